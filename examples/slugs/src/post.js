@@ -1,0 +1,3 @@
+export function linkTo(post) {
+  return `/posts/${post.id}`;
+}

@@ -1,0 +1,25 @@
+import { fromPromise, type PromiseActorLogic } from 'xstate';
+import type { Reason } from './vocabulary.ts';
+
+/**
+ * Declares an effect by what it takes and gives. The runtime supplies the actor of the same name from src/actors/.
+ *
+ * Every outcome that a machine should decide on is in the output. An effect that throws ends the process at that step,
+ * like a crash, which is why no machine has an `onError`.
+ */
+export function effect<Input, Output = void>(): PromiseActorLogic<Output, Input> {
+  return fromPromise<Output, Input>(() => Promise.reject(new Error('This effect was given no actor')));
+}
+
+/** A guard on the kind of outcome that an effect gave. Its name is what a chart shows on the arrow. */
+export function outcomeIs(kind: string): (args: { event: { output: { kind: string } } }) => boolean {
+  const guard = ({ event }: { event: { output: { kind: string } } }): boolean => event.output.kind === kind;
+  return Object.defineProperty(guard, 'name', { value: kind });
+}
+
+export const detailOf = (outcome: { kind: string; detail?: string }): string => outcome.detail ?? '';
+
+export function reasonOf(outcome: { kind: string; reason?: Reason }): Reason {
+  if (!outcome.reason) throw new Error(`An outcome of kind ${outcome.kind} has no reason`);
+  return outcome.reason;
+}

@@ -1,0 +1,313 @@
+import { assign, forwardTo, sendParent, setup } from 'xstate';
+import { z } from 'zod';
+import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
+import { subAgentMachine } from './sub-agent.ts';
+import { type AttemptKey, type PauseEvent, Policy, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+
+/** How often a branch may move under one attempt before a person is asked what keeps moving it. */
+const MAX_BRANCH_MOVES = 3;
+
+type Blocked = { kind: 'blocked'; reason: Reason };
+export type HookOutcome = { kind: 'accepted' | 'changedTree' | 'disturbed' } | { kind: 'refused'; detail: string };
+
+export const taskEffects = {
+  openAttempt: effect<{ task: number }, { attempt: number }>(),
+  inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'disturbed' }>(),
+  runGateCommand: effect<AttemptKey & { command: number }, { kind: 'failed' | 'moreToRun' | 'allPassed' }>(),
+  runHooks: effect<AttemptKey, HookOutcome>(),
+  prepareCommit: effect<AttemptKey, { kind: 'prepared' | 'branchMoved' | 'disturbed' } | Blocked>(),
+  landCommit: effect<AttemptKey, { kind: 'landed' | 'branchMoved' } | Blocked>(),
+  completeTask: effect<AttemptKey>(),
+  rollBack: effect<AttemptKey, { kind: 'clean' } | { kind: 'keptFiles'; detail: string }>(),
+  closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean }>(),
+  failTask: effect<{ task: number; code: Reason['code'] }>(),
+};
+
+export const TaskContext = z.strictObject({
+  task: z.int(),
+  policy: Policy,
+  attempt: z.int(),
+  /** Failed attempts that count against the limit. */
+  spent: z.int(),
+  command: z.int(),
+  haveHooksRun: z.boolean(),
+  branchMoves: z.int(),
+  setback: Setback.nullable(),
+  isWithdrawn: z.boolean(),
+});
+type Context = z.infer<typeof TaskContext>;
+
+export type TaskOutput = { task: number; isCompleted: boolean };
+
+const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
+
+const HALTS: Partial<Record<Setback['kind'], Reason['code']>> = {
+  violation: 'PLAN_VIOLATION',
+  unsafe: 'UNSAFE_OPERATION',
+};
+const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? HALTS[setback.kind] : undefined);
+/** What a person caused is not held against the model. */
+const isSpent = ({ setback }: Context): boolean => setback?.kind !== 'disturbed' && setback?.kind !== 'withdrawn';
+
+const rollBackFor = (kind: Setback['kind']) =>
+  ({ target: '#task.rollingBack', actions: { type: 'noteSetback', params: { kind, detail: '' } } }) as const;
+
+export const taskMachine = setup({
+  types: {} as {
+    context: Context;
+    input: Pick<Context, 'task' | 'policy' | 'spent'>;
+    output: TaskOutput;
+    events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' };
+  },
+  actors: { ...taskEffects, proposer: subAgentMachine },
+  guards: {
+    hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
+    leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
+    haveHooksRun: ({ context }) => context.haveHooksRun,
+    hasBranchMovedTooOften: ({ context }) => context.branchMoves >= MAX_BRANCH_MOVES,
+    brokeTheRules: ({ context }) => haltOf(context) !== undefined,
+    wasDisturbed: ({ context }) => context.setback?.kind === 'disturbed',
+    isWithdrawn: ({ context }) => context.isWithdrawn,
+  },
+  actions: {
+    adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
+    beginAttempt: assign((_, attempt: number) => ({ attempt, haveHooksRun: false, branchMoves: 0, setback: null })),
+    beginGate: assign({ command: 0 }),
+    countCommand: assign({ command: ({ context }) => context.command + 1 }),
+    countBranchMove: assign({ branchMoves: ({ context }) => context.branchMoves + 1 }),
+    countAttempt: assign({ spent: ({ context }) => context.spent + (isSpent(context) ? 1 : 0) }),
+    noteHooksRan: assign({ haveHooksRun: true }),
+    noteSetback: assign((_, setback: Setback | null) => ({ setback })),
+    // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.
+    noteKeptFiles: assign(({ context }, detail: string) =>
+      haltOf(context) ? {} : { setback: { kind: 'disturbed' as const, detail } },
+    ),
+    noteWithdrawn: assign({ isWithdrawn: true }),
+    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
+  },
+}).createMachine({
+  id: 'task',
+  description: 'One task: attempts are made until one passes the gate and is committed, or none is left.',
+  context: ({ input }) => ({
+    ...input,
+    attempt: 0,
+    command: 0,
+    haveHooksRun: false,
+    branchMoves: 0,
+    setback: null,
+    isWithdrawn: false,
+  }),
+  output: ({ context }) => ({ task: context.task, isCompleted: context.attempt > 0 && context.setback === null }),
+  on: { RESUME: { actions: 'adoptPolicy' }, WITHDRAW: { actions: 'noteWithdrawn' } },
+  initial: 'opening',
+  states: {
+    opening: {
+      description: 'The next attempt gets its number.',
+      on: { WITHDRAW: 'withdrawn' },
+      invoke: {
+        id: 'openAttempt',
+        src: 'openAttempt',
+        input: ({ context }) => ({ task: context.task }),
+        onDone: {
+          target: 'attempting',
+          actions: { type: 'beginAttempt', params: ({ event }) => event.output.attempt },
+        },
+      },
+    },
+    attempting: {
+      description: 'The change set lies in the project, and can still be taken back.',
+      always: { guard: 'isWithdrawn', ...rollBackFor('withdrawn') },
+      initial: 'proposing',
+      states: {
+        proposing: {
+          description: 'A fresh sub-agent works on the task.',
+          on: {
+            PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
+            RESUME: { actions: ['adoptPolicy', forwardTo('proposer')] },
+          },
+          invoke: {
+            id: 'proposer',
+            src: 'proposer',
+            input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
+            onDone: [
+              { guard: ({ event }) => event.output.setback === null, target: 'inspecting' },
+              {
+                target: '#task.rollingBack',
+                actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
+              },
+            ],
+          },
+        },
+        inspecting: {
+          description: 'Is there a change, and is it still as the proposer left it?',
+          invoke: {
+            id: 'inspectChanges',
+            src: 'inspectChanges',
+            input: keyOf,
+            onDone: [
+              { guard: outcomeIs('unchanged'), ...rollBackFor('noChange') },
+              { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
+              { target: 'testing', actions: 'beginGate' },
+            ],
+          },
+        },
+        testing: {
+          description: "The gate: the engine runs the task's test commands and the plan's, one a step.",
+          invoke: {
+            id: 'runGateCommand',
+            src: 'runGateCommand',
+            input: ({ context }) => ({ ...keyOf({ context }), command: context.command }),
+            onDone: [
+              { guard: outcomeIs('failed'), ...rollBackFor('testsFailed') },
+              { guard: outcomeIs('moreToRun'), target: 'testing', reenter: true, actions: 'countCommand' },
+              { guard: 'leavesGitAlone', target: '#task.completing' },
+              { guard: 'haveHooksRun', target: 'preparingCommit' },
+              { target: 'runningHooks' },
+            ],
+          },
+        },
+        runningHooks: {
+          description: "The repository's commit hooks see the change. What they alter is tested again.",
+          invoke: {
+            id: 'runHooks',
+            src: 'runHooks',
+            input: keyOf,
+            onDone: [
+              {
+                guard: outcomeIs('refused'),
+                target: '#task.rollingBack',
+                actions: {
+                  type: 'noteSetback',
+                  params: ({ event }) => ({ kind: 'hookRefused', detail: detailOf(event.output) }),
+                },
+              },
+              { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
+              { guard: outcomeIs('changedTree'), target: 'inspecting', actions: 'noteHooksRan' },
+              { target: 'preparingCommit', actions: 'noteHooksRan' },
+            ],
+          },
+        },
+        preparingCommit: {
+          description: 'The commit is made off the branch, and its id is stored.',
+          invoke: {
+            id: 'prepareCommit',
+            src: 'prepareCommit',
+            input: keyOf,
+            onDone: [
+              { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
+              { guard: outcomeIs('branchMoved'), target: 'catchingUp' },
+              {
+                guard: outcomeIs('blocked'),
+                target: 'pausedBeforeCommit',
+                actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
+              },
+              { target: '#task.landing' },
+            ],
+          },
+        },
+        catchingUp: {
+          description: 'Somebody else has committed since the gate ran, so it runs again.',
+          always: [
+            {
+              guard: 'hasBranchMovedTooOften',
+              target: 'pausedBeforeCommit',
+              actions: {
+                type: 'pauseRun',
+                params: { code: 'GIT_BLOCKED', message: 'The branch keeps moving while the tests run.' },
+              },
+            },
+            { target: 'inspecting', actions: 'countBranchMove' },
+          ],
+        },
+        pausedBeforeCommit: {
+          description: 'The repository is in no state to take a commit.',
+          on: { RESUME: { target: 'inspecting', actions: 'adoptPolicy' } },
+        },
+      },
+    },
+    landing: {
+      description: 'The branch moves to the stored commit, unless it is there already.',
+      invoke: {
+        id: 'landCommit',
+        src: 'landCommit',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('branchMoved'), target: 'attempting.catchingUp' },
+          {
+            guard: outcomeIs('blocked'),
+            target: 'pausedBeforeLanding',
+            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
+          },
+          { target: 'completing' },
+        ],
+      },
+    },
+    pausedBeforeLanding: {
+      description: 'Git would not move the branch or update the index.',
+      on: { RESUME: { target: 'landing', actions: 'adoptPolicy' } },
+    },
+    completing: {
+      description: 'The task is recorded as completed.',
+      invoke: { id: 'completeTask', src: 'completeTask', input: keyOf, onDone: 'completed' },
+    },
+    rollingBack: {
+      description: 'Each file gets its old bytes back, unless somebody else has changed it.',
+      invoke: {
+        id: 'rollBack',
+        src: 'rollBack',
+        input: keyOf,
+        onDone: [
+          {
+            guard: outcomeIs('keptFiles'),
+            target: 'closing',
+            actions: { type: 'noteKeptFiles', params: ({ event }) => detailOf(event.output) },
+          },
+          { target: 'closing' },
+        ],
+      },
+    },
+    closing: {
+      description: 'The attempt is written up, for the user and for the next attempt.',
+      entry: 'countAttempt',
+      invoke: {
+        id: 'closeAttempt',
+        src: 'closeAttempt',
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          setback: context.setback ?? { kind: 'withdrawn', detail: '' },
+          isSpent: isSpent(context),
+        }),
+        onDone: [
+          { guard: 'isWithdrawn', target: 'withdrawn' },
+          { guard: 'brokeTheRules', target: 'failing' },
+          { guard: 'wasDisturbed', target: 'pausedForUserChanges' },
+          { guard: 'hasAttemptsLeft', target: 'opening' },
+          { target: 'failing' },
+        ],
+      },
+    },
+    pausedForUserChanges: {
+      description: "Somebody else changed the attempt's files. They were left alone, and a person should look.",
+      entry: {
+        type: 'pauseRun',
+        params: ({ context }) => ({
+          code: 'USER_CHANGES',
+          message: context.setback?.detail || 'A file was changed by something else while the task was editing it.',
+        }),
+      },
+      on: { RESUME: { target: 'opening', actions: 'adoptPolicy' }, WITHDRAW: 'withdrawn' },
+    },
+    failing: {
+      description: 'The task is recorded as failed.',
+      invoke: {
+        id: 'failTask',
+        src: 'failTask',
+        input: ({ context }) => ({ task: context.task, code: haltOf(context) ?? 'ATTEMPTS_EXHAUSTED' }),
+        onDone: 'failed',
+      },
+    },
+    completed: { description: 'The gate passed, and the change is kept.', type: 'final' },
+    failed: { description: 'No attempt passed, and none of their changes is left.', type: 'final' },
+    withdrawn: { description: 'A person took the task away from the run.', type: 'final' },
+  },
+});

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+
+/** Why a run is halted or paused. */
+export const Reason = z.strictObject({
+  code: z.enum([
+    'ATTEMPTS_EXHAUSTED',
+    'PLAN_VIOLATION',
+    'UNSAFE_OPERATION',
+    'SUITE_RED',
+    'USER_CHANGES',
+    'GIT_BLOCKED',
+    'QUOTA_EXCEEDED',
+    'BAD_KEY',
+    'REQUEST_REJECTED',
+    'PROVIDER_UNAVAILABLE',
+    'CONTEXT_TOO_SMALL',
+  ]),
+  message: z.string(),
+});
+export type Reason = z.infer<typeof Reason>;
+
+/** The settings that guards read. */
+export const Policy = z.strictObject({
+  maxAttempts: z.int(),
+  maxTurns: z.int(),
+  maxOutageMs: z.number(),
+  shouldCommit: z.boolean(),
+});
+export type Policy = z.infer<typeof Policy>;
+
+/** Why an attempt ended without completing its task. */
+export const Setback = z.strictObject({
+  kind: z.enum([
+    'testsFailed',
+    'noChange',
+    'hookRefused',
+    'outOfTurns',
+    'outOfContext',
+    'modelRefused',
+    'violation',
+    'unsafe',
+    'disturbed',
+    'withdrawn',
+  ]),
+  detail: z.string(),
+});
+export type Setback = z.infer<typeof Setback>;
+
+/**
+ * Names one attempt for good. `task` is the task's row, which stays the same when the plan is reordered, and an
+ * attempt's number is never used again.
+ */
+export type AttemptKey = { task: number; attempt: number };
+
+/** A person's word on a task. */
+export const Decision = z.strictObject({ task: z.int(), kind: z.enum(['retry', 'skip', 'accept']) });
+export type Decision = z.infer<typeof Decision>;
+
+/** Travels down the tree of machines each time that a process takes the run up. */
+export type ResumeEvent = { type: 'RESUME'; policy: Policy };
+
+/** Travels up the tree when a machine cannot go on without a person. */
+export type PauseEvent = { type: 'PAUSE'; reason: Reason };

@@ -1,0 +1,37 @@
+import type { AttemptKey } from '../../machines/vocabulary.ts';
+import type { Connection } from '../models/connect.ts';
+import type { Effect } from '../persistence/runtime.ts';
+import type { Store } from '../persistence/store.ts';
+import type { RunRecord } from '../persistence/tables/run.ts';
+import type { Secrets } from '../rules/secrets.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Access } from '../workspace/access.ts';
+import type { Git } from '../workspace/git/git.ts';
+import type { Runner } from '../workspace/runner.ts';
+
+/** The store and the project's files: enough to put an attempt's changes right, with no model. */
+export type Checkout = { root: string; store: Store; git: Git | undefined };
+
+/** Everything that the actors of one run work with. */
+export type Scope = Checkout & {
+  run: RunRecord;
+  settings: Settings;
+  model: Connection;
+  runner: Runner;
+  access: Access;
+  secrets: Secrets;
+};
+
+/** Carries out one of a machine's effects. It may run again after a crash, so it must be safe to repeat. */
+export type Actor<Logic> = (scope: Scope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+
+/** How events name an attempt: by the task's number in the plan, which is what people know it by. */
+export const inAttempt = (store: Store, { task, attempt }: AttemptKey): AttemptKey => ({
+  task: store.tasks.get(task).number,
+  attempt,
+});
+
+/** The gate's commands. The task's own come first, as they are the quickest to fail. */
+export const commandsFor = ({ store, run }: Scope, task: number): string[] => [
+  ...new Set([...store.tasks.get(task).spec.tests, ...run.suite]),
+];

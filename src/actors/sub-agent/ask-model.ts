@@ -1,0 +1,71 @@
+import type { Answer, subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { Message } from '../../conversation/conversation.ts';
+import type { Completion } from '../../models/model.ts';
+import { renderPrompt } from '../../prompts/render.ts';
+import { headOf } from '../../text/page.ts';
+import { type Actor, inAttempt } from '../scope.ts';
+
+const REPORT_CHARS = 20_000;
+const MAX_CALLS = 200;
+/** The model is told when this many replies are left. */
+const LAST_TURNS = 5;
+
+function answerOf({ stop, calls }: Completion): Answer {
+  if (stop === 'refusal' || stop === 'contextFull') return { kind: stop };
+  if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'unfinished' };
+  return calls.length > 0 ? { kind: 'calls', count: calls.length } : { kind: 'report' };
+}
+
+/** What a reply adds to the conversation. The calls of one that is not whole look valid, but are answered with an error. */
+function messagesOf({ stop, text, calls, raw }: Completion, { kind }: Answer): Message[] {
+  const reply: Message[] = text.trim() !== '' || calls.length > 0 ? [{ role: 'reply', text, calls, raw }] : [];
+  if (kind !== 'unfinished' || (stop === 'paused' && reply.length > 0 && calls.length === 0)) return reply;
+  const note = renderPrompt('unfinished-reply', { isCutOff: stop === 'cutOff' || stop === 'finished' });
+  if (calls.length === 0) return [...reply, { role: 'note', text: note }];
+  return [...reply, ...calls.map(({ id }): Message => ({ role: 'result', callId: id, text: note, isError: true }))];
+}
+
+export const askModel: Actor<typeof subAgentEffects.askModel> = async (
+  { store, model, secrets, settings },
+  key,
+  step,
+) => {
+  const { opening, messages } = store.messages.get(key);
+  if (opening.model !== model.name) return { kind: 'otherModel' };
+  const isNearTheEnd = key.turn > 0 && settings.maxTurns - key.turn === LAST_TURNS;
+  const reminder: Message[] = isNearTheEnd
+    ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS }) }]
+    : [];
+  const { number, attempts } = store.tasks.get(key.task);
+
+  const startedMs = Date.now();
+  const result = await model.ask({
+    conversation: { opening, messages: [...messages, ...reminder] },
+    position: { task: number, attempt: attempts, turn: key.turn },
+    signal: step.signal,
+  });
+  if ('failure' in result) {
+    if (result.failure === 'contextFull') return { kind: 'contextFull' };
+    if (result.failure === 'blocked') return { kind: 'blocked', reason: result.reason };
+    return {
+      kind: 'unavailable',
+      message: result.message,
+      retryAfterMs: result.retryAfterMs,
+      atMs: Date.now(),
+      tookMs: Date.now() - startedMs,
+    };
+  }
+
+  const completion: Completion = JSON.parse(secrets.mask(JSON.stringify(result)));
+  const answer = answerOf(completion);
+  const { inputTokens, outputTokens } = result.tokens;
+  const costUsd = await model.costUsd(result.tokens);
+  step.record(() => {
+    for (const message of [...reminder, ...messagesOf(completion, answer)]) store.messages.add(key, message);
+    store.attempts.charge(key, { inputTokens, outputTokens, costUsd });
+    if (answer.kind === 'report' || answer.kind === 'refusal')
+      store.attempts.note(key, { report: headOf(completion.text.trim(), REPORT_CHARS) });
+    store.journal.log({ type: 'model.replied', ...inAttempt(store, key), inputTokens, outputTokens });
+  });
+  return answer;
+};

@@ -1,0 +1,100 @@
+import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Opening } from '../../conversation/conversation.ts';
+import { changeSetOf } from '../../patch/change-set.ts';
+import { renderDiff } from '../../patch/render.ts';
+import type { Store } from '../../persistence/store.ts';
+import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
+import { excerptOf } from '../../text/excerpt.ts';
+import { headOf } from '../../text/page.ts';
+import { list } from '../../text/wording.ts';
+import { listFolder } from '../../workspace/listing.ts';
+import { type Actor, commandsFor, type Scope } from '../scope.ts';
+import { namedFiles } from './named-files.ts';
+
+const UNKNOWN_CONTEXT_TOKENS = 64_000;
+const CHARS_PER_TOKEN = 3;
+/** The first message leaves most of the context for the work. */
+const SHARE_OF_CONTEXT = 0.4;
+const MAX_ROOM_CHARS = 160_000;
+const SHOWN_ATTEMPTS = 3;
+
+const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
+  headOf(renderDiff(changeSetOf(store.edits.of(key))), maxChars);
+
+function earlierAttempts(store: Store, task: number, roomChars: number): Record<string, string | number>[] {
+  const failed = store.attempts
+    .of(task)
+    .filter(({ outcome }) => outcome === 'failed')
+    .slice(-SHOWN_ATTEMPTS);
+  const share = (part: number): number => Math.max(300, Math.floor((roomChars * part) / failed.length));
+  return failed.map((attempt) => {
+    const run = store.testRuns.of(attempt).findLast(({ exitCode }) => exitCode !== 0);
+    return {
+      number: attempt.attempt,
+      analysis: attempt.analysis,
+      command: run?.command ?? '',
+      output: excerptOf(run?.output ?? '', Math.min(share(0.4), 12_000)),
+      diff: diffOf(store, attempt, share(0.5)),
+      report: headOf(attempt.report, share(0.1)),
+    };
+  });
+}
+
+async function firstMessage(
+  scope: Scope,
+  key: AttemptKey & { conversation: number },
+  roomChars: number,
+  signal: AbortSignal,
+): Promise<string> {
+  const { root, store, run, access, settings } = scope;
+  const { spec } = store.tasks.get(key.task);
+  const conventions = access.read('AGENTS.md');
+  const quarter = Math.floor(roomChars / 4);
+  const parts = {
+    preamble: headOf(run.preamble, Math.max(quarter, 2000)),
+    conventions: 'denied' in conventions ? '' : headOf(conventions.text.trim(), Math.max(quarter, 2000)),
+    earlier: earlierAttempts(store, key.task, roomChars * 0.4),
+    progress: diffOf(store, key, quarter),
+  };
+  const { files, missing, leftOut } = await namedFiles(scope, spec, roomChars - JSON.stringify(parts).length, signal);
+  return renderPrompt('task', {
+    ...parts,
+    title: spec.title,
+    body: spec.body,
+    scope: spec.files.join(', '),
+    commands: commandsFor(scope, key.task),
+    maxTurns: settings.maxTurns,
+    listing: list(listFolder(root, '', access), 60) || 'nothing',
+    files,
+    missing: list(missing, 40),
+    leftOut: list(leftOut, 40),
+    hasEarlier: parts.earlier.length > 0,
+    isContinued: parts.progress !== '',
+  });
+}
+
+export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (scope, key, step) => {
+  const { store, model, settings, secrets } = scope;
+  const contextTokens = settings.contextTokens ?? (await model.contextTokens()) ?? UNKNOWN_CONTEXT_TOKENS;
+  const previous = store.messages.find({ ...key, conversation: key.conversation - 1 });
+  // If the model took not even the first message, the next one has to be shorter than that.
+  const refusedChars =
+    previous?.opening.model === model.name && previous.messages.length === 0
+      ? previous.opening.text.length
+      : Number.POSITIVE_INFINITY;
+  const usualChars = Math.min(contextTokens * CHARS_PER_TOKEN * SHARE_OF_CONTEXT, MAX_ROOM_CHARS);
+  const roomChars = Math.min(usualChars / 2 ** key.overflows, refusedChars / 4);
+
+  const text = secrets.mask(await firstMessage(scope, key, roomChars, step.signal)).toWellFormed();
+  if (text.length >= refusedChars) return { kind: 'tooLong' };
+  const opening: Opening = {
+    role: 'opening',
+    model: model.name,
+    system: renderPrompt('system'),
+    tools: toolDefinitions(),
+    text,
+  };
+  step.record(() => store.messages.add(key, opening));
+  return { kind: 'opened' };
+};

@@ -1,0 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import { type Actor, inAttempt } from '../scope.ts';
+
+/** A timer stands still while a laptop sleeps, so the clock is looked at again this often. */
+const LONGEST_SLEEP_MS = 5000;
+
+export const announceWait: Actor<typeof subAgentEffects.announceWait> = (
+  { store },
+  { deadlineMs, message, ...key },
+  step,
+) => {
+  step.record(() =>
+    store.journal.log({ type: 'model.waiting', ...inAttempt(store, key), untilMs: deadlineMs, message }),
+  );
+};
+
+export const waitUntil: Actor<typeof subAgentEffects.waitUntil> = async (_, { deadlineMs }, { signal }) => {
+  while (Date.now() < deadlineMs)
+    await sleep(Math.min(deadlineMs - Date.now(), LONGEST_SLEEP_MS), undefined, { signal });
+};

@@ -1,0 +1,48 @@
+import type { taskEffects } from '../../../machines/task.ts';
+import { Setback } from '../../../machines/vocabulary.ts';
+import { type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
+import { renderPrompt } from '../../prompts/render.ts';
+import { firstFailure } from '../../text/excerpt.ts';
+import { oneLine } from '../../text/printable.ts';
+import { type Actor, inAttempt } from '../scope.ts';
+
+function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string {
+  const evidence = run && run.exitCode !== null && firstFailure(run.output);
+  const because = evidence ? `: ${evidence}` : '';
+  const summaries: Record<Setback['kind'], string> = {
+    testsFailed: `Failed – \`${oneLine(run?.command ?? '', 60)}\` ${run && verdictOf(run)}${because}`,
+    hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
+    noChange: 'Failed – nothing was changed',
+    outOfTurns: 'Failed – no report within the limit of turns',
+    outOfContext: "Failed – the model's context kept filling up",
+    modelRefused: 'Failed – the model refused',
+    violation: `Failed – ${detail}`,
+    unsafe: `Failed – ${detail}`,
+    disturbed: 'Abandoned – something else changed its files',
+    withdrawn: 'Abandoned – the task was changed or decided on',
+  };
+  return summaries[kind];
+}
+
+export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = ({ store }, { setback, isSpent, ...key }, step) => {
+  const runs = store.testRuns.of(key);
+  const run = runs.findLast(({ runBy, exitCode }) => runBy !== 'sub-agent' && exitCode !== 0);
+  const summary = summaryOf(setback, run);
+  const analysis = renderPrompt('analysis', {
+    ...Object.fromEntries(Setback.shape.kind.options.map((kind) => [kind, kind === setback.kind])),
+    detail: setback.detail,
+    command: run?.command,
+    verdict: run && verdictOf(run),
+    failure: run?.exitCode && firstFailure(run.output),
+    timedOut: run?.exitCode === null,
+    isUntested: runs.every(({ runBy }) => runBy !== 'sub-agent'),
+    isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
+  });
+  const outcome = isSpent ? 'failed' : 'abandoned';
+  step.record(() => {
+    store.attempts.note(key, { outcome, summary, analysis, commitId: null, endedAtMs: Date.now() });
+    store.tasks.count(key.task, isSpent ? { spent: 1 } : { attempts: -1 });
+    store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome, summary, commit: null });
+    if (!isSpent) store.tasks.setStatus(key.task, 'pending');
+  });
+};

@@ -1,0 +1,15 @@
+import type { taskEffects } from '../../../machines/task.ts';
+import { oneLine } from '../../text/printable.ts';
+import { count } from '../../text/wording.ts';
+import type { Actor } from '../scope.ts';
+
+export const failTask: Actor<typeof taskEffects.failTask> = ({ store }, { task, code }, step) => {
+  const { number, title, attempts } = store.tasks.get(task);
+  const cause = store.attempts
+    .of(task)
+    .at(-1)
+    ?.summary.replace(/^Failed – /, '');
+  const verdict = code === 'ATTEMPTS_EXHAUSTED' ? `failed ${count(attempts, 'attempt')}. The last` : 'was stopped';
+  const message = `Task ${number} (${oneLine(title, 80)}) ${verdict}: ${cause}`;
+  step.record(() => store.tasks.setStatus(task, 'failed', { code, message }));
+};

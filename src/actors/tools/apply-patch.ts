@@ -1,0 +1,133 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { type Edit, type FileHistory, historiesOf } from '../../patch/change-set.ts';
+import { applyOperation, type FileState, isSameState, type Operation, readOperations } from '../../patch/operations.ts';
+import { Misfit } from '../../patch/parse.ts';
+import { isNamedBy, isTestFile, isWithin } from '../../rules/paths.ts';
+import { list } from '../../text/wording.ts';
+import type { Denial } from '../../workspace/access.ts';
+import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
+import { statusOf } from '../../workspace/git/status.ts';
+import { foldersAbove, look } from '../../workspace/places.ts';
+import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
+
+const Args = z.object({ path: z.string().min(1), diff: z.string() });
+
+const pathsOf = ({ from, to }: Operation): string[] => [...new Set([from, to])].filter((path) => path !== null);
+
+/** Puts each path of the operations where it really leads. Of several denials, an unsafe one comes first. */
+function resolve({ scope: { root, access } }: ToolContext, operations: readonly Operation[]): Operation[] | Denial {
+  const denials: Denial[] = [];
+  const real = (path: string | null): string | null => {
+    const place = path === null ? { path } : access.toWrite(path);
+    if ('denied' in place) denials.push(place);
+    return 'denied' in place ? path : place.path;
+  };
+  const resolved = operations.map((operation) => ({
+    ...operation,
+    from: real(operation.from),
+    to: real(operation.to),
+  }));
+  const denial = denials.find(({ denied }) => denied === 'unsafe') ?? denials[0];
+  if (denial) return denial;
+  const link = operations.find(
+    ({ from, to }) => from !== null && from !== to && look(join(root, from))?.isSymbolicLink(),
+  );
+  if (link) return { denied: 'refused', why: `${link.from} is a link, which a diff cannot delete or rename.` };
+  const paths = resolved.flatMap(pathsOf);
+  const clash = paths.find((path) => paths.some((other) => other !== path && isWithin(other, path)));
+  return clash ? { denied: 'refused', why: `${clash} cannot be both a file and a folder.` } : resolved;
+}
+
+/** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
+function outOfScope(
+  { scope: { root, store }, key }: ToolContext,
+  operations: readonly Operation[],
+  histories: Map<string, FileHistory>,
+): Denial | undefined {
+  const { files } = store.tasks.get(key.task).spec;
+  for (const operation of files.length === 0 ? [] : operations) {
+    const onlyAdds =
+      operation.from === operation.to && operation.hunks.every(({ lines }) => lines.every(({ sign }) => sign !== '-'));
+    const isNew = (path: string): boolean =>
+      histories.has(path) ? histories.get(path)?.before === null : !look(join(root, path));
+    const path = pathsOf(operation).find(
+      (one) => !isNamedBy(files, one) && !(isTestFile(one) && (onlyAdds || isNew(one))),
+    );
+    if (path === undefined) continue;
+    const advice = isTestFile(path)
+      ? 'Lines may be added to it, but none changed.'
+      : 'If the task cannot be done without it, say so in your report.';
+    return { denied: 'violation', why: `${path} is not among the task's files (${list(files, 20)}). ${advice}` };
+  }
+  return undefined;
+}
+
+/** Whether files that the attempt has not touched yet hold work of the user's. Also gives the commit that is checked out. */
+async function claim(
+  { scope: { store, git }, key, step }: ToolContext,
+  files: Map<string, FileState>,
+): Promise<ToolAnswer | { head: string | null }> {
+  if (!git || files.size === 0) return { head: null };
+  const { head, uncommitted, tracked } = await statusOf(git, [...files.keys()], step.signal);
+  const foreign = [...files].filter(([path, state]) => {
+    const kept = store.edits.lastKept(path);
+    return !kept || !holds(state, kept.after);
+  });
+  const dirty = foreign.map(([path]) => path).filter((path) => uncommitted.has(path));
+  if (dirty.length > 0) {
+    const message = `Task ${store.tasks.get(key.task).number} needs to edit ${list(dirty)}, where you have uncommitted changes. Commit them, or put them aside with "git stash push --include-untracked -- FILE".`;
+    return { text: '', outcome: { kind: 'blocked', reason: { code: 'USER_CHANGES', message } } };
+  }
+  const [ignored] = foreign.find(([path, state]) => state !== null && !tracked.has(path)) ?? [];
+  return ignored
+    ? refusal({ denied: 'refused', why: `git ignores ${ignored}, so a change to it could not be committed.` })
+    : { head };
+}
+
+async function plan(path: string, diff: string, context: ToolContext): Promise<ToolAnswer> {
+  const {
+    scope: { root, store, access },
+    key,
+    step,
+  } = context;
+  const target = access.toWrite(path);
+  if ('denied' in target) return refusal(target);
+  const operations = resolve(context, readOperations(path, diff, target.path));
+  if ('denied' in operations) return refusal(operations);
+  const histories = new Map(historiesOf(store.edits.of(key)).map((history) => [history.path, history]));
+  const violation = outOfScope(context, operations, histories);
+  if (violation) return refusal(violation);
+
+  const before = new Map<string, FileState>();
+  for (const one of operations.flatMap(pathsOf)) {
+    const [state, history] = [readState(root, one), histories.get(one)];
+    if (state === 'other' || (history && !holds(state, history.after)))
+      return { text: '', outcome: { kind: 'disturbed' } };
+    before.set(one, state);
+  }
+  const claimed = await claim(context, new Map([...before].filter(([one]) => !histories.has(one))));
+  if ('text' in claimed) return claimed;
+
+  const after = new Map(before);
+  const descriptions = operations.map((operation) => applyOperation(after, operation, 0o666 & ~process.umask()));
+  const edits = [...before].flatMap(([one, old]): Edit[] => {
+    const next = after.get(one) ?? null;
+    if (next && next.bytes.length > MAX_FILE_BYTES) throw new Misfit(`${one} would grow past ${MAX_FILE_BYTES} bytes.`);
+    const folder = old ? '' : (foldersAbove(one).find((above) => look(join(root, above))) ?? '');
+    return isSameState(old, next) ? [] : [{ path: one, before: old, after: next, head: claimed.head, folder }];
+  });
+  if (edits.length === 0) throw new Misfit('The diff changes nothing.');
+  for (const edit of edits) step.record(() => store.edits.add(key, edit));
+  return { text: descriptions.join('\n'), outcome: { kind: 'patchStored' } };
+}
+
+/** Works out what a diff does and stores that. The files are written by the next step, once it is on disk. */
+export const applyPatch = defineTool(Args, 'path', async ({ path, diff }, context) => {
+  try {
+    return await plan(path, diff, context);
+  } catch (error) {
+    if (!(error instanceof Misfit)) throw error;
+    return { text: `Refused, and nothing was written. ${error.message}`, isError: true };
+  }
+});

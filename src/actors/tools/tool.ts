@@ -1,0 +1,34 @@
+import type { z } from 'zod';
+import type { ToolOutcome } from '../../../machines/sub-agent.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Step } from '../../persistence/runtime.ts';
+import { parseJson } from '../../text/json.ts';
+import type { Denial } from '../../workspace/access.ts';
+import type { Scope } from '../scope.ts';
+
+/** `text` is for the model, `subject` for the log, and `outcome` for the machine. */
+export type ToolAnswer = { text: string; subject?: string; isError?: boolean; outcome?: ToolOutcome };
+
+export type ToolContext = { scope: Scope; key: AttemptKey; step: Step };
+export type Tool = (json: string, context: ToolContext) => Promise<ToolAnswer>;
+
+export function refusal({ denied, why }: Denial): ToolAnswer {
+  return {
+    text: `Refused: ${why}`,
+    isError: true,
+    outcome: denied === 'refused' ? undefined : { kind: denied, detail: why },
+  };
+}
+
+/** Makes a tool of a function that takes checked arguments. `subject` names the argument that says what a call is about. */
+export function defineTool<Args>(
+  schema: z.ZodType<Args>,
+  subject: keyof Args,
+  answer: (args: Args, context: ToolContext) => ToolAnswer | Promise<ToolAnswer>,
+): Tool {
+  return async (json, context) => {
+    const args = parseJson(json || '{}', schema);
+    if ('problem' in args) return refusal({ denied: 'refused', why: `the arguments are wrong: ${args.problem}` });
+    return { subject: String(args.value[subject]), ...(await answer(args.value, context)) };
+  };
+}

@@ -1,0 +1,74 @@
+import { constants } from 'node:os';
+import { createInterface } from 'node:readline/promises';
+import type { Proposal } from '../../engine/begin.ts';
+import { isPublic } from '../../engine/events.ts';
+import { type ResumeRequest, resumeRun, runPlan } from '../../engine/run.ts';
+import type { Status } from '../../engine/status.ts';
+import type { Choices } from '../../settings/settings.ts';
+import { plainLines } from '../display/event-lines.ts';
+import type { LiveList } from '../display/live.ts';
+import { isTerminal, paint, plain, print, printJson } from '../display/output.ts';
+import { readingLines } from '../display/reading.ts';
+import { summaryLines } from '../display/summary.ts';
+
+type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean };
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
+
+async function approve(proposal: Proposal): Promise<boolean> {
+  const { model, baseUrl, commitsTo, warnings } = proposal;
+  print(
+    ...readingLines(proposal),
+    plain(`Model: ${model}${baseUrl ? ` at ${baseUrl}` : ''}`),
+    plain(commitsTo ? `Each task is committed to ${commitsTo}.` : 'Nothing is committed.'),
+    ...warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
+  );
+  const prompt = createInterface({ input: process.stdin, output: process.stdout });
+  const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('no')));
+  const answer = await Promise.race([prompt.question('\nStart? [Y/n] ').catch(() => 'no'), closed]);
+  prompt.close();
+  return /^(y|yes|)$/i.test(answer.trim());
+}
+
+/** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */
+async function watch(
+  { yes: _, restart: __, json, commit, ...choices }: Flags,
+  go: (request: ResumeRequest) => Promise<Status>,
+): Promise<void> {
+  const interruption = new AbortController();
+  const interrupt = (signal: (typeof SIGNALS)[number]): void => {
+    process.exitCode = 128 + constants.signals[signal];
+    // Asked twice, it leaves at once. That is as safe as any other crash.
+    if (interruption.signal.aborted) process.exit();
+    interruption.abort();
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  const live = isTerminal && !json ? await import('../display/live.ts') : undefined;
+  let list: LiveList | undefined;
+
+  const status = await go({
+    // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
+    settings: commit === false ? { ...choices, commit } : choices,
+    signal: interruption.signal,
+    onStart: (start) => {
+      list = live && new live.LiveList(start);
+    },
+    onEvent: (event) => {
+      if (list) list.follow(event);
+      else if (!json) print(...plainLines(event));
+      else if (isPublic(event)) printJson(event);
+    },
+  }).finally(() => list?.end());
+  if (!json) print('', ...summaryLines(status));
+  if (!interruption.signal.aborted || status.state === 'completed') process.exitCode = EXIT_CODES[status.state];
+}
+
+export function run(plan: string | undefined, flags: Flags): Promise<void> {
+  const asks = isTerminal && process.stdin.isTTY && !flags.yes && !flags.json;
+  return watch(flags, (request) =>
+    runPlan({ ...request, plan, restart: flags.restart, approve: asks ? approve : undefined }),
+  );
+}
+
+export const resume = (flags: Flags): Promise<void> => watch(flags, resumeRun);

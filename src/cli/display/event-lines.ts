@@ -1,0 +1,59 @@
+import type { LoggedEvent } from '../../persistence/events.ts';
+import { oneLine } from '../../text/printable.ts';
+import { count, duration } from '../../text/wording.ts';
+import { paint, plain } from './output.ts';
+import { statusWords, waitWords } from './summary.ts';
+
+/** The lines that are worth keeping on the screen above the live task list. */
+export function notableLines(event: LoggedEvent): string[] {
+  switch (event.type) {
+    case 'run.started':
+    case 'run.resumed':
+      return [
+        paint(
+          'bold',
+          `${event.type === 'run.started' ? 'Running' : 'Resuming'} ${event.plan}: ${count(event.tasks, 'task')}, with ${event.model}`,
+        ),
+      ];
+    case 'plan.revised':
+      return ['The plan has changed.', ...event.changes.map((change) => `  ${change}`)].map(plain);
+    case 'decision':
+      return [plain(event.message)];
+    case 'warning':
+      return [paint('yellow', `Warning: ${event.message}`)];
+    case 'attempt.ended':
+      return event.outcome === 'passed'
+        ? []
+        : [paint('yellow', `Task ${event.task}, attempt ${event.attempt}: ${event.summary}`)];
+    default:
+      return [];
+  }
+}
+
+/** A line for each thing that happens, for a pipe or a log file. */
+export function plainLines(event: LoggedEvent): string[] {
+  const step = (text: string): string[] => [plain(`  ${text}`)];
+  switch (event.type) {
+    case 'task.status':
+      if (event.status === 'in progress')
+        return [
+          plain(
+            `Task ${event.task}: ${oneLine(event.title)}${event.attempts > 1 ? ` (attempt ${event.attempts})` : ''}`,
+          ),
+        ];
+      return event.status === 'pending' ? [] : [plain(`Task ${event.task}: ${statusWords(event)}`)];
+    case 'model.waiting':
+      return step(waitWords(event));
+    case 'tool.used':
+      return event.tool === 'run_tests' && !event.isRefused
+        ? []
+        : step(`${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`);
+    case 'tests.ran':
+    case 'suite.ran':
+      return step(`${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}`);
+    case 'attempt.ended':
+      return event.commit ? step(`committed ${event.commit.slice(0, 7)}`) : notableLines(event);
+    default:
+      return notableLines(event);
+  }
+}

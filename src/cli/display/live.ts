@@ -1,0 +1,122 @@
+import logUpdate from 'log-update';
+import sliceAnsi from 'slice-ansi';
+import type { Status } from '../../engine/status.ts';
+import type { LoggedEvent } from '../../persistence/events.ts';
+import { oneLine } from '../../text/printable.ts';
+import { count, duration, tokens } from '../../text/wording.ts';
+import { notableLines } from './event-lines.ts';
+import { paint, plain, print } from './output.ts';
+import { markOf, waitWords } from './summary.ts';
+
+const FRAME_MS = 100;
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const MAX_ROWS = 15;
+
+/** What a task is doing, by the state that one of its machines has just entered. */
+const ACTIVITIES: Partial<Record<string, string>> = {
+  asking: 'asking the model',
+  usingTool: 'using a tool',
+  testing: 'running the tests',
+  runningHooks: 'running the commit hooks',
+  preparingCommit: 'committing',
+  rollingBack: 'rolling back',
+};
+
+type Row = Status['tasks'][number] & { startedMs?: number; endedMs?: number; tokens: number };
+
+/** The task list, drawn again in place as the run moves. */
+export class LiveList {
+  readonly #rows: Row[];
+  readonly #startedMs = Date.now();
+  readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
+  #tokens: number;
+  #current: number;
+  #activity = '';
+  #lastCall = '';
+  #wait: Status['waiting'];
+
+  constructor({ tasks, usage, waiting }: Status) {
+    this.#rows = tasks.map((task) => ({
+      ...task,
+      tokens: 0,
+      startedMs: task.status === 'in progress' ? Date.now() : undefined,
+    }));
+    this.#tokens = usage.inputTokens + usage.outputTokens;
+    this.#current = Math.max(
+      0,
+      tasks.findIndex(({ status }) => status === 'in progress'),
+    );
+    this.#wait = waiting;
+  }
+
+  follow(event: LoggedEvent): void {
+    const row = 'task' in event ? this.#rows[event.task - 1] : undefined;
+    if (event.type === 'state') {
+      const state = typeof event.state === 'string' ? event.state : String(Object.values(event.state)[0]);
+      this.#activity = ACTIVITIES[state] ?? this.#activity;
+      if (state === 'asking') this.#wait = null;
+    } else if (event.type === 'model.waiting') {
+      this.#wait = event;
+    } else if (event.type === 'tool.used') {
+      this.#lastCall = `${event.tool} ${event.subject}`;
+    } else if (event.type === 'model.replied' && row) {
+      row.tokens += event.inputTokens + event.outputTokens;
+      this.#tokens += event.inputTokens + event.outputTokens;
+    } else if (event.type === 'task.status' && row) {
+      const isRunning = event.status === 'in progress';
+      Object.assign(row, {
+        status: event.status,
+        attempts: event.attempts,
+        endedMs: isRunning ? undefined : event.atMs,
+      });
+      if (isRunning) row.startedMs ??= event.atMs;
+      this.#current = event.task - 1;
+      this.#lastCall = '';
+    }
+    const lines = notableLines(event);
+    if (lines.length === 0) return;
+    logUpdate.clear();
+    print(...lines);
+  }
+
+  end(): void {
+    clearInterval(this.#timer);
+    this.#draw(true);
+    logUpdate.done();
+  }
+
+  #draw(isLast = false): void {
+    const { rows: height = 24, columns = 80 } = process.stdout;
+    const room = Math.max(1, Math.min(MAX_ROWS, (height || 24) - 6));
+    const first = Math.max(0, Math.min(this.#current - Math.floor(room / 2), this.#rows.length - room));
+    const shown = this.#rows.slice(first, first + room);
+    const titleChars = Math.min(Math.max(...shown.map(({ title }) => title.length)), Math.max(12, columns - 46));
+    const finished = this.#rows.filter(({ status }) => status === 'completed' || status === 'skipped').length;
+    const totals = `${finished} of ${count(this.#rows.length, 'task')} · ${duration(Date.now() - this.#startedMs)} · ${tokens(this.#tokens)}`;
+    const lines = [
+      '',
+      ...shown.flatMap((row) => this.#linesOf(row, titleChars, isLast)),
+      ...(isLast ? [] : ['', paint('dim', totals)]),
+    ];
+    logUpdate(lines.map((line) => sliceAnsi(line, 0, (columns || 80) - 1)).join('\n'));
+  }
+
+  #linesOf(row: Row, titleChars: number, isLast: boolean): string[] {
+    const isRunning = row.status === 'in progress' && !isLast;
+    const mark = isRunning
+      ? paint('cyan', SPINNER.charAt(Math.floor(Date.now() / FRAME_MS) % SPINNER.length))
+      : markOf(row.status);
+    const facts = [
+      row.attempts > 0 && (row.status === 'in progress' ? `attempt ${row.attempts}` : count(row.attempts, 'attempt')),
+      row.startedMs !== undefined && duration((row.endedMs ?? Date.now()) - row.startedMs),
+      row.tokens > 0 && tokens(row.tokens),
+    ];
+    const number = String(row.number).padStart(String(this.#rows.length).length);
+    const line = `${mark} ${number} ${plain(oneLine(row.title, titleChars).padEnd(titleChars))}  ${paint('dim', facts.filter(Boolean).join(' · '))}`;
+    if (!isRunning) return [line];
+    const doing = this.#wait
+      ? paint('yellow', waitWords(this.#wait))
+      : paint('cyan', this.#activity) + paint('dim', this.#lastCall && `, after ${this.#lastCall}`);
+    return [line, `${' '.repeat(number.length + 3)}${doing}`];
+  }
+}

@@ -1,0 +1,67 @@
+import { createRequire } from 'node:module';
+import { Command, InvalidArgumentError } from 'commander';
+import { printable } from '../text/printable.ts';
+
+function wholeNumber(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+}
+
+function seconds(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number of seconds above 0.');
+}
+
+const withSettings = (command: Command): Command =>
+  command
+    .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
+    .option('--base-url <url>', "the provider's address")
+    .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
+    .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
+    .option('--model-timeout <seconds>', 'silence allowed from the model (default: 300)', seconds)
+    .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', seconds)
+    .option('--no-commit', 'leave git alone')
+    .option('-y, --yes', 'do not ask before starting')
+    .option('--json', 'print events as JSON lines');
+
+/** Each command is loaded only when it is called, so that a quick one does not wait for the engine. */
+export function program(): Command {
+  const { version }: { version: string } = createRequire(import.meta.url)('#package.json');
+  const root = new Command('agentic-flow')
+    .description('Runs a plan task by task through LLM sub-agents, tests and commits each, and resumes after a crash.')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(printable(text)) });
+
+  withSettings(root.command('run'))
+    .description('run a plan to its end')
+    .argument('[plan]', "the plan's file (default: the last run's, or plan.md)")
+    .option('--restart', 'archive an unfinished run and start afresh')
+    .action(async (plan, flags) => (await import('./commands/run.ts')).run(plan, flags));
+
+  withSettings(root.command('resume'))
+    .description('go on from the step at which the run stopped')
+    .action(async (flags) => (await import('./commands/run.ts')).resume(flags));
+
+  root
+    .command('status')
+    .description('show how the run stands')
+    .option('--json', 'print JSON')
+    .action(async (flags) => (await import('./commands/status.ts')).status(flags));
+
+  root
+    .command('check')
+    .description('show how a plan is read, and change nothing')
+    .argument('[plan]', "the plan's file")
+    .option('--test <command>', 'the test command for every task')
+    .option('--json', 'print JSON')
+    .action(async (plan, flags) => (await import('./commands/check.ts')).check(plan, flags));
+
+  root
+    .command('show')
+    .description("show a task's attempts, diffs, test output and cost")
+    .argument('<task>', 'its number or id')
+    .action(async (task) => (await import('./commands/show.ts')).show(task));
+
+  return root;
+}

@@ -1,0 +1,18 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import type { Layout } from '../persistence/layout.ts';
+import { type Choices, parseChoices } from '../settings/settings.ts';
+import { plainText } from '../text/encoding.ts';
+
+const NAME = '.agentic/config.json';
+
+export function readConfig(layout: Layout): Choices {
+  if (!existsSync(layout.config)) return {};
+  let json: unknown;
+  try {
+    json = JSON.parse(plainText(readFileSync(layout.config))?.trim() || '{}');
+  } catch (error) {
+    throw new AgenticFlowError('BAD_SETTINGS', `${NAME} cannot be read as JSON: ${messageOf(error)}`);
+  }
+  return parseChoices(json, NAME);
+}

@@ -1,0 +1,92 @@
+import { runMachine } from '../../machines/run.ts';
+import type { Policy } from '../../machines/vocabulary.ts';
+import type { Scope } from '../actors/scope.ts';
+import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import type { LoggedEvent } from '../persistence/events.ts';
+import type { Layout } from '../persistence/layout.ts';
+import { progressOf } from '../persistence/progress.ts';
+import { runDurably } from '../persistence/runtime.ts';
+import type { Store } from '../persistence/store.ts';
+import type { Views } from '../persistence/views/views.ts';
+import type { Environment } from '../rules/secrets.ts';
+import type { Choices } from '../settings/settings.ts';
+import { Access } from '../workspace/access.ts';
+import { CONTEXTS, effectsIn } from './effects.ts';
+import type { Equipment } from './preflight.ts';
+import { type Status, statusOf } from './status.ts';
+
+/** One call of `run` or `resume`. */
+export type Session = {
+  layout: Layout;
+  env: Environment;
+  /** The caller's own choices, which override all others. */
+  flags: Choices;
+  config: Choices;
+  signal: AbortSignal | undefined;
+  onEvent: (event: LoggedEvent) => void;
+  /** Told of the tasks just before the machines start. */
+  onStart: (status: Status) => void;
+};
+
+export type Drive = {
+  store: Store;
+  views: Views;
+  equipment: Equipment;
+  opening: 'run.started' | 'run.resumed';
+  warnings: string[];
+};
+
+/** Gives the machines their actors, and runs them until they rest or are interrupted. */
+export async function drive(
+  { layout, signal, onEvent, onStart }: Session,
+  { store, views, equipment, opening, warnings }: Drive,
+): Promise<Status> {
+  const { journal } = store;
+  const { settings, git, model } = equipment;
+  const run = store.run.get();
+  const scope: Scope = {
+    ...equipment,
+    root: layout.root,
+    store,
+    run,
+    access: new Access(layout.root, run.source, git),
+  };
+  const policy: Policy = {
+    maxAttempts: settings.maxAttempts,
+    maxTurns: settings.maxTurns,
+    maxOutageMs: settings.outageTimeout * 1000,
+    shouldCommit: settings.commit && git !== undefined,
+  };
+
+  try {
+    onStart(statusOf(store, true));
+    journal.listen((event) => views.follow(event));
+    journal.listen(onEvent);
+    journal.commit(() => {
+      journal.log({ type: opening, runId: run.id, plan: run.source, model: model.name, tasks: store.tasks.size() });
+      for (const message of warnings) journal.log({ type: 'warning', message });
+      if (opening === 'run.resumed') journal.post({ type: 'RESUME', policy });
+    });
+    await runDurably({
+      machine: runMachine,
+      input: { policy },
+      journal,
+      effects: effectsIn(scope),
+      contexts: CONTEXTS,
+      signal,
+    });
+    views.flush();
+    const { rest = 'interrupted', reason } = progressOf(journal);
+    journal.commit(() => journal.log({ type: 'run.stopped', state: rest, reason }));
+    return statusOf(store, false);
+  } catch (error) {
+    const cause = equipment.secrets.mask(messageOf(error));
+    throw new AgenticFlowError(
+      'STEP_FAILED',
+      `The run stopped at a step that could not be carried out: ${cause}. Nothing is lost. Mend that, and "agentic-flow resume" goes on from the same step.`,
+      { cause: error },
+    );
+  } finally {
+    views.stop();
+  }
+}

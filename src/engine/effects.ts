@@ -1,0 +1,56 @@
+import { RunContext, type runEffects } from '../../machines/run.ts';
+import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
+import { TaskContext, type taskEffects } from '../../machines/task.ts';
+import { applyDecision } from '../actors/run/apply-decision.ts';
+import { findNextTask } from '../actors/run/find-next-task.ts';
+import { runSuite } from '../actors/run/run-suite.ts';
+import type { Actor, Scope } from '../actors/scope.ts';
+import { askModel } from '../actors/sub-agent/ask-model.ts';
+import { openConversation } from '../actors/sub-agent/open-conversation.ts';
+import { useTool } from '../actors/sub-agent/use-tool.ts';
+import { announceWait, waitUntil } from '../actors/sub-agent/wait.ts';
+import { writePatch } from '../actors/sub-agent/write-patch.ts';
+import { closeAttempt } from '../actors/task/close-attempt.ts';
+import { completeTask } from '../actors/task/complete-task.ts';
+import { failTask } from '../actors/task/fail-task.ts';
+import { inspectChanges } from '../actors/task/inspect-changes.ts';
+import { landCommit } from '../actors/task/land-commit.ts';
+import { openAttempt } from '../actors/task/open-attempt.ts';
+import { prepareCommit } from '../actors/task/prepare-commit.ts';
+import { rollBack } from '../actors/task/roll-back.ts';
+import { runGateCommand } from '../actors/task/run-gate-command.ts';
+import { runHooks } from '../actors/task/run-hooks.ts';
+import type { ContextSchemas } from '../persistence/restorable.ts';
+import type { Effects, Step } from '../persistence/runtime.ts';
+
+type Declared = typeof runEffects & typeof taskEffects & typeof subAgentEffects;
+
+const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
+  findNextTask,
+  applyDecision,
+  runSuite,
+  openAttempt,
+  inspectChanges,
+  runGateCommand,
+  runHooks,
+  prepareCommit,
+  landCommit,
+  completeTask,
+  rollBack,
+  closeAttempt,
+  failTask,
+  openConversation,
+  askModel,
+  announceWait,
+  waitUntil,
+  useTool,
+  writePatch,
+};
+
+export const CONTEXTS: ContextSchemas = { run: RunContext, task: TaskContext, 'sub-agent': SubAgentContext };
+
+/** Gives each effect that the machines declare its actor. */
+export const effectsIn = (scope: Scope): Effects =>
+  Object.fromEntries(
+    Object.entries(ACTORS).map(([name, actor]) => [name, (input: never, step: Step) => actor(scope, input, step)]),
+  );

@@ -1,0 +1,141 @@
+import { existsSync } from 'node:fs';
+import { restore } from '../actors/ownership.ts';
+import { AgenticFlowError } from '../errors/error.ts';
+import type { LoggedEvent } from '../persistence/events.ts';
+import { progressOf } from '../persistence/progress.ts';
+import { Store } from '../persistence/store.ts';
+import { Views } from '../persistence/views/views.ts';
+import { wordingOf } from '../plan/compare.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Environment } from '../rules/secrets.ts';
+import { type Choices, parseChoices } from '../settings/settings.ts';
+import { list } from '../text/wording.ts';
+import { archive } from './archive.ts';
+import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
+import { readConfig } from './config.ts';
+import { drive, type Session } from './drive.ts';
+import { defaultSource, parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
+import { holdProject, layoutFor, noRun, type ProjectOptions } from './project.ts';
+import { clearUp } from './recover.ts';
+import type { Status } from './status.ts';
+import { takeUp } from './take-up.ts';
+
+export type ResumeRequest = ProjectOptions & {
+  settings?: Choices;
+  env?: Environment;
+  signal?: AbortSignal;
+  onEvent?: (event: LoggedEvent) => void;
+  onStart?: (status: Status) => void;
+};
+
+export type RunRequest = ResumeRequest & {
+  plan?: string;
+  restart?: boolean;
+  approve?: (proposal: Proposal) => Promise<boolean>;
+};
+
+function sessionOf(request: ResumeRequest): Session {
+  const layout = layoutFor(request);
+  const { env = process.env, signal, onEvent = () => {}, onStart = () => {} } = request;
+  return {
+    layout,
+    env,
+    signal,
+    onEvent,
+    onStart,
+    flags: parseChoices(request.settings ?? {}, 'Settings'),
+    config: readConfig(layout),
+  };
+}
+
+/** Holds the project, and lends `work` its run, if it has one. */
+async function holding<Result>(
+  { layout }: Session,
+  work: (store: Store | undefined) => Promise<Result>,
+): Promise<Result> {
+  const release = holdProject(layout);
+  let store: Store | undefined;
+  try {
+    store = Store.open(layout.database, 'write');
+    return await work(store);
+  } finally {
+    store?.db.close();
+    release();
+  }
+}
+
+/** Takes back what an earlier run's open attempts left in the project, and gives a warning for what it could not. */
+async function retire({ layout }: Session, store: Store, { equipment: { git } }: NewRun): Promise<string[]> {
+  const checkout = { root: layout.root, store, git };
+  await clearUp(layout, checkout);
+  const kept: string[] = [];
+  for (const attempt of store.attempts.open()) kept.push(...(await restore(checkout, attempt, 'before')));
+  return kept.length > 0
+    ? [`The earlier run's edits may still be in ${list(kept)}, which had been changed since.`]
+    : [];
+}
+
+async function begin(session: Session, earlier: Store | undefined, next: NewRun): Promise<Status> {
+  const warnings = [...next.warnings, ...(earlier ? await retire(session, earlier, next) : [])];
+  const archiveName = earlier?.run.get().id ?? newRunId();
+  earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  earlier?.db.close();
+  archive(session.layout, archiveName, next.source);
+  const store = createRun(session, next);
+  try {
+    const views = new Views(session.layout, store, next.equipment.secrets);
+    views.repair({ isPlanNew: true });
+    return await drive(session, { store, views, equipment: next.equipment, opening: 'run.started', warnings });
+  } finally {
+    store.db.close();
+  }
+}
+
+/** A finished plan that has been added to is still the same plan. One that keeps none of its tasks is another. */
+function sharesTasks(store: Store, plan: Plan): boolean {
+  const known = new Set(store.tasks.all().map(({ spec }) => wordingOf(spec)));
+  return plan.tasks.some((task) => known.has(wordingOf(task)));
+}
+
+async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
+  const bytes = readPlanFile(session.layout, source);
+  const next = await propose(session, { source, bytes, plan: await parsePlan(source, bytes) });
+  if (request.approve && !(await request.approve(next)))
+    throw new AgenticFlowError('BAD_USAGE', 'Nothing was started.');
+  return next;
+}
+
+export async function runPlan(request: RunRequest): Promise<Status> {
+  const session = sessionOf(request);
+  const { layout } = session;
+  const sourceAfter = (last?: string): string => sourceOf(layout, request.plan ?? defaultSource(layout, last));
+  // A first run is checked before the lock is taken, since that makes `.agentic/`, and a refusal should leave nothing.
+  const first = existsSync(layout.database) ? undefined : await approved(session, request, sourceAfter());
+
+  return holding(session, async (store) => {
+    if (!store) return begin(session, undefined, first ?? (await approved(session, request, sourceAfter())));
+    const last = store.run.get().source;
+    const source = sourceAfter(last);
+    const isCompleted = progressOf(store.journal).rest === 'completed';
+    if (!request.restart && source === last) {
+      if (!isCompleted || sharesTasks(store, await parsePlan(source, readPlanFile(layout, source))))
+        return takeUp(session, store);
+    } else if (!request.restart && !isCompleted) {
+      readPlanFile(layout, source);
+      throw new AgenticFlowError(
+        'RUN_UNFINISHED',
+        `The run of ${last} is not finished. Go on with "agentic-flow resume", or pass --restart to archive it and start ${source}.`,
+      );
+    }
+    return begin(session, store, await approved(session, request, source));
+  });
+}
+
+export async function resumeRun(request: ResumeRequest): Promise<Status> {
+  const session = sessionOf(request);
+  if (!existsSync(session.layout.database)) throw noRun();
+  return holding(session, async (store) => {
+    if (!store) throw noRun();
+    return takeUp(session, store);
+  });
+}

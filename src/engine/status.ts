@@ -1,0 +1,43 @@
+import type { Reason } from '../../machines/vocabulary.ts';
+import { isLocked } from '../persistence/lock.ts';
+import { progressOf, type RunState } from '../persistence/progress.ts';
+import type { Store } from '../persistence/store.ts';
+import type { Usage } from '../persistence/tables/attempts.ts';
+import type { TaskStatus } from '../persistence/tables/tasks.ts';
+import { layoutFor, type ProjectOptions, readRun } from './project.ts';
+
+export type Status = {
+  state: RunState;
+  reason: Reason | null;
+  tasks: { number: number; id: string; title: string; status: TaskStatus; attempts: number }[];
+  usage: Usage;
+  /** Set while a rate limit or an outage is being waited out. */
+  waiting: { untilMs: number; message: string } | null;
+  runId: string;
+  plan: string;
+  /** The branch that the run commits to. Null if it makes no commits, or HEAD is detached. */
+  branch: string | null;
+};
+
+export function statusOf(store: Store, isLive: boolean): Status {
+  const { rest, reason, wait } = progressOf(store.journal);
+  const { id, source, branch, choices } = store.run.get();
+  return {
+    state: rest ?? (isLive ? 'running' : 'interrupted'),
+    reason: rest ? reason : null,
+    tasks: store.tasks.summaries().map(({ key: _, ...task }) => task),
+    usage: store.attempts.usage(),
+    waiting: wait,
+    runId: id,
+    plan: source,
+    branch: choices.commit === false ? null : branch,
+  };
+}
+
+/** How the project's run stands, also while another process is running it. */
+export async function status(options: ProjectOptions = {}): Promise<Status> {
+  const layout = layoutFor(options);
+  // Asked first: a run that ends in between is then seen to have ended, and never taken for interrupted.
+  const isLive = isLocked(layout.lock);
+  return readRun(layout, (store) => statusOf(store, isLive));
+}

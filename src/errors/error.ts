@@ -1,0 +1,29 @@
+export type ErrorCode =
+  | 'BAD_USAGE'
+  | 'BAD_PLAN'
+  | 'BAD_SETTINGS'
+  | 'NO_KEY'
+  | 'NO_TEST_COMMAND'
+  | 'NO_RUN'
+  | 'RUN_IS_LIVE'
+  | 'RUN_UNFINISHED'
+  | 'GIT_NOT_READY'
+  | 'STATE_UNREADABLE'
+  | 'STEP_FAILED';
+
+/** A problem that the user can mend. The message names the cause and says what to do next. */
+export class AgenticFlowError extends Error {
+  override readonly name = 'AgenticFlowError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The code of an error from the system or from SQLite, such as `ENOENT`. */
+export const systemCodeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;

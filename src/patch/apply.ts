@@ -1,0 +1,122 @@
+import { type DecodedText, decode, encode } from '../text/encoding.ts';
+import { type Bearing, locate } from './locate.ts';
+import { refuseLostLine, refusePlaceholder } from './omissions.ts';
+import { type Hunk, Misfit } from './parse.ts';
+
+type Line = { text: string; ending: string };
+
+/** What the hunks do, by the old file's line numbers. Context may be shared between hunks; a change may not. */
+type Changes = { removed: Set<number>; inserted: Map<number, string[]>; endsWithNewline?: boolean };
+
+function splitLines(text: string): Line[] {
+  const separator = text.includes('\n') || !text.includes('\r') ? '\n' : '\r';
+  const pieces = text.split(separator);
+  const last = pieces.pop();
+  const lines = pieces.map((piece) =>
+    piece.endsWith('\r') ? { text: piece.slice(0, -1), ending: '\r\n' } : { text: piece, ending: separator },
+  );
+  return last ? [...lines, { text: last, ending: '' }] : lines;
+}
+
+function collect(changes: Changes, hunk: Hunk, start: number, lineCount: number): void {
+  const own = new Map<number, string[]>();
+  const overlap = new Misfit('It changes lines that an earlier hunk changes. Merge the two.');
+  let index = start;
+  for (const { sign, text } of hunk.lines) {
+    if (sign === '+') {
+      if (!own.has(index)) own.set(index, []);
+      own.get(index)?.push(text);
+      continue;
+    }
+    if (sign === '-' && changes.removed.has(index)) throw overlap;
+    if (sign === '-') changes.removed.add(index);
+    index++;
+  }
+  for (const [at, texts] of own) {
+    if (changes.inserted.has(at)) throw overlap;
+    changes.inserted.set(at, texts);
+  }
+  if (index === lineCount && hunk.oldLacksNewline !== hunk.newLacksNewline) {
+    changes.endsWithNewline = hunk.oldLacksNewline;
+  }
+}
+
+function rebuild(old: readonly Line[], { removed, inserted, endsWithNewline }: Changes): string {
+  const endingNear = (index: number): string =>
+    old[index - 1]?.ending || old[index]?.ending || old[index - 2]?.ending || '\n';
+  const lines: Line[] = [];
+  for (let index = 0; index <= old.length; index++) {
+    for (const text of inserted.get(index) ?? []) lines.push({ text, ending: endingNear(index) });
+    const line = old[index];
+    if (line && !removed.has(index)) lines.push({ text: line.text, ending: line.ending || endingNear(index) });
+  }
+  const last = lines.at(-1);
+  if (last && !(endsWithNewline ?? old.at(-1)?.ending !== '')) last.ending = '';
+  return lines.map((line) => line.text + line.ending).join('');
+}
+
+/** In a file of unknown encoding, only ASCII and the characters that it already holds have known bytes. */
+function refuseUnknownBytes(file: DecodedText, hunk: Hunk): void {
+  if (file.encoding !== 'latin1') return;
+  const added = hunk.lines.filter((line) => line.sign === '+').map((line) => line.text);
+  const unknown = [...new Set(added.join(''))].find(
+    (character) => character > '\x7f' && !file.text.includes(character),
+  );
+  if (unknown)
+    throw new Misfit(`The file is not UTF-8, so "${unknown}" cannot be written to it. Use ASCII or an escape.`);
+}
+
+/** A new file has no context, so a blank line among its added lines is one of them. */
+function asAdditions(hunk: Hunk): Hunk {
+  if (hunk.hasUnsignedLine || hunk.lines.some((line) => line.sign !== '+' && line.text.trim() !== '')) {
+    throw new Misfit('The file is new or empty, so every line must start with "+".');
+  }
+  const lines = hunk.lines.filter((line) => line.sign !== '-').map(({ text }) => ({ sign: '+' as const, text }));
+  return { ...hunk, lines };
+}
+
+/** A model may copy the byte order mark along with a file's first line. The file keeps its own. */
+const withoutBom = (hunk: Hunk): Hunk => ({
+  ...hunk,
+  lines: hunk.lines.map(({ sign, text }) => ({ sign, text: text.replace(/^\uFEFF/, '') })),
+});
+
+/**
+ * Applies all of the hunks, or throws a Misfit. Every byte that they do not mean to change stays as it is. `starts`
+ * are the old file's lines, from 1, at which they were found.
+ */
+export function applyHunks(bytes: Buffer, given: readonly Hunk[]): { bytes: Buffer; starts: number[] } {
+  const file = decode(bytes);
+  if (!file) throw new Misfit('This is a binary file, which a diff cannot change.');
+  const old = splitLines(file.text);
+  const texts = old.map((line) => line.text.trimEnd());
+  const hunks = old.length === 0 ? joined(given).map(asAdditions) : given.map(withoutBom);
+  const changes: Changes = { removed: new Set(), inserted: new Map() };
+  let bearing: Bearing = { after: 0, drift: 0 };
+
+  const starts = hunks.map((hunk, index) => {
+    try {
+      const start = locate(texts, hunk, bearing);
+      const oldCount = hunk.lines.filter((line) => line.sign !== '+').length;
+      refusePlaceholder(hunk);
+      refuseLostLine(hunk, texts[start + oldCount]);
+      refuseUnknownBytes(file, hunk);
+      collect(changes, hunk, start, old.length);
+      const drift = hunk.claim && oldCount > 0 ? start + 1 - hunk.claim.start : bearing.drift;
+      bearing = { after: start + 1, drift };
+      return start + 1;
+    } catch (error) {
+      throw error instanceof Misfit ? new Misfit(`Hunk ${index + 1} of ${hunks.length}: ${error.message}`) : error;
+    }
+  });
+  return { bytes: encode({ ...file, text: rebuild(old, changes) }), starts };
+}
+
+/** The hunks of a new file simply follow one another. */
+function joined(hunks: readonly Hunk[]): Hunk[] {
+  const last = hunks.at(-1);
+  if (!last || hunks.length === 1) return [...hunks];
+  for (const hunk of hunks.slice(0, -1)) refuseLostLine(hunk, undefined);
+  const hasUnsignedLine = hunks.some((hunk) => hunk.hasUnsignedLine);
+  return [{ ...last, claim: undefined, hasUnsignedLine, lines: hunks.flatMap((hunk) => hunk.lines) }];
+}

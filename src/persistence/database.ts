@@ -1,0 +1,65 @@
+import Sqlite from 'better-sqlite3';
+
+const BUSY_TIMEOUT_MS = 30_000;
+
+type Parameter = string | number | Buffer | null;
+
+/** A SQLite file whose commits survive a power cut, with each statement prepared once. */
+export class Database {
+  readonly #sqlite: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement<Parameter[]>>();
+  readonly #transaction: Sqlite.Transaction<(work: () => void) => void>;
+
+  constructor(path: string, access: 'read' | 'write') {
+    this.#sqlite = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
+    try {
+      if (access === 'read') this.#sqlite.pragma('query_only = ON');
+      else this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON');
+      this.#transaction = this.#sqlite.transaction((work: () => void) => work());
+    } catch (error) {
+      this.#sqlite.close();
+      throw error;
+    }
+  }
+
+  get version(): number {
+    return Number(this.#sqlite.pragma('user_version', { simple: true }));
+  }
+
+  exec(sql: string): void {
+    this.#sqlite.exec(sql);
+  }
+
+  /** Runs a statement, and gives the id of the row that it inserted. */
+  run(sql: string, ...parameters: Parameter[]): number {
+    return Number(this.#prepare(sql).run(...parameters).lastInsertRowid);
+  }
+
+  // Rows are trusted to have the shape of the query: the tables are STRICT, and the format version has been checked.
+  get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
+    return this.#prepare(sql).get(...parameters) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
+    return this.#prepare(sql).all(...parameters) as Row[];
+  }
+
+  write(work: () => void): void {
+    this.#transaction.immediate(work);
+  }
+
+  /** Lets several queries see the store as it was at one instant, while another process writes. */
+  read<Result>(work: () => Result): Result {
+    return this.#sqlite.transaction(work).deferred();
+  }
+
+  close(): void {
+    this.#sqlite.close();
+  }
+
+  #prepare(sql: string): Sqlite.Statement<Parameter[]> {
+    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare<Parameter[]>(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}

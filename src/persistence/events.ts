@@ -1,0 +1,26 @@
+import type { Reason } from '../../machines/vocabulary.ts';
+import type { Logged } from './journal.ts';
+import type { RunState } from './progress.ts';
+import type { Outcome } from './tables/attempts.ts';
+import type { TaskStatus } from './tables/tasks.ts';
+
+/** `task` is the task's number in the plan at the time. */
+type InAttempt = { task: number; attempt: number };
+
+/** What has happened in a run, in the order in which it was stored. */
+export type Happening =
+  | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
+  | { type: 'run.stopped'; state: RunState; reason: Reason | null }
+  | { type: 'plan.revised'; changes: string[] }
+  | { type: 'decision'; task: number; message: string }
+  | { type: 'warning'; message: string }
+  | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number }
+  | (InAttempt & { type: 'attempt.started' })
+  | (InAttempt & { type: 'model.replied'; inputTokens: number; outputTokens: number })
+  | (InAttempt & { type: 'model.waiting'; untilMs: number; message: string })
+  | (InAttempt & { type: 'tool.used'; tool: string; subject: string; isRefused: boolean })
+  | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number })
+  | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })
+  | { type: 'suite.ran'; command: string; passed: boolean; durationMs: number };
+
+export type LoggedEvent = Logged<Happening>;

@@ -1,0 +1,87 @@
+import type { EventObject, StateValue } from 'xstate';
+import type { Database } from './database.ts';
+
+export const JOURNAL_TABLES = `
+  CREATE TABLE snapshot (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
+  CREATE TABLE events (seq INTEGER PRIMARY KEY, atMs INTEGER NOT NULL, type TEXT NOT NULL, json TEXT NOT NULL) STRICT;
+  CREATE TABLE inbox (seq INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;`;
+
+/** A machine has taken a step. `actor` is its path in the tree, such as `run/task.3/proposer`. */
+export type StateEvent = { type: 'state'; actor: string; state: StateValue };
+
+export type Logged<Event> = (Event | StateEvent) & { seq: number; atMs: number };
+
+/** What makes any machine durable: its latest snapshot, a log of small events, and an inbox for other processes. */
+export class Journal<Event extends EventObject = EventObject> {
+  readonly #db: Database;
+  readonly #listeners: ((event: Logged<Event>) => void)[] = [];
+  #unannounced: Logged<Event>[] = [];
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Stores all that `work` writes, or none of it. Listeners hear of its events only once they are on disk. */
+  commit(work: () => void): void {
+    this.#unannounced = [];
+    this.#db.write(work);
+    for (const event of this.#unannounced.splice(0)) for (const listener of this.#listeners) listener(event);
+  }
+
+  listen(listener: (event: Logged<Event>) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  snapshot(): unknown {
+    const row = this.#db.get<{ json: string }>('SELECT json FROM snapshot');
+    return row && JSON.parse(row.json);
+  }
+
+  saveSnapshot(snapshot: unknown): void {
+    this.#db.run(
+      'INSERT INTO snapshot VALUES (1, ?) ON CONFLICT DO UPDATE SET json = excluded.json',
+      JSON.stringify(snapshot),
+    );
+  }
+
+  log(event: Event | StateEvent): void {
+    const atMs = Date.now();
+    const { type, ...rest } = event;
+    const seq = this.#db.run(
+      'INSERT INTO events (atMs, type, json) VALUES (?, ?, ?)',
+      atMs,
+      type,
+      JSON.stringify(rest),
+    );
+    if (this.#listeners.length > 0) this.#unannounced.push({ seq, atMs, ...event });
+  }
+
+  eventsAfter(seq: number, limit: number): Logged<Event>[] {
+    return this.#db
+      .all<{ seq: number; atMs: number; type: string; json: string }>(
+        'SELECT * FROM events WHERE seq > ? LIMIT ?',
+        seq,
+        limit,
+      )
+      .map(({ json, ...columns }) => ({ ...columns, ...JSON.parse(json) }));
+  }
+
+  latest(): { seq: number; atMs: number; type: string } {
+    return (
+      this.#db.get('SELECT seq, atMs, type FROM events ORDER BY seq DESC LIMIT 1') ?? { seq: 0, atMs: 0, type: '' }
+    );
+  }
+
+  post<Posted extends EventObject>(event: Posted): void {
+    this.#db.run('INSERT INTO inbox (json) VALUES (?)', JSON.stringify(event));
+  }
+
+  inbox(): { seq: number; event: EventObject }[] {
+    const rows = this.#db.all<{ seq: number; json: string }>('SELECT * FROM inbox ORDER BY seq');
+    return rows.map(({ seq, json }) => ({ seq, event: JSON.parse(json) }));
+  }
+
+  consume(seq: number): void {
+    this.#db.run('DELETE FROM inbox WHERE seq = ?', seq);
+  }
+}

@@ -1,0 +1,33 @@
+import { join } from 'node:path';
+
+export const STATE_FOLDER = '.agentic';
+
+const taskName = (number: number): string => `task_${String(number).padStart(2, '0')}`;
+
+/** The readable files of a run, relative to the state folder. */
+export const VIEW = {
+  plan: 'plan.md',
+  status: 'status.md',
+  meta: 'meta.json',
+  task: (number: number): string => `tasks/${taskName(number)}.md`,
+  attempt: (number: number, attempt: number): string => `attempts/${taskName(number)}_attempt_${attempt}.md`,
+  log: (number: number): string => `logs/${taskName(number)}_tests.log`,
+  suiteLog: 'logs/suite_tests.log',
+};
+
+export const VIEW_FOLDERS = ['tasks', 'attempts', 'logs'];
+
+export type Layout = Record<'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive', string>;
+
+export function layoutOf(root: string): Layout {
+  const folder = join(root, STATE_FOLDER);
+  return {
+    root,
+    folder,
+    config: join(folder, 'config.json'),
+    database: join(folder, 'state.db'),
+    lock: join(folder, 'lock.db'),
+    scratch: join(folder, 'tmp'),
+    archive: join(folder, 'archive'),
+  };
+}

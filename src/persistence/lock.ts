@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import Sqlite from 'better-sqlite3';
+import { systemCodeOf } from '../errors/error.ts';
+
+/** Long enough to outlast another process's `isLocked`. */
+const PATIENCE_MS = 300;
+
+// The lock is an exclusive transaction on an empty SQLite file. The system frees it when its holder dies, which is more
+// than a stored process id can tell after a reboot.
+
+/** Takes the lock and gives the function that frees it, or nothing if another process holds it. */
+export function takeLock(path: string): (() => void) | undefined {
+  const sqlite = new Sqlite(path, { timeout: PATIENCE_MS });
+  try {
+    sqlite.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    return () => sqlite.close();
+  } catch (error) {
+    sqlite.close();
+    if (systemCodeOf(error) === 'SQLITE_BUSY') return undefined;
+    throw error;
+  }
+}
+
+export function isLocked(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const sqlite = new Sqlite(path, { timeout: 0, readonly: true });
+  try {
+    sqlite.pragma('schema_version');
+    return false;
+  } catch (error) {
+    return systemCodeOf(error) === 'SQLITE_BUSY';
+  } finally {
+    sqlite.close();
+  }
+}

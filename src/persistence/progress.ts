@@ -1,0 +1,39 @@
+import type { Reason } from '../../machines/vocabulary.ts';
+import type { Journal } from './journal.ts';
+
+export type RunState = 'running' | 'interrupted' | 'paused' | 'halted' | 'completed';
+
+/** The few parts of a stored snapshot that are read without its machine, which would take far longer to load. */
+type Stored = {
+  value: unknown;
+  context?: { reason?: Reason | null; running?: number[]; outage?: { deadlineMs: number; message: string } | null };
+  children?: Record<string, { snapshot: Stored }>;
+};
+
+export type Progress = {
+  /** Set if the run has come to rest. */
+  rest: 'paused' | 'halted' | 'completed' | undefined;
+  reason: Reason | null;
+  /** The keys of the tasks that have a machine. */
+  running: number[];
+  isLanding: boolean;
+  wait: { untilMs: number; message: string } | null;
+};
+
+const flatten = (snapshot: Stored): Stored[] => [
+  snapshot,
+  ...Object.values(snapshot.children ?? {}).flatMap((child) => flatten(child.snapshot)),
+];
+
+export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
+  const root = (journal.snapshot() ?? { value: undefined }) as Stored;
+  const tree = flatten(root);
+  const outage = tree.find(({ value }) => value === 'waitingOutOutage' || value === 'announcingWait')?.context?.outage;
+  return {
+    rest: (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),
+    reason: root.context?.reason ?? null,
+    running: root.context?.running ?? [],
+    isLanding: tree.some(({ value }) => value === 'landing'),
+    wait: outage ? { untilMs: outage.deadlineMs, message: outage.message } : null,
+  };
+}

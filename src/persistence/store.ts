@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { AgenticFlowError } from '../errors/error.ts';
+import { Database } from './database.ts';
+import type { Happening } from './events.ts';
+import { JOURNAL_TABLES, Journal } from './journal.ts';
+import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
+import { EDITS_TABLES, Edits } from './tables/edits.ts';
+import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
+import { RUN_TABLES, Run } from './tables/run.ts';
+import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
+import { TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
+
+/** Covers the tables, the JSON in them, and the machines whose snapshots they hold. */
+export const FORMAT_VERSION = 1;
+
+const TABLES = [
+  JOURNAL_TABLES,
+  RUN_TABLES,
+  TASKS_TABLES,
+  ATTEMPTS_TABLES,
+  EDITS_TABLES,
+  MESSAGES_TABLES,
+  TEST_RUNS_TABLES,
+];
+
+/** Everything that is known about one run. */
+export class Store {
+  readonly db: Database;
+  readonly journal: Journal<Happening>;
+  readonly run: Run;
+  readonly tasks: Tasks;
+  readonly attempts: Attempts;
+  readonly edits: Edits;
+  readonly messages: Messages;
+  readonly testRuns: TestRuns;
+
+  private constructor(db: Database) {
+    this.db = db;
+    this.journal = new Journal(db);
+    this.run = new Run(db);
+    this.tasks = new Tasks(db, this.journal);
+    this.attempts = new Attempts(db);
+    this.edits = new Edits(db);
+    this.messages = new Messages(db);
+    this.testRuns = new TestRuns(db);
+  }
+
+  /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */
+  static create(path: string, fill: (store: Store) => void): Store {
+    const store = new Store(new Database(path, 'write'));
+    try {
+      store.journal.commit(() => {
+        store.db.exec(`${TABLES.join('\n')} PRAGMA user_version = ${FORMAT_VERSION}`);
+        fill(store);
+      });
+      return store;
+    } catch (error) {
+      store.db.close();
+      throw error;
+    }
+  }
+
+  /** Opens the stored run, if there is one. */
+  static open(path: string, access: 'read' | 'write'): Store | undefined {
+    if (!existsSync(path)) return undefined;
+    const db = new Database(path, access);
+    let store: Store | undefined;
+    try {
+      const { version } = db;
+      if (version > FORMAT_VERSION) {
+        throw new AgenticFlowError(
+          'STATE_UNREADABLE',
+          `The stored run has format ${version}, from a newer agentic-flow; this one reads up to ${FORMAT_VERSION}. Nothing was changed. Upgrade agentic-flow to go on with it.`,
+        );
+      }
+      store = version === 0 ? undefined : new Store(db);
+      return store;
+    } finally {
+      if (!store) db.close();
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Database } from '../database.ts';
+
+export const ATTEMPTS_TABLES = `
+  CREATE TABLE attempts (
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    startedAtMs INTEGER NOT NULL,
+    endedAtMs INTEGER,
+    outcome TEXT,
+    summary TEXT NOT NULL DEFAULT '',
+    analysis TEXT NOT NULL DEFAULT '',
+    report TEXT NOT NULL DEFAULT '',
+    testedHead TEXT,
+    message TEXT,
+    commitId TEXT,
+    inputTokens INTEGER NOT NULL DEFAULT 0,
+    outputTokens INTEGER NOT NULL DEFAULT 0,
+    costUsd REAL DEFAULT 0, -- NULL once a reply had no known price
+    PRIMARY KEY (task, attempt)
+  ) STRICT;
+  CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;`;
+
+/** An attempt is `abandoned` if it ended for a reason of a person's making. It then counts for nothing. */
+export type Outcome = 'passed' | 'failed' | 'abandoned';
+
+/** `inputTokens` includes those read from or written to the provider's cache. An unknown cost is null, never 0. */
+export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
+
+type Notes = {
+  endedAtMs: number | null;
+  outcome: Outcome | null;
+  /** How it ended, in one line. */
+  summary: string;
+  /** The engine's account of a failure, for the next attempt. */
+  analysis: string;
+  /** The sub-agent's last words. */
+  report: string;
+  /** The commit that was checked out when the gate began. */
+  testedHead: string | null;
+  /** The commit message, as the hooks left it. */
+  message: string | null;
+  commitId: string | null;
+};
+
+export type Attempt = AttemptKey & Usage & Notes & { startedAtMs: number };
+
+export class Attempts {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  get({ task, attempt }: AttemptKey): Attempt {
+    const row = this.#db.get<Attempt>('SELECT * FROM attempts WHERE task = ? AND attempt = ?', task, attempt);
+    if (!row) throw new Error(`The store has no attempt ${attempt} at task ${task}`);
+    return row;
+  }
+
+  of(task: number): Attempt[] {
+    return this.#db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
+  }
+
+  /** The attempts whose changes may be lying in the project. */
+  open(): Attempt[] {
+    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL');
+  }
+
+  keys(): AttemptKey[] {
+    return this.#db.all('SELECT task, attempt FROM attempts');
+  }
+
+  add({ task, attempt }: AttemptKey): void {
+    this.#db.run('INSERT INTO attempts (task, attempt, startedAtMs) VALUES (?, ?, ?)', task, attempt, Date.now());
+  }
+
+  note({ task, attempt }: AttemptKey, notes: Partial<Notes>): void {
+    const columns = Object.keys(notes).map((column) => `${column} = ?`);
+    this.#db.run(
+      `UPDATE attempts SET ${columns} WHERE task = ? AND attempt = ?`,
+      ...Object.values(notes),
+      task,
+      attempt,
+    );
+  }
+
+  charge({ task, attempt }: AttemptKey, { inputTokens, outputTokens, costUsd }: Usage): void {
+    const sql = `UPDATE attempts SET inputTokens = inputTokens + ?, outputTokens = outputTokens + ?, costUsd = costUsd + ?
+      WHERE task = ? AND attempt = ?`;
+    this.#db.run(sql, inputTokens, outputTokens, costUsd, task, attempt);
+  }
+
+  usage(): Usage {
+    const sql = `SELECT total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
+      iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts`;
+    return this.#db.get<Usage>(sql) ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  }
+}

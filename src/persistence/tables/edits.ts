@@ -1,0 +1,71 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Edit } from '../../patch/change-set.ts';
+import type { FileState } from '../../patch/operations.ts';
+import type { Database } from '../database.ts';
+
+export const EDITS_TABLES = `
+  CREATE TABLE edits (
+    seq INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    head TEXT,
+    folder TEXT NOT NULL,
+    beforeMode INTEGER,
+    afterMode INTEGER,
+    beforeBytes BLOB,
+    afterBytes BLOB
+  ) STRICT;
+  CREATE INDEX edits_by_attempt ON edits (task, attempt);
+  CREATE INDEX edits_by_path ON edits (path);`;
+
+type Row = Pick<Edit, 'path' | 'head' | 'folder'> &
+  Record<'beforeMode' | 'afterMode', number | null> &
+  Record<'beforeBytes' | 'afterBytes', Buffer | null>;
+
+const stateOf = (bytes: Buffer | null, mode: number | null): FileState =>
+  mode === null ? null : { bytes: bytes ?? Buffer.alloc(0), mode };
+
+const editOf = ({ path, head, folder, ...row }: Row): Edit => ({
+  path,
+  head,
+  folder,
+  before: stateOf(row.beforeBytes, row.beforeMode),
+  after: stateOf(row.afterBytes, row.afterMode),
+});
+
+/** Each file's bytes before and after each patch. They are stored before the file is written. */
+export class Edits {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add({ task, attempt }: AttemptKey, { path, head, folder, before, after }: Edit): void {
+    const states = [before?.mode, after?.mode, before?.bytes, after?.bytes].map((value) => value ?? null);
+    this.#db.run(
+      'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      task,
+      attempt,
+      path,
+      head,
+      folder,
+      ...states,
+    );
+  }
+
+  of({ task, attempt }: AttemptKey): Edit[] {
+    return this.#db
+      .all<Row>('SELECT * FROM edits WHERE task = ? AND attempt = ? ORDER BY seq', task, attempt)
+      .map(editOf);
+  }
+
+  /** The newest edit to `path` that a finished task has kept. */
+  lastKept(path: string): Edit | undefined {
+    const sql = `SELECT edits.* FROM edits JOIN attempts USING (task, attempt)
+      WHERE path = ? AND outcome = 'passed' ORDER BY seq DESC LIMIT 1`;
+    const row = this.#db.get<Row>(sql, path);
+    return row && editOf(row);
+  }
+}

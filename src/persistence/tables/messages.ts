@@ -1,0 +1,48 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Conversation, Message, Opening } from '../../conversation/conversation.ts';
+import type { Database } from '../database.ts';
+
+export const MESSAGES_TABLES = `
+  CREATE TABLE messages (
+    seq INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    conversation INTEGER NOT NULL,
+    json TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX messages_by_conversation ON messages (task, attempt, conversation);`;
+
+export type ConversationKey = AttemptKey & { conversation: number };
+
+/** Conversations, which only ever grow: providers bind a model's reasoning to all that came before it. */
+export class Messages {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add({ task, attempt, conversation }: ConversationKey, message: Opening | Message): void {
+    this.#db.run(
+      'INSERT INTO messages VALUES (NULL, ?, ?, ?, ?)',
+      task,
+      attempt,
+      conversation,
+      JSON.stringify(message),
+    );
+  }
+
+  find({ task, attempt, conversation }: ConversationKey): Conversation | undefined {
+    const sql = 'SELECT json FROM messages WHERE task = ? AND attempt = ? AND conversation = ? ORDER BY seq';
+    const [opening, ...messages] = this.#db
+      .all<{ json: string }>(sql, task, attempt, conversation)
+      .map(({ json }) => JSON.parse(json));
+    return opening && { opening, messages };
+  }
+
+  get(key: ConversationKey): Conversation {
+    const conversation = this.find(key);
+    if (!conversation) throw new Error(`The store has no conversation ${JSON.stringify(key)}`);
+    return conversation;
+  }
+}

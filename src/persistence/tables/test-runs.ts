@@ -1,0 +1,48 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Database } from '../database.ts';
+
+export const TEST_RUNS_TABLES = `
+  CREATE TABLE testRuns (
+    seq INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    runBy TEXT NOT NULL,
+    command TEXT NOT NULL,
+    exitCode INTEGER, -- NULL if it ran out of time
+    durationMs INTEGER NOT NULL,
+    output TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX test_runs_by_attempt ON testRuns (task, attempt);`;
+
+export type TestRun = {
+  runBy: 'sub-agent' | 'gate' | 'hook';
+  command: string;
+  exitCode: number | null;
+  durationMs: number;
+  output: string;
+};
+
+/** Stands for the run itself, whose suite belongs to no task. */
+export const NO_ATTEMPT: AttemptKey = { task: 0, attempt: 0 };
+
+export const verdictOf = ({ exitCode }: Pick<TestRun, 'exitCode'>): string =>
+  exitCode === null ? 'timed out' : exitCode === 0 ? 'passed' : `failed with exit code ${exitCode}`;
+
+export class TestRuns {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add({ task, attempt }: AttemptKey, { runBy, command, exitCode, durationMs, output }: TestRun): void {
+    const sql = 'INSERT INTO testRuns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)';
+    this.#db.run(sql, task, attempt, runBy, command, exitCode, durationMs, output);
+  }
+
+  of({ task, attempt }: AttemptKey): TestRun[] {
+    const sql =
+      'SELECT runBy, command, exitCode, durationMs, output FROM testRuns WHERE task = ? AND attempt = ? ORDER BY seq';
+    return this.#db.all(sql, task, attempt);
+  }
+}

@@ -1,0 +1,71 @@
+import { changeSetOf } from '../../patch/change-set.ts';
+import { renderDiff } from '../../patch/render.ts';
+import { excerptOf } from '../../text/excerpt.ts';
+import { headOf } from '../../text/page.ts';
+import { duration, fenced, usageLine } from '../../text/wording.ts';
+import type { Store } from '../store.ts';
+import type { Attempt } from '../tables/attempts.ts';
+import type { Task } from '../tables/tasks.ts';
+import { type TestRun, verdictOf } from '../tables/test-runs.ts';
+
+const DIFF_CHARS = 500_000;
+const OUTPUT_CHARS = 8000;
+
+const page = (...blocks: (string | false | undefined)[]): string => `${blocks.filter(Boolean).join('\n\n')}\n`;
+
+const RUN_BY: Record<TestRun['runBy'], string> = { gate: 'the gate', 'sub-agent': 'the sub-agent', hook: 'git' };
+const resultOf = (run: TestRun): string =>
+  `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}`;
+
+export function taskPage(task: Task, attempts: readonly Attempt[]): string {
+  const log = attempts.map(({ attempt, summary }) => `- Attempt ${attempt}: ${summary || 'In progress'}`);
+  return page(
+    `# Task ${task.number}: ${task.title}`,
+    `Status: ${task.status}`,
+    task.spec.body,
+    log.length > 0 && '## Attempts',
+    log.join('\n'),
+  );
+}
+
+/** Splits a report at its "Analysis" heading. It is quoted, so that it cannot pose as the engine. */
+function partsOf(report: string): { summary: string; analysis: string } {
+  const [summary = '', ...rest] = report.replace(/^[#* ]*summary[*: ]*$/im, '').split(/^[#* ]*analysis[*: ]*$/im);
+  const quote = (text: string): string =>
+    text
+      .trim()
+      .replace(/^(?=[\s\S])/gm, '> ')
+      .replace(/ +$/gm, '');
+  return { summary: quote(summary), analysis: quote(rest.join('\n')) };
+}
+
+/** An attempt's report. The changes and the tests are the engine's own record; the sub-agent's words are quoted. */
+export function attemptPage(store: Store, task: Task, attempt: Attempt): string {
+  const diff = renderDiff(changeSetOf(store.edits.of(attempt)));
+  const runs = store.testRuns.of(attempt);
+  const last = runs.findLast(({ runBy, exitCode }) => runBy === 'gate' || exitCode !== 0) ?? runs.at(-1);
+  const said = partsOf(attempt.report);
+  const facts = [
+    `- Result: ${attempt.summary || 'In progress'}`,
+    attempt.outcome === 'passed' && attempt.commitId && `- Commit: ${attempt.commitId}`,
+    attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
+    `- Usage: ${usageLine(attempt)}`,
+  ];
+  return page(
+    `# Task ${task.number}, attempt ${attempt.attempt}: ${task.title}`,
+    facts.filter(Boolean).join('\n'),
+    '## Summary',
+    said.summary || 'The sub-agent wrote no report.',
+    '## Changes',
+    diff ? fenced(headOf(diff, DIFF_CHARS), 'diff') : 'None.',
+    '## Tests',
+    runs.map((run) => `- \`${run.command}\` ${resultOf(run)}`).join('\n') || 'None ran.',
+    last?.output && fenced(excerptOf(last.output, OUTPUT_CHARS), 'text'),
+    '## Analysis',
+    attempt.analysis || (!said.analysis && 'Nothing to add.'),
+    said.analysis,
+  );
+}
+
+export const testLog = (label: string, runs: readonly TestRun[]): string =>
+  runs.map((run) => `=== ${label}: ${run.command}\n=== ${resultOf(run)}\n${run.output}\n\n`).join('');

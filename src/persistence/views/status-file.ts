@@ -1,0 +1,72 @@
+import type { Decision } from '../../../machines/vocabulary.ts';
+import { oneLine } from '../../text/printable.ts';
+import { count } from '../../text/wording.ts';
+import type { Store } from '../store.ts';
+import type { RunRecord } from '../tables/run.ts';
+import { TASK_STATUSES, type TaskStatus, type TaskSummary } from '../tables/tasks.ts';
+
+const STAMP = /<!-- run (\S+), as of event (\d+) -->/;
+const TASK_LINE = /^\s*(?:[-*+]\s+)?task\s+(\d+)\s*:\s*(.*)$/i;
+const SYNONYMS: Record<string, TaskStatus> = {
+  done: 'completed',
+  complete: 'completed',
+  skip: 'skipped',
+  todo: 'pending',
+  retry: 'pending',
+};
+const DECISIONS: Partial<Record<TaskStatus, Decision['kind']>> = {
+  completed: 'accept',
+  skipped: 'skip',
+  pending: 'retry',
+  'in progress': 'retry',
+};
+
+export function statusLine({ number, status, attempts, title }: TaskSummary): string {
+  const showsAttempts = attempts > 0 && status !== 'in progress' && status !== 'pending';
+  return `- Task ${number}: ${status}${showsAttempts ? ` (${count(attempts, 'attempt')})` : ''} — ${oneLine(title)}`;
+}
+
+/** The stamp says which moment the file shows, so that a person's edit can be told from a line that is merely stale. */
+export const statusPage = (run: RunRecord, lines: readonly string[], seq: number): string =>
+  `# Status: ${oneLine(run.title || run.source)}\n\n${lines.join('\n')}\n\n<!-- To steer the run, change a status to pending, skipped or completed. -->\n<!-- run ${run.id}, as of event ${seq} -->\n`;
+
+export type StatusLine = { line: number; number: number; words: string; status: TaskStatus | undefined };
+
+export function readStatusLines(text: string): StatusLine[] {
+  return text.split('\n').flatMap((whole, index) => {
+    const [, number, words = ''] = TASK_LINE.exec(whole) ?? [];
+    if (number === undefined) return [];
+    const start = words
+      .toLowerCase()
+      .replace(/^[*_`]+/, '')
+      .replace(/^in[-_ ]+progress/, 'in progress');
+    const status =
+      TASK_STATUSES.find((known) => start.startsWith(known)) ??
+      new Map(Object.entries(SYNONYMS)).get(/^\w*/.exec(start)?.[0] ?? '');
+    return [{ line: index + 1, number: Number(number), words, status }];
+  });
+}
+
+/** What a person has changed in status.md, and what could not be understood. */
+export function readStatusEdits(store: Store, text: string): { decisions: Decision[]; problems: string[] } {
+  const run = store.run.get();
+  const [, runId = run.id, stamp = store.journal.latest().seq] = STAMP.exec(text) ?? [];
+  const edits: ReturnType<typeof readStatusEdits> = { decisions: [], problems: [] };
+  // The numbers in a file from before the plan was last read may mean other tasks.
+  if (runId !== run.id || Number(stamp) < run.revisedAt) return edits;
+
+  const shown = store.tasks.statusesAt(Number(stamp));
+  for (const { line, number, words, status } of readStatusLines(text)) {
+    const task = shown.get(number);
+    if (task && (status === task.was || status === task.is)) continue;
+    const kind = status && DECISIONS[status];
+    if (task && kind) edits.decisions.push({ task: task.key, kind });
+    else {
+      const problem = task
+        ? `"${oneLine(words.split(/[(—]/)[0] ?? '', 40)}" is not a status that can be set. Use pending, skipped or completed.`
+        : `the plan has no task ${number}.`;
+      edits.problems.push(`.agentic/status.md, line ${line}: ${problem}`);
+    }
+  }
+  return edits;
+}

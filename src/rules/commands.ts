@@ -1,0 +1,35 @@
+const WORD = /(?:[^\s'"]+|'[^']*'|"[^"]*")+/g;
+const SHELL_SYNTAX = /[;&|<>()`$\\#\n\r'"]/;
+const EXPANSION = /`|\$[({\w]|\p{Cc}/u;
+/** Options by which common runners load other code, run another program, or write where they are told. */
+const POWERFUL_OPTION =
+  /^(-[eprcCfo](?!un\b|ace\b|ount\b|over|ailfast\b)|--?(eval|print|require|import|(experimental-)?loader|exec|toolexec|config|script-shell|shell|node-options|prefix|basetemp|rootdir|file|makefile|manifest-path|env-file|test-reporter(-destination)?|junit-?xml|output-?file)\b)/i;
+const ASSIGNMENT = /^\w+[:+?!]?=/;
+const OUTSIDE_PATH = /(^|=)(\/|~)|(^|[/=])\.\.(\/|$)/;
+
+export type CommandVerdict = { command: string } | { refusal: string };
+
+const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+function withArguments(base: string, extra: string): CommandVerdict {
+  if (/[|;<>#\n]/.test(base)) return { refusal: `"${base}" is a shell pipeline, so it takes no extra arguments.` };
+  const unquoted = extra.replace(/'[^']*'|"[^"]*"/g, '');
+  if (SHELL_SYNTAX.test(unquoted) || EXPANSION.test(extra)) {
+    return { refusal: 'run_tests is not a shell: only plain arguments may follow the command.' };
+  }
+  const words = (extra.match(WORD) ?? []).map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
+  const unplain = words.find((word) => POWERFUL_OPTION.test(word) || ASSIGNMENT.test(word) || OUTSIDE_PATH.test(word));
+  if (unplain !== undefined) {
+    return { refusal: `"${unplain}" is not a plain argument. Pass test files inside the project, or a name filter.` };
+  }
+  return { command: [base, ...words.map(quote)].join(' ') };
+}
+
+/** Turns what a model asked `run_tests` for into a command line that is one of `allowed` plus quoted arguments. */
+export function permitCommand(requested: string, allowed: readonly string[]): CommandVerdict {
+  const asked = requested.trim();
+  if (allowed.includes(asked)) return { command: asked };
+  const [base] = allowed.filter((command) => asked.startsWith(`${command} `)).sort((a, b) => b.length - a.length);
+  if (base === undefined) return { refusal: "That is not one of this task's test commands." };
+  return withArguments(base, asked.slice(base.length));
+}

@@ -1,0 +1,24 @@
+import picomatch from 'picomatch';
+
+const SECRETS =
+  /(^|\/)(\.env(\.[^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.pgpass|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|\.?(secrets?|credentials)(\.(json|ya?ml|toml|ini|txt))?|service[-_]?account[^/]*\.json)$|(^|\/)\.(ssh|aws|gnupg|kube|env|secrets)\//i;
+const TEMPLATE = /\.(example|sample|template|dist|defaults)(\.\w+)?$/i;
+const TESTS =
+  /(^|\/)(tests?|__tests__|__snapshots__|specs?|testdata|e2e)\/|(^|\/)(test_[^/]+\.py|conftest\.py|tests?\.(py|[cm]?[jt]s))$|[._-](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs|swift|php)$/;
+
+/** A file that by its name holds keys or passwords. A template such as `.env.example` does not. */
+export const isSecretsFile = (path: string): boolean => SECRETS.test(path) && !TEMPLATE.test(path);
+
+export const isTestFile = (path: string): boolean => TESTS.test(path);
+
+export const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
+
+/** Whether one of a task's `Files:` names `path`: as itself, as a folder above it, or as a glob. */
+export function isNamedBy(files: readonly string[], path: string): boolean {
+  return files.some((entry) => {
+    const name = entry.replace(/^\.?\//, '').replace(/\/$/, '');
+    if (name === '' || name === '.' || isWithin(path, name)) return true;
+    // Brackets are route parameters, as in `app/[id]/page.tsx`, more often than they are character classes.
+    return /[*?{]/.test(name) && picomatch.isMatch(path, name, { dot: true, literalBrackets: true, nonegate: true });
+  });
+}

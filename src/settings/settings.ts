@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { AgenticFlowError } from '../errors/error.ts';
+import { describeIssue } from '../text/json.ts';
+import { didYouMean } from '../text/similarity.ts';
+
+const WEEK_SECONDS = 7 * 24 * 3600;
+const seconds = z.number().positive().max(WEEK_SECONDS);
+const text = z.string().trim().min(1, 'must not be empty');
+
+const Choices = z
+  .strictObject({
+    model: text,
+    baseUrl: text,
+    allowInsecureHttp: z.boolean(),
+    test: text,
+    maxAttempts: z.int().min(1).max(100),
+    maxTurns: z.int().min(1).max(1000),
+    modelTimeout: seconds,
+    testTimeout: seconds,
+    outageTimeout: seconds,
+    contextTokens: z.int().min(1000),
+    commit: z.boolean(),
+    commitSubject: text,
+    passEnv: z.array(text),
+  })
+  .partial();
+
+/** The settings that somebody has chosen, by a flag, an option or `.agentic/config.json`. */
+export type Choices = z.infer<typeof Choices>;
+
+const DEFAULTS = {
+  allowInsecureHttp: false,
+  maxAttempts: 3,
+  maxTurns: 50,
+  modelTimeout: 300,
+  testTimeout: 600,
+  outageTimeout: 1800,
+  commit: true,
+  commitSubject: '{title}',
+  passEnv: [],
+} satisfies Choices;
+
+export type Settings = Choices & Required<Pick<Choices, keyof typeof DEFAULTS>>;
+
+export const withDefaults = (choices: Choices): Settings => ({ ...DEFAULTS, ...choices });
+
+/** Checks settings from outside. `source` says where they came from, for the message. */
+export function parseChoices(given: unknown, source: string): Choices {
+  const result = Choices.safeParse(given);
+  if (result.success) return Object.fromEntries(Object.entries(result.data).filter(([, value]) => value !== undefined));
+  const unknown = result.error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []))[0];
+  const problem =
+    unknown === undefined
+      ? describeIssue(result.error)
+      : `there is no setting "${unknown}".${didYouMean(unknown, Object.keys(Choices.shape))}`;
+  throw new AgenticFlowError('BAD_SETTINGS', `${source}: ${problem}`);
+}
+
+/** A later choice of model drops an earlier base URL if the provider differs, as the URL was for the other one. */
+export function override(earlier: Choices, later: Choices): Choices {
+  const providerOf = ({ model }: Choices): string | undefined => model?.split('/')[0];
+  const isOtherProvider = earlier.model && later.model && providerOf(earlier) !== providerOf(later);
+  const { baseUrl: _, ...withoutUrl } = earlier;
+  return { ...(isOtherProvider ? withoutUrl : earlier), ...later };
+}
+
+/** The entries of `now` that differ from `then`: what the user has edited in the meantime. */
+export const editedSince = (then: Choices, now: Choices): Choices => {
+  const old = new Map(Object.entries(then).map(([name, value]) => [name, JSON.stringify(value)]));
+  return Object.fromEntries(Object.entries(now).filter(([name, value]) => old.get(name) !== JSON.stringify(value)));
+};

@@ -1,0 +1,19 @@
+import { stripVTControlCharacters } from 'node:util';
+
+/** Control characters other than tab and newline, and the marks that make a terminal reorder text. */
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
+
+const spellOut = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Text that cannot drive a terminal: colour codes are dropped, and any other control character is spelt out. */
+export const printable = (text: string): string =>
+  stripVTControlCharacters(text).replaceAll('\r\n', '\n').replace(UNPRINTABLE, spellOut);
+
+/** JSON escapes most control characters by itself. This escapes the rest, and keeps the value. */
+export const printableJson = (value: unknown): string => JSON.stringify(value).replace(UNPRINTABLE, spellOut);
+
+export const clip = (text: string, maxChars: number): string =>
+  text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+
+export const oneLine = (text: string, maxChars = 200): string =>
+  clip(printable(text).replace(/\s+/g, ' ').trim(), maxChars);

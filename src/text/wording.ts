@@ -1,0 +1,32 @@
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+
+/** The first few items, and how many more there are. */
+export function list(items: readonly string[], shown = 5): string {
+  const more = items.length > shown ? ` and ${items.length - shown} more` : '';
+  return items.slice(0, shown).join(', ') + more;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 9950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
+}
+
+export function tokens(amount: number): string {
+  if (amount < 1000) return count(amount, 'token');
+  return amount < 1e6 ? `${(amount / 1e3).toFixed(1)}k tokens` : `${(amount / 1e6).toFixed(2)}M tokens`;
+}
+
+export function usageLine(usage: { inputTokens: number; outputTokens: number; costUsd: number | null }): string {
+  const cost = usage.costUsd === null ? 'cost unknown' : `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`;
+  return `${tokens(usage.inputTokens)} in, ${tokens(usage.outputTokens)} out, ${cost}`;
+}
+
+/** A Markdown code block that nothing in `text` can close. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
+}

@@ -1,0 +1,113 @@
+import { accessSync, constants, readFileSync } from 'node:fs';
+import { basename, dirname, join, posix, relative } from 'node:path';
+import { isSecretsFile, isWithin } from '../rules/paths.ts';
+import { plainText } from '../text/encoding.ts';
+import { MAX_FILE_BYTES } from './files.ts';
+import type { Git } from './git/git.ts';
+import { foldersAbove, look, placeInProject } from './places.ts';
+
+const MAX_PATH_BYTES = 1000;
+const MAX_NAME_BYTES = 255;
+/** In any letter case, and with what some file systems ignore in a name. */
+const ENGINE_FOLDER = /(^|\/)(\.git|git~1|\.agentic)[. ]*(\/|$)/i;
+const INVISIBLE = /\p{Cf}/gu;
+
+/** `unsafe` halts the run, `violation` counts against the attempt, and `refused` only tells the model why. */
+export type Denial = { denied: 'unsafe' | 'violation' | 'refused'; why: string };
+
+const refused = (why: string): Denial => ({ denied: 'refused', why });
+
+function isMalformed(path: string): boolean {
+  const isTooLong =
+    Buffer.byteLength(path) > MAX_PATH_BYTES ||
+    path.split('/').some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES);
+  return isTooLong || /[\p{Cc}\\]/u.test(path);
+}
+
+function permits(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What a sub-agent may read and write, judged by where a path really leads. */
+export class Access {
+  readonly #root: string;
+  readonly #plan: string | undefined;
+  readonly #hooks: string | undefined;
+
+  constructor(root: string, planPath: string, git: Git | undefined) {
+    this.#root = root;
+    this.#plan = placeInProject(root, planPath)?.toLowerCase();
+    // Husky points git at `.husky/_`, whose scripts run the ones in `.husky`.
+    const hooks = git && (basename(git.hooksFolder) === '_' ? dirname(git.hooksFolder) : git.hooksFolder);
+    this.#hooks = hooks && relative(root, hooks).toLowerCase();
+  }
+
+  /** For a path that is known to be real and inside the project. */
+  isHidden(path: string): boolean {
+    return ENGINE_FOLDER.test(path) || isSecretsFile(path) || path.toLowerCase() === this.#plan;
+  }
+
+  toRead(given: string): { path: string } | Denial {
+    if (isMalformed(given)) return refused('That is not a valid path. Use forward slashes, relative to the project.');
+    const path = placeInProject(this.#root, given);
+    if (path === undefined) return refused(`${given} is outside the project.`);
+    if (isSecretsFile(path) || isSecretsFile(posix.normalize(given)))
+      return refused(`${given} may hold secrets, so it is not shown.`);
+    if (this.isHidden(path))
+      return refused(`${given} belongs to the plan or to the engine. All that you need of the plan is in your task.`);
+    return { path };
+  }
+
+  /** A file's text, if a sub-agent may read it. */
+  read(given: string): { path: string; text: string } | Denial {
+    const place = this.toRead(given);
+    if ('denied' in place) return place;
+    const file = join(this.#root, place.path);
+    const stats = look(file);
+    if (!stats) return refused(`${given} does not exist.`);
+    if (!stats.isFile() || !permits(file, constants.R_OK)) return refused(`${given} is not a file that can be read.`);
+    if (stats.size > MAX_FILE_BYTES)
+      return refused(`${given} has ${stats.size} bytes, and the limit is ${MAX_FILE_BYTES}.`);
+    const text = plainText(readFileSync(file));
+    return text === undefined ? refused(`${given} is a binary file.`) : { path: place.path, text };
+  }
+
+  toWrite(given: string): { path: string } | Denial {
+    const path = given.includes('\0') ? '' : placeInProject(this.#root, given);
+    if (path === undefined) return { denied: 'unsafe', why: `${given} is outside the project.` };
+    if (
+      [path, given].some((one) =>
+        ENGINE_FOLDER.test(relative(this.#root, posix.resolve(this.#root, one)).replace(INVISIBLE, '')),
+      )
+    ) {
+      return { denied: 'unsafe', why: `${given} is in a folder that belongs to git or to the engine.` };
+    }
+    if (this.#hooks && isWithin(path.toLowerCase(), this.#hooks))
+      return { denied: 'unsafe', why: `${given} is in git's hooks folder.` };
+    if (path.toLowerCase() === this.#plan)
+      return { denied: 'violation', why: `${given} is the plan, which only the user edits.` };
+    if (isMalformed(given) || path === '')
+      return refused('That is not a valid path. Use forward slashes, relative to the project.');
+    if (isSecretsFile(path)) return refused(`${given} may hold secrets, so it cannot be patched.`);
+    return this.#obstacleTo(path) ?? { path };
+  }
+
+  #obstacleTo(path: string): Denial | undefined {
+    const at = (place: string): string => join(this.#root, place);
+    const stats = look(at(path));
+    if (stats && !(stats.isFile() && permits(at(path), constants.R_OK)))
+      return refused(`${path} is not an ordinary, readable file.`);
+    if (stats && stats.size > MAX_FILE_BYTES)
+      return refused(`${path} has ${stats.size} bytes, and the limit is ${MAX_FILE_BYTES}.`);
+    const nested = foldersAbove(path).find((folder) => look(at(`${folder}/.git`)));
+    if (nested) return refused(`${nested} is a repository of its own, which this run cannot commit to.`);
+    const folder = foldersAbove(path).find((one) => look(at(one))) ?? '.';
+    if (!look(at(folder))?.isDirectory()) return refused(`${folder} is a file, so nothing can be created under it.`);
+    return permits(at(folder), constants.W_OK) ? undefined : refused(`The folder ${folder} is read-only.`);
+  }
+}

@@ -1,0 +1,118 @@
+import { join, resolve } from 'node:path';
+import { AgenticFlowError } from '../../errors/error.ts';
+import type { Environment } from '../../rules/secrets.ts';
+import { oneLine } from '../../text/printable.ts';
+import { look, realPath } from '../places.ts';
+import { runInGroup } from '../process-group.ts';
+import type { Runner } from '../runner.ts';
+
+const TIMEOUT_MS = 10 * 60_000;
+
+/**
+ * Git syncs neither objects nor refs unless it is told to, and a path is only ever a path. `tree_of` lets the empty tree
+ * stand in for the commit before the first.
+ */
+const PRELUDE = `set -e
+git() { command git --literal-pathspecs -c core.fsync=committed,reference -c core.fsyncMethod=fsync "$@"; }
+tree_of() { [ -n "$1" ] && echo "$1" || git hash-object -t tree /dev/null; }
+`;
+
+/** Git has refused, and says why. */
+export class GitError extends Error {}
+
+export type GitOptions = {
+  args?: readonly string[];
+  input?: string;
+  env?: Environment;
+  signal?: AbortSignal;
+  writes?: boolean;
+};
+
+/**
+ * Runs a short `sh` script of git commands. Several commands share a script because a process started from Node costs
+ * more than most of them do. Anything variable goes in as an argument or on standard input, never into the script.
+ */
+async function runScript(
+  runner: Runner,
+  script: string,
+  { args = [], input, env, signal, writes }: GitOptions,
+): Promise<Buffer> {
+  const output: Buffer[] = [];
+  let errors = '';
+  const exitCode = await runInGroup({
+    argv: ['/bin/sh', '-c', PRELUDE + script, 'git', ...args],
+    cwd: runner.root,
+    env: { ...runner.env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LANGUAGE: 'en', ...env },
+    timeoutMs: TIMEOUT_MS,
+    signal,
+    input,
+    mark: writes ? join(runner.scratch, 'git') : undefined,
+    onOutput: (chunk) => output.push(chunk),
+    onErrors: (chunk) => {
+      errors = (errors + chunk.toString()).slice(0, 2000);
+    },
+  });
+  if (exitCode !== 0) throw new GitError(exitCode === null ? 'git did not finish in 10 minutes' : oneLine(errors, 500));
+  return Buffer.concat(output);
+}
+
+/** The repository that the project is in. Paths given to it and taken from it are relative to the project. */
+export class Git {
+  readonly runner: Runner;
+  /** The project's path inside the repository, ending in `/`, or nothing if it is the top. */
+  readonly prefix: string;
+  readonly folder: string;
+  readonly commonFolder: string;
+  readonly hooksFolder: string;
+  readonly version: number[];
+
+  private constructor(runner: Runner, facts: string[]) {
+    const [version = '', prefix = '', folder = '', commonFolder = '', hooks = ''] = facts;
+    this.runner = runner;
+    this.prefix = prefix;
+    this.folder = resolve(runner.root, folder);
+    this.commonFolder = resolve(runner.root, commonFolder);
+    this.hooksFolder = realPath(runner.root, hooks) ?? resolve(runner.root, hooks);
+    this.version = version.match(/\d+/g)?.map(Number) ?? [];
+  }
+
+  /** Gives nothing outside a repository, and in a folder that the repository above it ignores. */
+  static async find(runner: Runner): Promise<Git | undefined> {
+    const parts = runner.root.split('/');
+    const top = parts
+      .map((_, index) => parts.slice(0, parts.length - index).join('/'))
+      .find((folder) => look(`${folder}/.git`));
+    if (top === undefined) return undefined;
+    const script = `[ "$1" = "$2" ] || ! command git check-ignore -q . || exit 0
+      git version; git rev-parse --show-prefix --git-dir --git-common-dir --git-path hooks`;
+    try {
+      const facts = (await runScript(runner, script, { args: [top, runner.root] })).toString();
+      return facts === '' ? undefined : new Git(runner, facts.split('\n'));
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      if (top !== runner.root && error.message.includes('not a git repository')) return undefined;
+      throw new AgenticFlowError(
+        'GIT_NOT_READY',
+        `The project is in a git repository, but git fails there: ${error.message}`,
+      );
+    }
+  }
+
+  isAtLeast(major: number, minor: number): boolean {
+    const [ownMajor = 0, ownMinor = 0] = this.version;
+    return ownMajor > major || (ownMajor === major && ownMinor >= minor);
+  }
+
+  bytes(script: string, options: GitOptions = {}): Promise<Buffer> {
+    return runScript(this.runner, script, options);
+  }
+
+  async text(script: string, options: GitOptions = {}): Promise<string> {
+    return (await this.bytes(script, options)).toString().replace(/\n$/, '');
+  }
+
+  /** For a script that prints entries ending in NUL. */
+  async entries(script: string, options: GitOptions = {}): Promise<string[]> {
+    return (await this.bytes(script, options)).toString().split('\0').slice(0, -1);
+  }
+}

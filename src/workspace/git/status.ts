@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Edit } from '../../patch/change-set.ts';
+import type { Git } from './git.ts';
+
+const OPERATIONS = {
+  MERGE_HEAD: 'a merge',
+  'rebase-merge': 'a rebase',
+  'rebase-apply': 'a rebase',
+  CHERRY_PICK_HEAD: 'a cherry-pick',
+  REVERT_HEAD: 'a revert',
+  BISECT_LOG: 'a bisection',
+};
+
+/** How many fields stand before the path in each kind of `--porcelain=v2` entry. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
+
+/** `head` is null before the first commit, and `branch` on a detached HEAD. */
+export type Position = { head: string | null; branch: string | null };
+
+export async function positionOf(git: Git, signal?: AbortSignal): Promise<Position> {
+  const script = `git rev-parse HEAD --symbolic-full-name HEAD -- 2>/dev/null || { echo; echo unborn; git symbolic-ref HEAD; }`;
+  const lines = (await git.text(script, { signal })).split('\n');
+  const isUnborn = lines.includes('unborn');
+  const ref = (isUnborn ? lines.at(-1) : lines[1]) ?? '';
+  return {
+    head: isUnborn ? null : (lines[0] ?? null),
+    branch: ref.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : null,
+  };
+}
+
+/** What the user is in the middle of, such as "a merge". */
+export const operationUnderWay = (git: Git): string | undefined =>
+  Object.entries(OPERATIONS).find(([file]) => existsSync(join(git.folder, file)))?.[1];
+
+export type Status = {
+  head: string | null;
+  /** Staged, unstaged or untracked, or hidden from `git status` by assume-unchanged or skip-worktree. */
+  uncommitted: Set<string>;
+  tracked: Set<string>;
+};
+
+/** The state of `paths`, or of the whole project. */
+export async function statusOf(git: Git, paths: readonly string[] = ['.'], signal?: AbortSignal): Promise<Status> {
+  const script = `git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all -- "$@"
+    printf 'tracked\\0'; git ls-files -v -z -- "$@"`;
+  const entries = await git.entries(script, { args: paths, signal });
+  const divide = entries.indexOf('tracked');
+  const changed = entries.slice(0, divide).flatMap((entry) => {
+    const skipped = FIELDS_BEFORE_PATH[entry.charAt(0)];
+    return skipped ? [posix.relative(`/${git.prefix}`, `/${entry.split(' ').slice(skipped).join(' ')}`)] : [];
+  });
+  const listed = entries.slice(divide + 1);
+  const hidden = listed.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+  return {
+    head: /^# branch\.oid ([0-9a-f]+)$/.exec(entries[0] ?? '')?.[1] ?? null,
+    uncommitted: new Set([...changed, ...hidden]),
+    tracked: new Set(listed.map((entry) => entry.slice(2))),
+  };
+}
+
+/** The edited files that somebody has changed in a commit since the edit. They are that person's now. */
+export async function committedSince(git: Git, edits: readonly Edit[], head: string | null): Promise<string[]> {
+  const script = `from=$(tree_of "$1") to=$(tree_of "$2"); shift 2
+    git diff-tree -r -z --name-only --no-renames --relative "$from" "$to" -- "$@"`;
+  const paths: string[] = [];
+  for (const earlier of new Set(edits.map((edit) => edit.head))) {
+    if (earlier === head) continue;
+    const edited = edits.filter((edit) => edit.head === earlier).map((edit) => edit.path);
+    paths.push(...(await git.entries(script, { args: [earlier ?? '', head ?? '', ...edited] })));
+  }
+  return paths;
+}

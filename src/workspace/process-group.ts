@@ -1,0 +1,125 @@
+import { spawn } from 'node:child_process';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../rules/secrets.ts';
+
+/** How long output is still read after a command has ended, and how long a dying group is waited for. */
+const LINGER_MS = 2000;
+
+/**
+ * Leads the command's process group, and ends all of it: when the command ends, and when descriptor 3, whose other end
+ * only the engine holds, closes. The system closes that even when the engine is killed outright.
+ *
+ * The mark, a file named after the group, tells a later engine what to wait for and until when it was alive. Output
+ * for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
+ */
+const LEADER = `
+mark=\${1:+$1.$$} output=$2; shift 2
+trap '' TERM PIPE
+echo >>"\${mark:=/dev/null}"
+{ read -r _ <&3; echo >>"$mark"; kill -TERM 0; sleep 0.3; kill -KILL 0; } >/dev/null 2>&1 &
+watcher=$!
+work() { (trap - TERM PIPE; exec "$@" 3>&-); echo $? >&3; kill -TERM 0; }
+if [ "$output" = merged ]; then work "$@" 2>&1 | cat; else work "$@"; fi
+exec 2>/dev/null
+echo >&3 && kill -KILL $watcher
+wait
+kill -KILL 0`;
+
+export type GroupOptions = {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  input?: string;
+  /** Where to put the group's mark. A command that writes nothing needs none. */
+  mark?: string;
+  onOutput: (chunk: Buffer) => void;
+  /** Without this, errors are merged into the output. */
+  onErrors?: (chunk: Buffer) => void;
+};
+
+/** Runs a command so that none of its processes outlives it, or the engine. Gives its exit code, or null on time-out. */
+export async function runInGroup(options: GroupOptions): Promise<number | null> {
+  const { argv, cwd, env, timeoutMs, signal, input, mark = '', onOutput, onErrors } = options;
+  signal?.throwIfAborted();
+  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, onErrors ? 'apart' : 'merged', ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
+  });
+  const closed = new Promise((resolve, reject) => child.on('close', resolve).on('error', reject));
+  const lifeline = child.stdio?.[3];
+  if (!(lifeline instanceof Duplex)) return closed.then(() => null);
+
+  let exitCode: number | undefined;
+  let isTimedOut = false;
+  const timers: NodeJS.Timeout[] = [];
+  const end = (): void => {
+    lifeline.destroy();
+    // A process that has left the group may hold the pipes open for ever, and a stopped watcher would never act.
+    timers.push(
+      setTimeout(() => {
+        if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+        for (const stream of child.stdio) stream?.destroy();
+      }, LINGER_MS),
+    );
+  };
+  timers.push(
+    setTimeout(() => {
+      isTimedOut = exitCode === undefined;
+      end();
+    }, timeoutMs),
+  );
+  signal?.addEventListener('abort', end);
+  lifeline
+    .on('error', () => {})
+    .once('data', (chunk: Buffer) => {
+      exitCode = Number.parseInt(chunk.toString(), 10);
+      timers.push(setTimeout(end, LINGER_MS));
+    });
+  child.stdout?.on('data', onOutput);
+  if (onErrors) child.stderr?.on('data', onErrors);
+  child.stdin?.on('error', () => {}).end(input);
+
+  try {
+    await closed;
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    signal?.removeEventListener('abort', end);
+  }
+  signal?.throwIfAborted();
+  if (mark) rmSync(`${mark}.${child.pid}`, { force: true });
+  const KILLED = 137;
+  return isTimedOut ? null : (exitCode ?? KILLED);
+}
+
+export type Remnant = { kind: string; lastAliveMs: number };
+
+function isAlive(group: number): boolean {
+  try {
+    return process.kill(-group, 0);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Waits for the groups that an earlier engine left marks of in `folder`. They are never signalled: their watchers end
+ * them, and after a reboot their numbers belong to somebody else.
+ */
+export async function awaitRemnants(folder: string): Promise<Remnant[]> {
+  const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.\d+$/.test(name));
+  const deadlineMs = Date.now() + LINGER_MS;
+  const remnants: Remnant[] = [];
+  for (const name of marks) {
+    const [kind = '', group] = name.split('.');
+    while (isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
+    remnants.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
+  }
+  return remnants;
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import type { Environment, Secrets } from '../rules/secrets.ts';
+import { Excerpt } from '../text/excerpt.ts';
+import { LineSplitter } from '../text/lines.ts';
+import { clip, printable } from '../text/printable.ts';
+import { runInGroup } from './process-group.ts';
+
+const KEPT_OUTPUT_CHARS = 200_000;
+const KEPT_LINE_CHARS = 4000;
+
+/** These would point a command at the repository, or the test runner, that started agentic-flow. */
+const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)|NODE_TEST_CONTEXT)$/;
+
+export type Command = {
+  /** A line for `sh`. */
+  line: string;
+  kind: 'test' | 'hook';
+  timeoutMs: number;
+  signal: AbortSignal;
+  env?: Environment;
+};
+
+/** `exitCode` is null if the command ran out of time. `output` is masked, printable and of bounded length. */
+export type CommandResult = { exitCode: number | null; durationMs: number; output: string };
+
+/** Runs the project's commands on this machine, without API keys. */
+export class Runner {
+  readonly root: string;
+  readonly scratch: string;
+  readonly env: Environment;
+  readonly #secrets: Secrets;
+
+  constructor({ root, scratch }: { root: string; scratch: string }, secrets: Secrets, passEnv: readonly string[]) {
+    this.root = root;
+    this.scratch = scratch;
+    this.#secrets = secrets;
+    const variables = Object.entries(secrets.environmentForCommands(passEnv));
+    this.env = Object.fromEntries(variables.filter(([name]) => !INHERITED_CONTEXT.test(name)));
+  }
+
+  async run({ line, kind, timeoutMs, signal, env }: Command): Promise<CommandResult> {
+    const excerpt = new Excerpt(KEPT_OUTPUT_CHARS);
+    // More of a line is held than is kept, so that a key is masked before a cut could leave half of it.
+    const lines = new LineSplitter(KEPT_LINE_CHARS * 2, (text) => {
+      const lastDrawn = text.slice(text.lastIndexOf('\r') + 1);
+      excerpt.add(clip(this.#secrets.mask(printable(lastDrawn)), KEPT_LINE_CHARS));
+    });
+    const decoder = new StringDecoder();
+    const startedMs = performance.now();
+    const exitCode = await runInGroup({
+      argv: ['/bin/sh', '-c', line],
+      cwd: this.root,
+      // Under CI, test runners neither watch for changes nor ask questions.
+      env: { CI: 'true', ...this.env, ...env },
+      timeoutMs,
+      signal,
+      mark: join(this.scratch, kind),
+      onOutput: (chunk) => lines.write(decoder.write(chunk)),
+    });
+    lines.end();
+    return { exitCode, durationMs: Math.round(performance.now() - startedMs), output: excerpt.toString() };
+  }
+}
