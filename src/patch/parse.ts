@@ -92,8 +92,9 @@ export function parseDiff(diff: string): FileDiff[] {
   const current = (): FileDiff => files.at(-1) ?? openFile();
   const beginHunk = (header: string): Hunk => {
     if (++hunkCount > MAX_HUNKS) throw new Misfit(`The diff has more than ${MAX_HUNKS} hunks. Send it in parts.`);
+    const { hunks } = current();
     hunk = openHunk(header);
-    current().hunks.push(hunk);
+    hunks.push(hunk);
     return hunk;
   };
   // Inside a hunk, "--- x" and "+++ y" may as well remove a line "-- x" and add a line "++ y".

@@ -1,0 +1,205 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { attempts, nth, Project, statuses, TEST_SH } from '../support/project.ts';
+import { create, planOf, remove, replace, replies, writeParts } from '../support/replies.ts';
+
+const EDIT = replace('parts/0.txt', 'zero', 'one');
+const atReport = () => nth(2, 'model.replied');
+
+describe("the user's work", () => {
+  test('stays staged, unstaged and untracked through a failed attempt and a commit', async () => {
+    const script = [
+      ...replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'bad')),
+      ...replies({ task: 1, attempt: 2 }, create('parts/[1] *.txt', 'good')),
+    ];
+    const project = new Project({ script, files: { both: '1\n', gone: '1\n' } });
+    project.write('both', '2\n');
+    project.write('staged', 'new\n');
+    project.git('add', 'both', 'staged');
+    project.write('both', '3\n');
+    project.write('parts/1 mine.txt', 'mine\n');
+    rmSync(project.at('gone'));
+    const look = () => [project.changes(), project.git('diff'), project.git('diff', '--cached')];
+    const before = look();
+    expect((await project.run()).state).toBe('completed');
+    expect(look()).toEqual(before);
+    expect(project.filesOf()).toEqual(['parts/[1] *.txt']);
+  });
+
+  test.each([
+    ['unstaged', () => {}],
+    ['staged', (project) => project.git('add', 'parts')],
+    ['hidden from git status', (project) => project.git('update-index', '--assume-unchanged', 'parts/0.txt')],
+  ])('pauses a task that would edit it when %s, and the task goes on once it is committed', async (_, hide) => {
+    const project = new Project({ script: replies(1, EDIT) });
+    project.write('parts/0.txt', 'zero\nmine\n');
+    hide(project);
+    expect(await project.run()).toMatchObject({
+      state: 'paused',
+      reason: { code: 'USER_CHANGES', message: expect.stringContaining('parts/0.txt') },
+    });
+    expect((await project.resume()).state).toBe('paused');
+    expect(project.read('parts/0.txt')).toBe('zero\nmine\n');
+    project.git('update-index', '--no-assume-unchanged', 'parts/0.txt');
+    project.commit('Mine');
+    expect(attempts(await project.resume())).toEqual([1]);
+    expect([project.read('parts/0.txt'), project.eventsOf('model.replied').length]).toEqual(['one\nmine\n', 2]);
+  });
+
+  test('is not overwritten by a new file, nor edited where git ignores it', async () => {
+    const project = new Project({
+      files: { '.gitignore': 'local*\n' },
+      script: replies(1, replace('local', 'mine', 'x'), create('local.log', 'x'), create('draft', 'x')),
+    });
+    project.write('local', 'mine\n');
+    project.write('draft', '');
+    expect((await project.run()).reason.code).toBe('USER_CHANGES');
+    rmSync(project.at('draft'));
+    await project.resume();
+    expect([project.read('local'), project.filesOf(), project.read('local.log')]).toEqual(['mine\n', ['draft'], 'x\n']);
+  });
+
+  test.each(['good', 'bad'])(
+    'is neither committed nor rolled back if it was added to a %s attempt after a crash',
+    async (quality) => {
+      const project = new Project({ script: replies(1, [EDIT, create('parts/1.txt', quality)]) });
+      await project.run({ stopAt: atReport() });
+      project.write('parts/0.txt', 'one\nmine\n');
+      const status = await project.resume();
+      expect([status.reason.code, attempts(status)]).toEqual(['USER_CHANGES', [0]]);
+      expect([project.read('parts/0.txt'), project.changes(), project.commits()]).toEqual([
+        'one\nmine\n',
+        [' M parts/0.txt'],
+        [],
+      ]);
+    },
+  );
+
+  test('is not reverted if they committed the half-done attempt after a crash', async () => {
+    const project = new Project({ script: replies(1, [EDIT, create('parts/1.txt', 'bad')]) });
+    await project.run({ stopAt: atReport() });
+    project.commit('Keep this', 'parts/0.txt');
+    expect((await project.resume()).reason.code).toBe('USER_CHANGES');
+    expect([project.read('parts/0.txt'), project.changes()]).toEqual(['one\n', []]);
+  });
+});
+
+describe('commit hooks', () => {
+  const counting = { 'test.sh': `echo run >> ../runs\n${TEST_SH}` };
+
+  test('run in order, without keys, and may add to the message', async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.hook('pre-commit', 'echo "pre [$OPENAI_API_KEY] $(git diff --cached --name-only)" >> ../hooks');
+    project.hook('commit-msg', 'echo msg >> ../hooks; echo "Change-Id: 1" >> "$1"');
+    project.hook('post-commit', 'git log -1 --format=%s >> ../hooks');
+    await project.run({ commitSubject: 'feat({id}): {title}' });
+    expect(project.read('../hooks')).toBe('pre [] parts/1.txt\nmsg\nfeat(1): Write part 1\n');
+    expect(project.git('log', '-1', '--format=%(trailers)')).toMatch(/^Agentic-Flow-Step: \S+\/1\/1\nChange-Id: 1$/);
+  });
+
+  test.each(['pre-commit', 'commit-msg'])('fail the attempt if %s refuses, and the retry is told why', async (hook) => {
+    const script = [
+      ...replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'ugly')),
+      ...replies({ task: 1, attempt: 2 }, create('parts/1.txt', 'good')),
+    ];
+    const project = new Project({ script });
+    project.hook(
+      hook,
+      'if grep -q ugly parts/1.txt; then echo tidied >> parts/1.txt; echo "lint: too plain"; exit 1; fi',
+    );
+    expect(attempts(await project.run())).toEqual([2]);
+    expect(project.conversation(1, 2).opening.text).toContain('lint: too plain');
+    expect([project.read('parts/1.txt'), project.changes()]).toEqual(['good\n', []]);
+  });
+
+  test("have what they change tested and committed, but never the user's work that they stage", async () => {
+    const project = new Project({ script: writeParts(1), files: counting });
+    project.write('mine', 'mine\n');
+    project.hook('pre-commit', 'echo tidy >> parts/1.txt; echo tidy >> parts/0.txt; git add -A');
+    await project.run();
+    expect(project.read('../runs')).toBe('run\nrun\n');
+    expect([project.filesOf(), project.git('show', 'HEAD:parts/1.txt'), project.changes()]).toEqual([
+      ['parts/0.txt', 'parts/1.txt'],
+      'good\ntidy',
+      ['?? mine'],
+    ]);
+  });
+
+  test('commit nothing if what they change fails the tests', async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.hook('pre-commit', 'echo bad >> parts/0.txt; git add parts');
+    expect((await project.run({ maxAttempts: 1 })).state).toBe('halted');
+    expect([project.commits(), project.changes()]).toEqual([[], []]);
+  });
+
+  test('fail the attempt if they hang', async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.hook('pre-commit', 'sleep 600');
+    expect((await project.run({ maxAttempts: 1, testTimeout: 1.5 })).reason.message).toMatch(/pre-commit hook/);
+  });
+});
+
+describe('the repository', () => {
+  const twoEdits = [
+    ...replies(1, EDIT),
+    ...replies({ task: 2, attempt: 1 }, replace('parts/0.txt', 'one', 'bad')),
+    ...replies({ task: 2, attempt: 2 }, replace('parts/0.txt', 'one', 'two')),
+  ];
+
+  test('may be absent', async () => {
+    const project = new Project({ tasks: 2, script: twoEdits, git: false });
+    expect([statuses(await project.run()), project.read('parts/0.txt')]).toEqual([['completed', 'completed'], 'two\n']);
+  });
+
+  test('is left alone with commit off, also after a resume', async () => {
+    const project = new Project({ tasks: 2, script: twoEdits });
+    await project.run({ commit: false, stopAt: atReport() });
+    expect((await project.resume()).state).toBe('completed');
+    expect([project.commits(), project.changes()]).toEqual([[], [' M parts/0.txt']]);
+  });
+
+  test('may have no commit yet', async () => {
+    const project = new Project({ tasks: 2, script: writeParts(2) });
+    project.git('update-ref', '-d', 'HEAD');
+    await project.run();
+    expect(project.git('ls-tree', '-r', '--name-only', 'HEAD')).toBe('parts/1.txt\nparts/2.txt');
+  });
+
+  test('may begin above the project', async () => {
+    const files = { 'app/plan.md': planOf(2), 'app/test.sh': 'true', 'app/a': 'a\n', 'app/b': 'b\n' };
+    const project = new Project({ files, script: [...replies(1, remove('a')), ...replies(2, replace('b', 'b', 'c'))] });
+    project.write('app/b', 'b\nmine\n');
+    expect((await project.run({ cwd: project.at('app') })).reason.code).toBe('USER_CHANGES');
+    expect([project.filesOf(), project.changes()]).toEqual([['app/a'], [' M app/b']]);
+  });
+
+  test("may get a commit of the user's while the tests run, and then they run again", async () => {
+    const project = new Project({ script: writeParts(1) });
+    const first = nth(1, 'tests.ran');
+    await project.run({ on: (event) => first(event) && project.git('commit', '--allow-empty', '-m', 'Mine') });
+    expect([project.commits(), project.eventsOf('tests.ran').length]).toEqual([['Mine', 'Write part 1'], 2]);
+  });
+
+  test('gets no commit on a branch that the user has switched to', async () => {
+    const project = new Project({ script: writeParts(1) });
+    const first = nth(1, 'tests.ran');
+    expect(
+      (await project.run({ on: (event) => first(event) && project.git('switch', '-c', 'other') })).reason.code,
+    ).toBe('GIT_BLOCKED');
+    await expect(project.resume()).rejects.toThrow(/git switch main/);
+    project.git('switch', 'main');
+    await project.resume();
+    expect([project.commits(), project.git('log', '--format=%s', 'other')]).toEqual([['Write part 1'], 'Start']);
+  });
+
+  test("keeps a lock that is the user's, and the commit is finished once it has gone", async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.write('.git/index.lock', '');
+    expect((await project.run()).reason).toMatchObject({ code: 'GIT_BLOCKED', message: expect.stringMatching(/lock/) });
+    expect(existsSync(join(project.root, '.git/index.lock'))).toBe(true);
+    rmSync(project.at('.git/index.lock'));
+    await project.resume();
+    expect([project.commits(), project.changes()]).toEqual([['Write part 1'], []]);
+  });
+});

@@ -1,0 +1,141 @@
+// A throw-away project with a real repository, in which the library or the built command is run.
+import { execFileSync, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
+import { resume, run, status } from '../../src/engine/index.ts';
+import { Store } from '../../src/persistence/store.ts';
+import { planOf } from './replies.ts';
+
+export const BIN = resolve('dist/src/cli/main.js');
+export const KEY = 'sk-dummy-0123456789abcdef';
+export const TEST_SH = 'if grep -rq bad parts; then echo "FAIL: a part is bad"; exit 1; fi\n';
+
+export async function until(condition) {
+  const deadline = Date.now() + 30_000;
+  while (!(await condition())) {
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${condition}`);
+    await sleep(10);
+  }
+}
+
+export function scratchFolder() {
+  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'agentic-flow-test-')));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+export class Project {
+  outside = scratchFolder();
+  root = join(this.outside, 'my project');
+  env = { ...process.env, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY };
+  model = `scripted/${this.outside}/script.json`;
+  events = [];
+
+  constructor({ tasks = 1, files = {}, script = [], git = true } = {}) {
+    const all = { 'plan.md': planOf(tasks), 'test.sh': TEST_SH, 'parts/0.txt': 'zero\n', ...files };
+    for (const [path, content] of Object.entries(all)) if (content !== null) this.write(path, content);
+    this.script(script);
+    if (!git) return;
+    this.git('init', '-q', '-b', 'main');
+    fs.appendFileSync(this.at('.git/config'), '[user]\nname = Test\nemail = test@example.invalid\n');
+    this.commit('Start');
+  }
+
+  at = (path) => join(this.root, path);
+  has = (path) => fs.existsSync(this.at(path));
+  read = (path) => fs.readFileSync(this.at(path), 'utf8');
+  edit = (path, before, after) => this.write(path, this.read(path).replace(before, after));
+  git = (...args) => execFileSync('git', args, { cwd: this.root, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+  script = (script) => fs.writeFileSync(join(this.outside, 'script.json'), JSON.stringify(script));
+  hook = (name, body) => this.write(`.git/hooks/${name}`, `#!/bin/sh\n${body}\n`, 0o755);
+  changes = () => this.git('status', '--porcelain', '-uall').split('\n').filter(Boolean);
+  /** The subjects of the commits since the start, oldest first. */
+  commits = () => this.git('log', '--reverse', '--format=%s').split('\n').slice(1);
+  filesOf = (commit = 'HEAD') =>
+    this.git('show', '--name-only', '--no-renames', '--format=', commit).split('\n').filter(Boolean);
+  eventsOf = (type) => this.events.filter((event) => event.type === type);
+
+  write(path, content, mode) {
+    fs.mkdirSync(dirname(this.at(path)), { recursive: true });
+    fs.writeFileSync(this.at(path), content, { mode });
+  }
+
+  commit(message, ...paths) {
+    this.git('add', '-A', ...paths);
+    this.git('commit', '-q', '--no-verify', '-m', message, ...paths);
+  }
+
+  /** `stopAt` interrupts the run as soon as an event that it accepts has been stored. */
+  #options({ stopAt, on, ...options }) {
+    const interruption = new AbortController();
+    const onEvent = (event) => {
+      this.events.push(event);
+      on?.(event);
+      if (stopAt?.(event)) interruption.abort();
+    };
+    return { cwd: this.root, env: this.env, signal: interruption.signal, onEvent, ...options };
+  }
+
+  run = (options = {}) => run(this.#options({ model: this.model, ...options }));
+  resume = (options = {}) => resume(this.#options(options));
+  status = () => status({ cwd: this.root });
+
+  stored(read) {
+    const store = Store.open(this.at('.agentic/state.db'), 'read');
+    try {
+      return read(store);
+    } finally {
+      store.db.close();
+    }
+  }
+
+  conversation = (task = 1, attempt = 1, conversation = 1) =>
+    this.stored((store) => store.messages.get({ task, attempt, conversation }));
+  /** What the tools answered in one attempt. */
+  results = (task = 1, attempt = 1) =>
+    this.conversation(task, attempt)
+      .messages.filter(({ role }) => role === 'result')
+      .map(({ text }) => text);
+
+  start(args, env = this.env) {
+    const child = spawn(process.execPath, [BIN, ...args], { cwd: this.root, env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (text) => {
+        output[name] += text;
+      });
+    }
+    const ended = new Promise((done) => child.on('close', (code, signal) => done({ code, signal, ...output })));
+    const kill = (signal = 'SIGKILL') => {
+      child.kill(signal);
+      return ended;
+    };
+    onTestFinished(() => kill());
+    return { output, ended, kill };
+  }
+
+  cli = (...args) => this.start(args).ended;
+}
+
+export const statuses = ({ tasks }) => tasks.map((task) => task.status);
+export const attempts = ({ tasks }) => tasks.map((task) => task.attempts);
+
+/** Accepts the `count`th event of a type. */
+export function nth(count, type) {
+  let seen = 0;
+  return (event) => event.type === type && ++seen === count;
+}
+
+/** Whether a process is running. One that has ended but has not been reaped is not. */
+export function isRunning(pid) {
+  try {
+    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid).trim()], { encoding: 'utf8' })
+      .trim()
+      .startsWith('Z');
+  } catch {
+    return false;
+  }
+}
