@@ -4,6 +4,7 @@ const STRONG_SIGN =
   /^\s*(not ok\b|FAIL|--- FAIL|E {2,}|[✖✗✘×●] )|\bFAILED\b|Assertion ?(Error|failed)|panic(ked at|:)|Traceback/;
 const WEAK_SIGN = /\b(fail(s|ed|ing|ures?)?|\w*errors?|\w*exception|expected)\b/i;
 const PASSING = /^\s*(ok\b|PASS|--- PASS|[✔✓√] |# Subtest)|\b(PASSED|ok)\s*(\[.*\])?$|\b0 (fail|error)|fail 0/;
+const PASSED_TEST = /^\s*([✔✓√] |--- PASS: )|^test \S+ \.\.\. ok$|::\S+ PASSED\b/;
 const LINES_BEFORE = 2;
 const LINES_AFTER = 14;
 
@@ -102,6 +103,18 @@ export function excerptOf(output: string, maxChars: number): string {
   const excerpt = new Excerpt(maxChars);
   for (const line of output.split('\n')) excerpt.add(line);
   return excerpt.toString();
+}
+
+/** An excerpt of a failed run for a model, which has no use for the names of the tests that passed. */
+export function failuresOf(output: string, maxChars: number): string {
+  const rest = output.split('\n').filter((line) => !PASSED_TEST.test(line));
+  return excerptOf(
+    rest
+      .join('\n')
+      .replace(/\n{3,}/g, '\n\n')
+      .trim(),
+    maxChars,
+  );
 }
 
 /** The one line that best says what went wrong. */

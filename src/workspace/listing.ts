@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync } from 'node:fs';
+import { type Dirent, opendirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { plainText } from '../text/encoding.ts';
@@ -7,6 +7,9 @@ import type { Git } from './git/git.ts';
 import { look } from './places.ts';
 
 const MAX_WALKED_FILES = 200_000;
+const OUTLINE_ENTRIES = 120;
+const OUTLINE_ENTRIES_PER_FOLDER = 60;
+const NOT_OUTLINED = /^(\.|node_modules$|__pycache__$|venv$|vendor$|target$|dist$|build$|coverage$)/;
 /** What a project with no .gitignore would put in one. */
 const USUALLY_IGNORED = ['.git', 'node_modules', '__pycache__', '.venv', '/target'];
 
@@ -52,4 +55,33 @@ export function listFolder(root: string, folder: string, access: Access): string
     .filter((entry) => !access.isHidden(join(folder, entry.name)))
     .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))
     .sort();
+}
+
+function firstEntriesOf(folder: string, count: number): Dirent[] {
+  const entries: Dirent[] = [];
+  try {
+    const handle = opendirSync(folder);
+    for (let entry = handle.readSync(); entry && entries.length < count; entry = handle.readSync()) entries.push(entry);
+    handle.closeSync();
+  } catch {
+    // A folder that cannot be read has nothing to show.
+  }
+  return entries;
+}
+
+/** The first paths of the project, level by level, at a cost that does not grow with it. A big folder is only named. */
+export function outline(root: string, access: Access): string[] {
+  const paths: string[] = [];
+  const folders = [''];
+  for (const folder of folders) {
+    const room = folder === '' ? OUTLINE_ENTRIES : Math.min(OUTLINE_ENTRIES - paths.length, OUTLINE_ENTRIES_PER_FOLDER);
+    if (room <= 0) break;
+    const entries = firstEntriesOf(join(root, folder), room + 1).sort((a, b) => (a.name < b.name ? -1 : 1));
+    if (folder !== '' && entries.length > room) continue;
+    for (const entry of entries.filter(({ name }) => !access.isHidden(folder + name))) {
+      paths.push(folder + entry.name + (entry.isDirectory() ? '/' : ''));
+      if (entry.isDirectory() && !NOT_OUTLINED.test(entry.name)) folders.push(`${folder}${entry.name}/`);
+    }
+  }
+  return paths.sort();
 }

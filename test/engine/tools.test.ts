@@ -38,6 +38,7 @@ test('the first message holds the task, the preamble, AGENTS.md and the named fi
     'const a = 1;',
     'do not exist yet: new.txt',
     '- sh test.sh',
+    'lib/, lib/a.js, lib/b.js',
   ]) {
     expect(text).toContain(part);
   }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { excerptOf, firstFailure } from '../../src/text/excerpt.ts';
+import { excerptOf, failuresOf, firstFailure } from '../../src/text/excerpt.ts';
 
 const noise = (line) => `${line}\n`.repeat(20_000);
 
@@ -20,4 +20,10 @@ test('one endless line is cut too', () => expect(excerptOf('x'.repeat(1e6), 1000
 
 test('the first failure is not a passing test that mentions one', () => {
   expect(firstFailure('ok 1 - fails politely\nError: warming up\nnot ok 2 - sums\n# fail 1')).toBe('not ok 2 - sums');
+});
+
+test('a model is spared the tests that passed', () => {
+  expect(failuresOf('\n  ✔ adds\n  1) divides\n\n\n\ntest a::b ... ok\nt.py::c PASSED [ 50%]\n1 failing\n', 1000)).toBe(
+    '1) divides\n\n1 failing',
+  );
 });

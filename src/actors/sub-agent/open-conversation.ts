@@ -5,10 +5,10 @@ import { changeSetOf } from '../../patch/change-set.ts';
 import { renderDiff } from '../../patch/render.ts';
 import type { Store } from '../../persistence/store.ts';
 import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
-import { excerptOf } from '../../text/excerpt.ts';
+import { failuresOf } from '../../text/excerpt.ts';
 import { headOf } from '../../text/page.ts';
 import { list } from '../../text/wording.ts';
-import { listFolder } from '../../workspace/listing.ts';
+import { outline } from '../../workspace/listing.ts';
 import { type Actor, commandsFor, type Scope } from '../scope.ts';
 import { namedFiles } from './named-files.ts';
 
@@ -34,7 +34,7 @@ function earlierAttempts(store: Store, task: number, roomChars: number): Record<
       number: attempt.attempt,
       analysis: attempt.analysis,
       command: run?.command ?? '',
-      output: excerptOf(run?.output ?? '', Math.min(share(0.4), 12_000)),
+      output: failuresOf(run?.output ?? '', Math.min(share(0.4), 12_000)),
       diff: diffOf(store, attempt, share(0.5)),
       report: headOf(attempt.report, share(0.1)),
     };
@@ -65,7 +65,7 @@ async function firstMessage(
     scope: spec.files.join(', '),
     commands: commandsFor(scope, key.task),
     maxTurns: settings.maxTurns,
-    listing: list(listFolder(root, '', access), 60) || 'nothing',
+    listing: outline(root, access).join(', ') || 'nothing',
     files,
     missing: list(missing, 40),
     leftOut: list(leftOut, 40),

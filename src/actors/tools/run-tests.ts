@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { verdictOf } from '../../persistence/tables/test-runs.ts';
 import { permitCommand } from '../../rules/commands.ts';
-import { excerptOf } from '../../text/excerpt.ts';
+import { excerptOf, failuresOf } from '../../text/excerpt.ts';
 import { commandsFor } from '../scope.ts';
 import { runTestCommand } from '../testing.ts';
 import { defineTool, refusal } from './tool.ts';
@@ -22,7 +22,8 @@ export const runTests = defineTool(
       });
     }
     const run = await runTestCommand(scope, key, { runBy: 'sub-agent', command: verdict.command }, step);
-    const output = excerptOf(run.output, run.exitCode === 0 ? PASSING_OUTPUT_CHARS : FAILING_OUTPUT_CHARS);
+    const output =
+      run.exitCode === 0 ? excerptOf(run.output, PASSING_OUTPUT_CHARS) : failuresOf(run.output, FAILING_OUTPUT_CHARS);
     return { text: `\`${run.command}\` ${verdictOf(run)}.\n${output}`.trimEnd() };
   },
 );

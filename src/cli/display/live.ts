@@ -58,7 +58,7 @@ export class LiveList {
     } else if (event.type === 'model.waiting') {
       this.#wait = event;
     } else if (event.type === 'tool.used') {
-      this.#lastCall = `${event.tool} ${event.subject}`;
+      this.#lastCall = `${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`;
     } else if (event.type === 'model.replied' && row) {
       row.tokens += event.inputTokens + event.outputTokens;
       this.#tokens += event.inputTokens + event.outputTokens;

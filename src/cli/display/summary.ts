@@ -57,8 +57,7 @@ export function summaryLines(status: Status): string[] {
   const style = state === 'completed' ? 'green' : state === 'halted' ? 'red' : state === 'running' ? 'cyan' : 'yellow';
   const heading = `${state.charAt(0).toUpperCase()}${state.slice(1)}${reason ? ` (${reason.code})` : ''}`;
   return [
-    paint(style, heading) +
-      plain(`: ${having('completed')} of ${count(tasks.length, 'task')} completed${skipped}${where}.`),
+    paint(style, heading) + plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${skipped}${where}.`),
     ...(reason ? [plain(reason.message)] : []),
     ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
     paint('dim', `Usage: ${usageLine(usage)}`),
