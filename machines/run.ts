@@ -39,7 +39,7 @@ export const runMachine = setup({
   guards: {
     isBusy: ({ context }) => context.running.length > 0,
     isGreen: ({ context }) => context.isGreen,
-    isPaused: ({ context }) => context.reason !== null && context.running.length > 0,
+    isPaused: ({ context }) => context.reason !== null,
     canDecide: ({
       context: {
         decisions: [next],
@@ -161,7 +161,11 @@ export const runMachine = setup({
         ],
       },
     },
-    paused: { description: 'A task waits for a person, and keeps its place.', tags: 'resting', entry: 'forgetGreen' },
+    paused: {
+      description: 'Something waits for a person. Running tasks keep their place.',
+      tags: 'resting',
+      entry: 'forgetGreen',
+    },
     halted: { description: 'A task has failed, or the suite is red.', tags: 'resting', entry: 'forgetGreen' },
     completed: { description: 'Every task is finished, and the tests pass.', tags: 'resting', entry: 'forgetGreen' },
   },

@@ -9,6 +9,7 @@ export const Reason = z.strictObject({
     'SUITE_RED',
     'USER_CHANGES',
     'GIT_BLOCKED',
+    'STATE_REBUILT',
     'QUOTA_EXCEEDED',
     'BAD_KEY',
     'REQUEST_REJECTED',

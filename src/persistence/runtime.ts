@@ -43,6 +43,8 @@ export type DurableOptions<Event extends EventObject> = {
   effects: Effects;
   contexts: ContextSchemas;
   signal?: AbortSignal;
+  /** Sees XState's inspection events. */
+  inspect?: (event: InspectionEvent) => void;
 };
 
 const NEVER = new Promise<never>(() => {});
@@ -152,6 +154,7 @@ class Runtime<Event extends EventObject> {
   }
 
   #observe(event: InspectionEvent): void {
+    this.#options.inspect?.(event);
     if (event.type !== '@xstate.snapshot') return;
     const { snapshot } = event;
     if (isMachineSnapshot(snapshot) && snapshot.status !== 'stopped') {

@@ -1,0 +1,71 @@
+// Finds every machine in machines/, and tests each edge of its graph. A machine needs a model of the same name in
+// ./models: sample outputs for its effects, the events that may come from outside, and its invariants.
+import { readdirSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { fromPromise, StateMachine } from 'xstate';
+import { Coverage } from './coverage.ts';
+import { pathsOf } from './edges.ts';
+import { CRASH_KINDS, replay } from './replay.ts';
+
+const files = readdirSync('machines', { recursive: true }).filter((file) => file.endsWith('.ts'));
+const modules = await Promise.all(files.map((file) => import(/* @vite-ignore */ `../../machines/${file}`)));
+const machines = new Set(modules.flatMap(Object.values).filter((value) => value instanceof StateMachine));
+
+/** A machine by itself: its child machines are effects like any other, and it has no parent to tell of a pause. */
+function alone(machine) {
+  const actors = Object.fromEntries(
+    Object.keys(machine.implementations.actors).map((name) => [name, fromPromise(() => new Promise(() => {}))]),
+  );
+  return machine.provide({ actors, actions: { pauseRun: () => {} } });
+}
+
+const label = ({ type, output }) => type.replace('xstate.done.actor.', '') + (output?.kind ? `:${output.kind}` : '');
+const table = [['machine', 'states', 'transitions', 'paths', 'replays']];
+
+// The runtime's only timer is its look into the inbox.
+beforeAll(() => vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] }));
+afterAll(() =>
+  process.stdout.write(
+    `\n${table
+      .map((row) =>
+        row
+          .map((cell) => String(cell).padEnd(13))
+          .join('')
+          .trimEnd(),
+      )
+      .join('\n')}\n\n`,
+  ),
+);
+
+for (const whole of machines) {
+  const { default: model } = await import(`./models/${whole.id}.ts`);
+  const machine = alone(whole);
+  const paths = pathsOf(machine, model);
+  const coverage = new Coverage(machine);
+
+  describe(machine.id, () => {
+    test.each(paths.map((path) => [path.map(label).join(' → '), path]))('%s', async (_, path) => {
+      for (const crash of CRASH_KINDS) {
+        const trace = await replay(machine, model, path, crash, coverage.inspect);
+        const broken = Object.entries(model.invariants).filter(
+          ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
+        );
+        expect(
+          broken.map(([name]) => name),
+          `crash: ${crash}`,
+        ).toEqual([]);
+      }
+    });
+
+    test('every state and transition is covered', () => {
+      table.push([
+        machine.id,
+        coverage.share(coverage.states),
+        coverage.share(coverage.transitions),
+        paths.length,
+        paths.length * CRASH_KINDS.length,
+      ]);
+      expect(coverage.missing()).toEqual([]);
+    });
+  });
+}

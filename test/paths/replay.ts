@@ -1,0 +1,157 @@
+// Replays a path on the real runtime and a real SQLite journal, with effects that the test settles.
+import assert from 'node:assert/strict';
+import { setImmediate as settled } from 'node:timers/promises';
+import { vi } from 'vitest';
+import { initialTransition, transition } from 'xstate';
+import { CONTEXTS } from '../../src/engine/effects.ts';
+import { Database } from '../../src/persistence/database.ts';
+import { JOURNAL_TABLES, Journal } from '../../src/persistence/journal.ts';
+import { runDurably } from '../../src/persistence/runtime.ts';
+import { waitsOf } from './edges.ts';
+
+const RESULT = 'xstate.done.actor.';
+const json = (value) => JSON.parse(JSON.stringify(value));
+
+class FailingJournal extends Journal {
+  isCut = false;
+
+  saveSnapshot(snapshot) {
+    super.saveSnapshot(snapshot);
+    if (this.isCut) throw new Error('The power is cut before the commit');
+  }
+}
+
+/** One machine's store, and the processes that run it one after another. */
+class Rig {
+  db = new Database(':memory:', 'write');
+  journal = new FailingJournal(this.db);
+  /** The effects that have started and are not settled. */
+  pending = new Set();
+  faults = [];
+  #process;
+
+  constructor(machine, input, inspect) {
+    this.db.exec(JOURNAL_TABLES);
+    const effects = Object.fromEntries(
+      Object.keys(machine.implementations.actors).map((name) => [name, (...args) => this.#perform(name, ...args)]),
+    );
+    this.options = { machine, input, inspect, effects, journal: this.journal, contexts: CONTEXTS };
+  }
+
+  #perform(name, input, step) {
+    const stored = Object.entries(this.journal.snapshot()?.children ?? {});
+    const [id] =
+      stored.find(
+        ([, child]) => child.src === name && JSON.stringify(child.snapshot.input) === JSON.stringify(input),
+      ) ?? [];
+    if (id === undefined) this.faults.push(`${name} started before the state that asks for it was stored`);
+    return new Promise((resolve, reject) => {
+      const effect = { id, name, input };
+      effect.settle = (output) => {
+        this.pending.delete(effect);
+        step.record(() => this.journal.log({ type: 'effect', id }));
+        resolve(output);
+      };
+      step.signal.addEventListener('abort', () => this.pending.delete(effect) && reject(step.signal.reason));
+      this.pending.add(effect);
+    });
+  }
+
+  async start() {
+    const interruption = new AbortController();
+    const ended = runDurably({ ...this.options, signal: interruption.signal })
+      .catch((error) => this.journal.isCut || this.faults.push(error))
+      .finally(() => {
+        this.#process = undefined;
+      });
+    this.#process = { interruption, ended };
+    await settled();
+  }
+
+  async kill() {
+    this.#process?.interruption.abort();
+    await this.#process?.ended;
+    this.journal.isCut = false;
+  }
+
+  async deliver(event) {
+    if (event.type.startsWith(RESULT)) {
+      [...this.pending].find(({ id }) => id === event.type.slice(RESULT.length)).settle(event.output);
+    } else {
+      this.journal.commit(() => this.journal.post(event));
+      if (this.#process) vi.runOnlyPendingTimers();
+      else await this.start();
+    }
+    await settled();
+  }
+}
+
+const CRASHES = {
+  async none(rig, event) {
+    await rig.deliver(event);
+  },
+  async 'with the effect in flight'(rig, event, check) {
+    await rig.kill();
+    await rig.start();
+    check();
+    await rig.deliver(event);
+  },
+  async 'with the result not yet stored'(rig, event, check) {
+    rig.journal.isCut = true;
+    await rig.deliver(event);
+    assert.equal(rig.pending.size, 0, 'an effect started although the store had failed');
+    await rig.kill();
+    await rig.start();
+    // An event from outside is still in the inbox, and has been taken by now. An effect has to run again.
+    if (!event.type.startsWith(RESULT)) return;
+    check();
+    await rig.deliver(event);
+  },
+};
+
+export const CRASH_KINDS = Object.keys(CRASHES);
+
+/** Gives the trace of the path: each event, with the effect that it settled and the stored state that it led to. */
+export async function replay(machine, model, path, crash, inspect) {
+  const rig = new Rig(machine, model.input, inspect);
+  let [expected] = initialTransition(machine, model.input);
+  const check = () => {
+    const { value, context } = rig.journal.snapshot();
+    assert.deepEqual(rig.faults, []);
+    assert.deepEqual({ value, context }, json({ value: expected.value, context: expected.context }));
+    const running = [...rig.pending].map(({ id, name, input }) => ({ id, name, input }));
+    const byId = (a, b) => a.id.localeCompare(b.id);
+    assert.deepEqual(json(running.sort(byId)), json(expected.hasTag('resting') ? [] : waitsOf(expected).sort(byId)));
+  };
+
+  const trace = [];
+  try {
+    await rig.start();
+    check();
+    for (const event of path) {
+      const effect = waitsOf(expected).find(({ id }) => event.type === RESULT + id);
+      await CRASHES[crash](rig, event, check);
+      [expected] = transition(machine, expected, event);
+      check();
+      const { value, context, output } = rig.journal.snapshot();
+      trace.push({
+        ...event,
+        effect: effect?.name,
+        id: effect?.id,
+        input: effect?.input,
+        after: { value, context, output },
+      });
+    }
+    const recorded = rig.journal.eventsAfter(0, 10_000).filter(({ type }) => type === 'effect');
+    assert.deepEqual(
+      recorded.map(({ id }) => id),
+      trace.flatMap(({ id }) => id ?? []),
+      "each effect's rows are stored once, in order",
+    );
+    assert.deepEqual(rig.journal.inbox(), []);
+    return trace;
+  } finally {
+    await rig.kill();
+    rig.db.close();
+  }
+}
