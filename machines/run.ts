@@ -38,7 +38,7 @@ export const runMachine = setup({
   actors: { ...runEffects, task: taskMachine },
   guards: {
     isBusy: ({ context }) => context.running.length > 0,
-    isGreen: ({ context }) => context.isGreen,
+    isGreen: ({ context }) => context.isGreen && !context.policy.mustConfirm,
     isPaused: ({ context }) => context.reason !== null,
     canDecide: ({
       context: {

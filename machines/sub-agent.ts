@@ -252,7 +252,7 @@ export const subAgentMachine = setup({
             type: 'pauseRun',
             params: ({ context }) => ({
               code: 'PROVIDER_UNAVAILABLE',
-              message: `The provider is unavailable for longer than the run may wait: ${context.outage?.message}`,
+              message: `The provider is unavailable (${context.outage?.message}). Trying again would take the wait to ${Math.ceil((context.outage?.lostMs ?? 0) / 1000)} s, which is past the setting "outageTimeout". Check the base URL, or try later.`,
             }),
           },
         },

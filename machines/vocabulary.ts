@@ -26,6 +26,8 @@ export const Policy = z.strictObject({
   maxTurns: z.int(),
   maxOutageMs: z.number(),
   shouldCommit: z.boolean(),
+  /** Set if a task's passing gate does not show that the whole project passes. */
+  mustConfirm: z.boolean(),
 });
 export type Policy = z.infer<typeof Policy>;
 

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { type Layout, STATE_FOLDER, VIEW, VIEW_FOLDERS } from '../persistence/layout.ts';
 
 /**
@@ -25,4 +25,21 @@ export function archive(layout: Layout, name: string, nextSource: string): void 
     fs.renameSync(join(layout.folder, file), join(folder, file));
   }
   fs.rmSync(`${layout.database}-shm`, { force: true });
+}
+
+/**
+ * Puts a damaged store in the archive, and gives the folder. The readable files are only copied: until a new store is in
+ * place, they are all that there is to rebuild it from.
+ */
+export function archiveDamaged(layout: Layout, name: string): string {
+  const folder = join(layout.archive, name);
+  fs.mkdirSync(folder, { recursive: true });
+  const isThere = (file: string): boolean => fs.existsSync(join(layout.folder, file));
+  for (const file of [...VIEW_FOLDERS, VIEW.status, VIEW.plan, VIEW.meta].filter(isThere)) {
+    fs.cpSync(join(layout.folder, file), join(folder, file), { recursive: true });
+  }
+  for (const file of ['state.db', 'state.db-wal', 'state.db-shm'].filter(isThere)) {
+    fs.renameSync(join(layout.folder, file), join(folder, file));
+  }
+  return relative(layout.root, folder);
 }

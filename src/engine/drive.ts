@@ -1,5 +1,5 @@
 import { runMachine } from '../../machines/run.ts';
-import type { Policy } from '../../machines/vocabulary.ts';
+import type { Policy, Reason } from '../../machines/vocabulary.ts';
 import type { Scope } from '../actors/scope.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
@@ -11,6 +11,7 @@ import type { Views } from '../persistence/views/views.ts';
 import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
+import { hasHook } from '../workspace/git/hooks.ts';
 import { CONTEXTS, effectsIn } from './effects.ts';
 import type { Equipment } from './preflight.ts';
 import { type Status, statusOf } from './status.ts';
@@ -34,12 +35,14 @@ export type Drive = {
   equipment: Equipment;
   opening: 'run.started' | 'run.resumed';
   warnings: string[];
+  /** A reason to stop before any task starts. */
+  pause?: Reason;
 };
 
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
 export async function drive(
   { layout, signal, onEvent, onStart }: Session,
-  { store, views, equipment, opening, warnings }: Drive,
+  { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
   const { settings, git, model } = equipment;
@@ -56,6 +59,7 @@ export async function drive(
     maxTurns: settings.maxTurns,
     maxOutageMs: settings.outageTimeout * 1000,
     shouldCommit: settings.commit && git !== undefined,
+    mustConfirm: run.suite.length === 0 || (git !== undefined && hasHook(git, 'post-commit')),
   };
 
   try {
@@ -66,6 +70,7 @@ export async function drive(
       journal.log({ type: opening, runId: run.id, plan: run.source, model: model.name, tasks: store.tasks.size() });
       for (const message of warnings) journal.log({ type: 'warning', message });
       if (opening === 'run.resumed') journal.post({ type: 'RESUME', policy });
+      if (pause) journal.post({ type: 'PAUSE', reason: pause });
     });
     await runDurably({
       machine: runMachine,

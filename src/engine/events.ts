@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Happening, LoggedEvent } from '../persistence/events.ts';
 import { isLocked } from '../persistence/lock.ts';
-import { Store } from '../persistence/store.ts';
-import { layoutFor, noRun, type ProjectOptions } from './project.ts';
+import { layoutFor, noRun, openRun, type ProjectOptions } from './project.ts';
 
 const PAGE_EVENTS = 1000;
 const POLL_MS = 100;
@@ -23,7 +22,7 @@ export type EventsOptions = ProjectOptions & {
 /** The stored events of the project's run, oldest first. */
 export async function* events({ after = 0, follow = false, ...project }: EventsOptions = {}): AsyncGenerator<RunEvent> {
   const layout = layoutFor(project);
-  const store = Store.open(layout.database, 'read');
+  const store = openRun(layout, 'read');
   if (!store) throw noRun();
   try {
     for (let seq = after; ; ) {

@@ -1,9 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import fs from 'node:fs';
 import { join } from 'node:path';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
+import { damageBehind, damaged, tooNew } from '../persistence/damage.ts';
 import { type Layout, layoutOf } from '../persistence/layout.ts';
 import { takeLock } from '../persistence/lock.ts';
+import { FORMAT_VERSION } from '../persistence/migrations.ts';
 import { Store } from '../persistence/store.ts';
+import { readMeta } from '../persistence/views/meta.ts';
 
 const GITIGNORE = '*\n!config.json\n';
 
@@ -14,7 +17,7 @@ export type ProjectOptions = {
 
 export function layoutFor({ cwd = process.cwd() }: ProjectOptions): Layout {
   try {
-    return layoutOf(realpathSync(cwd));
+    return layoutOf(fs.realpathSync(cwd));
   } catch (error) {
     throw new AgenticFlowError('BAD_USAGE', `The project's folder cannot be opened: ${messageOf(error)}`);
   }
@@ -23,22 +26,50 @@ export function layoutFor({ cwd = process.cwd() }: ProjectOptions): Layout {
 export const noRun = (): AgenticFlowError =>
   new AgenticFlowError('NO_RUN', 'There is no run in this folder. Start one with "agentic-flow run PLAN".');
 
+/** Whether a run has been started here, whatever has become of its store. */
+export const hasRun = (layout: Layout): boolean => fs.existsSync(layout.database) || readMeta(layout) !== undefined;
+
+/** Opens the project's run, if it has one. meta.json is written after the store, so alone it shows that one was lost. */
+export function openRun(layout: Layout, access: 'read' | 'write'): Store | undefined {
+  const meta = readMeta(layout);
+  if (typeof meta?.formatVersion === 'number' && meta.formatVersion > FORMAT_VERSION) throw tooNew(meta.formatVersion);
+  const store = Store.open(layout.database, access);
+  if (!store && meta) throw damaged('it holds no run');
+  return store;
+}
+
 /** Lets `read` see the stored run as it is at one instant, whether or not a process is running it. */
 export function readRun<Result>(layout: Layout, read: (store: Store) => Result): Result {
-  const store = Store.open(layout.database, 'read');
-  if (!store) throw noRun();
+  let store: Store | undefined;
   try {
-    return store.db.read(() => read(store));
+    const opened = openRun(layout, 'read');
+    store = opened;
+    if (!opened) throw noRun();
+    return opened.db.read(() => read(opened));
+  } catch (error) {
+    throw explained(error);
   } finally {
-    store.db.close();
+    store?.db.close();
   }
+}
+
+/** Puts a fault of the store, or of the disk under it, into words that say what to do. */
+export function explained(error: unknown): unknown {
+  const damage = damageBehind(error);
+  if (damage) return damaged(damage);
+  if (error instanceof AgenticFlowError || systemCodeOf(error) === undefined) return error;
+  return new AgenticFlowError(
+    'STATE_UNWRITABLE',
+    `The run's files cannot be used: ${messageOf(error)}. Nothing is lost. See that the disk has room and that .agentic/ can be written, and try again.`,
+    { cause: error },
+  );
 }
 
 /** Makes this process the only one that changes the project's run, and gives the function that ends that. */
 export function holdProject(layout: Layout): () => void {
-  mkdirSync(layout.scratch, { recursive: true });
+  fs.mkdirSync(layout.scratch, { recursive: true });
   const gitignore = join(layout.folder, '.gitignore');
-  if (!existsSync(gitignore) || readFileSync(gitignore).length === 0) writeFileSync(gitignore, GITIGNORE);
+  if (!fs.statSync(gitignore, { throwIfNoEntry: false })?.size) fs.writeFileSync(gitignore, GITIGNORE);
   const release = takeLock(layout.lock);
   if (release) return release;
   throw new AgenticFlowError(

@@ -21,8 +21,7 @@ function disownHookEdits({ root, store }: Checkout, attempt: Attempt, lastAliveM
       const state = readState(root, history.path);
       const writtenMs = look(join(root, history.path))?.mtimeMs ?? Number.POSITIVE_INFINITY;
       if (state === 'other' || holds(state, history.after) || writtenMs > lastAliveMs) continue;
-      store.edits.add(attempt, { ...history, before: history.after, after: state });
-      store.edits.add(attempt, { ...history, before: state });
+      store.edits.addPassingVersion(attempt, history, state);
     }
   });
 }

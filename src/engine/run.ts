@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
 import { restore } from '../actors/ownership.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { progressOf } from '../persistence/progress.ts';
-import { Store } from '../persistence/store.ts';
+import type { Store } from '../persistence/store.ts';
+import { lastSourceOf } from '../persistence/views/meta.ts';
 import { Views } from '../persistence/views/views.ts';
 import { wordingOf } from '../plan/compare.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -14,9 +14,11 @@ import { archive } from './archive.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
 import { readConfig } from './config.ts';
 import { drive, type Session } from './drive.ts';
+import { holding } from './holding.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
-import { holdProject, layoutFor, noRun, type ProjectOptions } from './project.ts';
+import { hasRun, layoutFor, noRun, type ProjectOptions } from './project.ts';
 import { clearUp } from './recover.ts';
+import { salvage } from './salvage.ts';
 import type { Status } from './status.ts';
 import { takeUp } from './take-up.ts';
 
@@ -48,22 +50,6 @@ function sessionOf(request: ResumeRequest): Session {
   };
 }
 
-/** Holds the project, and lends `work` its run, if it has one. */
-async function holding<Result>(
-  { layout }: Session,
-  work: (store: Store | undefined) => Promise<Result>,
-): Promise<Result> {
-  const release = holdProject(layout);
-  let store: Store | undefined;
-  try {
-    store = Store.open(layout.database, 'write');
-    return await work(store);
-  } finally {
-    store?.db.close();
-    release();
-  }
-}
-
 /** Takes back what an earlier run's open attempts left in the project, and gives a warning for what it could not. */
 async function retire({ layout }: Session, store: Store, { equipment: { git } }: NewRun): Promise<string[]> {
   const checkout = { root: layout.root, store, git };
@@ -91,10 +77,10 @@ async function begin(session: Session, earlier: Store | undefined, next: NewRun)
   }
 }
 
-/** A finished plan that has been added to is still the same plan. One that keeps none of its tasks is another. */
+/** A finished plan that has been added to is still the same plan. One that has lost half its tasks is another. */
 function sharesTasks(store: Store, plan: Plan): boolean {
   const known = new Set(store.tasks.all().map(({ spec }) => wordingOf(spec)));
-  return plan.tasks.some((task) => known.has(wordingOf(task)));
+  return plan.tasks.filter((task) => known.has(wordingOf(task))).length * 2 > known.size;
 }
 
 async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
@@ -105,37 +91,58 @@ async function approved(session: Session, request: RunRequest, source: string): 
   return next;
 }
 
+async function rebuildAndTakeUp(session: Session, damage: string, source?: string): Promise<Status> {
+  const { store, warning, pause } = await salvage(session, damage, source);
+  try {
+    return await takeUp(session, store, { warning, pause });
+  } finally {
+    store.db.close();
+  }
+}
+
+const unfinished = (last: string, source: string): AgenticFlowError =>
+  new AgenticFlowError(
+    'RUN_UNFINISHED',
+    `The run of ${last} is not finished. Go on with "agentic-flow resume", or pass --restart to archive it and start ${source}.`,
+  );
+
 export async function runPlan(request: RunRequest): Promise<Status> {
   const session = sessionOf(request);
   const { layout } = session;
   const sourceAfter = (last?: string): string => sourceOf(layout, request.plan ?? defaultSource(layout, last));
   // A first run is checked before the lock is taken, since that makes `.agentic/`, and a refusal should leave nothing.
-  const first = existsSync(layout.database) ? undefined : await approved(session, request, sourceAfter());
+  const first = hasRun(layout) ? undefined : await approved(session, request, sourceAfter());
 
-  return holding(session, async (store) => {
+  const withStore = async (store: Store | undefined): Promise<Status> => {
     if (!store) return begin(session, undefined, first ?? (await approved(session, request, sourceAfter())));
     const last = store.run.get().source;
     const source = sourceAfter(last);
     const isCompleted = progressOf(store.journal).rest === 'completed';
     if (!request.restart && source === last) {
-      if (!isCompleted || sharesTasks(store, await parsePlan(source, readPlanFile(layout, source))))
-        return takeUp(session, store);
+      const bytes = isCompleted ? readPlanFile(layout, source) : undefined;
+      if (!bytes || sharesTasks(store, await parsePlan(source, bytes))) return takeUp(session, store);
     } else if (!request.restart && !isCompleted) {
       readPlanFile(layout, source);
-      throw new AgenticFlowError(
-        'RUN_UNFINISHED',
-        `The run of ${last} is not finished. Go on with "agentic-flow resume", or pass --restart to archive it and start ${source}.`,
-      );
+      throw unfinished(last, source);
     }
     return begin(session, store, await approved(session, request, source));
+  };
+
+  return holding(layout, withStore, async (damage) => {
+    const last = lastSourceOf(layout);
+    const source = sourceAfter(last);
+    if (request.restart) return begin(session, undefined, await approved(session, request, source));
+    if (last !== undefined && source !== last) throw unfinished(last, source);
+    return rebuildAndTakeUp(session, damage, source);
   });
 }
 
 export async function resumeRun(request: ResumeRequest): Promise<Status> {
   const session = sessionOf(request);
-  if (!existsSync(session.layout.database)) throw noRun();
-  return holding(session, async (store) => {
+  if (!hasRun(session.layout)) throw noRun();
+  const withStore = async (store: Store | undefined): Promise<Status> => {
     if (!store) throw noRun();
     return takeUp(session, store);
-  });
+  };
+  return holding(session.layout, withStore, (damage) => rebuildAndTakeUp(session, damage));
 }

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { runMachine } from '../../machines/run.ts';
+import type { Reason } from '../../machines/vocabulary.ts';
+import { stepOf } from '../actors/task/commit-message.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { progressOf } from '../persistence/progress.ts';
-import { assertRestorable } from '../persistence/restorable.ts';
 import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import { Views } from '../persistence/views/views.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { editedSince, override } from '../settings/settings.ts';
+import { isOnBranch } from '../workspace/git/commit.ts';
 import { drive, type Session } from './drive.ts';
-import { CONTEXTS } from './effects.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
 import { type Equipment, equip } from './preflight.ts';
 import { clearUp, mendFiles } from './recover.ts';
@@ -28,12 +28,25 @@ async function assertSameBranch(run: RunRecord, { git, branch }: Equipment): Pro
   );
 }
 
+/** A squash is as likely as a reset, so this is only said. The tests still have to pass on what is there. */
+async function lostCommitWarnings(store: Store, { git }: Equipment): Promise<string[]> {
+  const last = store.attempts.lastCommitted();
+  if (!git || !last?.commitId || (await isOnBranch(git, last.commitId, stepOf({ run: store.run.get() }, last))))
+    return [];
+  const { number } = store.tasks.get(last.task);
+  return [
+    `The commit of task ${number} is no longer on this branch. If its work is gone too, have the task done again.`,
+  ];
+}
+
 /** Goes on with a stored run. All that could refuse comes first, so that a refusal changes nothing. */
-export async function takeUp(session: Session, store: Store): Promise<Status> {
+export async function takeUp(
+  session: Session,
+  store: Store,
+  rebuilt?: { warning: string; pause?: Reason },
+): Promise<Status> {
   const { layout, config, flags, env } = session;
   const { journal } = store;
-  const snapshot = journal.snapshot();
-  if (snapshot !== undefined) assertRestorable(runMachine, snapshot, CONTEXTS);
   const run = store.run.get();
   const isSourceGone = !existsSync(resolve(layout.root, run.source));
   const bytes = isSourceGone ? store.run.planBytes() : readPlanFile(layout, run.source);
@@ -69,7 +82,9 @@ export async function takeUp(session: Session, store: Store): Promise<Status> {
     store.run.setPlanBytes(bytes);
   });
   if (plan) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
-  views.repair({ isPlanNew: plan !== undefined });
+  views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
   const warnings = isSourceGone ? [`${run.source} is gone, so the run goes on with its own copy of the plan.`] : [];
-  return drive(session, { store, views, equipment, opening: 'run.resumed', warnings });
+  warnings.push(...(await lostCommitWarnings(store, equipment)));
+  if (rebuilt) warnings.unshift(rebuilt.warning);
+  return drive(session, { store, views, equipment, opening: 'run.resumed', warnings, pause: rebuilt?.pause });
 }

@@ -8,7 +8,9 @@ export type ErrorCode =
   | 'RUN_IS_LIVE'
   | 'RUN_UNFINISHED'
   | 'GIT_NOT_READY'
-  | 'STATE_UNREADABLE'
+  | 'STATE_DAMAGED'
+  | 'STATE_TOO_NEW'
+  | 'STATE_UNWRITABLE'
   | 'STEP_FAILED';
 
 /** A problem that the user can mend. The message names the cause and says what to do next. */

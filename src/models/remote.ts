@@ -24,6 +24,10 @@ function watchedFetch(onBytes: (count: number) => void): typeof fetch {
   return async (url, init) => {
     const { body, status, statusText, headers } = await send(url, { ...init, dispatcher, redirect: 'manual' });
     onBytes(0);
+    if (status === 200 && headers.get('content-type')?.startsWith('text/html')) {
+      await body?.cancel();
+      return Response.json({ error: { message: 'the answer is a web page' } }, { status: 406 });
+    }
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, stream) {
         onBytes(chunk.length);

@@ -1,7 +1,7 @@
 import { type DecodedText, decode, encode } from '../text/encoding.ts';
+import { asNewFile, type Hunk, Misfit, oldSideOf } from './hunk.ts';
 import { type Bearing, locate } from './locate.ts';
-import { refuseLostLine, refusePlaceholder } from './omissions.ts';
-import { type Hunk, Misfit } from './parse.ts';
+import { refusePlaceholder } from './placeholders.ts';
 
 type Line = { text: string; ending: string };
 
@@ -66,21 +66,6 @@ function refuseUnknownBytes(file: DecodedText, hunk: Hunk): void {
     throw new Misfit(`The file is not UTF-8, so "${unknown}" cannot be written to it. Use ASCII or an escape.`);
 }
 
-/** A new file has no context, so a blank line among its added lines is one of them. */
-function asAdditions(hunk: Hunk): Hunk {
-  if (hunk.hasUnsignedLine || hunk.lines.some((line) => line.sign !== '+' && line.text.trim() !== '')) {
-    throw new Misfit('The file is new or empty, so every line must start with "+".');
-  }
-  const lines = hunk.lines.filter((line) => line.sign !== '-').map(({ text }) => ({ sign: '+' as const, text }));
-  return { ...hunk, lines };
-}
-
-/** A model may copy the byte order mark along with a file's first line. The file keeps its own. */
-const withoutBom = (hunk: Hunk): Hunk => ({
-  ...hunk,
-  lines: hunk.lines.map(({ sign, text }) => ({ sign, text: text.replace(/^\uFEFF/, '') })),
-});
-
 /**
  * Applies all of the hunks, or throws a Misfit. Every byte that they do not mean to change stays as it is. `starts`
  * are the old file's lines, from 1, at which they were found.
@@ -90,19 +75,17 @@ export function applyHunks(bytes: Buffer, given: readonly Hunk[]): { bytes: Buff
   if (!file) throw new Misfit('This is a binary file, which a diff cannot change.');
   const old = splitLines(file.text);
   const texts = old.map((line) => line.text.trimEnd());
-  const hunks = old.length === 0 ? joined(given).map(asAdditions) : given.map(withoutBom);
+  const hunks = old.length === 0 ? [asNewFile(given)] : given;
   const changes: Changes = { removed: new Set(), inserted: new Map() };
   let bearing: Bearing = { after: 0, drift: 0 };
 
-  const starts = hunks.map((hunk, index) => {
+  const starts = hunks.map((written, index) => {
     try {
-      const start = locate(texts, hunk, bearing);
-      const oldCount = hunk.lines.filter((line) => line.sign !== '+').length;
+      const { hunk, start } = old.length === 0 ? { hunk: written, start: 0 } : locate(texts, written, bearing);
       refusePlaceholder(hunk);
-      refuseLostLine(hunk, texts[start + oldCount]);
       refuseUnknownBytes(file, hunk);
       collect(changes, hunk, start, old.length);
-      const drift = hunk.claim && oldCount > 0 ? start + 1 - hunk.claim.start : bearing.drift;
+      const drift = hunk.claim && oldSideOf(hunk).length > 0 ? start + 1 - hunk.claim.start : bearing.drift;
       bearing = { after: start + 1, drift };
       return start + 1;
     } catch (error) {
@@ -110,13 +93,4 @@ export function applyHunks(bytes: Buffer, given: readonly Hunk[]): { bytes: Buff
     }
   });
   return { bytes: encode({ ...file, text: rebuild(old, changes) }), starts };
-}
-
-/** The hunks of a new file simply follow one another. */
-function joined(hunks: readonly Hunk[]): Hunk[] {
-  const last = hunks.at(-1);
-  if (!last || hunks.length === 1) return [...hunks];
-  for (const hunk of hunks.slice(0, -1)) refuseLostLine(hunk, undefined);
-  const hasUnsignedLine = hunks.some((hunk) => hunk.hasUnsignedLine);
-  return [{ ...last, claim: undefined, hasUnsignedLine, lines: hunks.flatMap((hunk) => hunk.lines) }];
 }

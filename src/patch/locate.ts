@@ -1,7 +1,7 @@
 import { clip } from '../text/printable.ts';
 import { mostAlike } from '../text/similarity.ts';
 import { list } from '../text/wording.ts';
-import { type Hunk, Misfit } from './parse.ts';
+import { type Hunk, Misfit, oldSideOf, readingsOf, unsignedLine } from './hunk.ts';
 
 const QUOTED_LINES = 40;
 const COMPARED_LINES = 50_000;
@@ -44,7 +44,6 @@ function nearestStart(lines: readonly string[], wanted: readonly string[], claim
 }
 
 function describeMiss(lines: readonly string[], wanted: readonly string[], claimed: number): string {
-  if (lines.length === 0) return 'The file is empty.';
   const start = nearestStart(lines, wanted, claimed);
   const offset = wanted.findIndex((line, index) => line !== lines[start + index]);
   const [expected, real] = [wanted[offset] ?? '', lines[start + offset]];
@@ -74,52 +73,66 @@ function byLineNumber(starts: readonly number[], readings: readonly number[]): n
   return picks.size === 1 ? [...picks][0] : undefined;
 }
 
-/** With no number to go by, a hunk follows the hunk before it, and the one line that its heading names. */
+const indentOf = (line: string): number => line.length - line.trimStart().length;
+
+/** With no number to go by, a hunk lies in the block that its heading opens, and after the hunk before it. */
 function byOrder(
   lines: readonly string[],
   starts: readonly number[],
   heading: string,
   after: number,
 ): number | undefined {
-  const headings = heading === '' ? [] : lines.flatMap((line, index) => (line.includes(heading) ? [index] : []));
-  const [named] = headings;
-  if (headings.length === 1 && named !== undefined) return starts.find((start) => start >= Math.max(named, after));
-  const later = starts.filter((start) => start >= after);
-  return later.length === 1 ? later[0] : undefined;
+  const [named, ...others] =
+    heading === '' ? [] : lines.flatMap((line, index) => (line.includes(heading) ? [index] : []));
+  let fitting = starts.filter((start) => start >= after);
+  if (named !== undefined && others.length === 0) {
+    const indent = indentOf(lines[named] ?? '');
+    const end = lines.findIndex((line, index) => index > named && line !== '' && indentOf(line) <= indent);
+    fitting = fitting.filter((start) => start >= named && (end < 0 || start < end));
+  }
+  return fitting.length === 1 ? fitting[0] : undefined;
 }
 
 /** What the hunk before showed: where it was found, and by how many lines its header was off. */
 export type Bearing = { after: number; drift: number };
 
-/** Finds the line at which a hunk's old side starts. `lines` come without trailing space. */
-export function locate(lines: readonly string[], hunk: Hunk, { after, drift }: Bearing): number {
-  const wanted = hunk.lines.filter((line) => line.sign !== '+').map((line) => line.text.trimEnd());
-  if (wanted.length === 0) {
-    if (lines.length === 0) return 0;
-    const { claim } = hunk;
-    if (claim?.oldCount === 0 && claim.start <= lines.length && drift === 0) return claim.start;
-    const isBeforeBlankLine = claim && claim.oldCount <= hunk.trailing.length && lines[claim.start - 1] === '';
-    if (isBeforeBlankLine) return claim.start - 1;
-    throw new Misfit('It has no context, so nothing shows where it belongs. Add the unchanged lines around it.');
-  }
-
-  const claimed = Math.max(0, (hunk.claim?.start ?? 1) - 1 + drift);
-  const found = occurrences(lines, wanted);
-  if (found.length === 0) throw new Misfit(`It does not match the file.\n${describeMiss(lines, wanted, claimed)}`);
-
-  const tail = hunk.trailing.slice(0, hunk.trailing.findLastIndex((line) => line.trim() !== '') + 1);
-  const fitsTail = (start: number): boolean =>
-    tail.every((line, index) => line.trimEnd() === lines[start + wanted.length + index]);
-  const starts = found.some(fitsTail) ? found.filter(fitsTail) : found;
-  const [only] = starts;
-  if (starts.length === 1 && only !== undefined) return only;
-
-  const chosen = hunk.claim
-    ? byLineNumber(starts, [claimed, claimed - drift])
-    : byOrder(lines, starts, hunk.heading, after);
+function choose(lines: readonly string[], hunk: Hunk, starts: readonly number[], { after, drift }: Bearing): number {
+  const claimed = (hunk.claim?.start ?? 1) - 1;
+  const byClue = (): number | undefined =>
+    hunk.claim ? byLineNumber(starts, [claimed, claimed + drift]) : byOrder(lines, starts, hunk.heading, after);
+  const chosen = starts.length === 1 ? starts[0] : byClue();
   if (chosen !== undefined) return chosen;
   const places = list(starts.map((start) => `${start + 1}`));
   throw new Misfit(
     `Its lines occur more than once, at lines ${places}. Add context, or put the right line in its header.`,
   );
+}
+
+/** Finds how a hunk was meant, and the line at which its old side starts. `lines` come without trailing space. */
+export function locate(lines: readonly string[], given: Hunk, bearing: Bearing): { hunk: Hunk; start: number } {
+  const { claim } = given;
+  const readings = readingsOf(given);
+  for (const hunk of readings) {
+    const wanted = oldSideOf(hunk);
+    const starts = wanted.length === 0 ? [] : occurrences(lines, wanted);
+    if (wanted.some((line) => line !== '')) {
+      if (starts.length > 0) return { hunk, start: choose(lines, hunk, starts, bearing) };
+    } else if (claim && bearing.drift === 0) {
+      // With nothing but blank lines to go by, or none at all, the header has to be exactly right.
+      if (starts.includes(claim.start - 1)) return { hunk, start: claim.start - 1 };
+      if (wanted.length === 0 && claim.oldCount === 0 && claim.start <= lines.length)
+        return { hunk, start: claim.start };
+    }
+  }
+
+  const wanted = oldSideOf(readings.at(-1) ?? given);
+  if (readings.length === 0) throw unsignedLine(given);
+  if (wanted.every((line) => line === '')) {
+    throw new Misfit('It has no context, so nothing shows where it belongs. Add the unchanged lines around it.');
+  }
+  const hint = given.lines.some(({ sign, text }) => sign === '?' && text.trim() !== '')
+    ? `\n${unsignedLine(given).message}`
+    : '';
+  const claimed = Math.max(0, (claim?.start ?? 1) - 1 + bearing.drift);
+  throw new Misfit(`It does not match the file.${hint}\n${describeMiss(lines, wanted, claimed)}`);
 }

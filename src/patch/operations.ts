@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { decode } from '../text/encoding.ts';
 import { applyHunks } from './apply.ts';
-import { type FileDiff, type Hunk, Misfit, parseDiff } from './parse.ts';
+import { type Hunk, Misfit } from './hunk.ts';
+import { type FileDiff, parseDiff } from './parse.ts';
 
 /** A file's whole state. `null` stands for no file. */
 export type FileState = { bytes: Buffer; mode: number } | null;
@@ -11,27 +12,35 @@ export type Operation = { from: string | null; to: string | null; mode?: number;
 
 const NOTHING = Buffer.alloc(0);
 
-function operationOf(file: FileDiff, path: string, alias: string, isAlone: boolean): Operation {
+/** The paths that a file's headers name, without git's `a/` and `b/`. The call's own path is spelt as the call does. */
+function pathsIn(file: FileDiff, path: string, alias: string): Pick<Operation, 'from' | 'to'> {
+  const isPath = (name: string): boolean => [posix.normalize(path), alias].includes(posix.normalize(name));
   const isPrefixed = (file.from?.startsWith('a/') ?? true) && (file.to?.startsWith('b/') ?? true);
   const resolve = (name: string | null | undefined): string | null => {
     if (name === null) return null;
-    if (name === undefined) return path;
-    const bare = name.replace(/^[ab]\//, '');
-    const isPath = (candidate: string): boolean => [posix.normalize(path), alias].includes(posix.normalize(candidate));
-    if (isPath(name) || (isPath(bare) && !file.isRename)) return path;
-    return isPrefixed && !file.isRename ? bare : name;
+    if (name === undefined || isPath(name)) return path;
+    const bare = file.isRename ? name : name.replace(/^[ab]\//, '');
+    return isPath(bare) ? path : isPrefixed ? bare : name;
   };
-  const [from, to] = [resolve(file.from), resolve(file.to)];
-  const { mode, hunks } = file;
+  return { from: resolve(file.from), to: resolve(file.to) };
+}
+
+function operationOf(file: FileDiff, path: string, alias: string, isAlone: boolean): Operation {
+  const { from, to } = pathsIn(file, path, alias);
+  const operation = { from, to, mode: file.mode, hunks: file.hunks };
   if (from === null && to === null) throw new Misfit('Both headers say /dev/null.');
-  // A header may give only the end of the path, or name the old side as a backup.
-  const isPartOfPath = (name: string | null): boolean =>
-    name === null || path.endsWith(`/${name}`) || name.replace(/\.(orig|old|bak|new)$/, '') === path;
-  const isOneFile = from === to || from === null || to === null || /\.(orig|old|bak)$/.test(from) || /\.new$/.test(to);
-  if (isAlone && !file.isRename && isOneFile && isPartOfPath(from) && isPartOfPath(to)) {
-    return { from: from && path, to: to && path, mode, hunks };
-  }
-  return { from, to, mode, hunks };
+  if (file.isRename || !isAlone) return operation;
+
+  // A header may give only the end of the path, or name one side as a backup.
+  const names = new Set([from, to].flatMap((name) => name?.replace(/\.(orig|old|bak|new)$/, '') ?? []));
+  const mayBePath = [...names].every((name) => name === path || path.endsWith(`/${name}`));
+  const hasTwoSides = from !== null && to !== null && from !== to;
+  if (!mayBePath || (hasTwoSides && file.hunks.length === 0)) return operation;
+  if (names.size === 1)
+    return hasTwoSides || ![from, to].includes(path) ? { ...operation, from: from && path, to: to && path } : operation;
+  throw new Misfit(
+    `The headers name both ${from} and ${to}. Make them the same, or, for a move, send the rename by itself.`,
+  );
 }
 
 /** What a call to `apply_patch` asks for, file by file. A header may spell the call's path as `alias` does. */
@@ -59,7 +68,8 @@ export function applyOperation(
 ): string {
   const source = from === null ? null : (files.get(from) ?? null);
   const target = to === null ? null : (files.get(to) ?? null);
-  const onlyAdds = hunks.length > 0 && hunks.every(({ lines }) => lines.every((line) => line.sign === '+'));
+  const onlyAdds =
+    hunks.length > 0 && hunks.every(({ lines }) => lines.every(({ sign }) => sign === '+' || sign === '?'));
   if (from !== null && !source && !(from === to && onlyAdds)) {
     throw new Misfit(`${from} does not exist. To create a file, start its diff with "--- /dev/null".`);
   }

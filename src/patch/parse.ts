@@ -1,31 +1,17 @@
 import { clip } from '../text/printable.ts';
+import { type Hunk, Misfit } from './hunk.ts';
 
-export const MAX_DIFF_CHARS = 2_000_000;
+const MAX_DIFF_CHARS = 2_000_000;
 const MAX_HUNKS = 500;
-
-export type HunkLine = { sign: ' ' | '-' | '+'; text: string };
-
-export type Hunk = {
-  /** Where the header says that the old lines start, and how many it counts on each side. Models often get these wrong. */
-  claim?: { start: number; oldCount: number; newCount: number };
-  /** The text after `@@`, which may name the function that the hunk is in. */
-  heading: string;
-  lines: HunkLine[];
-  /** Last lines with no sign. They are context if the file agrees, and otherwise not part of the diff. */
-  trailing: string[];
-  hasUnsignedLine: boolean;
-  oldLacksNewline: boolean;
-  newLacksNewline: boolean;
-};
+const MAX_FILES = 100;
 
 /** `from` is null for a new file and `to` for a deleted one. Both are undefined if the diff has no header. */
 export type FileDiff = { from?: string | null; to?: string | null; isRename: boolean; mode?: number; hunks: Hunk[] };
 
-/** Why a diff cannot be applied, in words for the model that wrote it. */
-export class Misfit extends Error {}
-
 const HUNK_HEADER = /^@@+(?:\s*-(\d+)(?:,(\d+))?\s+\+\d+(?:,(\d+))?)?(?:[^@]{0,40}@@+)?\s?(.*)$/s;
-const ENVELOPE = /^(`{3,}\w*\s*$|\*{3} ?(Begin|End)\b|<\/?(diff|patch|code)>\s*$)/i;
+const DIFF_START = /^(diff --git |--- |@@|\*{3} |(rename|move) from )/;
+const FENCE = /^`{3,}\w*\s*$/;
+const FRAME_END = /^(\*{3} ?End (Patch|Diff)|<\/(diff|patch)>\s*$)/i;
 const MODE = /^new (?:file )?mode (\d{6})\s*$/;
 const RENAME = /^(?:rename|move) (from|to) (.+)$/;
 const FILE_ORDER = /^\*{3} (Add File|Update File|Delete File|Move to): *(.+)$/;
@@ -41,33 +27,122 @@ function unquote(name: string): string {
 }
 
 function nameIn(header: string): string | null {
-  const name = unquote(header.replace(/(\t| +\d{4}-\d\d-\d\d ).*$/, '').trim());
+  const name = unquote(header.replace(/(\t| \d{4}-\d\d-\d\d ).*$/, '').trim());
   return /^([ab]\/+|\/)?dev\/null$/.test(name) ? null : name;
 }
 
-function openHunk(header: string): Hunk {
-  const [, start, oldCount = '1', newCount = '1', heading = ''] = HUNK_HEADER.exec(header) ?? [];
-  const claim =
-    start === undefined ? undefined : { start: Number(start), oldCount: Number(oldCount), newCount: Number(newCount) };
-  const flags = { hasUnsignedLine: false, oldLacksNewline: false, newLacksNewline: false };
-  return { claim, heading: heading.trim(), lines: [], trailing: [], ...flags };
+/** The lines of the diff itself, without talk, fences or a frame around it. */
+function unwrap(lines: readonly string[]): string[] {
+  const start = lines.findIndex((line) => DIFF_START.test(line));
+  const opening = lines.findIndex((line) => FENCE.test(line));
+  const isFenced =
+    opening >= 0 && (start < 0 ? !lines.slice(0, opening).some((line) => /^[-+]\S/.test(line)) : opening < start);
+  const kept: string[] = [];
+  let isInside = !isFenced;
+  for (const line of isFenced || start < 0 || /^[-+]\S/.test(lines[0] ?? '') ? lines : lines.slice(start)) {
+    if (isFenced && FENCE.test(line)) isInside = !isInside;
+    else if (FRAME_END.test(line)) isInside = false;
+    // A header brings the diff back, so that no edit is ever passed over as talk.
+    else if (isInside || (DIFF_START.test(line) && line.trim() !== '---')) {
+      isInside = true;
+      if (!/^\*{3} (Begin Patch|End of File)/i.test(line)) kept.push(line);
+    }
+  }
+  const last = kept.findLastIndex((line) => line.trim() !== '');
+  return /^[ +]\*{3} End Patch\s*$/.test(kept[last] ?? '') ? kept.slice(0, last) : kept;
 }
 
-function addLine(hunk: Hunk, line: string): void {
-  const sign = line[0];
-  if (sign === '\\' && /^\\ ?No newline/i.test(line)) {
-    const last = hunk.lines.at(-1)?.sign;
-    hunk.oldLacksNewline ||= last !== '+';
-    hunk.newLacksNewline ||= last !== '-';
-  } else if (sign === '+' || sign === '-' || (sign === ' ' && line.trim() !== '')) {
-    // Lines with no sign that turn out to be in the middle are context that lost its leading space.
-    for (const text of hunk.trailing.splice(0)) {
-      hunk.lines.push({ sign: ' ', text });
-      hunk.hasUnsignedLine ||= text.trim() !== '';
+/** Sorts a diff's lines into files and hunks. */
+class Reader {
+  readonly files: FileDiff[] = [];
+  #hunk: Hunk | undefined;
+  #hunkCount = 0;
+  #hasNames = false;
+
+  /** Reads the first of `lines`, and says how many it took. The two after it are there to look at. */
+  read([line = '', next = '', after = '']: readonly string[]): number {
+    if (this.#areNames(line, next, after)) {
+      const file = this.#hunk || this.#hasNames ? this.#openFile() : this.#file();
+      if (!file.isRename) Object.assign(file, { from: nameIn(line.slice(4)), to: nameIn(next.slice(4)) });
+      this.#hasNames = true;
+      return 2;
     }
-    hunk.lines.push({ sign, text: line.slice(1) });
-  } else {
-    hunk.trailing.push(line);
+    if (line.startsWith('@@')) this.#openHunk(line);
+    else if (line.startsWith('diff --git ') || FILE_ORDER.test(line)) this.#readFileHeader(line);
+    else if (this.#hunk) this.#readLine(this.#hunk, line);
+    else if (/^[-+ ]/.test(line) && line.trim() !== '' && !/^(---|\+\+\+) /.test(line))
+      this.#readLine(this.#openHunk('@@'), line);
+    else this.#readDetail(line);
+    return 1;
+  }
+
+  /** Inside a hunk, "--- x" and "+++ y" may as well remove a line "-- x" and add a line "++ y". */
+  #areNames(line: string, next: string, after: string): boolean {
+    if (!line.startsWith('--- ') || !next.startsWith('+++ ')) return false;
+    const [from, to] = [nameIn(line.slice(4)), nameIn(next.slice(4))];
+    if (!this.#hunk || from === null || to === null || (from.startsWith('a/') && to.startsWith('b/'))) return true;
+    return from === to && after.startsWith('@@');
+  }
+
+  #readFileHeader(line: string): void {
+    const [, verb, path = ''] = FILE_ORDER.exec(line.trim()) ?? [];
+    const [, from, to] = /^diff --git ("?a\/.+?) ("?b\/.+)$/.exec(line.trim()) ?? [];
+    if (verb === 'Move to') Object.assign(this.#file(), { to: path, isRename: true });
+    else if (verb)
+      this.#openFile({ from: verb === 'Add File' ? null : path, to: verb === 'Delete File' ? null : path });
+    else this.#openFile(from && to ? { from: unquote(from), to: unquote(to) } : {});
+  }
+
+  /** One of git's lines between a file's header and its hunks. */
+  #readDetail(line: string): void {
+    const [, side, name = ''] = RENAME.exec(line) ?? [];
+    const [, mode] = MODE.exec(line) ?? [];
+    if (/^(GIT binary patch|Binary files |copy from )/.test(line) || (mode && !mode.startsWith('100'))) {
+      throw new Misfit(`Only ordinary files with text can be patched, so "${clip(line, 80)}" cannot be applied.`);
+    }
+    if (side) Object.assign(this.#file(), { [side]: nameIn(name), isRename: true });
+    if (mode) this.#file().mode = Number.parseInt(mode.slice(3), 8);
+    if (line.startsWith('new file mode')) this.#file().from = null;
+    if (line.startsWith('deleted file mode')) this.#file().to = null;
+  }
+
+  #readLine(hunk: Hunk, line: string): void {
+    const sign = line[0];
+    if (/^\\ ?No newline/i.test(line)) {
+      hunk.oldLacksNewline ||= hunk.lines.at(-1)?.sign !== '+';
+      hunk.newLacksNewline ||= hunk.lines.at(-1)?.sign !== '-';
+    } else if (sign === '+' || sign === '-' || sign === ' ') {
+      // A model may copy the byte order mark along with a file's first line. The file keeps its own.
+      hunk.lines.push({ sign, text: line.slice(line[1] === '\uFEFF' ? 2 : 1) });
+    } else {
+      hunk.lines.push({ sign: '?', text: line });
+    }
+  }
+
+  #file(): FileDiff {
+    return this.files.at(-1) ?? this.#openFile();
+  }
+
+  #openFile(names: Pick<FileDiff, 'from' | 'to'> = {}): FileDiff {
+    const file = { ...names, isRename: false, hunks: [] };
+    if (this.files.push(file) > MAX_FILES)
+      throw new Misfit(`The diff has more than ${MAX_FILES} files. Send it in parts.`);
+    this.#hunk = undefined;
+    this.#hasNames = false;
+    return file;
+  }
+
+  #openHunk(header: string): Hunk {
+    if (++this.#hunkCount > MAX_HUNKS) throw new Misfit(`The diff has more than ${MAX_HUNKS} hunks. Send it in parts.`);
+    const [, start, oldCount = '1', newCount = '1', heading = ''] = HUNK_HEADER.exec(header) ?? [];
+    const claim =
+      start === undefined
+        ? undefined
+        : { start: Number(start), oldCount: Number(oldCount), newCount: Number(newCount) };
+    const { hunks } = this.#file();
+    this.#hunk = { claim, heading: heading.trim(), lines: [], oldLacksNewline: false, newLacksNewline: false };
+    hunks.push(this.#hunk);
+    return this.#hunk;
   }
 }
 
@@ -76,80 +151,9 @@ export function parseDiff(diff: string): FileDiff[] {
   if (diff.length > MAX_DIFF_CHARS) {
     throw new Misfit(`The diff has ${diff.length} characters, and the limit is ${MAX_DIFF_CHARS}. Send it in parts.`);
   }
-  const lines = diff.replace(/^\uFEFF/, '').split(/\r?\n/);
-  const files: FileDiff[] = [];
-  let hunk: Hunk | undefined;
-  let hunkCount = 0;
-  let hasNames = false;
-
-  const openFile = (names: Pick<FileDiff, 'from' | 'to'> = {}): FileDiff => {
-    const file = { ...names, isRename: false, hunks: [] };
-    files.push(file);
-    hunk = undefined;
-    hasNames = false;
-    return file;
-  };
-  const current = (): FileDiff => files.at(-1) ?? openFile();
-  const beginHunk = (header: string): Hunk => {
-    if (++hunkCount > MAX_HUNKS) throw new Misfit(`The diff has more than ${MAX_HUNKS} hunks. Send it in parts.`);
-    const { hunks } = current();
-    hunk = openHunk(header);
-    hunks.push(hunk);
-    return hunk;
-  };
-  // Inside a hunk, "--- x" and "+++ y" may as well remove a line "-- x" and add a line "++ y".
-  const areNamesAt = (index: number): boolean => {
-    const [old = '', next = '', after = ''] = lines.slice(index, index + 3);
-    if (!old.startsWith('--- ') || !next.startsWith('+++ ')) return false;
-    const [from, to] = [nameIn(old.slice(4)), nameIn(next.slice(4))];
-    if (!hunk || from === null || to === null || (from.startsWith('a/') && to.startsWith('b/'))) return true;
-    return from === to && after.startsWith('@@');
-  };
-
-  for (let index = 0; index < lines.length; index++) {
-    const line = lines[index] ?? '';
-    const order = FILE_ORDER.exec(line);
-    const rename = hunk ? null : RENAME.exec(line);
-    const mode = hunk ? null : MODE.exec(line);
-    if (line.startsWith('diff --git ')) {
-      const [, from, to] = /^diff --git ("?a\/.+?) ("?b\/.+)$/.exec(line) ?? [];
-      openFile(from && to ? { from: unquote(from), to: unquote(to.trim()) } : {});
-    } else if (order) {
-      const [, verb, name = ''] = order;
-      const path = name.trim();
-      if (verb === 'Move to') Object.assign(current(), { to: path, isRename: true });
-      else openFile({ from: verb === 'Add File' ? null : path, to: verb === 'Delete File' ? null : path });
-    } else if (areNamesAt(index)) {
-      const file = hunk || hasNames ? openFile() : current();
-      const names = { from: nameIn(line.slice(4)), to: nameIn(lines[++index]?.slice(4) ?? '') };
-      if (!file.isRename) Object.assign(file, names);
-      hasNames = true;
-    } else if (line.startsWith('@@')) {
-      beginHunk(line);
-    } else if (rename) {
-      Object.assign(current(), { [rename[1] === 'from' ? 'from' : 'to']: nameIn(rename[2] ?? ''), isRename: true });
-    } else if (mode) {
-      if (!mode[1]?.startsWith('100')) throw new Misfit('Only ordinary files can be patched, not links or submodules.');
-      current().mode = Number.parseInt(mode[1].slice(3), 8);
-      if (line.startsWith('new file')) current().from = null;
-    } else if (hunk) {
-      if (!/^\*{3} End of File/i.test(line)) addLine(hunk, line);
-    } else if (line.startsWith('deleted file mode')) {
-      current().to = null;
-    } else if (/^(GIT binary patch|Binary files |copy from )/.test(line)) {
-      throw new Misfit(`Binary diffs and copies cannot be applied: "${clip(line, 80)}".`);
-    } else if (/^[-+ ]/.test(line) && line.trim() !== '' && !/^(---|\+\+\+) /.test(line)) {
-      // Signed lines ahead of the first header are a hunk whose `@@` is missing, unless they are prose above a header.
-      const isProse = files.length === 0 && lines.some((_, later) => later > index && areNamesAt(later));
-      if (!isProse) addLine(beginHunk('@@'), line);
-    }
-  }
-  for (const file of files) file.hunks = file.hunks.filter((one) => one.lines.length > 0).map(withoutEnvelope);
-  return files;
-}
-
-/** Whatever follows a closing fence or an end marker is talk about the diff. */
-function withoutEnvelope(hunk: Hunk): Hunk {
-  const end = hunk.trailing.findIndex((line) => ENVELOPE.test(line));
-  return end < 0 ? hunk : { ...hunk, trailing: hunk.trailing.slice(0, end) };
+  const lines = unwrap(diff.replace(/^\uFEFF|\r?\n$/g, '').split(/\r?\n/));
+  const reader = new Reader();
+  for (let index = 0; index < lines.length; ) index += reader.read(lines.slice(index, index + 3));
+  const isEmpty = (hunk: Hunk): boolean => hunk.lines.every(({ sign, text }) => sign === '?' && text.trim() === '');
+  return reader.files.map((file) => ({ ...file, hunks: file.hunks.filter((hunk) => !isEmpty(hunk)) }));
 }

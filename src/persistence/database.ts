@@ -10,7 +10,7 @@ export class Database {
   readonly #statements = new Map<string, Sqlite.Statement<Parameter[]>>();
   readonly #transaction: Sqlite.Transaction<(work: () => void) => void>;
 
-  constructor(path: string, access: 'read' | 'write') {
+  constructor(path: string | Buffer, access: 'read' | 'write') {
     this.#sqlite = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
     try {
       if (access === 'read') this.#sqlite.pragma('query_only = ON');
@@ -51,6 +51,12 @@ export class Database {
   /** Lets several queries see the store as it was at one instant, while another process writes. */
   read<Result>(work: () => Result): Result {
     return this.#sqlite.transaction(work).deferred();
+  }
+
+  copyInMemory(): Database {
+    const bytes = this.#sqlite.serialize();
+    // These two bytes of the header say that the file has a write-ahead log, which a database in memory cannot.
+    return new Database(bytes.fill(1, 18, 20), 'write');
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 import type { EventObject, StateValue } from 'xstate';
+import { damaged } from './damage.ts';
 import type { Database } from './database.ts';
 
 export const JOURNAL_TABLES = `
@@ -34,7 +35,11 @@ export class Journal<Event extends EventObject = EventObject> {
 
   snapshot(): unknown {
     const row = this.#db.get<{ json: string }>('SELECT json FROM snapshot');
-    return row && JSON.parse(row.json);
+    try {
+      return row && JSON.parse(row.json);
+    } catch {
+      throw damaged('its snapshot is not JSON');
+    }
   }
 
   saveSnapshot(snapshot: unknown): void {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, truncateSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { systemCodeOf } from '../errors/error.ts';
 
@@ -17,7 +17,9 @@ export function takeLock(path: string): (() => void) | undefined {
   } catch (error) {
     sqlite.close();
     if (systemCodeOf(error) === 'SQLITE_BUSY') return undefined;
-    throw error;
+    if (systemCodeOf(error) !== 'SQLITE_NOTADB') throw error;
+    truncateSync(path);
+    return takeLock(path);
   }
 }
 

@@ -1,7 +1,8 @@
 import { type AnyStateMachine, type AnyStateNode, getStateNodes, StateMachine, type StateValue } from 'xstate';
 import { z } from 'zod';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { messageOf } from '../errors/error.ts';
 import { describeIssue } from '../text/json.ts';
+import { damaged } from './damage.ts';
 
 /** The schema of each machine's context, by the machine's id. */
 export type ContextSchemas = Record<string, z.ZodType>;
@@ -38,9 +39,6 @@ export function assertRestorable(machine: AnyStateMachine, snapshot: unknown, co
     check(machine, snapshot, contexts);
   } catch (error) {
     const cause = error instanceof z.ZodError ? describeIssue(error) : messageOf(error);
-    throw new AgenticFlowError(
-      'STATE_UNREADABLE',
-      `The stored run does not fit this version's machines: ${cause}. Nothing was changed. Resume it with the version that started it, or begin again with "agentic-flow run --restart".`,
-    );
+    throw damaged(`its snapshot does not fit the machines: ${cause}`);
   }
 }

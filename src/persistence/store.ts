@@ -1,17 +1,15 @@
 import { existsSync } from 'node:fs';
-import { AgenticFlowError } from '../errors/error.ts';
+import { damaged, tooNew } from './damage.ts';
 import { Database } from './database.ts';
 import type { Happening } from './events.ts';
 import { JOURNAL_TABLES, Journal } from './journal.ts';
+import { FORMAT_VERSION, migrate } from './migrations.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 import { TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
-
-/** Covers the tables, the JSON in them, and the machines whose snapshots they hold. */
-export const FORMAT_VERSION = 1;
 
 const TABLES = [
   JOURNAL_TABLES,
@@ -60,23 +58,27 @@ export class Store {
     }
   }
 
-  /** Opens the stored run, if there is one. */
+  /** Opens the stored run, if there is one. An older format is migrated: for a reader, in a copy in memory. */
   static open(path: string, access: 'read' | 'write'): Store | undefined {
     if (!existsSync(path)) return undefined;
-    const db = new Database(path, access);
-    let store: Store | undefined;
+    const file = new Database(path, access);
+    let db: Database | undefined;
     try {
-      const { version } = db;
-      if (version > FORMAT_VERSION) {
-        throw new AgenticFlowError(
-          'STATE_UNREADABLE',
-          `The stored run has format ${version}, from a newer agentic-flow; this one reads up to ${FORMAT_VERSION}. Nothing was changed. Upgrade agentic-flow to go on with it.`,
-        );
-      }
-      store = version === 0 ? undefined : new Store(db);
-      return store;
+      const { version } = file;
+      if (version > FORMAT_VERSION) throw tooNew(version);
+      if (version === 0) return undefined;
+      const current = access === 'read' && version < FORMAT_VERSION ? file.copyInMemory() : file;
+      migrate(current);
+      db = current;
+      return new Store(db);
     } finally {
-      if (!store) db.close();
+      if (db !== file) file.close();
     }
+  }
+
+  static openToWrite(path: string): Store {
+    const store = Store.open(path, 'write');
+    if (!store) throw damaged('it holds no run');
+    return store;
   }
 }

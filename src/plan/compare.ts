@@ -1,7 +1,4 @@
-import { likenessTo } from '../text/similarity.ts';
 import type { PlanTask } from './plan.ts';
-
-const SAME_TASK_LIKENESS = 0.6;
 
 const words = (text: string): string =>
   text
@@ -11,6 +8,16 @@ const words = (text: string): string =>
 
 /** What a task asks for. Its place in the plan, its ticks and its line breaks are no part of that. */
 export const wordingOf = (task: PlanTask): string => `${words(task.title)}\n${words(task.body)}`;
+
+function repeated(texts: readonly string[]): string[] {
+  const seen = new Set<string>();
+  return texts.filter((text) => seen.size === seen.add(text).size);
+}
+
+function includesWords(text: string, part: string): boolean {
+  const wordsOf = (some: string): string[] => some.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return wordsOf(part).every((word) => wordsOf(text).includes(word));
+}
 
 /**
  * Pairs each task of an edited plan with the task that it was before, if any. The surest signs are used first, so that
@@ -38,10 +45,12 @@ export function matchTasks(before: readonly PlanTask[], after: readonly PlanTask
   };
   matchBy(wordingOf);
   matchBy((task) => words(task.title));
-  matchBy((task) => words(task.body));
+  const sharedBodies = new Set([before, after].flatMap((tasks) => repeated(tasks.map((task) => words(task.body)))));
+  matchBy((task) => (sharedBodies.has(words(task.body)) ? '' : words(task.body)));
+  // Mere likeness is not enough: "Add GET /users" must not pass its record on to "Add DELETE /users".
   matchBy(
     (task) => task.id,
-    (old, task) => likenessTo(wordingOf(old))(wordingOf(task)) >= SAME_TASK_LIKENESS,
+    (old, task) => includesWords(old.title, task.title) || includesWords(task.title, old.title),
   );
   return matches;
 }

@@ -2,8 +2,15 @@ const WORD = /(?:[^\s'"]+|'[^']*'|"[^"]*")+/g;
 const SHELL_SYNTAX = /[;&|<>()`$\\#\n\r'"]/;
 const EXPANSION = /`|\$[({\w]|\p{Cc}/u;
 /** Options by which common runners load other code, run another program, or write where they are told. */
-const POWERFUL_OPTION =
-  /^(-[eprcCfo](?!un\b|ace\b|ount\b|over|ailfast\b)|--?(eval|print|require|import|(experimental-)?loader|exec|toolexec|config|script-shell|shell|node-options|prefix|basetemp|rootdir|file|makefile|manifest-path|env-file|test-reporter(-destination)?|junit-?xml|output-?file)\b)/i;
+const POWERFUL_OPTIONS = new Set(
+  `eval print require import loader experimental-loader exec toolexec config script-shell shell node-options prefix
+  basetemp rootdir file manifest-path env-file test-reporter test-reporter-destination junitxml junit-xml outputfile`.split(
+    /\s+/,
+  ),
+);
+/** The same with one letter, which its value may follow at once. Go spells these harmless ones with one dash too. */
+const POWERFUL_LETTER = /^-[eprcCfo]/;
+const GO_OPTIONS = new Set(['run', 'race', 'count', 'cover', 'failfast', 'parallel']);
 const ASSIGNMENT = /^\w+[:+?!]?=/;
 const OUTSIDE_PATH = /(^|=)(\/|~)|(^|[/=])\.\.(\/|$)/;
 
@@ -11,14 +18,21 @@ export type CommandVerdict = { command: string } | { refusal: string };
 
 const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
+function isPowerful(word: string): boolean {
+  const name = /^--?([\w-]+)/.exec(word)?.[1]?.toLowerCase() ?? '';
+  return POWERFUL_OPTIONS.has(name) || (POWERFUL_LETTER.test(word) && !GO_OPTIONS.has(name));
+}
+
 function withArguments(base: string, extra: string): CommandVerdict {
   if (/[|;<>#\n]/.test(base)) return { refusal: `"${base}" is a shell pipeline, so it takes no extra arguments.` };
+  if (/(^|&& *)(g?make|just|rake|task|mvn|\S*gradlew?) [^&]*$/.test(base))
+    return { refusal: `An argument to "${base}" could name another target.` };
   const unquoted = extra.replace(/'[^']*'|"[^"]*"/g, '');
   if (SHELL_SYNTAX.test(unquoted) || EXPANSION.test(extra)) {
     return { refusal: 'run_tests is not a shell: only plain arguments may follow the command.' };
   }
   const words = (extra.match(WORD) ?? []).map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
-  const unplain = words.find((word) => POWERFUL_OPTION.test(word) || ASSIGNMENT.test(word) || OUTSIDE_PATH.test(word));
+  const unplain = words.find((word) => isPowerful(word) || ASSIGNMENT.test(word) || OUTSIDE_PATH.test(word));
   if (unplain !== undefined) {
     return { refusal: `"${unplain}" is not a plain argument. Pass test files inside the project, or a name filter.` };
   }

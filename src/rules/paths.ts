@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 
 const SECRETS =
-  /(^|\/)(\.env(\.[^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.pgpass|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|\.?(secrets?|credentials)(\.(json|ya?ml|toml|ini|txt))?|service[-_]?account[^/]*\.json)$|(^|\/)\.(ssh|aws|gnupg|kube|env|secrets)\//i;
+  /(^|\/)(\.(flask)?env([._~-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.pgpass|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|\.?(secrets?|credentials)(\.(json|ya?ml|toml|ini|txt))?|service[-_]?account[^/]*\.json)$|(^|\/)\.(ssh|aws|gnupg|kube|env|secrets)\//i;
 const TEMPLATE = /\.(example|sample|template|dist|defaults)(\.\w+)?$/i;
 const TESTS =
   /(^|\/)(tests?|__tests__|__snapshots__|specs?|testdata|e2e)\/|(^|\/)(test_[^/]+\.py|conftest\.py|tests?\.(py|[cm]?[jt]s))$|[._-](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs|swift|php)$/;

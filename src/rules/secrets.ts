@@ -1,6 +1,7 @@
 const KEY_VARIABLE = /(^|_)API_?KEY$|^(ANTHROPIC|OPENAI)_.*(KEY|TOKEN|SECRET|HEADERS)$/i;
-/** A shorter value is a stand-in for a server that needs no key, and masking it would garble ordinary words. */
-const SHORTEST_KEY = 8;
+
+/** A server that needs no key is given a stand-in such as `lm-studio`. Masking that would garble code and paths. */
+const isRealKey = (value: string): boolean => value.length >= 20 || (value.length >= 8 && /\d/.test(value));
 
 export type Environment = Record<string, string | undefined>;
 
@@ -13,7 +14,7 @@ export class Secrets {
     this.#env = env;
     this.#values = Object.entries(env)
       .flatMap(([name, value]) => (KEY_VARIABLE.test(name) && value ? [value.trim()] : []))
-      .filter((value) => value.length >= SHORTEST_KEY)
+      .filter(isRealKey)
       .sort((a, b) => b.length - a.length);
   }
 

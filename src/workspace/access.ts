@@ -1,10 +1,10 @@
-import { accessSync, constants, readFileSync } from 'node:fs';
+import { accessSync, constants, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, posix, relative } from 'node:path';
 import { isSecretsFile, isWithin } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 import { MAX_FILE_BYTES } from './files.ts';
 import type { Git } from './git/git.ts';
-import { foldersAbove, look, placeInProject } from './places.ts';
+import { foldersAbove, look, placeInProject, realPath } from './places.ts';
 
 const MAX_PATH_BYTES = 1000;
 const MAX_NAME_BYTES = 255;
@@ -24,27 +24,34 @@ function isMalformed(path: string): boolean {
   return isTooLong || /[\p{Cc}\\]/u.test(path);
 }
 
-function permits(path: string, mode: number): boolean {
+function isReadable(path: string): boolean {
   try {
-    accessSync(path, mode);
+    accessSync(path, constants.R_OK);
     return true;
   } catch {
     return false;
   }
 }
 
+/** The hooks folder, and the scripts that its links lead to. Husky points git at `.husky/_`, which runs those in `.husky`. */
+function hookPlaces({ hooksFolder: folder }: Git): string[] {
+  const names = look(folder)?.isDirectory() ? readdirSync(folder) : [];
+  return [
+    basename(folder) === '_' ? dirname(folder) : folder,
+    ...names.flatMap((name) => realPath(folder, name) ?? []),
+  ];
+}
+
 /** What a sub-agent may read and write, judged by where a path really leads. */
 export class Access {
   readonly #root: string;
   readonly #plan: string | undefined;
-  readonly #hooks: string | undefined;
+  readonly #hooks: string[];
 
   constructor(root: string, planPath: string, git: Git | undefined) {
     this.#root = root;
     this.#plan = placeInProject(root, planPath)?.toLowerCase();
-    // Husky points git at `.husky/_`, whose scripts run the ones in `.husky`.
-    const hooks = git && (basename(git.hooksFolder) === '_' ? dirname(git.hooksFolder) : git.hooksFolder);
-    this.#hooks = hooks && relative(root, hooks).toLowerCase();
+    this.#hooks = (git ? hookPlaces(git) : []).map((path) => relative(root, path).toLowerCase());
   }
 
   /** For a path that is known to be real and inside the project. */
@@ -70,7 +77,7 @@ export class Access {
     const file = join(this.#root, place.path);
     const stats = look(file);
     if (!stats) return refused(`${given} does not exist.`);
-    if (!stats.isFile() || !permits(file, constants.R_OK)) return refused(`${given} is not a file that can be read.`);
+    if (!stats.isFile() || !isReadable(file)) return refused(`${given} is not a file that can be read.`);
     if (stats.size > MAX_FILE_BYTES)
       return refused(`${given} has ${stats.size} bytes, and the limit is ${MAX_FILE_BYTES}.`);
     const text = plainText(readFileSync(file));
@@ -87,8 +94,8 @@ export class Access {
     ) {
       return { denied: 'unsafe', why: `${given} is in a folder that belongs to git or to the engine.` };
     }
-    if (this.#hooks && isWithin(path.toLowerCase(), this.#hooks))
-      return { denied: 'unsafe', why: `${given} is in git's hooks folder.` };
+    if (path !== '' && this.#hooks.some((place) => isWithin(path.toLowerCase(), place)))
+      return { denied: 'unsafe', why: `${given} is one of git's hooks, or in their folder.` };
     if (path.toLowerCase() === this.#plan)
       return { denied: 'violation', why: `${given} is the plan, which only the user edits.` };
     if (isMalformed(given) || path === '')
@@ -100,14 +107,15 @@ export class Access {
   #obstacleTo(path: string): Denial | undefined {
     const at = (place: string): string => join(this.#root, place);
     const stats = look(at(path));
-    if (stats && !(stats.isFile() && permits(at(path), constants.R_OK)))
+    if (stats && !(stats.isFile() && isReadable(at(path))))
       return refused(`${path} is not an ordinary, readable file.`);
     if (stats && stats.size > MAX_FILE_BYTES)
       return refused(`${path} has ${stats.size} bytes, and the limit is ${MAX_FILE_BYTES}.`);
     const nested = foldersAbove(path).find((folder) => look(at(`${folder}/.git`)));
     if (nested) return refused(`${nested} is a repository of its own, which this run cannot commit to.`);
     const folder = foldersAbove(path).find((one) => look(at(one))) ?? '.';
-    if (!look(at(folder))?.isDirectory()) return refused(`${folder} is a file, so nothing can be created under it.`);
-    return permits(at(folder), constants.W_OK) ? undefined : refused(`The folder ${folder} is read-only.`);
+    return look(at(folder))?.isDirectory()
+      ? undefined
+      : refused(`${folder} is a file, so nothing can be created under it.`);
   }
 }

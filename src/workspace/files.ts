@@ -20,7 +20,7 @@ export function readState(root: string, path: string): FileState | 'other' {
 export const holds = (state: FileState | 'other', version: FileState): boolean =>
   state !== 'other' && (state && version ? state.bytes.equals(version.bytes) : state === version);
 
-function syncFolder(path: string): void {
+export function syncFolder(path: string): void {
   const descriptor = fs.openSync(path, 'r');
   try {
     fs.fsyncSync(descriptor);

@@ -17,12 +17,18 @@ const LINGER_MS = 2000;
  */
 const LEADER = `
 mark=\${1:+$1.$$} output=$2; shift 2
-trap '' TERM PIPE
+trap '' TERM PIPE # The leader, the watcher and cat outlast the polite signal.
 echo >>"\${mark:=/dev/null}"
+
+# The watcher sleeps until the engine is gone, or wants the command ended.
 { read -r _ <&3; echo >>"$mark"; kill -TERM 0; sleep 0.3; kill -KILL 0; } >/dev/null 2>&1 &
 watcher=$!
+
+# Runs the command, reports its exit code, and asks whatever it has left running to end.
 work() { (trap - TERM PIPE; exec "$@" 3>&-); echo $? >&3; kill -TERM 0; }
 if [ "$output" = merged ]; then work "$@" 2>&1 | cat; else work "$@"; fi
+
+# If the engine still listens, the watcher is not needed. If not, it gives the others their moment to tidy up.
 exec 2>/dev/null
 echo >&3 && kill -KILL $watcher
 wait

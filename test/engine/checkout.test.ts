@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { attempts, nth, Project, statuses, TEST_SH } from '../support/project.ts';
@@ -55,6 +55,7 @@ describe("the user's work", () => {
     project.write('local', 'mine\n');
     project.write('draft', '');
     expect((await project.run()).reason.code).toBe('USER_CHANGES');
+    expect(project.results()[1]).toMatch(/ignores local\.log/);
     rmSync(project.at('draft'));
     await project.resume();
     expect([project.read('local'), project.filesOf(), project.read('local.log')]).toEqual(['mine\n', ['draft'], 'x\n']);
@@ -95,7 +96,9 @@ describe('commit hooks', () => {
     project.hook('post-commit', 'git log -1 --format=%s >> ../hooks');
     await project.run({ commitSubject: 'feat({id}): {title}' });
     expect(project.read('../hooks')).toBe('pre [] parts/1.txt\nmsg\nfeat(1): Write part 1\n');
-    expect(project.git('log', '-1', '--format=%(trailers)')).toMatch(/^Agentic-Flow-Step: \S+\/1\/1\nChange-Id: 1$/);
+    expect(project.git('log', '-1', '--format=%(trailers)')).toMatch(
+      /^Agentic-Flow-Task: \w+\nAgentic-Flow-Step: \S+\/1\/1\nChange-Id: 1$/,
+    );
   });
 
   test.each(['pre-commit', 'commit-msg'])('fail the attempt if %s refuses, and the retry is told why', async (hook) => {
@@ -133,6 +136,29 @@ describe('commit hooks', () => {
     expect([project.commits(), project.changes()]).toEqual([[], []]);
   });
 
+  test('that refuse never have other files taken back, which may be the work of a user', async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.hook('pre-commit', 'echo mine > notes; echo mine >> parts/0.txt; git add -A; exit 1');
+    await project.run({ maxAttempts: 1 });
+    expect(project.changes()).toEqual([' M parts/0.txt', '?? notes']);
+    expect(project.eventsOf('warning')).toMatchObject([{ message: expect.stringContaining('notes') }]);
+  });
+
+  test('that spoil the tree after the commit keep the run from completing', async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.hook('post-commit', 'echo bad >> parts/0.txt');
+    expect((await project.run()).reason.code).toBe('SUITE_RED');
+  });
+
+  test('cannot be edited through the link that installs them', async () => {
+    const project = new Project({
+      files: { 'scripts/check': 'exit 1\n' },
+      script: replies(1, replace('scripts/check', 'exit 1', 'true')),
+    });
+    symlinkSync('../../scripts/check', project.at('.git/hooks/pre-commit'));
+    expect((await project.run()).reason.code).toBe('UNSAFE_OPERATION');
+  });
+
   test('fail the attempt if they hang', async () => {
     const project = new Project({ script: writeParts(1) });
     project.hook('pre-commit', 'sleep 600');
@@ -157,6 +183,20 @@ describe('the repository', () => {
     await project.run({ commit: false, stopAt: atReport() });
     expect((await project.resume()).state).toBe('completed');
     expect([project.commits(), project.changes()]).toEqual([[], [' M parts/0.txt']]);
+  });
+
+  test('may have a file turned into a folder, and back', async () => {
+    const script = [
+      ...replies(1, [remove('docs'), create('docs/a', 'x')]),
+      ...replies(2, [remove('docs/a'), create('docs', 'y')]),
+    ];
+    const project = new Project({ tasks: 2, files: { docs: 'x\n' }, script });
+    expect((await project.run()).state).toBe('completed');
+    expect([project.git('show', 'HEAD~:docs/a'), project.git('show', 'HEAD:docs'), project.changes()]).toEqual([
+      'x',
+      'y',
+      [],
+    ]);
   });
 
   test('may have no commit yet', async () => {

@@ -174,3 +174,21 @@ test('stored events can be read again, or followed while the run is live', async
   expect(await collect({ after: project.events[2].seq })).toEqual(project.events.slice(3));
   expect(project.events.at(-1)).toMatchObject({ type: 'run.stopped', state: 'completed' });
 });
+
+test("with no suite, a run is not completed while an earlier task's own test is red", async () => {
+  const plan = '## Task 1: A\n\nTest: `grep -q one parts/0.txt`\n\n## Task 2: B\n\nTest: `true`\n';
+  const script = [
+    ...replies(1, replace('parts/0.txt', 'zero', 'one')),
+    ...replies(2, replace('parts/0.txt', 'one', 'two')),
+  ];
+  expect((await new Project({ files: { 'plan.md': plan }, script }).run()).reason.code).toBe('SUITE_RED');
+});
+
+test('a stand-in for a key is neither masked in code nor dropped from paths', async () => {
+  const project = new Project({
+    files: { 'test.sh': '[ -n "$TOOLS" ]' },
+    script: replies(1, create('a', 'lm-studio')),
+  });
+  await project.run({ env: { ...process.env, OPENAI_API_KEY: 'lm-studio', TOOLS: '/opt/lm-studio/bin' } });
+  expect(project.git('show', 'HEAD:a')).toBe('lm-studio');
+});

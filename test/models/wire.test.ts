@@ -74,6 +74,13 @@ describe.each(['anthropic', 'openai', 'openai-compatible'])('%s', (provider) => 
     expect(await ask()).toMatchObject({ retryAfterMs });
   });
 
+  test('a web page is a wrong address, and no outage', async () => {
+    const { ask } = await serve(provider, (response) =>
+      response.writeHead(200, { 'content-type': 'text/html' }).end('<p>'),
+    );
+    expect((await ask()).reason.message).toMatch(/127.0.0.1.*web page.*base URL/);
+  });
+
   test('a redirect is not followed', async () => {
     const { ask, requests } = await serve(provider, (response) =>
       response.writeHead(307, { location: '/elsewhere' }).end(),

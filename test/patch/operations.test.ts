@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { Misfit } from '../../src/patch/hunk.ts';
 import { applyOperation, readOperations } from '../../src/patch/operations.ts';
-import { Misfit } from '../../src/patch/parse.ts';
 
 function applyTo(files, path, diff) {
   const states = new Map(
@@ -28,6 +28,10 @@ describe('a sound diff is applied', () => {
     ['with a stray last line that its count leaves out', '@@ -2,1 +2,1 @@\n-b\n+B\n"}'],
     ['with talk after it', '@@\n-b\n+B\nThis makes the letter a capital.'],
     ['in a code fence, under a list', 'Changes:\n- a capital\n```diff\n--- a/f\n+++ b/f\n@@\n-b\n+B\n```\nDone'],
+    ['in a code fence, above a list', '```diff\n@@\n-b\n+B\n```\nChanges:\n- a capital\n'],
+    ['above a rule', '@@\n-b\n+B\n c\n---\n'],
+    ['above a signature', '@@\n-b\n+B\n c\n-- \n2.39.5\n'],
+    ['with an end marker that has a sign', '@@\n-b\n+B\n+*** End Patch\n'],
     ['with CRLF of its own', '--- a/f\r\n+++ b/f\r\n@@\r\n a\r\n-b\r\n+B\r\n'],
     ['with git headers', 'diff --git a/f b/f\nindex 1..2 100644\n--- a/f\n+++ b/f\n@@ -2 +2 @@ heading\n-b\n+B\n'],
     ['with dates and a backup name', '--- f.orig\t2026-01-01 10:00:00\n+++ f\t2026-01-01 10:00:01\n@@\n-b\n+B\n'],
@@ -41,6 +45,19 @@ describe('a sound diff is applied', () => {
     ['the heading, among equal matches', 'def a\n x\ndef b\n x\n', '@@ def b\n- x\n+ y\n', 'def a\n x\ndef b\n y\n'],
     ['the hunk before, among equal matches', 'x\nm\nx\n', '@@\n-m\n+M\n@@\n-x\n+y\n', 'x\nM\ny\n'],
     ['an insertion with no context', 'a\nb\n', '@@ -1,0 +2 @@\n+new\n', 'a\nnew\nb\n'],
+    ['an insertion with a blank line', 'a\n\nb\n', '@@ -3,0 +4,3 @@\n+c\n\n+d\n', 'a\n\nb\nc\n\nd\n'],
+    [
+      'blank last context that is counted',
+      'x\n}\ny\n}\n\nz\n',
+      '@@ -1,2 +1,3 @@\n }\n+new\n \n',
+      'x\n}\ny\n}\nnew\n\nz\n',
+    ],
+    [
+      'comments that only sound like placeholders',
+      'a\n',
+      '@@\n-a\n+// Merge ...rest in\n+# Leave all other keys unchanged\n',
+      '// Merge ...rest in\n# Leave all other keys unchanged\n',
+    ],
     ['a blank context line with no space', 'a\n\nb\n', '@@\n a\n\n-b\n+B\n', 'a\n\nB\n'],
     ['lines that look like headers', '-- a\nz\n', '@@\n--- a\n+++ b\n z\n', '++ b\nz\n'],
     ['replacement patterns', 'a\n', "@@\n-a\n+$& $1 $$ $'\n", "$& $1 $$ $'\n"],
@@ -92,6 +109,16 @@ describe('a diff is refused', () => {
     ['if two hunks change one line', 'a\n', '@@\n-a\n+b\n@@\n-a\n+c\n', /earlier hunk/],
     ['if an insertion has no place', 'a\n', '@@\n+b\n', /no context/],
     ['if its last line may have lost its sign', null, '--- /dev/null\n+++ b/f\n@@\n+if (a) {\n}\n', /has no sign/],
+    ['if a closing tag has lost its sign', null, '@@ -0,0 +1,2 @@\n+<div>\n</div>\n', /has no sign/],
+    ['if a fenced block has lost its signs', null, '@@ -0,0 +1,4 @@\n+# T\n```sh\nls\n```\n', /has no sign/],
+    ['if lines that its count leaves out are code', null, '@@ -0,0 +1 @@\n+f() {\nreturn 1;\n}\n', /has no sign/],
+    ['if code follows what looks like talk', 'a\n', '@@\n-a\n+b\nThis is a sentence.\nc();\n', /has no sign/],
+    [
+      'if its heading has no match in its block',
+      'def a\n 0\ndef b\n 1\ndef c\n 0\n',
+      '@@ def b\n- 0\n+ 2\n',
+      /more than once/,
+    ],
     ['if a new file has a line with no sign', null, '--- /dev/null\n+++ b/f\n@@\n+a\nb\n+c\n', /must start with "\+"/],
     ['if it creates a file that exists', 'a\n', '--- /dev/null\n+++ b/f\n@@\n+b\n', /already exists/],
     ['if it changes a file that does not', null, '@@\n-a\n+b\n', /does not exist/],
@@ -112,6 +139,10 @@ describe('a diff is refused', () => {
     '/* rest of the function remains the same */',
     '<!-- … other items unchanged -->',
     '// ...',
+    '// existing code',
+    '/* unchanged */',
+    '// same as before',
+    'pass  # ... rest of the code',
     '... (rest of the code)',
   ])('if "%s" replaces code', (comment) =>
     expect(() => after('a\nb\nc\n', `@@\n a\n-b\n-c\n+${comment}\n`)).toThrow(/replaces real code/),
@@ -158,4 +189,9 @@ test.each([
   ['é x.js', '--- "a/\\303\\251 x.js"\n+++ "b/\\303\\251 x.js"'],
 ])('the path %s is recognised in %j', (path, header) => {
   expect(readOperations(path, `${header}\n@@\n-a\n+b\n`)).toMatchObject([{ from: path, to: path }]);
+});
+
+test('headers that differ only by a missing folder are not taken for a move', () => {
+  expect(() => readOperations('src/x.js', '--- a/src/x.js\n+++ b/x.js\n@@\n-a\n+b\n')).toThrow(/name both/);
+  expect(readOperations('src/x.js', '--- a/src/x.js\n+++ b/x.js\n')).toMatchObject([{ from: 'src/x.js', to: 'x.js' }]);
 });

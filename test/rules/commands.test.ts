@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { permitCommand } from '../../src/rules/commands.ts';
 
-const ALLOWED = ['npm test', 'go test ./...', 'make a | tee log'];
+const ALLOWED = ['make test', 'npm test', 'go test ./...', 'make a | tee log'];
 
 test.each([
   [' npm test ', 'npm test'],
@@ -15,6 +15,7 @@ test.each([
 
 test.each([
   'ls',
+  'make test deploy',
   'npm tests',
   'npm test; ls',
   'npm test && ls',

@@ -6,6 +6,8 @@ test('secrets files are told from their templates and from code', () => {
     '.env',
     'api/.env.local',
     '.ENV',
+    '.env-production',
+    '.env~',
     'prod.env',
     '.npmrc',
     'tls/server.key',

@@ -114,7 +114,7 @@ export class Project {
       return ended;
     };
     onTestFinished(() => kill());
-    return { output, ended, kill };
+    return { pid: child.pid, output, ended, kill };
   }
 
   cli = (...args) => this.start(args).ended;

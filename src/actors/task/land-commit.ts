@@ -15,7 +15,14 @@ export const landCommit: Actor<typeof taskEffects.landCommit> = async (scope, ke
   try {
     const commitId = await land(
       git,
-      { commit, parent, paths, step: stepOf(scope, key), subject: message?.split('\n')[0] ?? '' },
+      {
+        commit,
+        parent,
+        paths,
+        branch: scope.run.branch,
+        step: stepOf(scope, key),
+        subject: message?.split('\n')[0] ?? '',
+      },
       step.signal,
     );
     step.record(() => store.attempts.note(key, { commitId: commitId ?? null }));

@@ -1,12 +1,12 @@
 import type { taskEffects } from '../../../machines/task.ts';
 import type { Reason } from '../../../machines/vocabulary.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
-import { createCommit, STEP_TRAILER } from '../../workspace/git/commit.ts';
+import { createCommit } from '../../workspace/git/commit.ts';
 import { GitError } from '../../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../../workspace/git/status.ts';
 import { isDisturbed } from '../ownership.ts';
 import type { Actor } from '../scope.ts';
-import { commitMessage, gitOf, stepOf } from './commit-message.ts';
+import { commitMessage, gitOf, trailersOf } from './commit-message.ts';
 
 const blocked = (message: string): { kind: 'blocked'; reason: Reason } => ({
   kind: 'blocked',
@@ -26,12 +26,16 @@ export const prepareCommit: Actor<typeof taskEffects.prepareCommit> = async (sco
     );
   if (head !== attempt.testedHead) return { kind: 'branchMoved' };
 
-  const trailer = `${STEP_TRAILER}: ${stepOf(scope, key)}\n`;
+  const trailer = trailersOf(scope, key);
   const text = attempt.message ?? commitMessage(scope, key);
   const message = text.includes(trailer) ? text : `${text.trimEnd()}\n\n${trailer}`;
   const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
   try {
-    const commitId = await createCommit(git, { parent: head, paths, message }, step.signal);
+    const commitId = await createCommit(
+      git,
+      { parent: head, paths, message, sinceMs: attempt.startedAtMs },
+      step.signal,
+    );
     // Looked at afterwards, so that not even an edit made while git read the files gets into the commit.
     if (await isDisturbed(scope, key, head)) return { kind: 'disturbed' };
     step.record(() => store.attempts.note(key, { commitId, message }));

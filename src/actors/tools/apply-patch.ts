@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { type Edit, type FileHistory, historiesOf } from '../../patch/change-set.ts';
+import { Misfit } from '../../patch/hunk.ts';
 import { applyOperation, type FileState, isSameState, type Operation, readOperations } from '../../patch/operations.ts';
-import { Misfit } from '../../patch/parse.ts';
 import { isNamedBy, isTestFile, isWithin } from '../../rules/paths.ts';
 import { list } from '../../text/wording.ts';
 import type { Denial } from '../../workspace/access.ts';
 import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
-import { statusOf } from '../../workspace/git/status.ts';
+import { type Status, statusOf } from '../../workspace/git/status.ts';
 import { foldersAbove, look } from '../../workspace/places.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
@@ -67,9 +67,9 @@ function outOfScope(
 async function claim(
   { scope: { store, git }, key, step }: ToolContext,
   files: Map<string, FileState>,
-): Promise<ToolAnswer | { head: string | null }> {
-  if (!git || files.size === 0) return { head: null };
-  const { head, uncommitted, tracked } = await statusOf(git, [...files.keys()], step.signal);
+): Promise<ToolAnswer | Pick<Status, 'head' | 'ignored'>> {
+  if (!git || files.size === 0) return { head: null, ignored: new Set() };
+  const { head, uncommitted, tracked, ignored } = await statusOf(git, [...files.keys()], step.signal);
   const foreign = [...files].filter(([path, state]) => {
     const kept = store.edits.lastKept(path);
     return !kept || !holds(state, kept.after);
@@ -79,10 +79,10 @@ async function claim(
     const message = `Task ${store.tasks.get(key.task).number} needs to edit ${list(dirty)}, where you have uncommitted changes. Commit them, or put them aside with "git stash push --include-untracked -- FILE".`;
     return { text: '', outcome: { kind: 'blocked', reason: { code: 'USER_CHANGES', message } } };
   }
-  const [ignored] = foreign.find(([path, state]) => state !== null && !tracked.has(path)) ?? [];
-  return ignored
-    ? refusal({ denied: 'refused', why: `git ignores ${ignored}, so a change to it could not be committed.` })
-    : { head };
+  const [untracked] = foreign.find(([path, state]) => state !== null && !tracked.has(path)) ?? [];
+  return untracked
+    ? refusal({ denied: 'refused', why: `git ignores ${untracked}, so a change to it could not be committed.` })
+    : { head, ignored };
 }
 
 async function plan(path: string, diff: string, context: ToolContext): Promise<ToolAnswer> {
@@ -119,6 +119,11 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
   });
   if (edits.length === 0) throw new Misfit('The diff changes nothing.');
   for (const edit of edits) step.record(() => store.edits.add(key, edit));
+  for (const one of claimed.ignored) {
+    const message = `Git ignores ${one}, so it will not be in the task's commit.`;
+    descriptions.push(`${message} If it belongs there, change .gitignore or put it elsewhere.`);
+    step.record(() => store.journal.log({ type: 'warning', message }));
+  }
   return { text: descriptions.join('\n'), outcome: { kind: 'patchStored' } };
 }
 

@@ -67,6 +67,12 @@ export class Attempts {
     return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL');
   }
 
+  /** The newest commit of a task that is still completed. */
+  lastCommitted(): Attempt | undefined {
+    return this.#db.get(`SELECT attempts.* FROM attempts CROSS JOIN tasks ON key = task
+      WHERE outcome = 'passed' AND commitId NOT NULL AND status = 'completed' ORDER BY attempts.rowid DESC LIMIT 1`);
+  }
+
   keys(): AttemptKey[] {
     return this.#db.all('SELECT task, attempt FROM attempts');
   }

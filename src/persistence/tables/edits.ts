@@ -55,6 +55,12 @@ export class Edits {
     );
   }
 
+  /** Notes a state that a file has passed through since `edit`, and that it may therefore be brought back from. */
+  addPassingVersion(key: AttemptKey, edit: Edit, version: FileState): void {
+    this.add(key, { ...edit, before: edit.after, after: version });
+    this.add(key, { ...edit, before: version });
+  }
+
   of({ task, attempt }: AttemptKey): Edit[] {
     return this.#db
       .all<Row>('SELECT * FROM edits WHERE task = ? AND attempt = ? ORDER BY seq', task, attempt)

@@ -1,4 +1,5 @@
 import type { Choices } from '../../settings/settings.ts';
+import { damaged } from '../damage.ts';
 import type { Database } from '../database.ts';
 
 export const RUN_TABLES = `
@@ -34,7 +35,7 @@ export class Run {
 
   get(): RunRecord {
     const row = this.#db.get<{ json: string }>('SELECT json FROM run');
-    if (!row) throw new Error('The store has no run');
+    if (!row) throw damaged('it holds no run');
     return JSON.parse(row.json);
   }
 

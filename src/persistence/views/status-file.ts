@@ -47,6 +47,12 @@ export function readStatusLines(text: string): StatusLine[] {
   });
 }
 
+/** Whether status.md shows events that the store does not have, as when the store's write-ahead log was deleted. */
+export function isAheadOf(store: Store, text: string): boolean {
+  const [, runId, stamp] = STAMP.exec(text) ?? [];
+  return runId === store.run.get().id && Number(stamp) > store.journal.latest().seq;
+}
+
 /** What a person has changed in status.md, and what could not be understood. */
 export function readStatusEdits(store: Store, text: string): { decisions: Decision[]; problems: string[] } {
   const run = store.run.get();

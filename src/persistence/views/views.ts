@@ -5,9 +5,10 @@ import { plainText } from '../../text/encoding.ts';
 import { printable } from '../../text/printable.ts';
 import type { LoggedEvent } from '../events.ts';
 import { type Layout, VIEW, VIEW_FOLDERS } from '../layout.ts';
-import { FORMAT_VERSION, type Store } from '../store.ts';
+import type { Store } from '../store.ts';
 import type { Task } from '../tables/tasks.ts';
 import { NO_ATTEMPT } from '../tables/test-runs.ts';
+import { metaPage } from './meta.ts';
 import { attemptPage, taskPage, testLog } from './pages.ts';
 import { readStatusEdits, statusLine, statusPage } from './status-file.ts';
 
@@ -16,6 +17,11 @@ const SMALL_PLAN_TASKS = 200;
 const STATUS_INTERVAL_MS = 1000;
 /** Views are not synced, so after a power cut those of about the last this many events may be empty or old. */
 const RECENT_EVENTS = 2000;
+
+export function readStatusText({ folder }: Layout): string {
+  const path = join(folder, VIEW.status);
+  return fs.existsSync(path) ? (plainText(fs.readFileSync(path)) ?? '') : '';
+}
 
 /** Keeps the readable files of `.agentic/` in step with the store. They can always be written again from it. */
 export class Views {
@@ -36,8 +42,7 @@ export class Views {
 
   /** Turns what a person has changed in status.md into events in the inbox. Gives what it could not understand. */
   takeStatusEdits(): string[] {
-    const path = join(this.#layout.folder, VIEW.status);
-    const text = fs.existsSync(path) ? (plainText(fs.readFileSync(path)) ?? '') : '';
+    const text = readStatusText(this.#layout);
     if (text === this.#knownStatus) return [];
     const { journal } = this.#store;
     const { decisions, problems } = readStatusEdits(this.#store, text);
@@ -54,15 +59,8 @@ export class Views {
   repair({ isPlanNew }: { isPlanNew: boolean }): void {
     const { folder } = this.#layout;
     const { run, tasks, attempts, journal } = this.#store;
-    const { id, source, startedAtMs, choices } = run.get();
-    const meta = {
-      formatVersion: FORMAT_VERSION,
-      runId: id,
-      source,
-      startedAt: new Date(startedAtMs),
-      settings: choices,
-    };
-    this.#write(VIEW.meta, `${JSON.stringify(meta, null, 2)}\n`);
+    const { source } = run.get();
+    this.#write(VIEW.meta, metaPage(run.get()));
     const copy = join(folder, VIEW.plan);
     const isCopyLost = !fs.statSync(copy, { throwIfNoEntry: false })?.size;
     if (isCopyLost || (isPlanNew && join(this.#layout.root, source) !== copy))

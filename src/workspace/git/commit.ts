@@ -1,9 +1,11 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { look } from '../places.ts';
+import { syncFolder } from '../files.ts';
+import { foldersAbove, look } from '../places.ts';
 import { type Git, GitError } from './git.ts';
 
+export const TASK_TRAILER = 'Agentic-Flow-Task';
 export const STEP_TRAILER = 'Agentic-Flow-Step';
 
 /** An editor's own `git status` holds the index for a moment, so a locked index is tried again for this long. */
@@ -20,30 +22,73 @@ export const privateIndex = (git: Git): { GIT_INDEX_FILE: string } => ({
 /** Takes the parent commit and then the paths. New files that git ignores are left out. */
 export const STAGE = `parent=$1; shift
   git -c core.splitIndex=false -c core.sparseCheckout=false read-tree "\${parent:---empty}"
-  git ls-files -z --cached --others --exclude-standard -- "$@" >"$GIT_INDEX_FILE.paths"
-  git update-index -z --add --remove --replace --stdin <"$GIT_INDEX_FILE.paths"
+  for path do [ -f "$path" ] || printf '%s\\0' "$path"; done >"$GIT_INDEX_FILE.paths"
+  [ ! -s "$GIT_INDEX_FILE.paths" ] || git update-index -z --force-remove --stdin <"$GIT_INDEX_FILE.paths"
+  for path do shift; [ ! -f "$path" ] || set -- "$@" "$path"; done
+  [ $# = 0 ] || git ls-files -z --cached --others --exclude-standard -- "$@" >"$GIT_INDEX_FILE.paths"
+  [ $# = 0 ] || git update-index -z --add --replace --stdin <"$GIT_INDEX_FILE.paths"
 `;
 
-/** Makes a commit of `paths` as they are in the project, and gives its id. No branch moves. */
-export function createCommit(
+/** `sinceMs` is a time before the first of the commit's objects was written. */
+export type NewCommit = { parent: string | null; paths: string[]; message: string; sinceMs: number };
+
+/** Makes a commit of `paths` as they are in the project, and gives its id once it is on disk. No branch moves. */
+export async function createCommit(
   git: Git,
-  { parent, paths, message }: { parent: string | null; paths: string[]; message: string },
+  { parent, paths, message, sinceMs }: NewCommit,
   signal: AbortSignal,
 ): Promise<string> {
   const script = `${STAGE}
     tree=$(git write-tree)
     sign=; if [ "$(git config --type=bool commit.gpgSign)" = true ]; then sign=-S; fi
     git commit-tree $sign \${parent:+-p "$parent"} "$tree"`;
-  return git.text(script, {
+  const id = await git.text(script, {
     args: [parent ?? '', ...paths],
     input: message,
     env: privateIndex(git),
     signal,
     writes: true,
   });
+  const objects = join(git.commonFolder, 'objects');
+  syncChanged([objects, ...readdirSync(objects).map((name) => `${objects}/${name}`)], sinceMs);
+  return id;
 }
 
-export type Landing = { commit: string; parent: string | null; paths: string[]; step: string; subject: string };
+/** Git syncs the files that it writes, but not the folders that give them their names. */
+function syncChanged(folders: readonly string[], sinceMs: number): void {
+  for (const folder of folders)
+    if ((look(folder)?.mtimeMs ?? Number.NEGATIVE_INFINITY) > sinceMs - CLOCK_SLACK_MS) syncFolder(folder);
+}
+
+/** The commits on the branch that a run made, or any run: the numbers of their attempts, by the task's fingerprint. */
+export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, number[]>> {
+  const script = `git rev-parse -q --verify HEAD >/dev/null || exit 0
+    git log -z --reverse --no-show-signature --format=%B --fixed-strings --grep="$1" HEAD --`;
+  const commits = new Map<string, number[]>();
+  for (const message of await git.entries(script, { args: [`${STEP_TRAILER}: ${runId}`] })) {
+    const [, task = '', attempt] =
+      new RegExp(`^${TASK_TRAILER}: (\\w+)\\n${STEP_TRAILER}: \\S+/(\\d+)$`, 'm').exec(message) ?? [];
+    if (attempt) commits.set(task, [...(commits.get(task) ?? []), Number(attempt)]);
+  }
+  return commits;
+}
+
+/** Whether a commit, or one that an amend or a rebase has made of it, is in the history of HEAD. */
+export async function isOnBranch(git: Git, commit: string, step: string): Promise<boolean> {
+  const script = `git merge-base --is-ancestor "$1" HEAD && echo "$1" || git log -1 --no-show-signature --format=%H -E --grep="$2" HEAD -- || :`;
+  return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
+}
+
+const patternOf = (step: string): string => `^${STEP_TRAILER}: ${step.replaceAll('+', '[+]')}$`;
+
+export type Landing = {
+  commit: string;
+  parent: string | null;
+  paths: string[];
+  step: string;
+  subject: string;
+  branch: string | null;
+};
 
 /**
  * Moves the branch from `parent` to `commit`, and brings the user's index up to date for the commit's own paths, except
@@ -53,19 +98,19 @@ export type Landing = { commit: string; parent: string | null; paths: string[]; 
  */
 export async function land(
   git: Git,
-  { commit, parent, paths, step, subject }: Landing,
+  { commit, parent, paths, step, subject, branch }: Landing,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const script = `commit=$1 parent=$2 trailer=$3 subject=$4; shift 4
     if [ "$(git rev-parse -q --verify HEAD || :)" = "$parent" ]; then
       git update-ref -m "commit: $subject" HEAD "$commit" "$parent"
     else
-      commit=$(git log -1 --no-show-signature --format=%H -E --grep="^$trailer$" HEAD \${parent:+"^$parent"} --)
+      commit=$(git log -1 --no-show-signature --format=%H -E --grep="$trailer" HEAD \${parent:+"^$parent"} --)
       [ -n "$commit" ] || exit 0
     fi
     printf '%s\\0' "$commit"
     git diff-index --cached -z --name-only --no-renames --relative "$(tree_of "$parent")" -- "$@"`;
-  const args = [commit, parent ?? '', `${STEP_TRAILER}: ${step}`, subject, ...paths];
+  const args = [commit, parent ?? '', patternOf(step), subject, ...paths];
   const [landed, ...restaged] = await patiently(() => git.entries(script, { args, signal, writes: true }), signal);
   const stale = paths.filter((path) => !restaged.includes(path));
   if (landed && stale.length > 0) {
@@ -74,6 +119,10 @@ export async function land(
       signal,
     );
   }
+  const refFolders = [...foldersAbove(`refs/heads/${branch}`).slice(0, -1), 'reftable'].map((folder) =>
+    join(git.commonFolder, folder),
+  );
+  syncChanged([git.folder, ...refFolders], 0);
   return landed;
 }
 

@@ -19,11 +19,10 @@ const BEFORE_COMMIT = {
 type Limits = { timeoutMs: number; signal: AbortSignal };
 export type HookRun = CommandResult & { hook: string };
 
+export const hasHook = (git: Git, hook: string): boolean => look(join(git.hooksFolder, hook)) !== undefined;
+
 /** From 2.54 on, git also takes hooks from its configuration, so only git can tell that there are none. */
-function mayHave(git: Git, hook: string): boolean {
-  const file = look(join(git.hooksFolder, hook));
-  return file !== undefined || git.isAtLeast(2, 54);
-}
+const mayHave = (git: Git, hook: string): boolean => hasHook(git, hook) || git.isAtLeast(2, 54);
 
 export const hasCommitHooks = (git: Git): boolean => Object.keys(BEFORE_COMMIT).some((hook) => mayHave(git, hook));
 
@@ -36,9 +35,10 @@ export type HooksResult = {
   /** Each hook that ran. If one refused, it is the last. */
   runs: HookRun[];
   message: string;
-  /** What the hooks did to the change set, and the clean files that they changed and staged. */
+  /** What the hooks did to the change set, and, if none refused, to the clean files that they staged. */
   edits: Edit[];
-  hasChangedOtherFiles: boolean;
+  /** The other files that changed while they ran. These may be the user's, and are left as they are. */
+  otherChanges: string[];
 };
 
 /** Shows a change set to the commit hooks as `git commit` would, but commits nothing. */
@@ -64,7 +64,7 @@ export async function runCommitHooks(
 
   const runs: HookRun[] = [];
   for (const [hook, args] of Object.entries(BEFORE_COMMIT).filter(([name]) => mayHave(git, name))) {
-    const line = `git hook run --ignore-missing ${hook} -- ${args}`;
+    const line = `git -c core.fsync=committed hook run --ignore-missing ${hook} -- ${args}`;
     runs.push({ hook, ...(await git.runner.run({ line, kind: 'hook', env, ...limits })) });
     if (runs.at(-1)?.exitCode !== 0) break;
   }
@@ -72,7 +72,8 @@ export async function runCommitHooks(
   // A hook that stages everything also stages the user's own work. Only files that were clean before it are taken.
   const script = 'git diff-index --cached -z --name-only --no-renames --relative "$(tree_of "$1")" --';
   const staged = await git.entries(script, { args: [parent ?? ''], env, signal });
-  const added = staged.filter((path) => !paths.includes(path) && !before.uncommitted.has(path));
+  const hasRefused = runs.some(({ exitCode }) => exitCode !== 0);
+  const added = (hasRefused ? [] : staged).filter((path) => !paths.includes(path) && !before.uncommitted.has(path));
   const earlier: Pick<Edit, 'path' | 'after'>[] = [...changes];
   for (const path of added) {
     const bytes = before.tracked.has(path)
@@ -86,9 +87,12 @@ export async function runCommitHooks(
       ? []
       : [{ path, before: was, after: now, head: parent, folder: '' }];
   });
-  const hasChangedOtherFiles = stampsBefore !== stampsOf(root, (await statusOf(git, undefined, signal)).uncommitted);
-  return { runs, message: readFileSync(messageFile, 'utf8'), edits, hasChangedOtherFiles };
+  const stampsAfter = stampsOf(root, (await statusOf(git, undefined, signal)).uncommitted);
+  const otherChanges = [...new Set([...stampsBefore.keys(), ...stampsAfter.keys()])].filter(
+    (path) => stampsBefore.get(path) !== stampsAfter.get(path) && !earlier.some((own) => own.path === path),
+  );
+  return { runs, message: readFileSync(messageFile, 'utf8'), edits, otherChanges };
 }
 
-const stampsOf = (root: string, paths: Set<string>): string =>
-  JSON.stringify([...paths].sort().map((path) => [path, look(join(root, path))?.mtimeMs]));
+const stampsOf = (root: string, paths: Set<string>): Map<string, number> =>
+  new Map([...paths].map((path) => [path, look(join(root, path))?.mtimeMs ?? 0]));

@@ -38,24 +38,28 @@ export type Status = {
   /** Staged, unstaged or untracked, or hidden from `git status` by assume-unchanged or skip-worktree. */
   uncommitted: Set<string>;
   tracked: Set<string>;
+  /** Those of the paths asked about that do not exist yet, and that a commit would leave out. */
+  ignored: Set<string>;
 };
 
 /** The state of `paths`, or of the whole project. */
 export async function statusOf(git: Git, paths: readonly string[] = ['.'], signal?: AbortSignal): Promise<Status> {
   const script = `git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all -- "$@"
-    printf 'tracked\\0'; git ls-files -v -z -- "$@"`;
+    printf 'tracked\\0'; git ls-files -v -z -- "$@"
+    printf 'ignored\\0'; [ -e "$1" ] && [ $# = 1 ] || printf './%s\\0' "$@" | command git check-ignore -z --stdin || :`;
   const entries = await git.entries(script, { args: paths, signal });
   const divide = entries.indexOf('tracked');
   const changed = entries.slice(0, divide).flatMap((entry) => {
     const skipped = FIELDS_BEFORE_PATH[entry.charAt(0)];
     return skipped ? [posix.relative(`/${git.prefix}`, `/${entry.split(' ').slice(skipped).join(' ')}`)] : [];
   });
-  const listed = entries.slice(divide + 1);
+  const listed = entries.slice(divide + 1, entries.indexOf('ignored'));
   const hidden = listed.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
   return {
     head: /^# branch\.oid ([0-9a-f]+)$/.exec(entries[0] ?? '')?.[1] ?? null,
     uncommitted: new Set([...changed, ...hidden]),
     tracked: new Set(listed.map((entry) => entry.slice(2))),
+    ignored: new Set(entries.slice(entries.indexOf('ignored') + 1).map((entry) => entry.slice(2))),
   };
 }
 

@@ -1,4 +1,4 @@
-export const policy = { maxAttempts: 2, maxTurns: 4, maxOutageMs: 1000, shouldCommit: true };
+export const policy = { maxAttempts: 2, maxTurns: 4, maxOutageMs: 1000, shouldCommit: true, mustConfirm: false };
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };
 export const RESUME = { type: 'RESUME', policy };
 

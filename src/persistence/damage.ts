@@ -1,0 +1,25 @@
+import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
+import { FORMAT_VERSION } from './migrations.ts';
+
+export const damaged = (cause: string): AgenticFlowError =>
+  new AgenticFlowError(
+    'STATE_DAMAGED',
+    `.agentic/state.db is damaged or missing (${cause}). "agentic-flow resume" keeps what is left of it, and recovers the finished tasks from status.md and the commits.`,
+    { cause },
+  );
+
+export const tooNew = (version: number): AgenticFlowError =>
+  new AgenticFlowError(
+    'STATE_TOO_NEW',
+    `The stored run has format ${version}, from a newer version of agentic-flow; this one reads up to ${FORMAT_VERSION}. Nothing was changed. Upgrade agentic-flow to go on with it.`,
+  );
+
+/** What is wrong with the store, if that is what an error, or the error behind it, is about. */
+export function damageBehind(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  if (error instanceof AgenticFlowError && error.code === 'STATE_DAMAGED') return String(error.cause);
+  const code = systemCodeOf(error) ?? '';
+  const isDamage =
+    /^SQLITE_(CORRUPT|NOTADB)/.test(code) || (code === 'SQLITE_ERROR' && /^no such (table|column)/.test(error.message));
+  return isDamage ? messageOf(error) : damageBehind(error.cause);
+}

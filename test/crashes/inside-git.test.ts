@@ -1,0 +1,56 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { range } from '../support/replies.ts';
+import { outcomeOf, scenario } from '../support/scenario.ts';
+
+const GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+const WRITING = 'read-tree|update-index|write-tree|commit-tree|update-ref|reset';
+
+/** Puts a git on the PATH that does `deed` in place of the writing command number `at`, and then kills everything. */
+async function killedInGit(project, at, deed) {
+  project.write(
+    '../bin/git',
+    `#!/bin/sh
+    echo " $* " | grep -Eq ' (${WRITING}) ' || exec '${GIT}' "$@"
+    echo >> '${project.outside}/count'
+    [ "$(wc -l < '${project.outside}/count')" -eq ${at} ] || exec '${GIT}' "$@"
+    ${deed}
+    kill -KILL "$(cat '${project.outside}/engine')" 0`,
+    0o755,
+  );
+  const engine = project.start(['run', '--model', project.model], {
+    ...project.env,
+    PATH: `${project.outside}/bin:${project.env.PATH}`,
+  });
+  project.write('../engine', String(engine.pid));
+  return engine.ended;
+}
+
+const HOLDING_LOCKS = `case " $* " in
+  *" update-ref "*) touch .git/HEAD.lock .git/refs/heads/main.lock;;
+  *" reset "*) touch .git/index.lock;;
+  *) touch "$GIT_INDEX_FILE.lock";; esac`;
+
+test.each([
+  ['just after', `'${GIT}' "$@" > /dev/null`],
+  ['with its locks held, in', HOLDING_LOCKS],
+])('a kill %s each git command that writes changes nothing', async (_, deed) => {
+  const clean = scenario();
+  await clean.run();
+  const expected = await outcomeOf(clean);
+  for (const at of range(6)) {
+    const project = scenario();
+    expect((await killedInGit(project, at, deed)).signal).toBe('SIGKILL');
+    await project.resume();
+    expect(await outcomeOf(project), `command ${at}`).toEqual(expected);
+  }
+});
+
+test('a commit that landed just before the kill is recognised after the user has amended it and added their own', async () => {
+  const project = scenario();
+  await killedInGit(project, 6, `'${GIT}' "$@"`);
+  project.git('commit', '--amend', '--only', '--no-edit', '--date=2020-01-01T00:00:00');
+  project.commit('Mine', 'mine');
+  await project.resume();
+  expect([project.commits(), project.changes()]).toEqual([['Write part 1', 'Mine', 'Write part 2'], []]);
+});

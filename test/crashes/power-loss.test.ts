@@ -1,0 +1,13 @@
+import { expect } from 'vitest';
+import { withFault } from './faults.ts';
+import { sweep } from './sweep.ts';
+
+/** Recovery makes about this many writes before the run is past the step that it repeats. */
+const RECOVERY_WRITES = 37;
+
+sweep('a power cut at every write, and another during recovery, changes nothing', async (project, at) => {
+  const [first, second] = at % 2 === 0 ? ['empty', 'old'] : ['old', 'empty'];
+  const { writes } = await withFault({ at, powerLoss: first }, () => project.run());
+  expect(writes).toHaveLength(at);
+  await withFault({ at: 1 + ((at * 7) % RECOVERY_WRITES), powerLoss: second }, () => project.run());
+});

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { range } from '../support/replies.ts';
+import { outcomeOf, scenario } from '../support/scenario.ts';
+import { withFault } from './faults.ts';
+
+const SLICES = 10;
+
+/** Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one. */
+export function sweep(name, strike) {
+  test.each(range(SLICES))(
+    `${name}, tenth %i`,
+    async (slice) => {
+      const clean = scenario();
+      const { writes } = await withFault({}, () => clean.run());
+      const expected = await outcomeOf(clean);
+      expect(expected.status.tasks.map(({ attempts }) => attempts)).toEqual([2, 1]);
+      expect(writes.length).toBeGreaterThan(150);
+
+      for (const at of range(writes.length).filter((number) => number % SLICES === slice - 1)) {
+        const project = scenario();
+        await strike(project, at);
+        await project.run();
+        expect(await outcomeOf(project), `write ${at} of ${writes.length}, a ${writes[at - 1]}`).toEqual(expected);
+      }
+    },
+    300_000,
+  );
+}
