@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 
-const bin = resolve('dist/src/cli/main.js');
+const bin = resolve('dist/bin/agentic-flow.js');
 const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-demo-'));
 const [cwd, home] = [join(scratch, 'slugs'), join(scratch, 'home')];
 // A home of its own keeps the user's git hooks, signing and keys out of the demo.

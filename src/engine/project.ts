@@ -69,7 +69,9 @@ export function explained(error: unknown): unknown {
 export function holdProject(layout: Layout): () => void {
   fs.mkdirSync(layout.scratch, { recursive: true });
   const gitignore = join(layout.folder, '.gitignore');
-  if (!fs.statSync(gitignore, { throwIfNoEntry: false })?.size) fs.writeFileSync(gitignore, GITIGNORE);
+  const written = fs.existsSync(gitignore) ? fs.readFileSync(gitignore, 'utf8') : '';
+  const isCutShort = written !== GITIGNORE && GITIGNORE.startsWith(written);
+  if (isCutShort) fs.writeFileSync(gitignore, GITIGNORE);
   const release = takeLock(layout.lock);
   if (release) return release;
   throw new AgenticFlowError(

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { restore } from '../actors/ownership.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
@@ -16,7 +17,7 @@ import { readConfig } from './config.ts';
 import { drive, type Session } from './drive.ts';
 import { holding } from './holding.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
-import { hasRun, layoutFor, noRun, type ProjectOptions } from './project.ts';
+import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from './project.ts';
 import { clearUp } from './recover.ts';
 import { salvage } from './salvage.ts';
 import type { Status } from './status.ts';
@@ -111,10 +112,16 @@ export async function runPlan(request: RunRequest): Promise<Status> {
   const { layout } = session;
   const sourceAfter = (last?: string): string => sourceOf(layout, request.plan ?? defaultSource(layout, last));
   // A first run is checked before the lock is taken, since that makes `.agentic/`, and a refusal should leave nothing.
-  const first = hasRun(layout) ? undefined : await approved(session, request, sourceAfter());
+  const first = hasRun(layout)
+    ? undefined
+    : await approved(session, request, sourceAfter()).catch((error: unknown) => Promise.reject(explained(error)));
 
   const withStore = async (store: Store | undefined): Promise<Status> => {
-    if (!store) return begin(session, undefined, first ?? (await approved(session, request, sourceAfter())));
+    if (!store) {
+      // A start that was cut short may have left a store with no run in it, which is not worth archiving.
+      rmSync(layout.database, { force: true });
+      return begin(session, undefined, first ?? (await approved(session, request, sourceAfter())));
+    }
     const last = store.run.get().source;
     const source = sourceAfter(last);
     const isCompleted = progressOf(store.journal).rest === 'completed';

@@ -28,4 +28,6 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** The code of an error from the system or from SQLite, such as `ENOENT`. */
 export const systemCodeOf = (error: unknown): string | undefined =>
-  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+  error instanceof Error && 'code' in error && typeof error.code === 'string' && /^(E[A-Z]+$|SQLITE_)/.test(error.code)
+    ? error.code
+    : undefined;

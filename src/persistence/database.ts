@@ -1,4 +1,5 @@
-import Sqlite from 'better-sqlite3';
+import type { Database as Connection, Statement, Transaction } from 'better-sqlite3';
+import { Sqlite } from './sqlite.ts';
 
 const BUSY_TIMEOUT_MS = 30_000;
 
@@ -6,9 +7,9 @@ type Parameter = string | number | Buffer | null;
 
 /** A SQLite file whose commits survive a power cut, with each statement prepared once. */
 export class Database {
-  readonly #sqlite: Sqlite.Database;
-  readonly #statements = new Map<string, Sqlite.Statement<Parameter[]>>();
-  readonly #transaction: Sqlite.Transaction<(work: () => void) => void>;
+  readonly #sqlite: Connection;
+  readonly #statements = new Map<string, Statement<Parameter[]>>();
+  readonly #transaction: Transaction<(work: () => void) => void>;
 
   constructor(path: string | Buffer, access: 'read' | 'write') {
     this.#sqlite = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
@@ -63,7 +64,7 @@ export class Database {
     this.#sqlite.close();
   }
 
-  #prepare(sql: string): Sqlite.Statement<Parameter[]> {
+  #prepare(sql: string): Statement<Parameter[]> {
     const statement = this.#statements.get(sql) ?? this.#sqlite.prepare<Parameter[]>(sql);
     this.#statements.set(sql, statement);
     return statement;

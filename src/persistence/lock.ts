@@ -1,6 +1,6 @@
 import { existsSync, truncateSync } from 'node:fs';
-import Sqlite from 'better-sqlite3';
 import { systemCodeOf } from '../errors/error.ts';
+import { Sqlite } from './sqlite.ts';
 
 /** Long enough to outlast another process's `isLocked`. */
 const PATIENCE_MS = 300;

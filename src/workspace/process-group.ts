@@ -16,7 +16,7 @@ const LINGER_MS = 2000;
  * for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
  */
 const LEADER = `
-mark=\${1:+$1.$$} output=$2; shift 2
+mark=\${1:+$1.$$} output=$2 script=$3; shift 3
 trap '' TERM PIPE # The leader, the watcher and cat outlast the polite signal.
 echo >>"\${mark:=/dev/null}"
 
@@ -25,7 +25,7 @@ echo >>"\${mark:=/dev/null}"
 watcher=$!
 
 # Runs the command, reports its exit code, and asks whatever it has left running to end.
-work() { (trap - TERM PIPE; exec "$@" 3>&-); echo $? >&3; kill -TERM 0; }
+work() { (trap - TERM PIPE; exec 3>&-; eval "$script"); echo $? >&3; kill -TERM 0; }
 if [ "$output" = merged ]; then work "$@" 2>&1 | cat; else work "$@"; fi
 
 # If the engine still listens, the watcher is not needed. If not, it gives the others their moment to tidy up.
@@ -35,7 +35,9 @@ wait
 kill -KILL 0`;
 
 export type GroupOptions = {
-  argv: string[];
+  /** For `sh`, with `args` as its arguments. */
+  script: string;
+  args: readonly string[];
   cwd: string;
   env: Environment;
   timeoutMs: number;
@@ -50,9 +52,9 @@ export type GroupOptions = {
 
 /** Runs a command so that none of its processes outlives it, or the engine. Gives its exit code, or null on time-out. */
 export async function runInGroup(options: GroupOptions): Promise<number | null> {
-  const { argv, cwd, env, timeoutMs, signal, input, mark = '', onOutput, onErrors } = options;
+  const { script, args, cwd, env, timeoutMs, signal, input, mark = '', onOutput, onErrors } = options;
   signal?.throwIfAborted();
-  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, onErrors ? 'apart' : 'merged', ...argv], {
+  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, onErrors ? 'apart' : 'merged', script, ...args], {
     cwd,
     env,
     detached: true,

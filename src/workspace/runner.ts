@@ -49,7 +49,8 @@ export class Runner {
     const decoder = new StringDecoder();
     const startedMs = performance.now();
     const exitCode = await runInGroup({
-      argv: ['/bin/sh', '-c', line],
+      script: 'exec /bin/sh -c "$1"',
+      args: [line],
       cwd: this.root,
       // Under CI, test runners neither watch for changes nor ask questions.
       env: { CI: 'true', ...this.env, ...env },

@@ -3,10 +3,13 @@
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import { tmpdir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { Database } from '../../src/persistence/database.ts';
 
 const FILE_WRITES = ['writeFileSync', 'renameSync', 'unlinkSync', 'rmSync', 'rmdirSync', 'mkdirSync', 'fsyncSync'];
+// Node loads the code behind rmSync on first use, and it would keep the wrappers that it found then.
+fs.rmSync(fs.mkdtempSync(resolve(tmpdir(), 'agentic-flow-')), { recursive: true });
 const real = { ...fs, spawn: childProcess.spawn, write: Database.prototype.write };
 
 /** What a power cut would make of the files: content lasts once it is synced, and a name once its folder is. */

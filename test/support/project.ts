@@ -9,7 +9,7 @@ import { resume, run, status } from '../../src/engine/index.ts';
 import { Store } from '../../src/persistence/store.ts';
 import { planOf } from './replies.ts';
 
-export const BIN = resolve('dist/src/cli/main.js');
+export const BIN = resolve('dist/bin/agentic-flow.js');
 export const KEY = 'sk-dummy-0123456789abcdef';
 export const TEST_SH = 'if grep -rq bad parts; then echo "FAIL: a part is bad"; exit 1; fi\n';
 

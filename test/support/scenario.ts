@@ -42,6 +42,6 @@ export async function outcomeOf(project) {
     commits: settled(project.git('log', '--format=%T %B').replace(/^[0-9a-f]{40}/gm, (tree) => tree.slice(0, 12))),
     index: project.git('ls-files', '--stage'),
     locks: readdirSync(project.at('.git'), { recursive: true }).filter((path) => path.endsWith('.lock')),
-    conversations: project.stored(({ db }) => db.all('SELECT task, attempt, json FROM messages')),
+    conversations: project.stored(({ db }) => db.all('SELECT json FROM messages').map(({ json }) => settled(json))),
   };
 }

@@ -3,8 +3,9 @@ import { list } from '../../text/wording.ts';
 import { restore } from '../ownership.ts';
 import type { Actor } from '../scope.ts';
 
-export const rollBack: Actor<typeof taskEffects.rollBack> = async (scope, key) => {
+export const rollBack: Actor<typeof taskEffects.rollBack> = async (scope, key, step) => {
   const kept = await restore(scope, key, 'before');
+  step.record(() => scope.store.attempts.note(key, { rolledBackAtMs: Date.now() }));
   if (kept.length === 0) return { kind: 'clean' };
   const { number } = scope.store.tasks.get(key.task);
   return {

@@ -11,6 +11,7 @@ export const ATTEMPTS_TABLES = `
     summary TEXT NOT NULL DEFAULT '',
     analysis TEXT NOT NULL DEFAULT '',
     report TEXT NOT NULL DEFAULT '',
+    rolledBackAtMs INTEGER,
     testedHead TEXT,
     message TEXT,
     commitId TEXT,
@@ -29,6 +30,7 @@ export type Usage = { inputTokens: number; outputTokens: number; costUsd: number
 
 type Notes = {
   endedAtMs: number | null;
+  rolledBackAtMs: number | null;
   outcome: Outcome | null;
   /** How it ended, in one line. */
   summary: string;
@@ -64,7 +66,7 @@ export class Attempts {
 
   /** The attempts whose changes may be lying in the project. */
   open(): Attempt[] {
-    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL');
+    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL');
   }
 
   /** The newest commit of a task that is still completed. */

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { syncFolder } from '../files.ts';
 import { foldersAbove, look } from '../places.ts';
 import { type Git, GitError } from './git.ts';
+import { positionOf } from './status.ts';
 
 export const TASK_TRAILER = 'Agentic-Flow-Task';
 export const STEP_TRAILER = 'Agentic-Flow-Step';
@@ -25,8 +26,7 @@ export const STAGE = `parent=$1; shift
   for path do [ -f "$path" ] || printf '%s\\0' "$path"; done >"$GIT_INDEX_FILE.paths"
   [ ! -s "$GIT_INDEX_FILE.paths" ] || git update-index -z --force-remove --stdin <"$GIT_INDEX_FILE.paths"
   for path do shift; [ ! -f "$path" ] || set -- "$@" "$path"; done
-  [ $# = 0 ] || git ls-files -z --cached --others --exclude-standard -- "$@" >"$GIT_INDEX_FILE.paths"
-  [ $# = 0 ] || git update-index -z --add --replace --stdin <"$GIT_INDEX_FILE.paths"
+  [ $# = 0 ] || git add --sparse -- "$@" || [ $? = 1 ] # 1 says that some were ignored, and the others added.
 `;
 
 /** `sinceMs` is a time before the first of the commit's objects was written. */
@@ -40,8 +40,7 @@ export async function createCommit(
 ): Promise<string> {
   const script = `${STAGE}
     tree=$(git write-tree)
-    sign=; if [ "$(git config --type=bool commit.gpgSign)" = true ]; then sign=-S; fi
-    git commit-tree $sign \${parent:+-p "$parent"} "$tree"`;
+    git commit-tree ${git.signsCommits ? '-S' : ''} \${parent:+-p "$parent"} "$tree"`;
   const id = await git.text(script, {
     args: [parent ?? '', ...paths],
     input: message,
@@ -101,29 +100,30 @@ export async function land(
   { commit, parent, paths, step, subject, branch }: Landing,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const script = `commit=$1 parent=$2 trailer=$3 subject=$4; shift 4
-    if [ "$(git rev-parse -q --verify HEAD || :)" = "$parent" ]; then
+  const script = `commit=$1 parent=$2 trailer=$3 subject=$4 head=$5; shift 5
+    if [ "$head" = "$parent" ]; then
       git update-ref -m "commit: $subject" HEAD "$commit" "$parent"
     else
       commit=$(git log -1 --no-show-signature --format=%H -E --grep="$trailer" HEAD \${parent:+"^$parent"} --)
       [ -n "$commit" ] || exit 0
     fi
-    printf '%s\\0' "$commit"
-    git diff-index --cached -z --name-only --no-renames --relative "$(tree_of "$parent")" -- "$@"`;
-  const args = [commit, parent ?? '', patternOf(step), subject, ...paths];
-  const [landed, ...restaged] = await patiently(() => git.entries(script, { args, signal, writes: true }), signal);
-  const stale = paths.filter((path) => !restaged.includes(path));
-  if (landed && stale.length > 0) {
-    await patiently(
-      () => git.text('git -c core.fsync=index reset -q HEAD -- "$@"', { args: stale, signal, writes: true }),
+    echo "$commit"
+    as_before() { git diff-index --cached --quiet "$(tree_of "$parent")" -- "$@"; }
+    as_before "$@" || for path do shift; ! as_before "$path" || set -- "$@" "$path"; done
+    [ $# = 0 ] || git -c core.fsync=index reset -q --no-refresh HEAD -- "$@"`;
+  const landed = await patiently(async () => {
+    const { head } = await positionOf(git, signal);
+    return git.text(script, {
+      args: [commit, parent ?? '', patternOf(step), subject, head ?? '', ...paths],
       signal,
-    );
-  }
+      writes: true,
+    });
+  }, signal);
   const refFolders = [...foldersAbove(`refs/heads/${branch}`).slice(0, -1), 'reftable'].map((folder) =>
     join(git.commonFolder, folder),
   );
   syncChanged([git.folder, ...refFolders], 0);
-  return landed;
+  return landed || undefined;
 }
 
 async function patiently<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {

@@ -40,7 +40,8 @@ async function runScript(
   const output: Buffer[] = [];
   let errors = '';
   const exitCode = await runInGroup({
-    argv: ['/bin/sh', '-c', PRELUDE + script, 'git', ...args],
+    script: PRELUDE + script,
+    args,
     cwd: runner.root,
     env: { ...runner.env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LANGUAGE: 'en', ...env },
     timeoutMs: TIMEOUT_MS,
@@ -65,11 +66,13 @@ export class Git {
   readonly commonFolder: string;
   readonly hooksFolder: string;
   readonly version: number[];
+  readonly signsCommits: boolean;
 
   private constructor(runner: Runner, facts: string[]) {
-    const [version = '', prefix = '', folder = '', commonFolder = '', hooks = ''] = facts;
+    const [version = '', prefix = '', folder = '', commonFolder = '', hooks = '', signs] = facts;
     this.runner = runner;
     this.prefix = prefix;
+    this.signsCommits = signs === 'true';
     this.folder = resolve(runner.root, folder);
     this.commonFolder = resolve(runner.root, commonFolder);
     this.hooksFolder = realPath(runner.root, hooks) ?? resolve(runner.root, hooks);
@@ -84,7 +87,8 @@ export class Git {
       .find((folder) => look(`${folder}/.git`));
     if (top === undefined) return undefined;
     const script = `[ "$1" = "$2" ] || ! command git check-ignore -q . || exit 0
-      git version; git rev-parse --show-prefix --git-dir --git-common-dir --git-path hooks`;
+      git version; git rev-parse --show-prefix --git-dir --git-common-dir --git-path hooks
+      git config --type=bool commit.gpgSign || :`;
     try {
       const facts = (await runScript(runner, script, { args: [top, runner.root] })).toString();
       return facts === '' ? undefined : new Git(runner, facts.split('\n'));

@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Edit } from '../../patch/change-set.ts';
+import { look } from '../places.ts';
 import type { Git } from './git.ts';
 
 const OPERATIONS = {
@@ -18,7 +19,17 @@ const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 /** `head` is null before the first commit, and `branch` on a detached HEAD. */
 export type Position = { head: string | null; branch: string | null };
 
+/** The usual case, a branch in a file of its own, is read without starting git, as it is asked for at several steps. */
+function positionInFiles(git: Git): Position | undefined {
+  const read = (path: string): string => (look(path)?.isFile() ? readFileSync(path, 'utf8') : '');
+  const [, branch] = /^ref: refs\/heads\/(.+)\n$/.exec(read(join(git.folder, 'HEAD'))) ?? [];
+  const [, head] = (branch && /^([0-9a-f]{40,64})\n$/.exec(read(join(git.commonFolder, 'refs/heads', branch)))) || [];
+  return branch && head ? { head, branch } : undefined;
+}
+
 export async function positionOf(git: Git, signal?: AbortSignal): Promise<Position> {
+  const known = positionInFiles(git);
+  if (known) return known;
   const script = `git rev-parse HEAD --symbolic-full-name HEAD -- 2>/dev/null || { echo; echo unborn; git symbolic-ref HEAD; }`;
   const lines = (await git.text(script, { signal })).split('\n');
   const isUnborn = lines.includes('unborn');

@@ -1,0 +1,112 @@
+// Kills the built command for real, at seeded moments. `npm run test:storm` does it a thousand times.
+import { execFileSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LLMock } from '@copilotkit/aimock';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { until } from '../support/project.ts';
+import { outcomeOf, SCRIPT, scenario } from '../support/scenario.ts';
+
+const KILLS = Number(process.env.STORM_KILLS ?? 40);
+const SEED = Number(process.env.STORM_SEED ?? 1);
+const GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+
+/** Answers from the request alone, so that a request which is sent twice can be seen, and does no harm. */
+async function startModel() {
+  const requests = [];
+  const mock = new LLMock({ port: 0, host: '127.0.0.1', logLevel: 'silent' });
+  const response = ({ messages }) => {
+    const task = Number(/body of part (\d)/.exec(messages[1].content)[1]);
+    const attempt = messages[1].content.includes('<failed_attempt') ? 2 : 1;
+    const turn = messages.filter(({ role }) => role === 'assistant').length;
+    requests.push(`${task}/${attempt}/${turn}`);
+    const { calls, text } = SCRIPT.filter((reply) => reply.task === task && (reply.attempt ?? 1) === attempt)[turn];
+    const toolCalls = calls?.map(({ tool, args }, index) => ({
+      id: `call_${turn}_${index}`,
+      name: tool,
+      arguments: JSON.stringify(args),
+    }));
+    return { ...(calls ? { toolCalls } : { content: text }), usage: { prompt_tokens: 100, completion_tokens: 10 } };
+  };
+  await mock.addFixture({ match: { predicate: () => true }, response }).start();
+  onTestFinished(() => mock.stop());
+  return { requests, args: ['run', '--model', 'ollama/mock', '--base-url', `${mock.url}/v1`] };
+}
+
+/** A git that kills the engine and its own group at its call number KILL_AT_CALL, and a hook that does so with the refs locked. */
+function arm(project) {
+  const kill = `kill -KILL "$(cat '${project.outside}/engine')" 0`;
+  const counter = `'${project.outside}/count'`;
+  const git = `#!/bin/sh
+    echo >> ${counter}
+    [ "$(wc -l < ${counter})" = "$KILL_AT_CALL" ] && { sleep "$KILL_AFTER"; ${kill}; } > /dev/null 2>&1 &
+    exec '${GIT}' "$@"`;
+  project.write('../bin/git', git, 0o755);
+  project.hook('reference-transaction', `[ "$1" != "$KILL_IN_TRANSACTION" ] || ! grep -q refs/heads || ${kill}`);
+}
+
+const blows = fc.record({
+  where: fc.constantFrom('start-up', 'at work', 'at work', 'at work', 'in git', 'in git', 'holding locks'),
+  chance: fc.noBias(fc.integer({ min: 0, max: 999 })).map((thousandths) => thousandths / 1000),
+});
+
+async function strike(project, args, { where, chance }, { startUpMs, workMs }) {
+  const env = { ...project.env, PATH: `${project.outside}/bin:${project.env.PATH}` };
+  if (where === 'in git')
+    Object.assign(env, {
+      KILL_AT_CALL: `${1 + Math.floor(chance * 36)}`,
+      KILL_AFTER: `0.00${Math.floor(chance * 1000) % 4}`,
+    });
+  if (where === 'holding locks') env.KILL_IN_TRANSACTION = chance < 0.7 ? 'prepared' : 'committed';
+  project.write('../count', '');
+  const engine = project.start(args, env);
+  project.write('../engine', String(engine.pid));
+  let hasEnded = false;
+  engine.ended.then(() => {
+    hasEnded = true;
+  });
+  if (where === 'at work') await until(() => hasEnded || engine.output.stdout !== '');
+  if (where === 'at work' || where === 'start-up') {
+    await Promise.race([engine.ended, sleep(chance * (where === 'at work' ? workMs : startUpMs))]);
+    engine.kill();
+  }
+  return engine.ended;
+}
+
+test(`${KILLS} kills, with seed ${SEED}, make no difference, and each repeats at most one request`, {
+  timeout: KILLS * 10_000,
+}, async () => {
+  const { requests, args } = await startModel();
+  const clean = scenario();
+  const startedMs = performance.now();
+  const engine = clean.start(args);
+  await until(() => engine.output.stdout !== '');
+  const startUpMs = performance.now() - startedMs;
+  expect((await engine.ended).code).toBe(0);
+  const timing = { startUpMs, workMs: (performance.now() - startedMs - startUpMs) * 0.7 };
+  const [expected, cleanRequests] = [await outcomeOf(clean), requests.splice(0)];
+
+  const plan = fc.sample(blows, { seed: SEED, numRuns: KILLS * 5 });
+  const tally = { kills: 0, runs: 0, repeatedRequests: 0 };
+  while (tally.kills < KILLS) {
+    const project = scenario();
+    arm(project);
+    let kills = 0;
+    for (;;) {
+      const blow = tally.kills + kills < KILLS ? plan.shift() : { where: 'nowhere' };
+      const { code, signal, stdout, stderr } = await strike(project, args, blow, timing);
+      expect(requests.length - new Set(requests).size).toBeLessThanOrEqual(kills);
+      if (code === 0) break;
+      expect(signal, stdout + stderr).toBe('SIGKILL');
+      tally[blow.where] = (tally[blow.where] ?? 0) + 1;
+      kills++;
+    }
+    expect(await outcomeOf(project)).toEqual(expected);
+    // Only ever the newest request is sent again, never one whose reply was stored and built on.
+    expect(requests.filter((request, index) => request !== requests[index - 1])).toEqual(cleanRequests);
+    tally.repeatedRequests += requests.splice(0).length - cleanRequests.length;
+    tally.kills += kills;
+    tally.runs++;
+  }
+  process.stdout.write(`${JSON.stringify(tally)}\n`);
+});
