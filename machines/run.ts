@@ -1,15 +1,20 @@
-import { assign, enqueueActions, setup } from 'xstate';
+import { assign, enqueueActions, raise, setup } from 'xstate';
 import { z } from 'zod';
-import { detailOf, effect, outcomeIs } from './effect.ts';
+import type { Kind } from '../src/plan/plan.ts';
+import { decisionMachine } from './decision.ts';
+import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
 import { type TaskOutput, taskMachine } from './task.ts';
 import { Decision, type PauseEvent, Policy, Reason, type ResumeEvent } from './vocabulary.ts';
 
-/** The first task in order that is not finished, with why it failed if it did. */
-export type NextTask = { task: number; spent: number; failure: Reason | null };
+/** What is next: a task that nothing blocks, with why it failed if it did; or only what needs a person; or nothing. */
+export type Outlook =
+  | { kind: 'task'; task: number; taskKind: Kind; spent: number; reason?: Reason }
+  | { kind: 'needsPerson'; reason: Reason }
+  | { kind: 'finished' };
 
 export const runEffects = {
-  findNextTask: effect<undefined, { next: NextTask | null }>(),
-  applyDecision: effect<Decision>(),
+  findNextTask: effect<undefined, Outlook>(),
+  tickPlan: effect<undefined>(),
   runSuite: effect<undefined, { kind: 'green' } | { kind: 'red'; detail: string }>(),
 };
 
@@ -18,6 +23,9 @@ export const RunContext = z.strictObject({
   /** The tasks that have a child machine. */
   running: z.array(z.int()),
   decisions: z.array(Decision),
+  /** Set while a process has taken the run up only to carry out decisions. */
+  isHeld: z.boolean(),
+  isTickDue: z.boolean(),
   /** Whether the last thing that happened to the project was a passing gate. */
   isGreen: z.boolean(),
   reason: Reason.nullable(),
@@ -28,73 +36,103 @@ export type RunEvent =
   | ResumeEvent
   | PauseEvent
   | { type: 'DECIDE'; decision: Decision }
+  | { type: 'STUCK'; reason: Reason }
+  | { type: 'HOLD' }
   | { type: 'WITHDRAW'; task: number }
+  | { type: 'RETHINK' }
   | { type: `xstate.done.actor.task.${number}`; output: TaskOutput };
+
+const DECIDED: Reason = {
+  code: 'DECIDED',
+  message: 'A decision has been carried out, and no task has been started since.',
+};
 
 const childId = (task: number): string => `task.${task}`;
 
+/** A decision that changes files needs the whole project to itself. Any other needs only its own task to stop. */
+const tasksInTheWayOf = ({ task, kind, withChanges }: Decision, running: number[]): number[] =>
+  kind === 'rewind' || withChanges ? running : running.filter((other) => other === task);
+
 export const runMachine = setup({
   types: {} as { context: Context; input: { policy: Policy }; events: RunEvent; tags: 'resting' },
-  actors: { ...runEffects, task: taskMachine },
+  actors: { ...runEffects, task: taskMachine, decision: decisionMachine },
   guards: {
-    isBusy: ({ context }) => context.running.length > 0,
-    isGreen: ({ context }) => context.isGreen && !context.policy.mustConfirm,
-    isPaused: ({ context }) => context.reason !== null,
     canDecide: ({
       context: {
         decisions: [next],
         running,
       },
-    }) => next !== undefined && !running.includes(next.task),
+    }) => next !== undefined && tasksInTheWayOf(next, running).length === 0,
+    isTickDue: ({ context }) => context.isTickDue && context.policy.shouldTick,
+    isPaused: ({ context }) => context.reason !== null,
+    isHeld: ({ context }) => context.isHeld && context.decisions.length === 0,
+    isBusy: ({ context }) => context.running.length > 0,
+    isGreen: ({ context }) => context.isGreen && !context.policy.mustConfirm,
     // A higher limit reopens a task that ran out of attempts, but not one that broke the rules.
-    mayStart: ({ context }, next: NextTask | null) =>
-      next !== null &&
+    mayStart: ({ context }, next: Outlook) =>
+      next.kind === 'task' &&
       next.spent < context.policy.maxAttempts &&
-      (next.failure === null || next.failure.code === 'ATTEMPTS_EXHAUSTED'),
-    isTaskLeft: (_, next: NextTask | null) => next !== null,
+      (next.reason?.code ?? 'ATTEMPTS_EXHAUSTED') === 'ATTEMPTS_EXHAUSTED',
   },
   actions: {
-    startTask: enqueueActions(({ context, enqueue }, next: NextTask | null) => {
-      if (!next) return;
-      const input = { task: next.task, spent: next.spent, policy: context.policy };
+    rethink: raise({ type: 'RETHINK' }),
+    startTask: enqueueActions(({ context, enqueue }, next: Outlook) => {
+      if (next.kind !== 'task') return;
+      const input = { task: next.task, kind: next.taskKind, spent: next.spent, policy: context.policy };
       enqueue.spawnChild('task', { id: childId(next.task), input });
       enqueue.assign({ running: [...context.running, next.task] });
     }),
-    releaseTask: enqueueActions(({ context, enqueue }, { task, isCompleted }: TaskOutput) => {
+    releaseTask: enqueueActions(({ context, enqueue }, { task, isTested }: TaskOutput) => {
       enqueue.stopChild(childId(task));
-      enqueue.assign({ running: context.running.filter((other) => other !== task), isGreen: isCompleted });
+      enqueue.assign({
+        running: context.running.filter((other) => other !== task),
+        isGreen: isTested,
+        isTickDue: true,
+      });
     }),
     withdrawTask: enqueueActions(({ context, enqueue }, task: number) => {
       if (context.running.includes(task)) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
     }),
-    queueDecision: assign(({ context }, decision: Decision) => ({ decisions: [...context.decisions, decision] })),
-    dropDecision: assign(({ context }) => ({ decisions: context.decisions.slice(1), isGreen: false })),
     resumeTasks: enqueueActions(({ context, enqueue }, event: ResumeEvent) => {
-      enqueue.assign({ policy: event.policy, reason: null });
+      enqueue.assign({ policy: event.policy, reason: null, isHeld: false, isTickDue: true });
       for (const task of context.running) enqueue.sendTo(childId(task), event);
     }),
-    forgetGreen: assign({ isGreen: false }),
+    resumeDecision: enqueueActions(({ event, enqueue }) => enqueue.sendTo('decision', event)),
+    queueDecision: enqueueActions(({ context: { decisions, running, reason }, enqueue }, decision: Decision) => {
+      const withdrawn = tasksInTheWayOf(decision, running);
+      for (const task of withdrawn) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
+      // Why the run had stopped still holds only if a task that the decision leaves alone is waiting for that.
+      enqueue.assign({
+        decisions: [...decisions, decision],
+        reason: withdrawn.length < running.length ? reason : null,
+      });
+    }),
+    dropDecision: assign(({ context }) => ({ decisions: context.decisions.slice(1), isGreen: false, isTickDue: true })),
+    hold: assign({ isHeld: true }),
+    noteTicked: assign({ isTickDue: false }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
+    forgetGreen: assign({ isGreen: false }),
   },
 }).createMachine({
   id: 'run',
   description: 'A whole plan: its tasks are started in order until all are finished, or one cannot be.',
-  context: ({ input }) => ({ policy: input.policy, running: [], decisions: [], isGreen: false, reason: null }),
+  context: ({ input }) => ({
+    policy: input.policy,
+    running: [],
+    decisions: [],
+    isHeld: false,
+    isTickDue: false,
+    isGreen: false,
+    reason: null,
+  }),
   on: {
-    RESUME: { target: '.dispatching', actions: { type: 'resumeTasks', params: ({ event }) => event } },
-    PAUSE: { target: '.dispatching', actions: { type: 'noteReason', params: ({ event }) => event.reason } },
-    DECIDE: {
-      target: '.dispatching',
-      actions: [
-        { type: 'queueDecision', params: ({ event }) => event.decision },
-        { type: 'withdrawTask', params: ({ event }) => event.decision.task },
-      ],
-    },
+    RESUME: { actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'rethink'] },
+    PAUSE: { actions: [{ type: 'noteReason', params: ({ event }) => event.reason }, 'rethink'] },
+    DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'rethink'] },
+    HOLD: { actions: ['hold', 'rethink'] },
     WITHDRAW: { actions: { type: 'withdrawTask', params: ({ event }) => event.task } },
-    'xstate.done.actor.task.*': {
-      target: '.dispatching',
-      actions: { type: 'releaseTask', params: ({ event }) => event.output },
-    },
+    'xstate.done.actor.task.*': { actions: [{ type: 'releaseTask', params: ({ event }) => event.output }, 'rethink'] },
+    RETHINK: '.dispatching',
   },
   initial: 'dispatching',
   states: {
@@ -102,18 +140,47 @@ export const runMachine = setup({
       description: "Whatever has happened, what is next? A person's decision comes before any task.",
       always: [
         { guard: 'canDecide', target: 'deciding' },
+        { guard: 'isTickDue', target: 'ticking' },
         { guard: 'isPaused', target: 'paused' },
+        { guard: 'isHeld', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
         { guard: 'isBusy', target: 'working' },
         { target: 'choosing' },
       ],
     },
     deciding: {
-      description: "A person's decision is carried out.",
+      description: "A person's decision is carried out. Nothing interrupts that.",
+      on: { RETHINK: { description: 'Waits until the decision is done.' } },
       invoke: {
-        id: 'applyDecision',
-        src: 'applyDecision',
-        input: ({ context }) => Decision.parse(context.decisions[0]),
+        id: 'decision',
+        src: 'decision',
+        input: ({ context }) => ({ decision: Decision.parse(context.decisions[0]), policy: context.policy }),
         onDone: { target: 'dispatching', actions: 'dropDecision' },
+      },
+      initial: 'underWay',
+      states: {
+        underWay: {
+          description: 'Its machine is at work.',
+          on: { STUCK: { target: 'stuck', actions: { type: 'noteReason', params: ({ event }) => event.reason } } },
+        },
+        stuck: {
+          description: 'Its commit cannot land without a person.',
+          tags: 'resting',
+          on: {
+            RESUME: {
+              target: 'underWay',
+              actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'resumeDecision'],
+            },
+          },
+        },
+      },
+    },
+    ticking: {
+      description: "The done marks in the user's own plan are brought up to date.",
+      invoke: {
+        id: 'tickPlan',
+        src: 'tickPlan',
+        input: undefined,
+        onDone: { target: 'dispatching', actions: 'noteTicked' },
       },
     },
     choosing: {
@@ -124,18 +191,23 @@ export const runMachine = setup({
         input: undefined,
         onDone: [
           {
-            guard: { type: 'mayStart', params: ({ event }) => event.output.next },
+            guard: { type: 'mayStart', params: ({ event }) => event.output },
             target: 'working',
-            actions: { type: 'startTask', params: ({ event }) => event.output.next },
+            actions: { type: 'startTask', params: ({ event }) => event.output },
           },
           {
-            guard: { type: 'isTaskLeft', params: ({ event }) => event.output.next },
+            guard: outcomeIs('task'),
             target: 'halted',
             actions: {
               type: 'noteReason',
               params: ({ event }) =>
-                event.output.next?.failure ?? { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' },
+                reasonOf({ reason: { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }, ...event.output }),
             },
+          },
+          {
+            guard: outcomeIs('needsPerson'),
+            target: 'paused',
+            actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
           },
           { guard: 'isGreen', target: 'completed' },
           { target: 'confirming' },

@@ -1,5 +1,6 @@
 import { assign, sendParent, setup } from 'xstate';
 import { z } from 'zod';
+import { commitEffects } from './commit-effects.ts';
 import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
 import { type AttemptKey, Policy, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
 
@@ -34,7 +35,7 @@ export const subAgentEffects = {
   announceWait: effect<AttemptKey & { deadlineMs: number; message: string }>(),
   waitUntil: effect<{ deadlineMs: number }>(),
   useTool: effect<AttemptKey & { conversation: number; call: number }, ToolOutcome>(),
-  writePatch: effect<AttemptKey, { kind: 'written' | 'disturbed' }>(),
+  writePatch: commitEffects.writePatch,
 };
 
 const Outage = z.strictObject({ tries: z.int(), lostMs: z.number(), deadlineMs: z.number(), message: z.string() });

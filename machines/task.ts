@@ -1,5 +1,6 @@
 import { assign, forwardTo, sendParent, setup } from 'xstate';
 import { z } from 'zod';
+import { commitEffects } from './commit-effects.ts';
 import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
 import { subAgentMachine } from './sub-agent.ts';
 import { type AttemptKey, type PauseEvent, Policy, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
@@ -7,28 +8,33 @@ import { type AttemptKey, type PauseEvent, Policy, type Reason, type ResumeEvent
 /** How often a branch may move under one attempt before a person is asked what keeps moving it. */
 const MAX_BRANCH_MOVES = 3;
 
-type Blocked = { kind: 'blocked'; reason: Reason };
-export type HookOutcome = { kind: 'accepted' | 'changedTree' | 'disturbed' } | { kind: 'refused'; detail: string };
+/** After this many attempts that found nothing to change, the task is left to a person. */
+const MAX_IDLE_ATTEMPTS = 2;
+
+const { writePatch: _, ...landingEffects } = commitEffects;
 
 export const taskEffects = {
+  ...landingEffects,
   openAttempt: effect<{ task: number }, { attempt: number }>(),
-  inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'disturbed' }>(),
+  /** `thwarted` is no change either, but not for want of trying. */
+  inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }>(),
   runGateCommand: effect<AttemptKey & { command: number }, { kind: 'failed' | 'moreToRun' | 'allPassed' }>(),
-  runHooks: effect<AttemptKey, HookOutcome>(),
-  prepareCommit: effect<AttemptKey, { kind: 'prepared' | 'branchMoved' | 'disturbed' } | Blocked>(),
-  landCommit: effect<AttemptKey, { kind: 'landed' | 'branchMoved' } | Blocked>(),
   completeTask: effect<AttemptKey>(),
-  rollBack: effect<AttemptKey, { kind: 'clean' } | { kind: 'keptFiles'; detail: string }>(),
   closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean }>(),
   failTask: effect<{ task: number; code: Reason['code'] }>(),
+  deferTask: effect<{ task: number; isManual: boolean }>(),
+  serveTask: effect<{ task: number }>(),
 };
 
 export const TaskContext = z.strictObject({
   task: z.int(),
+  kind: z.enum(['edit', 'verify', 'commit', 'manual']),
   policy: Policy,
   attempt: z.int(),
   /** Failed attempts that count against the limit. */
   spent: z.int(),
+  idleAttempts: z.int(),
+  hasChanges: z.boolean(),
   command: z.int(),
   haveHooksRun: z.boolean(),
   branchMoves: z.int(),
@@ -37,7 +43,7 @@ export const TaskContext = z.strictObject({
 });
 type Context = z.infer<typeof TaskContext>;
 
-export type TaskOutput = { task: number; isCompleted: boolean };
+export type TaskOutput = { task: number; isTested: boolean };
 
 const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
 
@@ -55,13 +61,21 @@ const rollBackFor = (kind: Setback['kind']) =>
 export const taskMachine = setup({
   types: {} as {
     context: Context;
-    input: Pick<Context, 'task' | 'policy' | 'spent'>;
+    input: Pick<Context, 'task' | 'kind' | 'policy' | 'spent'>;
     output: TaskOutput;
     events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' };
   },
   actors: { ...taskEffects, proposer: subAgentMachine },
   guards: {
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
+    isManual: ({ context }) => context.kind === 'manual',
+    isCommitTask: ({ context }) => context.kind === 'commit',
+    // Only if its commands fail does a verify task get a sub-agent, to mend what they found.
+    mayPassAsItIs: ({ context }) => context.kind === 'verify' && context.spent === 0,
+    isVerified: ({ context }) => context.kind === 'verify' && !context.hasChanges,
+    hasNoChanges: ({ context }) => !context.hasChanges,
+    findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
+      idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
     leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
     haveHooksRun: ({ context }) => context.haveHooksRun,
     hasBranchMovedTooOften: ({ context }) => context.branchMoves >= MAX_BRANCH_MOVES,
@@ -72,10 +86,13 @@ export const taskMachine = setup({
   actions: {
     adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
     beginAttempt: assign((_, attempt: number) => ({ attempt, haveHooksRun: false, branchMoves: 0, setback: null })),
-    beginGate: assign({ command: 0 }),
+    beginGate: assign((_, hasChanges: boolean) => ({ command: 0, hasChanges })),
     countCommand: assign({ command: ({ context }) => context.command + 1 }),
     countBranchMove: assign({ branchMoves: ({ context }) => context.branchMoves + 1 }),
-    countAttempt: assign({ spent: ({ context }) => context.spent + (isSpent(context) ? 1 : 0) }),
+    countAttempt: assign(({ context }) => ({
+      spent: context.spent + (isSpent(context) ? 1 : 0),
+      idleAttempts: context.idleAttempts + (context.setback?.kind === 'nothingToChange' ? 1 : 0),
+    })),
     noteHooksRan: assign({ haveHooksRun: true }),
     noteSetback: assign((_, setback: Setback | null) => ({ setback })),
     // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.
@@ -91,16 +108,26 @@ export const taskMachine = setup({
   context: ({ input }) => ({
     ...input,
     attempt: 0,
+    idleAttempts: 0,
+    hasChanges: false,
     command: 0,
     haveHooksRun: false,
     branchMoves: 0,
     setback: null,
     isWithdrawn: false,
   }),
-  output: ({ context }) => ({ task: context.task, isCompleted: context.attempt > 0 && context.setback === null }),
+  output: ({ context }) => ({ task: context.task, isTested: context.attempt > 0 && context.setback === null }),
   on: { RESUME: { actions: 'adoptPolicy' }, WITHDRAW: { actions: 'noteWithdrawn' } },
-  initial: 'opening',
+  initial: 'sorting',
   states: {
+    sorting: {
+      description: 'Is this a task for the engine at all?',
+      always: [
+        { guard: 'isManual', target: 'deferring' },
+        { guard: 'isCommitTask', target: 'serving' },
+        { target: 'opening' },
+      ],
+    },
     opening: {
       description: 'The next attempt gets its number.',
       on: { WITHDRAW: 'withdrawn' },
@@ -117,8 +144,15 @@ export const taskMachine = setup({
     attempting: {
       description: 'The change set lies in the project, and can still be taken back.',
       always: { guard: 'isWithdrawn', ...rollBackFor('withdrawn') },
-      initial: 'proposing',
+      initial: 'beginning',
       states: {
+        beginning: {
+          description: 'Does the attempt need a sub-agent?',
+          always: [
+            { guard: 'mayPassAsItIs', target: 'testing', actions: { type: 'beginGate', params: false } },
+            { target: 'proposing' },
+          ],
+        },
         proposing: {
           description: 'A fresh sub-agent works on the task.',
           on: {
@@ -145,9 +179,12 @@ export const taskMachine = setup({
             src: 'inspectChanges',
             input: keyOf,
             onDone: [
-              { guard: outcomeIs('unchanged'), ...rollBackFor('noChange') },
+              { guard: outcomeIs('thwarted'), ...rollBackFor('noChange') },
               { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
-              { target: 'testing', actions: 'beginGate' },
+              {
+                target: 'testing',
+                actions: { type: 'beginGate', params: ({ event }) => event.output.kind === 'changed' },
+              },
             ],
           },
         },
@@ -160,6 +197,8 @@ export const taskMachine = setup({
             onDone: [
               { guard: outcomeIs('failed'), ...rollBackFor('testsFailed') },
               { guard: outcomeIs('moreToRun'), target: 'testing', reenter: true, actions: 'countCommand' },
+              { guard: 'isVerified', target: '#task.completing' },
+              { guard: 'hasNoChanges', ...rollBackFor('nothingToChange') },
               { guard: 'leavesGitAlone', target: '#task.completing' },
               { guard: 'haveHooksRun', target: 'preparingCommit' },
               { target: 'runningHooks' },
@@ -244,7 +283,11 @@ export const taskMachine = setup({
     },
     pausedBeforeLanding: {
       description: 'Git would not move the branch or update the index.',
-      on: { RESUME: { target: 'landing', actions: 'adoptPolicy' } },
+      // The commit may be on the branch already, so it has to be finished even if the task is withdrawn.
+      on: {
+        RESUME: { target: 'landing', actions: 'adoptPolicy' },
+        WITHDRAW: { target: 'landing', actions: 'noteWithdrawn' },
+      },
     },
     completing: {
       description: 'The task is recorded as completed.',
@@ -281,6 +324,7 @@ export const taskMachine = setup({
           { guard: 'isWithdrawn', target: 'withdrawn' },
           { guard: 'brokeTheRules', target: 'failing' },
           { guard: 'wasDisturbed', target: 'pausedForUserChanges' },
+          { guard: 'findsNothingToChange', target: 'deferring' },
           { guard: 'hasAttemptsLeft', target: 'opening' },
           { target: 'failing' },
         ],
@@ -306,7 +350,26 @@ export const taskMachine = setup({
         onDone: 'failed',
       },
     },
-    completed: { description: 'The gate passed, and the change is kept.', type: 'final' },
+    deferring: {
+      description: 'The task is left to a person, with the reason. The run goes on.',
+      invoke: {
+        id: 'deferTask',
+        src: 'deferTask',
+        input: ({ context }) => ({ task: context.task, isManual: context.kind === 'manual' }),
+        onDone: 'waiting',
+      },
+    },
+    serving: {
+      description: 'A task that only asks for a commit has had it: each task is committed.',
+      invoke: {
+        id: 'serveTask',
+        src: 'serveTask',
+        input: ({ context }) => ({ task: context.task }),
+        onDone: 'completed',
+      },
+    },
+    waiting: { description: 'Only a person can say that this task is done.', type: 'final' },
+    completed: { description: 'The task is done.', type: 'final' },
     failed: { description: 'No attempt passed, and none of their changes is left.', type: 'final' },
     withdrawn: { description: 'A person took the task away from the run.', type: 'final' },
   },

@@ -10,6 +10,9 @@ export const Reason = z.strictObject({
     'USER_CHANGES',
     'GIT_BLOCKED',
     'STATE_REBUILT',
+    'TASKS_WAITING',
+    'SELECTION_DONE',
+    'DECIDED',
     'QUOTA_EXCEEDED',
     'BAD_KEY',
     'REQUEST_REJECTED',
@@ -26,6 +29,7 @@ export const Policy = z.strictObject({
   maxTurns: z.int(),
   maxOutageMs: z.number(),
   shouldCommit: z.boolean(),
+  shouldTick: z.boolean(),
   /** Set if a task's passing gate does not show that the whole project passes. */
   mustConfirm: z.boolean(),
 });
@@ -36,6 +40,7 @@ export const Setback = z.strictObject({
   kind: z.enum([
     'testsFailed',
     'noChange',
+    'nothingToChange',
     'hookRefused',
     'outOfTurns',
     'outOfContext',
@@ -56,7 +61,16 @@ export type Setback = z.infer<typeof Setback>;
 export type AttemptKey = { task: number; attempt: number };
 
 /** A person's word on a task. */
-export const Decision = z.strictObject({ task: z.int(), kind: z.enum(['retry', 'skip', 'accept']) });
+export const Decision = z.strictObject({
+  task: z.int(),
+  kind: z.enum(['retry', 'skip', 'accept', 'rewind']),
+  /** By a command, or by an edit to status.md or the plan. */
+  by: z.enum(['command', 'file']),
+  /** Lets the process that sent it find the answer. */
+  id: z.string().optional(),
+  hint: z.string().optional(),
+  withChanges: z.boolean().optional(),
+});
 export type Decision = z.infer<typeof Decision>;
 
 /** Travels down the tree of machines each time that a process takes the run up. */

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError } from 'commander';
+import type { Decision } from '../../machines/vocabulary.ts';
 import { printable } from '../text/printable.ts';
 
 function wholeNumber(text: string): number {
@@ -20,6 +21,8 @@ const withSettings = (command: Command): Command =>
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--model-timeout <seconds>', 'silence allowed from the model (default: 300)', seconds)
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', seconds)
+    .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
+    .option('--tick', 'write done marks into the plan')
     .option('--no-commit', 'leave git alone')
     .option('-y, --yes', 'do not ask before starting')
     .option('--json', 'print events as JSON lines');
@@ -62,6 +65,20 @@ export function program(): Command {
     .description("show a task's attempts, diffs, test output and cost")
     .argument('<task>', 'its number or id')
     .action(async (task) => (await import('./commands/show.ts')).show(task));
+
+  const decision = (kind: Decision['kind'], description: string): Command =>
+    root
+      .command(kind)
+      .description(description)
+      .argument('<task>', 'its number or id')
+      .action(async (task, flags) => (await import('./commands/decide.ts')).decide({ ...flags, kind, task }));
+  decision('retry', 'give a task fresh attempts').option('--hint <text>', 'something for the sub-agent to know');
+  decision('skip', 'go on without a task');
+  decision('accept', 'declare a task done').option('--with-changes', "commit a failed task's last attempt");
+  decision('rewind', 'take a task and all later ones back out, in a new commit').option(
+    '--hint <text>',
+    'what should be different next time',
+  );
 
   return root;
 }

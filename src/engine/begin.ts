@@ -9,6 +9,7 @@ import { list } from '../text/wording.ts';
 import { statusOf } from '../workspace/git/status.ts';
 import type { Session } from './drive.ts';
 import { type Equipment, equip } from './preflight.ts';
+import { select } from './selection.ts';
 import { assertTestable, suiteOf } from './suite.ts';
 
 /** What a new run would do, for a person to approve. */
@@ -22,7 +23,7 @@ export type Proposal = {
   warnings: string[];
 };
 
-export type NewRun = Proposal & { bytes: Buffer; equipment: Equipment };
+export type NewRun = Proposal & { bytes: Buffer; equipment: Equipment; chosen: Set<number> | undefined };
 
 export const newRunId = (): string =>
   `${new Date()
@@ -32,7 +33,10 @@ export const newRunId = (): string =>
 
 async function warningsFor(plan: Plan, { git, settings, branch }: Equipment): Promise<string[]> {
   if (!git) return settings.commit ? ['This folder is not in a git repository, so nothing will be committed.'] : [];
-  const named = plan.tasks.filter((task) => !task.done).flatMap((task) => task.files);
+  const named = plan.tasks
+    .filter((task) => !task.done)
+    .flatMap((task) => task.files)
+    .slice(0, 1000);
   const atRisk =
     named.length === 0
       ? []
@@ -55,6 +59,7 @@ export async function propose(
   const choices = override(session.config, session.flags);
   const suite = suiteOf(session.layout, choices, plan.tests);
   assertTestable(suite, () => plan.tasks);
+  const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, (task) => task.done);
   const equipment = await equip(session.layout, choices, session.env);
   const { model, git, settings, branch, secrets } = equipment;
   const stored = JSON.stringify([choices, bytes.toString()]);
@@ -71,6 +76,7 @@ export async function propose(
     plan,
     suite,
     equipment,
+    chosen,
     model: model.name,
     baseUrl: model.baseUrl,
     commitsTo,
@@ -80,7 +86,7 @@ export async function propose(
 
 export function createRun(
   { layout, config, flags }: Session,
-  { source, bytes, plan, suite, model, equipment }: NewRun,
+  { source, bytes, plan, suite, model, equipment, chosen }: NewRun,
 ): Store {
   return Store.create(layout.database, ({ run, tasks }) => {
     const { title, preamble, tests: planTests } = plan;
@@ -100,5 +106,7 @@ export function createRun(
     });
     run.setPlanBytes(bytes);
     for (const [rank, task] of runOrder(plan.tasks).entries()) tasks.add(task, rank);
+    tasks.link();
+    tasks.choose(chosen);
   });
 }

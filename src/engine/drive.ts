@@ -1,5 +1,5 @@
 import { runMachine } from '../../machines/run.ts';
-import type { Policy, Reason } from '../../machines/vocabulary.ts';
+import type { Decision, Policy, Reason } from '../../machines/vocabulary.ts';
 import type { Scope } from '../actors/scope.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
@@ -12,7 +12,7 @@ import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
 import { hasHook } from '../workspace/git/hooks.ts';
-import { CONTEXTS, effectsIn } from './effects.ts';
+import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
 import type { Equipment } from './preflight.ts';
 import { type Status, statusOf } from './status.ts';
 
@@ -23,6 +23,7 @@ export type Session = {
   /** The caller's own choices, which override all others. */
   flags: Choices;
   config: Choices;
+  only: string | undefined;
   signal: AbortSignal | undefined;
   onEvent: (event: LoggedEvent) => void;
   /** Told of the tasks just before the machines start. */
@@ -33,7 +34,8 @@ export type Drive = {
   store: Store;
   views: Views;
   equipment: Equipment;
-  opening: 'run.started' | 'run.resumed';
+  /** With `hold`, that decision and any others in the inbox are carried out, and no task is started. */
+  opening: 'run.started' | 'run.resumed' | { hold: Decision | undefined };
   warnings: string[];
   /** A reason to stop before any task starts. */
   pause?: Reason;
@@ -59,6 +61,7 @@ export async function drive(
     maxTurns: settings.maxTurns,
     maxOutageMs: settings.outageTimeout * 1000,
     shouldCommit: settings.commit && git !== undefined,
+    shouldTick: settings.tick,
     mustConfirm: run.suite.length === 0 || (git !== undefined && hasHook(git, 'post-commit')),
   };
 
@@ -66,7 +69,13 @@ export async function drive(
     onStart(statusOf(store, true));
     journal.listen((event) => views.follow(event));
     journal.listen(onEvent);
+    views.watch();
     journal.commit(() => {
+      if (typeof opening === 'object') {
+        journal.post({ type: 'HOLD' });
+        if (opening.hold) journal.post({ type: 'DECIDE', decision: opening.hold });
+        return;
+      }
       journal.log({ type: opening, runId: run.id, plan: run.source, model: model.name, tasks: store.tasks.size() });
       for (const message of warnings) journal.log({ type: 'warning', message });
       if (opening === 'run.resumed') journal.post({ type: 'RESUME', policy });
@@ -76,7 +85,7 @@ export async function drive(
       machine: runMachine,
       input: { policy },
       journal,
-      effects: effectsIn(scope),
+      effects: { ...effectsIn(scope), ...(typeof opening === 'object' && HELD_EFFECTS) },
       contexts: CONTEXTS,
       signal,
     });

@@ -1,9 +1,12 @@
+import { DecisionContext, type decisionEffects } from '../../machines/decision.ts';
 import { RunContext, type runEffects } from '../../machines/run.ts';
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
 import { TaskContext, type taskEffects } from '../../machines/task.ts';
-import { applyDecision } from '../actors/run/apply-decision.ts';
+import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
+import { weighDecision } from '../actors/decision/weigh-decision.ts';
 import { findNextTask } from '../actors/run/find-next-task.ts';
 import { runSuite } from '../actors/run/run-suite.ts';
+import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
 import { askModel } from '../actors/sub-agent/ask-model.ts';
 import { openConversation } from '../actors/sub-agent/open-conversation.ts';
@@ -20,14 +23,20 @@ import { prepareCommit } from '../actors/task/prepare-commit.ts';
 import { rollBack } from '../actors/task/roll-back.ts';
 import { runGateCommand } from '../actors/task/run-gate-command.ts';
 import { runHooks } from '../actors/task/run-hooks.ts';
+import { deferTask, serveTask } from '../actors/task/settle-task.ts';
 import type { ContextSchemas } from '../persistence/restorable.ts';
 import type { Effects, Step } from '../persistence/runtime.ts';
 
-type Declared = typeof runEffects & typeof taskEffects & typeof subAgentEffects;
+type Declared = typeof runEffects & typeof taskEffects & typeof subAgentEffects & typeof decisionEffects;
 
 const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   findNextTask,
-  applyDecision,
+  tickPlan,
+  weighDecision,
+  recordDecision,
+  refuseDecision,
+  deferTask,
+  serveTask,
   runSuite,
   openAttempt,
   inspectChanges,
@@ -47,10 +56,28 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   writePatch,
 };
 
-export const CONTEXTS: ContextSchemas = { run: RunContext, task: TaskContext, 'sub-agent': SubAgentContext };
+export const CONTEXTS: ContextSchemas = {
+  run: RunContext,
+  task: TaskContext,
+  'sub-agent': SubAgentContext,
+  decision: DecisionContext,
+};
 
 /** Gives each effect that the machines declare its actor. */
 export const effectsIn = (scope: Scope): Effects =>
   Object.fromEntries(
     Object.entries(ACTORS).map(([name, actor]) => [name, (input: never, step: Step) => actor(scope, input, step)]),
   );
+
+const untilAborted = (_: unknown, { signal }: Step): Promise<never> =>
+  new Promise((_resolve, reject) => signal.addEventListener('abort', reject));
+
+/** Overrides the effects that would carry a task forward, for a process that is there only for a decision. */
+export const HELD_EFFECTS: { [Name in keyof Declared]?: typeof untilAborted } = {
+  openAttempt: untilAborted,
+  openConversation: untilAborted,
+  askModel: untilAborted,
+  useTool: untilAborted,
+  runGateCommand: untilAborted,
+  runSuite: untilAborted,
+};

@@ -13,6 +13,8 @@ export type ResumeOptions = ProjectOptions &
   Choices & {
     /** Where API keys are read from, and what commands inherit. The default is `process.env`. */
     env?: Record<string, string | undefined>;
+    /** Runs only these tasks: numbers, ids, ranges or phases, with commas between. */
+    only?: string;
     /** Interrupts the run, as Ctrl-C does. */
     signal?: AbortSignal;
     /** Called with each event once it is stored. */
@@ -26,8 +28,8 @@ export type RunOptions = ResumeOptions & {
   restart?: boolean;
 };
 
-function requestOf({ cwd, env, signal, onEvent, ...settings }: ResumeOptions): ResumeRequest {
-  return { cwd, env, signal, settings, onEvent: (event) => isPublic(event) && onEvent?.(event) };
+function requestOf({ cwd, env, only, signal, onEvent, ...settings }: ResumeOptions): ResumeRequest {
+  return { cwd, env, only, signal, settings, onEvent: (event) => isPublic(event) && onEvent?.(event) };
 }
 
 /** Runs a plan until it is completed, halted, paused or interrupted. Throws an AgenticFlowError if it cannot start. */

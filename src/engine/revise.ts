@@ -13,7 +13,7 @@ const nameOf = ({ number, title }: PlanTask): string => `Task ${number} (${oneLi
  * Makes the stored tasks those of `plan`, and says what changed. Finished work stays finished. A failed task whose text
  * has changed gets fresh attempts, and an attempt at a task that has changed or gone is withdrawn.
  */
-export function revisePlan(store: Store, plan: Plan): string[] {
+export function revisePlan(store: Store, plan: Plan, isTicking: boolean): string[] {
   const { tasks, journal } = store;
   const { running } = progressOf(journal);
   const stored = new Map(tasks.all().map((task) => [task.spec, task]));
@@ -44,15 +44,20 @@ export function revisePlan(store: Store, plan: Plan): string[] {
     if (old.number < lastOldNumber && old.number !== spec.number) changes.push(`${nameOf(spec)} has moved.`);
     lastOldNumber = old.number;
     const isFinished = task.status === 'completed' || task.status === 'skipped';
-    if (spec.done && !old.done && !isFinished) {
-      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'accept' } });
+    // After a rewind, a tick may be one of the run's own that it has not taken away yet.
+    if (spec.done && !old.done && !isFinished && !(isTicking && store.attempts.isRewound(task.key))) {
+      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'accept', by: 'file' } });
       changes.push(`${nameOf(spec)} is now ticked.`);
+    } else if (old.done && !spec.done && task.status === 'completed' && task.attempts === 0 && task.note === null) {
+      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'retry', by: 'file' } });
+      changes.push(`${nameOf(spec)} is no longer ticked.`);
     } else if (wordingOf(old) !== wordingOf(spec)) {
-      if (!isFinished && task.attempts > 0)
-        journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'retry' } });
+      if (!isFinished && task.status !== 'pending')
+        journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'retry', by: 'file' } });
       changes.push(`${nameOf(spec)} is reworded${isFinished ? `, and stays ${task.status}` : ''}.`);
     }
   }
+  tasks.link();
   const unreported = changes.length - REPORTED_CHANGES;
   return unreported > 0 ? [...changes.slice(0, REPORTED_CHANGES), `There are ${unreported} more changes.`] : changes;
 }

@@ -25,6 +25,7 @@ import { takeUp } from './take-up.ts';
 
 export type ResumeRequest = ProjectOptions & {
   settings?: Choices;
+  only?: string;
   env?: Environment;
   signal?: AbortSignal;
   onEvent?: (event: LoggedEvent) => void;
@@ -44,6 +45,7 @@ function sessionOf(request: ResumeRequest): Session {
     layout,
     env,
     signal,
+    only: request.only,
     onEvent,
     onStart,
     flags: parseChoices(request.settings ?? {}, 'Settings'),

@@ -120,12 +120,14 @@ export async function salvage(
       const { status, attempts = 0 } = standings[task.number - 1] ?? {};
       if (status === undefined || status === 'pending' || status === 'in progress') continue;
       tasks.count(key, { attempts, spent: status === 'failed' ? attempts : 0 });
+      const reason = { code: 'ATTEMPTS_EXHAUSTED', message: `Task ${task.number} had failed.` } as const;
       tasks.setStatus(
         key,
         status,
-        status === 'failed' ? { code: 'ATTEMPTS_EXHAUSTED', message: `Task ${task.number} had failed.` } : null,
+        status === 'failed' ? { reason } : { note: 'recovered from status.md and the commits' },
       );
     }
+    tasks.link();
   }).db.close();
   const kept = archiveDamaged(layout, `${id}-damaged`);
   fs.renameSync(draft, layout.database);

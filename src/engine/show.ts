@@ -3,14 +3,11 @@ import type { Store } from '../persistence/store.ts';
 import type { Task } from '../persistence/tables/tasks.ts';
 import { attemptPage, taskPage } from '../persistence/views/pages.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
+import { findNamed } from './selection.ts';
 
-/** A person names a task by its number or by its id. Where both would fit, the number holds. */
 export function findTask(store: Store, name: string): Task {
-  const wanted = name.trim().toLowerCase();
   const summaries = store.tasks.summaries();
-  const found =
-    summaries.find(({ number }) => /^\d+$/.test(wanted) && number === Number(wanted)) ??
-    summaries.find(({ id }) => id.toLowerCase() === wanted);
+  const found = findNamed(summaries, name);
   if (found) return store.tasks.get(found.key);
   throw new AgenticFlowError(
     'BAD_USAGE',

@@ -9,7 +9,7 @@ import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 export type Status = {
   state: RunState;
   reason: Reason | null;
-  tasks: { number: number; id: string; title: string; status: TaskStatus; attempts: number }[];
+  tasks: { number: number; id: string; title: string; status: TaskStatus; attempts: number; note: string | null }[];
   usage: Usage;
   /** Set while a rate limit or an outage is being waited out. */
   waiting: { untilMs: number; message: string } | null;

@@ -13,7 +13,11 @@ export function suiteOf({ root }: Layout, choices: Choices, planTests: readonly 
 }
 
 export function assertTestable(suite: readonly string[], tasks: () => readonly PlanTask[]): void {
-  if (suite.length > 0 || tasks().every((task) => task.tests.length > 0)) return;
+  if (
+    suite.length > 0 ||
+    tasks().every((task) => task.tests.length > 0 || task.done || task.kind === 'manual' || task.kind === 'commit')
+  )
+    return;
   throw new AgenticFlowError(
     'NO_TEST_COMMAND',
     'No test command was found, and a task is done only when it is tested. Give one with --test "COMMAND", or with a line such as "Test: `npm test`" above the first task.',

@@ -5,28 +5,20 @@ import { stepOf } from '../actors/task/commit-message.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
-import type { RunRecord } from '../persistence/tables/run.ts';
 import { Views } from '../persistence/views/views.ts';
+import { wordingOf } from '../plan/compare.ts';
+import type { Plan } from '../plan/plan.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { editedSince, override } from '../settings/settings.ts';
 import { isOnBranch } from '../workspace/git/commit.ts';
 import { drive, type Session } from './drive.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
-import { type Equipment, equip } from './preflight.ts';
+import { assertSameBranch, type Equipment, equip } from './preflight.ts';
 import { clearUp, mendFiles } from './recover.ts';
 import { revisePlan } from './revise.ts';
+import { select } from './selection.ts';
 import { type Status, statusOf } from './status.ts';
 import { assertTestable, suiteOf } from './suite.ts';
-
-/** A run goes on only on its own branch, unless that has been renamed. */
-async function assertSameBranch(run: RunRecord, { git, branch }: Equipment): Promise<void> {
-  if (!git || branch === run.branch || run.branch === null) return;
-  if ((await git.text('git for-each-ref "refs/heads/$1"', { args: [run.branch] })) === '' && branch !== null) return;
-  throw new AgenticFlowError(
-    'GIT_NOT_READY',
-    `The run works on the branch ${run.branch}, but ${branch ?? 'a detached HEAD'} is checked out. Go back with "git switch ${run.branch}", or begin again here with "agentic-flow run --restart".`,
-  );
-}
 
 /** A squash is as likely as a reset, so this is only said. The tests still have to pass on what is there. */
 async function lostCommitWarnings(store: Store, { git }: Equipment): Promise<string[]> {
@@ -37,6 +29,21 @@ async function lostCommitWarnings(store: Store, { git }: Equipment): Promise<str
   return [
     `The commit of task ${number} is no longer on this branch. If its work is gone too, have the task done again.`,
   ];
+}
+
+/** A selection holds across crashes and halts, until its tasks have run out. */
+const SELECTION_ENDS: (Reason['code'] | undefined)[] = ['SELECTION_DONE', 'TASKS_WAITING'];
+
+function selectStored(store: Store, plan: Plan | undefined, only: string): Set<number> {
+  const stored = store.tasks.all();
+  const finished = new Set(
+    stored.filter(({ status }) => status === 'completed' || status === 'skipped').map(({ spec }) => wordingOf(spec)),
+  );
+  return select(
+    plan?.tasks ?? stored.map(({ spec }) => spec),
+    only,
+    (task) => task.done || finished.has(wordingOf(task)),
+  );
 }
 
 /** Goes on with a stored run. All that could refuse comes first, so that a refusal changes nothing. */
@@ -69,19 +76,21 @@ export async function takeUp(
   const equipment = await equip(layout, choices, env);
   if (!isCompleted) await assertSameBranch(run, equipment);
 
+  const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
   const checkout = { root: layout.root, store, git: equipment.git };
   await clearUp(layout, checkout);
   await mendFiles(checkout);
   let changes: string[] = [];
   journal.commit(() => {
     const next = { ...run, choices, config, planTests, suite, branch: equipment.branch };
+    changes = plan ? revisePlan(store, plan, equipment.settings.tick) : [];
+    if (chosen || SELECTION_ENDS.includes(progressOf(journal).reason?.code)) store.tasks.choose(chosen);
     if (!plan) return store.run.set(next);
-    changes = revisePlan(store, plan);
-    journal.log({ type: 'plan.revised', changes });
+    if (changes.length > 0) journal.log({ type: 'plan.revised', changes });
     store.run.set({ ...next, title: plan.title, preamble: plan.preamble, revisedAt: journal.latest().seq });
     store.run.setPlanBytes(bytes);
   });
-  if (plan) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
+  if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
   const warnings = isSourceGone ? [`${run.source} is gone, so the run goes on with its own copy of the plan.`] : [];
   warnings.push(...(await lostCommitWarnings(store, equipment)));

@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'NO_RUN'
   | 'RUN_IS_LIVE'
   | 'RUN_UNFINISHED'
+  | 'DECISION_REFUSED'
   | 'GIT_NOT_READY'
   | 'STATE_DAMAGED'
   | 'STATE_TOO_NEW'

@@ -1,4 +1,4 @@
-import type { Reason } from '../../machines/vocabulary.ts';
+import type { Decision, Reason } from '../../machines/vocabulary.ts';
 import type { Logged } from './journal.ts';
 import type { RunState } from './progress.ts';
 import type { Outcome } from './tables/attempts.ts';
@@ -12,9 +12,9 @@ export type Happening =
   | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
   | { type: 'run.stopped'; state: RunState; reason: Reason | null }
   | { type: 'plan.revised'; changes: string[] }
-  | { type: 'decision'; task: number; message: string }
+  | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
   | { type: 'warning'; message: string }
-  | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number }
+  | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
   | (InAttempt & { type: 'attempt.started' })
   | (InAttempt & { type: 'model.replied'; inputTokens: number; outputTokens: number })
   | (InAttempt & { type: 'model.waiting'; untilMs: number; message: string })

@@ -62,12 +62,16 @@ export class Journal<Event extends EventObject = EventObject> {
   }
 
   eventsAfter(seq: number, limit: number): Logged<Event>[] {
+    return this.#events('WHERE seq > ? LIMIT ?', seq, limit);
+  }
+
+  eventsOfType<Type extends Event['type']>(type: Type, afterSeq: number): Extract<Logged<Event>, { type: Type }>[] {
+    return this.#events('WHERE seq > ? AND type = ?', afterSeq, type);
+  }
+
+  #events<Found>(clauses: string, ...parameters: (string | number)[]): Found[] {
     return this.#db
-      .all<{ seq: number; atMs: number; type: string; json: string }>(
-        'SELECT * FROM events WHERE seq > ? LIMIT ?',
-        seq,
-        limit,
-      )
+      .all<{ json: string }>(`SELECT * FROM events ${clauses}`, ...parameters)
       .map(({ json, ...columns }) => ({ ...columns, ...JSON.parse(json) }));
   }
 

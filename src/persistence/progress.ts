@@ -29,8 +29,9 @@ export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);
   const outage = tree.find(({ value }) => value === 'waitingOutOutage' || value === 'announcingWait')?.context?.outage;
+  const isStuck = JSON.stringify(root.value) === '{"deciding":"stuck"}';
   return {
-    rest: (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),
+    rest: isStuck ? 'paused' : (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),
     reason: root.context?.reason ?? null,
     running: root.context?.running ?? [],
     isLanding: tree.some(({ value }) => value === 'landing'),

@@ -1,9 +1,10 @@
 import { type PlanTask, planError } from './plan.ts';
 
-/** The order in which tasks run: the plan's own, except that a task's dependencies are brought ahead of it. */
+/** The order in which tasks run: by priority and then the plan's own, except that a task's dependencies are brought ahead of it. */
 export function runOrder(tasks: readonly PlanTask[]): PlanTask[] {
   const placed = new Set<PlanTask>();
-  for (const root of tasks) {
+  const priorityOf = ({ priority }: PlanTask): number => priority ?? Number.MAX_SAFE_INTEGER;
+  for (const root of tasks.toSorted((a, b) => priorityOf(a) - priorityOf(b))) {
     // A path of our own in place of recursion, as a chain may be as long as the plan.
     const path = [root];
     const onPath = new Set(path);

@@ -1,29 +1,84 @@
 import { AgenticFlowError } from '../errors/error.ts';
 
+export type Dialect =
+  | 'agentic-flow'
+  | 'spec-kit'
+  | 'kiro'
+  | 'superpowers'
+  | 'ralphex'
+  | 'openspec'
+  | 'conductor'
+  | 'ralph'
+  | 'task-master'
+  | 'checklist'
+  | 'headings'
+  | 'numbered list';
+
+/** Only an `edit` task needs a sub-agent. The engine's own tests and commits serve the next two, and a person the last. */
+export type Kind = 'edit' | 'verify' | 'commit' | 'manual';
+
 export type PlanTask = {
   /** From 1, in plan order. */
   number: number;
-  /** What the plan calls the task. */
+  /** What the plan calls the task, or else its number. */
   id: string;
   title: string;
   line: number;
   body: string;
+  kind: Kind;
+  /** The headings and parent items above the task, outermost first, each with the notes under it. */
+  groups: { title: string; notes: string }[];
   done: boolean;
-  /** The paths and globs that the task may edit. Empty means the whole project. */
+  /** Cancelled or put off by the planning tool. */
+  isDropped: boolean;
+  isOptional: boolean;
+  isParallel: boolean;
+  /** Lower numbers run first. */
+  priority: number | null;
+  /** Paths, folders and globs. */
   files: string[];
+  /** Whether `files` is all that the task may edit, and not only a hint. */
+  isScoped: boolean;
+  /** The commands that judge the task. */
   tests: string[];
+  /** Other commands that the task tells its reader to run. */
+  commands: string[];
   /** The numbers of the tasks that the plan says must come first. Null if it does not say. */
   dependsOn: number[] | null;
   expectsFailure: boolean;
 };
 
+/** Something that looks as if it were meant to be run, and is not. */
+export type Omission = { line: number; text: string; why: string };
+
+/** A place in the plan's text that shows whether `tasks` are all done, and what stands there in either case. */
+export type Mark = {
+  tasks: number[];
+  line: number;
+  column: number;
+  length: number;
+  isDone: boolean;
+  done: string;
+  open: string;
+};
+
 export type Plan = {
+  dialect: Dialect;
   title: string;
   /** The text that every sub-agent is shown. */
   preamble: string;
   tests: string[];
   tasks: PlanTask[];
+  leftOut: Omission[];
+  marks: Mark[];
 };
+
+/** A task before its id is settled and its dependencies are looked up. */
+export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn'> & {
+  id: string | undefined;
+  needs: string[] | null;
+};
+export type Draft = Omit<Plan, 'tasks'> & { tasks: DraftTask[] };
 
 export const planError = (line: number | null, message: string): AgenticFlowError =>
   new AgenticFlowError('BAD_PLAN', line === null ? message : `line ${line}: ${message}`);

@@ -21,6 +21,8 @@ const Choices = z
     contextTokens: z.int().min(1000),
     commit: z.boolean(),
     commitSubject: text,
+    tick: z.boolean(),
+    strictFiles: z.boolean(),
     passEnv: z.array(text),
   })
   .partial();
@@ -37,6 +39,8 @@ const DEFAULTS = {
   outageTimeout: 1800,
   commit: true,
   commitSubject: '{title}',
+  tick: false,
+  strictFiles: false,
   passEnv: [],
 } satisfies Choices;
 

@@ -32,10 +32,12 @@ export function syncFolder(path: string): void {
 /** The name is always the same, so that a repeated step clears away what a crash left. */
 const draftOf = (root: string, path: string): string => join(root, dirname(path), '.agentic-flow-draft');
 
-function write(root: string, path: string, { bytes, mode }: NonNullable<FileState>): void {
+/** Replaces a file atomically and durably. */
+export function writeFile(root: string, path: string, { bytes, mode }: NonNullable<FileState>): void {
   const [target, draft] = [join(root, path), draftOf(root, path)];
   const owner = look(target);
   const firstNewFolder = fs.mkdirSync(dirname(target), { recursive: true });
+  if (look(draft)) fs.unlinkSync(draft);
   const descriptor = fs.openSync(draft, 'wx', mode);
   try {
     fs.writeFileSync(descriptor, bytes);
@@ -86,7 +88,7 @@ export function bringTo(side: 'before' | 'after', root: string, histories: reado
       state !== 'other' && (state?.bytes.length === 0 || versions.some((version) => holds(state, version)));
     if (!isOurs || (wanted && isBlocked(root, path))) kept.push(path);
     else if (!wanted) remove(root, history);
-    else if (!isSameState(state, wanted)) write(root, path, wanted);
+    else if (!isSameState(state, wanted)) writeFile(root, path, wanted);
   }
   return kept;
 }

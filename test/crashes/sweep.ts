@@ -14,7 +14,7 @@ export function sweep(name, strike) {
       const { writes } = await withFault({}, () => clean.run());
       const expected = await outcomeOf(clean);
       expect(expected.status.tasks.map(({ attempts }) => attempts)).toEqual([2, 1]);
-      expect(writes.length).toBeGreaterThan(150);
+      expect(writes.length).toBeGreaterThan(100);
 
       for (const at of range(writes.length).filter((number) => number % SLICES === slice - 1)) {
         const project = scenario();

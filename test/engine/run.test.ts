@@ -62,7 +62,7 @@ test.each([
     /part is bad/,
   ],
   ['the tests hang', { files: { 'test.sh': 'sleep 600' }, script: writeParts(1) }, /timed out/],
-  ['nothing changes', { script: replies(1) }, /nothing was changed/],
+  ['its only patch is refused', { script: replies(1, replace('parts/0.txt', 'absent', 'x')) }, /nothing was changed/],
   [
     'a change is undone',
     { script: replies(1, replace('parts/0.txt', 'zero', 'x'), replace('parts/0.txt', 'x', 'zero')) },

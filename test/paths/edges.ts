@@ -3,9 +3,9 @@ import { adjacencyMapToArray, getAdjacencyMap, getShortestPaths } from '@xstate/
 
 const MAX_STEPS = 50_000;
 
-/** The actors that a state waits for, with their inputs. */
+/** The actors that a state waits for, with their inputs. A machine at rest has no process, and so none. */
 export const waitsOf = (state) =>
-  state.status === 'active'
+  state.status === 'active' && !state.hasTag('resting')
     ? Object.values(state.children).map((child) => ({
         id: child.id,
         name: child.src,
@@ -13,7 +13,7 @@ export const waitsOf = (state) =>
       }))
     : [];
 
-export function pathsOf(machine, model) {
+export function pathsOf(machine, model, input) {
   const serializeState = (state) => JSON.stringify([state.value, model.essence(state.context)]);
   const results = (state) =>
     waitsOf(state).flatMap(({ id, name, input }) => {
@@ -21,7 +21,7 @@ export function pathsOf(machine, model) {
       return model.outputs[name](input, state.context).map((output) => ({ type: `xstate.done.actor.${id}`, output }));
     });
   const events = (state) => (state.status === 'active' ? [...results(state), ...model.events(state)] : []);
-  const options = { input: model.input, events, serializeState, limit: MAX_STEPS };
+  const options = { input, events, serializeState, limit: MAX_STEPS };
 
   const shortest = new Map(
     getShortestPaths(machine, options).map((path) => [
@@ -29,8 +29,10 @@ export function pathsOf(machine, model) {
       path.steps.slice(1).map(({ event }) => event),
     ]),
   );
-  return adjacencyMapToArray(getAdjacencyMap(machine, options)).map(({ state, event }) => [
+  // One more result follows the edge, so that the invariants also judge the effect that the edge has started.
+  return adjacencyMapToArray(getAdjacencyMap(machine, options)).map(({ state, event, nextState }) => [
     ...shortest.get(serializeState(state)),
     event,
+    ...results(nextState).slice(0, 1),
   ]);
 }

@@ -1,5 +1,5 @@
 // Finds every machine in machines/, and tests each edge of its graph. A machine needs a model of the same name in
-// ./models: sample outputs for its effects, the events that may come from outside, and its invariants.
+// ./models: its inputs, sample outputs for its effects, the events that may come from outside, and its invariants.
 import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { fromPromise, StateMachine } from 'xstate';
@@ -40,22 +40,25 @@ afterAll(() =>
 for (const whole of machines) {
   const { default: model } = await import(`./models/${whole.id}.ts`);
   const machine = alone(whole);
-  const paths = pathsOf(machine, model);
+  const paths = model.inputs.flatMap((input) => pathsOf(machine, model, input).map((path) => ({ input, path })));
   const coverage = new Coverage(machine);
 
   describe(machine.id, () => {
-    test.each(paths.map((path) => [path.map(label).join(' → '), path]))('%s', async (_, path) => {
-      for (const crash of CRASH_KINDS) {
-        const trace = await replay(machine, model, path, crash, coverage.inspect);
-        const broken = Object.entries(model.invariants).filter(
-          ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
-        );
-        expect(
-          broken.map(([name]) => name),
-          `crash: ${crash}`,
-        ).toEqual([]);
-      }
-    });
+    test.each(paths.map(({ input, path }) => [path.map(label).join(' → '), input, path]))(
+      '%s',
+      async (_, input, path) => {
+        for (const crash of CRASH_KINDS) {
+          const trace = await replay(machine, input, path, crash, coverage.inspect);
+          const broken = Object.entries(model.invariants).filter(
+            ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
+          );
+          expect(
+            broken.map(([name]) => name),
+            `crash: ${crash}`,
+          ).toEqual([]);
+        }
+      },
+    );
 
     test('every state and transition is covered', () => {
       table.push([

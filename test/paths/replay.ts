@@ -112,16 +112,16 @@ const CRASHES = {
 export const CRASH_KINDS = Object.keys(CRASHES);
 
 /** Gives the trace of the path: each event, with the effect that it settled and the stored state that it led to. */
-export async function replay(machine, model, path, crash, inspect) {
-  const rig = new Rig(machine, model.input, inspect);
-  let [expected] = initialTransition(machine, model.input);
+export async function replay(machine, input, path, crash, inspect) {
+  const rig = new Rig(machine, input, inspect);
+  let [expected] = initialTransition(machine, input);
   const check = () => {
     const { value, context } = rig.journal.snapshot();
     assert.deepEqual(rig.faults, []);
     assert.deepEqual({ value, context }, json({ value: expected.value, context: expected.context }));
     const running = [...rig.pending].map(({ id, name, input }) => ({ id, name, input }));
     const byId = (a, b) => a.id.localeCompare(b.id);
-    assert.deepEqual(json(running.sort(byId)), json(expected.hasTag('resting') ? [] : waitsOf(expected).sort(byId)));
+    assert.deepEqual(json(running.sort(byId)), json(waitsOf(expected).sort(byId)));
   };
 
   const trace = [];

@@ -23,10 +23,13 @@ const REPLIES = [
 ];
 const PLAN = 'Test: `! grep -q bad *.txt`\n\n## Task 1: One\n\n## Task 2: Two\n';
 
-/** Runs stop when a machine enters the state of that name, or by themselves. */
+/** Runs stop when a machine enters the given state, or by themselves. */
 const STOPS = {
   ...Object.fromEntries(
-    ['asking', 'writingPatch', 'testing', 'rollingBack', 'preparingCommit', 'landing'].map((name) => [name, {}]),
+    ['asking', 'writingPatch', 'testing', 'rollingBack', 'preparingCommit', 'landing'].map((name) => [
+      name,
+      { state: name },
+    ]),
   ),
   paused: { replies: REPLIES.slice(0, -1) },
   halted: { settings: { maxAttempts: 1 } },
@@ -38,7 +41,7 @@ fs.rmSync(folder, { recursive: true, force: true });
 fs.mkdirSync(folder, { recursive: true });
 fs.writeFileSync(join(folder, 'shape.json'), `${JSON.stringify(shapeOf({ runMachine, CONTEXTS, Store }), null, 2)}\n`);
 
-for (const [name, { replies = REPLIES, settings }] of Object.entries(STOPS)) {
+for (const [name, { state: stop, replies = REPLIES, settings }] of Object.entries(STOPS)) {
   const cwd = fs.mkdtempSync(join(tmpdir(), 'agentic-flow-fixture-'));
   const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: '1' };
   const sh = (line) => execFileSync('sh', ['-ec', line], { cwd, env });
@@ -49,7 +52,7 @@ for (const [name, { replies = REPLIES, settings }] of Object.entries(STOPS)) {
   );
   play(replies);
   const interruption = new AbortController();
-  const onEvent = ({ state }) => JSON.stringify(state)?.includes(`"${name}"`) && interruption.abort();
+  const onEvent = ({ state }) => JSON.stringify(state)?.includes(`"${stop}"`) && interruption.abort();
   await runPlan({
     cwd,
     env,

@@ -33,13 +33,21 @@ export async function namedFiles(
 ): Promise<NamedFiles> {
   const isSet = (entry: string): boolean => /[*?{]|\/$/.test(entry) || look(join(root, entry))?.isDirectory() === true;
   const [sets, single] = [task.files.filter(isSet), task.files.filter((entry) => !isSet(entry))];
-  const members = sets.length > 0 ? (await listFiles(root, git, signal)).filter((path) => isNamedBy(sets, path)) : [];
+  // A folder that a task merely mentions may be half of the project.
+  const members =
+    sets.length > 0 && task.isScoped
+      ? (await listFiles(root, git, signal)).filter((path) => isNamedBy(sets, path))
+      : [];
   const candidates = [...new Set([...single, ...pathsIn(`${task.title}\n${task.body}`), ...members])].slice(
     0,
     MAX_CANDIDATES,
   );
 
-  const named: NamedFiles = { files: [], missing: single.filter((path) => !look(join(root, path))), leftOut: [] };
+  const named: NamedFiles = {
+    files: [],
+    missing: single.filter((path) => task.isScoped || path.includes('/')).filter((path) => !look(join(root, path))),
+    leftOut: [],
+  };
   const seen = new Set(['AGENTS.md']);
   let room = roomChars;
   for (const file of candidates.values()) {

@@ -8,6 +8,7 @@ import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
 import { failuresOf } from '../../text/excerpt.ts';
 import { headOf } from '../../text/page.ts';
 import { list } from '../../text/wording.ts';
+import { documentsBeside } from '../../workspace/documents.ts';
 import { outline } from '../../workspace/listing.ts';
 import { type Actor, commandsFor, type Scope } from '../scope.ts';
 import { namedFiles } from './named-files.ts';
@@ -48,7 +49,7 @@ async function firstMessage(
   signal: AbortSignal,
 ): Promise<string> {
   const { root, store, run, access, settings } = scope;
-  const { spec } = store.tasks.get(key.task);
+  const { spec, hint } = store.tasks.get(key.task);
   const conventions = access.read('AGENTS.md');
   const quarter = Math.floor(roomChars / 4);
   const parts = {
@@ -62,7 +63,10 @@ async function firstMessage(
     ...parts,
     title: spec.title,
     body: spec.body,
-    scope: spec.files.join(', '),
+    hint,
+    groups: spec.groups,
+    documents: documentsBeside(root, run.source).join(', '),
+    scope: spec.isScoped || settings.strictFiles ? spec.files.join(', ') : '',
     commands: commandsFor(scope, key.task),
     maxTurns: settings.maxTurns,
     listing: outline(root, access).join(', ') || 'nothing',

@@ -13,6 +13,7 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
     testsFailed: `Failed – \`${oneLine(run?.command ?? '', 60)}\` ${run && verdictOf(run)}${because}`,
     hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
     noChange: 'Failed – nothing was changed',
+    nothingToChange: 'Failed – found nothing to change',
     outOfTurns: 'Failed – no report within the limit of turns',
     outOfContext: "Failed – the model's context kept filling up",
     modelRefused: 'Failed – the model refused',

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Purpose } from '../../persistence/tables/attempts.ts';
 import { wordingOf } from '../../plan/compare.ts';
 import type { PlanTask } from '../../plan/plan.ts';
 import { oneLine } from '../../text/printable.ts';
-import { STEP_TRAILER, TASK_TRAILER } from '../../workspace/git/commit.ts';
+import { REWIND_TRAILER, STEP_TRAILER, TASK_TRAILER } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { commandsFor, type Scope } from '../scope.ts';
 
@@ -15,16 +16,30 @@ export const stepOf = ({ run }: Pick<Scope, 'run'>, { task, attempt }: AttemptKe
 export const fingerprintOf = (task: PlanTask): string =>
   createHash('sha256').update(wordingOf(task)).digest('hex').slice(0, 12);
 
-export const trailersOf = (scope: Scope, key: AttemptKey): string =>
-  `${TASK_TRAILER}: ${fingerprintOf(scope.store.tasks.get(key.task).spec)}\n${STEP_TRAILER}: ${stepOf(scope, key)}\n`;
+/** A rewind names the tasks that it takes back, so that their earlier commits no longer count as their being done. */
+export function trailersOf(scope: Scope, key: AttemptKey): string {
+  const { tasks, attempts } = scope.store;
+  const isRewind = attempts.get(key).purpose === 'rewind';
+  const keys = isRewind ? new Set(attempts.keptFrom(key.task).map(({ task }) => task)) : [key.task];
+  const fingerprints = [...keys].map((task) => fingerprintOf(tasks.get(task).spec));
+  return `${isRewind ? REWIND_TRAILER : TASK_TRAILER}: ${fingerprints.join(' ')}\n${STEP_TRAILER}: ${stepOf(scope, key)}\n`;
+}
 
 export function commitMessage(scope: Scope, key: AttemptKey): string {
   const { store, run, settings, secrets } = scope;
   const { title, id } = store.tasks.get(key.task);
-  const subject = settings.commitSubject.replace(/\{(title|id)\}/g, (_, name) => (name === 'id' ? id : title));
-  const passed = commandsFor(scope, key.task).map((command) => `Passed: ${oneLine(secrets.mask(command), 90)}`);
+  const { purpose } = store.attempts.get(key);
+  const values = { id, title: purpose === 'rewind' ? `Rewind to before task ${id}: ${title}` : title };
+  const subject = settings.commitSubject.replace(/\{(title|id)\}/g, (_, name) =>
+    name === 'id' ? values.id : values.title,
+  );
+  const evidence: Record<Purpose, string[]> = {
+    task: commandsFor(scope, key.task).map((command) => `Passed: ${oneLine(secrets.mask(command), 90)}`),
+    accept: ['Accepted by a person. It did not pass its tests.'],
+    rewind: ['It and all later tasks are taken back.'],
+  };
   const origin = oneLine(`Task ${id} of ${run.source.split('/').at(-1)}.`);
-  return `${[oneLine(subject, 100), '', origin, ...passed, '', trailersOf(scope, key)].join('\n')}`;
+  return [oneLine(subject, 100), '', origin, ...evidence[purpose], '', trailersOf(scope, key)].join('\n');
 }
 
 export function gitOf({ git }: Scope): Git {

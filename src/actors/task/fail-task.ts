@@ -11,5 +11,5 @@ export const failTask: Actor<typeof taskEffects.failTask> = ({ store }, { task, 
     ?.summary.replace(/^Failed – /, '');
   const verdict = code === 'ATTEMPTS_EXHAUSTED' ? `failed ${count(attempts, 'attempt')}. The last` : 'was stopped';
   const message = `Task ${number} (${oneLine(title, 80)}) ${verdict}: ${cause}`;
-  step.record(() => store.tasks.setStatus(task, 'failed', { code, message }));
+  step.record(() => store.tasks.setStatus(task, 'failed', { reason: { code, message } }));
 };

@@ -6,7 +6,8 @@ import type { Actor } from '../scope.ts';
 
 export const inspectChanges: Actor<typeof taskEffects.inspectChanges> = async (scope, key, step) => {
   const { store, git } = scope;
-  if (changeSetOf(store.edits.of(key)).length === 0) return { kind: 'unchanged' };
+  if (changeSetOf(store.edits.of(key)).length === 0)
+    return { kind: store.messages.hasCalled(key, 'apply_patch') ? 'thwarted' : 'unchanged' };
   const testedHead = git ? (await positionOf(git, step.signal)).head : null;
   step.record(() => store.attempts.note(key, { testedHead }));
   return { kind: (await isDisturbed(scope, key, testedHead)) ? 'disturbed' : 'changed' };

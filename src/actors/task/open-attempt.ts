@@ -2,9 +2,9 @@ import type { taskEffects } from '../../../machines/task.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 
 export const openAttempt: Actor<typeof taskEffects.openAttempt> = ({ store }, { task }, step) => {
-  const key = { task, attempt: (store.attempts.of(task).at(-1)?.attempt ?? 0) + 1 };
+  const key = store.attempts.nextKey(task);
   step.record(() => {
-    store.attempts.add(key);
+    store.attempts.add(key, 'task');
     store.tasks.count(task, { attempts: 1 });
     store.tasks.setStatus(task, 'in progress');
     store.journal.log({ type: 'attempt.started', ...inAttempt(store, key) });

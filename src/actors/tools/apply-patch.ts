@@ -6,6 +6,7 @@ import { applyOperation, type FileState, isSameState, type Operation, readOperat
 import { isNamedBy, isTestFile, isWithin } from '../../rules/paths.ts';
 import { list } from '../../text/wording.ts';
 import type { Denial } from '../../workspace/access.ts';
+import { documentsBeside } from '../../workspace/documents.ts';
 import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
 import { type Status, statusOf } from '../../workspace/git/status.ts';
 import { foldersAbove, look } from '../../workspace/places.ts';
@@ -41,12 +42,17 @@ function resolve({ scope: { root, access } }: ToolContext, operations: readonly 
 
 /** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
 function outOfScope(
-  { scope: { root, store }, key }: ToolContext,
+  { scope: { root, store, run, settings }, key }: ToolContext,
   operations: readonly Operation[],
   histories: Map<string, FileHistory>,
 ): Denial | undefined {
-  const { files } = store.tasks.get(key.task).spec;
-  for (const operation of files.length === 0 ? [] : operations) {
+  const { files, isScoped } = store.tasks.get(key.task).spec;
+  const document = operations
+    .flatMap(pathsOf)
+    .find((path) => documentsBeside(root, run.source).includes(path) && !(isScoped && files.includes(path)));
+  if (document)
+    return { denied: 'violation', why: `${document} belongs to the plan. It may be read, but only the user edits it.` };
+  for (const operation of isScoped || (settings.strictFiles && files.length > 0) ? operations : []) {
     const onlyAdds =
       operation.from === operation.to && operation.hunks.every(({ lines }) => lines.every(({ sign }) => sign !== '-'));
     const isNew = (path: string): boolean =>
@@ -70,10 +76,7 @@ async function claim(
 ): Promise<ToolAnswer | Pick<Status, 'head' | 'ignored'>> {
   if (!git || files.size === 0) return { head: null, ignored: new Set() };
   const { head, uncommitted, tracked, ignored } = await statusOf(git, [...files.keys()], step.signal);
-  const foreign = [...files].filter(([path, state]) => {
-    const kept = store.edits.lastKept(path);
-    return !kept || !holds(state, kept.after);
-  });
+  const foreign = [...files].filter(([path, state]) => !store.edits.hasKept(path, state));
   const dirty = foreign.map(([path]) => path).filter((path) => uncommitted.has(path));
   if (dirty.length > 0) {
     const message = `Task ${store.tasks.get(key.task).number} needs to edit ${list(dirty)}, where you have uncommitted changes. Commit them, or put them aside with "git stash push --include-untracked -- FILE".`;

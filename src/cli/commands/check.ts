@@ -8,15 +8,40 @@ export async function check(
 ): Promise<void> {
   const reading = await checkPlan({ plan, test });
   if (!json) return print(readingLines(reading).join('\n'));
-  const tasks = reading.plan.tasks.map(({ number, id, title, done, line, files, dependsOn, tests }) => ({
-    number,
-    id,
-    title,
-    done,
-    line,
-    files,
-    dependsOn,
-    tests,
-  }));
-  printJson({ plan: reading.source, tests: reading.suite, tasks });
+  const { dialect, leftOut } = reading.plan;
+  const tasks = reading.plan.tasks.map((task) => {
+    const {
+      number,
+      id,
+      title,
+      done,
+      line,
+      kind,
+      files,
+      isScoped,
+      dependsOn,
+      tests,
+      isOptional,
+      isParallel,
+      expectsFailure,
+    } = task;
+    const groups = task.groups.map((group) => group.title);
+    return {
+      number,
+      id,
+      title,
+      done,
+      line,
+      kind,
+      groups,
+      files,
+      isScoped,
+      dependsOn,
+      tests,
+      isOptional,
+      isParallel,
+      expectsFailure,
+    };
+  });
+  printJson({ plan: reading.source, dialect, tests: reading.suite, tasks, leftOut });
 }

@@ -11,7 +11,7 @@ import { isTerminal, paint, plain, print, printJson } from '../display/output.ts
 import { readingLines } from '../display/reading.ts';
 import { summaryLines } from '../display/summary.ts';
 
-type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean };
+type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; only?: string };
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
@@ -19,7 +19,7 @@ const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, hal
 async function approve(proposal: Proposal): Promise<boolean> {
   const { model, baseUrl, commitsTo, warnings } = proposal;
   print(
-    ...readingLines(proposal),
+    readingLines(proposal).join('\n'),
     plain(`Model: ${model}${baseUrl ? ` at ${baseUrl}` : ''}`),
     plain(commitsTo ? `Each task is committed to ${commitsTo}.` : 'Nothing is committed.'),
     ...warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
@@ -33,7 +33,7 @@ async function approve(proposal: Proposal): Promise<boolean> {
 
 /** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */
 async function watch(
-  { yes: _, restart: __, json, commit, ...choices }: Flags,
+  { yes: _, restart: __, json, only, commit, ...choices }: Flags,
   go: (request: ResumeRequest) => Promise<Status>,
 ): Promise<void> {
   const interruption = new AbortController();
@@ -50,6 +50,7 @@ async function watch(
   const status = await go({
     // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
     settings: commit === false ? { ...choices, commit } : choices,
+    only,
     signal: interruption.signal,
     onStart: (start) => {
       list = live && new live.LiveList(start);

@@ -1,33 +1,56 @@
 import type { Reading } from '../../engine/check.ts';
-import type { PlanTask } from '../../plan/plan.ts';
+import type { Omission, PlanTask } from '../../plan/plan.ts';
 import { oneLine } from '../../text/printable.ts';
-import { count } from '../../text/wording.ts';
+import { count, list } from '../../text/wording.ts';
 import { paint, plain } from './output.ts';
 
+const SHOWN_OMISSIONS = 30;
+
 function linesOf(task: PlanTask): string[] {
+  const marks = [
+    `line ${task.line}`,
+    task.id !== `${task.number}` && `id ${task.id}`,
+    task.kind,
+    task.done && 'done',
+    task.isDropped && 'dropped',
+    task.isOptional && 'optional',
+    task.isParallel && 'parallel',
+    task.expectsFailure && 'meant to end red',
+  ];
   const facts = [
-    task.files.length > 0 && `files: ${task.files.join(', ')}`,
-    task.dependsOn && `depends on: ${task.dependsOn.join(', ') || 'none'}`,
-    ...task.tests.map((command) => `test: ${command}`),
+    task.files.length > 0 && `${task.isScoped ? 'may edit' : 'files'}: ${list(task.files, 12)}`,
+    task.dependsOn && `depends on: ${list(task.dependsOn.map(String), 20) || 'none'}`,
+    ...task.tests.map((command) => `runs: ${command}`),
   ];
   return [
-    plain(`${String(task.number).padStart(3)}. ${oneLine(task.title)}`) +
-      paint('dim', `  (line ${task.line}${task.done ? ', done' : ''})`),
+    plain(`${String(task.number).padStart(3)}. ${oneLine(task.title, 120)}`) +
+      paint('dim', `  (${marks.filter(Boolean).join(', ')})`),
     ...facts.flatMap((fact) => (fact ? [plain(`       ${fact}`)] : [])),
   ];
 }
 
-/** How a plan was read, with every command that it would run. */
+function omissionLines(leftOut: readonly Omission[]): string[] {
+  const lines = leftOut
+    .slice(0, SHOWN_OMISSIONS)
+    .map(({ line, text, why }) => plain(`  line ${line}: ${oneLine(text, 60)}`) + paint('dim', `  (${why})`));
+  if (leftOut.length > lines.length)
+    lines.push(`  and ${leftOut.length - lines.length} more, which "check --json" lists`);
+  return lines.length > 0 ? [paint('yellow', 'Left out:'), ...lines, ''] : [];
+}
+
+/** How a plan was read, with every command that the engine would run. */
 export function readingLines({ source, plan, suite }: Reading): string[] {
+  const groupOf = (task: PlanTask | undefined): string =>
+    task?.groups.map(({ title }) => oneLine(title, 60)).join(' › ') ?? '';
+  const tasks = plan.tasks.flatMap((task, index) => {
+    const isNewGroup = groupOf(task) !== groupOf(plan.tasks[index - 1]) && task.groups.length > 0;
+    return isNewGroup ? [paint('cyan', groupOf(task)), ...linesOf(task)] : linesOf(task);
+  });
+  const done = plan.tasks.filter((task) => task.done).length;
   const commands =
     suite.length > 0
       ? suite.map((command) => `Every task must pass: ${command}`)
       : ['No test command for the whole plan was found.'];
-  return [
-    paint('bold', `${source}: ${count(plan.tasks.length, 'task')}`),
-    '',
-    ...plan.tasks.flatMap(linesOf),
-    '',
-    ...commands.map(plain),
-  ];
+  const heading = `${source}: ${count(plan.tasks.length, 'task')}${done > 0 ? `, ${done} done` : ''}, read as ${plan.dialect}`;
+  return [[paint('bold', heading), ''], tasks, [''], omissionLines(plan.leftOut), commands.map(plain)].flat();
 }

@@ -19,12 +19,11 @@ const MARKS: Record<TaskStatus, string> = {
 
 export const markOf = (status: TaskStatus): string => MARKS[status];
 
-export const statusWords = ({ status, attempts }: Pick<Task, 'status' | 'attempts'>): string =>
-  attempts === 0
-    ? status
-    : status === 'in progress'
-      ? `${status} (attempt ${attempts})`
-      : `${status} (${count(attempts, 'attempt')})`;
+export function statusWords({ status, attempts, note }: Pick<Task, 'status' | 'attempts' | 'note'>): string {
+  const tries =
+    attempts === 0 ? '' : status === 'in progress' ? ` (attempt ${attempts})` : ` (${count(attempts, 'attempt')})`;
+  return `${status}${tries}${note ? `: ${note}` : ''}`;
+}
 
 export const taskLine = (task: Task): string =>
   `${markOf(task.status)} Task ${task.number}: ${plain(oneLine(task.title, 100))} ${paint('dim', `— ${statusWords(task)}`)}`;
@@ -41,10 +40,15 @@ function advice({ state, reason, tasks }: Status): string[] {
       'Next: mend the tests, or add a task that does, and run "agentic-flow resume".',
     ];
   }
+  if (reason?.code === 'TASKS_WAITING') {
+    return [
+      'Next: "agentic-flow accept TASK" once it is done, or "skip TASK", or "retry TASK --hint TEXT"; then "agentic-flow resume".',
+    ];
+  }
   if (state !== 'halted' || failed === undefined) return ['Next: agentic-flow resume'];
   return [
     `Evidence: "agentic-flow show ${failed}", or ${STATE_FOLDER}/attempts/ and ${STATE_FOLDER}/${VIEW.log(failed)}`,
-    `Next: reword task ${failed} in the plan, or set it to pending or skipped in ${STATE_FOLDER}/${VIEW.status}; then "agentic-flow resume".`,
+    `Next: "agentic-flow retry ${failed} --hint TEXT", or "skip ${failed}", or reword the task in the plan; then "agentic-flow resume".`,
   ];
 }
 

@@ -5,6 +5,7 @@ export const ATTEMPTS_TABLES = `
   CREATE TABLE attempts (
     task INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
+    purpose TEXT NOT NULL,
     startedAtMs INTEGER NOT NULL,
     endedAtMs INTEGER,
     outcome TEXT,
@@ -23,7 +24,10 @@ export const ATTEMPTS_TABLES = `
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;`;
 
 /** An attempt is `abandoned` if it ended for a reason of a person's making. It then counts for nothing. */
-export type Outcome = 'passed' | 'failed' | 'abandoned';
+export type Outcome = 'passed' | 'failed' | 'abandoned' | 'rewound';
+
+/** The changes that a person's `accept` or `rewind` makes are kept as an attempt's are. */
+export type Purpose = 'task' | 'accept' | 'rewind';
 
 /** `inputTokens` includes those read from or written to the provider's cache. An unknown cost is null, never 0. */
 export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
@@ -45,7 +49,7 @@ type Notes = {
   commitId: string | null;
 };
 
-export type Attempt = AttemptKey & Usage & Notes & { startedAtMs: number };
+export type Attempt = AttemptKey & Usage & Notes & { purpose: Purpose; startedAtMs: number };
 
 export class Attempts {
   readonly #db: Database;
@@ -79,8 +83,29 @@ export class Attempts {
     return this.#db.all('SELECT task, attempt FROM attempts');
   }
 
-  add({ task, attempt }: AttemptKey): void {
-    this.#db.run('INSERT INTO attempts (task, attempt, startedAtMs) VALUES (?, ?, ?)', task, attempt, Date.now());
+  /** The attempts whose work stands, at `task` and at every task after it, newest first. */
+  keptFrom(task: number): Attempt[] {
+    const sql = `SELECT attempts.* FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
+      AND rank >= (SELECT rank FROM tasks WHERE key = ?) ORDER BY attempts.rowid DESC`;
+    return this.#db.all(sql, task);
+  }
+
+  isRewound(task: number): boolean {
+    return this.#db.get(`SELECT 1 FROM attempts WHERE task = ? AND outcome = 'rewound'`, task) !== undefined;
+  }
+
+  nextKey(task: number): AttemptKey {
+    return { task, attempt: (this.of(task).at(-1)?.attempt ?? 0) + 1 };
+  }
+
+  add({ task, attempt }: AttemptKey, purpose: Purpose): void {
+    this.#db.run(
+      'INSERT INTO attempts (task, attempt, purpose, startedAtMs) VALUES (?, ?, ?, ?)',
+      task,
+      attempt,
+      purpose,
+      Date.now(),
+    );
   }
 
   note({ task, attempt }: AttemptKey, notes: Partial<Notes>): void {

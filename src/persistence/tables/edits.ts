@@ -67,11 +67,12 @@ export class Edits {
       .map(editOf);
   }
 
-  /** The newest edit to `path` that a finished task has kept. */
-  lastKept(path: string): Edit | undefined {
-    const sql = `SELECT edits.* FROM edits JOIN attempts USING (task, attempt)
+  /** Whether `state` is what finished work last left at `path`. Such a file is the run's own, even if it is not committed. */
+  hasKept(path: string, state: FileState): boolean {
+    const sql = `SELECT edits.* FROM edits CROSS JOIN attempts USING (task, attempt)
       WHERE path = ? AND outcome = 'passed' ORDER BY seq DESC LIMIT 1`;
     const row = this.#db.get<Row>(sql, path);
-    return row && editOf(row);
+    const kept = row && editOf(row).after;
+    return kept && state ? kept.bytes.equals(state.bytes) : kept === state;
   }
 }

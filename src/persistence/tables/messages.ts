@@ -40,6 +40,11 @@ export class Messages {
     return opening && { opening, messages };
   }
 
+  hasCalled({ task, attempt }: AttemptKey, tool: string): boolean {
+    const sql = `SELECT 1 FROM messages, json_each(messages.json, '$.calls') AS call WHERE task = ? AND attempt = ? AND call.value ->> 'name' = ?`;
+    return this.#db.get(sql, task, attempt, tool) !== undefined;
+  }
+
   get(key: ConversationKey): Conversation {
     const conversation = this.find(key);
     if (!conversation) throw new Error(`The store has no conversation ${JSON.stringify(key)}`);

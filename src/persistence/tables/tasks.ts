@@ -26,10 +26,14 @@ export const TASKS_TABLES = `
     attempts INTEGER NOT NULL DEFAULT 0,
     spent INTEGER NOT NULL DEFAULT 0,
     reason TEXT,
+    note TEXT,
+    hint TEXT,
+    isChosen INTEGER NOT NULL DEFAULT 1,
     changedAt INTEGER NOT NULL DEFAULT 0, -- the newest event when its status last changed
     spec TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX unfinished_tasks ON tasks (rank) WHERE rank NOT NULL AND status IN ('pending', 'in progress', 'failed');
+  CREATE INDEX unfinished_tasks ON tasks (rank) WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed');
+  CREATE TABLE dependencies (task INTEGER, needs INTEGER, PRIMARY KEY (task, needs)) STRICT, WITHOUT ROWID;
   CREATE INDEX tasks_by_number ON tasks (number) WHERE rank NOT NULL;
   CREATE INDEX tasks_by_change ON tasks (changedAt);
   CREATE TABLE statuses (key INTEGER, since INTEGER, status TEXT NOT NULL, PRIMARY KEY (key, since)) STRICT, WITHOUT ROWID;`;
@@ -41,15 +45,20 @@ export type TaskSummary = {
   title: string;
   status: TaskStatus;
   attempts: number;
+  /** Why it waits, or how it was completed if not by a gate. */
+  note: string | null;
 };
 
-/** `spent` counts the failed attempts since attempts were last granted. `reason` says why the task failed. */
-export type Task = TaskSummary & { spent: number; reason: Reason | null; spec: PlanTask };
+/**
+ * `spent` counts the failed attempts since attempts were last granted. `reason` says why the task failed. `hint` is
+ * what a person last said when they had it tried again.
+ */
+export type Task = TaskSummary & { spent: number; reason: Reason | null; hint: string | null; spec: PlanTask };
 
-type Row = TaskSummary & { spent: number; reason: string | null; spec: string };
+type Row = TaskSummary & { spent: number; reason: string | null; hint: string | null; spec: string };
 
-const SUMMARY = 'key, number, id, title, status, attempts';
-const SELECT = `SELECT ${SUMMARY}, spent, reason, spec FROM tasks`;
+const SUMMARY = 'key, number, id, title, status, attempts, note';
+const SELECT = `SELECT ${SUMMARY}, spent, reason, hint, spec FROM tasks`;
 const taskOf = (row: Row): Task => ({ ...row, reason: JSON.parse(row.reason ?? 'null'), spec: JSON.parse(row.spec) });
 
 export class Tasks {
@@ -91,11 +100,39 @@ export class Tasks {
     );
   }
 
+  /** The first unfinished task in order whose written dependencies are met. */
   next(): Task | undefined {
-    const row = this.#db.get<Row>(
-      `${SELECT} WHERE rank NOT NULL AND status IN ('pending', 'in progress', 'failed') ORDER BY rank LIMIT 1`,
-    );
+    const row =
+      this.#db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed')
+      AND NOT EXISTS (SELECT 1 FROM dependencies JOIN tasks AS needed ON needed.key = needs
+        WHERE task = tasks.key AND needed.status NOT IN ('completed', 'skipped', 'provisional'))
+      ORDER BY rank LIMIT 1`);
     return row && taskOf(row);
+  }
+
+  /** The keys of the tasks after `key` that the run has done anything about. One that a person skipped is not among them. */
+  workedOnAfter(key: number): number[] {
+    const sql = `SELECT key FROM tasks WHERE rank > (SELECT rank FROM tasks WHERE key = ?) AND changedAt > 0
+      AND (status NOT IN ('pending', 'skipped') OR key IN (SELECT task FROM attempts WHERE outcome = 'rewound')) ORDER BY rank`;
+    return this.#db.all<{ key: number }>(sql, key).map((row) => row.key);
+  }
+
+  /** Limits the run to the tasks with these numbers, or lifts the limit. */
+  choose(numbers: ReadonlySet<number> | undefined): void {
+    if (!numbers) this.#db.run('UPDATE tasks SET isChosen = 1 WHERE NOT isChosen');
+    else
+      this.#db.run(
+        'UPDATE tasks SET isChosen = number IN (SELECT value FROM json_each(?))',
+        JSON.stringify([...numbers]),
+      );
+  }
+
+  /** Notes what depends on what. It is called once the plan's tasks have their numbers. */
+  link(): void {
+    this.#db.exec(`DELETE FROM dependencies;
+      INSERT OR IGNORE INTO dependencies SELECT task.key, needed.key
+      FROM tasks AS task CROSS JOIN json_each(task.spec, '$.dependsOn') AS number
+      CROSS JOIN tasks AS needed ON needed.number = number.value AND needed.rank NOT NULL WHERE task.rank NOT NULL`);
   }
 
   /** By task number: the status when the event `seq` was the newest, and the status now. */
@@ -108,7 +145,7 @@ export class Tasks {
   }
 
   add(spec: PlanTask, rank: number): number {
-    const status: TaskStatus = spec.done ? 'completed' : 'pending';
+    const status: TaskStatus = spec.done ? 'completed' : spec.isDropped ? 'skipped' : 'pending';
     const sql = 'INSERT INTO tasks (number, rank, id, title, status, spec) VALUES (?, ?, ?, ?, ?, ?)';
     const key = this.#db.run(sql, spec.number, rank, spec.id, spec.title, status, JSON.stringify(spec));
     this.#db.run('INSERT INTO statuses VALUES (?, 0, ?)', key, status);
@@ -124,12 +161,12 @@ export class Tasks {
     this.#db.run('UPDATE tasks SET rank = NULL WHERE key = ?', key);
   }
 
-  setStatus(key: number, status: TaskStatus, reason: Reason | null = null): void {
+  setStatus(key: number, status: TaskStatus, { reason, note }: { reason?: Reason; note?: string } = {}): void {
     const { number, title, attempts } = this.get(key);
-    this.#journal.log({ type: 'task.status', task: number, title, status, attempts });
+    this.#journal.log({ type: 'task.status', task: number, title, status, attempts, note: note ?? null });
     const { seq } = this.#journal.latest();
-    const sql = 'UPDATE tasks SET status = ?, reason = ?, changedAt = ? WHERE key = ?';
-    this.#db.run(sql, status, reason && JSON.stringify(reason), seq, key);
+    const sql = 'UPDATE tasks SET status = ?, reason = ?, note = ?, changedAt = ? WHERE key = ?';
+    this.#db.run(sql, status, reason ? JSON.stringify(reason) : null, note ?? null, seq, key);
     this.#db.run('INSERT INTO statuses VALUES (?, ?, ?)', key, seq, status);
   }
 
@@ -137,7 +174,7 @@ export class Tasks {
     this.#db.run('UPDATE tasks SET attempts = attempts + ?, spent = spent + ? WHERE key = ?', attempts, spent, key);
   }
 
-  grantAttempts(key: number): void {
-    this.#db.run('UPDATE tasks SET spent = 0 WHERE key = ?', key);
+  grantAttempts(key: number, hint?: string): void {
+    this.#db.run('UPDATE tasks SET spent = 0, hint = coalesce(?, hint) WHERE key = ?', hint ?? null, key);
   }
 }

@@ -21,7 +21,8 @@ export function taskPage(task: Task, attempts: readonly Attempt[]): string {
   const log = attempts.map(({ attempt, summary }) => `- Attempt ${attempt}: ${summary || 'In progress'}`);
   return page(
     `# Task ${task.number}: ${task.title}`,
-    `Status: ${task.status}`,
+    `Status: ${task.status}${task.note ? ` (${task.note})` : ''}`,
+    task.hint ? `Hint: ${task.hint}` : undefined,
     task.spec.body,
     log.length > 0 && '## Attempts',
     log.join('\n'),
@@ -47,7 +48,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
   const said = partsOf(attempt.report);
   const facts = [
     `- Result: ${attempt.summary || 'In progress'}`,
-    attempt.outcome === 'passed' && attempt.commitId && `- Commit: ${attempt.commitId}`,
+    attempt.outcome !== null && attempt.commitId && `- Commit: ${attempt.commitId}`,
     attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
     `- Usage: ${usageLine(attempt)}`,
   ];

@@ -21,9 +21,9 @@ const DECISIONS: Partial<Record<TaskStatus, Decision['kind']>> = {
   'in progress': 'retry',
 };
 
-export function statusLine({ number, status, attempts, title }: TaskSummary): string {
+export function statusLine({ number, status, attempts, title, note }: TaskSummary): string {
   const showsAttempts = attempts > 0 && status !== 'in progress' && status !== 'pending';
-  return `- Task ${number}: ${status}${showsAttempts ? ` (${count(attempts, 'attempt')})` : ''} — ${oneLine(title)}`;
+  return `- Task ${number}: ${status}${showsAttempts ? ` (${count(attempts, 'attempt')})` : ''} — ${oneLine(title)}${note ? ` — ${oneLine(note, 300)}` : ''}`;
 }
 
 /** The stamp says which moment the file shows, so that a person's edit can be told from a line that is merely stale. */
@@ -66,7 +66,7 @@ export function readStatusEdits(store: Store, text: string): { decisions: Decisi
     const task = shown.get(number);
     if (task && (status === task.was || status === task.is)) continue;
     const kind = status && DECISIONS[status];
-    if (task && kind) edits.decisions.push({ task: task.key, kind });
+    if (task && kind) edits.decisions.push({ task: task.key, kind, by: 'file' });
     else {
       const problem = task
         ? `"${oneLine(words.split(/[(—]/)[0] ?? '', 40)}" is not a status that can be set. Use pending, skipped or completed.`

@@ -33,6 +33,7 @@ export class Views {
   /** status.md as it was last written, or as it was when its edits were last taken. */
   #knownStatus: string | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #watcher: NodeJS.Timeout | undefined;
 
   constructor(layout: Layout, store: Store, secrets: Secrets) {
     this.#layout = layout;
@@ -88,15 +89,32 @@ export class Views {
   }
 
   follow(event: LoggedEvent): void {
+    const rewound =
+      event.type === 'decision' && event.kind === 'rewind'
+        ? this.#store.tasks.all().filter(({ key }) => this.#store.attempts.isRewound(key))
+        : [];
+    for (const task of rewound) this.#writeTask(task, 'all');
     if (event.type === 'suite.ran') this.#writeSuiteLog();
     if (event.type !== 'task.status' && event.type !== 'attempt.ended') return;
     const task = this.#store.tasks.numbered(event.task);
     if (task && event.type === 'attempt.ended') this.#writeTask(task, event.attempt);
     if (event.type !== 'task.status') return;
-    if (task && event.status !== 'completed') this.#writeTask(task, 'none');
-    else if (task && this.#store.attempts.of(task.key).at(-1)?.outcome !== 'passed') this.#writeTask(task, 'none');
+    // The end of a passing attempt has just written the page, with this status.
+    if (task && (event.status !== 'completed' || event.note)) this.#writeTask(task, 'none');
     if ((this.#lines?.length ?? 0) <= SMALL_PLAN_TASKS) this.#writeStatus();
     else this.#timer ??= setTimeout(() => this.#tryToWriteStatus(), STATUS_INTERVAL_MS).unref();
+  }
+
+  /** Looks for a person's edit to status.md every so often, until `stop`. */
+  watch(): void {
+    const stampOf = (): number | undefined =>
+      fs.statSync(join(this.#layout.folder, VIEW.status), { throwIfNoEntry: false })?.mtimeMs;
+    let seen = stampOf();
+    this.#watcher = setInterval(() => {
+      const [before, now] = [seen, stampOf()];
+      seen = now;
+      if (now !== before && readStatusText(this.#layout) !== this.#knownStatus) this.#tryToWriteStatus();
+    }, STATUS_INTERVAL_MS);
   }
 
   /** Writes what is still to be written, for a run that stops. */
@@ -111,7 +129,7 @@ export class Views {
 
   stop(): void {
     clearTimeout(this.#timer);
-    this.#timer = undefined;
+    clearInterval(this.#watcher);
   }
 
   /** A timer has nobody to report to. If the fault lasts, the run's next step or its end meets it too. */
@@ -123,7 +141,8 @@ export class Views {
 
   #writeStatus(): void {
     const { run, tasks, journal } = this.#store;
-    this.stop();
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     const problems = this.takeStatusEdits();
     for (const message of problems) journal.commit(() => journal.log({ type: 'warning', message }));
     if (this.#lines)

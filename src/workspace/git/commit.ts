@@ -7,6 +7,7 @@ import { type Git, GitError } from './git.ts';
 import { positionOf } from './status.ts';
 
 export const TASK_TRAILER = 'Agentic-Flow-Task';
+export const REWIND_TRAILER = 'Agentic-Flow-Rewinds';
 export const STEP_TRAILER = 'Agentic-Flow-Step';
 
 /** An editor's own `git status` holds the index for a moment, so a locked index is tried again for this long. */
@@ -67,6 +68,8 @@ export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, nu
   for (const message of await git.entries(script, { args: [`${STEP_TRAILER}: ${runId}`] })) {
     const [, task = '', attempt] =
       new RegExp(`^${TASK_TRAILER}: (\\w+)\\n${STEP_TRAILER}: \\S+/(\\d+)$`, 'm').exec(message) ?? [];
+    const [, rewound = ''] = new RegExp(`^${REWIND_TRAILER}: (.*)$`, 'm').exec(message) ?? [];
+    for (const fingerprint of rewound.split(' ')) commits.get(fingerprint)?.pop();
     if (attempt) commits.set(task, [...(commits.get(task) ?? []), Number(attempt)]);
   }
   return commits;

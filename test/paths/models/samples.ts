@@ -1,4 +1,11 @@
-export const policy = { maxAttempts: 2, maxTurns: 4, maxOutageMs: 1000, shouldCommit: true, mustConfirm: false };
+export const policy = {
+  maxAttempts: 2,
+  maxTurns: 4,
+  maxOutageMs: 1000,
+  shouldCommit: true,
+  shouldTick: false,
+  mustConfirm: false,
+};
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };
 export const RESUME = { type: 'RESUME', policy };
 

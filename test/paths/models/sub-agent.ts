@@ -4,7 +4,7 @@ const unavailable = (retryAfterMs) => ({ kind: 'unavailable', message: 'Busy.', 
 const replies = gave('askModel', 'calls', 'unfinished');
 
 export default {
-  input: { task: 1, attempt: 1, policy },
+  inputs: [{ task: 1, attempt: 1, policy }],
   essence: ({ conversation: _, lastViolation, ...context }) => ({
     ...context,
     isViolating: lastViolation?.turn === context.turn,

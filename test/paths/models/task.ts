@@ -9,9 +9,9 @@ const isTested = (steps) =>
   !inAttempt(steps).some(gave('runGateCommand', 'failed'));
 
 export default {
-  input: { task: 1, spent: 0, policy },
-  essence: ({ attempt: _, command, branchMoves, haveHooksRun, ...context }) =>
-    context.setback ? context : { ...context, command, branchMoves, haveHooksRun },
+  inputs: ['edit', 'verify', 'commit', 'manual'].map((kind) => ({ task: 1, kind, spent: 0, policy })),
+  essence: ({ attempt: _, command, branchMoves, haveHooksRun, hasChanges, ...context }) =>
+    context.setback ? context : { ...context, command, branchMoves, haveHooksRun, hasChanges },
   events: (state) => [
     { type: 'RESUME', policy: state.context.policy },
     { type: 'WITHDRAW' },
@@ -21,7 +21,12 @@ export default {
   outputs: {
     openAttempt: (_, { attempt }) => [{ attempt: attempt + 1 }],
     proposer: () => [null, 'outOfTurns', 'violation', 'unsafe', 'disturbed'].map(setback),
-    inspectChanges: () => kinds('changed', 'unchanged', 'disturbed'),
+    // What follows a change does not depend on the kind of task, and a change once seen does not go away.
+    inspectChanges: (_, { kind, hasChanges, haveHooksRun }) => [
+      ...kinds('disturbed'),
+      ...(kind === 'edit' ? kinds('changed') : []),
+      ...(hasChanges && haveHooksRun ? [] : kinds('unchanged', 'thwarted')),
+    ],
     runGateCommand: ({ command }, { branchMoves }) =>
       kinds('failed', 'allPassed', ...(command + branchMoves === 0 ? ['moreToRun'] : [])),
     runHooks: () => [...kinds('accepted', 'changedTree', 'disturbed'), { kind: 'refused', detail: 'pre-commit' }],
@@ -37,10 +42,16 @@ export default {
     rollBack: () => [{ kind: 'clean' }, { kind: 'keptFiles', detail: 'a.txt' }],
     closeAttempt: nothing,
     failTask: nothing,
+    deferTask: nothing,
+    serveTask: nothing,
   },
   invariants: {
     'never committed or completed without a passing gate on that tree': (step, before) =>
       !['prepareCommit', 'landCommit', 'completeTask'].includes(step.effect) || isTested(before),
+    'an edit task is never completed with no change': ({ effect, after: { context } }) =>
+      effect !== 'completeTask' || context.kind === 'verify' || context.hasChanges,
+    'a manual task only ever waits': ({ effect, after }) =>
+      after.context.kind !== 'manual' || [undefined, 'deferTask'].includes(effect),
     'never more attempts than the limit': (step, before) =>
       step.effect !== 'openAttempt' ||
       before.filter((one) => one.effect === 'closeAttempt' && one.input.isSpent).length < policy.maxAttempts,
@@ -51,9 +62,10 @@ export default {
     'completed only once its commit has landed': (step, before) =>
       step.effect !== 'completeTask' ||
       !step.after.context.policy.shouldCommit ||
+      !step.after.context.hasChanges ||
       before.some(gave('landCommit', 'landed')),
     'an attempt that does not complete is rolled back and written up before anything else': (step, before) => {
-      const movesOn = step.effect === 'openAttempt' || step.after.output?.isCompleted === false;
+      const movesOn = step.effect === 'openAttempt' || step.after.output?.isTested === false;
       const steps = inAttempt(step.effect === 'openAttempt' ? before : [...before, step]);
       return (
         !movesOn ||
@@ -64,7 +76,7 @@ export default {
     'no attempt follows a broken rule': (step, before) =>
       step.effect !== 'openAttempt' ||
       !before.some(({ output }) => ['violation', 'unsafe'].includes(output?.setback?.kind)),
-    'it says that it is completed exactly when it is': (step) =>
-      !step.after.output || step.after.output.isCompleted === (step.effect === 'completeTask'),
+    'it says that it was tested exactly when a gate completed it': (step) =>
+      !step.after.output || step.after.output.isTested === (step.effect === 'completeTask'),
   },
 };

@@ -1,0 +1,70 @@
+import type { Decision } from '../../../machines/vocabulary.ts';
+import { applyHunks } from '../../patch/apply.ts';
+import { changeSetOf, type Edit } from '../../patch/change-set.ts';
+import { Misfit } from '../../patch/hunk.ts';
+import { type FileState, isSameState } from '../../patch/operations.ts';
+import { parseDiff } from '../../patch/parse.ts';
+import { type FileChange, renderDiff } from '../../patch/render.ts';
+import type { Store } from '../../persistence/store.ts';
+import type { Attempt } from '../../persistence/tables/attempts.ts';
+import { list } from '../../text/wording.ts';
+import { holds, readState } from '../../workspace/files.ts';
+import { statusOf } from '../../workspace/git/status.ts';
+import type { Checkout } from '../scope.ts';
+
+/** The attempts whose work a rewind takes back, newest first. */
+export const rewoundBy = (store: Store, task: number): Attempt[] => store.attempts.keptFrom(task);
+
+function changesOf(store: Store, { task, kind }: Decision): FileChange[] {
+  const changeSet = (attempt: Attempt): FileChange[] => changeSetOf(store.edits.of(attempt));
+  if (kind === 'rewind')
+    return rewoundBy(store, task)
+      .flatMap(changeSet)
+      .map(({ path, before, after }) => ({ path, before: after, after: before }));
+  const last = store.attempts.of(task).findLast(({ outcome, purpose }) => outcome === 'failed' && purpose === 'task');
+  return last ? changeSet(last) : [];
+}
+
+/** Makes a change to a file that may have moved on since. Gives nothing if the same lines have changed there too. */
+function replay(change: FileChange, state: FileState): FileState | undefined {
+  if (holds(state, change.before)) return change.after;
+  if (holds(state, change.after)) return state;
+  if (!state || !change.before || !change.after) return undefined;
+  try {
+    const hunks = parseDiff(renderDiff([change]))[0]?.hunks ?? [];
+    return hunks.length > 0 ? { ...state, bytes: applyHunks(state.bytes, hunks).bytes } : undefined;
+  } catch (error) {
+    if (error instanceof Misfit) return undefined;
+    throw error;
+  }
+}
+
+/** The edits that a rewind, or an accept with changes, would make; or why they would clash with the user's own work. */
+export async function editsFor(
+  { root, store, git }: Checkout,
+  decision: Decision,
+): Promise<{ edits: Edit[]; head: string | null } | { clash: string }> {
+  const files = new Map<string, { before: FileState; after: FileState }>();
+  for (const change of changesOf(store, decision)) {
+    const known = files.get(change.path);
+    const state = known ? known.after : readState(root, change.path);
+    const after = state === 'other' ? undefined : replay(change, state);
+    if (state === 'other' || after === undefined)
+      return { clash: `${change.path} has been changed since, in the same place.` };
+    files.set(change.path, { before: known ? known.before : state, after });
+  }
+  const changed = [...files].filter(([, { before, after }]) => !isSameState(before, after));
+  const status =
+    git && changed.length > 0
+      ? await statusOf(
+          git,
+          changed.map(([path]) => path),
+        )
+      : undefined;
+  const isUsers = ([path, { before }]: (typeof changed)[number]): boolean =>
+    status?.uncommitted.has(path) === true && !store.edits.hasKept(path, before);
+  const dirty = changed.filter(isUsers).map(([path]) => path);
+  if (dirty.length > 0) return { clash: `you have uncommitted changes in ${list(dirty)}. Commit or stash them first.` };
+  const head = status?.head ?? null;
+  return { head, edits: changed.map(([path, states]) => ({ path, ...states, head, folder: '' })) };
+}

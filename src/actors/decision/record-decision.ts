@@ -1,0 +1,83 @@
+import type { decisionEffects } from '../../../machines/decision.ts';
+import type { Decision } from '../../../machines/vocabulary.ts';
+import type { Store } from '../../persistence/store.ts';
+import { count } from '../../text/wording.ts';
+import { type Actor, inAttempt } from '../scope.ts';
+import { rewoundBy } from './changes.ts';
+
+/** Each sets the statuses, and says what it has done to the task. */
+const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => string> = {
+  retry({ tasks }, { task, hint }) {
+    tasks.grantAttempts(task, hint);
+    tasks.setStatus(task, 'pending');
+    return `gets fresh attempts${hint ? ', with your hint' : ''}`;
+  },
+  skip({ tasks }, { task }) {
+    tasks.setStatus(task, 'skipped');
+    return 'is skipped';
+  },
+  accept({ tasks }, { task, withChanges }) {
+    if (tasks.get(task).status === 'completed') return 'is completed already';
+    const note = `accepted by a person${withChanges ? ", with its last attempt's changes" : ''}`;
+    tasks.setStatus(task, 'completed', { note });
+    return `is ${note}`;
+  },
+  rewind(store, { task, hint }) {
+    const { tasks, attempts } = store;
+    for (const attempt of rewoundBy(store, task))
+      attempts.note(attempt, { outcome: 'rewound', summary: `${attempt.summary}, and later rewound` });
+    const later = tasks.workedOnAfter(task);
+    for (const key of [task, ...later]) {
+      tasks.grantAttempts(key, key === task ? hint : undefined);
+      tasks.setStatus(key, 'pending');
+    }
+    return `is taken back${later.length > 0 ? `, with ${count(later.length, 'later task')}` : ''}`;
+  },
+};
+
+export const recordDecision: Actor<typeof decisionEffects.recordDecision> = (
+  { store },
+  { decision, attempt },
+  step,
+) => {
+  const { number } = store.tasks.get(decision.task);
+  step.record(() => {
+    const key = attempt === null ? undefined : { task: decision.task, attempt };
+    const commit = key ? store.attempts.get(key).commitId : null;
+    const deed = DEEDS[decision.kind](store, decision);
+    if (key) {
+      const summary = decision.kind === 'rewind' ? 'Rewound by a person' : 'Accepted by a person';
+      store.attempts.note(key, { outcome: 'passed', summary, endedAtMs: Date.now() });
+      store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
+    }
+    const message = `Task ${number} ${deed}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`;
+    store.journal.log({
+      type: 'decision',
+      id: decision.id,
+      kind: decision.kind,
+      task: number,
+      isRefused: false,
+      message,
+    });
+  });
+};
+
+export const refusalOf = (store: Store, { kind, task }: Decision, why: string): string =>
+  `Cannot ${kind} task ${store.tasks.get(task).number}: ${why}`;
+
+export const refuseDecision: Actor<typeof decisionEffects.refuseDecision> = (
+  { store },
+  { decision, attempt, why },
+  step,
+) => {
+  const { id, kind, task } = decision;
+  const message = refusalOf(store, decision, why);
+  step.record(() => {
+    if (attempt !== null)
+      store.attempts.note(
+        { task, attempt },
+        { outcome: 'abandoned', summary: message, commitId: null, endedAtMs: Date.now() },
+      );
+    store.journal.log({ type: 'decision', id, kind, task: store.tasks.get(task).number, isRefused: true, message });
+  });
+};

@@ -1,0 +1,36 @@
+import type { decisionEffects } from '../../../machines/decision.ts';
+import type { Decision } from '../../../machines/vocabulary.ts';
+import type { Store } from '../../persistence/store.ts';
+import type { Actor } from '../scope.ts';
+import { editsFor } from './changes.ts';
+
+/** Why a decision makes no sense for a task as it stands, if it does not. */
+export function objectionTo(store: Store, { task, kind, withChanges, by }: Decision): string | undefined {
+  const { status, number } = store.tasks.get(task);
+  // An edit to a file states how things are, and is obeyed as it stands.
+  if (by === 'file') return undefined;
+  if (withChanges && status !== 'failed') return `only a failed task has changes to accept, and this one is ${status}.`;
+  if (status !== 'completed' || kind === 'rewind' || kind === 'accept') return undefined;
+  return `it is completed. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
+}
+
+export const weighDecision: Actor<typeof decisionEffects.weighDecision> = async (scope, decision, step) => {
+  const { store } = scope;
+  const objection = objectionTo(store, decision);
+  if (objection) return { kind: 'refused', detail: objection };
+  if (decision.kind !== 'rewind' && !decision.withChanges) return { kind: 'statusOnly' };
+  const result = await editsFor(scope, decision);
+  if ('clash' in result) return { kind: 'refused', detail: result.clash };
+  if (result.edits.length === 0)
+    return decision.withChanges
+      ? { kind: 'refused', detail: 'its last attempt changed nothing.' }
+      : { kind: 'statusOnly' };
+
+  const key = store.attempts.nextKey(decision.task);
+  step.record(() => {
+    store.attempts.add(key, decision.kind === 'rewind' ? 'rewind' : 'accept');
+    store.attempts.note(key, { testedHead: result.head });
+    for (const edit of result.edits) store.edits.add(key, edit);
+  });
+  return { kind: 'changesFiles', attempt: key.attempt };
+};

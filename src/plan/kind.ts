@@ -1,0 +1,51 @@
+import type { Kind } from './plan.ts';
+
+const any = (words: string): string => `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
+
+const EDIT =
+  any(`add write create implement fix update remove delete rename move refactor replace extend make(?!_sure) set_up
+  configure document support handle change migrate extract introduce integrate define allow enable address resolve automate`);
+const CHECKS = any('tests? test_suite suite specs');
+const GENERIC =
+  any(`a all and the that it its everything whole full final complete entire existing project build tests? suite
+  works? pass(es)? passing still is are green end to run verification verify validation check`);
+
+const ASKS_FOR_EDIT = new RegExp(`(^|\\b(and|then) |[,:;] )${EDIT}\\b`, 'i');
+const STEP_ASKS_FOR_EDIT = new RegExp(`^[\\W\\d]*(x\\] *)?(\\W*step \\d+\\W*)?${EDIT}\\b`, 'im');
+const MARKED_MANUAL = /[([]manual(ly)?[)\]]|^manual(ly)?:/i;
+const BY_HAND = [
+  /\bmanual(ly)?\b.*\b(verif|test|check|qa\b|review|inspect|confirm|validat|smoke)/i,
+  /\b(verif|test|check|review|inspect|confirm|validat|try)\w*\b.*\b(manually|by hand|by eye|visually)\b/i,
+  /^(visually (verify|check|inspect|confirm)|ask (the )?\w+ to|get (sign-?off|approval))\b/i,
+  /手動.*(確認|テスト|検証)|手动.*(测试|验证)|수동.*(테스트|확인)|вручную|ручн\S+ (провер|тестир)|manuell\S* (test|prüf)|\b(prueba|verificación|teste|test|vérification)s? manu[ae]l/i,
+];
+const COMMIT =
+  /^((git |final )?commit( (all|the|your|these|everything|changes|work|and|to git|with)\b.*)?|(submit|check in) (all |the )*changes)\W*$/i;
+const LEAVES_THE_MACHINE = /\b(push|pull request|PR|publish|tag|release)\b/i;
+const RUNS_THE_TESTS = [
+  new RegExp(`^(re-?)?(run|execute)\\b.*\\b${CHECKS}\\b`, 'i'),
+  new RegExp(`^(verify|ensure|confirm|check|make sure)\\b.*\\b${CHECKS}\\b.*\\b(pass(es|ing)?|green|fail)\\b`, 'i'),
+  /^(final )?checkpoint\s*($|[-–—:])/i,
+];
+/** Tests that the engine's own command is unlikely to run. */
+const OTHER_TESTS =
+  /\b(load|performance|stress|penetration|usability|accessibility|browser|device|staging|production|coverage)\b/i;
+const SAYS_ONLY_VERIFY = new RegExp(`^(${GENERIC}\\b\\W*)+$`, 'i');
+
+/**
+ * What sort of task this is. Only plain cases are taken for anything but an edit: a task wrongly called `verify` would be
+ * completed with no work done, while one wrongly called `edit` costs two attempts and then waits for a person.
+ */
+export function kindOf(whole: string, prose: string, hasCommands: boolean): Kind {
+  const title = whole.slice(0, 300);
+  if (MARKED_MANUAL.test(title)) return 'manual';
+  if (ASKS_FOR_EDIT.test(title)) return 'edit';
+  if (BY_HAND.some((words) => words.test(title))) return 'manual';
+  if (STEP_ASKS_FOR_EDIT.test(prose.replace(/\n\s*/g, '\n'))) return 'edit';
+  if (COMMIT.test(title)) return LEAVES_THE_MACHINE.test(title) ? 'manual' : 'commit';
+  if (RUNS_THE_TESTS.some((words) => words.test(title)) && (hasCommands || !OTHER_TESTS.test(title))) return 'verify';
+  const isOnlyCommands = /^(run|verify|check|confirm)\b/i.test(title) && prose.trim() === '';
+  return hasCommands && (isOnlyCommands || (SAYS_ONLY_VERIFY.test(title) && /verif|validat|check/i.test(title)))
+    ? 'verify'
+    : 'edit';
+}

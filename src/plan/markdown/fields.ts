@@ -1,0 +1,139 @@
+import { isCommand, spansIn, withoutLines } from '../mentions.ts';
+import type { Omission } from '../plan.ts';
+import type { Outline } from './outline.ts';
+
+const FIELD =
+  /^\s*(?:>\s*)?([-*+•]\s+(?:\[.\]\s+)?)?([*_]{0,2})(files?|tests?|depends(?: on)?|dependencies|blocked by|expect|expected|run|kind)[*_]{0,2}\s?[:：][*_]{0,2}(.*)$/i;
+const ITEM = /^\s*(?:[-*+•]|\d+[.)])\s+(?:\[.\]\s+)?(.*)$/;
+const FILE_VERB = /^[*_]*(create|modify|test|delete|remove|update|edit|add|new|rename|move)[*_]*:/i;
+const NOTHING = /^[`*_]*(none|nothing|n\/a|no dependencies|[-–—])(?![\w/.-]*[\w/])/i;
+const FENCE = /^\s*(```|~~~)/;
+
+/** A line such as "Files: a, b". If nothing follows the colon, `items` is the list or the code block below it. */
+export type Field = { name: string; line: number; end: number; value: string; items: string[]; isPlain: boolean };
+
+/** The commands in the code block that starts at `start`, and the line after it. */
+export function codeBlockAt({ lines, hidden }: Outline, start: number): { commands: string[]; end: number } {
+  let end = start + 1;
+  while (hidden[end] && !FENCE.test(lines[end] ?? '')) end++;
+  const text = lines
+    .slice(start + 1, end)
+    .join('\n')
+    .replace(/\\\n\s*/g, '');
+  return {
+    commands: text
+      .split('\n')
+      .map((line) => line.trim().replace(/^\$ /, ''))
+      .filter((line) => line !== '' && !line.startsWith('#')),
+    end: end + 1,
+  };
+}
+
+export const isFence = ({ lines, hidden }: Outline, line: number): boolean =>
+  hidden[line] === 'a code block' && FENCE.test(lines[line] ?? '');
+
+function itemsBelow(outline: Outline, line: number, limit: number): Pick<Field, 'items' | 'end'> {
+  const { lines } = outline;
+  const indentOf = (index: number): number => lines[index]?.search(/\S/) ?? 0;
+  let end = lines[line + 1]?.trim() === '' ? line + 2 : line + 1;
+  if (isFence(outline, end)) {
+    const block = codeBlockAt(outline, end);
+    return { items: block.commands.length > 0 ? [`\`\`\` ${block.commands.join(' && ')} \`\`\``] : [], end: block.end };
+  }
+  const items: string[] = [];
+  for (; end < limit && !(ITEM.test(lines[line] ?? '') && indentOf(end) <= indentOf(line)); end++) {
+    const [, item] = ITEM.exec(lines[end] ?? '') ?? [];
+    if (item === undefined || /^\s*\S+\s+\[.\]/.test(lines[end] ?? '')) break;
+    items.push(item);
+  }
+  return { items, end: items.length > 0 ? end : line + 1 };
+}
+
+export function fieldsIn(outline: Outline, start: number, end: number): Field[] {
+  const fields: Field[] = [];
+  for (let line = start; line < end; line = Math.max(line + 1, fields.at(-1)?.end ?? 0)) {
+    const [, bullet, emphasis, name, rest = ''] =
+      (!outline.hidden[line] && FIELD.exec(outline.lines[line] ?? '')) || [];
+    if (name === undefined) continue;
+    const value = rest
+      .replace(/\u00A0/g, ' ')
+      .trim()
+      .replace(emphasis ? /[*_]{1,2}$/ : /$^/, '');
+    const below = value === '' ? itemsBelow(outline, line, end) : { items: [], end: line + 1 };
+    fields.push({
+      name: name.toLowerCase().replace(/^(file|test)s$/, '$1'),
+      line,
+      value,
+      isPlain: !bullet && !emphasis,
+      ...below,
+    });
+  }
+  return fields;
+}
+
+const valuesOf = ({ value, items }: Field): string[] =>
+  (value === '' ? items : [value]).filter((one) => !NOTHING.test(one));
+
+/** "Create:" and "Modify:" are how other tools list files. */
+export const hasFileVerbs = (field: Field): boolean =>
+  field.name === 'file' && field.items.some((item) => FILE_VERB.test(item));
+
+export function filesOf(field: Field): string[] {
+  return valuesOf(field).flatMap((value) => {
+    const text = value.replace(FILE_VERB, '').replace(/(^|\s)\([^()]*\)/g, '');
+    // In a list, what follows the first path describes it.
+    const paths = text.includes('`')
+      ? spansIn(field.value === '' ? (text.split(/` [-–—] /)[0] ?? '').concat('`').replace(/``$/, '`') : text)
+      : text.split(/[,;]|\sand\s/);
+    return paths
+      .map((path) =>
+        withoutLines(path.trim())
+          .replaceAll('\\', '/')
+          .replace(/^\.\/|(?<=\w)\.$/g, ''),
+      )
+      .filter(Boolean);
+  });
+}
+
+/** The commands of a field. A value that is prose gives none, even if it mentions one, and is noted in `leftOut`. */
+export function commandsOf(field: Field, isOwnFormat: boolean, leftOut: Omission[]): string[] {
+  return valuesOf(field).flatMap((value) => {
+    const [, spans = '', remark = ''] =
+      /^((?:(?:``.+?``+|`[^`]+`)(?:[\s,;&]|and|then)*)*)(.*)$/.exec(value.slice(0, 4000)) ?? [];
+    const isOnlyCode = spans !== '' && /^($|[.(#–—-]|(must|should) )/.test(remark);
+    const commands = isOnlyCode ? spansIn(spans) : [value].filter((text) => !text.includes('`') && isCommand(text));
+    const trusted = commands.filter(
+      (command) => isCommand(command) || field.name === 'run' || (isOwnFormat && (field.isPlain || /\s/.test(command))),
+    );
+    if (trusted.length === 0 && field.name === 'test' && field.value !== '' && (field.isPlain || value.includes('`')))
+      leftOut.push({
+        line: field.line + 1,
+        text: value,
+        why: 'it does not read as a command; write one alone, in backticks',
+      });
+    return trusted;
+  });
+}
+
+/** The tasks that a text names, as written: ids, and ranges of them. A phase is mere order, and no dependency. */
+export function namesIn(text: string): string[] {
+  if (NOTHING.test(text)) return [];
+  const plain = text
+    .slice(0, 100_000)
+    .replace(/\([^()]*\)|\b(phase|stage)s? \d+|[`*#[\]]|\.$/gi, '')
+    .replace(/\b(tasks?|steps?) ?(?=[\dT])/gi, '');
+  return plain
+    .replace(/ ?(–|—|\.\.|-| to | through ) ?(?=T?\d)/gi, '-')
+    .split(/[,;&+]|\band\b|\s(?=T?\d)/i)
+    .map((name) => name.trim().replace(/^(T?[\d.-]+)\s*[:–—-]\s.*/i, '$1'))
+    .filter(Boolean);
+}
+
+/** Whether an "Expected:" says red or green, if it says either. */
+export function expectationOf({ value, items }: Field): 'fail' | 'pass' | undefined {
+  const text = [value, ...items].join(' ').replace(/\b(no|0|zero|without|not?) (\w+ )?(fail|error)\w*/gi, 'pass');
+  const [word] =
+    /\b(fail(s|ed|ing|ures?)?|red|pass(es|ed|ing)?|green|succe\w+|ok|clean(ly)?|exit(s| code)? 0)\b/i.exec(text) ?? [];
+  if (word === undefined) return /\b(compil\w+|import|build) ?error\b/i.test(text) ? 'fail' : undefined;
+  return /^(fail|red)/i.test(word) ? 'fail' : 'pass';
+}

@@ -1,0 +1,179 @@
+import MarkdownIt from 'markdown-it';
+import type StateBlock from 'markdown-it/lib/rules_block/state_block.mjs';
+import { isLabelled } from './labels.ts';
+
+const MAX_TITLE_CHARS = 2000;
+const BOX = /^\[([ xX✓✔~/-]?)\](?![(:[])(\\?\*(?=\s))?\s*/;
+const SIMPLE_TAG = /<\/?(b|i|em|strong|code|kbd|span|sub|sup|del|u|br|a)(\s[^<>]{0,200})?\/?>|<!--.*?-->/gi;
+
+/** A heading, or an item of a list. Lines count from 0, and `end` is the first line that is not part of it. */
+export type Node = {
+  type: 'heading' | 'item';
+  line: number;
+  end: number;
+  /** A heading's level, or how many lists an item is in. */
+  depth: number;
+  /** The first line of it, without markup or box. */
+  text: string;
+  /** The heading or item that it lies under. */
+  parent: Node | undefined;
+  box?: { isTicked: boolean; isOptional: boolean };
+  /** An item's number in an ordered list. */
+  number?: string;
+};
+
+export type Outline = {
+  lines: string[];
+  nodes: Node[];
+  /** By line: where it is, if that is not in the document's prose. */
+  hidden: ('a code block' | 'a comment' | 'the front matter' | undefined)[];
+};
+
+/** Comments are the only HTML that hides anything: tasks are often written straight after a `<details>` tag. */
+function comment(state: StateBlock, start: number, end: number, isProbe: boolean): boolean {
+  const lineAt = (line: number): string =>
+    state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]);
+  if (!lineAt(start).startsWith('<!--')) return false;
+  let last = start;
+  while (last < end - 1 && !lineAt(last).includes('-->')) last++;
+  if (isProbe) return true;
+  state.push('comment', '', 0).map = [start, last + 1];
+  state.line = last + 1;
+  return true;
+}
+
+function blockParser(): MarkdownIt {
+  const parser = new MarkdownIt('commonmark', { html: false }).disable(['inline', 'reference']);
+  parser.block.ruler.before('heading', 'comment', comment, { alt: ['paragraph', 'list', 'blockquote'] });
+  return parser;
+}
+
+const inlineParser = new MarkdownIt('commonmark', { html: false }).enable('strikethrough');
+
+function withoutMarkup(markdown: string): string {
+  const source = markdown.slice(0, MAX_TITLE_CHARS);
+  if (!/[*_`[<&\\~]/.test(source)) return source.replace(/\s+/g, ' ').trim();
+  // `__init__.py` and `src/**/*.js` are names, and not emphasis.
+  const guarded = source.replace(/(`+).*?\1|__\w+__(?=\.\w)|\S*\/\*\S*/g, (text, ticks) =>
+    ticks ? text : text.replace(/[_*]/g, '\\$&'),
+  );
+  const pieces = (inlineParser.parseInline(guarded, {})[0]?.children ?? []).map(({ type, content }) =>
+    type === 'text' ? content.replace(SIMPLE_TAG, '') : content,
+  );
+  return pieces.join('').replace(/\s+/g, ' ').trim();
+}
+
+/** Spells what people and word processors type for headings, bullets and boxes as Markdown does. */
+const asMarkdown = (line: string): string =>
+  line
+    .replace(/[\u00A0\u2007\u202F\u3000]/g, ' ')
+    .replace(/[\u200B\uFEFF]/g, '')
+    .replace(/^(#{2,6})(?=\p{L})/u, '$1 ')
+    .replace(/^(\s*)(?:[•◦▪‣·●○■–—]\s*|[-*+](?=\[[ xX]?\])|(?=\[[ xX]\] |[☐☑☒]))/, '$1- ')
+    .replace(
+      /^(\s*[-*+] +)([☐⬜☑☒])\uFE0F?/,
+      (_, bullet: string, box: string) => `${bullet}[${'☐⬜'.includes(box) ? ' ' : 'x'}] `,
+    );
+
+function frontMatterLength(lines: readonly string[]): number {
+  const fence = lines[0]?.trimEnd();
+  const end =
+    fence === '---' || fence === '+++'
+      ? lines.findIndex((line, index) => index > 0 && [fence, '...'].includes(line.trimEnd()))
+      : -1;
+  // A rule at the top is no front matter.
+  return /^(#.*|[\w-]+\s*[:=].*)$/.test(lines[1] ?? '') &&
+    lines.slice(1, end).some((line) => /^[\w-]+\s*[:=]/.test(line))
+    ? end + 1
+    : 0;
+}
+
+/**
+ * Plans quote Markdown that has code blocks of its own, in a fence of the same length. By the standard the first inner
+ * block ends the quotation, and the rest of the document is read inside out. This lengthens the outer fence instead.
+ */
+function withNestedFences(lines: string[]): string[] {
+  const open: number[] = [];
+  let isInLongFence = false;
+  for (const [index, line] of lines.entries()) {
+    if (/^\s*(`{4}|~{3})/.test(line)) isInLongFence = !isInLongFence;
+    const [, language] = /^\s*```([\w+-]*)\s*$/.exec(line) ?? [];
+    if (language === undefined || isInLongFence) continue;
+    const [outer] = open;
+    const isQuotation = outer !== undefined && /```(markdown|md)\b/i.test(lines[outer] ?? '');
+    if (outer === undefined || (isQuotation && language !== '')) open.push(index);
+    else if (language === '' && open.pop() === outer && isQuotation) {
+      for (const fence of [outer, index]) lines[fence] = lines[fence]?.replace('```', '````') ?? '';
+    }
+  }
+  return lines;
+}
+
+function nodeOf(base: Omit<Node, 'text' | 'box'>, content: string): Node {
+  const [first = ''] = content.split('\n', 1);
+  const [box = '', mark = '', star] = BOX.exec(first) ?? [];
+  const text = withoutMarkup(first.slice(box.length));
+  return box
+    ? { ...base, text, box: { isTicked: /[xX✓✔]/.test(mark), isOptional: star !== undefined } }
+    : { ...base, text };
+}
+
+/** The headings and list items of a Markdown text. `margin` is taken off the start of each line that has it. */
+export function outlineOf(text: string, margin = ''): Outline {
+  const lines = text.split('\n');
+  const skipped = frontMatterLength(lines);
+  const hidden: Outline['hidden'] = lines.map((_, line) => (line < skipped ? 'the front matter' : undefined));
+  const tokens = blockParser().parse(
+    withNestedFences(
+      lines.map((line, index) =>
+        index < skipped ? '' : asMarkdown(line.startsWith(margin) ? line.slice(margin.length) : line),
+      ),
+    ).join('\n'),
+    {},
+  );
+  const nodes: Node[] = [];
+  const headings: Node[] = [];
+  const items: Node[] = [];
+
+  for (const [index, { type, map, tag, markup, info }] of tokens.entries()) {
+    const [line = 0, end = 0] = map ?? [];
+    if (type === 'fence' || type === 'code_block' || type === 'comment')
+      hidden.fill(type === 'comment' ? 'a comment' : 'a code block', line, end);
+    if (type === 'list_item_close') items.pop();
+    if (type === 'list_item_open') {
+      const base = {
+        type: 'item',
+        line,
+        end,
+        depth: items.length + 1,
+        parent: items.at(-1) ?? headings.at(-1),
+        number: info || undefined,
+      } as const;
+      // An item whose text starts with a number, as in "- 1. Title", holds only another list.
+      const item = nodeOf(
+        base,
+        /^(paragraph|heading)_open$/.test(tokens[index + 1]?.type ?? '') ? (tokens[index + 2]?.content ?? '') : '',
+      );
+      items.push(item);
+      nodes.push(item);
+    }
+    if (type !== 'heading_open' || items.length > 0) continue;
+    const depth = Number(tag.slice(1));
+    const heading = nodeOf(
+      { type: 'heading', line, end: lines.length, depth, parent: undefined },
+      tokens[index + 1]?.content ?? '',
+    );
+    // Three dashes straight under a paragraph were nearly always meant as a rule.
+    if (markup === '-' && lines[end - 1]?.trim() === '---' && !isLabelled(heading.text)) continue;
+    for (let last = headings.at(-1); last && last.depth >= depth; last = headings.at(-1)) {
+      last.end = line;
+      headings.pop();
+    }
+    heading.parent = headings.at(-1);
+    headings.push(heading);
+    nodes.push(heading);
+  }
+  return { lines, nodes, hidden };
+}
+
+export const ancestorsOf = (node: Node): Node[] => (node.parent ? [...ancestorsOf(node.parent), node.parent] : []);

@@ -1,0 +1,162 @@
+import { kindOf } from '../kind.ts';
+import { filesIn, isCommand, spansIn } from '../mentions.ts';
+import { type Dialect, type DraftTask, type Kind, type Omission, planError } from '../plan.ts';
+import { commandsOf, expectationOf, type Field, filesOf, namesIn } from './fields.ts';
+import type { Node, Outline } from './outline.ts';
+import type { Found } from './tiers.ts';
+
+const KINDS: readonly Kind[] = ['edit', 'verify', 'commit', 'manual'];
+/** In the dialects that people write themselves, a plain "Files:" line means what it does in ours. */
+const HAND_WRITTEN: readonly Dialect[] = ['checklist', 'headings', 'numbered list'];
+const TAGS = /^(?:(?:\[(?:P|P\d|US\d+|[A-Z]{2,5}-?\d+)\]|\(P\))\s*)+|\s*(?:\(P\)|\[P\])$/gi;
+const ID = /^T?\d[\w.-]*$/i;
+const INLINE_DEPENDENCY =
+  /[([]\s*(?:depends on|depends:|blocked by|after|requires):?\s+((?:tasks? |T)?\d[^()[\]]*)[)\]]|\bdepends on (T\d+(?:(?:,? and |, ?|[-–])T\d+)*)/i;
+const ON_ANOTHER_MACHINE = /\s\/(Users|home)\//;
+const NEGATED = /\b(not|no|independent|parallel)\b/i;
+const MEANT_TO_FAIL =
+  /\b(write|add|create) (a |the )?failing (\w+ )?tests?\b|\b(tests?|they|it) (must|should|will) fail\b(?! (if|when|with|on|for)\b)|\((must|should) fail\b|\b(verify|confirm|ensure) (that )?(they|it|(the |all |new )*tests?) fails?\b(?! (if|when|with|on|for)\b)/i;
+const ALSO_MAKES_THEM_PASS = /\b(implement|make (them|it|the tests?) pass|then)\b/i;
+
+export const DONE_SUFFIX =
+  /\s*(?:[-–—:]\s*)?(?:(?<=[^\p{Lu}\s]\s*[-–—:]?\s)(?:DONE|COMPLETED?)|(?<=[-–—:]\s?)(?:DONE|[Dd]one)|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[✅✔✓]\uFE0F?(?:\s*(?:DONE|COMPLETED?|Done|Completed?))?)$/u;
+
+/** A task's place in its document. `end` is the first line that is not its own. */
+export type Section = Found & { end: number; fields: Field[]; boxes: Node[] };
+export type Context = { outline: Outline; dialect: Dialect; leftOut: Omission[] };
+
+/** A command judges the task if the last thing expected of it is that it passes, or the task ends on its failing. */
+function commandsIn(
+  { fields }: Section,
+  { dialect, leftOut }: Context,
+): Pick<DraftTask, 'tests' | 'commands'> & { endsRed: boolean | undefined } {
+  const isOwnFormat = dialect === 'agentic-flow' || HAND_WRITTEN.includes(dialect);
+  const expectations = new Map<string, 'fail' | 'pass' | undefined>();
+  let latest: string[] = [];
+  let endsRed: boolean | undefined;
+  for (const field of fields) {
+    if (field.name === 'run') latest = commandsOf(field, isOwnFormat, leftOut);
+    if (field.name === 'run') for (const command of latest) expectations.set(command, expectations.get(command));
+    if (!field.name.startsWith('expect')) continue;
+    endsRed = expectationOf(field) === 'fail';
+    for (const command of latest.splice(0)) expectations.set(command, expectationOf(field));
+  }
+  const judges = ([command, expected]: [string, string | undefined]): boolean =>
+    isCommand(command) &&
+    !ON_ANOTHER_MACHINE.test(command) &&
+    (expected === 'pass' || (expected === 'fail' && endsRed === true));
+  const own = fields.filter(({ name }) => name === 'test').flatMap((field) => commandsOf(field, isOwnFormat, leftOut));
+  const runs = [...expectations];
+  return {
+    tests: [...new Set([...own, ...runs.filter(judges).map(([command]) => command)])],
+    commands: runs.filter((run) => !judges(run)).map(([command]) => command),
+    endsRed,
+  };
+}
+
+/** "Depends:" must name tasks. Under other labels, prose is as likely: "Dependencies: the yaml package". */
+function needsOf({ fields, title }: Section, { dialect, leftOut }: Context): string[] | null {
+  const lists = fields
+    .filter(({ name }) => /^(depend|blocked)/.test(name))
+    .flatMap(({ name, value, items, line, isPlain }) => {
+      const names = (value === '' ? items : [value]).flatMap(namesIn);
+      const isStrict = name !== 'dependencies' && (isPlain || dialect === 'agentic-flow');
+      if (isStrict || names.every((one) => ID.test(one))) return [names];
+      const mentioned = Array.from(value.matchAll(/\btask (\d+(?:\.\d+)*)/gi), ([, id = '']) => id);
+      if (mentioned.length > 0 && !NEGATED.test(value)) return [mentioned];
+      leftOut.push({ line: line + 1, text: value, why: 'it does not read as a list of tasks, so it is no dependency' });
+      return [];
+    });
+  const [, bracketed, bare] = INLINE_DEPENDENCY.exec(title) ?? [];
+  const inline = namesIn(bracketed ?? bare ?? '').filter((name) => ID.test(name));
+  return lists.length > 0 || inline.length > 0 ? [...lists.flat(), ...inline] : null;
+}
+
+function statedKind({ fields }: Section, { dialect }: Context): Kind | undefined {
+  const field = fields.find(({ name }) => name === 'kind');
+  const kind = KINDS.find((known) => known === field?.value.replaceAll('`', '').toLowerCase());
+  if (field?.isPlain && !kind && dialect === 'agentic-flow')
+    throw planError(field.line + 1, `"${field.value}" is no kind of task. The kinds are ${KINDS.join(', ')}.`);
+  return kind;
+}
+
+function dedent(lines: readonly string[]): string {
+  const indent = lines.reduce(
+    (least, line) => (line.trim() === '' ? least : Math.min(least, line.search(/\S/))),
+    Number.POSITIVE_INFINITY,
+  );
+  return lines
+    .map((line) => line.slice(indent))
+    .join('\n')
+    .trim();
+}
+
+/** The text of some lines, without comments and without a rule at the end. */
+export function textBetween({ lines, hidden }: Outline, start: number, end: number): string {
+  const shown = lines
+    .slice(start, Math.max(start, end))
+    .filter((_, offset) => [undefined, 'a code block'].includes(hidden[start + offset]));
+  return dedent(shown)
+    .replace(/(^|\n)[-*_=]{3,}$/, '')
+    .trim();
+}
+
+export function taskOf(section: Section, context: Context): Omit<DraftTask, 'groups'> {
+  const { node, id, end, fields, boxes } = section;
+  const { outline, dialect } = context;
+  const isUnderlined = node.type === 'heading' && !/^\s*#/.test(outline.lines[node.line] ?? '');
+  const body = textBetween(outline, node.line + (isUnderlined ? 2 : 1), end);
+  const unmarked = node.box ? section.title : section.title.replace(DONE_SUFFIX, '');
+  const title = unmarked.replace(TAGS, '').replace(/\s*\[checkpoint: \w+\]$/, '') || node.text;
+
+  const fieldLines = new Set(
+    fields.flatMap((field) => Array.from({ length: field.end - field.line }, (_, offset) => field.line + offset)),
+  );
+  const prose = outline.lines
+    .slice(node.line + 1, end)
+    .filter((_, offset) => !outline.hidden[node.line + 1 + offset] && !fieldLines.has(node.line + 1 + offset))
+    .join('\n');
+  const { tests, commands, endsRed } = commandsIn(section, context);
+  const firstLine = outline.lines[node.line] ?? '';
+  const mentioned = [firstLine, ...prose.split('\n')]
+    .filter((line) => /\b(run|execute)\b/i.test(line))
+    .flatMap(spansIn)
+    .filter(isCommand);
+  const fileFields = fields.filter(({ name }) => name === 'file');
+  const listed = fileFields.flatMap(filesOf);
+  const hasCommands = tests.length + mentioned.length > 0;
+  const guessed = kindOf(title, prose.replace(/^\W*_?requirements\b.*$/gim, ''), hasCommands);
+  const namesUnknownCommand =
+    guessed === 'verify' && spansIn(firstLine).some((span) => span.includes(' ') && !isCommand(span));
+  const kind =
+    statedKind(section, context) ??
+    (guessed !== 'manual' && (listed.length > 0 || namesUnknownCommand) ? 'edit' : guessed);
+  const checks = kind === 'verify' ? [...mentioned, ...commands.filter(isCommand)] : [];
+
+  return {
+    id,
+    title,
+    body,
+    kind,
+    line: node.line + 1,
+    done:
+      node.box?.isTicked ??
+      (unmarked !== section.title ||
+        node.text.startsWith('✅') ||
+        (boxes.length > 0 && boxes.every(({ box }) => box?.isTicked))),
+    isDropped: false,
+    isOptional: section.isOptional || node.box?.isOptional === true || /[([]optional[)\]]/i.test(title),
+    isParallel: /\[P\]|\(P\)/i.test(unmarked.match(TAGS)?.join('') ?? ''),
+    priority: null,
+    files: [...new Set(listed.length > 0 ? listed : filesIn(`${firstLine}\n${prose}`))],
+    isScoped:
+      listed.length > 0 &&
+      (dialect === 'agentic-flow' || (HAND_WRITTEN.includes(dialect) && fileFields.every(({ isPlain }) => isPlain))),
+    tests: [...new Set([...tests, ...checks])],
+    commands: [...new Set([...commands, ...mentioned])].filter(
+      (command) => !tests.includes(command) && !checks.includes(command),
+    ),
+    needs: needsOf(section, context),
+    expectsFailure: endsRed ?? (MEANT_TO_FAIL.test(title) && !ALSO_MAKES_THEM_PASS.test(title)),
+  };
+}

@@ -1,0 +1,41 @@
+const PROGRAMS = new Set(
+  `npm npx pnpm yarn bun bunx deno node tsc vitest jest mocha eslint biome prettier playwright turbo nx python python3 py pytest
+  uv uvx poetry pipenv tox nox ruff mypy black flake8 pyright cargo go gofmt golangci-lint make just cmake ctest mvn gradle dotnet
+  swift xcodebuild mix bundle rake rspec php phpunit composer dart flutter zig bats shellcheck sh bash test grep true false`.split(
+    /\s+/,
+  ),
+);
+const PATH = /^(?:[\w@.[\]()*-]+\/)*[\w@.[\]*-]*\.[a-z]\w{0,9}$|^(?:[\w@.-]+\/)+(?:[\w.-]+)?$/i;
+const EXTENSION =
+  /\.([cm]?[jt]sx?|json|ya?ml|toml|md|txt|py|rb|go|rs|java|kts?|swift|cs|[ch](pp)?|php|sh|sql|html|s?css|vue|svelte|xml|ini|cfg|lock|nix|exs?|dart)$/;
+const PRODUCTS = /^(node|next|vue|nuxt|react|express|three|chart|d3)\.js$/i;
+
+/** The contents of a line's code spans. */
+export function spansIn(line: string): string[] {
+  return [...line.slice(0, 4000).matchAll(/(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/g)].map(([, , text = '']) =>
+    text.trim(),
+  );
+}
+
+/** Whether text is a command line for one of the usual tools, and not prose such as "make sure that it works". */
+export function isCommand(text: string): boolean {
+  const [program = '', next = ''] = text.replace(/^(cd \S+ && |\w+=\S* )+/, '').split(/\s+/);
+  const isProse = /^(sure|that|the|it|to|with|through|over|all)$/.test(next);
+  return (PROGRAMS.has(program) && !isProse) || /^(\.\/|\S*\bbin\/)\S/.test(program);
+}
+
+/** A path without the range of lines that may follow it, as in `src/a.py:10-20`. */
+export const withoutLines = (path: string): string => path.replace(/(:\d[\d,\s–-]*|#L\d\S*)$/, '');
+
+/** The files that prose names: words with a usual extension, and paths with a folder that are in code spans or end in one. */
+export function filesIn(text: string): string[] {
+  const words = text.split(/[\s"',;<>{}]+/).filter((word) => word.length < 300 && /[./]/.test(word));
+  const paths = words.flatMap((word) => {
+    const path = withoutLines(word.replace(/^[(*]*`?|`?[)*.:!?]*$/g, '')).replace(/^\.\//, '');
+    const isFile = EXTENSION.test(path)
+      ? !PRODUCTS.test(path)
+      : path.includes('/') && (word.includes('`') || /[/]$|\.\w+$/.test(path));
+    return isFile && PATH.test(path) ? [path] : [];
+  });
+  return [...new Set(paths)];
+}
