@@ -155,6 +155,9 @@ test.each([
     '- [ ] Add __init__.py, src/**/*.js and List<T> <b>now</b>\n- [ ] [Link](x)',
     ['1 Add __init__.py, src/**/*.js and List<T> now', '2 Link'],
   ],
+  ['colour codes', '\x1b[1m## Task 1: A\x1b[0m\n## Task 2: B', ['1 A', '2 B']],
+  ['JSON under a comment', '// made by a tool\n["A"]', ['1 A']],
+  ['JSON in its fence', '```json\n["A"]\n```\n', ['1 A']],
   ['a list of strings', '["A", "B",]', ['1 A', '2 B']],
 ])('%s', (_, text, tasks) => expect(brief(read(text))).toEqual(tasks));
 

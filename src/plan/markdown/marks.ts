@@ -3,7 +3,7 @@ import type { Node, Outline } from './outline.ts';
 import { DONE_SUFFIX, type Section } from './task.ts';
 
 function boxMark({ lines }: Outline, node: Node, tasks: number[]): Mark[] {
-  const match = /(?<=\[)[^\]]?(?=\])|[☐⬜☑☒]/.exec(lines[node.line] ?? '');
+  const match = /(?<=\[)[ xX✓✔~/-]?(?=\])|[☐⬜☑☒]/.exec(lines[node.line] ?? '');
   if (!match || !node.box) return [];
   const words = /[☐⬜☑☒]/.test(match[0]) ? { done: '☑', open: '☐' } : { done: 'x', open: ' ' };
   return [

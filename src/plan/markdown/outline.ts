@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import MarkdownIt from 'markdown-it';
 import type StateBlock from 'markdown-it/lib/rules_block/state_block.mjs';
 import { isLabelled } from './labels.ts';
@@ -65,7 +66,7 @@ function withoutMarkup(markdown: string): string {
 
 /** Spells what people and word processors type for headings, bullets and boxes as Markdown does. */
 const asMarkdown = (line: string): string =>
-  line
+  stripVTControlCharacters(line)
     .replace(/[\u00A0\u2007\u202F\u3000]/g, ' ')
     .replace(/[\u200B\uFEFF]/g, '')
     .replace(/^(#{2,6})(?=\p{L})/u, '$1 ')
