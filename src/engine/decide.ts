@@ -75,7 +75,6 @@ export async function decide({ task, kind, hint, withChanges, ...project }: Deci
     signal: undefined,
     only: undefined,
     onEvent: () => {},
-    onStart: () => {},
   };
   const takeOver = (posted: Decision | undefined): Promise<boolean> =>
     holding(

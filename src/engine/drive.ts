@@ -27,7 +27,7 @@ export type Session = {
   signal: AbortSignal | undefined;
   onEvent: (event: LoggedEvent) => void;
   /** Told of the tasks just before the machines start. */
-  onStart: (status: Status) => void;
+  onStart?: (status: Status) => void;
 };
 
 export type Drive = {
@@ -66,7 +66,7 @@ export async function drive(
   };
 
   try {
-    onStart(statusOf(store, true));
+    onStart?.(statusOf(store, true));
     journal.listen((event) => views.follow(event));
     journal.listen(onEvent);
     views.watch();

@@ -40,7 +40,7 @@ export type RunRequest = ResumeRequest & {
 
 function sessionOf(request: ResumeRequest): Session {
   const layout = layoutFor(request);
-  const { env = process.env, signal, onEvent = () => {}, onStart = () => {} } = request;
+  const { env = process.env, signal, onEvent = () => {}, onStart } = request;
   return {
     layout,
     env,

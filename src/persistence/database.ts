@@ -15,7 +15,10 @@ export class Database {
     this.#sqlite = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
     try {
       if (access === 'read') this.#sqlite.pragma('query_only = ON');
-      else this.#sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON');
+      else
+        this.#sqlite.exec(
+          'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -4000',
+        );
       this.#transaction = this.#sqlite.transaction((work: () => void) => work());
     } catch (error) {
       this.#sqlite.close();

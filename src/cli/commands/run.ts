@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { createInterface } from 'node:readline/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { Proposal } from '../../engine/begin.ts';
 import { isPublic } from '../../engine/events.ts';
 import { type ResumeRequest, resumeRun, runPlan } from '../../engine/run.ts';
@@ -12,6 +13,9 @@ import { readingLines } from '../display/reading.ts';
 import { summaryLines } from '../display/summary.ts';
 
 type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; only?: string };
+
+// Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
+setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
@@ -52,9 +56,11 @@ async function watch(
     settings: commit === false ? { ...choices, commit } : choices,
     only,
     signal: interruption.signal,
-    onStart: (start) => {
-      list = live && new live.LiveList(start);
-    },
+    onStart:
+      live &&
+      ((start) => {
+        list = new live.LiveList(start);
+      }),
     onEvent: (event) => {
       if (list) list.follow(event);
       else if (!json) print(...plainLines(event));

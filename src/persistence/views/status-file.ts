@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Decision } from '../../../machines/vocabulary.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count } from '../../text/wording.ts';
@@ -5,7 +6,7 @@ import type { Store } from '../store.ts';
 import type { RunRecord } from '../tables/run.ts';
 import { TASK_STATUSES, type TaskStatus, type TaskSummary } from '../tables/tasks.ts';
 
-const STAMP = /<!-- run (\S+), as of event (\d+) -->/;
+const STAMP = /<!-- run (\S+), as of event (\d+), sum (\w+) -->/;
 const TASK_LINE = /^\s*(?:[-*+]\s+)?task\s+(\d+)\s*:\s*(.*)$/i;
 const SYNONYMS: Record<string, TaskStatus> = {
   done: 'completed',
@@ -26,9 +27,17 @@ export function statusLine({ number, status, attempts, title, note }: TaskSummar
   return `- Task ${number}: ${status}${showsAttempts ? ` (${count(attempts, 'attempt')})` : ''} — ${oneLine(title)}${note ? ` — ${oneLine(note, 300)}` : ''}`;
 }
 
-/** The stamp says which moment the file shows, so that a person's edit can be told from a line that is merely stale. */
-export const statusPage = (run: RunRecord, lines: readonly string[], seq: number): string =>
-  `# Status: ${oneLine(run.title || run.source)}\n\n${lines.join('\n')}\n\n<!-- To steer the run, change a status to pending, skipped or completed. -->\n<!-- run ${run.id}, as of event ${seq} -->\n`;
+const sumOf = (text: string): string => createHash('sha1').update(text).digest('hex').slice(0, 12);
+
+/**
+ * The stamp says which moment the file shows, so that a person's edit can be told from a line that is merely stale. Its
+ * sum spares a long file that nobody has touched from being read line by line.
+ */
+export function statusPage(run: RunRecord, lines: readonly string[], seq: number): string {
+  const advice = '<!-- To steer the run, change a status to pending, skipped or completed. -->';
+  const text = `# Status: ${oneLine(run.title || run.source)}\n\n${lines.join('\n')}\n\n${advice}\n`;
+  return `${text}<!-- run ${run.id}, as of event ${seq}, sum ${sumOf(text)} -->\n`;
+}
 
 export type StatusLine = { line: number; number: number; words: string; status: TaskStatus | undefined };
 
@@ -56,10 +65,11 @@ export function isAheadOf(store: Store, text: string): boolean {
 /** What a person has changed in status.md, and what could not be understood. */
 export function readStatusEdits(store: Store, text: string): { decisions: Decision[]; problems: string[] } {
   const run = store.run.get();
-  const [, runId = run.id, stamp = store.journal.latest().seq] = STAMP.exec(text) ?? [];
+  const [, runId = run.id, stamp = store.journal.latest().seq, sum] = STAMP.exec(text) ?? [];
   const edits: ReturnType<typeof readStatusEdits> = { decisions: [], problems: [] };
   // The numbers in a file from before the plan was last read may mean other tasks.
-  if (runId !== run.id || Number(stamp) < run.revisedAt) return edits;
+  if (runId !== run.id || Number(stamp) < run.revisedAt || sum === sumOf(text.replace(STAMP, '').slice(0, -1)))
+    return edits;
 
   const shown = store.tasks.statusesAt(Number(stamp));
   for (const { line, number, words, status } of readStatusLines(text)) {

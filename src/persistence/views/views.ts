@@ -28,7 +28,7 @@ export class Views {
   readonly #layout: Layout;
   readonly #store: Store;
   readonly #secrets: Secrets;
-  #lines: string[] | undefined;
+  #lines: string[] = [];
   #linesAsOf = 0;
   /** status.md as it was last written, or as it was when its edits were last taken. */
   #knownStatus: string | undefined;
@@ -84,7 +84,8 @@ export class Views {
     }
     for (const key of stale) this.#writeTask(tasks.get(key), 'all');
     this.#writeSuiteLog();
-    this.#lines = undefined;
+    this.#lines = summaries.map(statusLine);
+    this.#linesAsOf = journal.latest().seq;
     this.#writeStatus();
   }
 
@@ -101,7 +102,7 @@ export class Views {
     if (event.type !== 'task.status') return;
     // The end of a passing attempt has just written the page, with this status.
     if (task && (event.status !== 'completed' || event.note)) this.#writeTask(task, 'none');
-    if ((this.#lines?.length ?? 0) <= SMALL_PLAN_TASKS) this.#writeStatus();
+    if (this.#lines.length <= SMALL_PLAN_TASKS) this.#writeStatus();
     else this.#timer ??= setTimeout(() => this.#tryToWriteStatus(), STATUS_INTERVAL_MS).unref();
   }
 
@@ -145,9 +146,7 @@ export class Views {
     this.#timer = undefined;
     const problems = this.takeStatusEdits();
     for (const message of problems) journal.commit(() => journal.log({ type: 'warning', message }));
-    if (this.#lines)
-      for (const task of tasks.changedSince(this.#linesAsOf)) this.#lines[task.number - 1] = statusLine(task);
-    this.#lines ??= tasks.summaries().map(statusLine);
+    for (const task of tasks.changedSince(this.#linesAsOf)) this.#lines[task.number - 1] = statusLine(task);
     this.#linesAsOf = journal.latest().seq;
     this.#knownStatus = this.#write(VIEW.status, statusPage(run.get(), this.#lines, this.#linesAsOf));
   }
@@ -179,6 +178,9 @@ export class Views {
 
   #replace(name: string, content: string | Buffer): void {
     const [draft, path] = [join(this.#layout.scratch, 'view'), join(this.#layout.folder, name)];
+    // Most of what a repair goes over is in order, and reading is cheaper than writing.
+    const isSameSize = fs.statSync(path, { throwIfNoEntry: false })?.size === Buffer.byteLength(content);
+    if (isSameSize && fs.readFileSync(path).equals(Buffer.from(content))) return;
     fs.writeFileSync(draft, content);
     if (!fs.existsSync(join(path, '..'))) fs.mkdirSync(join(path, '..'));
     fs.renameSync(draft, path);
