@@ -31,7 +31,15 @@ export const newRunId = (): string =>
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
 
-async function warningsFor(plan: Plan, { git, settings, branch }: Equipment): Promise<string[]> {
+function tickWarnings({ tasks, marks }: Plan, { settings }: Equipment): string[] {
+  const marked = new Set(marks.flatMap((mark) => mark.tasks));
+  const unmarked = settings.tick ? tasks.filter(({ number }) => !marked.has(number)) : [];
+  return unmarked.length > 0
+    ? [`There is no "passes" or "status" to tick in task ${list(unmarked.map(({ id }) => id))}.`]
+    : [];
+}
+
+async function checkoutWarnings(plan: Plan, { git, settings, branch }: Equipment): Promise<string[]> {
   if (!git) return settings.commit ? ['This folder is not in a git repository, so nothing will be committed.'] : [];
   const named = plan.tasks
     .filter((task) => !task.done)
@@ -80,7 +88,7 @@ export async function propose(
     model: model.name,
     baseUrl: model.baseUrl,
     commitsTo,
-    warnings: await warningsFor(plan, equipment),
+    warnings: [...tickWarnings(plan, equipment), ...(await checkoutWarnings(plan, equipment))],
   };
 }
 

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Decision } from '../../machines/vocabulary.ts';
 import { editsFor } from '../actors/decision/changes.ts';
@@ -6,16 +8,21 @@ import { refusalOf } from '../actors/decision/record-decision.ts';
 import { objectionTo } from '../actors/decision/weigh-decision.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { damaged } from '../persistence/damage.ts';
+import type { Layout } from '../persistence/layout.ts';
 import { isLocked } from '../persistence/lock.ts';
 import { progressOf } from '../persistence/progress.ts';
 import { Store } from '../persistence/store.ts';
 import { Views } from '../persistence/views/views.ts';
+import { matchTasks } from '../plan/compare.ts';
 import { Secrets } from '../rules/secrets.ts';
+import { oneLine } from '../text/printable.ts';
 import { drive, type Session } from './drive.ts';
 import { holding } from './holding.ts';
+import { parsePlan, readPlanFile } from './plan-file.ts';
 import { assertSameBranch, equipWithoutModel } from './preflight.ts';
 import { layoutFor, noRun, type ProjectOptions, readRun } from './project.ts';
 import { clearUp, mendFiles } from './recover.ts';
+import { findNamed } from './selection.ts';
 import { findTask } from './show.ts';
 
 const MAX_HINT_CHARS = 10_000;
@@ -48,12 +55,31 @@ async function carryOut(session: Session, store: Store, decision: Decision | und
   await drive(session, { store, views, equipment, opening: { hold: decision }, warnings: [] });
 }
 
+/** After an edit to the plan, a name may mean one task in the file and another in the run. */
+async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
+  const { source, bytes, specs, task } = readRun(layout, (store) => ({
+    source: store.run.get().source,
+    bytes: store.run.planBytes(),
+    specs: store.tasks.all().map(({ spec }) => spec),
+    task: findTask(store, name),
+  }));
+  const now = existsSync(resolve(layout.root, source)) ? readPlanFile(layout, source) : bytes;
+  const tasks = now.equals(bytes) ? [] : (await parsePlan(source, now)).tasks;
+  const written = findNamed(tasks, name);
+  const meant = written && matchTasks(specs, tasks).get(written);
+  if (!written || meant?.number === task.number || (!meant && tasks.length === specs.length)) return;
+  throw refused(
+    `${source} has changed: there, task ${name} is "${oneLine(written.title, 60)}", but in the run it is "${oneLine(task.title, 60)}". Run "agentic-flow resume" first, which reads the plan again.`,
+  );
+}
+
 /** Carries out a person's decision, or has the live run do so, and waits until that is stored. */
 export async function decide({ task, kind, hint, withChanges, ...project }: DecisionRequest): Promise<Verdict> {
   const layout = layoutFor(project);
   const { env } = process;
   if (hint && hint.length > MAX_HINT_CHARS)
     throw refused(`The hint has ${hint.length} characters, and the limit is ${MAX_HINT_CHARS}.`);
+  await assertUnambiguous(layout, task);
   const { decision, since } = readRun(layout, (store) => {
     const wanted: Decision = {
       id: randomUUID(),

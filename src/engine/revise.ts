@@ -1,5 +1,6 @@
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
+import type { Task } from '../persistence/tables/tasks.ts';
 import { matchTasks, wordingOf } from '../plan/compare.ts';
 import { runOrder } from '../plan/order.ts';
 import type { Plan, PlanTask } from '../plan/plan.ts';
@@ -9,11 +10,37 @@ const REPORTED_CHANGES = 50;
 
 const nameOf = ({ number, title }: PlanTask): string => `Task ${number} (${oneLine(title, 60)})`;
 
+const stepsIn = ({ body }: PlanTask): number => body.match(/^\s*[-*+] \[.\]/gm)?.length ?? 0;
+
+/** What an edit to a task means for its record, if anything. */
+function changeTo(
+  store: Store,
+  task: Task,
+  spec: PlanTask,
+): { words: string; decision?: 'accept' | 'retry' } | undefined {
+  const { status, spec: old } = task;
+  const isFinished = status === 'completed' || status === 'skipped';
+  if (spec.done && !old.done && !isFinished) {
+    // The tick may well be older than the rewind.
+    return store.attempts.isRewound(task.key)
+      ? { words: 'is ticked, but runs again since it was rewound' }
+      : { words: 'is now ticked', decision: 'accept' };
+  }
+  if (status === 'completed' && !spec.done) {
+    if (stepsIn(spec) > stepsIn(old)) return { words: 'has new steps, and runs again', decision: 'retry' };
+    if (old.done && task.attempts === 0 && task.note === null)
+      return { words: 'is no longer ticked', decision: 'retry' };
+  }
+  if (wordingOf(old) === wordingOf(spec)) return undefined;
+  if (isFinished) return { words: `is reworded, and stays ${status}` };
+  return { words: 'is reworded', decision: status === 'pending' ? undefined : 'retry' };
+}
+
 /**
  * Makes the stored tasks those of `plan`, and says what changed. Finished work stays finished. A failed task whose text
  * has changed gets fresh attempts, and an attempt at a task that has changed or gone is withdrawn.
  */
-export function revisePlan(store: Store, plan: Plan, isTicking: boolean): string[] {
+export function revisePlan(store: Store, plan: Plan): string[] {
   const { tasks, journal } = store;
   const { running } = progressOf(journal);
   const stored = new Map(tasks.all().map((task) => [task.spec, task]));
@@ -43,19 +70,10 @@ export function revisePlan(store: Store, plan: Plan, isTicking: boolean): string
     tasks.revise(task.key, spec, rank);
     if (old.number < lastOldNumber && old.number !== spec.number) changes.push(`${nameOf(spec)} has moved.`);
     lastOldNumber = old.number;
-    const isFinished = task.status === 'completed' || task.status === 'skipped';
-    // After a rewind, a tick may be one of the run's own that it has not taken away yet.
-    if (spec.done && !old.done && !isFinished && !(isTicking && store.attempts.isRewound(task.key))) {
-      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'accept', by: 'file' } });
-      changes.push(`${nameOf(spec)} is now ticked.`);
-    } else if (old.done && !spec.done && task.status === 'completed' && task.attempts === 0 && task.note === null) {
-      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'retry', by: 'file' } });
-      changes.push(`${nameOf(spec)} is no longer ticked.`);
-    } else if (wordingOf(old) !== wordingOf(spec)) {
-      if (!isFinished && task.status !== 'pending')
-        journal.post({ type: 'DECIDE', decision: { task: task.key, kind: 'retry', by: 'file' } });
-      changes.push(`${nameOf(spec)} is reworded${isFinished ? `, and stays ${task.status}` : ''}.`);
-    }
+    const change = changeTo(store, task, spec);
+    if (change?.decision)
+      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: change.decision, by: 'file' } });
+    if (change) changes.push(`${nameOf(spec)} ${change.words}.`);
   }
   tasks.link();
   const unreported = changes.length - REPORTED_CHANGES;

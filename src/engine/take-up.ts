@@ -83,7 +83,7 @@ export async function takeUp(
   let changes: string[] = [];
   journal.commit(() => {
     const next = { ...run, choices, config, planTests, suite, branch: equipment.branch };
-    changes = plan ? revisePlan(store, plan, equipment.settings.tick) : [];
+    changes = plan ? revisePlan(store, plan) : [];
     if (chosen || SELECTION_ENDS.includes(progressOf(journal).reason?.code)) store.tasks.choose(chosen);
     if (!plan) return store.run.set(next);
     if (changes.length > 0) journal.log({ type: 'plan.revised', changes });

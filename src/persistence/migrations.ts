@@ -4,7 +4,7 @@ import type { Database } from './database.ts';
 export type Migration = (db: Database) => void;
 
 /** The first entry leads from format 1 to format 2, and so on. An entry that has been released never changes. */
-export const MIGRATIONS: readonly Migration[] = [];
+const MIGRATIONS: readonly Migration[] = [];
 
 /** Covers the tables, the JSON in them, and the machines whose snapshots they hold. */
 export const FORMAT_VERSION = MIGRATIONS.length + 1;

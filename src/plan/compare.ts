@@ -14,9 +14,28 @@ function repeated(texts: readonly string[]): string[] {
   return texts.filter((text) => seen.size === seen.add(text).size);
 }
 
-function includesWords(text: string, part: string): boolean {
-  const wordsOf = (some: string): string[] => some.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-  return wordsOf(part).every((word) => wordsOf(text).includes(word));
+const MAKING = new Set(['add', 'create', 'write', 'implement', 'make', 'build']);
+
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** Whether two words differ only as a slip of the keys does: in one letter more or less, or in the order of two. */
+function isSlip(one: string, other: string): boolean {
+  const [short = '', long = ''] = [one, other].sort((a, b) => a.length - b.length);
+  if (short.length < 4 || /\d/.test(short + long)) return false;
+  const mended = (index: number): string[] => [
+    long.slice(0, index) + long.slice(index + 1),
+    long.slice(0, index) + long.charAt(index + 1) + long.charAt(index) + long.slice(index + 2),
+  ];
+  return [...long].some((_, index) => mended(index).includes(short));
+}
+
+/** Whether one title is the other with words added, a slip mended, or another word for "add". */
+function isRewording(one: string, other: string): boolean {
+  const isSame = (a: string, b: string): boolean => a === b || (MAKING.has(a) && MAKING.has(b)) || isSlip(a, b);
+  const includes = (whole: string[], part: string[]): boolean =>
+    part.every((word) => whole.some((candidate) => isSame(word, candidate)));
+  const [a, b] = [wordsOf(one), wordsOf(other)];
+  return includes(a, b) || includes(b, a);
 }
 
 /**
@@ -43,6 +62,8 @@ export function matchTasks(before: readonly PlanTask[], after: readonly PlanTask
       matches.set(task, old);
     }
   };
+  const groupOf = ({ groups }: PlanTask): string => groups.at(-1)?.title.replace(/\d+/g, '') ?? '';
+  matchBy((task) => `${groupOf(task)}\n${wordingOf(task)}`);
   matchBy(wordingOf);
   matchBy((task) => words(task.title));
   const sharedBodies = new Set([before, after].flatMap((tasks) => repeated(tasks.map((task) => words(task.body)))));
@@ -50,7 +71,7 @@ export function matchTasks(before: readonly PlanTask[], after: readonly PlanTask
   // Mere likeness is not enough: "Add GET /users" must not pass its record on to "Add DELETE /users".
   matchBy(
     (task) => task.id,
-    (old, task) => includesWords(old.title, task.title) || includesWords(task.title, old.title),
+    (old, task) => isRewording(old.title, task.title),
   );
   return matches;
 }

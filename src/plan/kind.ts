@@ -19,17 +19,21 @@ const BY_HAND = [
   /^(visually (verify|check|inspect|confirm)|ask (the )?\w+ to|get (sign-?off|approval))\b/i,
   /手動.*(確認|テスト|検証)|手动.*(测试|验证)|수동.*(테스트|확인)|вручную|ручн\S+ (провер|тестир)|manuell\S* (test|prüf)|\b(prueba|verificación|teste|test|vérification)s? manu[ae]l/i,
 ];
-const COMMIT =
-  /^((git |final )?commit( (all|the|your|these|everything|changes|work|and|to git|with)\b.*)?|(submit|check in) (all |the )*changes)\W*$/i;
+const COMMIT_WORDS =
+  any(`all the your these it this everything final changes? work code and to in git with a message prepare
+  repository for version control push open create pull request PR tag`);
+const COMMIT = new RegExp(`^((git |final )?commit|(submit|check in)(?=.*changes))(\\W+${COMMIT_WORDS}\\b)*\\W*$`, 'i');
 const LEAVES_THE_MACHINE = /\b(push|pull request|PR|publish|tag|release)\b/i;
 const RUNS_THE_TESTS = [
   new RegExp(`^(re-?)?(run|execute)\\b.*\\b${CHECKS}\\b`, 'i'),
   new RegExp(`^(verify|ensure|confirm|check|make sure)\\b.*\\b${CHECKS}\\b.*\\b(pass(es|ing)?|green|fail)\\b`, 'i'),
   /^(final )?checkpoint\s*($|[-–—:])/i,
 ];
+/** "Run the tests in parallel" asks for a change to how they are run. */
+const HOW_THEY_RUN = /\b(in parallel|in CI|on (every|each)|automatically|nightly|faster|concurrently)\b/i;
 /** Tests that the engine's own command is unlikely to run. */
 const OTHER_TESTS =
-  /\b(load|performance|stress|penetration|usability|accessibility|browser|device|staging|production|coverage)\b/i;
+  /\b(e2e|end.to.end|integration|smoke|load|performance|stress|penetration|usability|accessibility|browser|device|staging|production|coverage)\b/i;
 const SAYS_ONLY_VERIFY = new RegExp(`^(${GENERIC}\\b\\W*)+$`, 'i');
 
 /**
@@ -42,6 +46,7 @@ export function kindOf(whole: string, prose: string, hasCommands: boolean): Kind
   if (ASKS_FOR_EDIT.test(title)) return 'edit';
   if (BY_HAND.some((words) => words.test(title))) return 'manual';
   if (STEP_ASKS_FOR_EDIT.test(prose.replace(/\n\s*/g, '\n'))) return 'edit';
+  if (HOW_THEY_RUN.test(title)) return 'edit';
   if (COMMIT.test(title)) return LEAVES_THE_MACHINE.test(title) ? 'manual' : 'commit';
   if (RUNS_THE_TESTS.some((words) => words.test(title)) && (hasCommands || !OTHER_TESTS.test(title))) return 'verify';
   const isOnlyCommands = /^(run|verify|check|confirm)\b/i.test(title) && prose.trim() === '';

@@ -6,7 +6,7 @@ function pairsOf(text: string): Set<string> {
 }
 
 /** Scores texts from 0 to 1 by the share of letter pairs that they have in common with `model`. */
-export function likenessTo(model: string): (text: string) => number {
+function likenessTo(model: string): (text: string) => number {
   const wanted = pairsOf(model);
   return (text) => {
     const pairs = pairsOf(text);

@@ -19,7 +19,10 @@ test('retry needs no key, starts nothing, and gives the next attempt the hint', 
   const project = await halted();
   project.script(writeParts(2));
   const { code, stdout } = await project.start(['retry', '1', '--hint', 'Try "good".'], process.env).ended;
-  expect([code, stdout]).toEqual([0, 'Task 1 gets fresh attempts, with your hint.\nNext: agentic-flow resume\n']);
+  expect([code, stdout]).toEqual([
+    0,
+    'Task 1 (Write part 1) gets fresh attempts, with your hint.\nNext: agentic-flow resume\n',
+  ]);
   expect(await project.status()).toMatchObject({
     state: 'paused',
     tasks: [{ status: 'pending' }, { status: 'pending' }],
@@ -163,4 +166,19 @@ describe('rewind', () => {
     }
     expect([...lengths]).toEqual([3, 6]);
   });
+});
+
+test('a tick from before a rewind does not undo it', async () => {
+  const project = new Project({ files: { 'plan.md': 'Test: `true`\n- [ ] A\n' }, script: writeParts(1) });
+  await project.run();
+  project.edit('plan.md', '[ ]', '[x]');
+  await on(project, 'rewind', 1);
+  await project.resume();
+  expect(project.has('parts/1.txt')).toBe(true);
+});
+
+test('a number that means another task since the plan was edited is refused', async () => {
+  const project = await halted();
+  project.edit('plan.md', '## Task 1', '## Task 0: First\n\n## Task 1');
+  await expect(on(project, 'skip', 2)).rejects.toThrow(/has changed.*"Write part 1".*"Write part 2"/);
 });

@@ -109,3 +109,17 @@ test('an edited plan keeps finished work through insertion, removal, reordering 
   );
   expect(project.read('.agentic/attempts/task_04_attempt_1.md')).toContain('parts/1.txt');
 });
+
+test('a step that is added to a finished task is run before it is ticked', async () => {
+  const project = new Project({
+    files: { 'plan.md': 'Test: `true`\n## Task 1: A\n- [ ] One\n' },
+    script: [1, 2].flatMap((attempt) => replies({ task: 1, attempt }, create(`${attempt}`, 'x'))),
+  });
+  await project.run({ tick: true });
+  project.edit('plan.md', 'One', 'One\n- [ ] Two');
+  await project.resume();
+  expect([project.commits(), project.read('plan.md').match(/\[.\]/g)]).toEqual([
+    ['A', 'A'],
+    ['[x]', '[x]'],
+  ]);
+});

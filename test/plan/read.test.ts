@@ -155,6 +155,13 @@ test.each([
     '- [ ] Add __init__.py, src/**/*.js and List<T> <b>now</b>\n- [ ] [Link](x)',
     ['1 Add __init__.py, src/**/*.js and List<T> now', '2 Link'],
   ],
+  [
+    'words that are no done mark',
+    '## Task 1: Set it to DONE\n## Task 2: Show a ✅\n## Task 3: C\n**Status:** Complete',
+    ['1 Set it to DONE', '2 Show a ✅', '3 C ✓'],
+  ],
+  ['a heading that is no check section', '## Success page\n- [ ] A', ['1 A']],
+  ['a dependency in passing', '## Task 1: A\n**Depends on:** Node 18 being installed', ['1 A']],
   ['colour codes', '\x1b[1m## Task 1: A\x1b[0m\n## Task 2: B', ['1 A', '2 B']],
   ['JSON under a comment', '// made by a tool\n["A"]', ['1 A']],
   ['JSON in its fence', '```json\n["A"]\n```\n', ['1 A']],
@@ -189,6 +196,9 @@ test.each([
       'Commit log viewer',
       'Run the linter',
       'Run load tests',
+      'Run the e2e tests',
+      'Run tests in parallel in CI',
+      'Commit the generated lockfile and bump version',
       'Run jobs in parallel',
     ],
   ],
@@ -278,4 +288,8 @@ describe('properties', () => {
     });
     fc.assert(property, { ...RUNS, numRuns: 3000 });
   });
+});
+
+test('a task that is struck through is dropped', () => {
+  expect(read('- [ ] ~~A~~\n- [ ] B ~~c~~').tasks.map(({ isDropped }) => isDropped)).toEqual([true, false]);
 });

@@ -1,6 +1,7 @@
 import type { decisionEffects } from '../../../machines/decision.ts';
 import type { Decision } from '../../../machines/vocabulary.ts';
 import type { Store } from '../../persistence/store.ts';
+import { oneLine } from '../../text/printable.ts';
 import { count } from '../../text/wording.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 import { rewoundBy } from './changes.ts';
@@ -40,7 +41,7 @@ export const recordDecision: Actor<typeof decisionEffects.recordDecision> = (
   { decision, attempt },
   step,
 ) => {
-  const { number } = store.tasks.get(decision.task);
+  const { number, title } = store.tasks.get(decision.task);
   step.record(() => {
     const key = attempt === null ? undefined : { task: decision.task, attempt };
     const commit = key ? store.attempts.get(key).commitId : null;
@@ -50,7 +51,7 @@ export const recordDecision: Actor<typeof decisionEffects.recordDecision> = (
       store.attempts.note(key, { outcome: 'passed', summary, endedAtMs: Date.now() });
       store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
     }
-    const message = `Task ${number} ${deed}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`;
+    const message = `Task ${number} (${oneLine(title, 60)}) ${deed}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`;
     store.journal.log({
       type: 'decision',
       id: decision.id,

@@ -2,6 +2,23 @@ import { checkPlan } from '../../engine/check.ts';
 import { print, printJson } from '../display/output.ts';
 import { readingLines } from '../display/reading.ts';
 
+/** What programs may rely on. */
+const FIELDS = [
+  'number',
+  'id',
+  'title',
+  'done',
+  'line',
+  'kind',
+  'files',
+  'isScoped',
+  'dependsOn',
+  'tests',
+  'isOptional',
+  'isParallel',
+  'expectsFailure',
+] as const;
+
 export async function check(
   plan: string | undefined,
   { json, test }: { json?: boolean; test?: string },
@@ -9,39 +26,9 @@ export async function check(
   const reading = await checkPlan({ plan, test });
   if (!json) return print(readingLines(reading).join('\n'));
   const { dialect, leftOut } = reading.plan;
-  const tasks = reading.plan.tasks.map((task) => {
-    const {
-      number,
-      id,
-      title,
-      done,
-      line,
-      kind,
-      files,
-      isScoped,
-      dependsOn,
-      tests,
-      isOptional,
-      isParallel,
-      expectsFailure,
-    } = task;
-    const groups = task.groups.map((group) => group.title);
-    return {
-      number,
-      id,
-      title,
-      done,
-      line,
-      kind,
-      groups,
-      files,
-      isScoped,
-      dependsOn,
-      tests,
-      isOptional,
-      isParallel,
-      expectsFailure,
-    };
-  });
+  const tasks = reading.plan.tasks.map((task) => ({
+    ...Object.fromEntries(FIELDS.map((field) => [field, task[field]])),
+    groups: task.groups.map((group) => group.title),
+  }));
   printJson({ plan: reading.source, dialect, tests: reading.suite, tasks, leftOut });
 }

@@ -3,7 +3,7 @@ import type { Omission } from '../plan.ts';
 import type { Outline } from './outline.ts';
 
 const FIELD =
-  /^\s*(?:>\s*)?([-*+•]\s+(?:\[.\]\s+)?)?([*_]{0,2})(files?|tests?|depends(?: on)?|dependencies|blocked by|expect|expected|run|kind)[*_]{0,2}\s?[:：][*_]{0,2}(.*)$/i;
+  /^\s*(?:>\s*)?([-*+•]\s+(?:\[.\]\s+)?)?([*_]{0,2})(files?|tests?|depends(?: on)?|dependencies|blocked by|expect|expected|run|kind|status)[*_]{0,2}\s?[:：][*_]{0,2}(.*)$/i;
 const ITEM = /^\s*(?:[-*+•]|\d+[.)])\s+(?:\[.\]\s+)?(.*)$/;
 const FILE_VERB = /^[*_]*(create|modify|test|delete|remove|update|edit|add|new|rename|move)[*_]*:/i;
 const NOTHING = /^[`*_]*(none|nothing|n\/a|no dependencies|[-–—])(?![\w/.-]*[\w/])/i;

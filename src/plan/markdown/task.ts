@@ -18,6 +18,9 @@ const MEANT_TO_FAIL =
   /\b(write|add|create) (a |the )?failing (\w+ )?tests?\b|\b(tests?|they|it) (must|should|will) fail\b(?! (if|when|with|on|for)\b)|\((must|should) fail\b|\b(verify|confirm|ensure) (that )?(they|it|(the |all |new )*tests?) fails?\b(?! (if|when|with|on|for)\b)/i;
 const ALSO_MAKES_THEM_PASS = /\b(implement|make (them|it|the tests?) pass|then)\b/i;
 
+/** As in "Set the state to DONE", where it is no mark. */
+const ENDS_ON_A_WORD_ABOUT_DONE = /\b(to|as|a|an|the|with) (DONE|COMPLETED?|✅)$/;
+
 export const DONE_SUFFIX =
   /\s*(?:[-–—:]\s*)?(?:(?<=[^\p{Lu}\s]\s*[-–—:]?\s)(?:DONE|COMPLETED?)|(?<=[-–—:]\s?)(?:DONE|[Dd]one)|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[✅✔✓]\uFE0F?(?:\s*(?:DONE|COMPLETED?|Done|Completed?))?)$/u;
 
@@ -55,12 +58,12 @@ function commandsIn(
 }
 
 /** "Depends:" must name tasks. Under other labels, prose is as likely: "Dependencies: the yaml package". */
-function needsOf({ fields, title }: Section, { dialect, leftOut }: Context): string[] | null {
+function needsOf({ fields, title }: Section, { leftOut }: Context): string[] | null {
   const lists = fields
     .filter(({ name }) => /^(depend|blocked)/.test(name))
     .flatMap(({ name, value, items, line, isPlain }) => {
       const names = (value === '' ? items : [value]).flatMap(namesIn);
-      const isStrict = name !== 'dependencies' && (isPlain || dialect === 'agentic-flow');
+      const isStrict = name !== 'dependencies' && isPlain;
       if (isStrict || names.every((one) => ID.test(one))) return [names];
       const mentioned = Array.from(value.matchAll(/\btask (\d+(?:\.\d+)*)/gi), ([, id = '']) => id);
       if (mentioned.length > 0 && !NEGATED.test(value)) return [mentioned];
@@ -106,7 +109,8 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
   const { outline, dialect } = context;
   const isUnderlined = node.type === 'heading' && !/^\s*#/.test(outline.lines[node.line] ?? '');
   const body = textBetween(outline, node.line + (isUnderlined ? 2 : 1), end);
-  const unmarked = node.box ? section.title : section.title.replace(DONE_SUFFIX, '');
+  const unmarked =
+    node.box || ENDS_ON_A_WORD_ABOUT_DONE.test(section.title) ? section.title : section.title.replace(DONE_SUFFIX, '');
   const title = unmarked.replace(TAGS, '').replace(/\s*\[checkpoint: \w+\]$/, '') || node.text;
 
   const fieldLines = new Set(
@@ -143,8 +147,9 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
       node.box?.isTicked ??
       (unmarked !== section.title ||
         node.text.startsWith('✅') ||
+        fields.some(({ name, value }) => name === 'status' && /^\W*(done|completed?)\W*$/i.test(value)) ||
         (boxes.length > 0 && boxes.every(({ box }) => box?.isTicked))),
-    isDropped: false,
+    isDropped: /^[\s#*+-]*(\[.\] )?~~.*~~\s*$/.test(firstLine.slice(0, 2000)),
     isOptional: section.isOptional || node.box?.isOptional === true || /[([]optional[)\]]/i.test(title),
     isParallel: /\[P\]|\(P\)/i.test(unmarked.match(TAGS)?.join('') ?? ''),
     priority: null,

@@ -2,7 +2,7 @@ import { type Form, type Label, labelOf } from './labels.ts';
 import { ancestorsOf, type Node } from './outline.ts';
 
 const CHECK_TOPIC =
-  /(acceptance|success|definition of done|done when|(completion|exit) criteria|verification|validation commands|post[- ]completion)\b/i;
+  /(acceptance|success(?= (criteria|metrics|measures)|\W*$)|definition of done|done when|(completion|exit) criteria|verification|validation commands|post[- ]completion)\b/i;
 const CHECK_HEADING = new RegExp(
   `^\\P{L}*((final|manual|overall|testing|tests?|quality|validation|and|user)\\P{L}+)*${CHECK_TOPIC.source}`,
   'iu',
