@@ -15,7 +15,7 @@ import { summaryLines } from '../display/summary.ts';
 type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; only?: string };
 
 // Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
-setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
+setFlagsFromString('--heap-growing-percent=30');
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
