@@ -3,7 +3,8 @@ import { withFault } from './faults.ts';
 import { sweep } from './sweep.ts';
 
 sweep('a full disk at every write stops the run with its cause, and loses nothing', async (project, at) => {
-  const { error } = await withFault({ at, isCrash: false }, () => project.run());
+  const { writes, error } = await withFault({ at, isCrash: false }, () => project.run());
+  if (writes.length < at) return expect(error).toBeUndefined();
   expect(error, `write ${at}`).toMatchObject({
     name: 'AgenticFlowError',
     message: expect.stringMatching(/no space left.*Nothing is lost/),

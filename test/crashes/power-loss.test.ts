@@ -7,7 +7,7 @@ const RECOVERY_WRITES = 37;
 
 sweep('a power cut at every write, and another during recovery, changes nothing', async (project, at) => {
   const [first, second] = at % 2 === 0 ? ['empty', 'old'] : ['old', 'empty'];
-  const { writes } = await withFault({ at, powerLoss: first }, () => project.run());
-  expect(writes).toHaveLength(at);
+  const { writes, error } = await withFault({ at, powerLoss: first }, () => project.run());
+  expect(error !== undefined).toBe(writes.length === at);
   await withFault({ at: 1 + ((at * 7) % RECOVERY_WRITES), powerLoss: second }, () => project.run());
 });

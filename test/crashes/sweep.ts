@@ -5,7 +5,10 @@ import { withFault } from './faults.ts';
 
 const SLICES = 10;
 
-/** Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one. */
+/**
+ * Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one.
+ * A run may be over a few writes early, since the number of git's folders that it syncs depends on its commits' ids.
+ */
 export function sweep(name, strike) {
   test.each(range(SLICES))(
     `${name}, tenth %i`,

@@ -21,7 +21,11 @@ const stream =
   (response) =>
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames(events));
 
-async function serve(provider, respond, env = { ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY }) {
+async function serve(
+  provider,
+  respond,
+  { env = { ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY }, modelTimeout = 60 } = {},
+) {
   const requests = [];
   const server = createServer(async (request, response) => {
     requests.push({ headers: request.headers, body: await json(request) });
@@ -32,7 +36,7 @@ async function serve(provider, respond, env = { ANTHROPIC_API_KEY: KEY, OPENAI_A
   const settings = withDefaults({
     model: `${provider}/m`,
     baseUrl: `http://127.0.0.1:${server.address().port}`,
-    modelTimeout: 1,
+    modelTimeout,
   });
   const { ask } = connect('/', settings, env, new Secrets(env));
   return {
@@ -57,7 +61,7 @@ describe.each(['anthropic', 'openai', 'openai-compatible'])('%s', (provider) => 
       /Busy/,
     ],
   ])('a server that %s is unavailable', async (_, respond, message) => {
-    const { ask, requests } = await serve(provider, respond);
+    const { ask, requests } = await serve(provider, respond, message.test('no answer') ? { modelTimeout: 2 } : {});
     expect([await ask(), requests.length]).toEqual([
       { failure: 'unavailable', message: expect.stringMatching(message), retryAfterMs: null },
       1,
@@ -93,9 +97,11 @@ describe.each(['anthropic', 'openai', 'openai-compatible'])('%s', (provider) => 
     for (const name of ['OPENAI_CUSTOM_HEADERS', 'ANTHROPIC_CUSTOM_HEADERS']) vi.stubEnv(name, 'x-team: private');
     onTestFinished(() => vi.unstubAllEnvs());
     const { ask, requests } = await serve(provider, stream(), {
-      ...process.env,
-      ANTHROPIC_API_KEY: KEY,
-      OPENAI_API_KEY: KEY,
+      env: {
+        ...process.env,
+        ANTHROPIC_API_KEY: KEY,
+        OPENAI_API_KEY: KEY,
+      },
     });
     await ask();
     expect(JSON.stringify(requests)).toContain(KEY);
