@@ -2,20 +2,22 @@ import { assign, enqueueActions, raise, setup } from 'xstate';
 import { z } from 'zod';
 import type { Kind } from '../src/plan/plan.ts';
 import { decisionMachine } from './decision.ts';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
+import { effect, outcomeIs, reasonOf } from './effect.ts';
 import { type TaskOutput, taskMachine } from './task.ts';
 import { Decision, type PauseEvent, Policy, Reason, type ResumeEvent } from './vocabulary.ts';
 
-/** What is next: a task that nothing blocks, with why it failed if it did; or only what needs a person; or nothing. */
-export type Outlook =
-  | { kind: 'task'; task: number; taskKind: Kind; spent: number; reason?: Reason }
-  | { kind: 'needsPerson'; reason: Reason }
-  | { kind: 'finished' };
+/** `reason` is why the task has failed, if it has. `isSurveyed` is unset if the suite has not run on this commit. */
+type NextTask = { kind: 'task'; task: number; taskKind: Kind; spent: number; isSurveyed: boolean; reason?: Reason };
+
+/** What is next: a task that nothing blocks; or only tasks that a person holds up; or the end, with whatever still waits. */
+export type Outlook = NextTask | { kind: 'needsPerson'; reason: Reason } | { kind: 'finished'; reason?: Reason };
 
 export const runEffects = {
   findNextTask: effect<undefined, Outlook>(),
   tickPlan: effect<undefined>(),
-  runSuite: effect<undefined, { kind: 'green' } | { kind: 'red'; detail: string }>(),
+  surveySuite: effect<undefined>(),
+  confirmSuite: effect<{ isSecondTry: boolean }, { kind: 'green' | 'red' } | { kind: 'untested'; reason: Reason }>(),
+  findRepair: effect<undefined, NextTask | { kind: 'noRepair'; reason: Reason }>(),
 };
 
 export const RunContext = z.strictObject({
@@ -26,8 +28,11 @@ export const RunContext = z.strictObject({
   /** Set while a process has taken the run up only to carry out decisions. */
   isHeld: z.boolean(),
   isTickDue: z.boolean(),
-  /** Whether the last thing that happened to the project was a passing gate. */
+  /** Whether the suite has run since a person could last have changed the project. */
+  isSurveyed: z.boolean(),
+  /** Whether the last thing that happened to the project was a green suite. */
   isGreen: z.boolean(),
+  isSecondTry: z.boolean(),
   reason: Reason.nullable(),
 });
 type Context = z.infer<typeof RunContext>;
@@ -53,6 +58,21 @@ const childId = (task: number): string => `task.${task}`;
 const tasksInTheWayOf = ({ task, kind, withChanges }: Decision, running: number[]): number[] =>
   kind === 'rewind' || withChanges ? running : running.filter((other) => other === task);
 
+/** A higher limit reopens a task that ran out of attempts, but not one that broke the rules. */
+const mayStart = ({ policy }: Context, next: Partial<Omit<NextTask, 'kind'>> & { kind: string }): next is NextTask =>
+  next.kind === 'task' &&
+  (next.spent ?? 0) < policy.maxAttempts &&
+  [undefined, 'ATTEMPTS_EXHAUSTED', 'SUITE_RED'].includes(next.reason?.code);
+
+const haltFor = {
+  target: 'halted',
+  actions: {
+    type: 'noteReason',
+    params: ({ event }: { event: { output: { kind: string } } }): Reason =>
+      reasonOf({ reason: { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }, ...event.output }),
+  },
+} as const;
+
 export const runMachine = setup({
   types: {} as { context: Context; input: { policy: Policy }; events: RunEvent; tags: 'resting' },
   actors: { ...runEffects, task: taskMachine, decision: decisionMachine },
@@ -67,26 +87,24 @@ export const runMachine = setup({
     isPaused: ({ context }) => context.reason !== null,
     isHeld: ({ context }) => context.isHeld && context.decisions.length === 0,
     isBusy: ({ context }) => context.running.length > 0,
-    isGreen: ({ context }) => context.isGreen && !context.policy.mustConfirm,
-    // A higher limit reopens a task that ran out of attempts, but not one that broke the rules.
-    mayStart: ({ context }, next: Outlook) =>
-      next.kind === 'task' &&
-      next.spent < context.policy.maxAttempts &&
-      (next.reason?.code ?? 'ATTEMPTS_EXHAUSTED') === 'ATTEMPTS_EXHAUSTED',
+    isSecondTry: ({ context }) => context.isSecondTry,
+    needsSurvey: ({ context }, next: Outlook) => mayStart(context, next) && !(context.isSurveyed && next.isSurveyed),
+    mayStart: ({ context }, next: { kind: string }) => mayStart(context, next),
+    isUnconfirmed: ({ context }, next: Outlook) => next.kind === 'finished' && !context.isGreen,
   },
   actions: {
     rethink: raise({ type: 'RETHINK' }),
-    startTask: enqueueActions(({ context, enqueue }, next: Outlook) => {
+    startTask: enqueueActions(({ context, enqueue }, next: Outlook | { kind: 'noRepair' }) => {
       if (next.kind !== 'task') return;
       const input = { task: next.task, kind: next.taskKind, spent: next.spent, policy: context.policy };
       enqueue.spawnChild('task', { id: childId(next.task), input });
       enqueue.assign({ running: [...context.running, next.task] });
     }),
-    releaseTask: enqueueActions(({ context, enqueue }, { task, isTested }: TaskOutput) => {
+    releaseTask: enqueueActions(({ context, enqueue }, { task, isGreen }: TaskOutput) => {
       enqueue.stopChild(childId(task));
       enqueue.assign({
         running: context.running.filter((other) => other !== task),
-        isGreen: isTested,
+        isGreen: isGreen && !context.policy.mustConfirm,
         isTickDue: true,
       });
     }),
@@ -107,11 +125,19 @@ export const runMachine = setup({
         reason: withdrawn.length < running.length ? reason : null,
       });
     }),
-    dropDecision: assign(({ context }) => ({ decisions: context.decisions.slice(1), isGreen: false, isTickDue: true })),
+    dropDecision: assign(({ context }) => ({
+      decisions: context.decisions.slice(1),
+      isSurveyed: false,
+      isGreen: false,
+      isTickDue: true,
+    })),
     hold: assign({ isHeld: true }),
     noteTicked: assign({ isTickDue: false }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
-    forgetGreen: assign({ isGreen: false }),
+    noteSurveyed: assign({ isSurveyed: true, isTickDue: true }),
+    noteGreen: assign({ isGreen: true, isTickDue: true }),
+    noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
+    forgetSuite: assign({ isSurveyed: false, isGreen: false }),
   },
 }).createMachine({
   id: 'run',
@@ -122,7 +148,9 @@ export const runMachine = setup({
     decisions: [],
     isHeld: false,
     isTickDue: false,
+    isSurveyed: false,
     isGreen: false,
+    isSecondTry: false,
     reason: null,
   }),
   on: {
@@ -190,55 +218,77 @@ export const runMachine = setup({
         src: 'findNextTask',
         input: undefined,
         onDone: [
+          { guard: { type: 'needsSurvey', params: ({ event }) => event.output }, target: 'surveying' },
           {
             guard: { type: 'mayStart', params: ({ event }) => event.output },
             target: 'working',
             actions: { type: 'startTask', params: ({ event }) => event.output },
           },
+          { guard: outcomeIs('task'), ...haltFor },
           {
-            guard: outcomeIs('task'),
-            target: 'halted',
-            actions: {
-              type: 'noteReason',
-              params: ({ event }) =>
-                reasonOf({ reason: { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }, ...event.output }),
-            },
+            guard: { type: 'isUnconfirmed', params: ({ event }) => event.output },
+            target: 'confirming',
+            actions: { type: 'noteTry', params: false },
           },
           {
-            guard: outcomeIs('needsPerson'),
+            guard: ({ event }) => event.output.reason !== undefined,
             target: 'paused',
             actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
           },
-          { guard: 'isGreen', target: 'completed' },
-          { target: 'confirming' },
+          { target: 'completed' },
         ],
+      },
+    },
+    surveying: {
+      description: 'The suite runs before a task does, so that the task can be held to how it stood.',
+      invoke: {
+        id: 'surveySuite',
+        src: 'surveySuite',
+        input: undefined,
+        onDone: { target: 'dispatching', actions: 'noteSurveyed' },
       },
     },
     working: { description: 'Tasks are running, each as a child machine.' },
     confirming: {
-      description: 'No task is left, but no gate has just passed, so the test suite has the last word.',
+      description: 'No task is left, and the suite has the last word. A failure is tried once more.',
       invoke: {
-        id: 'runSuite',
-        src: 'runSuite',
+        id: 'confirmSuite',
+        src: 'confirmSuite',
+        input: ({ context }) => ({ isSecondTry: context.isSecondTry }),
+        onDone: [
+          { guard: outcomeIs('green'), target: 'dispatching', actions: 'noteGreen' },
+          {
+            guard: outcomeIs('untested'),
+            target: 'paused',
+            actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
+          },
+          { guard: 'isSecondTry', target: 'repairing' },
+          { target: 'confirming', reenter: true, actions: { type: 'noteTry', params: true } },
+        ],
+      },
+    },
+    repairing: {
+      description: 'The suite is red, so one closing task gets its failures, unless that has been tried.',
+      invoke: {
+        id: 'findRepair',
+        src: 'findRepair',
         input: undefined,
         onDone: [
-          { guard: outcomeIs('green'), target: 'completed' },
           {
-            target: 'halted',
-            actions: {
-              type: 'noteReason',
-              params: ({ event }) => ({ code: 'SUITE_RED', message: detailOf(event.output) }),
-            },
+            guard: { type: 'mayStart', params: ({ event }) => event.output },
+            target: 'working',
+            actions: { type: 'startTask', params: ({ event }) => event.output },
           },
+          haltFor,
         ],
       },
     },
     paused: {
       description: 'Something waits for a person. Running tasks keep their place.',
       tags: 'resting',
-      entry: 'forgetGreen',
+      entry: 'forgetSuite',
     },
-    halted: { description: 'A task has failed, or the suite is red.', tags: 'resting', entry: 'forgetGreen' },
-    completed: { description: 'Every task is finished, and the tests pass.', tags: 'resting', entry: 'forgetGreen' },
+    halted: { description: 'A task has failed, or the suite is red.', tags: 'resting', entry: 'forgetSuite' },
+    completed: { description: 'Every task is finished, and the tests pass.', tags: 'resting', entry: 'forgetSuite' },
   },
 });

@@ -24,6 +24,8 @@ export type Answer =
 export type ToolOutcome =
   | { kind: 'answered' }
   | { kind: 'patchStored' }
+  /** A step of set-up has been taken, and the call is still to be answered. */
+  | { kind: 'advanced' }
   | { kind: 'violation'; detail: string }
   | { kind: 'unsafe'; detail: string }
   | { kind: 'disturbed' }
@@ -192,6 +194,7 @@ export const subAgentMachine = setup({
         input: ({ context }) => ({ ...keyOf(context), conversation: context.conversation, call: context.call }),
         onDone: [
           { guard: outcomeIs('patchStored'), target: 'writingPatch' },
+          { guard: outcomeIs('advanced'), target: 'goingOn' },
           {
             guard: outcomeIs('violation'),
             target: 'goingOn',

@@ -2,8 +2,17 @@ import { assign, forwardTo, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { commitEffects } from './commit-effects.ts';
 import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
+import { gateMachine } from './gate.ts';
 import { subAgentMachine } from './sub-agent.ts';
-import { type AttemptKey, type PauseEvent, Policy, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+import {
+  type AttemptKey,
+  type PauseEvent,
+  Policy,
+  Proviso,
+  type Reason,
+  type ResumeEvent,
+  Setback,
+} from './vocabulary.ts';
 
 /** How often a branch may move under one attempt before a person is asked what keeps moving it. */
 const MAX_BRANCH_MOVES = 3;
@@ -18,8 +27,8 @@ export const taskEffects = {
   openAttempt: effect<{ task: number }, { attempt: number }>(),
   /** `thwarted` is no change either, but not for want of trying. */
   inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }>(),
-  runGateCommand: effect<AttemptKey & { command: number }, { kind: 'failed' | 'moreToRun' | 'allPassed' }>(),
-  completeTask: effect<AttemptKey>(),
+  completeTask: effect<AttemptKey & { proviso: Proviso }>(),
+  undoSetup: effect<AttemptKey>(),
   closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean }>(),
   failTask: effect<{ task: number; code: Reason['code'] }>(),
   deferTask: effect<{ task: number; isManual: boolean }>(),
@@ -28,14 +37,14 @@ export const taskEffects = {
 
 export const TaskContext = z.strictObject({
   task: z.int(),
-  kind: z.enum(['edit', 'verify', 'commit', 'manual']),
+  kind: z.enum(['edit', 'verify', 'commit', 'manual', 'repair']),
   policy: Policy,
   attempt: z.int(),
   /** Failed attempts that count against the limit. */
   spent: z.int(),
   idleAttempts: z.int(),
   hasChanges: z.boolean(),
-  command: z.int(),
+  proviso: Proviso,
   haveHooksRun: z.boolean(),
   branchMoves: z.int(),
   setback: Setback.nullable(),
@@ -43,7 +52,7 @@ export const TaskContext = z.strictObject({
 });
 type Context = z.infer<typeof TaskContext>;
 
-export type TaskOutput = { task: number; isTested: boolean };
+export type TaskOutput = { task: number; isGreen: boolean };
 
 const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
 
@@ -65,14 +74,14 @@ export const taskMachine = setup({
     output: TaskOutput;
     events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' };
   },
-  actors: { ...taskEffects, proposer: subAgentMachine },
+  actors: { ...taskEffects, proposer: subAgentMachine, gate: gateMachine },
   guards: {
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
     isManual: ({ context }) => context.kind === 'manual',
     isCommitTask: ({ context }) => context.kind === 'commit',
     // Only if its commands fail does a verify task get a sub-agent, to mend what they found.
     mayPassAsItIs: ({ context }) => context.kind === 'verify' && context.spent === 0,
-    isVerified: ({ context }) => context.kind === 'verify' && !context.hasChanges,
+    needsNoChange: ({ context: { kind, hasChanges } }) => (kind === 'verify' || kind === 'repair') && !hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
     findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
       idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
@@ -86,8 +95,8 @@ export const taskMachine = setup({
   actions: {
     adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
     beginAttempt: assign((_, attempt: number) => ({ attempt, haveHooksRun: false, branchMoves: 0, setback: null })),
-    beginGate: assign((_, hasChanges: boolean) => ({ command: 0, hasChanges })),
-    countCommand: assign({ command: ({ context }) => context.command + 1 }),
+    beginGate: assign((_, hasChanges: boolean) => ({ hasChanges })),
+    noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
     countBranchMove: assign({ branchMoves: ({ context }) => context.branchMoves + 1 }),
     countAttempt: assign(({ context }) => ({
       spent: context.spent + (isSpent(context) ? 1 : 0),
@@ -110,13 +119,13 @@ export const taskMachine = setup({
     attempt: 0,
     idleAttempts: 0,
     hasChanges: false,
-    command: 0,
+    proviso: 'suite',
     haveHooksRun: false,
     branchMoves: 0,
     setback: null,
     isWithdrawn: false,
   }),
-  output: ({ context }) => ({ task: context.task, isTested: context.attempt > 0 && context.setback === null }),
+  output: ({ context }) => ({ task: context.task, isGreen: context.setback === null && context.proviso === 'none' }),
   on: { RESUME: { actions: 'adoptPolicy' }, WITHDRAW: { actions: 'noteWithdrawn' } },
   initial: 'sorting',
   states: {
@@ -189,21 +198,37 @@ export const taskMachine = setup({
           },
         },
         testing: {
-          description: "The gate: the engine runs the task's test commands and the plan's, one a step.",
+          description: 'The gate judges the work.',
+          on: {
+            PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
+            RESUME: { actions: ['adoptPolicy', forwardTo('gate')] },
+          },
           invoke: {
-            id: 'runGateCommand',
-            src: 'runGateCommand',
-            input: ({ context }) => ({ ...keyOf({ context }), command: context.command }),
+            id: 'gate',
+            src: 'gate',
+            input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
             onDone: [
-              { guard: outcomeIs('failed'), ...rollBackFor('testsFailed') },
-              { guard: outcomeIs('moreToRun'), target: 'testing', reenter: true, actions: 'countCommand' },
-              { guard: 'isVerified', target: '#task.completing' },
-              { guard: 'hasNoChanges', ...rollBackFor('nothingToChange') },
-              { guard: 'leavesGitAlone', target: '#task.completing' },
-              { guard: 'haveHooksRun', target: 'preparingCommit' },
-              { target: 'runningHooks' },
+              {
+                guard: ({ event }) => event.output.setback === null,
+                target: 'tested',
+                actions: { type: 'noteProviso', params: ({ event }) => event.output.proviso },
+              },
+              {
+                target: '#task.rollingBack',
+                actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
+              },
             ],
           },
+        },
+        tested: {
+          description: 'The work has passed. Is there anything to commit?',
+          always: [
+            { guard: 'needsNoChange', target: '#task.completing' },
+            { guard: 'hasNoChanges', ...rollBackFor('nothingToChange') },
+            { guard: 'leavesGitAlone', target: '#task.completing' },
+            { guard: 'haveHooksRun', target: 'preparingCommit' },
+            { target: 'runningHooks' },
+          ],
         },
         runningHooks: {
           description: "The repository's commit hooks see the change. What they alter is tested again.",
@@ -290,8 +315,13 @@ export const taskMachine = setup({
       },
     },
     completing: {
-      description: 'The task is recorded as completed.',
-      invoke: { id: 'completeTask', src: 'completeTask', input: keyOf, onDone: 'completed' },
+      description: 'The task is recorded as completed, or as provisional. A green suite confirms earlier tasks too.',
+      invoke: {
+        id: 'completeTask',
+        src: 'completeTask',
+        input: ({ context }) => ({ ...keyOf({ context }), proviso: context.proviso }),
+        onDone: 'completed',
+      },
     },
     rollingBack: {
       description: 'Each file gets its old bytes back, unless somebody else has changed it.',
@@ -305,9 +335,13 @@ export const taskMachine = setup({
             target: 'closing',
             actions: { type: 'noteKeptFiles', params: ({ event }) => detailOf(event.output) },
           },
-          { target: 'closing' },
+          { target: 'undoingSetup' },
         ],
       },
+    },
+    undoingSetup: {
+      description: 'If the attempt changed what is installed, set-up runs again for the old manifests.',
+      invoke: { id: 'undoSetup', src: 'undoSetup', input: keyOf, onDone: 'closing' },
     },
     closing: {
       description: 'The attempt is written up, for the user and for the next attempt.',
@@ -346,7 +380,10 @@ export const taskMachine = setup({
       invoke: {
         id: 'failTask',
         src: 'failTask',
-        input: ({ context }) => ({ task: context.task, code: haltOf(context) ?? 'ATTEMPTS_EXHAUSTED' }),
+        input: ({ context }) => ({
+          task: context.task,
+          code: haltOf(context) ?? (context.kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED'),
+        }),
         onDone: 'failed',
       },
     },
@@ -369,7 +406,7 @@ export const taskMachine = setup({
       },
     },
     waiting: { description: 'Only a person can say that this task is done.', type: 'final' },
-    completed: { description: 'The task is done.', type: 'final' },
+    completed: { description: 'The task is done, at least provisionally.', type: 'final' },
     failed: { description: 'No attempt passed, and none of their changes is left.', type: 'final' },
     withdrawn: { description: 'A person took the task away from the run.', type: 'final' },
   },

@@ -7,6 +7,8 @@ export const Reason = z.strictObject({
     'PLAN_VIOLATION',
     'UNSAFE_OPERATION',
     'SUITE_RED',
+    'NO_TEST_COMMAND',
+    'TESTS_CHANGED',
     'USER_CHANGES',
     'GIT_BLOCKED',
     'STATE_REBUILT',
@@ -30,7 +32,9 @@ export const Policy = z.strictObject({
   maxOutageMs: z.number(),
   shouldCommit: z.boolean(),
   shouldTick: z.boolean(),
-  /** Set if a task's passing gate does not show that the whole project passes. */
+  /** Set if a change to protected tests is never left for a person to accept. */
+  hasStrictTests: z.boolean(),
+  /** Set if the project may change after a task's gate, as through a post-commit hook. */
   mustConfirm: z.boolean(),
 });
 export type Policy = z.infer<typeof Policy>;
@@ -39,6 +43,8 @@ export type Policy = z.infer<typeof Policy>;
 export const Setback = z.strictObject({
   kind: z.enum([
     'testsFailed',
+    'testsWeakened',
+    'setupFailed',
     'noChange',
     'nothingToChange',
     'hookRefused',
@@ -78,3 +84,7 @@ export type ResumeEvent = { type: 'RESUME'; policy: Policy };
 
 /** Travels up the tree when a machine cannot go on without a person. */
 export type PauseEvent = { type: 'PAUSE'; reason: Reason };
+
+/** What a task that has passed its gate still waits for: a green suite, or a person's word on its changes to tests. */
+export const Proviso = z.enum(['none', 'suite', 'person']);
+export type Proviso = z.infer<typeof Proviso>;

@@ -9,7 +9,8 @@ const ROWS = [
   ['src/actors'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
-  ['src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
+  ['src/gate'],
+  ['src/results', 'src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
   ['src/text'],
   ['src/errors'],
 ];
@@ -20,6 +21,8 @@ const OWNERS = {
   undici: 'src/models',
   'better-sqlite3': 'src/persistence',
   commander: 'src/cli',
+  'tap-parser': 'src/results',
+  saxes: 'src/results',
 };
 
 const folderOf = (path) =>

@@ -1,5 +1,7 @@
-import type { AttemptKey } from '../../machines/vocabulary.ts';
+import type { AttemptKey, Reason } from '../../machines/vocabulary.ts';
 import { historiesOf } from '../patch/change-set.ts';
+import type { Store } from '../persistence/store.ts';
+import { list } from '../text/wording.ts';
 import { bringTo, holds, readState } from '../workspace/files.ts';
 import { committedSince, positionOf } from '../workspace/git/status.ts';
 import type { Checkout } from './scope.ts';
@@ -33,3 +35,8 @@ export async function restore(
     ),
   ];
 }
+
+export const usersChangesIn = (store: Store, { task }: AttemptKey, paths: readonly string[]): Reason => ({
+  code: 'USER_CHANGES',
+  message: `Task ${store.tasks.get(task).number} needs to edit ${list(paths)}, where you have uncommitted changes. Commit them, or put them aside with "git stash push --include-untracked -- FILE".`,
+});

@@ -7,7 +7,8 @@ import type { Secrets } from '../rules/secrets.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Access } from '../workspace/access.ts';
 import type { Git } from '../workspace/git/git.ts';
-import type { Runner } from '../workspace/runner.ts';
+import type { Strays } from '../workspace/strays.ts';
+import type { Tester } from '../workspace/tester.ts';
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
 export type Checkout = { root: string; store: Store; git: Git | undefined };
@@ -17,7 +18,8 @@ export type Scope = Checkout & {
   run: RunRecord;
   settings: Settings;
   model: Connection;
-  runner: Runner;
+  tester: Tester;
+  strays: Strays;
   access: Access;
   secrets: Secrets;
 };
@@ -30,8 +32,3 @@ export const inAttempt = (store: Store, { task, attempt }: AttemptKey): AttemptK
   task: store.tasks.get(task).number,
   attempt,
 });
-
-/** The gate's commands. The task's own come first, as they are the quickest to fail. */
-export const commandsFor = ({ store, run }: Scope, task: number): string[] => [
-  ...new Set([...store.tasks.get(task).spec.tests, ...run.suite]),
-];

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Decision } from '../../machines/vocabulary.ts';
 import { printable } from '../text/printable.ts';
 
@@ -13,14 +13,23 @@ function seconds(text: string): number {
   throw new InvalidArgumentError('It must be a number of seconds above 0.');
 }
 
-const withSettings = (command: Command): Command =>
+const withModel = (command: Command): Command =>
   command
     .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
     .option('--base-url <url>', "the provider's address")
+    .option('--model-timeout <seconds>', 'silence allowed from the model (default: 300)', seconds);
+
+const withEquipment = (command: Command): Command =>
+  withModel(command)
     .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
-    .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
-    .option('--model-timeout <seconds>', 'silence allowed from the model (default: 300)', seconds)
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', seconds)
+    .addOption(
+      new Option('--sandbox <mode>', 'confine tests with bubblewrap (default: auto)').choices(['auto', 'on', 'off']),
+    );
+
+const withSettings = (command: Command): Command =>
+  withEquipment(command)
+    .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
     .option('--tick', 'write done marks into the plan')
     .option('--no-commit', 'leave git alone')
@@ -65,6 +74,12 @@ export function program(): Command {
     .description("show a task's attempts, diffs, test output and cost")
     .argument('<task>', 'its number or id')
     .action(async (task) => (await import('./commands/show.ts')).show(task));
+
+  withEquipment(root.command('doctor'))
+    .description('check git, the test command, the sandbox, the key and the model')
+    .argument('[plan]', 'a plan whose test command is to be checked')
+    .option('--json', 'print JSON')
+    .action(async (plan, flags) => (await import('./commands/doctor.ts')).doctor(plan, flags));
 
   const decision = (kind: Decision['kind'], description: string): Command =>
     root

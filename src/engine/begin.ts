@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { AgenticFlowError } from '../errors/error.ts';
 import { Store } from '../persistence/store.ts';
+import type { RunRecord } from '../persistence/tables/run.ts';
 import { runOrder } from '../plan/order.ts';
 import type { Plan } from '../plan/plan.ts';
 import { isNamedBy } from '../rules/paths.ts';
@@ -10,13 +11,12 @@ import { statusOf } from '../workspace/git/status.ts';
 import type { Session } from './drive.ts';
 import { type Equipment, equip } from './preflight.ts';
 import { select } from './selection.ts';
-import { assertTestable, suiteOf } from './suite.ts';
+import { type Commands, commandsOf } from './suite.ts';
 
 /** What a new run would do, for a person to approve. */
-export type Proposal = {
+export type Proposal = Commands & {
   source: string;
   plan: Plan;
-  suite: string[];
   model: string;
   baseUrl: string | undefined;
   commitsTo: string | null;
@@ -65,13 +65,10 @@ export async function propose(
   { source, bytes, plan }: Pick<NewRun, 'source' | 'bytes' | 'plan'>,
 ): Promise<NewRun> {
   const choices = override(session.config, session.flags);
-  const suite = suiteOf(session.layout, choices, plan.tests);
-  assertTestable(suite, () => plan.tasks);
   const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, (task) => task.done);
-  const equipment = await equip(session.layout, choices, session.env);
+  const equipment = await equip(session.layout, { choices, env: session.env, source });
   const { model, git, settings, branch, secrets } = equipment;
-  const stored = JSON.stringify([choices, bytes.toString()]);
-  if (secrets.mask(stored) !== stored) {
+  if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
     throw new AgenticFlowError(
       'BAD_SETTINGS',
       'The plan or a setting holds an API key, and both are stored. Take the key out, and refer to its variable.',
@@ -82,39 +79,62 @@ export async function propose(
     source,
     bytes,
     plan,
-    suite,
+    ...commandsOf(session.layout, choices, plan.tests),
     equipment,
     chosen,
     model: model.name,
     baseUrl: model.baseUrl,
     commitsTo,
-    warnings: [...tickWarnings(plan, equipment), ...(await checkoutWarnings(plan, equipment))],
+    warnings: [
+      ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
+      ...tickWarnings(plan, equipment),
+      ...(await checkoutWarnings(plan, equipment)),
+    ],
   };
+}
+
+type Origin = Pick<NewRun, 'source' | 'bytes' | 'plan' | 'suite' | 'equipment'> &
+  Pick<RunRecord, 'id' | 'choices' | 'config' | 'branch'>;
+
+/** Writes a run into a new store, and gives the keys of its tasks by their numbers. */
+export function fillRun(
+  { run, tasks }: Store,
+  { bytes, plan, equipment, choices, ...origin }: Origin,
+): Map<number, number> {
+  const { title, preamble, tests: planTests } = plan;
+  run.set({
+    ...origin,
+    startedAtMs: Date.now(),
+    title,
+    preamble,
+    planTests,
+    isSandboxed: equipment.tester.sandbox !== undefined,
+    revisedAt: 0,
+    choices: { ...choices, model: equipment.model.name },
+  });
+  run.setPlanBytes(bytes);
+  const keys = new Map(runOrder(plan.tasks).map((task, rank) => [task.number, tasks.add(task, rank)]));
+  tasks.link();
+  return keys;
 }
 
 export function createRun(
   { layout, config, flags }: Session,
-  { source, bytes, plan, suite, model, equipment, chosen }: NewRun,
+  { source, bytes, plan, suite, equipment, chosen }: NewRun,
 ): Store {
-  return Store.create(layout.database, ({ run, tasks }) => {
-    const { title, preamble, tests: planTests } = plan;
-    const choices = { ...override(config, flags), model };
-    run.set({
+  return Store.create(layout.database, (store) => {
+    const choices = override(config, flags);
+    fillRun(store, {
       id: newRunId(),
-      startedAtMs: Date.now(),
       source,
-      title,
-      preamble,
-      planTests,
+      bytes,
+      plan,
       suite,
-      revisedAt: 0,
+      equipment,
       choices,
       config,
       branch: equipment.branch,
     });
-    run.setPlanBytes(bytes);
-    for (const [rank, task] of runOrder(plan.tasks).entries()) tasks.add(task, rank);
-    tasks.link();
-    tasks.choose(chosen);
+    store.tasks.choose(chosen);
   });
 }

@@ -3,14 +3,15 @@ import type { Plan } from '../plan/plan.ts';
 import { readConfig } from './config.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
 import { layoutFor, type ProjectOptions } from './project.ts';
-import { suiteOf } from './suite.ts';
+import { type Commands, commandsOf } from './suite.ts';
 
-export type Reading = { source: string; plan: Plan; suite: string[] };
+export type Reading = Commands & { source: string; plan: Plan };
 
 /** Reads a plan as a run would, and changes nothing. */
 export async function checkPlan(options: ProjectOptions & { plan?: string; test?: string }): Promise<Reading> {
   const layout = layoutFor(options);
   const source = sourceOf(layout, options.plan ?? defaultSource(layout, lastSourceOf(layout)));
   const plan = await parsePlan(source, readPlanFile(layout, source));
-  return { source, plan, suite: suiteOf(layout, { test: options.test ?? readConfig(layout).test }, plan.tests) };
+  const config = readConfig(layout);
+  return { source, plan, ...commandsOf(layout, { ...config, test: options.test ?? config.test }, plan.tests) };
 }

@@ -39,7 +39,7 @@ const refused = (message: string): AgenticFlowError => new AgenticFlowError('DEC
 /** Takes the run up to carry out the decisions in its inbox, and starts no task. */
 async function carryOut(session: Session, store: Store, decision: Decision | undefined): Promise<void> {
   const { layout, env } = session;
-  const equipment = await equipWithoutModel(layout, store.run.get().choices, env);
+  const equipment = await equipWithoutModel(layout, { ...store.run.get(), env });
   await assertSameBranch(store.run.get(), equipment);
   const checkout = { root: layout.root, store, git: equipment.git };
   // What can be refused already is refused here, so that the run stays just as it was.

@@ -12,6 +12,7 @@ import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
 import { hasHook } from '../workspace/git/hooks.ts';
+import { Strays } from '../workspace/strays.ts';
 import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
 import type { Equipment } from './preflight.ts';
 import { type Status, statusOf } from './status.ts';
@@ -54,6 +55,7 @@ export async function drive(
     root: layout.root,
     store,
     run,
+    strays: new Strays(layout.root, git),
     access: new Access(layout.root, run.source, git),
   };
   const policy: Policy = {
@@ -62,7 +64,8 @@ export async function drive(
     maxOutageMs: settings.outageTimeout * 1000,
     shouldCommit: settings.commit && git !== undefined,
     shouldTick: settings.tick,
-    mustConfirm: run.suite.length === 0 || (git !== undefined && hasHook(git, 'post-commit')),
+    hasStrictTests: settings.strictTests,
+    mustConfirm: git !== undefined && hasHook(git, 'post-commit'),
   };
 
   try {

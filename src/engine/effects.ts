@@ -1,11 +1,17 @@
 import { DecisionContext, type decisionEffects } from '../../machines/decision.ts';
+import { GateContext, type gateEffects } from '../../machines/gate.ts';
 import { RunContext, type runEffects } from '../../machines/run.ts';
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
 import { TaskContext, type taskEffects } from '../../machines/task.ts';
 import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
 import { weighDecision } from '../actors/decision/weigh-decision.ts';
+import { listTrials } from '../actors/gate/list-trials.ts';
+import { runTrial, runTrialAsTheyWere } from '../actors/gate/run-trial.ts';
+import { setUp, undoSetup } from '../actors/gate/set-up.ts';
+import { weighTrials } from '../actors/gate/weigh-trials.ts';
 import { findNextTask } from '../actors/run/find-next-task.ts';
-import { runSuite } from '../actors/run/run-suite.ts';
+import { findRepair } from '../actors/run/find-repair.ts';
+import { confirmSuite, surveySuite } from '../actors/run/run-suite.ts';
 import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
 import { askModel } from '../actors/sub-agent/ask-model.ts';
@@ -21,13 +27,16 @@ import { landCommit } from '../actors/task/land-commit.ts';
 import { openAttempt } from '../actors/task/open-attempt.ts';
 import { prepareCommit } from '../actors/task/prepare-commit.ts';
 import { rollBack } from '../actors/task/roll-back.ts';
-import { runGateCommand } from '../actors/task/run-gate-command.ts';
 import { runHooks } from '../actors/task/run-hooks.ts';
 import { deferTask, serveTask } from '../actors/task/settle-task.ts';
 import type { ContextSchemas } from '../persistence/restorable.ts';
 import type { Effects, Step } from '../persistence/runtime.ts';
 
-type Declared = typeof runEffects & typeof taskEffects & typeof subAgentEffects & typeof decisionEffects;
+type Declared = typeof runEffects &
+  typeof taskEffects &
+  typeof subAgentEffects &
+  typeof gateEffects &
+  typeof decisionEffects;
 
 const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   findNextTask,
@@ -37,10 +46,17 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   refuseDecision,
   deferTask,
   serveTask,
-  runSuite,
+  surveySuite,
+  confirmSuite,
+  findRepair,
   openAttempt,
   inspectChanges,
-  runGateCommand,
+  setUp,
+  listTrials,
+  runTrial,
+  runTrialAsTheyWere,
+  weighTrials,
+  undoSetup,
   runHooks,
   prepareCommit,
   landCommit,
@@ -60,6 +76,7 @@ export const CONTEXTS: ContextSchemas = {
   run: RunContext,
   task: TaskContext,
   'sub-agent': SubAgentContext,
+  gate: GateContext,
   decision: DecisionContext,
 };
 
@@ -78,6 +95,9 @@ export const HELD_EFFECTS: { [Name in keyof Declared]?: typeof untilAborted } = 
   openConversation: untilAborted,
   askModel: untilAborted,
   useTool: untilAborted,
-  runGateCommand: untilAborted,
-  runSuite: untilAborted,
+  setUp: untilAborted,
+  runTrial: untilAborted,
+  runTrialAsTheyWere: untilAborted,
+  surveySuite: untilAborted,
+  confirmSuite: untilAborted,
 };

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { AgenticFlowError } from '../errors/error.ts';
 import { type Connection, connect } from '../models/connect.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -7,20 +8,25 @@ import { type Choices, type Settings, withDefaults } from '../settings/settings.
 import { Git, GitError } from '../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../workspace/git/status.ts';
 import { Runner } from '../workspace/runner.ts';
+import { secretsOfProject } from '../workspace/secrets-files.ts';
+import { Tester } from '../workspace/tester.ts';
+import { confine } from './confinement.ts';
 
 /** What a run needs from the outside world. Gathering it checks it, and changes nothing. */
 export type Equipment = {
   settings: Settings;
   secrets: Secrets;
   model: Connection;
-  runner: Runner;
+  tester: Tester;
+  /** Set if there should be a sandbox, and is none. */
+  sandboxWarning: string | undefined;
   git: Git | undefined;
   branch: string | null;
 };
 
 const notReady = (message: string): AgenticFlowError => new AgenticFlowError('GIT_NOT_READY', message);
 
-async function assertCanCommit(git: Git): Promise<void> {
+export async function assertCanCommit(git: Git): Promise<void> {
   if (!git.isAtLeast(2, 36)) {
     throw notReady(
       `Git ${git.version.join('.')} cannot make a commit that survives a power cut. Install 2.36 or later, or pass --no-commit.`,
@@ -36,31 +42,39 @@ async function assertCanCommit(git: Git): Promise<void> {
   });
 }
 
-async function equipWith(layout: Layout, settings: Settings, secrets: Secrets, model: Connection): Promise<Equipment> {
+/** What there is to equip: the settings, the environment, and the plan's file. */
+export type Order = { choices: Choices; env: Environment; source: string };
+
+async function equipWith(
+  layout: Layout,
+  { choices, env, source }: Order,
+  connectTo: (settings: Settings, secrets: Secrets) => Connection,
+): Promise<Equipment> {
+  const [settings, secrets] = [withDefaults(choices), new Secrets(env, secretsOfProject(layout.root))];
+  const model = connectTo(settings, secrets);
   const runner = new Runner(layout, secrets, settings.passEnv);
   const git = await Git.find(runner);
   if (git && settings.commit) await assertCanCommit(git);
-  return { settings, secrets, model, runner, git, branch: git ? (await positionOf(git)).branch : null };
+  const { sandbox, sandboxWarning } = await confine(runner, git, settings, resolve(layout.root, source));
+  const tester = new Tester(runner, sandbox, settings, secrets);
+  return { settings, secrets, model, tester, sandboxWarning, git, branch: git ? (await positionOf(git)).branch : null };
 }
 
-export async function equip(layout: Layout, choices: Choices, env: Environment): Promise<Equipment> {
-  const [settings, secrets] = [withDefaults(choices), new Secrets(env)];
-  return equipWith(layout, settings, secrets, connect(layout.root, settings, env, secrets));
-}
+export const equip = (layout: Layout, order: Order): Promise<Equipment> =>
+  equipWith(layout, order, (settings, secrets) => connect(layout.root, settings, order.env, secrets));
 
 /** For work that asks no model, and so needs no key. */
-export function equipWithoutModel(layout: Layout, choices: Choices, env: Environment): Promise<Equipment> {
+export function equipWithoutModel(layout: Layout, order: Order): Promise<Equipment> {
   const unreachable = (): never => {
     throw new Error('No model is connected');
   };
-  const model = {
-    name: choices.model ?? '',
+  return equipWith(layout, order, ({ model: name = '' }) => ({
+    name,
     baseUrl: undefined,
     ask: unreachable,
     costUsd: unreachable,
     contextTokens: unreachable,
-  };
-  return equipWith(layout, withDefaults(choices), new Secrets(env), model);
+  }));
 }
 
 /** A run goes on only on its own branch, unless that has been renamed. */

@@ -12,10 +12,10 @@ import { look } from '../workspace/places.ts';
 import { awaitRemnants } from '../workspace/process-group.ts';
 
 /**
- * A hook that was cut off may have rewritten the attempt's files. What was written while it lived is the hook's and not
+ * A hook or set-up that was cut off may have rewritten the attempt's files. What was written while it lived is its own and not
  * the user's, so it goes into the files' history, from where they can be brought back to what was tested.
  */
-function disownHookEdits({ root, store }: Checkout, attempt: Attempt, lastAliveMs: number): void {
+function disownEdits({ root, store }: Checkout, attempt: Attempt, lastAliveMs: number): void {
   store.journal.commit(() => {
     for (const history of historiesOf(store.edits.of(attempt))) {
       const state = readState(root, history.path);
@@ -29,13 +29,13 @@ function disownHookEdits({ root, store }: Checkout, attempt: Attempt, lastAliveM
 /** Clears up after an engine that died: waits for its processes to end, and only then removes the locks that they left. */
 export async function clearUp(layout: Layout, checkout: Checkout): Promise<void> {
   const { store, git } = checkout;
-  const hooks = (await awaitRemnants(layout.scratch)).filter(({ kind }) => kind === 'hook');
+  const writers = (await awaitRemnants(layout.scratch)).filter(({ kind }) => kind === 'hook' || kind === 'setup');
   const { type, atMs } = store.journal.latest();
   if (git && type !== 'run.stopped' && progressOf(store.journal).isLanding)
     clearLandingLocks(git, store.run.get().branch, atMs);
   for (const attempt of store.attempts.open()) {
-    if (hooks.length > 0 && attempt.commitId === null)
-      disownHookEdits(checkout, attempt, Math.max(...hooks.map((hook) => hook.lastAliveMs)));
+    if (writers.length > 0 && attempt.commitId === null)
+      disownEdits(checkout, attempt, Math.max(...writers.map(({ lastAliveMs }) => lastAliveMs)));
   }
   rmSync(layout.scratch, { recursive: true, force: true });
   mkdirSync(layout.scratch);

@@ -1,6 +1,6 @@
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
-import type { Task } from '../persistence/tables/tasks.ts';
+import { isSettled, type Task } from '../persistence/tables/tasks.ts';
 import { matchTasks, wordingOf } from '../plan/compare.ts';
 import { runOrder } from '../plan/order.ts';
 import type { Plan, PlanTask } from '../plan/plan.ts';
@@ -19,14 +19,14 @@ function changeTo(
   spec: PlanTask,
 ): { words: string; decision?: 'accept' | 'retry' } | undefined {
   const { status, spec: old } = task;
-  const isFinished = status === 'completed' || status === 'skipped';
+  const isFinished = isSettled(status);
   if (spec.done && !old.done && !isFinished) {
     // The tick may well be older than the rewind.
     return store.attempts.isRewound(task.key)
       ? { words: 'is ticked, but runs again since it was rewound' }
       : { words: 'is now ticked', decision: 'accept' };
   }
-  if (status === 'completed' && !spec.done) {
+  if ((status === 'completed' || status === 'provisional') && !spec.done) {
     if (stepsIn(spec) > stepsIn(old)) return { words: 'has new steps, and runs again', decision: 'retry' };
     if (old.done && task.attempts === 0 && task.note === null)
       return { words: 'is no longer ticked', decision: 'retry' };
@@ -75,6 +75,8 @@ export function revisePlan(store: Store, plan: Plan): string[] {
       journal.post({ type: 'DECIDE', decision: { task: task.key, kind: change.decision, by: 'file' } });
     if (change) changes.push(`${nameOf(spec)} ${change.words}.`);
   }
+  const [repair, last] = [tasks.repair(), plan.tasks.length + 1];
+  if (repair) tasks.revise(repair.key, { ...repair.spec, number: last }, last);
   tasks.link();
   const unreported = changes.length - REPORTED_CHANGES;
   return unreported > 0 ? [...changes.slice(0, REPORTED_CHANGES), `There are ${unreported} more changes.`] : changes;

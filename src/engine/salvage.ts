@@ -5,22 +5,22 @@ import type { Reason } from '../../machines/vocabulary.ts';
 import { fingerprintOf } from '../actors/task/commit-message.ts';
 import { type Layout, VIEW } from '../persistence/layout.ts';
 import { Store } from '../persistence/store.ts';
-import type { TaskStatus } from '../persistence/tables/tasks.ts';
+import { isSettled, type TaskStatus } from '../persistence/tables/tasks.ts';
 import { readMeta } from '../persistence/views/meta.ts';
 import { readStatusLines } from '../persistence/views/status-file.ts';
-import { runOrder } from '../plan/order.ts';
 import type { PlanTask } from '../plan/plan.ts';
 import { override, parseChoices } from '../settings/settings.ts';
 import { plainText } from '../text/encoding.ts';
 import { count, list } from '../text/wording.ts';
-import { commitsOfRun } from '../workspace/git/commit.ts';
+import { commitsOfRun, type RunCommit } from '../workspace/git/commit.ts';
 import type { Git } from '../workspace/git/git.ts';
 import { statusOf } from '../workspace/git/status.ts';
 import { archiveDamaged } from './archive.ts';
-import { newRunId } from './begin.ts';
+import { fillRun, newRunId } from './begin.ts';
 import type { Session } from './drive.ts';
 import { defaultSource, parsePlan, readPlanFile } from './plan-file.ts';
 import { equip } from './preflight.ts';
+import { commandsOf } from './suite.ts';
 
 const Meta = z.object({
   runId: z
@@ -33,7 +33,7 @@ const Meta = z.object({
   settings: z.unknown().optional(),
 });
 
-type Standing = { status: TaskStatus | undefined; attempts: number };
+type Standing = { status: TaskStatus | undefined; attempts: number; needsPerson: boolean };
 
 function readView({ folder }: Layout, name: string): Buffer | undefined {
   const path = join(folder, name);
@@ -49,12 +49,15 @@ async function standingsOf(
 ): Promise<Standing[]> {
   const text = plainText(readView(layout, VIEW.status) ?? Buffer.alloc(0)) ?? '';
   const lines = new Map(readStatusLines(text).map((line) => [line.number, line]));
-  const commits = git ? await commitsOfRun(git, runId) : new Map<string, number[]>();
+  const commits = git ? await commitsOfRun(git, runId) : new Map<string, RunCommit[]>();
   return tasks.map((task) => {
     const line = lines.get(task.number);
-    const committedAttempt = commits.get(fingerprintOf(task))?.shift();
-    const attempts = Number(/\((\d+) attempt/.exec(line?.words ?? '')?.[1] ?? committedAttempt ?? 0);
-    return { status: committedAttempt === undefined ? line?.status : 'completed', attempts };
+    const commit = commits.get(fingerprintOf(task))?.shift();
+    const attempts = Number(/\((\d+) attempt/.exec(line?.words ?? '')?.[1] ?? commit?.attempt ?? 0);
+    const isConfirmed = line?.status === 'completed' || (line?.status !== 'provisional' && commit?.proviso === 'none');
+    const needsPerson =
+      !isConfirmed && (commit?.proviso === 'person' || Boolean(line?.words.includes('until you accept')));
+    return { status: !commit ? line?.status : isConfirmed ? 'completed' : 'provisional', attempts, needsPerson };
   });
 }
 
@@ -64,7 +67,7 @@ async function pauseFor(
   git: Git | undefined,
   source: string,
 ): Promise<Reason | undefined> {
-  const open = standings.findIndex(({ status }) => status !== 'completed' && status !== 'skipped');
+  const open = standings.findIndex(({ status }) => !status || !isSettled(status));
   if (open < 0 || (!git && standings.every(({ status }) => status !== undefined && status !== 'in progress')))
     return undefined;
   const changed = git
@@ -91,7 +94,8 @@ export async function salvage(
   const bytes = readView(layout, VIEW.plan) ?? readPlanFile(layout, source);
   const plan = await parsePlan(source, bytes);
   const choices = override(meta.settings ? parseChoices(meta.settings, '.agentic/meta.json') : config, flags);
-  const { git, branch, model } = await equip(layout, choices, env);
+  const equipment = await equip(layout, { choices, env, source });
+  const { git } = equipment;
   const [origin] = meta.runId?.split('+') ?? [];
   const standings = await standingsOf(layout, plan.tasks, git, origin);
   const pause = await pauseFor(standings, git, source);
@@ -99,35 +103,27 @@ export async function salvage(
   // The id grows, as the attempts' numbers begin again; its first part still finds the run's commits.
   const id = origin ? `${origin}+${newRunId().slice(-6)}` : newRunId();
   const draft = resolve(layout.scratch, `${id}.db`);
-  Store.create(draft, ({ run, tasks }) => {
-    const { title, preamble, tests: planTests } = plan;
-    run.set({
+  Store.create(draft, (store) => {
+    const { suite } = commandsOf(layout, choices, plan.tests);
+    const branch = meta.branch ?? equipment.branch;
+    for (const [number, key] of fillRun(store, {
       id,
-      startedAtMs: Date.now(),
       source,
-      title,
-      preamble,
-      planTests,
-      suite: [],
-      revisedAt: 0,
-      choices: { ...choices, model: model.name },
+      bytes,
+      plan,
+      suite,
+      equipment,
+      choices,
       config,
-      branch: meta.branch ?? branch,
-    });
-    run.setPlanBytes(bytes);
-    for (const [rank, task] of runOrder(plan.tasks).entries()) {
-      const key = tasks.add(task, rank);
-      const { status, attempts = 0 } = standings[task.number - 1] ?? {};
+      branch,
+    })) {
+      const { status, attempts = 0, needsPerson } = standings[number - 1] ?? {};
       if (status === undefined || status === 'pending' || status === 'in progress') continue;
-      tasks.count(key, { attempts, spent: status === 'failed' ? attempts : 0 });
-      const reason = { code: 'ATTEMPTS_EXHAUSTED', message: `Task ${task.number} had failed.` } as const;
-      tasks.setStatus(
-        key,
-        status,
-        status === 'failed' ? { reason } : { note: 'recovered from status.md and the commits' },
-      );
+      store.tasks.count(key, { attempts, spent: status === 'failed' ? attempts : 0 });
+      const reason = { code: 'ATTEMPTS_EXHAUSTED', message: `Task ${number} had failed.` } as const;
+      const note = `${needsPerson ? 'until you accept it; ' : ''}recovered from status.md and the commits`;
+      store.tasks.setStatus(key, status, status === 'failed' ? { reason } : { note, needsPerson });
     }
-    tasks.link();
   }).db.close();
   const kept = archiveDamaged(layout, `${id}-damaged`);
   fs.renameSync(draft, layout.database);

@@ -1,25 +1,23 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { commandOf, MANIFESTS, setupsFor } from '../gate/setups.ts';
 import type { Layout } from '../persistence/layout.ts';
-import type { PlanTask } from '../plan/plan.ts';
 import type { Choices } from '../settings/settings.ts';
 import { detectTestCommand } from '../workspace/detect-tests.ts';
+import { readText } from '../workspace/files.ts';
 
-/** The commands that every task must pass: from the settings, else the plan, else the project's manifests. */
-export function suiteOf({ root }: Layout, choices: Choices, planTests: readonly string[]): string[] {
-  if (choices.test) return [choices.test];
-  if (planTests.length > 0) return [...planTests];
-  const detected = detectTestCommand(root);
-  return detected ? [detected] : [];
-}
+/** The commands that a run starts by itself. */
+export type Commands = { suite: string[]; checks: string[]; setup: string[] };
 
-export function assertTestable(suite: readonly string[], tasks: () => readonly PlanTask[]): void {
-  if (
-    suite.length > 0 ||
-    tasks().every((task) => task.tests.length > 0 || task.done || task.kind === 'manual' || task.kind === 'commit')
-  )
-    return;
-  throw new AgenticFlowError(
-    'NO_TEST_COMMAND',
-    'No test command was found, and a task is done only when it is tested. Give one with --test "COMMAND", or with a line such as "Test: `npm test`" above the first task.',
-  );
+/** The test commands that the settings state, or else the plan. */
+export const statedSuite = ({ test }: Choices, planTests: readonly string[]): string[] =>
+  test ? [test] : [...planTests];
+
+export function commandsOf({ root }: Layout, choices: Choices, planTests: readonly string[]): Commands {
+  const stated = statedSuite(choices, planTests);
+  const detected = (): string[] =>
+    setupsFor(MANIFESTS, undefined, (path) => readText(root, path)).map(({ command }) => command);
+  return {
+    suite: stated.length > 0 ? stated : [detectTestCommand(root) ?? []].flat(),
+    checks: choices.checks ?? [],
+    setup: choices.setup?.map(commandOf) ?? detected(),
+  };
 }

@@ -5,6 +5,7 @@ import { stepOf } from '../actors/task/commit-message.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
+import { isSettled } from '../persistence/tables/tasks.ts';
 import { Views } from '../persistence/views/views.ts';
 import { wordingOf } from '../plan/compare.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -18,7 +19,7 @@ import { clearUp, mendFiles } from './recover.ts';
 import { revisePlan } from './revise.ts';
 import { select } from './selection.ts';
 import { type Status, statusOf } from './status.ts';
-import { assertTestable, suiteOf } from './suite.ts';
+import { commandsOf, statedSuite } from './suite.ts';
 
 /** A squash is as likely as a reset, so this is only said. The tests still have to pass on what is there. */
 async function lostCommitWarnings(store: Store, { git }: Equipment): Promise<string[]> {
@@ -32,13 +33,11 @@ async function lostCommitWarnings(store: Store, { git }: Equipment): Promise<str
 }
 
 /** A selection holds across crashes and halts, until its tasks have run out. */
-const SELECTION_ENDS: (Reason['code'] | undefined)[] = ['SELECTION_DONE', 'TASKS_WAITING'];
+const SELECTION_ENDS: (Reason['code'] | undefined)[] = ['SELECTION_DONE', 'TASKS_WAITING', 'TESTS_CHANGED'];
 
 function selectStored(store: Store, plan: Plan | undefined, only: string): Set<number> {
   const stored = store.tasks.all();
-  const finished = new Set(
-    stored.filter(({ status }) => status === 'completed' || status === 'skipped').map(({ spec }) => wordingOf(spec)),
-  );
+  const finished = new Set(stored.filter(({ status }) => isSettled(status)).map(({ spec }) => wordingOf(spec)));
   return select(
     plan?.tasks ?? stored.map(({ spec }) => spec),
     only,
@@ -70,10 +69,11 @@ export async function takeUp(
 
   const choices = override(override(run.choices, editedSince(run.config, config)), flags);
   const planTests = plan?.tests ?? run.planTests;
-  const found = suiteOf(layout, choices, planTests);
+  // What a task has written is not looked at here: a half-done one may be taken back, and the gate finds the others.
+  const mayDetect = run.suite.length > 0 && progressOf(journal).running.length === 0;
+  const found = mayDetect ? commandsOf(layout, choices, planTests).suite : statedSuite(choices, planTests);
   const suite = found.length > 0 ? found : run.suite;
-  assertTestable(suite, () => plan?.tasks ?? store.tasks.all().map(({ spec }) => spec));
-  const equipment = await equip(layout, choices, env);
+  const equipment = await equip(layout, { choices, env, source: run.source });
   if (!isCompleted) await assertSameBranch(run, equipment);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
@@ -82,7 +82,15 @@ export async function takeUp(
   await mendFiles(checkout);
   let changes: string[] = [];
   journal.commit(() => {
-    const next = { ...run, choices, config, planTests, suite, branch: equipment.branch };
+    const next = {
+      ...run,
+      choices,
+      config,
+      planTests,
+      suite,
+      branch: equipment.branch,
+      isSandboxed: equipment.tester.sandbox !== undefined,
+    };
     changes = plan ? revisePlan(store, plan) : [];
     if (chosen || SELECTION_ENDS.includes(progressOf(journal).reason?.code)) store.tasks.choose(chosen);
     if (!plan) return store.run.set(next);
@@ -94,6 +102,7 @@ export async function takeUp(
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
   const warnings = isSourceGone ? [`${run.source} is gone, so the run goes on with its own copy of the plan.`] : [];
   warnings.push(...(await lostCommitWarnings(store, equipment)));
+  if (run.isSandboxed && equipment.sandboxWarning) warnings.push(equipment.sandboxWarning);
   if (rebuilt) warnings.unshift(rebuilt.warning);
   return drive(session, { store, views, equipment, opening: 'run.resumed', warnings, pause: rebuilt?.pause });
 }

@@ -3,7 +3,7 @@ export type ErrorCode =
   | 'BAD_PLAN'
   | 'BAD_SETTINGS'
   | 'NO_KEY'
-  | 'NO_TEST_COMMAND'
+  | 'NO_SANDBOX'
   | 'NO_RUN'
   | 'RUN_IS_LIVE'
   | 'RUN_UNFINISHED'

@@ -11,6 +11,8 @@ export type Connection = {
   /** As `--model` takes it. */
   name: string;
   baseUrl: string | undefined;
+  /** The variable that its key is from, if it has one. */
+  keyVariable?: string;
   ask: Model;
   /** Null if the price is not known. */
   costUsd(tokens: Tokens): Promise<number | null>;
@@ -51,6 +53,7 @@ export function connect(root: string, settings: Settings, env: Environment, secr
   return {
     name,
     baseUrl: endpoint.baseUrl,
+    keyVariable: endpoint.apiKey && endpoint.keyVariable,
     ask: async (request) => (await import('./remote.ts')).remoteModel(endpoint, secrets)(request),
     costUsd: async (tokens) => (await quote(endpoint, tokens))?.usd ?? null,
     contextTokens: async () => (await quote(endpoint, NO_TOKENS))?.contextTokens,

@@ -19,7 +19,9 @@ export type Happening =
   | (InAttempt & { type: 'model.replied'; inputTokens: number; outputTokens: number })
   | (InAttempt & { type: 'model.waiting'; untilMs: number; message: string })
   | (InAttempt & { type: 'tool.used'; tool: string; subject: string; isRefused: boolean })
-  | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number })
+  | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number; asTheyWere: boolean })
+  | { type: 'tests.flaky'; command: string; tests: string[] }
+  | (InAttempt & { type: 'setup.ran'; command: string; passed: boolean; durationMs: number })
   | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })
   | { type: 'suite.ran'; command: string; passed: boolean; durationMs: number };
 

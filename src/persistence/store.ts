@@ -6,6 +6,7 @@ import { JOURNAL_TABLES, Journal } from './journal.ts';
 import { FORMAT_VERSION, migrate } from './migrations.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
+import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
@@ -19,6 +20,7 @@ const TABLES = [
   EDITS_TABLES,
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
+  GATES_TABLES,
 ];
 
 /** Everything that is known about one run. */
@@ -31,6 +33,8 @@ export class Store {
   readonly edits: Edits;
   readonly messages: Messages;
   readonly testRuns: TestRuns;
+  readonly standings: Standings;
+  readonly gates: Gates;
 
   private constructor(db: Database) {
     this.db = db;
@@ -41,6 +45,8 @@ export class Store {
     this.edits = new Edits(db);
     this.messages = new Messages(db);
     this.testRuns = new TestRuns(db);
+    this.standings = new Standings(db);
+    this.gates = new Gates(db);
   }
 
   /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */

@@ -39,3 +39,38 @@ export function filesIn(text: string): string[] {
   });
   return [...new Set(paths)];
 }
+
+const SHELL_BLOCK = /^[ \t]*(`{3,}|~{3,})(?:bash|sh|shell|zsh|console)[ \t]*\n([\s\S]*?)^[ \t]*\1/gm;
+const ANY_BLOCK = /^[ \t]*(`{3,}|~{3,}).*\n[\s\S]*?^[ \t]*\1/gm;
+const FORBIDS = /\b(not|never|avoid|without|instead of)\b|n[’']t\b/i;
+
+/** The commands that a text tells its reader to run: in shell blocks, and in code spans. A script's source is none. */
+export function commandsNamedIn(text: string): string[] {
+  const inBlocks = Array.from(text.matchAll(SHELL_BLOCK)).flatMap(({ 2: block = '', index }) => {
+    const leadIn =
+      text
+        .slice(Math.max(0, index - 200), index)
+        .trimEnd()
+        .split('\n')
+        .at(-1) ?? '';
+    const lines = block
+      .replace(/\\\n\s*/g, '')
+      .split('\n')
+      .map((line) => line.trim());
+    const prompted = lines.filter((line) => line.startsWith('$ ')).map((line) => line.slice(2));
+    if ((leadIn.endsWith(':') && FORBIDS.test(leadIn)) || /^\s*#!|<<|\b(then|do)$/m.test(block)) return [];
+    return prompted.length > 0 ? prompted : lines.filter((line) => line !== '' && !line.startsWith('#'));
+  });
+  const inSpans = text
+    .replace(ANY_BLOCK, '')
+    .split(/\n|[.;] /)
+    .filter((sentence) => !FORBIDS.test(sentence.replace(/`[^`]*`/g, '')))
+    .flatMap((sentence) =>
+      spansIn(sentence).filter(
+        (span) =>
+          /\b(run|execute|running)\W*$/i.test(sentence.slice(0, sentence.indexOf(`\`${span}\``))) ||
+          (span.includes(' ') && (isCommand(span) || span.startsWith('git '))),
+      ),
+    );
+  return [...new Set([...inBlocks, ...inSpans])];
+}

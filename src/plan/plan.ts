@@ -14,8 +14,11 @@ export type Dialect =
   | 'headings'
   | 'numbered list';
 
-/** Only an `edit` task needs a sub-agent. The engine's own tests and commits serve the next two, and a person the last. */
-export type Kind = 'edit' | 'verify' | 'commit' | 'manual';
+/**
+ * An `edit` task needs a sub-agent. The engine's own tests and commits serve the next two, and a person the fourth. No
+ * plan holds a `repair`: the run adds it if the suite is red at the end.
+ */
+export type Kind = 'edit' | 'verify' | 'commit' | 'manual' | 'repair';
 
 export type PlanTask = {
   /** From 1, in plan order. */

@@ -16,7 +16,8 @@ const OUTSIDE_PATH = /(^|=)(\/|~)|(^|[/=])\.\.(\/|$)/;
 
 export type CommandVerdict = { command: string } | { refusal: string };
 
-const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const quote = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 function isPowerful(word: string): boolean {
   const name = /^--?([\w-]+)/.exec(word)?.[1]?.toLowerCase() ?? '';
@@ -47,3 +48,16 @@ export function permitCommand(requested: string, allowed: readonly string[]): Co
   if (base === undefined) return { refusal: "That is not one of this task's test commands." };
   return withArguments(base, asked.slice(base.length));
 }
+
+const GIT_COMMAND = /(?:^|[;&|(\n])\s*git((?: +-[Cc] +\S+| +--?[\w=-]+)*) +([a-z][\w-]*)([^;&|\n]*)/g;
+const GIT_READS =
+  /^(status|diff|log|show|grep|blame|ls-files|ls-tree|rev-parse|rev-list|describe|shortlog|cat-file|check-ignore|version)$/;
+
+/** The git subcommands in a command line that would change the repository. */
+export const gitWritesIn = (command: string): string[] =>
+  Array.from(command.matchAll(GIT_COMMAND)).flatMap(([, , name = '', rest = '']) =>
+    GIT_READS.test(name) ||
+    (/^(branch|tag|remote)$/.test(name) && /^( +(-[avrl]+|--(list|show-current)))* *$/.test(rest))
+      ? []
+      : [name],
+  );

@@ -9,6 +9,8 @@ const TESTS =
 /** A file that by its name holds keys or passwords. A template such as `.env.example` does not. */
 export const isSecretsFile = (path: string): boolean => SECRETS.test(path) && !TEMPLATE.test(path);
 
+export const isSecretsTemplate = (path: string): boolean => SECRETS.test(path) && TEMPLATE.test(path);
+
 export const isTestFile = (path: string): boolean => TESTS.test(path);
 
 export const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);

@@ -1,32 +1,86 @@
 const KEY_VARIABLE = /(^|_)API_?KEY$|^(ANTHROPIC|OPENAI)_.*(KEY|TOKEN|SECRET|HEADERS)$/i;
+const SECRET_NAME =
+  /secret|token|passw(or)?d|passphrase|credential|webhook|cookie|(^|[_.-])(pass|pwd?|pat|auth|salt|dsn)($|[_.-])|key$|key_(id|base)$/i;
+const NAMES_SOMETHING_ELSE =
+  /[_.-](file|path|dir|sock|name|user|type|mode|method|provider|host|header|(?<!webhook_)ur[il])$|^(old)?pwd$|public/i;
+const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
+const ASSIGNMENT = /^\s*(?:export\s+)?["']?([^\s"'=]+?)["']?\s*[=:]\s*(["'`]?)(.*?)\2,?\s*(?:\s#.*)?$/;
+const MAX_VALUES = 2000;
+const MASK = '[redacted]';
 
 /** A server that needs no key is given a stand-in such as `lm-studio`. Masking that would garble code and paths. */
 const isRealKey = (value: string): boolean => value.length >= 20 || (value.length >= 8 && /\d/.test(value));
 
+/** The same goes for a password that is a short word or a number, such as `postgres`. */
+const isTelling = (value: string): boolean =>
+  !/^(\/|\.\/|~\/|\$)\S*$/.test(value) &&
+  (value.length >= 10 || (value.length >= 6 && !/^([a-z]+|[\d.]+)$/i.test(value)));
+
 export type Environment = Record<string, string | undefined>;
 
-/** Keeps the API keys of an environment away from commands, files, prompts and the screen. */
+function secretsIn(name: string, value: string): string[] {
+  const isSecret = SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name) && !KEY_VARIABLE.test(name);
+  const passwords = Array.from(value.matchAll(PASSWORD_IN_URL), ([, password = '']) => password);
+  const lines = isSecret ? value.split('\n').map((line) => line.trim()) : [];
+  return [...lines.filter((line) => !line.startsWith('-----')), ...passwords].filter(isTelling);
+}
+
+/** What would give a secrets file away if a test printed it. Settings such as `PORT=3000` are left readable. */
+export function secretsInFile(text: string): string[] {
+  return text.split(/\r?\n/).flatMap((line) => {
+    if (/^[\w+/=-]{20,}$/.test(line.trim()) && !/^-|=[^=]/.test(line.trim())) return [line.trim()];
+    const [, name, , value = ''] = (line.length < 10_000 && ASSIGNMENT.exec(line)) || [];
+    if (name === undefined || name.startsWith('#')) return [];
+    const looksRandom = /^[\w+=-]{12,}$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
+    return [
+      ...secretsIn(name, value),
+      ...(looksRandom || (KEY_VARIABLE.test(name) && isTelling(value)) ? [value] : []),
+    ];
+  });
+}
+
+function patternOf(values: readonly string[]): RegExp | undefined {
+  const spellings = new Set(
+    values.slice(0, MAX_VALUES).flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]),
+  );
+  const escaped = [...spellings]
+    .sort((a, b) => b.length - a.length)
+    .map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return escaped.length > 0 ? new RegExp(escaped.join('|'), 'g') : undefined;
+}
+
+/** Keeps secrets out of files, prompts and the screen, and API keys away from commands too. */
 export class Secrets {
   readonly #env: Environment;
-  readonly #values: string[];
+  readonly #keys: string[];
+  readonly #pattern: RegExp | undefined;
 
-  constructor(env: Environment) {
+  /** `others` are the secrets that are known from elsewhere than the environment. */
+  constructor(env: Environment, others: readonly string[] = []) {
+    const variables = Object.entries(env).map(([name, value = '']) => ({ name, value: value.trim() }));
     this.#env = env;
-    this.#values = Object.entries(env)
-      .flatMap(([name, value]) => (KEY_VARIABLE.test(name) && value ? [value.trim()] : []))
-      .filter(isRealKey)
-      .sort((a, b) => b.length - a.length);
+    this.#keys = variables.flatMap(({ name, value }) => (KEY_VARIABLE.test(name) && isRealKey(value) ? [value] : []));
+    this.#pattern = patternOf([
+      ...this.#keys,
+      ...variables.flatMap(({ name, value }) => secretsIn(name, value)),
+      ...others,
+    ]);
   }
 
   mask(text: string): string {
-    return this.#values.reduce((masked, value) => masked.replaceAll(value, '[redacted]'), text);
+    return this.#pattern ? text.replace(this.#pattern, MASK) : text;
   }
 
-  /** The environment with no variable that is a key, or that holds one under another name, except those in `kept`. */
+  holdsKey(text: string): boolean {
+    return this.#keys.some((key) => text.includes(key));
+  }
+
+  /** The environment with no variable that is an API key, or that holds one under another name, except those in `kept`. */
   environmentForCommands(kept: readonly string[]): Environment {
-    const isSecret = (name: string, value = ''): boolean => KEY_VARIABLE.test(name) || this.mask(value) !== value;
     return Object.fromEntries(
-      Object.entries(this.#env).filter(([name, value]) => kept.includes(name) || !isSecret(name, value)),
+      Object.entries(this.#env).filter(
+        ([name, value = '']) => kept.includes(name) || !(KEY_VARIABLE.test(name) || this.holdsKey(value)),
+      ),
     );
   }
 }

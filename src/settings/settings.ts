@@ -7,12 +7,25 @@ const WEEK_SECONDS = 7 * 24 * 3600;
 const seconds = z.number().positive().max(WEEK_SECONDS);
 const text = z.string().trim().min(1, 'must not be empty');
 
+const texts = z.array(text).max(1000);
+
+const SetupChoice = z.union([text, z.strictObject({ run: text, when: texts.optional(), writes: texts.optional() })]);
+export type SetupChoice = z.infer<typeof SetupChoice>;
+
 const Choices = z
   .strictObject({
     model: text,
     baseUrl: text,
     allowInsecureHttp: z.boolean(),
     test: text,
+    checks: texts,
+    setup: z.array(SetupChoice).max(100),
+    knownFailures: texts,
+    junitReports: texts,
+    strictTests: z.boolean(),
+    sandbox: z.enum(['auto', 'on', 'off']),
+    sandboxWritable: texts,
+    network: z.boolean(),
     maxAttempts: z.int().min(1).max(100),
     maxTurns: z.int().min(1).max(1000),
     modelTimeout: seconds,
@@ -32,6 +45,13 @@ export type Choices = z.infer<typeof Choices>;
 
 const DEFAULTS = {
   allowInsecureHttp: false,
+  checks: [],
+  knownFailures: [],
+  junitReports: [],
+  strictTests: false,
+  sandbox: 'auto',
+  sandboxWritable: [],
+  network: true,
   maxAttempts: 3,
   maxTurns: 50,
   modelTimeout: 300,

@@ -34,7 +34,7 @@ function isReadable(path: string): boolean {
 }
 
 /** The hooks folder, and the scripts that its links lead to. Husky points git at `.husky/_`, which runs those in `.husky`. */
-function hookPlaces({ hooksFolder: folder }: Git): string[] {
+export function hookPlaces({ hooksFolder: folder }: Git): string[] {
   const names = look(folder)?.isDirectory() ? readdirSync(folder) : [];
   return [
     basename(folder) === '_' ? dirname(folder) : folder,

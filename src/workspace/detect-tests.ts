@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { plainText } from '../text/encoding.ts';
+import { isHollow } from '../gate/definition.ts';
 import { parseJson } from '../text/json.ts';
-import { look, realPath } from './places.ts';
+import { readText } from './files.ts';
+import { look } from './places.ts';
 
 const Manifest = z.object({ scripts: z.object({ test: z.string() }), packageManager: z.string().optional() });
 
@@ -19,8 +20,7 @@ class Project {
   }
 
   text(path: string): string {
-    const file = realPath(this.#root, path);
-    return file && look(file)?.isFile() ? (plainText(readFileSync(file)) ?? '') : '';
+    return readText(this.#root, path) ?? '';
   }
 
   names(folder: string): string[] {
@@ -31,7 +31,7 @@ class Project {
 
 function node(project: Project): string | undefined {
   const manifest = parseJson(project.text('package.json'), Manifest);
-  if ('problem' in manifest || /^\s*$|no test specified/.test(manifest.value.scripts.test)) return undefined;
+  if ('problem' in manifest || isHollow(manifest.value.scripts.test)) return undefined;
   const declared = /^(npm|pnpm|yarn)@/.exec(manifest.value.packageManager ?? '')?.[1];
   const locked = project.has('pnpm-lock.yaml') ? 'pnpm' : project.has('yarn.lock') ? 'yarn' : 'npm';
   return `${declared ?? locked} test`;

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Edit, FileHistory } from '../patch/change-set.ts';
 import { type FileState, isSameState } from '../patch/operations.ts';
+import { plainText } from '../text/encoding.ts';
 import { foldersAbove, look, placeInProject } from './places.ts';
 
 /** The largest file that is read or patched. */
@@ -14,6 +15,16 @@ export function readState(root: string, path: string): FileState | 'other' {
   if (!stats || stats.isDirectory()) return null;
   if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return 'other';
   return { bytes: fs.readFileSync(join(root, path)), mode: stats.mode & 0o777 };
+}
+
+/** The text of a file, through any links. Gives nothing for what is missing, unreadable, binary or too large. */
+export function readText(root: string, path: string): string | undefined {
+  try {
+    const stats = fs.statSync(resolve(root, path));
+    return stats.isFile() && stats.size <= MAX_FILE_BYTES ? plainText(fs.readFileSync(resolve(root, path))) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Modes are left out here, since some file systems do not keep them. */

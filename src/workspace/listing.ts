@@ -9,7 +9,7 @@ import { look } from './places.ts';
 const MAX_WALKED_FILES = 200_000;
 const OUTLINE_ENTRIES = 120;
 const OUTLINE_ENTRIES_PER_FOLDER = 60;
-const NOT_OUTLINED = /^(\.|node_modules$|__pycache__$|venv$|vendor$|target$|dist$|build$|coverage$)/;
+const GENERATED = /^(\.|node_modules$|__pycache__$|venv$|vendor$|target$|dist$|build$|coverage$)/;
 /** What a project with no .gitignore would put in one. */
 const USUALLY_IGNORED = ['.git', 'node_modules', '__pycache__', '.venv', '/target'];
 
@@ -33,7 +33,10 @@ function walk(root: string, folder: string, inherited: readonly Rules[], found: 
   return found;
 }
 
-function entriesOf(folder: string): Dirent[] {
+/** A folder that is hidden, installed or built, and so says nothing about the project. */
+export const isGenerated = (name: string): boolean => GENERATED.test(name);
+
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
@@ -80,7 +83,7 @@ export function outline(root: string, access: Access): string[] {
     if (folder !== '' && entries.length > room) continue;
     for (const entry of entries.filter(({ name }) => !access.isHidden(folder + name))) {
       paths.push(folder + entry.name + (entry.isDirectory() ? '/' : ''));
-      if (entry.isDirectory() && !NOT_OUTLINED.test(entry.name)) folders.push(`${folder}${entry.name}/`);
+      if (entry.isDirectory() && !isGenerated(entry.name)) folders.push(`${folder}${entry.name}/`);
     }
   }
   return paths.sort();

@@ -5,6 +5,7 @@ import { Excerpt } from '../text/excerpt.ts';
 import { LineSplitter } from '../text/lines.ts';
 import { clip, printable } from '../text/printable.ts';
 import { runInGroup } from './process-group.ts';
+import type { Sandbox } from './sandbox/sandbox.ts';
 
 const KEPT_OUTPUT_CHARS = 200_000;
 const KEPT_LINE_CHARS = 4000;
@@ -15,10 +16,13 @@ const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)
 export type Command = {
   /** A line for `sh`. */
   line: string;
-  kind: 'test' | 'hook';
+  kind: 'test' | 'setup' | 'hook';
   timeoutMs: number;
   signal: AbortSignal;
   env?: Environment;
+  sandbox?: Sandbox;
+  /** Sees each line of the output, masked and printable, also those that are not kept. */
+  onLine?: (line: string) => void;
 };
 
 /** `exitCode` is null if the command ran out of time. `output` is masked, printable and of bounded length. */
@@ -39,18 +43,21 @@ export class Runner {
     this.env = Object.fromEntries(variables.filter(([name]) => !INHERITED_CONTEXT.test(name)));
   }
 
-  async run({ line, kind, timeoutMs, signal, env }: Command): Promise<CommandResult> {
+  async run({ line, kind, timeoutMs, signal, env, sandbox, onLine }: Command): Promise<CommandResult> {
     const excerpt = new Excerpt(KEPT_OUTPUT_CHARS);
     // More of a line is held than is kept, so that a key is masked before a cut could leave half of it.
     const lines = new LineSplitter(KEPT_LINE_CHARS * 2, (text) => {
       const lastDrawn = text.slice(text.lastIndexOf('\r') + 1);
-      excerpt.add(clip(this.#secrets.mask(printable(lastDrawn)), KEPT_LINE_CHARS));
+      const safe = clip(this.#secrets.mask(printable(lastDrawn)), KEPT_LINE_CHARS);
+      excerpt.add(safe);
+      onLine?.(safe);
     });
     const decoder = new StringDecoder();
+    const shell = ['/bin/sh', '-c', line];
     const startedMs = performance.now();
     const exitCode = await runInGroup({
-      script: 'exec /bin/sh -c "$1"',
-      args: [line],
+      script: 'exec "$@"',
+      args: sandbox ? sandbox.around(shell) : shell,
       cwd: this.root,
       // Under CI, test runners neither watch for changes nor ask questions.
       env: { CI: 'true', ...this.env, ...env },

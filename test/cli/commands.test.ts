@@ -8,7 +8,7 @@ describe('bad input gets one message and exit 2, and changes nothing', () => {
     ['a missing plan', {}, ['run', 'nope.md'], /nope\.md.*no such file/],
     ['a folder for a plan', {}, ['run', 'parts'], /not a file/],
     ['no tasks', { 'plan.md': '# Thoughts\n' }, ['run'], /no task/],
-    ['no test command', { 'plan.md': '## Task 1: A\n' }, ['run', '--model', 'ollama/x'], /--test/],
+    ['a bad sandbox mode', {}, ['doctor', '--sandbox', 'maybe'], /auto, on, off/],
     ['a misspelt setting', { '.agentic/config.json': '{ "maxAtempts": 2 }' }, ['run'], /"maxAtempts".*"maxAttempts"/],
     [
       'a setting of the wrong type',
@@ -44,7 +44,7 @@ test('a halt says what happened, where the evidence is and what to do, with noth
   const noise = '\x1b]0;owned\x07\x1b[2J\x9b';
   const files = {
     'plan.md': planOf(1).replace('Write', `Write${noise}`),
-    'test.sh': `printf 'FAIL ${noise} ${KEY} \\r here'; exit 1`,
+    'test.sh': `[ -e a ] || exit 0; printf 'FAIL ${noise} ${KEY} \\r here'; exit 1`,
   };
   const script = [
     { task: 1, calls: [call('read_file', { path: noise }), create('a', noise)] },
@@ -77,7 +77,7 @@ test('--json prints nothing but events', async () => {
     .map((line) => JSON.parse(line).type);
   expect([code, types.join(' ')]).toEqual([
     0,
-    'run.started task.status attempt.started model.replied tool.used model.replied tests.ran attempt.ended task.status run.stopped',
+    'run.started suite.ran task.status attempt.started model.replied tool.used model.replied tests.ran attempt.ended task.status run.stopped',
   ]);
 });
 
@@ -94,7 +94,10 @@ describe.each([
     ['SIGKILL', null],
   ])('%s ends every process, and resume asks for no reply again', async (signal, code) => {
     const project = new Project({ script: replies(1, create('parts/1.txt', 'good')) });
-    install(project, '[ -e ../pid ] || { sleep 600 & echo $! > ../new; mv ../new ../pid; wait; }');
+    install(
+      project,
+      '[ -e ../pid ] || [ ! -e parts/1.txt ] || { sleep 600 & echo $! > ../new; mv ../new ../pid; wait; }',
+    );
     const engine = project.start(['run', '--model', project.model]);
     await until(() => project.has('../pid'));
     expect((await project.status()).state).toBe('running');

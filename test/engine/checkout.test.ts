@@ -121,7 +121,7 @@ describe('commit hooks', () => {
     project.write('mine', 'mine\n');
     project.hook('pre-commit', 'echo tidy >> parts/1.txt; echo tidy >> parts/0.txt; git add -A');
     await project.run();
-    expect(project.read('../runs')).toBe('run\nrun\n');
+    expect(project.read('../runs')).toBe('run\nrun\nrun\n');
     expect([project.filesOf(), project.git('show', 'HEAD:parts/1.txt'), project.changes()]).toEqual([
       ['parts/0.txt', 'parts/1.txt'],
       'good\ntidy',
@@ -145,7 +145,7 @@ describe('commit hooks', () => {
   });
 
   test('that spoil the tree after the commit keep the run from completing', async () => {
-    const project = new Project({ script: writeParts(1) });
+    const project = new Project({ script: [...writeParts(1), ...replies(2)] });
     project.hook('post-commit', 'echo bad >> parts/0.txt');
     expect((await project.run()).reason.code).toBe('SUITE_RED');
   });

@@ -39,6 +39,7 @@ test("accept is recorded as a person's word, and takes the last attempt's change
   expect(changed.git('log', '-1', '--format=%b')).toMatch(/Accepted by a person/);
   expect(plain.read('.agentic/status.md')).toMatch(/Task 1: completed.*accepted by a person/);
   await on(changed, 'skip', 2);
+  changed.script(replies(3));
   expect((await changed.resume()).reason.code).toBe('SUITE_RED');
 });
 

@@ -60,7 +60,7 @@ test("another tool's files are a scope only if a setting says so", async () => {
 
 test('a verify task whose commands fail gets a sub-agent', async () => {
   const project = new Project({
-    files: { 'plan.md': '- [ ] Run all tests', 'parts/0.txt': 'bad\n' },
+    files: { 'plan.md': '- [ ] Run all tests: `sh test.sh`', 'parts/0.txt': 'bad\n' },
     script: replies(1, replace('parts/0.txt', 'bad', 'good')),
   });
   expect(attempts(await project.run({ test: 'sh test.sh' }))).toEqual([2]);

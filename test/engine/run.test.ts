@@ -113,12 +113,16 @@ describe('a halted run', () => {
     const project = await halted();
     project.write('.agentic/config.json', '{ "maxAttempts": 5 }');
     expect((await project.resume()).state).toBe('completed');
-    expect(JSON.parse(project.read('.agentic/meta.json')).settings).toEqual({ maxAttempts: 5, model: project.model });
+    expect(JSON.parse(project.read('.agentic/meta.json')).settings).toEqual({
+      maxAttempts: 5,
+      sandbox: 'off',
+      model: project.model,
+    });
   });
 });
 
 test('a run whose last task is skipped is completed only if the suite passes', async () => {
-  const project = new Project({ script: replies(1, create('parts/1.txt', 'bad')) });
+  const project = new Project({ script: [...replies(1, create('parts/1.txt', 'bad')), ...replies(2)] });
   await project.run({ maxAttempts: 1 });
   project.edit('.agentic/status.md', ': failed', ': skipped');
   project.write('parts/mine.txt', 'bad');
@@ -180,6 +184,7 @@ test("with no suite, a run is not completed while an earlier task's own test is 
   const script = [
     ...replies(1, replace('parts/0.txt', 'zero', 'one')),
     ...replies(2, replace('parts/0.txt', 'one', 'two')),
+    ...replies(3),
   ];
   expect((await new Project({ files: { 'plan.md': plan }, script }).run()).reason.code).toBe('SUITE_RED');
 });

@@ -14,7 +14,7 @@ export const waitsOf = (state) =>
     : [];
 
 export function pathsOf(machine, model, input) {
-  const serializeState = (state) => JSON.stringify([state.value, model.essence(state.context)]);
+  const serializeState = (state) => JSON.stringify([state.value, model.essence(state.context, state.value)]);
   const results = (state) =>
     waitsOf(state).flatMap(({ id, name, input }) => {
       if (!model.outputs[name]) throw new Error(`The model of ${machine.id} has no sample outputs for ${name}`);

@@ -33,6 +33,8 @@ export class Project {
   env = { ...process.env, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY };
   model = `scripted/${this.outside}/script.json`;
   events = [];
+  /** Only the system tests may count on bubblewrap. */
+  sandbox = 'off';
 
   constructor({ tasks = 1, files = {}, script = [], git = true } = {}) {
     const all = { 'plan.md': planOf(tasks), 'test.sh': TEST_SH, 'parts/0.txt': 'zero\n', ...files };
@@ -76,7 +78,7 @@ export class Project {
       on?.(event);
       if (stopAt?.(event)) interruption.abort();
     };
-    return { cwd: this.root, env: this.env, signal: interruption.signal, onEvent, ...options };
+    return { cwd: this.root, env: this.env, signal: interruption.signal, onEvent, sandbox: this.sandbox, ...options };
   }
 
   run = (options = {}) => run(this.#options({ model: this.model, ...options }));
@@ -101,7 +103,12 @@ export class Project {
       .map(({ text }) => text);
 
   start(args, env = this.env) {
-    const child = spawn(process.execPath, [BIN, ...args], { cwd: this.root, env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const flags = ['run', 'resume'].includes(args[0]) && !args.includes('--sandbox') ? ['--sandbox', this.sandbox] : [];
+    const child = spawn(process.execPath, [BIN, ...args, ...flags], {
+      cwd: this.root,
+      env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {

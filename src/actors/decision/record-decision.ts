@@ -17,8 +17,9 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
     tasks.setStatus(task, 'skipped');
     return 'is skipped';
   },
-  accept({ tasks }, { task, withChanges }) {
+  accept({ tasks, standings }, { task, withChanges }) {
     if (tasks.get(task).status === 'completed') return 'is completed already';
+    standings.forgive(task);
     const note = `accepted by a person${withChanges ? ", with its last attempt's changes" : ''}`;
     tasks.setStatus(task, 'completed', { note });
     return `is ${note}`;
@@ -29,6 +30,7 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
       attempts.note(attempt, { outcome: 'rewound', summary: `${attempt.summary}, and later rewound` });
     const later = tasks.workedOnAfter(task);
     for (const key of [task, ...later]) {
+      store.standings.forgive(key);
       tasks.grantAttempts(key, key === task ? hint : undefined);
       tasks.setStatus(key, 'pending');
     }

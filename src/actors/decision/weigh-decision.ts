@@ -10,8 +10,8 @@ export function objectionTo(store: Store, { task, kind, withChanges, by }: Decis
   // An edit to a file states how things are, and is obeyed as it stands.
   if (by === 'file') return undefined;
   if (withChanges && status !== 'failed') return `only a failed task has changes to accept, and this one is ${status}.`;
-  if (status !== 'completed' || kind === 'rewind' || kind === 'accept') return undefined;
-  return `it is completed. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
+  if ((status !== 'completed' && status !== 'provisional') || kind === 'rewind' || kind === 'accept') return undefined;
+  return `it is ${status}. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
 }
 
 export const weighDecision: Actor<typeof decisionEffects.weighDecision> = async (scope, decision, step) => {

@@ -1,16 +1,21 @@
 import type { subAgentEffects } from '../../../machines/sub-agent.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import type { Opening } from '../../conversation/conversation.ts';
+import { isLockFile } from '../../gate/setups.ts';
+import { namesOf } from '../../gate/trial.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { renderDiff } from '../../patch/render.ts';
 import type { Store } from '../../persistence/store.ts';
 import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
+import { gitWritesIn } from '../../rules/commands.ts';
 import { failuresOf } from '../../text/excerpt.ts';
 import { headOf } from '../../text/page.ts';
 import { list } from '../../text/wording.ts';
 import { documentsBeside } from '../../workspace/documents.ts';
 import { outline } from '../../workspace/listing.ts';
-import { type Actor, commandsFor, type Scope } from '../scope.ts';
+import { gateOf, namedFor, ratchetedOf } from '../commands.ts';
+import type { Actor, Scope } from '../scope.ts';
+import { isClear } from '../standing.ts';
 import { namedFiles } from './named-files.ts';
 
 const UNKNOWN_CONTEXT_TOKENS = 64_000;
@@ -21,7 +26,7 @@ const MAX_ROOM_CHARS = 160_000;
 const SHOWN_ATTEMPTS = 3;
 
 const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
-  headOf(renderDiff(changeSetOf(store.edits.of(key))), maxChars);
+  headOf(renderDiff(changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path))), maxChars);
 
 function earlierAttempts(store: Store, task: number, roomChars: number): Record<string, string | number>[] {
   const failed = store.attempts
@@ -33,13 +38,42 @@ function earlierAttempts(store: Store, task: number, roomChars: number): Record<
     const run = store.testRuns.of(attempt).findLast(({ exitCode }) => exitCode !== 0);
     return {
       number: attempt.attempt,
+      failures: headOf(attempt.failures, Math.min(share(0.2), 8000)),
       analysis: attempt.analysis,
       command: run?.command ?? '',
-      output: failuresOf(run?.output ?? '', Math.min(share(0.4), 12_000)),
-      diff: diffOf(store, attempt, share(0.5)),
+      output: failuresOf(run?.output ?? '', Math.min(share(0.3), 12_000)),
+      diff: diffOf(store, attempt, share(0.4)),
       report: headOf(attempt.report, share(0.1)),
     };
   });
+}
+
+/** What the task is judged by, and how the suite stands. */
+function gateParts(scope: Scope, task: number): Record<string, unknown> {
+  const { kind, expectsFailure } = scope.store.tasks.get(task).spec;
+  const gate = gateOf(scope, task);
+  const standings = ratchetedOf(scope).flatMap((command) => {
+    const standing = scope.store.standings.get(command);
+    return standing ? [{ command, standing }] : [];
+  });
+  const red = kind === 'repair' ? [] : standings.filter(({ standing }) => !isClear(scope, standing));
+  const isExcused = (command: string): boolean => red.some((one) => one.command === command);
+  const others = namedFor(scope, task).filter(
+    (one) => gitWritesIn(one).length === 0 && !gate.some(({ command }) => command === one),
+  );
+  return {
+    commands: gate.map(({ command, isOwn }) => ({ command, isRed: !isOwn && isExcused(command) })),
+    hasCommands: gate.length > 0,
+    otherCommands: list(
+      others.map((command) => `\`${command}\``),
+      20,
+    ),
+    failingAlready: list(
+      standings.flatMap(({ standing }) => (kind === 'repair' ? [] : namesOf(standing.results?.failed ?? []))),
+      20,
+    ),
+    expectsFailure,
+  };
 }
 
 async function firstMessage(
@@ -67,7 +101,7 @@ async function firstMessage(
     groups: spec.groups,
     documents: documentsBeside(root, run.source).join(', '),
     scope: spec.isScoped || settings.strictFiles ? spec.files.join(', ') : '',
-    commands: commandsFor(scope, key.task),
+    ...gateParts(scope, key.task),
     maxTurns: settings.maxTurns,
     listing: outline(root, access).join(', ') || 'nothing',
     files,

@@ -22,8 +22,8 @@ export const useTool: Actor<typeof subAgentEffects.useTool> = async (scope, key,
     (await TOOLS.get(call.name)?.(call.arguments, { scope, key, step })) ??
     refusal({ denied: 'refused', why: `there is no such tool. The tools are ${[...TOOLS.keys()].join(', ')}.` });
   const { text, subject = '', isError = false, outcome = { kind: 'answered' } } = answer;
-  // A call that waits for the user is not answered yet: it is made again when the run goes on.
-  if (outcome.kind === 'blocked' || outcome.kind === 'disturbed') return outcome;
+  // A call that waits for the user or for set-up is not answered yet: it is made again.
+  if (outcome.kind === 'blocked' || outcome.kind === 'advanced' || outcome.kind === 'disturbed') return outcome;
 
   step.record(() => {
     store.messages.add(key, { role: 'result', callId: call.id, text: secrets.mask(text).toWellFormed(), isError });

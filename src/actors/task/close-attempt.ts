@@ -1,16 +1,17 @@
 import type { taskEffects } from '../../../machines/task.ts';
 import { Setback } from '../../../machines/vocabulary.ts';
-import { type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
+import type { TestRun } from '../../persistence/tables/test-runs.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { firstFailure } from '../../text/excerpt.ts';
-import { oneLine } from '../../text/printable.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 
 function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string {
   const evidence = run && run.exitCode !== null && firstFailure(run.output);
   const because = evidence ? `: ${evidence}` : '';
   const summaries: Record<Setback['kind'], string> = {
-    testsFailed: `Failed – \`${oneLine(run?.command ?? '', 60)}\` ${run && verdictOf(run)}${because}`,
+    testsFailed: `Failed – ${detail}`,
+    testsWeakened: `Failed – protected tests were changed: ${detail}`,
+    setupFailed: `Failed – set-up: ${detail}`,
     hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
     noChange: 'Failed – nothing was changed',
     nothingToChange: 'Failed – found nothing to change',
@@ -33,8 +34,6 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = ({ store }, 
     ...Object.fromEntries(Setback.shape.kind.options.map((kind) => [kind, kind === setback.kind])),
     detail: setback.detail,
     command: run?.command,
-    verdict: run && verdictOf(run),
-    failure: run?.exitCode && firstFailure(run.output),
     timedOut: run?.exitCode === null,
     isUntested: runs.every(({ runBy }) => runBy !== 'sub-agent'),
     isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
@@ -42,6 +41,7 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = ({ store }, 
   const outcome = isSpent ? 'failed' : 'abandoned';
   step.record(() => {
     store.attempts.note(key, { outcome, summary, analysis, commitId: null, endedAtMs: Date.now() });
+    store.gates.clear(key);
     store.tasks.count(key.task, isSpent ? { spent: 1 } : { attempts: -1 });
     store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome, summary, commit: null });
     if (!isSpent) store.tasks.setStatus(key.task, 'pending');

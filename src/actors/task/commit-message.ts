@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { isGreen, knownBy } from '../../gate/trial.ts';
 import type { Purpose } from '../../persistence/tables/attempts.ts';
 import { wordingOf } from '../../plan/compare.ts';
 import type { PlanTask } from '../../plan/plan.ts';
 import { oneLine } from '../../text/printable.ts';
-import { REWIND_TRAILER, STEP_TRAILER, TASK_TRAILER } from '../../workspace/git/commit.ts';
+import { DOUBTED, NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, TASK_TRAILER } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
-import { commandsFor, type Scope } from '../scope.ts';
+import type { Scope } from '../scope.ts';
 
 /** Names an attempt's commit for good, whatever becomes of its id. */
 export const stepOf = ({ run }: Pick<Scope, 'run'>, { task, attempt }: AttemptKey): string =>
@@ -28,13 +29,19 @@ export function trailersOf(scope: Scope, key: AttemptKey): string {
 export function commitMessage(scope: Scope, key: AttemptKey): string {
   const { store, run, settings, secrets } = scope;
   const { title, id } = store.tasks.get(key.task);
-  const { purpose } = store.attempts.get(key);
+  const { purpose, doubt } = store.attempts.get(key);
   const values = { id, title: purpose === 'rewind' ? `Rewind to before task ${id}: ${title}` : title };
   const subject = settings.commitSubject.replace(/\{(title|id)\}/g, (_, name) =>
     name === 'id' ? values.id : values.title,
   );
   const evidence: Record<Purpose, string[]> = {
-    task: commandsFor(scope, key.task).map((command) => `Passed: ${oneLine(secrets.mask(command), 90)}`),
+    task: [
+      ...store.gates.trials(key).flatMap(({ command, role, trial }) => {
+        const verdict = trial && isGreen(trial, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
+        return role === 'asTheyWere' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 90)}`];
+      }),
+      ...(doubt ? [`${DOUBTED}: ${oneLine(doubt)}`] : []),
+    ],
     accept: ['Accepted by a person. It did not pass its tests.'],
     rewind: ['It and all later tasks are taken back.'],
   };

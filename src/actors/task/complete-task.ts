@@ -1,17 +1,35 @@
 import type { taskEffects } from '../../../machines/task.ts';
+import type { Proviso } from '../../../machines/vocabulary.ts';
 import { type Actor, inAttempt } from '../scope.ts';
+import { confirmTasks, headOf, keeping } from '../standing.ts';
 
-export const completeTask: Actor<typeof taskEffects.completeTask> = ({ store }, key, step) => {
-  const summary = 'Success';
+export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope, { proviso, ...key }, step) => {
+  const { store } = scope;
+  const { commitId: commit, testedHead, doubt, flaky } = store.attempts.get(key);
+  const origin = {
+    head: commit ?? testedHead ?? (await headOf(scope)),
+    debtor: store.tasks.get(key.task).spec.expectsFailure ? key.task : undefined,
+  };
+  const ratcheted = store.gates.trials(key).filter(({ role }) => role === 'suite' || role === 'check');
+  const kept = ratcheted.flatMap(({ command, trial }) => (trial ? [keeping(scope, command, trial, origin)] : []));
+  const waits: Record<Proviso, string> = {
+    none: '',
+    suite: ratcheted.some(({ role }) => role === 'suite')
+      ? 'until the suite is green'
+      : 'until the project has a test command',
+    person: `until you accept it: ${doubt}`,
+  };
+  const note = [waits[proviso], flaky && `flaky: ${flaky}`].filter(Boolean).join('; ');
+  const summary = `Success${proviso === 'none' ? note && '; ' : ', provisional '}${note}`;
   step.record(() => {
+    for (const { write } of kept) write();
+    store.gates.clear(key);
     store.attempts.note(key, { outcome: 'passed', summary, endedAtMs: Date.now() });
-    store.journal.log({
-      type: 'attempt.ended',
-      ...inAttempt(store, key),
-      outcome: 'passed',
-      summary,
-      commit: store.attempts.get(key).commitId,
+    store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
+    store.tasks.setStatus(key.task, proviso === 'none' ? 'completed' : 'provisional', {
+      note: note || undefined,
+      needsPerson: proviso === 'person',
     });
-    store.tasks.setStatus(key.task, 'completed');
+    if (proviso === 'none') confirmTasks(store);
   });
 };

@@ -9,7 +9,10 @@ export const failTask: Actor<typeof taskEffects.failTask> = ({ store }, { task, 
     .of(task)
     .at(-1)
     ?.summary.replace(/^Failed – /, '');
-  const verdict = code === 'ATTEMPTS_EXHAUSTED' ? `failed ${count(attempts, 'attempt')}. The last` : 'was stopped';
+  const verdict =
+    code === 'ATTEMPTS_EXHAUSTED' || code === 'SUITE_RED'
+      ? `failed ${count(attempts, 'attempt')}. The last`
+      : 'was stopped';
   const message = `Task ${number} (${oneLine(title, 80)}) ${verdict}: ${cause}`;
   step.record(() => store.tasks.setStatus(task, 'failed', { reason: { code, message } }));
 };

@@ -16,8 +16,6 @@ export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task
       ?.report.replace(/^#+ .*$/gm, '') ?? '',
     200,
   );
-  const note = isManual
-    ? 'it is to be done by hand'
-    : `the sub-agent found nothing to change, and the tests pass. It said: "${said}"`;
+  const note = isManual ? 'it is to be done by hand' : `the sub-agent found nothing to change. It said: "${said}"`;
   step.record(() => store.tasks.setStatus(task, 'waiting', { note }));
 };

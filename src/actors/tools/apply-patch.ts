@@ -10,6 +10,7 @@ import { documentsBeside } from '../../workspace/documents.ts';
 import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
 import { type Status, statusOf } from '../../workspace/git/status.ts';
 import { foldersAbove, look } from '../../workspace/places.ts';
+import { usersChangesIn } from '../ownership.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
 const Args = z.object({ path: z.string().min(1), diff: z.string() });
@@ -78,10 +79,7 @@ async function claim(
   const { head, uncommitted, tracked, ignored } = await statusOf(git, [...files.keys()], step.signal);
   const foreign = [...files].filter(([path, state]) => !store.edits.hasKept(path, state));
   const dirty = foreign.map(([path]) => path).filter((path) => uncommitted.has(path));
-  if (dirty.length > 0) {
-    const message = `Task ${store.tasks.get(key.task).number} needs to edit ${list(dirty)}, where you have uncommitted changes. Commit them, or put them aside with "git stash push --include-untracked -- FILE".`;
-    return { text: '', outcome: { kind: 'blocked', reason: { code: 'USER_CHANGES', message } } };
-  }
+  if (dirty.length > 0) return { text: '', outcome: { kind: 'blocked', reason: usersChangesIn(store, key, dirty) } };
   const [untracked] = foreign.find(([path, state]) => state !== null && !tracked.has(path)) ?? [];
   return untracked
     ? refusal({ denied: 'refused', why: `git ignores ${untracked}, so a change to it could not be committed.` })

@@ -30,5 +30,13 @@ export async function check(
     ...Object.fromEntries(FIELDS.map((field) => [field, task[field]])),
     groups: task.groups.map((group) => group.title),
   }));
-  printJson({ plan: reading.source, dialect, tests: reading.suite, tasks, leftOut });
+  printJson({
+    plan: reading.source,
+    dialect,
+    tests: reading.suite,
+    checks: reading.checks,
+    setup: reading.setup,
+    tasks,
+    leftOut,
+  });
 }

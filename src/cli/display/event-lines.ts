@@ -1,6 +1,6 @@
 import type { LoggedEvent } from '../../persistence/events.ts';
 import { oneLine } from '../../text/printable.ts';
-import { count, duration } from '../../text/wording.ts';
+import { count, duration, list } from '../../text/wording.ts';
 import { paint, plain } from './output.ts';
 import { statusWords, waitWords } from './summary.ts';
 
@@ -21,6 +21,13 @@ export function notableLines(event: LoggedEvent): string[] {
       return [plain(event.message)];
     case 'warning':
       return [paint('yellow', `Warning: ${event.message}`)];
+    case 'tests.flaky':
+      return [
+        paint(
+          'yellow',
+          `Warning: ${list(event.tests) || `\`${oneLine(event.command)}\``} is flaky: it failed, and then passed on the same files.`,
+        ),
+      ];
     case 'attempt.ended':
       return event.outcome === 'passed'
         ? []
@@ -49,8 +56,13 @@ export function plainLines(event: LoggedEvent): string[] {
         ? []
         : step(`${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`);
     case 'tests.ran':
-    case 'suite.ran':
-      return step(`${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}`);
+    case 'setup.ran':
+    case 'suite.ran': {
+      const how = event.type === 'tests.ran' && event.asTheyWere ? ', with the protected files as they were' : '';
+      return step(
+        `${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${how}`,
+      );
+    }
     case 'attempt.ended':
       return event.commit ? step(`committed ${event.commit.slice(0, 7)}`) : notableLines(event);
     default:

@@ -2,6 +2,7 @@ import logUpdate from 'log-update';
 import sliceAnsi from 'slice-ansi';
 import type { Status } from '../../engine/status.ts';
 import type { LoggedEvent } from '../../persistence/events.ts';
+import { isSettled } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count, duration, tokens } from '../../text/wording.ts';
 import { notableLines } from './event-lines.ts';
@@ -16,7 +17,9 @@ const MAX_ROWS = 15;
 const ACTIVITIES: Partial<Record<string, string>> = {
   asking: 'asking the model',
   usingTool: 'using a tool',
+  settingUp: 'setting up',
   testing: 'running the tests',
+  testingAsTheyWere: 'running the tests as they were',
   runningHooks: 'running the commit hooks',
   preparingCommit: 'committing',
   rollingBack: 'rolling back',
@@ -32,6 +35,7 @@ export class LiveList {
   #tokens: number;
   #current: number;
   #activity = '';
+  #isRunningSuite = false;
   #lastCall = '';
   #wait: Status['waiting'];
 
@@ -50,10 +54,13 @@ export class LiveList {
   }
 
   follow(event: LoggedEvent): void {
+    if (event.type === 'task.status' && event.task > this.#rows.length)
+      this.#rows.push({ ...event, number: event.task, id: '', tokens: 0 });
     const row = 'task' in event ? this.#rows[event.task - 1] : undefined;
     if (event.type === 'state') {
       const state = typeof event.state === 'string' ? event.state : String(Object.values(event.state)[0]);
       this.#activity = ACTIVITIES[state] ?? this.#activity;
+      if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';
       if (state === 'asking') this.#wait = null;
     } else if (event.type === 'model.waiting') {
       this.#wait = event;
@@ -91,12 +98,14 @@ export class LiveList {
     const first = Math.max(0, Math.min(this.#current - Math.floor(room / 2), this.#rows.length - room));
     const shown = this.#rows.slice(first, first + room);
     const titleChars = Math.min(Math.max(...shown.map(({ title }) => title.length)), Math.max(12, columns - 46));
-    const finished = this.#rows.filter(({ status }) => status === 'completed' || status === 'skipped').length;
+    const finished = this.#rows.filter(({ status }) => isSettled(status)).length;
     const totals = `${finished} of ${count(this.#rows.length, 'task')} · ${duration(Date.now() - this.#startedMs)} · ${tokens(this.#tokens)}`;
     const lines = [
       '',
       ...shown.flatMap((row) => this.#linesOf(row, titleChars, isLast)),
-      ...(isLast ? [] : ['', paint('dim', totals)]),
+      ...(isLast
+        ? []
+        : ['', paint('dim', totals) + (this.#isRunningSuite ? paint('cyan', ' · running the suite') : '')]),
     ];
     logUpdate(lines.map((line) => sliceAnsi(line, 0, (columns || 80) - 1)).join('\n'));
   }

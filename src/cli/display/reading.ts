@@ -1,10 +1,15 @@
 import type { Reading } from '../../engine/check.ts';
+import { commandsNamedIn } from '../../plan/mentions.ts';
 import type { Omission, PlanTask } from '../../plan/plan.ts';
+import { gitWritesIn } from '../../rules/commands.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count, list } from '../../text/wording.ts';
 import { paint, plain } from './output.ts';
 
 const SHOWN_OMISSIONS = 30;
+
+const mayRun = (commands: readonly string[], run: readonly string[]): string[] =>
+  [...new Set(commands)].filter((command) => !run.includes(command) && gitWritesIn(command).length === 0);
 
 function linesOf(task: PlanTask): string[] {
   const marks = [
@@ -21,6 +26,9 @@ function linesOf(task: PlanTask): string[] {
     task.files.length > 0 && `${task.isScoped ? 'may edit' : 'files'}: ${list(task.files, 12)}`,
     task.dependsOn && `depends on: ${list(task.dependsOn.map(String), 20) || 'none'}`,
     ...task.tests.map((command) => `runs: ${command}`),
+    ...mayRun([...task.commands, ...[task.title, task.body].flatMap(commandsNamedIn)], task.tests).map(
+      (command) => `may run: ${command}`,
+    ),
   ];
   return [
     plain(`${String(task.number).padStart(3)}. ${oneLine(task.title, 120)}`) +
@@ -39,7 +47,7 @@ function omissionLines(leftOut: readonly Omission[]): string[] {
 }
 
 /** How a plan was read, with every command that the engine would run. */
-export function readingLines({ source, plan, suite }: Reading): string[] {
+export function readingLines({ source, plan, suite, checks, setup }: Reading): string[] {
   const groupOf = (task: PlanTask | undefined): string =>
     task?.groups.map(({ title }) => oneLine(title, 60)).join(' › ') ?? '';
   const tasks = plan.tasks.flatMap((task, index) => {
@@ -47,10 +55,13 @@ export function readingLines({ source, plan, suite }: Reading): string[] {
     return isNewGroup ? [paint('cyan', groupOf(task)), ...linesOf(task)] : linesOf(task);
   });
   const done = plan.tasks.filter((task) => task.done).length;
-  const commands =
-    suite.length > 0
-      ? suite.map((command) => `Every task must pass: ${command}`)
-      : ['No test command for the whole plan was found.'];
+  const notes = new Set([plan.preamble, ...plan.tasks.flatMap(({ groups }) => groups.map((group) => group.notes))]);
+  const commands = [
+    ...(suite.length > 0 ? [] : ['There is no test command yet. One is looked for after each task, and so is set-up.']),
+    ...[...suite, ...checks].map((command) => `Every task must pass: ${command}`),
+    ...setup.map((command) => `When a manifest changes: ${command}`),
+    ...mayRun([...notes].flatMap(commandsNamedIn), suite).map((command) => `Sub-agents may run: ${command}`),
+  ];
   const heading = `${source}: ${count(plan.tasks.length, 'task')}${done > 0 ? `, ${done} done` : ''}, read as ${plan.dialect}`;
   return [[paint('bold', heading), ''], tasks, [''], omissionLines(plan.leftOut), commands.map(plain)].flat();
 }

@@ -36,10 +36,15 @@ function advice({ state, reason, tasks }: Status): string[] {
   if (state === 'completed' || state === 'running') return [];
   if (reason?.code === 'SUITE_RED') {
     return [
-      `Evidence: ${STATE_FOLDER}/${VIEW.suiteLog}`,
-      'Next: mend the tests, or add a task that does, and run "agentic-flow resume".',
+      `Evidence: ${STATE_FOLDER}/${VIEW.suiteLog}${failed ? `, and "agentic-flow show ${failed}"` : ''}`,
+      `Next: mend the tests, or add a task that does${failed ? `, or "agentic-flow retry ${failed} --hint TEXT"` : ''}; then "agentic-flow resume".`,
     ];
   }
+  if (reason?.code === 'NO_TEST_COMMAND') return ['Next: agentic-flow resume --test "COMMAND"'];
+  if (reason?.code === 'TESTS_CHANGED')
+    return [
+      'Next: "agentic-flow accept TASK" if the tests were right to change, or else "rewind TASK --hint TEXT"; then "agentic-flow resume".',
+    ];
   if (reason?.code === 'TASKS_WAITING') {
     return [
       'Next: "agentic-flow accept TASK" once it is done, or "skip TASK", or "retry TASK --hint TEXT"; then "agentic-flow resume".',
@@ -56,12 +61,14 @@ function advice({ state, reason, tasks }: Status): string[] {
 export function summaryLines(status: Status): string[] {
   const { state, reason, tasks, usage, waiting, branch } = status;
   const having = (wanted: TaskStatus): number => tasks.filter((task) => task.status === wanted).length;
-  const skipped = having('skipped') > 0 ? `, ${having('skipped')} skipped` : '';
-  const where = branch && having('completed') > 0 ? `, on the branch ${branch}` : '';
+  const others = (['provisional', 'skipped'] as const)
+    .map((one) => (having(one) > 0 ? `, ${having(one)} ${one}` : ''))
+    .join('');
+  const where = branch && having('completed') + having('provisional') > 0 ? `, on the branch ${branch}` : '';
   const style = state === 'completed' ? 'green' : state === 'halted' ? 'red' : state === 'running' ? 'cyan' : 'yellow';
   const heading = `${state.charAt(0).toUpperCase()}${state.slice(1)}${reason ? ` (${reason.code})` : ''}`;
   return [
-    paint(style, heading) + plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${skipped}${where}.`),
+    paint(style, heading) + plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${others}${where}.`),
     ...(reason ? [plain(reason.message)] : []),
     ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
     paint('dim', `Usage: ${usageLine(usage)}`),

@@ -11,6 +11,10 @@ export const ATTEMPTS_TABLES = `
     outcome TEXT,
     summary TEXT NOT NULL DEFAULT '',
     analysis TEXT NOT NULL DEFAULT '',
+    failures TEXT NOT NULL DEFAULT '',
+    flaky TEXT NOT NULL DEFAULT '',
+    doubt TEXT NOT NULL DEFAULT '',
+    doubtedDiff TEXT NOT NULL DEFAULT '',
     report TEXT NOT NULL DEFAULT '',
     rolledBackAtMs INTEGER,
     testedHead TEXT,
@@ -40,6 +44,13 @@ type Notes = {
   summary: string;
   /** The engine's account of a failure, for the next attempt. */
   analysis: string;
+  /** The tests that the gate held against it, with their messages. */
+  failures: string;
+  /** What failed and then passed at its gate. */
+  flaky: string;
+  /** How it has weakened the tests, if it has, and its changes to the protected files. */
+  doubt: string;
+  doubtedDiff: string;
   /** The sub-agent's last words. */
   report: string;
   /** The commit that was checked out when the gate began. */
@@ -73,10 +84,15 @@ export class Attempts {
     return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL');
   }
 
-  /** The newest commit of a task that is still completed. */
+  /** The newest commit of a task whose work still stands. */
   lastCommitted(): Attempt | undefined {
     return this.#db.get(`SELECT attempts.* FROM attempts CROSS JOIN tasks ON key = task
-      WHERE outcome = 'passed' AND commitId NOT NULL AND status = 'completed' ORDER BY attempts.rowid DESC LIMIT 1`);
+      WHERE outcome = 'passed' AND commitId NOT NULL AND status IN ('completed', 'provisional') ORDER BY attempts.rowid DESC LIMIT 1`);
+  }
+
+  /** The task that the run last worked on. */
+  lastTask(): number | undefined {
+    return this.#db.get<{ task: number }>('SELECT task FROM attempts ORDER BY rowid DESC LIMIT 1')?.task;
   }
 
   keys(): AttemptKey[] {

@@ -67,6 +67,15 @@ export class Edits {
       .map(editOf);
   }
 
+  pathsOf({ task, attempt }: AttemptKey): string[] {
+    const sql = 'SELECT DISTINCT path FROM edits WHERE task = ? AND attempt = ?';
+    return this.#db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
+  }
+
+  hasEdited(path: string): boolean {
+    return this.#db.get('SELECT 1 FROM edits WHERE path = ?', path) !== undefined;
+  }
+
   /** Whether `state` is what finished work last left at `path`. Such a file is the run's own, even if it is not committed. */
   hasKept(path: string, state: FileState): boolean {
     const sql = `SELECT edits.* FROM edits CROSS JOIN attempts USING (task, attempt)

@@ -15,8 +15,9 @@ export type RunRecord = {
   preamble: string;
   /** The plan's own test commands. */
   planTests: string[];
-  /** The test commands that every task must pass, from the settings, the plan or the project. */
+  /** The test commands that every task must pass, from the settings, the plan, or the project as it was at the start. */
   suite: string[];
+  isSandboxed: boolean;
   /** The newest event when the plan was last read. */
   revisedAt: number;
   choices: Choices;

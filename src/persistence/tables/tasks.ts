@@ -15,6 +15,9 @@ export const TASK_STATUSES = [
 ] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
+/** Whether the run has nothing more to do about a task, though a provisional one is still to be confirmed. */
+export const isSettled = (status: TaskStatus): boolean => ['completed', 'skipped', 'provisional'].includes(status);
+
 export const TASKS_TABLES = `
   CREATE TABLE tasks (
     key INTEGER PRIMARY KEY,
@@ -28,11 +31,14 @@ export const TASKS_TABLES = `
     reason TEXT,
     note TEXT,
     hint TEXT,
+    isRepair INTEGER NOT NULL,
+    needsPerson INTEGER NOT NULL DEFAULT 0, -- set while it is provisional until a person accepts it
     isChosen INTEGER NOT NULL DEFAULT 1,
     changedAt INTEGER NOT NULL DEFAULT 0, -- the newest event when its status last changed
     spec TEXT NOT NULL
   ) STRICT;
   CREATE INDEX unfinished_tasks ON tasks (rank) WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed');
+  CREATE INDEX unconfirmed_tasks ON tasks (number) WHERE status = 'provisional' AND NOT needsPerson;
   CREATE TABLE dependencies (task INTEGER, needs INTEGER, PRIMARY KEY (task, needs)) STRICT, WITHOUT ROWID;
   CREATE INDEX tasks_by_number ON tasks (number) WHERE rank NOT NULL;
   CREATE INDEX tasks_by_change ON tasks (changedAt);
@@ -76,8 +82,28 @@ export class Tasks {
     return taskOf(row);
   }
 
+  /** The tasks that come from the plan. */
   all(): Task[] {
-    return this.#db.all<Row>(`${SELECT} WHERE rank NOT NULL ORDER BY number`).map(taskOf);
+    return this.#db.all<Row>(`${SELECT} WHERE rank NOT NULL AND NOT isRepair ORDER BY number`).map(taskOf);
+  }
+
+  /** The closing task, which stands after the plan's once the run has needed it. */
+  repair(): Task | undefined {
+    const row = this.#db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isRepair`);
+    return row && taskOf(row);
+  }
+
+  /** The keys of the provisional tasks that wait for a person to accept their changes to the tests. */
+  doubted(): number[] {
+    return this.#db
+      .all<{ key: number }>('SELECT key FROM tasks WHERE needsPerson AND rank NOT NULL')
+      .map(({ key }) => key);
+  }
+
+  /** The keys of the provisional tasks that only wait for a green suite. */
+  unconfirmed(): number[] {
+    const sql = `SELECT key FROM tasks WHERE status = 'provisional' AND NOT needsPerson AND rank NOT NULL ORDER BY number`;
+    return this.#db.all<{ key: number }>(sql).map(({ key }) => key);
   }
 
   summaries(): TaskSummary[] {
@@ -94,6 +120,11 @@ export class Tasks {
     return row && taskOf(row);
   }
 
+  /** The key that the next task to be added will get. */
+  nextKey(): number {
+    return this.#db.get<{ key: number }>('SELECT coalesce(max(key), 0) + 1 AS key FROM tasks')?.key ?? 1;
+  }
+
   size(): number {
     return (
       this.#db.get<{ size: number | null }>('SELECT max(number) AS size FROM tasks WHERE rank NOT NULL')?.size ?? 0
@@ -104,7 +135,7 @@ export class Tasks {
   next(): Task | undefined {
     const row =
       this.#db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed')
-      AND NOT EXISTS (SELECT 1 FROM dependencies JOIN tasks AS needed ON needed.key = needs
+      AND NOT isRepair AND NOT EXISTS (SELECT 1 FROM dependencies JOIN tasks AS needed ON needed.key = needs
         WHERE task = tasks.key AND needed.status NOT IN ('completed', 'skipped', 'provisional'))
       ORDER BY rank LIMIT 1`);
     return row && taskOf(row);
@@ -146,8 +177,17 @@ export class Tasks {
 
   add(spec: PlanTask, rank: number): number {
     const status: TaskStatus = spec.done ? 'completed' : spec.isDropped ? 'skipped' : 'pending';
-    const sql = 'INSERT INTO tasks (number, rank, id, title, status, spec) VALUES (?, ?, ?, ?, ?, ?)';
-    const key = this.#db.run(sql, spec.number, rank, spec.id, spec.title, status, JSON.stringify(spec));
+    const sql = 'INSERT INTO tasks (number, rank, id, title, status, isRepair, spec) VALUES (?, ?, ?, ?, ?, ?, ?)';
+    const key = this.#db.run(
+      sql,
+      spec.number,
+      rank,
+      spec.id,
+      spec.title,
+      status,
+      Number(spec.kind === 'repair'),
+      JSON.stringify(spec),
+    );
     this.#db.run('INSERT INTO statuses VALUES (?, 0, ?)', key, status);
     return key;
   }
@@ -161,12 +201,16 @@ export class Tasks {
     this.#db.run('UPDATE tasks SET rank = NULL WHERE key = ?', key);
   }
 
-  setStatus(key: number, status: TaskStatus, { reason, note }: { reason?: Reason; note?: string } = {}): void {
+  setStatus(
+    key: number,
+    status: TaskStatus,
+    { reason, note, needsPerson = false }: { reason?: Reason; note?: string; needsPerson?: boolean } = {},
+  ): void {
     const { number, title, attempts } = this.get(key);
     this.#journal.log({ type: 'task.status', task: number, title, status, attempts, note: note ?? null });
     const { seq } = this.#journal.latest();
-    const sql = 'UPDATE tasks SET status = ?, reason = ?, note = ?, changedAt = ? WHERE key = ?';
-    this.#db.run(sql, status, reason ? JSON.stringify(reason) : null, note ?? null, seq, key);
+    const sql = 'UPDATE tasks SET status = ?, reason = ?, note = ?, needsPerson = ?, changedAt = ? WHERE key = ?';
+    this.#db.run(sql, status, reason ? JSON.stringify(reason) : null, note ?? null, Number(needsPerson), seq, key);
     this.#db.run('INSERT INTO statuses VALUES (?, ?, ?)', key, seq, status);
   }
 

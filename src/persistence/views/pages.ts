@@ -13,7 +13,13 @@ const OUTPUT_CHARS = 8000;
 
 const page = (...blocks: (string | false | undefined)[]): string => `${blocks.filter(Boolean).join('\n\n')}\n`;
 
-const RUN_BY: Record<TestRun['runBy'], string> = { gate: 'the gate', 'sub-agent': 'the sub-agent', hook: 'git' };
+const RUN_BY: Record<TestRun['runBy'], string> = {
+  gate: 'the gate',
+  asTheyWere: 'the gate, with the protected files as they were',
+  setup: 'set-up',
+  'sub-agent': 'the sub-agent',
+  hook: 'git',
+};
 const resultOf = (run: TestRun): string =>
   `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}`;
 
@@ -59,8 +65,12 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     said.summary || 'The sub-agent wrote no report.',
     '## Changes',
     diff ? fenced(headOf(diff, DIFF_CHARS), 'diff') : 'None.',
+    attempt.doubt && '## Protected tests',
+    attempt.doubt && `${attempt.doubt}.`,
+    attempt.doubtedDiff && fenced(attempt.doubtedDiff, 'diff'),
     '## Tests',
     runs.map((run) => `- \`${run.command}\` ${resultOf(run)}`).join('\n') || 'None ran.',
+    attempt.failures && fenced(attempt.failures, 'text'),
     last?.output && fenced(excerptOf(last.output, OUTPUT_CHARS), 'text'),
     '## Analysis',
     attempt.analysis || (!said.analysis && 'Nothing to add.'),

@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Proviso } from '../../../machines/vocabulary.ts';
 import { syncFolder } from '../files.ts';
 import { foldersAbove, look } from '../places.ts';
 import { type Git, GitError } from './git.ts';
@@ -60,17 +61,29 @@ function syncChanged(folders: readonly string[], sinceMs: number): void {
     if ((look(folder)?.mtimeMs ?? Number.NEGATIVE_INFINITY) > sinceMs - CLOCK_SLACK_MS) syncFolder(folder);
 }
 
-/** The commits on the branch that a run made, or any run: the numbers of their attempts, by the task's fingerprint. */
-export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, number[]>> {
+/** The lines of a commit message that say what its task still waited for. */
+export const NOT_GREEN = 'Does not pass yet';
+export const DOUBTED = 'For a person to accept';
+
+export type RunCommit = { attempt: number; proviso: Proviso };
+
+function provisoIn(message: string): Proviso {
+  if (message.includes(`\n${DOUBTED}: `)) return 'person';
+  return message.includes(`\n${NOT_GREEN}: `) ? 'suite' : 'none';
+}
+
+/** The commits on the branch that a run made, or any run, by the task's fingerprint. */
+export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, RunCommit[]>> {
   const script = `git rev-parse -q --verify HEAD >/dev/null || exit 0
     git log -z --reverse --no-show-signature --format=%B --fixed-strings --grep="$1" HEAD --`;
-  const commits = new Map<string, number[]>();
+  const commits = new Map<string, RunCommit[]>();
   for (const message of await git.entries(script, { args: [`${STEP_TRAILER}: ${runId}`] })) {
     const [, task = '', attempt] =
       new RegExp(`^${TASK_TRAILER}: (\\w+)\\n${STEP_TRAILER}: \\S+/(\\d+)$`, 'm').exec(message) ?? [];
     const [, rewound = ''] = new RegExp(`^${REWIND_TRAILER}: (.*)$`, 'm').exec(message) ?? [];
     for (const fingerprint of rewound.split(' ')) commits.get(fingerprint)?.pop();
-    if (attempt) commits.set(task, [...(commits.get(task) ?? []), Number(attempt)]);
+    if (attempt)
+      commits.set(task, [...(commits.get(task) ?? []), { attempt: Number(attempt), proviso: provisoIn(message) }]);
   }
   return commits;
 }

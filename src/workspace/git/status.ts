@@ -53,17 +53,26 @@ export type Status = {
   ignored: Set<string>;
 };
 
+const STATUS = 'git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all';
+
+const pathsIn = (git: Git, entries: readonly string[]): string[] =>
+  entries.flatMap((entry) => {
+    const skipped = FIELDS_BEFORE_PATH[entry.charAt(0)];
+    return skipped ? [posix.relative(`/${git.prefix}`, `/${entry.split(' ').slice(skipped).join(' ')}`)] : [];
+  });
+
+/** What `git status` shows of the project. */
+export const uncommittedPaths = async (git: Git, signal: AbortSignal): Promise<string[]> =>
+  pathsIn(git, await git.entries(`${STATUS} -- .`, { signal }));
+
 /** The state of `paths`, or of the whole project. */
 export async function statusOf(git: Git, paths: readonly string[] = ['.'], signal?: AbortSignal): Promise<Status> {
-  const script = `git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all -- "$@"
+  const script = `${STATUS} -- "$@"
     printf 'tracked\\0'; git ls-files -v -z -- "$@"
     printf 'ignored\\0'; [ -e "$1" ] && [ $# = 1 ] || printf './%s\\0' "$@" | command git check-ignore -z --stdin || :`;
   const entries = await git.entries(script, { args: paths, signal });
   const divide = entries.indexOf('tracked');
-  const changed = entries.slice(0, divide).flatMap((entry) => {
-    const skipped = FIELDS_BEFORE_PATH[entry.charAt(0)];
-    return skipped ? [posix.relative(`/${git.prefix}`, `/${entry.split(' ').slice(skipped).join(' ')}`)] : [];
-  });
+  const changed = pathsIn(git, entries.slice(0, divide));
   const listed = entries.slice(divide + 1, entries.indexOf('ignored'));
   const hidden = listed.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
   return {

@@ -1,10 +1,11 @@
-import { gave, nothing, policy, RESUME, reason, since } from './samples.ts';
+import { gave, kinds, nothing, policy, RESUME, reason, since } from './samples.ts';
 
 const next = (spent, code) => ({
   kind: 'task',
   task: 1,
   taskKind: 'edit',
   spent,
+  isSurveyed: true,
   ...(code && { reason: { code, message: 'A sample.' } }),
 });
 const DECISIONS = [
@@ -15,8 +16,10 @@ const DECISIONS = [
 
 export default {
   inputs: [{ policy }, { policy: { ...policy, shouldTick: true } }],
-  essence: ({ isTickDue, reason, ...context }) => ({
+  essence: ({ isTickDue, isSecondTry, isSurveyed, reason, ...context }, value) => ({
     ...context,
+    isSecondTry: isSecondTry && value === 'confirming',
+    isSurveyed: isSurveyed && context.decisions.length === 0,
     hasReason: reason !== null,
     isTickDue: isTickDue && context.policy.shouldTick,
   }),
@@ -36,32 +39,51 @@ export default {
   outputs: {
     findNextTask: () => [
       { kind: 'finished' },
+      { kind: 'finished', reason },
       { kind: 'needsPerson', reason },
+      { ...next(0), isSurveyed: false },
       next(0),
       next(1, 'ATTEMPTS_EXHAUSTED'),
       next(2, 'ATTEMPTS_EXHAUSTED'),
       next(1, 'UNSAFE_OPERATION'),
     ],
-    task: ({ task }) => [true, false].map((isTested) => ({ task, isTested })),
+    task: ({ task }) => [true, false].map((isGreen) => ({ task, isGreen })),
     decision: nothing,
     tickPlan: nothing,
-    runSuite: () => [{ kind: 'green' }, { kind: 'red', detail: 'A sample.' }],
+    surveySuite: nothing,
+    confirmSuite: () => [...kinds('green', 'red'), { kind: 'untested', reason }],
+    findRepair: () => [next(0), next(2, 'SUITE_RED'), { kind: 'noRepair', reason }],
   },
   invariants: {
-    'never completed unless the last thing that happened was a passing gate': (step, before) => {
+    'never completed unless the last thing that happened was a green suite': (step, before) => {
       const last = [...before, step].findLast(
-        ({ effect }) => effect && effect !== 'findNextTask' && effect !== 'tickPlan',
+        ({ effect }) => effect && !['findNextTask', 'tickPlan', 'surveySuite'].includes(effect),
       );
-      return step.after.value !== 'completed' || last?.output?.isTested === true || last?.output?.kind === 'green';
+      return step.after.value !== 'completed' || last?.output?.isGreen === true || last?.output?.kind === 'green';
     },
     'never completed while a task or a decision is left': ({ after: { value, context }, ...step }, before) =>
       value !== 'completed' ||
       (context.running.length + context.decisions.length === 0 &&
-        [...before, step].findLast(gave('findNextTask')).output.kind === 'finished'),
+        [...before, step].findLast(gave('findNextTask')).output.kind === 'finished' &&
+        !step.output?.reason),
     'a task starts only with attempts left and no broken rule': ({ effect, output, after }) =>
-      effect !== 'findNextTask' ||
+      !['findNextTask', 'findRepair'].includes(effect) ||
       after.value !== 'working' ||
       (output.spent < policy.maxAttempts && output.reason?.code !== 'UNSAFE_OPERATION'),
+    'a task of the plan starts only if the suite has run since the last decision or rest': (step, before) =>
+      step.effect !== 'findNextTask' ||
+      step.after.value !== 'working' ||
+      (step.output.isSurveyed &&
+        since(
+          before,
+          ({ effect, after }) => effect === 'decision' || ['paused', 'halted', 'completed'].includes(after.value),
+        ).some(gave('surveySuite'))),
+    'a repair is looked for only after two red runs of the suite': (step, before) =>
+      step.effect !== 'findRepair' ||
+      before
+        .filter(({ effect }) => effect)
+        .slice(-2)
+        .every(gave('confirmSuite', 'red')),
     'no task starts between a hold and a resume': (step, before) =>
       step.effect !== 'findNextTask' ||
       !since(before, ({ type }) => type === 'RESUME').some(({ type }) => type === 'HOLD'),

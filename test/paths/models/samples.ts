@@ -4,6 +4,7 @@ export const policy = {
   maxOutageMs: 1000,
   shouldCommit: true,
   shouldTick: false,
+  hasStrictTests: false,
   mustConfirm: false,
 };
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };

@@ -22,7 +22,7 @@ export default {
     announceWait: nothing,
     waitUntil: nothing,
     useTool: () => [
-      ...kinds('answered', 'patchStored', 'disturbed'),
+      ...kinds('answered', 'patchStored', 'advanced', 'disturbed'),
       { kind: 'violation', detail: 'No.' },
       { kind: 'unsafe', detail: 'No.' },
       { kind: 'blocked', reason },

@@ -4,31 +4,36 @@ const setback = (kind) => ({ setback: kind && { kind, detail: '' } });
 const inAttempt = (steps) => since(steps, gave('openAttempt'));
 const changesTree = (step) =>
   step.effect === 'proposer' || gave('runHooks', 'changedTree')(step) || step.output?.kind === 'branchMoved';
+const passed = (step) => step.effect === 'gate' && step.output.setback === null;
 const isTested = (steps) =>
-  since(steps, changesTree).some(gave('runGateCommand', 'allPassed')) &&
-  !inAttempt(steps).some(gave('runGateCommand', 'failed'));
+  since(steps, changesTree).some(passed) && inAttempt(steps).filter(gave('gate')).every(passed);
 
 export default {
-  inputs: ['edit', 'verify', 'commit', 'manual'].map((kind) => ({ task: 1, kind, spent: 0, policy })),
-  essence: ({ attempt: _, command, branchMoves, haveHooksRun, hasChanges, ...context }) =>
-    context.setback ? context : { ...context, command, branchMoves, haveHooksRun, hasChanges },
+  inputs: ['edit', 'verify', 'commit', 'manual', 'repair'].map((kind) => ({ task: 1, kind, spent: 0, policy })),
+  essence: ({ attempt: _, proviso: __, branchMoves, haveHooksRun, hasChanges, ...context }) =>
+    context.setback ? context : { ...context, branchMoves, haveHooksRun, hasChanges },
   events: (state) => [
-    { type: 'RESUME', policy: state.context.policy },
-    { type: 'WITHDRAW' },
-    ...(state.matches({ attempting: 'proposing' }) ? [{ type: 'PAUSE', reason }] : []),
+    ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
+    ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
+    ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
+      ? [{ type: 'PAUSE', reason }]
+      : []),
     ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
   ],
   outputs: {
     openAttempt: (_, { attempt }) => [{ attempt: attempt + 1 }],
-    proposer: () => [null, 'outOfTurns', 'violation', 'unsafe', 'disturbed'].map(setback),
+    proposer: (_, { kind }) =>
+      [null, ...(kind === 'repair' ? [] : ['outOfTurns', 'violation', 'unsafe', 'disturbed'])].map(setback),
     // What follows a change does not depend on the kind of task, and a change once seen does not go away.
     inspectChanges: (_, { kind, hasChanges, haveHooksRun }) => [
       ...kinds('disturbed'),
       ...(kind === 'edit' ? kinds('changed') : []),
       ...(hasChanges && haveHooksRun ? [] : kinds('unchanged', 'thwarted')),
     ],
-    runGateCommand: ({ command }, { branchMoves }) =>
-      kinds('failed', 'allPassed', ...(command + branchMoves === 0 ? ['moreToRun'] : [])),
+    gate: () => [
+      ...['none', 'person'].map((proviso) => ({ setback: null, proviso })),
+      { ...setback('testsFailed'), proviso: 'suite' },
+    ],
     runHooks: () => [...kinds('accepted', 'changedTree', 'disturbed'), { kind: 'refused', detail: 'pre-commit' }],
     prepareCommit: (_, { spent }) => [
       ...kinds('prepared', 'disturbed', ...(spent === 0 ? ['branchMoved'] : [])),
@@ -40,6 +45,7 @@ export default {
     ],
     completeTask: nothing,
     rollBack: () => [{ kind: 'clean' }, { kind: 'keptFiles', detail: 'a.txt' }],
+    undoSetup: nothing,
     closeAttempt: nothing,
     failTask: nothing,
     deferTask: nothing,
@@ -49,7 +55,7 @@ export default {
     'never committed or completed without a passing gate on that tree': (step, before) =>
       !['prepareCommit', 'landCommit', 'completeTask'].includes(step.effect) || isTested(before),
     'an edit task is never completed with no change': ({ effect, after: { context } }) =>
-      effect !== 'completeTask' || context.kind === 'verify' || context.hasChanges,
+      effect !== 'completeTask' || context.kind !== 'edit' || context.hasChanges,
     'a manual task only ever waits': ({ effect, after }) =>
       after.context.kind !== 'manual' || [undefined, 'deferTask'].includes(effect),
     'never more attempts than the limit': (step, before) =>
@@ -65,7 +71,7 @@ export default {
       !step.after.context.hasChanges ||
       before.some(gave('landCommit', 'landed')),
     'an attempt that does not complete is rolled back and written up before anything else': (step, before) => {
-      const movesOn = step.effect === 'openAttempt' || step.after.output?.isTested === false;
+      const movesOn = step.effect === 'openAttempt' || (step.after.output && step.effect !== 'completeTask');
       const steps = inAttempt(step.effect === 'openAttempt' ? before : [...before, step]);
       return (
         !movesOn ||
@@ -76,7 +82,10 @@ export default {
     'no attempt follows a broken rule': (step, before) =>
       step.effect !== 'openAttempt' ||
       !before.some(({ output }) => ['violation', 'unsafe'].includes(output?.setback?.kind)),
-    'it says that it was tested exactly when a gate completed it': (step) =>
-      !step.after.output || step.after.output.isTested === (step.effect === 'completeTask'),
+    'a task is recorded with the proviso that its last gate gave': (step, before) =>
+      step.effect !== 'completeTask' || step.input.proviso === before.findLast(gave('gate')).output.proviso,
+    'it says that the suite is green exactly when a green gate completed it': (step) =>
+      !step.after.output ||
+      step.after.output.isGreen === (step.effect === 'completeTask' && step.input.proviso === 'none'),
   },
 };

@@ -1,0 +1,84 @@
+import type { runEffects } from '../../../machines/run.ts';
+import { failuresIn, knownBy } from '../../gate/trial.ts';
+import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
+import type { PlanTask } from '../../plan/plan.ts';
+import { renderPrompt } from '../../prompts/render.ts';
+import { failuresOf } from '../../text/excerpt.ts';
+import { fenced, list } from '../../text/wording.ts';
+import { suiteOf } from '../commands.ts';
+import { describeFailures } from '../gate/terms.ts';
+import type { Actor } from '../scope.ts';
+import { isClear } from '../standing.ts';
+import { closingCommands, describeRed } from './run-suite.ts';
+
+const OUTPUT_CHARS = 8000;
+
+const repairTask = (number: number, body: string, tests: string[]): PlanTask => ({
+  number,
+  id: 'repair',
+  title: 'Make the test suite pass',
+  line: 0,
+  body,
+  kind: 'repair',
+  groups: [],
+  done: false,
+  isDropped: false,
+  isOptional: false,
+  isParallel: false,
+  priority: null,
+  files: [],
+  isScoped: false,
+  tests,
+  commands: [],
+  dependsOn: null,
+  expectsFailure: false,
+});
+
+/** A run has one repair task. It is opened again only if other tasks have been worked on since. */
+export const findRepair: Actor<typeof runEffects.findRepair> = (scope, _, step) => {
+  const { store, settings, secrets } = scope;
+  const commands = closingCommands(scope);
+  const runs = store.testRuns.of(NO_ATTEMPT);
+  const red = commands.flatMap((command) => {
+    const [standing, run] = [
+      store.standings.get(command),
+      runs.findLast((one) => one.command === secrets.mask(command)),
+    ];
+    return standing && run && !isClear(scope, standing) ? [{ standing, run }] : [];
+  });
+  const message = `No task is left, but ${red.map(({ standing, run }) => describeRed(scope, standing, run)).join('; ')}.`;
+  const earlier = store.tasks.repair();
+  const isFresh = !earlier || store.attempts.lastTask() !== earlier.key;
+  const isDeclined = earlier?.status === 'skipped' && earlier.note === null;
+  if (isDeclined || (!isFresh && !['pending', 'failed', 'in progress'].includes(earlier.status)))
+    return { kind: 'noRepair', reason: { code: 'SUITE_RED', message } };
+
+  const body = renderPrompt('repair', {
+    commands: red.map(({ standing, run }) => ({
+      summary: describeRed(scope, standing, run),
+      failures: describeFailures(failuresIn(standing, knownBy(settings.knownFailures))),
+      owed: list(
+        standing.owed.map(({ name }) => name),
+        50,
+      ),
+      output: fenced(failuresOf(run.output, OUTPUT_CHARS / red.length), 'text'),
+    })),
+  });
+  const number = earlier?.number ?? store.tasks.size() + 1;
+  const spec = repairTask(number, body, suiteOf(scope).length > 0 ? [] : commands);
+  const task = earlier?.key ?? store.tasks.nextKey();
+  step.record(() => {
+    if (earlier) store.tasks.revise(task, spec, number);
+    else store.tasks.add(spec, number);
+    if (isFresh) store.tasks.grantAttempts(task);
+  });
+  const reason = isFresh ? undefined : earlier.reason;
+  return {
+    kind: 'task',
+    task,
+    taskKind: 'repair',
+    spent: isFresh ? 0 : earlier.spent,
+    isSurveyed: true,
+    ...(reason && { reason }),
+  };
+};

@@ -1,0 +1,197 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describeRun } from '../actors/gate/run-trial.ts';
+import { AgenticFlowError } from '../errors/error.ts';
+import { shortNames } from '../gate/ratchet.ts';
+import { failuresIn, isGreen, knownBy, namesOf } from '../gate/trial.ts';
+import { type Connection, connect } from '../models/connect.ts';
+import type { Layout } from '../persistence/layout.ts';
+import { isLocked } from '../persistence/lock.ts';
+import { lastSourceOf } from '../persistence/views/meta.ts';
+import { renderPrompt, toolDefinitions } from '../prompts/render.ts';
+import { passesOf } from '../results/results.ts';
+import { Secrets } from '../rules/secrets.ts';
+import { type Choices, override, parseChoices, type Settings, withDefaults } from '../settings/settings.ts';
+import { count, duration } from '../text/wording.ts';
+import { Git } from '../workspace/git/git.ts';
+import { Runner } from '../workspace/runner.ts';
+import { Sandbox } from '../workspace/sandbox/sandbox.ts';
+import { secretsOfProject } from '../workspace/secrets-files.ts';
+import { Tester } from '../workspace/tester.ts';
+import { checkPlan } from './check.ts';
+import { readConfig } from './config.ts';
+import { needsSandbox, probeSandbox } from './confinement.ts';
+import { assertCanCommit } from './preflight.ts';
+import { layoutFor, type ProjectOptions } from './project.ts';
+import { commandsOf } from './suite.ts';
+
+const MODEL_PATIENCE_SECONDS = 60;
+const NEVER = new AbortController().signal;
+
+/** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
+export type Finding = {
+  name: 'git' | 'sandbox' | 'tests' | 'key' | 'model';
+  status: 'ok' | 'warning' | 'problem';
+  message: string;
+  remedy: string | null;
+};
+
+const ok = (name: Finding['name'], message: string): Finding => ({ name, status: 'ok', message, remedy: null });
+
+/** The engine's own errors already say how to mend what they name. */
+function problemOf(name: Finding['name'], error: unknown): Finding {
+  if (!(error instanceof AgenticFlowError)) throw error;
+  return { name, status: 'problem', message: error.message, remedy: null };
+}
+
+async function examineGit(runner: Runner, settings: Settings): Promise<{ finding: Finding; git?: Git }> {
+  let git: Git | undefined;
+  try {
+    git = await Git.find(runner);
+    if (git && settings.commit) await assertCanCommit(git);
+  } catch (error) {
+    return { git, finding: problemOf('git', error) };
+  }
+  if (git)
+    return {
+      git,
+      finding: ok('git', `Git ${git.version.join('.')} ${settings.commit ? 'can commit here' : 'works here'}.`),
+    };
+  const message = 'This folder is not in a git repository, so nothing would be committed.';
+  return { finding: { name: 'git', status: 'warning', message, remedy: 'Run "git init", and commit what is there.' } };
+}
+
+async function examineSandbox(
+  runner: Runner,
+  git: Git | undefined,
+  settings: Settings,
+): Promise<{ finding: Finding; sandbox?: Sandbox }> {
+  const found =
+    settings.sandbox === 'off'
+      ? { problem: 'it is switched off', remedy: 'Pass --sandbox auto.' }
+      : await probeSandbox(runner, git, settings);
+  if (found instanceof Sandbox)
+    return {
+      sandbox: found,
+      finding: ok('sandbox', `Bubblewrap confines the tests, ${settings.network ? 'with' : 'without'} the network.`),
+    };
+  const status = needsSandbox(settings) ? 'problem' : 'warning';
+  return {
+    finding: { name: 'sandbox', status, message: `There is no sandbox, as ${found.problem}.`, remedy: found.remedy },
+  };
+}
+
+async function examineCommand(tester: Tester, command: string, { knownFailures }: Settings): Promise<Finding> {
+  const run = await tester.test(command, NEVER);
+  const isKnown = knownBy(knownFailures);
+  const judged = run.results
+    ? `with ${count(passesOf(run.results), 'test')}`
+    : 'and is judged by its exit code, as it names no tests';
+  if (isGreen(run, isKnown)) return ok('tests', `\`${command}\` passes in ${duration(run.durationMs)}, ${judged}.`);
+  const failing = namesOf(failuresIn(run, isKnown));
+  const message =
+    failing.length > 0
+      ? `\`${command}\` fails in ${shortNames(failing)}.`
+      : describeRun({ ...run, command, runBy: 'gate' });
+  if (run.exitCode === null)
+    return {
+      name: 'tests',
+      status: 'problem',
+      message,
+      remedy: 'See that it ends by itself, or raise --test-timeout.',
+    };
+  if (run.exitCode === 126 || run.exitCode === 127)
+    return {
+      name: 'tests',
+      status: 'problem',
+      message,
+      remedy: "Install what it needs, or give the project's test command with --test.",
+    };
+  const inSandbox = tester.sandbox ? ' If it passes with --sandbox off, see "sandboxWritable".' : '';
+  const remedy = `Tasks would be provisional until it is green. Mend it, or name its failures in "knownFailures".${inSandbox}`;
+  return { name: 'tests', status: 'warning', message, remedy };
+}
+
+async function* examineTests(
+  layout: Layout,
+  plan: string | undefined,
+  tester: Tester,
+  settings: Settings,
+): AsyncGenerator<Finding> {
+  const hasPlan =
+    plan !== undefined || [lastSourceOf(layout), 'plan.md'].some((path) => path && existsSync(join(layout.root, path)));
+  try {
+    const { suite, checks } =
+      hasPlan && !settings.test ? await checkPlan({ cwd: layout.root, plan }) : commandsOf(layout, settings, []);
+    const remedy = 'Give one with --test, or with a "Test:" line in the plan, unless a task will set one up.';
+    if (suite.length === 0) yield { name: 'tests', status: 'warning', message: 'No test command was found.', remedy };
+    if (isLocked(layout.lock))
+      yield { name: 'tests', status: 'warning', message: 'They were not run, as a run is live here.', remedy: null };
+    else for (const command of [...suite, ...checks]) yield await examineCommand(tester, command, settings);
+  } catch (error) {
+    yield problemOf('tests', error);
+  }
+}
+
+async function examineModel(model: Connection): Promise<Finding> {
+  const tools = toolDefinitions().filter(({ name }) => name === 'read_file');
+  const text = renderPrompt('doctor');
+  const startedMs = Date.now();
+  const answer = await model.ask({
+    conversation: { opening: { role: 'opening', model: model.name, system: text, tools, text }, messages: [] },
+    position: { task: 1, attempt: 1, turn: 0 },
+    signal: NEVER,
+  });
+  const problem = (message: string, remedy: string | null): Finding => ({
+    name: 'model',
+    status: 'problem',
+    message,
+    remedy,
+  });
+  if (!('failure' in answer))
+    return answer.calls.length > 0
+      ? ok('model', `${model.name} answered with a tool call in ${duration(Date.now() - startedMs)}.`)
+      : problem(
+          `${model.name} answered, but called no tool.`,
+          'Choose a model that can call tools, and see that its server lets it.',
+        );
+  if (answer.failure === 'blocked') return problem(answer.reason.message, null);
+  if (answer.failure === 'contextFull')
+    return problem(`${model.name} has too small a context.`, 'Choose another model.');
+  return problem(
+    `${model.baseUrl} is unavailable (${answer.message}).`,
+    'Check --base-url and that the server is up, or try later.',
+  );
+}
+
+/** Checks all that a run needs, one thing at a time. It runs the tests and makes one request, and stores nothing. */
+export async function* examine(
+  options: ProjectOptions & { plan?: string; settings: Choices },
+): AsyncGenerator<Finding> {
+  const layout = layoutFor(options);
+  const choices = override(readConfig(layout), parseChoices(options.settings, 'Settings'));
+  const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...choices });
+  const secrets = new Secrets(process.env, secretsOfProject(layout.root));
+  const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-doctor-'));
+  try {
+    const runner = new Runner({ root: layout.root, scratch }, secrets, settings.passEnv);
+    const { git, finding: ofGit } = await examineGit(runner, settings);
+    yield ofGit;
+    const { sandbox, finding: ofSandbox } = await examineSandbox(runner, git, settings);
+    yield ofSandbox;
+    if (ofSandbox.status !== 'problem')
+      yield* examineTests(layout, options.plan, new Tester(runner, sandbox, settings, secrets), settings);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+
+  let model: Connection;
+  try {
+    model = connect(layout.root, settings, process.env, secrets);
+  } catch (error) {
+    return yield problemOf(error instanceof AgenticFlowError && error.code === 'NO_KEY' ? 'key' : 'model', error);
+  }
+  yield ok('key', model.keyVariable ? `${model.keyVariable} is set.` : `${model.name} needs none.`);
+  yield await examineModel(model);
+}

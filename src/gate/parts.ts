@@ -1,0 +1,67 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { parseJson } from '../text/json.ts';
+import { type Definition, isHollow, scriptsOf } from './definition.ts';
+
+export type Role = 'test' | 'configuration' | 'definition';
+
+/** The part of a file that belongs to the tests, where the rest belongs to the product. */
+export type Part = {
+  role: Role;
+  textIn(file: string): string;
+  /** The file `after`, with this part as it is in `before`. */
+  graft(after: string, before: string): string;
+};
+
+const Json = z.record(z.string(), z.unknown());
+const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'c8', 'nyc'];
+
+const spans = (role: Role, pattern: RegExp): Part => {
+  const textIn = (file: string): string => (file.match(pattern) ?? []).map((span) => `${span.trimEnd()}\n`).join('');
+  return { role, textIn, graft: (after, before) => `${after.replace(pattern, '')}\n${textIn(before)}` };
+};
+
+const PYTEST_SECTION = spans('configuration', /^\[(tool[.:])?pytest\b.*\n?(?:(?!\[[\w".:-]+\]).*\n?)*/gm);
+const MAKE_RULES = spans('definition', /^[\w .-]*(test|check)[\w .-]*:(?!=).*\n?(?:\t.*\n?)*/gm);
+const RUST_MODULE = spans('test', /^#\[cfg\(test\)\]\s*mod \w+ \{(?:.*\}[ \r]*$|[\s\S]*?^\})/gm);
+
+function objectIn(file: string): Record<string, unknown> {
+  const parsed = parseJson(file, Json);
+  return 'problem' in parsed ? {} : parsed.value;
+}
+
+const picked = (object: Record<string, unknown>, keys: readonly string[]): Record<string, unknown> =>
+  Object.fromEntries(keys.map((key) => [key, object[key]]));
+
+const RUNNER_SETTINGS: Part = {
+  role: 'configuration',
+  textIn: (file) => JSON.stringify(picked(objectIn(file), RUNNER_KEYS)).replace(/^\{\}$/, ''),
+  graft: (after, before) => JSON.stringify({ ...objectIn(after), ...picked(objectIn(before), RUNNER_KEYS) }, null, 2),
+};
+
+const packageScripts = (names: readonly string[]): Part => ({
+  role: 'definition',
+  textIn: (file) => names.flatMap((name) => scriptsOf(file)[name] ?? []).join('\n'),
+  graft: (after, before) =>
+    JSON.stringify(
+      { ...objectIn(after), scripts: { ...scriptsOf(after), ...picked(scriptsOf(before), names) } },
+      null,
+      2,
+    ),
+});
+
+export function partsOfFile(path: string, definitions: readonly Definition[]): Part[] {
+  const name = posix.basename(path);
+  if (name === 'package.json') {
+    const scripts = new Set(definitions.flatMap((one) => [...(one.packageScripts.get(path) ?? [])]));
+    // A workspace's own test script is run by the root's, in ways too many to follow.
+    return [packageScripts(scripts.size > 0 || path === name ? [...scripts] : ['test']), RUNNER_SETTINGS];
+  }
+  if (['pyproject.toml', 'setup.cfg', 'tox.ini'].includes(name)) return [PYTEST_SECTION];
+  if (definitions.some(({ makefiles }) => makefiles.has(path))) return [MAKE_RULES];
+  return name.endsWith('.rs') ? [RUST_MODULE] : [];
+}
+
+/** Tests and definitions are protected only if they were there. New configuration can switch old tests off. */
+export const isWorthKeeping = (role: Role, before: string): boolean =>
+  role === 'configuration' || (role === 'test' ? before !== '' : !isHollow(before));

@@ -1,0 +1,150 @@
+import { type Failure, groupsOf, isScriptName, leafOf, passesOf } from '../results/results.ts';
+import { oneLine } from '../text/printable.ts';
+import { count, list } from '../text/wording.ts';
+import type { TestEdits } from './test-edits.ts';
+import {
+  byName,
+  failuresIn,
+  type IsKnown,
+  isBlind,
+  isGreen,
+  namesOf,
+  type Trial,
+  turnoverOf,
+  without,
+} from './trial.ts';
+
+/** A test that passed until `task`, which was meant to end red, kept it from running. */
+export type Debt = { name: string; task: number };
+
+/** How a command of the suite last ended on work that was kept. */
+export type Standing = Trial & { owed: Debt[] };
+
+/** What one attempt is held to. */
+export type Terms = { mustPass: boolean; expectsFailure: boolean; isKnown: IsKnown; edits: TestEdits };
+
+/** Why a trial is not good enough. With no `summary`, the exit code is all that there is to say. */
+export type Shortfall = { summary: string; failures: Failure[] };
+
+const BY_EXIT_CODE: Shortfall = { summary: '', failures: [] };
+const SHELL_COULD_NOT_RUN = [126, 127];
+
+export const shortNames = (names: readonly string[]): string =>
+  list([...new Set(names.map((name) => oneLine(leafOf(name), 60)))], 3);
+
+function failing(failures: Failure[], passedBefore: (name: string) => boolean): Shortfall {
+  const [regressions, others] = [true, false].map((wanted) =>
+    failures.filter(({ name }) => passedBefore(name) === wanted),
+  );
+  const [tests = [], files = []] = [false, true].map((wanted) =>
+    others?.filter(({ isLoadError }) => isLoadError === wanted),
+  );
+  const parts = [
+    regressions?.length && `regression in ${shortNames(namesOf(regressions))}`,
+    tests.length && `${shortNames(namesOf(tests))} failed`,
+    files.length && `${shortNames(namesOf(files))} failed to load or to finish`,
+  ];
+  return { summary: parts.filter(Boolean).join('; '), failures: [...(regressions ?? []), ...tests, ...files] };
+}
+
+function missing(names: readonly string[], now: Trial): Shortfall {
+  const skipped = new Set(now.results?.skipped);
+  const fateOf = (name: string): string => (skipped.has(name) ? 'is now skipped' : 'no longer runs');
+  return {
+    summary: `${shortNames(names)} passed before, and ${names.length > 1 ? 'no longer run' : fateOf(names[0] ?? '')}`,
+    failures: names.map((name) => ({ name, message: `It passed before, and ${fateOf(name)}.`, isLoadError: false })),
+  };
+}
+
+/** The tests that passed `before` and have not run `now`. Those that were only counted are one entry. */
+export function lostSince(before: Trial, now: Trial): string[] {
+  const failedAnew = without(now.results?.failed ?? [], before.results?.failed ?? [], byName).length;
+  const fewer = passesOf(before.results) - passesOf(now.results) - failedAnew;
+  if (before.results?.unnamedPasses || now.results?.unnamedPasses) return fewer > 0 ? [count(fewer, 'test')] : [];
+  const stillFailing = without(namesOf(before.results?.failed ?? []), now.results?.passed ?? []);
+  const failed = without(
+    now.results?.failed ?? [],
+    stillFailing.map((name) => ({ name, message: '', isLoadError: false })),
+    byName,
+  );
+  return turnoverOf(before.results?.passed ?? [], now.results && { ...now.results, failed }).gone;
+}
+
+/** Judges one of a task's own commands, which has no past. `passed` are the tests that pass in the suite. */
+export function shortfallOfOwn(now: Trial, passed: ReadonlySet<string>, terms: Terms): Shortfall | undefined {
+  if (isGreen(now, terms.isKnown)) return undefined;
+  if (terms.expectsFailure && now.exitCode !== null && !SHELL_COULD_NOT_RUN.includes(now.exitCode)) return undefined;
+  return failing(now.exitCode === null ? [] : failuresIn(now, terms.isKnown), (name) => passed.has(name));
+}
+
+/** The failures that are the attempt's doing, of those that the suite did not have before. */
+function blamed(
+  fresh: Failure[],
+  before: Standing,
+  { expectsFailure, isKnown, edits }: Terms,
+  didPass: (name: string) => boolean,
+): Failure[] {
+  return fresh.filter(({ name, isLoadError }) => {
+    if (expectsFailure && isLoadError) return false;
+    // Changing what a test expects, ahead of the code, is a way of writing a failing test.
+    if (didPass(name)) return !(expectsFailure && !edits.isSourceChanged && edits.isLicensed(name));
+    if (expectsFailure) return false;
+    if (isGreen(before, isKnown) || edits.adds(name)) return true;
+    // Any other may have been failing all along, behind a load error or a runner that stops at the first failure.
+    return !isBlind(before) && (isLoadError || edits.touchesTests);
+  });
+}
+
+/** The ratchet: judges a command of the suite against how it stood before the attempt. */
+export function shortfallOf(before: Standing, now: Trial, terms: Terms): Shortfall | undefined {
+  const { mustPass, expectsFailure, isKnown, edits } = terms;
+  if (now.exitCode === null) return BY_EXIT_CODE;
+  const wasGreen = isGreen(before, isKnown);
+  const owed = before.owed.map(byName);
+  const lapsed = new Set(without([...(before.results?.passed ?? []), ...owed], now.results?.passed ?? []));
+  const failures = failuresIn(now, isKnown);
+  const fresh = without(failures, before.results?.failed ?? [], byName);
+  const wasCounted = (name: string): boolean =>
+    Boolean(before.results?.unnamedPasses) && !edits.adds(name) && !isBlind(before) && !isBlind(now);
+  const wasInPassingGroup = (name: string): boolean =>
+    groupsOf(name).some((group) => lapsed.has(group)) && !edits.adds(name);
+  const didPass = (name: string): boolean => lapsed.has(name) || wasCounted(name) || wasInPassingGroup(name);
+
+  const held = mustPass ? failures : blamed(fresh, before, terms, didPass);
+  if (held.length > 0) return failing(held, didPass);
+  if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !expectsFailure))) return BY_EXIT_CODE;
+  if (mustPass && unpaid(before.owed, now).length > 0) return missing(unpaid(before.owed, now).map(byName), now);
+
+  const silenced = without(now.results?.passed.filter(isScriptName) ?? [], before.results?.passed ?? []).filter(
+    (name) => !edits.adds(name),
+  );
+  if (edits.addsExitToSource && silenced.length > 0)
+    return { summary: `${shortNames(silenced)} ended before any test had run`, failures: [] };
+
+  const lost = lostSince(before, now).filter((name) => !(expectsFailure && isBlind(now) && !edits.removes(name)));
+  if (lost.length === 0) return undefined;
+  // In a green suite, an edit to a test may explain the loss. That is weighed once the tests have run as they were.
+  const isUnexplained =
+    edits.addsExitToSource ||
+    (passesOf(now.results) === 0 && !edits.touchesTests) ||
+    (isBlind(now) && !lost.every((name) => edits.isLicensed(name)));
+  return !wasGreen || isUnexplained ? missing(lost, now) : undefined;
+}
+
+function unpaid(owed: readonly Debt[], now: Trial): Debt[] {
+  if (now.results?.unnamedPasses) return now.exitCode === 0 ? [] : [...owed];
+  const open = new Set(turnoverOf(owed.map(byName), now.results && { ...now.results, failed: [] }).gone);
+  return owed.filter(({ name }) => open.has(name));
+}
+
+/** The standing once `now` is kept. What a `debtor` has kept from passing is owed from here on. */
+export function advance(before: Standing | undefined, now: Trial, debtor?: number): Standing {
+  const isRed = now.exitCode !== 0 || Boolean(now.results?.failed.length);
+  const failed = new Set(namesOf(now.results?.failed ?? []));
+  const lapsed = without(before?.results?.passed ?? [], now.results?.passed ?? []);
+  const gone = new Set(before && isBlind(now) ? lostSince(before, now) : []);
+  const incurred = lapsed.flatMap((name) =>
+    debtor !== undefined && isRed && (gone.has(name) || failed.has(name)) ? [{ name, task: debtor }] : [],
+  );
+  return { exitCode: now.exitCode, results: now.results, owed: [...unpaid(before?.owed ?? [], now), ...incurred] };
+}

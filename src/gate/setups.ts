@@ -1,0 +1,172 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { quote } from '../rules/commands.ts';
+import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import type { SetupChoice } from '../settings/settings.ts';
+import { parseJson } from '../text/json.ts';
+import type { ReadText } from './definition.ts';
+
+/** A command that brings dependencies up to date. `manifests` are the changed files that call for it. */
+export type Setup = { command: string; manifests: string[]; writes: string[] };
+
+type Tool = {
+  manifest: RegExp;
+  /** Files of which one shows that this tool is in use, in the manifest's folder or above. */
+  signs: string[];
+  command: (manifest: string) => string;
+  writes: string[];
+  /** Whether it serves a manifest that has none of the signs. */
+  isDefault?: boolean;
+};
+
+const PACKAGE = /^package\.json$/;
+const NPM_LOCKS = ['package-lock.json', 'npm-shrinkwrap.json'];
+const pip = (venv: string): Tool => ({
+  manifest: /^requirements.*\.txt$/,
+  signs: [`${venv}/pyvenv.cfg`],
+  command: (manifest) => `${venv}/bin/python -m pip install -r ${quote(manifest)}`,
+  writes: [],
+});
+
+const TOOLS: readonly Tool[] = [
+  {
+    manifest: PACKAGE,
+    signs: ['pnpm-lock.yaml'],
+    command: () => 'pnpm install --no-frozen-lockfile',
+    writes: ['pnpm-lock.yaml'],
+  },
+  { manifest: PACKAGE, signs: ['yarn.lock'], command: () => 'yarn install', writes: ['yarn.lock'] },
+  {
+    manifest: PACKAGE,
+    signs: ['bun.lock', 'bun.lockb'],
+    command: () => 'bun install',
+    writes: ['bun.lock', 'bun.lockb'],
+  },
+  {
+    manifest: PACKAGE,
+    signs: NPM_LOCKS,
+    command: () => 'npm install --no-audit --no-fund',
+    writes: NPM_LOCKS,
+    isDefault: true,
+  },
+  {
+    manifest: /^Cargo\.toml$/,
+    signs: ['Cargo.lock'],
+    command: () => 'cargo fetch',
+    writes: ['Cargo.lock'],
+    isDefault: true,
+  },
+  {
+    manifest: /^go\.mod$/,
+    signs: ['go.mod'],
+    command: () => 'go mod tidy',
+    writes: ['go.mod', 'go.sum'],
+    isDefault: true,
+  },
+  { manifest: /^pyproject\.toml$/, signs: ['uv.lock'], command: () => 'uv sync', writes: ['uv.lock'] },
+  {
+    manifest: /^pyproject\.toml$/,
+    signs: ['poetry.lock'],
+    command: () => 'poetry lock && poetry install',
+    writes: ['poetry.lock'],
+  },
+  pip('.venv'),
+  pip('venv'),
+];
+
+const LOCK_FILES = [...new Set([...TOOLS.flatMap(({ writes }) => writes), 'Gemfile.lock', 'composer.lock'])];
+export const MANIFESTS = [
+  'package.json',
+  'Cargo.toml',
+  'go.mod',
+  'pyproject.toml',
+  'requirements.txt',
+  'Gemfile',
+  'composer.json',
+];
+
+export const isLockFile = (path: string): boolean =>
+  LOCK_FILES.includes(posix.basename(path)) && !path.endsWith('go.mod');
+
+const isManifest = (path: string): boolean =>
+  !isTestFile(path) &&
+  (MANIFESTS.includes(posix.basename(path)) || TOOLS.some(({ manifest }) => manifest.test(posix.basename(path))));
+
+/** What of a manifest bears on the dependencies. Of package.json, the scripts and the like do not. */
+export function essenceOf(path: string, text: string | undefined): string {
+  const parsed = PACKAGE.test(posix.basename(path)) && parseJson(text ?? '{}', z.record(z.string(), z.unknown()));
+  if (!parsed || 'problem' in parsed) return text ?? '';
+  const fields = Object.entries(parsed.value).filter(([name]) =>
+    /ependencies|^(overrides|resolutions|workspaces|pnpm)$/.test(name),
+  );
+  return JSON.stringify(fields.filter(([, value]) => JSON.stringify(value) !== '{}'));
+}
+
+function detected(path: string, read: ReadText): Setup[] {
+  const tools = TOOLS.filter(({ manifest }) => manifest.test(posix.basename(path)));
+  const at = (tool: Tool | undefined, folder: string): Setup[] => {
+    const command = tool?.command(posix.relative(`/${folder}`, `/${path}`));
+    const writes = tool?.writes.map((name) => posix.join(folder, name)) ?? [];
+    return command
+      ? [{ command: folder === '.' ? command : `cd ${quote(`./${folder}`)} && ${command}`, manifests: [path], writes }]
+      : [];
+  };
+  const home = posix.dirname(path);
+  for (let folder = home; ; folder = posix.dirname(folder)) {
+    // A package that is no workspace of the one above it is installed by itself.
+    const isApart =
+      folder !== home &&
+      path.endsWith('package.json') &&
+      !read(posix.join(folder, 'package.json'))?.includes('"workspaces"') &&
+      read(posix.join(folder, 'pnpm-workspace.yaml')) === undefined;
+    const tool = isApart
+      ? undefined
+      : tools.find(({ signs }) => signs.some((sign) => read(posix.join(folder, sign)) !== undefined));
+    if (tool) return at(tool, folder);
+    if (folder === '.')
+      return at(
+        tools.find(({ isDefault }) => isDefault),
+        home,
+      );
+  }
+}
+
+export const commandOf = (choice: SetupChoice): string => (typeof choice === 'string' ? choice : choice.run);
+
+function configured(choice: SetupChoice, paths: readonly string[]): Setup {
+  const { when, writes = [] } = typeof choice === 'string' ? {} : choice;
+  const manifests = paths.filter((path) => (when ? isNamedBy(when, path) : isManifest(path)));
+  return { command: commandOf(choice), manifests, writes: [...LOCK_FILES, ...writes] };
+}
+
+/** The set-up that changes to `paths` call for: as the settings say, or else by the project's lock files. */
+export function setupsFor(
+  paths: readonly string[],
+  chosen: readonly SetupChoice[] | undefined,
+  read: ReadText,
+): Setup[] {
+  const setups = chosen
+    ? chosen.map((choice) => configured(choice, paths))
+    : paths.filter((path) => isManifest(path) && read(path) !== undefined).flatMap((path) => detected(path, read));
+  const byCommand = new Map<string, Setup>();
+  for (const setup of setups.filter(({ manifests }) => manifests.length > 0))
+    byCommand.set(setup.command, {
+      ...setup,
+      manifests: [...(byCommand.get(setup.command)?.manifests ?? []), ...setup.manifests],
+    });
+  return [...byCommand.values()];
+}
+
+const INSTALLS =
+  /^(?:cd (\S+) && )?((npm|pnpm|yarn|bun) +(i|install|add|ci|remove|uninstall|update|init +(-y|--yes))|cargo +(add|remove|update)|go +(get|mod +(init|tidy))|(uv|poetry) +(add|remove|lock|sync|install))( |$)/;
+
+/** A command such as `npm install left-pad` is set-up when the plan names it, and may write the manifest as well. */
+export function asSetup(command: string, chosen: readonly SetupChoice[] = []): Setup | undefined {
+  const choice = chosen.find((one) => commandOf(one) === command);
+  if (choice) return configured(choice, []);
+  const [, folder = '.', program] = INSTALLS.exec(command) ?? [];
+  const tool = program && TOOLS.find((one) => one.command('').startsWith(program.split(' ')[0] ?? ''));
+  if (!tool) return undefined;
+  const writes = [...MANIFESTS.filter((name) => tool.manifest.test(name)), ...tool.writes];
+  return { command, manifests: [], writes: writes.map((name) => posix.join(folder, name)) };
+}

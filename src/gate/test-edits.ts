@@ -1,0 +1,169 @@
+import type { FileState } from '../patch/operations.ts';
+import type { FileChange } from '../patch/render.ts';
+import { partsOf } from '../results/results.ts';
+import { isTestFile } from '../rules/paths.ts';
+import { plainText } from '../text/encoding.ts';
+import { addsWayOut, type Definition, isHollow } from './definition.ts';
+import type { Mandate } from './mandate.ts';
+import { isWorthKeeping, type Part, partsOfFile, type Role } from './parts.ts';
+
+const CONFIGURATION =
+  /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit\.xml(\.dist)?|\.cargo\/config(\.toml)?|nextest\.toml)$/;
+const EXIT =
+  /\b(process\.(exit|reallyExit)|(os|sys)\._?exit|os\.Exit|process::exit|pytest\.(exit|skip))\(|\bSkipTest\b|\bSystemExit\b|^\s*exit( 0)?\s*$/gm;
+const MAKES_UP_NAMES = /\b(test|it|describe)(\.each|\(\s*[`\w])|parametrize|\bt\.Run\(/;
+
+const textOf = (state: FileState): string => (state && plainText(state.bytes)) ?? '';
+const addsExit = ({ before, after }: Texts): boolean =>
+  (after.match(EXIT)?.length ?? 0) > (before.match(EXIT)?.length ?? 0);
+
+type Texts = { before: string; after: string };
+
+/** A changed file, or a part of one, that belongs to the tests. */
+type Touch = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'named' | 'protected' };
+
+/** A protected file, and what it is to hold while the tests run as they were. */
+export type Original = { path: string; state: FileState };
+
+function wholeRole({ path, before, after }: FileChange, definitions: readonly Definition[]): Role | undefined {
+  if (definitions.some(({ scripts }) => scripts.has(path))) return 'definition';
+  const configuresVitest = /(^|\/)vite\.config\.\w+$/.test(path) && /\btest\s*:/.test(textOf(before) + textOf(after));
+  if (CONFIGURATION.test(path) || configuresVitest) return 'configuration';
+  return isTestFile(path) ? 'test' : undefined;
+}
+
+function touchesOf(change: FileChange, definitions: readonly Definition[], mandate: Mandate): Touch[] {
+  const { path } = change;
+  const [before, after] = [textOf(change.before), textOf(change.after)];
+  const role = wholeRole(change, definitions);
+  const touches: Omit<Touch, 'status'>[] = role
+    ? [{ path, role, before, after }]
+    : partsOfFile(path, definitions)
+        .map((part) => ({ path, part, role: part.role, before: part.textIn(before), after: part.textIn(after) }))
+        .filter((touch) => touch.before !== touch.after);
+  return touches.map((touch) => {
+    const existed =
+      (!touch.part && touch.role === 'test' && change.before !== null) || isWorthKeeping(touch.role, touch.before);
+    const isNamed = touch.part && touch.role === 'test' ? mandate.namesTestsIn(path) : mandate.names(path);
+    return { ...touch, status: !existed ? 'added' : isNamed ? 'named' : 'protected' };
+  });
+}
+
+/** Whether the text of a file has a hand in a test's name. Parameters in brackets are made up by the runner. */
+const spells = (text: string, part: string): boolean => part !== '' && text.includes(part.replace(/\[.*/s, ''));
+
+/** What a change set does to the tests, their configuration, and the definition of the commands that run them. */
+export class TestEdits {
+  readonly #changes: readonly FileChange[];
+  readonly #touches: Touch[];
+  readonly #protected: Touch[];
+
+  constructor(changes: readonly FileChange[], definitions: readonly Definition[], mandate: Mandate) {
+    this.#changes = changes;
+    this.#touches = changes.flatMap((change) => touchesOf(change, definitions, mandate));
+    this.#protected = this.#touches.filter(({ status }) => status === 'protected');
+  }
+
+  get touchesTests(): boolean {
+    return this.#touches.length > 0;
+  }
+
+  get protectedPaths(): string[] {
+    return [...new Set(this.#protected.map(({ path }) => path))];
+  }
+
+  /** The protected files that define a command. */
+  get definitionPaths(): string[] {
+    return this.#protected.filter(({ role }) => role === 'definition').map(({ path }) => path);
+  }
+
+  get isOnlyNewConfiguration(): boolean {
+    return this.#protected.every(({ role, before }) => role === 'configuration' && before === '');
+  }
+
+  get #source(): (Texts & { path: string })[] {
+    return this.#changes.flatMap(({ path, ...states }) => {
+      const touches = this.#touches.filter((touch) => touch.path === path);
+      const [before = '', after = ''] = [states.before, states.after].map((state) =>
+        touches.reduce((text, { part }) => part?.graft(text, '').trim() ?? '', textOf(state)),
+      );
+      return touches.length > 0 && before === after ? [] : [{ path, before, after }];
+    });
+  }
+
+  get isSourceChanged(): boolean {
+    return this.#source.length > 0;
+  }
+
+  get addsExitToSource(): boolean {
+    return this.#source.some(addsExit);
+  }
+
+  /** A definition that no longer lets its tests fail. Naming a whole manifest is no leave for that. */
+  get hollowedPaths(): string[] {
+    const isHollowed = ({ before, after, status, part }: Touch): boolean =>
+      status === 'added'
+        ? after.trim() !== '' && isHollow(after) && !after.includes('no test specified')
+        : (status === 'protected' || part !== undefined) && addsWayOut(before, after);
+    return this.#touches.filter((touch) => touch.role === 'definition' && isHollowed(touch)).map(({ path }) => path);
+  }
+
+  /** For a suite that names no tests: the protected files that were deleted, or given an early exit. */
+  get guttedPaths(): string[] {
+    const lines = (text: string): string[] => text.split('\n').filter((line) => /^\s*[^\s#]/.test(line));
+    const kept = new Set(this.#touches.map(({ after }) => after));
+    const isGutted = (touch: Touch): boolean =>
+      !kept.has(touch.before) &&
+      (addsExit(touch) ||
+        (touch.role === 'definition' ? lines(touch.after).length < lines(touch.before).length : touch.after === ''));
+    return this.#protected.filter(isGutted).map(({ path }) => path);
+  }
+
+  /** The protected files as they were. New tests are set aside with them, since they may rest on a changed helper. */
+  get originals(): Original[] {
+    const setsAside = this.#protected.some(({ role }) => role !== 'definition');
+    return this.#changes.flatMap(({ path, before, after }): Original[] => {
+      const touches = this.#touches.filter(
+        (touch) =>
+          touch.path === path &&
+          (touch.status === 'protected' || (setsAside && before === null && touch.role === 'test' && !touch.part)),
+      );
+      if (touches.length === 0) return [];
+      if (!after || touches.some(({ part }) => !part)) return [{ path, state: before }];
+      const text = touches.reduce((now, { part }) => part?.graft(now, textOf(before)) ?? now, textOf(after));
+      return [{ path, state: { bytes: Buffer.from(text), mode: after.mode } }];
+    });
+  }
+
+  /** Whether the change set brings this test, or the file that failed to load. */
+  adds(name: string): boolean {
+    const parts = partsOf(name);
+    return this.#touches.some(({ path, before, after }) =>
+      parts.some((part) => (part === path ? before === '' : spells(after, part) && !spells(before, part))),
+    );
+  }
+
+  addsInNewFile(name: string): boolean {
+    return this.#touches.some(({ status, after }) => status === 'added' && spells(after, partsOf(name).at(-1) ?? ''));
+  }
+
+  removes(name: string): boolean {
+    const leaf = partsOf(name).at(-1) ?? '';
+    return (
+      this.#touches.some(({ before }) => spells(before, leaf)) &&
+      !this.#touches.some(({ after }) => spells(after, leaf))
+    );
+  }
+
+  /** Whether this test is in a file that the task may change as it likes. */
+  isLicensed(name: string): boolean {
+    const isDocumentation = this.#source.some(({ path }) => name.startsWith(`${path} - `));
+    const holds = ({ path, role, before }: Touch): boolean =>
+      role !== 'test' ||
+      name.includes(path) ||
+      /^\d+ tests?$/.test(name) ||
+      spells(before, partsOf(name).at(-1) ?? '') ||
+      MAKES_UP_NAMES.test(before);
+    return isDocumentation || this.#touches.some((touch) => touch.status === 'named' && holds(touch));
+  }
+}

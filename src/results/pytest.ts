@@ -1,0 +1,34 @@
+import { blockAfter, failure, nameOf, noResults, type Reader, totalOf, withPassCount } from './results.ts';
+
+const TOTALS = /^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in \d[\d.]*s( \([\d:]+\))?( =+)?$/;
+const SUMMARY = /^=+ short test summary info =+$/;
+const ENTRY = /^(PASSED|FAILED|ERROR|XFAIL|XPASS) (.*?(?:\[.*?\])?)(?: - (.*))?$/;
+/** With -v, the one place where a skipped test has its name. */
+const PROGRESS = /^(\S+::.*?) (PASSED|SKIPPED)\b/;
+const HEADING = /^_+ (?:ERROR (?:collecting|at \w+ of) )?(.*?) _+$/;
+
+export const readPytest: Reader = (lines) => {
+  const totals = lines.filter((line) => TOTALS.test(line));
+  if (totals.length === 0) return undefined;
+  const results = noResults();
+  const passedInProgress: string[] = [];
+  const headings = new Map<string, number>();
+  let isSummary = false;
+
+  for (const [index, line] of lines.entries()) {
+    isSummary = SUMMARY.test(line) || (isSummary && !TOTALS.test(line));
+    const [[, heading], [, running, result]] = [HEADING.exec(line) ?? [], PROGRESS.exec(line) ?? []];
+    if (heading) headings.set(heading, index);
+    if (running) (result === 'PASSED' ? passedInProgress : results.skipped).push(nameOf(running));
+    const [, word, id = '', said = ''] = (isSummary && ENTRY.exec(line)) || [];
+    if (word === 'PASSED' || word === 'XPASS') results.passed.push(nameOf(id));
+    if (word === 'XFAIL') results.skipped.push(nameOf(id));
+    if (word !== 'FAILED' && word !== 'ERROR') continue;
+    const start = headings.get(id.replace(/^.*?::/, '').replace('::', '.'));
+    const details = start === undefined ? [] : blockAfter(lines, start, (next) => /^(_+ .* _+$|={3}|-{3})/.test(next));
+    const telling = details.filter((next) => /^([E>] |\S+:\d+: )/.test(next));
+    results.failed.push(failure(nameOf(id), telling.length > 0 ? telling : [said], !id.includes('::')));
+  }
+  const passed = results.passed.length > 0 ? results.passed : passedInProgress;
+  return withPassCount({ ...results, passed }, totalOf(totals, /(\d+) passed/));
+};

@@ -1,0 +1,68 @@
+import { clip } from '../text/printable.ts';
+
+const MESSAGE_CHARS = 2000;
+const NAME_CHARS = 500;
+
+/** A load error stands for a whole file or package, whose tests could not run or were cut short. */
+export type Failure = { name: string; message: string; isLoadError: boolean };
+
+/**
+ * What a test runner has reported. A name leads from the file or package through the groups to the test, and may occur
+ * more than once. A runner that only counts its passes leaves `passed` empty.
+ */
+export type Results = { passed: string[]; unnamedPasses: number; skipped: string[]; failed: Failure[] };
+
+/** Reads one runner's report out of a command's output, and gives nothing if there is none. */
+export type Reader = (lines: readonly string[]) => Results | undefined;
+
+export const noResults = (): Results => ({ passed: [], unnamedPasses: 0, skipped: [], failed: [] });
+
+export const nameOf = (...parts: (string | undefined)[]): string => clip(parts.filter(Boolean).join(' > '), NAME_CHARS);
+
+/** The parts of a name. What pytest puts in brackets is data, and is not split. */
+export function partsOf(name: string): string[] {
+  const [, path = '', parameters = ''] = /^(\S+::[^[]*)(\[.*)$/s.exec(name) ?? ['', name];
+  return path.split(/ > |::/).map((part, index, all) => (index === all.length - 1 ? part + parameters : part));
+}
+
+/** The test's own name, without its file and groups. */
+export const leafOf = (name: string): string => partsOf(name).at(-1) ?? name;
+
+/** The names of the file and the groups that a test is in. */
+export const groupsOf = (name: string): string[] =>
+  Array.from(name.matchAll(/ > /g), ({ index }) => name.slice(0, index));
+
+export function failure(name: string, lines: readonly string[], isLoadError = false): Failure {
+  const telling = lines.filter((line) => !/^\s+at .*(node:|node_modules|<anonymous>\)$)/.test(line));
+  const indent = telling.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), 80);
+  const text = telling.map((line) => line.slice(indent).trimEnd()).join('\n');
+  return { name, message: clip(text.replace(/\n{2,}/g, '\n').trim(), MESSAGE_CHARS), isLoadError };
+}
+
+/** The lines after `start`, up to the first that `isEnd` accepts. */
+export function blockAfter(lines: readonly string[], start: number, isEnd: (line: string) => boolean): string[] {
+  const block = lines.slice(start + 1, start + 200);
+  const end = block.findIndex(isEnd);
+  return end < 0 ? block : block.slice(0, end);
+}
+
+/** Adds up the numbers that `pattern` captures. */
+export const totalOf = (lines: readonly string[], pattern: RegExp): number =>
+  lines.reduce((sum, line) => sum + Number(pattern.exec(line)?.[1] ?? 0), 0);
+
+/** A runner that names only some passes picks them by chance, such as the slow ones, so they are only counted. */
+export const withPassCount = (results: Results, passes: number): Results =>
+  results.passed.length >= passes ? results : { ...results, passed: [], unnamedPasses: passes };
+
+export const merged = (all: readonly Results[]): Results => ({
+  passed: all.flatMap((one) => one.passed),
+  unnamedPasses: all.reduce((sum, one) => sum + one.unnamedPasses, 0),
+  skipped: all.flatMap((one) => one.skipped),
+  failed: all.flatMap((one) => one.failed),
+});
+
+export const passesOf = (results: Results | null): number =>
+  results ? results.passed.length + results.unnamedPasses : 0;
+
+/** node:test reports a file as a test of its own if it has no tests, or if it fails outside them. */
+export const isScriptName = (name: string): boolean => /^\S+\.[cm]?[jt]sx?$/.test(name);

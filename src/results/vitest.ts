@@ -1,0 +1,19 @@
+import { blockAfter, failure, nameOf, noResults, type Reader, totalOf, withPassCount } from './results.ts';
+
+const TEST = /^ ([✓↓□]) +(\S.* > .*?)(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*$/;
+const FAILED = /^ FAIL +(.*?)( \[ .* \])?$/;
+
+export const readVitest: Reader = (lines) => {
+  if (!lines.some((line) => /^ *Test Files +\d/.test(line))) return undefined;
+  const results = noResults();
+  for (const [index, line] of lines.entries()) {
+    const [, mark, test] = TEST.exec(line) ?? [];
+    if (test) results[mark === '✓' ? 'passed' : 'skipped'].push(nameOf(test));
+    const [, name, file] = FAILED.exec(line) ?? [];
+    // A test with several errors is listed once for each.
+    if (name === undefined || results.failed.at(-1)?.name === nameOf(name)) continue;
+    const details = blockAfter(lines, index, (next) => next.startsWith('⎯')).filter((next) => !FAILED.test(next));
+    results.failed.push(failure(nameOf(name), details, file !== undefined));
+  }
+  return withPassCount(results, totalOf(lines, /^ *Tests +(?:.*\| )?(\d+) passed/));
+};

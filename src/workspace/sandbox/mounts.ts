@@ -1,0 +1,120 @@
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { isWithin } from '../../rules/paths.ts';
+import type { Environment } from '../../rules/secrets.ts';
+import { readText } from '../files.ts';
+import { look, realPath } from '../places.ts';
+import { CACHE_VARIABLES, CACHES, CREDENTIALS, KEPT, PRIVATE } from './places.ts';
+
+export type Site = {
+  root: string;
+  /** Where stand-ins for hidden files are put. */
+  scratch: string;
+  env: Environment;
+  /** What must not be written although it may lie in the project. */
+  readOnly: readonly string[];
+  /** What the settings open up. */
+  writable: readonly string[];
+};
+
+/** A mount point, and the arguments that make bubblewrap mount it. */
+type Mount = { at: string; args: string[] };
+
+/** Where a path leads, if anything is there that the user may look at. */
+function found(from: string, path: string): string[] {
+  try {
+    const real = realPath(from, path);
+    return real !== undefined && look(real) ? [real] : [];
+  } catch {
+    return [];
+  }
+}
+
+const bind = (option: string, source: string, at = source): Mount => ({ at, args: [option, source, at] });
+
+function caches({ root, env }: Site): string[] {
+  const inHome = CACHES.flatMap(([folder, sign]) =>
+    env.HOME
+      ? [{ path: join(env.HOME, folder), isNeeded: sign !== undefined && look(join(root, sign)) !== undefined }]
+      : [],
+  );
+  const moved = Object.entries(CACHE_VARIABLES).flatMap(([name, folders]) =>
+    folders.map((folder) => ({ path: env[name] ? join(env[name], folder) : '', isNeeded: true })),
+  );
+  return [...inHome, ...moved]
+    .filter(({ path }) => isAbsolute(path))
+    .flatMap(({ path, isNeeded }) => {
+      try {
+        if (isNeeded) mkdirSync(path, { recursive: true });
+      } catch {
+        // A cache that the user cannot make would not work outside the sandbox either.
+      }
+      return found('/', path);
+    })
+    .filter((path) => path !== env.HOME && !PRIVATE.includes(path));
+}
+
+function hidden({ env, scratch }: Site, opened: readonly string[]): Mount[] {
+  const standIn = (name: string, text: string, at: string): Mount => {
+    writeFileSync(join(scratch, name), text);
+    return bind('--ro-bind', join(scratch, name), at);
+  };
+  const inHome = (name: string): string[] =>
+    env.HOME ? found(env.HOME, name).filter((path) => !opened.includes(path)) : [];
+  const moved = env.CARGO_HOME ? found(env.CARGO_HOME, 'credentials.toml') : [];
+  return [
+    ...[...CREDENTIALS.flatMap(inHome), ...moved].map((at) =>
+      statSync(at).isDirectory() ? { at, args: ['--tmpfs', at] } : standIn('empty', '', at),
+    ),
+    // npm keeps the address of its registry and the token for it in one file.
+    ...inHome('.npmrc').map((at) =>
+      standIn('npmrc', readText('/', at)?.replace(/^.*(_auth|_password|:\/\/\S*@).*$/gim, '') ?? '', at),
+    ),
+  ];
+}
+
+/** What commands need from the folders that are made private: the project's surroundings, the home folder and programs. */
+function uncovered({ root, env, readOnly }: Site, covered: readonly string[]): Mount[] {
+  const programs = (env.PATH ?? '').split(':').map((folder) => (basename(folder) === 'bin' ? dirname(folder) : folder));
+  const surroundings = covered.flatMap((folder) =>
+    isWithin(root, folder) ? [join(folder, root.slice(folder.length + 1).split('/')[0] ?? '')] : [],
+  );
+  const wanted = [
+    ...surroundings,
+    ...readOnly,
+    ...programs,
+    env.HOME,
+    env.RUSTUP_HOME,
+    env.CARGO_HOME,
+    env.VIRTUAL_ENV,
+    join(root, 'node_modules'),
+    ...KEPT,
+  ];
+  const needed = wanted.flatMap((path) =>
+    path && isAbsolute(path) && existsSync(path) ? [path, ...found('/', path)] : [],
+  );
+  const inside = [...new Set(needed)].filter((path) => covered.some((folder) => path.startsWith(`${folder}/`)));
+  return inside
+    .filter((path) => !inside.some((other) => path.startsWith(`${other}/`)))
+    .map((path) => bind('--ro-bind-try', path));
+}
+
+/** The sandbox's file system, as arguments for bubblewrap. It is worked out for each command, as the project changes. */
+export function mountsOf(site: Site): string[] {
+  const { root, env } = site;
+  const covered = [...new Set(PRIVATE.flatMap((folder) => found('/', folder)))];
+  const opened = site.writable.flatMap((path) => found(root, path.replace(/^~(?=\/|$)/, env.HOME ?? '~')));
+  const mounts = [
+    ...covered.map((at): Mount => ({ at, args: ['--perms', '1777', '--tmpfs', at] })),
+    ...uncovered(site, covered),
+    ...[root, ...caches(site), ...opened].map((path) => bind('--bind', path)),
+    ...site.readOnly
+      .flatMap((path) => found(root, path))
+      .filter((path) => path !== root)
+      .map((path) => bind('--ro-bind', path)),
+    ...hidden(site, opened),
+  ];
+  // A mount hides all earlier ones below it, so the outer ones come first.
+  const ordered = mounts.toSorted((a, b) => a.at.split('/').length - b.at.split('/').length);
+  return ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', ...ordered.flatMap(({ args }) => args)];
+}

@@ -1,0 +1,78 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { isWithin } from '../../rules/paths.ts';
+import { oneLine } from '../../text/printable.ts';
+import { runInGroup } from '../process-group.ts';
+import { mountsOf, type Site } from './mounts.ts';
+
+const PROBE_MS = 10_000;
+/** Root keeps its powers inside unless they are dropped, and could unmount what hides. These only let it be root to files. */
+const CAPABILITIES_OF_ROOT = ['CAP_DAC_OVERRIDE', 'CAP_FOWNER', 'CAP_CHOWN', 'CAP_SETUID', 'CAP_SETGID'];
+
+export type NoSandbox = { problem: string; remedy: string };
+
+/** Confines commands with bubblewrap. */
+export class Sandbox {
+  readonly #program: string;
+  readonly #site: Site;
+  readonly #hasNetwork: boolean;
+
+  private constructor(program: string, site: Site, hasNetwork: boolean) {
+    this.#program = program;
+    this.#site = site;
+    this.#hasNetwork = hasNetwork;
+  }
+
+  /** Gives a sandbox once a command has run in it, since bubblewrap may be installed and still be forbidden. */
+  static async probe(site: Site, hasNetwork: boolean): Promise<Sandbox | NoSandbox> {
+    if (process.platform !== 'linux')
+      return {
+        problem: 'there is a sandbox only on Linux',
+        remedy: 'Run agentic-flow in a Linux container or virtual machine.',
+      };
+    // A program inside the project could be a model's.
+    const program = (site.env.PATH ?? '')
+      .split(':')
+      .filter((folder) => isAbsolute(folder) && !isWithin(folder, site.root))
+      .map((folder) => join(folder, 'bwrap'))
+      .find((path) => existsSync(path));
+    if (!program)
+      return { problem: 'bubblewrap is not installed', remedy: 'Install it, as with "apt install bubblewrap".' };
+
+    const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-probe-'));
+    let output = '';
+    try {
+      const exitCode = await runInGroup({
+        script: 'exec "$@"',
+        args: new Sandbox(program, { ...site, scratch }, hasNetwork).around(['/bin/sh', '-c', ':']),
+        cwd: site.root,
+        env: site.env,
+        timeoutMs: PROBE_MS,
+        onOutput: (chunk) => {
+          output += chunk.toString();
+        },
+      });
+      if (exitCode === 0) return new Sandbox(program, site, hasNetwork);
+    } finally {
+      rmSync(scratch, { recursive: true, force: true });
+    }
+    return {
+      problem: `bubblewrap does not work here (${oneLine(output) || 'it gave no reason'})`,
+      remedy: 'It needs user namespaces, which a container, or AppArmor on Ubuntu 24.04 and later, may have to allow.',
+    };
+  }
+
+  /** The arguments that run `command` inside. With a process namespace of its own, nothing that it starts outlives it. */
+  around(command: readonly string[]): string[] {
+    return [
+      this.#program,
+      ...['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
+      ...(process.getuid?.() === 0 ? CAPABILITIES_OF_ROOT.flatMap((name) => ['--cap-add', name]) : []),
+      ...(this.#hasNetwork ? [] : ['--unshare-net']),
+      ...mountsOf(this.#site),
+      ...['--setenv', 'TMPDIR', '/tmp', '--unsetenv', 'SSH_AUTH_SOCK', '--chdir', this.#site.root, '--'],
+      ...command,
+    ];
+  }
+}
