@@ -47,7 +47,8 @@ export type DurableOptions<Event extends EventObject> = {
   inspect?: (event: InspectionEvent) => void;
 };
 
-const NEVER = new Promise<never>(() => {});
+/** A new one each time: a shared promise would keep all who ever waited for it in memory. */
+const never = (): Promise<never> => new Promise(() => {});
 const pathOf = (actor: AnyActorRef): string => (actor._parent ? `${pathOf(actor._parent)}/${actor.id}` : actor.id);
 
 /**
@@ -128,7 +129,7 @@ class Runtime<Event extends EventObject> {
     await this.#save();
     // An effect that was cancelled, such as a test run, must have ended before the next one touches the same files.
     for (const [work, { signal }] of this.#inFlight) if (signal.aborted) await Promise.allSettled([work]);
-    if (this.#isOver || unwanted.aborted) return NEVER;
+    if (this.#isOver || unwanted.aborted) return never();
 
     const controller = new AbortController();
     const writes: (() => void)[] = [];
@@ -144,10 +145,10 @@ class Runtime<Event extends EventObject> {
     try {
       const output = await work;
       this.#recorded.set(self, writes);
-      return this.#isOver ? NEVER : output;
+      return this.#isOver ? never() : output;
     } catch (error) {
       if (!controller.signal.aborted) this.#settle({ error });
-      return NEVER;
+      return never();
     } finally {
       this.#inFlight.delete(work);
     }
