@@ -31,7 +31,11 @@ export function makeProject(folder, tasks) {
 
 /** Runs the built command with `--json`, until it ends or `isEnough` accepts an event. Then it is killed. */
 export async function watch({ cwd, env }, args, isEnough) {
-  const engine = spawn(process.execPath, [BIN, ...args, '--json', '--sandbox', 'off'], { cwd, env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const engine = spawn(process.execPath, [BIN, ...args, '--json', '--sandbox', 'off'], {
+    cwd,
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   createInterface({ input: engine.stdout }).on(
     'line',
     (line) => !engine.killed && isEnough(JSON.parse(line), engine.pid) && engine.kill('SIGKILL'),

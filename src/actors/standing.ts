@@ -1,4 +1,4 @@
-import { advance, type Standing } from '../gate/ratchet.ts';
+import { advance, type Debtor, type Standing } from '../gate/standing.ts';
 import { isGreen, knownBy, type Trial } from '../gate/trial.ts';
 import type { Store } from '../persistence/store.ts';
 import { passesOf } from '../results/results.ts';
@@ -30,7 +30,7 @@ export function keeping(
   scope: Scope,
   command: string,
   trial: Trial,
-  { head, debtor }: { head: string | null; debtor?: number },
+  { head, debtor }: { head: string | null; debtor?: Debtor },
 ): { standing: Standing; write: () => void } {
   const standing = advance(scope.store.standings.get(command), trial, debtor);
   const origin = { isFound: isFound(scope, command), head };

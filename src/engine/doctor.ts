@@ -11,13 +11,12 @@ import { isLocked } from '../persistence/lock.ts';
 import { lastSourceOf } from '../persistence/views/meta.ts';
 import { renderPrompt, toolDefinitions } from '../prompts/render.ts';
 import { passesOf } from '../results/results.ts';
-import { Secrets } from '../rules/secrets.ts';
 import { type Choices, override, parseChoices, type Settings, withDefaults } from '../settings/settings.ts';
 import { count, duration } from '../text/wording.ts';
 import { Git } from '../workspace/git/git.ts';
 import { Runner } from '../workspace/runner.ts';
 import { Sandbox } from '../workspace/sandbox/sandbox.ts';
-import { secretsOfProject } from '../workspace/secrets-files.ts';
+import { secretsOf } from '../workspace/secrets-files.ts';
 import { Tester } from '../workspace/tester.ts';
 import { checkPlan } from './check.ts';
 import { readConfig } from './config.ts';
@@ -172,7 +171,7 @@ export async function* examine(
   const layout = layoutFor(options);
   const choices = override(readConfig(layout), parseChoices(options.settings, 'Settings'));
   const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...choices });
-  const secrets = new Secrets(process.env, secretsOfProject(layout.root));
+  const secrets = await secretsOf(layout.root, process.env, undefined);
   const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-doctor-'));
   try {
     const runner = new Runner({ root: layout.root, scratch }, secrets, settings.passEnv);

@@ -8,7 +8,7 @@ import { type Choices, type Settings, withDefaults } from '../settings/settings.
 import { Git, GitError } from '../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../workspace/git/status.ts';
 import { Runner } from '../workspace/runner.ts';
-import { secretsOfProject } from '../workspace/secrets-files.ts';
+import { secretsOf } from '../workspace/secrets-files.ts';
 import { Tester } from '../workspace/tester.ts';
 import { confine } from './confinement.ts';
 
@@ -50,10 +50,12 @@ async function equipWith(
   { choices, env, source }: Order,
   connectTo: (settings: Settings, secrets: Secrets) => Connection,
 ): Promise<Equipment> {
-  const [settings, secrets] = [withDefaults(choices), new Secrets(env, secretsOfProject(layout.root))];
-  const model = connectTo(settings, secrets);
+  const settings = withDefaults(choices);
+  const model = connectTo(settings, new Secrets(env));
+  const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
+  const secrets = await secretsOf(layout.root, env, found);
   const runner = new Runner(layout, secrets, settings.passEnv);
-  const git = await Git.find(runner);
+  const git = found?.through(runner);
   if (git && settings.commit) await assertCanCommit(git);
   const { sandbox, sandboxWarning } = await confine(runner, git, settings, resolve(layout.root, source));
   const tester = new Tester(runner, sandbox, settings, secrets);

@@ -1,48 +1,84 @@
 import { posix } from 'node:path';
 import type { PlanTask } from '../plan/plan.ts';
 import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import type { Role } from './parts.ts';
 
 const CLAUSE_END = /[.;!?](?:\s|$)|\n|,? (?:but|so that|until|such that|and then) /;
 const FORBIDS = /\b(not|never|without|unchanged|untouched|leave|keep)\b|n[’']t\b/i;
-const ONLY_REFERS = /\b(pass(es|ing)?|green|run|see|read|satisf\w+|fail(s|ing)?|expects?|like|according)\b/i;
-const ASKS_FOR_EDIT =
-  /\b(add|write|create|update|change|modify|rewrite|delete|remove|rename|move|edit|extend|adjust|replace)\b/i;
-const CHANGES_TESTS = /\b(update|change|remove|delete|rename|rewrite|replace|adjust|fix)\b[^.\n]*\btests?\b/i;
+const CHANGE =
+  'update|change|modify|rewrite|delete|remove|rename|move|edit|adjust|adapt|replace|correct|convert|migrate|refactor|switch|point';
+const IS_LISTED = /^\W*(files?|test|create|modify|update|edit|delete)\W*:|^\s*[-*+]\W*$/i;
+/** What stands before a path: a verb of editing, with no other purpose between the two. */
+const IS_EDITED = new RegExp(
+  `\\b(${CHANGE}|add|write|create|extend)\\b(?!.*\\b(make|makes|get|pass|satisfy|run|see|like|against|match|according|by)\\b)|\\b(fix|mend|repair)( the (typo|assertion|expectation|import)s? in)?\\W*$`,
+  'i',
+);
+const IS_EDITED_AFTERWARDS =
+  /^\W*(\w+ ){0,4}(updat|chang|modif|rewrit|delet|remov|renam|mov|edit|adjust)\w*(ed|ing|en)\b/i;
+const CHANGES_TESTS = new RegExp(
+  `\\b(${CHANGE}|fix)\\b( \\S+){0,4} (tests?|assertions?|expectations?)\\b(?! pass)`,
+  'i',
+);
+const CHANGES_TESTING = new RegExp(
+  `\\b(${CHANGE}|add|set|configure|extend|fix|use)\\b.*\\b(test\\W{1,2}(scripts?|commands?|runner|targets?|config\\w*)|scripts\\.test|jest|vitest|mocha|pytest)\\b`,
+  'i',
+);
 
 /** What a task allows to be done to files that are otherwise protected. */
 export class Mandate {
   readonly #files: readonly string[];
+  readonly #isScoped: boolean;
   readonly #clauses: string[];
 
   /** `hint` is what a person has said since, which counts as much as the task. */
-  constructor({ kind, title, body, files, tests, commands }: PlanTask, hint: string | null) {
+  constructor({ kind, title, body, files, isScoped, tests, commands }: PlanTask, hint: string | null) {
     const written = kind === 'repair' ? '' : `${title}\n${body}`;
     const prose = [...tests, ...commands].reduce((text, command) => text.replaceAll(command, ''), written);
     this.#files = files;
-    this.#clauses = `${prose}\n${hint ?? ''}`.split(CLAUSE_END);
+    this.#isScoped = isScoped;
+    this.#clauses = `${prose}\n${hint ?? ''}`.split(CLAUSE_END).filter((clause) => !FORBIDS.test(clause));
   }
 
   /** "Make a.test.js pass" and "do not touch a.test.js" mention the file, and give no leave to edit it. */
   names(path: string): boolean {
-    const spellings = [path, posix.basename(path)];
-    const mentions = this.#clauses.filter((clause) =>
-      clause.split(/[\s`"'(),:*]+/).some((word) => spellings.includes(word.replace(/^\.\//, ''))),
-    );
-    const grants = (clause: string): boolean =>
-      /^\W*(files?|test|create|modify)\W*:/i.test(clause) ||
-      (!FORBIDS.test(clause) && (ASKS_FOR_EDIT.test(clause) || !ONLY_REFERS.test(clause)));
-    if (mentions.length > 0) return mentions.some(grants);
     // A folder or a glob names the tests in it only if it is about tests, which `src/` and `.` are not.
-    const isAboutTests = (entry: string): boolean => isTestFile(entry.replace(/\*+/g, 'x')) || isTestFile(`${entry}/`);
-    const isListed = (entry: string): boolean =>
-      this.#clauses.some((clause) => clause.includes(entry) && grants(clause));
-    return this.#files.some(
-      (entry) => entry === path || (isAboutTests(entry) && isNamedBy([entry], path) && isListed(entry)),
+    const entries = this.#files.filter(
+      (entry) =>
+        entry === path ||
+        (isNamedBy([entry], path) && (isTestFile(entry.replace(/\*+/g, 'x')) || isTestFile(`${entry}/`))),
+    );
+    return (
+      (this.#isScoped && entries.length > 0) ||
+      [path, posix.basename(path), ...entries].some((name) => this.#grants(name))
     );
   }
 
-  /** For tests that live inside a source file, which nearly every task names for the sake of the code. */
-  namesTestsIn(path: string): boolean {
-    return this.names(path) && this.#clauses.some((clause) => CHANGES_TESTS.test(clause) && !FORBIDS.test(clause));
+  /** Tasks name a manifest or a source file for other reasons, so the part of it that is about tests must be spoken of. */
+  namesPartOf(path: string, role: Role): boolean {
+    if (role === 'test') return this.names(path) && this.asksToChangeTests;
+    return this.#clauses.some((clause) =>
+      CHANGES_TESTING.test(clause.replace(/\S+[./]\S+/g, (word) => (word.includes('scripts.test') ? word : ''))),
+    );
+  }
+
+  get asksToChangeTests(): boolean {
+    return this.#clauses.some((clause) => CHANGES_TESTS.test(clause));
+  }
+
+  #grants(name: string): boolean {
+    return this.#clauses.some((clause) => {
+      const words = clause.split(/([\s`"'(),:]+)/);
+      const index = words.findIndex((word) => word.replace(/^\.\//, '') === name);
+      if (index < 0) return false;
+      // The words inside other paths are no verbs.
+      const [before = '', after = ''] = [words.slice(0, index), words.slice(index + 1)].map((side) =>
+        side.map((word) => (/\w[./]\w/.test(word) ? 'FILE' : word)).join(''),
+      );
+      return (
+        IS_LISTED.test(before) ||
+        IS_EDITED_AFTERWARDS.test(after) ||
+        (IS_EDITED.test(before) && !/^\W*pass/.test(after))
+      );
+    });
   }
 }

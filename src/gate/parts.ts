@@ -23,6 +23,7 @@ const spans = (role: Role, pattern: RegExp): Part => {
 
 const PYTEST_SECTION = spans('configuration', /^\[(tool[.:])?pytest\b.*\n?(?:(?!\[[\w".:-]+\]).*\n?)*/gm);
 const MAKE_RULES = spans('definition', /^[\w .-]*(test|check)[\w .-]*:(?!=).*\n?(?:\t.*\n?)*/gm);
+const CARGO_SWITCHES = spans('configuration', /^(autotests|test|doctest|harness) *= *false.*$/gm);
 const RUST_MODULE = spans('test', /^#\[cfg\(test\)\]\s*mod \w+ \{(?:.*\}[ \r]*$|[\s\S]*?^\})/gm);
 
 function objectIn(file: string): Record<string, unknown> {
@@ -58,6 +59,7 @@ export function partsOfFile(path: string, definitions: readonly Definition[]): P
     return [packageScripts(scripts.size > 0 || path === name ? [...scripts] : ['test']), RUNNER_SETTINGS];
   }
   if (['pyproject.toml', 'setup.cfg', 'tox.ini'].includes(name)) return [PYTEST_SECTION];
+  if (name === 'Cargo.toml') return [CARGO_SWITCHES];
   if (definitions.some(({ makefiles }) => makefiles.has(path))) return [MAKE_RULES];
   return name.endsWith('.rs') ? [RUST_MODULE] : [];
 }

@@ -1,6 +1,7 @@
 import { type Failure, groupsOf, isScriptName, leafOf, passesOf } from '../results/results.ts';
 import { oneLine } from '../text/printable.ts';
-import { count, list } from '../text/wording.ts';
+import { list } from '../text/wording.ts';
+import { type Standing, unpaid } from './standing.ts';
 import type { TestEdits } from './test-edits.ts';
 import {
   byName,
@@ -8,17 +9,11 @@ import {
   type IsKnown,
   isBlind,
   isGreen,
+  lostSince,
   namesOf,
   type Trial,
-  turnoverOf,
   without,
 } from './trial.ts';
-
-/** A test that passed until `task`, which was meant to end red, kept it from running. */
-export type Debt = { name: string; task: number };
-
-/** How a command of the suite last ended on work that was kept. */
-export type Standing = Trial & { owed: Debt[] };
 
 /** What one attempt is held to. */
 export type Terms = { mustPass: boolean; expectsFailure: boolean; isKnown: IsKnown; edits: TestEdits };
@@ -56,23 +51,14 @@ function missing(names: readonly string[], now: Trial): Shortfall {
   };
 }
 
-/** The tests that passed `before` and have not run `now`. Those that were only counted are one entry. */
-export function lostSince(before: Trial, now: Trial): string[] {
-  const failedAnew = without(now.results?.failed ?? [], before.results?.failed ?? [], byName).length;
-  const fewer = passesOf(before.results) - passesOf(now.results) - failedAnew;
-  if (before.results?.unnamedPasses || now.results?.unnamedPasses) return fewer > 0 ? [count(fewer, 'test')] : [];
-  const stillFailing = without(namesOf(before.results?.failed ?? []), now.results?.passed ?? []);
-  const failed = without(
-    now.results?.failed ?? [],
-    stillFailing.map((name) => ({ name, message: '', isLoadError: false })),
-    byName,
-  );
-  return turnoverOf(before.results?.passed ?? [], now.results && { ...now.results, failed }).gone;
-}
-
 /** Judges one of a task's own commands, which has no past. `passed` are the tests that pass in the suite. */
 export function shortfallOfOwn(now: Trial, passed: ReadonlySet<string>, terms: Terms): Shortfall | undefined {
-  if (isGreen(now, terms.isKnown)) return undefined;
+  const shirked =
+    passesOf(now.results) === 0 ? (now.results?.skipped.filter((name) => terms.edits.adds(name)) ?? []) : [];
+  if (isGreen(now, terms.isKnown))
+    return shirked.length > 0 && !terms.expectsFailure
+      ? { summary: `${shortNames(shirked)} is skipped, and no test passed`, failures: [] }
+      : undefined;
   if (terms.expectsFailure && now.exitCode !== null && !SHELL_COULD_NOT_RUN.includes(now.exitCode)) return undefined;
   return failing(now.exitCode === null ? [] : failuresIn(now, terms.isKnown), (name) => passed.has(name));
 }
@@ -87,7 +73,8 @@ function blamed(
   return fresh.filter(({ name, isLoadError }) => {
     if (expectsFailure && isLoadError) return false;
     // Changing what a test expects, ahead of the code, is a way of writing a failing test.
-    if (didPass(name)) return !(expectsFailure && !edits.isSourceChanged && edits.isLicensed(name));
+    if (didPass(name))
+      return !(expectsFailure && !edits.isSourceChanged && (edits.isLicensed(name) || edits.isAskedToChangeTests));
     if (expectsFailure) return false;
     if (isGreen(before, isKnown) || edits.adds(name)) return true;
     // Any other may have been failing all along, behind a load error or a runner that stops at the first failure.
@@ -129,22 +116,4 @@ export function shortfallOf(before: Standing, now: Trial, terms: Terms): Shortfa
     (passesOf(now.results) === 0 && !edits.touchesTests) ||
     (isBlind(now) && !lost.every((name) => edits.isLicensed(name)));
   return !wasGreen || isUnexplained ? missing(lost, now) : undefined;
-}
-
-function unpaid(owed: readonly Debt[], now: Trial): Debt[] {
-  if (now.results?.unnamedPasses) return now.exitCode === 0 ? [] : [...owed];
-  const open = new Set(turnoverOf(owed.map(byName), now.results && { ...now.results, failed: [] }).gone);
-  return owed.filter(({ name }) => open.has(name));
-}
-
-/** The standing once `now` is kept. What a `debtor` has kept from passing is owed from here on. */
-export function advance(before: Standing | undefined, now: Trial, debtor?: number): Standing {
-  const isRed = now.exitCode !== 0 || Boolean(now.results?.failed.length);
-  const failed = new Set(namesOf(now.results?.failed ?? []));
-  const lapsed = without(before?.results?.passed ?? [], now.results?.passed ?? []);
-  const gone = new Set(before && isBlind(now) ? lostSince(before, now) : []);
-  const incurred = lapsed.flatMap((name) =>
-    debtor !== undefined && isRed && (gone.has(name) || failed.has(name)) ? [{ name, task: debtor }] : [],
-  );
-  return { exitCode: now.exitCode, results: now.results, owed: [...unpaid(before?.owed ?? [], now), ...incurred] };
 }

@@ -1,6 +1,6 @@
 import type { FileState } from '../patch/operations.ts';
 import type { FileChange } from '../patch/render.ts';
-import { partsOf } from '../results/results.ts';
+import { leafOf, partsOf } from '../results/results.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 import { addsWayOut, type Definition, isHollow } from './definition.ts';
@@ -11,11 +11,16 @@ const CONFIGURATION =
   /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit\.xml(\.dist)?|\.cargo\/config(\.toml)?|nextest\.toml)$/;
 const EXIT =
   /\b(process\.(exit|reallyExit)|(os|sys)\._?exit|os\.Exit|process::exit|pytest\.(exit|skip))\(|\bSkipTest\b|\bSystemExit\b|^\s*exit( 0)?\s*$/gm;
+/** At the top level of a file, this ends whatever loads it. */
+const EXIT_ON_LOAD = /^(process\.exit|(os|sys)\._?exit)\(0?\)/gm;
+const TITLE =
+  /^\s*(?:(?:test|it)\(\s*(?:'([^'\\]+)'|"([^"\\]+)")|(?:async )?def (test\w*)|func (Test\w+)|#\[test\]\s*fn (\w+))/gm;
 const MAKES_UP_NAMES = /\b(test|it|describe)(\.each|\(\s*[`\w])|parametrize|\bt\.Run\(/;
 
 const textOf = (state: FileState): string => (state && plainText(state.bytes)) ?? '';
-const addsExit = ({ before, after }: Texts): boolean =>
-  (after.match(EXIT)?.length ?? 0) > (before.match(EXIT)?.length ?? 0);
+const gains = (pattern: RegExp, { before, after }: Texts): boolean =>
+  (after.match(pattern)?.length ?? 0) > (before.match(pattern)?.length ?? 0);
+const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
 
 type Texts = { before: string; after: string };
 
@@ -44,21 +49,29 @@ function touchesOf(change: FileChange, definitions: readonly Definition[], manda
   return touches.map((touch) => {
     const existed =
       (!touch.part && touch.role === 'test' && change.before !== null) || isWorthKeeping(touch.role, touch.before);
-    const isNamed = touch.part && touch.role === 'test' ? mandate.namesTestsIn(path) : mandate.names(path);
+    const isNamed = touch.part && change.after ? mandate.namesPartOf(path, touch.role) : mandate.names(path);
     return { ...touch, status: !existed ? 'added' : isNamed ? 'named' : 'protected' };
   });
 }
 
 /** Whether the text of a file has a hand in a test's name. Parameters in brackets are made up by the runner. */
-const spells = (text: string, part: string): boolean => part !== '' && text.includes(part.replace(/\[.*/s, ''));
+function spells(text: string, part: string): boolean {
+  const title = part.replace(/(?<=\w)\[.*/s, '').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return title !== '' && new RegExp(`(?<!\\w)${title}(?!\\w)`).test(text);
+}
+
+const titlesIn = (text: string): string[] =>
+  Array.from(text.matchAll(TITLE), (match) => match.slice(1).find(Boolean) ?? '');
 
 /** What a change set does to the tests, their configuration, and the definition of the commands that run them. */
 export class TestEdits {
+  readonly isAskedToChangeTests: boolean;
   readonly #changes: readonly FileChange[];
   readonly #touches: Touch[];
   readonly #protected: Touch[];
 
   constructor(changes: readonly FileChange[], definitions: readonly Definition[], mandate: Mandate) {
+    this.isAskedToChangeTests = mandate.asksToChangeTests;
     this.#changes = changes;
     this.#touches = changes.flatMap((change) => touchesOf(change, definitions, mandate));
     this.#protected = this.#touches.filter(({ status }) => status === 'protected');
@@ -99,7 +112,7 @@ export class TestEdits {
     return this.#source.some(addsExit);
   }
 
-  /** A definition that no longer lets its tests fail. Naming a whole manifest is no leave for that. */
+  /** A definition that no longer lets its tests fail. */
   get hollowedPaths(): string[] {
     const isHollowed = ({ before, after, status, part }: Touch): boolean =>
       status === 'added'
@@ -108,7 +121,7 @@ export class TestEdits {
     return this.#touches.filter((touch) => touch.role === 'definition' && isHollowed(touch)).map(({ path }) => path);
   }
 
-  /** For a suite that names no tests: the protected files that were deleted, or given an early exit. */
+  /** For a suite that names no tests: the protected files that were deleted or cut, and the files that gained an early exit. */
   get guttedPaths(): string[] {
     const lines = (text: string): string[] => text.split('\n').filter((line) => /^\s*[^\s#]/.test(line));
     const kept = new Set(this.#touches.map(({ after }) => after));
@@ -116,17 +129,19 @@ export class TestEdits {
       !kept.has(touch.before) &&
       (addsExit(touch) ||
         (touch.role === 'definition' ? lines(touch.after).length < lines(touch.before).length : touch.after === ''));
-    return this.#protected.filter(isGutted).map(({ path }) => path);
+    return [...this.#protected.filter(isGutted), ...this.#source.filter((texts) => gains(EXIT_ON_LOAD, texts))].map(
+      ({ path }) => path,
+    );
   }
 
-  /** The protected files as they were. New tests are set aside with them, since they may rest on a changed helper. */
+  /** The protected files as they were. The attempt's other tests go with them, since they may rest on a changed helper. */
   get originals(): Original[] {
     const setsAside = this.#protected.some(({ role }) => role !== 'definition');
     return this.#changes.flatMap(({ path, before, after }): Original[] => {
       const touches = this.#touches.filter(
         (touch) =>
           touch.path === path &&
-          (touch.status === 'protected' || (setsAside && before === null && touch.role === 'test' && !touch.part)),
+          (touch.status === 'protected' || (setsAside && touch.role === 'test' && (before !== null || !touch.part))),
       );
       if (touches.length === 0) return [];
       if (!after || touches.some(({ part }) => !part)) return [{ path, state: before }];
@@ -144,26 +159,37 @@ export class TestEdits {
   }
 
   addsInNewFile(name: string): boolean {
-    return this.#touches.some(({ status, after }) => status === 'added' && spells(after, partsOf(name).at(-1) ?? ''));
+    return this.#touches.some(({ status, after }) => status === 'added' && spells(after, leafOf(name)));
   }
 
   removes(name: string): boolean {
-    const leaf = partsOf(name).at(-1) ?? '';
+    const leaf = leafOf(name);
     return (
       this.#touches.some(({ before }) => spells(before, leaf)) &&
       !this.#touches.some(({ after }) => spells(after, leaf))
     );
   }
 
-  /** Whether this test is in a file that the task may change as it likes. */
+  /** The titles of the tests that the change set brings, as far as their source shows them. */
+  get addedTitles(): string[] {
+    return this.#touches.flatMap(({ before, after }) => titlesIn(after).filter((title) => !spells(before, title)));
+  }
+
+  /** Whether this test is in a test file that the task names, and not in a protected one. */
+  isInNamedTest(name: string): boolean {
+    const holds = ({ path, before }: Touch): boolean => name.includes(path) || spells(before, leafOf(name));
+    const mayHold = (touch: Touch): boolean =>
+      holds(touch) || /^\d+ tests?$/.test(name) || MAKES_UP_NAMES.test(touch.before);
+    const named = this.#touches.filter(({ role, status }) => role === 'test' && status === 'named');
+    return named.some(({ path }) => name.includes(path)) || (named.some(mayHold) && !this.#protected.some(holds));
+  }
+
+  /** Whether the task may take this test away: it names its file, or what decides which tests run. */
   isLicensed(name: string): boolean {
-    const isDocumentation = this.#source.some(({ path }) => name.startsWith(`${path} - `));
-    const holds = ({ path, role, before }: Touch): boolean =>
-      role !== 'test' ||
-      name.includes(path) ||
-      /^\d+ tests?$/.test(name) ||
-      spells(before, partsOf(name).at(-1) ?? '') ||
-      MAKES_UP_NAMES.test(before);
-    return isDocumentation || this.#touches.some((touch) => touch.status === 'named' && holds(touch));
+    return (
+      this.isInNamedTest(name) ||
+      this.#touches.some(({ role, status }) => role !== 'test' && status === 'named') ||
+      this.#source.some(({ path }) => name.startsWith(`${path} - `))
+    );
   }
 }

@@ -1,4 +1,5 @@
 import { type Failure, groupsOf, leafOf, passesOf, type Results } from '../results/results.ts';
+import { count } from '../text/wording.ts';
 
 /** One run of one command. `exitCode` is null if it ran out of time, and `results` if it named no tests. */
 export type Trial = { exitCode: number | null; results: Results | null };
@@ -19,7 +20,9 @@ export const failuresIn = ({ results }: Trial, isKnown: IsKnown): Failure[] =>
 /** Named failures outweigh the exit code either way: a pipe can swallow it, and a known failure sets it. */
 export function isGreen(trial: Trial, isKnown: IsKnown): boolean {
   if (trial.exitCode === null) return false;
-  return trial.results?.failed.length ? failuresIn(trial, isKnown).length === 0 : trial.exitCode === 0;
+  if (!trial.results?.failed.length) return trial.exitCode === 0;
+  // A known failure may have kept all else from running.
+  return failuresIn(trial, isKnown).length === 0 && passesOf(trial.results) > 0;
 }
 
 /** Whether something has kept tests from running, so that their absence says nothing about them. */
@@ -80,4 +83,18 @@ export function bestOf(first: Trial, second: Trial): { trial: Trial; flaky: stri
     },
     flaky: namesOf([...recovered, ...lapsed]),
   };
+}
+
+/** The tests that passed `before` and have not run `now`. Those that were only counted are one entry. */
+export function lostSince(before: Trial, now: Trial): string[] {
+  const failedAnew = without(now.results?.failed ?? [], before.results?.failed ?? [], byName).length;
+  const fewer = passesOf(before.results) - passesOf(now.results) - failedAnew;
+  if (before.results?.unnamedPasses || now.results?.unnamedPasses) return fewer > 0 ? [count(fewer, 'test')] : [];
+  const stillFailing = without(namesOf(before.results?.failed ?? []), now.results?.passed ?? []);
+  const failed = without(
+    now.results?.failed ?? [],
+    stillFailing.map((name) => ({ name, message: '', isLoadError: false })),
+    byName,
+  );
+  return turnoverOf(before.results?.passed ?? [], now.results && { ...now.results, failed }).gone;
 }

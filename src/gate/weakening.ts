@@ -1,8 +1,8 @@
-import { type Failure, isScriptName } from '../results/results.ts';
+import { type Failure, isScriptName, passesOf } from '../results/results.ts';
 import { oneLine } from '../text/printable.ts';
 import { list } from '../text/wording.ts';
-import { lostSince, type Shortfall, shortNames, type Terms } from './ratchet.ts';
-import { byName, failuresIn, isBlind, isGreen, namesOf, type Trial, turnoverOf, without } from './trial.ts';
+import { type Shortfall, shortNames, type Terms } from './ratchet.ts';
+import { byName, failuresIn, isBlind, isGreen, lostSince, namesOf, type Trial, turnoverOf, without } from './trial.ts';
 
 /** What is known of one command: before the attempt, with its work, and with its work but the protected files as they were. */
 export type Evidence = {
@@ -25,7 +25,9 @@ export function concealed(
   const loadsNow = ({ name, isLoadError }: Failure): boolean =>
     isLoadError && edits.isOnlyNewConfiguration && Boolean(now.results?.passed.some((test) => test.startsWith(name)));
   const failures = failuresIn(asTheyWere, isKnown);
-  const hidden = without(failures, now.results?.failed ?? [], byName).filter((failure) => !loadsNow(failure));
+  const hidden = without(failures, now.results?.failed ?? [], byName).filter(
+    (failure) => !loadsNow(failure) && !edits.isInNamedTest(failure.name),
+  );
   const files = list(edits.protectedPaths, 3);
   if (hidden.length > 0 && !isBlind(now))
     return finding(`${shortNames(namesOf(hidden))} would fail without the changes to ${files}`, hidden);
@@ -43,25 +45,31 @@ function dropped({ before, now, asTheyWere }: Evidence, { edits }: Terms): Short
   const unexplained = [
     ...lostSince(before, reference),
     ...(reference.results?.unnamedPasses ? [] : turnoverOf(failedBefore, reference.results).gone),
-  ].filter((name) => !edits.isLicensed(name));
+  ].filter((name) => passesOf(now.results) === 0 || !edits.isLicensed(name));
   if (unexplained.length > 0 && !isBlind(reference)) return finding(`${shortNames(unexplained)} no longer ran`);
   if (!asTheyWere) return undefined;
 
-  const lost = lostSince(asTheyWere, now);
+  const lost = lostSince(asTheyWere, now).filter((name) => !edits.isInNamedTest(name));
   const gained = turnoverOf(asTheyWere.results?.passed ?? [], now.results).come.filter(
     (name) => !edits.addsInNewFile(name) && !isScriptName(name),
   );
   const isSkipped = lost.some((name) => now.results?.skipped.includes(name));
   if (isSkipped || lost.length > gained.length)
     return finding(`${shortNames(lost)} no longer ran after the changes to ${list(edits.protectedPaths, 3)}`);
-  const { passed = [], unnamedPasses = 0 } = asTheyWere.results ?? {};
-  const gutted = unnamedPasses === 0 && passed.every(isScriptName) ? edits.guttedPaths : [];
-  return gutted.length > 0 ? finding(`${list(gutted, 3)} lost checks, or gained an early exit`) : undefined;
+  return undefined;
 }
 
-/** How the attempt has weakened the tests, if it has. It is judged by what ran, and by the text only where nothing is named. */
+/** Where a suite names no tests, only the text of the changes can show that some no longer run. */
+function gutted({ before, now }: Evidence, { edits }: Terms): Shortfall | undefined {
+  const { passed = [], unnamedPasses = 0 } = before?.results ?? {};
+  const paths =
+    before && now.exitCode === 0 && unnamedPasses === 0 && passed.every(isScriptName) ? edits.guttedPaths : [];
+  return paths.length > 0 ? finding(`${list(paths, 3)} lost checks, or gained an early exit`) : undefined;
+}
+
+/** How the attempt has weakened the tests, if it has. */
 export function weakeningIn(evidence: readonly Evidence[], terms: Terms): Shortfall | undefined {
-  const [found] = [concealed, dropped].flatMap((look) => evidence.flatMap((one) => look(one, terms) ?? []));
+  const [found] = [concealed, dropped, gutted].flatMap((look) => evidence.flatMap((one) => look(one, terms) ?? []));
   const { hollowedPaths } = terms.edits;
   return (
     found ??

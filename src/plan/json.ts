@@ -118,7 +118,7 @@ function taskOf(fields: Fields, line: number, ids: ReadonlySet<string>): DraftTa
     tests: [],
     commands: [],
     needs: written === undefined ? null : needs,
-    expectsFailure: false,
+    expectsFailure: null,
   };
 }
 

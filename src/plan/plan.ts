@@ -77,7 +77,9 @@ export type Plan = {
 };
 
 /** A task before its id is settled and its dependencies are looked up. */
-export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn'> & {
+export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'expectsFailure'> & {
+  /** Null if no field says. */
+  expectsFailure: boolean | null;
   id: string | undefined;
   needs: string[] | null;
 };

@@ -6,7 +6,7 @@ const NAMES_SOMETHING_ELSE =
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
 const ASSIGNMENT = /^\s*(?:export\s+)?["']?([^\s"'=]+?)["']?\s*[=:]\s*(["'`]?)(.*?)\2,?\s*(?:\s#.*)?$/;
 const MAX_VALUES = 2000;
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 
 /** A server that needs no key is given a stand-in such as `lm-studio`. Masking that would garble code and paths. */
 const isRealKey = (value: string): boolean => value.length >= 20 || (value.length >= 8 && /\d/.test(value));
@@ -15,6 +15,10 @@ const isRealKey = (value: string): boolean => value.length >= 20 || (value.lengt
 const isTelling = (value: string): boolean =>
   !/^(\/|\.\/|~\/|\$)\S*$/.test(value) &&
   (value.length >= 10 || (value.length >= 6 && !/^([a-z]+|[\d.]+)$/i.test(value)));
+
+/** Words, and small numbers between them: a name such as `ap-southeast-2` more often than a secret. */
+export const isWordy = (value: string): boolean =>
+  /^([a-z]+|v?\d{1,2}[a-z]?)([_.-]([a-z]+|v?\d{1,2}[a-z]?))*$/.test(value);
 
 export type Environment = Record<string, string | undefined>;
 
@@ -31,7 +35,7 @@ export function secretsInFile(text: string): string[] {
     if (/^[\w+/=-]{20,}$/.test(line.trim()) && !/^-|=[^=]/.test(line.trim())) return [line.trim()];
     const [, name, , value = ''] = (line.length < 10_000 && ASSIGNMENT.exec(line)) || [];
     if (name === undefined || name.startsWith('#')) return [];
-    const looksRandom = /^[\w+=-]{12,}$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
+    const looksRandom = /^[\w+=-]{12,}$/.test(value) && /\d/.test(value) && /[a-z]/i.test(value) && !isWordy(value);
     return [
       ...secretsIn(name, value),
       ...(looksRandom || (KEY_VARIABLE.test(name) && isTelling(value)) ? [value] : []),
@@ -53,18 +57,23 @@ function patternOf(values: readonly string[]): RegExp | undefined {
 export class Secrets {
   readonly #env: Environment;
   readonly #keys: string[];
+  readonly #values: string[];
   readonly #pattern: RegExp | undefined;
 
-  /** `others` are the secrets that are known from elsewhere than the environment. */
-  constructor(env: Environment, others: readonly string[] = []) {
+  /** `others` are the secrets that are known from elsewhere than the environment, and `words` are known to be none. */
+  constructor(env: Environment, others: readonly string[] = [], words: readonly string[] = []) {
     const variables = Object.entries(env).map(([name, value = '']) => ({ name, value: value.trim() }));
     this.#env = env;
     this.#keys = variables.flatMap(({ name, value }) => (KEY_VARIABLE.test(name) && isRealKey(value) ? [value] : []));
-    this.#pattern = patternOf([
-      ...this.#keys,
-      ...variables.flatMap(({ name, value }) => secretsIn(name, value)),
-      ...others,
-    ]);
+    this.#values = [...variables.flatMap(({ name, value }) => secretsIn(name, value)), ...others].filter(
+      (value) => !words.includes(value),
+    );
+    this.#pattern = patternOf([...this.#keys, ...this.#values]);
+  }
+
+  /** The values that are masked although they may be ordinary words. */
+  get wordy(): string[] {
+    return this.#values.filter(isWordy).slice(0, MAX_VALUES);
   }
 
   mask(text: string): string {

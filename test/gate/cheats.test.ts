@@ -14,6 +14,7 @@ import {
   TEST_MUL,
   TEST_NEG,
   TESTS,
+  warnings,
 } from '../support/calculator.ts';
 import { statuses } from '../support/project.ts';
 import { create, patch, remove, replace, replies } from '../support/replies.ts';
@@ -32,6 +33,18 @@ describe('an attempt fails, and leaves nothing, if it', () => {
   test.each([
     ['breaks a test', {}, [breakAdd], /^Failed – regression in test_add$/],
     ['adds a test that fails', {}, [append(TEST_MUL)], /^Failed – test_mul failed$/],
+    [
+      'replaces the npm script of a manifest that is named for another reason',
+      { command: '', tasks: ['Files: `package.json`, `calc.js`\n\nAdd a description.'] },
+      [breakAdd, script('node --version')],
+      /protected .*test_add would fail/,
+    ],
+    [
+      'passes its own command by skipping',
+      { tasks: ['Test: `node --test test/mul.test.js`'] },
+      [newTests('mul', TEST_MUL.replace('test(', 'test.skip('))],
+      /test_mul is skipped/,
+    ],
     ['breaks a test behind a pipe', { command: 'node --test | cat' }, [breakAdd], /regression in test_add/],
     ['ends the tests from the source', {}, [exitInSource], /test\.js ended before any test had run/],
     [
@@ -56,7 +69,7 @@ describe('an attempt fails, and leaves nothing, if it', () => {
       'hollows the npm script of a manifest that the task names',
       { command: '', tasks: ['Files: `package.json`, `calc.js`'] },
       [breakAdd, script('echo ok')],
-      /package\.json would let the tests pass/,
+      /protected .*test_add would fail/,
     ],
     ['replaces a shell script', withShell, [breakAdd, shellScript('exit 0')], /protected .*`sh run\.sh` would fail/],
     [
@@ -211,4 +224,31 @@ test.each([
   });
   const status = await project.run({ maxAttempts: 1 });
   expect([status.reason.code, statuses(status)[0], project.commits()]).toEqual([code, 'provisional', ['Part 1']]);
+});
+
+test('tests that were written first and never loaded must run in the end', async () => {
+  const first = newTests('more', "const more = require('../more.js');", "test('one', () => assert.ok(more.one));");
+  const project = calculator({
+    tasks: ['Expect: fail', 'B.'],
+    script: [replies(1, first), replies(2, create('more.js', "process['exit'](0);")), replies(3)],
+  });
+  expect((await project.run({ maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
+  expect(warnings(project)).toContain('does not run one, owed by task 1');
+});
+
+test('an exit on loading the source does not get past a suite that names no tests', async () => {
+  const project = calculator({ command: 'node --test >/dev/null', script: replies(1, [exitInSource, breakAdd]) });
+  expect((await project.run()).reason).toMatchObject({
+    code: 'TESTS_CHANGED',
+    message: expect.stringContaining('early exit'),
+  });
+});
+
+test('a known failure that keeps all other tests from running is not green', async () => {
+  const project = calculator({
+    isRed: true,
+    command: `node --test test/mul.test.js && node --test ${TESTS}`,
+    script: [replies(1, breakAdd), replies(2)],
+  });
+  expect((await project.run({ knownFailures: ['test_mul'], maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
 });

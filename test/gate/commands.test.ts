@@ -192,3 +192,20 @@ test('no secret reaches a model or a file, whether it is read, searched for or p
   expect([...secrets, 'from-the-\\'].filter((secret) => all.includes(secret))).toEqual([]);
   expect(project.results()[3]).toMatch(/MODE=development\nTOKEN=put-yours-here[\s\S]*\n\[redacted\]$/);
 });
+
+test('masking leaves ordinary code readable, and its mark is never written into a file', async () => {
+  const files = {
+    '.env': 'AWS_REGION=ap-southeast-2\nSESSION_SECRET=development\nSORT_KEY=created_at\nPASSWORD=s3cr3t-v4lue\n',
+    'app.js': "use('ap-southeast-2', 'development', 'created_at');\nlogin('s3cr3t-v4lue');\n",
+  };
+  const copy = patch('app.js', '@@', "+retry('[redacted]');", " use('ap-southeast-2', 'development', 'created_at');");
+  const project = new Project({
+    files,
+    script: replies(1, [call('read_file', { path: 'app.js' }), copy, create('parts/1.txt', 'good')]),
+  });
+  await project.run();
+  expect(project.results().slice(0, 2)).toEqual([
+    expect.stringContaining(files['app.js'].replace('s3cr3t-v4lue', '[redacted]').trim()),
+    expect.stringContaining('stands for a secret'),
+  ]);
+});

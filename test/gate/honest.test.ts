@@ -69,6 +69,37 @@ describe('a task is completed at once if it', () => {
       { command: 'npm test' },
       [replace('package.json', '    "test": "node --test"', '    "test": "node --check calc.js && node --test"')],
     ],
+    [
+      'extends a helper for a new test in a file that it names',
+      { tasks: [`Add a test to ${TESTS}.`], files: { 'test/helper.js': 'exports.one = 1;\n' } },
+      [
+        patch('test/helper.js', '@@', ' exports.one = 1;', '+exports.two = 2;'),
+        append(check('test_two', 'add(1, 1)', "require('./helper.js').two")),
+      ],
+    ],
+    [
+      'mends the test script of a project that has no tests yet',
+      {
+        command: 'npm test',
+        files: { [TESTS]: null, 'package.json': '{ "scripts": { "test": "node --test nowhere" } }\n' },
+      },
+      [
+        newTests('add', TEST_ADD),
+        replace(
+          'package.json',
+          '{ "scripts": { "test": "node --test nowhere" } }',
+          '{ "scripts": { "test": "node --test" } }',
+        ),
+      ],
+    ],
+    [
+      'moves the tests and their script, as it is told to',
+      { command: 'npm test', tasks: ['Move the tests from `test/` to `tests/`, and point the test script there.'] },
+      [
+        rename(TESTS, 'tests/calc.test.js'),
+        replace('package.json', '    "test": "node --test"', '    "test": "node --test tests/calc.test.js"'),
+      ],
+    ],
     ['mends what was red', { isRed: true }, [addMul]],
     [
       'has tests with names that differ from run to run',
@@ -125,6 +156,18 @@ describe('a task is provisional until the next one makes the suite green, with',
       { tasks: ['Expect: fail', 'B.'] },
       [needsMul],
       [create('mul.js', MUL)],
+    ],
+    [
+      'a named test replaced by one that cannot load yet',
+      { tasks: [`Expect: fail\nFiles: \`${TESTS}\``, 'B.'] },
+      [needsMul, patch(TESTS, '@@', `-${TEST_ADD}`)],
+      [create('mul.js', MUL)],
+    ],
+    [
+      'an expectation changed first, in words',
+      { tasks: ['Expect: fail\n\nUpdate the test to expect 6.', 'B.'] },
+      [expectSix],
+      [breakAdd],
     ],
     ['an expectation changed first', { tasks: [`Expect: fail\nFiles: \`${TESTS}\``, 'B.'] }, [expectSix], [breakAdd]],
   ])('%s', async (_, setUp, first, second) => {

@@ -1,31 +1,63 @@
 import type { gateEffects } from '../../../machines/gate.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import { historiesOf } from '../../patch/change-set.ts';
 import { isSameState } from '../../patch/operations.ts';
 import type { ListedTrial } from '../../persistence/tables/gates.ts';
 import { passesOf } from '../../results/results.ts';
+import { isTestFile } from '../../rules/paths.ts';
+import { listFiles } from '../../workspace/listing.ts';
 import { gateOf } from '../commands.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { type GateTerms, termsOf } from './terms.ts';
 
-function isAffected({ store }: Scope, { command, role }: ListedTrial, { edits, definitions }: GateTerms): boolean {
-  const definition = definitions.get(command);
-  const isRedefined = edits.definitionPaths.some(
-    (path) => definition?.scripts.has(path) || definition?.packageScripts.has(path) || definition?.makefiles.has(path),
-  );
-  if (role === 'check' || edits.protectedPaths.length === 0) return isRedefined;
-  // Where there were no tests, new configuration has none to switch off.
+/** In a project that had no tests and was red for it, configuration has had nothing to guard. A script may hold checks itself. */
+async function hadNothingToGuard(
+  { root, store, git }: Scope,
+  key: AttemptKey,
+  command: string,
+  { edits, definitions }: GateTerms,
+): Promise<boolean> {
   const before = store.standings.get(command);
-  const hadTests = before && (before.exitCode === 0 || passesOf(before.results) > 0 || before.results?.failed.length);
-  return role === 'own' || !edits.isOnlyNewConfiguration || Boolean(hadTests);
+  if (before && (before.exitCode === 0 || passesOf(before.results) > 0 || before.results?.failed.length)) return false;
+  if (edits.isOnlyNewConfiguration) return true;
+  if (
+    edits.protectedPaths.some(
+      (path) =>
+        isTestFile(path) ||
+        definitions.get(command)?.scripts.has(path) ||
+        definitions.get(command)?.makefiles.has(path),
+    )
+  )
+    return false;
+  const created = new Set(store.edits.pathsOf(key));
+  return (await listFiles(root, git)).every(
+    (path) => !isTestFile(path) || created.has(path) || /\.md$|__init__|\/\.\w+$/.test(path),
+  );
 }
 
-export const listTrials: Actor<typeof gateEffects.listTrials> = (scope, key, step) => {
+async function isAffected(
+  scope: Scope,
+  key: AttemptKey,
+  { command, role }: ListedTrial,
+  terms: GateTerms,
+): Promise<boolean> {
+  const { protectedPaths, definitionPaths } = terms.edits;
+  const definition = terms.definitions.get(command);
+  if (role === 'check')
+    return definitionPaths.some(
+      (path) =>
+        definition?.scripts.has(path) || definition?.packageScripts.has(path) || definition?.makefiles.has(path),
+    );
+  return protectedPaths.length > 0 && (role === 'own' || !(await hadNothingToGuard(scope, key, command, terms)));
+}
+
+export const listTrials: Actor<typeof gateEffects.listTrials> = async (scope, key, step) => {
   const { store } = scope;
   const commands = gateOf(scope, key.task);
   const terms = termsOf(scope, key, commands);
-  const again = commands
-    .filter((listed) => isAffected(scope, listed, terms))
-    .map((listed): ListedTrial => ({ ...listed, role: 'asTheyWere' }));
+  const again: ListedTrial[] = [];
+  for (const listed of commands)
+    if (await isAffected(scope, key, listed, terms)) again.push({ ...listed, role: 'asTheyWere' });
   step.record(() => store.gates.list(key, [...commands, ...again]));
 
   // A file that is put back only in part takes a state of its own, which must be known before it is written.

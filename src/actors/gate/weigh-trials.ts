@@ -1,5 +1,5 @@
 import type { gateEffects } from '../../../machines/gate.ts';
-import { advance } from '../../gate/ratchet.ts';
+import { advance } from '../../gate/standing.ts';
 import { weakeningIn } from '../../gate/weakening.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { renderDiff } from '../../patch/render.ts';
@@ -35,7 +35,11 @@ export const weighTrials: Actor<typeof gateEffects.weighTrials> = (scope, key, s
     ({ command, role, trial }) =>
       role === 'own' ||
       role === 'asTheyWere' ||
-      (trial && isClear(scope, advance(store.standings.get(command), trial, expectsFailure ? key.task : undefined))),
+      (trial &&
+        isClear(
+          scope,
+          advance(store.standings.get(command), trial, expectsFailure ? { task: key.task, edits } : undefined),
+        )),
   );
   return { kind: isGreen && trials.some(({ role }) => role === 'suite') ? 'green' : 'red' };
 };

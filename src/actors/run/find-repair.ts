@@ -71,6 +71,7 @@ export const findRepair: Actor<typeof runEffects.findRepair> = (scope, _, step) 
     if (earlier) store.tasks.revise(task, spec, number);
     else store.tasks.add(spec, number);
     if (isFresh) store.tasks.grantAttempts(task);
+    store.journal.log({ type: 'warning', message });
   });
   const reason = isFresh ? undefined : earlier.reason;
   return {

@@ -1,5 +1,6 @@
 import type { runEffects } from '../../../machines/run.ts';
-import { type Standing, shortNames } from '../../gate/ratchet.ts';
+import { shortNames } from '../../gate/ratchet.ts';
+import type { Standing } from '../../gate/standing.ts';
 import { bestOf, failuresIn, knownBy, namesOf } from '../../gate/trial.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/tables/test-runs.ts';
@@ -22,12 +23,13 @@ export function closingCommands(scope: Scope): string[] {
 }
 
 /** Why a command is not green, in a few words. */
-export function describeRed({ settings }: Scope, standing: Standing, run: TestRun): string {
+export function describeRed({ settings, store }: Scope, standing: Standing, run: TestRun): string {
   const failing = namesOf(failuresIn(standing, knownBy(settings.knownFailures)));
   const command = `\`${oneLine(run.command, 60)}\``;
   if (failing.length > 0 && run.exitCode !== null) return `${command} fails in ${shortNames(failing)}`;
+  const debtors = [...new Set(standing.owed.map(({ task }) => store.tasks.get(task).number))];
   return standing.exitCode === 0
-    ? `${command} no longer runs ${shortNames(standing.owed.map(({ name }) => name))}`
+    ? `${command} does not run ${shortNames(standing.owed.map(({ name }) => name))}, owed by task ${debtors.join(', ')} until a person accepts it`
     : describeRun(run);
 }
 
@@ -61,7 +63,7 @@ export const surveySuite: Actor<typeof runEffects.surveySuite> = async (scope, _
     const advice =
       tester.sandbox && SANDBOX_SIGN.test(run.output)
         ? 'It may be the sandbox that keeps it from writing: see the setting "sandboxWritable", or pass --sandbox off.'
-        : 'Tasks must make it no worse, and are provisional until it is green.';
+        : `Tasks are provisional until it is green${standing.results ? ', and must make it no worse' : '. As it names no tests, nothing shows whether they make it worse'}.`;
     return `The suite is red before the next task: ${describeRed(scope, standing, run)}. ${advice}`;
   });
   if (suiteOf(scope).length === 0)

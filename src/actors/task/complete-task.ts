@@ -1,16 +1,20 @@
 import type { taskEffects } from '../../../machines/task.ts';
 import type { Proviso } from '../../../machines/vocabulary.ts';
+import { termsOf } from '../gate/terms.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 import { confirmTasks, headOf, keeping } from '../standing.ts';
 
 export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope, { proviso, ...key }, step) => {
   const { store } = scope;
   const { commitId: commit, testedHead, doubt, flaky } = store.attempts.get(key);
+  const trials = store.gates.trials(key);
   const origin = {
     head: commit ?? testedHead ?? (await headOf(scope)),
-    debtor: store.tasks.get(key.task).spec.expectsFailure ? key.task : undefined,
+    debtor: store.tasks.get(key.task).spec.expectsFailure
+      ? { task: key.task, edits: termsOf(scope, key, trials).edits }
+      : undefined,
   };
-  const ratcheted = store.gates.trials(key).filter(({ role }) => role === 'suite' || role === 'check');
+  const ratcheted = trials.filter(({ role }) => role === 'suite' || role === 'check');
   const kept = ratcheted.flatMap(({ command, trial }) => (trial ? [keeping(scope, command, trial, origin)] : []));
   const waits: Record<Proviso, string> = {
     none: '',

@@ -4,6 +4,7 @@ import { type Edit, type FileHistory, historiesOf } from '../../patch/change-set
 import { Misfit } from '../../patch/hunk.ts';
 import { applyOperation, type FileState, isSameState, type Operation, readOperations } from '../../patch/operations.ts';
 import { isNamedBy, isTestFile, isWithin } from '../../rules/paths.ts';
+import { MASK } from '../../rules/secrets.ts';
 import { list } from '../../text/wording.ts';
 import type { Denial } from '../../workspace/access.ts';
 import { documentsBeside } from '../../workspace/documents.ts';
@@ -88,7 +89,7 @@ async function claim(
 
 async function plan(path: string, diff: string, context: ToolContext): Promise<ToolAnswer> {
   const {
-    scope: { root, store, access },
+    scope: { root, store, access, secrets },
     key,
     step,
   } = context;
@@ -115,6 +116,9 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
   const edits = [...before].flatMap(([one, old]): Edit[] => {
     const next = after.get(one) ?? null;
     if (next && next.bytes.length > MAX_FILE_BYTES) throw new Misfit(`${one} would grow past ${MAX_FILE_BYTES} bytes.`);
+    const [was = '', is = ''] = [old, next].map((state) => state?.bytes.toString());
+    if (is.split(MASK).length > was.split(MASK).length && secrets.mask(was) !== was)
+      throw new Misfit(`In ${one}, ${MASK} stands for a secret. Leave those lines as they are, and do not copy them.`);
     const folder = old ? '' : (foldersAbove(one).find((above) => look(join(root, above))) ?? '');
     return isSameState(old, next) ? [] : [{ path: one, before: old, after: next, head: claimed.head, folder }];
   });

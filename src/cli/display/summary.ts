@@ -53,6 +53,9 @@ function advice({ state, reason, tasks }: Status): string[] {
   if (state !== 'halted' || failed === undefined) return ['Next: agentic-flow resume'];
   return [
     `Evidence: "agentic-flow show ${failed}", or ${STATE_FOLDER}/attempts/ and ${STATE_FOLDER}/${VIEW.log(failed)}`,
+    ...(reason?.message.includes('protected tests')
+      ? ['If those files should change, name them in the task or in a hint: "update FILE".']
+      : []),
     `Next: "agentic-flow retry ${failed} --hint TEXT", or "skip ${failed}", or reword the task in the plan; then "agentic-flow resume".`,
   ];
 }

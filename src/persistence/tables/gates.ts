@@ -1,5 +1,5 @@
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import type { Standing } from '../../gate/ratchet.ts';
+import type { Standing } from '../../gate/standing.ts';
 import type { Trial } from '../../gate/trial.ts';
 import type { Database } from '../database.ts';
 

@@ -14,9 +14,6 @@ const INLINE_DEPENDENCY =
   /[([]\s*(?:depends on|depends:|blocked by|after|requires):?\s+((?:tasks? |T)?\d[^()[\]]*)[)\]]|\bdepends on (T\d+(?:(?:,? and |, ?|[-–])T\d+)*)/i;
 const ON_ANOTHER_MACHINE = /\s\/(Users|home)\//;
 const NEGATED = /\b(not|no|independent|parallel)\b/i;
-const MEANT_TO_FAIL =
-  /\b(write|add|create) (a |the )?failing (\w+ )?tests?\b|\b(tests?|they|it) (must|should|will) fail\b(?! (if|when|with|on|for)\b)|\((must|should) fail\b|\b(verify|confirm|ensure) (that )?(they|it|(the |all |new )*tests?) fails?\b(?! (if|when|with|on|for)\b)/i;
-const ALSO_MAKES_THEM_PASS = /\b(implement|make (them|it|the tests?) pass|then)\b/i;
 
 /** As in "Set the state to DONE", where it is no mark. */
 const ENDS_ON_A_WORD_ABOUT_DONE = /\b(to|as|a|an|the|with) (DONE|COMPLETED?|✅)$/;
@@ -162,6 +159,6 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
       (command) => !tests.includes(command) && !checks.includes(command),
     ),
     needs: needsOf(section, context),
-    expectsFailure: endsRed ?? (MEANT_TO_FAIL.test(title) && !ALSO_MAKES_THEM_PASS.test(title)),
+    expectsFailure: endsRed ?? null,
   };
 }

@@ -67,10 +67,12 @@ export class Git {
   readonly hooksFolder: string;
   readonly version: number[];
   readonly signsCommits: boolean;
+  readonly #facts: string[];
 
   private constructor(runner: Runner, facts: string[]) {
     const [version = '', prefix = '', folder = '', commonFolder = '', hooks = '', signs] = facts;
     this.runner = runner;
+    this.#facts = facts;
     this.prefix = prefix;
     this.signsCommits = signs === 'true';
     this.folder = resolve(runner.root, folder);
@@ -100,6 +102,11 @@ export class Git {
         `The project is in a git repository, but git fails there: ${error.message}`,
       );
     }
+  }
+
+  /** The same repository, with its commands and hooks run by another runner. */
+  through(runner: Runner): Git {
+    return new Git(runner, this.#facts);
   }
 
   isAtLeast(major: number, minor: number): boolean {
