@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Kind } from '../src/plan/plan.ts';
 import { decisionMachine } from './decision.ts';
 import { effect, outcomeIs, reasonOf } from './effect.ts';
+import { stagesMachine } from './stages.ts';
 import { type TaskOutput, taskMachine } from './task.ts';
 import { Decision, type PauseEvent, Policy, Reason, type ResumeEvent } from './vocabulary.ts';
 
@@ -24,6 +25,8 @@ export const RunContext = z.strictObject({
   policy: Policy,
   /** The tasks that have a child machine. */
   running: z.array(z.int()),
+  /** Under `--step`, the task that a person is being asked about. */
+  steered: z.int().nullable(),
   decisions: z.array(Decision),
   /** Set while a process has taken the run up only to carry out decisions. */
   isHeld: z.boolean(),
@@ -45,6 +48,8 @@ export type RunEvent =
   | { type: 'HOLD' }
   | { type: 'WITHDRAW'; task: number }
   | { type: 'RETHINK' }
+  | { type: 'SAY'; text: string }
+  | { type: 'xstate.done.actor.stages' }
   | { type: `xstate.done.actor.task.${number}`; output: TaskOutput };
 
 const DECIDED: Reason = {
@@ -64,6 +69,11 @@ const mayStart = ({ policy }: Context, next: Partial<Omit<NextTask, 'kind'>> & {
   (next.spent ?? 0) < policy.maxAttempts &&
   [undefined, 'ATTEMPTS_EXHAUSTED', 'SUITE_RED'].includes(next.reason?.code);
 
+function endSteering(enqueue: { stopChild(id: string): void; assign(changes: { steered: null }): void }): void {
+  enqueue.stopChild('stages');
+  enqueue.assign({ steered: null });
+}
+
 const haltFor = {
   target: 'halted',
   actions: {
@@ -75,7 +85,7 @@ const haltFor = {
 
 export const runMachine = setup({
   types: {} as { context: Context; input: { policy: Policy }; events: RunEvent; tags: 'resting' },
-  actors: { ...runEffects, task: taskMachine, decision: decisionMachine },
+  actors: { ...runEffects, task: taskMachine, decision: decisionMachine, stages: stagesMachine },
   guards: {
     canDecide: ({
       context: {
@@ -86,6 +96,7 @@ export const runMachine = setup({
     isTickDue: ({ context }) => context.isTickDue && context.policy.shouldTick,
     isPaused: ({ context }) => context.reason !== null,
     isHeld: ({ context }) => context.isHeld && context.decisions.length === 0,
+    isSteered: ({ context }) => context.steered !== null,
     isBusy: ({ context }) => context.running.length > 0,
     isSecondTry: ({ context }) => context.isSecondTry,
     needsSurvey: ({ context }, next: Outlook) => mayStart(context, next) && !(context.isSurveyed && next.isSurveyed),
@@ -108,6 +119,21 @@ export const runMachine = setup({
         isTickDue: true,
       });
     }),
+    startSteering: enqueueActions(({ context, enqueue }, { task, wasTried, hasFailed }: TaskOutput) => {
+      if (!context.policy.shouldStep || !wasTried) return;
+      enqueue.spawnChild('stages', { id: 'stages', input: { stage: task, stages: 1, isSteering: true, hasFailed } });
+      // The person may well change the project while they look at it.
+      enqueue.assign({ steered: task, isGreen: false });
+    }),
+    endSteering: enqueueActions(({ enqueue }) => endSteering(enqueue)),
+    passOn: enqueueActions(({ enqueue }, text: string) => {
+      enqueue.assign({ reason: null });
+      enqueue.sendTo('stages', { type: 'SAY', text });
+    }),
+    resumeSteering: enqueueActions(({ context: { steered, policy }, enqueue }) => {
+      if (steered !== null && policy.shouldStep) enqueue.sendTo('stages', { type: 'RESUME' });
+      else if (steered !== null) endSteering(enqueue);
+    }),
     withdrawTask: enqueueActions(({ context, enqueue }, task: number) => {
       if (context.running.includes(task)) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
     }),
@@ -116,21 +142,22 @@ export const runMachine = setup({
       for (const task of context.running) enqueue.sendTo(childId(task), event);
     }),
     resumeDecision: enqueueActions(({ event, enqueue }) => enqueue.sendTo('decision', event)),
-    queueDecision: enqueueActions(({ context: { decisions, running, reason }, enqueue }, decision: Decision) => {
-      const withdrawn = tasksInTheWayOf(decision, running);
-      for (const task of withdrawn) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
-      // Why the run had stopped still holds only if a task that the decision leaves alone is waiting for that.
-      enqueue.assign({
-        decisions: [...decisions, decision],
-        reason: withdrawn.length < running.length ? reason : null,
-      });
+    queueDecision: enqueueActions(
+      ({ context: { decisions, running, reason, steered }, enqueue }, decision: Decision) => {
+        const withdrawn = tasksInTheWayOf(decision, running);
+        for (const task of withdrawn) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
+        // A decision on the task that a person is being asked about is their answer.
+        const isAnswer = steered !== null && decision.by !== 'step' && tasksInTheWayOf(decision, [steered]).length > 0;
+        if (isAnswer) endSteering(enqueue);
+        // Why the run had stopped still holds only if something that the decision leaves alone is waiting for that.
+        const isStillWaiting = withdrawn.length < running.length || (steered !== null && !isAnswer);
+        enqueue.assign({ decisions: [...decisions, decision], reason: isStillWaiting ? reason : null });
+      },
+    ),
+    dropDecision: enqueueActions(({ context: { decisions, steered }, enqueue }) => {
+      if (decisions[0]?.by === 'step' && steered !== null) enqueue.sendTo('stages', { type: 'REWOUND' });
+      enqueue.assign({ decisions: decisions.slice(1), isSurveyed: false, isGreen: false, isTickDue: true });
     }),
-    dropDecision: assign(({ context }) => ({
-      decisions: context.decisions.slice(1),
-      isSurveyed: false,
-      isGreen: false,
-      isTickDue: true,
-    })),
     hold: assign({ isHeld: true }),
     noteTicked: assign({ isTickDue: false }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
@@ -145,6 +172,7 @@ export const runMachine = setup({
   context: ({ input }) => ({
     policy: input.policy,
     running: [],
+    steered: null,
     decisions: [],
     isHeld: false,
     isTickDue: false,
@@ -154,12 +182,20 @@ export const runMachine = setup({
     reason: null,
   }),
   on: {
-    RESUME: { actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'rethink'] },
+    RESUME: { actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'resumeSteering', 'rethink'] },
     PAUSE: { actions: [{ type: 'noteReason', params: ({ event }) => event.reason }, 'rethink'] },
     DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'rethink'] },
     HOLD: { actions: ['hold', 'rethink'] },
     WITHDRAW: { actions: { type: 'withdrawTask', params: ({ event }) => event.task } },
-    'xstate.done.actor.task.*': { actions: [{ type: 'releaseTask', params: ({ event }) => event.output }, 'rethink'] },
+    'xstate.done.actor.task.*': {
+      actions: [
+        { type: 'releaseTask', params: ({ event }) => event.output },
+        { type: 'startSteering', params: ({ event }) => event.output },
+        'rethink',
+      ],
+    },
+    SAY: { guard: 'isSteered', actions: [{ type: 'passOn', params: ({ event }) => event.text }, 'rethink'] },
+    'xstate.done.actor.stages': { actions: ['endSteering', 'rethink'] },
     RETHINK: '.dispatching',
   },
   initial: 'dispatching',
@@ -170,6 +206,7 @@ export const runMachine = setup({
         { guard: 'canDecide', target: 'deciding' },
         { guard: 'isTickDue', target: 'ticking' },
         { guard: 'isPaused', target: 'paused' },
+        { guard: 'isSteered', target: 'steering' },
         { guard: 'isHeld', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
         { guard: 'isBusy', target: 'working' },
         { target: 'choosing' },
@@ -194,9 +231,10 @@ export const runMachine = setup({
           description: 'Its commit cannot land without a person.',
           tags: 'resting',
           on: {
+            SAY: { description: 'Is not listened to.' },
             RESUME: {
               target: 'underWay',
-              actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'resumeDecision'],
+              actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'resumeSteering', 'resumeDecision'],
             },
           },
         },
@@ -248,6 +286,7 @@ export const runMachine = setup({
         onDone: { target: 'dispatching', actions: 'noteSurveyed' },
       },
     },
+    steering: { description: 'A person is shown the task that has just ended, and says what is next.' },
     working: { description: 'Tasks are running, each as a child machine.' },
     confirming: {
       description: 'No task is left, and the suite has the last word. A failure is tried once more.',

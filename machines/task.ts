@@ -52,7 +52,8 @@ export const TaskContext = z.strictObject({
 });
 type Context = z.infer<typeof TaskContext>;
 
-export type TaskOutput = { task: number; isGreen: boolean };
+/** `wasTried` is unset if there is no attempt to show: the task needed none, or a person took it away. */
+export type TaskOutput = { task: number; isGreen: boolean; wasTried: boolean; hasFailed: boolean };
 
 const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
 
@@ -125,7 +126,12 @@ export const taskMachine = setup({
     setback: null,
     isWithdrawn: false,
   }),
-  output: ({ context }) => ({ task: context.task, isGreen: context.setback === null && context.proviso === 'none' }),
+  output: ({ context }) => ({
+    task: context.task,
+    isGreen: context.setback === null && context.proviso === 'none',
+    wasTried: context.attempt > 0 && !context.isWithdrawn,
+    hasFailed: context.setback !== null,
+  }),
   on: { RESUME: { actions: 'adoptPolicy' }, WITHDRAW: { actions: 'noteWithdrawn' } },
   initial: 'sorting',
   states: {

@@ -13,6 +13,7 @@ export const Reason = z.strictObject({
     'GIT_BLOCKED',
     'STATE_REBUILT',
     'TASKS_WAITING',
+    'AWAITING_ANSWER',
     'SELECTION_DONE',
     'DECIDED',
     'QUOTA_EXCEEDED',
@@ -32,6 +33,7 @@ export const Policy = z.strictObject({
   maxOutageMs: z.number(),
   shouldCommit: z.boolean(),
   shouldTick: z.boolean(),
+  shouldStep: z.boolean(),
   /** Set if a change to protected tests is never left for a person to accept. */
   hasStrictTests: z.boolean(),
   /** Set if the project may change after a task's gate, as through a post-commit hook. */
@@ -70,8 +72,8 @@ export type AttemptKey = { task: number; attempt: number };
 export const Decision = z.strictObject({
   task: z.int(),
   kind: z.enum(['retry', 'skip', 'accept', 'rewind']),
-  /** By a command, or by an edit to status.md or the plan. */
-  by: z.enum(['command', 'file']),
+  /** By a command, by an edit to status.md or the plan, or by an answer under `--step`. */
+  by: z.enum(['command', 'file', 'step']),
   /** Lets the process that sent it find the answer. */
   id: z.string().optional(),
   hint: z.string().optional(),

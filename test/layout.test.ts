@@ -10,7 +10,7 @@ const ROWS = [
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
   ['src/gate'],
-  ['src/results', 'src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
+  ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
   ['src/text'],
   ['src/errors'],
 ];
@@ -60,6 +60,8 @@ test('the machines and the topics below them touch no file, process, clock or ch
 test('the package exports these names and no others', async () => {
   expect(Object.keys(await import('../src/engine/index.ts')).sort()).toEqual([
     'AgenticFlowError',
+    'classify',
+    'createClassifier',
     'events',
     'resume',
     'run',

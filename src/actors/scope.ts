@@ -9,6 +9,8 @@ import type { Access } from '../workspace/access.ts';
 import type { Git } from '../workspace/git/git.ts';
 import type { Strays } from '../workspace/strays.ts';
 import type { Tester } from '../workspace/tester.ts';
+import type { Classifier } from './classifier/classifier.ts';
+import type { Listener } from './stages/hearing.ts';
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
 export type Checkout = { root: string; store: Store; git: Git | undefined };
@@ -22,6 +24,9 @@ export type Scope = Checkout & {
   strays: Strays;
   access: Access;
   secrets: Secrets;
+  classifier: Classifier;
+  /** Unset if nobody can type to this process. */
+  listener: Listener | undefined;
 };
 
 /** Carries out one of a machine's effects. It may run again after a crash, so it must be safe to repeat. */

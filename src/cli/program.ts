@@ -17,7 +17,7 @@ const withModel = (command: Command): Command =>
   command
     .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
     .option('--base-url <url>', "the provider's address")
-    .option('--model-timeout <seconds>', 'silence allowed from the model (default: 300)', seconds);
+    .option('--model-timeout <seconds>', 'time allowed for the model to answer', seconds);
 
 const withEquipment = (command: Command): Command =>
   withModel(command)
@@ -31,6 +31,8 @@ const withSettings = (command: Command): Command =>
   withEquipment(command)
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
+    .option('--step', 'after each task, show it and ask what is next')
+    .option('--no-step', 'stop asking')
     .option('--tick', 'write done marks into the plan')
     .option('--no-commit', 'leave git alone')
     .option('-y, --yes', 'do not ask before starting')
@@ -94,6 +96,26 @@ export function program(): Command {
     '--hint <text>',
     'what should be different next time',
   );
+
+  root
+    .command('say')
+    .description('answer a run that waits under --step')
+    .argument('<text...>', 'such as "go on", "undo that" or "why did it fail?"')
+    .action(async (words) => (await import('./commands/say.ts')).say(words));
+
+  withModel(root.command('classify'))
+    .description('say what a text means: NEXT, PREVIOUS, EXIT, HELP, CARE, HELLO or UNKNOWN')
+    .argument('[text...]', "a person's words")
+    .option('--context <file>', 'the task and its stages, as JSON')
+    .option('--lines', 'classify each line of standard input')
+    .action(async (words, flags) => (await import('./commands/classify.ts')).classify(words, flags));
+
+  withModel(root.command('guide'))
+    .description('walk through the stages of a task, in plain words')
+    .argument('<file>', 'a task as JSON, or any plan')
+    .option('--restart', 'begin again at the first stage')
+    .option('--json', 'print events as JSON lines')
+    .action(async (file, flags) => (await import('./commands/guide.ts')).guide(file, flags));
 
   return root;
 }

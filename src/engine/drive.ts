@@ -1,6 +1,7 @@
-import { runMachine } from '../../machines/run.ts';
-import type { Decision, Policy, Reason } from '../../machines/vocabulary.ts';
+import { type RunEvent, runMachine } from '../../machines/run.ts';
+import type { Policy, Reason } from '../../machines/vocabulary.ts';
 import type { Scope } from '../actors/scope.ts';
+import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -13,6 +14,7 @@ import type { Choices } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
 import { hasHook } from '../workspace/git/hooks.ts';
 import { Strays } from '../workspace/strays.ts';
+import { classifierFor } from './classify.ts';
 import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
 import type { Equipment } from './preflight.ts';
 import { type Status, statusOf } from './status.ts';
@@ -27,16 +29,20 @@ export type Session = {
   only: string | undefined;
   signal: AbortSignal | undefined;
   onEvent: (event: LoggedEvent) => void;
+  listener?: Listener;
   /** Told of the tasks just before the machines start. */
   onStart?: (status: Status) => void;
 };
+
+/** What a person says to a run from outside. */
+export type Word = Extract<RunEvent, { type: 'DECIDE' | 'SAY' }>;
 
 export type Drive = {
   store: Store;
   views: Views;
   equipment: Equipment;
-  /** With `hold`, that decision and any others in the inbox are carried out, and no task is started. */
-  opening: 'run.started' | 'run.resumed' | { hold: Decision | undefined };
+  /** With `hold`, that event and any others in the inbox are dealt with, and no task is started. */
+  opening: 'run.started' | 'run.resumed' | { hold: Word | undefined };
   warnings: string[];
   /** A reason to stop before any task starts. */
   pause?: Reason;
@@ -44,17 +50,20 @@ export type Drive = {
 
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
 export async function drive(
-  { layout, signal, onEvent, onStart }: Session,
+  { layout, env, signal, listener, onEvent, onStart }: Session,
   { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
   const { settings, git, model } = equipment;
   const run = store.run.get();
+  const ofClassifier: string[] = [];
   const scope: Scope = {
     ...equipment,
     root: layout.root,
     store,
     run,
+    listener,
+    classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
     strays: new Strays(layout.root, git),
     access: new Access(layout.root, run.source, git),
   };
@@ -64,6 +73,7 @@ export async function drive(
     maxOutageMs: settings.outageTimeout * 1000,
     shouldCommit: settings.commit && git !== undefined,
     shouldTick: settings.tick,
+    shouldStep: settings.step,
     hasStrictTests: settings.strictTests,
     mustConfirm: git !== undefined && hasHook(git, 'post-commit'),
   };
@@ -76,11 +86,12 @@ export async function drive(
     journal.commit(() => {
       if (typeof opening === 'object') {
         journal.post({ type: 'HOLD' });
-        if (opening.hold) journal.post({ type: 'DECIDE', decision: opening.hold });
+        if (opening.hold) journal.post(opening.hold);
         return;
       }
       journal.log({ type: opening, runId: run.id, plan: run.source, model: model.name, tasks: store.tasks.size() });
-      for (const message of warnings) journal.log({ type: 'warning', message });
+      for (const message of [...warnings, ...(settings.step ? ofClassifier : [])])
+        journal.log({ type: 'warning', message });
       if (opening === 'run.resumed') journal.post({ type: 'RESUME', policy });
       if (pause) journal.post({ type: 'PAUSE', reason: pause });
     });

@@ -1,6 +1,8 @@
+import { ClassifierContext } from '../../machines/classifier.ts';
 import { DecisionContext, type decisionEffects } from '../../machines/decision.ts';
 import { GateContext, type gateEffects } from '../../machines/gate.ts';
 import { RunContext, type runEffects } from '../../machines/run.ts';
+import { StagesContext, type stagesEffects, type steeringEffects } from '../../machines/stages.ts';
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
 import { TaskContext, type taskEffects } from '../../machines/task.ts';
 import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
@@ -14,6 +16,7 @@ import { findRepair } from '../actors/run/find-repair.ts';
 import { confirmSuite, surveySuite } from '../actors/run/run-suite.ts';
 import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
+import * as steering from '../actors/stages/steering.ts';
 import { askModel } from '../actors/sub-agent/ask-model.ts';
 import { openConversation } from '../actors/sub-agent/open-conversation.ts';
 import { useTool } from '../actors/sub-agent/use-tool.ts';
@@ -36,7 +39,9 @@ type Declared = typeof runEffects &
   typeof taskEffects &
   typeof subAgentEffects &
   typeof gateEffects &
-  typeof decisionEffects;
+  typeof decisionEffects &
+  typeof stagesEffects &
+  typeof steeringEffects;
 
 const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   findNextTask,
@@ -70,6 +75,7 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   waitUntil,
   useTool,
   writePatch,
+  ...steering,
 };
 
 export const CONTEXTS: ContextSchemas = {
@@ -77,6 +83,8 @@ export const CONTEXTS: ContextSchemas = {
   task: TaskContext,
   'sub-agent': SubAgentContext,
   gate: GateContext,
+  stages: StagesContext,
+  classifier: ClassifierContext,
   decision: DecisionContext,
 };
 

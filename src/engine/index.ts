@@ -5,6 +5,8 @@ import { type ResumeRequest, resumeRun, runPlan } from './run.ts';
 import type { Status } from './status.ts';
 
 export { AgenticFlowError } from '../errors/error.ts';
+export type { Classification } from '../stages/status.ts';
+export { type ClassifierOptions, classify, createClassifier } from './classify.ts';
 export { type EventsOptions, events, type RunEvent } from './events.ts';
 export { type Status, status } from './status.ts';
 

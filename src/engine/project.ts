@@ -65,13 +65,18 @@ export function explained(error: unknown): unknown {
   );
 }
 
-/** Makes this process the only one that changes the project's run, and gives the function that ends that. */
-export function holdProject(layout: Layout): () => void {
-  fs.mkdirSync(layout.scratch, { recursive: true });
+/** Makes `.agentic/`, which git is to ignore, and a folder in it. */
+export function makeStateFolder(layout: Layout, inner = layout.folder): void {
+  fs.mkdirSync(inner, { recursive: true });
   const gitignore = join(layout.folder, '.gitignore');
   const written = fs.existsSync(gitignore) ? fs.readFileSync(gitignore, 'utf8') : '';
   const isCutShort = written !== GITIGNORE && GITIGNORE.startsWith(written);
   if (isCutShort) fs.writeFileSync(gitignore, GITIGNORE);
+}
+
+/** Makes this process the only one that changes the project's run, and gives the function that ends that. */
+export function holdProject(layout: Layout): () => void {
+  makeStateFolder(layout, layout.scratch);
   const release = takeLock(layout.lock);
   if (release) return release;
   throw new AgenticFlowError(

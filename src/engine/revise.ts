@@ -42,7 +42,7 @@ function changeTo(
  */
 export function revisePlan(store: Store, plan: Plan): string[] {
   const { tasks, journal } = store;
-  const { running } = progressOf(journal);
+  const { running, steered } = progressOf(journal);
   const stored = new Map(tasks.all().map((task) => [task.spec, task]));
   const matches = matchTasks([...stored.keys()], plan.tasks);
   const changes: string[] = [];
@@ -55,6 +55,7 @@ export function revisePlan(store: Store, plan: Plan): string[] {
     if (kept.has(spec)) continue;
     tasks.remove(key);
     withdraw(key);
+    if (key === steered) journal.post({ type: 'DECIDE', decision: { task: key, kind: 'skip', by: 'file' } });
     changes.push(`"${oneLine(spec.title, 60)}" is no longer in the plan.`);
   }
 

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { restore } from '../actors/ownership.ts';
+import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { progressOf } from '../persistence/progress.ts';
@@ -30,6 +31,7 @@ export type ResumeRequest = ProjectOptions & {
   signal?: AbortSignal;
   onEvent?: (event: LoggedEvent) => void;
   onStart?: (status: Status) => void;
+  listener?: Listener;
 };
 
 export type RunRequest = ResumeRequest & {
@@ -48,6 +50,7 @@ function sessionOf(request: ResumeRequest): Session {
     only: request.only,
     onEvent,
     onStart,
+    listener: request.listener,
     flags: parseChoices(request.settings ?? {}, 'Settings'),
     config: readConfig(layout),
   };

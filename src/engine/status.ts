@@ -13,6 +13,8 @@ export type Status = {
   usage: Usage;
   /** Set while a rate limit or an outage is being waited out. */
   waiting: { untilMs: number; message: string } | null;
+  /** Under `--step`, the number of the task on which the run waits for a person's word. */
+  asksAbout: number | null;
   runId: string;
   plan: string;
   /** The branch that the run commits to. Null if it makes no commits, or HEAD is detached. */
@@ -20,7 +22,7 @@ export type Status = {
 };
 
 export function statusOf(store: Store, isLive: boolean): Status {
-  const { rest, reason, wait } = progressOf(store.journal);
+  const { rest, reason, wait, steered } = progressOf(store.journal);
   const { id, source, branch, choices } = store.run.get();
   return {
     state: rest ?? (isLive ? 'running' : 'interrupted'),
@@ -28,6 +30,7 @@ export function statusOf(store: Store, isLive: boolean): Status {
     tasks: store.tasks.summaries().map(({ key: _, ...task }) => task),
     usage: store.attempts.usage(),
     waiting: wait,
+    asksAbout: steered === null ? null : store.tasks.get(steered).number,
     runId: id,
     plan: source,
     branch: choices.commit === false ? null : branch,

@@ -45,7 +45,9 @@ export const ask: Adapter = async (options, model, { conversation, signal }) => 
       max_tokens: MAX_OUTPUT_TOKENS,
       cache_control: { type: 'ephemeral' },
       system,
-      tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
+      ...(tools.length > 0 && {
+        tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
+      }),
       messages: messagesOf(conversation),
       stream: true,
     },

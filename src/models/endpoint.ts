@@ -33,6 +33,9 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const isProvider = (name: string): name is Endpoint['provider'] => Object.hasOwn(PROVIDERS, name);
 const badSettings = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
 
+export const hasDefaultModel = (env: Environment): boolean =>
+  Object.keys(DEFAULT_MODELS).some((variable) => env[variable]?.trim());
+
 export function defaultModel(env: Environment): string {
   const model = Object.entries(DEFAULT_MODELS).find(([variable]) => env[variable]?.trim())?.[1];
   if (model) return model;

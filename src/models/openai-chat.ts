@@ -54,7 +54,9 @@ export const ask: Adapter = async (options, model, { conversation: { opening, me
   const request = withoutEnvironment(() => new OpenAI(options)).chat.completions.create(
     {
       model,
-      tools: opening.tools.map((tool) => ({ type: 'function', function: tool })),
+      ...(opening.tools.length > 0 && {
+        tools: opening.tools.map((tool) => ({ type: 'function' as const, function: tool })),
+      }),
       messages: [
         { role: 'system', content: opening.system },
         { role: 'user', content: opening.text },

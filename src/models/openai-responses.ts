@@ -44,7 +44,9 @@ export const ask: Adapter = async (options, model, { conversation: { opening, me
     {
       model,
       instructions: opening.system,
-      tools: opening.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
+      ...(opening.tools.length > 0 && {
+        tools: opening.tools.map((tool) => ({ type: 'function' as const, ...tool, strict: false })),
+      }),
       input: [{ role: 'user', content: opening.text }, ...messages.flatMap(itemsOf)],
       store: false,
       ...(WITHOUT_REASONING.test(model) ? {} : { include: ['reasoning.encrypted_content'] }),

@@ -1,4 +1,5 @@
 import type { Decision, Reason } from '../../machines/vocabulary.ts';
+import type { Intent } from '../stages/status.ts';
 import type { Logged } from './journal.ts';
 import type { RunState } from './progress.ts';
 import type { Outcome } from './tables/attempts.ts';
@@ -7,13 +8,20 @@ import type { TaskStatus } from './tables/tasks.ts';
 /** `task` is the task's number in the plan at the time. */
 type InAttempt = { task: number; attempt: number };
 
+/** A talk with a person, in a guide or under `--step`, where a stage is a task. */
+export type StageHappening =
+  | { type: 'warning'; message: string }
+  | { type: 'stage.shown'; stage: number; stages: number; title: string; text: string; deadlineMs: number | null }
+  | { type: 'stage.heard'; text: string; status: Intent }
+  | { type: 'stage.said'; message: string };
+
 /** What has happened in a run, in the order in which it was stored. */
 export type Happening =
   | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
   | { type: 'run.stopped'; state: RunState; reason: Reason | null }
   | { type: 'plan.revised'; changes: string[] }
   | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
-  | { type: 'warning'; message: string }
+  | StageHappening
   | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
   | (InAttempt & { type: 'attempt.started' })
   | (InAttempt & { type: 'model.replied'; inputTokens: number; outputTokens: number })

@@ -17,7 +17,10 @@ export const VIEW = {
 
 export const VIEW_FOLDERS = ['tasks', 'attempts', 'logs'];
 
-export type Layout = Record<'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive', string>;
+export type Layout = Record<
+  'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive' | 'guides',
+  string
+>;
 
 export function layoutOf(root: string): Layout {
   const folder = join(root, STATE_FOLDER);
@@ -29,5 +32,6 @@ export function layoutOf(root: string): Layout {
     lock: join(folder, 'lock.db'),
     scratch: join(folder, 'tmp'),
     archive: join(folder, 'archive'),
+    guides: join(folder, 'guides'),
   };
 }

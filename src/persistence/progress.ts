@@ -6,7 +6,12 @@ export type RunState = 'running' | 'interrupted' | 'paused' | 'halted' | 'comple
 /** The few parts of a stored snapshot that are read without its machine, which would take far longer to load. */
 type Stored = {
   value: unknown;
-  context?: { reason?: Reason | null; running?: number[]; outage?: { deadlineMs: number; message: string } | null };
+  context?: {
+    reason?: Reason | null;
+    running?: number[];
+    steered?: number | null;
+    outage?: { deadlineMs: number; message: string } | null;
+  };
   children?: Record<string, { snapshot: Stored }>;
 };
 
@@ -16,6 +21,8 @@ export type Progress = {
   reason: Reason | null;
   /** The keys of the tasks that have a machine. */
   running: number[];
+  /** The key of the task that a person is being asked about. */
+  steered: number | null;
   isLanding: boolean;
   wait: { untilMs: number; message: string } | null;
 };
@@ -34,6 +41,7 @@ export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
     rest: isStuck ? 'paused' : (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),
     reason: root.context?.reason ?? null,
     running: root.context?.running ?? [],
+    steered: root.context?.steered ?? null,
     isLanding: tree.some(({ value }) => value === 'landing'),
     wait: outage ? { untilMs: outage.deadlineMs, message: outage.message } : null,
   };

@@ -35,6 +35,9 @@ const Choices = z
     commit: z.boolean(),
     commitSubject: text,
     tick: z.boolean(),
+    step: z.boolean(),
+    /** Checked by the classifier, for which a mistake is a warning. */
+    classifier: z.unknown(),
     strictFiles: z.boolean(),
     passEnv: z.array(text),
   })
@@ -60,6 +63,7 @@ const DEFAULTS = {
   commit: true,
   commitSubject: '{title}',
   tick: false,
+  step: false,
   strictFiles: false,
   passEnv: [],
 } satisfies Choices;

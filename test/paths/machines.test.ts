@@ -16,7 +16,7 @@ function alone(machine) {
   const actors = Object.fromEntries(
     Object.keys(machine.implementations.actors).map((name) => [name, fromPromise(() => new Promise(() => {}))]),
   );
-  return machine.provide({ actors, actions: { pauseRun: () => {} } });
+  return machine.provide({ actors, actions: { pauseRun: () => {}, askForRewind: () => {} } });
 }
 
 const label = ({ type, output }) => type.replace('xstate.done.actor.', '') + (output?.kind ? `:${output.kind}` : '');

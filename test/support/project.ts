@@ -102,13 +102,16 @@ export class Project {
       .messages.filter(({ role }) => role === 'result')
       .map(({ text }) => text);
 
-  start(args, env = this.env) {
+  /** Standard input stays open for `type`, unless `input` is all that there is. */
+  start(args, env = this.env, input = undefined) {
     const flags = ['run', 'resume'].includes(args[0]) && !args.includes('--sandbox') ? ['--sandbox', this.sandbox] : [];
     const child = spawn(process.execPath, [BIN, ...args, ...flags], {
       cwd: this.root,
       env,
-      stdio: ['ignore', 'pipe', 'pipe'],
+      stdio: 'pipe',
     });
+    child.stdin.on('error', () => {});
+    if (input !== undefined) child.stdin.end(input);
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {
@@ -121,10 +124,12 @@ export class Project {
       return ended;
     };
     onTestFinished(() => kill());
-    return { pid: child.pid, output, ended, kill };
+    return { pid: child.pid, output, ended, kill, type: (line) => child.stdin.write(`${line}\n`) };
   }
 
-  cli = (...args) => this.start(args).ended;
+  cli = (...args) => this.start(args, this.env, '').ended;
+  /** Runs the command with no key, and with lines on its standard input. */
+  piped = (lines, ...args) => this.start(args, process.env, lines.map((line) => `${line}\n`).join('')).ended;
 }
 
 export const statuses = ({ tasks }) => tasks.map((task) => task.status);

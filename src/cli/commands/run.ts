@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import { createInterface } from 'node:readline/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Proposal } from '../../engine/begin.ts';
@@ -7,17 +6,18 @@ import { type ResumeRequest, resumeRun, runPlan } from '../../engine/run.ts';
 import type { Status } from '../../engine/status.ts';
 import type { Choices } from '../../settings/settings.ts';
 import { plainLines } from '../display/event-lines.ts';
+import { Keyboard } from '../display/keyboard.ts';
 import type { LiveList } from '../display/live.ts';
 import { isTerminal, paint, plain, print, printJson } from '../display/output.ts';
 import { readingLines } from '../display/reading.ts';
 import { summaryLines } from '../display/summary.ts';
+import { interruptionBySignals } from '../interruption.ts';
 
 type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; only?: string };
 
 // Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
 setFlagsFromString('--heap-growing-percent=30');
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
 
 async function approve(proposal: Proposal): Promise<boolean> {
@@ -40,14 +40,8 @@ async function watch(
   { yes: _, restart: __, json, only, commit, ...choices }: Flags,
   go: (request: ResumeRequest) => Promise<Status>,
 ): Promise<void> {
-  const interruption = new AbortController();
-  const interrupt = (signal: (typeof SIGNALS)[number]): void => {
-    process.exitCode = 128 + constants.signals[signal];
-    // Asked twice, it leaves at once. That is as safe as any other crash.
-    if (interruption.signal.aborted) process.exit();
-    interruption.abort();
-  };
-  for (const signal of SIGNALS) process.on(signal, interrupt);
+  const signal = interruptionBySignals();
+  const keyboard = new Keyboard(json ? undefined : '> ');
   const live = isTerminal && !json ? await import('../display/live.ts') : undefined;
   let list: LiveList | undefined;
 
@@ -55,20 +49,26 @@ async function watch(
     // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
     settings: commit === false ? { ...choices, commit } : choices,
     only,
-    signal: interruption.signal,
+    signal,
+    listener: (unwanted) => keyboard.next(unwanted),
     onStart:
       live &&
       ((start) => {
         list = new live.LiveList(start);
       }),
     onEvent: (event) => {
+      if (event.type === 'state' && event.actor === 'run/stages' && event.state === 'finished') keyboard.release();
+      else if (event.type !== 'state') keyboard.clearPrompt();
       if (list) list.follow(event);
       else if (!json) print(...plainLines(event));
       else if (isPublic(event)) printJson(event);
     },
-  }).finally(() => list?.end());
+  }).finally(() => {
+    keyboard.close();
+    list?.end();
+  });
   if (!json) print('', ...summaryLines(status));
-  if (!interruption.signal.aborted || status.state === 'completed') process.exitCode = EXIT_CODES[status.state];
+  if (!signal.aborted || status.state === 'completed') process.exitCode = EXIT_CODES[status.state];
 }
 
 export function run(plan: string | undefined, flags: Flags): Promise<void> {

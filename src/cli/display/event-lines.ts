@@ -2,6 +2,7 @@ import type { LoggedEvent } from '../../persistence/events.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count, duration, list } from '../../text/wording.ts';
 import { paint, plain } from './output.ts';
+import { stageLines } from './stage.ts';
 import { statusWords, waitWords } from './summary.ts';
 
 /** The lines that are worth keeping on the screen above the live task list. */
@@ -20,7 +21,9 @@ export function notableLines(event: LoggedEvent): string[] {
     case 'decision':
       return [plain(event.message)];
     case 'warning':
-      return [paint('yellow', `Warning: ${event.message}`)];
+    case 'stage.shown':
+    case 'stage.said':
+      return stageLines(event, 'Task');
     case 'tests.flaky':
       return [
         paint(

@@ -31,15 +31,18 @@ type Row = Status['tasks'][number] & { startedMs?: number; endedMs?: number; tok
 export class LiveList {
   readonly #rows: Row[];
   readonly #startedMs = Date.now();
-  readonly #timer = setInterval(() => this.#draw(), FRAME_MS);
+  readonly #timer = setInterval(() => this.#isTalking || this.#draw(), FRAME_MS);
   #tokens: number;
   #current: number;
   #activity = '';
   #isRunningSuite = false;
+  /** While a person is being asked, the screen is theirs. */
+  #isTalking: boolean;
   #lastCall = '';
   #wait: Status['waiting'];
 
-  constructor({ tasks, usage, waiting }: Status) {
+  constructor({ tasks, usage, waiting, asksAbout }: Status) {
+    this.#isTalking = asksAbout !== null;
     this.#rows = tasks.map((task) => ({
       ...task,
       tokens: 0,
@@ -60,6 +63,7 @@ export class LiveList {
     if (event.type === 'state') {
       const state = typeof event.state === 'string' ? event.state : String(Object.values(event.state)[0]);
       this.#activity = ACTIVITIES[state] ?? this.#activity;
+      if (event.actor === 'run/stages') this.#isTalking = state !== 'finished';
       if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';
       if (state === 'asking') this.#wait = null;
     } else if (event.type === 'model.waiting') {
@@ -77,6 +81,7 @@ export class LiveList {
         endedMs: isRunning ? undefined : event.atMs,
       });
       if (isRunning) row.startedMs ??= event.atMs;
+      this.#isTalking &&= !isRunning;
       this.#current = event.task - 1;
       this.#lastCall = '';
     }

@@ -31,8 +31,12 @@ export const taskLine = (task: Task): string =>
 export const waitWords = ({ untilMs, message }: { untilMs: number; message: string }): string =>
   `waiting ${duration(Math.max(0, untilMs - Date.now()))} for the provider (${message})`;
 
-function advice({ state, reason, tasks }: Status): string[] {
+function advice({ state, reason, tasks, asksAbout }: Status): string[] {
   const failed = tasks.find(({ status }) => status === 'failed')?.number;
+  if (asksAbout !== null && reason?.code !== 'GIT_BLOCKED')
+    return [
+      `Next: answer for task ${asksAbout} with "agentic-flow say TEXT"${state === 'running' ? ", or at the run's terminal" : ', or in "agentic-flow resume"'}.`,
+    ];
   if (state === 'completed' || state === 'running') return [];
   if (reason?.code === 'SUITE_RED') {
     return [

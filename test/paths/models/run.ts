@@ -14,8 +14,21 @@ const DECISIONS = [
   { task: 2, kind: 'rewind' },
 ].map((decision) => ({ ...decision, by: 'command' }));
 
+function whileSteered(state) {
+  const { steered, decisions, policy: own, reason: stopped } = state.context;
+  const steps = [...DECISIONS.slice(0, 2), { task: 1, kind: 'rewind', by: 'step' }];
+  const events = [
+    { ...RESUME, policy: own },
+    { type: 'SAY', text: 'Words.' },
+    ...(stopped ? [] : [{ type: 'PAUSE', reason }, { type: 'HOLD' }]),
+    ...(state.matches({ deciding: 'underWay' }) ? [{ type: 'STUCK', reason }] : []),
+    ...(decisions.length === 0 ? steps.map((decision) => ({ type: 'DECIDE', decision })) : []),
+  ];
+  return steered === null ? [] : events;
+}
+
 export default {
-  inputs: [{ policy }, { policy: { ...policy, shouldTick: true } }],
+  inputs: [{ policy }, { policy: { ...policy, shouldTick: true } }, { policy: { ...policy, shouldStep: true } }],
   essence: ({ isTickDue, isSecondTry, isSurveyed, reason, ...context }, value) => ({
     ...context,
     isSecondTry: isSecondTry && value === 'confirming',
@@ -25,6 +38,7 @@ export default {
   }),
   events: (state) => {
     const { decisions, running, policy: own } = state.context;
+    if (own.shouldStep) return whileSteered(state);
     const room = own.shouldTick
       ? DECISIONS.slice(0, 1 - decisions.length)
       : DECISIONS.slice(0, [3, 1, 0][decisions.length]);
@@ -47,7 +61,8 @@ export default {
       next(2, 'ATTEMPTS_EXHAUSTED'),
       next(1, 'UNSAFE_OPERATION'),
     ],
-    task: ({ task }) => [true, false].map((isGreen) => ({ task, isGreen })),
+    task: ({ task }) => [true, false].map((isGreen) => ({ task, isGreen, wasTried: isGreen, hasFailed: false })),
+    stages: nothing,
     decision: nothing,
     tickPlan: nothing,
     surveySuite: nothing,
@@ -84,6 +99,8 @@ export default {
         .filter(({ effect }) => effect)
         .slice(-2)
         .every(gave('confirmSuite', 'red')),
+    'no task starts while a person is being asked': ({ effect, after }) =>
+      effect !== 'findNextTask' || after.context.steered === null,
     'no task starts between a hold and a resume': (step, before) =>
       step.effect !== 'findNextTask' ||
       !since(before, ({ type }) => type === 'RESUME').some(({ type }) => type === 'HOLD'),

@@ -4,6 +4,7 @@ export const policy = {
   maxOutageMs: 1000,
   shouldCommit: true,
   shouldTick: false,
+  shouldStep: false,
   hasStrictTests: false,
   mustConfirm: false,
 };

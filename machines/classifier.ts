@@ -1,0 +1,90 @@
+import { assign, setup } from 'xstate';
+import { z } from 'zod';
+import { detailOf, effect, outcomeIs } from './effect.ts';
+
+const LONGEST_WAIT_MS = 60_000;
+
+export type ClassifierAnswer =
+  { kind: 'replied' | 'refused'; detail: string } | { kind: 'failed'; detail: string; retryAfterMs: number | null };
+
+export const classifierEffects = {
+  awaitTurn: effect<undefined>(),
+  request: effect<undefined, ClassifierAnswer>(),
+  backOff: effect<{ waitMs: number }>(),
+};
+
+export const ClassifierContext = z.strictObject({
+  maxRetries: z.int(),
+  retryDelayMs: z.number(),
+  retries: z.int(),
+  waitMs: z.number(),
+  /** The model's reply, or what went wrong. */
+  text: z.string(),
+  hasReply: z.boolean(),
+});
+type Context = z.infer<typeof ClassifierContext>;
+
+export const classifierMachine = setup({
+  types: {} as {
+    context: Context;
+    input: Pick<Context, 'maxRetries' | 'retryDelayMs'>;
+    output: Pick<Context, 'text' | 'hasReply'>;
+  },
+  actors: classifierEffects,
+  guards: {
+    isWorthRetrying: ({ context }) => context.retries < context.maxRetries && context.waitMs <= LONGEST_WAIT_MS,
+  },
+  actions: {
+    noteAnswer: assign(({ context }, answer: ClassifierAnswer) => ({
+      text: detailOf(answer),
+      hasReply: answer.kind === 'replied',
+      waitMs: Math.max(
+        Math.min(context.retryDelayMs * 2 ** context.retries, LONGEST_WAIT_MS),
+        (answer.kind === 'failed' && answer.retryAfterMs) || 0,
+      ),
+    })),
+    countRetry: assign({ retries: ({ context }) => context.retries + 1 }),
+  },
+}).createMachine({
+  id: 'classifier',
+  description: 'A model is asked what a person means, and asked again while it is unavailable.',
+  context: ({ input }) => ({ ...input, retries: 0, waitMs: 0, text: '', hasReply: false }),
+  output: ({ context: { text, hasReply } }) => ({ text, hasReply }),
+  initial: 'awaitingTurn',
+  states: {
+    awaitingTurn: {
+      description: 'Waits until the rate limit allows another request.',
+      invoke: { id: 'awaitTurn', src: 'awaitTurn', input: undefined, onDone: 'asking' },
+    },
+    asking: {
+      description: 'One request, with a time limit.',
+      invoke: {
+        id: 'request',
+        src: 'request',
+        input: undefined,
+        onDone: [
+          {
+            guard: outcomeIs('failed'),
+            target: 'weighingFailure',
+            actions: { type: 'noteAnswer', params: ({ event }) => event.output },
+          },
+          { target: 'ended', actions: { type: 'noteAnswer', params: ({ event }) => event.output } },
+        ],
+      },
+    },
+    weighingFailure: {
+      description: 'Is a retry left, and would it come soon enough for a person who is waiting?',
+      always: [{ guard: 'isWorthRetrying', target: 'backingOff', actions: 'countRetry' }, { target: 'ended' }],
+    },
+    backingOff: {
+      description: 'Each wait is twice the last, or as long as the provider asks.',
+      invoke: {
+        id: 'backOff',
+        src: 'backOff',
+        input: ({ context }) => ({ waitMs: context.waitMs }),
+        onDone: 'awaitingTurn',
+      },
+    },
+    ended: { description: 'There is a reply, or a reason why not.', type: 'final' },
+  },
+});

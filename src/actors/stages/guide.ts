@@ -1,0 +1,53 @@
+import type { Remark, stagesEffects } from '../../../machines/stages.ts';
+import type { Effect } from '../../persistence/runtime.ts';
+import type { TaskContext } from '../../stages/context.ts';
+import { HOW_TO_MOVE, messageFor } from '../../stages/messages.ts';
+import { headOf } from '../../text/page.ts';
+import { oneLine } from '../../text/printable.ts';
+import { count, duration } from '../../text/wording.ts';
+import { type Ear, hear, understand } from './hearing.ts';
+
+const SHOWN_CHARS = 20_000;
+
+function wordsFor(remark: Remark, context: TaskContext, stage: number): string {
+  const { stage: name = '', timeout } = context.stages[stage - 1] ?? {};
+  const task = oneLine(context.task, 100);
+  switch (remark) {
+    case 'timeUp':
+      return `Reminder: the time for "${oneLine(name, 80)}" (${duration((timeout ?? 0) * 1000)}) is up. Say "next" when you are ready.`;
+    case 'atFirstStage':
+      return messageFor('PREVIOUS', { context, stage });
+    case 'finished':
+      return context.stages.length === 0
+        ? `"${task}" has no stages, so there is nothing to do.`
+        : `Finished: "${task}" is done, after ${count(context.stages.length, 'stage')}.`;
+    case 'EXIT':
+      return `${messageFor('EXIT', { context, stage })} The same command takes up here.`;
+    case 'ask':
+    case 'declined':
+      return HOW_TO_MOVE;
+    default:
+      return messageFor(remark, { context, stage });
+  }
+}
+
+/** The effects of the stages machine when it walks a person through a task. */
+export const guideEffects = (
+  ear: Ear,
+  context: TaskContext,
+): { [Name in keyof typeof stagesEffects]: Effect<(typeof stagesEffects)[Name]> } => ({
+  setDeadline({ stage }) {
+    const seconds = context.stages[stage - 1]?.timeout;
+    return { deadlineMs: seconds ? Math.min(Date.now() + seconds * 1000, Number.MAX_SAFE_INTEGER) : null };
+  },
+  showStage({ stage, deadlineMs }, step) {
+    const { stage: title = '', description = '' } = context.stages[stage - 1] ?? {};
+    const shown = { stage, stages: context.stages.length, title, text: headOf(description, SHOWN_CHARS), deadlineMs };
+    step.record(() => ear.log({ type: 'stage.shown', ...shown }));
+  },
+  listen: (input, step) => hear(ear, input, step),
+  interpret: (turn, step) => understand(ear, turn, { ...context, current_stage: turn.stage }, step),
+  reply({ remark, stage }, step) {
+    step.record(() => ear.log({ type: 'stage.said', message: wordsFor(remark, context, stage) }));
+  },
+});

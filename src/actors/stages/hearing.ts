@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Heard, Meaning, Question, Turn } from '../../../machines/stages.ts';
+import type { StageHappening } from '../../persistence/events.ts';
+import type { Step } from '../../persistence/runtime.ts';
+import type { Secrets } from '../../rules/secrets.ts';
+import { situationOf, type TaskContext } from '../../stages/context.ts';
+import { assentIn } from '../../stages/offline/classify.ts';
+import { isQuestion } from '../../stages/offline/clauses.ts';
+import { clip } from '../../text/printable.ts';
+import { type Classifier, UNPARSEABLE } from '../classifier/classifier.ts';
+
+export const MAX_SAID_CHARS = 10_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Gives the next line that a person types, or null once there will be no more. */
+export type Listener = (signal: AbortSignal) => Promise<string | null>;
+
+/** What it takes to hear and understand a person, in a guide or in a run. */
+export type Ear = {
+  listener: Listener | undefined;
+  classifier: Classifier;
+  secrets: Secrets;
+  log: (event: StageHappening) => void;
+};
+
+async function nextLine({ listener, secrets }: Ear, question: Question, signal: AbortSignal): Promise<Heard> {
+  for (;;) {
+    const line = (await listener?.(signal)) ?? null;
+    if (line === null) return { kind: 'nobody' };
+    if (line.trim() !== '' || question === 'hint')
+      return { kind: 'heard', text: clip(secrets.mask(line.trim()), MAX_SAID_CHARS) };
+  }
+}
+
+async function timeUp(deadlineMs: number, signal: AbortSignal): Promise<Heard> {
+  while (Date.now() < deadlineMs)
+    await sleep(Math.min(deadlineMs - Date.now(), LONGEST_TIMER_MS), undefined, { signal });
+  return { kind: 'timeUp' };
+}
+
+export async function hear(
+  ear: Ear,
+  { question, deadlineMs }: { question: Question; deadlineMs: number | null },
+  step: Step,
+): Promise<Heard> {
+  if (deadlineMs === null) return nextLine(ear, question, step.signal);
+  if (deadlineMs <= Date.now()) return { kind: 'timeUp' };
+  const race = new AbortController();
+  step.signal.addEventListener('abort', () => race.abort());
+  return Promise.race([nextLine(ear, question, race.signal), timeUp(deadlineMs, race.signal)]).finally(() =>
+    race.abort(),
+  );
+}
+
+/** A person is never left unanswered for want of a model: the offline classifier stands in. */
+export async function understand(
+  { classifier, log }: Ear,
+  { question, text }: Turn,
+  context: TaskContext,
+  step: Step,
+): Promise<Meaning> {
+  const isNoHint = question === 'hint' && /^(nothing|none|-|)\W*$/i.test(text);
+  const assent = question === 'move' ? null : isNoHint ? 'no' : (assentIn(text) ?? null);
+  const offline = classifier.withoutModel(text, situationOf(text, context));
+  const asked =
+    assent === null && question !== 'hint' ? await classifier.classify(text, context, step.signal) : offline;
+  step.signal.throwIfAborted();
+  const hasFailed = asked.status === 'ERROR' || asked.message === UNPARSEABLE;
+  const isTooLong = asked.message.startsWith('Input is too long');
+  const chosen = hasFailed && !isTooLong ? offline : asked;
+  const status = chosen.status === 'ERROR' ? 'UNKNOWN' : chosen.status;
+  step.record(() => {
+    if (hasFailed)
+      log({ type: 'warning', message: `${asked.message}.${isTooLong ? '' : ' The offline classifier stands in.'}` });
+    log({ type: 'stage.heard', text, status });
+  });
+  return { status, assent, isQuestion: isQuestion(text) };
+}

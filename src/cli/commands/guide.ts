@@ -1,0 +1,36 @@
+import { guide as walkThrough } from '../../engine/guide.ts';
+import { HOW_TO_MOVE } from '../../stages/messages.ts';
+import { headOf } from '../../text/page.ts';
+import { oneLine } from '../../text/printable.ts';
+import { Keyboard } from '../display/keyboard.ts';
+import { paint, plain, print, printJson } from '../display/output.ts';
+import { stageLines } from '../display/stage.ts';
+import { interruptionBySignals } from '../interruption.ts';
+import { classifierOptions, type ModelFlags } from './classify.ts';
+
+const DESCRIPTION_CHARS = 2000;
+
+export async function guide(
+  file: string,
+  { json, restart, ...flags }: ModelFlags & { json?: boolean; restart?: boolean },
+): Promise<void> {
+  const keyboard = new Keyboard(json ? undefined : '> ');
+  await walkThrough({
+    file,
+    restart,
+    classifier: classifierOptions(flags),
+    signal: interruptionBySignals(),
+    listener: (signal) => keyboard.next(signal),
+    onStart({ task, description, stages }, isResumed) {
+      if (json || stages.length === 0) return;
+      const opening = isResumed ? 'Taking up where you left off.' : headOf(description, DESCRIPTION_CHARS);
+      print(paint('bold', oneLine(task)), ...(opening ? [plain(opening)] : []), paint('dim', HOW_TO_MOVE));
+    },
+    onEvent(event) {
+      if (event.type === 'state') return;
+      keyboard.clearPrompt();
+      if (json) printJson(event);
+      else print(...stageLines(event, 'Stage'));
+    },
+  }).finally(() => keyboard.close());
+}

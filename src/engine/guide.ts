@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { StagesContext, stagesMachine } from '../../machines/stages.ts';
+import { guideEffects } from '../actors/stages/guide.ts';
+import type { Listener } from '../actors/stages/hearing.ts';
+import { AgenticFlowError } from '../errors/error.ts';
+import { damageBehind } from '../persistence/damage.ts';
+import type { StageHappening } from '../persistence/events.ts';
+import { GuideStore } from '../persistence/guide-store.ts';
+import type { Logged } from '../persistence/journal.ts';
+import type { Layout } from '../persistence/layout.ts';
+import { takeLock } from '../persistence/lock.ts';
+import { runDurably } from '../persistence/runtime.ts';
+import { runOrder } from '../plan/order.ts';
+import { Secrets } from '../rules/secrets.ts';
+import { parseContext, statedStage, type TaskContext } from '../stages/context.ts';
+import { plainText } from '../text/encoding.ts';
+import { type ClassifierOptions, projectClassifier } from './classify.ts';
+import { parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
+import { explained, layoutFor, makeStateFolder } from './project.ts';
+
+export type GuideRequest = {
+  file: string;
+  restart?: boolean;
+  classifier: ClassifierOptions;
+  listener: Listener;
+  signal: AbortSignal;
+  onStart: (task: TaskContext, isResumed: boolean) => void;
+  onEvent: (event: Logged<StageHappening>) => void;
+};
+
+const Stored = z.object({ status: z.string(), context: z.object({ stage: z.int() }) });
+
+/** A task in the classifier's own JSON, or any plan, whose tasks are then the stages. */
+async function readGuide(layout: Layout, source: string): Promise<TaskContext> {
+  const bytes = readPlanFile(layout, source);
+  const text = plainText(bytes) ?? '';
+  if (/^\s*\{/.test(text) && /"stages"\s*:|^\s*\{\s*"task"\s*:/.test(text)) {
+    const parsed = parseContext(text);
+    if ('problem' in parsed) throw new AgenticFlowError('BAD_PLAN', `${source}: ${parsed.problem}`);
+    return parsed.value;
+  }
+  const plan = await parsePlan(source, bytes);
+  const tasks = runOrder(plan.tasks).filter(({ isDropped }) => !isDropped);
+  return {
+    task: plan.title || source,
+    description: plan.preamble.replace(/^# .*/, '').trim(),
+    status: 'in progress',
+    stages: tasks.map(({ title, body }, index) => ({ stage: title || `Task ${index + 1}`, description: body })),
+    current_stage: Math.max(1, tasks.findIndex(({ done }) => !done) + 1),
+  };
+}
+
+/** Where a stage now is, in a file that has changed: the one of its name, or else whatever has its number. */
+function relocated(stage: number, before: readonly string[], after: readonly string[]): number {
+  const name = before[stage - 1] ?? '';
+  return after[stage - 1] === name ? stage : after.indexOf(name) + 1 || Math.min(stage, after.length);
+}
+
+async function walk(store: GuideStore, source: string, task: TaskContext, request: GuideRequest): Promise<void> {
+  const { journal } = store;
+  const { listener, signal, restart, onStart, onEvent } = request;
+  const names = task.stages.map(({ stage }) => stage);
+  const stored = Stored.safeParse(journal.snapshot()).data;
+  const isResumed = stored?.status === 'active' && !restart;
+  journal.commit(() => {
+    if (!isResumed) store.forget();
+    else {
+      journal.post({
+        type: 'RELOCATE',
+        stage: Math.max(1, relocated(stored.context.stage, store.stages(), names)),
+        stages: names.length,
+      });
+      journal.post({ type: 'RESUME' });
+    }
+    store.setStages(source, names);
+  });
+  onStart(task, isResumed);
+  journal.listen(onEvent);
+  const ear = {
+    listener,
+    classifier: projectClassifier(request.classifier),
+    secrets: new Secrets(process.env),
+    log: (event: StageHappening) => journal.log(event),
+  };
+  const onlyInRuns = (): never => {
+    throw new Error('A guide has no task to rewind');
+  };
+  await runDurably({
+    machine: stagesMachine,
+    input: { stage: statedStage(task) ?? 1, stages: names.length, isSteering: false, hasFailed: false },
+    journal,
+    effects: { ...guideEffects(ear, task), checkRewind: onlyInRuns, noteHint: onlyInRuns },
+    contexts: { stages: StagesContext },
+    signal,
+  });
+}
+
+/** Walks a person through a task until it is finished or they leave, from the stage at which they last were. */
+export async function guide(request: GuideRequest): Promise<void> {
+  const layout = layoutFor({});
+  const source = sourceOf(layout, request.file);
+  const task = await readGuide(layout, source);
+  const path = join(layout.guides, createHash('sha256').update(source).digest('hex').slice(0, 16));
+  const attempt = async (): Promise<void> => {
+    const store = new GuideStore(`${path}.db`);
+    await walk(store, source, task, request).finally(() => store.db.close());
+  };
+  let release: (() => void) | undefined;
+  try {
+    makeStateFolder(layout, layout.guides);
+    release = takeLock(`${path}.lock`);
+    if (!release) throw new AgenticFlowError('RUN_IS_LIVE', `${source} is open in another guide.`);
+    await attempt().catch((error: unknown) => {
+      const damage = damageBehind(error);
+      if (damage === undefined) throw error;
+      if (!request.restart)
+        throw new AgenticFlowError(
+          'BAD_USAGE',
+          `Your place in ${source} cannot be read (${damage}). Pass --restart to begin again.`,
+        );
+      for (const file of ['db', 'db-wal', 'db-shm'].map((ending) => `${path}.${ending}`).filter(existsSync))
+        renameSync(file, `${file}.damaged`);
+      return attempt();
+    });
+  } catch (error) {
+    throw explained(error);
+  } finally {
+    release?.();
+  }
+}

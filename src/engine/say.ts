@@ -1,0 +1,54 @@
+import { MAX_SAID_CHARS } from '../actors/stages/hearing.ts';
+import { AgenticFlowError } from '../errors/error.ts';
+import type { LoggedEvent } from '../persistence/events.ts';
+import { progressOf } from '../persistence/progress.ts';
+import type { Store } from '../persistence/store.ts';
+import { Secrets } from '../rules/secrets.ts';
+import { deliver } from './deliver.ts';
+import { layoutFor, type ProjectOptions, readRun } from './project.ts';
+
+const MAX_EVENTS = 10_000;
+
+/** What a run has answered, and whether it still waits for a person's word. */
+export type Exchange = { events: LoggedEvent[]; isLive: boolean; isAsking: boolean };
+
+/** The events from the hearing of `text` to the run's listening again, or going on. */
+function answerTo(text: string, { journal }: Store, since: number): Omit<Exchange, 'isLive'> | undefined {
+  const events = journal.eventsAfter(since, MAX_EVENTS);
+  const start = events.findIndex((event) => event.type === 'stage.heard' && event.text === text);
+  const stateOf = (event: LoggedEvent | undefined): unknown =>
+    event?.type === 'state' && event.actor === 'run/stages' ? event.state : undefined;
+  const end = events.findIndex(
+    (event, index) => index > start && ['listening', 'away', 'finished'].some((state) => state === stateOf(event)),
+  );
+  return start < 0 || end < 0
+    ? undefined
+    : { events: events.slice(start, end), isAsking: stateOf(events[end]) !== 'finished' };
+}
+
+/** Answers a run that waits under `--step`, as if at its terminal. It starts no task. */
+export async function say(words: string, project: ProjectOptions = {}): Promise<Exchange> {
+  const layout = layoutFor(project);
+  if (words.length > MAX_SAID_CHARS)
+    throw new AgenticFlowError(
+      'BAD_USAGE',
+      `The answer has ${words.length} characters, and the limit is ${MAX_SAID_CHARS}.`,
+    );
+  const text = new Secrets(process.env).mask(words.trim());
+  const since = readRun(layout, ({ journal }) => {
+    if (progressOf(journal).steered !== null) return journal.latest().seq;
+    throw new AgenticFlowError(
+      'DECISION_REFUSED',
+      'The run is not waiting for an answer. It asks only under --step, after each task.',
+    );
+  });
+  const { answer, isLive } = await deliver(layout, {
+    word: { type: 'SAY', text },
+    answerIn: (store) => answerTo(text, store, since),
+  });
+  if (answer) return { ...answer, isLive };
+  throw new AgenticFlowError(
+    'DECISION_REFUSED',
+    'The run has not answered. "agentic-flow status" shows how it stands.',
+  );
+}
