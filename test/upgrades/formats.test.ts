@@ -32,7 +32,7 @@ test.each(readdirSync(FORMATS, { recursive: true }).filter((name) => name.endsWi
     const project = new Project({ git: false, files: { 'test.sh': null, 'parts/0.txt': null } });
     execFileSync('tar', ['xzf', join(FORMATS, name), '--no-same-owner'], { cwd: project.root });
     expect((await project.status()).state).toBe(/paused|halted|completed/.exec(name)?.[0] ?? 'interrupted');
-    const status = await project.resume({ maxAttempts: 2 });
+    const status = await project.resume({ maxAttempts: 2, step: false });
     expect([status.state, attempts(status), project.commits(), project.changes()]).toEqual([
       'completed',
       [2, 1],

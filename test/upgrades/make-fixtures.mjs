@@ -32,6 +32,7 @@ const STOPS = {
     ]),
   ),
   paused: { replies: REPLIES.slice(0, -1) },
+  'paused-for-an-answer': { settings: { step: true } },
   halted: { settings: { maxAttempts: 1 } },
   completed: {},
 };
