@@ -9,7 +9,7 @@ const ROWS = [
   ['src/actors'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
-  ['src/gate'],
+  ['src/gate', 'src/todo'],
   ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
   ['src/text'],
   ['src/errors'],

@@ -50,6 +50,7 @@ export function program(): Command {
   withSettings(root.command('run'))
     .description('run a plan to its end')
     .argument('[plan]', "the plan's file (default: the last run's, or plan.md)")
+    .option('--todo', 'run the open items of the todo list, and tick each that completes')
     .option('--restart', 'archive an unfinished run and start afresh')
     .action(async (plan, flags) => (await import('./commands/run.ts')).run(plan, flags));
 
@@ -116,6 +117,26 @@ export function program(): Command {
     .option('--restart', 'begin again at the first stage')
     .option('--json', 'print events as JSON lines')
     .action(async (file, flags) => (await import('./commands/guide.ts')).guide(file, flags));
+
+  root
+    .command('todo')
+    .description('keep a todo list: at a prompt, from a pipe, or one command at a time')
+    .argument('[command...]', 'such as "add buy milk", "list" or "help"')
+    .option('--json', 'answer each command with a JSON line')
+    .option('--memory', 'keep the list only until this process ends')
+    .allowUnknownOption()
+    .action(async (words, flags) => (await import('./commands/todo.ts')).todo(words, flags));
+
+  withModel(root.command('plan'))
+    .description('draft a plan for a goal, and run nothing')
+    .argument('[goal...]', 'in words, or a file that holds it (default: go on with the unfinished draft)')
+    .option('--todo', 'take the open items of the todo list as the goal')
+    .option('-o, --out <file>', 'where the plan goes (default: plan.md)')
+    .option('--force', 'replace that file')
+    .option('--test <command>', 'the test command for every task (default: detected)')
+    .option('--max-attempts <n>', 'drafts allowed until one passes the check (default: 3)', wholeNumber)
+    .option('--json', 'print events as JSON lines')
+    .action(async (words, flags) => (await import('./commands/plan.ts')).plan(words, flags));
 
   return root;
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { AgenticFlowError } from '../errors/error.ts';
+import { TODO_PLAN } from '../persistence/layout.ts';
 import { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import { runOrder } from '../plan/order.ts';
@@ -87,7 +88,7 @@ export async function propose(
     commitsTo,
     warnings: [
       ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
-      ...tickWarnings(plan, equipment),
+      ...(source === TODO_PLAN ? [] : tickWarnings(plan, equipment)),
       ...(await checkoutWarnings(plan, equipment)),
     ],
   };

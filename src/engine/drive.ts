@@ -4,7 +4,7 @@ import type { Scope } from '../actors/scope.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
-import type { Layout } from '../persistence/layout.ts';
+import { type Layout, TODO_PLAN } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
 import { runDurably } from '../persistence/runtime.ts';
 import type { Store } from '../persistence/store.ts';
@@ -16,6 +16,7 @@ import { hasHook } from '../workspace/git/hooks.ts';
 import { Strays } from '../workspace/strays.ts';
 import { classifierFor } from './classify.ts';
 import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
+import { policyOf } from './policy.ts';
 import type { Equipment } from './preflight.ts';
 import { type Status, statusOf } from './status.ts';
 
@@ -68,13 +69,9 @@ export async function drive(
     access: new Access(layout.root, run.source, git),
   };
   const policy: Policy = {
-    maxAttempts: settings.maxAttempts,
-    maxTurns: settings.maxTurns,
-    maxOutageMs: settings.outageTimeout * 1000,
+    ...policyOf(settings),
     shouldCommit: settings.commit && git !== undefined,
-    shouldTick: settings.tick,
-    shouldStep: settings.step,
-    hasStrictTests: settings.strictTests,
+    shouldTick: settings.tick || run.source === TODO_PLAN,
     mustConfirm: git !== undefined && hasHook(git, 'post-commit'),
   };
 

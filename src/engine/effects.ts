@@ -1,10 +1,12 @@
 import { ClassifierContext } from '../../machines/classifier.ts';
 import { DecisionContext, type decisionEffects } from '../../machines/decision.ts';
+import { DraftContext } from '../../machines/draft.ts';
 import { GateContext, type gateEffects } from '../../machines/gate.ts';
 import { RunContext, type runEffects } from '../../machines/run.ts';
 import { StagesContext, type stagesEffects, type steeringEffects } from '../../machines/stages.ts';
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
 import { TaskContext, type taskEffects } from '../../machines/task.ts';
+import { TodoContext } from '../../machines/todo.ts';
 import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
 import { weighDecision } from '../actors/decision/weigh-decision.ts';
 import { listTrials } from '../actors/gate/list-trials.ts';
@@ -33,7 +35,7 @@ import { rollBack } from '../actors/task/roll-back.ts';
 import { runHooks } from '../actors/task/run-hooks.ts';
 import { deferTask, serveTask } from '../actors/task/settle-task.ts';
 import type { ContextSchemas } from '../persistence/restorable.ts';
-import type { Effects, Step } from '../persistence/runtime.ts';
+import { boundTo, type Effects, type Step } from '../persistence/runtime.ts';
 
 type Declared = typeof runEffects &
   typeof taskEffects &
@@ -86,13 +88,12 @@ export const CONTEXTS: ContextSchemas = {
   stages: StagesContext,
   classifier: ClassifierContext,
   decision: DecisionContext,
+  draft: DraftContext,
+  todo: TodoContext,
 };
 
 /** Gives each effect that the machines declare its actor. */
-export const effectsIn = (scope: Scope): Effects =>
-  Object.fromEntries(
-    Object.entries(ACTORS).map(([name, actor]) => [name, (input: never, step: Step) => actor(scope, input, step)]),
-  );
+export const effectsIn = (scope: Scope): Effects => boundTo(scope, ACTORS);
 
 const untilAborted = (_: unknown, { signal }: Step): Promise<never> =>
   new Promise((_resolve, reject) => signal.addEventListener('abort', reject));

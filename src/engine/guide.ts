@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { StagesContext, stagesMachine } from '../../machines/stages.ts';
@@ -12,6 +11,7 @@ import { GuideStore } from '../persistence/guide-store.ts';
 import type { Logged } from '../persistence/journal.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { takeLock } from '../persistence/lock.ts';
+import { setAside } from '../persistence/own-store.ts';
 import { runDurably } from '../persistence/runtime.ts';
 import { runOrder } from '../plan/order.ts';
 import { Secrets } from '../rules/secrets.ts';
@@ -121,8 +121,7 @@ export async function guide(request: GuideRequest): Promise<void> {
           'BAD_USAGE',
           `Your place in ${source} cannot be read (${damage}). Pass --restart to begin again.`,
         );
-      for (const file of ['db', 'db-wal', 'db-shm'].map((ending) => `${path}.${ending}`).filter(existsSync))
-        renameSync(file, `${file}.damaged`);
+      setAside(`${path}.db`);
       return attempt();
     });
   } catch (error) {

@@ -60,7 +60,7 @@ export function explained(error: unknown): unknown {
   if (error instanceof AgenticFlowError || systemCodeOf(error) === undefined) return error;
   return new AgenticFlowError(
     'STATE_UNWRITABLE',
-    `The run's files cannot be used: ${messageOf(error)}. Nothing is lost. See that the disk has room and that .agentic/ can be written, and try again.`,
+    `The files in .agentic/ cannot be used: ${messageOf(error)}. Nothing is lost. See that the disk has room and that the folder can be written, and try again.`,
     { cause: error },
   );
 }

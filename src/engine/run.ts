@@ -1,8 +1,9 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { restore } from '../actors/ownership.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
+import { TODO_PLAN } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
 import { lastSourceOf } from '../persistence/views/meta.ts';
@@ -90,6 +91,7 @@ function sharesTasks(store: Store, plan: Plan): boolean {
 }
 
 async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
+  if (source === TODO_PLAN) await (await import('./todo-plan.ts')).writeTodoPlan(session.layout);
   const bytes = readPlanFile(session.layout, source);
   const next = await propose(session, { source, bytes, plan: await parsePlan(source, bytes) });
   if (request.approve && !(await request.approve(next)))
@@ -130,11 +132,13 @@ export async function runPlan(request: RunRequest): Promise<Status> {
     const last = store.run.get().source;
     const source = sourceAfter(last);
     const isCompleted = progressOf(store.journal).rest === 'completed';
-    if (!request.restart && source === last) {
+    // Whatever is open on the todo list after a completed run is new work, even if it reads as it did.
+    const isNewWork = isCompleted && source === TODO_PLAN && (await import('./todo-plan.ts')).hasOpenItems(layout);
+    if (!request.restart && source === last && !isNewWork) {
       const bytes = isCompleted ? readPlanFile(layout, source) : undefined;
       if (!bytes || sharesTasks(store, await parsePlan(source, bytes))) return takeUp(session, store);
     } else if (!request.restart && !isCompleted) {
-      readPlanFile(layout, source);
+      if (source !== TODO_PLAN) readPlanFile(layout, source);
       throw unfinished(last, source);
     }
     return begin(session, store, await approved(session, request, source));
@@ -151,6 +155,8 @@ export async function runPlan(request: RunRequest): Promise<Status> {
 
 export async function resumeRun(request: ResumeRequest): Promise<Status> {
   const session = sessionOf(request);
+  if (!hasRun(session.layout) && existsSync(session.layout.draft))
+    throw new AgenticFlowError('NO_RUN', `${noRun().message} An unfinished draft goes on with "agentic-flow plan".`);
   if (!hasRun(session.layout)) throw noRun();
   const withStore = async (store: Store | undefined): Promise<Status> => {
     if (!store) throw noRun();

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Reason } from '../../machines/vocabulary.ts';
 import { stepOf } from '../actors/task/commit-message.ts';
 import { AgenticFlowError } from '../errors/error.ts';
+import { TODO_PLAN } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
 import { isSettled } from '../persistence/tables/tasks.ts';
@@ -54,6 +55,8 @@ export async function takeUp(
   const { layout, config, flags, env } = session;
   const { journal } = store;
   const run = store.run.get();
+  const isCompleted = progressOf(journal).rest === 'completed';
+  if (run.source === TODO_PLAN) await (await import('./todo-plan.ts')).refreshTodoPlan(layout, store, isCompleted);
   const isSourceGone = !existsSync(resolve(layout.root, run.source));
   const bytes = isSourceGone ? store.run.planBytes() : readPlanFile(layout, run.source);
   const plan = bytes.equals(store.run.planBytes()) ? undefined : await parsePlan(run.source, bytes);
@@ -61,7 +64,6 @@ export async function takeUp(
   const views = new Views(layout, store, new Secrets(env));
   const [problem] = views.takeStatusEdits();
   if (problem) throw new AgenticFlowError('BAD_USAGE', problem);
-  const isCompleted = progressOf(journal).rest === 'completed';
   if (isCompleted && !plan && journal.inbox().length === 0) {
     views.repair({ isPlanNew: false });
     return statusOf(store, false);

@@ -11,9 +11,11 @@ export class Database {
   readonly #statements = new Map<string, Statement<Parameter[]>>();
   readonly #transaction: Transaction<(work: () => void) => void>;
 
-  constructor(path: string | Buffer, access: 'read' | 'write') {
+  /** `vet` sees the file before anything is written to it, and throws to leave it so. */
+  constructor(path: string | Buffer, access: 'read' | 'write', vet?: (db: Database) => void) {
     this.#sqlite = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
     try {
+      vet?.(this);
       if (access === 'read') this.#sqlite.pragma('query_only = ON');
       else
         this.#sqlite.exec(
@@ -50,6 +52,17 @@ export class Database {
 
   write(work: () => void): void {
     this.#transaction.immediate(work);
+  }
+
+  /** One transaction around several, which then reach the disk together. Other writers wait, so `work` must be quick. */
+  async writeAcrossSteps(work: () => Promise<void>): Promise<void> {
+    this.exec('BEGIN IMMEDIATE');
+    try {
+      await work();
+      this.exec('COMMIT');
+    } finally {
+      if (this.#sqlite.inTransaction) this.exec('ROLLBACK');
+    }
   }
 
   /** Lets several queries see the store as it was at one instant, while another process writes. */

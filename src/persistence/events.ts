@@ -8,6 +8,12 @@ import type { TaskStatus } from './tables/tasks.ts';
 /** `task` is the task's number in the plan at the time. */
 type InAttempt = { task: number; attempt: number };
 
+/** A step of a sub-agent's conversation. */
+export type TalkHappening =
+  | { type: 'model.replied'; inputTokens: number; outputTokens: number }
+  | { type: 'model.waiting'; untilMs: number; message: string }
+  | { type: 'tool.used'; tool: string; subject: string; isRefused: boolean };
+
 /** A talk with a person, in a guide or under `--step`, where a stage is a task. */
 export type StageHappening =
   | { type: 'warning'; message: string }
@@ -24,9 +30,7 @@ export type Happening =
   | StageHappening
   | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
   | (InAttempt & { type: 'attempt.started' })
-  | (InAttempt & { type: 'model.replied'; inputTokens: number; outputTokens: number })
-  | (InAttempt & { type: 'model.waiting'; untilMs: number; message: string })
-  | (InAttempt & { type: 'tool.used'; tool: string; subject: string; isRefused: boolean })
+  | (InAttempt & TalkHappening)
   | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number; asTheyWere: boolean })
   | { type: 'tests.flaky'; command: string; tests: string[] }
   | (InAttempt & { type: 'setup.ran'; command: string; passed: boolean; durationMs: number })

@@ -2,6 +2,9 @@ import { join } from 'node:path';
 
 export const STATE_FOLDER = '.agentic';
 
+/** The source of a run of the todo list. It is written from the list each time that the run is taken up. */
+export const TODO_PLAN = `${STATE_FOLDER}/todo.md`;
+
 const taskName = (number: number): string => `task_${String(number).padStart(2, '0')}`;
 
 /** The readable files of a run, relative to the state folder. */
@@ -18,7 +21,7 @@ export const VIEW = {
 export const VIEW_FOLDERS = ['tasks', 'attempts', 'logs'];
 
 export type Layout = Record<
-  'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive' | 'guides',
+  'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive' | 'guides' | 'todo' | 'draft',
   string
 >;
 
@@ -33,5 +36,7 @@ export function layoutOf(root: string): Layout {
     scratch: join(folder, 'tmp'),
     archive: join(folder, 'archive'),
     guides: join(folder, 'guides'),
+    todo: join(folder, 'todo.db'),
+    draft: join(folder, 'draft.db'),
   };
 }

@@ -30,10 +30,22 @@ export type Effect<Logic> =
     ? (input: Input, step: Step) => Output | Promise<Output>
     : never;
 
+/** An actor for each of the effects that a machine declares. */
+export type EffectsOf<Declared> = { [Name in keyof Declared]: Effect<Declared[Name]> };
+
 type AnyEffect = (input: never, step: Step) => unknown;
 
 /** By actor name, for a machine and all machines below it. */
 export type Effects = Record<string, AnyEffect>;
+
+/** Makes effects of actors that all take the same first argument. */
+export const boundTo = <Scope>(
+  scope: Scope,
+  actors: Record<string, (scope: Scope, input: never, step: Step) => unknown>,
+): Effects =>
+  Object.fromEntries(
+    Object.entries(actors).map(([name, actor]) => [name, (input: never, step: Step) => actor(scope, input, step)]),
+  );
 
 export type DurableOptions<Event extends EventObject> = {
   machine: AnyStateMachine;

@@ -110,6 +110,13 @@ function projectOf({ files, command }, tasks, script) {
   });
   project.write('node_modules/.keep', '');
   symlinkSync(resolve('node_modules/.bin'), project.at('node_modules/.bin'));
+  // The runners are this repository's own, and the sandbox would hide them if it were checked out under /tmp.
+  project.write(
+    '.agentic/config.json',
+    JSON.stringify({
+      sandboxWritable: [resolve('node_modules')],
+    }),
+  );
   project.sandbox = 'on';
   return project;
 }

@@ -2,49 +2,66 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { runMachine } from '../../machines/run.ts';
-import { CONTEXTS } from '../../src/engine/effects.ts';
 import { Database } from '../../src/persistence/database.ts';
-import { FORMAT_VERSION, migrate } from '../../src/persistence/migrations.ts';
-import { Store } from '../../src/persistence/store.ts';
+import { migrate } from '../../src/persistence/migrations.ts';
 import { attempts, Project, scratchFolder } from '../support/project.ts';
 import { range } from '../support/replies.ts';
-import { shapeOf } from './shape.mjs';
+import { shapes } from './shape.mjs';
 
 const FORMATS = resolve('test/fixtures/formats');
+const SHAPES = await shapes((name) => import(/* @vite-ignore */ `../../${name}.ts`));
 
-test('the tables and the machines change only together with the format', () => {
-  const advice = 'Add a migration to src/persistence/migrations.ts, and then run "npm run fixtures".';
-  expect(
-    readdirSync(FORMATS)
-      .map(Number)
-      .sort((a, b) => a - b),
-    advice,
-  ).toEqual(range(FORMAT_VERSION));
-  expect(shapeOf({ runMachine, CONTEXTS, Store }), advice).toEqual(
-    JSON.parse(readFileSync(`${FORMATS}/${FORMAT_VERSION}/shape.json`, 'utf8')),
-  );
-});
+const fixturesOf = (kind) =>
+  readdirSync(FORMATS, { recursive: true }).filter((name) => name.startsWith(`${kind}/`) && name.endsWith('.tgz'));
 
-test.each(readdirSync(FORMATS, { recursive: true }).filter((name) => name.endsWith('.tgz')))(
-  'the stored run %s is read, and resumes to its end',
-  async (name) => {
-    const project = new Project({ git: false, files: { 'test.sh': null, 'parts/0.txt': null } });
-    execFileSync('tar', ['xzf', join(FORMATS, name), '--no-same-owner'], { cwd: project.root });
-    expect((await project.status()).state).toBe(/paused|halted|completed/.exec(name)?.[0] ?? 'interrupted');
-    const status = await project.resume({ maxAttempts: 2, step: false });
-    expect([status.state, attempts(status), project.commits(), project.changes()]).toEqual([
-      'completed',
-      [2, 1],
-      ['One', 'Two'],
-      [],
-    ]);
-    expect([project.eventsOf('warning'), project.stored(({ db }) => db.all('SELECT * FROM messages').length)]).toEqual([
-      [],
-      12,
-    ]);
+function unpacked(name) {
+  const project = new Project({ git: false, files: { 'test.sh': null, 'parts/0.txt': null } });
+  execFileSync('tar', ['xzf', join(FORMATS, name), '--no-same-owner'], { cwd: project.root });
+  return project;
+}
+
+test.each(Object.entries(SHAPES))(
+  'the tables and machines of a %s change only together with its format',
+  (kind, shape) => {
+    const advice = 'Add a migration to that store, and then run "npm run fixtures".';
+    const versions = readdirSync(join(FORMATS, kind)).map(Number);
+    expect(
+      versions.sort((a, b) => a - b),
+      advice,
+    ).toEqual(range(shape.version));
+    expect(shape, advice).toEqual(JSON.parse(readFileSync(`${FORMATS}/${kind}/${shape.version}/shape.json`, 'utf8')));
   },
 );
+
+test.each(fixturesOf('guide'))('the stored guide %s takes up at its stage', async (name) => {
+  expect((await unpacked(name).piped([], 'guide', 'plan.md')).stdout).toContain('Stage 2 of 2');
+});
+
+test.each(fixturesOf('todo'))('the stored list %s has its items, its history and its next id', async (name) => {
+  const { stdout } = await unpacked(name).piped(['redo', 'add four', 'list'], 'todo');
+  expect(stdout).toContain('1. [x] one\n2. [ ] zwei\n4. [ ] four\n');
+});
+
+test.each(fixturesOf('draft'))('the stored draft %s goes on to its plan', async (name) => {
+  const project = unpacked(name);
+  expect([(await project.cli('plan')).code, project.read('drafted.md')]).toEqual([0, project.read('plan.md')]);
+});
+
+test.each(fixturesOf('run'))('the stored run %s is read, and resumes to its end', async (name) => {
+  const project = unpacked(name);
+  expect((await project.status()).state).toBe(/paused|halted|completed/.exec(name)?.[0] ?? 'interrupted');
+  const status = await project.resume({ maxAttempts: 2, step: false });
+  expect([status.state, attempts(status), project.commits(), project.changes()]).toEqual([
+    'completed',
+    [2, 1],
+    ['One', 'Two'],
+    [],
+  ]);
+  expect([project.eventsOf('warning'), project.stored(({ db }) => db.all('SELECT * FROM messages').length)]).toEqual([
+    [],
+    12,
+  ]);
+});
 
 test('migrations run in order from the stored format, all or none, and also on a copy for a reader', () => {
   const db = new Database(join(scratchFolder(), 'old.db'), 'write');

@@ -1,4 +1,4 @@
-// All that a stored run depends on: the tables, and each machine's states, actors and context.
+// All that each kind of store depends on: its tables, and each machine's states, actors and context.
 import { StateMachine } from 'xstate';
 import { z } from 'zod';
 
@@ -9,19 +9,37 @@ function machinesUnder(machine) {
   return [machine, ...children.flatMap(machinesUnder)];
 }
 
-export function shapeOf({ runMachine, CONTEXTS, Store }) {
-  const { db } = Store.create(':memory:', () => {});
+function shapeOf({ db }, root, contexts) {
+  const { version } = db;
   const tables = db
     .all('SELECT sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY name')
     .map(({ sql }) => sql.replace(/--.*/g, '').replace(/\s+/g, ' '));
   db.close();
-  const machines = machinesUnder(runMachine).map((machine) => ({
+  const machines = machinesUnder(root).map((machine) => ({
     id: machine.id,
     actors: Object.keys(machine.implementations.actors).sort(),
     states: statesUnder(machine.root)
       .map(({ id, invoke }) => [id, ...invoke.map((child) => `${child.id}=${child.src}`)].join(' '))
       .sort(),
-    context: JSON.stringify(z.toJSONSchema(CONTEXTS[machine.id])),
+    context: JSON.stringify(z.toJSONSchema(contexts[machine.id])),
   }));
-  return { tables, machines };
+  return { version, tables, machines };
+}
+
+/** `load` imports a module of the product, from its source or as it was built. */
+export async function shapes(load) {
+  const { CONTEXTS } = await load('src/engine/effects');
+  const machine = async (id) => (await load(`machines/${id}`))[`${id}Machine`];
+  const store = async (file, name) => new (await load(`src/persistence/${file}`))[name](':memory:');
+  const { Store } = await load('src/persistence/store');
+  return {
+    run: shapeOf(
+      Store.create(':memory:', () => {}),
+      await machine('run'),
+      CONTEXTS,
+    ),
+    guide: shapeOf(await store('guide-store', 'GuideStore'), await machine('stages'), CONTEXTS),
+    todo: shapeOf(await store('todo-store', 'TodoStore'), await machine('todo'), CONTEXTS),
+    draft: shapeOf(await store('draft-store', 'DraftStore'), await machine('draft'), CONTEXTS),
+  };
 }

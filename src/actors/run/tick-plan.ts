@@ -1,33 +1,41 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { runEffects } from '../../../machines/run.ts';
-import { AgenticFlowError } from '../../errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../errors/error.ts';
+import { damageBehind } from '../../persistence/damage.ts';
+import { TODO_PLAN } from '../../persistence/layout.ts';
 import { matchTasks } from '../../plan/compare.ts';
 import { withMarks } from '../../plan/tick.ts';
 import { readState, writeFile } from '../../workspace/files.ts';
-import type { Actor } from '../scope.ts';
+import type { Actor, Scope } from '../scope.ts';
 
 /** The file is read afresh, since the user may be editing it. A mark is taken away only by a rewind. */
-export const tickPlan: Actor<typeof runEffects.tickPlan> = async ({ root, store, run }, _, step) => {
+async function tickFile({ root, store, run }: Scope): Promise<void> {
   const { readPlan } = await import('../../plan/read.ts');
   const path = resolve(root, run.source);
+  const file = readState(dirname(path), basename(path));
+  if (file === null || file === 'other') throw new AgenticFlowError('BAD_PLAN', 'it is gone, or too large.');
+  const plan = readPlan(file.bytes);
+  const stored = new Map(store.tasks.all().map((task) => [task.spec, task]));
+  const matches = matchTasks([...stored.keys()], plan.tasks);
+  const bytes = withMarks(file.bytes, plan.marks, (number) => {
+    const written = plan.tasks[number - 1];
+    const spec = written && matches.get(written);
+    const task = spec && stored.get(spec);
+    if (task?.status === 'completed') return true;
+    return task && store.attempts.isRewound(task.key) ? false : undefined;
+  });
+  if (!bytes.equals(file.bytes)) writeFile(dirname(path), basename(path), { ...file, bytes });
+}
+
+export const tickPlan: Actor<typeof runEffects.tickPlan> = async (scope, _, step) => {
+  const { store, run } = scope;
+  const isTodo = run.source === TODO_PLAN;
   try {
-    const file = readState(dirname(path), basename(path));
-    if (file === null || file === 'other') throw new AgenticFlowError('BAD_PLAN', 'it is gone, or too large.');
-    const plan = readPlan(file.bytes);
-    const stored = new Map(store.tasks.all().map((task) => [task.spec, task]));
-    const matches = matchTasks([...stored.keys()], plan.tasks);
-    const bytes = withMarks(file.bytes, plan.marks, (number) => {
-      const written = plan.tasks[number - 1];
-      const spec = written && matches.get(written);
-      const task = spec && stored.get(spec);
-      if (task?.status === 'completed') return true;
-      return task && store.attempts.isRewound(task.key) ? false : undefined;
-    });
-    if (!bytes.equals(file.bytes)) writeFile(dirname(path), basename(path), { ...file, bytes });
+    await (isTodo ? (await import('../todo/tick-items.ts')).tickItems(scope) : tickFile(scope));
   } catch (error) {
-    if (!(error instanceof AgenticFlowError)) throw error;
-    step.record(() =>
-      store.journal.log({ type: 'warning', message: `${run.source} cannot be ticked: ${error.message}` }),
-    );
+    const damage = isTodo ? damageBehind(error) : undefined;
+    if (damage === undefined && !(error instanceof AgenticFlowError)) throw error;
+    const message = `${isTodo ? 'The todo list' : run.source} cannot be ticked: ${damage ?? messageOf(error)}`;
+    step.record(() => store.journal.log({ type: 'warning', message }));
   }
 };

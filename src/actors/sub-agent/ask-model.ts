@@ -1,9 +1,14 @@
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import type { Message } from '../../conversation/conversation.ts';
 import type { Completion } from '../../models/model.ts';
+import type { Step } from '../../persistence/runtime.ts';
+import type { Usage } from '../../persistence/tables/attempts.ts';
+import type { ConversationKey } from '../../persistence/tables/messages.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
-import { type Actor, inAttempt } from '../scope.ts';
+import type { Actor } from '../scope.ts';
+import { type Talk, talkIn } from './talk.ts';
 
 const REPORT_CHARS = 20_000;
 const MAX_CALLS = 200;
@@ -17,31 +22,33 @@ function answerOf({ stop, calls }: Completion): Answer {
 }
 
 /** What a reply adds to the conversation. The calls of one that is not whole look valid, but are answered with an error. */
-function messagesOf({ stop, text, calls, raw }: Completion, { kind }: Answer): Message[] {
+function messagesOf({ stop, text, calls, raw }: Completion, { kind }: Answer, isDrafting: boolean): Message[] {
   const reply: Message[] = text.trim() !== '' || calls.length > 0 ? [{ role: 'reply', text, calls, raw }] : [];
   if (kind !== 'unfinished' || (stop === 'paused' && reply.length > 0 && calls.length === 0)) return reply;
-  const note = renderPrompt('unfinished-reply', { isCutOff: stop === 'cutOff' || stop === 'finished' });
+  const note = renderPrompt('unfinished-reply', { isCutOff: stop === 'cutOff' || stop === 'finished', isDrafting });
   if (calls.length === 0) return [...reply, { role: 'note', text: note }];
   return [...reply, ...calls.map(({ id }): Message => ({ role: 'result', callId: id, text: note, isError: true }))];
 }
 
-export const askModel: Actor<typeof subAgentEffects.askModel> = async (
-  { store, model, secrets, settings },
-  key,
-  step,
-) => {
-  const { opening, messages } = store.messages.get(key);
+/** Asks for a conversation's next reply. `settle` is given its cost, and its text if it is the last, to store with it. */
+export async function takeTurn(
+  { messages: stored, model, secrets, settings, isDrafting, log }: Talk,
+  key: ConversationKey & { turn: number },
+  { task, attempt }: AttemptKey,
+  step: Step,
+  settle: (cost: Usage, report: string | undefined) => void,
+): Promise<Answer> {
+  const { opening, messages } = stored.get(key);
   if (opening.model !== model.name) return { kind: 'otherModel' };
   const isNearTheEnd = key.turn > 0 && settings.maxTurns - key.turn === LAST_TURNS;
   const reminder: Message[] = isNearTheEnd
-    ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS }) }]
+    ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS, isDrafting }) }]
     : [];
-  const { number, attempts } = store.tasks.get(key.task);
 
   const startedMs = Date.now();
   const result = await model.ask({
     conversation: { opening, messages: [...messages, ...reminder] },
-    position: { task: number, attempt: attempts, turn: key.turn },
+    position: { task, attempt, turn: key.turn },
     signal: step.signal,
   });
   if ('failure' in result) {
@@ -61,11 +68,19 @@ export const askModel: Actor<typeof subAgentEffects.askModel> = async (
   const { inputTokens, outputTokens } = result.tokens;
   const costUsd = await model.costUsd(result.tokens);
   step.record(() => {
-    for (const message of [...reminder, ...messagesOf(completion, answer)]) store.messages.add(key, message);
-    store.attempts.charge(key, { inputTokens, outputTokens, costUsd });
-    if (answer.kind === 'report' || answer.kind === 'refusal')
-      store.attempts.note(key, { report: headOf(completion.text.trim(), REPORT_CHARS) });
-    store.journal.log({ type: 'model.replied', ...inAttempt(store, key), inputTokens, outputTokens });
+    for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting)]) stored.add(key, message);
+    const isLast = answer.kind === 'report' || answer.kind === 'refusal';
+    settle({ inputTokens, outputTokens, costUsd }, isLast ? completion.text.trim() : undefined);
+    log({ type: 'model.replied', inputTokens, outputTokens });
   });
   return answer;
+}
+
+export const askModel: Actor<typeof subAgentEffects.askModel> = (scope, key, step) => {
+  const { attempts, tasks } = scope.store;
+  const task = tasks.get(key.task);
+  return takeTurn(talkIn(scope, key), key, { task: task.number, attempt: task.attempts }, step, (cost, report) => {
+    attempts.charge(key, cost);
+    if (report !== undefined) attempts.note(key, { report: headOf(report, REPORT_CHARS) });
+  });
 };

@@ -17,12 +17,8 @@ import { gateOf, namedFor, ratchetedOf } from '../commands.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { isClear } from '../standing.ts';
 import { namedFiles } from './named-files.ts';
+import { roomFor, talkIn } from './talk.ts';
 
-const UNKNOWN_CONTEXT_TOKENS = 64_000;
-const CHARS_PER_TOKEN = 3;
-/** The first message leaves most of the context for the work. */
-const SHARE_OF_CONTEXT = 0.4;
-const MAX_ROOM_CHARS = 160_000;
 const SHOWN_ATTEMPTS = 3;
 
 const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
@@ -113,17 +109,8 @@ async function firstMessage(
 }
 
 export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (scope, key, step) => {
-  const { store, model, settings, secrets } = scope;
-  const contextTokens = settings.contextTokens ?? (await model.contextTokens()) ?? UNKNOWN_CONTEXT_TOKENS;
-  const previous = store.messages.find({ ...key, conversation: key.conversation - 1 });
-  // If the model took not even the first message, the next one has to be shorter than that.
-  const refusedChars =
-    previous?.opening.model === model.name && previous.messages.length === 0
-      ? previous.opening.text.length
-      : Number.POSITIVE_INFINITY;
-  const usualChars = Math.min(contextTokens * CHARS_PER_TOKEN * SHARE_OF_CONTEXT, MAX_ROOM_CHARS);
-  const roomChars = Math.min(usualChars / 2 ** key.overflows, refusedChars / 4);
-
+  const { store, model, secrets } = scope;
+  const { roomChars, refusedChars } = await roomFor(talkIn(scope, key), key);
   const text = secrets.mask(await firstMessage(scope, key, roomChars, step.signal)).toWellFormed();
   if (text.length >= refusedChars) return { kind: 'tooLong' };
   const opening: Opening = {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { Step } from '../../persistence/runtime.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 
 /** A timer stands still while a laptop sleeps, so the clock is looked at again this often. */
@@ -15,7 +16,7 @@ export const announceWait: Actor<typeof subAgentEffects.announceWait> = (
   );
 };
 
-export const waitUntil: Actor<typeof subAgentEffects.waitUntil> = async (_, { deadlineMs }, { signal }) => {
+export async function waitUntil(_: unknown, { deadlineMs }: { deadlineMs: number }, { signal }: Step): Promise<void> {
   while (Date.now() < deadlineMs)
     await sleep(Math.min(deadlineMs - Date.now(), LONGEST_SLEEP_MS), undefined, { signal });
-};
+}

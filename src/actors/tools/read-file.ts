@@ -4,7 +4,7 @@ import { pageOf } from '../../text/page.ts';
 import { list } from '../../text/wording.ts';
 import { listFolder } from '../../workspace/listing.ts';
 import { look } from '../../workspace/places.ts';
-import { defineTool, refusal } from './tool.ts';
+import { defineTool, refusal, type Sight, type Tool } from './tool.ts';
 
 const PAGE_LINES = 600;
 const PAGE_CHARS = 30_000;
@@ -12,7 +12,7 @@ const LISTED_ENTRIES = 500;
 
 const count = z.coerce.number().int().nullish();
 
-export const readFile = defineTool(
+export const readFile: Tool<Sight> = defineTool(
   z.object({ path: z.string(), offset: count, limit: count }),
   'path',
   ({ path, offset, limit }, { scope: { root, access } }) => {

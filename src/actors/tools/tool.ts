@@ -9,8 +9,11 @@ import type { Scope } from '../scope.ts';
 /** `text` is for the model, `subject` for the log, and `outcome` for the machine. */
 export type ToolAnswer = { text: string; subject?: string; isError?: boolean; outcome?: ToolOutcome };
 
-export type ToolContext = { scope: Scope; key: AttemptKey; step: Step };
-export type Tool = (json: string, context: ToolContext) => Promise<ToolAnswer>;
+/** All that a tool needs in order to look at the project. */
+export type Sight = Pick<Scope, 'root' | 'git' | 'access' | 'secrets'>;
+
+export type ToolContext<Reach = Scope> = { scope: Reach; key: AttemptKey; step: Step };
+export type Tool<Reach = Scope> = (json: string, context: ToolContext<Reach>) => Promise<ToolAnswer>;
 
 export function refusal({ denied, why }: Denial): ToolAnswer {
   return {
@@ -21,11 +24,11 @@ export function refusal({ denied, why }: Denial): ToolAnswer {
 }
 
 /** Makes a tool of a function that takes checked arguments. `subject` names the argument that says what a call is about. */
-export function defineTool<Args>(
+export function defineTool<Args, Reach = Scope>(
   schema: z.ZodType<Args>,
   subject: keyof Args,
-  answer: (args: Args, context: ToolContext) => ToolAnswer | Promise<ToolAnswer>,
-): Tool {
+  answer: (args: Args, context: ToolContext<Reach>) => ToolAnswer | Promise<ToolAnswer>,
+): Tool<Reach> {
   return async (json, context) => {
     const args = parseJson(json || '{}', schema);
     if ('problem' in args) return refusal({ denied: 'refused', why: `the arguments are wrong: ${args.problem}` });

@@ -4,6 +4,8 @@ import type { Proposal } from '../../engine/begin.ts';
 import { isPublic } from '../../engine/events.ts';
 import { type ResumeRequest, resumeRun, runPlan } from '../../engine/run.ts';
 import type { Status } from '../../engine/status.ts';
+import { AgenticFlowError } from '../../errors/error.ts';
+import { TODO_PLAN } from '../../persistence/layout.ts';
 import type { Choices } from '../../settings/settings.ts';
 import { plainLines } from '../display/event-lines.ts';
 import { Keyboard } from '../display/keyboard.ts';
@@ -13,7 +15,7 @@ import { readingLines } from '../display/reading.ts';
 import { summaryLines } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
 
-type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; only?: string };
+type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; todo?: boolean; only?: string };
 
 // Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
 setFlagsFromString('--heap-growing-percent=30');
@@ -71,7 +73,9 @@ async function watch(
   if (!signal.aborted || status.state === 'completed') process.exitCode = EXIT_CODES[status.state];
 }
 
-export function run(plan: string | undefined, flags: Flags): Promise<void> {
+export function run(file: string | undefined, { todo, ...flags }: Flags): Promise<void> {
+  if (todo && file !== undefined) throw new AgenticFlowError('BAD_USAGE', 'Give a plan, or --todo, but not both.');
+  const plan = todo ? TODO_PLAN : file;
   const asks = isTerminal && process.stdin.isTTY && !flags.yes && !flags.json;
   return watch(flags, (request) =>
     runPlan({ ...request, plan, restart: flags.restart, approve: asks ? approve : undefined }),

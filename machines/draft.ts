@@ -1,0 +1,105 @@
+import { assign, enqueueActions, setup } from 'xstate';
+import { z } from 'zod';
+import { effect, outcomeIs } from './effect.ts';
+import { subAgentMachine } from './sub-agent.ts';
+import { type PauseEvent, Policy, Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+
+/** A sub-agent's conversations are filed by task, and a draft has only the one. */
+export const DRAFTING = 1;
+
+export const draftEffects = {
+  checkDraft: effect<{ attempt: number }, { kind: 'sound' | 'flawed' }>(),
+  writeDraft: effect<undefined, { kind: 'written' | 'occupied' }>(),
+};
+
+export const DraftContext = z.strictObject({
+  policy: Policy,
+  attempt: z.int(),
+  reason: Reason.nullable(),
+  setback: Setback.nullable(),
+});
+type Context = z.infer<typeof DraftContext>;
+
+export const draftMachine = setup({
+  types: {} as { context: Context; input: { policy: Policy }; events: ResumeEvent | PauseEvent; tags: 'resting' },
+  actors: { ...draftEffects, proposer: subAgentMachine },
+  guards: {
+    hasGivenUp: (_, setback: Setback | null) => setback !== null,
+    hasAttemptsLeft: ({ context }) => context.attempt < context.policy.maxAttempts,
+  },
+  actions: {
+    countAttempt: assign({ attempt: ({ context }) => context.attempt + 1 }),
+    noteReason: assign((_, reason: Reason) => ({ reason })),
+    noteSetback: assign((_, setback: Setback | null) => ({ setback })),
+    adoptPolicy: assign((_, policy: Policy) => ({ policy, reason: null })),
+    resumeProposer: enqueueActions(({ event, enqueue }) => enqueue.sendTo('proposer', event)),
+  },
+}).createMachine({
+  id: 'draft',
+  description: 'From a goal to a plan: a sub-agent that can only read writes it, until it passes the check.',
+  context: ({ input }) => ({ policy: input.policy, attempt: 0, reason: null, setback: null }),
+  on: { RESUME: { actions: { type: 'adoptPolicy', params: ({ event }) => event.policy } } },
+  initial: 'studying',
+  states: {
+    studying: {
+      description: 'The sub-agent studies the project, and its report is the draft.',
+      entry: 'countAttempt',
+      invoke: {
+        id: 'proposer',
+        src: 'proposer',
+        input: ({ context: { attempt, policy } }) => ({ task: DRAFTING, attempt, policy }),
+        onDone: [
+          {
+            guard: { type: 'hasGivenUp', params: ({ event }) => event.output.setback },
+            target: 'failed',
+            actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
+          },
+          { target: 'checking' },
+        ],
+      },
+      on: {
+        RESUME: {
+          target: '.underWay',
+          actions: [{ type: 'adoptPolicy', params: ({ event }) => event.policy }, 'resumeProposer'],
+        },
+      },
+      initial: 'underWay',
+      states: {
+        underWay: {
+          description: 'Its machine is at work.',
+          on: { PAUSE: { target: 'paused', actions: { type: 'noteReason', params: ({ event }) => event.reason } } },
+        },
+        paused: { description: 'The provider needs a person. The conversation is kept.', tags: 'resting' },
+      },
+    },
+    checking: {
+      description: 'The draft is read as "check" would read it. Its errors go back to the model.',
+      invoke: {
+        id: 'checkDraft',
+        src: 'checkDraft',
+        input: ({ context }) => ({ attempt: context.attempt }),
+        onDone: [
+          { guard: outcomeIs('sound'), target: 'writing' },
+          { guard: 'hasAttemptsLeft', target: 'studying' },
+          { target: 'failed' },
+        ],
+      },
+    },
+    writing: {
+      description: 'The plan is written, unless that would replace a file that nobody asked to have replaced.',
+      invoke: {
+        id: 'writeDraft',
+        src: 'writeDraft',
+        input: undefined,
+        onDone: [{ guard: outcomeIs('written'), target: 'written' }, { target: 'waitingForPlace' }],
+      },
+    },
+    waitingForPlace: {
+      description: 'The draft is kept until a person says where it may go.',
+      tags: 'resting',
+      on: { RESUME: 'writing' },
+    },
+    written: { description: 'The plan is there for a person to approve.', type: 'final' },
+    failed: { description: 'No draft has passed the check.', type: 'final' },
+  },
+});

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { basename, dirname, resolve } from 'node:path';
+import type { draftEffects } from '../../../machines/draft.ts';
+import type { Draft } from '../../persistence/draft-store.ts';
+import { planIn, problemsIn } from '../../plan/drafted.ts';
+import { readState, writeFile } from '../../workspace/files.ts';
+import { look } from '../../workspace/places.ts';
+import type { DraftActor } from './scope.ts';
+
+const digestOf = (content: Buffer | string): string => createHash('sha256').update(content).digest('hex');
+
+export const textOf = ({ report }: Draft): string => planIn(report?.text ?? '');
+
+/** A digest of what is at the plan's place: null if nothing, and `other` if it is no file that could be replaced. */
+export function occupantOf(root: string, target: string): string | null {
+  const path = resolve(root, target);
+  if (!look(path)) return null;
+  const file = readState(dirname(path), basename(path));
+  return file === null || file === 'other' ? 'other' : digestOf(file.bytes);
+}
+
+export const isWritten = (root: string, draft: Draft): boolean =>
+  occupantOf(root, draft.target) === digestOf(textOf(draft));
+
+export const checkDraft: DraftActor<typeof draftEffects.checkDraft> = ({ store, access }, { attempt }, step) => {
+  const problems = problemsIn(textOf(store.get()), (path) => {
+    const place = access.toWrite(path);
+    return !('denied' in place) || place.denied === 'refused';
+  });
+  step.record(() => {
+    store.note({ problems });
+    if (problems.length > 0) store.journal.log({ type: 'draft.refused', attempt, problems });
+  });
+  return { kind: problems.length > 0 ? 'flawed' : 'sound' };
+};
+
+export const writeDraft: DraftActor<typeof draftEffects.writeDraft> = ({ root, store }) => {
+  const draft = store.get();
+  const path = resolve(root, draft.target);
+  if (isWritten(root, draft)) return { kind: 'written' };
+  if (![null, draft.replaces].includes(occupantOf(root, draft.target))) return { kind: 'occupied' };
+  writeFile(dirname(path), basename(path), {
+    bytes: Buffer.from(textOf(draft)),
+    mode: (look(path)?.mode ?? 0o644) & 0o777,
+  });
+  return { kind: 'written' };
+};

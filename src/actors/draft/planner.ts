@@ -1,0 +1,85 @@
+import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { Conversation } from '../../conversation/conversation.ts';
+import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
+import { headOf } from '../../text/page.ts';
+import { outline } from '../../workspace/listing.ts';
+import { takeTurn } from '../sub-agent/ask-model.ts';
+import { roomFor } from '../sub-agent/talk.ts';
+import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';
+import { type DraftActor, type DraftScope, talkOf } from './scope.ts';
+
+type Declared = typeof subAgentEffects;
+
+/** The conversation that ended in a flawed draft goes on, so that the model need not study the project again. */
+function continued({ store, model }: DraftScope, task: number): Conversation | undefined {
+  const { report, problems } = store.get();
+  const earlier = report && store.messages.get({ task, ...report });
+  if (earlier?.opening.model !== model.name) return undefined;
+  return {
+    ...earlier,
+    messages: [...earlier.messages, { role: 'note', text: renderPrompt('draft-refused', { problems }) }],
+  };
+}
+
+function firstMessage(
+  { root, store, access, settings, suite }: DraftScope,
+  roomChars: number,
+  isCramped: boolean,
+): string {
+  const { goal, report, problems } = store.get();
+  const conventions = access.read('AGENTS.md');
+  return renderPrompt('draft', {
+    goal,
+    conventions: 'denied' in conventions ? '' : headOf(conventions.text.trim(), Math.floor(roomChars / 4)),
+    listing: headOf(outline(root, access).join(', '), Math.floor(roomChars / 4)) || 'nothing',
+    suite,
+    maxTurns: settings.maxTurns,
+    isCramped,
+    earlier: headOf(report?.text ?? '', Math.floor(roomChars / 2)),
+    refusal: report ? renderPrompt('draft-refused', { problems }) : '',
+  });
+}
+
+export const openConversation: DraftActor<Declared['openConversation']> = async (scope, key, step) => {
+  const { store, model, secrets } = scope;
+  const { roomChars, refusedChars } = await roomFor(talkOf(scope, key.attempt), key);
+  const { opening, messages }: Conversation = (key.conversation === 1 && continued(scope, key.task)) || {
+    opening: {
+      role: 'opening',
+      model: model.name,
+      system: renderPrompt('draft-system'),
+      tools: toolDefinitions().filter(({ name }) => READING_TOOLS.has(name)),
+      text: secrets.mask(firstMessage(scope, roomChars, key.overflows > 0)).toWellFormed(),
+    },
+    messages: [],
+  };
+  if (opening.text.length >= refusedChars) return { kind: 'tooLong' };
+  step.record(() => {
+    for (const message of [opening, ...messages]) store.messages.add(key, message);
+  });
+  return { kind: 'opened' };
+};
+
+export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
+  takeTurn(talkOf(scope, key.attempt), key, key, step, (cost, text) => {
+    const { usage, report } = scope.store.get();
+    const { attempt, conversation } = key;
+    scope.store.note({
+      report: text === undefined ? report : { attempt, conversation, text },
+      usage: {
+        inputTokens: usage.inputTokens + cost.inputTokens,
+        outputTokens: usage.outputTokens + cost.outputTokens,
+        costUsd: usage.costUsd === null || cost.costUsd === null ? null : usage.costUsd + cost.costUsd,
+      },
+    });
+  });
+
+export const useTool: DraftActor<Declared['useTool']> = (scope, key, step) =>
+  answerCall(talkOf(scope, key.attempt), READING_TOOLS, { scope, key, step });
+
+export const announceWait: DraftActor<Declared['announceWait']> = ({ store }, { attempt, deadlineMs, message }, step) =>
+  step.record(() => store.journal.log({ type: 'model.waiting', attempt, untilMs: deadlineMs, message }));
+
+export const writePatch = (): never => {
+  throw new Error('A planner has no tool that patches');
+};

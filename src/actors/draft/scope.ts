@@ -1,0 +1,23 @@
+import type { DraftStore } from '../../persistence/draft-store.ts';
+import type { Effect } from '../../persistence/runtime.ts';
+import type { Talk } from '../sub-agent/talk.ts';
+import type { Sight } from '../tools/tool.ts';
+
+/** Everything that the actors of a draft work with. Nothing in it can run a command or patch a file. */
+export type DraftScope = Sight &
+  Pick<Talk, 'model' | 'settings'> & {
+    store: DraftStore;
+    /** The test commands that a run would start with. */
+    suite: string[];
+  };
+
+export type DraftActor<Logic> = (scope: DraftScope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+
+export const talkOf = ({ store, model, settings, secrets }: DraftScope, attempt: number): Talk => ({
+  messages: store.messages,
+  model,
+  settings,
+  secrets,
+  isDrafting: true,
+  log: (event) => store.journal.log({ attempt, ...event }),
+});

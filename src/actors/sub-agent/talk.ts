@@ -1,0 +1,49 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Connection } from '../../models/connect.ts';
+import type { TalkHappening } from '../../persistence/events.ts';
+import type { Messages } from '../../persistence/tables/messages.ts';
+import type { Secrets } from '../../rules/secrets.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { inAttempt, type Scope } from '../scope.ts';
+
+const UNKNOWN_CONTEXT_TOKENS = 64_000;
+const CHARS_PER_TOKEN = 3;
+/** The first message leaves most of the context for the work. */
+const SHARE_OF_CONTEXT = 0.4;
+const MAX_ROOM_CHARS = 160_000;
+
+/** What any sub-agent's conversation needs, whether it works on a task or drafts a plan. */
+export type Talk = {
+  messages: Messages;
+  model: Connection;
+  settings: Settings;
+  secrets: Secrets;
+  /** Set if its report is the work itself, as with a plan. */
+  isDrafting: boolean;
+  log: (event: TalkHappening) => void;
+};
+
+export const talkIn = ({ store, model, settings, secrets }: Scope, key: AttemptKey): Talk => ({
+  messages: store.messages,
+  model,
+  settings,
+  secrets,
+  isDrafting: false,
+  log: (event) => store.journal.log({ ...inAttempt(store, key), ...event }),
+});
+
+/** How long a first message should be, and the length at which the model has refused one. */
+export async function roomFor(
+  { messages, model, settings }: Talk,
+  key: AttemptKey & { conversation: number; overflows: number },
+): Promise<{ roomChars: number; refusedChars: number }> {
+  const contextTokens = settings.contextTokens ?? (await model.contextTokens()) ?? UNKNOWN_CONTEXT_TOKENS;
+  const previous = messages.find({ ...key, conversation: key.conversation - 1 });
+  // If the model took not even the first message, the next one has to be shorter than that.
+  const refusedChars =
+    previous?.opening.model === model.name && previous.messages.length === 0
+      ? previous.opening.text.length
+      : Number.POSITIVE_INFINITY;
+  const usualChars = Math.min(contextTokens * CHARS_PER_TOKEN * SHARE_OF_CONTEXT, MAX_ROOM_CHARS);
+  return { roomChars: Math.min(usualChars / 2 ** key.overflows, refusedChars / 4), refusedChars };
+}

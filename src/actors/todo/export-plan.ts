@@ -1,0 +1,25 @@
+import { basename, dirname, resolve } from 'node:path';
+import { messageOf } from '../../errors/error.ts';
+import type { TodoStore } from '../../persistence/todo-store.ts';
+import { count } from '../../text/wording.ts';
+import type { Exported } from '../../todo/respond.ts';
+import { writeFile } from '../../workspace/files.ts';
+import { look } from '../../workspace/places.ts';
+
+const refused = (text: string): Exported => ({ isWritten: false, text });
+
+/** Gives the open items as a plan, or writes that to a new file. */
+export async function exportPlan(root: string, store: TodoStore, file: string | null): Promise<Exported> {
+  const open = store.items().filter(({ complete }) => !complete);
+  if (open.length === 0) return refused('The list has no open item, and a plan needs a task.');
+  const { planOf } = await import('../../todo/as-plan.ts');
+  if (file === null) return { isWritten: true, text: planOf(open).trimEnd() };
+  const path = resolve(root, file);
+  if (look(path)) return refused(`${file} exists, and is left as it is. Name a new file.`);
+  try {
+    writeFile(dirname(path), basename(path), { bytes: Buffer.from(planOf(open)), mode: 0o644 });
+  } catch (error) {
+    return refused(`${file} cannot be written: ${messageOf(error)}`);
+  }
+  return { isWritten: true, text: `Wrote ${count(open.length, 'task')} to ${file}.` };
+}

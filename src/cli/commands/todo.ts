@@ -1,0 +1,43 @@
+import { TodoList } from '../../engine/todo.ts';
+import type { Response } from '../../todo/contracts.ts';
+import { Keyboard } from '../display/keyboard.ts';
+import { paint, plain, print, printError, printJson } from '../display/output.ts';
+
+type Flags = { json?: boolean; memory?: boolean };
+
+const REFUSED = 1;
+
+function show(response: Response, { json }: Flags): void {
+  const { display, code } = response;
+  if (json) printJson(response);
+  else print(code ? `${paint('red', display)} ${paint('dim', `(${code})`)}` : plain(display));
+}
+
+async function once(list: TodoList, line: string, flags: Flags): Promise<void> {
+  const { response } = await list.send(line);
+  if (response.code && !flags.json) printError(`${response.display} (${response.code})`);
+  else show(response, flags);
+  if (response.code) process.exitCode = REFUSED;
+}
+
+async function session(list: TodoList, flags: Flags): Promise<void> {
+  const keyboard = new Keyboard(flags.json ? undefined : 'todo> ');
+  if (keyboard.isInteractive)
+    print(paint('dim', `"help" lists the commands.${flags.memory ? ' Nothing is kept.' : ''}`));
+  try {
+    for (let line = await keyboard.next(); line !== null; line = await keyboard.next()) {
+      if (line.trim() === '') continue;
+      const { response, intent } = await list.send(line);
+      show(response, flags);
+      if (response.code === 'STATE_CORRUPTED') process.exitCode = REFUSED;
+      if (intent === 'EXIT') return;
+    }
+  } finally {
+    keyboard.close();
+  }
+}
+
+export async function todo(words: string[], flags: Flags): Promise<void> {
+  const list = new TodoList(flags);
+  await (words.length > 0 ? once(list, words.join(' '), flags) : session(list, flags)).finally(() => list.close());
+}

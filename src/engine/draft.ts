@@ -1,0 +1,186 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { DraftContext, draftMachine } from '../../machines/draft.ts';
+import { SubAgentContext } from '../../machines/sub-agent.ts';
+import { checkDraft, isWritten, occupantOf, textOf, writeDraft } from '../actors/draft/deliver-draft.ts';
+import * as planner from '../actors/draft/planner.ts';
+import type { DraftScope } from '../actors/draft/scope.ts';
+import { waitUntil } from '../actors/sub-agent/wait.ts';
+import { AgenticFlowError } from '../errors/error.ts';
+import { connect } from '../models/connect.ts';
+import { damageBehind } from '../persistence/damage.ts';
+import { type Draft, type DraftHappening, DraftStore } from '../persistence/draft-store.ts';
+import type { Logged } from '../persistence/journal.ts';
+import { type Layout, STATE_FOLDER } from '../persistence/layout.ts';
+import { takeLock } from '../persistence/lock.ts';
+import { setAside } from '../persistence/own-store.ts';
+import { boundTo, runDurably } from '../persistence/runtime.ts';
+import type { Usage } from '../persistence/tables/attempts.ts';
+import { type Environment, Secrets } from '../rules/secrets.ts';
+import { type Choices, override, parseChoices, withDefaults } from '../settings/settings.ts';
+import { Access } from '../workspace/access.ts';
+import { writeFile } from '../workspace/files.ts';
+import { Git } from '../workspace/git/git.ts';
+import { Runner } from '../workspace/runner.ts';
+import { secretsOf } from '../workspace/secrets-files.ts';
+import { readConfig } from './config.ts';
+import { readGoal } from './goal.ts';
+import { sourceOf } from './plan-file.ts';
+import { policyOf } from './policy.ts';
+import { explained, layoutFor, makeStateFolder, type ProjectOptions } from './project.ts';
+import { commandsOf } from './suite.ts';
+
+const REFUSED_DRAFT = `${STATE_FOLDER}/refused-draft.md`;
+const SETBACKS: Record<string, string> = {
+  outOfTurns: 'The model used up its replies before it wrote a plan. Narrow the goal, or raise the setting "maxTurns".',
+  outOfContext: 'What the model read did not fit its context. Narrow the goal, or choose a model with more room.',
+  modelRefused: 'The model declined to write this plan.',
+};
+
+export type DraftRequest = ProjectOptions & {
+  /** With neither this nor `todo`, the unfinished draft goes on. */
+  goal?: string;
+  todo?: boolean;
+  out?: string;
+  force?: boolean;
+  settings?: Choices;
+  env?: Environment;
+  signal?: AbortSignal;
+  onStart?: (start: { plan: string; model: string; isResumed: boolean }) => void;
+  onEvent?: (event: Logged<DraftHappening>) => void;
+};
+
+export type DraftOutcome = {
+  state: 'written' | 'failed' | 'paused' | 'interrupted';
+  plan: string;
+  /** Why it has failed or is paused. */
+  message: string | null;
+  usage: Usage;
+};
+
+type Order = Pick<Draft, 'goal' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
+
+const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
+
+const occupied = (target: string): string =>
+  `${target} exists, and is left as it is. Pass --out to name another file, or --force to replace it.`;
+
+/** What is to be drafted. The same goal as before goes on from where it stopped. */
+function orderOf(layout: Layout, request: DraftRequest, store: DraftStore | undefined): Order {
+  const given = readGoal(layout, request);
+  const asked = given && new Secrets(request.env ?? process.env).mask(given);
+  const stored = Stored.safeParse(store?.journal.snapshot()).data;
+  const last = store?.find();
+  // A draft that was written just before a crash has not been reported yet.
+  const isOpen =
+    last &&
+    (stored?.status !== 'done' || (stored.value === 'written' && !request.force && isWritten(layout.root, last)));
+  const isElsewhere = stored?.status === 'done' && sourceOf(layout, request.out ?? last?.target ?? '') !== last?.target;
+  const earlier = isOpen && !isElsewhere && (asked ?? last.goal) === last.goal ? last : undefined;
+  const goal = asked ?? earlier?.goal;
+  if (goal === undefined)
+    throw new AgenticFlowError('BAD_USAGE', 'Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
+
+  const target = sourceOf(layout, request.out ?? earlier?.target ?? 'plan.md');
+  const occupant = occupantOf(layout.root, target);
+  if (occupant === 'other')
+    throw new AgenticFlowError('BAD_USAGE', `${target} is not a file that a plan could replace.`);
+  if (occupant !== null && !request.force && earlier?.target !== target)
+    throw new AgenticFlowError('BAD_USAGE', occupied(target));
+  return {
+    goal,
+    target,
+    replaces: request.force ? occupant : earlier?.target === target ? earlier.replaces : null,
+    choices: override(earlier?.choices ?? {}, parseChoices(request.settings ?? {}, 'Settings')),
+    isResumed: earlier !== undefined,
+  };
+}
+
+async function equip(
+  layout: Layout,
+  { choices: flags, target }: Order,
+  env: Environment,
+): Promise<Omit<DraftScope, 'store'>> {
+  const { root } = layout;
+  const choices = override(readConfig(layout), flags);
+  const settings = withDefaults(choices);
+  const model = connect(root, settings, env, new Secrets(env));
+  const git = await Git.find(new Runner(layout, new Secrets(env), []));
+  const secrets = await secretsOf(root, env, git);
+  if (secrets.holdsKey(JSON.stringify(flags)))
+    throw new AgenticFlowError(
+      'BAD_SETTINGS',
+      'A setting holds an API key, and would be stored. Refer to its variable.',
+    );
+  const { suite } = commandsOf(layout, choices, []);
+  return { root, git, secrets, model, settings, suite, access: new Access(root, target, git) };
+}
+
+function outcomeOf({ root, store }: DraftScope): DraftOutcome {
+  const draft = store.get();
+  const { value, context } = Stored.safeParse(store.journal.snapshot()).data ?? {};
+  const ending = (state: DraftOutcome['state'], message: string | null): DraftOutcome => ({
+    state,
+    plan: draft.target,
+    message,
+    usage: draft.usage,
+  });
+  if (value === 'written') return ending('written', null);
+  if (value === 'waitingForPlace') return ending('paused', occupied(draft.target));
+  if (context?.reason) return ending('paused', context.reason.message);
+  if (value !== 'failed') return ending('interrupted', null);
+  if (context?.setback) return ending('failed', SETBACKS[context.setback.kind] ?? context.setback.detail);
+  writeFile(root, REFUSED_DRAFT, { bytes: Buffer.from(textOf(draft)), mode: 0o644 });
+  return ending('failed', `No draft passed the check. The last is in ${REFUSED_DRAFT}: ${draft.problems.join(' ')}`);
+}
+
+async function work(layout: Layout, store: DraftStore, request: DraftRequest): Promise<DraftOutcome> {
+  const { journal } = store;
+  const { isResumed, ...order } = orderOf(layout, request, store);
+  const scope = { ...(await equip(layout, { ...order, isResumed }, request.env ?? process.env)), store };
+  const policy = policyOf(scope.settings);
+  journal.commit(() => {
+    if (!isResumed) return store.begin(order);
+    store.note(order);
+    journal.post({ type: 'RESUME', policy });
+  });
+  request.onStart?.({ plan: order.target, model: scope.model.name, isResumed });
+  journal.listen((event) => request.onEvent?.(event));
+  if (outcomeOf(scope).state !== 'written')
+    await runDurably({
+      machine: draftMachine,
+      input: { policy },
+      journal,
+      effects: boundTo(scope, { ...planner, waitUntil, checkDraft, writeDraft }),
+      contexts: { draft: DraftContext, 'sub-agent': SubAgentContext },
+      signal: request.signal,
+    });
+  return outcomeOf(scope);
+}
+
+/** Drafts a plan for a goal, and runs nothing. After a crash, the same request goes on from the same step. */
+export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
+  const layout = layoutFor(request);
+  // A refusal should leave nothing behind, not even `.agentic/`.
+  if (!existsSync(layout.draft)) await equip(layout, orderOf(layout, request, undefined), request.env ?? process.env);
+  const attempt = async (): Promise<DraftOutcome> => {
+    const store = new DraftStore(layout.draft);
+    return work(layout, store, request).finally(() => store.db.close());
+  };
+  let release: (() => void) | undefined;
+  try {
+    makeStateFolder(layout, layout.scratch);
+    release = takeLock(`${layout.draft}.lock`);
+    if (!release)
+      throw new AgenticFlowError('RUN_IS_LIVE', 'Another process is already drafting a plan in this folder.');
+    return await attempt().catch((error: unknown) => {
+      if (damageBehind(error) === undefined) throw error;
+      setAside(layout.draft);
+      return attempt();
+    });
+  } catch (error) {
+    throw explained(error);
+  } finally {
+    release?.();
+  }
+}

@@ -1,0 +1,14 @@
+import type { Policy } from '../../machines/vocabulary.ts';
+import type { Settings } from '../settings/settings.ts';
+
+/** What the settings alone tell the machines' guards. */
+export const policyOf = (settings: Settings): Policy => ({
+  maxAttempts: settings.maxAttempts,
+  maxTurns: settings.maxTurns,
+  maxOutageMs: settings.outageTimeout * 1000,
+  shouldCommit: settings.commit,
+  shouldTick: settings.tick,
+  shouldStep: settings.step,
+  hasStrictTests: settings.strictTests,
+  mustConfirm: false,
+});

@@ -1,0 +1,21 @@
+import { gave, kinds, policy, RESUME, reason } from './samples.ts';
+
+export default {
+  inputs: [{ policy }],
+  essence: ({ attempt }) => attempt,
+  events: ({ value }) => [RESUME, ...(value.studying === 'underWay' ? [{ type: 'PAUSE', reason }] : [])],
+  outputs: {
+    proposer: () => [{ setback: null }, { setback: { kind: 'outOfTurns', detail: '' } }],
+    checkDraft: () => kinds('sound', 'flawed'),
+    writeDraft: () => kinds('written', 'occupied'),
+  },
+  invariants: {
+    'only a draft that has passed the check is written': ({ effect }, before) =>
+      effect !== 'writeDraft' || before.findLast(gave('checkDraft'))?.output.kind === 'sound',
+    'a sub-agent that gave up has no draft to check': ({ effect }, before) =>
+      effect !== 'checkDraft' || before.findLast(gave('proposer')).output.setback === null,
+    'drafts are numbered in order, up to the limit': ({ effect, input }, before) =>
+      effect !== 'proposer' ||
+      (input.attempt === before.filter(gave('proposer')).length + 1 && input.attempt <= policy.maxAttempts),
+  },
+};
