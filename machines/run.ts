@@ -101,6 +101,7 @@ export const runMachine = setup({
     isSecondTry: ({ context }) => context.isSecondTry,
     needsSurvey: ({ context }, next: Outlook) => mayStart(context, next) && !(context.isSurveyed && next.isSurveyed),
     mayStart: ({ context }, next: { kind: string }) => mayStart(context, next),
+    needsPerson: (_, next: Outlook) => next.reason !== undefined,
     isUnconfirmed: ({ context }, next: Outlook) => next.kind === 'finished' && !context.isGreen,
   },
   actions: {
@@ -269,7 +270,7 @@ export const runMachine = setup({
             actions: { type: 'noteTry', params: false },
           },
           {
-            guard: ({ event }) => event.output.reason !== undefined,
+            guard: { type: 'needsPerson', params: ({ event }) => event.output },
             target: 'paused',
             actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
           },

@@ -57,6 +57,8 @@ export type StagesEvent =
 
 const AWAITING: Reason = { code: 'AWAITING_ANSWER', message: 'The run waits for your word on its last task.' };
 
+/** A question for a yes lapses with whatever is said next. The one for a hint stays open. */
+const standingQuestion = ({ question }: Context): Question => (question === 'hint' ? 'hint' : 'move');
 const turnOf = ({ stage, question, text }: Context): Turn => ({ stage, question, text });
 const say = (remark: Remark) => ({ target: 'replying', actions: { type: 'noteRemark', params: remark } }) as const;
 const meaningOf = ({ event }: { event: { output: Meaning } }): Meaning => event.output;
@@ -75,7 +77,7 @@ export const stagesMachine = setup({
     hasUnheard: ({ context }) => context.unheard.length > 0,
     hasFailed: ({ context }) => context.hasFailed,
     isHint: ({ context }, { status, isQuestion }: Meaning) =>
-      context.question === 'hint' && (status !== 'EXIT' || isQuestion),
+      context.question === 'hint' && status !== (isQuestion ? 'HELP' : 'EXIT'),
     isNoHint: ({ context }, { assent }: Meaning) => context.question === 'hint' && assent !== null,
     confirms: ({ context: { question } }, { status, isQuestion, assent }: Meaning) =>
       isMove(question) && (assent === 'yes' || (assent === null && status === question && !isQuestion)),
@@ -100,10 +102,10 @@ export const stagesMachine = setup({
     })),
     noteShown: assign((_, isShown: boolean) => ({ isShown })),
     noteDeadline: assign((_, deadlineMs: number | null) => ({ deadlineMs })),
-    noteRemark: assign((_, remark: Remark) => ({ remark, question: 'move' as const })),
+    noteRemark: assign(({ context }, remark: Remark) => ({ remark, question: standingQuestion(context) })),
     noteMove: assign(({ context }, move: Intent | Question) => ({ move: isMove(move) ? move : context.move })),
     ask: assign((_, question: Question | Intent) => ({ question: Question.parse(question), remark: 'ask' as const })),
-    dropQuestion: assign({ question: ({ context }) => (context.question === 'hint' ? 'hint' : 'move') }),
+    dropQuestion: assign({ question: ({ context }) => standingQuestion(context) }),
     step: assign(({ context }) => ({ stage: context.stage + (context.move === 'NEXT' ? 1 : -1) })),
     relocate: assign((_, { stage, stages }: Pick<Context, 'stage' | 'stages'>) => ({ stage, stages })),
     pauseRun: enqueueActions(({ context, enqueue }) => {

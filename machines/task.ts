@@ -65,6 +65,9 @@ const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? 
 /** What a person caused is not held against the model. */
 const isSpent = ({ setback }: Context): boolean => setback?.kind !== 'disturbed' && setback?.kind !== 'withdrawn';
 
+const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
+  event.output.setback === null;
+
 const rollBackFor = (kind: Setback['kind']) =>
   ({ target: '#task.rollingBack', actions: { type: 'noteSetback', params: { kind, detail: '' } } }) as const;
 
@@ -179,7 +182,7 @@ export const taskMachine = setup({
             src: 'proposer',
             input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
             onDone: [
-              { guard: ({ event }) => event.output.setback === null, target: 'inspecting' },
+              { guard: succeeded, target: 'inspecting' },
               {
                 target: '#task.rollingBack',
                 actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
@@ -215,7 +218,7 @@ export const taskMachine = setup({
             input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
             onDone: [
               {
-                guard: ({ event }) => event.output.setback === null,
+                guard: succeeded,
                 target: 'tested',
                 actions: { type: 'noteProviso', params: ({ event }) => event.output.proviso },
               },

@@ -1,6 +1,6 @@
 // Compiles machines/ and src/ into an empty dist/, so that a deleted source file never ships.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { buildSync } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
@@ -17,3 +17,16 @@ buildSync({
   packages: 'external',
 });
 rmSync('dist/src/cli', { recursive: true });
+
+// The inspector's pages hold all that they need, Preact included, and so its licence too.
+buildSync({
+  entryPoints: ['inspector.tsx', 'inspector.css', 'inspector.html', 'bridge.ts', 'bridge.html', 'icon.svg'].map(
+    (name) => `src/inspector/page/${name}`,
+  ),
+  outdir: 'dist/page',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  footer: { js: `/* Preact: ${readFileSync('node_modules/preact/LICENSE', 'utf8')} */` },
+});

@@ -5,8 +5,9 @@ import { expect, test } from 'vitest';
 /** From the top down. */
 const ROWS = [
   ['src/cli'],
-  ['src/engine'],
-  ['src/actors'],
+  ['src/inspector'],
+  ['src/engine', 'src/loopback'],
+  ['src/actors', 'src/charts'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
   ['src/gate', 'src/todo'],
@@ -14,7 +15,7 @@ const ROWS = [
   ['src/text'],
   ['src/errors'],
 ];
-const PURE_FROM_ROW = 4;
+const PURE_FROM_ROW = ROWS.findIndex((row) => row.includes('machines'));
 const OWNERS = {
   openai: 'src/models',
   '@anthropic-ai/sdk': 'src/models',
@@ -22,6 +23,8 @@ const OWNERS = {
   'better-sqlite3': 'src/persistence',
   commander: 'src/cli',
   'tap-parser': 'src/results',
+  '@viz-js/viz': 'src/charts',
+  '@statelyai/inspect': 'src/inspector',
   saxes: 'src/results',
 };
 
@@ -33,7 +36,7 @@ const folderOf = (path) =>
 const rowOf = (path) => ROWS.findIndex((row) => row.includes(folderOf(path)));
 const sources = ['src', 'machines']
   .flatMap((top) => readdirSync(top, { recursive: true }).map((name) => join(top, name)))
-  .filter((path) => path.endsWith('.ts'));
+  .filter((path) => /\.tsx?$/.test(path));
 const imports = sources.flatMap((file) =>
   [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => ({ file, name })),
 );

@@ -13,6 +13,16 @@ function seconds(text: string): number {
   throw new InvalidArgumentError('It must be a number of seconds above 0.');
 }
 
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number up to 65535.');
+}
+
+const withStately = (command: Command): Command =>
+  command
+    .option('--stately', "stream the machines to Stately's hosted inspector")
+    .option('--stately-url <url>', 'the same, to another page that speaks its protocol');
+
 const withModel = (command: Command): Command =>
   command
     .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
@@ -28,7 +38,7 @@ const withEquipment = (command: Command): Command =>
     );
 
 const withSettings = (command: Command): Command =>
-  withEquipment(command)
+  withStately(withEquipment(command))
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
     .option('--step', 'after each task, show it and ask what is next')
@@ -45,6 +55,7 @@ export function program(): Command {
     .description('Runs a plan task by task through LLM sub-agents, tests and commits each, and resumes after a crash.')
     .version(version)
     .exitOverride()
+    .enablePositionalOptions()
     .configureOutput({ outputError: (text, write) => write(printable(text)) });
 
   withSettings(root.command('run'))
@@ -111,32 +122,44 @@ export function program(): Command {
     .option('--lines', 'classify each line of standard input')
     .action(async (words, flags) => (await import('./commands/classify.ts')).classify(words, flags));
 
-  withModel(root.command('guide'))
+  withStately(withModel(root.command('guide')))
     .description('walk through the stages of a task, in plain words')
     .argument('<file>', 'a task as JSON, or any plan')
     .option('--restart', 'begin again at the first stage')
     .option('--json', 'print events as JSON lines')
     .action(async (file, flags) => (await import('./commands/guide.ts')).guide(file, flags));
 
-  root
-    .command('todo')
+  withStately(root.command('todo'))
     .description('keep a todo list: at a prompt, from a pipe, or one command at a time')
     .argument('[command...]', 'such as "add buy milk", "list" or "help"')
     .option('--json', 'answer each command with a JSON line')
     .option('--memory', 'keep the list only until this process ends')
-    .allowUnknownOption()
+    .passThroughOptions()
     .action(async (words, flags) => (await import('./commands/todo.ts')).todo(words, flags));
 
   withModel(root.command('plan'))
     .description('draft a plan for a goal, and run nothing')
-    .argument('[goal...]', 'in words, or a file that holds it (default: go on with the unfinished draft)')
+    .argument('[goal]', 'in quotes, or a file that holds it (default: go on with the unfinished draft)')
     .option('--todo', 'take the open items of the todo list as the goal')
     .option('-o, --out <file>', 'where the plan goes (default: plan.md)')
     .option('--force', 'replace that file')
     .option('--test <command>', 'the test command for every task (default: detected)')
     .option('--max-attempts <n>', 'drafts allowed until one passes the check (default: 3)', wholeNumber)
     .option('--json', 'print events as JSON lines')
-    .action(async (words, flags) => (await import('./commands/plan.ts')).plan(words, flags));
+    .action(async (goal, flags) => (await import('./commands/plan.ts')).plan(goal, flags));
+
+  root
+    .command('inspect')
+    .description('serve a page that shows the run and its machines')
+    .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', port)
+    .action(async (flags) => (await import('./commands/inspect.ts')).inspect(flags));
+
+  root
+    .command('graph')
+    .description("print a machine's statechart")
+    .argument('<machine>', 'such as run, task, sub-agent, stages or todo')
+    .addOption(new Option('--format <format>', 'how to write it').choices(['svg', 'mermaid', 'json']).default('svg'))
+    .action(async (name, flags) => (await import('./commands/graph.ts')).graph(name, flags));
 
   return root;
 }

@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
 import { DraftContext, draftMachine } from '../../machines/draft.ts';
 import { SubAgentContext } from '../../machines/sub-agent.ts';
-import { checkDraft, isWritten, occupantOf, textOf, writeDraft } from '../actors/draft/deliver-draft.ts';
+import { checkDraft, textOf, writeDraft } from '../actors/draft/deliver-draft.ts';
 import * as planner from '../actors/draft/planner.ts';
 import type { DraftScope } from '../actors/draft/scope.ts';
 import { waitUntil } from '../actors/sub-agent/wait.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { connect } from '../models/connect.ts';
 import { damageBehind } from '../persistence/damage.ts';
-import { type Draft, type DraftHappening, DraftStore } from '../persistence/draft-store.ts';
+import { type DraftHappening, DraftStore } from '../persistence/draft-store.ts';
 import type { Logged } from '../persistence/journal.ts';
 import { type Layout, STATE_FOLDER } from '../persistence/layout.ts';
 import { takeLock } from '../persistence/lock.ts';
@@ -17,15 +16,14 @@ import { setAside } from '../persistence/own-store.ts';
 import { boundTo, runDurably } from '../persistence/runtime.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
 import { type Environment, Secrets } from '../rules/secrets.ts';
-import { type Choices, override, parseChoices, withDefaults } from '../settings/settings.ts';
+import { override, withDefaults } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
 import { writeFile } from '../workspace/files.ts';
 import { Git } from '../workspace/git/git.ts';
 import { Runner } from '../workspace/runner.ts';
 import { secretsOf } from '../workspace/secrets-files.ts';
 import { readConfig } from './config.ts';
-import { readGoal } from './goal.ts';
-import { sourceOf } from './plan-file.ts';
+import { type DraftOrder, type Order, occupied, orderOf, Stored } from './draft-order.ts';
 import { policyOf } from './policy.ts';
 import { explained, layoutFor, makeStateFolder, type ProjectOptions } from './project.ts';
 import { commandsOf } from './suite.ts';
@@ -37,18 +35,12 @@ const SETBACKS: Record<string, string> = {
   modelRefused: 'The model declined to write this plan.',
 };
 
-export type DraftRequest = ProjectOptions & {
-  /** With neither this nor `todo`, the unfinished draft goes on. */
-  goal?: string;
-  todo?: boolean;
-  out?: string;
-  force?: boolean;
-  settings?: Choices;
-  env?: Environment;
-  signal?: AbortSignal;
-  onStart?: (start: { plan: string; model: string; isResumed: boolean }) => void;
-  onEvent?: (event: Logged<DraftHappening>) => void;
-};
+export type DraftRequest = ProjectOptions &
+  DraftOrder & {
+    signal?: AbortSignal;
+    onStart?: (start: { plan: string; model: string; isResumed: boolean }) => void;
+    onEvent?: (event: Logged<DraftHappening>) => void;
+  };
 
 export type DraftOutcome = {
   state: 'written' | 'failed' | 'paused' | 'interrupted';
@@ -57,44 +49,6 @@ export type DraftOutcome = {
   message: string | null;
   usage: Usage;
 };
-
-type Order = Pick<Draft, 'goal' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
-
-const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
-
-const occupied = (target: string): string =>
-  `${target} exists, and is left as it is. Pass --out to name another file, or --force to replace it.`;
-
-/** What is to be drafted. The same goal as before goes on from where it stopped. */
-function orderOf(layout: Layout, request: DraftRequest, store: DraftStore | undefined): Order {
-  const given = readGoal(layout, request);
-  const asked = given && new Secrets(request.env ?? process.env).mask(given);
-  const stored = Stored.safeParse(store?.journal.snapshot()).data;
-  const last = store?.find();
-  // A draft that was written just before a crash has not been reported yet.
-  const isOpen =
-    last &&
-    (stored?.status !== 'done' || (stored.value === 'written' && !request.force && isWritten(layout.root, last)));
-  const isElsewhere = stored?.status === 'done' && sourceOf(layout, request.out ?? last?.target ?? '') !== last?.target;
-  const earlier = isOpen && !isElsewhere && (asked ?? last.goal) === last.goal ? last : undefined;
-  const goal = asked ?? earlier?.goal;
-  if (goal === undefined)
-    throw new AgenticFlowError('BAD_USAGE', 'Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
-
-  const target = sourceOf(layout, request.out ?? earlier?.target ?? 'plan.md');
-  const occupant = occupantOf(layout.root, target);
-  if (occupant === 'other')
-    throw new AgenticFlowError('BAD_USAGE', `${target} is not a file that a plan could replace.`);
-  if (occupant !== null && !request.force && earlier?.target !== target)
-    throw new AgenticFlowError('BAD_USAGE', occupied(target));
-  return {
-    goal,
-    target,
-    replaces: request.force ? occupant : earlier?.target === target ? earlier.replaces : null,
-    choices: override(earlier?.choices ?? {}, parseChoices(request.settings ?? {}, 'Settings')),
-    isResumed: earlier !== undefined,
-  };
-}
 
 async function equip(
   layout: Layout,

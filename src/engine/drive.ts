@@ -1,3 +1,4 @@
+import type { InspectionEvent } from 'xstate';
 import { type RunEvent, runMachine } from '../../machines/run.ts';
 import type { Policy, Reason } from '../../machines/vocabulary.ts';
 import type { Scope } from '../actors/scope.ts';
@@ -31,6 +32,7 @@ export type Session = {
   signal: AbortSignal | undefined;
   onEvent: (event: LoggedEvent) => void;
   listener?: Listener;
+  inspect?: (event: InspectionEvent) => void;
   /** Told of the tasks just before the machines start. */
   onStart?: (status: Status) => void;
 };
@@ -51,7 +53,7 @@ export type Drive = {
 
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
 export async function drive(
-  { layout, env, signal, listener, onEvent, onStart }: Session,
+  { layout, env, signal, listener, inspect, onEvent, onStart }: Session,
   { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
@@ -82,6 +84,7 @@ export async function drive(
     views.watch();
     journal.commit(() => {
       if (typeof opening === 'object') {
+        journal.log({ type: 'run.held' });
         journal.post({ type: 'HOLD' });
         if (opening.hold) journal.post(opening.hold);
         return;
@@ -98,6 +101,7 @@ export async function drive(
       journal,
       effects: { ...effectsIn(scope), ...(typeof opening === 'object' && HELD_EFFECTS) },
       contexts: CONTEXTS,
+      inspect,
       signal,
     });
     views.flush();

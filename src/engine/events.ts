@@ -7,10 +7,10 @@ const PAGE_EVENTS = 1000;
 const POLL_MS = 100;
 
 /** Something that happened in a run. `seq` grows with each event, and `atMs` is its time since the epoch. */
-export type RunEvent = Happening & { seq: number; atMs: number };
+export type RunEvent = Exclude<Happening, { type: 'run.held' }> & { seq: number; atMs: number };
 
 /** The machines' own steps are left out of what programs are shown: their names change as the charts do. */
-export const isPublic = (event: LoggedEvent): event is RunEvent => event.type !== 'state';
+export const isPublic = (event: LoggedEvent): event is RunEvent => event.type !== 'state' && event.type !== 'run.held';
 
 export type EventsOptions = ProjectOptions & {
   /** Gives only the events with a higher `seq`. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import type { InspectionEvent } from 'xstate';
 import { z } from 'zod';
 import { StagesContext, stagesMachine } from '../../machines/stages.ts';
 import { guideEffects } from '../actors/stages/guide.ts';
@@ -27,6 +28,7 @@ export type GuideRequest = {
   classifier: ClassifierOptions;
   listener: Listener;
   signal: AbortSignal;
+  inspect?: (event: InspectionEvent) => void;
   onStart: (task: TaskContext, isResumed: boolean) => void;
   onEvent: (event: Logged<StageHappening>) => void;
 };
@@ -94,6 +96,7 @@ async function walk(store: GuideStore, source: string, task: TaskContext, reques
     journal,
     effects: { ...guideEffects(ear, task), checkRewind: onlyInRuns, noteHint: onlyInRuns },
     contexts: { stages: StagesContext },
+    inspect: request.inspect,
     signal,
   });
 }

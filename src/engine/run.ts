@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
+import type { InspectionEvent } from 'xstate';
 import { restore } from '../actors/ownership.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError } from '../errors/error.ts';
@@ -33,6 +34,7 @@ export type ResumeRequest = ProjectOptions & {
   onEvent?: (event: LoggedEvent) => void;
   onStart?: (status: Status) => void;
   listener?: Listener;
+  inspect?: (event: InspectionEvent) => void;
 };
 
 export type RunRequest = ResumeRequest & {
@@ -52,6 +54,7 @@ function sessionOf(request: ResumeRequest): Session {
     onEvent,
     onStart,
     listener: request.listener,
+    inspect: request.inspect,
     flags: parseChoices(request.settings ?? {}, 'Settings'),
     config: readConfig(layout),
   };
@@ -91,7 +94,7 @@ function sharesTasks(store: Store, plan: Plan): boolean {
 }
 
 async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
-  if (source === TODO_PLAN) await (await import('./todo-plan.ts')).writeTodoPlan(session.layout);
+  if (source === TODO_PLAN) (await import('./todo-plan.ts')).writeTodoPlan(session.layout);
   const bytes = readPlanFile(session.layout, source);
   const next = await propose(session, { source, bytes, plan: await parsePlan(source, bytes) });
   if (request.approve && !(await request.approve(next)))

@@ -56,7 +56,7 @@ export async function takeUp(
   const { journal } = store;
   const run = store.run.get();
   const isCompleted = progressOf(journal).rest === 'completed';
-  if (run.source === TODO_PLAN) await (await import('./todo-plan.ts')).refreshTodoPlan(layout, store, isCompleted);
+  if (run.source === TODO_PLAN) (await import('./todo-plan.ts')).refreshTodoPlan(layout, store);
   const isSourceGone = !existsSync(resolve(layout.root, run.source));
   const bytes = isSourceGone ? store.run.planBytes() : readPlanFile(layout, run.source);
   const plan = bytes.equals(store.run.planBytes()) ? undefined : await parsePlan(run.source, bytes);

@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
+import { tickItems } from '../actors/todo/tick-items.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { damageBehind } from '../persistence/damage.ts';
 import { type Layout, TODO_PLAN } from '../persistence/layout.ts';
 import type { Store } from '../persistence/store.ts';
+import { isSettled } from '../persistence/tables/tasks.ts';
 import { TodoStore } from '../persistence/todo-store.ts';
+import { planOf, sectionOf, sectionsIn } from '../todo/as-plan.ts';
 import type { Item } from '../todo/contracts.ts';
 import { writeFile } from '../workspace/files.ts';
 import { corruption } from './todo.ts';
@@ -22,32 +25,42 @@ function readItems({ todo: path }: Layout): Item[] {
   }
 }
 
-const nothingOpen = (): AgenticFlowError =>
-  new AgenticFlowError('BAD_PLAN', 'The todo list has no open item. Add one with "agentic-flow todo add TEXT".');
-
 export const hasOpenItems = (layout: Layout): boolean => readItems(layout).some(({ complete }) => !complete);
 
 export function openItems(layout: Layout): Item[] {
   const open = readItems(layout).filter(({ complete }) => !complete);
-  if (open.length === 0) throw nothingOpen();
+  if (open.length === 0)
+    throw new AgenticFlowError(
+      'BAD_PLAN',
+      'The todo list has no open item. Add one with "agentic-flow todo add TEXT".',
+    );
   return open;
 }
 
-async function write({ root }: Layout, items: readonly Item[]): Promise<void> {
-  const { planOf } = await import('../todo/as-plan.ts');
-  writeFile(root, TODO_PLAN, { bytes: Buffer.from(planOf(items)), mode: 0o644 });
-}
+const write = ({ root }: Layout, plan: string): void =>
+  writeFile(root, TODO_PLAN, { bytes: Buffer.from(plan), mode: 0o644 });
 
 /** Writes the plan for a new run of the list. */
-export const writeTodoPlan = (layout: Layout): Promise<void> => write(layout, openItems(layout));
+export const writeTodoPlan = (layout: Layout): void => write(layout, planOf(openItems(layout).map(sectionOf)));
 
-/** Brings a run's plan up to date with the list. A ticked item stays in it only if the run has done its task. */
-export async function refreshTodoPlan(layout: Layout, store: Store, isCompleted: boolean): Promise<void> {
-  const done = store.tasks
-    .all()
-    .filter(({ key, status }) => ['completed', 'provisional'].includes(status) || store.attempts.isRewound(key));
-  const ids = new Set(done.map(({ spec }) => spec.id));
-  const items = readItems(layout).filter(({ id, complete }) => !complete || ids.has(String(id)));
-  if (items.length > 0) await write(layout, items);
-  else if (!isCompleted) throw nothingOpen();
+/** Brings a run's plan up to date with the list. A ticked item stays only if the run has done it, and then as it was done. */
+export function refreshTodoPlan(layout: Layout, store: Store): void {
+  // Read first for its plain words on a damaged list. A crash may have come between a task's end and its tick.
+  readItems(layout);
+  tickItems({ root: layout.root, store });
+  const tasks = store.tasks.all();
+  const done = new Set(
+    tasks.flatMap(({ spec, status }) => (status === 'completed' || status === 'provisional' ? [spec.id] : [])),
+  );
+  const known = sectionsIn(store.run.planBytes().toString());
+  const sections = readItems(layout).flatMap((item) =>
+    item.complete ? (done.has(String(item.id)) && known.get(item.id)) || [] : sectionOf(item),
+  );
+  write(layout, sections.length > 0 ? planOf(sections) : store.run.planBytes().toString());
+  if (sections.length > 0) return;
+  // A plan cannot be empty, so with nothing left on the list its tasks are skipped.
+  store.journal.commit(() => {
+    for (const { key } of tasks.filter(({ status }) => !isSettled(status)))
+      store.journal.post({ type: 'DECIDE', decision: { task: key, kind: 'skip', by: 'file' } });
+  });
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import type { InspectionEvent } from 'xstate';
 import { TodoContext, type todoEffects, todoMachine } from '../../machines/todo.ts';
 import { exportPlan } from '../actors/todo/export-plan.ts';
 import { stateAgent } from '../actors/todo/state-agent.ts';
@@ -13,6 +14,7 @@ import { respond } from '../todo/respond.ts';
 import { understand } from '../todo/understand.ts';
 import { explained, layoutFor, makeStateFolder, type ProjectOptions } from './project.ts';
 
+export type TodoOptions = ProjectOptions & { memory?: boolean; inspect?: (event: InspectionEvent) => void };
 export type Exchange = { response: Response; intent: Intent | null };
 
 export const corruption = (damage: string): string =>
@@ -27,10 +29,12 @@ let turn: Promise<unknown> = Promise.resolve();
 export class TodoList {
   readonly #layout: Layout;
   readonly #isInMemory: boolean;
+  readonly #inspect: TodoOptions['inspect'];
   readonly #sessionId = randomUUID();
   #open: { store: TodoStore; inode: number | undefined } | undefined;
 
-  constructor(options: ProjectOptions & { memory?: boolean } = {}) {
+  constructor(options: TodoOptions = {}) {
+    this.#inspect = options.inspect;
     this.#layout = layoutFor(options);
     this.#isInMemory = options.memory === true;
   }
@@ -45,6 +49,11 @@ export class TodoList {
   close(): void {
     this.#open?.store.db.close();
     this.#open = undefined;
+  }
+
+  /** A command looks only at what it needs. Once one has met damage, this file has the others look at everything. */
+  get #suspicion(): string {
+    return `${this.#layout.todo}.suspect`;
   }
 
   /** A list that has no file yet gets one with its first item. A file that is replaced meanwhile is opened anew. */
@@ -64,6 +73,10 @@ export class TodoList {
 
   async #step(raw: string): Promise<Exchange> {
     const store = this.#storeFor(raw);
+    if (!this.#isInMemory && existsSync(this.#suspicion)) {
+      store.verify();
+      rmSync(this.#suspicion, { force: true });
+    }
     let exchange: Exchange | undefined;
     const effects: EffectsOf<typeof todoEffects> = {
       understandingAgent: ({ raw, session_id }) =>
@@ -76,9 +89,18 @@ export class TodoList {
     };
     const { db, journal } = store;
     await db.writeAcrossSteps(async () => {
+      const { version } = store.counters();
       journal.post({ type: 'COMMAND', raw, session_id: this.#sessionId });
-      await runDurably({ machine: todoMachine, input: undefined, journal, effects, contexts: { todo: TodoContext } });
+      await runDurably({
+        machine: todoMachine,
+        input: undefined,
+        journal,
+        effects,
+        contexts: { todo: TodoContext },
+        inspect: this.#inspect,
+      });
       store.forgetOldEvents();
+      return store.counters().version !== version;
     });
     if (!exchange) throw new Error('The todo machine came to rest without an answer');
     return exchange;
@@ -89,6 +111,7 @@ export class TodoList {
     this.close();
     const damage = damageBehind(cause);
     if (damage === undefined) throw explained(cause);
+    writeFileSync(this.#suspicion, '');
     const understanding = withoutList(raw);
     const { intent } = understanding;
     const error = { code: 'STATE_CORRUPTED', message: corruption(damage) } as const;

@@ -54,12 +54,14 @@ export class Database {
     this.#transaction.immediate(work);
   }
 
-  /** One transaction around several, which then reach the disk together. Other writers wait, so `work` must be quick. */
-  async writeAcrossSteps(work: () => Promise<void>): Promise<void> {
+  /**
+   * One transaction around several, which reach the disk together if `work` says that they are to be kept. Other writers
+   * wait, so it must be quick.
+   */
+  async writeAcrossSteps(work: () => Promise<boolean>): Promise<void> {
     this.exec('BEGIN IMMEDIATE');
     try {
-      await work();
-      this.exec('COMMIT');
+      if (await work()) this.exec('COMMIT');
     } finally {
       if (this.#sqlite.inTransaction) this.exec('ROLLBACK');
     }

@@ -24,6 +24,8 @@ export type StageHappening =
 /** What has happened in a run, in the order in which it was stored. */
 export type Happening =
   | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
+  /** A process has taken the run up only to carry out a person's word. */
+  | { type: 'run.held' }
   | { type: 'run.stopped'; state: RunState; reason: Reason | null }
   | { type: 'plan.revised'; changes: string[] }
   | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }

@@ -7,8 +7,8 @@ export const JOURNAL_TABLES = `
   CREATE TABLE events (seq INTEGER PRIMARY KEY, atMs INTEGER NOT NULL, type TEXT NOT NULL, json TEXT NOT NULL) STRICT;
   CREATE TABLE inbox (seq INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;`;
 
-/** A machine has taken a step. `actor` is its path in the tree, such as `run/task.3/proposer`. */
-export type StateEvent = { type: 'state'; actor: string; state: StateValue };
+/** A machine has taken a step. `actor` is its path in the tree, such as `run/task.3/proposer`. `state` is null if its parent has stopped it. */
+export type StateEvent = { type: 'state'; actor: string; state: StateValue | null };
 
 export type Logged<Event> = (Event | StateEvent) & { seq: number; atMs: number };
 

@@ -61,7 +61,10 @@ export type DurableOptions<Event extends EventObject> = {
 
 /** A new one each time: a shared promise would keep all who ever waited for it in memory. */
 const never = (): Promise<never> => new Promise(() => {});
-const pathOf = (actor: AnyActorRef): string => (actor._parent ? `${pathOf(actor._parent)}/${actor.id}` : actor.id);
+
+/** An actor's place in the tree, which stays the same from one process to the next. */
+export const pathOf = (actor: AnyActorRef): string =>
+  actor._parent ? `${pathOf(actor._parent)}/${actor.id}` : actor.id;
 
 /**
  * Runs a machine from its stored snapshot until it is done or in a state tagged `resting`, and gives that snapshot. If
@@ -170,9 +173,10 @@ class Runtime<Event extends EventObject> {
     this.#options.inspect?.(event);
     if (event.type !== '@xstate.snapshot') return;
     const { snapshot } = event;
-    if (isMachineSnapshot(snapshot) && snapshot.status !== 'stopped') {
+    if (isMachineSnapshot(snapshot)) {
       const actor = pathOf(event.actorRef as AnyActorRef);
-      this.#unsaved.push(() => this.#options.journal.log({ type: 'state', actor, state: snapshot.value }));
+      const state = snapshot.status === 'stopped' ? null : snapshot.value;
+      this.#unsaved.push(() => this.#options.journal.log({ type: 'state', actor, state }));
     } else if (snapshot.status === 'done') {
       // XState reports an effect's end after what it caused. In the log it comes first.
       this.#unsaved.unshift(...(this.#recorded.get(event.actorRef) ?? []));

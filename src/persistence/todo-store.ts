@@ -39,7 +39,7 @@ function itemOf({ id, content, complete }: Row): Item {
   return item.data;
 }
 
-/** The todo list. Nothing here but `items` takes longer on a long list. */
+/** The todo list. Nothing here but `items` and `verify` takes longer on a long list. */
 export class TodoStore {
   readonly db: Database;
   readonly journal: Journal;
@@ -66,6 +66,12 @@ export class TodoStore {
     const items = this.db.all<Row>('SELECT * FROM items ORDER BY id').map(itemOf);
     if (items.length !== this.counters().size) throw damaged('it has another number of items than it was left with');
     return items;
+  }
+
+  verify(): void {
+    const verdict = this.db.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check;
+    if (verdict !== 'ok') throw damaged('some of its pages cannot be read');
+    this.items();
   }
 
   /** The change that would be undone or redone next. */

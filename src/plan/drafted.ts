@@ -3,15 +3,56 @@ import type { Plan, PlanTask } from './plan.ts';
 import { readPlan } from './read.ts';
 
 const MAX_PROBLEMS = 20;
-const FIRST_LINE = /^(#{1,3} |[-*] \[.\] |Test:)/m;
+const FIRST_LINE = /^(#{1,3} |[-*] \[.\] |Test:)/;
+const TASK_LINE = /^(#{1,4} (Task|Step) |[-*] \[.\] )/i;
+const FENCE = /^(?:`{3,}|~{3,})\s*(\S*)/;
 
-/** The plan in a model's reply, without a greeting before it or a fence around it. */
+/** A bare fence begins a block of code if the next one is bare too, and there is still another to close the plan. */
+function opensCode(following: readonly string[]): boolean {
+  const [next, another] = following.flatMap((line) => FENCE.exec(line)?.[1] ?? []);
+  return next === '' && another !== undefined;
+}
+
+/** Where a fence around the plan closes: after the last task has begun, and outside the task's own blocks of code. */
+function closingFence(lines: readonly string[]): number | undefined {
+  let isInCode = false;
+  for (let index = lines.findLastIndex((line) => TASK_LINE.test(line)); index < lines.length; index++) {
+    const language = FENCE.exec(lines[index] ?? '')?.[1];
+    if (language === '' && !isInCode && !opensCode(lines.slice(index + 1))) return index;
+    if (language !== undefined) isInCode = !isInCode;
+  }
+  return undefined;
+}
+
+/** The plan in a model's reply, without its thinking, a greeting before it, or a fence around it. */
 export function planIn(reply: string): string {
-  const text = reply.replace(/\r\n?/g, '\n');
-  const start = Math.max(0, text.search(FIRST_LINE));
-  const fences = text.slice(0, start).match(/^(`{3,}|~{3,})/gm) ?? [];
-  const end = fences.length % 2 === 1 ? text.lastIndexOf(`\n${fences.at(-1)}`) : -1;
-  return `${text.slice(start, end > start ? end : undefined).trim()}\n`;
+  const lines = reply
+    .replace(/^[\s\S]*?<\/think(ing)?>/, (all) => (/^\s*<think/.test(all) ? '' : all))
+    .split(/\r\n?|\n/);
+  const head = lines.slice(
+    0,
+    Math.max(
+      0,
+      lines.findIndex((line) => TASK_LINE.test(line)),
+    ),
+  );
+  const fences = head.flatMap((line, index) => (FENCE.test(line) ? [index] : []));
+  // Fences before the first task come in pairs, but for one around the whole plan.
+  const opening =
+    fences.length % 2 === 1
+      ? (fences.find((index) => /^\W+(markdown|md)\b/.test(lines[index] ?? '')) ?? fences[0])
+      : undefined;
+  const start =
+    opening === undefined
+      ? Math.max(
+          0,
+          lines.findIndex((line) => FIRST_LINE.test(line)),
+        )
+      : opening + 1;
+  return `${lines
+    .slice(start, opening === undefined ? undefined : closingFence(lines))
+    .join('\n')
+    .trim()}\n`;
 }
 
 function problemsOf({ number, done, isDropped, files }: PlanTask, mayEdit: (path: string) => boolean): string[] {
@@ -21,9 +62,11 @@ function problemsOf({ number, done, isDropped, files }: PlanTask, mayEdit: (path
   ];
 }
 
-/** A question with numbered choices reads as a list of tasks too. */
+/** Questions, or one with numbered choices, read as a list of tasks too. */
 const isMereProse = ({ dialect, tasks }: Plan): boolean =>
-  ['numbered list', 'headings'].includes(dialect) && !tasks.some(({ isScoped, tests }) => isScoped || tests.length > 0);
+  tasks.every(({ title }) => title.endsWith('?')) ||
+  (['numbered list', 'headings'].includes(dialect) &&
+    !tasks.some(({ isScoped, tests }) => isScoped || tests.length > 0));
 
 /** What `check` would refuse in a drafted plan, and what would stop it from being carried out. */
 export function problemsIn(text: string, mayEdit: (path: string) => boolean): string[] {

@@ -31,4 +31,10 @@ export function sectionOf(item: Item): string {
   );
 }
 
-export const planOf = (items: readonly Item[]): string => TITLE + items.map(sectionOf).join('');
+export const planOf = (sections: readonly string[]): string => TITLE + sections.join('');
+
+/** The sections of such a plan, by the ids of their items. */
+export const sectionsIn = (plan: string): Map<number, string> =>
+  new Map(
+    plan.split(/(?<=\n)(?=\n## Task )/).map((section) => [Number(/^\n## Task (\d+)/.exec(section)?.[1]), section]),
+  );

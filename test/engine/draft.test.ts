@@ -34,7 +34,7 @@ test('a planner can only read, its plan is shown and not run, and a run can then
     call('run_tests', { command: 'sh test.sh' }),
   ];
   const project = fresh([{ task: 1, calls }, ...saying(PLAN)], { '.env': 'PASSWORD=hunter2hunter2' });
-  const { code, stdout } = await project.cli('plan', 'Write', 'parts', '--model', project.model);
+  const { code, stdout } = await project.cli('plan', 'Write parts', '--model', project.model);
   expect([code, project.read('plan.md'), project.changes()]).toEqual([0, PLAN, ['?? plan.md']]);
   expect(stdout).toMatch(/may edit: parts\/2.txt.*Nothing has been run.*agentic-flow run plan.md/s);
   const { opening, messages } = conversationOf(project, 1);
@@ -50,11 +50,33 @@ test.each([
   ['a greeting', `Here it is:\n\n${PLAN}`],
   ['a fence', `\`\`\`markdown\n${PLAN}\`\`\``],
   ['both, and a farewell', `Sure.\r\n\r\n\`\`\`\`md\r\n${PLAN}\`\`\`\`\r\nAnything else?`],
+  ['thinking', `<think>\n## Task 1: No\n</think>\n${PLAN}`],
+  [
+    'a section of findings',
+    `## What I found\n\n\`\`\`js\nx\n\`\`\`\n\n\`\`\`markdown\n${PLAN}\`\`\`\nRun it with:\n\`\`\`sh\nrun\n\`\`\``,
+  ],
 ])('%s is no part of the plan', (_, reply) => expect(planIn(reply)).toBe(PLAN));
+
+test.each([
+  ['js', ''],
+  ['js', '```'],
+  ['', '```'],
+])('blocks of code (%j) inside a fence that closes with %j are all kept', (language, closing) => {
+  const plan = planOf(2, () => `\`\`\`${language}\ncode\n\`\`\``);
+  expect(planIn(`\`\`\`markdown\n${plan}${closing}`)).toBe(plan);
+});
+
+test.each(['.agentic/todo.db', '.git/hooks/x', 'plans/', 'test.sh/x.md', 'parts'])(
+  'a plan is never drafted to %s',
+  async (out) => {
+    await expect(draft(fresh(saying(PLAN)), { out, force: true })).rejects.toMatchObject({ code: 'BAD_USAGE' });
+  },
+);
 
 test.each([
   [CIRCULAR, /cycle: 1 → 2 → 1/],
   ['Which do you mean?\n\n1. Red parts\n2. Blue parts\n', /No task was found/],
+  ['I need to know:\n- [ ] Which parts?\n', /No task was found/],
   ['', /no task was found/],
   ['## Task 1: Write it - DONE\n', /finished already/],
   [planOf(1, () => 'Files: `../outside.txt`'), /no task may edit/],

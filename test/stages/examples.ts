@@ -16,6 +16,7 @@ export const EXAMPLES = {
     alright that is finished please give me the next instruction | go to next | next next | Okay, I'm ready. Tell me what to do next.
     The build is green. Where do we go from here? | Finished! What is after that? | the pan is hot now. next step?`),
   PREVIOUS: lines(`
+    at stage 2 go back | I'm at stage 2 and want to go back
     back | go back | previous | prev | undo that | Undo. | revert the last commit | roll it back | take me back a step
     can we go back to the previous step? | that's wrong, undo it | no, revert that | rewind | let's step back | back up one
     I missed something, go back please | back to the last step | return to the previous stage | try that again | redo this task
@@ -64,6 +65,7 @@ export const EXAMPLES = {
     how've you been | what's happening, friend | I'd like to know how you're doing | good evening to you my dear assistant | are you having a good day
     hey there how's tricks | heya buddy | tell me how things are | well hello | you doing all right? | how is the bot today | hi, I have a question`),
   UNKNOWN: lines(`
+    skip the next one | please skip the next task
     banana | ok | yes | no | 42 | don't go back | do not continue | don't stop | I don't want to quit | not yet | I'm not done
     never undo my work | let's not move on | the next release is in May | my back hurts | the bus stop is far | we use Next.js
     the process should exit with code 1 | add a cancel button | the previous owner left | go on, but fix the typo first

@@ -30,6 +30,7 @@ test('"undo that" asks first, rewinds, and gives the next attempt what should be
     'no',
     'undo that',
     'yes',
+    'what did it cost?',
     'Use a longer word',
     'go on',
     'go on',
@@ -37,7 +38,7 @@ test('"undo that" asks first, rewinds, and gives the next attempt what should be
   expect([code, stdout]).toEqual([
     0,
     expect.stringMatching(
-      /Take task 1 back\?[\s\S]*Nothing has changed[\s\S]*is taken back[\s\S]*What should be different/,
+      /Take task 1 back\?[\s\S]*Nothing has changed[\s\S]*is taken back[\s\S]*The run so far.*\nWhat should be different/,
     ),
   ]);
   expect(project.commits()).toEqual([

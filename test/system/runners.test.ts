@@ -103,7 +103,7 @@ const RUNNERS = {
 
 function projectOf({ files, command }, tasks, script) {
   const plan = `${command ? `Test: \`${command}\`\n\n` : ''}${tasks.map((body, index) => `## Task ${index + 1}: Part\n\n${body}\n`).join('\n')}`;
-  const ignored = 'node_modules\ntarget\nCargo.lock\nout\n';
+  const ignored = 'node_modules\ntarget\nCargo.lock\nout\n.agentic\n';
   const project = new Project({
     files: { ...files, 'test.sh': null, 'plan.md': plan, '.gitignore': ignored },
     script: script.flat(),

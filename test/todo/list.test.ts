@@ -23,7 +23,7 @@ describe('the command', () => {
       stderr: expect.stringContaining('TASK_NOT_FOUND'),
     });
     expect(project.has('.agentic')).toBe(false);
-    await project.cli('todo', 'add', 'drop', '-rf', '\x1b]0;title\x07\x08');
+    await project.cli('todo', 'add', 'drop', '--memory', '--version', '\x1b]0;title\x07\x08');
     const piped = await project.piped(
       ['\uFEFFADD milk\r', '\r', 'add\r', 'help', 'exit', 'add never'],
       'todo',
@@ -35,7 +35,7 @@ describe('the command', () => {
       ['success', 'CoordinatorAgent', undefined],
       ['success', 'CoordinatorAgent', undefined],
     ]);
-    expect(await itemsOf(project)).toEqual(['1. [ ] drop -rf \\u0008', '2. [ ] milk']);
+    expect(await itemsOf(project)).toEqual(['1. [ ] drop --memory --version \\u0008', '2. [ ] milk']);
     expect(project.changes()).toEqual([]);
   });
 
@@ -102,6 +102,20 @@ describe('the store', () => {
   });
 });
 
+test('damage that one command has met stops the others too, until a whole list is put back', async () => {
+  const project = new Project();
+  await adding(project, 'one', 'two');
+  const whole = fs.readFileSync(project.at(STORE));
+  const db = new Database(project.at(STORE), 'write');
+  db.exec('DELETE FROM items WHERE id = 1');
+  db.close();
+  const codes = async () =>
+    answers(await project.piped(['list', 'add three'], 'todo', '--json')).map(({ code }) => code);
+  expect(await codes()).toEqual(['STATE_CORRUPTED', 'STATE_CORRUPTED']);
+  project.write(STORE, whole);
+  expect(await codes()).toEqual([undefined, undefined]);
+});
+
 describe('run --todo', () => {
   const run = (project) =>
     project.cli('run', '--todo', '--model', project.model, '--test', 'sh test.sh', '--max-attempts', '1');
@@ -130,6 +144,19 @@ describe('run --todo', () => {
     expect([project.commits().slice(3), (await itemsOf(project))[1]]).toEqual([['One'], '2. [x] One']);
     await project.cli('rewind', '1');
     expect((await itemsOf(project))[1]).toBe('2. [ ] One');
+  });
+
+  test.each([
+    ['reworded after it was done', [], ['edit 1 Quite another thing', 'done 2']],
+    ['ticked after a rewind', ['rewind', '1'], ['done 1', 'done 2']],
+  ])('never runs an item that is ticked, though it was %s', async (_, decision, lines) => {
+    const project = new Project({ script: [...writeParts(1), ...replies(2, create('parts/2.txt', 'bad'))] });
+    await adding(project, 'One', 'Two');
+    expect((await run(project)).stdout).toContain('"todo edit 2 TEXT"');
+    if (decision.length > 0) await project.cli(...decision);
+    await project.piped(lines, 'todo');
+    project.script([]);
+    expect((await project.cli('resume')).code).toBe(0);
   });
 
   test('leaves the list free while it is live, and does not tick an item that has been reworded', async () => {

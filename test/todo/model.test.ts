@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TodoList } from '../../src/engine/todo.ts';
 import { readPlan } from '../../src/plan/read.ts';
-import { planOf } from '../../src/todo/as-plan.ts';
+import { planOf, sectionOf } from '../../src/todo/as-plan.ts';
 import { scratchFolder } from '../support/project.ts';
 
 /** The list as anyone would write it down first: an array, and a copy of it for each step back or forth. */
@@ -95,7 +95,7 @@ test('whatever its items say, an export is a plan of just those tasks, open, wit
   });
   const property = fc.property(contents, (all) => {
     const items = all.map((words, index) => ({ id: 2 * index + 1, content: words.join(' '), complete: false }));
-    const { tasks } = readPlan(Buffer.from(planOf(items)));
+    const { tasks } = readPlan(Buffer.from(planOf(items.map(sectionOf))));
     expect(tasks.map(({ id, done, isDropped, dependsOn, tests }) => [id, done, isDropped, dependsOn, tests])).toEqual(
       items.map((item) => [String(item.id), false, false, null, []]),
     );

@@ -50,7 +50,7 @@ function wordsFor(store: Store, { stage, question, text, remark }: Turn & { rema
       return 'Stopping here. The run keeps its place.';
     case 'HELP':
       return (
-        answerFromRecord(store, stage, text) ??
+        answerFromRecord(store, stage, text)?.concat(question === 'hint' ? `\n${asked}` : '') ??
         `${asked} The record tells why it failed, what changed, what was tested, what it cost and what is left.`
       );
     case 'CARE':

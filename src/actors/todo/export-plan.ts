@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
 import { messageOf } from '../../errors/error.ts';
 import type { TodoStore } from '../../persistence/todo-store.ts';
@@ -12,12 +13,13 @@ const refused = (text: string): Exported => ({ isWritten: false, text });
 export async function exportPlan(root: string, store: TodoStore, file: string | null): Promise<Exported> {
   const open = store.items().filter(({ complete }) => !complete);
   if (open.length === 0) return refused('The list has no open item, and a plan needs a task.');
-  const { planOf } = await import('../../todo/as-plan.ts');
-  if (file === null) return { isWritten: true, text: planOf(open).trimEnd() };
-  const path = resolve(root, file);
+  const { planOf, sectionOf } = await import('../../todo/as-plan.ts');
+  const plan = planOf(open.map(sectionOf));
+  if (file === null) return { isWritten: true, text: plan.trimEnd() };
+  const path = resolve(root, file.replace(/^~(?=\/)/, homedir));
   if (look(path)) return refused(`${file} exists, and is left as it is. Name a new file.`);
   try {
-    writeFile(dirname(path), basename(path), { bytes: Buffer.from(planOf(open)), mode: 0o644 });
+    writeFile(dirname(path), basename(path), { bytes: Buffer.from(plan), mode: 0o644 });
   } catch (error) {
     return refused(`${file} cannot be written: ${messageOf(error)}`);
   }

@@ -9,7 +9,7 @@ import { stateAgent } from './state-agent.ts';
  * Ticks the items whose tasks are completed, and opens those that were rewound. The run says each thing once, so an item
  * that a person has opened again stays open. One that has been reworded is no longer what the task did.
  */
-export function tickItems({ root, store }: Checkout): void {
+export function tickItems({ root, store }: Pick<Checkout, 'root' | 'store'>): void {
   const path = layoutOf(root).todo;
   if (!existsSync(path)) return;
   const [{ id: session_id }, plan] = [store.run.get(), store.run.planBytes()];

@@ -1,4 +1,4 @@
-import { guide as walkThrough } from '../../engine/guide.ts';
+import { type GuideRequest, guide as walkThrough } from '../../engine/guide.ts';
 import { HOW_TO_MOVE } from '../../stages/messages.ts';
 import { headOf } from '../../text/page.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -6,16 +6,17 @@ import { Keyboard } from '../display/keyboard.ts';
 import { paint, plain, print, printJson } from '../display/output.ts';
 import { stageLines } from '../display/stage.ts';
 import { interruptionBySignals } from '../interruption.ts';
+import { type StatelyFlags, watchedByStately } from '../stately.ts';
 import { classifierOptions, type ModelFlags } from './classify.ts';
 
 const DESCRIPTION_CHARS = 2000;
 
 export async function guide(
   file: string,
-  { json, restart, ...flags }: ModelFlags & { json?: boolean; restart?: boolean },
+  { json, restart, ...flags }: ModelFlags & StatelyFlags & { json?: boolean; restart?: boolean },
 ): Promise<void> {
   const keyboard = new Keyboard(json ? undefined : '> ');
-  await walkThrough({
+  const request: GuideRequest = {
     file,
     restart,
     classifier: classifierOptions(flags),
@@ -32,5 +33,6 @@ export async function guide(
       if (json) printJson(event);
       else print(...stageLines(event, 'Stage'));
     },
-  }).finally(() => keyboard.close());
+  };
+  await watchedByStately(flags, (inspect) => walkThrough({ ...request, inspect })).finally(() => keyboard.close());
 }

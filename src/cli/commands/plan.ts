@@ -38,9 +38,9 @@ async function endingOf({ state, plan, message, usage }: DraftOutcome, test: str
   ];
 }
 
-export async function plan(words: string[], { todo, out, force, json, ...settings }: Flags): Promise<void> {
+export async function plan(goal: string | undefined, { todo, out, force, json, ...settings }: Flags): Promise<void> {
   const outcome = await draftPlan({
-    goal: words.length > 0 ? words.join(' ') : undefined,
+    goal,
     todo,
     out,
     force,

@@ -14,8 +14,10 @@ import { isTerminal, paint, plain, print, printJson } from '../display/output.ts
 import { readingLines } from '../display/reading.ts';
 import { summaryLines } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
+import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
-type Flags = Choices & { yes?: boolean; json?: boolean; restart?: boolean; todo?: boolean; only?: string };
+type Flags = Choices &
+  StatelyFlags & { yes?: boolean; json?: boolean; restart?: boolean; todo?: boolean; only?: string };
 
 // Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
 setFlagsFromString('--heap-growing-percent=30');
@@ -39,7 +41,7 @@ async function approve(proposal: Proposal): Promise<boolean> {
 
 /** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */
 async function watch(
-  { yes: _, restart: __, json, only, commit, ...choices }: Flags,
+  { yes: _, restart: __, json, only, commit, stately, statelyUrl, ...choices }: Flags,
   go: (request: ResumeRequest) => Promise<Status>,
 ): Promise<void> {
   const signal = interruptionBySignals();
@@ -47,7 +49,7 @@ async function watch(
   const live = isTerminal && !json ? await import('../display/live.ts') : undefined;
   let list: LiveList | undefined;
 
-  const status = await go({
+  const request: ResumeRequest = {
     // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
     settings: commit === false ? { ...choices, commit } : choices,
     only,
@@ -65,10 +67,13 @@ async function watch(
       else if (!json) print(...plainLines(event));
       else if (isPublic(event)) printJson(event);
     },
-  }).finally(() => {
-    keyboard.close();
-    list?.end();
-  });
+  };
+  const status = await watchedByStately({ stately, statelyUrl }, (inspect) => go({ ...request, inspect })).finally(
+    () => {
+      keyboard.close();
+      list?.end();
+    },
+  );
   if (!json) print('', ...summaryLines(status));
   if (!signal.aborted || status.state === 'completed') process.exitCode = EXIT_CODES[status.state];
 }

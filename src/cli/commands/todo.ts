@@ -2,8 +2,9 @@ import { TodoList } from '../../engine/todo.ts';
 import type { Response } from '../../todo/contracts.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { paint, plain, print, printError, printJson } from '../display/output.ts';
+import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
-type Flags = { json?: boolean; memory?: boolean };
+type Flags = StatelyFlags & { json?: boolean; memory?: boolean };
 
 const REFUSED = 1;
 
@@ -37,7 +38,12 @@ async function session(list: TodoList, flags: Flags): Promise<void> {
   }
 }
 
-export async function todo(words: string[], flags: Flags): Promise<void> {
-  const list = new TodoList(flags);
-  await (words.length > 0 ? once(list, words.join(' '), flags) : session(list, flags)).finally(() => list.close());
+export function todo(words: string[], flags: Flags): Promise<void> {
+  // Among the words a flag is text, as in "add a --json flag". At their end it is meant.
+  const [, last] = /^--(json|memory|stately)$/.exec(words.at(-1) ?? '') ?? [];
+  if (last) return todo(words.slice(0, -1), { ...flags, [last]: true });
+  return watchedByStately(flags, (inspect) => {
+    const list = new TodoList({ memory: flags.memory, inspect });
+    return (words.length > 0 ? once(list, words.join(' '), flags) : session(list, flags)).finally(() => list.close());
+  });
 }

@@ -61,7 +61,8 @@ export class LiveList {
       this.#rows.push({ ...event, number: event.task, id: '', tokens: 0 });
     const row = 'task' in event ? this.#rows[event.task - 1] : undefined;
     if (event.type === 'state') {
-      const state = typeof event.state === 'string' ? event.state : String(Object.values(event.state)[0]);
+      const value = event.state ?? 'finished';
+      const state = typeof value === 'string' ? value : String(Object.values(value)[0]);
       this.#activity = ACTIVITIES[state] ?? this.#activity;
       if (event.actor === 'run/stages') this.#isTalking = state !== 'finished';
       if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';

@@ -1,5 +1,5 @@
 import type { Status } from '../../engine/status.ts';
-import { STATE_FOLDER, VIEW } from '../../persistence/layout.ts';
+import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../persistence/layout.ts';
 import type { TaskStatus } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count, duration, usageLine } from '../../text/wording.ts';
@@ -31,8 +31,9 @@ export const taskLine = (task: Task): string =>
 export const waitWords = ({ untilMs, message }: { untilMs: number; message: string }): string =>
   `waiting ${duration(Math.max(0, untilMs - Date.now()))} for the provider (${message})`;
 
-function advice({ state, reason, tasks, asksAbout }: Status): string[] {
-  const failed = tasks.find(({ status }) => status === 'failed')?.number;
+function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
+  const { number: failed, id } = tasks.find(({ status }) => status === 'failed') ?? {};
+  const rewording = plan === TODO_PLAN ? `"todo edit ${id} TEXT"` : 'reword the task in the plan';
   if (asksAbout !== null && reason?.code !== 'GIT_BLOCKED')
     return [
       `Next: answer for task ${asksAbout} with "agentic-flow say TEXT"${state === 'running' ? ", or at the run's terminal" : ', or in "agentic-flow resume"'}.`,
@@ -60,7 +61,7 @@ function advice({ state, reason, tasks, asksAbout }: Status): string[] {
     ...(reason?.message.includes('protected tests')
       ? ['If those files should change, name them in the task or in a hint: "update FILE".']
       : []),
-    `Next: "agentic-flow retry ${failed} --hint TEXT", or "skip ${failed}", or reword the task in the plan; then "agentic-flow resume".`,
+    `Next: "agentic-flow retry ${failed} --hint TEXT", or "skip ${failed}", or ${rewording}; then "agentic-flow resume".`,
   ];
 }
 

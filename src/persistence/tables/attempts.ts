@@ -140,6 +140,15 @@ export class Attempts {
     this.#db.run(sql, inputTokens, outputTokens, costUsd, task, attempt);
   }
 
+  /** By task: what the attempts that had begun by `atMs` came to. An open one is timed up to then. */
+  totals(atMs: number): Map<number, Usage & { attempts: number; durationMs: number }> {
+    const sql = `SELECT task, total(purpose = 'task') AS attempts, total(min(coalesce(endedAtMs, ?), ?) - startedAtMs) AS durationMs,
+      total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
+      iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts WHERE startedAtMs <= ? GROUP BY task`;
+    const rows = this.#db.all<Usage & { task: number; attempts: number; durationMs: number }>(sql, atMs, atMs, atMs);
+    return new Map(rows.map(({ task, ...totals }) => [task, totals]));
+  }
+
   usage(): Usage {
     const sql = `SELECT total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
       iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts`;

@@ -79,6 +79,8 @@ function towards(words: string, { context, stage }: Situation): Reading | undefi
 }
 
 function moveIn(words: string, isQuestion: boolean, situation: Situation): Reading | undefined {
+  // To skip the next stage is not to go to it.
+  if (/\bskip (the )?next\b/.test(words)) return 'UNKNOWN';
   if (WHAT_NEXT.test(words)) return 'NEXT';
   if (LEAVING.test(words)) return 'EXIT';
   const named = towards(words, situation);

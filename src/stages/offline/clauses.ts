@@ -33,6 +33,7 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/\b(exti|eixt)\b/g, 'exit'],
   [/(\p{L})\1{2,}/gu, '$1'],
   [/\b(hlep|halp|hepl)\b/g, 'help'],
+  [/\b(at (?:stage|step|task) \w+) (?:and )?(?=\w)/g, '$1, '],
   [/^:w?q!?$/, 'quit'],
 ];
 

@@ -1,0 +1,24 @@
+import { type ChartState, chartOf } from '../../charts/chart.ts';
+import { configOf } from '../../charts/config.ts';
+import { MACHINES } from '../../charts/machines.ts';
+import { mermaidOf } from '../../charts/mermaid.ts';
+import { AgenticFlowError } from '../../errors/error.ts';
+import { didYouMean } from '../../text/similarity.ts';
+import { print } from '../display/output.ts';
+
+const FORMATS = {
+  svg: async (chart: ChartState) => (await import('../../charts/svg.ts')).svgOf(chart),
+  mermaid: mermaidOf,
+  json: (chart: ChartState) => JSON.stringify(configOf(chart), null, 2),
+};
+
+export async function graph(name: string, { format }: { format: keyof typeof FORMATS }): Promise<void> {
+  const machine = MACHINES.get(name.toLowerCase().replace(/^sub_?agent$/, 'sub-agent'));
+  const names = [...MACHINES.keys()];
+  if (!machine)
+    throw new AgenticFlowError(
+      'BAD_USAGE',
+      `There is no machine "${name}".${didYouMean(name, names)} The machines are ${names.join(', ')}.`,
+    );
+  print(await FORMATS[format](chartOf(machine)));
+}

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { DraftContext } from '../../machines/draft.ts';
+import { isWritten, occupantOf } from '../actors/draft/deliver-draft.ts';
+import { AgenticFlowError } from '../errors/error.ts';
+import type { Draft, DraftStore } from '../persistence/draft-store.ts';
+import type { Layout } from '../persistence/layout.ts';
+import { type Environment, Secrets } from '../rules/secrets.ts';
+import { type Choices, override, parseChoices } from '../settings/settings.ts';
+import { foldersAbove, look } from '../workspace/places.ts';
+import { readGoal } from './goal.ts';
+import { sourceOf } from './plan-file.ts';
+
+export type DraftOrder = {
+  /** With neither this nor `todo`, the unfinished draft goes on. */
+  goal?: string;
+  todo?: boolean;
+  out?: string;
+  force?: boolean;
+  settings?: Choices;
+  env?: Environment;
+};
+
+export type Order = Pick<Draft, 'goal' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
+
+export const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
+
+export const occupied = (target: string): string =>
+  `${target} exists, and is left as it is. Pass --out to name another file, or --force to replace it.`;
+
+const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_USAGE', message);
+
+function targetOf(layout: Layout, given: string): string {
+  const target = sourceOf(layout, given);
+  const isUnderAFile = foldersAbove(target).some((folder) => look(join(layout.root, folder))?.isFile());
+  if (/(^|\/)\.(git|agentic)\//i.test(target)) throw refusal(`${given} is in a folder of git's or of the engine's.`);
+  if (given.endsWith('/') || isUnderAFile || occupantOf(layout.root, target) === 'other')
+    throw refusal(`${given} cannot be a plan's file. Name one such as plans/next.md.`);
+  return target;
+}
+
+/** The stored draft, if this order is for the same one. One that is written may not have been reported before a crash. */
+function sameAsLast(layout: Layout, order: DraftOrder, goal: string | undefined, store: DraftStore): Draft | undefined {
+  const [last, stored] = [store.find(), Stored.safeParse(store.journal.snapshot()).data];
+  if (!last || (goal ?? last.goal) !== last.goal) return undefined;
+  if (stored?.status !== 'done') return last;
+  const isRepeated =
+    !order.force &&
+    sourceOf(layout, order.out ?? last.target) === last.target &&
+    (order.settings?.model ?? last.choices.model) === last.choices.model;
+  return isRepeated && stored.value === 'written' && isWritten(layout.root, last) ? last : undefined;
+}
+
+/** What is to be drafted. The same goal as before goes on from where it stopped. */
+export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | undefined): Order {
+  const given = readGoal(layout, order);
+  const asked = given && new Secrets(order.env ?? process.env).mask(given);
+  const earlier = store && sameAsLast(layout, order, asked, store);
+  const goal = asked ?? earlier?.goal;
+  if (goal === undefined) throw refusal('Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
+
+  const target = targetOf(layout, order.out ?? earlier?.target ?? 'plan.md');
+  const occupant = occupantOf(layout.root, target);
+  const allowed = earlier?.target === target ? earlier.replaces : undefined;
+  if (occupant !== null && !order.force && allowed === undefined) throw refusal(occupied(target));
+  return {
+    goal,
+    target,
+    replaces: order.force ? occupant : (allowed ?? null),
+    choices: override(earlier?.choices ?? {}, parseChoices(order.settings ?? {}, 'Settings')),
+    isResumed: earlier !== undefined,
+  };
+}

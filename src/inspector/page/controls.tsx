@@ -1,0 +1,128 @@
+import type { InputHTMLAttributes, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { RunOverview, TaskRow } from '../../engine/overview.ts';
+import type { Word } from '../server.ts';
+import { send } from './api.ts';
+
+const MAX_CHARS = 10_000;
+
+type Props = { run: RunOverview; onReceipt: (message: string) => void };
+
+function useSender(onReceipt: Props['onReceipt']): {
+  isBusy: boolean;
+  text: string;
+  input: InputHTMLAttributes<HTMLInputElement>;
+  post: (word: Word) => void;
+} {
+  const [[isBusy, setBusy], [text, setText]] = [useState(false), useState('')];
+  const post = (word: Word): void => {
+    setBusy(true);
+    send(word)
+      .then(({ message }) => {
+        setText('');
+        onReceipt(message);
+      })
+      .catch(({ message }: Error) => onReceipt(message))
+      .finally(() => setBusy(false));
+  };
+  return {
+    isBusy,
+    text,
+    post,
+    input: { value: text, maxLength: MAX_CHARS, onInput: ({ currentTarget }) => setText(currentTarget.value) },
+  };
+}
+
+const submitting =
+  (work: () => void) =>
+  (event: Event): void => {
+    event.preventDefault();
+    work();
+  };
+
+export function Decisions({ run: { runId }, task, onReceipt }: Props & { task: TaskRow }): JSX.Element | null {
+  const { isBusy, text, input, post } = useSender(onReceipt);
+  const word = { runId, task: task.number };
+  if (task.status === 'completed') return null;
+  return (
+    <form
+      class="controls"
+      aria-label={`Decide on task ${task.number}`}
+      onSubmit={submitting(() => post({ ...word, kind: 'retry', hint: text.trim() || undefined }))}
+    >
+      {task.status !== 'provisional' && (
+        <>
+          <input {...input} aria-label="Hint" placeholder="A hint for the next attempt" />
+          <button type="submit" class="primary" disabled={isBusy}>
+            Retry
+          </button>
+          <button type="button" disabled={isBusy} onClick={() => post({ ...word, kind: 'skip' })}>
+            Skip
+          </button>
+        </>
+      )}
+      <button
+        type="button"
+        disabled={isBusy}
+        title="Your word that this task is done"
+        onClick={() => post({ ...word, kind: 'accept' })}
+      >
+        Accept
+      </button>
+    </form>
+  );
+}
+
+export function Answers({ run: { runId, question }, onReceipt }: Props): JSX.Element {
+  const { isBusy, text, input, post } = useSender(onReceipt);
+  const isHint = question?.startsWith('What should be different');
+  const choices = question?.endsWith('(yes/no)')
+    ? ['Yes', 'No']
+    : isHint
+      ? ['Nothing']
+      : ['Go on', 'Undo that', 'Stop'];
+  return (
+    <form
+      class="controls"
+      aria-label="Answer the run"
+      onSubmit={submitting(() => text.trim() && post({ runId, text }))}
+    >
+      {choices.map((choice, index) => (
+        <button
+          key={choice}
+          type="button"
+          class={index === 0 ? 'primary' : ''}
+          disabled={isBusy}
+          onClick={() => post({ runId, text: choice.toLowerCase() })}
+        >
+          {choice}
+        </button>
+      ))}
+      <input {...input} aria-label="Answer" placeholder="Or say it in your own words" />
+      <button type="submit" disabled={isBusy}>
+        Say
+      </button>
+    </form>
+  );
+}
+
+/** Why the run has stopped or waits, with what can be done about it. */
+export function Banner(props: Props): JSX.Element | null {
+  const { state, reason, tasks, asksAbout, question, waiting } = props.run;
+  const failed = state === 'running' ? undefined : tasks.find(({ status }) => status === 'failed');
+  const [heading, text] =
+    asksAbout !== null
+      ? [`Task ${asksAbout} waits for your word`, question]
+      : state === 'interrupted'
+        ? ['Interrupted', 'Its process is gone. "agentic-flow resume" goes on from the same step.']
+        : [reason?.code ?? (waiting && 'Waiting for the provider'), reason?.message ?? waiting?.message];
+  if (!heading) return null;
+  return (
+    <section class={`banner ${state}`} aria-label="What the run needs">
+      <p>
+        <strong>{heading}</strong> {text}
+      </p>
+      {asksAbout !== null ? <Answers {...props} /> : failed && <Decisions {...props} task={failed} />}
+    </section>
+  );
+}

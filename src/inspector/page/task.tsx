@@ -1,0 +1,43 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { TaskRow } from '../../engine/overview.ts';
+import type { TaskRecord } from '../../engine/record.ts';
+import { useLoaded } from './api.ts';
+import { Attempt } from './attempt.tsx';
+import { slug } from './words.ts';
+
+type Props = { task: TaskRow; steps: number; children: ComponentChildren };
+
+export function Task({ task, steps, children }: Props): JSX.Element {
+  const [picked, setPicked] = useState<number>();
+  const revision = task.status === 'in progress' ? steps : task.status;
+  const { value, problem } = useLoaded<TaskRecord>(`task?number=${task.number}&attempt=${picked}`, revision);
+  return (
+    <article class="record">
+      <h2>
+        {`Task ${task.number}: ${task.title}`} <span class={`pill ${slug(task.status)}`}>{task.status}</span>
+      </h2>
+      {[problem, task.note, value?.body, value?.hint && `Hint: ${value.hint}`].filter(Boolean).map((text) => (
+        <p key={text} class="body">
+          {text}
+        </p>
+      ))}
+      {children}
+      <div class="attempts">
+        {value?.attempts.map(({ attempt, outcome, summary }) => (
+          <button
+            key={attempt}
+            type="button"
+            class={outcome ?? ''}
+            title={summary}
+            aria-pressed={attempt === value.shown?.attempt}
+            onClick={() => setPicked(attempt)}
+          >
+            {`Attempt ${attempt}`}
+          </button>
+        ))}
+      </div>
+      {value?.shown && <Attempt attempt={value.shown} />}
+    </article>
+  );
+}
