@@ -133,6 +133,7 @@ export const decisionMachine = setup({
     },
     pausedBeforeLanding: {
       description: 'Git would not move the branch or update the index.',
+      tags: 'waitsForPerson',
       on: { RESUME: 'landing' },
     },
     recording: {

@@ -21,7 +21,12 @@ export const DraftContext = z.strictObject({
 type Context = z.infer<typeof DraftContext>;
 
 export const draftMachine = setup({
-  types: {} as { context: Context; input: { policy: Policy }; events: ResumeEvent | PauseEvent; tags: 'resting' },
+  types: {} as {
+    context: Context;
+    input: { policy: Policy };
+    events: ResumeEvent | PauseEvent;
+    tags: 'resting' | 'waitsForPerson';
+  },
   actors: { ...draftEffects, proposer: subAgentMachine },
   guards: {
     hasGivenUp: (_, setback: Setback | null) => setback !== null,
@@ -69,7 +74,10 @@ export const draftMachine = setup({
           description: 'Its machine is at work.',
           on: { PAUSE: { target: 'paused', actions: { type: 'noteReason', params: ({ event }) => event.reason } } },
         },
-        paused: { description: 'The provider needs a person. The conversation is kept.', tags: 'resting' },
+        paused: {
+          description: 'The provider needs a person. The conversation is kept.',
+          tags: ['resting', 'waitsForPerson'],
+        },
       },
     },
     checking: {
@@ -96,7 +104,7 @@ export const draftMachine = setup({
     },
     waitingForPlace: {
       description: 'The draft is kept until a person says where it may go.',
-      tags: 'resting',
+      tags: ['resting', 'waitsForPerson'],
       on: { RESUME: 'writing' },
     },
     written: { description: 'The plan is there for a person to approve.', type: 'final' },

@@ -115,6 +115,7 @@ export const gateMachine = setup({
     },
     pausedForUserChanges: {
       description: "A lock file holds the user's uncommitted work.",
+      tags: 'waitsForPerson',
       on: { RESUME: { target: 'settingUp', actions: 'adoptPolicy' } },
     },
     listing: {

@@ -30,6 +30,8 @@ export const RunContext = z.strictObject({
   decisions: z.array(Decision),
   /** Set while a process has taken the run up only to carry out decisions. */
   isHeld: z.boolean(),
+  /** Set once a person has asked for a pause, which comes when the running tasks have ended. */
+  isWindingDown: z.boolean(),
   isTickDue: z.boolean(),
   /** Whether the suite has run since a person could last have changed the project. */
   isSurveyed: z.boolean(),
@@ -46,6 +48,7 @@ export type RunEvent =
   | { type: 'DECIDE'; decision: Decision }
   | { type: 'STUCK'; reason: Reason }
   | { type: 'HOLD' }
+  | { type: 'WIND_DOWN' }
   | { type: 'WITHDRAW'; task: number }
   | { type: 'RETHINK' }
   | { type: 'SAY'; text: string }
@@ -56,6 +59,8 @@ const DECIDED: Reason = {
   code: 'DECIDED',
   message: 'A decision has been carried out, and no task has been started since.',
 };
+
+const PAUSE_REQUESTED: Reason = { code: 'PAUSE_REQUESTED', message: 'A pause was asked for.' };
 
 const childId = (task: number): string => `task.${task}`;
 
@@ -84,7 +89,7 @@ const haltFor = {
 } as const;
 
 export const runMachine = setup({
-  types: {} as { context: Context; input: { policy: Policy }; events: RunEvent; tags: 'resting' },
+  types: {} as { context: Context; input: { policy: Policy }; events: RunEvent; tags: 'resting' | 'waitsForPerson' },
   actors: { ...runEffects, task: taskMachine, decision: decisionMachine, stages: stagesMachine },
   guards: {
     canDecide: ({
@@ -96,6 +101,7 @@ export const runMachine = setup({
     isTickDue: ({ context }) => context.isTickDue && context.policy.shouldTick,
     isPaused: ({ context }) => context.reason !== null,
     isHeld: ({ context }) => context.isHeld && context.decisions.length === 0,
+    hasWoundDown: ({ context }) => context.isWindingDown && context.running.length === 0,
     isSteered: ({ context }) => context.steered !== null,
     isBusy: ({ context }) => context.running.length > 0,
     isSecondTry: ({ context }) => context.isSecondTry,
@@ -139,7 +145,7 @@ export const runMachine = setup({
       if (context.running.includes(task)) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
     }),
     resumeTasks: enqueueActions(({ context, enqueue }, event: ResumeEvent) => {
-      enqueue.assign({ policy: event.policy, reason: null, isHeld: false, isTickDue: true });
+      enqueue.assign({ policy: event.policy, reason: null, isHeld: false, isWindingDown: false, isTickDue: true });
       for (const task of context.running) enqueue.sendTo(childId(task), event);
     }),
     resumeDecision: enqueueActions(({ event, enqueue }) => enqueue.sendTo('decision', event)),
@@ -160,12 +166,13 @@ export const runMachine = setup({
       enqueue.assign({ decisions: decisions.slice(1), isSurveyed: false, isGreen: false, isTickDue: true });
     }),
     hold: assign({ isHeld: true }),
+    windDown: assign({ isWindingDown: true }),
     noteTicked: assign({ isTickDue: false }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
     noteSurveyed: assign({ isSurveyed: true, isTickDue: true }),
     noteGreen: assign({ isGreen: true, isTickDue: true }),
     noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
-    forgetSuite: assign({ isSurveyed: false, isGreen: false }),
+    comeToRest: assign({ isSurveyed: false, isGreen: false, isWindingDown: false }),
   },
 }).createMachine({
   id: 'run',
@@ -176,6 +183,7 @@ export const runMachine = setup({
     steered: null,
     decisions: [],
     isHeld: false,
+    isWindingDown: false,
     isTickDue: false,
     isSurveyed: false,
     isGreen: false,
@@ -187,6 +195,7 @@ export const runMachine = setup({
     PAUSE: { actions: [{ type: 'noteReason', params: ({ event }) => event.reason }, 'rethink'] },
     DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'rethink'] },
     HOLD: { actions: ['hold', 'rethink'] },
+    WIND_DOWN: { actions: ['windDown', 'rethink'] },
     WITHDRAW: { actions: { type: 'withdrawTask', params: ({ event }) => event.task } },
     'xstate.done.actor.task.*': {
       actions: [
@@ -207,6 +216,7 @@ export const runMachine = setup({
         { guard: 'canDecide', target: 'deciding' },
         { guard: 'isTickDue', target: 'ticking' },
         { guard: 'isPaused', target: 'paused' },
+        { guard: 'hasWoundDown', target: 'paused', actions: { type: 'noteReason', params: PAUSE_REQUESTED } },
         { guard: 'isSteered', target: 'steering' },
         { guard: 'isHeld', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
         { guard: 'isBusy', target: 'working' },
@@ -230,7 +240,7 @@ export const runMachine = setup({
         },
         stuck: {
           description: 'Its commit cannot land without a person.',
-          tags: 'resting',
+          tags: ['resting', 'waitsForPerson'],
           on: {
             SAY: { description: 'Is not listened to.' },
             RESUME: {
@@ -287,7 +297,10 @@ export const runMachine = setup({
         onDone: { target: 'dispatching', actions: 'noteSurveyed' },
       },
     },
-    steering: { description: 'A person is shown the task that has just ended, and says what is next.' },
+    steering: {
+      description: 'A person is shown the task that has just ended, and says what is next.',
+      tags: 'waitsForPerson',
+    },
     working: { description: 'Tasks are running, each as a child machine.' },
     confirming: {
       description: 'No task is left, and the suite has the last word. A failure is tried once more.',
@@ -325,10 +338,14 @@ export const runMachine = setup({
     },
     paused: {
       description: 'Something waits for a person. Running tasks keep their place.',
-      tags: 'resting',
-      entry: 'forgetSuite',
+      tags: ['resting', 'waitsForPerson'],
+      entry: 'comeToRest',
     },
-    halted: { description: 'A task has failed, or the suite is red.', tags: 'resting', entry: 'forgetSuite' },
-    completed: { description: 'Every task is finished, and the tests pass.', tags: 'resting', entry: 'forgetSuite' },
+    halted: {
+      description: 'A task has failed, or the suite is red.',
+      tags: ['resting', 'waitsForPerson'],
+      entry: 'comeToRest',
+    },
+    completed: { description: 'Every task is finished, and the tests pass.', tags: 'resting', entry: 'comeToRest' },
   },
 });

@@ -68,7 +68,7 @@ export const stagesMachine = setup({
     context: Context;
     input: Pick<Context, 'stage' | 'stages' | 'isSteering' | 'hasFailed'>;
     events: StagesEvent;
-    tags: 'resting';
+    tags: 'resting' | 'waitsForPerson';
   },
   actors: { ...stagesEffects, ...steeringEffects },
   guards: {
@@ -170,6 +170,7 @@ export const stagesMachine = setup({
     },
     listening: {
       description: "Waits for a line from this process's terminal or from another process, or for the deadline.",
+      tags: 'waitsForPerson',
       always: [
         { guard: 'isUnshown', target: 'attending' },
         { guard: 'hasUnheard', target: 'attending' },
@@ -286,7 +287,7 @@ export const stagesMachine = setup({
     },
     away: {
       description: 'Nobody is there. The stage, its deadline and any open question are kept.',
-      tags: 'resting',
+      tags: ['resting', 'waitsForPerson'],
       entry: 'pauseRun',
       on: {
         RESUME: { target: 'attending', actions: { type: 'noteShown', params: false } },

@@ -287,11 +287,13 @@ export const subAgentMachine = setup({
     },
     pausedForProvider: {
       description: 'A quota, a key or a long outage needs a person. The conversation is kept.',
+      tags: 'waitsForPerson',
       entry: 'forgetOutage',
       on: { RESUME: { target: 'asking', actions: 'adoptPolicy' } },
     },
     pausedForRoom: {
       description: "Even the shortest briefing is too long for the model's context.",
+      tags: 'waitsForPerson',
       entry: {
         type: 'pauseRun',
         params: {
@@ -303,6 +305,7 @@ export const subAgentMachine = setup({
     },
     pausedForUserChanges: {
       description: "The patch is for a file that holds the user's uncommitted work.",
+      tags: 'waitsForPerson',
       on: { RESUME: { target: 'usingTool', actions: 'adoptPolicy' } },
     },
     reported: { description: 'The model has written its report.', type: 'final' },

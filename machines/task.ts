@@ -294,6 +294,7 @@ export const taskMachine = setup({
         },
         pausedBeforeCommit: {
           description: 'The repository is in no state to take a commit.',
+          tags: 'waitsForPerson',
           on: { RESUME: { target: 'inspecting', actions: 'adoptPolicy' } },
         },
       },
@@ -317,6 +318,7 @@ export const taskMachine = setup({
     },
     pausedBeforeLanding: {
       description: 'Git would not move the branch or update the index.',
+      tags: 'waitsForPerson',
       // The commit may be on the branch already, so it has to be finished even if the task is withdrawn.
       on: {
         RESUME: { target: 'landing', actions: 'adoptPolicy' },
@@ -375,6 +377,7 @@ export const taskMachine = setup({
     },
     pausedForUserChanges: {
       description: "Somebody else changed the attempt's files. They were left alone, and a person should look.",
+      tags: 'waitsForPerson',
       entry: {
         type: 'pauseRun',
         params: ({ context }) => ({

@@ -38,7 +38,7 @@ function resultIn({ type, output }: { type: string; output?: StateResult & Expor
 }
 
 export const todoMachine = setup({
-  types: {} as { context: Context; events: TodoEvent; tags: 'resting' },
+  types: {} as { context: Context; events: TodoEvent; tags: 'resting' | 'waitsForPerson' },
   actors: todoEffects,
   guards: {
     isForStateAgent: ({ context }) => isForStateAgent(understood(context)),
@@ -57,7 +57,7 @@ export const todoMachine = setup({
   states: {
     idle: {
       description: 'Waits for a command.',
-      tags: 'resting',
+      tags: ['resting', 'waitsForPerson'],
       entry: 'forget',
       on: { COMMAND: { target: 'understanding', actions: 'receive' } },
     },

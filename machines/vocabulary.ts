@@ -16,6 +16,7 @@ export const Reason = z.strictObject({
     'AWAITING_ANSWER',
     'SELECTION_DONE',
     'DECIDED',
+    'PAUSE_REQUESTED',
     'QUOTA_EXCEEDED',
     'BAD_KEY',
     'REQUEST_REJECTED',

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 /** From the top down. */
 const ROWS = [
   ['src/cli'],
-  ['src/inspector'],
+  ['src/inspector', 'src/mcp'],
   ['src/engine', 'src/loopback'],
   ['src/actors', 'src/charts'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
@@ -25,6 +25,7 @@ const OWNERS = {
   'tap-parser': 'src/results',
   '@viz-js/viz': 'src/charts',
   '@statelyai/inspect': 'src/inspector',
+  '@modelcontextprotocol/server': 'src/mcp',
   saxes: 'src/results',
 };
 

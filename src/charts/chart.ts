@@ -4,6 +4,8 @@ export type ChartTransition = {
   /** An event's name; `done` for the result of the state's actor; `always` if it waits for nothing. */
   event: string;
   guard: string | undefined;
+  /** Set if the guard looks at the context alone, and not at the event. */
+  isOfContext: boolean;
   /** Unset if the state stays the same. */
   target: string | undefined;
   reenters: boolean;
@@ -39,6 +41,7 @@ function transitionOf(node: AnyStateNode, definition: AnyTransitionDefinition): 
   return {
     event: isResult ? 'done' : eventType || 'always',
     guard: guard && nameOf(guard),
+    isOfContext: typeof guard === 'string',
     target: target?.[0] && pathOf(target[0]),
     reenters: reenter,
     actions: actions.map(nameOf),
@@ -71,6 +74,17 @@ export const chartOf = (machine: AnyStateMachine): ChartState => stateOf(machine
 /** All states below one, outer before inner. */
 export const statesUnder = ({ states }: ChartState): ChartState[] =>
   states.flatMap((state) => [state, ...statesUnder(state)]);
+
+/** A state's own transitions, and those of the states around it for the events that it leaves to them. */
+export function transitionsFrom(chart: ChartState, state: ChartState): ChartTransition[] {
+  const around = [chart, ...statesUnder(chart).filter(({ path }) => state.path.startsWith(`${path}.`))];
+  const ways = [...state.transitions];
+  for (const { transitions } of around.reverse()) {
+    const isTaken = ({ event }: ChartTransition): boolean => ways.some((one) => one.event === event && !one.guard);
+    ways.push(...transitions.filter((one) => ['always', 'done'].includes(one.event) || !isTaken(one)));
+  }
+  return ways;
+}
 
 /** No machine has parallel states, so a state's value is one path. */
 export function pathIn(value: StateValue | undefined): string {

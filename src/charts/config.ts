@@ -9,10 +9,13 @@ const compact = (config: Config): Config =>
 
 const named = (names: readonly string[]): Config[] => names.map((type) => ({ type }));
 
-function transitionConfig(machine: string, { guard, target, reenters, actions, description }: ChartTransition): Config {
+function transitionConfig(
+  machine: string,
+  { guard, isOfContext, target, reenters, actions, description }: ChartTransition,
+): Config {
   return compact({
     target: target && `#${machine}.${target}`,
-    guard: guard && { type: guard },
+    guard: guard && (isOfContext ? guard : { type: guard }),
     actions: named(actions),
     reenter: reenters,
     description,

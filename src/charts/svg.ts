@@ -32,7 +32,6 @@ const text = (words: string, attributes: Attributes): string => tag('text', attr
 
 function kindOf({
   path,
-  name,
   states,
   tags,
   isFinal,
@@ -42,7 +41,7 @@ function kindOf({
   if (path === '') return 'any';
   if (states.length > 0) return 'group';
   if (isFinal) return 'final';
-  if (tags.includes('resting') || name.startsWith('paused')) return 'wait';
+  if (tags.includes('waitsForPerson')) return 'wait';
   return !invoke && transitions.some(({ event }) => event === 'always') ? 'choice' : 'effect';
 }
 
@@ -118,7 +117,7 @@ function routeSvg({ curve, tip, label, arrow }: Route): string {
   );
 }
 
-/** A box with an effect under its name does something, a pill only decides, a yellow box rests, and a double one is an end. */
+/** A box with an effect under its name does something, a pill only decides, a yellow box waits for a person, and a double one is an end. */
 export async function svgOf(chart: ChartState): Promise<string> {
   const { boxes, starts, jumps, routes, ...size } = await layOut(chart);
   const [width, height] = [Math.ceil(size.width + 2 * MARGIN), Math.ceil(size.height + 2 * MARGIN)];

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Decision } from '../../machines/vocabulary.ts';
+import { VERSION } from '../engine/version.ts';
 import { printable } from '../text/printable.ts';
 
 function wholeNumber(text: string): number {
@@ -50,10 +50,9 @@ const withSettings = (command: Command): Command =>
 
 /** Each command is loaded only when it is called, so that a quick one does not wait for the engine. */
 export function program(): Command {
-  const { version }: { version: string } = createRequire(import.meta.url)('#package.json');
   const root = new Command('agentic-flow')
     .description('Runs a plan task by task through LLM sub-agents, tests and commits each, and resumes after a crash.')
-    .version(version)
+    .version(VERSION)
     .exitOverride()
     .enablePositionalOptions()
     .configureOutput({ outputError: (text, write) => write(printable(text)) });
@@ -110,6 +109,11 @@ export function program(): Command {
   );
 
   root
+    .command('pause')
+    .description('have the live run stop after its current task')
+    .action(async () => (await import('./commands/pause.ts')).pause());
+
+  root
     .command('say')
     .description('answer a run that waits under --step')
     .argument('<text...>', 'such as "go on", "undo that" or "why did it fail?"')
@@ -160,6 +164,13 @@ export function program(): Command {
     .argument('<machine>', 'such as run, task, sub-agent, stages or todo')
     .addOption(new Option('--format <format>', 'how to write it').choices(['svg', 'mermaid', 'json']).default('svg'))
     .action(async (name, flags) => (await import('./commands/graph.ts')).graph(name, flags));
+
+  withEquipment(root.command('mcp'))
+    .description('serve the workflows to other agents over MCP, on standard input and output')
+    .option('--http', 'serve on 127.0.0.1 instead, and print the URL')
+    .option('--port <n>', 'the port for --http (default: any free one)', port)
+    .option('--project <folder>', "the project's folder (default: the current one)")
+    .action(async (flags) => (await import('./commands/mcp.ts')).mcp(flags));
 
   return root;
 }

@@ -15,3 +15,28 @@ export async function checkPlan(options: ProjectOptions & { plan?: string; test?
   const config = readConfig(layout);
   return { source, plan, ...commandsOf(layout, { ...config, test: options.test ?? config.test }, plan.tests) };
 }
+
+/** What programs may rely on. */
+const FIELDS = [
+  'number',
+  'id',
+  'title',
+  'done',
+  'line',
+  'kind',
+  'files',
+  'isScoped',
+  'dependsOn',
+  'tests',
+  'isOptional',
+  'isParallel',
+  'expectsFailure',
+] as const;
+
+export function jsonOf({ source, plan, suite, checks, setup }: Reading): object {
+  const tasks = plan.tasks.map((task) => ({
+    ...Object.fromEntries(FIELDS.map((field) => [field, task[field]])),
+    groups: task.groups.map((group) => group.title),
+  }));
+  return { plan: source, dialect: plan.dialect, tests: suite, checks, setup, tasks, leftOut: plan.leftOut };
+}

@@ -36,7 +36,7 @@ export type GuideRequest = {
 const Stored = z.object({ status: z.string(), context: z.object({ stage: z.int() }) });
 
 /** A task in the classifier's own JSON, or any plan, whose tasks are then the stages. */
-async function readGuide(layout: Layout, source: string): Promise<TaskContext> {
+export async function readGuide(layout: Layout, source: string): Promise<TaskContext> {
   const bytes = readPlanFile(layout, source);
   const text = plainText(bytes) ?? '';
   if (/^\s*\{/.test(text) && /"stages"\s*:|^\s*\{\s*"task"\s*:/.test(text)) {

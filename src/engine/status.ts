@@ -22,7 +22,9 @@ export type Status = {
 };
 
 export function statusOf(store: Store, isLive: boolean): Status {
-  const { rest, reason, wait, steered } = progressOf(store.journal);
+  const { rest: stored, reason, wait, steered } = progressOf(store.journal);
+  // A run that has just been taken up is running, although its machine has yet to hear of it.
+  const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
   const { id, source, branch, choices } = store.run.get();
   return {
     state: rest ?? (isLive ? 'running' : 'interrupted'),

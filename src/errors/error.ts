@@ -1,18 +1,22 @@
-export type ErrorCode =
-  | 'BAD_USAGE'
-  | 'BAD_PLAN'
-  | 'BAD_SETTINGS'
-  | 'NO_KEY'
-  | 'NO_SANDBOX'
-  | 'NO_RUN'
-  | 'RUN_IS_LIVE'
-  | 'RUN_UNFINISHED'
-  | 'DECISION_REFUSED'
-  | 'GIT_NOT_READY'
-  | 'STATE_DAMAGED'
-  | 'STATE_TOO_NEW'
-  | 'STATE_UNWRITABLE'
-  | 'STEP_FAILED';
+export const ERROR_CODES = [
+  'BAD_USAGE',
+  'BAD_PLAN',
+  'BAD_SETTINGS',
+  'NO_KEY',
+  'NO_SANDBOX',
+  'NO_RUN',
+  'RUN_IS_LIVE',
+  'RUN_UNFINISHED',
+  'DECISION_REFUSED',
+  'GIT_NOT_READY',
+  'STATE_DAMAGED',
+  'STATE_TOO_NEW',
+  'STATE_UNWRITABLE',
+  'STEP_FAILED',
+  'NOT_STARTED',
+  'NEEDS_A_PERSON',
+] as const;
+export type ErrorCode = (typeof ERROR_CODES)[number];
 
 /** A problem that the user can mend. The message names the cause and says what to do next. */
 export class AgenticFlowError extends Error {

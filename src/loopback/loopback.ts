@@ -18,10 +18,12 @@ const POLICY =
 /** A request that has been let in. `path` is what follows the token. */
 export type Visit = { request: IncomingMessage; response: ServerResponse; path: string; query: URLSearchParams };
 
-export type Loopback = { url: string; token: string; close: () => Promise<void> };
+export type Loopback = { url: string; close: () => Promise<void> };
 
 export type LoopbackOptions = {
   port?: number;
+  /** The default is a new random one. */
+  token?: string;
   /** The one origin that its pages may frame. */
   frames?: string;
   handle: (visit: Visit) => void | Promise<void>;
@@ -53,16 +55,22 @@ function isFromHere({ headers: { host = '', origin }, socket }: IncomingMessage)
   return isOwnName && (origin === undefined || origin === `http://${host.toLowerCase()}`);
 }
 
-/** Serves on 127.0.0.1, under a path that is a random token. A cookie would go to every other port of the machine too. */
-export async function serveOnLoopback({ port = 0, frames, handle }: LoopbackOptions): Promise<Loopback> {
-  const token = randomBytes(24).toString('hex');
+/** Serves on 127.0.0.1, to those who have a token, in the path or as a bearer. A cookie would go to every other port of the machine too. */
+export async function serveOnLoopback({
+  port = 0,
+  token = randomBytes(24).toString('hex'),
+  frames,
+  handle,
+}: LoopbackOptions): Promise<Loopback> {
   const policy = frames ? `${POLICY}; frame-src ${frames}` : POLICY;
   const admit = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     for (const [name, value] of Object.entries({ ...HEADERS, 'content-security-policy': policy }))
       response.setHeader(name, value);
     if (!isFromHere(request))
       return reply(response, 403, 'text/plain', 'Only this machine and its own page are served.\n');
-    const [, given = '', path, query] = /^\/([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/.exec(request.url ?? '') ?? [];
+    const isBearer = isSame(request.headers.authorization?.replace(/^bearer +/i, '') ?? '', token);
+    const target = isBearer && !request.url?.startsWith(`/${token}/`) ? `/${token}${request.url}` : request.url;
+    const [, given = '', path, query] = /^\/([^/?]*)(?:\/([^?]*))?(?:\?(.*))?$/.exec(target ?? '') ?? [];
     if (!isSame(given, token))
       return reply(response, 401, 'text/plain', 'Use the whole URL that the command printed.\n');
     if (path === undefined) return void response.writeHead(308, { location: `/${token}/` }).end();
@@ -78,7 +86,6 @@ export async function serveOnLoopback({ port = 0, frames, handle }: LoopbackOpti
   const address = server.address();
   return {
     url: `http://127.0.0.1:${typeof address === 'object' ? address?.port : port}/${token}/`,
-    token,
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

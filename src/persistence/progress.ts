@@ -1,3 +1,4 @@
+import type { StateValue } from 'xstate';
 import type { Reason } from '../../machines/vocabulary.ts';
 import type { Journal } from './journal.ts';
 
@@ -5,14 +6,14 @@ export type RunState = 'running' | 'interrupted' | 'paused' | 'halted' | 'comple
 
 /** The few parts of a stored snapshot that are read without its machine, which would take far longer to load. */
 type Stored = {
-  value: unknown;
+  value: StateValue | undefined;
   context?: {
     reason?: Reason | null;
     running?: number[];
     steered?: number | null;
     outage?: { deadlineMs: number; message: string } | null;
   };
-  children?: Record<string, { snapshot: Stored }>;
+  children?: Record<string, { src: string; snapshot: Stored }>;
 };
 
 export type Progress = {
@@ -31,6 +32,17 @@ const flatten = (snapshot: Stored): Stored[] => [
   snapshot,
   ...Object.values(snapshot.children ?? {}).flatMap((child) => flatten(child.snapshot)),
 ];
+
+/** Each machine of the stored tree, by its id, with its state and its context. */
+export function machinesIn(
+  journal: Pick<Journal, 'snapshot'>,
+): { machine: string; value: StateValue; context: unknown }[] {
+  const under = (src: string, { value, context, children = {} }: Stored): ReturnType<typeof machinesIn> => [
+    ...(value === undefined ? [] : [{ machine: src === 'proposer' ? 'sub-agent' : src, value, context }]),
+    ...Object.values(children).flatMap((child) => under(child.src, child.snapshot)),
+  ];
+  return under('run', (journal.snapshot() ?? {}) as Stored);
+}
 
 export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;

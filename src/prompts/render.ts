@@ -5,7 +5,7 @@ import type { ToolDefinition } from '../conversation/conversation.ts';
 
 const files = new Map<string, string>();
 
-function read(name: string): string {
+export function promptFile(name: string): string {
   const text = files.get(name) ?? readFileSync(createRequire(import.meta.url).resolve(`#prompts/${name}`), 'utf8');
   files.set(name, text);
   return text;
@@ -13,10 +13,10 @@ function read(name: string): string {
 
 /** Fills in a file of prompts/. Values go in as they are, and are never themselves read as a template. */
 export function renderPrompt(name: string, values: Record<string, unknown> = {}): string {
-  const template = read(`${name}.md`);
+  const template = promptFile(`${name}.md`);
   const missing = Mustache.parse(template).find(([kind, variable]) => kind !== 'text' && !(variable in values));
   if (missing) throw new Error(`The prompt ${name} needs a value for ${missing[1]}`);
   return Mustache.render(template, values, {}, { escape: String }).trim();
 }
 
-export const toolDefinitions = (): ToolDefinition[] => JSON.parse(read('tools.json'));
+export const toolDefinitions = (): ToolDefinition[] => JSON.parse(promptFile('tools.json'));

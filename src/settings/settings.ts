@@ -40,6 +40,7 @@ const Choices = z
     classifier: z.unknown(),
     strictFiles: z.boolean(),
     passEnv: z.array(text),
+    mcpMayAccept: z.boolean(),
   })
   .partial();
 

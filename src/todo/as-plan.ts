@@ -1,4 +1,5 @@
 import { AgenticFlowError } from '../errors/error.ts';
+import { commandsNamedIn } from '../plan/mentions.ts';
 import { readPlan } from '../plan/read.ts';
 import { fenced } from '../text/wording.ts';
 import type { Item } from './contracts.ts';
@@ -38,3 +39,11 @@ export const sectionsIn = (plan: string): Map<number, string> =>
   new Map(
     plan.split(/(?<=\n)(?=\n## Task )/).map((section) => [Number(/^\n## Task (\d+)/.exec(section)?.[1]), section]),
   );
+
+/** Whether an item, as a task, would have the engine or its sub-agent run a command of the item's own. */
+export function namesACommand(content: string): boolean {
+  const { tasks } = readPlan(Buffer.from(planOf([sectionOf({ id: 1, content, complete: false })])));
+  return tasks.some(
+    ({ title, body, tests, commands }) => [...tests, ...commands, ...[title, body].flatMap(commandsNamedIn)].length > 0,
+  );
+}

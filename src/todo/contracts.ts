@@ -30,7 +30,7 @@ export const UnderstandingInput = z.strictObject({
 });
 export type UnderstandingInput = z.infer<typeof UnderstandingInput>;
 
-const Misunderstanding = faultOf([
+export const Misunderstanding = faultOf([
   'EMPTY_CONTENT',
   'MISSING_CONTENT',
   'MISSING_ID',
@@ -73,7 +73,13 @@ export type StateRequest = z.infer<typeof StateRequest>;
 export const Change = z.strictObject({ id: z.int(), before: Item.nullable(), after: Item.nullable() });
 export type Change = z.infer<typeof Change>;
 
-const StateFault = faultOf(['TASK_NOT_FOUND', 'INVALID_ID', 'INVALID_CONTENT', 'NO_STATE_CHANGE', 'STATE_CORRUPTED']);
+export const StateFault = faultOf([
+  'TASK_NOT_FOUND',
+  'INVALID_ID',
+  'INVALID_CONTENT',
+  'NO_STATE_CHANGE',
+  'STATE_CORRUPTED',
+]);
 export type StateFault = z.infer<typeof StateFault>;
 
 export const StateResult = z.discriminatedUnion('success', [

@@ -51,6 +51,7 @@ export function Machines({ drawings, present, tasks, chosen }: Props): JSX.Eleme
               type="button"
               class={`card ${own && !own.isOver ? 'alive' : ''}`}
               data-machine={machine}
+              aria-label={own ? `${machine}: ${own.state}` : machine}
               aria-pressed={machine === name}
               onClick={() => setPicked(machine)}
             >

@@ -44,7 +44,7 @@ export default {
       : DECISIONS.slice(0, [3, 1, 0][decisions.length]);
     return [
       { ...RESUME, policy: own },
-      ...(own.shouldTick ? [] : [{ type: 'HOLD' }, { type: 'WITHDRAW', task: 1 }]),
+      ...(own.shouldTick ? [{ type: 'WIND_DOWN' }] : [{ type: 'HOLD' }, { type: 'WITHDRAW', task: 1 }]),
       ...(running.length > 0 && !own.shouldTick ? [{ type: 'PAUSE', reason }] : []),
       ...(state.matches({ deciding: 'underWay' }) && running.length === 0 ? [{ type: 'STUCK', reason }] : []),
       ...room.map((decision) => ({ type: 'DECIDE', decision })),
@@ -104,6 +104,8 @@ export default {
     'no task starts between a hold and a resume': (step, before) =>
       step.effect !== 'findNextTask' ||
       !since(before, ({ type }) => type === 'RESUME').some(({ type }) => type === 'HOLD'),
+    'no task starts once a pause has been asked for': ({ effect, after }) =>
+      effect !== 'findNextTask' || !after.context.isWindingDown,
     'a decision is never carried out on a running task': ({ effect, input, after }) =>
       effect !== 'decision' ||
       after.context.running.every((task) => task !== input.decision.task && input.decision.kind !== 'rewind'),

@@ -1,0 +1,57 @@
+import { pathIn } from '../charts/chart.ts';
+import { MACHINES } from '../charts/machines.ts';
+import { verdictsOn } from '../charts/verdicts.ts';
+import { hasRun, readRun } from '../engine/project.ts';
+import type { Layout } from '../persistence/layout.ts';
+import { machinesIn } from '../persistence/progress.ts';
+import { list } from '../text/wording.ts';
+import { noPhase, phaseIn, type Workflow } from './workflows.ts';
+
+export type Validity = { valid: boolean; reason: string };
+
+/** The states of the run's machines of one kind, with their contexts. */
+export function liveStatesOf(layout: Layout, machine: string): { phase: string; context: unknown }[] {
+  const all = hasRun(layout) ? readRun(layout, ({ journal }) => machinesIn(journal)) : [];
+  return all.filter((one) => one.machine === machine).map(({ value, context }) => ({ phase: pathIn(value), context }));
+}
+
+/** Unless `live` says, the guards are evaluated if the project's run is in the phase that the move starts from. */
+export function validate(
+  layout: Layout,
+  workflow: Workflow,
+  move: { from: string; to: string; live?: boolean },
+): Validity {
+  const [from, to] = [phaseIn(workflow, move.from), phaseIn(workflow, move.to)];
+  if (!from || !to) return { valid: false, reason: noPhase(workflow, from ? move.to : move.from) };
+  const ways = from.transitions.filter((way) => way.to === to.id);
+  if (ways.length === 0) {
+    const targets = list([...new Set(from.transitions.map((way) => way.to))], 20);
+    return {
+      valid: false,
+      reason: `${from.id} does not lead to ${to.id}. It leads ${targets ? `to ${targets}` : 'nowhere'}.`,
+    };
+  }
+  const how = `${from.id} leads to ${to.id} on ${ways.map(({ event, guard }) => (guard ? `${event} [${guard}]` : event)).join(', or ')}.`;
+  const machine = MACHINES.get(workflow.id);
+  if (!machine || move.live === false || ways.some(({ event }) => event === 'initial'))
+    return { valid: true, reason: how };
+
+  const states = liveStatesOf(layout, workflow.id);
+  const live = states.find(({ phase }) => phase === from.id) ?? (move.live ? states[0] : undefined);
+  if (!live)
+    return move.live
+      ? { valid: false, reason: `The run has no ${workflow.id} machine at work.` }
+      : { valid: true, reason: how };
+  const verdicts = verdictsOn(machine, from.id, to.id, live.context);
+  const there = `In the run, where the ${workflow.id} machine is in ${live.phase},`;
+  const [open] = verdicts.flatMap((verdict) => ('open' in verdict ? [verdict.open] : []));
+  if (open)
+    return {
+      valid: true,
+      reason: `${how} ${there} ${open.length > 0 ? `that depends on a result to come: ${list(open, 20)}` : 'the guards allow it'}.`,
+    };
+  return {
+    valid: false,
+    reason: `${there} ${verdicts.flatMap((verdict) => ('barred' in verdict ? verdict.barred : [])).join('; ')}.`,
+  };
+}
