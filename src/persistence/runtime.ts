@@ -16,6 +16,7 @@ import type { Journal } from './journal.ts';
 import { assertRestorable, type ContextSchemas } from './restorable.ts';
 
 const INBOX_POLL_MS = 200;
+const INBOX_FRESH_MS = 5;
 
 /** What the runtime lends to an effect. */
 export type Step = {
@@ -88,6 +89,7 @@ class Runtime<Event extends EventObject> {
   #unsaved: (() => void)[] = [];
   #saving: Promise<void> | undefined;
   #isOver = false;
+  #inboxReadAtMs = 0;
   #settle: (outcome: { snapshot?: AnyMachineSnapshot } | { error: unknown }) => void = () => {};
 
   constructor(options: DurableOptions<Event>) {
@@ -160,6 +162,8 @@ class Runtime<Event extends EventObject> {
     try {
       const output = await work;
       this.#recorded.set(self, writes);
+      // What a person has said during a step comes before the next one. A run of quick steps need not look each time.
+      if (performance.now() - this.#inboxReadAtMs > INBOX_FRESH_MS) this.#readInbox();
       return this.#isOver ? never() : output;
     } catch (error) {
       if (!controller.signal.aborted) this.#settle({ error });
@@ -186,6 +190,7 @@ class Runtime<Event extends EventObject> {
 
   #readInbox(): void {
     const { journal } = this.#options;
+    this.#inboxReadAtMs = performance.now();
     try {
       for (const { seq, event } of this.#isOver ? [] : journal.inbox()) {
         this.#unsaved.push(() => journal.consume(seq));
