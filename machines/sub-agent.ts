@@ -18,6 +18,8 @@ export type Answer =
   | { kind: 'refusal' }
   | { kind: 'contextFull' }
   | { kind: 'otherModel' }
+  /** Another job is waiting for the provider, so nothing was asked. */
+  | { kind: 'throttled'; deadlineMs: number }
   | { kind: 'unavailable'; message: string; atMs: number; tookMs: number; retryAfterMs: number | null }
   | { kind: 'blocked'; reason: Reason };
 
@@ -72,6 +74,8 @@ function prolong(outage: Outage | null, answer: Answer): Outage | null {
   const lostMs = (outage?.lostMs ?? 0) + answer.tookMs + waitMs;
   return { tries: tries + 1, lostMs, deadlineMs: answer.atMs + waitMs, message: answer.message };
 }
+
+const Throttling = z.object({ output: z.object({ deadlineMs: z.number() }) });
 
 const keyOf = ({ task, attempt }: Context): AttemptKey => ({ task, attempt });
 
@@ -156,6 +160,7 @@ export const subAgentMachine = setup({
           },
           { guard: outcomeIs('contextFull'), target: 'overflowing', actions: 'countOverflow' },
           { guard: outcomeIs('otherModel'), target: 'briefing' },
+          { guard: outcomeIs('throttled'), target: 'waitingWithOthers' },
           {
             guard: outcomeIs('unavailable'),
             target: 'weighingOutage',
@@ -285,8 +290,17 @@ export const subAgentMachine = setup({
         onDone: 'asking',
       },
     },
+    waitingWithOthers: {
+      description: 'One rate limit slows all jobs.',
+      invoke: {
+        id: 'waitWithOthers',
+        src: 'waitUntil',
+        input: ({ event }) => ({ deadlineMs: Throttling.parse(event).output.deadlineMs }),
+        onDone: 'asking',
+      },
+    },
     pausedForProvider: {
-      description: 'A quota, a key or a long outage needs a person. The conversation is kept.',
+      description: 'A budget, a quota, a key or a long outage needs a person. The conversation is kept.',
       tags: 'waitsForPerson',
       entry: 'forgetOutage',
       on: { RESUME: { target: 'asking', actions: 'adoptPolicy' } },

@@ -1,127 +1,15 @@
-import { assign, forwardTo, sendParent, setup } from 'xstate';
-import { z } from 'zod';
-import { commitEffects } from './commit-effects.ts';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
-import { gateMachine } from './gate.ts';
-import { subAgentMachine } from './sub-agent.ts';
-import {
-  type AttemptKey,
-  type PauseEvent,
-  Policy,
-  Proviso,
-  type Reason,
-  type ResumeEvent,
-  Setback,
-} from './vocabulary.ts';
+import { forwardTo } from 'xstate';
+import { detailOf, outcomeIs, reasonOf } from './effect.ts';
+import { haltOf, isSpent, keyOf, rollBackFor, succeeded, taskSetup } from './task-setup.ts';
 
-/** How often a branch may move under one attempt before a person is asked what keeps moving it. */
-const MAX_BRANCH_MOVES = 3;
-
-/** After this many attempts that found nothing to change, the task is left to a person. */
-const MAX_IDLE_ATTEMPTS = 2;
-
-const { writePatch: _, ...landingEffects } = commitEffects;
-
-export const taskEffects = {
-  ...landingEffects,
-  openAttempt: effect<{ task: number }, { attempt: number }>(),
-  /** `thwarted` is no change either, but not for want of trying. */
-  inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }>(),
-  completeTask: effect<AttemptKey & { proviso: Proviso }>(),
-  undoSetup: effect<AttemptKey>(),
-  closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean }>(),
-  failTask: effect<{ task: number; code: Reason['code'] }>(),
-  deferTask: effect<{ task: number; isManual: boolean }>(),
-  serveTask: effect<{ task: number }>(),
-};
-
-export const TaskContext = z.strictObject({
-  task: z.int(),
-  kind: z.enum(['edit', 'verify', 'commit', 'manual', 'repair']),
-  policy: Policy,
-  attempt: z.int(),
-  /** Failed attempts that count against the limit. */
-  spent: z.int(),
-  idleAttempts: z.int(),
-  hasChanges: z.boolean(),
-  proviso: Proviso,
-  haveHooksRun: z.boolean(),
-  branchMoves: z.int(),
-  setback: Setback.nullable(),
-  isWithdrawn: z.boolean(),
-});
-type Context = z.infer<typeof TaskContext>;
-
-/** `wasTried` is unset if there is no attempt to show: the task needed none, or a person took it away. */
-export type TaskOutput = { task: number; isGreen: boolean; wasTried: boolean; hasFailed: boolean };
-
-const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
-
-const HALTS: Partial<Record<Setback['kind'], Reason['code']>> = {
-  violation: 'PLAN_VIOLATION',
-  unsafe: 'UNSAFE_OPERATION',
-};
-const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? HALTS[setback.kind] : undefined);
-/** What a person caused is not held against the model. */
-const isSpent = ({ setback }: Context): boolean => setback?.kind !== 'disturbed' && setback?.kind !== 'withdrawn';
-
-const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
-  event.output.setback === null;
-
-const rollBackFor = (kind: Setback['kind']) =>
-  ({ target: '#task.rollingBack', actions: { type: 'noteSetback', params: { kind, detail: '' } } }) as const;
-
-export const taskMachine = setup({
-  types: {} as {
-    context: Context;
-    input: Pick<Context, 'task' | 'kind' | 'policy' | 'spent'>;
-    output: TaskOutput;
-    events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' };
-  },
-  actors: { ...taskEffects, proposer: subAgentMachine, gate: gateMachine },
-  guards: {
-    hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
-    isManual: ({ context }) => context.kind === 'manual',
-    isCommitTask: ({ context }) => context.kind === 'commit',
-    // Only if its commands fail does a verify task get a sub-agent, to mend what they found.
-    mayPassAsItIs: ({ context }) => context.kind === 'verify' && context.spent === 0,
-    needsNoChange: ({ context: { kind, hasChanges } }) => (kind === 'verify' || kind === 'repair') && !hasChanges,
-    hasNoChanges: ({ context }) => !context.hasChanges,
-    findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
-      idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
-    leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
-    haveHooksRun: ({ context }) => context.haveHooksRun,
-    hasBranchMovedTooOften: ({ context }) => context.branchMoves >= MAX_BRANCH_MOVES,
-    brokeTheRules: ({ context }) => haltOf(context) !== undefined,
-    wasDisturbed: ({ context }) => context.setback?.kind === 'disturbed',
-    isWithdrawn: ({ context }) => context.isWithdrawn,
-  },
-  actions: {
-    adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
-    beginAttempt: assign((_, attempt: number) => ({ attempt, haveHooksRun: false, branchMoves: 0, setback: null })),
-    beginGate: assign((_, hasChanges: boolean) => ({ hasChanges })),
-    noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
-    countBranchMove: assign({ branchMoves: ({ context }) => context.branchMoves + 1 }),
-    countAttempt: assign(({ context }) => ({
-      spent: context.spent + (isSpent(context) ? 1 : 0),
-      idleAttempts: context.idleAttempts + (context.setback?.kind === 'nothingToChange' ? 1 : 0),
-    })),
-    noteHooksRan: assign({ haveHooksRun: true }),
-    noteSetback: assign((_, setback: Setback | null) => ({ setback })),
-    // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.
-    noteKeptFiles: assign(({ context }, detail: string) =>
-      haltOf(context) ? {} : { setback: { kind: 'disturbed' as const, detail } },
-    ),
-    noteWithdrawn: assign({ isWithdrawn: true }),
-    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
-  },
-}).createMachine({
+export const taskMachine = taskSetup.createMachine({
   id: 'task',
   description: 'One task: attempts are made until one passes the gate and is committed, or none is left.',
   context: ({ input }) => ({
     ...input,
     attempt: 0,
     idleAttempts: 0,
+    conflicts: 0,
     hasChanges: false,
     proviso: 'suite',
     haveHooksRun: false,
@@ -152,7 +40,7 @@ export const taskMachine = setup({
       invoke: {
         id: 'openAttempt',
         src: 'openAttempt',
-        input: ({ context }) => ({ task: context.task }),
+        input: ({ context }) => ({ task: context.task, isApart: context.isApart }),
         onDone: {
           target: 'attempting',
           actions: { type: 'beginAttempt', params: ({ event }) => event.output.attempt },
@@ -160,7 +48,7 @@ export const taskMachine = setup({
       },
     },
     attempting: {
-      description: 'The change set lies in the project, and can still be taken back.',
+      description: 'The change set lies in a worktree or in the project, and can still be taken back.',
       always: { guard: 'isWithdrawn', ...rollBackFor('withdrawn') },
       initial: 'beginning',
       states: {
@@ -182,12 +70,57 @@ export const taskMachine = setup({
             src: 'proposer',
             input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
             onDone: [
-              { guard: succeeded, target: 'inspecting' },
+              { guard: succeeded, target: 'proposed' },
               {
                 target: '#task.rollingBack',
                 actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
               },
             ],
+          },
+        },
+        proposed: {
+          description: 'Is the change in the project already?',
+          always: [{ guard: 'isApart', target: 'awaitingTurn' }, { target: 'inspecting' }],
+        },
+        awaitingTurn: {
+          description: 'Tasks that have worked apart come into the project one at a time.',
+          entry: 'askForTurn',
+          on: { TURN: 'carryingOver' },
+        },
+        carryingOver: {
+          description: 'The change is made again on top of what has landed meanwhile, and stored.',
+          invoke: {
+            id: 'carryOver',
+            src: 'carryOver',
+            input: keyOf,
+            onDone: [
+              {
+                guard: outcomeIs('conflict'),
+                target: '#task.rollingBack',
+                actions: { type: 'noteConflict', params: ({ event }) => detailOf(event.output) },
+              },
+              {
+                guard: outcomeIs('blocked'),
+                target: 'pausedBeforeCarryOver',
+                actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
+              },
+              { target: 'writingOver' },
+            ],
+          },
+        },
+        pausedBeforeCarryOver: {
+          description: "The change is for a file that holds the user's uncommitted work.",
+          tags: 'waitsForPerson',
+          entry: 'endTurn',
+          on: { RESUME: { target: 'awaitingTurn', actions: 'adoptPolicy' } },
+        },
+        writingOver: {
+          description: 'The stored bytes are written to the project.',
+          invoke: {
+            id: 'writePatch',
+            src: 'writePatch',
+            input: keyOf,
+            onDone: [{ guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') }, { target: 'inspecting' }],
           },
         },
         inspecting: {
@@ -352,11 +285,33 @@ export const taskMachine = setup({
     },
     undoingSetup: {
       description: 'If the attempt changed what is installed, set-up runs again for the old manifests.',
-      invoke: { id: 'undoSetup', src: 'undoSetup', input: keyOf, onDone: 'closing' },
+      invoke: {
+        id: 'undoSetup',
+        src: 'undoSetup',
+        input: keyOf,
+        onDone: [{ guard: 'mayHaveFailedTogether', target: 'testingAlone' }, { target: 'closing' }],
+      },
+    },
+    testingAlone: {
+      description: 'Did the work fail by itself, or only together with what has landed meanwhile?',
+      entry: 'endTurn',
+      invoke: {
+        id: 'testAlone',
+        src: 'testAlone',
+        input: keyOf,
+        onDone: [
+          {
+            guard: outcomeIs('passesAlone'),
+            target: 'closing',
+            actions: { type: 'noteConflict', params: ({ event }) => detailOf(event.output) },
+          },
+          { target: 'closing' },
+        ],
+      },
     },
     closing: {
       description: 'The attempt is written up, for the user and for the next attempt.',
-      entry: 'countAttempt',
+      entry: ['countAttempt', 'endTurn'],
       invoke: {
         id: 'closeAttempt',
         src: 'closeAttempt',

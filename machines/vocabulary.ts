@@ -17,6 +17,7 @@ export const Reason = z.strictObject({
     'SELECTION_DONE',
     'DECIDED',
     'PAUSE_REQUESTED',
+    'BUDGET_REACHED',
     'QUOTA_EXCEEDED',
     'BAD_KEY',
     'REQUEST_REJECTED',
@@ -32,6 +33,9 @@ export const Policy = z.strictObject({
   maxAttempts: z.int(),
   maxTurns: z.int(),
   maxOutageMs: z.number(),
+  jobs: z.int(),
+  /** Set if a failed task holds up only those that depend on it. */
+  keepsGoing: z.boolean(),
   shouldCommit: z.boolean(),
   shouldTick: z.boolean(),
   shouldStep: z.boolean(),
@@ -42,12 +46,19 @@ export const Policy = z.strictObject({
 });
 export type Policy = z.infer<typeof Policy>;
 
+/** A higher limit reopens a task that ran out of attempts, but not one that broke the rules. */
+export const hasAttemptsLeft = (
+  { maxAttempts }: Policy,
+  { spent, reason }: { spent: number; reason?: Reason },
+): boolean => spent < maxAttempts && [undefined, 'ATTEMPTS_EXHAUSTED', 'SUITE_RED'].includes(reason?.code);
+
 /** Why an attempt ended without completing its task. */
 export const Setback = z.strictObject({
   kind: z.enum([
     'testsFailed',
     'testsWeakened',
     'setupFailed',
+    'conflict',
     'noChange',
     'nothingToChange',
     'hookRefused',
@@ -85,8 +96,8 @@ export type Decision = z.infer<typeof Decision>;
 /** Travels down the tree of machines each time that a process takes the run up. */
 export type ResumeEvent = { type: 'RESUME'; policy: Policy };
 
-/** Travels up the tree when a machine cannot go on without a person. */
-export type PauseEvent = { type: 'PAUSE'; reason: Reason };
+/** Travels up the tree when a machine cannot go on without a person. With no `task`, all tasks stop. */
+export type PauseEvent = { type: 'PAUSE'; reason: Reason; task?: number };
 
 /** What a task that has passed its gate still waits for: a green suite, or a person's word on its changes to tests. */
 export const Proviso = z.enum(['none', 'suite', 'person']);

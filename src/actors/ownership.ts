@@ -24,7 +24,7 @@ export async function restore(
   side: 'before' | 'after',
 ): Promise<string[]> {
   const histories = historiesOf(store.edits.of(key));
-  if (histories.length === 0) return [];
+  if (histories.length === 0 || store.attempts.get(key).isApart) return [];
   const committed = git ? await committedSince(git, histories, (await positionOf(git)).head) : [];
   return [
     ...committed,

@@ -3,6 +3,7 @@ import type { Connection } from '../models/connect.ts';
 import type { Effect } from '../persistence/runtime.ts';
 import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
+import type { Schedule } from '../plan/schedule.ts';
 import type { Secrets } from '../rules/secrets.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Access } from '../workspace/access.ts';
@@ -11,6 +12,7 @@ import type { Strays } from '../workspace/strays.ts';
 import type { Tester } from '../workspace/tester.ts';
 import type { Classifier } from './classifier/classifier.ts';
 import type { Listener } from './stages/hearing.ts';
+import type { Workshops } from './workshops.ts';
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
 export type Checkout = { root: string; store: Store; git: Git | undefined };
@@ -20,6 +22,12 @@ export type Scope = Checkout & {
   run: RunRecord;
   settings: Settings;
   model: Connection;
+  /** The models for a task's second attempt, its third, and so on. The last one stays. */
+  retryModels: Connection[];
+  /** How long processes have been at work on the run, this one included. */
+  workedMs: () => number;
+  schedule: () => Schedule;
+  workshops: Workshops;
   tester: Tester;
   strays: Strays;
   access: Access;

@@ -8,9 +8,9 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, 1 or more.');
 }
 
-function seconds(text: string): number {
+function aboveZero(text: string): number {
   if (Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('It must be a number of seconds above 0.');
+  throw new InvalidArgumentError('It must be a number above 0.');
 }
 
 function port(text: string): number {
@@ -27,12 +27,12 @@ const withModel = (command: Command): Command =>
   command
     .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
     .option('--base-url <url>', "the provider's address")
-    .option('--model-timeout <seconds>', 'time allowed for the model to answer', seconds);
+    .option('--model-timeout <seconds>', 'time allowed for the model to answer', aboveZero);
 
 const withEquipment = (command: Command): Command =>
   withModel(command)
     .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
-    .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', seconds)
+    .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
     .addOption(
       new Option('--sandbox <mode>', 'confine tests with bubblewrap (default: auto)').choices(['auto', 'on', 'off']),
     );
@@ -40,6 +40,16 @@ const withEquipment = (command: Command): Command =>
 const withSettings = (command: Command): Command =>
   withStately(withEquipment(command))
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
+    .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
+      text.split(','),
+    )
+    .option('-j, --jobs <n>', 'tasks that may run at once (default: 1)', wholeNumber)
+    .option('--keep-going', 'after a failed task, carry on with those that do not depend on it')
+    .option('--budget-tokens <n>', 'pause once the run has used this many tokens', wholeNumber)
+    .option('--budget-usd <x>', 'pause once the run has cost this many dollars', aboveZero)
+    .option('--time-limit <seconds>', 'pause once the run has been at work for this long', aboveZero)
+    .option('--notify-command <command>', 'run this when the run stops, with JSON on its standard input')
+    .option('--notify-url <url>', 'post that JSON here')
     .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
     .option('--step', 'after each task, show it and ask what is next')
     .option('--no-step', 'stop asking')
@@ -79,6 +89,8 @@ export function program(): Command {
     .description('show how a plan is read, and change nothing')
     .argument('[plan]', "the plan's file")
     .option('--test <command>', 'the test command for every task')
+    .option('-j, --jobs <n>', 'show the schedule for this many jobs', wholeNumber)
+    .option('--model <provider/name>', 'estimate the cost with this model')
     .option('--json', 'print JSON')
     .action(async (plan, flags) => (await import('./commands/check.ts')).check(plan, flags));
 

@@ -1,19 +1,40 @@
 import { lastSourceOf } from '../persistence/views/meta.ts';
 import type { Plan } from '../plan/plan.ts';
+import { Schedule } from '../plan/schedule.ts';
+import { type Choices, override, parseChoices, withDefaults } from '../settings/settings.ts';
 import { readConfig } from './config.ts';
+import { type Estimate, estimateOf } from './estimate.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
 import { layoutFor, type ProjectOptions } from './project.ts';
 import { type Commands, commandsOf } from './suite.ts';
 
 export type Reading = Commands & { source: string; plan: Plan };
 
+/** `schedule` has the numbers of the tasks that would run together, round after round. */
+export type Forecast = Reading & { jobs: number; schedule: number[][]; estimate: Estimate };
+
+const MAX_ROUNDS = 1000;
+
 /** Reads a plan as a run would, and changes nothing. */
-export async function checkPlan(options: ProjectOptions & { plan?: string; test?: string }): Promise<Reading> {
-  const layout = layoutFor(options);
-  const source = sourceOf(layout, options.plan ?? defaultSource(layout, lastSourceOf(layout)));
+export async function checkPlan({
+  cwd,
+  plan: file,
+  ...flags
+}: ProjectOptions & Choices & { plan?: string }): Promise<Forecast> {
+  const layout = layoutFor({ cwd });
+  const source = sourceOf(layout, file ?? defaultSource(layout, lastSourceOf(layout)));
   const plan = await parsePlan(source, readPlanFile(layout, source));
-  const config = readConfig(layout);
-  return { source, plan, ...commandsOf(layout, { ...config, test: options.test ?? config.test }, plan.tests) };
+  const settings = withDefaults(override(readConfig(layout), parseChoices(flags, 'Settings')));
+  const { jobs } = settings;
+  const schedule = new Schedule(plan.tasks).rounds(jobs, MAX_ROUNDS);
+  return {
+    source,
+    plan,
+    ...commandsOf(layout, settings, plan.tests),
+    jobs,
+    schedule,
+    estimate: await estimateOf(plan, settings),
+  };
 }
 
 /** What programs may rely on. */
@@ -33,10 +54,20 @@ const FIELDS = [
   'expectsFailure',
 ] as const;
 
-export function jsonOf({ source, plan, suite, checks, setup }: Reading): object {
+export function jsonOf({ source, plan, suite, checks, setup, schedule, estimate }: Forecast): object {
   const tasks = plan.tasks.map((task) => ({
     ...Object.fromEntries(FIELDS.map((field) => [field, task[field]])),
     groups: task.groups.map((group) => group.title),
   }));
-  return { plan: source, dialect: plan.dialect, tests: suite, checks, setup, tasks, leftOut: plan.leftOut };
+  return {
+    plan: source,
+    dialect: plan.dialect,
+    tests: suite,
+    checks,
+    setup,
+    tasks,
+    leftOut: plan.leftOut,
+    schedule,
+    estimate,
+  };
 }

@@ -1,8 +1,10 @@
 import type { InspectionEvent } from 'xstate';
-import { type RunEvent, runMachine } from '../../machines/run.ts';
+import { runMachine } from '../../machines/run.ts';
+import type { RunEvent } from '../../machines/run-setup.ts';
 import type { Policy, Reason } from '../../machines/vocabulary.ts';
 import type { Scope } from '../actors/scope.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
+import { Workshops } from '../actors/workshops.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { type Layout, TODO_PLAN } from '../persistence/layout.ts';
@@ -10,13 +12,16 @@ import { progressOf } from '../persistence/progress.ts';
 import { runDurably } from '../persistence/runtime.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Views } from '../persistence/views/views.ts';
+import { Schedule } from '../plan/schedule.ts';
 import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
 import { hasHook } from '../workspace/git/hooks.ts';
+import { removeWorktrees } from '../workspace/git/worktrees.ts';
 import { Strays } from '../workspace/strays.ts';
 import { classifierFor } from './classify.ts';
 import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
+import { notify } from './notify.ts';
 import { policyOf } from './policy.ts';
 import type { Equipment } from './preflight.ts';
 import { type Status, statusOf } from './status.ts';
@@ -33,8 +38,8 @@ export type Session = {
   onEvent: (event: LoggedEvent) => void;
   listener?: Listener;
   inspect?: (event: InspectionEvent) => void;
-  /** Told of the tasks just before the machines start. */
-  onStart?: (status: Status) => void;
+  /** Told of the tasks, and of the keys in their actors' names, just before the machines start. */
+  onStart?: (status: Status, keys: number[]) => void;
 };
 
 /** What a person says to a run from outside. */
@@ -51,6 +56,24 @@ export type Drive = {
   pause?: Reason;
 };
 
+/** No worktree outlasts its process. Those of unfinished attempts are built again from the store. */
+async function tidyUp({ git, store, workshops }: Scope): Promise<void> {
+  await workshops.settle();
+  if (git && store.attempts.hasWorkedApart()) removeWorktrees(git);
+}
+
+/** The stop is logged last, so that a notification which a crash has cut off is known to be due. */
+export async function stop(store: Store, notifying: Equipment | undefined): Promise<Status> {
+  const { journal } = store;
+  const status = statusOf(store, false);
+  const warnings = notifying && status.state !== 'interrupted' ? await notify(status, notifying) : [];
+  journal.commit(() => {
+    for (const message of warnings) journal.log({ type: 'warning', message });
+    journal.log({ type: 'run.stopped', state: status.state, reason: progressOf(journal).reason });
+  });
+  return status;
+}
+
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
 export async function drive(
   { layout, env, signal, listener, inspect, onEvent, onStart }: Session,
@@ -60,12 +83,19 @@ export async function drive(
   const { settings, git, model } = equipment;
   const run = store.run.get();
   const ofClassifier: string[] = [];
+  const earlierMs =
+    settings.timeLimit === undefined ? 0 : journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
+  const startedMs = performance.now();
+  let schedule: Schedule | undefined;
   const scope: Scope = {
     ...equipment,
     root: layout.root,
     store,
     run,
     listener,
+    workshops: new Workshops(),
+    workedMs: () => earlierMs + performance.now() - startedMs,
+    schedule: () => (schedule ??= new Schedule(store.tasks.all().map(({ spec }) => spec))),
     classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
     strays: new Strays(layout.root, git),
     access: new Access(layout.root, run.source, git),
@@ -78,7 +108,10 @@ export async function drive(
   };
 
   try {
-    onStart?.(statusOf(store, true));
+    onStart?.(
+      statusOf(store, true),
+      store.tasks.summaries().map(({ key }) => key),
+    );
     journal.listen((event) => views.follow(event));
     journal.listen(onEvent);
     views.watch();
@@ -105,10 +138,10 @@ export async function drive(
       signal,
     });
     views.flush();
-    const { rest = 'interrupted', reason } = progressOf(journal);
-    journal.commit(() => journal.log({ type: 'run.stopped', state: rest, reason }));
-    return statusOf(store, false);
+    await tidyUp(scope);
+    return await stop(store, typeof opening === 'object' ? undefined : equipment);
   } catch (error) {
+    await tidyUp(scope).catch(() => {});
     const cause = equipment.secrets.mask(messageOf(error));
     throw new AgenticFlowError(
       'STEP_FAILED',

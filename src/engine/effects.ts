@@ -2,10 +2,10 @@ import { ClassifierContext } from '../../machines/classifier.ts';
 import { DecisionContext, type decisionEffects } from '../../machines/decision.ts';
 import { DraftContext } from '../../machines/draft.ts';
 import { GateContext, type gateEffects } from '../../machines/gate.ts';
-import { RunContext, type runEffects } from '../../machines/run.ts';
+import { RunContext, type runEffects } from '../../machines/run-setup.ts';
 import { StagesContext, type stagesEffects, type steeringEffects } from '../../machines/stages.ts';
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
-import { TaskContext, type taskEffects } from '../../machines/task.ts';
+import { TaskContext, type taskEffects } from '../../machines/task-setup.ts';
 import { TodoContext } from '../../machines/todo.ts';
 import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
 import { weighDecision } from '../actors/decision/weigh-decision.ts';
@@ -20,10 +20,12 @@ import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
 import * as steering from '../actors/stages/steering.ts';
 import { askModel } from '../actors/sub-agent/ask-model.ts';
+import { whereItWorks } from '../actors/sub-agent/at-work.ts';
 import { openConversation } from '../actors/sub-agent/open-conversation.ts';
 import { useTool } from '../actors/sub-agent/use-tool.ts';
 import { announceWait, waitUntil } from '../actors/sub-agent/wait.ts';
 import { writePatch } from '../actors/sub-agent/write-patch.ts';
+import { carryOver, testAlone } from '../actors/task/carry-over.ts';
 import { closeAttempt } from '../actors/task/close-attempt.ts';
 import { completeTask } from '../actors/task/complete-task.ts';
 import { failTask } from '../actors/task/fail-task.ts';
@@ -57,6 +59,8 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   confirmSuite,
   findRepair,
   openAttempt,
+  carryOver,
+  testAlone,
   inspectChanges,
   setUp,
   listTrials,
@@ -71,12 +75,12 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   rollBack,
   closeAttempt,
   failTask,
-  openConversation,
+  openConversation: whereItWorks(openConversation),
   askModel,
   announceWait,
   waitUntil,
-  useTool,
-  writePatch,
+  useTool: whereItWorks(useTool),
+  writePatch: whereItWorks(writePatch),
   ...steering,
 };
 
@@ -104,6 +108,7 @@ export const HELD_EFFECTS: { [Name in keyof Declared]?: typeof untilAborted } = 
   openConversation: untilAborted,
   askModel: untilAborted,
   useTool: untilAborted,
+  carryOver: untilAborted,
   setUp: untilAborted,
   runTrial: untilAborted,
   runTrialAsTheyWere: untilAborted,

@@ -6,6 +6,8 @@ export const policyOf = (settings: Settings): Policy => ({
   maxAttempts: settings.maxAttempts,
   maxTurns: settings.maxTurns,
   maxOutageMs: settings.outageTimeout * 1000,
+  jobs: settings.jobs,
+  keepsGoing: settings.keepGoing,
   shouldCommit: settings.commit,
   shouldTick: settings.tick,
   shouldStep: settings.step,

@@ -1,22 +1,25 @@
 import { resolve } from 'node:path';
 import { AgenticFlowError } from '../errors/error.ts';
 import { type Connection, connect } from '../models/connect.ts';
+import { NO_TOKENS } from '../models/model.ts';
 import type { Layout } from '../persistence/layout.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import { type Environment, Secrets } from '../rules/secrets.ts';
-import { type Choices, type Settings, withDefaults } from '../settings/settings.ts';
+import { type Choices, type Settings, withDefaults, withModel } from '../settings/settings.ts';
 import { Git, GitError } from '../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../workspace/git/status.ts';
 import { Runner } from '../workspace/runner.ts';
 import { secretsOf } from '../workspace/secrets-files.ts';
 import { Tester } from '../workspace/tester.ts';
 import { confine } from './confinement.ts';
+import { assertWebhook } from './notify.ts';
 
 /** What a run needs from the outside world. Gathering it checks it, and changes nothing. */
 export type Equipment = {
   settings: Settings;
   secrets: Secrets;
   model: Connection;
+  retryModels: Connection[];
   tester: Tester;
   /** Set if there should be a sandbox, and is none. */
   sandboxWarning: string | undefined;
@@ -52,6 +55,9 @@ async function equipWith(
 ): Promise<Equipment> {
   const settings = withDefaults(choices);
   const model = connectTo(settings, new Secrets(env));
+  const retryModels = settings.retryModels.map((name) =>
+    connectTo(withModel({ ...settings, model: model.name }, name), new Secrets(env)),
+  );
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
   const secrets = await secretsOf(layout.root, env, found);
   const runner = new Runner(layout, secrets, settings.passEnv);
@@ -59,11 +65,39 @@ async function equipWith(
   if (git && settings.commit) await assertCanCommit(git);
   const { sandbox, sandboxWarning } = await confine(runner, git, settings, resolve(layout.root, source));
   const tester = new Tester(runner, sandbox, settings, secrets);
-  return { settings, secrets, model, tester, sandboxWarning, git, branch: git ? (await positionOf(git)).branch : null };
+  return {
+    settings,
+    secrets,
+    model,
+    retryModels,
+    tester,
+    sandboxWarning,
+    git,
+    branch: git ? (await positionOf(git)).branch : null,
+  };
 }
 
-export const equip = (layout: Layout, order: Order): Promise<Equipment> =>
-  equipWith(layout, order, (settings, secrets) => connect(layout.root, settings, order.env, secrets));
+async function assertWorkable({ settings, git, model, retryModels }: Equipment): Promise<void> {
+  const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
+  if (settings.jobs > 1 && !(git && settings.commit))
+    throw refusal('More than one job needs git commits, through which the tasks come together. Pass --jobs 1.');
+  if (settings.jobs > 1 && settings.step)
+    throw refusal('--step takes one task at a time. Pass --jobs 1, or --no-step.');
+  assertWebhook(settings.notifyUrl, settings.allowInsecureHttp);
+  for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : [model, ...retryModels])
+    if ((await costUsd(NO_TOKENS)) === null)
+      throw refusal(
+        `The price of ${name} is unknown, so --budget-usd cannot be kept. Use --budget-tokens, or give its price in the setting "prices".`,
+      );
+}
+
+export async function equip(layout: Layout, order: Order): Promise<Equipment> {
+  const equipment = await equipWith(layout, order, (settings, secrets) =>
+    connect(layout.root, settings, order.env, secrets),
+  );
+  await assertWorkable(equipment);
+  return equipment;
+}
 
 /** For work that asks no model, and so needs no key. */
 export function equipWithoutModel(layout: Layout, order: Order): Promise<Equipment> {

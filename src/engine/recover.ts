@@ -8,6 +8,7 @@ import { progressOf } from '../persistence/progress.ts';
 import type { Attempt } from '../persistence/tables/attempts.ts';
 import { holds, readState } from '../workspace/files.ts';
 import { clearLandingLocks } from '../workspace/git/commit.ts';
+import { removeWorktrees } from '../workspace/git/worktrees.ts';
 import { look } from '../workspace/places.ts';
 import { awaitRemnants } from '../workspace/process-group.ts';
 
@@ -30,9 +31,10 @@ function disownEdits({ root, store }: Checkout, attempt: Attempt, lastAliveMs: n
 export async function clearUp(layout: Layout, checkout: Checkout): Promise<void> {
   const { store, git } = checkout;
   const writers = (await awaitRemnants(layout.scratch)).filter(({ kind }) => kind === 'hook' || kind === 'setup');
-  const { type, atMs } = store.journal.latest();
+  const { type } = store.journal.latest();
   if (git && type !== 'run.stopped' && progressOf(store.journal).isLanding)
-    clearLandingLocks(git, store.run.get().branch, atMs);
+    clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs('landing'));
+  if (git && store.attempts.hasWorkedApart()) removeWorktrees(git);
   for (const attempt of store.attempts.open()) {
     if (writers.length > 0 && attempt.commitId === null)
       disownEdits(checkout, attempt, Math.max(...writers.map(({ lastAliveMs }) => lastAliveMs)));

@@ -32,7 +32,7 @@ export type ResumeRequest = ProjectOptions & {
   env?: Environment;
   signal?: AbortSignal;
   onEvent?: (event: LoggedEvent) => void;
-  onStart?: (status: Status) => void;
+  onStart?: (status: Status, keys: number[]) => void;
   listener?: Listener;
   inspect?: (event: InspectionEvent) => void;
 };

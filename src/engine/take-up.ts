@@ -13,9 +13,9 @@ import type { Plan } from '../plan/plan.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { editedSince, override } from '../settings/settings.ts';
 import { isOnBranch } from '../workspace/git/commit.ts';
-import { drive, type Session } from './drive.ts';
+import { drive, type Session, stop } from './drive.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
-import { assertSameBranch, type Equipment, equip } from './preflight.ts';
+import { assertSameBranch, type Equipment, equip, equipWithoutModel } from './preflight.ts';
 import { clearUp, mendFiles } from './recover.ts';
 import { revisePlan } from './revise.ts';
 import { select } from './selection.ts';
@@ -66,7 +66,10 @@ export async function takeUp(
   if (problem) throw new AgenticFlowError('BAD_USAGE', problem);
   if (isCompleted && !plan && journal.inbox().length === 0) {
     views.repair({ isPlanNew: false });
-    return statusOf(store, false);
+    if (journal.latest().type === 'run.stopped') return statusOf(store, false);
+    const equipment = await equipWithoutModel(layout, { ...run, env });
+    await clearUp(layout, { root: layout.root, store, git: equipment.git });
+    return stop(store, equipment);
   }
 
   const choices = override(override(run.choices, editedSince(run.config, config)), flags);
@@ -76,6 +79,11 @@ export async function takeUp(
   const found = mayDetect ? commandsOf(layout, choices, planTests).suite : statedSuite(choices, planTests);
   const suite = found.length > 0 ? found : run.suite;
   const equipment = await equip(layout, { choices, env, source: run.source });
+  if (equipment.settings.budgetUsd !== undefined && store.attempts.usage().costUsd === null)
+    throw new AgenticFlowError(
+      'BAD_SETTINGS',
+      'What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.',
+    );
   if (!isCompleted) await assertSameBranch(run, equipment);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);

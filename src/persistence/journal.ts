@@ -81,6 +81,20 @@ export class Journal<Event extends EventObject = EventObject> {
     );
   }
 
+  /** When a machine last entered a state. */
+  enteredAtMs(state: string): number {
+    const sql = `SELECT atMs FROM events WHERE type = 'state' AND json ->> 'state' = ? ORDER BY seq DESC LIMIT 1`;
+    return this.#db.get<{ atMs: number }>(sql, state)?.atMs ?? 0;
+  }
+
+  /** The time between events, leaving out what lies before one of the given types or after a last one. */
+  spanMs(openings: readonly string[], closing: string): number {
+    const sql = `SELECT total(max(0, atMs - earlierMs)) AS spanMs FROM (SELECT type, atMs, lag(atMs) OVER byOrder AS earlierMs,
+      lag(type) OVER byOrder AS earlier FROM events WINDOW byOrder AS (ORDER BY seq))
+      WHERE earlier != ? AND type NOT IN (SELECT value FROM json_each(?))`;
+    return this.#db.get<{ spanMs: number }>(sql, closing, JSON.stringify(openings))?.spanMs ?? 0;
+  }
+
   post<Posted extends EventObject>(event: Posted): void {
     this.#db.run('INSERT INTO inbox (json) VALUES (?)', JSON.stringify(event));
   }

@@ -47,7 +47,11 @@ export function machinesIn(
 export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);
-  const outage = tree.find(({ value }) => value === 'waitingOutOutage' || value === 'announcingWait')?.context?.outage;
+  const [outage] = tree
+    .flatMap(
+      ({ value, context }) => ((value === 'waitingOutOutage' || value === 'announcingWait') && context?.outage) || [],
+    )
+    .sort((a, b) => b.deadlineMs - a.deadlineMs);
   const isStuck = JSON.stringify(root.value) === '{"deciding":"stuck"}';
   return {
     rest: isStuck ? 'paused' : (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),

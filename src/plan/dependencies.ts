@@ -76,6 +76,6 @@ export function link(drafts: readonly DraftTask[]): PlanTask[] {
     if (total > MAX_DEPENDENCIES)
       throw planError(draft.line, `the plan has more than ${MAX_DEPENDENCIES} dependencies.`);
     const expectsFailure = task.expectsFailure ?? endsRedByItsWords(draft);
-    return { ...task, number: index + 1, id: names.idOf(index + 1), dependsOn, expectsFailure };
+    return { ...task, number: index + 1, id: names.idOf(index + 1), dependsOn, follows: [], expectsFailure };
   });
 }

@@ -48,6 +48,8 @@ export type PlanTask = {
   commands: string[];
   /** The numbers of the tasks that the plan says must come first. Null if it does not say. */
   dependsOn: number[] | null;
+  /** The numbers of the tasks that come first by their place alone. */
+  follows: number[];
   expectsFailure: boolean;
 };
 
@@ -77,7 +79,7 @@ export type Plan = {
 };
 
 /** A task before its id is settled and its dependencies are looked up. */
-export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'expectsFailure'> & {
+export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'follows' | 'expectsFailure'> & {
   /** Null if no field says. */
   expectsFailure: boolean | null;
   id: string | undefined;

@@ -2,8 +2,8 @@ import { plainText } from '../text/encoding.ts';
 import { link } from './dependencies.ts';
 import { readJsonPlan } from './json.ts';
 import { readMarkdownPlan } from './markdown/read.ts';
-import { runOrder } from './order.ts';
 import { type Plan, planError } from './plan.ts';
+import { withOrder } from './schedule.ts';
 
 const MAX_TASKS = 100_000;
 /** An object, or a list of objects or strings. A Markdown link or checkbox also starts with a bracket. */
@@ -26,7 +26,5 @@ export function readPlan(bytes: Buffer): Plan {
       `no task was found.${hint} Write each as a heading, "## Task 1: Title", or as a checkbox, "- [ ] Title".`,
     );
   }
-  const tasks = link(draft.tasks);
-  runOrder(tasks);
-  return { ...draft, tasks };
+  return { ...draft, tasks: withOrder(link(draft.tasks), draft.dialect) };
 }

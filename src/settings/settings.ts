@@ -12,9 +12,14 @@ const texts = z.array(text).max(1000);
 const SetupChoice = z.union([text, z.strictObject({ run: text, when: texts.optional(), writes: texts.optional() })]);
 export type SetupChoice = z.infer<typeof SetupChoice>;
 
+const usd = z.number().min(0);
+/** In dollars for a million tokens. */
+const Price = z.strictObject({ input: usd, output: usd, cacheRead: usd.optional(), cacheWrite: usd.optional() });
+
 const Choices = z
   .strictObject({
     model: text,
+    retryModels: z.array(text).max(10),
     baseUrl: text,
     allowInsecureHttp: z.boolean(),
     test: text,
@@ -28,6 +33,14 @@ const Choices = z
     network: z.boolean(),
     maxAttempts: z.int().min(1).max(100),
     maxTurns: z.int().min(1).max(1000),
+    jobs: z.int().min(1).max(64),
+    keepGoing: z.boolean(),
+    budgetTokens: z.int().min(0),
+    budgetUsd: usd,
+    timeLimit: seconds,
+    prices: z.record(z.string(), Price),
+    notifyCommand: text,
+    notifyUrl: text,
     modelTimeout: seconds,
     testTimeout: seconds,
     outageTimeout: seconds,
@@ -56,6 +69,9 @@ const DEFAULTS = {
   sandbox: 'auto',
   sandboxWritable: [],
   network: true,
+  retryModels: [],
+  jobs: 1,
+  keepGoing: false,
   maxAttempts: 3,
   maxTurns: 50,
   modelTimeout: 300,
@@ -92,6 +108,8 @@ export function override(earlier: Choices, later: Choices): Choices {
   const { baseUrl: _, ...withoutUrl } = earlier;
   return { ...(isOtherProvider ? withoutUrl : earlier), ...later };
 }
+
+export const withModel = (settings: Settings, model: string): Settings => withDefaults(override(settings, { model }));
 
 /** The entries of `now` that differ from `then`: what the user has edited in the meantime. */
 export const editedSince = (then: Choices, now: Choices): Choices => {

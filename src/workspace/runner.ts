@@ -34,13 +34,20 @@ export class Runner {
   readonly scratch: string;
   readonly env: Environment;
   readonly #secrets: Secrets;
+  readonly #passEnv: readonly string[];
 
   constructor({ root, scratch }: { root: string; scratch: string }, secrets: Secrets, passEnv: readonly string[]) {
     this.root = root;
     this.scratch = scratch;
     this.#secrets = secrets;
+    this.#passEnv = passEnv;
     const variables = Object.entries(secrets.environmentForCommands(passEnv));
     this.env = Object.fromEntries(variables.filter(([name]) => !INHERITED_CONTEXT.test(name)));
+  }
+
+  /** The same commands' world, in another folder. */
+  at(place: { root: string; scratch: string }): Runner {
+    return new Runner(place, this.#secrets, this.#passEnv);
   }
 
   async run({ line, kind, timeoutMs, signal, env, sandbox, onLine }: Command): Promise<CommandResult> {

@@ -30,29 +30,34 @@ export type TestResult = CommandResult & { results: Results | null };
 /** Runs the commands that execute a model's code: in the sandbox, if there is one. */
 export class Tester {
   readonly sandbox: Sandbox | undefined;
-  readonly #runner: Runner;
+  readonly runner: Runner;
   readonly #settings: Settings;
   readonly #secrets: Secrets;
 
   constructor(runner: Runner, sandbox: Sandbox | undefined, settings: Settings, secrets: Secrets) {
     this.sandbox = sandbox;
-    this.#runner = runner;
+    this.runner = runner;
     this.#settings = settings;
     this.#secrets = secrets;
+  }
+
+  /** The same, in a worktree. */
+  at(place: { root: string; scratch: string }): Tester {
+    return new Tester(this.runner.at(place), this.sandbox?.at(place), this.#settings, this.#secrets);
   }
 
   setUp(line: string, signal: AbortSignal): Promise<CommandResult> {
     // Husky would try to write git's configuration, and Yarn refuses to update its lock file under CI.
     const env = { HUSKY: '0', YARN_ENABLE_IMMUTABLE_INSTALLS: 'false' };
-    return this.#runner.run({ line, kind: 'setup', env, signal, ...this.#confinement });
+    return this.runner.run({ line, kind: 'setup', env, signal, ...this.#confinement });
   }
 
   async test(command: string, signal: AbortSignal): Promise<TestResult> {
-    const { root, env: inherited } = this.#runner;
+    const { root, env: inherited } = this.runner;
     const lines: string[] = [];
     let chars = 0;
     const earlier = this.#reports(command);
-    const result = await this.#runner.run({
+    const result = await this.runner.run({
       line: namingEveryTest(command, scriptsOf(readText(root, 'package.json'))),
       kind: 'test',
       env: {
@@ -80,7 +85,7 @@ export class Tester {
 
   /** The files that may be JUnit reports, with when each was written. */
   #reports(command: string): Map<string, number> {
-    const { root } = this.#runner;
+    const { root } = this.runner;
     const named =
       `${command} ${scriptsOf(readText(root, 'package.json')).test}`.match(/(?<![\w./-])[\w.][\w./-]*\.xml\b/g) ?? [];
     const paths = [...this.#settings.junitReports, ...named, ...USUAL_REPORTS].flatMap((place) =>

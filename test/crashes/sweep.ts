@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { range } from '../support/replies.ts';
-import { outcomeOf, scenario } from '../support/scenario.ts';
+import { SCENARIOS } from '../support/scenario.ts';
 import { withFault } from './faults.ts';
 
 const SLICES = 10;
@@ -9,9 +9,10 @@ const SLICES = 10;
  * Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one.
  * A run may be over a few writes early, since the number of git's folders that it syncs depends on its commits' ids.
  */
-export function sweep(name, strike) {
+export function sweep(name, strike, jobs = 'one job') {
+  const { scenario, outcomeOf } = SCENARIOS[jobs];
   test.each(range(SLICES))(
-    `${name}, tenth %i`,
+    `${name}, with ${jobs}, tenth %i`,
     async (slice) => {
       const clean = scenario();
       const { writes } = await withFault({}, () => clean.run());

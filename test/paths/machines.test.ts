@@ -16,7 +16,10 @@ function alone(machine) {
   const actors = Object.fromEntries(
     Object.keys(machine.implementations.actors).map((name) => [name, fromPromise(() => new Promise(() => {}))]),
   );
-  return machine.provide({ actors, actions: { pauseRun: () => {}, askForRewind: () => {} } });
+  return machine.provide({
+    actors,
+    actions: Object.fromEntries(['pauseRun', 'askForRewind', 'askForTurn', 'endTurn'].map((name) => [name, () => {}])),
+  });
 }
 
 const label = ({ type, output }) => type.replace('xstate.done.actor.', '') + (output?.kind ? `:${output.kind}` : '');

@@ -1,5 +1,7 @@
 // A short plan with a retry, a rollback, a rename and two commits, in a checkout that holds work of the user's.
+import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { Project } from './project.ts';
 import { create, patch, rename, replies } from './replies.ts';
 
@@ -19,6 +21,41 @@ export function scenario() {
   project.write('mine', '3\n');
   return project;
 }
+
+/** The same tasks, side by side. */
+export function parallelScenario() {
+  const project = scenario();
+  project.edit('plan.md', /^(## Task .*)$/gm, '$1\n\nDepends: none');
+  project.write('.agentic/config.json', '{"jobs": 2}');
+  project.commit('Allow two jobs', 'plan.md', '.agentic/config.json');
+  return project;
+}
+
+/** What a parallel run leaves behind, apart from the order in which its tasks happened to land. */
+export async function parallelOutcomeOf(project) {
+  const { status, files, index, locks } = await outcomeOf(project);
+  return {
+    status,
+    files: Object.entries(files).filter(([path]) => !path.startsWith('.agentic/')),
+    index,
+    locks,
+    commits: project.commits().sort(),
+    merges: project.git('log', '--merges', '--oneline'),
+    refs: project.git('for-each-ref', '--format=%(refname)'),
+    worktrees: [
+      project.has('.git/worktrees'),
+      readdirSync(tmpdir()).filter((name) => name.startsWith(markOf(project))),
+    ],
+    messages: project.stored(({ db }) => db.all('SELECT task, attempt, count(*) FROM messages GROUP BY 1, 2')),
+  };
+}
+
+const markOf = ({ root }) => `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}`;
+
+export const SCENARIOS = {
+  'one job': { scenario, outcomeOf },
+  'two jobs': { scenario: parallelScenario, outcomeOf: parallelOutcomeOf },
+};
 
 const settled = (text) =>
   text

@@ -5,7 +5,7 @@ import { LLMock } from '@copilotkit/aimock';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/project.ts';
-import { outcomeOf, SCRIPT, scenario } from '../support/scenario.ts';
+import { SCENARIOS, SCRIPT } from '../support/scenario.ts';
 
 const KILLS = Number(process.env.STORM_KILLS ?? 40);
 const SEED = Number(process.env.STORM_SEED ?? 1);
@@ -73,40 +73,51 @@ async function strike(project, args, { where, chance }, { startUpMs, workMs }) {
   return engine.ended;
 }
 
-test(`${KILLS} kills, with seed ${SEED}, make no difference, and each repeats at most one request`, {
-  timeout: KILLS * 10_000,
-}, async () => {
-  const { requests, args } = await startModel();
-  const clean = scenario();
-  const startedMs = performance.now();
-  const engine = clean.start(args);
-  await until(() => engine.output.stdout !== '');
-  const startUpMs = performance.now() - startedMs;
-  expect((await engine.ended).code).toBe(0);
-  const timing = { startUpMs, workMs: (performance.now() - startedMs - startUpMs) * 0.7 };
-  const [expected, cleanRequests] = [await outcomeOf(clean), requests.splice(0)];
+test.each([
+  ['one job', 1],
+  ['two jobs', 2],
+])(
+  `${KILLS} kills with %s, and seed ${SEED}, make no difference, and each repeats at most one request a job`,
+  {
+    timeout: KILLS * 10_000,
+  },
+  async (name, jobs) => {
+    const { scenario, outcomeOf } = SCENARIOS[name];
+    const { requests, args } = await startModel();
+    const clean = scenario();
+    const startedMs = performance.now();
+    const engine = clean.start(args);
+    await until(() => engine.output.stdout !== '');
+    const startUpMs = performance.now() - startedMs;
+    expect((await engine.ended).code).toBe(0);
+    const timing = { startUpMs, workMs: (performance.now() - startedMs - startUpMs) * 0.7 };
+    const [expected, cleanRequests] = [await outcomeOf(clean), requests.splice(0)];
 
-  const plan = fc.sample(blows, { seed: SEED, numRuns: KILLS * 5 });
-  const tally = { kills: 0, runs: 0, repeatedRequests: 0 };
-  while (tally.kills < KILLS) {
-    const project = scenario();
-    arm(project);
-    let kills = 0;
-    for (;;) {
-      const blow = tally.kills + kills < KILLS ? plan.shift() : { where: 'nowhere' };
-      const { code, signal, stdout, stderr } = await strike(project, args, blow, timing);
-      expect(requests.length - new Set(requests).size).toBeLessThanOrEqual(kills);
-      if (code === 0) break;
-      expect(signal, stdout + stderr).toBe('SIGKILL');
-      tally[blow.where] = (tally[blow.where] ?? 0) + 1;
-      kills++;
+    const plan = fc.sample(blows, { seed: SEED, numRuns: KILLS * 5 });
+    const tally = { kills: 0, runs: 0, repeatedRequests: 0 };
+    while (tally.kills < KILLS) {
+      const project = scenario();
+      arm(project);
+      let kills = 0;
+      for (;;) {
+        const blow = tally.kills + kills < KILLS ? plan.shift() : { where: 'nowhere' };
+        const { code, signal, stdout, stderr } = await strike(project, args, blow, timing);
+        expect(requests.length - new Set(requests).size).toBeLessThanOrEqual(kills * jobs);
+        if (code === 0) break;
+        expect(signal, stdout + stderr).toBe('SIGKILL');
+        tally[blow.where] = (tally[blow.where] ?? 0) + 1;
+        kills++;
+      }
+      expect(await outcomeOf(project)).toEqual(expected);
+      // Only ever the newest request is sent again, never one whose reply was stored and built on.
+      const byTask = (all) => all.toSorted((a, b) => a[0] - b[0]);
+      expect(byTask(requests).filter((request, index, all) => request !== all[index - 1])).toEqual(
+        byTask(cleanRequests),
+      );
+      tally.repeatedRequests += requests.splice(0).length - cleanRequests.length;
+      tally.kills += kills;
+      tally.runs++;
     }
-    expect(await outcomeOf(project)).toEqual(expected);
-    // Only ever the newest request is sent again, never one whose reply was stored and built on.
-    expect(requests.filter((request, index) => request !== requests[index - 1])).toEqual(cleanRequests);
-    tally.repeatedRequests += requests.splice(0).length - cleanRequests.length;
-    tally.kills += kills;
-    tally.runs++;
-  }
-  process.stdout.write(`${JSON.stringify(tally)}\n`);
-});
+    process.stdout.write(`${JSON.stringify(tally)}\n`);
+  },
+);

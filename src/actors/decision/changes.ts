@@ -1,14 +1,12 @@
 import type { Decision } from '../../../machines/vocabulary.ts';
-import { applyHunks } from '../../patch/apply.ts';
 import { changeSetOf, type Edit } from '../../patch/change-set.ts';
-import { Misfit } from '../../patch/hunk.ts';
 import { type FileState, isSameState } from '../../patch/operations.ts';
-import { parseDiff } from '../../patch/parse.ts';
-import { type FileChange, renderDiff } from '../../patch/render.ts';
+import type { FileChange } from '../../patch/render.ts';
+import { replay } from '../../patch/replay.ts';
 import type { Store } from '../../persistence/store.ts';
 import type { Attempt } from '../../persistence/tables/attempts.ts';
 import { list } from '../../text/wording.ts';
-import { holds, readState } from '../../workspace/files.ts';
+import { readState } from '../../workspace/files.ts';
 import { statusOf } from '../../workspace/git/status.ts';
 import type { Checkout } from '../scope.ts';
 
@@ -23,20 +21,6 @@ function changesOf(store: Store, { task, kind }: Decision): FileChange[] {
       .map(({ path, before, after }) => ({ path, before: after, after: before }));
   const last = store.attempts.of(task).findLast(({ outcome, purpose }) => outcome === 'failed' && purpose === 'task');
   return last ? changeSet(last) : [];
-}
-
-/** Makes a change to a file that may have moved on since. Gives nothing if the same lines have changed there too. */
-function replay(change: FileChange, state: FileState): FileState | undefined {
-  if (holds(state, change.before)) return change.after;
-  if (holds(state, change.after)) return state;
-  if (!state || !change.before || !change.after) return undefined;
-  try {
-    const hunks = parseDiff(renderDiff([change]))[0]?.hunks ?? [];
-    return hunks.length > 0 ? { ...state, bytes: applyHunks(state.bytes, hunks).bytes } : undefined;
-  } catch (error) {
-    if (error instanceof Misfit) return undefined;
-    throw error;
-  }
 }
 
 /** The edits that a rewind, or an accept with changes, would make; or why they would clash with the user's own work. */

@@ -1,5 +1,6 @@
 import type { subAgentEffects } from '../../../machines/sub-agent.ts';
 import type { Conversation } from '../../conversation/conversation.ts';
+import { totalOf } from '../../persistence/tables/attempts.ts';
 import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
 import { outline } from '../../workspace/listing.ts';
@@ -66,11 +67,7 @@ export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
     const { attempt, conversation } = key;
     scope.store.note({
       report: text === undefined ? report : { attempt, conversation, text },
-      usage: {
-        inputTokens: usage.inputTokens + cost.inputTokens,
-        outputTokens: usage.outputTokens + cost.outputTokens,
-        costUsd: usage.costUsd === null || cost.costUsd === null ? null : usage.costUsd + cost.costUsd,
-      },
+      usage: totalOf([usage, cost]),
     });
   });
 

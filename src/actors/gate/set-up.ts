@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { gateEffects, SetupOutcome } from '../../../machines/gate.ts';
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import { essenceOf, isLockFile, type Setup, setupsFor } from '../../gate/setups.ts';
 import { historiesOf } from '../../patch/change-set.ts';
@@ -181,7 +181,9 @@ export const setUp: Actor<typeof gateEffects.setUp> = async (scope, key, step) =
 export const undoSetup: Actor<typeof taskEffects.undoSetup> = async (scope, key, step) => {
   const site = { scope, key, step };
   const own = new Set(scope.store.edits.pathsOf(key));
-  for (const setup of scope.store.gates.setups(key).size > 0 ? setupsOf(site) : []) {
+  for (const setup of scope.store.gates.setups(key).size > 0 && !scope.store.attempts.get(key).isApart
+    ? setupsOf(site)
+    : []) {
     const files = [...(await outputsOf(site, setup))].filter(([path]) => own.has(path));
     await execute(site, setup).finally(() => putBack(scope.root, files));
   }

@@ -1,12 +1,14 @@
-import type { runEffects } from '../../../machines/run.ts';
-import type { Reason } from '../../../machines/vocabulary.ts';
+import type { runEffects } from '../../../machines/run-setup.ts';
+import { hasAttemptsLeft, type Policy, type Reason } from '../../../machines/vocabulary.ts';
 import type { Store } from '../../persistence/store.ts';
-import { isSettled, type TaskSummary } from '../../persistence/tables/tasks.ts';
+import { isSettled, type Task, type TaskSummary } from '../../persistence/tables/tasks.ts';
+import { mayJoin, type Stand } from '../../plan/schedule.ts';
 import { headOf as startOf } from '../../text/page.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count } from '../../text/wording.ts';
+import { budgetReached } from '../budget.ts';
 import { ratchetedOf } from '../commands.ts';
-import type { Actor } from '../scope.ts';
+import type { Actor, Scope } from '../scope.ts';
 import { headOf } from '../standing.ts';
 
 const LISTED_TASKS = 20;
@@ -30,9 +32,36 @@ function waitingFor(store: Store, tasks: readonly TaskSummary[], blocked: number
   };
 }
 
-export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope) => {
+/** A failed task is given before any other, which stops the run; or, if that is to keep going, only after all others. */
+function nextInSchedule({ store, schedule }: Scope, running: readonly number[], policy: Policy): Task | undefined {
+  const rows = store.tasks.stands();
+  const failed = [...rows.values()].flatMap(({ key, status, isChosen }) =>
+    status === 'failed' && isChosen && !running.includes(key) ? [store.tasks.get(key)] : [],
+  );
+  const stuck = failed.filter(
+    (task) => !hasAttemptsLeft(policy, { spent: task.spent, reason: task.reason ?? undefined }),
+  );
+  const halting = stuck.find(({ reason }) => !policy.keepsGoing || reason?.code === 'UNSAFE_OPERATION');
+  const standOf = (number: number): Stand => {
+    const { key = 0, status = 'skipped', isChosen } = rows.get(number) ?? {};
+    if (running.includes(key)) return 'running';
+    if (isSettled(status)) return 'settled';
+    if (status === 'waiting' || !isChosen) return 'aside';
+    return status === 'failed' && stuck.some((task) => task.key === key) ? 'failed' : 'open';
+  };
+  const others = running.map((key) => store.tasks.get(key).spec);
+  const next = schedule()
+    .ready(standOf, policy.jobs)
+    .find((spec) => mayJoin(spec, others));
+  return halting ?? (next && store.tasks.numbered(next.number)) ?? stuck[0];
+}
+
+export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope, { running, policy }) => {
   const { store } = scope;
-  const task = store.tasks.next();
+  const isPlain = policy.jobs === 1 && !policy.keepsGoing;
+  const task = isPlain ? store.tasks.next() : nextInSchedule(scope, running, policy);
+  const spent = task?.spec.kind === 'edit' && task.status !== 'failed' ? budgetReached(scope) : undefined;
+  if (spent) return { kind: 'needsPerson', reason: spent };
   if (task) {
     // A hint is for a sub-agent, so a task that has one gets one, whatever it was taken for.
     const taskKind = task.hint === null ? task.spec.kind : 'edit';
@@ -44,6 +73,7 @@ export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope)
       taskKind,
       spent: task.spent,
       isSurveyed,
+      hasBase: head !== null,
       ...(task.reason && { reason: task.reason }),
     };
   }

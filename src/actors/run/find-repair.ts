@@ -1,4 +1,4 @@
-import type { runEffects } from '../../../machines/run.ts';
+import type { runEffects } from '../../../machines/run-setup.ts';
 import { failuresIn, knownBy } from '../../gate/trial.ts';
 import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
 import type { PlanTask } from '../../plan/plan.ts';
@@ -31,6 +31,7 @@ const repairTask = (number: number, body: string, tests: string[]): PlanTask => 
   tests,
   commands: [],
   dependsOn: null,
+  follows: [],
   expectsFailure: false,
 });
 
@@ -80,6 +81,7 @@ export const findRepair: Actor<typeof runEffects.findRepair> = (scope, _, step) 
     taskKind: 'repair',
     spent: isFresh ? 0 : earlier.spent,
     isSurveyed: true,
+    hasBase: true,
     ...(reason && { reason }),
   };
 };

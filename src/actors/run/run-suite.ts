@@ -1,4 +1,4 @@
-import type { runEffects } from '../../../machines/run.ts';
+import type { runEffects } from '../../../machines/run-setup.ts';
 import { shortNames } from '../../gate/ratchet.ts';
 import type { Standing } from '../../gate/standing.ts';
 import { bestOf, failuresIn, knownBy, namesOf } from '../../gate/trial.ts';

@@ -2,12 +2,15 @@ import type { Answer, subAgentEffects } from '../../../machines/sub-agent.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import type { Message } from '../../conversation/conversation.ts';
 import type { Completion } from '../../models/model.ts';
+import { progressOf } from '../../persistence/progress.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import type { Usage } from '../../persistence/tables/attempts.ts';
 import type { ConversationKey } from '../../persistence/tables/messages.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
+import { budgetReached } from '../budget.ts';
 import type { Actor } from '../scope.ts';
+import { withItsModel } from './at-work.ts';
 import { type Talk, talkIn } from './talk.ts';
 
 const REPORT_CHARS = 20_000;
@@ -77,10 +80,20 @@ export async function takeTurn(
 }
 
 export const askModel: Actor<typeof subAgentEffects.askModel> = (scope, key, step) => {
-  const { attempts, tasks } = scope.store;
+  const { attempts, tasks, journal } = scope.store;
+  const reason = budgetReached(scope);
+  if (reason) return { kind: 'blocked', reason };
+  const wait = scope.settings.jobs > 1 ? progressOf(journal).wait : null;
+  if (wait && wait.untilMs > Date.now()) return { kind: 'throttled', deadlineMs: wait.untilMs };
   const task = tasks.get(key.task);
-  return takeTurn(talkIn(scope, key), key, { task: task.number, attempt: task.attempts }, step, (cost, report) => {
-    attempts.charge(key, cost);
-    if (report !== undefined) attempts.note(key, { report: headOf(report, REPORT_CHARS) });
-  });
+  return takeTurn(
+    talkIn(withItsModel(scope, key), key),
+    key,
+    { task: task.number, attempt: task.attempts },
+    step,
+    (cost, report) => {
+      attempts.charge(key, cost);
+      if (report !== undefined) attempts.note(key, { report: headOf(report, REPORT_CHARS) });
+    },
+  );
 };

@@ -16,6 +16,7 @@ import { outline } from '../../workspace/listing.ts';
 import { gateOf, namedFor, ratchetedOf } from '../commands.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { isClear } from '../standing.ts';
+import { withItsModel } from './at-work.ts';
 import { namedFiles } from './named-files.ts';
 import { roomFor, talkIn } from './talk.ts';
 
@@ -108,7 +109,8 @@ async function firstMessage(
   });
 }
 
-export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (scope, key, step) => {
+export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (site, key, step) => {
+  const scope = withItsModel(site, key);
   const { store, model, secrets } = scope;
   const { roomChars, refusedChars } = await roomFor(talkIn(scope, key), key);
   const text = secrets.mask(await firstMessage(scope, key, roomChars, step.signal)).toWellFormed();
@@ -120,6 +122,9 @@ export const openConversation: Actor<typeof subAgentEffects.openConversation> = 
     tools: toolDefinitions(),
     text,
   };
-  step.record(() => store.messages.add(key, opening));
+  step.record(() => {
+    store.messages.add(key, opening);
+    store.attempts.note(key, { model: model.name });
+  });
   return { kind: 'opened' };
 };

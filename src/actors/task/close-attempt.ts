@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import { Setback } from '../../../machines/vocabulary.ts';
 import type { TestRun } from '../../persistence/tables/test-runs.ts';
 import { renderPrompt } from '../../prompts/render.ts';
@@ -13,6 +13,7 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
     testsWeakened: `Failed – protected tests were changed: ${detail}`,
     setupFailed: `Failed – set-up: ${detail}`,
     hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
+    conflict: `Failed – ${detail}`,
     noChange: 'Failed – nothing was changed',
     nothingToChange: 'Failed – found nothing to change',
     outOfTurns: 'Failed – no report within the limit of turns',
@@ -26,7 +27,12 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
   return summaries[kind];
 }
 
-export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = ({ store }, { setback, isSpent, ...key }, step) => {
+export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
+  { store, workshops },
+  { setback, isSpent, ...key },
+  step,
+) => {
+  workshops.leave(key);
   const runs = store.testRuns.of(key);
   const run = runs.findLast(({ runBy, exitCode }) => runBy !== 'sub-agent' && exitCode !== 0);
   const summary = summaryOf(setback, run);
@@ -38,11 +44,12 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = ({ store }, 
     isUntested: runs.every(({ runBy }) => runBy !== 'sub-agent'),
     isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
   });
-  const outcome = isSpent ? 'failed' : 'abandoned';
+  // A conflict is not held against the task, but the next attempt has to hear of it.
+  const outcome = isSpent || setback.kind === 'conflict' ? 'failed' : 'abandoned';
   step.record(() => {
     store.attempts.note(key, { outcome, summary, analysis, commitId: null, endedAtMs: Date.now() });
     store.gates.clear(key);
-    store.tasks.count(key.task, isSpent ? { spent: 1 } : { attempts: -1 });
+    store.tasks.count(key.task, { spent: Number(isSpent), attempts: outcome === 'failed' ? 0 : -1 });
     store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome, summary, commit: null });
     if (!isSpent) store.tasks.setStatus(key.task, 'pending');
   });

@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import type { Proviso } from '../../../machines/vocabulary.ts';
 import { termsOf } from '../gate/terms.ts';
 import { type Actor, inAttempt } from '../scope.ts';
@@ -6,6 +6,7 @@ import { confirmTasks, headOf, keeping } from '../standing.ts';
 
 export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope, { proviso, ...key }, step) => {
   const { store } = scope;
+  scope.workshops.leave(key);
   const { commitId: commit, testedHead, doubt, flaky } = store.attempts.get(key);
   const trials = store.gates.trials(key);
   const origin = {

@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { positionOf } from '../../workspace/git/status.ts';
 import { isDisturbed } from '../ownership.ts';

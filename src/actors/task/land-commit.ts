@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { land } from '../../workspace/git/commit.ts';
 import { GitError } from '../../workspace/git/git.ts';

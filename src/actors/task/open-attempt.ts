@@ -1,10 +1,14 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import { type Actor, inAttempt } from '../scope.ts';
+import { headOf } from '../standing.ts';
 
-export const openAttempt: Actor<typeof taskEffects.openAttempt> = ({ store }, { task }, step) => {
+export const openAttempt: Actor<typeof taskEffects.openAttempt> = async (scope, { task, isApart }, step) => {
+  const { store } = scope;
+  const base = isApart ? await headOf(scope) : null;
   const key = store.attempts.nextKey(task);
   step.record(() => {
     store.attempts.add(key, 'task');
+    if (isApart) store.attempts.note(key, { base, isApart: 1 });
     store.tasks.count(task, { attempts: 1 });
     store.tasks.setStatus(task, 'in progress');
     store.journal.log({ type: 'attempt.started', ...inAttempt(store, key) });

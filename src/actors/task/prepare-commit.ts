@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import type { Reason } from '../../../machines/vocabulary.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { createCommit } from '../../workspace/git/commit.ts';

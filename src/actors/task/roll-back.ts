@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import { list } from '../../text/wording.ts';
 import { restore } from '../ownership.ts';
 import type { Actor } from '../scope.ts';

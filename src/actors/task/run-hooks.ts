@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task.ts';
+import type { taskEffects } from '../../../machines/task-setup.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { list } from '../../text/wording.ts';
 import { hasCommitHooks, runCommitHooks } from '../../workspace/git/hooks.ts';

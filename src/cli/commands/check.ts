@@ -1,12 +1,10 @@
 import { checkPlan, jsonOf } from '../../engine/check.ts';
+import type { Choices } from '../../settings/settings.ts';
 import { print, printJson } from '../display/output.ts';
-import { readingLines } from '../display/reading.ts';
+import { forecastLines, readingLines } from '../display/reading.ts';
 
-export async function check(
-  plan: string | undefined,
-  { json, test }: { json?: boolean; test?: string },
-): Promise<void> {
-  const reading = await checkPlan({ plan, test });
+export async function check(plan: string | undefined, { json, ...flags }: Choices & { json?: boolean }): Promise<void> {
+  const reading = await checkPlan({ plan, ...flags });
   if (json) printJson(jsonOf(reading));
-  else print(readingLines(reading).join('\n'));
+  else print(readingLines(reading).join('\n'), ...forecastLines(reading));
 }

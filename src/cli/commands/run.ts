@@ -48,6 +48,7 @@ async function watch(
   const keyboard = new Keyboard(json ? undefined : '> ');
   const live = isTerminal && !json ? await import('../display/live.ts') : undefined;
   let list: LiveList | undefined;
+  let heading: number | undefined;
 
   const request: ResumeRequest = {
     // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
@@ -57,14 +58,15 @@ async function watch(
     listener: (unwanted) => keyboard.next(unwanted),
     onStart:
       live &&
-      ((start) => {
-        list = new live.LiveList(start);
+      ((start, keys) => {
+        list = new live.LiveList(start, keys);
       }),
     onEvent: (event) => {
       if (event.type === 'state' && event.actor === 'run/stages' && event.state === 'finished') keyboard.release();
       else if (event.type !== 'state') keyboard.clearPrompt();
+      if (event.type === 'task.status') heading = event.task;
       if (list) list.follow(event);
-      else if (!json) print(...plainLines(event));
+      else if (!json) print(...plainLines(event, heading));
       else if (isPublic(event)) printJson(event);
     },
   };

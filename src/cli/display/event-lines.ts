@@ -40,9 +40,10 @@ export function notableLines(event: LoggedEvent): string[] {
   }
 }
 
-/** A line for each thing that happens, for a pipe or a log file. */
-export function plainLines(event: LoggedEvent): string[] {
-  const step = (text: string): string[] => [plain(`  ${text}`)];
+/** A line for each thing that happens, for a pipe or a log file. A step names its task if that is not the one `above` it. */
+export function plainLines(event: LoggedEvent, above?: number): string[] {
+  const whose = 'task' in event && above !== undefined && event.task !== above ? `(task ${event.task}) ` : '';
+  const step = (text: string): string[] => [plain(`  ${whose}${text}`)];
   switch (event.type) {
     case 'task.status':
       if (event.status === 'in progress')

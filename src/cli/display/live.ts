@@ -17,6 +17,8 @@ const MAX_ROWS = 15;
 const ACTIVITIES: Partial<Record<string, string>> = {
   asking: 'asking the model',
   usingTool: 'using a tool',
+  waitingWithOthers: 'waiting for the provider',
+  awaitingTurn: 'waiting for its turn to land',
   settingUp: 'setting up',
   testing: 'running the tests',
   testingAsTheyWere: 'running the tests as they were',
@@ -25,7 +27,7 @@ const ACTIVITIES: Partial<Record<string, string>> = {
   rollingBack: 'rolling back',
 };
 
-type Row = Status['tasks'][number] & { startedMs?: number; endedMs?: number; tokens: number };
+type Row = Status['tasks'][number] & { startedMs?: number; endedMs?: number; tokens: number; lastCall?: string };
 
 /** The task list, drawn again in place as the run moves. */
 export class LiveList {
@@ -34,14 +36,16 @@ export class LiveList {
   readonly #timer = setInterval(() => this.#isTalking || this.#draw(), FRAME_MS);
   #tokens: number;
   #current: number;
-  #activity = '';
+  /** By a task's actor, such as `task.3`. */
+  readonly #activities = new Map<string, string>();
+  readonly #keys: readonly number[];
   #isRunningSuite = false;
   /** While a person is being asked, the screen is theirs. */
   #isTalking: boolean;
-  #lastCall = '';
   #wait: Status['waiting'];
 
-  constructor({ tasks, usage, waiting, asksAbout }: Status) {
+  constructor({ tasks, usage, waiting, asksAbout }: Status, keys: readonly number[]) {
+    this.#keys = keys;
     this.#isTalking = asksAbout !== null;
     this.#rows = tasks.map((task) => ({
       ...task,
@@ -63,14 +67,15 @@ export class LiveList {
     if (event.type === 'state') {
       const value = event.state ?? 'finished';
       const state = typeof value === 'string' ? value : String(Object.values(value)[0]);
-      this.#activity = ACTIVITIES[state] ?? this.#activity;
+      const [activity, actor] = [ACTIVITIES[state], event.actor.split('/')[1]];
+      if (activity && actor) this.#activities.set(actor, activity);
       if (event.actor === 'run/stages') this.#isTalking = state !== 'finished';
       if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';
       if (state === 'asking') this.#wait = null;
     } else if (event.type === 'model.waiting') {
       this.#wait = event;
-    } else if (event.type === 'tool.used') {
-      this.#lastCall = `${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`;
+    } else if (event.type === 'tool.used' && row) {
+      row.lastCall = `${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`;
     } else if (event.type === 'model.replied' && row) {
       row.tokens += event.inputTokens + event.outputTokens;
       this.#tokens += event.inputTokens + event.outputTokens;
@@ -84,7 +89,7 @@ export class LiveList {
       if (isRunning) row.startedMs ??= event.atMs;
       this.#isTalking &&= !isRunning;
       this.#current = event.task - 1;
-      this.#lastCall = '';
+      row.lastCall = '';
     }
     const lines = notableLines(event);
     if (lines.length === 0) return;
@@ -100,7 +105,13 @@ export class LiveList {
 
   #draw(isLast = false): void {
     const { rows: height = 24, columns = 80 } = process.stdout;
-    const room = Math.max(1, Math.min(MAX_ROWS, (height || 24) - 6));
+    const room = Math.max(
+      1,
+      Math.min(
+        MAX_ROWS,
+        (height || 24) - 5 - Math.max(1, this.#rows.filter(({ status }) => status === 'in progress').length),
+      ),
+    );
     const first = Math.max(0, Math.min(this.#current - Math.floor(room / 2), this.#rows.length - room));
     const shown = this.#rows.slice(first, first + room);
     const titleChars = Math.min(Math.max(...shown.map(({ title }) => title.length)), Math.max(12, columns - 46));
@@ -131,7 +142,8 @@ export class LiveList {
     if (!isRunning) return [line];
     const doing = this.#wait
       ? paint('yellow', waitWords(this.#wait))
-      : paint('cyan', this.#activity) + paint('dim', this.#lastCall && `, after ${this.#lastCall}`);
+      : paint('cyan', this.#activities.get(`task.${this.#keys[row.number - 1]}`) ?? 'at work') +
+        paint('dim', row.lastCall ? `, after ${row.lastCall}` : '');
     return [line, `${' '.repeat(number.length + 3)}${doing}`];
   }
 }

@@ -1,12 +1,13 @@
-import type { Reading } from '../../engine/check.ts';
+import type { Forecast, Reading } from '../../engine/check.ts';
 import { commandsNamedIn } from '../../plan/mentions.ts';
 import type { Omission, PlanTask } from '../../plan/plan.ts';
 import { gitWritesIn } from '../../rules/commands.ts';
 import { oneLine } from '../../text/printable.ts';
-import { count, list } from '../../text/wording.ts';
+import { count, list, tokens } from '../../text/wording.ts';
 import { paint, plain } from './output.ts';
 
 const SHOWN_OMISSIONS = 30;
+const SHOWN_ROUNDS = 40;
 
 const mayRun = (commands: readonly string[], run: readonly string[]): string[] =>
   [...new Set(commands)].filter((command) => !run.includes(command) && gitWritesIn(command).length === 0);
@@ -64,4 +65,16 @@ export function readingLines({ source, plan, suite, checks, setup }: Reading): s
   ];
   const heading = `${source}: ${count(plan.tasks.length, 'task')}${done > 0 ? `, ${done} done` : ''}, read as ${plan.dialect}`;
   return [[paint('bold', heading), ''], tasks, [''], omissionLines(plan.leftOut), commands.map(plain)].flat();
+}
+
+export function forecastLines({ jobs, schedule, estimate }: Forecast): string[] {
+  const order = list(
+    schedule.map((round) => round.join(' + ')),
+    SHOWN_ROUNDS,
+  ).replaceAll(', ', ' → ');
+  const money = estimate.usd ? estimate.usd.map((usd) => `$${usd.toFixed(2)}`).join(' to ') : 'cost unknown';
+  return [
+    `Schedule on ${count(jobs, 'job')}: ${order || 'nothing is left to do'}`,
+    `Rough estimate: ${estimate.tokens.map(tokens).join(' to ')}, ${money}`,
+  ];
 }

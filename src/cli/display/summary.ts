@@ -45,6 +45,7 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
       `Next: mend the tests, or add a task that does${failed ? `, or "agentic-flow retry ${failed} --hint TEXT"` : ''}; then "agentic-flow resume".`,
     ];
   }
+  if (reason?.code === 'BUDGET_REACHED') return [];
   if (reason?.code === 'NO_TEST_COMMAND') return ['Next: agentic-flow resume --test "COMMAND"'];
   if (reason?.code === 'TESTS_CHANGED')
     return [

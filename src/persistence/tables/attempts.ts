@@ -17,6 +17,10 @@ export const ATTEMPTS_TABLES = `
     doubtedDiff TEXT NOT NULL DEFAULT '',
     report TEXT NOT NULL DEFAULT '',
     rolledBackAtMs INTEGER,
+    base TEXT,
+    isApart INTEGER NOT NULL DEFAULT 0,
+    model TEXT NOT NULL DEFAULT '',
+    context TEXT NOT NULL DEFAULT '',
     testedHead TEXT,
     message TEXT,
     commitId TEXT,
@@ -36,6 +40,14 @@ export type Purpose = 'task' | 'accept' | 'rewind';
 /** `inputTokens` includes those read from or written to the provider's cache. An unknown cost is null, never 0. */
 export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
 
+export const totalOf = (parts: readonly Usage[]): Usage => ({
+  inputTokens: parts.reduce((sum, { inputTokens }) => sum + inputTokens, 0),
+  outputTokens: parts.reduce((sum, { outputTokens }) => sum + outputTokens, 0),
+  costUsd: parts.some(({ costUsd }) => costUsd === null)
+    ? null
+    : parts.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
+});
+
 type Notes = {
   endedAtMs: number | null;
   rolledBackAtMs: number | null;
@@ -53,6 +65,12 @@ type Notes = {
   doubtedDiff: string;
   /** The sub-agent's last words. */
   report: string;
+  /** The commit that it began on in a worktree, and 1 for as long as its changes are only there. */
+  base: string | null;
+  isApart: 0 | 1;
+  model: string;
+  /** The files that its sub-agent was shown, and why. */
+  context: string;
   /** The commit that was checked out when the gate began. */
   testedHead: string | null;
   /** The commit message, as the hooks left it. */
@@ -81,7 +99,7 @@ export class Attempts {
 
   /** The attempts whose changes may be lying in the project. */
   open(): Attempt[] {
-    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL');
+    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL AND NOT isApart');
   }
 
   /** The newest commit of a task whose work still stands. */
@@ -102,8 +120,17 @@ export class Attempts {
   /** The attempts whose work stands, at `task` and at every task after it, newest first. */
   keptFrom(task: number): Attempt[] {
     const sql = `SELECT attempts.* FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
-      AND rank >= (SELECT rank FROM tasks WHERE key = ?) ORDER BY attempts.rowid DESC`;
+      AND rank >= (SELECT rank FROM tasks WHERE key = ?)
+      ORDER BY (SELECT max(seq) FROM edits WHERE edits.task = key AND edits.attempt = attempts.attempt) DESC`;
     return this.#db.all(sql, task);
+  }
+
+  passedSince(atMs: number): AttemptKey[] {
+    return this.#db.all(`SELECT task, attempt FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ?`, atMs);
+  }
+
+  hasWorkedApart(): boolean {
+    return this.#db.get('SELECT 1 FROM attempts WHERE base NOT NULL') !== undefined;
   }
 
   isRewound(task: number): boolean {

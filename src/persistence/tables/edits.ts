@@ -11,6 +11,7 @@ export const EDITS_TABLES = `
     path TEXT NOT NULL,
     head TEXT,
     folder TEXT NOT NULL,
+    isSuperseded INTEGER NOT NULL, -- set for an edit made in a worktree, once it has been carried over to the project
     beforeMode INTEGER,
     afterMode INTEGER,
     beforeBytes BLOB,
@@ -45,7 +46,7 @@ export class Edits {
   add({ task, attempt }: AttemptKey, { path, head, folder, before, after }: Edit): void {
     const states = [before?.mode, after?.mode, before?.bytes, after?.bytes].map((value) => value ?? null);
     this.#db.run(
-      'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)',
       task,
       attempt,
       path,
@@ -61,14 +62,28 @@ export class Edits {
     this.add(key, { ...edit, before: version });
   }
 
-  of({ task, attempt }: AttemptKey): Edit[] {
-    return this.#db
-      .all<Row>('SELECT * FROM edits WHERE task = ? AND attempt = ? ORDER BY seq', task, attempt)
-      .map(editOf);
+  supersede(key: AttemptKey, edits: readonly Edit[]): void {
+    this.#db.run('UPDATE edits SET isSuperseded = 1 WHERE task = ? AND attempt = ?', key.task, key.attempt);
+    for (const edit of edits) this.add(key, edit);
+  }
+
+  of(key: AttemptKey): Edit[] {
+    return this.#select(key, 0);
+  }
+
+  /** The edits as they were made in the attempt's worktree. */
+  madeApart(key: AttemptKey): Edit[] {
+    const superseded = this.#select(key, 1);
+    return superseded.length > 0 ? superseded : this.of(key);
+  }
+
+  #select({ task, attempt }: AttemptKey, isSuperseded: 0 | 1): Edit[] {
+    const sql = 'SELECT * FROM edits WHERE task = ? AND attempt = ? AND isSuperseded = ? ORDER BY seq';
+    return this.#db.all<Row>(sql, task, attempt, isSuperseded).map(editOf);
   }
 
   pathsOf({ task, attempt }: AttemptKey): string[] {
-    const sql = 'SELECT DISTINCT path FROM edits WHERE task = ? AND attempt = ?';
+    const sql = 'SELECT DISTINCT path FROM edits WHERE task = ? AND attempt = ? AND NOT isSuperseded';
     return this.#db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
   }
 
@@ -79,7 +94,7 @@ export class Edits {
   /** Whether `state` is what finished work last left at `path`. Such a file is the run's own, even if it is not committed. */
   hasKept(path: string, state: FileState): boolean {
     const sql = `SELECT edits.* FROM edits CROSS JOIN attempts USING (task, attempt)
-      WHERE path = ? AND outcome = 'passed' ORDER BY seq DESC LIMIT 1`;
+      WHERE path = ? AND outcome = 'passed' AND NOT isSuperseded ORDER BY seq DESC LIMIT 1`;
     const row = this.#db.get<Row>(sql, path);
     const kept = row && editOf(row).after;
     return kept && state ? kept.bytes.equals(state.bytes) : kept === state;

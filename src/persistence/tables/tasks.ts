@@ -141,6 +141,13 @@ export class Tasks {
     return row && taskOf(row);
   }
 
+  /** Where each task of the plan stands, by its number. */
+  stands(): Map<number, { key: number; status: TaskStatus; isChosen: number }> {
+    const sql = 'SELECT number, key, status, isChosen FROM tasks WHERE rank NOT NULL AND NOT isRepair ORDER BY rank';
+    const rows = this.#db.all<{ number: number; key: number; status: TaskStatus; isChosen: number }>(sql);
+    return new Map(rows.map((row) => [row.number, row]));
+  }
+
   /** The keys of the tasks after `key` that the run has done anything about. One that a person skipped is not among them. */
   workedOnAfter(key: number): number[] {
     const sql = `SELECT key FROM tasks WHERE rank > (SELECT rank FROM tasks WHERE key = ?) AND changedAt > 0

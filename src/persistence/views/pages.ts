@@ -4,7 +4,7 @@ import { excerptOf } from '../../text/excerpt.ts';
 import { headOf } from '../../text/page.ts';
 import { duration, fenced, usageLine } from '../../text/wording.ts';
 import type { Store } from '../store.ts';
-import type { Attempt } from '../tables/attempts.ts';
+import { type Attempt, totalOf } from '../tables/attempts.ts';
 import type { Task } from '../tables/tasks.ts';
 import { type TestRun, verdictOf } from '../tables/test-runs.ts';
 
@@ -28,6 +28,7 @@ export function taskPage(task: Task, attempts: readonly Attempt[]): string {
   return page(
     `# Task ${task.number}: ${task.title}`,
     `Status: ${task.status}${task.note ? ` (${task.note})` : ''}`,
+    attempts.length > 0 && `Usage: ${usageLine(totalOf(attempts))}`,
     task.hint ? `Hint: ${task.hint}` : undefined,
     task.spec.body,
     log.length > 0 && '## Attempts',
@@ -56,6 +57,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     `- Result: ${attempt.summary || 'In progress'}`,
     attempt.outcome !== null && attempt.commitId && `- Commit: ${attempt.commitId}`,
     attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
+    attempt.model && `- Model: ${attempt.model}`,
     `- Usage: ${usageLine(attempt)}`,
   ];
   return page(
@@ -63,6 +65,8 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     facts.filter(Boolean).join('\n'),
     '## Summary',
     said.summary || 'The sub-agent wrote no report.',
+    attempt.context && '## Files shown',
+    attempt.context,
     '## Changes',
     diff ? fenced(headOf(diff, DIFF_CHARS), 'diff') : 'None.',
     attempt.doubt && '## Protected tests',

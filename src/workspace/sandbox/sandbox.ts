@@ -63,6 +63,12 @@ export class Sandbox {
     };
   }
 
+  /** The same confinement around a worktree. The project itself is then read-only. */
+  at({ root, scratch }: Pick<Site, 'root' | 'scratch'>): Sandbox {
+    const readOnly = [...this.#site.readOnly, join(root, '.git')];
+    return new Sandbox(this.#program, { ...this.#site, root, scratch, readOnly }, this.#hasNetwork);
+  }
+
   /** The arguments that run `command` inside. With a process namespace of its own, nothing that it starts outlives it. */
   around(command: readonly string[]): string[] {
     return [

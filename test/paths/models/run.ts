@@ -6,6 +6,7 @@ const next = (spent, code) => ({
   taskKind: 'edit',
   spent,
   isSurveyed: true,
+  hasBase: true,
   ...(code && { reason: { code, message: 'A sample.' } }),
 });
 const DECISIONS = [
@@ -27,8 +28,34 @@ function whileSteered(state) {
   return steered === null ? [] : events;
 }
 
+/** Each of two tasks may ask for its turn, give it up, or stall. */
+function whileParallel({ context: { running, queue, stalled, decisions, policy: own, reason: stopped } }) {
+  const ofTask = (task) => [
+    { type: queue.includes(task) ? 'UNQUEUE' : 'QUEUE', task },
+    { type: 'PAUSE', reason, task },
+  ];
+  if (decisions.length > 0) return [];
+  return [
+    ...running.filter((task) => !stalled.includes(task)).flatMap(ofTask),
+    ...(stopped
+      ? [
+          { ...RESUME, policy: own },
+          { type: 'DECIDE', decision: DECISIONS[0] },
+        ]
+      : []),
+  ];
+}
+const startsTask = ({ effect, after }, before) =>
+  ['findNextTask', 'findRepair'].includes(effect) &&
+  after.context.running.length > (before.at(-1)?.after.context.running.length ?? 0);
+
 export default {
-  inputs: [{ policy }, { policy: { ...policy, shouldTick: true } }, { policy: { ...policy, shouldStep: true } }],
+  inputs: [
+    { policy },
+    { policy: { ...policy, shouldTick: true } },
+    { policy: { ...policy, shouldStep: true } },
+    { policy: { ...policy, jobs: 2 } },
+  ],
   essence: ({ isTickDue, isSecondTry, isSurveyed, reason, ...context }, value) => ({
     ...context,
     isSecondTry: isSecondTry && value === 'confirming',
@@ -38,6 +65,7 @@ export default {
   }),
   events: (state) => {
     const { decisions, running, policy: own } = state.context;
+    if (own.jobs > 1) return whileParallel(state);
     if (own.shouldStep) return whileSteered(state);
     const room = own.shouldTick
       ? DECISIONS.slice(0, 1 - decisions.length)
@@ -51,17 +79,25 @@ export default {
     ];
   },
   outputs: {
-    findNextTask: () => [
-      { kind: 'finished' },
-      { kind: 'finished', reason },
-      { kind: 'needsPerson', reason },
-      { ...next(0), isSurveyed: false },
-      next(0),
-      next(1, 'ATTEMPTS_EXHAUSTED'),
-      next(2, 'ATTEMPTS_EXHAUSTED'),
-      next(1, 'UNSAFE_OPERATION'),
-    ],
-    task: ({ task }) => [true, false].map((isGreen) => ({ task, isGreen, wasTried: isGreen, hasFailed: false })),
+    findNextTask: ({ running, policy: { jobs } }) =>
+      jobs > 1
+        ? [
+            { kind: 'finished' },
+            { ...next(0), task: running.includes(1) ? 2 : 1 },
+            ...(running.length > 0 ? [next(2, 'ATTEMPTS_EXHAUSTED'), { ...next(0), task: 3, taskKind: 'verify' }] : []),
+          ]
+        : [
+            { kind: 'finished' },
+            { kind: 'finished', reason },
+            { kind: 'needsPerson', reason },
+            { ...next(0), isSurveyed: false },
+            next(0),
+            next(1, 'ATTEMPTS_EXHAUSTED'),
+            next(2, 'ATTEMPTS_EXHAUSTED'),
+            next(1, 'UNSAFE_OPERATION'),
+          ],
+    task: ({ task }, { policy: { jobs } }) =>
+      [true, ...(jobs > 1 ? [] : [false])].map((isGreen) => ({ task, isGreen, wasTried: isGreen, hasFailed: false })),
     stages: nothing,
     decision: nothing,
     tickPlan: nothing,
@@ -81,13 +117,19 @@ export default {
       (context.running.length + context.decisions.length === 0 &&
         [...before, step].findLast(gave('findNextTask')).output.kind === 'finished' &&
         !step.output?.reason),
-    'a task starts only with attempts left and no broken rule': ({ effect, output, after }) =>
-      !['findNextTask', 'findRepair'].includes(effect) ||
-      after.value !== 'working' ||
-      (output.spent < policy.maxAttempts && output.reason?.code !== 'UNSAFE_OPERATION'),
+    'a task starts only with attempts left and no broken rule': (step, before) =>
+      !startsTask(step, before) ||
+      (step.output.spent < policy.maxAttempts && step.output.reason?.code !== 'UNSAFE_OPERATION'),
+    'never more tasks than jobs, and only running ones have or await the turn': ({ after: { context } }) =>
+      context.running.length <= context.policy.jobs && context.queue.every((task) => context.running.includes(task)),
+    'the suite runs in the project only while no task does': ({ effect, after }) =>
+      !['surveySuite', 'confirmSuite'].includes(effect) || after.context.running.length === 0,
+    'it halts only once every running task has ended': ({ after: { value, context } }) =>
+      value !== 'halted' || context.running.length === 0,
     'a task of the plan starts only if the suite has run since the last decision or rest': (step, before) =>
       step.effect !== 'findNextTask' ||
-      step.after.value !== 'working' ||
+      !startsTask(step, before) ||
+      step.after.context.running.length > 1 ||
       (step.output.isSurveyed &&
         since(
           before,

@@ -2,6 +2,8 @@ export const policy = {
   maxAttempts: 2,
   maxTurns: 4,
   maxOutageMs: 1000,
+  jobs: 1,
+  keepsGoing: false,
   shouldCommit: true,
   shouldTick: false,
   shouldStep: false,

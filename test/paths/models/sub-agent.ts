@@ -17,7 +17,9 @@ export default {
       ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('unfinished')] : []),
       ...kinds('report', 'refusal'),
       ...(turn < 2 && violations === 0 ? [...kinds('contextFull', 'otherModel'), { kind: 'blocked', reason }] : []),
-      ...(turn < 2 && violations + overflows === 0 ? [unavailable(null), unavailable(700)] : []),
+      ...(turn < 2 && violations + overflows === 0
+        ? [unavailable(null), unavailable(700), { kind: 'throttled', deadlineMs: 5 }]
+        : []),
     ],
     announceWait: nothing,
     waitUntil: nothing,

@@ -3,46 +3,78 @@ import { gave, kinds, nothing, policy, RESUME, reason, since } from './samples.t
 const setback = (kind) => ({ setback: kind && { kind, detail: '' } });
 const inAttempt = (steps) => since(steps, gave('openAttempt'));
 const changesTree = (step) =>
-  step.effect === 'proposer' || gave('runHooks', 'changedTree')(step) || step.output?.kind === 'branchMoved';
+  step.effect === 'proposer' ||
+  step.effect === 'writePatch' ||
+  gave('runHooks', 'changedTree')(step) ||
+  step.output?.kind === 'branchMoved';
 const passed = (step) => step.effect === 'gate' && step.output.setback === null;
 const isTested = (steps) =>
   since(steps, changesTree).some(passed) && inAttempt(steps).filter(gave('gate')).every(passed);
 
+const whileApart = ({ value, context }) => [
+  ...(value.attempting === 'awaitingTurn' ? [{ type: 'TURN' }] : []),
+  ...(value.attempting === 'pausedBeforeCarryOver' ? [RESUME] : []),
+  ...(value.attempting && context.conflicts === 0 ? [{ type: 'WITHDRAW' }] : []),
+];
+/** What comes after the gate is the same for a task that has worked apart, so there only the first sample is taken. */
+const unlessApart = (samples) => (input, context) => samples(input, context).slice(0, context.isApart ? 1 : undefined);
+
 export default {
-  inputs: ['edit', 'verify', 'commit', 'manual', 'repair'].map((kind) => ({ task: 1, kind, spent: 0, policy })),
+  inputs: [
+    ...['edit', 'verify', 'commit', 'manual', 'repair'].map((kind) => ({
+      task: 1,
+      kind,
+      spent: 0,
+      isApart: false,
+      policy,
+    })),
+    { task: 1, kind: 'edit', spent: 1, isApart: true, policy },
+  ],
   essence: ({ attempt: _, proviso: __, branchMoves, haveHooksRun, hasChanges, ...context }) =>
     context.setback ? context : { ...context, branchMoves, haveHooksRun, hasChanges },
-  events: (state) => [
-    ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
-    ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
-    ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
-      ? [{ type: 'PAUSE', reason }]
-      : []),
-    ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
-  ],
+  events: (state) =>
+    state.context.isApart
+      ? whileApart(state)
+      : [
+          ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
+          ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
+          ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
+            ? [{ type: 'PAUSE', reason }]
+            : []),
+          ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
+        ],
   outputs: {
     openAttempt: (_, { attempt }) => [{ attempt: attempt + 1 }],
-    proposer: (_, { kind }) =>
-      [null, ...(kind === 'repair' ? [] : ['outOfTurns', 'violation', 'unsafe', 'disturbed'])].map(setback),
+    proposer: (_, { kind, isApart }) =>
+      [null, ...(kind === 'repair' || isApart ? [] : ['outOfTurns', 'violation', 'unsafe', 'disturbed'])].map(setback),
+    carryOver: () => [...kinds('carried'), { kind: 'conflict', detail: 'a.txt' }, { kind: 'blocked', reason }],
+    writePatch: () => kinds('written', 'disturbed'),
+    testAlone: () => [...kinds('failsAlone'), { kind: 'passesAlone', detail: 'task 2' }],
     // What follows a change does not depend on the kind of task, and a change once seen does not go away.
-    inspectChanges: (_, { kind, hasChanges, haveHooksRun }) => [
-      ...kinds('disturbed'),
-      ...(kind === 'edit' ? kinds('changed') : []),
-      ...(hasChanges && haveHooksRun ? [] : kinds('unchanged', 'thwarted')),
-    ],
+    inspectChanges: (_, { kind, hasChanges, haveHooksRun, isApart }) =>
+      isApart
+        ? kinds('changed')
+        : [
+            ...kinds('disturbed'),
+            ...(kind === 'edit' ? kinds('changed') : []),
+            ...(hasChanges && haveHooksRun ? [] : kinds('unchanged', 'thwarted')),
+          ],
     gate: () => [
       ...['none', 'person'].map((proviso) => ({ setback: null, proviso })),
       { ...setback('testsFailed'), proviso: 'suite' },
     ],
-    runHooks: () => [...kinds('accepted', 'changedTree', 'disturbed'), { kind: 'refused', detail: 'pre-commit' }],
-    prepareCommit: (_, { spent }) => [
+    runHooks: unlessApart(() => [
+      ...kinds('accepted', 'changedTree', 'disturbed'),
+      { kind: 'refused', detail: 'pre-commit' },
+    ]),
+    prepareCommit: unlessApart((_, { spent }) => [
       ...kinds('prepared', 'disturbed', ...(spent === 0 ? ['branchMoved'] : [])),
       { kind: 'blocked', reason },
-    ],
-    landCommit: (_, { spent }) => [
+    ]),
+    landCommit: unlessApart((_, { spent }) => [
       ...kinds('landed', ...(spent === 0 ? ['branchMoved'] : [])),
       { kind: 'blocked', reason },
-    ],
+    ]),
     completeTask: nothing,
     rollBack: () => [{ kind: 'clean' }, { kind: 'keptFiles', detail: 'a.txt' }],
     undoSetup: nothing,
@@ -56,6 +88,14 @@ export default {
       !['prepareCommit', 'landCommit', 'completeTask'].includes(step.effect) || isTested(before),
     'an edit task is never completed with no change': ({ effect, after: { context } }) =>
       effect !== 'completeTask' || context.kind !== 'edit' || context.hasChanges,
+    'work done apart reaches the project, and the gate, only in its turn': ({ effect, after }, before) =>
+      !after.context.isApart ||
+      !['carryOver', 'writePatch', 'gate', 'landCommit'].includes(effect) ||
+      since(before, (one) => gave('openAttempt')(one) || gave('carryOver', 'blocked')(one)).some(
+        ({ type }) => type === 'TURN',
+      ),
+    'conflicts cost no attempt, up to a limit': ({ effect, input, after }) =>
+      effect !== 'closeAttempt' || input.setback.kind !== 'conflict' || input.isSpent === after.context.conflicts > 3,
     'a manual task only ever waits': ({ effect, after }) =>
       after.context.kind !== 'manual' || [undefined, 'deferTask'].includes(effect),
     'never more attempts than the limit': (step, before) =>

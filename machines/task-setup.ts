@@ -1,0 +1,144 @@
+import { assign, enqueueActions, sendParent, setup } from 'xstate';
+import { z } from 'zod';
+import { commitEffects } from './commit-effects.ts';
+import { effect } from './effect.ts';
+import { gateMachine } from './gate.ts';
+import { subAgentMachine } from './sub-agent.ts';
+import {
+  type AttemptKey,
+  type PauseEvent,
+  Policy,
+  Proviso,
+  type Reason,
+  type ResumeEvent,
+  Setback,
+} from './vocabulary.ts';
+
+/** How often a branch may move under one attempt before a person is asked what keeps moving it. */
+const MAX_BRANCH_MOVES = 3;
+
+/** After this many attempts that found nothing to change, the task is left to a person. */
+const MAX_IDLE_ATTEMPTS = 2;
+
+/** A task loses no attempt to this many conflicts with other tasks. */
+const FREE_CONFLICTS = 3;
+
+export const taskEffects = {
+  ...commitEffects,
+  openAttempt: effect<{ task: number; isApart: boolean }, { attempt: number }>(),
+  carryOver: effect<
+    AttemptKey,
+    { kind: 'carried' } | { kind: 'conflict'; detail: string } | { kind: 'blocked'; reason: Reason }
+  >(),
+  testAlone: effect<AttemptKey, { kind: 'failsAlone' } | { kind: 'passesAlone'; detail: string }>(),
+  /** `thwarted` is no change either, but not for want of trying. */
+  inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }>(),
+  completeTask: effect<AttemptKey & { proviso: Proviso }>(),
+  undoSetup: effect<AttemptKey>(),
+  closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean }>(),
+  failTask: effect<{ task: number; code: Reason['code'] }>(),
+  deferTask: effect<{ task: number; isManual: boolean }>(),
+  serveTask: effect<{ task: number }>(),
+};
+
+export const TaskContext = z.strictObject({
+  task: z.int(),
+  kind: z.enum(['edit', 'verify', 'commit', 'manual', 'repair']),
+  policy: Policy,
+  /** Set if its sub-agents work in worktrees, beside other tasks. If not, it has the turn from start to end. */
+  isApart: z.boolean(),
+  conflicts: z.int(),
+  attempt: z.int(),
+  /** Failed attempts that count against the limit. */
+  spent: z.int(),
+  idleAttempts: z.int(),
+  hasChanges: z.boolean(),
+  proviso: Proviso,
+  haveHooksRun: z.boolean(),
+  branchMoves: z.int(),
+  setback: Setback.nullable(),
+  isWithdrawn: z.boolean(),
+});
+type Context = z.infer<typeof TaskContext>;
+
+/** `wasTried` is unset if there is no attempt to show: the task needed none, or a person took it away. */
+export type TaskOutput = { task: number; isGreen: boolean; wasTried: boolean; hasFailed: boolean };
+
+export const keyOf = ({ context }: { context: Context }): AttemptKey => ({
+  task: context.task,
+  attempt: context.attempt,
+});
+
+const HALTS: Partial<Record<Setback['kind'], Reason['code']>> = {
+  violation: 'PLAN_VIOLATION',
+  unsafe: 'UNSAFE_OPERATION',
+};
+export const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? HALTS[setback.kind] : undefined);
+/** What a person or another task caused is not held against the model. */
+export const isSpent = ({ setback, conflicts }: Context): boolean =>
+  setback?.kind === 'conflict'
+    ? conflicts > FREE_CONFLICTS
+    : setback?.kind !== 'disturbed' && setback?.kind !== 'withdrawn';
+
+export const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
+  event.output.setback === null;
+
+export const rollBackFor = (kind: Setback['kind']) =>
+  ({ target: '#task.rollingBack', actions: { type: 'noteSetback', params: { kind, detail: '' } } }) as const;
+
+/** The effects, guards and actions that the chart in task.ts is made of. */
+export const taskSetup = setup({
+  types: {} as {
+    context: Context;
+    input: Pick<Context, 'task' | 'kind' | 'policy' | 'spent' | 'isApart'>;
+    output: TaskOutput;
+    events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' } | { type: 'TURN' };
+  },
+  actors: { ...taskEffects, proposer: subAgentMachine, gate: gateMachine },
+  guards: {
+    hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
+    isApart: ({ context }) => context.isApart,
+    mayHaveFailedTogether: ({ context }) => context.isApart && context.setback?.kind === 'testsFailed',
+    isManual: ({ context }) => context.kind === 'manual',
+    isCommitTask: ({ context }) => context.kind === 'commit',
+    // Only if its commands fail does a verify task get a sub-agent, to mend what they found.
+    mayPassAsItIs: ({ context }) => context.kind === 'verify' && context.spent === 0,
+    needsNoChange: ({ context: { kind, hasChanges } }) => (kind === 'verify' || kind === 'repair') && !hasChanges,
+    hasNoChanges: ({ context }) => !context.hasChanges,
+    findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
+      idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
+    leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
+    haveHooksRun: ({ context }) => context.haveHooksRun,
+    hasBranchMovedTooOften: ({ context }) => context.branchMoves >= MAX_BRANCH_MOVES,
+    brokeTheRules: ({ context }) => haltOf(context) !== undefined,
+    wasDisturbed: ({ context }) => context.setback?.kind === 'disturbed',
+    isWithdrawn: ({ context }) => context.isWithdrawn,
+  },
+  actions: {
+    adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
+    beginAttempt: assign((_, attempt: number) => ({ attempt, haveHooksRun: false, branchMoves: 0, setback: null })),
+    beginGate: assign((_, hasChanges: boolean) => ({ hasChanges })),
+    noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
+    countBranchMove: assign({ branchMoves: ({ context }) => context.branchMoves + 1 }),
+    countAttempt: assign(({ context }) => ({
+      spent: context.spent + (isSpent(context) ? 1 : 0),
+      idleAttempts: context.idleAttempts + (context.setback?.kind === 'nothingToChange' ? 1 : 0),
+    })),
+    noteHooksRan: assign({ haveHooksRun: true }),
+    noteSetback: assign((_, setback: Setback | null) => ({ setback })),
+    // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.
+    noteKeptFiles: assign(({ context }, detail: string) =>
+      haltOf(context) ? {} : { setback: { kind: 'disturbed' as const, detail } },
+    ),
+    noteWithdrawn: assign({ isWithdrawn: true }),
+    noteConflict: assign(({ context }, detail: string) => ({
+      setback: { kind: 'conflict' as const, detail },
+      conflicts: context.conflicts + 1,
+    })),
+    pauseRun: sendParent(({ context: { task } }, reason: Reason) => ({ type: 'PAUSE', reason, task })),
+    askForTurn: sendParent(({ context: { task } }) => ({ type: 'QUEUE', task })),
+    endTurn: enqueueActions(({ context: { task, isApart }, enqueue }) => {
+      if (isApart) enqueue.sendParent({ type: 'UNQUEUE', task });
+    }),
+  },
+});

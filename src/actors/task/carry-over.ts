@@ -1,0 +1,72 @@
+import type { taskEffects } from '../../../machines/task-setup.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { isLockFile } from '../../gate/setups.ts';
+import { isGreen, knownBy } from '../../gate/trial.ts';
+import { changeSetOf, type Edit } from '../../patch/change-set.ts';
+import { isSameState } from '../../patch/operations.ts';
+import { replay } from '../../patch/replay.ts';
+import type { Store } from '../../persistence/store.ts';
+import { list } from '../../text/wording.ts';
+import { readState } from '../../workspace/files.ts';
+import { statusOf } from '../../workspace/git/status.ts';
+import { usersChangesIn } from '../ownership.ts';
+import type { Actor } from '../scope.ts';
+import { headOf } from '../standing.ts';
+import { gitOf } from './commit-message.ts';
+
+/** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */
+function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): string {
+  const numbers = store.attempts
+    .passedSince(store.attempts.get(key).startedAtMs)
+    .filter((other) => !paths || store.edits.pathsOf(other).some((path) => paths.includes(path)))
+    .map(({ task }) => String(store.tasks.get(task).number));
+  return numbers.length > 0 ? `task ${list(numbers)}` : 'a commit of yours';
+}
+
+/** Works out what the attempt's changes come to on the project as it is now, and stores that. The next step writes it. */
+export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, key, step) => {
+  const { root, store, access } = scope;
+  const changes = changeSetOf(store.edits.of(key));
+  const paths = changes.map(({ path }) => path);
+  const status = paths.length > 0 ? await statusOf(gitOf(scope), paths, step.signal) : undefined;
+  const head = status?.head ?? (await headOf(scope));
+  const isUsers = (path: string): boolean => {
+    const state = readState(root, path);
+    return status?.uncommitted.has(path) === true && (state === 'other' || !store.edits.hasKept(path, state));
+  };
+  if (paths.some(isUsers)) return { kind: 'blocked', reason: usersChangesIn(store, key, paths.filter(isUsers)) };
+
+  const [edits, clashes]: [Edit[], string[]] = [[], []];
+  // Set-up runs again in the project, and writes the lock files for the manifests as they then are.
+  const isRedone = (path: string): boolean => isLockFile(path) && store.gates.setups(key).size > 0;
+  for (const change of changes.filter(({ path }) => !isRedone(path))) {
+    const { path, folder } = change;
+    const before = 'denied' in access.toWrite(path) ? 'other' : readState(root, path);
+    const after = before === 'other' ? undefined : replay(change, before);
+    if (before === 'other' || after === undefined) clashes.push(path);
+    else if (!isSameState(before, after)) edits.push({ path, before, after, head, folder });
+  }
+  if (clashes.length > 0)
+    return {
+      kind: 'conflict',
+      detail: `${landedSince(store, key, clashes)} has changed the same part of ${list(clashes)}`,
+    };
+  step.record(() => {
+    store.edits.supersede(key, edits);
+    store.gates.clear(key);
+    store.attempts.note(key, { isApart: 0 });
+  });
+  return { kind: 'carried' };
+};
+
+/** Runs the command that the gate failed on once more, on the attempt's work as it was made. */
+export const testAlone: Actor<typeof taskEffects.testAlone> = async (scope, key, step) => {
+  const { store, settings } = scope;
+  const { base, testedHead } = store.attempts.get(key);
+  const failed = store.gates.trials(key).findLast(({ trial }) => trial !== undefined);
+  if (!failed || base === testedHead) return { kind: 'failsAlone' };
+  const { tester } = await scope.workshops.enter(scope, key, step.signal);
+  const result = await tester.test(failed.command, step.signal);
+  if (!isGreen(result, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
+  return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };
+};

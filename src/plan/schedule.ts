@@ -1,0 +1,94 @@
+import { isNamedBy, isWithin } from '../rules/paths.ts';
+import { runOrder } from './order.ts';
+import type { Dialect, PlanTask } from './plan.ts';
+
+/** More `[P]` tasks in a row than this make several batches, since each task of one follows all of the one before. */
+const MAX_BATCH = 100;
+
+/** How a task stands, as far as others are concerned. One that is `aside` waits for a person, or was not chosen. */
+export type Stand = 'open' | 'running' | 'failed' | 'aside' | 'settled';
+
+/**
+ * Gives each task the tasks that it follows by its place alone: the one before it, or all of a row of `[P]` tasks. Such
+ * a row stays within one phase. A task that lists its dependencies follows nothing, except in spec-kit, where they only add.
+ */
+export function withOrder(tasks: readonly PlanTask[], dialect: Dialect): PlanTask[] {
+  const follows = new Map<PlanTask, number[]>();
+  let [earlier, batch]: [PlanTask[], PlanTask[]] = [[], []];
+  for (const task of runOrder(tasks)) {
+    const last = batch.at(-1);
+    const joins = task.isParallel && last?.isParallel && last.groups.at(-1)?.title === task.groups.at(-1)?.title;
+    if (joins && batch.length < MAX_BATCH) batch.push(task);
+    else [earlier, batch] = [batch, [task]];
+    follows.set(task, task.dependsOn && dialect !== 'spec-kit' ? [] : earlier.map(({ number }) => number));
+  }
+  return tasks.map((task) => ({ ...task, follows: follows.get(task) ?? [] }));
+}
+
+const isGlob = (entry: string): boolean => /[*?{]/.test(entry);
+const folderOf = (glob: string): string => glob.replace(/[^/]*[*?{].*/, '').replace(/\/$/, '');
+
+function mayShare(one: string, other: string): boolean {
+  if (!isGlob(one))
+    return isNamedBy([one], isGlob(other) ? folderOf(other) : other.replace(/\/$/, '')) || isNamedBy([other], one);
+  if (!isGlob(other)) return mayShare(other, one);
+  const [a, b] = [folderOf(one), folderOf(other)];
+  return a === '' || b === '' || isWithin(a, b) || isWithin(b, a);
+}
+
+/** A task that names no file overlaps with none. If it turns out to, its conflict is retried. */
+const overlap = (a: PlanTask, b: PlanTask): boolean =>
+  a.files.some((one) => b.files.some((other) => mayShare(one, other)));
+
+/** Which task comes next, where several could. Nothing but the plan and how its tasks stand has a bearing on that. */
+export class Schedule {
+  readonly #order: PlanTask[];
+  /** By number: the length of the longest chain that begins with the task. */
+  readonly #chains = new Map<number, number>();
+
+  constructor(tasks: readonly PlanTask[]) {
+    this.#order = runOrder(tasks);
+    for (const { number, follows, dependsOn } of this.#order.toReversed())
+      for (const before of [...follows, ...(dependsOn ?? [])])
+        this.#chains.set(before, Math.max(this.#chainOf(before), this.#chainOf(number) + 1));
+  }
+
+  /** The open tasks that nothing stands before. One job takes them in the plan's order, and several the longest chain first. */
+  ready(standOf: (number: number) => Stand, jobs: number): PlanTask[] {
+    const behind = new Set<number>();
+    const ready = this.#order.filter(({ number, follows, dependsOn }) => {
+      const stand = standOf(number);
+      // Order passes through a task that is not run: what follows it still follows whatever it does.
+      const isInLine = follows.every((before) => behind.has(before));
+      const isMet = (dependsOn ?? []).every((needed) => standOf(needed) === 'settled');
+      const waitsForPerson = stand === 'open' && !isMet && (dependsOn ?? []).every((needed) => behind.has(needed));
+      if (isInLine && (stand === 'settled' || stand === 'aside' || waitsForPerson)) behind.add(number);
+      return stand === 'open' && isInLine && isMet;
+    });
+    return jobs === 1 ? ready : ready.sort((a, b) => this.#chainOf(b.number) - this.#chainOf(a.number));
+  }
+
+  /** The rounds in which the tasks would run, if each took as long as the others. */
+  rounds(jobs: number, most: number): number[][] {
+    const settled = new Set(this.#order.flatMap(({ number, done, isDropped }) => (done || isDropped ? [number] : [])));
+    if (jobs === 1) return this.#order.flatMap(({ number }) => (settled.has(number) ? [] : [[number]]));
+    const rounds: number[][] = [];
+    while (rounds.length < most) {
+      const round: PlanTask[] = [];
+      for (const task of this.ready((number) => (settled.has(number) ? 'settled' : 'open'), jobs))
+        if (round.length < jobs && mayJoin(task, round)) round.push(task);
+      if (round.length === 0) break;
+      for (const { number } of round) settled.add(number);
+      rounds.push(round.map(({ number }) => number));
+    }
+    return rounds;
+  }
+
+  #chainOf(number: number): number {
+    return this.#chains.get(number) ?? 1;
+  }
+}
+
+/** A task that only verifies works in the project itself, and so begins only when no other is running. */
+export const mayJoin = (task: PlanTask, running: readonly PlanTask[]): boolean =>
+  running.every((other) => task.kind !== 'verify' && !overlap(task, other));
