@@ -1,11 +1,24 @@
 // `npm run bench [-- NAME...]`. Each figure is a ratio of medians from interleaved rounds, or a size.
+import context from './context.mjs';
+import jobs from './jobs.mjs';
 import reading from './reading.mjs';
+import recall from './recall.mjs';
 import { scale, status } from './scale.mjs';
 import task from './task.mjs';
 import todo from './todo.mjs';
 
 // LangGraph is loaded last and only when wanted: it makes this process, and so each spawn from it, heavier.
-const BENCHMARKS = { task, status, scale, reading, todo, steps: async () => (await import('./steps.mjs')).default() };
+const BENCHMARKS = {
+  task,
+  status,
+  scale,
+  reading,
+  todo,
+  jobs,
+  context,
+  recall,
+  steps: async () => (await import('./steps.mjs')).default(),
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 for (const name of names) {

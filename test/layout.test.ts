@@ -10,7 +10,7 @@ const ROWS = [
   ['src/actors', 'src/charts'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
-  ['src/gate', 'src/todo'],
+  ['src/gate', 'src/todo', 'src/context'],
   ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
   ['src/text'],
   ['src/errors'],

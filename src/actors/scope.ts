@@ -12,6 +12,7 @@ import type { Strays } from '../workspace/strays.ts';
 import type { Tester } from '../workspace/tester.ts';
 import type { Classifier } from './classifier/classifier.ts';
 import type { Listener } from './stages/hearing.ts';
+import type { Librarian } from './sub-agent/librarian.ts';
 import type { Workshops } from './workshops.ts';
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
@@ -28,6 +29,7 @@ export type Scope = Checkout & {
   workedMs: () => number;
   schedule: () => Schedule;
   workshops: Workshops;
+  librarian: Librarian;
   tester: Tester;
   strays: Strays;
   access: Access;

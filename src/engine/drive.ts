@@ -4,6 +4,7 @@ import type { RunEvent } from '../../machines/run-setup.ts';
 import type { Policy, Reason } from '../../machines/vocabulary.ts';
 import type { Scope } from '../actors/scope.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
+import { Librarian } from '../actors/sub-agent/librarian.ts';
 import { Workshops } from '../actors/workshops.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
@@ -87,6 +88,7 @@ export async function drive(
     settings.timeLimit === undefined ? 0 : journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
   const startedMs = performance.now();
   let schedule: Schedule | undefined;
+  const access = new Access(layout.root, run.source, git);
   const scope: Scope = {
     ...equipment,
     root: layout.root,
@@ -98,7 +100,8 @@ export async function drive(
     schedule: () => (schedule ??= new Schedule(store.tasks.all().map(({ spec }) => spec))),
     classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
     strays: new Strays(layout.root, git),
-    access: new Access(layout.root, run.source, git),
+    access,
+    librarian: new Librarian({ root: layout.root, store, git, access }),
   };
   const policy: Policy = {
     ...policyOf(settings),

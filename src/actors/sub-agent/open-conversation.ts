@@ -17,7 +17,7 @@ import { gateOf, namedFor, ratchetedOf } from '../commands.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { isClear } from '../standing.ts';
 import { withItsModel } from './at-work.ts';
-import { namedFiles } from './named-files.ts';
+import { accountOf, chooseFiles } from './choose-files.ts';
 import { roomFor, talkIn } from './talk.ts';
 
 const SHOWN_ATTEMPTS = 3;
@@ -78,7 +78,7 @@ async function firstMessage(
   key: AttemptKey & { conversation: number },
   roomChars: number,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<{ message: string; context: string }> {
   const { root, store, run, access, settings } = scope;
   const { spec, hint } = store.tasks.get(key.task);
   const conventions = access.read('AGENTS.md');
@@ -89,8 +89,9 @@ async function firstMessage(
     earlier: earlierAttempts(store, key.task, roomChars * 0.4),
     progress: diffOf(store, key, quarter),
   };
-  const { files, missing, leftOut } = await namedFiles(scope, spec, roomChars - JSON.stringify(parts).length, signal);
-  return renderPrompt('task', {
+  const chosen = await chooseFiles(scope, spec, roomChars - JSON.stringify(parts).length, signal);
+  const { files, outlines, missing, leftOut } = chosen;
+  const message = renderPrompt('task', {
     ...parts,
     title: spec.title,
     body: spec.body,
@@ -102,18 +103,21 @@ async function firstMessage(
     maxTurns: settings.maxTurns,
     listing: outline(root, access).join(', ') || 'nothing',
     files,
+    outlines,
     missing: list(missing, 40),
     leftOut: list(leftOut, 40),
     hasEarlier: parts.earlier.length > 0,
     isContinued: parts.progress !== '',
   });
+  return { message, context: accountOf(chosen) };
 }
 
 export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (site, key, step) => {
   const scope = withItsModel(site, key);
   const { store, model, secrets } = scope;
   const { roomChars, refusedChars } = await roomFor(talkIn(scope, key), key);
-  const text = secrets.mask(await firstMessage(scope, key, roomChars, step.signal)).toWellFormed();
+  const { message, context } = await firstMessage(scope, key, roomChars, step.signal);
+  const text = secrets.mask(message).toWellFormed();
   if (text.length >= refusedChars) return { kind: 'tooLong' };
   const opening: Opening = {
     role: 'opening',
@@ -124,7 +128,7 @@ export const openConversation: Actor<typeof subAgentEffects.openConversation> = 
   };
   step.record(() => {
     store.messages.add(key, opening);
-    store.attempts.note(key, { model: model.name });
+    store.attempts.note(key, { model: model.name, context });
   });
   return { kind: 'opened' };
 };

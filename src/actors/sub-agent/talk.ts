@@ -7,7 +7,7 @@ import type { Settings } from '../../settings/settings.ts';
 import { inAttempt, type Scope } from '../scope.ts';
 
 const UNKNOWN_CONTEXT_TOKENS = 64_000;
-const CHARS_PER_TOKEN = 3;
+export const CHARS_PER_TOKEN = 3;
 /** The first message leaves most of the context for the work. */
 const SHARE_OF_CONTEXT = 0.4;
 const MAX_ROOM_CHARS = 160_000;

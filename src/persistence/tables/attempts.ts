@@ -29,7 +29,8 @@ export const ATTEMPTS_TABLES = `
     costUsd REAL DEFAULT 0, -- NULL once a reply had no known price
     PRIMARY KEY (task, attempt)
   ) STRICT;
-  CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;`;
+  CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
+  CREATE INDEX passed_attempts ON attempts (endedAtMs) WHERE outcome = 'passed';`;
 
 /** An attempt is `abandoned` if it ended for a reason of a person's making. It then counts for nothing. */
 export type Outcome = 'passed' | 'failed' | 'abandoned' | 'rewound';
@@ -125,8 +126,9 @@ export class Attempts {
     return this.#db.all(sql, task);
   }
 
-  passedSince(atMs: number): AttemptKey[] {
-    return this.#db.all(`SELECT task, attempt FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ?`, atMs);
+  passedSince(atMs: number): (AttemptKey & { endedAtMs: number })[] {
+    const sql = `SELECT task, attempt, endedAtMs FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ? ORDER BY endedAtMs`;
+    return this.#db.all(sql, atMs);
   }
 
   hasWorkedApart(): boolean {

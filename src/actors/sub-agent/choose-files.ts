@@ -1,0 +1,132 @@
+import { join } from 'node:path';
+import { type Finding, type Sign, WEIGHTS } from '../../context/atlas.ts';
+import { outlineOf } from '../../context/outline.ts';
+import type { PlanTask } from '../../plan/plan.ts';
+import { isNamedBy } from '../../rules/paths.ts';
+import { pageOf } from '../../text/page.ts';
+import { listFiles } from '../../workspace/listing.ts';
+import { look } from '../../workspace/places.ts';
+import type { Scope } from '../scope.ts';
+import { CHARS_PER_TOKEN } from './talk.ts';
+
+const MAX_NAMED = 200;
+const MAX_FOUND = 10;
+/** With less room than this, the start of a file is not worth showing. */
+const SMALLEST_PART_CHARS = 2000;
+const OUTLINE_CHARS = 1500;
+/** A sign that adds less than this to a file's score is not given as a reason. */
+const TELLING_SCORE = 0.15;
+
+const REASONS: Record<Sign, string> = {
+  words: "holds the task's words",
+  path: "its path has the task's words",
+  similar: 'changed by similar commits',
+  recent: 'changed lately',
+  partner: 'the test or source of another',
+  imported: 'imported by another',
+};
+
+type Shown = { path: string; text: string; note: string; why: string };
+
+export type ChosenFiles = { files: Shown[]; outlines: Shown[]; missing: string[]; leftOut: string[] };
+
+/** Words of a text that look like paths: with a dot or a slash inside them, or alone in a code span. */
+const pathsIn = (text: string): string[] =>
+  text
+    .split(/[\s"'(),;:<>*]+/)
+    .flatMap((word) =>
+      /[./`]/.test(word) && word.length < 300 ? [word.replaceAll('`', '').replace(/[.!?]+$/, '')] : [],
+    );
+
+/** The readable files that a task lists or mentions, in that order. */
+async function namedBy(
+  { root, git, access }: Scope,
+  task: PlanTask,
+  signal: AbortSignal,
+): Promise<{ texts: Map<string, string>; missing: string[] }> {
+  const isSet = (entry: string): boolean => /[*?{]|\/$/.test(entry) || look(join(root, entry))?.isDirectory() === true;
+  const [sets, single] = [task.files.filter(isSet), task.files.filter((entry) => !isSet(entry))];
+  // A folder that a task merely mentions may be half of the project.
+  const members =
+    sets.length > 0 && task.isScoped
+      ? (await listFiles(root, git, signal)).filter((path) => isNamedBy(sets, path))
+      : [];
+  const candidates = [...new Set([...single, ...pathsIn(`${task.title}\n${task.body}`), ...members])].slice(
+    0,
+    MAX_NAMED,
+  );
+  const files = candidates.map((path) => access.read(path));
+  return {
+    texts: new Map(
+      files.flatMap((file) => ('denied' in file || file.path === 'AGENTS.md' ? [] : [[file.path, file.text]])),
+    ),
+    missing: single.filter((path) => (task.isScoped || path.includes('/')) && !look(join(root, path))),
+  };
+}
+
+function reasonFor({ signs, changedBy }: Finding & { changedBy: number | undefined }): string {
+  const shares = (Object.keys(REASONS) as Sign[])
+    .map((sign) => ({ sign, share: signs[sign] * WEIGHTS[sign] }))
+    .sort((a, b) => b.share - a.share);
+  const telling = shares.filter(({ share }, rank) => rank === 0 || share >= TELLING_SCORE);
+  return telling
+    .map(({ sign }) => (sign === 'recent' && changedBy ? `changed by task ${changedBy}` : REASONS[sign]))
+    .join('; ');
+}
+
+/** Adds a file whole, or its start, or its outline, or only its name, whichever there is room for. Gives the room taken. */
+function place(chosen: ChosenFiles, file: Omit<Shown, 'note'>, roomChars: number, mayBeCut: boolean): number {
+  const isWhole = file.text.length < roomChars;
+  const hasStart = isWhole || (mayBeCut && roomChars / 2 >= SMALLEST_PART_CHARS);
+  const chars = isWhole ? roomChars : roomChars / 2;
+  const { text, last, total } = hasStart
+    ? pageOf(file.text, { first: 1, lines: Number.POSITIVE_INFINITY, chars })
+    : { text: '', last: 0, total: 1 };
+  const outline = last < total ? outlineOf(file.text, Math.min(OUTLINE_CHARS, roomChars - text.length), last + 1) : '';
+  if (hasStart)
+    chosen.files.push({
+      ...file,
+      text,
+      note: last < total ? `lines 1-${last} of ${total}; read_file gives the rest` : '',
+    });
+  if (outline.length > 1) chosen.outlines.push({ ...file, text: outline, note: '' });
+  else if (!hasStart) chosen.leftOut.push(file.path);
+  return text.length + outline.length;
+}
+
+/** The files that a task names, and then those that it is likely to need, as far as they fit into `roomChars`. */
+export async function chooseFiles(
+  scope: Scope,
+  task: PlanTask,
+  roomChars: number,
+  signal: AbortSignal,
+): Promise<ChosenFiles> {
+  const { access, settings, librarian } = scope;
+  const { texts, missing } = await namedBy(scope, task, signal);
+  const chosen: ChosenFiles = { files: [], outlines: [], missing, leftOut: [] };
+  let room = roomChars;
+  for (const [path, text] of texts) room -= place(chosen, { path, text, why: 'named by the task' }, room, true);
+
+  room = Math.min(room, settings.foundTokens * CHARS_PER_TOKEN);
+  const read = (path: string): string => {
+    const file = access.read(path);
+    return 'denied' in file ? '' : file.text;
+  };
+  const found =
+    room > 0
+      ? await librarian.find(`${task.title}\n${task.body}`, [...texts.keys(), 'AGENTS.md'], read, MAX_FOUND)
+      : [];
+  for (const finding of found) {
+    const file = { path: finding.path, text: read(finding.path), why: reasonFor(finding) };
+    // No one guess may take more than half of what is left.
+    if (file.text !== '') room -= place(chosen, file, room / 2, false);
+  }
+  return chosen;
+}
+
+/** What was shown and why, for the attempt's record. */
+export const accountOf = ({ files, outlines }: ChosenFiles): string =>
+  [
+    ...files.map(({ path, why }) => `- ${path}: ${why}`),
+    ...outlines.map(({ path, why }) => `- ${path}, in outline: ${why}`),
+  ].join('\n');
