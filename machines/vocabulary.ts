@@ -84,8 +84,8 @@ export type AttemptKey = { task: number; attempt: number };
 export const Decision = z.strictObject({
   task: z.int(),
   kind: z.enum(['retry', 'skip', 'accept', 'rewind']),
-  /** By a command, by an edit to status.md or the plan, or by an answer under `--step`. */
-  by: z.enum(['command', 'file', 'step']),
+  /** By a command, by an edit to status.md or the plan, by an answer under `--step`, or by an agent that may not accept. */
+  by: z.enum(['command', 'file', 'step', 'agent']),
   /** Lets the process that sent it find the answer. */
   id: z.string().optional(),
   hint: z.string().optional(),

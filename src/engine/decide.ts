@@ -5,13 +5,12 @@ import type { Decision } from '../../machines/vocabulary.ts';
 import { editsFor } from '../actors/decision/changes.ts';
 import { refusalOf } from '../actors/decision/record-decision.ts';
 import { objectionTo } from '../actors/decision/weigh-decision.ts';
-import { AgenticFlowError } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
 import { matchTasks } from '../plan/compare.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { oneLine } from '../text/printable.ts';
-import { deliver } from './deliver.ts';
+import { deliver, refused } from './deliver.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 import { findNamed } from './selection.ts';
@@ -19,12 +18,11 @@ import { findTask } from './show.ts';
 
 const MAX_HINT_CHARS = 10_000;
 
-export type DecisionRequest = ProjectOptions & Pick<Decision, 'kind' | 'hint' | 'withChanges'> & { task: string };
+export type DecisionRequest = ProjectOptions &
+  Pick<Decision, 'kind' | 'hint' | 'withChanges'> & { task: string; by?: 'command' | 'agent' };
 
 /** `isLive` says that another process is running the plan, and goes on by itself. */
 export type Verdict = { message: string; isLive: boolean };
-
-const refused = (message: string): AgenticFlowError => new AgenticFlowError('DECISION_REFUSED', message);
 
 /** After an edit to the plan, a name may mean one task in the file and another in the run. */
 async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
@@ -45,7 +43,14 @@ async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
 }
 
 /** Carries out a person's decision, or has the live run do so, and waits until that is stored. */
-export async function decide({ task, kind, hint, withChanges, ...project }: DecisionRequest): Promise<Verdict> {
+export async function decide({
+  task,
+  kind,
+  hint,
+  withChanges,
+  by = 'command',
+  ...project
+}: DecisionRequest): Promise<Verdict> {
   const layout = layoutFor(project);
   const { env } = process;
   if (hint && hint.length > MAX_HINT_CHARS)
@@ -56,7 +61,7 @@ export async function decide({ task, kind, hint, withChanges, ...project }: Deci
       id: randomUUID(),
       task: findTask(store, task).key,
       kind,
-      by: 'command',
+      by,
       hint: hint && new Secrets(env).mask(hint),
       withChanges,
     };

@@ -75,3 +75,5 @@ export async function deliver<Answer>(
     store.db.close();
   }
 }
+
+export const refused = (message: string): AgenticFlowError => new AgenticFlowError('DECISION_REFUSED', message);

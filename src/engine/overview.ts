@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { type OpenQuestion, openQuestion } from '../actors/stages/steering.ts';
 import { Database } from '../persistence/database.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { Journal } from '../persistence/journal.ts';
@@ -13,6 +14,7 @@ import { type Status, statusOf } from './status.ts';
 
 const RECENT_EVENTS = 40;
 const TALK_EVENTS = 300;
+const CLOCK_MS = 1000;
 
 export type TaskRow = Status['tasks'][number] & Usage & { key: number; durationMs: number };
 
@@ -25,8 +27,9 @@ export type RunOverview = Omit<Status, 'tasks' | 'usage'> & {
   /** The events up to the step that is shown, which is the last of them. */
   events: LoggedEvent[];
   marks: Mark[];
+  question: OpenQuestion | null;
   /** Under `--step`, what the run has last said. */
-  question: string | null;
+  said: string | null;
 };
 
 export type Overview = { run: RunOverview | null; present: Presence[] };
@@ -87,7 +90,8 @@ export class Watcher {
   version(): string {
     const layout = this.#layout;
     const run = hasRun(layout) && [
-      isLocked(layout.lock),
+      // A live task's time goes on between its steps.
+      isLocked(layout.lock) && Math.floor(Date.now() / CLOCK_MS),
       readRun(layout, (store) => [store.run.get().id, store.journal.latest().seq]),
     ];
     return JSON.stringify([
@@ -123,7 +127,8 @@ export class Watcher {
         steps,
         events,
         marks: history.marksNow(isLive),
-        question: said.at(-1)?.message ?? null,
+        question: openQuestion(store),
+        said: said.at(-1)?.message ?? null,
       };
       return { run, present: [...history.presentAt(journal, seq), ...besides] };
     });

@@ -68,14 +68,20 @@ function conversationOf({ messages }: Store, key: Attempt): Utterance[] {
   return all.map((one) => ({ ...one, label: headOf(one.label, 300), text: headOf(one.text, MESSAGE_CHARS) }));
 }
 
-/** What the store holds of a task, and of one attempt at it. */
-export function recordOf(layout: Layout, name: string, number?: number): TaskRecord {
+/** What the store holds of a task, and of one attempt at it. Attempts that began after `untilMs` are left out. */
+export function recordOf(
+  layout: Layout,
+  name: string,
+  number?: number,
+  untilMs = Number.POSITIVE_INFINITY,
+): TaskRecord {
   return readRun(layout, (store) => {
     const { key, spec, hint } = findTask(store, name);
-    const attempts = store.attempts.of(key);
-    const shown = number === undefined ? attempts.at(-1) : attempts.find(({ attempt }) => attempt === number);
-    if (number !== undefined && !shown)
+    const all = store.attempts.of(key);
+    if (number !== undefined && !all.some(({ attempt }) => attempt === number))
       throw new AgenticFlowError('BAD_USAGE', `Task ${name} has no attempt ${number}.`);
+    const attempts = all.filter(({ startedAtMs }) => startedAtMs <= untilMs);
+    const shown = attempts.find(({ attempt }) => attempt === number) ?? attempts.at(-1);
     return {
       body: headOf(spec.body, MESSAGE_CHARS),
       hint,

@@ -4,7 +4,7 @@ import type { LoggedEvent } from '../persistence/events.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
 import { Secrets } from '../rules/secrets.ts';
-import { deliver } from './deliver.ts';
+import { deliver, refused } from './deliver.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 
 const MAX_EVENTS = 10_000;
@@ -26,8 +26,11 @@ function answerTo(text: string, { journal }: Store, since: number): Omit<Exchang
     : { events: events.slice(start, end), isAsking: stateOf(events[end]) !== 'finished' };
 }
 
-/** Answers a run that waits under `--step`, as if at its terminal. It starts no task. */
-export async function say(words: string, project: ProjectOptions = {}): Promise<Exchange> {
+/** Answers a run that waits under `--step`, as if at its terminal. It starts no task. `task` is the one that the speaker has seen. */
+export async function say(
+  words: string,
+  { task, ...project }: ProjectOptions & { task?: number } = {},
+): Promise<Exchange> {
   const layout = layoutFor(project);
   if (words.length > MAX_SAID_CHARS)
     throw new AgenticFlowError(
@@ -35,20 +38,18 @@ export async function say(words: string, project: ProjectOptions = {}): Promise<
       `The answer has ${words.length} characters, and the limit is ${MAX_SAID_CHARS}.`,
     );
   const text = new Secrets(process.env).mask(words.trim());
-  const since = readRun(layout, ({ journal }) => {
-    if (progressOf(journal).steered !== null) return journal.latest().seq;
-    throw new AgenticFlowError(
-      'DECISION_REFUSED',
-      'The run is not waiting for an answer. It asks only under --step, after each task.',
-    );
+  const since = readRun(layout, ({ journal, tasks }) => {
+    const { steered } = progressOf(journal);
+    if (steered === null)
+      throw refused('The run is not waiting for an answer. It asks only under --step, after each task.');
+    const { number } = tasks.get(steered);
+    if (task !== undefined && task !== number) throw refused(`The run has gone on, and now asks about task ${number}.`);
+    return journal.latest().seq;
   });
   const { answer, isLive } = await deliver(layout, {
     word: { type: 'SAY', text },
     answerIn: (store) => answerTo(text, store, since),
   });
   if (answer) return { ...answer, isLive };
-  throw new AgenticFlowError(
-    'DECISION_REFUSED',
-    'The run has not answered. "agentic-flow status" shows how it stands.',
-  );
+  throw refused('The run has not answered. "agentic-flow status" shows how it stands.');
 }

@@ -21,7 +21,7 @@ export type Drawing = { machine: string; description: string; svg: string };
 export type Receipt = { message: string };
 
 const Word = z.union([
-  z.strictObject({ runId: z.string(), text: z.string() }),
+  z.strictObject({ runId: z.string(), task: z.int(), text: z.string() }),
   z.strictObject({
     runId: z.string(),
     kind: z.enum(['retry', 'skip', 'accept']),
@@ -52,7 +52,7 @@ async function pass(project: ProjectOptions, body: string): Promise<Receipt> {
     throw new AgenticFlowError('DECISION_REFUSED', 'Another run has been started since this page was drawn.');
   const next = (isLive: boolean): string => (isLive ? 'The run goes on.' : 'Next: agentic-flow resume');
   if ('text' in said) {
-    const { isAsking, isLive } = await say(said.text, project);
+    const { isAsking, isLive } = await say(said.text, { ...project, task: said.task });
     return { message: isAsking ? '' : next(isLive) };
   }
   const { message, isLive } = await decide({ ...project, ...said, task: String(said.task) });
@@ -72,7 +72,8 @@ export async function serveInspector({ port, ...project }: ProjectOptions & { po
         ? { version }
         : { version, overview: watcher.overview(numberIn(query, 'at')) };
     },
-    'GET api/task': ({ query }) => recordOf(layout, query.get('number') ?? '', numberIn(query, 'attempt')),
+    'GET api/task': ({ query }) =>
+      recordOf(layout, query.get('number') ?? '', numberIn(query, 'attempt'), numberIn(query, 'until')),
     'GET api/charts': () => {
       drawings ??= drawAll();
       return drawings;

@@ -1,5 +1,7 @@
+import { defaultSource } from '../engine/plan-file.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
+import { lastSourceOf } from '../persistence/views/meta.ts';
 import { isSecretsFile } from '../rules/paths.ts';
 import { placeInProject } from '../workspace/places.ts';
 
@@ -11,3 +13,7 @@ export function insideProject({ root }: Layout, given: string): string {
     throw new AgenticFlowError('BAD_USAGE', `${given} may hold secrets, so it is not read.`);
   return path;
 }
+
+/** The plan that a client names, or else the one that a command would take, held to the same rule. */
+export const planIn = (layout: Layout, given: string | undefined): string =>
+  insideProject(layout, given ?? defaultSource(layout, lastSourceOf(layout)));

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { Decision } from '../../machines/vocabulary.ts';
+import { openQuestion } from '../actors/stages/steering.ts';
 import { startInBackground } from '../engine/background.ts';
 import { checkPlan, jsonOf } from '../engine/check.ts';
 import { readConfig } from '../engine/config.ts';
 import { decide } from '../engine/decide.ts';
 import { pause } from '../engine/pause.ts';
+import { readRun } from '../engine/project.ts';
 import { recordOf } from '../engine/record.ts';
 import { status } from '../engine/status.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { excerptOf } from '../text/excerpt.ts';
 import { headOf } from '../text/page.ts';
-import { insideProject } from './paths.ts';
+import { planIn } from './paths.ts';
 import { name, type Site, type Tool, tool } from './tool.ts';
 import { liveStatesOf } from './validate.ts';
 import { findWorkflow, phaseIn } from './workflows.ts';
@@ -32,7 +34,8 @@ async function report({ layout }: Site): Promise<object> {
   const now = await status({ cwd: layout.root });
   const phase_id = now.asksAbout === null ? (liveStatesOf(layout, 'run')[0]?.phase ?? '') : 'steering';
   const [checkpoint] = phaseIn(await findWorkflow(layout, 'run'), phase_id)?.checkpoints ?? [];
-  return { ...now, checkpoint: checkpoint ? { workflow_id: 'run', phase_id, ...checkpoint } : null };
+  const message = readRun(layout, openQuestion)?.text ?? checkpoint?.message;
+  return { ...now, checkpoint: checkpoint ? { workflow_id: 'run', phase_id, ...checkpoint, message } : null };
 }
 
 async function start(
@@ -53,8 +56,7 @@ export const RUN_TOOLS: Record<string, Tool> = {
     'reads',
     'Shows how a plan is read, with every command that a run of it would execute.',
     { path },
-    async (args, { layout }) =>
-      jsonOf(await checkPlan({ cwd: layout.root, plan: args.path && insideProject(layout, args.path) })),
+    async (args, { layout }) => jsonOf(await checkPlan({ cwd: layout.root, plan: planIn(layout, args.path) })),
   ),
   start_run: tool(
     'acts',
@@ -66,7 +68,7 @@ export const RUN_TOOLS: Record<string, Tool> = {
       ...choices,
     },
     (args, site) => {
-      const plan = args.path ? ['--', insideProject(site.layout, args.path)] : [];
+      const plan = args.todo && !args.path ? [] : ['--', planIn(site.layout, args.path)];
       return start(site, 'run', args, [
         ...(args.todo ? ['--todo'] : []),
         ...(args.restart ? ['--restart'] : []),
@@ -130,12 +132,13 @@ export const RUN_TOOLS: Record<string, Tool> = {
       hint: z.string().max(10_000).optional().describe('For the next attempt, after retry or rewind'),
     },
     ({ option: kind, task: named, hint }, { layout }) => {
-      if (kind === 'accept' && !readConfig(layout).mcpMayAccept)
+      const { mcpMayAccept } = readConfig(layout);
+      if (kind === 'accept' && !mcpMayAccept)
         throw new AgenticFlowError(
           'NEEDS_A_PERSON',
           `Only a person can accept a task: ask them to run "agentic-flow accept ${named}". They can allow it here with the setting "mcpMayAccept".`,
         );
-      return decide({ cwd: layout.root, kind, task: String(named), hint });
+      return decide({ cwd: layout.root, kind, task: String(named), hint, by: mcpMayAccept ? 'command' : 'agent' });
     },
   ),
 };

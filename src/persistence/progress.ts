@@ -1,4 +1,5 @@
 import type { StateValue } from 'xstate';
+import type { Question } from '../../machines/stages.ts';
 import type { Reason } from '../../machines/vocabulary.ts';
 import type { Journal } from './journal.ts';
 
@@ -11,6 +12,7 @@ type Stored = {
     reason?: Reason | null;
     running?: number[];
     steered?: number | null;
+    question?: Question;
     outage?: { deadlineMs: number; message: string } | null;
   };
   children?: Record<string, { src: string; snapshot: Stored }>;
@@ -24,6 +26,8 @@ export type Progress = {
   running: number[];
   /** The key of the task that a person is being asked about. */
   steered: number | null;
+  /** What they have been asked about it. */
+  question: Question;
   isLanding: boolean;
   wait: { untilMs: number; message: string } | null;
 };
@@ -58,6 +62,7 @@ export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
     reason: root.context?.reason ?? null,
     running: root.context?.running ?? [],
     steered: root.context?.steered ?? null,
+    question: root.children?.stages?.snapshot.context?.question ?? 'move',
     isLanding: tree.some(({ value }) => value === 'landing'),
     wait: outage ? { untilMs: outage.deadlineMs, message: outage.message } : null,
   };

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, VERSIONS } from '../support/mcp.ts';
 import { Project, statuses, until } from '../support/project.ts';
-import { create, replies, writeParts } from '../support/replies.ts';
+import { create, replace, replies, writeParts } from '../support/replies.ts';
 
 const HOLDING =
   'if [ -f parts/1.txt ]; then touch ../testing; while [ -f ../hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
@@ -155,9 +155,11 @@ test('a guide, a run under --step and the todo list are shared with the commands
   await server.call('todo', { command: 'add Write part 1' });
   await server.call('start_run', { step: true, path: 'plan.md' });
   expect((await settled(server)).checkpoint.options.map(({ id }) => id)).toContain('NEXT');
-  expect(await server.call('send_stage_event', { workflow_id: 'run', event: 'NEXT' })).toMatchObject({
-    isAsking: false,
-  });
+  const answer = (args) => server.call('send_stage_event', { workflow_id: 'run', ...args });
+  await answer({ event: 'PREVIOUS' });
+  expect((await settled(server)).checkpoint.message).toBe('Take task 1 back? (yes/no)');
+  await answer({ text: 'yes' });
+  expect(await answer({ event: 'NEXT' })).toMatchObject({ isAsking: false, messages: [] });
   expect((await project.cli('todo', 'list')).stdout).toContain('1. [ ] Write part 1');
 });
 
@@ -178,6 +180,9 @@ test('a client reaches nothing outside the project, names no command or setting,
       ['send_stage_event', { workflow_id: `guide:${path}` }],
     ])
       await expect(call(name, args)).rejects.toThrow(/outside the project|secrets/);
+  fs.renameSync(project.at('link.md'), project.at('plan.md'));
+  for (const name of ['check_plan', 'start_run']) await expect(call(name, {})).rejects.toThrow('outside the project');
+  project.git('checkout', 'plan.md');
   for (const args of [
     { test: 'true' },
     { baseUrl: 'x' },
@@ -195,4 +200,23 @@ test('a client reaches nothing outside the project, names no command or setting,
   project.write('.agentic/config.json', '{"mcpMayAccept": true}');
   await call('answer_checkpoint', { option: 'accept', task: 1 });
   expect(statuses(await project.status())).toEqual(['completed']);
+});
+
+test.each([
+  [false, 'failed'],
+  [true, 'completed'],
+])("a client's hint frees protected tests only if it may accept (%s)", async (mcpMayAccept, status) => {
+  const cheat = replace('one.test.sh', 'test ! -e parts/1.txt', 'true');
+  const project = new Project({
+    files: {
+      'plan.md': 'Test: `sh one.test.sh`\n\n## Task 1: Write part 1\n',
+      'one.test.sh': 'test ! -e parts/1.txt\n',
+      '.agentic/config.json': JSON.stringify({ mcpMayAccept, strictTests: true, maxAttempts: 1 }),
+    },
+    script: [1, 2].flatMap((attempt) => replies({ task: 1, attempt }, create('parts/1.txt', 'good'), cheat)),
+  });
+  await project.run();
+  const { call } = await connect(project);
+  await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'Update one.test.sh.' });
+  expect(statuses(await project.resume())).toEqual([status]);
 });

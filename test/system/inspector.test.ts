@@ -70,6 +70,8 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
     isLit(page, 'sub-agent', 'reported'),
   ]);
   await sees(page, '[role=status]', 'running');
+  const timeShown = () => page.locator('#task-1 .facts').textContent();
+  await expect.poll(timeShown, { timeout: 30_000 }).not.toBe(await timeShown());
   await run.kill();
   await Promise.all([sees(page, '[role=status]', 'interrupted'), sees(page, '.flag', 'crash')]);
 
@@ -104,8 +106,12 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
   ]);
 
   await page.getByLabel('Hint').fill('Write "good".');
+  await page.locator('.flag.crash').click();
+  await page.locator('.attempt').waitFor({ state: 'detached' });
+  await press(page, 'Now');
   await press(page, 'Retry');
-  await sees(page, '.receipt', 'agentic-flow resume');
+  await Promise.all([sees(page, '.receipt', 'agentic-flow resume'), sees(page, '.record', 'Hint: Write "good".')]);
+  expect(await page.locator('.plan:focus').count()).toBe(1);
   expect((await project.cli('resume')).code).toBe(0);
   expect(project.conversation(2, 3).opening.text).toContain('Write "good".');
   await sees(page, '[role=status]', 'completed');
@@ -120,6 +126,12 @@ test('the buttons answer a live run under --step, and accept and skip what waits
   await press(page, 'Undo that');
   await press(page, 'No');
   await sees(page, '.banner', 'Nothing has changed');
+  const body = JSON.stringify({ runId: (await project.status()).runId, task: 2, text: 'go on' });
+  const stale = await page.evaluate(
+    (body) => fetch('api/word', { method: 'POST', body }).then((got) => got.text()),
+    body,
+  );
+  expect(stale).toContain('asks about task 1');
   await press(page, 'Go on');
   expect((await run.ended).code).toBe(3);
   for (const [number, button, status] of [

@@ -39,6 +39,15 @@ describe('the command', () => {
     expect(project.changes()).toEqual([]);
   });
 
+  test.each(['--json', '--stately', '--stately-url http://127.0.0.1/a --json', '--stately-url=http://127.0.0.1/a'])(
+    'takes %s at the end of a command for a flag',
+    async (flags) => {
+      const project = new Project();
+      await project.cli('todo', 'add', 'milk', ...flags.split(' '));
+      expect(await itemsOf(project)).toEqual(['1. [ ] milk']);
+    },
+  );
+
   test('exports the open items, and never over a file', async () => {
     const project = new Project();
     await project.piped(['add one', 'add two', 'done 1'], 'todo');

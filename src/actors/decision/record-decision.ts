@@ -8,8 +8,8 @@ import { rewoundBy } from './changes.ts';
 
 /** Each sets the statuses, and says what it has done to the task. */
 const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => string> = {
-  retry({ tasks }, { task, hint }) {
-    tasks.grantAttempts(task, hint);
+  retry({ tasks }, { task, hint, by }) {
+    tasks.grantAttempts(task, { hint, by });
     tasks.setStatus(task, 'pending');
     return `gets fresh attempts${hint ? ', with your hint' : ''}`;
   },
@@ -24,14 +24,14 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
     tasks.setStatus(task, 'completed', { note });
     return `is ${note}`;
   },
-  rewind(store, { task, hint }) {
+  rewind(store, { task, hint, by }) {
     const { tasks, attempts } = store;
     for (const attempt of rewoundBy(store, task))
       attempts.note(attempt, { outcome: 'rewound', summary: `${attempt.summary}, and later rewound` });
     const later = tasks.workedOnAfter(task);
     for (const key of [task, ...later]) {
       store.standings.forgive(key);
-      tasks.grantAttempts(key, key === task ? hint : undefined);
+      tasks.grantAttempts(key, key === task ? { hint, by } : {});
       tasks.setStatus(key, 'pending');
     }
     return `is taken back${later.length > 0 ? `, with ${count(later.length, 'later task')}` : ''}`;

@@ -19,7 +19,7 @@ export type GateTerms = Terms & { definitions: Map<string, Definition> };
 
 /** What an attempt is held to. Commands are followed through the project's files as they were before it. */
 export function termsOf({ root, store, settings }: Scope, key: AttemptKey, trials: readonly ListedTrial[]): GateTerms {
-  const { spec, hint } = store.tasks.get(key.task);
+  const { spec } = store.tasks.get(key.task);
   const changes = changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path));
   const earlier = new Map(changes.map(({ path, before }) => [path, before ? plainText(before.bytes) : undefined]));
   const read = (path: string): string | undefined => (earlier.has(path) ? earlier.get(path) : readText(root, path));
@@ -28,7 +28,7 @@ export function termsOf({ root, store, settings }: Scope, key: AttemptKey, trial
     mustPass: spec.kind === 'repair',
     expectsFailure: spec.expectsFailure,
     isKnown: knownBy(settings.knownFailures),
-    edits: new TestEdits(changes, [...definitions.values()], new Mandate(spec, hint)),
+    edits: new TestEdits(changes, [...definitions.values()], new Mandate(spec, store.tasks.personsHint(key.task))),
     definitions,
   };
 }

@@ -59,7 +59,7 @@ export async function understand(
   context: TaskContext,
   step: Step,
 ): Promise<Meaning> {
-  const isNoHint = question === 'hint' && /^(nothing|none|-|)\W*$/i.test(text);
+  const isNoHint = question === 'hint' && /^(nothing|none|next|continue|go on|go back|-|)\W*$/i.test(text);
   const assent = question === 'move' ? null : isNoHint ? 'no' : (assentIn(text) ?? null);
   const offline = classifier.withoutModel(text, situationOf(text, context));
   const asked =

@@ -1,4 +1,5 @@
 import type { Question, Remark, stagesEffects, steeringEffects, Turn } from '../../../machines/stages.ts';
+import { progressOf } from '../../persistence/progress.ts';
 import type { Store } from '../../persistence/store.ts';
 import type { TaskContext } from '../../stages/context.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -26,6 +27,14 @@ function questionOf(store: Store, key: number, question: Question): string {
     hint: `What should be different when task ${number} is done again? An empty line says nothing.`,
   };
   return questions[question];
+}
+
+export type OpenQuestion = { kind: Question; text: string };
+
+/** What a run under `--step` waits to be told, if anything. */
+export function openQuestion(store: Store): OpenQuestion | null {
+  const { steered, question } = progressOf(store.journal);
+  return steered === null ? null : { kind: question, text: questionOf(store, steered, question) };
 }
 
 /** The classifier is told of no task but this one, as a sub-agent is. */
@@ -102,7 +111,7 @@ export const checkRewind: Actor<typeof steeringEffects.checkRewind> = ({ store }
 
 export const noteHint: Actor<typeof steeringEffects.noteHint> = ({ store }, { stage, text }, step) => {
   step.record(() => {
-    store.tasks.grantAttempts(stage, text);
+    store.tasks.grantAttempts(stage, { hint: text });
     store.journal.log({ type: 'stage.said', message: 'The next attempt will be told that.' });
   });
 };

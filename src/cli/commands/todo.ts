@@ -38,10 +38,17 @@ async function session(list: TodoList, flags: Flags): Promise<void> {
   }
 }
 
-export function todo(words: string[], flags: Flags): Promise<void> {
-  // Among the words a flag is text, as in "add a --json flag". At their end it is meant.
-  const [, last] = /^--(json|memory|stately)$/.exec(words.at(-1) ?? '') ?? [];
-  if (last) return todo(words.slice(0, -1), { ...flags, [last]: true });
+/** Among the words a flag is text, as in "add a --json flag". At their end it is meant. */
+function withLastFlags(words: string[], flags: Flags): [string[], Flags] {
+  const [before, last = ''] = [words.at(-2), words.at(-1)];
+  if (before === '--stately-url') return withLastFlags(words.slice(0, -2), { ...flags, statelyUrl: last });
+  const [, name, statelyUrl] = /^--(?:(json|memory|stately)|stately-url=(.+))$/.exec(last) ?? [];
+  if (!name && !statelyUrl) return [words, flags];
+  return withLastFlags(words.slice(0, -1), { ...flags, ...(name ? { [name]: true } : { statelyUrl }) });
+}
+
+export function todo(given: string[], leading: Flags): Promise<void> {
+  const [words, flags] = withLastFlags(given, leading);
   return watchedByStately(flags, (inspect) => {
     const list = new TodoList({ memory: flags.memory, inspect });
     return (words.length > 0 ? once(list, words.join(' '), flags) : session(list, flags)).finally(() => list.close());

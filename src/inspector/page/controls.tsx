@@ -1,5 +1,6 @@
 import type { InputHTMLAttributes, JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { OpenQuestion } from '../../actors/stages/steering.ts';
 import type { RunOverview, TaskRow } from '../../engine/overview.ts';
 import type { Word } from '../server.ts';
 import { send } from './api.ts';
@@ -16,6 +17,7 @@ function useSender(onReceipt: Props['onReceipt']): {
 } {
   const [[isBusy, setBusy], [text, setText]] = [useState(false), useState('')];
   const post = (word: Word): void => {
+    if (isBusy) return;
     setBusy(true);
     send(word)
       .then(({ message }) => {
@@ -53,17 +55,17 @@ export function Decisions({ run: { runId }, task, onReceipt }: Props & { task: T
       {task.status !== 'provisional' && (
         <>
           <input {...input} aria-label="Hint" placeholder="A hint for the next attempt" />
-          <button type="submit" class="primary" disabled={isBusy}>
+          <button type="submit" class="primary" aria-disabled={isBusy}>
             Retry
           </button>
-          <button type="button" disabled={isBusy} onClick={() => post({ ...word, kind: 'skip' })}>
+          <button type="button" aria-disabled={isBusy} onClick={() => post({ ...word, kind: 'skip' })}>
             Skip
           </button>
         </>
       )}
       <button
         type="button"
-        disabled={isBusy}
+        aria-disabled={isBusy}
         title="Your word that this task is done"
         onClick={() => post({ ...word, kind: 'accept' })}
       >
@@ -73,33 +75,33 @@ export function Decisions({ run: { runId }, task, onReceipt }: Props & { task: T
   );
 }
 
-export function Answers({ run: { runId, question }, onReceipt }: Props): JSX.Element {
+const CHOICES: Partial<Record<OpenQuestion['kind'], string[]>> = {
+  move: ['Go on', 'Undo that', 'Stop'],
+  hint: ['Nothing'],
+};
+
+function Answers({ run: { runId, question }, task, onReceipt }: Props & { task: number }): JSX.Element {
   const { isBusy, text, input, post } = useSender(onReceipt);
-  const isHint = question?.startsWith('What should be different');
-  const choices = question?.endsWith('(yes/no)')
-    ? ['Yes', 'No']
-    : isHint
-      ? ['Nothing']
-      : ['Go on', 'Undo that', 'Stop'];
+  const choices = CHOICES[question?.kind ?? 'move'] ?? ['Yes', 'No'];
   return (
     <form
       class="controls"
       aria-label="Answer the run"
-      onSubmit={submitting(() => text.trim() && post({ runId, text }))}
+      onSubmit={submitting(() => text.trim() && post({ runId, task, text }))}
     >
       {choices.map((choice, index) => (
         <button
           key={choice}
           type="button"
           class={index === 0 ? 'primary' : ''}
-          disabled={isBusy}
-          onClick={() => post({ runId, text: choice.toLowerCase() })}
+          aria-disabled={isBusy}
+          onClick={() => post({ runId, task, text: choice.toLowerCase() })}
         >
           {choice}
         </button>
       ))}
       <input {...input} aria-label="Answer" placeholder="Or say it in your own words" />
-      <button type="submit" disabled={isBusy}>
+      <button type="submit" aria-disabled={isBusy}>
         Say
       </button>
     </form>
@@ -108,11 +110,11 @@ export function Answers({ run: { runId, question }, onReceipt }: Props): JSX.Ele
 
 /** Why the run has stopped or waits, with what can be done about it. */
 export function Banner(props: Props): JSX.Element | null {
-  const { state, reason, tasks, asksAbout, question, waiting } = props.run;
+  const { state, reason, tasks, asksAbout, question, said, waiting } = props.run;
   const failed = state === 'running' ? undefined : tasks.find(({ status }) => status === 'failed');
   const [heading, text] =
     asksAbout !== null
-      ? [`Task ${asksAbout} waits for your word`, question]
+      ? [`Task ${asksAbout} waits for your word`, said?.includes('\n') ? question?.text : said]
       : state === 'interrupted'
         ? ['Interrupted', 'Its process is gone. "agentic-flow resume" goes on from the same step.']
         : [reason?.code ?? (waiting && 'Waiting for the provider'), reason?.message ?? waiting?.message];
@@ -122,7 +124,8 @@ export function Banner(props: Props): JSX.Element | null {
       <p>
         <strong>{heading}</strong> {text}
       </p>
-      {asksAbout !== null ? <Answers {...props} /> : failed && <Decisions {...props} task={failed} />}
+      {asksAbout !== null ? <Answers {...props} task={asksAbout} /> : failed && <Decisions {...props} task={failed} />}
+      {said?.includes('\n') && <pre>{said.replace(/^`{3,}.*\n?/gm, '')}</pre>}
     </section>
   );
 }

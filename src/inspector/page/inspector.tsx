@@ -19,6 +19,7 @@ function Inspector(): JSX.Element {
   const { value: overview, problem } = useOverview(at);
   const { value: drawings = [] } = useLoaded<Drawing[]>('charts');
   const run = overview?.run;
+  const isPast = at !== undefined;
   const task = run?.tasks.find(({ number }) => number === chosen);
 
   useEffect(() => {
@@ -29,6 +30,11 @@ function Inspector(): JSX.Element {
     const timer = setTimeout(() => setReceipt(''), RECEIPT_MS);
     return () => clearTimeout(timer);
   }, [receipt]);
+  const receive = (message: string): void => {
+    setReceipt(message);
+    // The button that was pressed is about to go, and the keyboard would be left nowhere.
+    if (message) document.querySelector<HTMLElement>('.plan')?.focus();
+  };
   const choose = (number: number): void => {
     setChosen(number);
     setView('task');
@@ -36,13 +42,17 @@ function Inspector(): JSX.Element {
 
   return (
     <>
-      <Header run={run} isPast={at !== undefined} />
+      <Header run={run} isPast={isPast} />
       {problem && (
         <p class="banner halted" role="alert">
           {problem}
         </p>
       )}
-      {run && at === undefined && <Banner run={run} onReceipt={setReceipt} />}
+      {run && (
+        <div hidden={isPast}>
+          <Banner run={run} onReceipt={receive} />
+        </div>
+      )}
       <main>
         {run && <Plan tasks={run.tasks} chosen={chosen} onChoose={choose} />}
         <div class="view">
@@ -57,9 +67,16 @@ function Inspector(): JSX.Element {
             )}
           </div>
           {run && task && view === 'task' ? (
-            <Task key={`${run.runId} ${task.key}`} task={task} steps={run.steps}>
-              {at === undefined && (task.status !== 'failed' || run.state === 'running') && (
-                <Decisions run={run} task={task} onReceipt={setReceipt} />
+            <Task
+              key={`${run.runId} ${task.key}`}
+              task={task}
+              steps={run.steps}
+              untilMs={at && run.events.at(-1)?.atMs}
+            >
+              {(task.status !== 'failed' || run.state === 'running') && (
+                <div hidden={isPast}>
+                  <Decisions run={run} task={task} onReceipt={receive} />
+                </div>
               )}
             </Task>
           ) : (

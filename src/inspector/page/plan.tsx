@@ -35,14 +35,20 @@ export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [first, setFirst] = useState(0);
   const inView = chosen ?? tasks.find(({ status }) => status === 'in progress' || status === 'failed')?.number;
+  const followed = useRef<number>(undefined);
   useEffect(() => {
-    const [box, top] = [list.current, ((inView ?? 1) - 1) * ROW_PX];
-    if (box && inView && (top < box.scrollTop || top + ROW_PX > box.scrollTop + box.clientHeight))
-      box.scrollTop = top - box.clientHeight / 2;
+    const box = list.current;
+    if (!box || !inView) return;
+    const topOf = (number: number): number => (number - 1) * ROW_PX - box.scrollTop;
+    const isSeen = (number: number): boolean => topOf(number) >= 0 && topOf(number) + ROW_PX <= box.clientHeight;
+    // A reader who has scrolled away from the task at work is left there.
+    const isFollowing = chosen !== undefined || followed.current === undefined || isSeen(followed.current);
+    if (isFollowing && !isSeen(inView)) box.scrollTop += topOf(inView) - box.clientHeight / 2;
+    followed.current = inView;
   }, [inView]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    const here = chosen ?? 0;
+    const here = chosen ?? (inView ?? 1) + (event.key.endsWith('Up') ? 1 : -1);
     const targets: Record<string, number> = {
       ArrowDown: here + 1,
       ArrowUp: here - 1,

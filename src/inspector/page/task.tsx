@@ -6,12 +6,14 @@ import { useLoaded } from './api.ts';
 import { Attempt } from './attempt.tsx';
 import { slug } from './words.ts';
 
-type Props = { task: TaskRow; steps: number; children: ComponentChildren };
+type Props = { task: TaskRow; steps: number; untilMs: number | undefined; children: ComponentChildren };
 
-export function Task({ task, steps, children }: Props): JSX.Element {
+export function Task({ task, steps, untilMs, children }: Props): JSX.Element {
   const [picked, setPicked] = useState<number>();
-  const revision = task.status === 'in progress' ? steps : task.status;
-  const { value, problem } = useLoaded<TaskRecord>(`task?number=${task.number}&attempt=${picked}`, revision);
+  const { value, problem } = useLoaded<TaskRecord>(
+    `task?number=${task.number}&attempt=${picked}&until=${untilMs}`,
+    steps,
+  );
   return (
     <article class="record">
       <h2>

@@ -4,6 +4,8 @@ import type { RunOverview } from '../../engine/overview.ts';
 import { clock, describe } from './words.ts';
 
 const FLAGS = 100;
+/** More commits than this would paint the whole rail. */
+const MAX_COMMIT_TICKS = 150;
 const TICKS: readonly Mark['kind'][] = ['commit', 'failure', 'decision', 'stop'];
 
 type Props = { run: RunOverview; at: number | undefined; onScrub: (at: number | undefined) => void };
@@ -14,6 +16,8 @@ export function Timeline({ run: { steps, marks, events }, at, onScrub }: Props):
   const go = (seq: number | undefined): void =>
     onScrub(seq !== undefined && seq < steps ? Math.max(1, seq) : undefined);
   const [latest, told] = [events.at(-1), events.findLast((event) => describe(event) !== '')];
+  const commits = marks.filter(({ kind }) => kind === 'commit').length;
+  const ticks = TICKS.filter((kind) => kind !== 'commit' || commits <= MAX_COMMIT_TICKS);
   return (
     <footer>
       <div class="transport">
@@ -33,7 +37,7 @@ export function Timeline({ run: { steps, marks, events }, at, onScrub }: Props):
         <span class="facts">{`Step ${here} of ${steps}${latest ? ` · ${clock(latest.atMs)}` : ''}`}</span>
         <output>{told && describe(told)}</output>
         <span class="legend">
-          {TICKS.map((kind) => (
+          {ticks.map((kind) => (
             <span key={kind} class={kind}>
               {kind}
             </span>
@@ -44,7 +48,7 @@ export function Timeline({ run: { steps, marks, events }, at, onScrub }: Props):
         <div class="rail">
           <svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true">
             <rect class="past" width={share(here)} height="1" />
-            {TICKS.map((kind) => (
+            {ticks.map((kind) => (
               <path
                 key={kind}
                 class={kind}
