@@ -8,13 +8,16 @@ import { type PauseEvent, Policy, Reason, type ResumeEvent, Setback } from './vo
 export const DRAFTING = 1;
 
 export const draftEffects = {
-  checkDraft: effect<{ attempt: number }, { kind: 'sound' | 'flawed' }>(),
+  checkDraft: effect<{ attempt: number; hasAsked: boolean }, { kind: 'sound' | 'flawed' | 'asks' }>(),
+  askPerson: effect<undefined>(),
   writeDraft: effect<undefined, { kind: 'written' | 'occupied' }>(),
 };
 
 export const DraftContext = z.strictObject({
   policy: Policy,
   attempt: z.int(),
+  /** Questions are put only once, and cost no attempt. */
+  hasAsked: z.boolean(),
   reason: Reason.nullable(),
   setback: Setback.nullable(),
 });
@@ -30,10 +33,11 @@ export const draftMachine = setup({
   actors: { ...draftEffects, proposer: subAgentMachine },
   guards: {
     hasGivenUp: (_, setback: Setback | null) => setback !== null,
-    hasAttemptsLeft: ({ context }) => context.attempt < context.policy.maxAttempts,
+    hasAttemptsLeft: ({ context }) => context.attempt - Number(context.hasAsked) < context.policy.maxAttempts,
   },
   actions: {
     countAttempt: assign({ attempt: ({ context }) => context.attempt + 1 }),
+    noteAsked: assign({ hasAsked: true }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
     noteSetback: assign((_, setback: Setback | null) => ({ setback })),
     adoptPolicy: assign((_, policy: Policy) => ({ policy, reason: null })),
@@ -42,7 +46,7 @@ export const draftMachine = setup({
 }).createMachine({
   id: 'draft',
   description: 'From a goal to a plan: a sub-agent that can only read writes it, until it passes the check.',
-  context: ({ input }) => ({ policy: input.policy, attempt: 0, reason: null, setback: null }),
+  context: ({ input }) => ({ policy: input.policy, attempt: 0, hasAsked: false, reason: null, setback: null }),
   on: { RESUME: { actions: { type: 'adoptPolicy', params: ({ event }) => event.policy } } },
   initial: 'studying',
   states: {
@@ -85,12 +89,23 @@ export const draftMachine = setup({
       invoke: {
         id: 'checkDraft',
         src: 'checkDraft',
-        input: ({ context }) => ({ attempt: context.attempt }),
+        input: ({ context }) => ({ attempt: context.attempt, hasAsked: context.hasAsked }),
         onDone: [
           { guard: outcomeIs('sound'), target: 'writing' },
+          { guard: outcomeIs('asks'), target: 'interviewing' },
           { guard: 'hasAttemptsLeft', target: 'studying' },
           { target: 'failed' },
         ],
+      },
+    },
+    interviewing: {
+      description: 'The sub-agent has questions instead of a plan. They are put to the person, if one is there.',
+      tags: 'waitsForPerson',
+      invoke: {
+        id: 'askPerson',
+        src: 'askPerson',
+        input: undefined,
+        onDone: { target: 'studying', actions: 'noteAsked' },
       },
     },
     writing: {

@@ -11,7 +11,9 @@ export type TrialInput = AttemptKey & { trial: number; isSecondTry: boolean };
 export type TrialOutcome = { kind: 'held' } | { kind: 'fellShort' | 'timedOut'; detail: string };
 
 export type Weight =
-  { kind: 'green' | 'red' } | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
+  | { kind: 'green' | 'red' }
+  | { kind: 'filesMissing'; detail: string }
+  | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
 
 export const gateEffects = {
   setUp: effect<AttemptKey, SetupOutcome>(),
@@ -170,7 +172,8 @@ export const gateMachine = setup({
       },
     },
     weighing: {
-      description: 'Have the tests been weakened? If the source changed too, that may be a change of behaviour.',
+      description:
+        'Is a file missing, or have the tests been weakened? If the source changed too, the latter may be a change of behaviour.',
       invoke: {
         id: 'weighTrials',
         src: 'weighTrials',
@@ -178,6 +181,7 @@ export const gateMachine = setup({
         onDone: [
           { guard: outcomeIs('green'), target: 'passed', actions: { type: 'noteProviso', params: 'none' } },
           { guard: outcomeIs('red'), target: 'passed' },
+          { guard: outcomeIs('filesMissing'), ...closeFor('filesMissing') },
           {
             guard: { type: 'mayBeHonest', params: ({ event }) => event.output },
             target: 'passed',

@@ -23,14 +23,24 @@ type NextTask = {
   reason?: Reason;
 };
 
-/** What is next: a task that nothing blocks; or only tasks that a person holds up; or the end, with whatever still waits. */
-export type Outlook = NextTask | { kind: 'needsPerson'; reason: Reason } | { kind: 'finished'; reason?: Reason };
+/** What is next: a task that nothing blocks; or only tasks that a person holds up; the plan's reading; or the end, with whatever still waits. */
+export type Outlook =
+  | NextTask
+  | { kind: 'planChanged'; reason?: undefined }
+  | { kind: 'needsPerson'; reason: Reason }
+  | { kind: 'finished'; reason?: Reason };
 
 type Next = Outlook | { kind: 'noRepair' };
+
+/** One more task, in a person's words. `id` lets the process that sent it find the answer. */
+export const FollowUp = z.strictObject({ id: z.string(), text: z.string() });
+type FollowUp = z.infer<typeof FollowUp>;
 
 export const runEffects = {
   findNextTask: effect<{ running: number[]; policy: Policy }, Outlook>(),
   tickPlan: effect<undefined>(),
+  rereadPlan: effect<undefined>(),
+  addFollowUp: effect<FollowUp>(),
   surveySuite: effect<undefined>(),
   confirmSuite: effect<{ isSecondTry: boolean }, { kind: 'green' | 'red' } | { kind: 'untested'; reason: Reason }>(),
   findRepair: effect<undefined, NextTask | { kind: 'noRepair'; reason: Reason }>(),
@@ -42,6 +52,7 @@ export const RunContext = z.strictObject({
   /** Under `--step`, the task that a person is being asked about. */
   steered: z.int().nullable(),
   decisions: z.array(Decision),
+  followUps: z.array(FollowUp),
   /** Set while a process has taken the run up only to carry out decisions. */
   isHeld: z.boolean(),
   /** Set once a person has asked for a pause, which comes when the running tasks have ended. */
@@ -60,6 +71,7 @@ export type RunEvent =
   | ResumeEvent
   | PauseEvent
   | { type: 'DECIDE'; decision: Decision }
+  | { type: 'FOLLOW_UP'; followUp: FollowUp }
   | { type: 'STUCK'; reason: Reason }
   | { type: 'HOLD' }
   | { type: 'WIND_DOWN' }
@@ -114,6 +126,7 @@ export const runSetup = setup({
         running,
       },
     }) => next !== undefined && tasksInTheWayOf(next, running).length === 0,
+    hasFollowUp: ({ context }) => context.followUps.length > 0,
     isTickDue: ({ context }) => context.isTickDue && context.policy.shouldTick,
     isPaused: ({ context }) => context.reason !== null && isAtStandstill(context),
     isHeld: ({ context }) => context.isHeld && context.decisions.length === 0,
@@ -190,7 +203,6 @@ export const runSetup = setup({
         reason: null,
         stalled: [],
         isHeld: false,
-        isWindingDown: false,
         isTickDue: true,
       });
       for (const task of context.running) enqueue.sendTo(childId(task), event);
@@ -217,6 +229,13 @@ export const runSetup = setup({
       if (decisions[0]?.by === 'step' && steered !== null) enqueue.sendTo('stages', { type: 'REWOUND' });
       enqueue.assign({ decisions: decisions.slice(1), isSurveyed: false, isGreen: false, isTickDue: true });
     }),
+    // Unless a task or a person still waits for it, why the run had stopped has to be found out afresh.
+    queueFollowUp: assign(({ context: { followUps, reason, stalled, steered } }, followUp: FollowUp) => ({
+      followUps: [...followUps, followUp],
+      reason: stalled.length > 0 || steered !== null ? reason : null,
+    })),
+    dropFollowUp: assign({ followUps: ({ context }) => context.followUps.slice(1) }),
+    noteReread: assign({ isGreen: false }),
     hold: assign({ isHeld: true }),
     windDown: assign({ isWindingDown: true }),
     noteTicked: assign({ isTickDue: false }),

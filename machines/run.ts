@@ -1,5 +1,5 @@
 import { outcomeIs, reasonOf } from './effect.ts';
-import { DECIDED, haltFor, PAUSE_REQUESTED, runSetup } from './run-setup.ts';
+import { DECIDED, FollowUp, haltFor, PAUSE_REQUESTED, runSetup } from './run-setup.ts';
 import { Decision } from './vocabulary.ts';
 
 export const runMachine = runSetup.createMachine({
@@ -12,6 +12,7 @@ export const runMachine = runSetup.createMachine({
     stalled: [],
     steered: null,
     decisions: [],
+    followUps: [],
     isHeld: false,
     isWindingDown: false,
     isTickDue: false,
@@ -26,6 +27,7 @@ export const runMachine = runSetup.createMachine({
     QUEUE: { actions: [{ type: 'joinQueue', params: ({ event }) => event.task }, 'rethink'] },
     UNQUEUE: { actions: [{ type: 'leaveQueue', params: ({ event }) => event.task }, 'rethink'] },
     DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'rethink'] },
+    FOLLOW_UP: { actions: [{ type: 'queueFollowUp', params: ({ event }) => event.followUp }, 'rethink'] },
     HOLD: { actions: ['hold', 'rethink'] },
     WIND_DOWN: { actions: ['windDown', 'rethink'] },
     WITHDRAW: { actions: { type: 'withdrawTask', params: ({ event }) => event.task } },
@@ -47,6 +49,7 @@ export const runMachine = runSetup.createMachine({
       description: "Whatever has happened, what is next? A person's decision comes before any task.",
       always: [
         { guard: 'canDecide', target: 'deciding' },
+        { guard: 'hasFollowUp', target: 'addingTask' },
         { guard: 'isTickDue', target: 'ticking' },
         { guard: 'isPaused', target: 'paused' },
         { guard: 'hasWoundDown', target: 'paused', actions: { type: 'noteReason', params: PAUSE_REQUESTED } },
@@ -84,6 +87,24 @@ export const runMachine = runSetup.createMachine({
         },
       },
     },
+    addingTask: {
+      description: "A person's follow-up becomes one more task, after all others.",
+      invoke: {
+        id: 'addFollowUp',
+        src: 'addFollowUp',
+        input: ({ context }) => FollowUp.parse(context.followUps[0]),
+        onDone: { target: 'dispatching', actions: 'dropFollowUp' },
+      },
+    },
+    rereading: {
+      description: "The plan's file has changed, and no task is running, so it is read again.",
+      invoke: {
+        id: 'rereadPlan',
+        src: 'rereadPlan',
+        input: undefined,
+        onDone: { target: 'dispatching', actions: 'noteReread' },
+      },
+    },
     ticking: {
       description: "The done marks in the user's own plan are brought up to date.",
       invoke: {
@@ -107,6 +128,7 @@ export const runMachine = runSetup.createMachine({
             actions: { type: 'startTask', params: ({ event }) => event.output },
           },
           { guard: 'isBusy', target: 'working' },
+          { guard: outcomeIs('planChanged'), target: 'rereading' },
           { guard: outcomeIs('task'), ...haltFor },
           {
             guard: { type: 'isUnconfirmed', params: ({ event }) => event.output },

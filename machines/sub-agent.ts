@@ -1,122 +1,13 @@
-import { assign, sendParent, setup } from 'xstate';
-import { z } from 'zod';
-import { commitEffects } from './commit-effects.ts';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
-import { type AttemptKey, Policy, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+import { detailOf, outcomeIs, reasonOf } from './effect.ts';
+import { keyOf, speakerOf, subAgentSetup, Throttling } from './sub-agent-setup.ts';
 
-const MAX_VIOLATIONS = 3;
-const MAX_OVERFLOWS = 3;
-const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 60_000;
-/** A provider that keeps asking for tiny waits is believed this many times in a row, and then backed off from. */
-const TRUSTED_WAITS = 8;
-
-export type Answer =
-  | { kind: 'calls'; count: number }
-  | { kind: 'report' }
-  | { kind: 'unfinished' }
-  | { kind: 'refusal' }
-  | { kind: 'contextFull' }
-  | { kind: 'otherModel' }
-  /** Another job is waiting for the provider, so nothing was asked. */
-  | { kind: 'throttled'; deadlineMs: number }
-  | { kind: 'unavailable'; message: string; atMs: number; tookMs: number; retryAfterMs: number | null }
-  | { kind: 'blocked'; reason: Reason };
-
-export type ToolOutcome =
-  | { kind: 'answered' }
-  | { kind: 'patchStored' }
-  /** A step of set-up has been taken, and the call is still to be answered. */
-  | { kind: 'advanced' }
-  | { kind: 'violation'; detail: string }
-  | { kind: 'unsafe'; detail: string }
-  | { kind: 'disturbed' }
-  | { kind: 'blocked'; reason: Reason };
-
-export const subAgentEffects = {
-  openConversation: effect<AttemptKey & { conversation: number; overflows: number }, { kind: 'opened' | 'tooLong' }>(),
-  askModel: effect<AttemptKey & { conversation: number; turn: number }, Answer>(),
-  announceWait: effect<AttemptKey & { deadlineMs: number; message: string }>(),
-  waitUntil: effect<{ deadlineMs: number }>(),
-  useTool: effect<AttemptKey & { conversation: number; call: number }, ToolOutcome>(),
-  writePatch: commitEffects.writePatch,
-};
-
-const Outage = z.strictObject({ tries: z.int(), lostMs: z.number(), deadlineMs: z.number(), message: z.string() });
-type Outage = z.infer<typeof Outage>;
-
-export const SubAgentContext = z.strictObject({
-  task: z.int(),
-  attempt: z.int(),
-  policy: Policy,
-  conversation: z.int(),
-  overflows: z.int(),
-  /** Replies received so far, in all of the attempt's conversations. */
-  turn: z.int(),
-  call: z.int(),
-  calls: z.int(),
-  violations: z.int(),
-  lastViolation: z.strictObject({ turn: z.int(), detail: z.string() }).nullable(),
-  outage: Outage.nullable(),
-  setback: Setback.nullable(),
-});
-type Context = z.infer<typeof SubAgentContext>;
-
-/** What `task` asks of any proposer: it leaves a change set in the store, or says why it could not. */
-export type ProposerInput = AttemptKey & { policy: Policy };
-export type ProposerOutput = { setback: Setback | null };
-
-function prolong(outage: Outage | null, answer: Answer): Outage | null {
-  if (answer.kind !== 'unavailable') return null;
-  const tries = outage?.tries ?? 0;
-  const backOffMs = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS);
-  const waitMs = Math.max(answer.retryAfterMs ?? backOffMs, tries < TRUSTED_WAITS ? 0 : backOffMs);
-  const lostMs = (outage?.lostMs ?? 0) + answer.tookMs + waitMs;
-  return { tries: tries + 1, lostMs, deadlineMs: answer.atMs + waitMs, message: answer.message };
-}
-
-const Throttling = z.object({ output: z.object({ deadlineMs: z.number() }) });
-
-const keyOf = ({ task, attempt }: Context): AttemptKey => ({ task, attempt });
-
-export const subAgentMachine = setup({
-  types: {} as { context: Context; input: ProposerInput; output: ProposerOutput; events: ResumeEvent },
-  actors: subAgentEffects,
-  guards: {
-    hasCallsLeft: ({ context }) => context.call < context.calls,
-    hasTurnsLeft: ({ context }) => context.turn < context.policy.maxTurns,
-    hasViolatedTooOften: ({ context }) => context.violations >= MAX_VIOLATIONS,
-    hasOverflowedTooOften: ({ context }) => context.overflows > MAX_OVERFLOWS,
-    isOutageTooLong: ({ context }) => (context.outage?.lostMs ?? 0) > context.policy.maxOutageMs,
-  },
-  actions: {
-    adoptPolicy: assign({ policy: ({ event }) => event.policy }),
-    countTurn: assign(({ context }, answer: Answer) => ({
-      turn: context.turn + 1,
-      call: 0,
-      calls: answer.kind === 'calls' ? answer.count : 0,
-      outage: null,
-    })),
-    countCall: assign(({ context }) => ({ call: context.call + 1 })),
-    // However many calls of one reply break the rules, the reply counts once: the model has not yet seen a refusal.
-    countViolation: assign(({ context }, detail: string) => ({
-      violations: context.violations + (context.lastViolation?.turn === context.turn ? 0 : 1),
-      lastViolation: { turn: context.turn, detail },
-    })),
-    countOverflow: assign({ overflows: ({ context }) => context.overflows + 1 }),
-    countConversation: assign({ conversation: ({ context }) => context.conversation + 1 }),
-    prolongOutage: assign(({ context }, answer: Answer) => ({ outage: prolong(context.outage, answer) })),
-    forgetOutage: assign({ outage: null }),
-    giveUp: assign((_, { kind, detail }: { kind: Setback['kind']; detail?: string }) => ({
-      setback: { kind, detail: detail ?? '' },
-    })),
-    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
-  },
-}).createMachine({
+export const subAgentMachine = subAgentSetup.createMachine({
   id: 'sub-agent',
-  description: 'One attempt at one task: the model takes turns and calls tools until it writes its report.',
+  description:
+    'One attempt at a task, or one review of it: the model takes turns and calls tools until it writes its report.',
   context: ({ input }) => ({
     ...input,
+    role: input.role ?? 'author',
     conversation: 0,
     overflows: 0,
     turn: 0,
@@ -137,11 +28,7 @@ export const subAgentMachine = setup({
       invoke: {
         id: 'openConversation',
         src: 'openConversation',
-        input: ({ context }) => ({
-          ...keyOf(context),
-          conversation: context.conversation,
-          overflows: context.overflows,
-        }),
+        input: ({ context }) => ({ ...speakerOf(context), overflows: context.overflows }),
         onDone: [{ guard: outcomeIs('tooLong'), target: 'pausedForRoom' }, { target: 'asking' }],
       },
     },
@@ -150,9 +37,14 @@ export const subAgentMachine = setup({
       invoke: {
         id: 'askModel',
         src: 'askModel',
-        input: ({ context }) => ({ ...keyOf(context), conversation: context.conversation, turn: context.turn }),
+        input: ({ context }) => ({ ...speakerOf(context), turn: context.turn }),
         onDone: [
           { guard: outcomeIs('report'), target: 'reported' },
+          {
+            guard: outcomeIs('question'),
+            target: 'gaveUp',
+            actions: { type: 'giveUp', params: ({ event }) => ({ kind: 'asked', detail: detailOf(event.output) }) },
+          },
           {
             guard: outcomeIs('refusal'),
             target: 'gaveUp',
@@ -196,7 +88,7 @@ export const subAgentMachine = setup({
       invoke: {
         id: 'useTool',
         src: 'useTool',
-        input: ({ context }) => ({ ...keyOf(context), conversation: context.conversation, call: context.call }),
+        input: ({ context }) => ({ ...speakerOf(context), call: context.call }),
         onDone: [
           { guard: outcomeIs('patchStored'), target: 'writingPatch' },
           { guard: outcomeIs('advanced'), target: 'goingOn' },
@@ -323,6 +215,6 @@ export const subAgentMachine = setup({
       on: { RESUME: { target: 'usingTool', actions: 'adoptPolicy' } },
     },
     reported: { description: 'The model has written its report.', type: 'final' },
-    gaveUp: { description: 'The attempt ends without a report.', type: 'final' },
+    gaveUp: { description: 'The attempt ends without a report, or with a question.', type: 'final' },
   },
 });

@@ -30,6 +30,12 @@ export const taskEffects = {
     AttemptKey,
     { kind: 'carried' } | { kind: 'conflict'; detail: string } | { kind: 'blocked'; reason: Reason }
   >(),
+  inheritChanges: effect<AttemptKey>(),
+  /** `setback` is why the reviewer came to no report, if it did not. */
+  weighReview: effect<
+    AttemptKey & { setback: Setback | null },
+    { kind: 'noFindings' } | { kind: 'findings'; detail: string }
+  >(),
   testAlone: effect<AttemptKey, { kind: 'failsAlone' } | { kind: 'passesAlone'; detail: string }>(),
   /** `thwarted` is no change either, but not for want of trying. */
   inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }>(),
@@ -37,7 +43,7 @@ export const taskEffects = {
   undoSetup: effect<AttemptKey>(),
   closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean }>(),
   failTask: effect<{ task: number; code: Reason['code'] }>(),
-  deferTask: effect<{ task: number; isManual: boolean }>(),
+  deferTask: effect<{ task: number; setback: Setback | null }>(),
   serveTask: effect<{ task: number }>(),
 };
 
@@ -48,6 +54,11 @@ export const TaskContext = z.strictObject({
   /** Set if its sub-agents work in worktrees, beside other tasks. If not, it has the turn from start to end. */
   isApart: z.boolean(),
   conflicts: z.int(),
+  /** How often a reviewer's findings have sent the task back. */
+  rejections: z.int(),
+  /** Set if the attempt starts from the one before it, to mend what a reviewer found. */
+  isFix: z.boolean(),
+  isReviewed: z.boolean(),
   attempt: z.int(),
   /** Failed attempts that count against the limit. */
   spent: z.int(),
@@ -73,12 +84,19 @@ const HALTS: Partial<Record<Setback['kind'], Reason['code']>> = {
   violation: 'PLAN_VIOLATION',
   unsafe: 'UNSAFE_OPERATION',
 };
-export const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? HALTS[setback.kind] : undefined);
-/** What a person or another task caused is not held against the model. */
+const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? HALTS[setback.kind] : undefined);
+const FREE: (Setback['kind'] | undefined)[] = ['disturbed', 'withdrawn', 'asked', 'findings'];
+/** What a person or another task caused is not held against the model, and fixes have a limit of their own. */
 export const isSpent = ({ setback, conflicts }: Context): boolean =>
-  setback?.kind === 'conflict'
-    ? conflicts > FREE_CONFLICTS
-    : setback?.kind !== 'disturbed' && setback?.kind !== 'withdrawn';
+  setback?.kind === 'conflict' ? conflicts > FREE_CONFLICTS : !FREE.includes(setback?.kind);
+
+export const failureOf = (context: Context): Reason['code'] =>
+  haltOf(context) ??
+  (context.setback?.kind === 'findings'
+    ? 'REVIEW_FINDINGS'
+    : context.kind === 'repair'
+      ? 'SUITE_RED'
+      : 'ATTEMPTS_EXHAUSTED');
 
 export const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
   event.output.setback === null;
@@ -94,7 +112,7 @@ export const taskSetup = setup({
     output: TaskOutput;
     events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' } | { type: 'TURN' };
   },
-  actors: { ...taskEffects, proposer: subAgentMachine, gate: gateMachine },
+  actors: { ...taskEffects, proposer: subAgentMachine, reviewer: subAgentMachine, gate: gateMachine },
   guards: {
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
     isApart: ({ context }) => context.isApart,
@@ -107,6 +125,12 @@ export const taskSetup = setup({
     hasNoChanges: ({ context }) => !context.hasChanges,
     findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
       idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
+    isFix: ({ context }) => context.isFix,
+    needsReview: ({ context }) => context.policy.review !== 'off' && !context.isReviewed,
+    mustBeFixed: ({ context }, { kind }: { kind: string }) => kind === 'findings' && context.policy.review === 'fix',
+    hasNoFixLeft: ({ context: { setback, rejections, policy } }) =>
+      setback?.kind === 'findings' && rejections > policy.maxFixes,
+    hasAsked: ({ context }) => context.setback?.kind === 'asked',
     leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
     haveHooksRun: ({ context }) => context.haveHooksRun,
     hasBranchMovedTooOften: ({ context }) => context.branchMoves >= MAX_BRANCH_MOVES,
@@ -116,13 +140,25 @@ export const taskSetup = setup({
   },
   actions: {
     adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
-    beginAttempt: assign((_, attempt: number) => ({ attempt, haveHooksRun: false, branchMoves: 0, setback: null })),
+    beginAttempt: assign(({ context }, attempt: number) => ({
+      attempt,
+      isFix: context.setback?.kind === 'findings',
+      isReviewed: false,
+      haveHooksRun: false,
+      branchMoves: 0,
+      setback: null,
+    })),
     beginGate: assign((_, hasChanges: boolean) => ({ hasChanges })),
     noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
     countBranchMove: assign({ branchMoves: ({ context }) => context.branchMoves + 1 }),
     countAttempt: assign(({ context }) => ({
       spent: context.spent + (isSpent(context) ? 1 : 0),
       idleAttempts: context.idleAttempts + (context.setback?.kind === 'nothingToChange' ? 1 : 0),
+    })),
+    noteReviewed: assign({ isReviewed: true, setback: null }),
+    noteFindings: assign(({ context }, detail: string) => ({
+      setback: { kind: 'findings' as const, detail },
+      rejections: context.rejections + 1,
     })),
     noteHooksRan: assign({ haveHooksRun: true }),
     noteSetback: assign((_, setback: Setback | null) => ({ setback })),

@@ -1,6 +1,6 @@
-import { forwardTo } from 'xstate';
 import { detailOf, outcomeIs, reasonOf } from './effect.ts';
-import { haltOf, isSpent, keyOf, rollBackFor, succeeded, taskSetup } from './task-setup.ts';
+import { attempting } from './task-attempt.ts';
+import { failureOf, isSpent, keyOf, taskSetup } from './task-setup.ts';
 
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
@@ -10,6 +10,9 @@ export const taskMachine = taskSetup.createMachine({
     attempt: 0,
     idleAttempts: 0,
     conflicts: 0,
+    rejections: 0,
+    isFix: false,
+    isReviewed: false,
     hasChanges: false,
     proviso: 'suite',
     haveHooksRun: false,
@@ -47,191 +50,7 @@ export const taskMachine = taskSetup.createMachine({
         },
       },
     },
-    attempting: {
-      description: 'The change set lies in a worktree or in the project, and can still be taken back.',
-      always: { guard: 'isWithdrawn', ...rollBackFor('withdrawn') },
-      initial: 'beginning',
-      states: {
-        beginning: {
-          description: 'Does the attempt need a sub-agent?',
-          always: [
-            { guard: 'mayPassAsItIs', target: 'testing', actions: { type: 'beginGate', params: false } },
-            { target: 'proposing' },
-          ],
-        },
-        proposing: {
-          description: 'A fresh sub-agent works on the task.',
-          on: {
-            PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
-            RESUME: { actions: ['adoptPolicy', forwardTo('proposer')] },
-          },
-          invoke: {
-            id: 'proposer',
-            src: 'proposer',
-            input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
-            onDone: [
-              { guard: succeeded, target: 'proposed' },
-              {
-                target: '#task.rollingBack',
-                actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
-              },
-            ],
-          },
-        },
-        proposed: {
-          description: 'Is the change in the project already?',
-          always: [{ guard: 'isApart', target: 'awaitingTurn' }, { target: 'inspecting' }],
-        },
-        awaitingTurn: {
-          description: 'Tasks that have worked apart come into the project one at a time.',
-          entry: 'askForTurn',
-          on: { TURN: 'carryingOver' },
-        },
-        carryingOver: {
-          description: 'The change is made again on top of what has landed meanwhile, and stored.',
-          invoke: {
-            id: 'carryOver',
-            src: 'carryOver',
-            input: keyOf,
-            onDone: [
-              {
-                guard: outcomeIs('conflict'),
-                target: '#task.rollingBack',
-                actions: { type: 'noteConflict', params: ({ event }) => detailOf(event.output) },
-              },
-              {
-                guard: outcomeIs('blocked'),
-                target: 'pausedBeforeCarryOver',
-                actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-              },
-              { target: 'writingOver' },
-            ],
-          },
-        },
-        pausedBeforeCarryOver: {
-          description: "The change is for a file that holds the user's uncommitted work.",
-          tags: 'waitsForPerson',
-          entry: 'endTurn',
-          on: { RESUME: { target: 'awaitingTurn', actions: 'adoptPolicy' } },
-        },
-        writingOver: {
-          description: 'The stored bytes are written to the project.',
-          invoke: {
-            id: 'writePatch',
-            src: 'writePatch',
-            input: keyOf,
-            onDone: [{ guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') }, { target: 'inspecting' }],
-          },
-        },
-        inspecting: {
-          description: 'Is there a change, and is it still as the proposer left it?',
-          invoke: {
-            id: 'inspectChanges',
-            src: 'inspectChanges',
-            input: keyOf,
-            onDone: [
-              { guard: outcomeIs('thwarted'), ...rollBackFor('noChange') },
-              { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
-              {
-                target: 'testing',
-                actions: { type: 'beginGate', params: ({ event }) => event.output.kind === 'changed' },
-              },
-            ],
-          },
-        },
-        testing: {
-          description: 'The gate judges the work.',
-          on: {
-            PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
-            RESUME: { actions: ['adoptPolicy', forwardTo('gate')] },
-          },
-          invoke: {
-            id: 'gate',
-            src: 'gate',
-            input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
-            onDone: [
-              {
-                guard: succeeded,
-                target: 'tested',
-                actions: { type: 'noteProviso', params: ({ event }) => event.output.proviso },
-              },
-              {
-                target: '#task.rollingBack',
-                actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
-              },
-            ],
-          },
-        },
-        tested: {
-          description: 'The work has passed. Is there anything to commit?',
-          always: [
-            { guard: 'needsNoChange', target: '#task.completing' },
-            { guard: 'hasNoChanges', ...rollBackFor('nothingToChange') },
-            { guard: 'leavesGitAlone', target: '#task.completing' },
-            { guard: 'haveHooksRun', target: 'preparingCommit' },
-            { target: 'runningHooks' },
-          ],
-        },
-        runningHooks: {
-          description: "The repository's commit hooks see the change. What they alter is tested again.",
-          invoke: {
-            id: 'runHooks',
-            src: 'runHooks',
-            input: keyOf,
-            onDone: [
-              {
-                guard: outcomeIs('refused'),
-                target: '#task.rollingBack',
-                actions: {
-                  type: 'noteSetback',
-                  params: ({ event }) => ({ kind: 'hookRefused', detail: detailOf(event.output) }),
-                },
-              },
-              { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
-              { guard: outcomeIs('changedTree'), target: 'inspecting', actions: 'noteHooksRan' },
-              { target: 'preparingCommit', actions: 'noteHooksRan' },
-            ],
-          },
-        },
-        preparingCommit: {
-          description: 'The commit is made off the branch, and its id is stored.',
-          invoke: {
-            id: 'prepareCommit',
-            src: 'prepareCommit',
-            input: keyOf,
-            onDone: [
-              { guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') },
-              { guard: outcomeIs('branchMoved'), target: 'catchingUp' },
-              {
-                guard: outcomeIs('blocked'),
-                target: 'pausedBeforeCommit',
-                actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-              },
-              { target: '#task.landing' },
-            ],
-          },
-        },
-        catchingUp: {
-          description: 'Somebody else has committed since the gate ran, so it runs again.',
-          always: [
-            {
-              guard: 'hasBranchMovedTooOften',
-              target: 'pausedBeforeCommit',
-              actions: {
-                type: 'pauseRun',
-                params: { code: 'GIT_BLOCKED', message: 'The branch keeps moving while the tests run.' },
-              },
-            },
-            { target: 'inspecting', actions: 'countBranchMove' },
-          ],
-        },
-        pausedBeforeCommit: {
-          description: 'The repository is in no state to take a commit.',
-          tags: 'waitsForPerson',
-          on: { RESUME: { target: 'inspecting', actions: 'adoptPolicy' } },
-        },
-      },
-    },
+    attempting,
     landing: {
       description: 'The branch moves to the stored commit, unless it is there already.',
       invoke: {
@@ -324,6 +143,8 @@ export const taskMachine = taskSetup.createMachine({
           { guard: 'isWithdrawn', target: 'withdrawn' },
           { guard: 'brokeTheRules', target: 'failing' },
           { guard: 'wasDisturbed', target: 'pausedForUserChanges' },
+          { guard: 'hasAsked', target: 'deferring' },
+          { guard: 'hasNoFixLeft', target: 'failing' },
           { guard: 'findsNothingToChange', target: 'deferring' },
           { guard: 'hasAttemptsLeft', target: 'opening' },
           { target: 'failing' },
@@ -347,10 +168,7 @@ export const taskMachine = taskSetup.createMachine({
       invoke: {
         id: 'failTask',
         src: 'failTask',
-        input: ({ context }) => ({
-          task: context.task,
-          code: haltOf(context) ?? (context.kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED'),
-        }),
+        input: ({ context }) => ({ task: context.task, code: failureOf(context) }),
         onDone: 'failed',
       },
     },
@@ -359,7 +177,7 @@ export const taskMachine = taskSetup.createMachine({
       invoke: {
         id: 'deferTask',
         src: 'deferTask',
-        input: ({ context }) => ({ task: context.task, isManual: context.kind === 'manual' }),
+        input: ({ context }) => ({ task: context.task, setback: context.setback }),
         onDone: 'waiting',
       },
     },
@@ -372,7 +190,7 @@ export const taskMachine = taskSetup.createMachine({
         onDone: 'completed',
       },
     },
-    waiting: { description: 'Only a person can say that this task is done.', type: 'final' },
+    waiting: { description: 'Only a person can do this task, or answer its question.', type: 'final' },
     completed: { description: 'The task is done, at least provisionally.', type: 'final' },
     failed: { description: 'No attempt passed, and none of their changes is left.', type: 'final' },
     withdrawn: { description: 'A person took the task away from the run.', type: 'final' },

@@ -7,6 +7,7 @@ export const Reason = z.strictObject({
     'PLAN_VIOLATION',
     'UNSAFE_OPERATION',
     'SUITE_RED',
+    'REVIEW_FINDINGS',
     'NO_TEST_COMMAND',
     'TESTS_CHANGED',
     'USER_CHANGES',
@@ -41,6 +42,9 @@ export const Policy = z.strictObject({
   shouldStep: z.boolean(),
   /** Set if a change to protected tests is never left for a person to accept. */
   hasStrictTests: z.boolean(),
+  /** What becomes of a reviewer's findings, if there is a reviewer. */
+  review: z.enum(['off', 'report', 'fix']),
+  maxFixes: z.int(),
   /** Set if the project may change after a task's gate, as through a post-commit hook. */
   mustConfirm: z.boolean(),
 });
@@ -58,6 +62,9 @@ export const Setback = z.strictObject({
     'testsFailed',
     'testsWeakened',
     'setupFailed',
+    'filesMissing',
+    'findings',
+    'asked',
     'conflict',
     'noChange',
     'nothingToChange',
@@ -79,6 +86,10 @@ export type Setback = z.infer<typeof Setback>;
  * attempt's number is never used again.
  */
 export type AttemptKey = { task: number; attempt: number };
+
+/** An author makes an attempt's change, and a reviewer can only read it. */
+export const Role = z.enum(['author', 'reviewer']);
+export type Role = z.infer<typeof Role>;
 
 /** A person's word on a task. */
 export const Decision = z.strictObject({

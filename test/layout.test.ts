@@ -11,7 +11,8 @@ const ROWS = [
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
   ['src/gate', 'src/todo', 'src/context'],
-  ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/rules', 'src/settings', 'src/conversation'],
+  ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/settings', 'src/conversation'],
+  ['src/rules'],
   ['src/text'],
   ['src/errors'],
 ];

@@ -1,9 +1,9 @@
 import type { AttemptKey } from '../../machines/vocabulary.ts';
 import type { Connection } from '../models/connect.ts';
+import type { Layout } from '../persistence/layout.ts';
 import type { Effect } from '../persistence/runtime.ts';
 import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
-import type { Schedule } from '../plan/schedule.ts';
 import type { Secrets } from '../rules/secrets.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Access } from '../workspace/access.ts';
@@ -11,6 +11,7 @@ import type { Git } from '../workspace/git/git.ts';
 import type { Strays } from '../workspace/strays.ts';
 import type { Tester } from '../workspace/tester.ts';
 import type { Classifier } from './classifier/classifier.ts';
+import type { Source } from './run/source.ts';
 import type { Listener } from './stages/hearing.ts';
 import type { Librarian } from './sub-agent/librarian.ts';
 import type { Workshops } from './workshops.ts';
@@ -25,9 +26,12 @@ export type Scope = Checkout & {
   model: Connection;
   /** The models for a task's second attempt, its third, and so on. The last one stays. */
   retryModels: Connection[];
+  reviewModel: Connection;
+  /** The user's own project, with the plan and `.agentic/`. */
+  layout: Layout;
   /** How long processes have been at work on the run, this one included. */
   workedMs: () => number;
-  schedule: () => Schedule;
+  source: Source;
   workshops: Workshops;
   librarian: Librarian;
   tester: Tester;

@@ -1,9 +1,7 @@
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
 import type { AttemptKey } from '../../machines/vocabulary.ts';
 import { historiesOf } from '../patch/change-set.ts';
 import { Access } from '../workspace/access.ts';
-import { documentsBeside } from '../workspace/documents.ts';
+import { copyBriefingFiles } from '../workspace/documents.ts';
 import { bringTo } from '../workspace/files.ts';
 import { Git } from '../workspace/git/git.ts';
 import { addWorktree, type Worktree } from '../workspace/git/worktrees.ts';
@@ -20,10 +18,7 @@ async function build(scope: Scope, key: AttemptKey, signal: AbortSignal): Promis
   if (!scope.git || base === null) throw new Error('Only an attempt with a commit to start from can work apart');
   const worktree = await addWorktree(scope.git, base, signal);
   const { root } = worktree;
-  // What a sub-agent is told to read need not have been committed.
-  for (const path of ['AGENTS.md', ...documentsBeside(scope.root, run.source)])
-    if (look(join(scope.root, path))?.isFile() && !look(join(root, path)))
-      cpSync(join(scope.root, path), join(root, path));
+  copyBriefingFiles(scope.root, root, run.source);
   bringTo('after', root, historiesOf(store.edits.madeApart(key)));
   const tester = scope.tester.at(worktree);
   const git = await Git.find(tester.runner);

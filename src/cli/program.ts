@@ -1,62 +1,8 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import type { Decision } from '../../machines/vocabulary.ts';
 import { VERSION } from '../engine/version.ts';
 import { printable } from '../text/printable.ts';
-
-function wholeNumber(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number, 1 or more.');
-}
-
-function aboveZero(text: string): number {
-  if (Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('It must be a number above 0.');
-}
-
-function port(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number up to 65535.');
-}
-
-const withStately = (command: Command): Command =>
-  command
-    .option('--stately', "stream the machines to Stately's hosted inspector")
-    .option('--stately-url <url>', 'the same, to another page that speaks its protocol');
-
-const withModel = (command: Command): Command =>
-  command
-    .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
-    .option('--base-url <url>', "the provider's address")
-    .option('--model-timeout <seconds>', 'time allowed for the model to answer', aboveZero);
-
-const withEquipment = (command: Command): Command =>
-  withModel(command)
-    .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
-    .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
-    .addOption(
-      new Option('--sandbox <mode>', 'confine tests with bubblewrap (default: auto)').choices(['auto', 'on', 'off']),
-    );
-
-const withSettings = (command: Command): Command =>
-  withStately(withEquipment(command))
-    .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
-    .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
-      text.split(','),
-    )
-    .option('-j, --jobs <n>', 'tasks that may run at once (default: 1)', wholeNumber)
-    .option('--keep-going', 'after a failed task, carry on with those that do not depend on it')
-    .option('--budget-tokens <n>', 'pause once the run has used this many tokens', wholeNumber)
-    .option('--budget-usd <x>', 'pause once the run has cost this many dollars', aboveZero)
-    .option('--time-limit <seconds>', 'pause once the run has been at work for this long', aboveZero)
-    .option('--notify-command <command>', 'run this when the run stops, with JSON on its standard input')
-    .option('--notify-url <url>', 'post that JSON here')
-    .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
-    .option('--step', 'after each task, show it and ask what is next')
-    .option('--no-step', 'stop asking')
-    .option('--tick', 'write done marks into the plan')
-    .option('--no-commit', 'leave git alone')
-    .option('-y, --yes', 'do not ask before starting')
-    .option('--json', 'print events as JSON lines');
+import { port, wholeNumber, withEquipment, withModel, withSettings, withStately } from './options.ts';
 
 /** Each command is loaded only when it is called, so that a quick one does not wait for the engine. */
 export function program(): Command {
@@ -71,12 +17,30 @@ export function program(): Command {
     .description('run a plan to its end')
     .argument('[plan]', "the plan's file (default: the last run's, or plan.md)")
     .option('--todo', 'run the open items of the todo list, and tick each that completes')
+    .option('--branch <name>', 'commit to a new branch')
+    .option('--worktree', 'work on a new branch in a worktree, and leave this checkout alone')
     .option('--restart', 'archive an unfinished run and start afresh')
     .action(async (plan, flags) => (await import('./commands/run.ts')).run(plan, flags));
 
   withSettings(root.command('resume'))
     .description('go on from the step at which the run stopped')
     .action(async (flags) => (await import('./commands/run.ts')).resume(flags));
+
+  withSettings(root.command('followup'))
+    .description('add one more task to the run, and go on')
+    .argument('<text...>', 'what is to be done')
+    .action(async (words, flags) => (await import('./commands/run.ts')).followup(words, flags));
+
+  root
+    .command('report')
+    .description("print the run as a pull request's description")
+    .action(async () => (await import('./commands/report.ts')).report());
+
+  root
+    .command('note')
+    .description('leave words for the next attempt')
+    .argument('<text...>', 'something for its sub-agent to know')
+    .action(async (words) => (await import('./commands/note.ts')).note(words));
 
   root
     .command('status')
@@ -157,6 +121,8 @@ export function program(): Command {
     .description('draft a plan for a goal, and run nothing')
     .argument('[goal]', 'in quotes, or a file that holds it (default: go on with the unfinished draft)')
     .option('--todo', 'take the open items of the todo list as the goal')
+    .option('--revise <text>', 'rework the plan that is there, as this says')
+    .option('--no-questions', 'ask nothing first, even in a terminal')
     .option('-o, --out <file>', 'where the plan goes (default: plan.md)')
     .option('--force', 'replace that file')
     .option('--test <command>', 'the test command for every task (default: detected)')

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join, relative } from 'node:path';
 import { type Layout, STATE_FOLDER, VIEW, VIEW_FOLDERS } from '../persistence/layout.ts';
+import { keepOwnNotes } from '../persistence/views/notes-file.ts';
 
 /**
  * Moves an earlier run's files to `.agentic/archive/NAME/`. The store must be closed. It goes last: if this is cut
@@ -20,6 +21,9 @@ export function archive(layout: Layout, name: string, nextSource: string): void 
   if (present.length === 0) return;
   const folder = join(layout.archive, name);
   fs.mkdirSync(folder, { recursive: true });
+  if (fs.existsSync(join(layout.folder, VIEW.notes)))
+    fs.cpSync(join(layout.folder, VIEW.notes), join(folder, VIEW.notes), { force: false });
+  keepOwnNotes(layout);
   for (const file of present) {
     fs.rmSync(join(folder, file), { recursive: true, force: true });
     fs.renameSync(join(layout.folder, file), join(folder, file));

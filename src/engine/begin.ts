@@ -6,12 +6,14 @@ import type { RunRecord } from '../persistence/tables/run.ts';
 import { runOrder } from '../plan/order.ts';
 import type { Plan } from '../plan/plan.ts';
 import { isNamedBy } from '../rules/paths.ts';
-import { override } from '../settings/settings.ts';
+import { type Choices, override } from '../settings/settings.ts';
 import { list } from '../text/wording.ts';
+import { switchTo } from '../workspace/git/branch.ts';
 import { statusOf } from '../workspace/git/status.ts';
 import type { Session } from './drive.ts';
-import { type Equipment, equip } from './preflight.ts';
+import { type Equipment, equip, factsOf } from './preflight.ts';
 import { select } from './selection.ts';
+import { newBranchFor } from './site.ts';
 import { type Commands, commandsOf } from './suite.ts';
 
 /** What a new run would do, for a person to approve. */
@@ -21,10 +23,17 @@ export type Proposal = Commands & {
   model: string;
   baseUrl: string | undefined;
   commitsTo: string | null;
+  isInWorktree: boolean;
   warnings: string[];
 };
 
-export type NewRun = Proposal & { bytes: Buffer; equipment: Equipment; chosen: Set<number> | undefined };
+export type NewRun = Proposal & {
+  id: string;
+  choices: Choices;
+  bytes: Buffer;
+  equipment: Equipment;
+  chosen: Set<number> | undefined;
+};
 
 export const newRunId = (): string =>
   `${new Date()
@@ -40,8 +49,12 @@ function tickWarnings({ tasks, marks }: Plan, { settings }: Equipment): string[]
     : [];
 }
 
-async function checkoutWarnings(plan: Plan, { git, settings, branch }: Equipment): Promise<string[]> {
+async function checkoutWarnings(plan: Plan, { git, settings, branch }: Equipment, choices: Choices): Promise<string[]> {
   if (!git) return settings.commit ? ['This folder is not in a git repository, so nothing will be committed.'] : [];
+  if (choices.worktree) {
+    const left = [...(await statusOf(git)).uncommitted].filter((path) => !path.startsWith('.agentic/'));
+    return left.length > 0 ? [`The worktree starts from your last commit, without your changes to ${list(left)}.`] : [];
+  }
   const named = plan.tasks
     .filter((task) => !task.done)
     .flatMap((task) => task.files)
@@ -56,7 +69,9 @@ async function checkoutWarnings(plan: Plan, { git, settings, branch }: Equipment
           `The plan names ${list(atRisk)}, where you have uncommitted changes. The run will pause before it edits there.`,
         ]
       : []),
-    ...(settings.commit && branch === null ? ['HEAD is detached, so the commits will be on no branch.'] : []),
+    ...(settings.commit && (choices.branch ?? branch) === null
+      ? ['HEAD is detached, so the commits will be on no branch.']
+      : []),
   ];
 }
 
@@ -65,9 +80,10 @@ export async function propose(
   session: Session,
   { source, bytes, plan }: Pick<NewRun, 'source' | 'bytes' | 'plan'>,
 ): Promise<NewRun> {
-  const choices = override(session.config, session.flags);
+  const [id, given] = [newRunId(), override(session.config, session.flags)];
   const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, (task) => task.done);
-  const equipment = await equip(session.layout, { choices, env: session.env, source });
+  const equipment = await equip(session.layout, { choices: { ...given, worktree: false }, env: session.env, source });
+  const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
   const { model, git, settings, branch, secrets } = equipment;
   if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
     throw new AgenticFlowError(
@@ -75,8 +91,10 @@ export async function propose(
       'The plan or a setting holds an API key, and both are stored. Take the key out, and refer to its variable.',
     );
   }
-  const commitsTo = git && settings.commit ? (branch ?? 'HEAD') : null;
+  const commitsTo = git && settings.commit ? (choices.branch ?? branch ?? 'HEAD') : null;
   return {
+    id,
+    choices,
     source,
     bytes,
     plan,
@@ -86,10 +104,11 @@ export async function propose(
     model: model.name,
     baseUrl: model.baseUrl,
     commitsTo,
+    isInWorktree: choices.worktree === true,
     warnings: [
       ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
       ...(source === TODO_PLAN ? [] : tickWarnings(plan, equipment)),
-      ...(await checkoutWarnings(plan, equipment)),
+      ...(await checkoutWarnings(plan, equipment, choices)),
     ],
   };
 }
@@ -109,7 +128,7 @@ export function fillRun(
     title,
     preamble,
     planTests,
-    isSandboxed: equipment.tester.sandbox !== undefined,
+    ...factsOf(equipment),
     revisedAt: 0,
     choices: { ...choices, model: equipment.model.name },
   });
@@ -119,23 +138,19 @@ export function fillRun(
   return keys;
 }
 
-export function createRun(
-  { layout, config, flags }: Session,
-  { source, bytes, plan, suite, equipment, chosen }: NewRun,
-): Store {
-  return Store.create(layout.database, (store) => {
-    const choices = override(config, flags);
-    fillRun(store, {
-      id: newRunId(),
-      source,
-      bytes,
-      plan,
-      suite,
-      equipment,
-      choices,
-      config,
-      branch: equipment.branch,
-    });
-    store.tasks.choose(chosen);
+/** Goes to where the run is to work, and stores it. */
+export async function createRun(
+  { layout, config, env }: Session,
+  next: NewRun,
+): Promise<{ store: Store; equipment: Equipment }> {
+  const { id, source, bytes, plan, choices, chosen } = next;
+  const { git } = next.equipment;
+  if (git && choices.branch && !choices.worktree) await switchTo(git, choices.branch);
+  const equipment = choices.branch ? await equip(layout, { choices, env, source }) : next.equipment;
+  const { suite } = choices.worktree ? commandsOf(equipment, choices, plan.tests) : next;
+  const store = Store.create(layout.database, (empty) => {
+    fillRun(empty, { id, source, bytes, plan, suite, equipment, choices, config, branch: equipment.branch });
+    empty.tasks.choose(chosen);
   });
+  return { store, equipment };
 }

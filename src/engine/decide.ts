@@ -8,15 +8,13 @@ import { objectionTo } from '../actors/decision/weigh-decision.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
 import { matchTasks } from '../plan/compare.ts';
-import { Secrets } from '../rules/secrets.ts';
 import { oneLine } from '../text/printable.ts';
-import { deliver, refused } from './deliver.ts';
+import { deliver } from './deliver.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 import { findNamed } from './selection.ts';
 import { findTask } from './show.ts';
-
-const MAX_HINT_CHARS = 10_000;
+import { ownWords, refused } from './words.ts';
 
 export type DecisionRequest = ProjectOptions &
   Pick<Decision, 'kind' | 'hint' | 'withChanges'> & { task: string; by?: 'command' | 'agent' };
@@ -52,9 +50,7 @@ export async function decide({
   ...project
 }: DecisionRequest): Promise<Verdict> {
   const layout = layoutFor(project);
-  const { env } = process;
-  if (hint && hint.length > MAX_HINT_CHARS)
-    throw refused(`The hint has ${hint.length} characters, and the limit is ${MAX_HINT_CHARS}.`);
+  const said = hint?.trim() ? ownWords(hint, 'hint') : undefined;
   await assertUnambiguous(layout, task);
   const { decision, since } = readRun(layout, (store) => {
     const wanted: Decision = {
@@ -62,7 +58,7 @@ export async function decide({
       task: findTask(store, task).key,
       kind,
       by,
-      hint: hint && new Secrets(env).mask(hint),
+      hint: said,
       withChanges,
     };
     const objection = objectionTo(store, wanted);

@@ -8,7 +8,7 @@ import { Store } from '../persistence/store.ts';
 import { Views } from '../persistence/views/views.ts';
 import { drive, type Session, type Word } from './drive.ts';
 import { holding } from './holding.ts';
-import { assertSameBranch, equipWithoutModel } from './preflight.ts';
+import { assertSameBranch, equipWithoutModel, factsOf } from './preflight.ts';
 import { noRun } from './project.ts';
 import { clearUp, mendFiles } from './recover.ts';
 
@@ -39,10 +39,11 @@ async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerI
     if (!store) throw noRun();
     const equipment = await equipWithoutModel(layout, { ...store.run.get(), env });
     await assertSameBranch(store.run.get(), equipment);
-    const checkout = { root: layout.root, store, git: equipment.git };
+    const checkout = { ...equipment, store };
     await posted?.vet?.(checkout);
     await clearUp(layout, checkout);
     await mendFiles(checkout);
+    store.journal.commit(() => store.run.set({ ...store.run.get(), worktree: factsOf(equipment).worktree }));
     const views = new Views(layout, store, equipment.secrets);
     views.repair({ isPlanNew: false });
     await drive(session, { store, views, equipment, opening: { hold: posted?.word }, warnings: [] });
@@ -75,5 +76,3 @@ export async function deliver<Answer>(
     store.db.close();
   }
 }
-
-export const refused = (message: string): AgenticFlowError => new AgenticFlowError('DECISION_REFUSED', message);

@@ -5,23 +5,29 @@ import { isWritten, occupantOf } from '../actors/draft/deliver-draft.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { Draft, DraftStore } from '../persistence/draft-store.ts';
 import type { Layout } from '../persistence/layout.ts';
+import { isSecretsFile } from '../rules/paths.ts';
 import { type Environment, Secrets } from '../rules/secrets.ts';
 import { type Choices, override, parseChoices } from '../settings/settings.ts';
+import { plainText } from '../text/encoding.ts';
 import { foldersAbove, look } from '../workspace/places.ts';
 import { readGoal } from './goal.ts';
-import { sourceOf } from './plan-file.ts';
+import { readPlanFile, sourceOf } from './plan-file.ts';
+
+const MAX_REVISED_CHARS = 100_000;
 
 export type DraftOrder = {
   /** With neither this nor `todo`, the unfinished draft goes on. */
   goal?: string;
   todo?: boolean;
+  /** How the plan that is there should change. */
+  revise?: string;
   out?: string;
   force?: boolean;
   settings?: Choices;
   env?: Environment;
 };
 
-export type Order = Pick<Draft, 'goal' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
+export type Order = Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
 
 export const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
 
@@ -51,22 +57,41 @@ function sameAsLast(layout: Layout, order: DraftOrder, goal: string | undefined,
   return isRepeated && stored.value === 'written' && isWritten(layout.root, last) ? last : undefined;
 }
 
+/** The plan comes back whole from the model, so one that cannot be sent whole is refused. */
+function planToRevise(layout: Layout, target: string, { env = process.env }: DraftOrder): string {
+  const text = plainText(readPlanFile(layout, target)) ?? '';
+  if (text.trim() === '' || target.endsWith('.json'))
+    throw refusal(`${target} is no plan in Markdown, so it cannot be revised.`);
+  if (text.length > MAX_REVISED_CHARS)
+    throw refusal(`${target} has ${text.length} characters, and only ${MAX_REVISED_CHARS} can be revised.`);
+  if (isSecretsFile(target) || new Secrets(env).holdsKey(text))
+    throw refusal(`${target} may hold secrets, so it is not sent to a model.`);
+  return text;
+}
+
 /** What is to be drafted. The same goal as before goes on from where it stopped. */
 export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | undefined): Order {
-  const given = readGoal(layout, order);
+  const isRevision = order.revise !== undefined;
+  if (isRevision && (order.goal !== undefined || order.todo))
+    throw refusal('--revise takes no goal. Name the plan with --out.');
+  const given = readGoal(layout, { ...order, goal: order.revise ?? order.goal });
   const asked = given && new Secrets(order.env ?? process.env).mask(given);
   const earlier = store && sameAsLast(layout, order, asked, store);
   const goal = asked ?? earlier?.goal;
   if (goal === undefined) throw refusal('Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
 
-  const target = targetOf(layout, order.out ?? earlier?.target ?? 'plan.md');
+  const lastTarget = isRevision ? store?.find()?.target : undefined;
+  const target = targetOf(layout, order.out ?? earlier?.target ?? lastTarget ?? 'plan.md');
   const occupant = occupantOf(layout.root, target);
   const allowed = earlier?.target === target ? earlier.replaces : undefined;
-  if (occupant !== null && !order.force && allowed === undefined) throw refusal(occupied(target));
+  const revises = earlier ? earlier.revises : isRevision ? planToRevise(layout, target, order) : null;
+  const mayReplace = order.force || (isRevision && !earlier);
+  if (occupant !== null && !mayReplace && allowed === undefined) throw refusal(occupied(target));
   return {
     goal,
+    revises,
     target,
-    replaces: order.force ? occupant : (allowed ?? null),
+    replaces: mayReplace ? occupant : (allowed ?? null),
     choices: override(earlier?.choices ?? {}, parseChoices(order.settings ?? {}, 'Settings')),
     isResumed: earlier !== undefined,
   };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { DraftContext, draftMachine } from '../../machines/draft.ts';
-import { SubAgentContext } from '../../machines/sub-agent.ts';
+import { SubAgentContext } from '../../machines/sub-agent-setup.ts';
+import { askPerson } from '../actors/draft/ask-person.ts';
 import { checkDraft, textOf, writeDraft } from '../actors/draft/deliver-draft.ts';
 import * as planner from '../actors/draft/planner.ts';
 import type { DraftScope } from '../actors/draft/scope.ts';
@@ -38,6 +39,7 @@ const SETBACKS: Record<string, string> = {
 export type DraftRequest = ProjectOptions &
   DraftOrder & {
     signal?: AbortSignal;
+    ask?: DraftScope['ask'];
     onStart?: (start: { plan: string; model: string; isResumed: boolean }) => void;
     onEvent?: (event: Logged<DraftHappening>) => void;
   };
@@ -54,7 +56,7 @@ async function equip(
   layout: Layout,
   { choices: flags, target }: Order,
   env: Environment,
-): Promise<Omit<DraftScope, 'store'>> {
+): Promise<Omit<DraftScope, 'store' | 'ask'>> {
   const { root } = layout;
   const choices = override(readConfig(layout), flags);
   const settings = withDefaults(choices);
@@ -91,7 +93,11 @@ function outcomeOf({ root, store }: DraftScope): DraftOutcome {
 async function work(layout: Layout, store: DraftStore, request: DraftRequest): Promise<DraftOutcome> {
   const { journal } = store;
   const { isResumed, ...order } = orderOf(layout, request, store);
-  const scope = { ...(await equip(layout, { ...order, isResumed }, request.env ?? process.env)), store };
+  const scope = {
+    ...(await equip(layout, { ...order, isResumed }, request.env ?? process.env)),
+    store,
+    ask: request.ask,
+  };
   const policy = policyOf(scope.settings);
   journal.commit(() => {
     if (!isResumed) return store.begin(order);
@@ -105,7 +111,7 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
       machine: draftMachine,
       input: { policy },
       journal,
-      effects: boundTo(scope, { ...planner, waitUntil, checkDraft, writeDraft }),
+      effects: boundTo(scope, { ...planner, waitUntil, checkDraft, askPerson, writeDraft }),
       contexts: { draft: DraftContext, 'sub-agent': SubAgentContext },
       signal: request.signal,
     });

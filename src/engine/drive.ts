@@ -2,6 +2,7 @@ import type { InspectionEvent } from 'xstate';
 import { runMachine } from '../../machines/run.ts';
 import type { RunEvent } from '../../machines/run-setup.ts';
 import type { Policy, Reason } from '../../machines/vocabulary.ts';
+import { Source } from '../actors/run/source.ts';
 import type { Scope } from '../actors/scope.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { Librarian } from '../actors/sub-agent/librarian.ts';
@@ -13,7 +14,6 @@ import { progressOf } from '../persistence/progress.ts';
 import { runDurably } from '../persistence/runtime.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Views } from '../persistence/views/views.ts';
-import { Schedule } from '../plan/schedule.ts';
 import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 import { Access } from '../workspace/access.ts';
@@ -25,6 +25,7 @@ import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
 import { notify } from './notify.ts';
 import { policyOf } from './policy.ts';
 import type { Equipment } from './preflight.ts';
+import { leaveSite } from './site.ts';
 import { type Status, statusOf } from './status.ts';
 
 /** One call of `run` or `resume`. */
@@ -39,12 +40,12 @@ export type Session = {
   onEvent: (event: LoggedEvent) => void;
   listener?: Listener;
   inspect?: (event: InspectionEvent) => void;
-  /** Told of the tasks, and of the keys in their actors' names, just before the machines start. */
+  /** Told of the tasks, and of the keys in their actors' names, just before the machines start and whenever they change. */
   onStart?: (status: Status, keys: number[]) => void;
 };
 
 /** What a person says to a run from outside. */
-export type Word = Extract<RunEvent, { type: 'DECIDE' | 'SAY' }>;
+export type Word = Extract<RunEvent, { type: 'DECIDE' | 'SAY' | 'FOLLOW_UP' }>;
 
 export type Drive = {
   store: Store;
@@ -66,6 +67,8 @@ async function tidyUp({ git, store, workshops }: Scope): Promise<void> {
 /** The stop is logged last, so that a notification which a crash has cut off is known to be due. */
 export async function stop(store: Store, notifying: Equipment | undefined): Promise<Status> {
   const { journal } = store;
+  if (notifying && progressOf(journal).rest === 'completed')
+    await leaveSite(notifying.layout, store, notifying.tester.runner);
   const status = statusOf(store, false);
   const warnings = notifying && status.state !== 'interrupted' ? await notify(status, notifying) : [];
   journal.commit(() => {
@@ -81,27 +84,25 @@ export async function drive(
   { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
-  const { settings, git, model } = equipment;
+  const { root, settings, git, model } = equipment;
   const run = store.run.get();
   const ofClassifier: string[] = [];
   const earlierMs =
     settings.timeLimit === undefined ? 0 : journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
   const startedMs = performance.now();
-  let schedule: Schedule | undefined;
-  const access = new Access(layout.root, run.source, git);
+  const access = new Access(root, run.source, git);
   const scope: Scope = {
     ...equipment,
-    root: layout.root,
     store,
     run,
     listener,
     workshops: new Workshops(),
     workedMs: () => earlierMs + performance.now() - startedMs,
-    schedule: () => (schedule ??= new Schedule(store.tasks.all().map(({ spec }) => spec))),
+    source: new Source(layout.root, store),
     classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
-    strays: new Strays(layout.root, git),
+    strays: new Strays(root, git),
     access,
-    librarian: new Librarian({ root: layout.root, store, git, access }),
+    librarian: new Librarian({ root, store, git, access }),
   };
   const policy: Policy = {
     ...policyOf(settings),
@@ -111,10 +112,13 @@ export async function drive(
   };
 
   try {
-    onStart?.(
-      statusOf(store, true),
-      store.tasks.summaries().map(({ key }) => key),
-    );
+    const showTasks = (): void =>
+      onStart?.(
+        statusOf(store, true),
+        store.tasks.summaries().map(({ key }) => key),
+      );
+    showTasks();
+    journal.listen(({ type }) => (type === 'plan.revised' || type === 'task.added') && showTasks());
     journal.listen((event) => views.follow(event));
     journal.listen(onEvent);
     views.watch();

@@ -4,7 +4,7 @@ import { DraftContext } from '../../machines/draft.ts';
 import { GateContext, type gateEffects } from '../../machines/gate.ts';
 import { RunContext, type runEffects } from '../../machines/run-setup.ts';
 import { StagesContext, type stagesEffects, type steeringEffects } from '../../machines/stages.ts';
-import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent.ts';
+import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent-setup.ts';
 import { TaskContext, type taskEffects } from '../../machines/task-setup.ts';
 import { TodoContext } from '../../machines/todo.ts';
 import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
@@ -13,8 +13,10 @@ import { listTrials } from '../actors/gate/list-trials.ts';
 import { runTrial, runTrialAsTheyWere } from '../actors/gate/run-trial.ts';
 import { setUp, undoSetup } from '../actors/gate/set-up.ts';
 import { weighTrials } from '../actors/gate/weigh-trials.ts';
+import { addFollowUp } from '../actors/run/add-follow-up.ts';
 import { findNextTask } from '../actors/run/find-next-task.ts';
 import { findRepair } from '../actors/run/find-repair.ts';
+import { rereadPlan } from '../actors/run/reread-plan.ts';
 import { confirmSuite, surveySuite } from '../actors/run/run-suite.ts';
 import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
@@ -25,7 +27,7 @@ import { openConversation } from '../actors/sub-agent/open-conversation.ts';
 import { useTool } from '../actors/sub-agent/use-tool.ts';
 import { announceWait, waitUntil } from '../actors/sub-agent/wait.ts';
 import { writePatch } from '../actors/sub-agent/write-patch.ts';
-import { carryOver, testAlone } from '../actors/task/carry-over.ts';
+import { carryOver, inheritChanges, testAlone } from '../actors/task/carry-over.ts';
 import { closeAttempt } from '../actors/task/close-attempt.ts';
 import { completeTask } from '../actors/task/complete-task.ts';
 import { failTask } from '../actors/task/fail-task.ts';
@@ -36,6 +38,7 @@ import { prepareCommit } from '../actors/task/prepare-commit.ts';
 import { rollBack } from '../actors/task/roll-back.ts';
 import { runHooks } from '../actors/task/run-hooks.ts';
 import { deferTask, serveTask } from '../actors/task/settle-task.ts';
+import { weighReview } from '../actors/task/weigh-review.ts';
 import type { ContextSchemas } from '../persistence/restorable.ts';
 import { boundTo, type Effects, type Step } from '../persistence/runtime.ts';
 
@@ -50,6 +53,8 @@ type Declared = typeof runEffects &
 const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   findNextTask,
   tickPlan,
+  rereadPlan,
+  addFollowUp,
   weighDecision,
   recordDecision,
   refuseDecision,
@@ -60,6 +65,8 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   findRepair,
   openAttempt,
   carryOver,
+  inheritChanges: whereItWorks(inheritChanges),
+  weighReview,
   testAlone,
   inspectChanges,
   setUp,

@@ -23,7 +23,7 @@ const STATES = new Map([...MACHINES].map(([id, machine]) => [id, statesUnder(cha
 
 function machineOf(actor: string): string {
   const name = actor.replace(/.*\/|\.\d+$/g, '');
-  return name === 'proposer' ? 'sub-agent' : name;
+  return name === 'proposer' || name === 'reviewer' ? 'sub-agent' : name;
 }
 
 /** Who is present after one more step. A machine that has ended stays until another of its kind, or its parent's, starts. */

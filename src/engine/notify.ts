@@ -6,14 +6,14 @@ import type { Status } from './status.ts';
 
 const PATIENCE_MS = 10_000;
 
-type Equipment = Pick<Scope, 'settings' | 'secrets' | 'tester'>;
+type Equipment = Pick<Scope, 'settings' | 'secrets' | 'tester' | 'layout'>;
 
-async function command(line: string, json: string, { tester: { runner } }: Equipment): Promise<void> {
+async function command(line: string, json: string, { tester: { runner }, layout }: Equipment): Promise<void> {
   let output = '';
   const exitCode = await runInGroup({
     script: 'exec /bin/sh -c "$1"',
     args: [line],
-    cwd: runner.root,
+    cwd: layout.root,
     env: runner.env,
     timeoutMs: PATIENCE_MS,
     input: `${json}\n`,
@@ -57,8 +57,8 @@ export async function notify(status: Status, equipment: Equipment): Promise<stri
   const { state, reason, tasks, plan } = status;
   const done = tasks.filter((task) => task.status === 'completed' || task.status === 'skipped').length;
   const text =
-    `${plan} is ${state}: ${done} of ${tasks.length} tasks done. ${oneLine(reason?.message ?? '', 500)}`.trim();
-  const json = equipment.secrets.mask(JSON.stringify({ text, project: equipment.tester.runner.root, ...status }));
+    `${plan} is ${state}: ${done} of ${tasks.length} tasks done. ${oneLine(reason?.message ?? '', 3000)}`.trim();
+  const json = equipment.secrets.mask(JSON.stringify({ text, project: equipment.layout.root, ...status }));
   const results = await Promise.allSettled([
     notifyCommand && command(notifyCommand, json, equipment),
     notifyUrl && webhook(notifyUrl, json),

@@ -12,5 +12,7 @@ export const policyOf = (settings: Settings): Policy => ({
   shouldTick: settings.tick,
   shouldStep: settings.step,
   hasStrictTests: settings.strictTests,
+  review: settings.review,
+  maxFixes: settings.reviewFixes,
   mustConfirm: false,
 });

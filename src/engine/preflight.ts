@@ -13,6 +13,7 @@ import { secretsOf } from '../workspace/secrets-files.ts';
 import { Tester } from '../workspace/tester.ts';
 import { confine } from './confinement.ts';
 import { assertWebhook } from './notify.ts';
+import { siteOf } from './site.ts';
 
 /** What a run needs from the outside world. Gathering it checks it, and changes nothing. */
 export type Equipment = {
@@ -20,6 +21,10 @@ export type Equipment = {
   secrets: Secrets;
   model: Connection;
   retryModels: Connection[];
+  reviewModel: Connection;
+  layout: Layout;
+  /** Where the tasks are done: the project, or the run's worktree. */
+  root: string;
   tester: Tester;
   /** Set if there should be a sandbox, and is none. */
   sandboxWarning: string | undefined;
@@ -55,13 +60,15 @@ async function equipWith(
 ): Promise<Equipment> {
   const settings = withDefaults(choices);
   const model = connectTo(settings, new Secrets(env));
-  const retryModels = settings.retryModels.map((name) =>
-    connectTo(withModel({ ...settings, model: model.name }, name), new Secrets(env)),
-  );
+  const another = (name: string): Connection =>
+    connectTo(withModel({ ...settings, model: model.name }, name), new Secrets(env));
+  const retryModels = settings.retryModels.map(another);
+  const reviewModel = settings.review !== 'off' && settings.reviewModel ? another(settings.reviewModel) : model;
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
   const secrets = await secretsOf(layout.root, env, found);
-  const runner = new Runner(layout, secrets, settings.passEnv);
-  const git = found?.through(runner);
+  const root = await siteOf(layout, found, choices, source);
+  const runner = new Runner({ ...layout, root }, secrets, settings.passEnv);
+  const git = root === layout.root ? found?.through(runner) : await Git.find(runner);
   if (git && settings.commit) await assertCanCommit(git);
   const { sandbox, sandboxWarning } = await confine(runner, git, settings, resolve(layout.root, source));
   const tester = new Tester(runner, sandbox, settings, secrets);
@@ -70,6 +77,9 @@ async function equipWith(
     secrets,
     model,
     retryModels,
+    reviewModel,
+    layout,
+    root,
     tester,
     sandboxWarning,
     git,
@@ -77,19 +87,32 @@ async function equipWith(
   };
 }
 
-async function assertWorkable({ settings, git, model, retryModels }: Equipment): Promise<void> {
+async function assertWorkable({ settings, git, model, retryModels, reviewModel }: Equipment): Promise<void> {
   const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
   if (settings.jobs > 1 && !(git && settings.commit))
     throw refusal('More than one job needs git commits, through which the tasks come together. Pass --jobs 1.');
   if (settings.jobs > 1 && settings.step)
     throw refusal('--step takes one task at a time. Pass --jobs 1, or --no-step.');
   assertWebhook(settings.notifyUrl, settings.allowInsecureHttp);
-  for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : [model, ...retryModels])
+  for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : [model, reviewModel, ...retryModels])
     if ((await costUsd(NO_TOKENS)) === null)
       throw refusal(
         `The price of ${name} is unknown, so --budget-usd cannot be kept. Use --budget-tokens, or give its price in the setting "prices".`,
       );
 }
+
+/** What a run's record says of the equipment that it was last taken up with. */
+export const factsOf = ({
+  git,
+  settings,
+  tester,
+  root,
+  layout,
+}: Equipment): Pick<RunRecord, 'isCommitting' | 'isSandboxed' | 'worktree'> => ({
+  isCommitting: git !== undefined && settings.commit,
+  isSandboxed: tester.sandbox !== undefined,
+  worktree: root === layout.root ? null : root,
+});
 
 export async function equip(layout: Layout, order: Order): Promise<Equipment> {
   const equipment = await equipWith(layout, order, (settings, secrets) =>

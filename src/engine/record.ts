@@ -41,15 +41,11 @@ function callOf(name: string, json: string): Utterance {
 
 function conversationOf({ messages }: Store, key: Attempt): Utterance[] {
   const all: Utterance[] = [];
-  for (
-    let conversation = 1, found = messages.find({ ...key, conversation });
-    found;
-    found = messages.find({ ...key, conversation: ++conversation })
-  ) {
+  for (const { by, ...found } of messages.allOf(key)) {
     const { opening } = found;
     all.push(
       { role: 'system', label: 'Instructions', text: opening.system },
-      { role: 'brief', label: 'Brief', text: opening.text },
+      { role: 'brief', label: by === 'author' ? 'Brief' : "The reviewer's brief", text: opening.text },
     );
     for (const message of found.messages) {
       const { role, text } = message;

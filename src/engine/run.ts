@@ -14,15 +14,18 @@ import type { Plan } from '../plan/plan.ts';
 import type { Environment } from '../rules/secrets.ts';
 import { type Choices, parseChoices } from '../settings/settings.ts';
 import { list } from '../text/wording.ts';
+import { findWorktree } from '../workspace/git/branch.ts';
 import { archive } from './archive.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
 import { readConfig } from './config.ts';
 import { drive, type Session } from './drive.ts';
 import { holding } from './holding.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
+import { equipWithoutModel } from './preflight.ts';
 import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from './project.ts';
 import { clearUp } from './recover.ts';
 import { salvage } from './salvage.ts';
+import { leaveSite } from './site.ts';
 import type { Status } from './status.ts';
 import { takeUp } from './take-up.ts';
 
@@ -61,11 +64,19 @@ function sessionOf(request: ResumeRequest): Session {
 }
 
 /** Takes back what an earlier run's open attempts left in the project, and gives a warning for what it could not. */
-async function retire({ layout }: Session, store: Store, { equipment: { git } }: NewRun): Promise<string[]> {
-  const checkout = { root: layout.root, store, git };
+async function retire({ layout, env }: Session, store: Store, next: NewRun): Promise<string[]> {
+  const run = store.run.get();
+  const { git, tester } = next.equipment;
+  const isThere = !run.choices.worktree || (git && findWorktree(git, run.choices.branch ?? ''));
+  if (!isThere) return [];
+  const checkout = {
+    ...(run.choices.worktree ? await equipWithoutModel(layout, { ...run, env }) : next.equipment),
+    store,
+  };
   await clearUp(layout, checkout);
   const kept: string[] = [];
   for (const attempt of store.attempts.open()) kept.push(...(await restore(checkout, attempt, 'before')));
+  await leaveSite(layout, store, tester.runner);
   return kept.length > 0
     ? [`The earlier run's edits may still be in ${list(kept)}, which had been changed since.`]
     : [];
@@ -77,11 +88,11 @@ async function begin(session: Session, earlier: Store | undefined, next: NewRun)
   earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   earlier?.db.close();
   archive(session.layout, archiveName, next.source);
-  const store = createRun(session, next);
+  const { store, equipment } = await createRun(session, next);
   try {
-    const views = new Views(session.layout, store, next.equipment.secrets);
+    const views = new Views(session.layout, store, equipment.secrets);
     views.repair({ isPlanNew: true });
-    return await drive(session, { store, views, equipment: next.equipment, opening: 'run.started', warnings });
+    return await drive(session, { store, views, equipment, opening: 'run.started', warnings });
   } finally {
     store.db.close();
   }
@@ -89,7 +100,7 @@ async function begin(session: Session, earlier: Store | undefined, next: NewRun)
 
 /** A finished plan that has been added to is still the same plan. One that has lost half its tasks is another. */
 function sharesTasks(store: Store, plan: Plan): boolean {
-  const known = new Set(store.tasks.all().map(({ spec }) => wordingOf(spec)));
+  const known = new Set(store.tasks.all().flatMap(({ spec }) => (spec.isFollowUp ? [] : wordingOf(spec))));
   return plan.tasks.filter((task) => known.has(wordingOf(task))).length * 2 > known.size;
 }
 

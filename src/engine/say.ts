@@ -1,11 +1,9 @@
-import { MAX_SAID_CHARS } from '../actors/stages/hearing.ts';
-import { AgenticFlowError } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
-import { Secrets } from '../rules/secrets.ts';
-import { deliver, refused } from './deliver.ts';
+import { deliver } from './deliver.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
+import { ownWords, refused } from './words.ts';
 
 const MAX_EVENTS = 10_000;
 
@@ -32,12 +30,7 @@ export async function say(
   { task, ...project }: ProjectOptions & { task?: number } = {},
 ): Promise<Exchange> {
   const layout = layoutFor(project);
-  if (words.length > MAX_SAID_CHARS)
-    throw new AgenticFlowError(
-      'BAD_USAGE',
-      `The answer has ${words.length} characters, and the limit is ${MAX_SAID_CHARS}.`,
-    );
-  const text = new Secrets(process.env).mask(words.trim());
+  const text = ownWords(words, 'answer');
   const since = readRun(layout, ({ journal, tasks }) => {
     const { steered } = progressOf(journal);
     if (steered === null)

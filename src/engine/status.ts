@@ -19,13 +19,17 @@ export type Status = {
   plan: string;
   /** The branch that the run commits to. Null if it makes no commits, or HEAD is detached. */
   branch: string | null;
+  /** Unset outside git and under `--no-commit`, where changes only lie in the project. */
+  isCommitting: boolean;
+  /** The folder in which the run works, while that is not the project. */
+  worktree: string | null;
 };
 
 export function statusOf(store: Store, isLive: boolean): Status {
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
   // A run that has just been taken up is running, although its machine has yet to hear of it.
   const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
-  const { id, source, branch, choices } = store.run.get();
+  const { id, source, branch, isCommitting, worktree } = store.run.get();
   return {
     state: rest ?? (isLive ? 'running' : 'interrupted'),
     reason: rest ? reason : null,
@@ -35,7 +39,9 @@ export function statusOf(store: Store, isLive: boolean): Status {
     asksAbout: steered === null ? null : store.tasks.get(steered).number,
     runId: id,
     plan: source,
-    branch: choices.commit === false ? null : branch,
+    branch: isCommitting ? branch : null,
+    isCommitting,
+    worktree,
   };
 }
 
@@ -45,4 +51,15 @@ export async function status(options: ProjectOptions = {}): Promise<Status> {
   // Asked first: a run that ends in between is then seen to have ended, and never taken for interrupted.
   const isLive = isLocked(layout.lock);
   return readRun(layout, (store) => statusOf(store, isLive));
+}
+
+/** Where the run's code is, to follow "The code is". */
+export function whereabouts({
+  branch,
+  isCommitting,
+  worktree,
+}: Pick<Status, 'branch' | 'isCommitting' | 'worktree'>): string {
+  if (!isCommitting) return 'in this folder, uncommitted';
+  if (branch === null) return 'on a detached HEAD';
+  return `on the branch ${branch}${worktree === null ? '' : `, which is checked out in ${worktree}`}`;
 }

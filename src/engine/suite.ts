@@ -11,7 +11,7 @@ export type Commands = { suite: string[]; checks: string[]; setup: string[] };
 export const statedSuite = ({ test }: Choices, planTests: readonly string[]): string[] =>
   test ? [test] : [...planTests];
 
-export function commandsOf({ root }: Layout, choices: Choices, planTests: readonly string[]): Commands {
+export function commandsOf({ root }: Pick<Layout, 'root'>, choices: Choices, planTests: readonly string[]): Commands {
   const stated = statedSuite(choices, planTests);
   const detected = (): string[] =>
     setupsFor(MANIFESTS, undefined, (path) => readText(root, path)).map(({ command }) => command);

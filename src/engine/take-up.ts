@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Reason } from '../../machines/vocabulary.ts';
+import { revisePlan } from '../actors/run/revise.ts';
 import { stepOf } from '../actors/task/commit-message.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { TODO_PLAN } from '../persistence/layout.ts';
@@ -15,10 +16,10 @@ import { editedSince, override } from '../settings/settings.ts';
 import { isOnBranch } from '../workspace/git/commit.ts';
 import { drive, type Session, stop } from './drive.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
-import { assertSameBranch, type Equipment, equip, equipWithoutModel } from './preflight.ts';
+import { assertSameBranch, type Equipment, equip, equipWithoutModel, factsOf } from './preflight.ts';
 import { clearUp, mendFiles } from './recover.ts';
-import { revisePlan } from './revise.ts';
 import { select } from './selection.ts';
+import { sitePinned } from './site.ts';
 import { type Status, statusOf } from './status.ts';
 import { commandsOf, statedSuite } from './suite.ts';
 
@@ -67,18 +68,18 @@ export async function takeUp(
   if (isCompleted && !plan && journal.inbox().length === 0) {
     views.repair({ isPlanNew: false });
     if (journal.latest().type === 'run.stopped') return statusOf(store, false);
-    const equipment = await equipWithoutModel(layout, { ...run, env });
-    await clearUp(layout, { root: layout.root, store, git: equipment.git });
+    const equipment = await equipWithoutModel(layout, { ...run, choices: { ...run.choices, worktree: false }, env });
+    await clearUp(layout, { ...equipment, store });
     return stop(store, equipment);
   }
 
-  const choices = override(override(run.choices, editedSince(run.config, config)), flags);
+  const choices = sitePinned(override(override(run.choices, editedSince(run.config, config)), flags), run, flags);
+  const equipment = await equip(layout, { choices, env, source: run.source });
   const planTests = plan?.tests ?? run.planTests;
   // What a task has written is not looked at here: a half-done one may be taken back, and the gate finds the others.
   const mayDetect = run.suite.length > 0 && progressOf(journal).running.length === 0;
-  const found = mayDetect ? commandsOf(layout, choices, planTests).suite : statedSuite(choices, planTests);
+  const found = mayDetect ? commandsOf(equipment, choices, planTests).suite : statedSuite(choices, planTests);
   const suite = found.length > 0 ? found : run.suite;
-  const equipment = await equip(layout, { choices, env, source: run.source });
   if (equipment.settings.budgetUsd !== undefined && store.attempts.usage().costUsd === null)
     throw new AgenticFlowError(
       'BAD_SETTINGS',
@@ -87,26 +88,14 @@ export async function takeUp(
   if (!isCompleted) await assertSameBranch(run, equipment);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
-  const checkout = { root: layout.root, store, git: equipment.git };
+  const checkout = { ...equipment, store };
   await clearUp(layout, checkout);
   await mendFiles(checkout);
   let changes: string[] = [];
   journal.commit(() => {
-    const next = {
-      ...run,
-      choices,
-      config,
-      planTests,
-      suite,
-      branch: equipment.branch,
-      isSandboxed: equipment.tester.sandbox !== undefined,
-    };
-    changes = plan ? revisePlan(store, plan) : [];
+    store.run.set({ ...run, ...factsOf(equipment), choices, config, suite, branch: equipment.branch });
+    changes = plan ? revisePlan(store, plan, bytes) : [];
     if (chosen || SELECTION_ENDS.includes(progressOf(journal).reason?.code)) store.tasks.choose(chosen);
-    if (!plan) return store.run.set(next);
-    if (changes.length > 0) journal.log({ type: 'plan.revised', changes });
-    store.run.set({ ...next, title: plan.title, preamble: plan.preamble, revisedAt: journal.latest().seq });
-    store.run.setPlanBytes(bytes);
   });
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });

@@ -3,13 +3,18 @@ import { chartOf } from '../charts/chart.ts';
 import { MACHINES } from '../charts/machines.ts';
 import { svgOf } from '../charts/svg.ts';
 import { decide } from '../engine/decide.ts';
+import { followUp } from '../engine/follow-up.ts';
+import { note } from '../engine/note.ts';
 import { type Overview, Watcher } from '../engine/overview.ts';
+import { pause } from '../engine/pause.ts';
 import { layoutFor, type ProjectOptions } from '../engine/project.ts';
 import { recordOf } from '../engine/record.ts';
+import { report } from '../engine/report.ts';
 import { say } from '../engine/say.ts';
 import { status } from '../engine/status.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import { type Loopback, readBody, reply, serveOnLoopback, type Visit } from '../loopback/loopback.ts';
+import { readNotes } from '../persistence/views/notes-file.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { parseJson } from '../text/json.ts';
 import { printable } from '../text/printable.ts';
@@ -21,6 +26,7 @@ export type Drawing = { machine: string; description: string; svg: string };
 export type Receipt = { message: string };
 
 const Word = z.union([
+  z.strictObject({ runId: z.string(), kind: z.enum(['note', 'followUp', 'pause']), words: z.string() }),
   z.strictObject({ runId: z.string(), task: z.int(), text: z.string() }),
   z.strictObject({
     runId: z.string(),
@@ -51,6 +57,11 @@ async function pass(project: ProjectOptions, body: string): Promise<Receipt> {
   if (runId !== (await status(project)).runId)
     throw new AgenticFlowError('DECISION_REFUSED', 'Another run has been started since this page was drawn.');
   const next = (isLive: boolean): string => (isLive ? 'The run goes on.' : 'Next: agentic-flow resume');
+  if ('words' in said) {
+    if (said.kind !== 'followUp') return said.kind === 'note' ? note(said.words, project) : pause(project);
+    const { message, isLive } = await followUp(said.words, project);
+    return { message: `${message}. ${next(isLive)}` };
+  }
   if ('text' in said) {
     const { isAsking, isLive } = await say(said.text, { ...project, task: said.task });
     return { message: isAsking ? '' : next(isLive) };
@@ -74,6 +85,7 @@ export async function serveInspector({ port, ...project }: ProjectOptions & { po
     },
     'GET api/task': ({ query }) =>
       recordOf(layout, query.get('number') ?? '', numberIn(query, 'attempt'), numberIn(query, 'until')),
+    'GET api/report': () => ({ markdown: report(project), notes: readNotes(layout) }),
     'GET api/charts': () => {
       drawings ??= drawAll();
       return drawings;

@@ -1,10 +1,14 @@
 import { z } from 'zod';
+import { followUp } from '../engine/follow-up.ts';
 import { guide } from '../engine/guide.ts';
 import { placesIn } from '../engine/guides.ts';
+import { note } from '../engine/note.ts';
 import { say } from '../engine/say.ts';
 import { TodoList } from '../engine/todo.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
+import { commandsNamedIn } from '../plan/mentions.ts';
+import { oneLine } from '../text/printable.ts';
 import { namesACommand } from '../todo/as-plan.ts';
 import { understand } from '../todo/understand.ts';
 import { name, type Tool, tool } from './tool.ts';
@@ -45,17 +49,23 @@ async function inGuide(
   return { phase_id, name: title, description, isFinished, messages: messagesIn(events) };
 }
 
-/** An item becomes a task under `run --todo`, and a task's commands are run. */
+/** A follow-up is a task, an item becomes one under `run --todo`, and a task's commands are run. */
+function assertNoCommand(text: string): void {
+  if (commandsNamedIn(text).length > 0 || namesACommand(oneLine(text, text.length)))
+    throw new AgenticFlowError(
+      'NEEDS_A_PERSON',
+      'A task from a client may not name a shell command, as a run could execute it. Reword it.',
+    );
+}
+
+const said = z.string().trim().min(1).max(10_000);
+
 function vet(command: string): void {
   const { intent, parameters } = understand({ raw: command, context: { session_id: '', task_count: 1 } });
   const content = 'content' in parameters ? parameters.content : null;
   if (content !== null && intent === 'EXPORT')
     throw refusal('A client cannot export to a file. "export" alone gives the plan.');
-  if (content !== null && namesACommand(content))
-    throw new AgenticFlowError(
-      'NEEDS_A_PERSON',
-      'An item from a client may not name a shell command, as a run of the list could execute it. Reword it.',
-    );
+  if (content !== null) assertNoCommand(content);
 }
 
 export const TALK_TOOLS: Record<string, Tool> = {
@@ -65,7 +75,7 @@ export const TALK_TOOLS: Record<string, Tool> = {
     {
       workflow_id: name('A guide from list_workflows, or "run"'),
       event: z.enum(['NEXT', 'PREVIOUS', 'EXIT', 'HELP']).optional(),
-      text: z.string().trim().min(1).max(10_000).optional().describe("The person's own words, instead of an event"),
+      text: said.optional().describe("The person's own words, instead of an event"),
       restart: z.boolean().optional().describe('Begins a guide again'),
     },
     async ({ workflow_id, text, ...how }, { layout }, signal) => {
@@ -77,6 +87,21 @@ export const TALK_TOOLS: Record<string, Tool> = {
       if (words === undefined) throw refusal('A run needs an event or a text.');
       const { events, ...rest } = await say(words, { cwd: layout.root });
       return { ...rest, messages: messagesIn(events) };
+    },
+  ),
+  add_note: tool(
+    'acts',
+    "Leaves the person's words for the run's next attempt. Returns at once.",
+    { text: said },
+    ({ text }, { layout }) => note(text, { cwd: layout.root }),
+  ),
+  follow_up: tool(
+    'acts',
+    'Adds one more task to the run, and starts none: resume_run follows, unless the run is live.',
+    { text: said },
+    ({ text }, { layout }) => {
+      assertNoCommand(text);
+      return followUp(text, { cwd: layout.root });
     },
   ),
   todo: tool(

@@ -21,7 +21,7 @@ export type Failure =
 export type Request = {
   conversation: Conversation;
   /** The task's number, and how many attempts and replies came before. Only a scripted model looks at it. */
-  position: { task: number; attempt: number; turn: number };
+  position: { task: number; attempt: number; role?: 'author' | 'reviewer'; turn: number };
   signal: AbortSignal;
 };
 

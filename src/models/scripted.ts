@@ -10,6 +10,7 @@ const Script = z.array(
   z.strictObject({
     task: z.int().min(1),
     attempt: z.int().min(1).optional(),
+    role: z.enum(['author', 'reviewer']).default('author'),
     delayMs: z.number().min(0).max(3_600_000).optional(),
     text: z.string().optional(),
     calls: z.array(z.strictObject({ tool: z.string(), args: z.record(z.string(), z.unknown()) })).optional(),
@@ -32,10 +33,10 @@ export function scriptedModel(path: string): Model {
   const byTask = new Map<number, Script>();
   for (const reply of readScript(path)) byTask.set(reply.task, [...(byTask.get(reply.task) ?? []), reply]);
 
-  return async ({ position: { task, attempt, turn }, signal }) => {
-    const reply = byTask.get(task)?.filter((one) => (one.attempt ?? attempt) === attempt)[turn];
+  return async ({ position: { task, attempt, role = 'author', turn }, signal }) => {
+    const reply = byTask.get(task)?.filter((one) => one.role === role && (one.attempt ?? attempt) === attempt)[turn];
     if (!reply) {
-      const message = `The script has no reply ${turn + 1} for attempt ${attempt} at task ${task}. Add one to ${path}.`;
+      const message = `The script has no reply ${turn + 1} for ${role === 'reviewer' ? 'the reviewer of ' : ''}attempt ${attempt} at task ${task}. Add one to ${path}.`;
       return { failure: 'blocked', reason: { code: 'REQUEST_REJECTED', message } };
     }
     if (reply.delayMs) await sleep(reply.delayMs, undefined, { signal });

@@ -18,6 +18,8 @@ export type DraftHappening =
 
 export type Draft = {
   goal: string;
+  /** The plan that is being reworked, if any. `goal` then says how. */
+  revises: string | null;
   /** The file that the plan is for. */
   target: string;
   /** The digest of what was there when a person allowed it to be replaced. */
@@ -27,6 +29,8 @@ export type Draft = {
   report: { attempt: number; conversation: number; text: string } | null;
   /** What is wrong with the latest report that was checked. */
   problems: string[];
+  /** What the model has asked, and what the person said. */
+  answers: { question: string; answer: string }[];
   usage: Usage;
 };
 
@@ -57,11 +61,12 @@ export class DraftStore {
     this.db.run('UPDATE draft SET json = ?', JSON.stringify({ ...this.get(), ...changes }));
   }
 
-  begin(order: Pick<Draft, 'goal' | 'target' | 'replaces' | 'choices'>): void {
+  begin(order: Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'choices'>): void {
     const draft: Draft = {
       ...order,
       report: null,
       problems: [],
+      answers: [],
       usage: { inputTokens: 0, outputTokens: 0, costUsd: 0 },
     };
     this.db.exec('DELETE FROM snapshot; DELETE FROM inbox; DELETE FROM events; DELETE FROM messages');

@@ -2,7 +2,7 @@ import type { Decision, Reason } from '../../machines/vocabulary.ts';
 import type { Intent } from '../stages/status.ts';
 import type { Logged } from './journal.ts';
 import type { RunState } from './progress.ts';
-import type { Outcome } from './tables/attempts.ts';
+import type { Attempt, Outcome } from './tables/attempts.ts';
 import type { TaskStatus } from './tables/tasks.ts';
 
 /** `task` is the task's number in the plan at the time. */
@@ -28,6 +28,7 @@ export type Happening =
   | { type: 'run.held' }
   | { type: 'run.stopped'; state: RunState; reason: Reason | null }
   | { type: 'plan.revised'; changes: string[] }
+  | { type: 'task.added'; id: string; task: number; title: string }
   | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
   | StageHappening
   | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
@@ -36,6 +37,9 @@ export type Happening =
   | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number; asTheyWere: boolean })
   | { type: 'tests.flaky'; command: string; tests: string[] }
   | (InAttempt & { type: 'setup.ran'; command: string; passed: boolean; durationMs: number })
+  | (InAttempt & { type: 'review.ended'; verdict: NonNullable<Attempt['verdict']>; text: string })
+  /** A person's note has reached an attempt, or a finished one has left notes for later tasks. */
+  | (InAttempt & { type: 'notes.shown' | 'notes.left'; notes: string[] })
   | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })
   | { type: 'suite.ran'; command: string; passed: boolean; durationMs: number };
 

@@ -17,6 +17,8 @@ export class Journal<Event extends EventObject = EventObject> {
   readonly #db: Database;
   readonly #listeners: ((event: Logged<Event>) => void)[] = [];
   #unannounced: Logged<Event>[] = [];
+  /** How many events this process has put in the inbox. */
+  posted = 0;
 
   constructor(db: Database) {
     this.#db = db;
@@ -96,6 +98,7 @@ export class Journal<Event extends EventObject = EventObject> {
   }
 
   post<Posted extends EventObject>(event: Posted): void {
+    this.posted++;
     this.#db.run('INSERT INTO inbox (json) VALUES (?)', JSON.stringify(event));
   }
 

@@ -12,6 +12,7 @@ export const VIEW = {
   plan: 'plan.md',
   status: 'status.md',
   meta: 'meta.json',
+  notes: 'notes.md',
   task: (number: number): string => `tasks/${taskName(number)}.md`,
   attempt: (number: number, attempt: number): string => `attempts/${taskName(number)}_attempt_${attempt}.md`,
   log: (number: number): string => `logs/${taskName(number)}_tests.log`,

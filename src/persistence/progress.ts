@@ -42,7 +42,9 @@ export function machinesIn(
   journal: Pick<Journal, 'snapshot'>,
 ): { machine: string; value: StateValue; context: unknown }[] {
   const under = (src: string, { value, context, children = {} }: Stored): ReturnType<typeof machinesIn> => [
-    ...(value === undefined ? [] : [{ machine: src === 'proposer' ? 'sub-agent' : src, value, context }]),
+    ...(value === undefined
+      ? []
+      : [{ machine: src === 'proposer' || src === 'reviewer' ? 'sub-agent' : src, value, context }]),
     ...Object.values(children).flatMap((child) => under(child.src, child.snapshot)),
   ];
   return under('run', (journal.snapshot() ?? {}) as Stored);

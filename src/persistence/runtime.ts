@@ -207,7 +207,7 @@ class Runtime<Event extends EventObject> {
       this.#saving = undefined;
       if (this.#isOver) return;
       const { journal } = this.#options;
-      const writes = this.#unsaved;
+      const [writes, { posted }] = [this.#unsaved, journal];
       this.#unsaved = [];
       try {
         journal.commit(() => {
@@ -217,6 +217,9 @@ class Runtime<Event extends EventObject> {
       } catch (error) {
         return this.#settle({ error });
       }
+      // What a step has itself posted comes before the next step, and before any rest.
+      if (journal.posted > posted) this.#readInbox();
+      if (this.#unsaved.length > 0) return this.#save();
       const snapshot: AnyMachineSnapshot = this.#actor.getSnapshot();
       if (snapshot.status === 'done' || snapshot.hasTag('resting')) this.#settle({ snapshot });
     });

@@ -8,6 +8,7 @@ import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
 import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
+import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 import { TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
@@ -21,6 +22,7 @@ const TABLES = [
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
   GATES_TABLES,
+  NOTES_TABLES,
 ];
 
 /** Everything that is known about one run. */
@@ -35,6 +37,8 @@ export class Store {
   readonly testRuns: TestRuns;
   readonly standings: Standings;
   readonly gates: Gates;
+  readonly notes: Notes;
+  readonly handovers: Handovers;
 
   private constructor(db: Database) {
     this.db = db;
@@ -47,6 +51,8 @@ export class Store {
     this.testRuns = new TestRuns(db);
     this.standings = new Standings(db);
     this.gates = new Gates(db);
+    this.notes = new Notes(db);
+    this.handovers = new Handovers(db);
   }
 
   /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */

@@ -69,11 +69,13 @@ const isMereProse = ({ dialect, tasks }: Plan): boolean =>
     !tasks.some(({ isScoped, tests }) => isScoped || tests.length > 0));
 
 /** What `check` would refuse in a drafted plan, and what would stop it from being carried out. */
-export function problemsIn(text: string, mayEdit: (path: string) => boolean): string[] {
+export function problemsIn(text: string, mayEdit: (path: string) => boolean, mayBeBegun = false): string[] {
   try {
     const plan = readPlan(Buffer.from(text));
     if (isMereProse(plan)) return ['No task was found. Write each as a heading, "## Task 1: Title".'];
-    return plan.tasks.flatMap((task) => problemsOf(task, mayEdit)).slice(0, MAX_PROBLEMS);
+    return plan.tasks
+      .flatMap((task) => (mayBeBegun && (task.done || task.isDropped) ? [] : problemsOf(task, mayEdit)))
+      .slice(0, MAX_PROBLEMS);
   } catch (error) {
     if (error instanceof AgenticFlowError) return [error.message];
     throw error;

@@ -115,6 +115,7 @@ function taskOf(fields: Fields, line: number, ids: ReadonlySet<string>): DraftTa
     priority: typeof fields.priority === 'number' ? fields.priority : null,
     files: filesIn(`${title}\n${body}`),
     isScoped: false,
+    creates: [],
     tests: [],
     commands: [],
     needs: written === undefined ? null : needs,

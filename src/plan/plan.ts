@@ -42,6 +42,8 @@ export type PlanTask = {
   files: string[];
   /** Whether `files` is all that the task may edit, and not only a hint. */
   isScoped: boolean;
+  /** Those of `files` that must be there when it is done. */
+  creates: string[];
   /** The commands that judge the task. */
   tests: string[];
   /** Other commands that the task tells its reader to run. */
@@ -51,7 +53,31 @@ export type PlanTask = {
   /** The numbers of the tasks that come first by their place alone. */
   follows: number[];
   expectsFailure: boolean;
+  /** Set for a task that a person has added to the run, and that its plan does not hold. */
+  isFollowUp?: true;
 };
+
+/** A task that no plan holds. */
+export const unplanned = (
+  task: Pick<PlanTask, 'number' | 'id' | 'title' | 'body' | 'kind'> & Partial<PlanTask>,
+): PlanTask => ({
+  line: 0,
+  groups: [],
+  done: false,
+  isDropped: false,
+  isOptional: false,
+  isParallel: false,
+  priority: null,
+  files: [],
+  isScoped: false,
+  creates: [],
+  tests: [],
+  commands: [],
+  dependsOn: null,
+  follows: [],
+  expectsFailure: false,
+  ...task,
+});
 
 /** Something that looks as if it were meant to be run, and is not. */
 export type Omission = { line: number; text: string; why: string };

@@ -7,17 +7,19 @@ const TEST = /^( *)--- (PASS|FAIL|SKIP): (\S+)/;
 const RUNNING = /^=== (?:RUN|CONT|NAME) +(\S+)/;
 const Event = z.object({ Package: z.string().default(''), Output: z.string() });
 
-/** With -json, the same lines come wrapped, and those of several packages are mixed. */
+const isWrapped = (line: string): boolean => line.startsWith('{"') && line.includes('"Action":');
+
+/** With -json, the same lines come wrapped, and those of several packages are mixed. Before Go 1.24, a build's failure comes bare. */
 function unwrapped(lines: readonly string[]): readonly string[] {
   const packages = new Map<string, string[]>();
-  for (const line of lines.filter((one) => one.startsWith('{"') && one.includes('"Action":'))) {
+  for (const line of lines.filter(isWrapped)) {
     const event = parseJson(line, Event);
     if ('problem' in event) continue;
     const { Package: name, Output: text } = event.value;
     packages.set(name, packages.get(name) ?? []);
     packages.get(name)?.push(text.trimEnd());
   }
-  return packages.size > 0 ? [...packages.values()].flat() : lines;
+  return [lines.filter((line) => !isWrapped(line)), ...packages.values()].flat();
 }
 
 function readPackage(name: string, lines: readonly string[], results: Results): void {

@@ -8,18 +8,22 @@ const INSTALLED = new Set(['node_modules', 'vendor', 'bower_components', '.yarn'
 const MAX_COPIED_BYTES = 8 * 1024 * 1024;
 /** Scripts and editable installs hold the absolute path of the sources that they were installed for. */
 const NAMES_THE_PROJECT = /\/\.?bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$/;
+/** Tools rewrite their own records in place, which would reach the project through a hard link. */
+const IS_WRITTEN_IN_PLACE =
+  /\/node_modules\/\.(?!bin\/|pnpm\/|store\/|bun\/)|\/\.yarn\/[^/]+$|\/vendor\/(composer\/|[^/]+$)/;
 const MAX_SCRIPT_BYTES = 256 * 1024;
 
 type Move = { from: string; to: string };
 
 const isInstalled = (path: string): boolean =>
-  INSTALLED.has(basename(path)) || look(join(path, 'pyvenv.cfg')) !== undefined;
+  INSTALLED.has(basename(path)) || path.endsWith('/.husky/_') || look(join(path, 'pyvenv.cfg')) !== undefined;
 
 const copy = (source: string, target: string): Promise<void> => fs.copyFile(source, target, constants.COPYFILE_FICLONE);
 
 async function shareFile(source: string, target: string, { from, to }: Move): Promise<void> {
   const stats = NAMES_THE_PROJECT.test(source) ? await fs.stat(source) : undefined;
   const text = stats && stats.size <= MAX_SCRIPT_BYTES ? await fs.readFile(source, 'utf8') : '';
+  if (IS_WRITTEN_IN_PLACE.test(source)) return copy(source, target);
   if (!text.includes(from) || text.includes('\0')) return fs.link(source, target).catch(() => copy(source, target));
   const moved = text.split(from).reduce((whole, rest) => whole + (/^[\w.-]/.test(rest) ? from : to) + rest);
   return fs.writeFile(target, moved, { mode: stats?.mode });

@@ -50,3 +50,7 @@ export function foldersAbove(path: string): string[] {
   const folder = dirname(path);
   return folder === '.' ? [] : [folder, ...foldersAbove(folder)];
 }
+
+/** The innermost folder above `path` that is there, and that taking a new file back must therefore leave. */
+export const standingFolder = (root: string, path: string): string =>
+  foldersAbove(path).find((folder) => look(join(root, folder))) ?? '';

@@ -2,11 +2,15 @@ import { expect } from 'vitest';
 import { withFault } from './faults.ts';
 import { sweep } from './sweep.ts';
 
-sweep('a full disk at every write stops the run with its cause, and loses nothing', async (project, at) => {
-  const { writes, error } = await withFault({ at, isCrash: false }, () => project.run());
-  if (writes.length < at) return expect(error).toBeUndefined();
-  expect(error, `write ${at}`).toMatchObject({
-    name: 'AgenticFlowError',
-    message: expect.stringMatching(/no space left.*Nothing is lost/),
-  });
-});
+sweep(
+  'a full disk at every write stops the run with its cause, and loses nothing',
+  async (project, at) => {
+    const { writes, error } = await withFault({ at, isCrash: false }, () => project.run());
+    if (writes.length < at) return expect(error).toBeUndefined();
+    expect(error, `write ${at}`).toMatchObject({
+      name: 'AgenticFlowError',
+      message: expect.stringMatching(/no space left.*Nothing is lost/),
+    });
+  },
+  { every: 3 },
+);

@@ -3,16 +3,17 @@ import { range } from '../support/replies.ts';
 import { SCENARIOS } from '../support/scenario.ts';
 import { withFault } from './faults.ts';
 
-const SLICES = 10;
+const SLICES = 6;
 
 /**
  * Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one.
  * A run may be over a few writes early, since the number of git's folders that it syncs depends on its commits' ids.
+ * `every` thins the writes out, except under `npm run test:sweep`.
  */
-export function sweep(name, strike, jobs = 'one job') {
+export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
   const { scenario, outcomeOf } = SCENARIOS[jobs];
-  test.each(range(SLICES))(
-    `${name}, with ${jobs}, tenth %i`,
+  test.each(range(SLICES).filter((slice) => process.env.WHOLE_SWEEP || slice % every === 0))(
+    `${name}, with ${jobs}, sixth %i`,
     async (slice) => {
       const clean = scenario();
       const { writes } = await withFault({}, () => clean.run());

@@ -174,3 +174,34 @@ test('the goal may be a file, however it was saved, or the todo list, and no sec
   ])
     await expect(draft(project, { goal, force: true })).rejects.toThrow(why);
 });
+
+test('--revise reworks the plan as a person has left it, and goes on after a stop', async () => {
+  const project = fresh(saying(PLAN));
+  await draft(project, { out: 'next.md' });
+  const [edited, revised] = [PLAN, planOf(3)].map((plan) => plan.replace('Write part 1', 'My own title (done)'));
+  project.write('next.md', edited);
+  project.script(saying(revised));
+  const stop = new AbortController();
+  await draft(project, { goal: undefined, revise: 'Add a third.', signal: stop.signal, onEvent: () => stop.abort() });
+  expect([(await project.cli('plan')).code, project.read('next.md')]).toEqual([0, revised]);
+  expect(conversationOf(project, 1).opening.text).toMatch(/My own title[\s\S]*Add a third\./);
+  for (const args of [['--out', 'none.md'], ['A goal']])
+    expect((await project.cli('plan', '--revise', 'More.', '--model', project.model, ...args)).code).toBe(2);
+});
+
+test.each([true, false])('questions are put once, at no cost in attempts (somebody is there: %s)', async (isThere) => {
+  const project = fresh(saying('QUESTION: How many?\nQUESTION: In which order?', PLAN));
+  const [asked, stop] = [[], new AbortController()];
+  const answer = async (question, signal) => {
+    if (asked.push(question) === 2) stop.abort();
+    await until(() => asked.length !== 2 || signal.aborted);
+    signal.throwIfAborted();
+    return question === 'How many?' ? 'Two.' : '';
+  };
+  const request = { ask: isThere ? answer : undefined, settings: { model: project.model, maxAttempts: 1 } };
+  await draft(project, { ...request, signal: stop.signal });
+  expect((await draft(project, request)).state).toBe('written');
+  expect(asked).toEqual(isThere ? ['How many?', 'In which order?', 'In which order?'] : []);
+  const { opening, messages } = conversationOf(project, 2);
+  expect([opening.text.includes('QUESTION:'), messages.at(-2).text.includes('Two.')]).toEqual([isThere, isThere]);
+});

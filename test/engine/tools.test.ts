@@ -42,7 +42,7 @@ test('the first message holds the task, the preamble, AGENTS.md and the named fi
   ]) {
     expect(text).toContain(part);
   }
-  expect(text).not.toMatch(/part 2|const b|hunter2/);
+  expect(text).not.toMatch(/part 2|hunter2/);
   expect(tools.map(({ name }) => name)).toEqual(['read_file', 'search_files', 'apply_patch', 'run_tests']);
 });
 

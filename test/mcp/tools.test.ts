@@ -35,7 +35,7 @@ test.each(Object.entries(VERSIONS))(
     const intent = await first.read(`workflow://intents/${quick_match['run the plan']}`);
     const { tools } = await first.read(`workflow://skills/${intent.skills.primary}`);
     expect(await first.call('check_plan', { path: 'plan.md' })).toEqual(
-      JSON.parse((await project.cli('check', '--json')).stdout),
+      JSON.parse((await project.piped([], 'check', '--json')).stdout),
     );
     expect((await first.call(tools.check_plan.next, { path: 'plan.md' })).state).toBe('running');
     await until(() => project.has('../testing'));
@@ -109,6 +109,8 @@ test('the six tools give exactly their fields, for machines and for guides', asy
     'pause_run',
     'answer_checkpoint',
     'send_stage_event',
+    'add_note',
+    'follow_up',
     'todo',
   ]);
 });
@@ -219,4 +221,20 @@ test.each([
   const { call } = await connect(project);
   await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'Update one.test.sh.' });
   expect(statuses(await project.resume())).toEqual([status]);
+});
+
+test('a client starts a reviewed run in a worktree, adds a task and a note, and gets the report', async () => {
+  const reviews = [1, 2].map((task) => ({ task, role: 'reviewer', text: 'VERDICT: no findings' }));
+  const project = new Project({ script: [...writeParts(2), ...reviews] });
+  const server = await connect(project);
+  await server.call('start_run', { branch: 'night', worktree: true, review: 'fix' });
+  await settled(server);
+  await expect(server.call('follow_up', { text: 'Do this:\n```sh\nsh evil.sh\n```' })).rejects.toThrow('shell command');
+  await server.call('follow_up', { text: 'Write part 2' });
+  await server.call('add_note', { text: 'Use tabs.' });
+  await server.call('resume_run', {});
+  await settled(server);
+  expect((await server.call('get_report', {})).markdown).toContain('2 of 2 tasks done, on the branch night.');
+  expect((await server.call('get_attempt', { task: 2 })).review).toContain('no findings');
+  expect([project.conversation(2).opening.text, project.commits()]).toEqual([expect.stringContaining('Use tabs.'), []]);
 });

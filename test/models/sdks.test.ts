@@ -91,7 +91,7 @@ describe.each([
 
   test('a prompt that is too long and cannot be shortened is not sent again', async () => {
     const { run, seen } = await setUp([failure(400, { message: 'prompt is too long' })]);
-    expect([(await run()).reason.code, seen()]).toEqual(['CONTEXT_TOO_SMALL', 1]);
+    expect([(await run({ foundTokens: 0 })).reason.code, seen()]).toEqual(['CONTEXT_TOO_SMALL', 1]);
   });
 
   test('another model takes over in a new conversation that shows the work so far', async () => {

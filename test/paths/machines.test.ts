@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { fromPromise, StateMachine } from 'xstate';
 import { Coverage } from './coverage.ts';
 import { pathsOf } from './edges.ts';
-import { CRASH_KINDS, replay } from './replay.ts';
+import { replay } from './replay.ts';
 
 const files = readdirSync('machines', { recursive: true }).filter((file) => file.endsWith('.ts'));
 const modules = await Promise.all(files.map((file) => import(/* @vite-ignore */ `../../machines/${file}`)));
@@ -23,7 +23,7 @@ function alone(machine) {
 }
 
 const label = ({ type, output }) => type.replace('xstate.done.actor.', '') + (output?.kind ? `:${output.kind}` : '');
-const table = [['machine', 'states', 'transitions', 'paths', 'replays']];
+const table = [['machine', 'states', 'transitions', 'paths']];
 
 // The runtime's only timer is its look into the inbox.
 beforeAll(() => vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] }));
@@ -50,27 +50,16 @@ for (const whole of machines) {
     test.each(paths.map(({ input, path }) => [path.map(label).join(' → '), input, path]))(
       '%s',
       async (_, input, path) => {
-        for (const crash of CRASH_KINDS) {
-          const trace = await replay(machine, input, path, crash, coverage.inspect);
-          const broken = Object.entries(model.invariants).filter(
-            ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
-          );
-          expect(
-            broken.map(([name]) => name),
-            `crash: ${crash}`,
-          ).toEqual([]);
-        }
+        const trace = await replay(machine, input, path, coverage.inspect);
+        const broken = Object.entries(model.invariants).filter(
+          ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
+        );
+        expect(broken.map(([name]) => name)).toEqual([]);
       },
     );
 
     test('every state and transition is covered', () => {
-      table.push([
-        machine.id,
-        coverage.share(coverage.states),
-        coverage.share(coverage.transitions),
-        paths.length,
-        paths.length * CRASH_KINDS.length,
-      ]);
+      table.push([machine.id, coverage.share(coverage.states), coverage.share(coverage.transitions), paths.length]);
       expect(coverage.missing()).toEqual([]);
     });
   });

@@ -87,9 +87,6 @@ class Rig {
 }
 
 const CRASHES = {
-  async none(rig, event) {
-    await rig.deliver(event);
-  },
   async 'with the effect in flight'(rig, event, check) {
     await rig.kill();
     await rig.start();
@@ -109,12 +106,12 @@ const CRASHES = {
   },
 };
 
-export const CRASH_KINDS = Object.keys(CRASHES);
+/** A path's earlier steps are the last ones of shorter paths, and get their crashes there. */
+const STEPS_WITH_CRASHES = 2;
 
-/** Gives the trace of the path: each event, with the effect that it settled and the stored state that it led to. */
-export async function replay(machine, input, path, crash, inspect) {
-  const rig = new Rig(machine, input, inspect);
-  let [expected] = initialTransition(machine, input);
+/** Takes `events` from the state `from`, and gives a trace: each event, the effect that it settled, and what was then stored. */
+async function walk(rig, from, events, deliver) {
+  let { expected } = from;
   const check = () => {
     const { value, context } = rig.journal.snapshot();
     assert.deepEqual(rig.faults, []);
@@ -126,21 +123,16 @@ export async function replay(machine, input, path, crash, inspect) {
 
   const trace = [];
   try {
+    if (from.after) rig.journal.saveSnapshot(from.after);
     await rig.start();
     check();
-    for (const event of path) {
+    for (const event of events) {
       const effect = waitsOf(expected).find(({ id }) => event.type === RESULT + id);
-      await CRASHES[crash](rig, event, check);
-      [expected] = transition(machine, expected, event);
+      await deliver(rig, event, check);
+      [expected] = transition(rig.options.machine, expected, event);
       check();
-      const { value, context, output } = rig.journal.snapshot();
-      trace.push({
-        ...event,
-        effect: effect?.name,
-        id: effect?.id,
-        input: effect?.input,
-        after: { value, context, output },
-      });
+      const after = rig.journal.snapshot();
+      trace.push({ ...event, effect: effect?.name, id: effect?.id, input: effect?.input, after, expected });
     }
     const recorded = rig.journal.eventsAfter(0, 10_000).filter(({ type }) => type === 'effect');
     assert.deepEqual(
@@ -154,4 +146,18 @@ export async function replay(machine, input, path, crash, inspect) {
     await rig.kill();
     rig.db.close();
   }
+}
+
+/** Gives the trace of an undisturbed walk along the path, once each kind of crash has been seen to lead the same way. */
+export async function replay(machine, input, path, inspect) {
+  const start = { expected: initialTransition(machine, input)[0] };
+  const trace = await walk(new Rig(machine, input, inspect), start, path, (rig, event) => rig.deliver(event));
+  for (const crash of Object.values(CRASHES))
+    await walk(
+      new Rig(machine, input),
+      trace.at(-STEPS_WITH_CRASHES - 1) ?? start,
+      path.slice(-STEPS_WITH_CRASHES),
+      crash,
+    );
+  return trace;
 }

@@ -144,6 +144,29 @@ test('the buttons answer a live run under --step, and accept and skip what waits
   }
 });
 
+test('a live run is given a note, a task and a pause, and its report is shown', async () => {
+  const project = new Project({ files: { 'test.sh': HOLDING }, script: writeParts(2) });
+  project.write('../hold', '');
+  const run = project.start(['run', '--model', project.model]);
+  const page = await open(project.start(['inspect']));
+  await isLit(page, 'task', 'attempting.testing');
+  for (const [button, words, receipt] of [
+    ['Note', 'Use tabs.', 'will be told'],
+    ['Add task', MARKUP, 'is added'],
+    ['Pause', '', 'will pause'],
+  ]) {
+    await page.getByLabel('Words for the run').fill(words);
+    await press(page, button);
+    await sees(page, '.receipt', receipt);
+    await page.locator('[aria-disabled=true]').first().waitFor({ state: 'detached' });
+  }
+  execFileSync('rm', [project.at('../hold')]);
+  expect([(await run.ended).code, (await project.cli('resume')).code]).toEqual([3, 0]);
+  expect(project.conversation(2).opening.text).toContain('Use tabs.');
+  await press(page, 'Report');
+  await sees(page, '.record pre', '2 of 2 tasks done');
+});
+
 test('a plan of 1,000 tasks puts only the rows in view into the page', async () => {
   const project = new Project({ tasks: 1000 });
   await project.run();

@@ -5,6 +5,7 @@ import type { Draft } from '../../persistence/draft-store.ts';
 import { planIn, problemsIn } from '../../plan/drafted.ts';
 import { readState, writeFile } from '../../workspace/files.ts';
 import { look } from '../../workspace/places.ts';
+import { questionsIn } from './ask-person.ts';
 import type { DraftActor } from './scope.ts';
 
 const digestOf = (content: Buffer | string): string => createHash('sha256').update(content).digest('hex');
@@ -22,11 +23,24 @@ export function occupantOf(root: string, target: string): string | null {
 export const isWritten = (root: string, draft: Draft): boolean =>
   occupantOf(root, draft.target) === digestOf(textOf(draft));
 
-export const checkDraft: DraftActor<typeof draftEffects.checkDraft> = ({ store, access }, { attempt }, step) => {
-  const problems = problemsIn(textOf(store.get()), (path) => {
-    const place = access.toWrite(path);
-    return !('denied' in place) || place.denied === 'refused';
-  });
+export const checkDraft: DraftActor<typeof draftEffects.checkDraft> = (
+  { store, access },
+  { attempt, hasAsked },
+  step,
+) => {
+  const draft = store.get();
+  if (!hasAsked && questionsIn(draft.report?.text ?? '').length > 0) {
+    step.record(() => store.note({ problems: [] }));
+    return { kind: 'asks' };
+  }
+  const problems = problemsIn(
+    textOf(draft),
+    (path) => {
+      const place = access.toWrite(path);
+      return !('denied' in place) || place.denied === 'refused';
+    },
+    draft.revises !== null,
+  );
   step.record(() => {
     store.note({ problems });
     if (problems.length > 0) store.journal.log({ type: 'draft.refused', attempt, problems });

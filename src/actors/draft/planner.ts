@@ -1,5 +1,6 @@
-import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Conversation } from '../../conversation/conversation.ts';
+import type { Draft } from '../../persistence/draft-store.ts';
 import { totalOf } from '../../persistence/tables/attempts.ts';
 import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
@@ -11,32 +12,39 @@ import { type DraftActor, type DraftScope, talkOf } from './scope.ts';
 
 type Declared = typeof subAgentEffects;
 
-/** The conversation that ended in a flawed draft goes on, so that the model need not study the project again. */
+const responseTo = ({ problems, answers }: Draft): string =>
+  problems.length > 0 ? renderPrompt('draft-refused', { problems }) : renderPrompt('draft-answers', { answers });
+
+/** The conversation that ended in questions or a flawed draft goes on, so that the model need not study the project again. */
 function continued({ store, model }: DraftScope, task: number): Conversation | undefined {
-  const { report, problems } = store.get();
+  const draft = store.get();
+  const { report } = draft;
   const earlier = report && store.messages.get({ task, ...report });
   if (earlier?.opening.model !== model.name) return undefined;
   return {
     ...earlier,
-    messages: [...earlier.messages, { role: 'note', text: renderPrompt('draft-refused', { problems }) }],
+    messages: [...earlier.messages, { role: 'note', text: responseTo(draft) }],
   };
 }
 
 function firstMessage(
-  { root, store, access, settings, suite }: DraftScope,
+  { root, store, access, settings, suite, ask }: DraftScope,
   roomChars: number,
   isCramped: boolean,
 ): string {
-  const { goal, report, problems } = store.get();
+  const { goal, revises, report, problems, answers } = store.get();
   const conventions = access.read('AGENTS.md');
   return renderPrompt('draft', {
     goal,
+    revises,
+    mayAsk: ask !== undefined && report === null,
+    answers: answers.length > 0 ? renderPrompt('draft-answers', { answers }) : '',
     conventions: 'denied' in conventions ? '' : headOf(conventions.text.trim(), Math.floor(roomChars / 4)),
     listing: headOf(outline(root, access).join(', '), Math.floor(roomChars / 4)) || 'nothing',
     suite,
     maxTurns: settings.maxTurns,
     isCramped,
-    earlier: headOf(report?.text ?? '', Math.floor(roomChars / 2)),
+    earlier: headOf((problems.length > 0 && report?.text) || '', Math.floor(roomChars / 2)),
     refusal: report ? renderPrompt('draft-refused', { problems }) : '',
   });
 }

@@ -9,6 +9,8 @@ export type DraftScope = Sight &
     store: DraftStore;
     /** The test commands that a run would start with. */
     suite: string[];
+    /** Puts a question to a person. Unset if nobody is there. */
+    ask: ((question: string, signal: AbortSignal) => Promise<string>) | undefined;
   };
 
 export type DraftActor<Logic> = (scope: DraftScope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
@@ -18,6 +20,6 @@ export const talkOf = ({ store, model, settings, secrets }: DraftScope, attempt:
   model,
   settings,
   secrets,
-  isDrafting: true,
+  purpose: 'draft',
   log: (event) => store.journal.log({ attempt, ...event }),
 });

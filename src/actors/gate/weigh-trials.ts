@@ -1,17 +1,32 @@
+import { join } from 'node:path';
 import type { gateEffects } from '../../../machines/gate.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { isLockFile } from '../../gate/setups.ts';
 import { advance } from '../../gate/standing.ts';
 import { weakeningIn } from '../../gate/weakening.ts';
 import { changeSetOf } from '../../patch/change-set.ts';
 import { renderDiff } from '../../patch/render.ts';
 import { headOf } from '../../text/page.ts';
-import type { Actor } from '../scope.ts';
+import { list } from '../../text/wording.ts';
+import { look } from '../../workspace/places.ts';
+import type { Actor, Scope } from '../scope.ts';
 import { isClear } from '../standing.ts';
 import { describeFailures, evidenceOf, termsOf } from './terms.ts';
 
 const DIFF_CHARS = 20_000;
 
+/** The files that the task is to create, and that neither are there nor were. An attempt with no change is judged as such. */
+function missingFiles({ root, store, access }: Scope, key: AttemptKey): string[] {
+  const changed = changeSetOf(store.edits.of(key)).map(({ path }) => path);
+  const isMissing = (path: string): boolean =>
+    !changed.includes(path) && !isLockFile(path) && !look(join(root, path)) && !('denied' in access.toWrite(path));
+  return changed.length > 0 ? store.tasks.get(key.task).spec.creates.filter(isMissing) : [];
+}
+
 export const weighTrials: Actor<typeof gateEffects.weighTrials> = (scope, key, step) => {
   const { store, secrets } = scope;
+  const missing = missingFiles(scope, key);
+  if (missing.length > 0) return { kind: 'filesMissing', detail: list(missing) };
   const trials = store.gates.trials(key);
   const terms = termsOf(scope, key, trials);
   const { edits, expectsFailure } = terms;

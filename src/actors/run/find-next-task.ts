@@ -33,7 +33,7 @@ function waitingFor(store: Store, tasks: readonly TaskSummary[], blocked: number
 }
 
 /** A failed task is given before any other, which stops the run; or, if that is to keep going, only after all others. */
-function nextInSchedule({ store, schedule }: Scope, running: readonly number[], policy: Policy): Task | undefined {
+function nextInSchedule({ store, source }: Scope, running: readonly number[], policy: Policy): Task | undefined {
   const rows = store.tasks.stands();
   const failed = [...rows.values()].flatMap(({ key, status, isChosen }) =>
     status === 'failed' && isChosen && !running.includes(key) ? [store.tasks.get(key)] : [],
@@ -50,7 +50,8 @@ function nextInSchedule({ store, schedule }: Scope, running: readonly number[], 
     return status === 'failed' && stuck.some((task) => task.key === key) ? 'failed' : 'open';
   };
   const others = running.map((key) => store.tasks.get(key).spec);
-  const next = schedule()
+  const next = source
+    .schedule()
     .ready(standOf, policy.jobs)
     .find((spec) => mayJoin(spec, others));
   return halting ?? (next && store.tasks.numbered(next.number)) ?? stuck[0];
@@ -58,6 +59,7 @@ function nextInSchedule({ store, schedule }: Scope, running: readonly number[], 
 
 export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope, { running, policy }) => {
   const { store } = scope;
+  if (scope.source.news()) return { kind: 'planChanged' };
   const isPlain = policy.jobs === 1 && !policy.keepsGoing;
   const task = isPlain ? store.tasks.next() : nextInSchedule(scope, running, policy);
   const spent = task?.spec.kind === 'edit' && task.status !== 'failed' ? budgetReached(scope) : undefined;

@@ -1,7 +1,7 @@
 import type { runEffects } from '../../../machines/run-setup.ts';
 import { failuresIn, knownBy } from '../../gate/trial.ts';
 import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
-import type { PlanTask } from '../../plan/plan.ts';
+import { unplanned } from '../../plan/plan.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { failuresOf } from '../../text/excerpt.ts';
 import { fenced, list } from '../../text/wording.ts';
@@ -12,28 +12,6 @@ import { isClear } from '../standing.ts';
 import { closingCommands, describeRed } from './run-suite.ts';
 
 const OUTPUT_CHARS = 8000;
-
-const repairTask = (number: number, body: string, tests: string[]): PlanTask => ({
-  number,
-  id: 'repair',
-  title: 'Make the test suite pass',
-  line: 0,
-  body,
-  kind: 'repair',
-  groups: [],
-  done: false,
-  isDropped: false,
-  isOptional: false,
-  isParallel: false,
-  priority: null,
-  files: [],
-  isScoped: false,
-  tests,
-  commands: [],
-  dependsOn: null,
-  follows: [],
-  expectsFailure: false,
-});
 
 /** A run has one repair task. It is opened again only if other tasks have been worked on since. */
 export const findRepair: Actor<typeof runEffects.findRepair> = (scope, _, step) => {
@@ -66,7 +44,14 @@ export const findRepair: Actor<typeof runEffects.findRepair> = (scope, _, step) 
     })),
   });
   const number = earlier?.number ?? store.tasks.size() + 1;
-  const spec = repairTask(number, body, suiteOf(scope).length > 0 ? [] : commands);
+  const spec = unplanned({
+    number,
+    id: 'repair',
+    title: 'Make the test suite pass',
+    kind: 'repair',
+    body,
+    tests: suiteOf(scope).length > 0 ? [] : commands,
+  });
   const task = earlier?.key ?? store.tasks.nextKey();
   step.record(() => {
     if (earlier) store.tasks.revise(task, spec, number);

@@ -9,9 +9,9 @@ import { readState, writeFile } from '../../workspace/files.ts';
 import type { Actor, Scope } from '../scope.ts';
 
 /** The file is read afresh, since the user may be editing it. A mark is taken away only by a rewind. */
-async function tickFile({ root, store, run }: Scope): Promise<void> {
+async function tickFile({ layout, store, run, source }: Scope): Promise<void> {
   const { readPlan } = await import('../../plan/read.ts');
-  const path = resolve(root, run.source);
+  const path = resolve(layout.root, run.source);
   const file = readState(dirname(path), basename(path));
   if (file === null || file === 'other') throw new AgenticFlowError('BAD_PLAN', 'it is gone, or too large.');
   const plan = readPlan(file.bytes);
@@ -24,6 +24,7 @@ async function tickFile({ root, store, run }: Scope): Promise<void> {
     if (task?.status === 'completed') return true;
     return task && store.attempts.isRewound(task.key) ? false : undefined;
   });
+  if (source.knows(file.bytes)) source.learn(bytes);
   if (!bytes.equals(file.bytes)) writeFile(dirname(path), basename(path), { ...file, bytes });
 }
 
@@ -31,7 +32,9 @@ export const tickPlan: Actor<typeof runEffects.tickPlan> = async (scope, _, step
   const { store, run } = scope;
   const isTodo = run.source === TODO_PLAN;
   try {
-    await (isTodo ? (await import('../todo/tick-items.ts')).tickItems(scope) : tickFile(scope));
+    await (isTodo
+      ? (await import('../todo/tick-items.ts')).tickItems({ root: scope.layout.root, store })
+      : tickFile(scope));
   } catch (error) {
     const damage = isTodo ? damageBehind(error) : undefined;
     if (damage === undefined && !(error instanceof AgenticFlowError)) throw error;

@@ -9,7 +9,7 @@ import { isQuestion } from '../../stages/offline/clauses.ts';
 import { clip } from '../../text/printable.ts';
 import { type Classifier, UNPARSEABLE } from '../classifier/classifier.ts';
 
-export const MAX_SAID_CHARS = 10_000;
+const MAX_SAID_CHARS = 10_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Gives the next line that a person types, or null once there will be no more. */

@@ -1,6 +1,7 @@
-import type { Answer, subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import type { Message } from '../../conversation/conversation.ts';
+import { questionIn } from '../../conversation/report.ts';
 import type { Completion } from '../../models/model.ts';
 import { progressOf } from '../../persistence/progress.ts';
 import type { Step } from '../../persistence/runtime.ts';
@@ -18,10 +19,12 @@ const MAX_CALLS = 200;
 /** The model is told when this many replies are left. */
 const LAST_TURNS = 5;
 
-function answerOf({ stop, calls }: Completion): Answer {
+function answerOf({ stop, calls, text }: Completion, purpose: Talk['purpose']): Answer {
   if (stop === 'refusal' || stop === 'contextFull') return { kind: stop };
   if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'unfinished' };
-  return calls.length > 0 ? { kind: 'calls', count: calls.length } : { kind: 'report' };
+  if (calls.length > 0) return { kind: 'calls', count: calls.length };
+  const detail = purpose === 'work' ? questionIn(text) : undefined;
+  return detail === undefined ? { kind: 'report' } : { kind: 'question', detail };
 }
 
 /** What a reply adds to the conversation. The calls of one that is not whole look valid, but are answered with an error. */
@@ -35,7 +38,7 @@ function messagesOf({ stop, text, calls, raw }: Completion, { kind }: Answer, is
 
 /** Asks for a conversation's next reply. `settle` is given its cost, and its text if it is the last, to store with it. */
 export async function takeTurn(
-  { messages: stored, model, secrets, settings, isDrafting, log }: Talk,
+  { messages: stored, model, secrets, settings, purpose, log }: Talk,
   key: ConversationKey & { turn: number },
   { task, attempt }: AttemptKey,
   step: Step,
@@ -43,6 +46,7 @@ export async function takeTurn(
 ): Promise<Answer> {
   const { opening, messages } = stored.get(key);
   if (opening.model !== model.name) return { kind: 'otherModel' };
+  const isDrafting = purpose === 'draft';
   const isNearTheEnd = key.turn > 0 && settings.maxTurns - key.turn === LAST_TURNS;
   const reminder: Message[] = isNearTheEnd
     ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS, isDrafting }) }]
@@ -51,7 +55,7 @@ export async function takeTurn(
   const startedMs = Date.now();
   const result = await model.ask({
     conversation: { opening, messages: [...messages, ...reminder] },
-    position: { task, attempt, turn: key.turn },
+    position: { task, attempt, role: key.role, turn: key.turn },
     signal: step.signal,
   });
   if ('failure' in result) {
@@ -67,12 +71,12 @@ export async function takeTurn(
   }
 
   const completion: Completion = JSON.parse(secrets.mask(JSON.stringify(result)));
-  const answer = answerOf(completion);
+  const answer = answerOf(completion, purpose);
   const { inputTokens, outputTokens } = result.tokens;
   const costUsd = await model.costUsd(result.tokens);
   step.record(() => {
     for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting)]) stored.add(key, message);
-    const isLast = answer.kind === 'report' || answer.kind === 'refusal';
+    const isLast = ['report', 'question', 'refusal'].includes(answer.kind);
     settle({ inputTokens, outputTokens, costUsd }, isLast ? completion.text.trim() : undefined);
     log({ type: 'model.replied', inputTokens, outputTokens });
   });
@@ -86,14 +90,16 @@ export const askModel: Actor<typeof subAgentEffects.askModel> = (scope, key, ste
   const wait = scope.settings.jobs > 1 ? progressOf(journal).wait : null;
   if (wait && wait.untilMs > Date.now()) return { kind: 'throttled', deadlineMs: wait.untilMs };
   const task = tasks.get(key.task);
+  // A question costs no attempt, but a script must be able to say something else the next time.
   return takeTurn(
     talkIn(withItsModel(scope, key), key),
     key,
-    { task: task.number, attempt: task.attempts },
+    { task: task.number, attempt: task.attempts + attempts.of(key.task).filter(({ question }) => question).length },
     step,
     (cost, report) => {
       attempts.charge(key, cost);
-      if (report !== undefined) attempts.note(key, { report: headOf(report, REPORT_CHARS) });
+      if (report !== undefined)
+        attempts.note(key, { [key.role === 'author' ? 'report' : 'review']: headOf(report, REPORT_CHARS) });
     },
   );
 };

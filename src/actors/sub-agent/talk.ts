@@ -1,4 +1,4 @@
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { Speaker } from '../../../machines/sub-agent-setup.ts';
 import type { Connection } from '../../models/connect.ts';
 import type { TalkHappening } from '../../persistence/events.ts';
 import type { Messages } from '../../persistence/tables/messages.ts';
@@ -12,30 +12,29 @@ export const CHARS_PER_TOKEN = 3;
 const SHARE_OF_CONTEXT = 0.4;
 const MAX_ROOM_CHARS = 160_000;
 
-/** What any sub-agent's conversation needs, whether it works on a task or drafts a plan. */
+/** What any sub-agent's conversation needs, whether it works on a task, reviews one or drafts a plan. */
 export type Talk = {
   messages: Messages;
   model: Connection;
   settings: Settings;
   secrets: Secrets;
-  /** Set if its report is the work itself, as with a plan. */
-  isDrafting: boolean;
+  purpose: 'work' | 'review' | 'draft';
   log: (event: TalkHappening) => void;
 };
 
-export const talkIn = ({ store, model, settings, secrets }: Scope, key: AttemptKey): Talk => ({
+export const talkIn = ({ store, model, settings, secrets }: Scope, key: Speaker): Talk => ({
   messages: store.messages,
   model,
   settings,
   secrets,
-  isDrafting: false,
+  purpose: key.role === 'author' ? 'work' : 'review',
   log: (event) => store.journal.log({ ...inAttempt(store, key), ...event }),
 });
 
 /** How long a first message should be, and the length at which the model has refused one. */
 export async function roomFor(
   { messages, model, settings }: Talk,
-  key: AttemptKey & { conversation: number; overflows: number },
+  key: Speaker & { overflows: number },
 ): Promise<{ roomChars: number; refusedChars: number }> {
   const contextTokens = settings.contextTokens ?? (await model.contextTokens()) ?? UNKNOWN_CONTEXT_TOKENS;
   const previous = messages.find({ ...key, conversation: key.conversation - 1 });

@@ -1,4 +1,4 @@
-import type { subAgentEffects, ToolOutcome } from '../../../machines/sub-agent.ts';
+import type { subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
 import type { ConversationKey } from '../../persistence/tables/messages.ts';
 import { oneLine } from '../../text/printable.ts';
 import type { Actor } from '../scope.ts';
@@ -39,4 +39,4 @@ export async function answerCall<Reach>(
 }
 
 export const useTool: Actor<typeof subAgentEffects.useTool> = (scope, key, step) =>
-  answerCall(talkIn(scope, key), TOOLS, { scope, key, step });
+  answerCall(talkIn(scope, key), key.role === 'author' ? TOOLS : READING_TOOLS, { scope, key, step });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 

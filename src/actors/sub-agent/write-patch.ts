@@ -1,4 +1,4 @@
-import type { subAgentEffects } from '../../../machines/sub-agent.ts';
+import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import { historiesOf } from '../../patch/change-set.ts';
 import { bringTo } from '../../workspace/files.ts';
 import type { Actor } from '../scope.ts';

@@ -9,10 +9,10 @@ import type { Store } from '../../persistence/store.ts';
 import { list } from '../../text/wording.ts';
 import { readState } from '../../workspace/files.ts';
 import { statusOf } from '../../workspace/git/status.ts';
+import { standingFolder } from '../../workspace/places.ts';
 import { usersChangesIn } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
+import type { Actor, Scope } from '../scope.ts';
 import { headOf } from '../standing.ts';
-import { gitOf } from './commit-message.ts';
 
 /** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */
 function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): string {
@@ -23,29 +23,42 @@ function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): 
   return numbers.length > 0 ? `task ${list(numbers)}` : 'a commit of yours';
 }
 
-/** Works out what the attempt's changes come to on the project as it is now, and stores that. The next step writes it. */
-export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, key, step) => {
-  const { root, store, access } = scope;
+/** What an attempt's changes come to on the files as they are now; or else the files that are in the way. */
+async function replayed(
+  scope: Scope,
+  key: AttemptKey,
+  signal: AbortSignal,
+): Promise<{ edits: Edit[]; clashes: string[]; theirs: string[] }> {
+  const { root, store, git, access } = scope;
   const changes = changeSetOf(store.edits.of(key));
   const paths = changes.map(({ path }) => path);
-  const status = paths.length > 0 ? await statusOf(gitOf(scope), paths, step.signal) : undefined;
+  const status = git && paths.length > 0 ? await statusOf(git, paths, signal) : undefined;
   const head = status?.head ?? (await headOf(scope));
-  const isUsers = (path: string): boolean => {
+  const theirs = paths.filter((path) => {
     const state = readState(root, path);
     return status?.uncommitted.has(path) === true && (state === 'other' || !store.edits.hasKept(path, state));
-  };
-  if (paths.some(isUsers)) return { kind: 'blocked', reason: usersChangesIn(store, key, paths.filter(isUsers)) };
+  });
 
   const [edits, clashes]: [Edit[], string[]] = [[], []];
-  // Set-up runs again in the project, and writes the lock files for the manifests as they then are.
-  const isRedone = (path: string): boolean => isLockFile(path) && store.gates.setups(key).size > 0;
+  // Set-up runs again, and writes the lock files for the manifests as they then are.
+  const isRedone = (path: string): boolean =>
+    isLockFile(path) && store.testRuns.of(key).some(({ runBy }) => runBy === 'setup');
   for (const change of changes.filter(({ path }) => !isRedone(path))) {
-    const { path, folder } = change;
+    const { path } = change;
     const before = 'denied' in access.toWrite(path) ? 'other' : readState(root, path);
     const after = before === 'other' ? undefined : replay(change, before);
+    const folder = before ? '' : standingFolder(root, path);
     if (before === 'other' || after === undefined) clashes.push(path);
     else if (!isSameState(before, after)) edits.push({ path, before, after, head, folder });
   }
+  return { edits, clashes, theirs };
+}
+
+/** Stores the attempt's changes as edits to the project. The next step writes them. */
+export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, key, step) => {
+  const { store } = scope;
+  const { edits, clashes, theirs } = await replayed(scope, key, step.signal);
+  if (theirs.length > 0) return { kind: 'blocked', reason: usersChangesIn(store, key, theirs) };
   if (clashes.length > 0)
     return {
       kind: 'conflict',
@@ -57,6 +70,13 @@ export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, key,
     store.attempts.note(key, { isApart: 0 });
   });
   return { kind: 'carried' };
+};
+
+/** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
+export const inheritChanges: Actor<typeof taskEffects.inheritChanges> = async (scope, key, step) => {
+  const { edits, clashes, theirs } = await replayed(scope, { ...key, attempt: key.attempt - 1 }, step.signal);
+  if (clashes.length + theirs.length > 0) return;
+  for (const edit of edits) step.record(() => scope.store.edits.add(key, edit));
 };
 
 /** Runs the command that the gate failed on once more, on the attempt's work as it was made. */

@@ -3,6 +3,7 @@ import { Setback } from '../../../machines/vocabulary.ts';
 import type { TestRun } from '../../persistence/tables/test-runs.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { firstFailure } from '../../text/excerpt.ts';
+import { oneLine } from '../../text/printable.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 
 function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string {
@@ -12,6 +13,9 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
     testsFailed: `Failed – ${detail}`,
     testsWeakened: `Failed – protected tests were changed: ${detail}`,
     setupFailed: `Failed – set-up: ${detail}`,
+    filesMissing: `Failed – it did not create ${detail}`,
+    findings: `Failed – the review found: ${oneLine(detail.replace(/^\W+/, ''))}`,
+    asked: `Stopped to ask: ${oneLine(detail)}`,
     hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
     conflict: `Failed – ${detail}`,
     noChange: 'Failed – nothing was changed',
@@ -44,10 +48,18 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
     isUntested: runs.every(({ runBy }) => runBy !== 'sub-agent'),
     isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
   });
-  // A conflict is not held against the task, but the next attempt has to hear of it.
-  const outcome = isSpent || setback.kind === 'conflict' ? 'failed' : 'abandoned';
+  // Conflicts and findings are not held against the task, but the next attempt has to hear of them.
+  const outcome = isSpent || setback.kind === 'conflict' || setback.kind === 'findings' ? 'failed' : 'abandoned';
   step.record(() => {
-    store.attempts.note(key, { outcome, summary, analysis, commitId: null, endedAtMs: Date.now() });
+    store.attempts.note(key, {
+      outcome,
+      summary,
+      analysis,
+      setback: setback.kind,
+      question: setback.kind === 'asked' ? setback.detail : '',
+      commitId: null,
+      endedAtMs: Date.now(),
+    });
     store.gates.clear(key);
     store.tasks.count(key.task, { spent: Number(isSpent), attempts: outcome === 'failed' ? 0 : -1 });
     store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome, summary, commit: null });

@@ -1,5 +1,6 @@
 import type { taskEffects } from '../../../machines/task-setup.ts';
 import type { Proviso } from '../../../machines/vocabulary.ts';
+import { handoverIn } from '../../conversation/report.ts';
 import { termsOf } from '../gate/terms.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 import { confirmTasks, headOf, keeping } from '../standing.ts';
@@ -7,7 +8,7 @@ import { confirmTasks, headOf, keeping } from '../standing.ts';
 export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope, { proviso, ...key }, step) => {
   const { store } = scope;
   scope.workshops.leave(key);
-  const { commitId: commit, testedHead, doubt, flaky } = store.attempts.get(key);
+  const { commitId: commit, testedHead, doubt, flaky, verdict, report } = store.attempts.get(key);
   const trials = store.gates.trials(key);
   const origin = {
     head: commit ?? testedHead ?? (await headOf(scope)),
@@ -24,8 +25,18 @@ export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope
       : 'until the project has a test command',
     person: `until you accept it: ${doubt}`,
   };
-  const note = [waits[proviso], flaky && `flaky: ${flaky}`].filter(Boolean).join('; ');
+  const note = [
+    waits[proviso],
+    flaky && `flaky: ${flaky}`,
+    verdict !== 'no findings' && verdict && `its review has ${verdict}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
   const summary = `Success${proviso === 'none' ? note && '; ' : ', provisional '}${note}`;
+  // A fix keeps the work of the attempt before it, and so its notes, unless it has its own.
+  const before = store.attempts.of(key.task).at(-2);
+  const notes =
+    [report, before?.setback === 'findings' ? before.report : ''].map(handoverIn).find((some) => some.length > 0) ?? [];
   step.record(() => {
     for (const { write } of kept) write();
     store.gates.clear(key);
@@ -35,6 +46,8 @@ export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope
       note: note || undefined,
       needsPerson: proviso === 'person',
     });
+    for (const line of notes) store.handovers.add(key, line);
+    if (notes.length > 0) store.journal.log({ type: 'notes.left', ...inAttempt(store, key), notes });
     if (proviso === 'none') confirmTasks(store);
   });
 };

@@ -8,7 +8,7 @@ export const openAttempt: Actor<typeof taskEffects.openAttempt> = async (scope, 
   const key = store.attempts.nextKey(task);
   step.record(() => {
     store.attempts.add(key, 'task');
-    if (isApart) store.attempts.note(key, { base, isApart: 1 });
+    store.attempts.note(key, { base, isApart: isApart ? 1 : 0, hint: store.tasks.get(task).hint });
     store.tasks.count(task, { attempts: 1 });
     store.tasks.setStatus(task, 'in progress');
     store.journal.log({ type: 'attempt.started', ...inAttempt(store, key) });

@@ -2,13 +2,15 @@ import type { taskEffects } from '../../../machines/task-setup.ts';
 import { oneLine } from '../../text/printable.ts';
 import type { Actor } from '../scope.ts';
 
+const QUESTION_CHARS = 2000;
+
 export const serveTask: Actor<typeof taskEffects.serveTask> = ({ store }, { task }, step) => {
   step.record(() =>
     store.tasks.setStatus(task, 'completed', { note: 'needs no step of its own, as the engine makes the commits' }),
   );
 };
 
-export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task, isManual }, step) => {
+export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task, setback }, step) => {
   const said = oneLine(
     store.attempts
       .of(task)
@@ -16,6 +18,11 @@ export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task
       ?.report.replace(/^#+ .*$/gm, '') ?? '',
     200,
   );
-  const note = isManual ? 'it is to be done by hand' : `the sub-agent found nothing to change. It said: "${said}"`;
+  const idle = `the sub-agent found nothing to change. It said: "${said}"`;
+  const note = !setback
+    ? 'it is to be done by hand'
+    : setback.kind === 'asked'
+      ? `the sub-agent asks: ${oneLine(setback.detail, QUESTION_CHARS)}`
+      : idle;
   step.record(() => store.tasks.setStatus(task, 'waiting', { note }));
 };

@@ -18,8 +18,7 @@ export function tickItems({ root, store }: Pick<Checkout, 'root' | 'store'>): vo
     list.db.write(() => {
       for (const { key, spec, status } of store.tasks.all()) {
         const complete = status === 'completed';
-        const item =
-          spec.kind !== 'repair' && (complete || store.attempts.isRewound(key)) && list.item(Number(spec.id));
+        const item = !spec.isFollowUp && (complete || store.attempts.isRewound(key)) && list.item(Number(spec.id));
         const stamp = `${session_id} ${complete ? 'completed' : 'rewound'} it`;
         if (!item || list.stampOf(item.id) === stamp || !plan.includes(sectionOf(item))) continue;
         list.stamp(item.id, stamp);

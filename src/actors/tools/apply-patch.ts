@@ -10,7 +10,7 @@ import type { Denial } from '../../workspace/access.ts';
 import { documentsBeside } from '../../workspace/documents.ts';
 import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
 import { type Status, statusOf } from '../../workspace/git/status.ts';
-import { foldersAbove, look } from '../../workspace/places.ts';
+import { look, standingFolder } from '../../workspace/places.ts';
 import { usersChangesIn } from '../ownership.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
@@ -119,7 +119,7 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
     const [was = '', is = ''] = [old, next].map((state) => state?.bytes.toString());
     if (is.split(MASK).length > was.split(MASK).length && secrets.mask(was) !== was)
       throw new Misfit(`In ${one}, ${MASK} stands for a secret. Leave those lines as they are, and do not copy them.`);
-    const folder = old ? '' : (foldersAbove(one).find((above) => look(join(root, above))) ?? '');
+    const folder = old ? '' : standingFolder(root, one);
     return isSameState(old, next) ? [] : [{ path: one, before: old, after: next, head: claimed.head, folder }];
   });
   if (edits.length === 0) throw new Misfit('The diff changes nothing.');

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { ToolOutcome } from '../../../machines/sub-agent.ts';
+import type { ToolOutcome } from '../../../machines/sub-agent-setup.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import { parseJson } from '../../text/json.ts';

@@ -4,12 +4,20 @@ import type { DraftHappening } from '../../persistence/draft-store.ts';
 import type { Choices } from '../../settings/settings.ts';
 import { oneLine } from '../../text/printable.ts';
 import { usageLine } from '../../text/wording.ts';
+import { Keyboard } from '../display/keyboard.ts';
 import { paint, plain, print, printJson } from '../display/output.ts';
 import { readingLines } from '../display/reading.ts';
 import { waitWords } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
 
-type Flags = Choices & { todo?: boolean; out?: string; force?: boolean; json?: boolean };
+type Flags = Choices & {
+  todo?: boolean;
+  out?: string;
+  force?: boolean;
+  json?: boolean;
+  revise?: string;
+  questions?: boolean;
+};
 
 const EXIT_CODES: Partial<Record<DraftOutcome['state'], number>> = { written: 0, failed: 1, paused: 3 };
 
@@ -38,16 +46,29 @@ async function endingOf({ state, plan, message, usage }: DraftOutcome, test: str
   ];
 }
 
-export async function plan(goal: string | undefined, { todo, out, force, json, ...settings }: Flags): Promise<void> {
+export async function plan(
+  goal: string | undefined,
+  { todo, out, force, json, revise, questions, ...settings }: Flags,
+): Promise<void> {
+  const keyboard = new Keyboard(json ? undefined : '> ');
+  const ask = async (question: string, signal: AbortSignal): Promise<string> => {
+    print('', paint('bold', question), paint('dim', 'An empty line leaves it to the model.'));
+    return (await keyboard.next(signal).finally(() => keyboard.release())) ?? '';
+  };
   const outcome = await draftPlan({
     goal,
     todo,
     out,
     force,
+    revise,
+    ask: questions && keyboard.isInteractive ? ask : undefined,
     settings,
     signal: interruptionBySignals(),
     onStart({ plan, model, isResumed }) {
-      if (!json) print(paint('bold', `${isResumed ? 'Going on with' : 'Drafting'} ${plan}, with ${model}`));
+      if (!json)
+        print(
+          paint('bold', `${isResumed ? 'Going on with' : revise ? 'Revising' : 'Drafting'} ${plan}, with ${model}`),
+        );
     },
     onEvent(event) {
       if (event.type === 'state') return;

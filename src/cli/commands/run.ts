@@ -16,8 +16,13 @@ import { summaryLines } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
 import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
-type Flags = Choices &
-  StatelyFlags & { yes?: boolean; json?: boolean; restart?: boolean; todo?: boolean; only?: string };
+type Flags = Omit<Choices, 'review'> & { review?: Choices['review'] | true } & StatelyFlags & {
+    yes?: boolean;
+    json?: boolean;
+    restart?: boolean;
+    todo?: boolean;
+    only?: string;
+  };
 
 // Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
 setFlagsFromString('--heap-growing-percent=30');
@@ -25,11 +30,15 @@ setFlagsFromString('--heap-growing-percent=30');
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
 
 async function approve(proposal: Proposal): Promise<boolean> {
-  const { model, baseUrl, commitsTo, warnings } = proposal;
+  const { model, baseUrl, commitsTo, isInWorktree, warnings } = proposal;
   print(
     readingLines(proposal).join('\n'),
     plain(`Model: ${model}${baseUrl ? ` at ${baseUrl}` : ''}`),
-    plain(commitsTo ? `Each task is committed to ${commitsTo}.` : 'Nothing is committed.'),
+    plain(
+      commitsTo
+        ? `Each task is committed to ${commitsTo}${isInWorktree ? ', in a worktree' : ''}.`
+        : 'Nothing is committed.',
+    ),
     ...warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
   );
   const prompt = createInterface({ input: process.stdin, output: process.stdout });
@@ -41,7 +50,7 @@ async function approve(proposal: Proposal): Promise<boolean> {
 
 /** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */
 async function watch(
-  { yes: _, restart: __, json, only, commit, stately, statelyUrl, ...choices }: Flags,
+  { yes: _, restart: __, json, only, commit, review, stately, statelyUrl, ...choices }: Flags,
   go: (request: ResumeRequest) => Promise<Status>,
 ): Promise<void> {
   const signal = interruptionBySignals();
@@ -52,14 +61,15 @@ async function watch(
 
   const request: ResumeRequest = {
     // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
-    settings: commit === false ? { ...choices, commit } : choices,
+    settings: { ...choices, review: review === true ? 'fix' : review, commit: commit ? undefined : commit },
     only,
     signal,
     listener: (unwanted) => keyboard.next(unwanted),
     onStart:
       live &&
       ((start, keys) => {
-        list = new live.LiveList(start, keys);
+        if (list) list.replaceTasks(start, keys);
+        else list = new live.LiveList(start, keys);
       }),
     onEvent: (event) => {
       if (event.type === 'state' && event.actor === 'run/stages' && event.state === 'finished') keyboard.release();
@@ -81,6 +91,9 @@ async function watch(
 }
 
 export function run(file: string | undefined, { todo, ...flags }: Flags): Promise<void> {
+  // In "run --review plan.md", what follows the flag is no mode.
+  if (file === undefined && typeof flags.review === 'string' && /[./]/.test(flags.review))
+    return run(flags.review, { ...flags, todo, review: true });
   if (todo && file !== undefined) throw new AgenticFlowError('BAD_USAGE', 'Give a plan, or --todo, but not both.');
   const plan = todo ? TODO_PLAN : file;
   const asks = isTerminal && process.stdin.isTTY && !flags.yes && !flags.json;
@@ -90,3 +103,10 @@ export function run(file: string | undefined, { todo, ...flags }: Flags): Promis
 }
 
 export const resume = (flags: Flags): Promise<void> => watch(flags, resumeRun);
+
+export async function followup(words: string[], flags: Flags): Promise<void> {
+  const { followUp } = await import('../../engine/follow-up.ts');
+  const { message, isLive } = await followUp(words.join(' '));
+  if (!flags.json) print(plain(message), ...(isLive ? ['The run is live, and will come to it.'] : []));
+  if (!isLive) await resume(flags);
+}

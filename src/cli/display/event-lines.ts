@@ -20,6 +20,14 @@ export function notableLines(event: LoggedEvent): string[] {
       return ['The plan has changed.', ...event.changes.map((change) => `  ${change}`)].map(plain);
     case 'decision':
       return [plain(event.message)];
+    case 'task.added':
+      return [plain(`Task ${event.task} is added: ${event.title}`)];
+    case 'notes.shown':
+      return [plain(`Task ${event.task} is given your ${event.notes.length > 1 ? 'notes' : 'note'}.`)];
+    case 'review.ended':
+      return event.verdict === 'no findings'
+        ? []
+        : [paint('yellow', `Task ${event.task}, review:`), plain(event.text.replace(/^/gm, '  '))];
     case 'warning':
     case 'stage.shown':
     case 'stage.said':
@@ -53,6 +61,8 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
           ),
         ];
       return event.status === 'pending' ? [] : [plain(`Task ${event.task}: ${statusWords(event)}`)];
+    case 'review.ended':
+      return event.verdict === 'no findings' ? step('the review has no findings') : notableLines(event);
     case 'model.waiting':
       return step(waitWords(event));
     case 'tool.used':

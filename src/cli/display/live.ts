@@ -31,14 +31,14 @@ type Row = Status['tasks'][number] & { startedMs?: number; endedMs?: number; tok
 
 /** The task list, drawn again in place as the run moves. */
 export class LiveList {
-  readonly #rows: Row[];
+  #rows: Row[];
   readonly #startedMs = Date.now();
   readonly #timer = setInterval(() => this.#isTalking || this.#draw(), FRAME_MS);
   #tokens: number;
   #current: number;
   /** By a task's actor, such as `task.3`. */
   readonly #activities = new Map<string, string>();
-  readonly #keys: readonly number[];
+  #keys: readonly number[];
   #isRunningSuite = false;
   /** While a person is being asked, the screen is theirs. */
   #isTalking: boolean;
@@ -60,6 +60,13 @@ export class LiveList {
     this.#wait = waiting;
   }
 
+  /** Each task keeps what has been seen of it, wherever it now stands. */
+  replaceTasks({ tasks }: Status, keys: readonly number[]): void {
+    const earlier = new Map(this.#keys.map((key, index) => [key, this.#rows[index]]));
+    this.#rows = tasks.map((task, index) => ({ tokens: 0, ...earlier.get(keys[index] ?? 0), ...task }));
+    this.#keys = keys;
+  }
+
   follow(event: LoggedEvent): void {
     if (event.type === 'task.status' && event.task > this.#rows.length)
       this.#rows.push({ ...event, number: event.task, id: '', tokens: 0 });
@@ -67,7 +74,10 @@ export class LiveList {
     if (event.type === 'state') {
       const value = event.state ?? 'finished';
       const state = typeof value === 'string' ? value : String(Object.values(value)[0]);
-      const [activity, actor] = [ACTIVITIES[state], event.actor.split('/')[1]];
+      const [activity, actor] = [
+        event.actor.endsWith('/reviewer') ? 'being reviewed' : ACTIVITIES[state],
+        event.actor.split('/')[1],
+      ];
       if (activity && actor) this.#activities.set(actor, activity);
       if (event.actor === 'run/stages') this.#isTalking = state !== 'finished';
       if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';

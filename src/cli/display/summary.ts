@@ -1,4 +1,4 @@
-import type { Status } from '../../engine/status.ts';
+import { type Status, whereabouts } from '../../engine/status.ts';
 import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../persistence/layout.ts';
 import type { TaskStatus } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -51,6 +51,15 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
     return [
       'Next: "agentic-flow accept TASK" if the tests were right to change, or else "rewind TASK --hint TEXT"; then "agentic-flow resume".',
     ];
+  const asking = tasks.find(({ status, note }) => status === 'waiting' && note?.startsWith('the sub-agent asks'));
+  if (reason?.code === 'TASKS_WAITING' && asking)
+    return [
+      `Next: "agentic-flow retry ${asking.number} --hint ANSWER", or "skip ${asking.number}"; then "agentic-flow resume".`,
+    ];
+  if (reason?.code === 'REVIEW_FINDINGS')
+    return [
+      `Next: "agentic-flow show ${failed}"; then "retry ${failed} --hint TEXT", or "accept ${failed} --with-changes" if the review is wrong; then "agentic-flow resume".`,
+    ];
   if (reason?.code === 'TASKS_WAITING') {
     return [
       'Next: "agentic-flow accept TASK" once it is done, or "skip TASK", or "retry TASK --hint TEXT"; then "agentic-flow resume".',
@@ -68,16 +77,16 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
 
 /** What happened, where the evidence is, and the next command. */
 export function summaryLines(status: Status): string[] {
-  const { state, reason, tasks, usage, waiting, branch } = status;
+  const { state, reason, tasks, usage, waiting } = status;
   const having = (wanted: TaskStatus): number => tasks.filter((task) => task.status === wanted).length;
   const others = (['provisional', 'skipped'] as const)
     .map((one) => (having(one) > 0 ? `, ${having(one)} ${one}` : ''))
     .join('');
-  const where = branch && having('completed') + having('provisional') > 0 ? `, on the branch ${branch}` : '';
   const style = state === 'completed' ? 'green' : state === 'halted' ? 'red' : state === 'running' ? 'cyan' : 'yellow';
   const heading = `${state.charAt(0).toUpperCase()}${state.slice(1)}${reason ? ` (${reason.code})` : ''}`;
   return [
-    paint(style, heading) + plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${others}${where}.`),
+    paint(style, heading) +
+      plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${others}, ${whereabouts(status)}.`),
     ...(reason ? [plain(reason.message)] : []),
     ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
     paint('dim', `Usage: ${usageLine(usage)}`),

@@ -78,6 +78,9 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
         <b>{summary || 'In progress'}</b> <span class="facts">{facts.filter(Boolean).join(' · ')}</span>
       </p>
       {(failures || doubt) && <pre class="failures">{failures || doubt}</pre>}
+      {attempt.verdict && (
+        <pre class={attempt.verdict === 'findings' ? 'failures' : ''}>{`Review\n${attempt.review}`}</pre>
+      )}
       <div class="tabs">
         {Object.keys(PARTS).map((name) => (
           <button key={name} type="button" aria-pressed={name === part} onClick={() => setPart(name)}>

@@ -75,6 +75,39 @@ export function Decisions({ run: { runId }, task, onReceipt }: Props & { task: T
   );
 }
 
+/** What can be said to the run as a whole. */
+export function Steering({ run: { runId, state }, onReceipt }: Props): JSX.Element {
+  const { isBusy, text, input, post } = useSender(onReceipt);
+  const tell = (kind: 'note' | 'followUp' | 'pause'): void => post({ runId, kind, words: text });
+  const isOver = state === 'completed';
+  return (
+    <form
+      class="controls steering"
+      aria-label="Steer the run"
+      onSubmit={submitting(() => tell(isOver ? 'followUp' : 'note'))}
+    >
+      <input
+        {...input}
+        aria-label="Words for the run"
+        placeholder={isOver ? 'One more task' : 'A note, or one more task'}
+      />
+      {!isOver && (
+        <button type="submit" aria-disabled={isBusy} title="For the next attempt">
+          Note
+        </button>
+      )}
+      <button type="button" aria-disabled={isBusy} onClick={() => tell('followUp')}>
+        Add task
+      </button>
+      {state === 'running' && (
+        <button type="button" aria-disabled={isBusy} title="After the current task" onClick={() => tell('pause')}>
+          Pause
+        </button>
+      )}
+    </form>
+  );
+}
+
 const CHOICES: Partial<Record<OpenQuestion['kind'], string[]>> = {
   move: ['Go on', 'Undo that', 'Stop'],
   hint: ['Nothing'],

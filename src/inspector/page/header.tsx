@@ -45,7 +45,7 @@ export function Header({ run, isPast }: { run: RunOverview | null | undefined; i
         <h1>{run ? run.title || run.plan : 'agentic-flow'}</h1>
         <p>
           {run
-            ? [run.plan, run.branch, run.model].filter(Boolean).join(' · ')
+            ? [run.plan, run.branch, run.worktree, run.model].filter(Boolean).join(' · ')
             : 'No run has been started in this folder.'}
         </p>
       </div>

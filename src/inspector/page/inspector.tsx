@@ -1,11 +1,12 @@
 import { type JSX, render } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Drawing } from '../server.ts';
 import { useLoaded, useOverview } from './api.ts';
-import { Banner, Decisions } from './controls.tsx';
+import { Banner, Decisions, Steering } from './controls.tsx';
 import { Header } from './header.tsx';
 import { Machines } from './machines.tsx';
 import { Plan } from './plan.tsx';
+import { Report } from './report.tsx';
 import { Task } from './task.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -14,12 +15,15 @@ const RECEIPT_MS = 12_000;
 function Inspector(): JSX.Element {
   const [at, setAt] = useState<number>();
   const [chosen, setChosen] = useState<number>();
-  const [view, setView] = useState<'machines' | 'task'>('machines');
+  const [view, setView] = useState<'machines' | 'task' | 'report'>('machines');
   const [receipt, setReceipt] = useState('');
   const { value: overview, problem } = useOverview(at);
   const { value: drawings = [] } = useLoaded<Drawing[]>('charts');
   const run = overview?.run;
   const isPast = at !== undefined;
+  // The controls stay as they are, with what has been typed in them, while the past is looked at.
+  const present = useRef(run);
+  if (run?.events.at(-1)?.seq === run?.steps) present.current = run;
   const task = run?.tasks.find(({ number }) => number === chosen);
 
   useEffect(() => {
@@ -50,23 +54,35 @@ function Inspector(): JSX.Element {
       )}
       {run && (
         <div hidden={isPast}>
-          <Banner run={run} onReceipt={receive} />
+          <Banner run={present.current ?? run} onReceipt={receive} />
         </div>
       )}
       <main>
         {run && <Plan tasks={run.tasks} chosen={chosen} onChoose={choose} />}
         <div class="view">
           <div class="tabs">
-            <button type="button" aria-pressed={view === 'machines' || !task} onClick={() => setView('machines')}>
+            <button
+              type="button"
+              aria-pressed={view === 'machines' || (view === 'task' && !task)}
+              onClick={() => setView('machines')}
+            >
               Machines
             </button>
+            {run && (
+              <button type="button" aria-pressed={view === 'report'} onClick={() => setView('report')}>
+                Report
+              </button>
+            )}
             {task && (
               <button type="button" aria-pressed={view === 'task'} onClick={() => setView('task')}>
                 {`Task ${task.number}`}
               </button>
             )}
+            {run && <Steering run={run} onReceipt={setReceipt} />}
           </div>
-          {run && task && view === 'task' ? (
+          {run && view === 'report' ? (
+            <Report revision={`${run.runId} ${run.state} ${run.marks.length}`} />
+          ) : run && task && view === 'task' ? (
             <Task
               key={`${run.runId} ${task.key}`}
               task={task}

@@ -38,6 +38,14 @@ export function describe(event: LoggedEvent): string {
     case 'setup.ran':
     case 'suite.ran':
       return `${event.command} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}`;
+    case 'task.added':
+      return `Task ${event.task} is added`;
+    case 'review.ended':
+      return `Task ${event.task}: the review has ${event.verdict}`;
+    case 'notes.shown':
+      return `Task ${event.task} is told: ${event.notes.join(' ')}`;
+    case 'notes.left':
+      return `Task ${event.task} hands over: ${event.notes.join(' ')}`;
     case 'tests.flaky':
       return `${event.tests.join(', ') || event.command} is flaky`;
     case 'stage.shown':

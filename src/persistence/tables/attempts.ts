@@ -1,4 +1,4 @@
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import type { AttemptKey, Setback } from '../../../machines/vocabulary.ts';
 import type { Database } from '../database.ts';
 
 export const ATTEMPTS_TABLES = `
@@ -16,6 +16,11 @@ export const ATTEMPTS_TABLES = `
     doubt TEXT NOT NULL DEFAULT '',
     doubtedDiff TEXT NOT NULL DEFAULT '',
     report TEXT NOT NULL DEFAULT '',
+    setback TEXT,
+    question TEXT NOT NULL DEFAULT '',
+    hint TEXT,
+    review TEXT NOT NULL DEFAULT '',
+    verdict TEXT,
     rolledBackAtMs INTEGER,
     base TEXT,
     isApart INTEGER NOT NULL DEFAULT 0,
@@ -66,6 +71,13 @@ type Notes = {
   doubtedDiff: string;
   /** The sub-agent's last words. */
   report: string;
+  setback: Setback['kind'] | null;
+  /** What it asked instead of finishing, and the task's hint when it began. */
+  question: string;
+  hint: string | null;
+  /** The reviewer's last words, and what they came to. */
+  review: string;
+  verdict: 'no findings' | 'findings' | 'no verdict' | null;
   /** The commit that it began on in a worktree, and 1 for as long as its changes are only there. */
   base: string | null;
   isApart: 0 | 1;

@@ -25,6 +25,10 @@ export type RunRecord = {
   config: Choices;
   /** Null outside git, and on a detached HEAD. */
   branch: string | null;
+  /** Unset outside git, and under `--no-commit`. */
+  isCommitting: boolean;
+  /** The folder in which it works, while that is not the user's checkout. */
+  worktree: string | null;
 };
 
 export class Run {

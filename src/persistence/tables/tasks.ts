@@ -166,6 +166,14 @@ export class Tasks {
       );
   }
 
+  isSelective(): boolean {
+    return this.#db.get('SELECT 1 FROM tasks WHERE NOT isChosen') !== undefined;
+  }
+
+  leaveOutFrom(key: number): void {
+    this.#db.run('UPDATE tasks SET isChosen = 0 WHERE key >= ?', key);
+  }
+
   /** Notes what depends on what. It is called once the plan's tasks have their numbers. */
   link(): void {
     this.#db.exec(`DELETE FROM dependencies;

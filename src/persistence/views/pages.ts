@@ -36,14 +36,15 @@ export function taskPage(task: Task, attempts: readonly Attempt[]): string {
   );
 }
 
+export const quote = (text: string): string =>
+  text
+    .trim()
+    .replace(/^(?=[\s\S])/gm, '> ')
+    .replace(/ +$/gm, '');
+
 /** Splits a report at its "Analysis" heading. It is quoted, so that it cannot pose as the engine. */
 function partsOf(report: string): { summary: string; analysis: string } {
   const [summary = '', ...rest] = report.replace(/^[#* ]*summary[*: ]*$/im, '').split(/^[#* ]*analysis[*: ]*$/im);
-  const quote = (text: string): string =>
-    text
-      .trim()
-      .replace(/^(?=[\s\S])/gm, '> ')
-      .replace(/ +$/gm, '');
   return { summary: quote(summary), analysis: quote(rest.join('\n')) };
 }
 
@@ -65,7 +66,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     facts.filter(Boolean).join('\n'),
     '## Summary',
     said.summary || 'The sub-agent wrote no report.',
-    attempt.context && '## Files shown',
+    attempt.context && '### Files shown',
     attempt.context,
     '## Changes',
     diff ? fenced(headOf(diff, DIFF_CHARS), 'diff') : 'None.',
@@ -76,6 +77,8 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     runs.map((run) => `- \`${run.command}\` ${resultOf(run)}`).join('\n') || 'None ran.',
     attempt.failures && fenced(attempt.failures, 'text'),
     last?.output && fenced(excerptOf(last.output, OUTPUT_CHARS), 'text'),
+    attempt.verdict ? '## Review' : undefined,
+    attempt.verdict ? quote(attempt.review) : undefined,
     '## Analysis',
     attempt.analysis || (!said.analysis && 'Nothing to add.'),
     said.analysis,

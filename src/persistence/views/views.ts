@@ -9,6 +9,7 @@ import type { Store } from '../store.ts';
 import type { Task } from '../tables/tasks.ts';
 import { NO_ATTEMPT } from '../tables/test-runs.ts';
 import { metaPage } from './meta.ts';
+import { fileNotes } from './notes-file.ts';
 import { attemptPage, taskPage, testLog } from './pages.ts';
 import { readStatusEdits, statusLine, statusPage } from './status-file.ts';
 
@@ -84,17 +85,20 @@ export class Views {
     }
     for (const key of stale) this.#writeTask(tasks.get(key), 'all');
     this.#writeSuiteLog();
+    fileNotes(this.#layout, this.#store);
     this.#lines = summaries.map(statusLine);
     this.#linesAsOf = journal.latest().seq;
     this.#writeStatus();
   }
 
   follow(event: LoggedEvent): void {
+    if (event.type === 'plan.revised' || event.type === 'task.added') this.repair({ isPlanNew: true });
     const rewound =
       event.type === 'decision' && event.kind === 'rewind'
         ? this.#store.tasks.all().filter(({ key }) => this.#store.attempts.isRewound(key))
         : [];
     for (const task of rewound) this.#writeTask(task, 'all');
+    if (rewound.length > 0 || event.type === 'notes.left') fileNotes(this.#layout, this.#store);
     if (event.type === 'suite.ran') this.#writeSuiteLog();
     if (event.type !== 'task.status' && event.type !== 'attempt.ended') return;
     const task = this.#store.tasks.numbered(event.task);

@@ -71,7 +71,7 @@ export function fieldsIn(outline: Outline, start: number, end: number): Field[] 
   return fields;
 }
 
-const valuesOf = ({ value, items }: Field): string[] =>
+export const valuesOf = ({ value, items }: Field): string[] =>
   (value === '' ? items : [value]).filter((one) => !NOTHING.test(one));
 
 /** "Create:" and "Modify:" are how other tools list files. */

@@ -1,6 +1,7 @@
 import { kindOf } from '../kind.ts';
 import { filesIn, isCommand, spansIn } from '../mentions.ts';
 import { type Dialect, type DraftTask, type Kind, type Omission, planError } from '../plan.ts';
+import { createdBy } from './created.ts';
 import { commandsOf, expectationOf, type Field, filesOf, namesIn } from './fields.ts';
 import type { Node, Outline } from './outline.ts';
 import type { Found } from './tiers.ts';
@@ -125,6 +126,9 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
     .filter(isCommand);
   const fileFields = fields.filter(({ name }) => name === 'file');
   const listed = fileFields.flatMap(filesOf);
+  const isScoped =
+    listed.length > 0 &&
+    (dialect === 'agentic-flow' || (HAND_WRITTEN.includes(dialect) && fileFields.every(({ isPlain }) => isPlain)));
   const hasCommands = tests.length + mentioned.length > 0;
   const guessed = kindOf(title, prose.replace(/^\W*_?requirements\b.*$/gim, ''), hasCommands);
   const namesUnknownCommand =
@@ -151,9 +155,8 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
     isParallel: /\[P\]|\(P\)/i.test(unmarked.match(TAGS)?.join('') ?? ''),
     priority: null,
     files: [...new Set(listed.length > 0 ? listed : filesIn(`${firstLine}\n${prose}`))],
-    isScoped:
-      listed.length > 0 &&
-      (dialect === 'agentic-flow' || (HAND_WRITTEN.includes(dialect) && fileFields.every(({ isPlain }) => isPlain))),
+    isScoped,
+    creates: createdBy(fileFields, isScoped, `${firstLine}\n${prose}`),
     tests: [...new Set([...tests, ...checks])],
     commands: [...new Set([...commands, ...mentioned])].filter(
       (command) => !tests.includes(command) && !checks.includes(command),

@@ -8,19 +8,21 @@ import { entriesOf } from '../listing.ts';
 import { look, realPath } from '../places.ts';
 import type { Git } from './git.ts';
 
+export const STATE_HOME = '.local/state/agentic-flow';
+export const IGNORED = 'ls-files -z --others --ignored --exclude-standard --directory';
 const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
 /** `root` is the project's place in it, which is below its top if the project is below the repository's. */
 export type Worktree = { root: string; scratch: string; remove: () => Promise<void> };
 
-const topOf = ({ runner, prefix }: Git): string => resolve(runner.root, prefix.replace(/[^/]+/g, '..'));
+export const topOf = ({ runner, prefix }: Git): string => resolve(runner.root, prefix.replace(/[^/]+/g, '..'));
 
 /** All that is made for a project has a name that begins with this, by which a later process finds what was left. */
 const markOf = ({ runner }: Git): string =>
   `agentic-flow-${createHash('sha256').update(runner.root).digest('hex').slice(0, 12)}-`;
 
 function homesOf({ runner: { env } }: Git): string[] {
-  const own = env.HOME ? [join(env.HOME, '.local/state/agentic-flow')] : [];
+  const own = env.HOME ? [join(env.HOME, STATE_HOME)] : [];
   return [tmpdir(), ...own].map((path) => realPath('/', path) ?? path);
 }
 
@@ -51,7 +53,7 @@ export async function addWorktree(git: Git, commit: string, signal: AbortSignal)
   adding = added.catch(() => {});
   await added;
   const script = `git -C "$1" -c core.hooksPath=/dev/null reset -q --hard --no-recurse-submodules
-    git -C "$2" ls-files -z --others --ignored --exclude-standard --directory`;
+    git -C "$2" ${IGNORED}`;
   await shareIgnored(await git.entries(script, { args: [top, topOf(git)], signal, writes: true }), {
     from: topOf(git),
     to: top,

@@ -1,12 +1,13 @@
-import { gave, kinds, policy, RESUME, reason } from './samples.ts';
+import { gave, kinds, nothing, policy, RESUME, reason } from './samples.ts';
 
 export default {
   inputs: [{ policy }],
-  essence: ({ attempt }) => attempt,
+  essence: ({ attempt, hasAsked }) => [attempt, hasAsked],
   events: ({ value }) => [RESUME, ...(value.studying === 'underWay' ? [{ type: 'PAUSE', reason }] : [])],
   outputs: {
     proposer: () => [{ setback: null }, { setback: { kind: 'outOfTurns', detail: '' } }],
-    checkDraft: () => kinds('sound', 'flawed'),
+    checkDraft: ({ hasAsked }) => kinds('sound', 'flawed', ...(hasAsked ? [] : ['asks'])),
+    askPerson: nothing,
     writeDraft: () => kinds('written', 'occupied'),
   },
   invariants: {
@@ -16,6 +17,7 @@ export default {
       effect !== 'checkDraft' || before.findLast(gave('proposer')).output.setback === null,
     'drafts are numbered in order, up to the limit': ({ effect, input }, before) =>
       effect !== 'proposer' ||
-      (input.attempt === before.filter(gave('proposer')).length + 1 && input.attempt <= policy.maxAttempts),
+      (input.attempt === before.filter(gave('proposer')).length + 1 &&
+        input.attempt <= policy.maxAttempts + before.filter(gave('askPerson')).length),
   },
 };

@@ -18,7 +18,13 @@ export default {
     ],
     runTrial: () => [...kinds('held'), short('fellShort'), short('timedOut')],
     runTrialAsTheyWere: () => [...kinds('held', 'disturbed'), short('fellShort'), short('timedOut')],
-    weighTrials: () => [...kinds('green', 'red'), weakened(true, false), weakened(false, false), weakened(true, true)],
+    weighTrials: () => [
+      ...kinds('green', 'red'),
+      short('filesMissing'),
+      weakened(true, false),
+      weakened(false, false),
+      weakened(true, true),
+    ],
   },
   invariants: {
     'work passes only if each command held on its last try, and each other trial was run': (step, before) => {

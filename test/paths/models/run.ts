@@ -45,6 +45,11 @@ function whileParallel({ context: { running, queue, stalled, decisions, policy: 
       : []),
   ];
 }
+/** The run that keeps going is the one whose plan changes, and that is given follow-ups. */
+const whileAddedTo = ({ context }) => [
+  { ...RESUME, policy: context.policy },
+  ...(context.followUps.length === 0 ? [{ type: 'FOLLOW_UP', followUp: { id: 'a', text: 'More.' } }] : []),
+];
 const startsTask = ({ effect, after }, before) =>
   ['findNextTask', 'findRepair'].includes(effect) &&
   after.context.running.length > (before.at(-1)?.after.context.running.length ?? 0);
@@ -55,6 +60,7 @@ export default {
     { policy: { ...policy, shouldTick: true } },
     { policy: { ...policy, shouldStep: true } },
     { policy: { ...policy, jobs: 2 } },
+    { policy: { ...policy, keepsGoing: true } },
   ],
   essence: ({ isTickDue, isSecondTry, isSurveyed, reason, ...context }, value) => ({
     ...context,
@@ -66,6 +72,7 @@ export default {
   events: (state) => {
     const { decisions, running, policy: own } = state.context;
     if (own.jobs > 1) return whileParallel(state);
+    if (own.keepsGoing) return whileAddedTo(state);
     if (own.shouldStep) return whileSteered(state);
     const room = own.shouldTick
       ? DECISIONS.slice(0, 1 - decisions.length)
@@ -79,28 +86,34 @@ export default {
     ];
   },
   outputs: {
-    findNextTask: ({ running, policy: { jobs } }) =>
-      jobs > 1
-        ? [
-            { kind: 'finished' },
-            { ...next(0), task: running.includes(1) ? 2 : 1 },
-            ...(running.length > 0 ? [next(2, 'ATTEMPTS_EXHAUSTED'), { ...next(0), task: 3, taskKind: 'verify' }] : []),
-          ]
-        : [
-            { kind: 'finished' },
-            { kind: 'finished', reason },
-            { kind: 'needsPerson', reason },
-            { ...next(0), isSurveyed: false },
-            next(0),
-            next(1, 'ATTEMPTS_EXHAUSTED'),
-            next(2, 'ATTEMPTS_EXHAUSTED'),
-            next(1, 'UNSAFE_OPERATION'),
-          ],
+    findNextTask: ({ running, policy: { jobs, keepsGoing } }) =>
+      keepsGoing
+        ? [...kinds('finished', 'planChanged'), next(0)]
+        : jobs > 1
+          ? [
+              { kind: 'finished' },
+              { ...next(0), task: running.includes(1) ? 2 : 1 },
+              ...(running.length > 0
+                ? [next(2, 'ATTEMPTS_EXHAUSTED'), { kind: 'planChanged' }, { ...next(0), task: 3, taskKind: 'verify' }]
+                : []),
+            ]
+          : [
+              { kind: 'finished' },
+              { kind: 'finished', reason },
+              { kind: 'needsPerson', reason },
+              { ...next(0), isSurveyed: false },
+              next(0),
+              next(1, 'ATTEMPTS_EXHAUSTED'),
+              next(2, 'ATTEMPTS_EXHAUSTED'),
+              next(1, 'UNSAFE_OPERATION'),
+            ],
     task: ({ task }, { policy: { jobs } }) =>
       [true, ...(jobs > 1 ? [] : [false])].map((isGreen) => ({ task, isGreen, wasTried: isGreen, hasFailed: false })),
     stages: nothing,
     decision: nothing,
     tickPlan: nothing,
+    rereadPlan: nothing,
+    addFollowUp: nothing,
     surveySuite: nothing,
     confirmSuite: () => [...kinds('green', 'red'), { kind: 'untested', reason }],
     findRepair: () => [next(0), next(2, 'SUITE_RED'), { kind: 'noRepair', reason }],
@@ -108,13 +121,13 @@ export default {
   invariants: {
     'never completed unless the last thing that happened was a green suite': (step, before) => {
       const last = [...before, step].findLast(
-        ({ effect }) => effect && !['findNextTask', 'tickPlan', 'surveySuite'].includes(effect),
+        ({ effect }) => effect && !['findNextTask', 'tickPlan', 'surveySuite', 'addFollowUp'].includes(effect),
       );
       return step.after.value !== 'completed' || last?.output?.isGreen === true || last?.output?.kind === 'green';
     },
     'never completed while a task or a decision is left': ({ after: { value, context }, ...step }, before) =>
       value !== 'completed' ||
-      (context.running.length + context.decisions.length === 0 &&
+      (context.running.length + context.decisions.length + context.followUps.length === 0 &&
         [...before, step].findLast(gave('findNextTask')).output.kind === 'finished' &&
         !step.output?.reason),
     'a task starts only with attempts left and no broken rule': (step, before) =>
@@ -122,8 +135,8 @@ export default {
       (step.output.spent < policy.maxAttempts && step.output.reason?.code !== 'UNSAFE_OPERATION'),
     'never more tasks than jobs, and only running ones have or await the turn': ({ after: { context } }) =>
       context.running.length <= context.policy.jobs && context.queue.every((task) => context.running.includes(task)),
-    'the suite runs in the project only while no task does': ({ effect, after }) =>
-      !['surveySuite', 'confirmSuite'].includes(effect) || after.context.running.length === 0,
+    'the suite runs, and the plan is read again, only while no task is running': ({ effect, after }) =>
+      !['surveySuite', 'confirmSuite', 'rereadPlan'].includes(effect) || after.context.running.length === 0,
     'it halts only once every running task has ended': ({ after: { value, context } }) =>
       value !== 'halted' || context.running.length === 0,
     'a task of the plan starts only if the suite has run since the last decision or rest': (step, before) =>
@@ -158,6 +171,9 @@ export default {
         steps.filter(gave('decision')).length + step.after.context.decisions.length
       );
     },
+    'no follow-up is lost or added twice': (step, before) =>
+      [...before, step].filter(({ type }) => type === 'FOLLOW_UP').length ===
+      [...before, step].filter(gave('addFollowUp')).length + step.after.context.followUps.length,
     'it always says why it has stopped': ({ after: { value, context } }) =>
       !['paused', 'halted'].includes(value) || context.reason !== null,
   },

@@ -8,6 +8,8 @@ export const policy = {
   shouldTick: false,
   shouldStep: false,
   hasStrictTests: false,
+  review: 'off',
+  maxFixes: 1,
   mustConfirm: false,
 };
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };

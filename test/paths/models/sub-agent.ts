@@ -15,7 +15,7 @@ export default {
     // Trouble with the provider is sampled in the first two turns only, as it does not depend on the other counters.
     askModel: ({ turn }, { overflows, violations }) => [
       ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('unfinished')] : []),
-      ...kinds('report', 'refusal'),
+      ...kinds('report', 'refusal', 'question'),
       ...(turn < 2 && violations === 0 ? [...kinds('contextFull', 'otherModel'), { kind: 'blocked', reason }] : []),
       ...(turn < 2 && violations + overflows === 0
         ? [unavailable(null), unavailable(700), { kind: 'throttled', deadlineMs: 5 }]

@@ -16,8 +16,14 @@ const whileApart = ({ value, context }) => [
   ...(value.attempting === 'pausedBeforeCarryOver' ? [RESUME] : []),
   ...(value.attempting && context.conflicts === 0 ? [{ type: 'WITHDRAW' }] : []),
 ];
-/** What comes after the gate is the same for a task that has worked apart, so there only the first sample is taken. */
-const unlessApart = (samples) => (input, context) => samples(input, context).slice(0, context.isApart ? 1 : undefined);
+const isReviewed = (context) => context.policy.review !== 'off';
+const whileReviewed = ({ value, context }) =>
+  value.attempting === 'reviewing'
+    ? [{ ...RESUME, policy: context.policy }, { type: 'PAUSE', reason }, { type: 'WITHDRAW' }]
+    : [];
+/** What comes after the gate is the same for a task that has worked apart or is reviewed, so there only the first sample is taken. */
+const unlessApart = (samples) => (input, context) =>
+  samples(input, context).slice(0, context.isApart || isReviewed(context) ? 1 : undefined);
 
 export default {
   inputs: [
@@ -29,24 +35,41 @@ export default {
       policy,
     })),
     { task: 1, kind: 'edit', spent: 1, isApart: true, policy },
+    ...['fix', 'report'].map((review) => ({
+      task: 1,
+      kind: 'edit',
+      spent: 1,
+      isApart: false,
+      policy: { ...policy, review },
+    })),
   ],
   essence: ({ attempt: _, proviso: __, branchMoves, haveHooksRun, hasChanges, ...context }) =>
     context.setback ? context : { ...context, branchMoves, haveHooksRun, hasChanges },
   events: (state) =>
     state.context.isApart
       ? whileApart(state)
-      : [
-          ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
-          ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
-          ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
-            ? [{ type: 'PAUSE', reason }]
-            : []),
-          ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
-        ],
+      : isReviewed(state.context)
+        ? whileReviewed(state)
+        : [
+            ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
+            ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
+            ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
+              ? [{ type: 'PAUSE', reason }]
+              : []),
+            ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
+          ],
   outputs: {
     openAttempt: (_, { attempt }) => [{ attempt: attempt + 1 }],
-    proposer: (_, { kind, isApart }) =>
-      [null, ...(kind === 'repair' || isApart ? [] : ['outOfTurns', 'violation', 'unsafe', 'disturbed'])].map(setback),
+    proposer: (_, context) =>
+      [
+        null,
+        ...(context.kind === 'repair' || context.isApart || isReviewed(context)
+          ? []
+          : ['outOfTurns', 'violation', 'unsafe', 'disturbed', 'asked']),
+      ].map(setback),
+    reviewer: () => [null, 'outOfTurns'].map(setback),
+    weighReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
+    inheritChanges: nothing,
     carryOver: () => [...kinds('carried'), { kind: 'conflict', detail: 'a.txt' }, { kind: 'blocked', reason }],
     writePatch: () => kinds('written', 'disturbed'),
     testAlone: () => [...kinds('failsAlone'), { kind: 'passesAlone', detail: 'task 2' }],
@@ -96,6 +119,24 @@ export default {
       ),
     'conflicts cost no attempt, up to a limit': ({ effect, input, after }) =>
       effect !== 'closeAttempt' || input.setback.kind !== 'conflict' || input.isSpent === after.context.conflicts > 3,
+    'only work that has passed the gate is reviewed': (step, before) => step.effect !== 'reviewer' || isTested(before),
+    'reviewed work is completed only after its review, and with findings only if they are just to be recorded': (
+      { effect, after: { context } },
+      before,
+    ) =>
+      effect !== 'completeTask' ||
+      !isReviewed(context) ||
+      inAttempt(before).filter(gave('weighReview', 'noFindings', context.policy.review === 'report' && 'findings'))
+        .length === 1,
+    'findings get a bounded number of fixes, each of which starts from the work': (step, before) =>
+      step.effect !== 'proposer' ||
+      ((step.after.context.policy.review !== 'fix' ||
+        before.filter(gave('weighReview', 'findings')).length <= policy.maxFixes) &&
+        inAttempt(before).some(gave('inheritChanges')) ===
+          (before.findLast(gave('closeAttempt'))?.input.setback.kind === 'findings')),
+    'a question costs no attempt, and none follows it': ({ effect, input }, before) =>
+      (effect !== 'closeAttempt' || input.setback.kind !== 'asked' || !input.isSpent) &&
+      (effect !== 'openAttempt' || before.findLast(gave('closeAttempt'))?.input.setback.kind !== 'asked'),
     'a manual task only ever waits': ({ effect, after }) =>
       after.context.kind !== 'manual' || [undefined, 'deferTask'].includes(effect),
     'never more attempts than the limit': (step, before) =>

@@ -1,10 +1,10 @@
-import { progressOf } from '../persistence/progress.ts';
-import type { Store } from '../persistence/store.ts';
-import { isSettled, type Task } from '../persistence/tables/tasks.ts';
-import { matchTasks, wordingOf } from '../plan/compare.ts';
-import { runOrder } from '../plan/order.ts';
-import type { Plan, PlanTask } from '../plan/plan.ts';
-import { oneLine } from '../text/printable.ts';
+import { progressOf } from '../../persistence/progress.ts';
+import type { Store } from '../../persistence/store.ts';
+import { isSettled, type Task } from '../../persistence/tables/tasks.ts';
+import { matchTasks, wordingOf } from '../../plan/compare.ts';
+import { runOrder } from '../../plan/order.ts';
+import type { Plan, PlanTask } from '../../plan/plan.ts';
+import { oneLine } from '../../text/printable.ts';
 
 const REPORTED_CHANGES = 50;
 
@@ -36,14 +36,25 @@ function changeTo(
   return { words: 'is reworded', decision: status === 'pending' ? undefined : 'retry' };
 }
 
+/** Numbers what stands after the plan's own tasks: the follow-ups in their order, and last any repair. */
+export function placeAfter({ tasks }: Store, planSize: number, followUps: readonly Pick<Task, 'key' | 'spec'>[]): void {
+  for (const [index, { key, spec }] of [...followUps, tasks.repair() ?? []].flat().entries()) {
+    const number = planSize + index + 1;
+    const follows = index === 0 ? Array.from({ length: planSize }, (_, earlier) => earlier + 1) : [number - 1];
+    tasks.revise(key, { ...spec, number, follows: spec.isFollowUp ? follows : [] }, number);
+  }
+  tasks.link();
+}
+
 /**
  * Makes the stored tasks those of `plan`, and says what changed. Finished work stays finished. A failed task whose text
  * has changed gets fresh attempts, and an attempt at a task that has changed or gone is withdrawn.
  */
-export function revisePlan(store: Store, plan: Plan): string[] {
+function reviseTasks(store: Store, plan: Plan): string[] {
   const { tasks, journal } = store;
   const { running, steered } = progressOf(journal);
-  const stored = new Map(tasks.all().map((task) => [task.spec, task]));
+  const all = tasks.all();
+  const stored = new Map(all.flatMap((task) => (task.spec.isFollowUp ? [] : [[task.spec, task]])));
   const matches = matchTasks([...stored.keys()], plan.tasks);
   const changes: string[] = [];
   const withdraw = (task: number): void => {
@@ -76,9 +87,24 @@ export function revisePlan(store: Store, plan: Plan): string[] {
       journal.post({ type: 'DECIDE', decision: { task: task.key, kind: change.decision, by: 'file' } });
     if (change) changes.push(`${nameOf(spec)} ${change.words}.`);
   }
-  const [repair, last] = [tasks.repair(), plan.tasks.length + 1];
-  if (repair) tasks.revise(repair.key, { ...repair.spec, number: last }, last);
-  tasks.link();
+  placeAfter(
+    store,
+    plan.tasks.length,
+    all.filter(({ spec }) => spec.isFollowUp),
+  );
   const unreported = changes.length - REPORTED_CHANGES;
   return unreported > 0 ? [...changes.slice(0, REPORTED_CHANGES), `There are ${unreported} more changes.`] : changes;
+}
+
+/** Makes `plan` the run's, within the caller's transaction. */
+export function revisePlan(store: Store, plan: Plan, bytes: Buffer): string[] {
+  const { run, journal } = store;
+  const changes = reviseTasks(store, plan);
+  const isReworded = run.get().preamble !== plan.preamble;
+  if (changes.length === 0 && isReworded) changes.push('The text above the first task is reworded.');
+  if (changes.length > 0) journal.log({ type: 'plan.revised', changes });
+  const { title, preamble, tests: planTests } = plan;
+  run.set({ ...run.get(), title, preamble, planTests, revisedAt: journal.latest().seq });
+  run.setPlanBytes(bytes);
+  return changes;
 }

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { runEffects } from '../../../machines/run-setup.ts';
+import { AgenticFlowError } from '../../errors/error.ts';
+import { matchTasks } from '../../plan/compare.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Actor, Scope } from '../scope.ts';
+import { revisePlan } from './revise.ts';
+
+/** An editor may be halfway through saving a file that is younger than this. */
+const SETTLED_MS = 200;
+
+/** The plan in `bytes`, or why a run that nobody is watching should not take it. */
+async function planIn({ store, secrets }: Scope, bytes: Buffer): Promise<Plan | string> {
+  const { readPlan } = await import('../../plan/read.ts');
+  if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
+  try {
+    const plan = readPlan(bytes);
+    const known = store.tasks.all().map(({ spec }) => spec);
+    return matchTasks(known, plan.tasks).size > 0 ? plan : "it has none of the run's tasks.";
+  } catch (error) {
+    if (error instanceof AgenticFlowError) return error.message;
+    throw error;
+  }
+}
+
+export const rereadPlan: Actor<typeof runEffects.rereadPlan> = async (scope, _, step) => {
+  const { store, source, settings, run } = scope;
+  const news = source.news();
+  if (!news) return;
+  // The run comes back here, as the file is still new to it.
+  if (Math.abs(news.ageMs) < SETTLED_MS) return sleep(SETTLED_MS, undefined, { signal: step.signal });
+  const plan = await planIn(scope, news.bytes);
+  step.record(() => {
+    source.learn(news.bytes);
+    if (typeof plan === 'string')
+      return store.journal.log({
+        type: 'warning',
+        message: `${run.source} has changed, but the run goes on as it was: ${plan}`,
+      });
+    const [firstNew, isSelective] = [store.tasks.nextKey(), store.tasks.isSelective()];
+    revisePlan(store, plan, news.bytes);
+    if (isSelective) store.tasks.leaveOutFrom(firstNew);
+    if (!settings.test && plan.tests.length > 0) store.run.set({ ...store.run.get(), suite: plan.tests });
+    Object.assign(run, store.run.get());
+    source.forgetSchedule();
+  });
+};

@@ -1,0 +1,153 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { isLockFile } from '../../gate/setups.ts';
+import { namesOf } from '../../gate/trial.ts';
+import { changeSetOf } from '../../patch/change-set.ts';
+import { renderDiff } from '../../patch/render.ts';
+import type { Store } from '../../persistence/store.ts';
+import type { Attempt } from '../../persistence/tables/attempts.ts';
+import { MAX_NOTES_CHARS, readNotes } from '../../persistence/views/notes-file.ts';
+import { renderPrompt } from '../../prompts/render.ts';
+import { gitWritesIn } from '../../rules/commands.ts';
+import { failuresOf } from '../../text/excerpt.ts';
+import { headOf } from '../../text/page.ts';
+import { list } from '../../text/wording.ts';
+import { documentsBeside } from '../../workspace/documents.ts';
+import { outline } from '../../workspace/listing.ts';
+import { gateOf, namedFor, ratchetedOf } from '../commands.ts';
+import type { Scope } from '../scope.ts';
+import { isClear } from '../standing.ts';
+import { accountOf, chooseFiles } from './choose-files.ts';
+
+const SHOWN_ATTEMPTS = 3;
+const SHOWN_QUESTIONS = 5;
+
+const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
+  headOf(renderDiff(changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path))), maxChars);
+
+function earlierAttempts(store: Store, task: number, roomChars: number): Record<string, string | number>[] {
+  const failed = store.attempts
+    .of(task)
+    .filter(({ outcome }) => outcome === 'failed')
+    .slice(-SHOWN_ATTEMPTS);
+  const share = (part: number): number => Math.max(300, Math.floor((roomChars * part) / failed.length));
+  return failed.map((attempt) => {
+    const run = store.testRuns.of(attempt).findLast(({ exitCode }) => exitCode !== 0);
+    return {
+      number: attempt.attempt,
+      failures: headOf(attempt.failures, Math.min(share(0.2), 8000)),
+      analysis: attempt.analysis,
+      command: run?.command ?? '',
+      output: failuresOf(run?.output ?? '', Math.min(share(0.3), 12_000)),
+      diff: diffOf(store, attempt, share(0.4)),
+      report: headOf(attempt.report, share(0.1)),
+    };
+  });
+}
+
+/** What the task is judged by, and how the suite stands. */
+function gateParts(scope: Scope, task: number): Record<string, unknown> {
+  const { kind, expectsFailure } = scope.store.tasks.get(task).spec;
+  const gate = gateOf(scope, task);
+  const standings = ratchetedOf(scope).flatMap((command) => {
+    const standing = scope.store.standings.get(command);
+    return standing ? [{ command, standing }] : [];
+  });
+  const red = kind === 'repair' ? [] : standings.filter(({ standing }) => !isClear(scope, standing));
+  const isExcused = (command: string): boolean => red.some((one) => one.command === command);
+  const others = namedFor(scope, task).filter(
+    (one) => gitWritesIn(one).length === 0 && !gate.some(({ command }) => command === one),
+  );
+  return {
+    commands: gate.map(({ command, isOwn }) => ({ command, isRed: !isOwn && isExcused(command) })),
+    hasCommands: gate.length > 0,
+    otherCommands: list(
+      others.map((command) => `\`${command}\``),
+      20,
+    ),
+    failingAlready: list(
+      standings.flatMap(({ standing }) => (kind === 'repair' ? [] : namesOf(standing.results?.failed ?? []))),
+      20,
+    ),
+    expectsFailure,
+  };
+}
+
+/** What the task has asked so far. The answer to each is the hint that the next attempt began with, if that was new. */
+function questionsOf(attempts: readonly Attempt[]): { question: string; answer: string }[] {
+  return attempts
+    .flatMap(({ question, hint }, index) => {
+      const next = attempts[index + 1]?.hint ?? hint;
+      return question ? { question, answer: next === hint ? '' : (next ?? '') } : [];
+    })
+    .slice(-SHOWN_QUESTIONS);
+}
+
+/** What the plan and the person have said, which an attempt's author and its reviewer are both told. */
+function instructionsOf(scope: Scope, { task }: AttemptKey, roomChars: number): string {
+  const { store, run, access, layout } = scope;
+  const { spec, hint } = store.tasks.get(task);
+  const conventions = access.read('AGENTS.md');
+  const quarter = Math.max(Math.floor(roomChars / 4), 2000);
+  const questions = questionsOf(store.attempts.of(task));
+  return renderPrompt('instructions', {
+    preamble: headOf(run.preamble, quarter),
+    conventions: 'denied' in conventions ? '' : headOf(conventions.text.trim(), quarter),
+    handover: headOf(readNotes(layout), Math.min(quarter, MAX_NOTES_CHARS)),
+    groups: spec.groups,
+    title: spec.title,
+    body: spec.body,
+    questions,
+    hint: questions.some(({ answer }) => answer === hint) ? '' : hint,
+    notes: store.notes.of(task),
+  });
+}
+
+/** The first message to a reviewer. It is not shown the author's report, so that only the work can persuade it. */
+export function reviewersBrief(scope: Scope, key: AttemptKey, roomChars: number): string {
+  const { store, settings } = scope;
+  const earlier = store.attempts.of(key.task).findLast(({ verdict }) => verdict === 'findings');
+  return renderPrompt('review', {
+    instructions: instructionsOf(scope, key, roomChars / 2),
+    paths: list(store.edits.pathsOf(key), 100),
+    diff: diffOf(store, key, roomChars * 0.6),
+    earlier: headOf(earlier?.review ?? '', roomChars * 0.1),
+    maxTurns: settings.maxTurns,
+  });
+}
+
+/** The first message to an attempt's author, and an account of the files that it shows. */
+export async function authorsBrief(
+  scope: Scope,
+  key: AttemptKey & { conversation: number },
+  roomChars: number,
+  signal: AbortSignal,
+): Promise<{ message: string; context: string }> {
+  const { root, store, run, access, settings } = scope;
+  const { spec } = store.tasks.get(key.task);
+  const progress = diffOf(store, key, Math.floor(roomChars / 4));
+  const before = store.attempts.of(key.task).at(-2);
+  const findings = progress && before?.setback === 'findings' ? headOf(before.review, roomChars * 0.2) : '';
+  const parts = {
+    instructions: instructionsOf(scope, key, roomChars),
+    earlier: findings ? [] : earlierAttempts(store, key.task, roomChars * 0.4),
+    findings,
+    progress,
+  };
+  const chosen = await chooseFiles(scope, spec, roomChars - JSON.stringify(parts).length, signal);
+  const { files, outlines, missing, leftOut } = chosen;
+  const message = renderPrompt('task', {
+    ...parts,
+    documents: documentsBeside(root, run.source).join(', '),
+    scope: spec.isScoped || settings.strictFiles ? spec.files.join(', ') : '',
+    ...gateParts(scope, key.task),
+    maxTurns: settings.maxTurns,
+    listing: outline(root, access).join(', ') || 'nothing',
+    files,
+    outlines,
+    missing: list(missing, 40),
+    leftOut: list(leftOut, 40),
+    hasEarlier: parts.earlier.length > 0,
+    isContinued: progress !== '' && key.conversation > 1,
+  });
+  return { message, context: accountOf(chosen) };
+}

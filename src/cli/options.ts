@@ -1,0 +1,58 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+export function wholeNumber(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number, 1 or more.');
+}
+
+function aboveZero(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number above 0.');
+}
+
+export function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number up to 65535.');
+}
+
+export const withStately = (command: Command): Command =>
+  command
+    .option('--stately', "stream the machines to Stately's hosted inspector")
+    .option('--stately-url <url>', 'the same, to another page that speaks its protocol');
+
+export const withModel = (command: Command): Command =>
+  command
+    .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
+    .option('--base-url <url>', "the provider's address")
+    .option('--model-timeout <seconds>', 'time allowed for the model to answer', aboveZero);
+
+export const withEquipment = (command: Command): Command =>
+  withModel(command)
+    .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
+    .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
+    .addOption(
+      new Option('--sandbox <mode>', 'confine tests with bubblewrap (default: auto)').choices(['auto', 'on', 'off']),
+    );
+
+export const withSettings = (command: Command): Command =>
+  withStately(withEquipment(command))
+    .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
+    .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
+      text.split(','),
+    )
+    .option('-j, --jobs <n>', 'tasks that may run at once (default: 1)', wholeNumber)
+    .option('--keep-going', 'after a failed task, carry on with those that do not depend on it')
+    .option('--budget-tokens <n>', 'pause once the run has used this many tokens', wholeNumber)
+    .option('--budget-usd <x>', 'pause once the run has cost this many dollars', aboveZero)
+    .option('--time-limit <seconds>', 'pause once the run has been at work for this long', aboveZero)
+    .option('--review [mode]', 'have each passing change reviewed: fix (the default), report or off')
+    .option('--review-model <provider/name>', "the reviewer's model (default: the run's)")
+    .option('--notify-command <command>', 'run this when the run stops, with JSON on its standard input')
+    .option('--notify-url <url>', 'post that JSON here')
+    .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
+    .option('--step', 'after each task, show it and ask what is next')
+    .option('--no-step', 'stop asking')
+    .option('--tick', 'write done marks into the plan')
+    .option('--no-commit', 'leave git alone')
+    .option('-y, --yes', 'do not ask before starting')
+    .option('--json', 'print events as JSON lines');
