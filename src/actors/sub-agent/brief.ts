@@ -145,6 +145,10 @@ export async function authorsBrief(
     files,
     outlines,
     missing: list(missing, 40),
+    creates: list(
+      spec.creates.filter((path) => missing.includes(path) && !('denied' in access.toWrite(path))),
+      40,
+    ),
     leftOut: list(leftOut, 40),
     hasEarlier: parts.earlier.length > 0,
     isContinued: progress !== '' && key.conversation > 1,

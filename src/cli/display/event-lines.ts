@@ -27,7 +27,7 @@ export function notableLines(event: LoggedEvent): string[] {
     case 'review.ended':
       return event.verdict === 'no findings'
         ? []
-        : [paint('yellow', `Task ${event.task}, review:`), plain(event.text.replace(/^/gm, '  '))];
+        : [paint('yellow', `Task ${event.task}: the review has ${event.verdict}.`)];
     case 'warning':
     case 'stage.shown':
     case 'stage.said':

@@ -15,11 +15,7 @@ const WHOLE = 'agentic-flow-whole';
 const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
 const recordOf = ({ commonFolder, prefix }: Git, branch: string): string =>
-  join(
-    commonFolder,
-    'worktrees',
-    `agentic-flow.${branch.replace(/[^\w-]+/g, '-').slice(0, 40)}.${digestOf(prefix + branch)}`,
-  );
+  join(commonFolder, 'worktrees', `agentic-run-${digestOf(prefix + branch)}`);
 
 export const tipOf = (git: Git, branch: string): Promise<string> =>
   git.text('git rev-parse -q --verify "refs/heads/$1" || :', { args: [branch] });
