@@ -10,7 +10,10 @@ const OPENS_WITH_QUESTION = /^[\s#*_]*(question|blocked)[*_]*(:|[ \t]*\n)[*_]*/i
 const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
-const VERDICT = /^[#*_ ]*verdict[*_]*:[*_` ]*(no findings|findings)\b.*$/gim;
+const VERDICT = /^[#*_ ]*verdict[*_]*:.*$/gim;
+const BARE_VERDICT = /^[#*_ ]*verdict\W*(no )?findings\W*$/gim;
+const CLEAR = /^\W*(verdict\W*)?(no findings|lgtm|looks good( to me)?|approved?)\W*$/i;
+const NO_QUESTION = /^\W*(not\W*$|nothing (is )?block\w*( \w+)?\W*$|no (blockers?|questions?)\b|none[.,;])/i;
 
 const proseOf = (report: string): string => report.replace(THINKING, '').replace(/\r\n?/g, '\n');
 /** Of the same length, so that a place in it is a place in the text. */
@@ -22,7 +25,9 @@ export function questionIn(report: string, where: 'anywhere' | 'atTheStart' = 'a
   const mark =
     OPENS_WITH_QUESTION.exec(text) ?? (where === 'anywhere' ? SHOUTS_A_QUESTION.exec(withoutCode(text)) : null);
   const question = mark ? text.slice(mark.index + mark[0].length).trim() : '';
-  return NOTHING.test(question.split('\n')[0] ?? '') ? undefined : clip(question, MAX_QUESTION_CHARS);
+  return [NOTHING, NO_QUESTION].some((denial) => denial.test(question.split('\n')[0] ?? ''))
+    ? undefined
+    : clip(question, MAX_QUESTION_CHARS);
 }
 
 /** The items under the report's heading for them, each as one line. */
@@ -38,10 +43,6 @@ export function handoverIn(report: string): string[] {
 /** What a review holds against the work. One that gives no verdict, or both, is taken at its words, as findings. */
 export function findingsIn(review: string): string | undefined {
   const text = proseOf(review).trim();
-  const verdicts = Array.from(withoutCode(text).matchAll(VERDICT), ([, verdict = '']) => verdict.toLowerCase());
-  const isClear =
-    verdicts.length > 0
-      ? !verdicts.includes('findings')
-      : /^\W*(no findings|lgtm|looks good( to me)?|approved?)\W*$/i.test(text);
-  return isClear ? undefined : text.replace(VERDICT, '').trim() || text;
+  const verdicts = withoutCode(text).match(VERDICT) ?? [text];
+  return verdicts.every((verdict) => CLEAR.test(verdict)) ? undefined : text.replace(BARE_VERDICT, '').trim() || text;
 }

@@ -114,7 +114,7 @@ export async function propose(
 }
 
 type Origin = Pick<NewRun, 'source' | 'bytes' | 'plan' | 'suite' | 'equipment'> &
-  Pick<RunRecord, 'id' | 'choices' | 'config' | 'branch'>;
+  Pick<RunRecord, 'id' | 'choices' | 'config' | 'branch' | 'homeBranch' | 'followUps'>;
 
 /** Writes a run into a new store, and gives the keys of its tasks by their numbers. */
 export function fillRun(
@@ -149,7 +149,19 @@ export async function createRun(
   const equipment = choices.branch ? await equip(layout, { choices, env, source }) : next.equipment;
   const { suite } = choices.worktree ? commandsOf(equipment, choices, plan.tests) : next;
   const store = Store.create(layout.database, (empty) => {
-    fillRun(empty, { id, source, bytes, plan, suite, equipment, choices, config, branch: equipment.branch });
+    fillRun(empty, {
+      id,
+      source,
+      bytes,
+      plan,
+      suite,
+      equipment,
+      choices,
+      config,
+      branch: equipment.branch,
+      homeBranch: choices.worktree ? next.equipment.branch : null,
+      followUps: [],
+    });
     empty.tasks.choose(chosen);
   });
   return { store, equipment };

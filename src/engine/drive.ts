@@ -67,12 +67,12 @@ async function tidyUp({ git, store, workshops }: Scope): Promise<void> {
 /** The stop is logged last, so that a notification which a crash has cut off is known to be due. */
 export async function stop(store: Store, notifying: Equipment | undefined): Promise<Status> {
   const { journal } = store;
-  if (notifying && progressOf(journal).rest === 'completed')
-    await leaveSite(notifying.layout, store, notifying.tester.runner);
+  const isOver = notifying && progressOf(journal).rest === 'completed';
+  const kept = isOver ? await leaveSite(notifying.layout, store, notifying.tester.runner) : [];
   const status = statusOf(store, false);
   const warnings = notifying && status.state !== 'interrupted' ? await notify(status, notifying) : [];
   journal.commit(() => {
-    for (const message of warnings) journal.log({ type: 'warning', message });
+    for (const message of [...kept, ...warnings]) journal.log({ type: 'warning', message });
     journal.log({ type: 'run.stopped', state: status.state, reason: progressOf(journal).reason });
   });
   return status;

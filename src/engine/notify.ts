@@ -2,7 +2,7 @@ import type { Scope } from '../actors/scope.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import { oneLine } from '../text/printable.ts';
 import { runInGroup } from '../workspace/process-group.ts';
-import type { Status } from './status.ts';
+import { openQuestions, type Status } from './status.ts';
 
 const PATIENCE_MS = 10_000;
 
@@ -57,7 +57,7 @@ export async function notify(status: Status, equipment: Equipment): Promise<stri
   const { state, reason, tasks, plan } = status;
   const done = tasks.filter((task) => task.status === 'completed' || task.status === 'skipped').length;
   const text =
-    `${plan} is ${state}: ${done} of ${tasks.length} tasks done. ${oneLine(reason?.message ?? '', 3000)}`.trim();
+    `${plan} is ${state}: ${done} of ${tasks.length} tasks done. ${oneLine([reason?.message, ...openQuestions(status)].join(' '), 3000)}`.trim();
   const json = equipment.secrets.mask(JSON.stringify({ text, project: equipment.layout.root, ...status }));
   const results = await Promise.allSettled([
     notifyCommand && command(notifyCommand, json, equipment),

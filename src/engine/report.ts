@@ -83,7 +83,9 @@ function reportOf(store: Store, status: Status): string {
       const now = store.standings.get(command);
       const { passed = [], failed = [] } = now?.results ?? {};
       const named = now?.results ? ` (${passed.length} passed, ${failed.length} failed)` : '';
-      return now ? `- ${code(command)} ${now.exitCode === 0 ? 'passes' : 'fails'} on the finished work${named}.` : [];
+      return now
+        ? `- ${code(command)} ${now.exitCode === 0 ? 'passes' : 'fails'} after the tasks that are done${named}.`
+        : [];
     },
   );
   const findings = entries.flatMap(({ task, last }) =>

@@ -76,10 +76,8 @@ async function retire({ layout, env }: Session, store: Store, next: NewRun): Pro
   await clearUp(layout, checkout);
   const kept: string[] = [];
   for (const attempt of store.attempts.open()) kept.push(...(await restore(checkout, attempt, 'before')));
-  await leaveSite(layout, store, tester.runner);
-  return kept.length > 0
-    ? [`The earlier run's edits may still be in ${list(kept)}, which had been changed since.`]
-    : [];
+  const left = `The earlier run's edits may still be in ${list(kept)}, which had been changed since.`;
+  return [...(kept.length > 0 ? [left] : []), ...(await leaveSite(layout, store, tester.runner))];
 }
 
 async function begin(session: Session, earlier: Store | undefined, next: NewRun): Promise<Status> {

@@ -2,11 +2,14 @@ import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Reason } from '../../machines/vocabulary.ts';
+import { followUpTask } from '../actors/run/add-follow-up.ts';
+import { placeAfter } from '../actors/run/revise.ts';
 import { fingerprintOf } from '../actors/task/commit-message.ts';
 import { type Layout, VIEW } from '../persistence/layout.ts';
 import { Store } from '../persistence/store.ts';
 import { isSettled, type TaskStatus } from '../persistence/tables/tasks.ts';
 import { readMeta } from '../persistence/views/meta.ts';
+import { unmarkNotes } from '../persistence/views/notes-file.ts';
 import { readStatusLines } from '../persistence/views/status-file.ts';
 import type { PlanTask } from '../plan/plan.ts';
 import { override, parseChoices } from '../settings/settings.ts';
@@ -30,6 +33,8 @@ const Meta = z.object({
     .catch(undefined),
   source: z.string().optional().catch(undefined),
   branch: z.string().optional().catch(undefined),
+  homeBranch: z.string().nullable().catch(null),
+  followUps: z.array(z.string()).catch([]),
   settings: z.unknown().optional(),
 });
 
@@ -92,7 +97,12 @@ export async function salvage(
   const source = meta.source ?? named ?? defaultSource(layout, undefined);
   // The run's own copy of the plan comes first, since the numbers in status.md are its numbers.
   const bytes = readView(layout, VIEW.plan) ?? readPlanFile(layout, source);
-  const plan = await parsePlan(source, bytes);
+  const written = await parsePlan(source, bytes);
+  const { homeBranch, followUps } = meta;
+  const plan = {
+    ...written,
+    tasks: [...written.tasks, ...followUps.map((text, index) => followUpTask(text, index + 1, written.tasks.length))],
+  };
   const choices = override(meta.settings ? parseChoices(meta.settings, '.agentic/meta.json') : config, flags);
   const equipment = await equip(layout, { choices, env, source });
   const { git } = equipment;
@@ -104,7 +114,7 @@ export async function salvage(
   const id = origin ? `${origin}+${newRunId().slice(-6)}` : newRunId();
   const draft = resolve(layout.scratch, `${id}.db`);
   Store.create(draft, (store) => {
-    const { suite } = commandsOf(layout, choices, plan.tests);
+    const { suite } = commandsOf(equipment, choices, plan.tests);
     const branch = meta.branch ?? equipment.branch;
     for (const [number, key] of fillRun(store, {
       id,
@@ -116,6 +126,8 @@ export async function salvage(
       choices,
       config,
       branch,
+      homeBranch,
+      followUps,
     })) {
       const { status, attempts = 0, needsPerson } = standings[number - 1] ?? {};
       if (status === undefined || status === 'pending' || status === 'in progress') continue;
@@ -124,7 +136,13 @@ export async function salvage(
       const note = `${needsPerson ? 'until you accept it; ' : ''}recovered from status.md and the commits`;
       store.tasks.setStatus(key, status, status === 'failed' ? { reason } : { note, needsPerson });
     }
+    placeAfter(
+      store,
+      written.tasks.length,
+      store.tasks.all().filter(({ spec }) => spec.isFollowUp),
+    );
   }).db.close();
+  unmarkNotes(layout);
   const kept = archiveDamaged(layout, `${id}-damaged`);
   fs.renameSync(draft, layout.database);
 

@@ -4,8 +4,8 @@ import type { Layout } from '../persistence/layout.ts';
 import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import type { Choices } from '../settings/settings.ts';
-import { briefingFiles, copyBriefingFiles } from '../workspace/documents.ts';
-import { readText } from '../workspace/files.ts';
+import { list } from '../text/wording.ts';
+import { copyBriefingFiles } from '../workspace/documents.ts';
 import { closeWorktree, isBranchName, openWorktree, tipOf } from '../workspace/git/branch.ts';
 import { Git, GitError } from '../workspace/git/git.ts';
 import { positionOf } from '../workspace/git/status.ts';
@@ -67,13 +67,16 @@ export async function siteOf(
   return root;
 }
 
-/** Removes the run's worktree, if it has one that holds nobody's work. It is made again if the run goes on. */
-export async function leaveSite(layout: Layout, store: Store, runner: Runner): Promise<void> {
+/** Removes the run's worktree, if it has one, or gives a warning that says why not. It is made again if the run goes on. */
+export async function leaveSite(layout: Layout, store: Store, runner: Runner): Promise<string[]> {
   const run = store.run.get();
-  const [{ worktree }, { branch }] = [run, run.choices];
-  const git = worktree === null ? undefined : await Git.find(runner.at(layout));
-  if (!git || !branch || worktree === null) return;
-  const isCopy = (path: string): boolean =>
-    briefingFiles(layout.root, run.source).includes(path) && readText(layout.root, path) === readText(worktree, path);
-  if (await closeWorktree(git, branch, isCopy)) store.journal.commit(() => store.run.set({ ...run, worktree: null }));
+  const git = run.worktree === null ? undefined : await Git.find(runner.at(layout));
+  if (!git || !run.choices.branch) return [];
+  const work = await closeWorktree(git, run.choices.branch);
+  if (work.length > 0)
+    return [
+      `The worktree ${run.worktree} is kept, as it holds ${list(work)}. "git worktree remove --force" frees its branch.`,
+    ];
+  store.journal.commit(() => store.run.set({ ...run, worktree: null }));
+  return [];
 }

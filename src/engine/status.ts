@@ -63,3 +63,13 @@ export function whereabouts({
   if (branch === null) return 'on a detached HEAD';
   return `on the branch ${branch}${worktree === null ? '' : `, which is checked out in ${worktree}`}`;
 }
+
+/** What sub-agents have asked, unless the reason for the stop says it already. */
+export const openQuestions = ({ tasks, reason }: Status): string[] =>
+  tasks
+    .flatMap(({ number, status, note }) =>
+      status === 'waiting' && note?.startsWith('the sub-agent asks') && !reason?.message.includes(note)
+        ? `Task ${number} waits, as ${note}`
+        : [],
+    )
+    .slice(0, 20);

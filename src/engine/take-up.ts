@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Reason } from '../../machines/vocabulary.ts';
 import { revisePlan } from '../actors/run/revise.ts';
+import { absenceOf } from '../actors/run/source.ts';
 import { stepOf } from '../actors/task/commit-message.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { TODO_PLAN } from '../persistence/layout.ts';
@@ -14,6 +14,8 @@ import type { Plan } from '../plan/plan.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { editedSince, override } from '../settings/settings.ts';
 import { isOnBranch } from '../workspace/git/commit.ts';
+import { look } from '../workspace/places.ts';
+import { Runner } from '../workspace/runner.ts';
 import { drive, type Session, stop } from './drive.ts';
 import { parsePlan, readPlanFile } from './plan-file.ts';
 import { assertSameBranch, type Equipment, equip, equipWithoutModel, factsOf } from './preflight.ts';
@@ -58,8 +60,9 @@ export async function takeUp(
   const run = store.run.get();
   const isCompleted = progressOf(journal).rest === 'completed';
   if (run.source === TODO_PLAN) (await import('./todo-plan.ts')).refreshTodoPlan(layout, store);
-  const isSourceGone = !existsSync(resolve(layout.root, run.source));
-  const bytes = isSourceGone ? store.run.planBytes() : readPlanFile(layout, run.source);
+  const stats = look(resolve(layout.root, run.source));
+  const absence = stats ? await absenceOf(run, new Runner(layout, new Secrets(env), [])) : `${run.source} is gone`;
+  const bytes = absence ? store.run.planBytes() : readPlanFile(layout, run.source);
   const plan = bytes.equals(store.run.planBytes()) ? undefined : await parsePlan(run.source, bytes);
 
   const views = new Views(layout, store, new Secrets(env));
@@ -85,7 +88,9 @@ export async function takeUp(
       'BAD_SETTINGS',
       'What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.',
     );
-  if (!isCompleted) await assertSameBranch(run, equipment);
+  const lostCommits = await lostCommitWarnings(store, equipment);
+  // A completed run may go on wherever its work has been merged.
+  if (!isCompleted || lostCommits.length > 0) await assertSameBranch(run, equipment);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
   const checkout = { ...equipment, store };
@@ -94,13 +99,13 @@ export async function takeUp(
   let changes: string[] = [];
   journal.commit(() => {
     store.run.set({ ...run, ...factsOf(equipment), choices, config, suite, branch: equipment.branch });
-    changes = plan ? revisePlan(store, plan, bytes) : [];
+    changes = plan ? revisePlan(store, plan, { bytes, savedAtMs: stats?.ctimeMs ?? Date.now() }) : [];
     if (chosen || SELECTION_ENDS.includes(progressOf(journal).reason?.code)) store.tasks.choose(chosen);
   });
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
-  const warnings = isSourceGone ? [`${run.source} is gone, so the run goes on with its own copy of the plan.`] : [];
-  warnings.push(...(await lostCommitWarnings(store, equipment)));
+  const warnings = absence ? [`${absence}, so the run goes on with its own copy of the plan.`] : [];
+  warnings.push(...lostCommits);
   if (run.isSandboxed && equipment.sandboxWarning) warnings.push(equipment.sandboxWarning);
   if (rebuilt) warnings.unshift(rebuilt.warning);
   return drive(session, { store, views, equipment, opening: 'run.resumed', warnings, pause: rebuilt?.pause });

@@ -15,7 +15,7 @@ const MAX_SCRIPT_BYTES = 256 * 1024;
 
 type Move = { from: string; to: string };
 
-const isInstalled = (path: string): boolean =>
+export const isInstalled = (path: string): boolean =>
   INSTALLED.has(basename(path)) || path.endsWith('/.husky/_') || look(join(path, 'pyvenv.cfg')) !== undefined;
 
 const copy = (source: string, target: string): Promise<void> => fs.copyFile(source, target, constants.COPYFILE_FICLONE);

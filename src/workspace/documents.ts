@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, utimesSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { look } from './places.ts';
 
@@ -11,10 +11,17 @@ export function documentsBeside(root: string, source: string): string[] {
   return paths.filter((path) => path !== source && look(join(root, path))?.isFile());
 }
 
-/** What a sub-agent is told to read need not have been committed, so a worktree is given copies. */
-export const briefingFiles = (root: string, source: string): string[] =>
-  ['AGENTS.md', ...documentsBeside(root, source)].filter((path) => look(join(root, path))?.isFile());
+/** A copy is given this time, which any edit takes away. */
+const COPIED_AT = new Date(1000);
 
+export const isUntouchedCopy = (path: string): boolean => look(path)?.mtimeMs === COPIED_AT.getTime();
+
+/** What a sub-agent is told to read need not have been committed, so a worktree is given copies. */
 export function copyBriefingFiles(from: string, to: string, source: string): void {
-  for (const path of briefingFiles(from, source)) if (!look(join(to, path))) cpSync(join(from, path), join(to, path));
+  for (const path of ['AGENTS.md', ...documentsBeside(from, source)]) {
+    const [original, copy] = [join(from, path), join(to, path)];
+    if (!look(original)?.isFile() || (look(copy) && !isUntouchedCopy(copy))) continue;
+    cpSync(original, copy);
+    utimesSync(copy, COPIED_AT, COPIED_AT);
+  }
 }

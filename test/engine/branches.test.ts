@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { nth, Project } from '../support/project.ts';
@@ -17,6 +18,16 @@ test('--branch commits to a new branch, keeps what is staged, and says so', asyn
     ['Write part 1', 'Write part 2'],
     ['A  mine'],
   ]);
+});
+
+test('a completed run goes on only where its work is', async () => {
+  const project = new Project({ script: writeParts(2) });
+  await project.run({ branch: 'night' });
+  project.git('switch', '-q', 'main');
+  project.write('plan.md', planOf(2));
+  await expect(project.run()).rejects.toThrow('works on the branch night');
+  project.git('merge', '-q', 'night');
+  expect([(await project.run()).branch, project.commits()]).toEqual(['main', ['Write part 1', 'Write part 2']]);
 });
 
 test.each([
@@ -53,13 +64,14 @@ describe('--worktree', () => {
     const { worktree } = await project.run({ ...options, jobs, stopAt: nth(1, 'tool.used') });
     expect((await project.cli('status')).stdout).toContain(`on the branch night, which is checked out in ${worktree}`);
     project.git('switch', '-qc', 'elsewhere');
+    project.write('AGENTS.md', 'Use spaces.');
     expect(await project.resume()).toMatchObject({ state: 'completed', branch: 'night', worktree: null });
     expect([subjectsOn(project, 'night').length, worktreesOf(project), fs.existsSync(worktree)]).toEqual([2, 0, false]);
     expect([project.changes(), project.read('node_modules/.record')]).toEqual([
       [' M parts/0.txt', '?? AGENTS.md'],
       'installed',
     ]);
-    expect(project.conversation(2).opening.text).toContain('Use tabs.');
+    expect(project.conversation(2).opening.text).toContain('Use spaces.');
   });
 
   test('is made again when it is lost in mid-attempt, and for a follow-up or a rewind', async () => {
@@ -91,17 +103,57 @@ describe('--worktree', () => {
     ]);
   });
 
-  test('stays while it holds work of a person, and goes with a restart if it does not', async () => {
-    const project = new Project({ script });
-    const first = await project.run({ ...options, stopAt: nth(2, 'model.replied') });
-    const { worktree } = await project.run({ worktree: true, restart: true, stopAt: nth(1, 'tool.used') });
-    fs.writeFileSync(`${worktree}/mine`, 'Mine');
-    expect(await project.resume()).toMatchObject({ state: 'completed', worktree });
-    expect([fs.existsSync(first.worktree), fs.readFileSync(`${worktree}/mine`, 'utf8'), project.changes()]).toEqual([
-      false,
-      'Mine',
+  const inside = (worktree, script) => execFileSync('sh', ['-ec', script], { cwd: worktree });
+
+  test.each([
+    ['echo mine > mine', true],
+    ['echo mine > .env', true],
+    ['mkdir local; echo mine > local/x', true],
+    ['git switch -q --detach; git commit -q --allow-empty -m Mine', true],
+    ['mkdir dist; echo built > dist/x', false],
+  ])('after `%s` in it, is kept by a restart: %s', async (work, isKept) => {
+    const project = new Project({ script, files: { '.gitignore': '.env\nlocal/\ndist/\n' } });
+    const { worktree } = await project.run({ ...options, stopAt: nth(1, 'tool.used') });
+    inside(worktree, work);
+    await project.run({ restart: true, worktree: true });
+    expect([fs.existsSync(worktree), project.eventsOf('warning').length, project.changes()]).toEqual([
+      isKept,
+      Number(isKept),
       [],
     ]);
+  });
+
+  test('follows a project that moves, and is left alone by another in its place', async () => {
+    const project = new Project({ script });
+    const { worktree } = await project.run({ ...options, stopAt: nth(1, 'tool.used') });
+    inside(worktree, 'echo mine > mine');
+    const moved = project.at('../moved');
+    fs.renameSync(project.root, moved);
+    execFileSync('git', [
+      'clone',
+      '-q',
+      '-c',
+      'user.name=Test',
+      '-c',
+      'user.email=test@example.invalid',
+      moved,
+      project.root,
+    ]);
+    expect((await project.run(options)).state).toBe('completed');
+    expect([await project.resume({ cwd: moved }), fs.existsSync(`${worktree}/mine`)]).toMatchObject([
+      { state: 'completed', worktree },
+      true,
+    ]);
+  });
+
+  test("neither reads nor ticks another branch's plan", async () => {
+    const project = new Project({ script });
+    project.git('branch', 'old');
+    project.write('plan.md', planOf(3));
+    project.commit('Plan more');
+    const leave = ({ type }) => type === 'suite.ran' && project.git('switch', '-q', 'old');
+    await project.run({ ...options, tick: false, on: leave, stopAt: nth(2, 'attempt.ended') });
+    expect([(await project.resume({ tick: true })).tasks.length, project.changes()]).toEqual([3, []]);
   });
 });
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { handoverIn, questionIn } from '../../src/conversation/report.ts';
+import { followUp } from '../../src/engine/follow-up.ts';
 import { attempts, nth, Project, statuses, until } from '../support/project.ts';
 import { create, planOf, range, replies, writeParts } from '../support/replies.ts';
 
@@ -48,6 +49,20 @@ describe('a plan that changes during a run', () => {
     ]);
     expect(briefOf(project, 2)).toMatch(/Be brief[\s\S]*new words/);
     expect(project.read('.agentic/status.md')).toContain('Write part 3');
+  });
+
+  test.each([false, true])('runs a task again that was reworded while it ran (ticking: %s)', async (tick) => {
+    const script = [
+      ...replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'good')),
+      ...replies({ task: 1, attempt: 2 }, create('parts/2.txt', 'good')),
+    ];
+    const project = new Project({ script });
+    const reword = ({ type, attempt }) =>
+      type === 'tool.used' && attempt === 1 && project.edit('plan.md', 'part 1.', 'part 1, and more.');
+    expect([attempts(await project.run({ tick, on: reword })), briefOf(project, 1, 2)]).toEqual([
+      [2],
+      expect.stringContaining('and more.'),
+    ]);
   });
 
   test('may tick its last task, or add one after it', async () => {
@@ -104,6 +119,20 @@ describe('a follow-up', () => {
     expect(project.commits()).toEqual(['Write part 1', 'Tidy up', 'Write part 2']);
   });
 
+  test('outlasts the loss of the store, as notes do', async () => {
+    const project = new Project({
+      script: range(2).flatMap((task) => reporting(task, `Notes for later tasks:\n- Note ${task}.`)),
+    });
+    await project.run();
+    await followUp('More', { cwd: project.root });
+    fs.rmSync(project.at('.agentic/state.db'));
+    expect([statuses(await project.resume()), project.commits()]).toEqual([
+      ['completed', 'completed'],
+      ['Write part 1', 'More'],
+    ]);
+    expect(project.read('.agentic/notes.md')).toMatch(/Note 1\.\n- Note 2\./);
+  });
+
   test('is taken up by a live run', async () => {
     const { project, run, release } = await held({ script: writeParts(2) });
     expect((await project.cli('followup', 'One more')).stdout).toContain('The run is live');
@@ -133,6 +162,26 @@ describe('a question', () => {
     expect(briefOf(project, 1, 2)).toMatch(/Euros or dollars\?[^#]*<answer_from_the_user>\nEuros\./);
   });
 
+  test('is told also when another task halts the run', async () => {
+    const project = new Project({
+      tasks: 2,
+      script: [...reporting(1, 'QUESTION: Which?'), ...replies(2, create('parts/2.txt', 'bad'))],
+    });
+    const { code, stdout } = await project.cli(
+      'run',
+      '--model',
+      project.model,
+      '--max-attempts',
+      '1',
+      '--notify-command',
+      'cat > ../told',
+    );
+    expect([code, stdout.split('Halted')[1], JSON.parse(project.read('../told')).text]).toEqual([
+      1,
+      ...range(2).map(() => expect.stringContaining('Which?')),
+    ]);
+  });
+
   test.each([
     ['**Blocked:** no key', 'no key'],
     ['## Question\r\n\r\n哪一个？', '哪一个？'],
@@ -140,6 +189,8 @@ describe('a question', () => {
     ['Done.\n\nQuestion: would you like more?', undefined],
     ['Blocked requests now get a 403.', undefined],
     ['Done.\nBLOCKED: none', undefined],
+    ['Done.\nBLOCKED: nothing is blocking me.', undefined],
+    ['BLOCKED: no key is set', 'no key is set'],
     ['It prints:\n```\nBLOCKED: by the firewall\n```', undefined],
   ])('in %j is %j', (report, question) => expect(questionIn(report)).toBe(question));
 });

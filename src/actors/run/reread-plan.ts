@@ -5,12 +5,15 @@ import { matchTasks } from '../../plan/compare.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { revisePlan } from './revise.ts';
+import { absenceOf } from './source.ts';
 
 /** An editor may be halfway through saving a file that is younger than this. */
 const SETTLED_MS = 200;
 
 /** The plan in `bytes`, or why a run that nobody is watching should not take it. */
-async function planIn({ store, secrets }: Scope, bytes: Buffer): Promise<Plan | string> {
+async function planIn({ store, secrets, run, tester, layout }: Scope, bytes: Buffer): Promise<Plan | string> {
+  const absence = await absenceOf(run, tester.runner.at(layout));
+  if (absence) return `${absence}.`;
   const { readPlan } = await import('../../plan/read.ts');
   if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
   try {
@@ -38,7 +41,7 @@ export const rereadPlan: Actor<typeof runEffects.rereadPlan> = async (scope, _, 
         message: `${run.source} has changed, but the run goes on as it was: ${plan}`,
       });
     const [firstNew, isSelective] = [store.tasks.nextKey(), store.tasks.isSelective()];
-    revisePlan(store, plan, news.bytes);
+    revisePlan(store, plan, news);
     if (isSelective) store.tasks.leaveOutFrom(firstNew);
     if (!settings.test && plan.tests.length > 0) store.run.set({ ...store.run.get(), suite: plan.tests });
     Object.assign(run, store.run.get());

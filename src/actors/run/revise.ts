@@ -5,6 +5,7 @@ import { matchTasks, wordingOf } from '../../plan/compare.ts';
 import { runOrder } from '../../plan/order.ts';
 import type { Plan, PlanTask } from '../../plan/plan.ts';
 import { oneLine } from '../../text/printable.ts';
+import type { Edition } from './source.ts';
 
 const REPORTED_CHANGES = 50;
 
@@ -17,6 +18,7 @@ function changeTo(
   store: Store,
   task: Task,
   spec: PlanTask,
+  savedAtMs: number,
 ): { words: string; decision?: 'accept' | 'retry' } | undefined {
   const { status, spec: old } = task;
   const isFinished = isSettled(status);
@@ -32,6 +34,9 @@ function changeTo(
       return { words: 'is no longer ticked', decision: 'retry' };
   }
   if (wordingOf(old) === wordingOf(spec)) return undefined;
+  const last = store.attempts.of(task.key).at(-1);
+  if (isFinished && last?.outcome === 'passed' && savedAtMs < (last.endedAtMs ?? 0))
+    return { words: 'was reworded while it ran, and runs again on top of its work', decision: 'retry' };
   if (isFinished) return { words: `is reworded, and stays ${status}` };
   return { words: 'is reworded', decision: status === 'pending' ? undefined : 'retry' };
 }
@@ -50,7 +55,7 @@ export function placeAfter({ tasks }: Store, planSize: number, followUps: readon
  * Makes the stored tasks those of `plan`, and says what changed. Finished work stays finished. A failed task whose text
  * has changed gets fresh attempts, and an attempt at a task that has changed or gone is withdrawn.
  */
-function reviseTasks(store: Store, plan: Plan): string[] {
+function reviseTasks(store: Store, plan: Plan, savedAtMs: number): string[] {
   const { tasks, journal } = store;
   const { running, steered } = progressOf(journal);
   const all = tasks.all();
@@ -82,7 +87,7 @@ function reviseTasks(store: Store, plan: Plan): string[] {
     tasks.revise(task.key, spec, rank);
     if (old.number < lastOldNumber && old.number !== spec.number) changes.push(`${nameOf(spec)} has moved.`);
     lastOldNumber = old.number;
-    const change = changeTo(store, task, spec);
+    const change = changeTo(store, task, spec, savedAtMs);
     if (change?.decision)
       journal.post({ type: 'DECIDE', decision: { task: task.key, kind: change.decision, by: 'file' } });
     if (change) changes.push(`${nameOf(spec)} ${change.words}.`);
@@ -97,9 +102,9 @@ function reviseTasks(store: Store, plan: Plan): string[] {
 }
 
 /** Makes `plan` the run's, within the caller's transaction. */
-export function revisePlan(store: Store, plan: Plan, bytes: Buffer): string[] {
+export function revisePlan(store: Store, plan: Plan, { bytes, savedAtMs }: Edition): string[] {
   const { run, journal } = store;
-  const changes = reviseTasks(store, plan);
+  const changes = reviseTasks(store, plan, savedAtMs);
   const isReworded = run.get().preamble !== plan.preamble;
   if (changes.length === 0 && isReworded) changes.push('The text above the first task is reworded.');
   if (changes.length > 0) journal.log({ type: 'plan.revised', changes });

@@ -7,9 +7,11 @@ import { matchTasks } from '../../plan/compare.ts';
 import { withMarks } from '../../plan/tick.ts';
 import { readState, writeFile } from '../../workspace/files.ts';
 import type { Actor, Scope } from '../scope.ts';
+import { absenceOf } from './source.ts';
 
 /** The file is read afresh, since the user may be editing it. A mark is taken away only by a rewind. */
-async function tickFile({ layout, store, run, source }: Scope): Promise<void> {
+async function tickFile({ layout, store, run, source, tester }: Scope): Promise<void> {
+  if (await absenceOf(run, tester.runner.at(layout))) return;
   const { readPlan } = await import('../../plan/read.ts');
   const path = resolve(layout.root, run.source);
   const file = readState(dirname(path), basename(path));
@@ -24,7 +26,7 @@ async function tickFile({ layout, store, run, source }: Scope): Promise<void> {
     if (task?.status === 'completed') return true;
     return task && store.attempts.isRewound(task.key) ? false : undefined;
   });
-  if (source.knows(file.bytes)) source.learn(bytes);
+  if (!source.news()) source.learn(bytes);
   if (!bytes.equals(file.bytes)) writeFile(dirname(path), basename(path), { ...file, bytes });
 }
 

@@ -29,6 +29,10 @@ export type RunRecord = {
   isCommitting: boolean;
   /** The folder in which it works, while that is not the user's checkout. */
   worktree: string | null;
+  /** Beside a worktree, the branch that the user's checkout was on at the start. */
+  homeBranch: string | null;
+  /** The words of each task that a person has added. */
+  followUps: string[];
 };
 
 export class Run {

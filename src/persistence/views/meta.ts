@@ -4,13 +4,15 @@ import { type Layout, VIEW } from '../layout.ts';
 import { FORMAT_VERSION } from '../migrations.ts';
 import type { RunRecord } from '../tables/run.ts';
 
-export function metaPage({ id, source, startedAtMs, branch, choices }: RunRecord): string {
+export function metaPage({ id, source, startedAtMs, branch, homeBranch, followUps, choices }: RunRecord): string {
   const meta = {
     formatVersion: FORMAT_VERSION,
     runId: id,
     source,
     startedAt: new Date(startedAtMs),
     branch,
+    homeBranch,
+    followUps,
     settings: choices,
   };
   return `${JSON.stringify(meta, null, 2)}\n`;

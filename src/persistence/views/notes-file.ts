@@ -63,3 +63,13 @@ export function keepOwnNotes(layout: Layout): void {
   if (own && shown(own) !== '') write(layout, own);
   else if (own) fs.rmSync(join(layout.folder, VIEW.notes));
 }
+
+/** For a store that is rebuilt, and numbers its notes afresh. All lines stay, as if a person had written them. */
+export function unmarkNotes(layout: Layout): void {
+  const lines = linesIn(layout);
+  if (lines)
+    write(
+      layout,
+      lines.map((line) => line.replace(MARK, '')),
+    );
+}

@@ -3,14 +3,18 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { shareIgnored } from '../dependencies.ts';
-import { readText } from '../files.ts';
+import { isInstalled, shareIgnored } from '../dependencies.ts';
+import { isUntouchedCopy } from '../documents.ts';
+import { holds, readState, readText } from '../files.ts';
 import { look, realPath } from '../places.ts';
-import { type Git, GitError } from './git.ts';
+import type { Git } from './git.ts';
 import { IGNORED, STATE_HOME, topOf } from './worktrees.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */
 const WHOLE = 'agentic-flow-whole';
+
+const BUILT =
+  /(^|\/)(dist|build|out|target|obj|coverage|htmlcov|__pycache__|\.\w*[_-]?cache|\.(next|nuxt|turbo|tox|gradle|nyc_output|coverage)|[^/]*\.(egg-info|tsbuildinfo|pyc|o|class|log))\/?$/;
 
 const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
@@ -31,12 +35,24 @@ export async function switchTo(git: Git, branch: string): Promise<void> {
   await git.text(script, { args: [branch], writes: true });
 }
 
-/** The top folder of the branch's worktree, if it is whole and belongs to this repository, not to one that this is a copy of. */
-export function findWorktree(git: Git, branch: string): string | undefined {
-  const record = recordOf(git, branch);
-  const top = dirname(readText(record, 'gitdir')?.trim() ?? '');
-  const back = look(join(record, WHOLE)) && readText(top, '.git')?.replace(/^gitdir: |\n$/g, '');
-  return back && realPath(top, back) === realPath('/', record) ? top : undefined;
+/** The top folder that a record names, unless that belongs to a repository of which this one is a copy. */
+function folderOf(record: string): string | undefined {
+  const link = readText(record, 'gitdir')?.trim();
+  const back = link && readText(dirname(link), '.git')?.replace(/^gitdir: |\n$/g, '');
+  if (!link || !back) return undefined;
+  // A repository that has moved takes its worktree along.
+  if (!look(resolve(dirname(link), back))) fs.writeFileSync(link, `gitdir: ${record}\n`);
+  else if (realPath(dirname(link), back) !== realPath('/', record)) return undefined;
+  return dirname(link);
+}
+
+export const findWorktree = (git: Git, branch: string): string | undefined =>
+  look(join(recordOf(git, branch), WHOLE)) ? folderOf(recordOf(git, branch)) : undefined;
+
+function remove(record: string): void {
+  const top = folderOf(record);
+  for (const folder of [record, top ?? []].flat()) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  if (top && fs.readdirSync(dirname(top)).length === 0) fs.rmdirSync(dirname(top));
 }
 
 /** Gives the project's place in the branch's worktree. Whichever of the two is missing is made. */
@@ -44,10 +60,10 @@ export async function openWorktree(git: Git, branch: string): Promise<string> {
   const found = findWorktree(git, branch);
   if (found) return resolve(found, git.prefix);
   const [record, { HOME }] = [recordOf(git, branch), git.runner.env];
-  const home = join(HOME ? join(HOME, STATE_HOME) : tmpdir(), `${basename(topOf(git))}-${digestOf(git.commonFolder)}`);
+  remove(record);
+  const home = HOME ? join(HOME, STATE_HOME) : tmpdir();
   fs.mkdirSync(home, { recursive: true });
-  const top = join(fs.realpathSync(home), basename(record));
-  for (const remnant of [top, record]) fs.rmSync(remnant, { recursive: true, force: true });
+  const top = join(fs.mkdtempSync(join(fs.realpathSync(home), `${basename(topOf(git))}-`)), basename(record));
   const script = `git rev-parse -q --verify "refs/heads/$3" > /dev/null || git update-ref -m 'agentic-flow: start' "refs/heads/$3" HEAD
     git -c core.hooksPath=/dev/null worktree add -q "$1" "$3"
     git -C "$2" ${IGNORED}`;
@@ -61,17 +77,26 @@ export async function openWorktree(git: Git, branch: string): Promise<string> {
   return resolve(top, git.prefix);
 }
 
-/** Frees the branch for the user's checkout, unless somebody has left work in its worktree. Says whether that is gone. */
-export async function closeWorktree(git: Git, branch: string, isOurs: (path: string) => boolean): Promise<boolean> {
+/** What in a worktree would be lost with it: anything but commits on its branch, what it was given, and what tools build. */
+async function workIn(git: Git, top: string): Promise<string[]> {
+  const script = `git -C "$1" symbolic-ref -q HEAD > /dev/null || printf '   commits on no branch\\0'
+    git -C "$1" status --porcelain -z --no-renames --untracked-files=all --ignored=matching`;
+  const isSpare = (entry: string): boolean => {
+    const path = entry.slice(3);
+    const [own, original] = [top, topOf(git)].map((root) => readState(root, path));
+    const isGiven =
+      isInstalled(resolve(top, path)) ||
+      look(join(top, path))?.isSymbolicLink() ||
+      (own !== 'other' && holds(original ?? null, own ?? null));
+    return entry.startsWith('!!') ? isGiven || BUILT.test(path) : isUntouchedCopy(join(top, path));
+  };
+  return (await git.entries(script, { args: [top] })).flatMap((entry) => (isSpare(entry) ? [] : entry.slice(3)));
+}
+
+/** Frees the branch for the user's checkout, unless there is work in its worktree. Gives that work. */
+export async function closeWorktree(git: Git, branch: string): Promise<string[]> {
   const top = findWorktree(git, branch);
-  if (!top) return true;
-  const script = 'git -C "$1" status --porcelain -z --no-renames --untracked-files=all';
-  const changed = await git.entries(script, { args: [top] }).catch((error: unknown) => {
-    if (error instanceof GitError) return ['   ?'];
-    throw error;
-  });
-  if (!changed.every((entry) => isOurs(entry.slice(3 + git.prefix.length)))) return false;
-  for (const folder of [recordOf(git, branch), top]) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  if (fs.readdirSync(dirname(top)).length === 0) fs.rmdirSync(dirname(top));
-  return true;
+  const work = top ? await workIn(git, top) : [];
+  if (work.length === 0) remove(recordOf(git, branch));
+  return work;
 }
