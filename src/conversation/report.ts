@@ -11,8 +11,8 @@ const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
 const VERDICT = /^[#*_ ]*verdict[*_]*:.*$/gim;
-const BARE_VERDICT = /^[#*_ ]*verdict\W*(no )?findings\W*$/gim;
-const CLEAR = /^\W*(verdict\W*)?(no findings|lgtm|looks good( to me)?|approved?)\W*$/i;
+const BARE_VERDICT = /^[#*_ ]*verdict[*_`: ]*(no )?findings[*_`. ]*$/gim;
+const CLEAR = /^\P{L}*(verdict\P{L}*)?(no findings|lgtm|looks good( to me)?|approved?)\P{L}*$/iu;
 const NO_QUESTION = /^\W*(not\W*$|nothing (is )?block\w*( \w+)?\W*$|no (blockers?|questions?)\b|none[.,;])/i;
 
 const proseOf = (report: string): string => report.replace(THINKING, '').replace(/\r\n?/g, '\n');

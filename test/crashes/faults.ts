@@ -34,7 +34,9 @@ class Disk {
     }
     if (name !== 'fsyncSync') return;
     this.#unsyncedContent.delete(path);
-    for (const file of this.#unsyncedNames.keys()) if (dirname(file) === path) this.#unsyncedNames.delete(file);
+    // A folder that is gone for good takes its names with it.
+    const standingAbove = (file) => (fs.existsSync(dirname(file)) ? dirname(file) : standingAbove(dirname(file)));
+    for (const file of this.#unsyncedNames.keys()) if (standingAbove(file) === path) this.#unsyncedNames.delete(file);
   }
 
   #remember(path) {

@@ -155,7 +155,8 @@ describe('rewind', () => {
     const clean = await finished();
     const { writes } = await withFault({}, () => on(clean, 'rewind', 2));
     const lengths = new Set();
-    for (const at of range(writes.length).filter((write) => writes[write - 1] !== 'writeFileSync')) {
+    const lasting = range(writes.length).filter((write) => writes[write - 1] !== 'writeFileSync');
+    for (const at of lasting.filter((_, index) => process.env.WHOLE_SWEEP || index % 3 === 0)) {
       const project = await finished();
       await withFault({ at, powerLoss: 'old' }, () => on(project, 'rewind', 2));
       expect((await project.resume()).state, `write ${at}`).toBe('completed');

@@ -99,6 +99,7 @@ describe('a review', () => {
     ['**Verdict:** No findings.\nNice work.', undefined],
     ['I read it all.\r\n\r\n## VERDICT: no findings', undefined],
     ['LGTM', undefined],
+    ['LGTM 但是缺少测试', 'LGTM 但是缺少测试'],
     ['VERDICT: no findings on style, but it is a stub', expect.stringContaining('a stub')],
     ['VERDICT: findings\n- A stub.', '- A stub.'],
     ['It is a stub, with no findings handled.', 'It is a stub, with no findings handled.'],

@@ -49,9 +49,11 @@ function folderOf(record: string): string | undefined {
 export const findWorktree = (git: Git, branch: string): string | undefined =>
   look(join(recordOf(git, branch), WHOLE)) ? folderOf(recordOf(git, branch)) : undefined;
 
+/** The mark goes first, so that a removal which is cut short leaves nothing that passes for whole. */
 function remove(record: string): void {
   const top = folderOf(record);
-  for (const folder of [record, top ?? []].flat()) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  for (const path of [join(record, WHOLE), top ?? [], record].flat())
+    fs.rmSync(path, { recursive: true, force: true, maxRetries: 5 });
   if (top && fs.readdirSync(dirname(top)).length === 0) fs.rmdirSync(dirname(top));
 }
 
