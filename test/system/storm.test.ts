@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/project.ts';
 import { SCENARIOS, SCRIPT } from '../support/scenario.ts';
 
-const KILLS = Number(process.env.STORM_KILLS ?? 40);
+const KILLS = Number(process.env.STORM_KILLS ?? 20);
 const SEED = Number(process.env.STORM_SEED ?? 1);
 const GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
 

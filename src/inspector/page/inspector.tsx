@@ -20,10 +20,10 @@ function Inspector(): JSX.Element {
   const { value: overview, problem } = useOverview(at);
   const { value: drawings = [] } = useLoaded<Drawing[]>('charts');
   const run = overview?.run;
-  const isPast = at !== undefined;
   // The controls stay as they are, with what has been typed in them, while the past is looked at.
   const present = useRef(run);
   if (run?.events.at(-1)?.seq === run?.steps) present.current = run;
+  const isPast = at !== undefined || run !== present.current;
   const task = run?.tasks.find(({ number }) => number === chosen);
 
   useEffect(() => {
