@@ -7,7 +7,7 @@ const LONGEST_WAIT_MS = 60_000;
 export type ClassifierAnswer =
   { kind: 'replied' | 'refused'; detail: string } | { kind: 'failed'; detail: string; retryAfterMs: number | null };
 
-export const classifierEffects = {
+const classifierEffects = {
   awaitTurn: effect<undefined>(),
   request: effect<undefined, ClassifierAnswer>(),
   backOff: effect<{ waitMs: number }>(),

@@ -5,7 +5,7 @@ import { subAgentMachine } from './sub-agent.ts';
 import { type PauseEvent, Policy, Reason, type ResumeEvent, Setback } from './vocabulary.ts';
 
 /** A sub-agent's conversations are filed by task, and a draft has only the one. */
-export const DRAFTING = 1;
+const DRAFTING = 1;
 
 export const draftEffects = {
   checkDraft: effect<{ attempt: number; hasAsked: boolean }, { kind: 'sound' | 'flawed' | 'asks' }>(),

@@ -87,8 +87,7 @@ export async function drive(
   const { root, settings, git, model } = equipment;
   const run = store.run.get();
   const ofClassifier: string[] = [];
-  const earlierMs =
-    settings.timeLimit === undefined ? 0 : journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
+  const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
   const startedMs = performance.now();
   const access = new Access(root, run.source, git);
   const scope: Scope = {

@@ -3,7 +3,7 @@ import { DecisionContext, type decisionEffects } from '../../machines/decision.t
 import { DraftContext } from '../../machines/draft.ts';
 import { GateContext, type gateEffects } from '../../machines/gate.ts';
 import { RunContext, type runEffects } from '../../machines/run-setup.ts';
-import { StagesContext, type stagesEffects, type steeringEffects } from '../../machines/stages.ts';
+import { StagesContext, type stagesEffects, type steeringEffects } from '../../machines/stages-setup.ts';
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent-setup.ts';
 import { TaskContext, type taskEffects } from '../../machines/task-setup.ts';
 import { TodoContext } from '../../machines/todo.ts';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { InspectionEvent } from 'xstate';
-import { z } from 'zod';
-import { StagesContext, stagesMachine } from '../../machines/stages.ts';
+import { stagesMachine } from '../../machines/stages.ts';
+import { StagesContext } from '../../machines/stages-setup.ts';
 import { guideEffects } from '../actors/stages/guide.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError } from '../errors/error.ts';
@@ -19,6 +19,7 @@ import { Secrets } from '../rules/secrets.ts';
 import { parseContext, statedStage, type TaskContext } from '../stages/context.ts';
 import { plainText } from '../text/encoding.ts';
 import { type ClassifierOptions, projectClassifier } from './classify.ts';
+import { StoredPlace } from './guides.ts';
 import { parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
 import { explained, layoutFor, makeStateFolder } from './project.ts';
 
@@ -32,8 +33,6 @@ export type GuideRequest = {
   onStart: (task: TaskContext, isResumed: boolean) => void;
   onEvent: (event: Logged<StageHappening>) => void;
 };
-
-const Stored = z.object({ status: z.string(), context: z.object({ stage: z.int() }) });
 
 /** A task in the classifier's own JSON, or any plan, whose tasks are then the stages. */
 export async function readGuide(layout: Layout, source: string): Promise<TaskContext> {
@@ -65,7 +64,7 @@ async function walk(store: GuideStore, source: string, task: TaskContext, reques
   const { journal } = store;
   const { listener, signal, restart, onStart, onEvent } = request;
   const names = task.stages.map(({ stage }) => stage);
-  const stored = Stored.safeParse(journal.snapshot()).data;
+  const stored = StoredPlace.safeParse(journal.snapshot()).data;
   const isResumed = stored?.status === 'active' && !restart;
   journal.commit(() => {
     if (!isResumed) store.forget();

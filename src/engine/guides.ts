@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { z } from 'zod';
-import { Database } from '../persistence/database.ts';
+import type { Database } from '../persistence/database.ts';
 import { Journal } from '../persistence/journal.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { Secrets } from '../rules/secrets.ts';
@@ -11,34 +11,23 @@ import { Git } from '../workspace/git/git.ts';
 import { listFiles } from '../workspace/listing.ts';
 import { placeInProject } from '../workspace/places.ts';
 import { Runner } from '../workspace/runner.ts';
+import { guideStores, peek } from './peek.ts';
 
 const MAX_CANDIDATES = 2000;
 const MAX_GUIDE_BYTES = 256 * 1024;
 
-const Stored = z.object({ status: z.string(), context: z.object({ stage: z.int() }) });
+export const StoredPlace = z.object({ status: z.string(), context: z.object({ stage: z.int() }) });
 
 export type Place = { source: string; stage: number; isFinished: boolean };
 
-function placeIn(path: string): Place[] {
-  let db: Database | undefined;
-  try {
-    db = new Database(path, 'read');
-    const { status, context } = Stored.parse(new Journal(db).snapshot());
-    const sources = db.all<{ source: string }>('SELECT source FROM guide');
-    return sources.map(({ source }) => ({ source, stage: context.stage, isFinished: status === 'done' }));
-  } catch {
-    // The guide itself says what is wrong with its store, once it is opened.
-    return [];
-  } finally {
-    db?.close();
-  }
+function placeIn(db: Database): Place[] {
+  const { status, context } = StoredPlace.parse(new Journal(db).snapshot());
+  const sources = db.all<{ source: string }>('SELECT source FROM guide');
+  return sources.map(({ source }) => ({ source, stage: context.stage, isFinished: status === 'done' }));
 }
 
 /** Where a person is in each guide that they have begun. */
-export const placesIn = ({ guides }: Layout): Place[] =>
-  (existsSync(guides) ? readdirSync(guides) : [])
-    .filter((name) => name.endsWith('.db'))
-    .flatMap((name) => placeIn(join(guides, name)));
+export const placesIn = (layout: Layout): Place[] => guideStores(layout).flatMap((path) => peek(path, placeIn));
 
 /** The project's guided tasks: its JSON files that have stages, and whatever a guide has been begun on. */
 export async function findGuides(layout: Layout): Promise<string[]> {

@@ -2,6 +2,7 @@ import { chartOf, pathIn, statesUnder } from '../charts/chart.ts';
 import { MACHINES } from '../charts/machines.ts';
 import type { Happening } from '../persistence/events.ts';
 import type { Journal, Logged, StateEvent } from '../persistence/journal.ts';
+import { machineNamed } from '../persistence/progress.ts';
 
 const PAGE_EVENTS = 5000;
 const STEPS_BETWEEN_CHECKPOINTS = 256;
@@ -21,10 +22,7 @@ export type Mark = { seq: number; kind: 'crash' | 'resume' | 'stop' | 'failure' 
 
 const STATES = new Map([...MACHINES].map(([id, machine]) => [id, statesUnder(chartOf(machine))]));
 
-function machineOf(actor: string): string {
-  const name = actor.replace(/.*\/|\.\d+$/g, '');
-  return name === 'proposer' || name === 'reviewer' ? 'sub-agent' : name;
-}
+const machineOf = (actor: string): string => machineNamed(actor.replace(/.*\/|\.\d+$/g, ''));
 
 /** Who is present after one more step. A machine that has ended stays until another of its kind, or its parent's, starts. */
 function after(present: readonly Presence[], { actor, state: value }: StateEvent): readonly Presence[] {

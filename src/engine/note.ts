@@ -1,7 +1,6 @@
 import { isLocked } from '../persistence/lock.ts';
 import { progressOf } from '../persistence/progress.ts';
-import { Store } from '../persistence/store.ts';
-import { layoutFor, type ProjectOptions, readRun } from './project.ts';
+import { layoutFor, type ProjectOptions, readRun, writeToRun } from './project.ts';
 import { ownWords, refused } from './words.ts';
 
 const MAX_WAITING_NOTES = 10;
@@ -17,11 +16,6 @@ export function note(words: string, options: ProjectOptions = {}): { isLive: boo
     throw refused('The run is completed, so no attempt would see a note. "agentic-flow followup TEXT" adds a task.');
   if (waiting.length >= MAX_WAITING_NOTES)
     throw refused(`${waiting.length} notes are waiting for the next attempt, which is the limit.`);
-  const { journal, notes, db } = Store.openToWrite(layout.database);
-  try {
-    journal.commit(() => notes.add(text));
-  } finally {
-    db.close();
-  }
+  writeToRun(layout, ({ notes }) => notes.add(text));
   return { isLive: isLocked(layout.lock), message: 'The next attempt will be told that.' };
 }

@@ -1,7 +1,5 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
 import { type OpenQuestion, openQuestion } from '../actors/stages/steering.ts';
-import { Database } from '../persistence/database.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { Journal } from '../persistence/journal.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -9,6 +7,7 @@ import { isLocked } from '../persistence/lock.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
 import { History, type Mark, type Presence, presentAfter } from './history.ts';
+import { guideStores, peek } from './peek.ts';
 import { hasRun, readRun } from './project.ts';
 import { type Status, statusOf } from './status.ts';
 
@@ -55,27 +54,18 @@ function tasksAt(
 }
 
 /** The stores that are no run's: the todo list, the draft, and the guide that was last used. */
-function ownStores({ todo, draft, guides }: Layout): string[] {
+function ownStores(layout: Layout): string[] {
   const usedAt = (path: string): number =>
     Math.max(...[path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0));
-  const all = existsSync(guides) ? readdirSync(guides).filter((name) => name.endsWith('.db')) : [];
-  const guide = all.map((name) => join(guides, name)).sort((a, b) => usedAt(b) - usedAt(a))[0];
-  return [todo, draft, guide ?? []].flat().filter(existsSync);
+  const [guide] = guideStores(layout).sort((a, b) => usedAt(b) - usedAt(a));
+  return [layout.todo, layout.draft, guide ?? []].flat().filter(existsSync);
 }
 
-function presentIn(path: string): readonly Presence[] {
-  let db: Database | undefined;
-  try {
-    db = new Database(path, 'read');
+const presentIn = (path: string): readonly Presence[] =>
+  peek(path, (db) => {
     const journal = new Journal(db);
     return presentAfter(journal.eventsAfter(journal.latest().seq - TALK_EVENTS, TALK_EVENTS));
-  } catch {
-    // Its own command says what is wrong with such a store. Here it only leaves a chart unlit.
-    return [];
-  } finally {
-    db?.close();
-  }
-}
+  });
 
 /** Looks at a project again and again, from any process, and writes nothing. */
 export class Watcher {

@@ -1,6 +1,5 @@
 import { isLocked } from '../persistence/lock.ts';
-import { Store } from '../persistence/store.ts';
-import { layoutFor, type ProjectOptions, readRun } from './project.ts';
+import { layoutFor, type ProjectOptions, readRun, writeToRun } from './project.ts';
 
 /** Asks a live run to stop once its running tasks have ended, and does not wait for that. */
 export function pause(options: ProjectOptions = {}): { isLive: boolean; message: string } {
@@ -8,11 +7,6 @@ export function pause(options: ProjectOptions = {}): { isLive: boolean; message:
   readRun(layout, () => {});
   if (!isLocked(layout.lock))
     return { isLive: false, message: 'No process is running the plan, so there is nothing to pause.' };
-  const { journal, db } = Store.openToWrite(layout.database);
-  try {
-    journal.commit(() => journal.post({ type: 'WIND_DOWN' }));
-  } finally {
-    db.close();
-  }
+  writeToRun(layout, ({ journal }) => journal.post({ type: 'WIND_DOWN' }));
   return { isLive: true, message: 'The run will pause after its current task.' };
 }

@@ -84,3 +84,13 @@ export function holdProject(layout: Layout): () => void {
     'Another process is already running a plan in this folder. "agentic-flow status" shows how far it is.',
   );
 }
+
+/** Stores one transaction without holding the project, as another process may be running it. */
+export function writeToRun(layout: Layout, write: (store: Store) => void): void {
+  const store = Store.openToWrite(layout.database);
+  try {
+    store.journal.commit(() => write(store));
+  } finally {
+    store.db.close();
+  }
+}

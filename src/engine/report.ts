@@ -77,7 +77,6 @@ function reportOf(store: Store, status: Status): string {
       : [];
   });
   const done = entries.filter(({ task }) => task.status === 'completed').length;
-  const workedMs = store.journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
   const standing = [...new Set([...run.suite, ...store.standings.found(), ...(run.choices.checks ?? [])])].flatMap(
     (command) => {
       const now = store.standings.get(command);
@@ -105,7 +104,7 @@ function reportOf(store: Store, status: Status): string {
     ...section('Tests', standing.length > 0 ? standing : ['No test suite has run.'], LISTED_NOTES),
     ...section('Review findings', findings, LISTED_NOTES),
     '## Cost',
-    `${usageLine(status.usage)}, in ${duration(workedMs)}.`,
+    `${usageLine(status.usage)}, in ${duration(store.workedMs())}.`,
   ].join('\n\n');
 }
 

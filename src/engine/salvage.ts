@@ -136,11 +136,7 @@ export async function salvage(
       const note = `${needsPerson ? 'until you accept it; ' : ''}recovered from status.md and the commits`;
       store.tasks.setStatus(key, status, status === 'failed' ? { reason } : { note, needsPerson });
     }
-    placeAfter(
-      store,
-      written.tasks.length,
-      store.tasks.all().filter(({ spec }) => spec.isFollowUp),
-    );
+    placeAfter(store, written.tasks.length);
   }).db.close();
   unmarkNotes(layout);
   const kept = archiveDamaged(layout, `${id}-damaged`);

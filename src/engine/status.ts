@@ -3,7 +3,7 @@ import { isLocked } from '../persistence/lock.ts';
 import { progressOf, type RunState } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
-import type { TaskStatus } from '../persistence/tables/tasks.ts';
+import { ASKS, type TaskStatus } from '../persistence/tables/tasks.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 
 export type Status = {
@@ -64,12 +64,12 @@ export function whereabouts({
   return `on the branch ${branch}${worktree === null ? '' : `, which is checked out in ${worktree}`}`;
 }
 
+export const hasAsked = ({ status, note }: Status['tasks'][number]): boolean =>
+  status === 'waiting' && note?.startsWith(ASKS) === true;
+
 /** What sub-agents have asked, unless the reason for the stop says it already. */
 export const openQuestions = ({ tasks, reason }: Status): string[] =>
   tasks
-    .flatMap(({ number, status, note }) =>
-      status === 'waiting' && note?.startsWith('the sub-agent asks') && !reason?.message.includes(note)
-        ? `Task ${number} waits, as ${note}`
-        : [],
-    )
+    .filter((task) => hasAsked(task) && !reason?.message.includes(task.note ?? ''))
+    .map(({ number, note }) => `Task ${number} waits, as ${note}`)
     .slice(0, 20);

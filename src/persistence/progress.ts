@@ -1,5 +1,5 @@
 import type { StateValue } from 'xstate';
-import type { Question } from '../../machines/stages.ts';
+import type { Question } from '../../machines/stages-setup.ts';
 import type { Reason } from '../../machines/vocabulary.ts';
 import type { Journal } from './journal.ts';
 
@@ -37,14 +37,15 @@ const flatten = (snapshot: Stored): Stored[] => [
   ...Object.values(snapshot.children ?? {}).flatMap((child) => flatten(child.snapshot)),
 ];
 
+/** The id of the machine that an actor of this name runs. */
+export const machineNamed = (name: string): string => (name === 'proposer' || name === 'reviewer' ? 'sub-agent' : name);
+
 /** Each machine of the stored tree, by its id, with its state and its context. */
 export function machinesIn(
   journal: Pick<Journal, 'snapshot'>,
 ): { machine: string; value: StateValue; context: unknown }[] {
   const under = (src: string, { value, context, children = {} }: Stored): ReturnType<typeof machinesIn> => [
-    ...(value === undefined
-      ? []
-      : [{ machine: src === 'proposer' || src === 'reviewer' ? 'sub-agent' : src, value, context }]),
+    ...(value === undefined ? [] : [{ machine: machineNamed(src), value, context }]),
     ...Object.values(children).flatMap((child) => under(child.src, child.snapshot)),
   ];
   return under('run', (journal.snapshot() ?? {}) as Stored);

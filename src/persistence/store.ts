@@ -55,6 +55,11 @@ export class Store {
     this.handovers = new Handovers(db);
   }
 
+  /** How long processes have been at work on the run, by its log. */
+  workedMs(): number {
+    return this.journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
+  }
+
   /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */
   static create(path: string, fill: (store: Store) => void): Store {
     const store = new Store(new Database(path, 'write'));

@@ -1,4 +1,4 @@
-import { isNamedBy, isWithin } from '../rules/paths.ts';
+import { isGlob, isNamedBy, isWithin } from '../rules/paths.ts';
 import { runOrder } from './order.ts';
 import type { Dialect, PlanTask } from './plan.ts';
 
@@ -25,7 +25,6 @@ export function withOrder(tasks: readonly PlanTask[], dialect: Dialect): PlanTas
   return tasks.map((task) => ({ ...task, follows: follows.get(task) ?? [] }));
 }
 
-const isGlob = (entry: string): boolean => /[*?{]/.test(entry);
 const folderOf = (glob: string): string => glob.replace(/[^/]*[*?{].*/, '').replace(/\/$/, '');
 
 function mayShare(one: string, other: string): boolean {

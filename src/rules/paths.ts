@@ -21,6 +21,8 @@ export function isNamedBy(files: readonly string[], path: string): boolean {
     const name = entry.replace(/^\.?\//, '').replace(/\/$/, '');
     if (name === '' || name === '.' || isWithin(path, name)) return true;
     // Brackets are route parameters, as in `app/[id]/page.tsx`, more often than they are character classes.
-    return /[*?{]/.test(name) && picomatch.isMatch(path, name, { dot: true, literalBrackets: true, nonegate: true });
+    return isGlob(name) && picomatch.isMatch(path, name, { dot: true, literalBrackets: true, nonegate: true });
   });
 }
+
+export const isGlob = (entry: string): boolean => /[*?{]/.test(entry);

@@ -17,8 +17,7 @@ const isTelling = (value: string): boolean =>
   (value.length >= 10 || (value.length >= 6 && !/^([a-z]+|[\d.]+)$/i.test(value)));
 
 /** Words, and small numbers between them: a name such as `ap-southeast-2` more often than a secret. */
-export const isWordy = (value: string): boolean =>
-  /^([a-z]+|v?\d{1,2}[a-z]?)([_.-]([a-z]+|v?\d{1,2}[a-z]?))*$/.test(value);
+const isWordy = (value: string): boolean => /^([a-z]+|v?\d{1,2}[a-z]?)([_.-]([a-z]+|v?\d{1,2}[a-z]?))*$/.test(value);
 
 export type Environment = Record<string, string | undefined>;
 

@@ -72,7 +72,7 @@ const AT_A_STAGE =
   /(?<!\b(?:not|look|looking|go|move|carry|continue|back|was|were|be|stop|start|restart) )\b(?:at|on|in|reached) (?=(\S+(?: \S+){0,5}))/gi;
 
 /** Where the person is. What they say ("I am at stage 2") wins over the context. */
-export function currentStage(text: string, context: TaskContext): number | undefined {
+function currentStage(text: string, context: TaskContext): number | undefined {
   for (const { 1: following = '', index } of text.matchAll(AT_A_STAGE)) {
     const words = following.split(/[,.;!?]/)[0]?.split(' ') ?? [];
     const isAboutSelf = /(\bam|['’]m|['’]re|\bare|\bim|currently|still|now|stuck) $/i.test(text.slice(0, index));

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import { systemCodeOf } from '../errors/error.ts';
+import { isGlob } from '../rules/paths.ts';
 
 const MAX_LINKS = 40;
 
@@ -54,3 +55,7 @@ export function foldersAbove(path: string): string[] {
 /** The innermost folder above `path` that is there, and that taking a new file back must therefore leave. */
 export const standingFolder = (root: string, path: string): string =>
   foldersAbove(path).find((folder) => look(join(root, folder))) ?? '';
+
+/** Whether an entry of a list of files is a glob or a folder, and so may stand for many. */
+export const isSetOfFiles = (root: string, entry: string): boolean =>
+  isGlob(entry) || entry.endsWith('/') || look(join(root, entry))?.isDirectory() === true;

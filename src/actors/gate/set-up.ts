@@ -14,7 +14,7 @@ import { plainText } from '../../text/encoding.ts';
 import { holds, readState, readText, writeFile } from '../../workspace/files.ts';
 import { statusOf } from '../../workspace/git/status.ts';
 import { listFiles } from '../../workspace/listing.ts';
-import { look } from '../../workspace/places.ts';
+import { isSetOfFiles, look } from '../../workspace/places.ts';
 import { usersChangesIn } from '../ownership.ts';
 import { type Actor, inAttempt, type Scope } from '../scope.ts';
 import { watched } from '../testing.ts';
@@ -43,7 +43,7 @@ async function outputsOf(
   { scope: { root, git, access }, step }: Site,
   { writes }: Setup,
 ): Promise<Map<string, FileState>> {
-  const sets = writes.filter((entry) => /[*?{]|\/$/.test(entry) || look(join(root, entry))?.isDirectory());
+  const sets = writes.filter((entry) => isSetOfFiles(root, entry));
   const members =
     sets.length > 0 ? (await listFiles(root, git, step.signal)).filter((path) => isNamedBy(sets, path)) : [];
   return new Map(

@@ -23,12 +23,12 @@ export function followUpTask(text: string, nth: number, planSize: number): PlanT
 }
 
 export const addFollowUp: Actor<typeof runEffects.addFollowUp> = ({ store, source }, { id, text }, step) => {
-  const [all, run] = [store.tasks.all(), store.run.get()];
-  const earlier = all.filter(({ spec }) => spec.isFollowUp);
-  const spec = followUpTask(text, earlier.length + 1, all.length - earlier.length);
+  const run = store.run.get();
+  const planSize = store.tasks.all().length - run.followUps.length;
+  const spec = followUpTask(text, run.followUps.length + 1, planSize);
   step.record(() => {
-    const key = store.tasks.add(spec, spec.number);
-    placeAfter(store, all.length - earlier.length, [...earlier, { key, spec }]);
+    store.tasks.add(spec, spec.number);
+    placeAfter(store, planSize);
     store.journal.log({ type: 'task.added', id, task: spec.number, title: spec.title });
     store.run.set({ ...run, followUps: [...run.followUps, text], revisedAt: store.journal.latest().seq });
     source.forgetSchedule();

@@ -42,7 +42,8 @@ function changeTo(
 }
 
 /** Numbers what stands after the plan's own tasks: the follow-ups in their order, and last any repair. */
-export function placeAfter({ tasks }: Store, planSize: number, followUps: readonly Pick<Task, 'key' | 'spec'>[]): void {
+export function placeAfter({ tasks }: Store, planSize: number): void {
+  const followUps = tasks.all().filter(({ spec }) => spec.isFollowUp);
   for (const [index, { key, spec }] of [...followUps, tasks.repair() ?? []].flat().entries()) {
     const number = planSize + index + 1;
     const follows = index === 0 ? Array.from({ length: planSize }, (_, earlier) => earlier + 1) : [number - 1];
@@ -58,8 +59,7 @@ export function placeAfter({ tasks }: Store, planSize: number, followUps: readon
 function reviseTasks(store: Store, plan: Plan, savedAtMs: number): string[] {
   const { tasks, journal } = store;
   const { running, steered } = progressOf(journal);
-  const all = tasks.all();
-  const stored = new Map(all.flatMap((task) => (task.spec.isFollowUp ? [] : [[task.spec, task]])));
+  const stored = new Map(tasks.all().flatMap((task) => (task.spec.isFollowUp ? [] : [[task.spec, task]])));
   const matches = matchTasks([...stored.keys()], plan.tasks);
   const changes: string[] = [];
   const withdraw = (task: number): void => {
@@ -92,11 +92,7 @@ function reviseTasks(store: Store, plan: Plan, savedAtMs: number): string[] {
       journal.post({ type: 'DECIDE', decision: { task: task.key, kind: change.decision, by: 'file' } });
     if (change) changes.push(`${nameOf(spec)} ${change.words}.`);
   }
-  placeAfter(
-    store,
-    plan.tasks.length,
-    all.filter(({ spec }) => spec.isFollowUp),
-  );
+  placeAfter(store, plan.tasks.length);
   const unreported = changes.length - REPORTED_CHANGES;
   return unreported > 0 ? [...changes.slice(0, REPORTED_CHANGES), `There are ${unreported} more changes.`] : changes;
 }

@@ -1,4 +1,4 @@
-import type { Remark, stagesEffects } from '../../../machines/stages.ts';
+import type { Remark, stagesEffects } from '../../../machines/stages-setup.ts';
 import type { Effect } from '../../persistence/runtime.ts';
 import type { TaskContext } from '../../stages/context.ts';
 import { HOW_TO_MOVE, messageFor } from '../../stages/messages.ts';

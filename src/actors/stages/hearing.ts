@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Heard, Meaning, Question, Turn } from '../../../machines/stages.ts';
+import type { Heard, Meaning, Question, Turn } from '../../../machines/stages-setup.ts';
 import type { StageHappening } from '../../persistence/events.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import type { Secrets } from '../../rules/secrets.ts';
@@ -8,9 +7,9 @@ import { assentIn } from '../../stages/offline/classify.ts';
 import { isQuestion } from '../../stages/offline/clauses.ts';
 import { clip } from '../../text/printable.ts';
 import { type Classifier, UNPARSEABLE } from '../classifier/classifier.ts';
+import { sleepUntil } from '../sleep-until.ts';
 
 const MAX_SAID_CHARS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Gives the next line that a person types, or null once there will be no more. */
 export type Listener = (signal: AbortSignal) => Promise<string | null>;
@@ -33,8 +32,7 @@ async function nextLine({ listener, secrets }: Ear, question: Question, signal: 
 }
 
 async function timeUp(deadlineMs: number, signal: AbortSignal): Promise<Heard> {
-  while (Date.now() < deadlineMs)
-    await sleep(Math.min(deadlineMs - Date.now(), LONGEST_TIMER_MS), undefined, { signal });
+  await sleepUntil(deadlineMs, signal);
   return { kind: 'timeUp' };
 }
 

@@ -1,4 +1,4 @@
-import type { Question, Remark, stagesEffects, steeringEffects, Turn } from '../../../machines/stages.ts';
+import type { Question, Remark, stagesEffects, steeringEffects, Turn } from '../../../machines/stages-setup.ts';
 import { progressOf } from '../../persistence/progress.ts';
 import type { Store } from '../../persistence/store.ts';
 import type { TaskContext } from '../../stages/context.ts';

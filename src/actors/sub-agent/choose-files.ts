@@ -5,7 +5,7 @@ import type { PlanTask } from '../../plan/plan.ts';
 import { isNamedBy } from '../../rules/paths.ts';
 import { pageOf } from '../../text/page.ts';
 import { listFiles } from '../../workspace/listing.ts';
-import { look } from '../../workspace/places.ts';
+import { isSetOfFiles, look } from '../../workspace/places.ts';
 import type { Scope } from '../scope.ts';
 import { CHARS_PER_TOKEN } from './talk.ts';
 
@@ -44,7 +44,7 @@ async function namedBy(
   task: PlanTask,
   signal: AbortSignal,
 ): Promise<{ texts: Map<string, string>; missing: string[] }> {
-  const isSet = (entry: string): boolean => /[*?{]|\/$/.test(entry) || look(join(root, entry))?.isDirectory() === true;
+  const isSet = (entry: string): boolean => isSetOfFiles(root, entry);
   const [sets, single] = [task.files.filter(isSet), task.files.filter((entry) => !isSet(entry))];
   // A folder that a task merely mentions may be half of the project.
   const members =

@@ -9,7 +9,7 @@ import { roomFor, talkIn } from './talk.ts';
 import { READING_TOOLS } from './use-tool.ts';
 
 /** The notes that a person has left become this task's. That is stored at once, so that no other job takes them too. */
-export function claimNotes({ store }: Scope, key: AttemptKey): void {
+function claimNotes({ store }: Scope, key: AttemptKey): void {
   if (store.notes.of(null).length === 0) return;
   store.journal.commit(() => {
     store.journal.log({ type: 'notes.shown', ...inAttempt(store, key), notes: store.notes.of(null) });

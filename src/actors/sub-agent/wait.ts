@@ -1,10 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import { type Actor, inAttempt } from '../scope.ts';
-
-/** A timer stands still while a laptop sleeps, so the clock is looked at again this often. */
-const LONGEST_SLEEP_MS = 5000;
+import { sleepUntil } from '../sleep-until.ts';
 
 export const announceWait: Actor<typeof subAgentEffects.announceWait> = (
   { store },
@@ -16,7 +13,5 @@ export const announceWait: Actor<typeof subAgentEffects.announceWait> = (
   );
 };
 
-export async function waitUntil(_: unknown, { deadlineMs }: { deadlineMs: number }, { signal }: Step): Promise<void> {
-  while (Date.now() < deadlineMs)
-    await sleep(Math.min(deadlineMs - Date.now(), LONGEST_SLEEP_MS), undefined, { signal });
-}
+export const waitUntil = (_: unknown, { deadlineMs }: { deadlineMs: number }, { signal }: Step): Promise<void> =>
+  sleepUntil(deadlineMs, signal);

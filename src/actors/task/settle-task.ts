@@ -1,4 +1,5 @@
 import type { taskEffects } from '../../../machines/task-setup.ts';
+import { ASKS } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
 import type { Actor } from '../scope.ts';
 
@@ -22,7 +23,7 @@ export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task
   const note = !setback
     ? 'it is to be done by hand'
     : setback.kind === 'asked'
-      ? `the sub-agent asks: ${oneLine(setback.detail, QUESTION_CHARS)}`
+      ? `${ASKS}: ${oneLine(setback.detail, QUESTION_CHARS)}`
       : idle;
   step.record(() => store.tasks.setStatus(task, 'waiting', { note }));
 };

@@ -1,4 +1,4 @@
-import { openQuestions, type Status, whereabouts } from '../../engine/status.ts';
+import { hasAsked, openQuestions, type Status, whereabouts } from '../../engine/status.ts';
 import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../persistence/layout.ts';
 import type { TaskStatus } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -51,7 +51,7 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
     return [
       'Next: "agentic-flow accept TASK" if the tests were right to change, or else "rewind TASK --hint TEXT"; then "agentic-flow resume".',
     ];
-  const asking = tasks.find(({ status, note }) => status === 'waiting' && note?.startsWith('the sub-agent asks'));
+  const asking = tasks.find(hasAsked);
   if (reason?.code === 'TASKS_WAITING' && asking)
     return [
       `Next: "agentic-flow retry ${asking.number} --hint ANSWER", or "skip ${asking.number}"; then "agentic-flow resume".`,

@@ -18,6 +18,9 @@ export type TaskStatus = (typeof TASK_STATUSES)[number];
 /** Whether the run has nothing more to do about a task, though a provisional one is still to be confirmed. */
 export const isSettled = (status: TaskStatus): boolean => ['completed', 'skipped', 'provisional'].includes(status);
 
+/** How the note of a task that waits for an answer begins. */
+export const ASKS = 'the sub-agent asks';
+
 export const TASKS_TABLES = `
   CREATE TABLE tasks (
     key INTEGER PRIMARY KEY,

@@ -36,7 +36,7 @@ export function taskPage(task: Task, attempts: readonly Attempt[]): string {
   );
 }
 
-export const quote = (text: string): string =>
+const quote = (text: string): string =>
   text
     .trim()
     .replace(/^(?=[\s\S])/gm, '> ')
