@@ -1,13 +1,25 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 const shared = { setupFiles: ['test/support/scrub-environment.ts'], testTimeout: 120_000 };
+
+// Tests have a home folder of their own. One that installs a package is told where this machine gets its packages from.
+const npmEnvironment = {
+  npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), '.npmrc'),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) =>
+      /^(npm_config_(registry|cafile)|node_extra_ca_certs|(https?|no)_proxy)$/i.test(name),
+    ),
+  ),
+};
 
 export default defineConfig({
   test: {
     maxWorkers: '100%',
     projects: [
       { test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/system/**'] } },
-      { test: { ...shared, name: 'system', include: ['test/system/**/*.test.ts'] } },
+      { test: { ...shared, name: 'system', provide: { npmEnvironment }, include: ['test/system/**/*.test.ts'] } },
     ],
   },
 });

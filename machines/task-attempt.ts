@@ -1,23 +1,50 @@
-import { forwardTo } from 'xstate';
 import { detailOf, outcomeIs, reasonOf } from './effect.ts';
-import { keyOf, rollBackFor, succeeded, taskSetup } from './task-setup.ts';
+import type { ProposerOutput } from './sub-agent-setup.ts';
+import { keyOf, rollBackFor, succeeded, type TaskContext, taskSetup } from './task-setup.ts';
+import type { PauseEvent } from './vocabulary.ts';
+
+/** A run that is resumed with another kind of proposer begins the attempt again. */
+const proposingBy = <Src extends 'proposer' | 'agent'>(src: Src, description: string) =>
+  ({
+    description,
+    always: { guard: 'isReassigned', ...rollBackFor('reassigned') },
+    on: {
+      PAUSE: { actions: { type: 'pauseRun', params: ({ event }: { event: PauseEvent }) => event.reason } },
+      RESUME: { actions: ['adoptPolicy', { type: 'resumeChild', params: src }] },
+    },
+    invoke: {
+      id: src,
+      src,
+      input: ({ context }: { context: TaskContext }) => ({ ...keyOf({ context }), policy: context.policy }),
+      onDone: [
+        { guard: succeeded, target: 'proposed' },
+        {
+          target: '#task.rollingBack',
+          actions: {
+            type: 'noteSetback',
+            params: ({ event }: { event: { output: ProposerOutput } }) => event.output.setback,
+          },
+        },
+      ],
+    },
+  }) as const;
 
 /** The part of the task machine in which one attempt is made, tested and made ready to land. */
 export const attempting = taskSetup.createStateConfig({
-  description: 'The change set lies in a worktree or in the project, and can still be taken back.',
+  description: 'The change set lies in a worktree, a copy or the project, and can still be taken back.',
   always: { guard: 'isWithdrawn', ...rollBackFor('withdrawn') },
   initial: 'beginning',
   states: {
     beginning: {
-      description: 'Does the attempt need a sub-agent?',
+      description: 'Does the attempt need a proposer?',
       always: [
         { guard: 'isFix', target: 'inheriting' },
         { guard: 'mayPassAsItIs', target: 'testing', actions: { type: 'beginGate', params: false } },
-        { target: 'proposing' },
+        { target: 'assigning' },
       ],
     },
     inheriting: {
-      description: "The last attempt's change is made again, and stored, for a sub-agent to mend.",
+      description: "The last attempt's change is made again, and stored, for a proposer to mend.",
       invoke: { id: 'inheritChanges', src: 'inheritChanges', input: keyOf, onDone: 'writingInherited' },
     },
     writingInherited: {
@@ -26,31 +53,22 @@ export const attempting = taskSetup.createStateConfig({
         id: 'writeInherited',
         src: 'writePatch',
         input: keyOf,
-        onDone: [{ guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') }, { target: 'proposing' }],
+        onDone: [{ guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') }, { target: 'assigning' }],
       },
     },
-    proposing: {
-      description: 'A fresh sub-agent works on the task.',
-      on: {
-        PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
-        RESUME: { actions: ['adoptPolicy', forwardTo('proposer')] },
-      },
-      invoke: {
-        id: 'proposer',
-        src: 'proposer',
-        input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
-        onDone: [
-          { guard: succeeded, target: 'proposed' },
-          {
-            target: '#task.rollingBack',
-            actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
-          },
-        ],
-      },
+    assigning: {
+      description: 'Who proposes the change?',
+      always: [{ guard: 'isDelegated', target: 'delegating' }, { target: 'proposing' }],
     },
+    proposing: proposingBy('proposer', 'A fresh sub-agent works on the task.'),
+    delegating: proposingBy('agent', 'An outside agent works on the task.'),
     proposed: {
       description: 'Is the change in the project already?',
-      always: [{ guard: 'isApart', target: 'awaitingTurn' }, { target: 'inspecting' }],
+      always: [
+        { guard: 'isApart', target: 'awaitingTurn' },
+        { guard: 'isDelegated', target: 'carryingOver' },
+        { target: 'inspecting' },
+      ],
     },
     awaitingTurn: {
       description: 'Tasks that have worked apart come into the project one at a time.',
@@ -62,7 +80,7 @@ export const attempting = taskSetup.createStateConfig({
       invoke: {
         id: 'carryOver',
         src: 'carryOver',
-        input: keyOf,
+        input: ({ context }) => ({ ...keyOf({ context }), isForCopy: context.isInCopy }),
         onDone: [
           {
             guard: outcomeIs('conflict'),
@@ -74,6 +92,8 @@ export const attempting = taskSetup.createStateConfig({
             target: 'pausedBeforeCarryOver',
             actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
           },
+          { guard: 'isInCopy', target: 'inspecting' },
+          { guard: outcomeIs('carriedAsTested'), target: 'writingTested' },
           { target: 'writingOver' },
         ],
       },
@@ -82,7 +102,7 @@ export const attempting = taskSetup.createStateConfig({
       description: "The change is for a file that holds the user's uncommitted work.",
       tags: 'waitsForPerson',
       entry: 'endTurn',
-      on: { RESUME: { target: 'awaitingTurn', actions: 'adoptPolicy' } },
+      on: { RESUME: { target: 'proposed', actions: 'adoptPolicy' } },
     },
     writingOver: {
       description: 'The stored bytes are written to the project.',
@@ -91,6 +111,15 @@ export const attempting = taskSetup.createStateConfig({
         src: 'writePatch',
         input: keyOf,
         onDone: [{ guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') }, { target: 'inspecting' }],
+      },
+    },
+    writingTested: {
+      description: 'What has passed in a copy is written to the project, and needs no second gate.',
+      invoke: {
+        id: 'writeTested',
+        src: 'writePatch',
+        input: keyOf,
+        onDone: [{ guard: outcomeIs('disturbed'), ...rollBackFor('disturbed') }, { target: 'tested' }],
       },
     },
     inspecting: {
@@ -113,7 +142,7 @@ export const attempting = taskSetup.createStateConfig({
       description: 'The gate judges the work.',
       on: {
         PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
-        RESUME: { actions: ['adoptPolicy', forwardTo('gate')] },
+        RESUME: { actions: ['adoptPolicy', { type: 'resumeChild', params: 'gate' }] },
       },
       invoke: {
         id: 'gate',
@@ -138,6 +167,7 @@ export const attempting = taskSetup.createStateConfig({
         { guard: 'needsNoChange', target: '#task.completing' },
         { guard: 'hasNoChanges', ...rollBackFor('nothingToChange') },
         { guard: 'needsReview', target: 'reviewing' },
+        { guard: 'isInCopy', target: 'carryingOver', actions: 'leaveCopy' },
         { guard: 'leavesGitAlone', target: '#task.completing' },
         { guard: 'haveHooksRun', target: 'preparingCommit' },
         { target: 'runningHooks' },
@@ -147,7 +177,7 @@ export const attempting = taskSetup.createStateConfig({
       description: 'A fresh sub-agent, which can only read, compares the change with the task.',
       on: {
         PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } },
-        RESUME: { actions: ['adoptPolicy', forwardTo('reviewer')] },
+        RESUME: { actions: ['adoptPolicy', { type: 'resumeChild', params: 'reviewer' }] },
       },
       invoke: {
         id: 'reviewer',

@@ -1,5 +1,6 @@
 import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
+import { agentMachine } from './agent.ts';
 import { commitEffects } from './commit-effects.ts';
 import { effect } from './effect.ts';
 import { gateMachine } from './gate.ts';
@@ -25,10 +26,14 @@ const FREE_CONFLICTS = 3;
 
 export const taskEffects = {
   ...commitEffects,
-  openAttempt: effect<{ task: number; isApart: boolean }, { attempt: number }>(),
+  openAttempt: effect<
+    { task: number; isApart: boolean; isDelegated: boolean },
+    { attempt: number; isDelegated: boolean }
+  >(),
+  /** `carriedAsTested` is exactly what has passed the gate in a copy, on a project that has not moved on since. */
   carryOver: effect<
-    AttemptKey,
-    { kind: 'carried' } | { kind: 'conflict'; detail: string } | { kind: 'blocked'; reason: Reason }
+    AttemptKey & { isForCopy: boolean },
+    { kind: 'carried' | 'carriedAsTested' } | { kind: 'conflict'; detail: string } | { kind: 'blocked'; reason: Reason }
   >(),
   inheritChanges: effect<AttemptKey>(),
   /** `setback` is why the reviewer came to no report, if it did not. */
@@ -53,6 +58,9 @@ export const TaskContext = z.strictObject({
   policy: Policy,
   /** Set if its sub-agents work in worktrees, beside other tasks. If not, it has the turn from start to end. */
   isApart: z.boolean(),
+  /** Set if the attempt is an outside agent's. Its work stays in a copy of the project until it has passed there. */
+  isDelegated: z.boolean(),
+  isInCopy: z.boolean(),
   conflicts: z.int(),
   /** How often a reviewer's findings have sent the task back. */
   rejections: z.int(),
@@ -70,7 +78,8 @@ export const TaskContext = z.strictObject({
   setback: Setback.nullable(),
   isWithdrawn: z.boolean(),
 });
-type Context = z.infer<typeof TaskContext>;
+export type TaskContext = z.infer<typeof TaskContext>;
+type Context = TaskContext;
 
 /** `wasTried` is unset if there is no attempt to show: the task needed none, or a person took it away. */
 export type TaskOutput = { task: number; isGreen: boolean; wasTried: boolean; hasFailed: boolean };
@@ -85,18 +94,17 @@ const HALTS: Partial<Record<Setback['kind'], Reason['code']>> = {
   unsafe: 'UNSAFE_OPERATION',
 };
 const haltOf = ({ setback }: Context): Reason['code'] | undefined => (setback ? HALTS[setback.kind] : undefined);
-const FREE: (Setback['kind'] | undefined)[] = ['disturbed', 'withdrawn', 'asked', 'findings'];
+const FREE: (Setback['kind'] | undefined)[] = ['disturbed', 'withdrawn', 'reassigned', 'asked', 'findings'];
 /** What a person or another task caused is not held against the model, and fixes have a limit of their own. */
 export const isSpent = ({ setback, conflicts }: Context): boolean =>
   setback?.kind === 'conflict' ? conflicts > FREE_CONFLICTS : !FREE.includes(setback?.kind);
 
-export const failureOf = (context: Context): Reason['code'] =>
-  haltOf(context) ??
-  (context.setback?.kind === 'findings'
-    ? 'REVIEW_FINDINGS'
-    : context.kind === 'repair'
-      ? 'SUITE_RED'
-      : 'ATTEMPTS_EXHAUSTED');
+const LAST_STRAWS: typeof HALTS = { ...HALTS, findings: 'REVIEW_FINDINGS', outOfScope: 'PLAN_VIOLATION' };
+export const failureOf = ({ setback, kind }: Context): Reason['code'] =>
+  (setback && LAST_STRAWS[setback.kind]) ?? (kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED');
+
+/** Only if its commands fail does a verify task get a proposer, to mend what they found. */
+export const mayPassAsItIs = ({ kind, spent }: Context): boolean => kind === 'verify' && spent === 0;
 
 export const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
   event.output.setback === null;
@@ -112,15 +120,23 @@ export const taskSetup = setup({
     output: TaskOutput;
     events: ResumeEvent | PauseEvent | { type: 'WITHDRAW' } | { type: 'TURN' };
   },
-  actors: { ...taskEffects, proposer: subAgentMachine, reviewer: subAgentMachine, gate: gateMachine },
+  actors: {
+    ...taskEffects,
+    proposer: subAgentMachine,
+    agent: agentMachine,
+    reviewer: subAgentMachine,
+    gate: gateMachine,
+  },
   guards: {
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
     isApart: ({ context }) => context.isApart,
     mayHaveFailedTogether: ({ context }) => context.isApart && context.setback?.kind === 'testsFailed',
     isManual: ({ context }) => context.kind === 'manual',
     isCommitTask: ({ context }) => context.kind === 'commit',
-    // Only if its commands fail does a verify task get a sub-agent, to mend what they found.
-    mayPassAsItIs: ({ context }) => context.kind === 'verify' && context.spent === 0,
+    mayPassAsItIs: ({ context }) => mayPassAsItIs(context),
+    isDelegated: ({ context }) => context.isDelegated,
+    isInCopy: ({ context }) => context.isInCopy,
+    isReassigned: ({ context }) => context.isDelegated !== context.policy.hasAgent,
     needsNoChange: ({ context: { kind, hasChanges } }) => (kind === 'verify' || kind === 'repair') && !hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
     findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
@@ -140,8 +156,10 @@ export const taskSetup = setup({
   },
   actions: {
     adoptPolicy: assign(({ event }) => (event.type === 'RESUME' ? { policy: event.policy } : {})),
-    beginAttempt: assign(({ context }, attempt: number) => ({
+    beginAttempt: assign(({ context }, { attempt, isDelegated }: Pick<Context, 'attempt' | 'isDelegated'>) => ({
       attempt,
+      isDelegated,
+      isInCopy: isDelegated,
       isFix: context.setback?.kind === 'findings',
       isReviewed: false,
       haveHooksRun: false,
@@ -160,6 +178,7 @@ export const taskSetup = setup({
       setback: { kind: 'findings' as const, detail },
       rejections: context.rejections + 1,
     })),
+    leaveCopy: assign({ isInCopy: false }),
     noteHooksRan: assign({ haveHooksRun: true }),
     noteSetback: assign((_, setback: Setback | null) => ({ setback })),
     // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.
@@ -171,6 +190,7 @@ export const taskSetup = setup({
       setback: { kind: 'conflict' as const, detail },
       conflicts: context.conflicts + 1,
     })),
+    resumeChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
     pauseRun: sendParent(({ context: { task } }, reason: Reason) => ({ type: 'PAUSE', reason, task })),
     askForTurn: sendParent(({ context: { task } }) => ({ type: 'QUEUE', task })),
     endTurn: enqueueActions(({ context: { task, isApart }, enqueue }) => {

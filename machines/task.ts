@@ -1,6 +1,6 @@
 import { detailOf, outcomeIs, reasonOf } from './effect.ts';
 import { attempting } from './task-attempt.ts';
-import { failureOf, isSpent, keyOf, taskSetup } from './task-setup.ts';
+import { failureOf, isSpent, keyOf, mayPassAsItIs, taskSetup } from './task-setup.ts';
 
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
@@ -9,6 +9,8 @@ export const taskMachine = taskSetup.createMachine({
     ...input,
     attempt: 0,
     idleAttempts: 0,
+    isDelegated: false,
+    isInCopy: false,
     conflicts: 0,
     rejections: 0,
     isFix: false,
@@ -43,10 +45,14 @@ export const taskMachine = taskSetup.createMachine({
       invoke: {
         id: 'openAttempt',
         src: 'openAttempt',
-        input: ({ context }) => ({ task: context.task, isApart: context.isApart }),
+        input: ({ context }) => ({
+          task: context.task,
+          isApart: context.isApart,
+          isDelegated: context.policy.hasAgent && !mayPassAsItIs(context),
+        }),
         onDone: {
           target: 'attempting',
-          actions: { type: 'beginAttempt', params: ({ event }) => event.output.attempt },
+          actions: { type: 'beginAttempt', params: ({ event }) => event.output },
         },
       },
     },

@@ -24,6 +24,8 @@ export const Reason = z.strictObject({
     'REQUEST_REJECTED',
     'PROVIDER_UNAVAILABLE',
     'CONTEXT_TOO_SMALL',
+    'LOGIN_NEEDED',
+    'AGENT_UNAVAILABLE',
   ]),
   message: z.string(),
 });
@@ -34,6 +36,8 @@ export const Policy = z.strictObject({
   maxAttempts: z.int(),
   maxTurns: z.int(),
   maxOutageMs: z.number(),
+  /** Set if attempts go to an outside agent, and not to a sub-agent. */
+  hasAgent: z.boolean(),
   jobs: z.int(),
   /** Set if a failed task holds up only those that depend on it. */
   keepsGoing: z.boolean(),
@@ -72,10 +76,14 @@ export const Setback = z.strictObject({
     'outOfTurns',
     'outOfContext',
     'modelRefused',
+    'agentFailed',
+    'changesRefused',
+    'outOfScope',
     'violation',
     'unsafe',
     'disturbed',
     'withdrawn',
+    'reassigned',
   ]),
   detail: z.string(),
 });

@@ -8,6 +8,7 @@ const ROWS = [
   ['src/inspector', 'src/mcp'],
   ['src/engine', 'src/loopback'],
   ['src/actors', 'src/charts'],
+  ['src/agents', 'src/temporal'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
   ['machines'],
   ['src/gate', 'src/todo', 'src/context'],
@@ -20,6 +21,7 @@ const PURE_FROM_ROW = ROWS.findIndex((row) => row.includes('machines'));
 const OWNERS = {
   openai: 'src/models',
   '@anthropic-ai/sdk': 'src/models',
+  '@agentclientprotocol/sdk': 'src/agents',
   undici: 'src/models',
   'better-sqlite3': 'src/persistence',
   commander: 'src/cli',

@@ -8,12 +8,14 @@ const reached = (spent: string, flag: string): Reason => ({
 });
 
 /** Which of the run's limits is spent, if any. They are counted from the store, and so hold across crashes. */
-export function budgetReached({ store, settings, workedMs }: Scope): Reason | undefined {
+export function budgetReached({ store, settings, workedMs, agent }: Scope): Reason | undefined {
   const { budgetTokens, budgetUsd, timeLimit } = settings;
   if (timeLimit !== undefined && workedMs() >= timeLimit * 1000)
     return reached(`${duration(workedMs())} of its ${duration(timeLimit * 1000)}`, '--time-limit');
   if (budgetTokens === undefined && budgetUsd === undefined) return undefined;
-  const { inputTokens, outputTokens, costUsd } = store.attempts.usage();
+  const { inputTokens, outputTokens, ...usage } = store.attempts.usage();
+  // An outside agent is held to as much as it reports.
+  const costUsd = agent ? store.attempts.knownUsd() : usage.costUsd;
   if (budgetTokens !== undefined && inputTokens + outputTokens >= budgetTokens)
     return reached(`${tokens(inputTokens + outputTokens)} of its ${tokens(budgetTokens)}`, '--budget-tokens');
   if (budgetUsd === undefined || (costUsd !== null && costUsd < budgetUsd)) return undefined;

@@ -1,4 +1,5 @@
 import type { AttemptKey } from '../../machines/vocabulary.ts';
+import type { Agent } from '../agents/agent.ts';
 import type { Connection } from '../models/connect.ts';
 import type { Layout } from '../persistence/layout.ts';
 import type { Effect } from '../persistence/runtime.ts';
@@ -27,6 +28,8 @@ export type Scope = Checkout & {
   /** The models for a task's second attempt, its third, and so on. The last one stays. */
   retryModels: Connection[];
   reviewModel: Connection;
+  /** Makes the attempts in the model's place, if there is one. */
+  agent: Agent | undefined;
   /** The user's own project, with the plan and `.agentic/`. */
   layout: Layout;
   /** How long processes have been at work on the run, this one included. */

@@ -1,4 +1,5 @@
 import type { AnyStateMachine } from 'xstate';
+import { agentMachine } from '../../machines/agent.ts';
 import { classifierMachine } from '../../machines/classifier.ts';
 import { decisionMachine } from '../../machines/decision.ts';
 import { draftMachine } from '../../machines/draft.ts';
@@ -13,6 +14,7 @@ const ALL: AnyStateMachine[] = [
   runMachine,
   taskMachine,
   subAgentMachine,
+  agentMachine,
   gateMachine,
   decisionMachine,
   stagesMachine,

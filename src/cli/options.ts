@@ -28,6 +28,8 @@ export const withModel = (command: Command): Command =>
 
 export const withEquipment = (command: Command): Command =>
   withModel(command)
+    .option('--agent <name>', 'hand each attempt to claude, codex, gemini, opencode, or an agent from the settings')
+    .option('--agent-command <command>', 'hand it to this program, with the prompt on standard input')
     .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
     .addOption(

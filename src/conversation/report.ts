@@ -30,6 +30,16 @@ export function questionIn(report: string, where: 'anywhere' | 'atTheStart' = 'a
     : clip(question, MAX_QUESTION_CHARS);
 }
 
+/** The last paragraphs, if they end by asking, perhaps with a list of choices. It means something only if no work was done. */
+export function closingQuestionIn(report: string): string | undefined {
+  const text = proseOf(report).trim();
+  const lines = withoutCode(text).split('\n');
+  const last = lines.findLast(
+    (line) => line.trim() !== '' && (line.includes('?') || !/^\s*([-*+]|\w[.)]) /.test(line)),
+  );
+  return /[?？][\s*_"')]*$/.test(last ?? '') ? text.slice(-MAX_QUESTION_CHARS).toWellFormed() : undefined;
+}
+
 /** The items under the report's heading for them, each as one line. */
 export function handoverIn(report: string): string[] {
   const [, , , section = ''] = withoutCode(proseOf(report)).split(NOTES_HEADING);

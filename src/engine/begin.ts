@@ -20,7 +20,8 @@ import { type Commands, commandsOf } from './suite.ts';
 export type Proposal = Commands & {
   source: string;
   plan: Plan;
-  model: string;
+  /** The model that makes the attempts, or the outside agent. */
+  proposer: string;
   baseUrl: string | undefined;
   commitsTo: string | null;
   isInWorktree: boolean;
@@ -84,7 +85,7 @@ export async function propose(
   const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, (task) => task.done);
   const equipment = await equip(session.layout, { choices: { ...given, worktree: false }, env: session.env, source });
   const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
-  const { model, git, settings, branch, secrets } = equipment;
+  const { model, agent, git, settings, branch, secrets } = equipment;
   if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
     throw new AgenticFlowError(
       'BAD_SETTINGS',
@@ -101,12 +102,15 @@ export async function propose(
     ...commandsOf(session.layout, choices, plan.tests),
     equipment,
     chosen,
-    model: model.name,
-    baseUrl: model.baseUrl,
+    proposer: agent?.name ?? model.name,
+    baseUrl: agent ? undefined : model.baseUrl,
     commitsTo,
     isInWorktree: choices.worktree === true,
     warnings: [
       ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
+      ...(agent && settings.retryModels.length > 0
+        ? [`Every attempt goes to ${agent.name}, and none to the models for retries.`]
+        : []),
       ...(source === TODO_PLAN ? [] : tickWarnings(plan, equipment)),
       ...(await checkoutWarnings(plan, equipment, choices)),
     ],
@@ -130,7 +134,7 @@ export function fillRun(
     planTests,
     ...factsOf(equipment),
     revisedAt: 0,
-    choices: { ...choices, model: equipment.model.name },
+    choices: { ...choices, model: equipment.model.name || undefined },
   });
   run.setPlanBytes(bytes);
   const keys = new Map(runOrder(plan.tasks).map((task, rank) => [task.number, tasks.add(task, rank)]));

@@ -2,6 +2,9 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describeRun } from '../actors/gate/run-trial.ts';
+import type { Agent } from '../agents/agent.ts';
+import { chooseAgent } from '../agents/choose.ts';
+import { troubleOf } from '../agents/trouble.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { shortNames } from '../gate/ratchet.ts';
 import { failuresIn, isGreen, knownBy, namesOf } from '../gate/trial.ts';
@@ -11,7 +14,8 @@ import { isLocked } from '../persistence/lock.ts';
 import { lastSourceOf } from '../persistence/views/meta.ts';
 import { renderPrompt, toolDefinitions } from '../prompts/render.ts';
 import { passesOf } from '../results/results.ts';
-import { type Choices, override, parseChoices, type Settings, withDefaults } from '../settings/settings.ts';
+import type { Secrets } from '../rules/secrets.ts';
+import { type Choices, hasAgent, override, parseChoices, type Settings, withDefaults } from '../settings/settings.ts';
 import { count, duration } from '../text/wording.ts';
 import { Git } from '../workspace/git/git.ts';
 import { Runner } from '../workspace/runner.ts';
@@ -30,7 +34,7 @@ const NEVER = new AbortController().signal;
 
 /** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
 export type Finding = {
-  name: 'git' | 'sandbox' | 'tests' | 'key' | 'model';
+  name: 'git' | 'sandbox' | 'tests' | 'key' | 'model' | 'agent';
   status: 'ok' | 'warning' | 'problem';
   message: string;
   remedy: string | null;
@@ -164,6 +168,24 @@ async function examineModel(model: Connection): Promise<Finding> {
   );
 }
 
+/** A session is opened in an empty folder, and given no prompt. */
+async function examineAgent(agent: Agent, scratch: string, secrets: Secrets): Promise<Finding> {
+  const nothing = (): boolean => false;
+  const ending = await agent.work({
+    root: scratch,
+    scratch,
+    prompt: undefined,
+    env: {},
+    timeoutMs: MODEL_PATIENCE_SECONDS * 1000,
+    signal: NEVER,
+    observer: { stirred: nothing, said: nothing, used: nothing, reported: nothing, permits: nothing },
+  });
+  if (ending.kind !== 'failed') return ok('agent', `${agent.name} opens a session. No prompt was sent.`);
+  const trouble = troubleOf(agent, { ...ending, error: secrets.mask(ending.error) }, Date.now());
+  const message = trouble.kind === 'blocked' ? trouble.reason.message : `${agent.name} is at a usage limit.`;
+  return { name: 'agent', status: 'problem', message, remedy: null };
+}
+
 /** Checks all that a run needs, one thing at a time. It runs the tests and makes one request, and stores nothing. */
 export async function* examine(
   options: ProjectOptions & { plan?: string; settings: Choices },
@@ -181,9 +203,17 @@ export async function* examine(
     yield ofSandbox;
     if (ofSandbox.status !== 'problem')
       yield* examineTests(layout, options.plan, new Tester(runner, sandbox, settings, secrets), settings);
+    const agent = chooseAgent(layout.root, choices, process.env);
+    if (agent)
+      yield settings.agentCommand
+        ? ok('agent', `${agent.name} is not tried, as it would begin to work.`)
+        : await examineAgent(agent, scratch, secrets);
+  } catch (error) {
+    yield problemOf('agent', error);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
+  if (hasAgent(settings) && settings.review === 'off') return;
 
   let model: Connection;
   try {

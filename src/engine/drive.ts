@@ -84,7 +84,7 @@ export async function drive(
   { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
-  const { root, settings, git, model } = equipment;
+  const { root, settings, git, model, agent } = equipment;
   const run = store.run.get();
   const ofClassifier: string[] = [];
   const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
@@ -128,7 +128,13 @@ export async function drive(
         if (opening.hold) journal.post(opening.hold);
         return;
       }
-      journal.log({ type: opening, runId: run.id, plan: run.source, model: model.name, tasks: store.tasks.size() });
+      journal.log({
+        type: opening,
+        runId: run.id,
+        plan: run.source,
+        model: agent?.name ?? model.name,
+        tasks: store.tasks.size(),
+      });
       for (const message of [...warnings, ...(settings.step ? ofClassifier : [])])
         journal.log({ type: 'warning', message });
       if (opening === 'run.resumed') journal.post({ type: 'RESUME', policy });

@@ -1,3 +1,4 @@
+import { AgentContext, type agentEffects } from '../../machines/agent.ts';
 import { ClassifierContext } from '../../machines/classifier.ts';
 import { DecisionContext, type decisionEffects } from '../../machines/decision.ts';
 import { DraftContext } from '../../machines/draft.ts';
@@ -7,6 +8,7 @@ import { StagesContext, type stagesEffects, type steeringEffects } from '../../m
 import { SubAgentContext, type subAgentEffects } from '../../machines/sub-agent-setup.ts';
 import { TaskContext, type taskEffects } from '../../machines/task-setup.ts';
 import { TodoContext } from '../../machines/todo.ts';
+import { runAgent } from '../actors/agent/run-agent.ts';
 import { recordDecision, refuseDecision } from '../actors/decision/record-decision.ts';
 import { weighDecision } from '../actors/decision/weigh-decision.ts';
 import { listTrials } from '../actors/gate/list-trials.ts';
@@ -22,7 +24,6 @@ import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
 import * as steering from '../actors/stages/steering.ts';
 import { askModel } from '../actors/sub-agent/ask-model.ts';
-import { whereItWorks } from '../actors/sub-agent/at-work.ts';
 import { openConversation } from '../actors/sub-agent/open-conversation.ts';
 import { useTool } from '../actors/sub-agent/use-tool.ts';
 import { announceWait, waitUntil } from '../actors/sub-agent/wait.ts';
@@ -39,12 +40,14 @@ import { rollBack } from '../actors/task/roll-back.ts';
 import { runHooks } from '../actors/task/run-hooks.ts';
 import { deferTask, serveTask } from '../actors/task/settle-task.ts';
 import { weighReview } from '../actors/task/weigh-review.ts';
+import { whereItWorks } from '../actors/workshops.ts';
 import type { ContextSchemas } from '../persistence/restorable.ts';
 import { boundTo, type Effects, type Step } from '../persistence/runtime.ts';
 
 type Declared = typeof runEffects &
   typeof taskEffects &
   typeof subAgentEffects &
+  typeof agentEffects &
   typeof gateEffects &
   typeof decisionEffects &
   typeof stagesEffects &
@@ -68,12 +71,12 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   inheritChanges: whereItWorks(inheritChanges),
   weighReview,
   testAlone,
-  inspectChanges,
-  setUp,
-  listTrials,
-  runTrial,
-  runTrialAsTheyWere,
-  weighTrials,
+  inspectChanges: whereItWorks(inspectChanges),
+  setUp: whereItWorks(setUp),
+  listTrials: whereItWorks(listTrials),
+  runTrial: whereItWorks(runTrial),
+  runTrialAsTheyWere: whereItWorks(runTrialAsTheyWere),
+  weighTrials: whereItWorks(weighTrials),
   undoSetup,
   runHooks,
   prepareCommit,
@@ -84,6 +87,7 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   failTask,
   openConversation: whereItWorks(openConversation),
   askModel,
+  runAgent,
   announceWait,
   waitUntil,
   useTool: whereItWorks(useTool),
@@ -95,6 +99,7 @@ export const CONTEXTS: ContextSchemas = {
   run: RunContext,
   task: TaskContext,
   'sub-agent': SubAgentContext,
+  agent: AgentContext,
   gate: GateContext,
   stages: StagesContext,
   classifier: ClassifierContext,
@@ -115,6 +120,7 @@ export const HELD_EFFECTS: { [Name in keyof Declared]?: typeof untilAborted } = 
   openConversation: untilAborted,
   askModel: untilAborted,
   useTool: untilAborted,
+  runAgent: untilAborted,
   carryOver: untilAborted,
   setUp: untilAborted,
   runTrial: untilAborted,

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { type OpenQuestion, openQuestion } from '../actors/stages/steering.ts';
+import { nameOfAgent } from '../agents/choose.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { Journal } from '../persistence/journal.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -112,7 +113,7 @@ export class Watcher {
       const run = {
         ...status,
         title,
-        model: choices.model ?? '',
+        model: nameOfAgent(choices) ?? choices.model ?? '',
         tasks: tasksAt(store, status.tasks, { seq, atMs }, seq === steps),
         steps,
         events,

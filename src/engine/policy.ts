@@ -1,11 +1,12 @@
 import type { Policy } from '../../machines/vocabulary.ts';
-import type { Settings } from '../settings/settings.ts';
+import { hasAgent, type Settings } from '../settings/settings.ts';
 
 /** What the settings alone tell the machines' guards. */
 export const policyOf = (settings: Settings): Policy => ({
   maxAttempts: settings.maxAttempts,
   maxTurns: settings.maxTurns,
   maxOutageMs: settings.outageTimeout * 1000,
+  hasAgent: hasAgent(settings),
   jobs: settings.jobs,
   keepsGoing: settings.keepGoing,
   shouldCommit: settings.commit,

@@ -1,4 +1,6 @@
 import { resolve } from 'node:path';
+import type { Agent } from '../agents/agent.ts';
+import { chooseAgent } from '../agents/choose.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { type Connection, connect } from '../models/connect.ts';
 import { NO_TOKENS } from '../models/model.ts';
@@ -22,6 +24,7 @@ export type Equipment = {
   model: Connection;
   retryModels: Connection[];
   reviewModel: Connection;
+  agent: Agent | undefined;
   layout: Layout;
   /** Where the tasks are done: the project, or the run's worktree. */
   root: string;
@@ -61,7 +64,7 @@ async function equipWith(
   const settings = withDefaults(choices);
   const model = connectTo(settings, new Secrets(env));
   const another = (name: string): Connection =>
-    connectTo(withModel({ ...settings, model: model.name }, name), new Secrets(env));
+    connectTo(withModel({ ...settings, model: model.name || undefined }, name), new Secrets(env));
   const retryModels = settings.retryModels.map(another);
   const reviewModel = settings.review !== 'off' && settings.reviewModel ? another(settings.reviewModel) : model;
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
@@ -78,6 +81,7 @@ async function equipWith(
     model,
     retryModels,
     reviewModel,
+    agent: undefined,
     layout,
     root,
     tester,
@@ -87,14 +91,17 @@ async function equipWith(
   };
 }
 
-async function assertWorkable({ settings, git, model, retryModels, reviewModel }: Equipment): Promise<void> {
+async function assertWorkable({ settings, git, model, retryModels, reviewModel, agent }: Equipment): Promise<void> {
   const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
   if (settings.jobs > 1 && !(git && settings.commit))
     throw refusal('More than one job needs git commits, through which the tasks come together. Pass --jobs 1.');
   if (settings.jobs > 1 && settings.step)
     throw refusal('--step takes one task at a time. Pass --jobs 1, or --no-step.');
+  if (agent && !git)
+    throw refusal('An outside agent needs a git repository, by which its changes are found. Run "git init".');
   assertWebhook(settings.notifyUrl, settings.allowInsecureHttp);
-  for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : [model, reviewModel, ...retryModels])
+  const asked = [...(agent ? [] : [model, ...retryModels]), ...(settings.review === 'off' ? [] : [reviewModel])];
+  for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : asked)
     if ((await costUsd(NO_TOKENS)) === null)
       throw refusal(
         `The price of ${name} is unknown, so --budget-usd cannot be kept. Use --budget-tokens, or give its price in the setting "prices".`,
@@ -114,27 +121,29 @@ export const factsOf = ({
   worktree: root === layout.root ? null : root,
 });
 
-export async function equip(layout: Layout, order: Order): Promise<Equipment> {
-  const equipment = await equipWith(layout, order, (settings, secrets) =>
-    connect(layout.root, settings, order.env, secrets),
-  );
-  await assertWorkable(equipment);
-  return equipment;
-}
-
-/** For work that asks no model, and so needs no key. */
-export function equipWithoutModel(layout: Layout, order: Order): Promise<Equipment> {
+/** Stands in for a model that nothing will ask, and that therefore needs no key. */
+function unconnected({ model: name = '' }: Settings): Connection {
   const unreachable = (): never => {
     throw new Error('No model is connected');
   };
-  return equipWith(layout, order, ({ model: name = '' }) => ({
-    name,
-    baseUrl: undefined,
-    ask: unreachable,
-    costUsd: unreachable,
-    contextTokens: unreachable,
-  }));
+  return { name, baseUrl: undefined, ask: unreachable, costUsd: unreachable, contextTokens: unreachable };
 }
+
+export async function equip(layout: Layout, order: Order): Promise<Equipment> {
+  const { choices, env } = order;
+  const agent = chooseAgent(layout.root, choices, env);
+  const { review, reviewModel } = withDefaults(choices);
+  const reviews = ({ model }: Settings): boolean => review !== 'off' && model === (reviewModel ?? choices.model);
+  const equipment = await equipWith(layout, order, (settings, secrets) =>
+    agent && !reviews(settings) ? unconnected(settings) : connect(layout.root, settings, env, secrets),
+  );
+  await assertWorkable({ ...equipment, agent });
+  return { ...equipment, agent };
+}
+
+/** For work that asks no model and no agent. */
+export const equipWithoutModel = (layout: Layout, order: Order): Promise<Equipment> =>
+  equipWith(layout, order, unconnected);
 
 /** A run goes on only on its own branch, unless that has been renamed. */
 export async function assertSameBranch(run: RunRecord, { git, branch }: Equipment): Promise<void> {

@@ -83,7 +83,7 @@ export async function takeUp(
   const mayDetect = run.suite.length > 0 && progressOf(journal).running.length === 0;
   const found = mayDetect ? commandsOf(equipment, choices, planTests).suite : statedSuite(choices, planTests);
   const suite = found.length > 0 ? found : run.suite;
-  if (equipment.settings.budgetUsd !== undefined && store.attempts.usage().costUsd === null)
+  if (equipment.settings.budgetUsd !== undefined && !equipment.agent && store.attempts.usage().costUsd === null)
     throw new AgenticFlowError(
       'BAD_SETTINGS',
       'What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.',

@@ -34,6 +34,9 @@ export type Happening =
   | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
   | (InAttempt & { type: 'attempt.started' })
   | (InAttempt & TalkHappening)
+  | (InAttempt & { type: 'agent.said'; text: string })
+  /** `denial` is why an outside agent was not given the permission that it asked for. */
+  | (InAttempt & { type: 'agent.asked'; tool: string; subject: string; denial: string | null })
   | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number; asTheyWere: boolean })
   | { type: 'tests.flaky'; command: string; tests: string[] }
   | (InAttempt & { type: 'setup.ran'; command: string; passed: boolean; durationMs: number })

@@ -32,6 +32,8 @@ export type Progress = {
   wait: { untilMs: number; message: string } | null;
 };
 
+const WAITS: Stored['value'][] = ['announcingWait', 'waitingOutOutage', 'waitingOutLimit'];
+
 const flatten = (snapshot: Stored): Stored[] => [
   snapshot,
   ...Object.values(snapshot.children ?? {}).flatMap((child) => flatten(child.snapshot)),
@@ -55,9 +57,7 @@ export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);
   const [outage] = tree
-    .flatMap(
-      ({ value, context }) => ((value === 'waitingOutOutage' || value === 'announcingWait') && context?.outage) || [],
-    )
+    .flatMap(({ value, context }) => (WAITS.includes(value) && context?.outage) || [])
     .sort((a, b) => b.deadlineMs - a.deadlineMs);
   const isStuck = JSON.stringify(root.value) === '{"deciding":"stuck"}';
   return {

@@ -16,10 +16,37 @@ const usd = z.number().min(0);
 /** In dollars for a million tokens. */
 const Price = z.strictObject({ input: usd, output: usd, cacheRead: usd.optional(), cacheWrite: usd.optional() });
 
+/** A program that speaks the Agent Client Protocol on its standard input and output. */
+const AcpCommand = z.strictObject({
+  command: text,
+  args: z.array(z.string()).max(1000).optional(),
+  env: z.record(z.string(), z.string()).optional(),
+});
+export type AcpCommand = z.infer<typeof AcpCommand>;
+
+/** The kinds of tool that the protocol knows. */
+const ToolKind = z.enum([
+  'read',
+  'edit',
+  'delete',
+  'move',
+  'search',
+  'execute',
+  'think',
+  'fetch',
+  'switch_mode',
+  'other',
+]);
+
 const Choices = z
   .strictObject({
     model: text,
     retryModels: z.array(text).max(10),
+    agent: text,
+    agentCommand: text,
+    agents: z.record(z.string(), AcpCommand),
+    agentDenies: z.array(ToolKind),
+    agentTimeout: seconds,
     baseUrl: text,
     allowInsecureHttp: z.boolean(),
     test: text,
@@ -67,6 +94,8 @@ const Choices = z
 export type Choices = z.infer<typeof Choices>;
 
 const DEFAULTS = {
+  agentDenies: ['fetch', 'switch_mode'],
+  agentTimeout: 7200,
   allowInsecureHttp: false,
   checks: [],
   knownFailures: [],
@@ -110,13 +139,25 @@ export function parseChoices(given: unknown, source: string): Choices {
   throw new AgenticFlowError('BAD_SETTINGS', `${source}: ${problem}`);
 }
 
-/** A later choice of model drops an earlier base URL if the provider differs, as the URL was for the other one. */
+/**
+ * A later choice of model drops an earlier base URL if the provider differs, as the URL was for the other one. A later
+ * agent takes the place of an earlier one, in whichever way each was named.
+ */
 export function override(earlier: Choices, later: Choices): Choices {
   const providerOf = ({ model }: Choices): string | undefined => model?.split('/')[0];
   const isOtherProvider = earlier.model && later.model && providerOf(earlier) !== providerOf(later);
-  const { baseUrl: _, ...withoutUrl } = earlier;
-  return { ...(isOtherProvider ? withoutUrl : earlier), ...later };
+  const outdated = [
+    ...(isOtherProvider ? ['baseUrl'] : []),
+    ...(later.agent || later.agentCommand ? ['agent', 'agentCommand'] : []),
+  ];
+  return { ...Object.fromEntries(Object.entries(earlier).filter(([name]) => !outdated.includes(name))), ...later };
 }
+
+/** As `--agent` takes it, to go back from an outside agent. */
+export const BUILT_IN = 'built-in';
+
+export const hasAgent = ({ agent = BUILT_IN, agentCommand }: Choices): boolean =>
+  agent !== BUILT_IN || agentCommand !== undefined;
 
 export const withModel = (settings: Settings, model: string): Settings => withDefaults(override(settings, { model }));
 

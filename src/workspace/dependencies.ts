@@ -13,24 +13,27 @@ const IS_WRITTEN_IN_PLACE =
   /\/node_modules\/\.(?!bin\/|pnpm\/|store\/|bun\/)|\/\.yarn\/[^/]+$|\/vendor\/(composer\/|[^/]+$)/;
 const MAX_SCRIPT_BYTES = 256 * 1024;
 
-type Move = { from: string; to: string };
+/** With `copiesAll`, nothing that is written at `to` can reach `from`. */
+type Move = { from: string; to: string; copiesAll?: boolean };
 
 export const isInstalled = (path: string): boolean =>
   INSTALLED.has(basename(path)) || path.endsWith('/.husky/_') || look(join(path, 'pyvenv.cfg')) !== undefined;
 
-const copy = (source: string, target: string): Promise<void> => fs.copyFile(source, target, constants.COPYFILE_FICLONE);
+export const copy = (source: string, target: string): Promise<void> =>
+  fs.copyFile(source, target, constants.COPYFILE_FICLONE);
 
-async function shareFile(source: string, target: string, { from, to }: Move): Promise<void> {
+async function shareFile(source: string, target: string, { from, to, copiesAll }: Move): Promise<void> {
   const stats = NAMES_THE_PROJECT.test(source) ? await fs.stat(source) : undefined;
   const text = stats && stats.size <= MAX_SCRIPT_BYTES ? await fs.readFile(source, 'utf8') : '';
   if (IS_WRITTEN_IN_PLACE.test(source)) return copy(source, target);
-  if (!text.includes(from) || text.includes('\0')) return fs.link(source, target).catch(() => copy(source, target));
+  if (!text.includes(from) || text.includes('\0'))
+    return copiesAll ? copy(source, target) : fs.link(source, target).catch(() => copy(source, target));
   const moved = text.split(from).reduce((whole, rest) => whole + (/^[\w.-]/.test(rest) ? from : to) + rest);
   return fs.writeFile(target, moved, { mode: stats?.mode });
 }
 
 /** A link to a workspace's package is kept as it is written, and so leads to the worktree's own sources. */
-async function shareLink(source: string, target: string, { from, to }: Move): Promise<void> {
+export async function shareLink(source: string, target: string, { from, to }: Move): Promise<void> {
   const written = await fs.readlink(source);
   const place = written.startsWith('/') ? written : join(dirname(source), written);
   await fs.symlink(

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Duplex } from 'node:stream';
+import { Duplex, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../rules/secrets.ts';
 
@@ -14,19 +15,36 @@ const LINGER_MS = 2000;
  *
  * The mark, a file named after the group, tells a later engine what to wait for and until when it was alive. Output
  * for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
+ *
+ * With a tag, what has left the group is ended too: on Linux it is found by the variable that it has inherited.
  */
 const LEADER = `
-mark=\${1:+$1.$$} output=$2 script=$3; shift 3
+mark=\${1:+$1.$$} output=$2 tag=$3 script=$4; shift 4
 trap '' TERM PIPE # The leader, the watcher and cat outlast the polite signal.
 echo >>"\${mark:=/dev/null}"
 
+sweep() {
+  for _ in \${tag:+1 2 3 4 5}; do
+    pids=$(grep -lsxz "AGENTIC_FLOW_TREE=$tag" /proc/[0-9]*/environ | cut -d/ -f3)
+    [ -n "$pids" ] || return
+    kill -KILL $pids
+  done 2>/dev/null
+}
+
 # The watcher sleeps until the engine is gone, or wants the command ended.
-{ read -r _ <&3; echo >>"$mark"; kill -TERM 0; sleep 0.3; kill -KILL 0; } >/dev/null 2>&1 &
+{ read -r _ <&3; echo >>"$mark"; kill -TERM 0; sleep 0.3; sweep; kill -KILL 0; } >/dev/null 2>&1 &
 watcher=$!
 
 # Runs the command, reports its exit code, and asks whatever it has left running to end.
-work() { (trap - TERM PIPE; exec 3>&-; eval "$script"); echo $? >&3; kill -TERM 0; }
-if [ "$output" = merged ]; then work "$@" 2>&1 | cat; else work "$@"; fi
+work() {
+  (trap - TERM PIPE; exec 3>&-; [ -z "$tag" ] || export AGENTIC_FLOW_TREE=$tag; eval "$script")
+  echo $? >&3; kill -TERM 0; sweep
+}
+case $output in
+  merged) work "$@" 2>&1 | cat ;;
+  piped) { work "$@" 2>&1 >&4 4>&- | cat >&2; } 4>&1 | cat ;;
+  *) work "$@" ;;
+esac
 
 # If the engine still listens, the watcher is not needed. If not, it gives the others their moment to tidy up.
 exec 2>/dev/null
@@ -42,7 +60,9 @@ export type GroupOptions = {
   env: Environment;
   timeoutMs: number;
   signal?: AbortSignal;
-  input?: string;
+  input?: string | Readable;
+  /** For a program that starts groups of its own, as agents do. Its output and errors then go through `cat`, apart. */
+  followsEscapes?: boolean;
   /** Where to put the group's mark. A command that writes nothing needs none. */
   mark?: string;
   onOutput: (chunk: Buffer) => void;
@@ -52,9 +72,10 @@ export type GroupOptions = {
 
 /** Runs a command so that none of its processes outlives it, or the engine. Gives its exit code, or null on time-out. */
 export async function runInGroup(options: GroupOptions): Promise<number | null> {
-  const { script, args, cwd, env, timeoutMs, signal, input, mark = '', onOutput, onErrors } = options;
+  const { script, args, cwd, env, timeoutMs, signal, input, mark = '', followsEscapes, onOutput, onErrors } = options;
+  const [output, tag] = followsEscapes ? ['piped', randomUUID()] : [onErrors ? 'apart' : 'merged', ''];
   signal?.throwIfAborted();
-  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, onErrors ? 'apart' : 'merged', script, ...args], {
+  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, script, ...args], {
     cwd,
     env,
     detached: true,
@@ -92,7 +113,9 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
     });
   child.stdout?.on('data', onOutput);
   if (onErrors) child.stderr?.on('data', onErrors);
-  child.stdin?.on('error', () => {}).end(input);
+  child.stdin?.on('error', () => {});
+  if (typeof input === 'string') child.stdin?.end(input);
+  else if (child.stdin) input?.pipe(child.stdin);
 
   try {
     await closed;

@@ -13,6 +13,9 @@ const KEPT_LINE_CHARS = 4000;
 /** These would point a command at the repository, or the test runner, that started agentic-flow. */
 const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)|NODE_TEST_CONTEXT)$/;
 
+export const withoutContext = (env: Environment): Environment =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_CONTEXT.test(name)));
+
 export type Command = {
   /** A line for `sh`. */
   line: string;
@@ -41,8 +44,7 @@ export class Runner {
     this.scratch = scratch;
     this.#secrets = secrets;
     this.#passEnv = passEnv;
-    const variables = Object.entries(secrets.environmentForCommands(passEnv));
-    this.env = Object.fromEntries(variables.filter(([name]) => !INHERITED_CONTEXT.test(name)));
+    this.env = withoutContext(secrets.environmentForCommands(passEnv));
   }
 
   /** The same commands' world, in another folder. */

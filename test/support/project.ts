@@ -13,8 +13,8 @@ export const BIN = resolve('dist/bin/agentic-flow.js');
 export const KEY = 'sk-dummy-0123456789abcdef';
 export const TEST_SH = 'if grep -rq bad parts; then echo "FAIL: a part is bad"; exit 1; fi\n';
 
-export async function until(condition) {
-  const deadline = Date.now() + 30_000;
+export async function until(condition, patienceMs = 30_000) {
+  const deadline = Date.now() + patienceMs;
   while (!(await condition())) {
     if (Date.now() > deadline) throw new Error(`Timed out waiting for ${condition}`);
     await sleep(10);

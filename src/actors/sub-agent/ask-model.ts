@@ -11,7 +11,7 @@ import { renderPrompt } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
 import { budgetReached } from '../budget.ts';
 import type { Actor } from '../scope.ts';
-import { withItsModel } from './at-work.ts';
+import { withItsModel } from './ladder.ts';
 import { type Talk, talkIn } from './talk.ts';
 
 const REPORT_CHARS = 20_000;

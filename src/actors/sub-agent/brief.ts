@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import { isLockFile } from '../../gate/setups.ts';
 import { namesOf } from '../../gate/trial.ts';
@@ -13,8 +14,9 @@ import { headOf } from '../../text/page.ts';
 import { list } from '../../text/wording.ts';
 import { documentsBeside } from '../../workspace/documents.ts';
 import { outline } from '../../workspace/listing.ts';
+import { look } from '../../workspace/places.ts';
 import { gateOf, namedFor, ratchetedOf } from '../commands.ts';
-import type { Scope } from '../scope.ts';
+import { inAttempt, type Scope } from '../scope.ts';
 import { isClear } from '../standing.ts';
 import { accountOf, chooseFiles } from './choose-files.ts';
 
@@ -115,43 +117,79 @@ export function reviewersBrief(scope: Scope, key: AttemptKey, roomChars: number)
   });
 }
 
-/** The first message to an attempt's author, and an account of the files that it shows. */
+/** The notes that a person has left become this task's. That is stored at once, so that no other job takes them too. */
+function claimNotes({ store }: Scope, key: AttemptKey): void {
+  if (store.notes.of(null).length === 0) return;
+  store.journal.commit(() => {
+    store.journal.log({ type: 'notes.shown', ...inAttempt(store, key), notes: store.notes.of(null) });
+    store.notes.giveTo(key.task);
+  });
+}
+
+/** What any author is told: the task, what it is held to, and the evidence of earlier attempts. */
+function taskParts(scope: Scope, key: AttemptKey, roomChars: number): Record<string, unknown> & { progress: string } {
+  const { root, store, run, settings } = scope;
+  claimNotes(scope, key);
+  const { spec } = store.tasks.get(key.task);
+  const progress = diffOf(store, key, Math.floor(roomChars / 4));
+  const before = store.attempts.of(key.task).at(-2);
+  const findings = progress && before?.setback === 'findings' ? headOf(before.review, roomChars * 0.2) : '';
+  const earlier = findings ? [] : earlierAttempts(store, key.task, roomChars * 0.4);
+  return {
+    instructions: instructionsOf(scope, key, roomChars),
+    documents: documentsBeside(root, run.source).join(', '),
+    scope: spec.isScoped || settings.strictFiles ? spec.files.join(', ') : '',
+    ...gateParts(scope, key.task),
+    earlier,
+    hasEarlier: earlier.length > 0,
+    findings,
+    progress,
+  };
+}
+
+const toCreate = ({ root, store, access }: Scope, task: number): string =>
+  list(
+    store.tasks.get(task).spec.creates.filter((path) => !look(join(root, path)) && !('denied' in access.toWrite(path))),
+    40,
+  );
+
+/** The first message to a sub-agent that makes an attempt, and an account of the files that it shows. */
 export async function authorsBrief(
   scope: Scope,
   key: AttemptKey & { conversation: number },
   roomChars: number,
   signal: AbortSignal,
 ): Promise<{ message: string; context: string }> {
-  const { root, store, run, access, settings } = scope;
-  const { spec } = store.tasks.get(key.task);
-  const progress = diffOf(store, key, Math.floor(roomChars / 4));
-  const before = store.attempts.of(key.task).at(-2);
-  const findings = progress && before?.setback === 'findings' ? headOf(before.review, roomChars * 0.2) : '';
-  const parts = {
-    instructions: instructionsOf(scope, key, roomChars),
-    earlier: findings ? [] : earlierAttempts(store, key.task, roomChars * 0.4),
-    findings,
-    progress,
-  };
-  const chosen = await chooseFiles(scope, spec, roomChars - JSON.stringify(parts).length, signal);
+  const { root, store, access, settings } = scope;
+  const parts = taskParts(scope, key, roomChars);
+  const chosen = await chooseFiles(
+    scope,
+    store.tasks.get(key.task).spec,
+    roomChars - JSON.stringify(parts).length,
+    signal,
+  );
   const { files, outlines, missing, leftOut } = chosen;
   const message = renderPrompt('task', {
     ...parts,
-    documents: documentsBeside(root, run.source).join(', '),
-    scope: spec.isScoped || settings.strictFiles ? spec.files.join(', ') : '',
-    ...gateParts(scope, key.task),
-    maxTurns: settings.maxTurns,
-    listing: outline(root, access).join(', ') || 'nothing',
-    files,
-    outlines,
-    missing: list(missing, 40),
-    creates: list(
-      spec.creates.filter((path) => missing.includes(path) && !('denied' in access.toWrite(path))),
-      40,
-    ),
-    leftOut: list(leftOut, 40),
-    hasEarlier: parts.earlier.length > 0,
-    isContinued: progress !== '' && key.conversation > 1,
+    creates: toCreate(scope, key.task),
+    sight: {
+      maxTurns: settings.maxTurns,
+      listing: outline(root, access).join(', ') || 'nothing',
+      files,
+      outlines,
+      missing: list(missing, 40),
+      leftOut: list(leftOut, 40),
+    },
+    isContinued: parts.progress !== '' && key.conversation > 1,
   });
   return { message, context: accountOf(chosen) };
 }
+
+/** An outside agent finds its own way round the project, and is shown no files. */
+export const agentsBrief = (scope: Scope, key: AttemptKey, roomChars: number): string =>
+  renderPrompt('task', {
+    ...taskParts(scope, key, roomChars),
+    creates: toCreate(scope, key.task),
+    sight: null,
+    isContinued: false,
+  });

@@ -54,8 +54,19 @@ async function replayed(
   return { edits, clashes, theirs };
 }
 
-/** Stores the attempt's changes as edits to the project. The next step writes them. */
-export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, key, step) => {
+/** Whether `edits` are the very change that has passed the gate in a copy. Set-up has to run in the project too. */
+async function isAsTested(scope: Scope, key: AttemptKey, edits: readonly Edit[]): Promise<boolean> {
+  const { store } = scope;
+  const { isDelegated, testedHead } = store.attempts.get(key);
+  if (!isDelegated || store.gates.setups(key).size > 0 || testedHead !== (await headOf(scope))) return false;
+  const tested = changeSetOf(store.edits.of(key));
+  const isTested = ({ path, after }: Edit): boolean =>
+    tested.some((one) => one.path === path && isSameState(one.after, after));
+  return edits.length === tested.length && edits.every(isTested);
+}
+
+/** Stores the attempt's changes as edits to the project. The next step writes them, there or to a new copy of it. */
+export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, { isForCopy, ...key }, step) => {
   const { store } = scope;
   const { edits, clashes, theirs } = await replayed(scope, key, step.signal);
   if (theirs.length > 0) return { kind: 'blocked', reason: usersChangesIn(store, key, theirs) };
@@ -64,12 +75,14 @@ export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, key,
       kind: 'conflict',
       detail: `${landedSince(store, key, clashes)} has changed the same part of ${list(clashes)}`,
     };
+  const isTested = !isForCopy && (await isAsTested(scope, key, edits));
+  if (store.attempts.get(key).isDelegated) scope.workshops.leave(key);
   step.record(() => {
     store.edits.supersede(key, edits);
-    store.gates.clear(key);
-    store.attempts.note(key, { isApart: 0 });
+    if (!isTested) store.gates.clear(key);
+    store.attempts.note(key, { isApart: isForCopy ? 1 : 0 });
   });
-  return { kind: 'carried' };
+  return { kind: isTested ? 'carriedAsTested' : 'carried' };
 };
 
 /** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
@@ -85,7 +98,7 @@ export const testAlone: Actor<typeof taskEffects.testAlone> = async (scope, key,
   const { base, testedHead } = store.attempts.get(key);
   const failed = store.gates.trials(key).findLast(({ trial }) => trial !== undefined);
   if (!failed || base === testedHead) return { kind: 'failsAlone' };
-  const { tester } = await scope.workshops.enter(scope, key, step.signal);
+  const { tester } = await scope.workshops.enter(scope, key, 'worktree', step.signal);
   const result = await tester.test(failed.command, step.signal);
   if (!isGreen(result, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
   return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };

@@ -23,10 +23,14 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
     outOfTurns: 'Failed – no report within the limit of turns',
     outOfContext: "Failed – the model's context kept filling up",
     modelRefused: 'Failed – the model refused',
+    agentFailed: `Failed – ${detail}`,
+    changesRefused: `Failed – its changes were refused: ${detail}`,
+    outOfScope: `Failed – ${detail}`,
     violation: `Failed – ${detail}`,
     unsafe: `Failed – ${detail}`,
     disturbed: 'Abandoned – something else changed its files',
     withdrawn: 'Abandoned – the task was changed or decided on',
+    reassigned: 'Abandoned – the run goes on with another agent',
   };
   return summaries[kind];
 }
@@ -45,7 +49,7 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
     detail: setback.detail,
     command: run?.command,
     timedOut: run?.exitCode === null,
-    isUntested: runs.every(({ runBy }) => runBy !== 'sub-agent'),
+    isUntested: !store.attempts.get(key).isDelegated && runs.every(({ runBy }) => runBy !== 'sub-agent'),
     isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
   });
   // Conflicts and findings are not held against the task, but the next attempt has to hear of them.

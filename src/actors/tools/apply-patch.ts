@@ -3,14 +3,13 @@ import { z } from 'zod';
 import { type Edit, type FileHistory, historiesOf } from '../../patch/change-set.ts';
 import { Misfit } from '../../patch/hunk.ts';
 import { applyOperation, type FileState, isSameState, type Operation, readOperations } from '../../patch/operations.ts';
-import { isNamedBy, isTestFile, isWithin } from '../../rules/paths.ts';
+import { isWithin } from '../../rules/paths.ts';
 import { MASK } from '../../rules/secrets.ts';
-import { list } from '../../text/wording.ts';
 import type { Denial } from '../../workspace/access.ts';
-import { documentsBeside } from '../../workspace/documents.ts';
 import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
 import { type Status, statusOf } from '../../workspace/git/status.ts';
 import { look, standingFolder } from '../../workspace/places.ts';
+import { outOfScope, type Touch } from '../bounds.ts';
 import { usersChangesIn } from '../ownership.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
@@ -42,33 +41,12 @@ function resolve({ scope: { root, access } }: ToolContext, operations: readonly 
   return clash ? { denied: 'refused', why: `${clash} cannot be both a file and a folder.` } : resolved;
 }
 
-/** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
-function outOfScope(
-  { scope: { root, store, run, settings }, key }: ToolContext,
-  operations: readonly Operation[],
-  histories: Map<string, FileHistory>,
-): Denial | undefined {
-  const { files, isScoped } = store.tasks.get(key.task).spec;
-  const document = operations
-    .flatMap(pathsOf)
-    .find((path) => documentsBeside(root, run.source).includes(path) && !(isScoped && files.includes(path)));
-  if (document)
-    return { denied: 'violation', why: `${document} belongs to the plan. It may be read, but only the user edits it.` };
-  for (const operation of isScoped || (settings.strictFiles && files.length > 0) ? operations : []) {
-    const onlyAdds =
-      operation.from === operation.to && operation.hunks.every(({ lines }) => lines.every(({ sign }) => sign !== '-'));
-    const isNew = (path: string): boolean =>
-      histories.has(path) ? histories.get(path)?.before === null : !look(join(root, path));
-    const path = pathsOf(operation).find(
-      (one) => !isNamedBy(files, one) && !(isTestFile(one) && (onlyAdds || isNew(one))),
-    );
-    if (path === undefined) continue;
-    const advice = isTestFile(path)
-      ? 'Lines may be added to it, but none changed.'
-      : 'If the task cannot be done without it, say so in your report.';
-    return { denied: 'violation', why: `${path} is not among the task's files (${list(files, 20)}). ${advice}` };
-  }
-  return undefined;
+function touchesOf(root: string, operation: Operation, histories: Map<string, FileHistory>): Touch[] {
+  const removesNothing =
+    operation.from === operation.to && operation.hunks.every(({ lines }) => lines.every(({ sign }) => sign !== '-'));
+  const isNew = (path: string): boolean =>
+    histories.has(path) ? histories.get(path)?.before === null : !look(join(root, path));
+  return pathsOf(operation).map((path) => ({ path, onlyAdds: removesNothing || isNew(path) }));
 }
 
 /** Whether files that the attempt has not touched yet hold work of the user's. Also gives the commit that is checked out. */
@@ -98,7 +76,11 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
   const operations = resolve(context, readOperations(path, diff, target.path));
   if ('denied' in operations) return refusal(operations);
   const histories = new Map(historiesOf(store.edits.of(key)).map((history) => [history.path, history]));
-  const violation = outOfScope(context, operations, histories);
+  const violation = outOfScope(
+    context.scope,
+    key.task,
+    operations.flatMap((operation) => touchesOf(root, operation, histories)),
+  );
   if (violation) return refusal(violation);
 
   const before = new Map<string, FileState>();

@@ -30,10 +30,10 @@ setFlagsFromString('--heap-growing-percent=30');
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
 
 async function approve(proposal: Proposal): Promise<boolean> {
-  const { model, baseUrl, commitsTo, isInWorktree, warnings } = proposal;
+  const { proposer, baseUrl, commitsTo, isInWorktree, warnings } = proposal;
   print(
     readingLines(proposal).join('\n'),
-    plain(`Model: ${model}${baseUrl ? ` at ${baseUrl}` : ''}`),
+    plain(`Attempts are made by ${proposer}${baseUrl ? ` at ${baseUrl}` : ''}.`),
     plain(
       commitsTo
         ? `Each task is committed to ${commitsTo}${isInWorktree ? ', in a worktree' : ''}.`

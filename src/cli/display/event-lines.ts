@@ -28,6 +28,10 @@ export function notableLines(event: LoggedEvent): string[] {
       return event.verdict === 'no findings'
         ? []
         : [paint('yellow', `Task ${event.task}: the review has ${event.verdict}.`)];
+    case 'agent.asked':
+      return event.denial === null
+        ? []
+        : [paint('yellow', `Task ${event.task}: the agent may not ${event.tool} ${event.subject}, as ${event.denial}`)];
     case 'warning':
     case 'stage.shown':
     case 'stage.said':
@@ -63,6 +67,10 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
       return event.status === 'pending' ? [] : [plain(`Task ${event.task}: ${statusWords(event)}`)];
     case 'review.ended':
       return event.verdict === 'no findings' ? step('the review has no findings') : notableLines(event);
+    case 'agent.said':
+      return step(`> ${event.text}`);
+    case 'agent.asked':
+      return event.denial === null ? step(`may ${event.tool} ${event.subject}`) : notableLines(event);
     case 'model.waiting':
       return step(waitWords(event));
     case 'tool.used':

@@ -16,6 +16,7 @@ const MAX_ROWS = 15;
 /** What a task is doing, by the state that one of its machines has just entered. */
 const ACTIVITIES: Partial<Record<string, string>> = {
   asking: 'asking the model',
+  delegating: 'with the agent',
   usingTool: 'using a tool',
   waitingWithOthers: 'waiting for the provider',
   awaitingTurn: 'waiting for its turn to land',
@@ -81,11 +82,13 @@ export class LiveList {
       if (activity && actor) this.#activities.set(actor, activity);
       if (event.actor === 'run/stages') this.#isTalking = state !== 'finished';
       if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';
-      if (state === 'asking') this.#wait = null;
+      if (state === 'asking' || (state === 'working' && event.actor !== 'run')) this.#wait = null;
     } else if (event.type === 'model.waiting') {
       this.#wait = event;
     } else if (event.type === 'tool.used' && row) {
       row.lastCall = `${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`;
+    } else if (event.type === 'agent.said' && row) {
+      row.lastCall = `"${event.text}"`;
     } else if (event.type === 'model.replied' && row) {
       row.tokens += event.inputTokens + event.outputTokens;
       this.#tokens += event.inputTokens + event.outputTokens;

@@ -34,6 +34,10 @@ export function describe(event: LoggedEvent): string {
       return `Task ${event.task}: the model replies`;
     case 'tool.used':
       return `Task ${event.task}: ${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`;
+    case 'agent.said':
+      return `Task ${event.task}: "${event.text}"`;
+    case 'agent.asked':
+      return `Task ${event.task}: the agent may ${event.denial ? 'not ' : ''}${event.tool} ${event.subject}`;
     case 'tests.ran':
     case 'setup.ran':
     case 'suite.ran':

@@ -24,6 +24,7 @@ export const ATTEMPTS_TABLES = `
     rolledBackAtMs INTEGER,
     base TEXT,
     isApart INTEGER NOT NULL DEFAULT 0,
+    isDelegated INTEGER NOT NULL DEFAULT 0,
     model TEXT NOT NULL DEFAULT '',
     context TEXT NOT NULL DEFAULT '',
     testedHead TEXT,
@@ -32,6 +33,7 @@ export const ATTEMPTS_TABLES = `
     inputTokens INTEGER NOT NULL DEFAULT 0,
     outputTokens INTEGER NOT NULL DEFAULT 0,
     costUsd REAL DEFAULT 0, -- NULL once a reply had no known price
+    knownUsd REAL NOT NULL DEFAULT 0,
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -81,6 +83,8 @@ type Notes = {
   /** The commit that it began on in a worktree, and 1 for as long as its changes are only there. */
   base: string | null;
   isApart: 0 | 1;
+  /** 1 for an outside agent's attempt, which is apart in a copy of the project, and not in a worktree. */
+  isDelegated: 0 | 1;
   model: string;
   /** The files that its sub-agent was shown, and why. */
   context: string;
@@ -144,7 +148,7 @@ export class Attempts {
   }
 
   hasWorkedApart(): boolean {
-    return this.#db.get('SELECT 1 FROM attempts WHERE base NOT NULL') !== undefined;
+    return this.#db.get('SELECT 1 FROM attempts WHERE base NOT NULL OR isDelegated') !== undefined;
   }
 
   isRewound(task: number): boolean {
@@ -176,9 +180,14 @@ export class Attempts {
   }
 
   charge({ task, attempt }: AttemptKey, { inputTokens, outputTokens, costUsd }: Usage): void {
-    const sql = `UPDATE attempts SET inputTokens = inputTokens + ?, outputTokens = outputTokens + ?, costUsd = costUsd + ?
-      WHERE task = ? AND attempt = ?`;
-    this.#db.run(sql, inputTokens, outputTokens, costUsd, task, attempt);
+    const sql = `UPDATE attempts SET inputTokens = inputTokens + ?, outputTokens = outputTokens + ?, costUsd = costUsd + ?,
+      knownUsd = knownUsd + ? WHERE task = ? AND attempt = ?`;
+    this.#db.run(sql, inputTokens, outputTokens, costUsd, costUsd ?? 0, task, attempt);
+  }
+
+  /** What the run has cost at the least. */
+  knownUsd(): number {
+    return this.#db.get<{ usd: number }>('SELECT total(knownUsd) AS usd FROM attempts')?.usd ?? 0;
   }
 
   /** By task: what the attempts that had begun by `atMs` came to. An open one is timed up to then. */

@@ -63,7 +63,9 @@ export class Edits {
   }
 
   supersede(key: AttemptKey, edits: readonly Edit[]): void {
-    this.#db.run('UPDATE edits SET isSuperseded = 1 WHERE task = ? AND attempt = ?', key.task, key.attempt);
+    // Only the edits as they were first made are kept.
+    const sql = this.#select(key, 1).length > 0 ? 'DELETE FROM edits' : 'UPDATE edits SET isSuperseded = 1';
+    this.#db.run(`${sql} WHERE task = ? AND attempt = ? AND NOT isSuperseded`, key.task, key.attempt);
     for (const edit of edits) this.add(key, edit);
   }
 

@@ -10,7 +10,7 @@ import type { Git } from './git.ts';
 
 export const STATE_HOME = '.local/state/agentic-flow';
 export const IGNORED = 'ls-files -z --others --ignored --exclude-standard --directory';
-const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
+export const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
 /** `root` is the project's place in it, which is below its top if the project is below the repository's. */
 export type Worktree = { root: string; scratch: string; remove: () => Promise<void> };
@@ -34,12 +34,17 @@ function homeOf(git: Git): string {
   return outside.find(isNear) ?? outside[0] ?? '/tmp';
 }
 
+/** A new folder outside the project, which `removeWorktrees` finds again. */
+export function newScratch(git: Git): string {
+  fs.mkdirSync(homeOf(git), { recursive: true });
+  return fs.mkdtempSync(join(homeOf(git), markOf(git)));
+}
+
 let adding: Promise<unknown> = Promise.resolve();
 
 /** Checks `commit` out in a new worktree outside the project, on no branch, and without running any hook. */
 export async function addWorktree(git: Git, commit: string, signal: AbortSignal): Promise<Worktree> {
-  fs.mkdirSync(homeOf(git), { recursive: true });
-  const scratch = fs.mkdtempSync(join(homeOf(git), markOf(git)));
+  const scratch = newScratch(git);
   const name = scratch.slice(scratch.lastIndexOf('/') + 1);
   const top = join(scratch, name);
   // Git reads all worktrees' records when it adds one, and fails on one that is half written.
@@ -69,7 +74,7 @@ export async function addWorktree(git: Git, commit: string, signal: AbortSignal)
   };
 }
 
-/** Removes every worktree that has been made for this project, whole or half made. The user's own are not touched. */
+/** Removes every worktree and copy that has been made for this project, whole or half made. The user's own are not touched. */
 export function removeWorktrees(git: Git): void {
   const records = join(git.commonFolder, 'worktrees');
   for (const folder of [...homesOf(git), records])

@@ -2,6 +2,7 @@ export const policy = {
   maxAttempts: 2,
   maxTurns: 4,
   maxOutageMs: 1000,
+  hasAgent: false,
   jobs: 1,
   keepsGoing: false,
   shouldCommit: true,

@@ -4,7 +4,9 @@ const setback = (kind) => ({ setback: kind && { kind, detail: '' } });
 const inAttempt = (steps) => since(steps, gave('openAttempt'));
 const changesTree = (step) =>
   step.effect === 'proposer' ||
-  step.effect === 'writePatch' ||
+  step.effect === 'agent' ||
+  gave('carryOver', 'carried')(step) ||
+  (step.effect === 'writePatch' && step.id !== 'writeTested') ||
   gave('runHooks', 'changedTree')(step) ||
   step.output?.kind === 'branchMoved';
 const passed = (step) => step.effect === 'gate' && step.output.setback === null;
@@ -16,14 +18,20 @@ const whileApart = ({ value, context }) => [
   ...(value.attempting === 'pausedBeforeCarryOver' ? [RESUME] : []),
   ...(value.attempting && context.conflicts === 0 ? [{ type: 'WITHDRAW' }] : []),
 ];
+const whileDelegated = ({ value, context }) => [
+  ...(value.attempting === 'delegating'
+    ? [{ ...RESUME, policy: context.policy }, RESUME, { type: 'PAUSE', reason }, { type: 'WITHDRAW' }]
+    : []),
+  ...(value.attempting === 'pausedBeforeCarryOver' ? [{ ...RESUME, policy: context.policy }] : []),
+];
 const isReviewed = (context) => context.policy.review !== 'off';
 const whileReviewed = ({ value, context }) =>
   value.attempting === 'reviewing'
     ? [{ ...RESUME, policy: context.policy }, { type: 'PAUSE', reason }, { type: 'WITHDRAW' }]
     : [];
-/** What comes after the gate is the same for a task that has worked apart or is reviewed, so there only the first sample is taken. */
+/** What comes after the gate is the same for a task that has worked apart, was delegated or is reviewed, so there only the first sample is taken. */
 const unlessApart = (samples) => (input, context) =>
-  samples(input, context).slice(0, context.isApart || isReviewed(context) ? 1 : undefined);
+  samples(input, context).slice(0, context.isApart || context.isDelegated || isReviewed(context) ? 1 : undefined);
 
 export default {
   inputs: [
@@ -35,6 +43,7 @@ export default {
       policy,
     })),
     { task: 1, kind: 'edit', spent: 1, isApart: true, policy },
+    { task: 1, kind: 'edit', spent: 1, isApart: false, policy: { ...policy, hasAgent: true } },
     ...['fix', 'report'].map((review) => ({
       task: 1,
       kind: 'edit',
@@ -46,20 +55,28 @@ export default {
   essence: ({ attempt: _, proviso: __, branchMoves, haveHooksRun, hasChanges, ...context }) =>
     context.setback ? context : { ...context, branchMoves, haveHooksRun, hasChanges },
   events: (state) =>
-    state.context.isApart
-      ? whileApart(state)
-      : isReviewed(state.context)
-        ? whileReviewed(state)
-        : [
-            ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
-            ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
-            ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
-              ? [{ type: 'PAUSE', reason }]
-              : []),
-            ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
-          ],
+    state.context.isDelegated || state.context.policy.hasAgent
+      ? whileDelegated(state)
+      : state.context.isApart
+        ? whileApart(state)
+        : isReviewed(state.context)
+          ? whileReviewed(state)
+          : [
+              ...(state.context.kind === 'repair' ? [] : [{ type: 'RESUME', policy: state.context.policy }]),
+              ...(state.context.kind === 'repair' ? [] : [{ type: 'WITHDRAW' }]),
+              ...(state.matches({ attempting: 'proposing' }) || state.matches({ attempting: 'testing' })
+                ? [{ type: 'PAUSE', reason }]
+                : []),
+              ...(state.matches({ attempting: 'proposing' }) &&
+              state.context.kind === 'edit' &&
+              state.context.spent === 1
+                ? [{ ...RESUME, policy: { ...policy, hasAgent: true } }]
+                : []),
+              ...(state.matches('opening') ? [{ ...RESUME, policy: { ...policy, shouldCommit: false } }] : []),
+            ],
   outputs: {
-    openAttempt: (_, { attempt }) => [{ attempt: attempt + 1 }],
+    openAttempt: ({ isDelegated }, { attempt }) => [{ attempt: attempt + 1, isDelegated }],
+    agent: () => [null, 'outOfScope'].map(setback),
     proposer: (_, context) =>
       [
         null,
@@ -70,12 +87,16 @@ export default {
     reviewer: () => [null, 'outOfTurns'].map(setback),
     weighReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
     inheritChanges: nothing,
-    carryOver: () => [...kinds('carried'), { kind: 'conflict', detail: 'a.txt' }, { kind: 'blocked', reason }],
+    carryOver: ({ isForCopy }, { isDelegated }) => [
+      ...kinds('carried', ...(isDelegated && !isForCopy ? ['carriedAsTested'] : [])),
+      ...(isDelegated ? [] : [{ kind: 'conflict', detail: 'a.txt' }]),
+      { kind: 'blocked', reason },
+    ],
     writePatch: () => kinds('written', 'disturbed'),
     testAlone: () => [...kinds('failsAlone'), { kind: 'passesAlone', detail: 'task 2' }],
     // What follows a change does not depend on the kind of task, and a change once seen does not go away.
-    inspectChanges: (_, { kind, hasChanges, haveHooksRun, isApart }) =>
-      isApart
+    inspectChanges: (_, { kind, hasChanges, haveHooksRun, isApart, isDelegated }) =>
+      isApart || isDelegated
         ? kinds('changed')
         : [
             ...kinds('disturbed'),
@@ -117,6 +138,13 @@ export default {
       since(before, (one) => gave('openAttempt')(one) || gave('carryOver', 'blocked')(one)).some(
         ({ type }) => type === 'TURN',
       ),
+    "an outside agent's work is written to the project only once it has passed the gate": (
+      { effect, input, after },
+      before,
+    ) =>
+      !after.context.isDelegated ||
+      !(effect === 'writePatch' || (effect === 'carryOver' && !input.isForCopy)) ||
+      inAttempt(before).some(passed),
     'conflicts cost no attempt, up to a limit': ({ effect, input, after }) =>
       effect !== 'closeAttempt' || input.setback.kind !== 'conflict' || input.isSpent === after.context.conflicts > 3,
     'only work that has passed the gate is reviewed': (step, before) => step.effect !== 'reviewer' || isTested(before),

@@ -1,0 +1,80 @@
+import type { AgentOutcome } from '../../../machines/agent.ts';
+import type { Agent, Assignment, Observer } from '../../agents/agent.ts';
+import { troubleOf } from '../../agents/trouble.ts';
+import { duration } from '../../text/wording.ts';
+import { budgetReached } from '../budget.ts';
+import type { Scope } from '../scope.ts';
+import { denialFor } from './permissions.ts';
+import type { Transcript } from './transcript.ts';
+
+/** Usage is often reported just before the end, and work that has been paid for is not thrown away for that. */
+const BUDGET_GRACE_MS = 2000;
+
+/** Has the agent work, and ends it if it falls silent or spends a budget. Gives nothing if it has finished. */
+export async function supervise(
+  scope: Scope,
+  agent: Agent,
+  transcript: Transcript,
+  assignment: Omit<Assignment, 'observer'>,
+): Promise<AgentOutcome | undefined> {
+  const stopping = new AbortController();
+  let stop: { outcome: AgentOutcome } | { error: unknown } | undefined;
+  const stopFor = (why: typeof stop): void => {
+    stop ??= why;
+    stopping.abort();
+  };
+  /** These are called from a stream's events, where an error, such as a full disk's, would reach nobody. */
+  const guarded =
+    <Args extends unknown[], Result>(call: (...args: Args) => Result) =>
+    (...args: Args): Result | false => {
+      try {
+        return !stopping.signal.aborted && call(...args);
+      } catch (error) {
+        stopFor({ error });
+        return false;
+      }
+    };
+
+  const silence = setTimeout(
+    () => stopFor({ outcome: { kind: 'failed', detail: `the agent was silent for ${duration(agent.silenceMs)}` } }),
+    agent.silenceMs,
+  );
+  let wasSpent = false;
+  const audit = setInterval(
+    guarded(() => {
+      const reason = budgetReached(scope);
+      if (reason && wasSpent) stopFor({ outcome: { kind: 'blocked', reason } });
+      wasSpent = reason !== undefined;
+    }),
+    BUDGET_GRACE_MS,
+  );
+  const observer: Observer = {
+    stirred: () => silence.refresh(),
+    said: guarded((text) => transcript.said(text)),
+    used: guarded((tool) => transcript.used(tool)),
+    reported: guarded((usage) => transcript.reported(usage)),
+    permits: guarded((tool, mayBeOnce) => {
+      const denial =
+        denialFor(scope, assignment.root, tool) ?? (mayBeOnce ? null : 'it could only be granted for good.');
+      transcript.asked(tool, denial);
+      return denial === null;
+    }),
+  };
+
+  try {
+    const ending = await agent.work({
+      ...assignment,
+      observer,
+      signal: AbortSignal.any([assignment.signal, stopping.signal]),
+    });
+    if (ending.kind !== 'failed') return ending.kind === 'refusal' ? { kind: 'refusal' } : undefined;
+    return troubleOf(agent, { ...ending, error: scope.secrets.mask(ending.error) }, Date.now());
+  } catch (error) {
+    if (stop && 'outcome' in stop && !assignment.signal.aborted) return stop.outcome;
+    throw stop && 'error' in stop ? stop.error : error;
+  } finally {
+    clearTimeout(silence);
+    clearInterval(audit);
+    stopping.abort();
+  }
+}

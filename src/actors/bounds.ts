@@ -1,0 +1,28 @@
+import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import { list } from '../text/wording.ts';
+import type { Denial } from '../workspace/access.ts';
+import { documentsBeside } from '../workspace/documents.ts';
+import type { Scope } from './scope.ts';
+
+/** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. */
+export type Touch = { path: string; onlyAdds: boolean };
+
+/** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
+export function outOfScope(
+  { root, store, run, settings }: Scope,
+  task: number,
+  touches: readonly Touch[],
+): Denial | undefined {
+  const { files, isScoped } = store.tasks.get(task).spec;
+  const documents = documentsBeside(root, run.source).filter((path) => !(isScoped && files.includes(path)));
+  const document = touches.find(({ path }) => documents.includes(path))?.path;
+  if (document)
+    return { denied: 'violation', why: `${document} belongs to the plan. It may be read, but only the user edits it.` };
+  if (!isScoped && !(settings.strictFiles && files.length > 0)) return undefined;
+  const stray = touches.find(({ path, onlyAdds }) => !isNamedBy(files, path) && !(isTestFile(path) && onlyAdds))?.path;
+  if (stray === undefined) return undefined;
+  const advice = isTestFile(stray)
+    ? 'Lines may be added to it, but none changed.'
+    : 'If the task cannot be done without it, say so in your report.';
+  return { denied: 'violation', why: `${stray} is not among the task's files (${list(files, 20)}). ${advice}` };
+}

@@ -1,0 +1,41 @@
+import type { AgentOutcome } from '../../machines/agent.ts';
+import type { Reason } from '../../machines/vocabulary.ts';
+import { oneLine } from '../text/printable.ts';
+import type { Agent, Failure } from './agent.ts';
+import { resetTimeIn } from './reset-time.ts';
+
+const ERROR_CHARS = 400;
+const SPENT =
+  /usage[ _-]?limit|(hit|reached|exceeded|exhausted) (your|the) [\w' -]{0,30}(limit|capacity)|(hour|daily|weekly|monthly|session|spend(ing)?) limit|^limit (reached|exceeded)|(?<!disk )quota|out of (extra )?(usage|credits)|credit balance/im;
+const BUSY = /rate[ _-]?limit|too many requests|overloaded|service unavailable|resource[ _]exhausted/i;
+const LOGGED_OUT =
+  /not (logged|signed) in|not authenticated|please (run \S{0,20}login|log ?in|sign in)|run ["'`]?(\w+ ){1,2}login|(authentication|login) (is )?(required|failed)|authentication_error|(invalid|missing|incorrect|no) (x-)?api[ _-]?key|api[ _-]?key (is )?(missing|not valid|not set)|401 unauthorized|token has expired/i;
+
+const blocked = (code: Reason['code'], message: string): AgentOutcome => ({
+  kind: 'blocked',
+  reason: { code, message },
+});
+
+/** What a failure means for the run. Only one that another attempt might not meet costs an attempt. */
+export function troubleOf(
+  { name, login }: Agent,
+  { what, error, hasBegun, needsLogin }: Failure,
+  atMs: number,
+): AgentOutcome {
+  const message = oneLine(error, ERROR_CHARS);
+  const isSpent = SPENT.test(error);
+  if (isSpent || BUSY.test(error)) {
+    const resetsAtMs = resetTimeIn(error, atMs) ?? null;
+    if (resetsAtMs !== null || !isSpent) return { kind: 'limited', message, atMs, resetsAtMs };
+    return blocked(
+      'QUOTA_EXCEEDED',
+      `The agent ${name} has met a limit, and does not say when it resets (${message}).`,
+    );
+  }
+  if (needsLogin || LOGGED_OUT.test(error))
+    return blocked('LOGIN_NEEDED', `The agent ${name} is not logged in (${message}). ${login}, and resume.`);
+  const detail = `${what}${message && `: ${message}`}`;
+  return hasBegun
+    ? { kind: 'failed', detail: `the agent ${detail}` }
+    : blocked('AGENT_UNAVAILABLE', `The agent ${name} did not start. It ${detail}`);
+}
