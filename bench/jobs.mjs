@@ -1,29 +1,9 @@
 // Twelve independent tasks whose time is the model's, on four jobs against one.
-import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { inScratch, report, timeMs } from './measure.mjs';
-import { makeProject, watch } from './project.mjs';
-
-const MODEL_MS = 6000;
-const TASKS = Array.from({ length: 12 }, (_, index) => index + 1);
+import { independentTasks, watch } from './project.mjs';
 
 function run(folder, jobs) {
-  const project = makeProject(folder, 0);
-  const creating = (task) => ({
-    path: `${task}.test.js`,
-    diff: `--- /dev/null\n+++ b/${task}.test.js\n@@\n+// ${task}`,
-  });
-  const replies = TASKS.flatMap((task) => [
-    { task, delayMs: MODEL_MS, calls: [{ tool: 'apply_patch', args: creating(task) }] },
-    { task, text: 'Done.' },
-  ]);
-  writeFileSync(`${project.cwd}.json`, JSON.stringify(replies));
-  writeFileSync(
-    join(project.cwd, 'plan.md'),
-    `Test: \`node -e 0\`\n\n${TASKS.map((task) => `## Task ${task}: Write part ${task}\n\nDepends: none\n`).join('\n')}`,
-  );
-  execFileSync('git', ['commit', '-qam', 'Plan'], project);
+  const project = independentTasks(folder, { test: 'node -e 0', modelMs: 6000 });
   return timeMs(() => watch(project, ['run', '--model', project.model, '--jobs', `${jobs}`], () => false));
 }
 

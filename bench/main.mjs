@@ -6,6 +6,7 @@ import recall from './recall.mjs';
 import { scale, status } from './scale.mjs';
 import task from './task.mjs';
 import todo from './todo.mjs';
+import workers from './workers.mjs';
 
 // LangGraph is loaded last and only when wanted: it makes this process, and so each spawn from it, heavier.
 const BENCHMARKS = {
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   reading,
   todo,
   jobs,
+  workers,
   context,
   recall,
   steps: async () => (await import('./steps.mjs')).default(),

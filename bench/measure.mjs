@@ -31,7 +31,6 @@ export async function medians(rounds, contenders) {
 export function report(what, value, { atLeast, atMost, unit = '×' }, detail = '') {
   const isMet = atLeast === undefined ? value <= atMost : value >= atLeast;
   const target = atLeast === undefined ? `≤ ${atMost}` : `≥ ${atLeast}`;
-  console.log(
-    `${what.padEnd(62)} ${(value.toFixed(2) + unit).padStart(10)}  ${(target + unit).padEnd(9)} ${isMet ? 'met   ' : 'MISSED'} ${detail}`,
-  );
+  const verdict = (atLeast ?? atMost) === undefined ? '' : `${(target + unit).padEnd(9)} ${isMet ? 'met' : 'MISSED'}`;
+  console.log(`${what.padEnd(62)} ${(value.toFixed(2) + unit).padStart(10)}  ${verdict.padEnd(16)} ${detail}`);
 }

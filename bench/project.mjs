@@ -29,6 +29,27 @@ export function makeProject(folder, tasks) {
   return { cwd, env, model: `scripted/${cwd}.json` };
 }
 
+/** Twelve tasks that can all run at once. */
+export function independentTasks(folder, { test, modelMs }) {
+  const tasks = Array.from({ length: 12 }, (_, index) => index + 1);
+  const project = makeProject(folder, 0);
+  const creating = (task) => ({
+    path: `${task}.test.js`,
+    diff: `--- /dev/null\n+++ b/${task}.test.js\n@@\n+// ${task}`,
+  });
+  const replies = tasks.flatMap((task) => [
+    { task, delayMs: modelMs, calls: [{ tool: 'apply_patch', args: creating(task) }] },
+    { task, text: 'Done.' },
+  ]);
+  writeFileSync(`${project.cwd}.json`, JSON.stringify(replies));
+  writeFileSync(
+    join(project.cwd, 'plan.md'),
+    `Test: \`${test}\`\n\n${tasks.map((task) => `## Task ${task}: Write part ${task}\n\nDepends: none\n`).join('\n')}`,
+  );
+  execFileSync('git', ['commit', '-qam', 'Plan'], project);
+  return project;
+}
+
 /** Runs the built command with `--json`, until it ends or `isEnough` accepts an event. Then it is killed. */
 export async function watch({ cwd, env }, args, isEnough) {
   const engine = spawn(process.execPath, [BIN, ...args, '--json', '--sandbox', 'off'], {

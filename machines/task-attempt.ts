@@ -71,8 +71,10 @@ export const attempting = taskSetup.createStateConfig({
       ],
     },
     awaitingTurn: {
-      description: 'Tasks that have worked apart come into the project one at a time.',
+      description:
+        'Tasks that have worked apart come into the project one at a time. Workers begin on the likely tree meanwhile.',
       entry: 'askForTurn',
+      invoke: { id: 'testAhead', src: 'testAhead', input: keyOf },
       on: { TURN: 'carryingOver' },
     },
     carryingOver: {
@@ -80,7 +82,11 @@ export const attempting = taskSetup.createStateConfig({
       invoke: {
         id: 'carryOver',
         src: 'carryOver',
-        input: ({ context }) => ({ ...keyOf({ context }), isForCopy: context.isInCopy }),
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          isForCopy: context.copy === 'pending',
+          hasPassed: context.copy === 'passed',
+        }),
         onDone: [
           {
             guard: outcomeIs('conflict'),
@@ -92,9 +98,9 @@ export const attempting = taskSetup.createStateConfig({
             target: 'pausedBeforeCarryOver',
             actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
           },
-          { guard: 'isInCopy', target: 'inspecting' },
+          { guard: outcomeIs('carriedToCopy'), target: 'inspecting' },
           { guard: outcomeIs('carriedAsTested'), target: 'writingTested' },
-          { target: 'writingOver' },
+          { target: 'writingOver', actions: { type: 'leaveCopy', params: 'none' } },
         ],
       },
     },
@@ -155,9 +161,26 @@ export const attempting = taskSetup.createStateConfig({
             actions: { type: 'noteProviso', params: ({ event }) => event.output.proviso },
           },
           {
+            guard: { type: 'hasFailedInCopy', params: ({ event }) => event.output.setback },
+            target: 'doubtingCopy',
+            actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
+          },
+          {
             target: '#task.rollingBack',
             actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
           },
+        ],
+      },
+    },
+    doubtingCopy: {
+      description: 'If the tests fail in a copy even without the change, only the project itself can judge it.',
+      invoke: {
+        id: 'doubtCopy',
+        src: 'doubtCopy',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('unfit'), target: 'carryingOver', actions: { type: 'leaveCopy', params: 'none' } },
+          { target: '#task.rollingBack' },
         ],
       },
     },
@@ -167,7 +190,7 @@ export const attempting = taskSetup.createStateConfig({
         { guard: 'needsNoChange', target: '#task.completing' },
         { guard: 'hasNoChanges', ...rollBackFor('nothingToChange') },
         { guard: 'needsReview', target: 'reviewing' },
-        { guard: 'isInCopy', target: 'carryingOver', actions: 'leaveCopy' },
+        { guard: 'isInCopy', target: 'carryingOver', actions: { type: 'leaveCopy', params: 'passed' } },
         { guard: 'leavesGitAlone', target: '#task.completing' },
         { guard: 'haveHooksRun', target: 'preparingCommit' },
         { target: 'runningHooks' },

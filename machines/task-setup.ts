@@ -32,15 +32,20 @@ export const taskEffects = {
   >(),
   /** `carriedAsTested` is exactly what has passed the gate in a copy, on a project that has not moved on since. */
   carryOver: effect<
-    AttemptKey & { isForCopy: boolean },
-    { kind: 'carried' | 'carriedAsTested' } | { kind: 'conflict'; detail: string } | { kind: 'blocked'; reason: Reason }
+    AttemptKey & { isForCopy: boolean; hasPassed: boolean },
+    | { kind: 'carried' | 'carriedToCopy' | 'carriedAsTested' }
+    | { kind: 'conflict'; detail: string }
+    | { kind: 'blocked'; reason: Reason }
   >(),
+  /** Goes on until it is no longer wanted. */
+  testAhead: effect<AttemptKey, never>(),
   inheritChanges: effect<AttemptKey>(),
   /** `setback` is why the reviewer came to no report, if it did not. */
   weighReview: effect<
     AttemptKey & { setback: Setback | null },
     { kind: 'noFindings' } | { kind: 'findings'; detail: string }
   >(),
+  doubtCopy: effect<AttemptKey, { kind: 'fair' | 'unfit' }>(),
   testAlone: effect<AttemptKey, { kind: 'failsAlone' } | { kind: 'passesAlone'; detail: string }>(),
   /** `thwarted` is no change either, but not for want of trying. */
   inspectChanges: effect<AttemptKey, { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }>(),
@@ -58,9 +63,10 @@ export const TaskContext = z.strictObject({
   policy: Policy,
   /** Set if its sub-agents work in worktrees, beside other tasks. If not, it has the turn from start to end. */
   isApart: z.boolean(),
-  /** Set if the attempt is an outside agent's. Its work stays in a copy of the project until it has passed there. */
+  /** Set if the attempt is an outside agent's. */
   isDelegated: z.boolean(),
-  isInCopy: z.boolean(),
+  /** How its work stands with the gate in a copy of the project, which it has to pass before it is written to the project. */
+  copy: z.enum(['none', 'pending', 'passed']),
   conflicts: z.int(),
   /** How often a reviewer's findings have sent the task back. */
   rejections: z.int(),
@@ -135,7 +141,9 @@ export const taskSetup = setup({
     isCommitTask: ({ context }) => context.kind === 'commit',
     mayPassAsItIs: ({ context }) => mayPassAsItIs(context),
     isDelegated: ({ context }) => context.isDelegated,
-    isInCopy: ({ context }) => context.isInCopy,
+    isInCopy: ({ context }) => context.copy === 'pending',
+    hasFailedInCopy: ({ context }, setback: Setback | null) =>
+      context.copy === 'pending' && setback?.kind === 'testsFailed',
     isReassigned: ({ context }) => context.isDelegated !== context.policy.hasAgent,
     needsNoChange: ({ context: { kind, hasChanges } }) => (kind === 'verify' || kind === 'repair') && !hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
@@ -159,7 +167,7 @@ export const taskSetup = setup({
     beginAttempt: assign(({ context }, { attempt, isDelegated }: Pick<Context, 'attempt' | 'isDelegated'>) => ({
       attempt,
       isDelegated,
-      isInCopy: isDelegated,
+      copy: isDelegated ? ('pending' as const) : ('none' as const),
       isFix: context.setback?.kind === 'findings',
       isReviewed: false,
       haveHooksRun: false,
@@ -178,7 +186,7 @@ export const taskSetup = setup({
       setback: { kind: 'findings' as const, detail },
       rejections: context.rejections + 1,
     })),
-    leaveCopy: assign({ isInCopy: false }),
+    leaveCopy: assign((_, copy: 'none' | 'passed') => ({ copy, setback: null })),
     noteHooksRan: assign({ haveHooksRun: true }),
     noteSetback: assign((_, setback: Setback | null) => ({ setback })),
     // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.

@@ -10,7 +10,7 @@ export const taskMachine = taskSetup.createMachine({
     attempt: 0,
     idleAttempts: 0,
     isDelegated: false,
-    isInCopy: false,
+    copy: 'none',
     conflicts: 0,
     rejections: 0,
     isFix: false,

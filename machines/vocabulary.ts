@@ -26,6 +26,7 @@ export const Reason = z.strictObject({
     'CONTEXT_TOO_SMALL',
     'LOGIN_NEEDED',
     'AGENT_UNAVAILABLE',
+    'WORKERS_UNAVAILABLE',
   ]),
   message: z.string(),
 });
@@ -49,7 +50,7 @@ export const Policy = z.strictObject({
   /** What becomes of a reviewer's findings, if there is a reviewer. */
   review: z.enum(['off', 'report', 'fix']),
   maxFixes: z.int(),
-  /** Set if the project may change after a task's gate, as through a post-commit hook. */
+  /** Set if the project may differ from what a task's gate saw: after a post-commit hook, or if that was a copy. */
   mustConfirm: z.boolean(),
 });
 export type Policy = z.infer<typeof Policy>;

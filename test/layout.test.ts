@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 /** From the top down. */
 const ROWS = [
   ['src/cli'],
-  ['src/inspector', 'src/mcp'],
+  ['src/inspector', 'src/mcp', 'src/worker'],
   ['src/engine', 'src/loopback'],
   ['src/actors', 'src/charts'],
   ['src/agents', 'src/temporal'],
@@ -22,6 +22,9 @@ const OWNERS = {
   openai: 'src/models',
   '@anthropic-ai/sdk': 'src/models',
   '@agentclientprotocol/sdk': 'src/agents',
+  ...Object.fromEntries(
+    ['client', 'worker', 'workflow', 'activity', 'envconfig'].map((name) => [`@temporalio/${name}`, 'src/temporal']),
+  ),
   undici: 'src/models',
   'better-sqlite3': 'src/persistence',
   commander: 'src/cli',

@@ -7,6 +7,7 @@ import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import type { Secrets } from '../rules/secrets.ts';
 import type { Settings } from '../settings/settings.ts';
+import type { Workers } from '../temporal/workers.ts';
 import type { Access } from '../workspace/access.ts';
 import type { Git } from '../workspace/git/git.ts';
 import type { Strays } from '../workspace/strays.ts';
@@ -15,6 +16,7 @@ import type { Classifier } from './classifier/classifier.ts';
 import type { Source } from './run/source.ts';
 import type { Listener } from './stages/hearing.ts';
 import type { Librarian } from './sub-agent/librarian.ts';
+import type { Venue } from './venue.ts';
 import type { Workshops } from './workshops.ts';
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
@@ -38,6 +40,9 @@ export type Scope = Checkout & {
   workshops: Workshops;
   librarian: Librarian;
   tester: Tester;
+  venue: Venue;
+  /** Set if commands run on other machines. */
+  workers: Workers | undefined;
   strays: Strays;
   access: Access;
   secrets: Secrets;

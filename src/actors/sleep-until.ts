@@ -7,3 +7,6 @@ export async function sleepUntil(deadlineMs: number, signal: AbortSignal): Promi
   while (Date.now() < deadlineMs)
     await sleep(Math.min(deadlineMs - Date.now(), LONGEST_SLEEP_MS), undefined, { signal });
 }
+
+export const untilAborted = (signal: AbortSignal): Promise<never> =>
+  new Promise((_, reject) => (signal.aborted ? reject(signal.reason) : signal.addEventListener('abort', reject)));

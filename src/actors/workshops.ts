@@ -40,7 +40,8 @@ const BUILDERS: Record<Workshop['kind'], (scope: Scope, key: AttemptKey, signal:
   async copy(scope, key, signal) {
     const workshop = await workshopIn(scope, 'copy', await copyFor('gate', scope, key, signal));
     const { root, tester } = workshop.site;
-    for (const [command, stamp] of scope.store.gates.setups(key)) if (stamp) await tester.setUp(command, signal);
+    for (const [command, stamp] of scope.store.gates.setups(key))
+      if (stamp && !scope.workers) await tester.setUp(command, signal);
     bringTo('after', root, historiesOf(scope.store.edits.of(key)));
     return workshop;
   },
@@ -78,6 +79,8 @@ export const whereItWorks =
  * builds those that it needs, and trusts none that it finds.
  */
 export class Workshops {
+  /** The commands that have been seen to do as well in a copy as in the project. */
+  readonly fairFor = new Set<string>();
   readonly #byAttempt = new Map<string, Workshop>();
   readonly #removals = new Set<Promise<unknown>>();
 

@@ -5,9 +5,20 @@ import type { Agent, Failure } from './agent.ts';
 import { resetTimeIn } from './reset-time.ts';
 
 const ERROR_CHARS = 400;
-const SPENT =
-  /usage[ _-]?limit|(hit|reached|exceeded|exhausted) (your|the) [\w' -]{0,30}(limit|capacity)|(hour|daily|weekly|monthly|session|spend(ing)?) limit|^limit (reached|exceeded)|(?<!disk )quota|out of (extra )?(usage|credits)|credit balance/im;
-const BUSY = /rate[ _-]?limit|too many requests|overloaded|service unavailable|resource[ _]exhausted/i;
+// Each needs a verb, since a project may well have a "quota" or a "rate limit" of its own in what fails.
+const SPENT = new RegExp(
+  [
+    /(^|(usage|hour|daily|weekly|monthly|session|spend(ing)?)[ _-]?)limit[ _]?(has been |is |was )?(reached|exceeded|hit)/,
+    /(hit|reached|exceeded|exhausted) (your|the) [\w' -]{0,30}(limit|capacity|quota)/,
+    /(?<!disk )quota[ _](has been |is |was )?(exceeded|exhausted|reached|will reset)|insufficient_quota/,
+    /usage limit\W+(it )?(will )?resets?|out of (extra )?(usage|credits)|credit balance is/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'im',
+);
+const BUSY =
+  /rate[ _-]?limit(ed\b|[ _](error|exceeded|reached|hit))|too many requests|overloaded|service unavailable|resource[ _]exhausted/i;
 const LOGGED_OUT =
   /not (logged|signed) in|not authenticated|please (run \S{0,20}login|log ?in|sign in)|run ["'`]?(\w+ ){1,2}login|(authentication|login) (is )?(required|failed)|authentication_error|(invalid|missing|incorrect|no) (x-)?api[ _-]?key|api[ _-]?key (is )?(missing|not valid|not set)|401 unauthorized|token has expired/i;
 

@@ -26,18 +26,26 @@ export const withModel = (command: Command): Command =>
     .option('--base-url <url>', "the provider's address")
     .option('--model-timeout <seconds>', 'time allowed for the model to answer', aboveZero);
 
+export const sandboxOption = (fallback: string): Option =>
+  new Option('--sandbox <mode>', `confine tests with bubblewrap (default: ${fallback})`).choices(['auto', 'on', 'off']);
+
+export const withTemporal = (command: Command, purpose: string): Command =>
+  command
+    .option('--temporal <address>', purpose)
+    .option('--namespace <name>', "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
+    .option('--task-queue <name>', 'its task queue (default: TEMPORAL_TASK_QUEUE, or agentic-flow)');
+
 export const withEquipment = (command: Command): Command =>
   withModel(command)
     .option('--agent <name>', 'hand each attempt to claude, codex, gemini, opencode, or an agent from the settings')
     .option('--agent-command <command>', 'hand it to this program, with the prompt on standard input')
     .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
-    .addOption(
-      new Option('--sandbox <mode>', 'confine tests with bubblewrap (default: auto)').choices(['auto', 'on', 'off']),
-    );
+    .addOption(sandboxOption('auto'));
 
 export const withSettings = (command: Command): Command =>
-  withStately(withEquipment(command))
+  withTemporal(withStately(withEquipment(command)), 'run the tests on workers, through this Temporal server; or off')
+    .option('--remote <name>', 'the git remote through which workers get the code (default: origin)')
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
       text.split(','),

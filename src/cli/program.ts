@@ -2,7 +2,16 @@ import { Command, Option } from 'commander';
 import type { Decision } from '../../machines/vocabulary.ts';
 import { VERSION } from '../engine/version.ts';
 import { printable } from '../text/printable.ts';
-import { port, wholeNumber, withEquipment, withModel, withSettings, withStately } from './options.ts';
+import {
+  port,
+  sandboxOption,
+  wholeNumber,
+  withEquipment,
+  withModel,
+  withSettings,
+  withStately,
+  withTemporal,
+} from './options.ts';
 
 /** Each command is loaded only when it is called, so that a quick one does not wait for the engine. */
 export function program(): Command {
@@ -149,6 +158,17 @@ export function program(): Command {
     .option('--port <n>', 'the port for --http (default: any free one)', port)
     .option('--project <folder>', "the project's folder (default: the current one)")
     .action(async (flags) => (await import('./commands/mcp.ts')).mcp(flags));
+
+  const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+  withTemporal(root.command('worker'), "the Temporal server's host and port (default: TEMPORAL_ADDRESS)")
+    .description('run the tests of other machines that pass --temporal')
+    .requiredOption('--repo <url>', 'a git remote to serve; may be repeated', repeated)
+    .option('--slots <n>', 'commands that may run at once', wholeNumber, 1)
+    .option('--dir <folder>', 'where its clones are kept (default: under ~/.local/state/agentic-flow)')
+    .option('--name <name>', "what runs call it (default: this machine's name, and the folder's)")
+    .addOption(sandboxOption('on'))
+    .option('--sandbox-writable <path>', 'a further path that commands may write; may be repeated', repeated)
+    .action(async (flags) => (await import('./commands/worker.ts')).worker(flags));
 
   return root;
 }

@@ -25,6 +25,8 @@ export type Proposal = Commands & {
   baseUrl: string | undefined;
   commitsTo: string | null;
   isInWorktree: boolean;
+  /** Where code is pushed to, if commands run on workers. */
+  testsThrough: { address: string; repository: string } | undefined;
   warnings: string[];
 };
 
@@ -50,11 +52,16 @@ function tickWarnings({ tasks, marks }: Plan, { settings }: Equipment): string[]
     : [];
 }
 
-async function checkoutWarnings(plan: Plan, { git, settings, branch }: Equipment, choices: Choices): Promise<string[]> {
+async function checkoutWarnings(
+  plan: Plan,
+  { git, settings, branch, workers }: Equipment,
+  choices: Choices,
+): Promise<string[]> {
   if (!git) return settings.commit ? ['This folder is not in a git repository, so nothing will be committed.'] : [];
-  if (choices.worktree) {
+  if (choices.worktree || workers) {
     const left = [...(await statusOf(git)).uncommitted].filter((path) => !path.startsWith('.agentic/'));
-    return left.length > 0 ? [`The worktree starts from your last commit, without your changes to ${list(left)}.`] : [];
+    const who = choices.worktree ? 'The worktree starts' : 'Workers start';
+    return left.length > 0 ? [`${who} from your last commit, without your changes to ${list(left)}.`] : [];
   }
   const named = plan.tasks
     .filter((task) => !task.done)
@@ -85,7 +92,7 @@ export async function propose(
   const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, (task) => task.done);
   const equipment = await equip(session.layout, { choices: { ...given, worktree: false }, env: session.env, source });
   const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
-  const { model, agent, git, settings, branch, secrets } = equipment;
+  const { model, agent, workers, git, settings, branch, secrets } = equipment;
   if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
     throw new AgenticFlowError(
       'BAD_SETTINGS',
@@ -105,6 +112,7 @@ export async function propose(
     proposer: agent?.name ?? model.name,
     baseUrl: agent ? undefined : model.baseUrl,
     commitsTo,
+    testsThrough: workers && { address: workers.site.address, repository: workers.repository },
     isInWorktree: choices.worktree === true,
     warnings: [
       ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),

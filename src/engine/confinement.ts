@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { AgenticFlowError } from '../errors/error.ts';
 import { STATE_FOLDER } from '../persistence/layout.ts';
-import type { Settings } from '../settings/settings.ts';
+import { needsSandbox, type Settings } from '../settings/settings.ts';
 import { hookPlaces } from '../workspace/access.ts';
 import type { Git } from '../workspace/git/git.ts';
 import type { Runner } from '../workspace/runner.ts';
@@ -18,20 +18,17 @@ export function probeSandbox(
   return Sandbox.probe({ root, scratch, env, readOnly, writable: settings.sandboxWritable }, settings.network);
 }
 
-/** Only `auto` goes on without a sandbox, and only if no setting depends on one. */
-export const needsSandbox = ({ sandbox, network }: Settings): boolean => sandbox === 'on' || !network;
-
 export async function confine(
   runner: Runner,
   git: Git | undefined,
   settings: Settings,
-  plan: string,
+  plan: string[],
 ): Promise<{ sandbox?: Sandbox; sandboxWarning?: string }> {
   if (settings.sandbox === 'off' && settings.network) return {};
   const found: Sandbox | NoSandbox =
     settings.sandbox === 'off'
       ? { problem: 'it is switched off', remedy: 'Change one of the two.' }
-      : await probeSandbox(runner, git, settings, [plan]);
+      : await probeSandbox(runner, git, settings, plan);
   if (found instanceof Sandbox) return { sandbox: found };
   if (!needsSandbox(settings))
     return { sandboxWarning: `Tests run with no sandbox, as ${found.problem}. ${found.remedy}` };

@@ -15,7 +15,15 @@ import { lastSourceOf } from '../persistence/views/meta.ts';
 import { renderPrompt, toolDefinitions } from '../prompts/render.ts';
 import { passesOf } from '../results/results.ts';
 import type { Secrets } from '../rules/secrets.ts';
-import { type Choices, hasAgent, override, parseChoices, type Settings, withDefaults } from '../settings/settings.ts';
+import {
+  type Choices,
+  hasAgent,
+  needsSandbox,
+  override,
+  parseChoices,
+  type Settings,
+  withDefaults,
+} from '../settings/settings.ts';
 import { count, duration } from '../text/wording.ts';
 import { Git } from '../workspace/git/git.ts';
 import { Runner } from '../workspace/runner.ts';
@@ -24,7 +32,7 @@ import { secretsOf } from '../workspace/secrets-files.ts';
 import { Tester } from '../workspace/tester.ts';
 import { checkPlan } from './check.ts';
 import { readConfig } from './config.ts';
-import { needsSandbox, probeSandbox } from './confinement.ts';
+import { probeSandbox } from './confinement.ts';
 import { assertCanCommit } from './preflight.ts';
 import { layoutFor, type ProjectOptions } from './project.ts';
 import { commandsOf } from './suite.ts';
@@ -94,9 +102,7 @@ async function examineCommand(tester: Tester, command: string, { knownFailures }
   if (isGreen(run, isKnown)) return ok('tests', `\`${command}\` passes in ${duration(run.durationMs)}, ${judged}.`);
   const failing = namesOf(failuresIn(run, isKnown));
   const message =
-    failing.length > 0
-      ? `\`${command}\` fails in ${shortNames(failing)}.`
-      : describeRun({ ...run, command, runBy: 'gate' });
+    failing.length > 0 ? `\`${command}\` fails in ${shortNames(failing)}.` : describeRun({ ...run, command });
   if (run.exitCode === null)
     return {
       name: 'tests',

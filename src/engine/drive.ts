@@ -6,6 +6,8 @@ import { Source } from '../actors/run/source.ts';
 import type { Scope } from '../actors/scope.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { Librarian } from '../actors/sub-agent/librarian.ts';
+import { THIS_MACHINE } from '../actors/venue.ts';
+import { onWorkers } from '../actors/workers/on-workers.ts';
 import { Workshops } from '../actors/workshops.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
@@ -16,6 +18,7 @@ import type { Store } from '../persistence/store.ts';
 import type { Views } from '../persistence/views/views.ts';
 import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
+import { REFS } from '../temporal/protocol.ts';
 import { Access } from '../workspace/access.ts';
 import { hasHook } from '../workspace/git/hooks.ts';
 import { removeWorktrees } from '../workspace/git/worktrees.ts';
@@ -58,10 +61,15 @@ export type Drive = {
   pause?: Reason;
 };
 
-/** No worktree outlasts its process. Those of unfinished attempts are built again from the store. */
-async function tidyUp({ git, store, workshops }: Scope): Promise<void> {
+/** No worktree, and no ref on the workers' remote, outlasts its process. Those of unfinished attempts are built again from the store. */
+async function tidyUp({ git, store, workshops, workers, secrets }: Scope): Promise<void> {
   await workshops.settle();
   if (git && store.attempts.hasWorkedApart()) removeWorktrees(git);
+  const trouble = await workers?.close();
+  const message = secrets.mask(
+    `Refs may be left under ${REFS}/ on the remote (${trouble}). The next run here deletes them.`,
+  );
+  if (trouble) store.journal.commit(() => store.journal.log({ type: 'warning', message }));
 }
 
 /** The stop is logged last, so that a notification which a crash has cut off is known to be due. */
@@ -84,7 +92,7 @@ export async function drive(
   { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
-  const { root, settings, git, model, agent } = equipment;
+  const { root, settings, git, model, agent, workers } = equipment;
   const run = store.run.get();
   const ofClassifier: string[] = [];
   const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
@@ -95,6 +103,7 @@ export async function drive(
     store,
     run,
     listener,
+    venue: workers ? onWorkers(workers) : THIS_MACHINE,
     workshops: new Workshops(),
     workedMs: () => earlierMs + performance.now() - startedMs,
     source: new Source(layout.root, store),
@@ -107,7 +116,7 @@ export async function drive(
     ...policyOf(settings),
     shouldCommit: settings.commit && git !== undefined,
     shouldTick: settings.tick || run.source === TODO_PLAN,
-    mustConfirm: git !== undefined && hasHook(git, 'post-commit'),
+    mustConfirm: agent !== undefined || (git !== undefined && hasHook(git, 'post-commit')),
   };
 
   try {
@@ -122,6 +131,7 @@ export async function drive(
     journal.listen(onEvent);
     views.watch();
     journal.commit(() => {
+      store.dispatches.clear();
       if (typeof opening === 'object') {
         journal.log({ type: 'run.held' });
         journal.post({ type: 'HOLD' });

@@ -22,6 +22,7 @@ import { rereadPlan } from '../actors/run/reread-plan.ts';
 import { confirmSuite, surveySuite } from '../actors/run/run-suite.ts';
 import { tickPlan } from '../actors/run/tick-plan.ts';
 import type { Actor, Scope } from '../actors/scope.ts';
+import { untilAborted } from '../actors/sleep-until.ts';
 import * as steering from '../actors/stages/steering.ts';
 import { askModel } from '../actors/sub-agent/ask-model.ts';
 import { openConversation } from '../actors/sub-agent/open-conversation.ts';
@@ -31,6 +32,7 @@ import { writePatch } from '../actors/sub-agent/write-patch.ts';
 import { carryOver, inheritChanges, testAlone } from '../actors/task/carry-over.ts';
 import { closeAttempt } from '../actors/task/close-attempt.ts';
 import { completeTask } from '../actors/task/complete-task.ts';
+import { doubtCopy } from '../actors/task/doubt-copy.ts';
 import { failTask } from '../actors/task/fail-task.ts';
 import { inspectChanges } from '../actors/task/inspect-changes.ts';
 import { landCommit } from '../actors/task/land-commit.ts';
@@ -40,6 +42,7 @@ import { rollBack } from '../actors/task/roll-back.ts';
 import { runHooks } from '../actors/task/run-hooks.ts';
 import { deferTask, serveTask } from '../actors/task/settle-task.ts';
 import { weighReview } from '../actors/task/weigh-review.ts';
+import { testAhead } from '../actors/workers/test-ahead.ts';
 import { whereItWorks } from '../actors/workshops.ts';
 import type { ContextSchemas } from '../persistence/restorable.ts';
 import { boundTo, type Effects, type Step } from '../persistence/runtime.ts';
@@ -70,7 +73,9 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name]> } = {
   carryOver,
   inheritChanges: whereItWorks(inheritChanges),
   weighReview,
+  testAhead,
   testAlone,
+  doubtCopy,
   inspectChanges: whereItWorks(inspectChanges),
   setUp: whereItWorks(setUp),
   listTrials: whereItWorks(listTrials),
@@ -111,20 +116,22 @@ export const CONTEXTS: ContextSchemas = {
 /** Gives each effect that the machines declare its actor. */
 export const effectsIn = (scope: Scope): Effects => boundTo(scope, ACTORS);
 
-const untilAborted = (_: unknown, { signal }: Step): Promise<never> =>
-  new Promise((_resolve, reject) => signal.addEventListener('abort', reject));
+const held = (_: unknown, { signal }: Step): Promise<never> => untilAborted(signal);
 
 /** Overrides the effects that would carry a task forward, for a process that is there only for a decision. */
-export const HELD_EFFECTS: { [Name in keyof Declared]?: typeof untilAborted } = {
-  openAttempt: untilAborted,
-  openConversation: untilAborted,
-  askModel: untilAborted,
-  useTool: untilAborted,
-  runAgent: untilAborted,
-  carryOver: untilAborted,
-  setUp: untilAborted,
-  runTrial: untilAborted,
-  runTrialAsTheyWere: untilAborted,
-  surveySuite: untilAborted,
-  confirmSuite: untilAborted,
+export const HELD_EFFECTS: { [Name in keyof Declared]?: typeof held } = {
+  openAttempt: held,
+  openConversation: held,
+  askModel: held,
+  useTool: held,
+  runAgent: held,
+  carryOver: held,
+  doubtCopy: held,
+  testAlone: held,
+  testAhead: held,
+  setUp: held,
+  runTrial: held,
+  runTrialAsTheyWere: held,
+  surveySuite: held,
+  confirmSuite: held,
 };

@@ -8,6 +8,9 @@ import type { Layout } from '../persistence/layout.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import { type Environment, Secrets } from '../rules/secrets.ts';
 import { type Choices, type Settings, withDefaults, withModel } from '../settings/settings.ts';
+import { Courier } from '../temporal/courier.ts';
+import { findSite } from '../temporal/site.ts';
+import { Workers } from '../temporal/workers.ts';
 import { Git, GitError } from '../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../workspace/git/status.ts';
 import { Runner } from '../workspace/runner.ts';
@@ -25,6 +28,7 @@ export type Equipment = {
   retryModels: Connection[];
   reviewModel: Connection;
   agent: Agent | undefined;
+  workers: Workers | undefined;
   layout: Layout;
   /** Where the tasks are done: the project, or the run's worktree. */
   root: string;
@@ -73,7 +77,8 @@ async function equipWith(
   const runner = new Runner({ ...layout, root }, secrets, settings.passEnv);
   const git = root === layout.root ? found?.through(runner) : await Git.find(runner);
   if (git && settings.commit) await assertCanCommit(git);
-  const { sandbox, sandboxWarning } = await confine(runner, git, settings, resolve(layout.root, source));
+  const { sandbox, sandboxWarning } =
+    settings.temporal === 'off' ? await confine(runner, git, settings, [resolve(layout.root, source)]) : {};
   const tester = new Tester(runner, sandbox, settings, secrets);
   return {
     settings,
@@ -82,6 +87,7 @@ async function equipWith(
     retryModels,
     reviewModel,
     agent: undefined,
+    workers: undefined,
     layout,
     root,
     tester,
@@ -106,6 +112,15 @@ async function assertWorkable({ settings, git, model, retryModels, reviewModel, 
       throw refusal(
         `The price of ${name} is unknown, so --budget-usd cannot be kept. Use --budget-tokens, or give its price in the setting "prices".`,
       );
+}
+
+/** Neither the server nor the remote is asked anything yet: a run waits for them if they are away. */
+async function workersFor({ settings, git }: Equipment, env: Environment): Promise<Workers | undefined> {
+  if (settings.temporal === 'off') return undefined;
+  const site = await findSite('coordinator', settings, env);
+  if (!git || !settings.commit)
+    throw new AgenticFlowError('BAD_SETTINGS', '--temporal needs git commits, as workers get the code through git.');
+  return new Workers(site, await Courier.through(git, settings.remote));
 }
 
 /** What a run's record says of the equipment that it was last taken up with. */
@@ -138,7 +153,7 @@ export async function equip(layout: Layout, order: Order): Promise<Equipment> {
     agent && !reviews(settings) ? unconnected(settings) : connect(layout.root, settings, env, secrets),
   );
   await assertWorkable({ ...equipment, agent });
-  return { ...equipment, agent };
+  return { ...equipment, agent, workers: await workersFor(equipment, env) };
 }
 
 /** For work that asks no model and no agent. */

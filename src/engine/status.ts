@@ -3,7 +3,9 @@ import { isLocked } from '../persistence/lock.ts';
 import { progressOf, type RunState } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
+import type { Dispatch } from '../persistence/tables/dispatches.ts';
 import { ASKS, type TaskStatus } from '../persistence/tables/tasks.ts';
+import { NO_ATTEMPT } from '../persistence/tables/test-runs.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 
 export type Status = {
@@ -11,8 +13,15 @@ export type Status = {
   reason: Reason | null;
   tasks: { number: number; id: string; title: string; status: TaskStatus; attempts: number; note: string | null }[];
   usage: Usage;
-  /** Set while a rate limit or an outage is being waited out. */
-  waiting: { untilMs: number; message: string } | null;
+  /** Set while a provider's limit or outage is waited out, or a command waits for workers. The latter pauses the run at `untilMs`. */
+  waiting: { on: 'provider' | 'workers'; untilMs: number; message: string } | null;
+  /** The latest commands, and those that have gone to workers. `task` is null for the suite, and `worker` for this machine. */
+  commands: {
+    task: number | null;
+    command: string;
+    state: 'waiting' | 'running' | 'passed' | 'failed';
+    worker: string | null;
+  }[];
   /** Under `--step`, the number of the task on which the run waits for a person's word. */
   asksAbout: number | null;
   runId: string;
@@ -25,17 +34,39 @@ export type Status = {
   worktree: string | null;
 };
 
+const SHOWN_COMMANDS = 20;
+
+function commandsOf(store: Store, dispatches: readonly Dispatch[]): Status['commands'] {
+  const all = [
+    ...store.testRuns
+      .latest(SHOWN_COMMANDS)
+      .map((run) => ({ ...run, state: run.exitCode === 0 ? 'passed' : 'failed' }) as const),
+    ...dispatches.map((one) => ({ ...one, state: one.worker === null ? 'waiting' : 'running' }) as const),
+  ];
+  return all.map(({ task, command, state, worker }) => ({
+    task: task === NO_ATTEMPT.task ? null : store.tasks.get(task).number,
+    command,
+    state,
+    worker,
+  }));
+}
+
 export function statusOf(store: Store, isLive: boolean): Status {
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
   // A run that has just been taken up is running, although its machine has yet to hear of it.
   const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
   const { id, source, branch, isCommitting, worktree } = store.run.get();
+  const dispatches = isLive ? store.dispatches.all() : [];
+  const stuck = dispatches.find((one) => one.worker === null);
   return {
     state: rest ?? (isLive ? 'running' : 'interrupted'),
     reason: rest ? reason : null,
     tasks: store.tasks.summaries().map(({ key: _, ...task }) => task),
     usage: store.attempts.usage(),
-    waiting: wait,
+    waiting: stuck
+      ? { on: 'workers', untilMs: stuck.untilMs, message: stuck.trouble }
+      : wait && { on: 'provider', ...wait },
+    commands: commandsOf(store, dispatches),
     asksAbout: steered === null ? null : store.tasks.get(steered).number,
     runId: id,
     plan: source,

@@ -88,7 +88,7 @@ export const MANIFESTS = [
 export const isLockFile = (path: string): boolean =>
   LOCK_FILES.includes(posix.basename(path)) && !path.endsWith('go.mod');
 
-const isManifest = (path: string): boolean =>
+export const isManifest = (path: string): boolean =>
   !isTestFile(path) &&
   (MANIFESTS.includes(posix.basename(path)) || TOOLS.some(({ manifest }) => manifest.test(posix.basename(path))));
 
@@ -102,7 +102,15 @@ export function essenceOf(path: string, text: string | undefined): string {
   return JSON.stringify(fields.filter(([, value]) => JSON.stringify(value) !== '{}'));
 }
 
+const callsForSetup = (path: string): boolean => isManifest(path) || (isLockFile(path) && !isTestFile(path));
+
 function detected(path: string, read: ReadText): Setup[] {
+  if (isLockFile(path)) {
+    const tool = TOOLS.find(({ writes }) => writes.includes(posix.basename(path)));
+    const manifest = MANIFESTS.find((name) => tool?.manifest.test(name));
+    const setups = manifest ? detected(posix.join(posix.dirname(path), manifest), read) : [];
+    return setups.map((setup) => ({ ...setup, manifests: [path] }));
+  }
   const tools = TOOLS.filter(({ manifest }) => manifest.test(posix.basename(path)));
   const at = (tool: Tool | undefined, folder: string): Setup[] => {
     const command = tool?.command(posix.relative(`/${folder}`, `/${path}`));
@@ -135,7 +143,7 @@ export const commandOf = (choice: SetupChoice): string => (typeof choice === 'st
 
 function configured(choice: SetupChoice, paths: readonly string[]): Setup {
   const { when, writes = [] } = typeof choice === 'string' ? {} : choice;
-  const manifests = paths.filter((path) => (when ? isNamedBy(when, path) : isManifest(path)));
+  const manifests = paths.filter((path) => (when ? isNamedBy(when, path) : callsForSetup(path)));
   return { command: commandOf(choice), manifests, writes: [...LOCK_FILES, ...writes] };
 }
 
@@ -147,7 +155,7 @@ export function setupsFor(
 ): Setup[] {
   const setups = chosen
     ? chosen.map((choice) => configured(choice, paths))
-    : paths.filter((path) => isManifest(path) && read(path) !== undefined).flatMap((path) => detected(path, read));
+    : paths.filter((path) => callsForSetup(path) && read(path) !== undefined).flatMap((path) => detected(path, read));
   const byCommand = new Map<string, Setup>();
   for (const setup of setups.filter(({ manifests }) => manifests.length > 0))
     byCommand.set(setup.command, {
@@ -155,6 +163,23 @@ export function setupsFor(
       manifests: [...(byCommand.get(setup.command)?.manifests ?? []), ...setup.manifests],
     });
   return [...byCommand.values()];
+}
+
+/**
+ * The set-up that a fresh clone with `paths` needs: all that the settings name; or else that of the manifests at its top,
+ * or one folder down if there are none, and of those that were `edited`.
+ */
+export function setupsOfClone(
+  paths: readonly string[],
+  edited: readonly string[],
+  chosen: readonly SetupChoice[] | undefined,
+  read: ReadText,
+): Setup[] {
+  if (chosen) return chosen.map((choice) => configured(choice, paths));
+  const manifests = paths.filter(isManifest);
+  const within = (depth: number): string[] => manifests.filter((path) => path.split('/').length === depth);
+  const wanted = new Set([...within(within(1).length > 0 ? 1 : 2), ...edited]);
+  return setupsFor([...wanted].filter((path) => essenceOf(path, read(path)) !== '[]').sort(), undefined, read);
 }
 
 const INSTALLS =

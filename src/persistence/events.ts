@@ -8,6 +8,9 @@ import type { TaskStatus } from './tables/tasks.ts';
 /** `task` is the task's number in the plan at the time. */
 type InAttempt = { task: number; attempt: number };
 
+/** `worker` is null for a command that ran on this machine. */
+type Ran = { command: string; passed: boolean; durationMs: number; worker: string | null };
+
 /** A step of a sub-agent's conversation. */
 export type TalkHappening =
   | { type: 'model.replied'; inputTokens: number; outputTokens: number }
@@ -37,13 +40,16 @@ export type Happening =
   | (InAttempt & { type: 'agent.said'; text: string })
   /** `denial` is why an outside agent was not given the permission that it asked for. */
   | (InAttempt & { type: 'agent.asked'; tool: string; subject: string; denial: string | null })
-  | (InAttempt & { type: 'tests.ran'; command: string; passed: boolean; durationMs: number; asTheyWere: boolean })
+  | (InAttempt & Ran & { type: 'tests.ran'; asTheyWere: boolean })
   | { type: 'tests.flaky'; command: string; tests: string[] }
-  | (InAttempt & { type: 'setup.ran'; command: string; passed: boolean; durationMs: number })
+  | (InAttempt & Ran & { type: 'setup.ran' })
   | (InAttempt & { type: 'review.ended'; verdict: NonNullable<Attempt['verdict']>; text: string })
   /** A person's note has reached an attempt, or a finished one has left notes for later tasks. */
   | (InAttempt & { type: 'notes.shown' | 'notes.left'; notes: string[] })
   | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })
-  | { type: 'suite.ran'; command: string; passed: boolean; durationMs: number };
+  | (Ran & { type: 'suite.ran' })
+  /** These two are of a command that has gone to the workers. The suite's `task` is null. */
+  | { type: 'command.started'; task: number | null; command: string; worker: string }
+  | { type: 'command.waiting'; task: number | null; command: string; message: string; untilMs: number };
 
 export type LoggedEvent = Logged<Happening>;

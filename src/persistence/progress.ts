@@ -11,6 +11,7 @@ type Stored = {
   context?: {
     reason?: Reason | null;
     running?: number[];
+    queue?: number[];
     steered?: number | null;
     question?: Question;
     outage?: { deadlineMs: number; message: string } | null;
@@ -24,6 +25,8 @@ export type Progress = {
   reason: Reason | null;
   /** The keys of the tasks that have a machine. */
   running: number[];
+  /** Those of them that have the turn, or wait for it, in order. */
+  queue: number[];
   /** The key of the task that a person is being asked about. */
   steered: number | null;
   /** What they have been asked about it. */
@@ -64,6 +67,7 @@ export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
     rest: isStuck ? 'paused' : (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),
     reason: root.context?.reason ?? null,
     running: root.context?.running ?? [],
+    queue: root.context?.queue ?? [],
     steered: root.context?.steered ?? null,
     question: root.children?.stages?.snapshot.context?.question ?? 'move',
     isLanding: tree.some(({ value }) => value === 'landing'),

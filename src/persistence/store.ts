@@ -5,6 +5,7 @@ import type { Happening } from './events.ts';
 import { JOURNAL_TABLES, Journal } from './journal.ts';
 import { FORMAT_VERSION, migrate } from './migrations.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
+import { DISPATCHES_TABLES, Dispatches } from './tables/dispatches.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
 import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
@@ -21,6 +22,7 @@ const TABLES = [
   EDITS_TABLES,
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
+  DISPATCHES_TABLES,
   GATES_TABLES,
   NOTES_TABLES,
 ];
@@ -35,6 +37,7 @@ export class Store {
   readonly edits: Edits;
   readonly messages: Messages;
   readonly testRuns: TestRuns;
+  readonly dispatches: Dispatches;
   readonly standings: Standings;
   readonly gates: Gates;
   readonly notes: Notes;
@@ -49,6 +52,7 @@ export class Store {
     this.edits = new Edits(db);
     this.messages = new Messages(db);
     this.testRuns = new TestRuns(db);
+    this.dispatches = new Dispatches(db);
     this.standings = new Standings(db);
     this.gates = new Gates(db);
     this.notes = new Notes(db);

@@ -9,7 +9,10 @@ const text = z.string().trim().min(1, 'must not be empty');
 
 const texts = z.array(text).max(1000);
 
-const SetupChoice = z.union([text, z.strictObject({ run: text, when: texts.optional(), writes: texts.optional() })]);
+export const SetupChoice = z.union([
+  text,
+  z.strictObject({ run: text, when: texts.optional(), writes: texts.optional() }),
+]);
 export type SetupChoice = z.infer<typeof SetupChoice>;
 
 const usd = z.number().min(0);
@@ -64,6 +67,10 @@ const Choices = z
     maxAttempts: z.int().min(1).max(100),
     maxTurns: z.int().min(1).max(1000),
     jobs: z.int().min(1).max(64),
+    temporal: text,
+    namespace: text,
+    taskQueue: text,
+    remote: text,
     keepGoing: z.boolean(),
     budgetTokens: z.int().min(0),
     budgetUsd: usd,
@@ -108,6 +115,8 @@ const DEFAULTS = {
   network: true,
   retryModels: [],
   jobs: 1,
+  temporal: 'off',
+  remote: 'origin',
   keepGoing: false,
   maxAttempts: 3,
   maxTurns: 50,
@@ -166,3 +175,6 @@ export const editedSince = (then: Choices, now: Choices): Choices => {
   const old = new Map(Object.entries(then).map(([name, value]) => [name, JSON.stringify(value)]));
   return Object.fromEntries(Object.entries(now).filter(([name, value]) => old.get(name) !== JSON.stringify(value)));
 };
+
+/** Only `auto` goes on without a sandbox, and only if no setting depends on one. */
+export const needsSandbox = ({ sandbox, network }: Settings): boolean => sandbox === 'on' || !network;

@@ -19,6 +19,8 @@ export function tokens(amount: number): string {
   return amount < 1e6 ? `${(amount / 1e3).toFixed(1)}k tokens` : `${(amount / 1e6).toFixed(2)}M tokens`;
 }
 
+export const onWorker = ({ worker }: { worker?: string | null }): string => (worker ? ` on ${worker}` : '');
+
 export function usageLine(usage: { inputTokens: number; outputTokens: number; costUsd: number | null }): string {
   const cost = usage.costUsd === null ? 'cost unknown' : `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`;
   return `${tokens(usage.inputTokens)} in, ${tokens(usage.outputTokens)} out, ${cost}`;

@@ -4,6 +4,8 @@ import { systemCodeOf } from '../errors/error.ts';
 import { isGlob } from '../rules/paths.ts';
 
 const MAX_LINKS = 40;
+/** A file's times come from a coarser clock than ours. */
+export const CLOCK_SLACK_MS = 50;
 
 /** What is at a path, without following a link there. */
 export function look(path: string): Stats | undefined {

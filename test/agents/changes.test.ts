@@ -108,6 +108,58 @@ test('set-up runs in the copy, again after a crash, and then in the checkout', a
 });
 
 test.each([
+  ['with its manifest', 'echo 2 > Cargo.toml;'],
+  ['alone', ''],
+])('a lock file that the agent has changed %s is installed, tested and kept', async (_, line) => {
+  const files = {
+    'Cargo.toml': '1',
+    'Cargo.lock': '1',
+    '.gitignore': 'installed\n',
+    'test.sh': 'cmp Cargo.lock installed',
+  };
+  const project = new Project({ files });
+  project.write('installed', '1');
+  expect((await run(project, `${line} echo 2 > Cargo.lock`, { setup: ['cp Cargo.lock installed'] })).state).toBe(
+    'completed',
+  );
+  expect([project.git('show', 'HEAD:Cargo.lock'), project.read('installed')]).toEqual(['2', '2\n']);
+});
+
+test("a failing attempt's tests cannot write to the checkout's dependencies", async () => {
+  const project = new Project({
+    files: { '.gitignore': 'node_modules/\n', 'test.sh': '[ ! -e more.sh ] || sh more.sh' },
+  });
+  project.write('node_modules/m/index.js', 'whole');
+  expect((await run(project, `echo 'echo broken > node_modules/m/index.js; false' > more.sh`)).state).toBe('halted');
+  expect(project.read('node_modules/m/index.js')).toBe('whole');
+});
+
+test("neither the tests' own output nor tidying up is part of the change", async () => {
+  const project = new Project({ tasks: 2, files: { 'test.sh': 'date +%N > coverage.txt', list: 'a\n' } });
+  project.write('notes', 'mine');
+  project.write('list', 'mine\n');
+  expect((await run(project, `git stash -qu; git clean -qfd; sh test.sh; ${GOOD}`)).state).toBe('completed');
+  expect([project.filesOf('HEAD~'), project.filesOf(), project.read('notes')]).toEqual([
+    ['parts/1.txt'],
+    ['parts/2.txt'],
+    'mine',
+  ]);
+});
+
+test('tests that cannot pass in any copy judge the work in the checkout', async () => {
+  const project = new Project({ files: { 'test.sh': 'cat ../beside' } });
+  project.write('../beside', '');
+  expect((await run(project, GOOD)).state).toBe('completed');
+  expect(warnings(project)).toContain('even with no change');
+});
+
+test.each(['true', GOOD])('a verify task is not completed by passing in a copy, after `%s`', async (line) => {
+  const project = new Project({ files: { 'plan.md': planOf(1, () => 'Kind: verify\nTest: `[ ! -e ../beside ]`') } });
+  project.write('../beside', '');
+  expect((await run(project, line, { maxAttempts: 2 })).reason.code).toBe('ATTEMPTS_EXHAUSTED');
+});
+
+test.each([
   ['several jobs', { jobs: 3 }, () => 'Depends: none', 3],
   ['--no-commit', { commit: false }, () => '', 0],
 ])('it works with %s', async (_, options, fields, commits) => {

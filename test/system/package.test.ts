@@ -23,6 +23,13 @@ test('the packed package runs a plan with nothing but its declared dependencies'
 
   const project = new Project({ script: writeParts(1) });
   run(join(installed, bin['agentic-flow']), ['run', '--model', project.model], project.root);
+  for (const args of [
+    ['run', '--restart', '--model', project.model],
+    ['worker', '--repo', '.'],
+  ])
+    expect(() =>
+      run(join(installed, bin['agentic-flow']), [...args, '--temporal', 'a.example:1'], project.root),
+    ).toThrow(/npm install --global @temporalio\//);
   const program = `import { status } from 'agentic-flow'; console.log((await status({ cwd: process.argv[1] })).state)`;
   expect(run(process.execPath, ['--input-type=module', '-e', program, project.root])).toBe('completed\n');
 });

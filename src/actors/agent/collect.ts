@@ -6,6 +6,7 @@ import { type FileState, isSameState } from '../../patch/operations.ts';
 import type { FileChange } from '../../patch/render.ts';
 import type { Denial } from '../../workspace/access.ts';
 import { MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
+import type { Copy } from '../../workspace/git/copy.ts';
 import type { Difference, Ledger } from '../../workspace/git/ledger.ts';
 import { look, placeInProject } from '../../workspace/places.ts';
 import { outOfScope } from '../bounds.ts';
@@ -49,16 +50,22 @@ function keepsEveryLine({ before, after }: FileChange): boolean {
 }
 
 /**
- * Reads what an agent has changed in its copy at `root`, and holds that to the rules of a sub-agent's patches. A file that
+ * Reads what an agent has changed in its copy, and holds that to the rules of a sub-agent's patches. A file that
  * may not be written is never among the edits. The others are there even with a denial, as evidence.
  */
 export async function collect(
   scope: Scope,
   key: AttemptKey,
-  { root, ledger, head }: { root: string; ledger: Ledger; head: string | null },
+  { copy: { root, tracked }, ledger, head }: { copy: Copy; ledger: Ledger; head: string | null },
   signal: AbortSignal,
 ): Promise<{ edits: Edit[]; denial?: Denial }> {
-  const differences = await ledger.differences(signal);
+  const { store, git } = scope;
+  // An agent runs the tests too, and what they write is no work of its own.
+  const isByproduct = (path: string): boolean =>
+    store.edits.isByproduct(path) &&
+    !tracked.includes(`${git?.prefix}${path}`) &&
+    !store.tasks.get(key.task).spec.files.includes(path);
+  const differences = (await ledger.differences(signal)).filter(({ path }) => !isByproduct(path));
   const sizeOf = (path: string): number =>
     Math.min(Math.max(...[root, scope.root].map((one) => look(join(one, path))?.size ?? 0)), MAX_FILE_BYTES);
   if (differences.length > MAX_FILES || differences.reduce((sum, { path }) => sum + sizeOf(path), 0) > MAX_BYTES) {
@@ -81,7 +88,7 @@ export async function collect(
     return isSameState(before, after) || (holds && !held) ? [] : [{ path, before, after, head, folder: '' }];
   });
   // An agent installs dependencies itself, where a sub-agent has set-up write the lock files for it.
-  const touches = changeSetOf([...scope.store.edits.of(key), ...edits])
+  const touches = changeSetOf([...store.edits.of(key), ...edits])
     .filter(({ path }) => !isLockFile(path))
     .map((change) => ({ path: change.path, onlyAdds: keepsEveryLine(change) }));
   denials.push(outOfScope(scope, key.task, touches));

@@ -73,7 +73,7 @@ export const runAgent: Actor<typeof agentEffects.runAgent> = async (scope, key, 
     const ledger = await Ledger.open(git, copy, step.signal);
     const { trouble, report } = await runSession(scope, agent, key, copy, step);
     if (trouble) return trouble;
-    const { edits, denial } = await collect(scope, key, { root: copy.root, ledger, head }, step.signal);
+    const { edits, denial } = await collect(scope, key, { copy, ledger, head }, step.signal);
     step.record(() => {
       for (const edit of edits) store.edits.add(key, edit);
       store.attempts.note(key, { base: head });

@@ -40,7 +40,7 @@ function noteFlaky({ store }: Scope, key: TrialInput, { run: { command }, flaky:
 }
 
 /** For a command that names no failing test. */
-export function describeRun(run: TestRun): string {
+export function describeRun(run: Pick<TestRun, 'command' | 'exitCode' | 'output'>): string {
   const sign = run.exitCode ? firstFailure(run.output) : '';
   return `\`${oneLine(run.command, 60)}\` ${run.exitCode === 0 ? 'ran no tests' : verdictOf(run)}${sign && `: ${sign}`}`;
 }

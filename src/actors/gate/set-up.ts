@@ -94,12 +94,12 @@ async function claim(site: Site, setup: Setup): Promise<SetupOutcome> {
 }
 
 async function execute({ scope, key, step }: Site, { command: line, writes }: Setup): Promise<TestRun> {
-  const { store, tester, secrets } = scope;
+  const { store, venue, secrets } = scope;
   const command = secrets.mask(line);
   const result = await watched(
     scope,
     { key, command, step },
-    () => tester.setUp(line, step.signal),
+    () => venue.setUp(scope, key, { command: line, writes }, step.signal),
     (path) => isNamedBy(writes, path),
   );
   const run: TestRun = { runBy: 'setup', command, ...result };
@@ -111,6 +111,7 @@ async function execute({ scope, key, step }: Site, { command: line, writes }: Se
       command,
       passed: run.exitCode === 0,
       durationMs: run.durationMs,
+      worker: result.worker,
     });
   });
   return run;
@@ -181,9 +182,9 @@ export const setUp: Actor<typeof gateEffects.setUp> = async (scope, key, step) =
 export const undoSetup: Actor<typeof taskEffects.undoSetup> = async (scope, key, step) => {
   const site = { scope, key, step };
   const own = new Set(scope.store.edits.pathsOf(key));
-  for (const setup of scope.store.gates.setups(key).size > 0 && !scope.store.attempts.get(key).isApart
-    ? setupsOf(site)
-    : []) {
+  const hasInstalledHere =
+    scope.store.gates.setups(key).size > 0 && !scope.store.attempts.get(key).isApart && !scope.workers;
+  for (const setup of hasInstalledHere ? setupsOf(site) : []) {
     const files = [...(await outputsOf(site, setup))].filter(([path]) => own.has(path));
     await execute(site, setup).finally(() => putBack(scope.root, files));
   }

@@ -40,9 +40,11 @@ async function replayed(
   });
 
   const [edits, clashes]: [Edit[], string[]] = [[], []];
-  // Set-up runs again, and writes the lock files for the manifests as they then are.
+  // Set-up runs again, and writes the lock files for the manifests as they then are. An agent writes its own.
   const isRedone = (path: string): boolean =>
-    isLockFile(path) && store.testRuns.of(key).some(({ runBy }) => runBy === 'setup');
+    isLockFile(path) &&
+    !store.attempts.get(key).isDelegated &&
+    store.testRuns.of(key).some(({ runBy }) => runBy === 'setup');
   for (const change of changes.filter(({ path }) => !isRedone(path))) {
     const { path } = change;
     const before = 'denied' in access.toWrite(path) ? 'other' : readState(root, path);
@@ -54,11 +56,12 @@ async function replayed(
   return { edits, clashes, theirs };
 }
 
-/** Whether `edits` are the very change that has passed the gate in a copy. Set-up has to run in the project too. */
+/** Whether `edits` are the very change that has passed the gate in a copy. Set-up has to run in the project too, and so has a task that verifies it. */
 async function isAsTested(scope: Scope, key: AttemptKey, edits: readonly Edit[]): Promise<boolean> {
   const { store } = scope;
   const { isDelegated, testedHead } = store.attempts.get(key);
   if (!isDelegated || store.gates.setups(key).size > 0 || testedHead !== (await headOf(scope))) return false;
+  if (edits.length === 0 || store.tasks.get(key.task).spec.kind === 'verify') return false;
   const tested = changeSetOf(store.edits.of(key));
   const isTested = ({ path, after }: Edit): boolean =>
     tested.some((one) => one.path === path && isSameState(one.after, after));
@@ -66,7 +69,7 @@ async function isAsTested(scope: Scope, key: AttemptKey, edits: readonly Edit[])
 }
 
 /** Stores the attempt's changes as edits to the project. The next step writes them, there or to a new copy of it. */
-export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, { isForCopy, ...key }, step) => {
+export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, { isForCopy, hasPassed, ...key }, step) => {
   const { store } = scope;
   const { edits, clashes, theirs } = await replayed(scope, key, step.signal);
   if (theirs.length > 0) return { kind: 'blocked', reason: usersChangesIn(store, key, theirs) };
@@ -75,14 +78,15 @@ export const carryOver: Actor<typeof taskEffects.carryOver> = async (scope, { is
       kind: 'conflict',
       detail: `${landedSince(store, key, clashes)} has changed the same part of ${list(clashes)}`,
     };
-  const isTested = !isForCopy && (await isAsTested(scope, key, edits));
+  const staysApart = isForCopy && edits.length > 0;
+  const isTested = hasPassed && (await isAsTested(scope, key, edits));
   if (store.attempts.get(key).isDelegated) scope.workshops.leave(key);
   step.record(() => {
     store.edits.supersede(key, edits);
     if (!isTested) store.gates.clear(key);
-    store.attempts.note(key, { isApart: isForCopy ? 1 : 0 });
+    store.attempts.note(key, { isApart: staysApart ? 1 : 0 });
   });
-  return { kind: isTested ? 'carriedAsTested' : 'carried' };
+  return { kind: staysApart ? 'carriedToCopy' : isTested ? 'carriedAsTested' : 'carried' };
 };
 
 /** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
@@ -98,8 +102,8 @@ export const testAlone: Actor<typeof taskEffects.testAlone> = async (scope, key,
   const { base, testedHead } = store.attempts.get(key);
   const failed = store.gates.trials(key).findLast(({ trial }) => trial !== undefined);
   if (!failed || base === testedHead) return { kind: 'failsAlone' };
-  const { tester } = await scope.workshops.enter(scope, key, 'worktree', step.signal);
-  const result = await tester.test(failed.command, step.signal);
+  const site = await scope.workshops.enter(scope, key, 'worktree', step.signal);
+  const result = await scope.venue.test(site, key, failed.command, step.signal);
   if (!isGreen(result, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
   return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };
 };

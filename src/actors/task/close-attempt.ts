@@ -36,11 +36,12 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
 }
 
 export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
-  { store, workshops },
+  { store, workshops, workers },
   { setback, isSpent, ...key },
   step,
 ) => {
   workshops.leave(key);
+  workers?.expect(key.task, []);
   const runs = store.testRuns.of(key);
   const run = runs.findLast(({ runBy, exitCode }) => runBy !== 'sub-agent' && exitCode !== 0);
   const summary = summaryOf(setback, run);

@@ -8,6 +8,7 @@ import { confirmTasks, headOf, keeping } from '../standing.ts';
 export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope, { proviso, ...key }, step) => {
   const { store } = scope;
   scope.workshops.leave(key);
+  scope.workers?.expect(key.task, []);
   const { commitId: commit, testedHead, doubt, flaky, verdict, report } = store.attempts.get(key);
   const trials = store.gates.trials(key);
   const origin = {

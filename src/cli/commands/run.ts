@@ -30,7 +30,7 @@ setFlagsFromString('--heap-growing-percent=30');
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
 
 async function approve(proposal: Proposal): Promise<boolean> {
-  const { proposer, baseUrl, commitsTo, isInWorktree, warnings } = proposal;
+  const { proposer, baseUrl, commitsTo, isInWorktree, testsThrough, warnings } = proposal;
   print(
     readingLines(proposal).join('\n'),
     plain(`Attempts are made by ${proposer}${baseUrl ? ` at ${baseUrl}` : ''}.`),
@@ -39,6 +39,13 @@ async function approve(proposal: Proposal): Promise<boolean> {
         ? `Each task is committed to ${commitsTo}${isInWorktree ? ', in a worktree' : ''}.`
         : 'Nothing is committed.',
     ),
+    ...(testsThrough
+      ? [
+          plain(
+            `Tests run on the workers of ${testsThrough.address}, for which the code is pushed to ${testsThrough.repository}.`,
+          ),
+        ]
+      : []),
     ...warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
   );
   const prompt = createInterface({ input: process.stdin, output: process.stdout });

@@ -1,6 +1,6 @@
 import type { LoggedEvent } from '../../persistence/events.ts';
 import { oneLine } from '../../text/printable.ts';
-import { count, duration, list } from '../../text/wording.ts';
+import { count, duration, list, onWorker } from '../../text/wording.ts';
 import { paint, plain } from './output.ts';
 import { stageLines } from './stage.ts';
 import { statusWords, waitWords } from './summary.ts';
@@ -54,7 +54,10 @@ export function notableLines(event: LoggedEvent): string[] {
 
 /** A line for each thing that happens, for a pipe or a log file. A step names its task if that is not the one `above` it. */
 export function plainLines(event: LoggedEvent, above?: number): string[] {
-  const whose = 'task' in event && above !== undefined && event.task !== above ? `(task ${event.task}) ` : '';
+  const whose =
+    'task' in event && event.task !== null && above !== undefined && event.task !== above
+      ? `(task ${event.task}) `
+      : '';
   const step = (text: string): string[] => [plain(`  ${whose}${text}`)];
   switch (event.type) {
     case 'task.status':
@@ -71,6 +74,8 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
       return step(`> ${event.text}`);
     case 'agent.asked':
       return event.denial === null ? step(`may ${event.tool} ${event.subject}`) : notableLines(event);
+    case 'command.waiting':
+      return step(`${oneLine(event.command, 60)} is ${waitWords({ ...event, on: 'workers' })}`);
     case 'model.waiting':
       return step(waitWords(event));
     case 'tool.used':
@@ -82,7 +87,7 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
     case 'suite.ran': {
       const how = event.type === 'tests.ran' && event.asTheyWere ? ', with the protected files as they were' : '';
       return step(
-        `${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${how}`,
+        `${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${onWorker(event)}${how}`,
       );
     }
     case 'attempt.ended':

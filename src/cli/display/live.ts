@@ -4,7 +4,7 @@ import type { Status } from '../../engine/status.ts';
 import type { LoggedEvent } from '../../persistence/events.ts';
 import { isSettled } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
-import { count, duration, tokens } from '../../text/wording.ts';
+import { count, duration, onWorker, tokens } from '../../text/wording.ts';
 import { notableLines } from './event-lines.ts';
 import { paint, plain, print } from './output.ts';
 import { markOf, waitWords } from './summary.ts';
@@ -39,6 +39,8 @@ export class LiveList {
   #current: number;
   /** By a task's actor, such as `task.3`. */
   readonly #activities = new Map<string, string>();
+  /** Where a task's command, or the suite's, stands among the workers. */
+  readonly #elsewhere = new Map<number | null, () => string>();
   #keys: readonly number[];
   #isRunningSuite = false;
   /** While a person is being asked, the screen is theirs. */
@@ -58,7 +60,7 @@ export class LiveList {
       0,
       tasks.findIndex(({ status }) => status === 'in progress'),
     );
-    this.#wait = waiting;
+    this.#wait = waiting?.on === 'provider' ? waiting : null;
   }
 
   /** Each task keeps what has been seen of it, wherever it now stands. */
@@ -71,7 +73,7 @@ export class LiveList {
   follow(event: LoggedEvent): void {
     if (event.type === 'task.status' && event.task > this.#rows.length)
       this.#rows.push({ ...event, number: event.task, id: '', tokens: 0 });
-    const row = 'task' in event ? this.#rows[event.task - 1] : undefined;
+    const row = 'task' in event && event.task !== null ? this.#rows[event.task - 1] : undefined;
     if (event.type === 'state') {
       const value = event.state ?? 'finished';
       const state = typeof value === 'string' ? value : String(Object.values(value)[0]);
@@ -84,7 +86,13 @@ export class LiveList {
       if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';
       if (state === 'asking' || (state === 'working' && event.actor !== 'run')) this.#wait = null;
     } else if (event.type === 'model.waiting') {
-      this.#wait = event;
+      this.#wait = { ...event, on: 'provider' };
+    } else if (event.type === 'command.waiting') {
+      this.#elsewhere.set(event.task, () => paint('yellow', ` · ${waitWords({ ...event, on: 'workers' })}`));
+    } else if (event.type === 'command.started') {
+      this.#elsewhere.set(event.task, () => paint('cyan', onWorker(event)));
+    } else if ('worker' in event) {
+      this.#elsewhere.delete('task' in event ? event.task : null);
     } else if (event.type === 'tool.used' && row) {
       row.lastCall = `${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`;
     } else if (event.type === 'agent.said' && row) {
@@ -135,7 +143,13 @@ export class LiveList {
       ...shown.flatMap((row) => this.#linesOf(row, titleChars, isLast)),
       ...(isLast
         ? []
-        : ['', paint('dim', totals) + (this.#isRunningSuite ? paint('cyan', ' · running the suite') : '')]),
+        : [
+            '',
+            paint('dim', totals) +
+              (this.#isRunningSuite
+                ? paint('cyan', ' · running the suite') + (this.#elsewhere.get(null)?.() ?? '')
+                : ''),
+          ]),
     ];
     logUpdate(lines.map((line) => sliceAnsi(line, 0, (columns || 80) - 1)).join('\n'));
   }
@@ -156,6 +170,7 @@ export class LiveList {
     const doing = this.#wait
       ? paint('yellow', waitWords(this.#wait))
       : paint('cyan', this.#activities.get(`task.${this.#keys[row.number - 1]}`) ?? 'at work') +
+        (this.#elsewhere.get(row.number)?.() ?? '') +
         paint('dim', row.lastCall ? `, after ${row.lastCall}` : '');
     return [line, `${' '.repeat(number.length + 3)}${doing}`];
   }

@@ -28,8 +28,26 @@ export function statusWords({ status, attempts, note }: Pick<Task, 'status' | 'a
 export const taskLine = (task: Task): string =>
   `${markOf(task.status)} Task ${task.number}: ${plain(oneLine(task.title, 100))} ${paint('dim', `— ${statusWords(task)}`)}`;
 
-export const waitWords = ({ untilMs, message }: { untilMs: number; message: string }): string =>
-  `waiting ${duration(Math.max(0, untilMs - Date.now()))} for the provider (${message})`;
+export function waitWords({
+  on,
+  untilMs,
+  message,
+}: Omit<NonNullable<Status['waiting']>, 'on'> & { on?: string }): string {
+  const left = duration(Math.max(0, untilMs - Date.now()));
+  return on === 'workers'
+    ? `waiting up to ${left} for the workers, as ${message}`
+    : `waiting ${left} for the provider (${message})`;
+}
+
+/** Where the latest commands ran, unless that was all on this machine. */
+export function commandLines({ commands }: Status): string[] {
+  if (commands.every(({ worker, state }) => worker === null && state !== 'waiting')) return [];
+  const lines = commands.map(({ task, command, state, worker }) => {
+    const place = state === 'waiting' ? '' : ` on ${worker ?? 'this machine'}`;
+    return plain(`  ${task === null ? 'Suite' : `Task ${task}`}: ${oneLine(command, 60)} ${state}${place}`);
+  });
+  return [paint('bold', 'Latest commands'), ...lines, ''];
+}
 
 function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
   const { number: failed, id } = tasks.find(({ status }) => status === 'failed') ?? {};

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { TaskRecord, Utterance } from '../../engine/record.ts';
 import type { TestRun } from '../../persistence/tables/test-runs.ts';
-import { duration } from '../../text/wording.ts';
+import { duration, onWorker } from '../../text/wording.ts';
 import { costOf, tokensOf } from './words.ts';
 
 type Shown = NonNullable<TaskRecord['shown']>;
@@ -31,7 +31,7 @@ function Run({ run, isLast }: { run: TestRun; isLast: boolean }): JSX.Element {
     <details open={isLast}>
       <summary>
         <span class={`pill ${verdict === 'passed' ? 'completed' : 'failed'}`}>{verdict}</span>{' '}
-        <code>{run.command}</code> <span class="facts">{`${duration(run.durationMs)} · ${by}`}</span>
+        <code>{run.command}</code> <span class="facts">{`${duration(run.durationMs)} · ${by}${onWorker(run)}`}</span>
       </summary>
       <pre>{run.output || 'No output.'}</pre>
     </details>

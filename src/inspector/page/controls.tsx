@@ -150,7 +150,7 @@ export function Banner(props: Props): JSX.Element | null {
       ? [`Task ${asksAbout} waits for your word`, said?.includes('\n') ? question?.text : said]
       : state === 'interrupted'
         ? ['Interrupted', 'Its process is gone. "agentic-flow resume" goes on from the same step.']
-        : [reason?.code ?? (waiting && 'Waiting for the provider'), reason?.message ?? waiting?.message];
+        : [reason?.code ?? (waiting && `Waiting for the ${waiting.on}`), reason?.message ?? waiting?.message];
   if (!heading) return null;
   return (
     <section class={`banner ${state}`} aria-label="What the run needs">

@@ -1,6 +1,6 @@
 import type { TaskRow } from '../../engine/overview.ts';
 import type { LoggedEvent } from '../../persistence/events.ts';
-import { count, duration, tokens } from '../../text/wording.ts';
+import { count, duration, onWorker, tokens } from '../../text/wording.ts';
 
 type Spent = Pick<TaskRow, 'inputTokens' | 'outputTokens' | 'costUsd'>;
 
@@ -41,7 +41,11 @@ export function describe(event: LoggedEvent): string {
     case 'tests.ran':
     case 'setup.ran':
     case 'suite.ran':
-      return `${event.command} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}`;
+      return `${event.command} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${onWorker(event)}`;
+    case 'command.started':
+      return `${event.command} runs${onWorker(event)}`;
+    case 'command.waiting':
+      return `${event.command} waits, as ${event.message}`;
     case 'task.added':
       return `Task ${event.task} is added`;
     case 'review.ended':

@@ -18,7 +18,8 @@ export const EDITS_TABLES = `
     afterBytes BLOB
   ) STRICT;
   CREATE INDEX edits_by_attempt ON edits (task, attempt);
-  CREATE INDEX edits_by_path ON edits (path);`;
+  CREATE INDEX edits_by_path ON edits (path);
+  CREATE TABLE byproducts (path TEXT PRIMARY KEY) STRICT;`;
 
 type Row = Pick<Edit, 'path' | 'head' | 'folder'> &
   Record<'beforeMode' | 'afterMode', number | null> &
@@ -87,6 +88,19 @@ export class Edits {
   pathsOf({ task, attempt }: AttemptKey): string[] {
     const sql = 'SELECT DISTINCT path FROM edits WHERE task = ? AND attempt = ? AND NOT isSuperseded';
     return this.#db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
+  }
+
+  /** A byproduct is a file that was written while a test command ran. */
+  addByproduct(path: string): void {
+    this.#db.run('INSERT OR IGNORE INTO byproducts VALUES (?)', path);
+  }
+
+  isByproduct(path: string): boolean {
+    return this.#db.get('SELECT 1 FROM byproducts WHERE path = ?', path) !== undefined;
+  }
+
+  allPaths(): string[] {
+    return this.#db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
   }
 
   hasEdited(path: string): boolean {

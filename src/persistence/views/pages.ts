@@ -2,7 +2,7 @@ import { changeSetOf } from '../../patch/change-set.ts';
 import { renderDiff } from '../../patch/render.ts';
 import { excerptOf } from '../../text/excerpt.ts';
 import { headOf } from '../../text/page.ts';
-import { duration, fenced, usageLine } from '../../text/wording.ts';
+import { duration, fenced, onWorker, usageLine } from '../../text/wording.ts';
 import type { Store } from '../store.ts';
 import { type Attempt, totalOf } from '../tables/attempts.ts';
 import type { Task } from '../tables/tasks.ts';
@@ -21,7 +21,7 @@ const RUN_BY: Record<TestRun['runBy'], string> = {
   hook: 'git',
 };
 const resultOf = (run: TestRun): string =>
-  `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}`;
+  `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}${onWorker(run)}`;
 
 export function taskPage(task: Task, attempts: readonly Attempt[]): string {
   const log = attempts.map(({ attempt, summary }) => `- Attempt ${attempt}: ${summary || 'In progress'}`);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Proviso } from '../../../machines/vocabulary.ts';
 import { syncFolder } from '../files.ts';
-import { foldersAbove, look } from '../places.ts';
+import { CLOCK_SLACK_MS, foldersAbove, look } from '../places.ts';
 import { type Git, GitError } from './git.ts';
 import { positionOf } from './status.ts';
 
@@ -15,7 +15,6 @@ export const STEP_TRAILER = 'Agentic-Flow-Step';
 const LOCK_PATIENCE_MS = 3000;
 /** Git takes its locks within this time of the step's being stored. */
 const LOCK_WINDOW_MS = 10_000;
-const CLOCK_SLACK_MS = 50;
 
 /** Changes are staged in an index of our own, so what the user has staged is neither committed nor disturbed. */
 export const privateIndex = (git: Git): { GIT_INDEX_FILE: string } => ({

@@ -33,6 +33,13 @@ const WITH_HISTORY = `${NEW_REPOSITORY} new_repository "$1" "$2"
   git -C "$1" -c core.hooksPath=/dev/null read-tree "$head"
   git -C "$1" -c core.hooksPath=/dev/null update-index -q --refresh || :`;
 
+/** What running a project leaves behind is no part of a change, even where the project forgets to ignore it. */
+export const IGNORE_LITTER = `printf '\\n%s' node_modules/ __pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .venv/ .DS_Store >>"$1/.git/info/exclude"`;
+
+const COMMIT_THE_REST = `${IGNORE_LITTER}; cd "$1"; git add -A
+  git -c core.hooksPath=/dev/null -c user.name=agentic-flow -c user.email= -c gc.auto=0 -c maintenance.auto=false \\
+    commit -q --no-gpg-sign -m 'Work that was not committed when the task began' || :`;
+
 /** Passes over whatever goes meanwhile. A folder, such as a submodule, is copied without its repository. */
 async function copyEntry(
   path: string,
@@ -62,13 +69,13 @@ async function smallOnes(git: Git, folders: string[], signal: AbortSignal): Prom
 }
 
 /**
- * Copies the checkout as it stands, uncommitted work included, into a repository of its own. An agent's copy shares no
- * file with the checkout, and has no secrets file that git does not track.
+ * Copies the checkout as it stands, uncommitted work included, into a repository of its own that shares no file with it. An
+ * agent's copy has no secrets file that git does not track, and all else in it is committed, so that tidying it loses nothing.
  */
 export async function copyProject(git: Git, user: 'agent' | 'gate', signal: AbortSignal): Promise<Copy> {
   const [from, scratch] = [topOf(git), newScratch(git)];
   const top = join(scratch, 'copy', basename(from));
-  const move = { from, to: top, copiesAll: user === 'agent' };
+  const move = { from, to: top, copiesAll: true };
   const accepts = (path: string): boolean => !OF_THE_ENGINE.test(path) && !(user === 'agent' && isSecretsFile(path));
   const listed = (command: string): Promise<string[]> =>
     git.entries(`git -C "$1" ${command}`, { args: [from], signal });
@@ -90,5 +97,6 @@ export async function copyProject(git: Git, user: 'agent' | 'gate', signal: Abor
   await copyAll(tracked, () => true);
   await copyAll(untracked, accepts);
   await git.text(WITH_HISTORY, { args: [top, git.commonFolder], signal, writes: true });
+  if (user === 'agent') await git.text(COMMIT_THE_REST, { args: [top], signal, writes: true });
   return { top, tracked, root: resolve(top, git.prefix), scratch, remove: () => fs.rm(scratch, REMOVAL) };
 }

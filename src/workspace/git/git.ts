@@ -104,6 +104,11 @@ export class Git {
     }
   }
 
+  /** Runs a script where there may be no repository yet. */
+  static async outside(runner: Runner, script: string, options: GitOptions): Promise<string> {
+    return (await runScript(runner, script, options)).toString().trim();
+  }
+
   /** The same repository, with its commands and hooks run by another runner. */
   through(runner: Runner): Git {
     return new Git(runner, this.#facts);

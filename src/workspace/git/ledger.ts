@@ -1,11 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { look } from '../places.ts';
-import { type Copy, NEW_REPOSITORY } from './copy.ts';
+import { type Copy, IGNORE_LITTER, NEW_REPOSITORY } from './copy.ts';
 import type { Git } from './git.ts';
-
-/** What running a project leaves behind is no part of a change, even where the project forgets to ignore it. */
-const LITTER = 'node_modules/ __pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .venv/ .DS_Store';
 
 /** Bytes are taken as they are, and no hook or helper of the user's runs. */
 const IN_LEDGER = `export GIT_DIR="$1/.git" GIT_WORK_TREE="$2"; cd "$2"
@@ -15,7 +12,7 @@ const IN_LEDGER = `export GIT_DIR="$1/.git" GIT_WORK_TREE="$2"; cd "$2"
 
 const OPEN = `${NEW_REPOSITORY} new_repository "$1" "$3"
   echo '* -text -filter -ident -working-tree-encoding' >"$1/.git/info/attributes"
-  printf '\\n%s' ${LITTER} >>"$1/.git/info/exclude"
+  ${IGNORE_LITTER}
   ${IN_LEDGER}
   git update-index -z --add --stdin
   git add -A`;

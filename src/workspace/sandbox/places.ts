@@ -3,7 +3,7 @@ export const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .oci .password
   .netrc .pgpass .my.cnf .pypirc .git-credentials .gem/credentials .cargo/credentials .cargo/credentials.toml
   .m2/settings-security.xml .cache/huggingface/token .bash_history .zsh_history .claude .claude.json .codex .gemini
   .config/gh .config/hub .config/glab-cli .config/gcloud .config/git/credentials .config/op .config/rclone .config/doctl
-  .config/github-copilot .config/anthropic .config/openai .config/containers/auth.json .config/pypoetry/auth.toml
+  .config/temporalio .config/github-copilot .config/anthropic .config/openai .config/containers/auth.json .config/pypoetry/auth.toml
   .config/google-chrome .config/chromium .mozilla .local/share/keyrings .local/share/opencode`.split(/\s+/);
 
 /** Under the home folder: the caches that may be written. Each is made first if the project has the file beside it. */

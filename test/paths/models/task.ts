@@ -11,7 +11,8 @@ const changesTree = (step) =>
   step.output?.kind === 'branchMoved';
 const passed = (step) => step.effect === 'gate' && step.output.setback === null;
 const isTested = (steps) =>
-  since(steps, changesTree).some(passed) && inAttempt(steps).filter(gave('gate')).every(passed);
+  since(steps, changesTree).some(passed) &&
+  since(inAttempt(steps), gave('doubtCopy', 'unfit')).filter(gave('gate')).every(passed);
 
 const whileApart = ({ value, context }) => [
   ...(value.attempting === 'awaitingTurn' ? [{ type: 'TURN' }] : []),
@@ -87,8 +88,10 @@ export default {
     reviewer: () => [null, 'outOfTurns'].map(setback),
     weighReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
     inheritChanges: nothing,
-    carryOver: ({ isForCopy }, { isDelegated }) => [
-      ...kinds('carried', ...(isDelegated && !isForCopy ? ['carriedAsTested'] : [])),
+    doubtCopy: () => kinds('fair', 'unfit'),
+    testAhead: () => [],
+    carryOver: ({ isForCopy, hasPassed }, { isDelegated }) => [
+      ...kinds(isForCopy ? 'carriedToCopy' : 'carried', ...(hasPassed ? ['carriedAsTested'] : [])),
       ...(isDelegated ? [] : [{ kind: 'conflict', detail: 'a.txt' }]),
       { kind: 'blocked', reason },
     ],
@@ -138,13 +141,13 @@ export default {
       since(before, (one) => gave('openAttempt')(one) || gave('carryOver', 'blocked')(one)).some(
         ({ type }) => type === 'TURN',
       ),
-    "an outside agent's work is written to the project only once it has passed the gate": (
+    "an outside agent's work is written to the project only once it has passed the gate, if a copy can judge it": (
       { effect, input, after },
       before,
     ) =>
       !after.context.isDelegated ||
       !(effect === 'writePatch' || (effect === 'carryOver' && !input.isForCopy)) ||
-      inAttempt(before).some(passed),
+      inAttempt(before).some((one) => passed(one) || gave('doubtCopy', 'unfit')(one)),
     'conflicts cost no attempt, up to a limit': ({ effect, input, after }) =>
       effect !== 'closeAttempt' || input.setback.kind !== 'conflict' || input.isSpent === after.context.conflicts > 3,
     'only work that has passed the gate is reviewed': (step, before) => step.effect !== 'reviewer' || isTested(before),

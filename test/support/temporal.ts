@@ -1,0 +1,72 @@
+// A real Temporal server on loopback, a git remote, and workers that are processes of the built command.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { BIN, scratchFolder, until } from './project.ts';
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+function start(program, args, options) {
+  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
+  const running = { output: '', ended: once(child, 'close') };
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (chunk) => {
+      running.output += chunk;
+    });
+  running.kill = (signal = 'SIGKILL') => {
+    child.kill(signal);
+    return running.ended;
+  };
+  return running;
+}
+
+/** It is not started yet, and keeps its state in `folder` from one start to the next. */
+export async function temporalServer(folder) {
+  const port = await freePort();
+  const args = [
+    'server',
+    'start-dev',
+    '--ip',
+    '127.0.0.1',
+    '--port',
+    `${port}`,
+    '--headless',
+    '--db-filename',
+    join(folder, 'temporal.db'),
+  ];
+  let running = null;
+  return {
+    address: `127.0.0.1:${port}`,
+    async start() {
+      running = start('temporal', args);
+      await Promise.race([running.ended, until(() => running.output.includes(`:${port}`), 60_000)]);
+    },
+    kill: () => running?.kill(),
+  };
+}
+
+/** Gives the project a remote that is empty, so that a worker has nothing but what a run sends it. */
+export function addRemote(project) {
+  const url = join(scratchFolder(), 'remote.git');
+  execFileSync('git', ['init', '-q', '--bare', url]);
+  project.git('remote', 'add', 'origin', url);
+  return { url, refs: () => project.git('ls-remote', url) };
+}
+
+export function startWorker(name, flags, env = {}) {
+  const folder = scratchFolder();
+  const worker = start(process.execPath, [BIN, 'worker', '--name', name, '--dir', folder, ...flags], {
+    cwd: folder,
+    env: { ...process.env, ...env },
+  });
+  onTestFinished(() => worker.kill());
+  return Object.assign(worker, { ready: () => until(() => worker.output.includes('Ready'), 60_000) });
+}
