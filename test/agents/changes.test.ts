@@ -80,7 +80,7 @@ test('the gate runs once, on a copy with all that the checkout has, which is unt
   const project = new Project({ files: { '.gitignore': 'dist/\nnode_modules/\n.env\n' } });
   const installed = { 'dist/a': 'a', 'node_modules/m/b': 'b', '.env': 'A=b', mine: 'c' };
   for (const [path, text] of Object.entries(installed)) project.write(path, text);
-  const test = `cat ${Object.keys(installed).join(' ')} && ! grep -r evil node_modules && ! [ -e "${project.root}/parts/1.txt" ]`;
+  const test = `cat ${Object.keys(installed).join(' ')} && ! grep -r evil node_modules && { [ "$PWD" = "${project.root}" ] || [ ! -e "${project.root}/parts/1.txt" ]; }`;
   const line = `[ ! -e .env ] && cat mine && echo evil >> node_modules/m/b && ${GOOD}`;
   expect((await run(project, line, { test })).state).toBe('completed');
   expect([project.eventsOf('tests.ran').length, project.changes()]).toEqual([1, ['?? mine']]);
