@@ -1,4 +1,4 @@
-import { homedir } from 'node:os';
+import { availableParallelism, homedir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
@@ -16,7 +16,8 @@ const npmEnvironment = {
 
 export default defineConfig({
   test: {
-    maxWorkers: '100%',
+    // Most tests spend a part of their time waiting for a process or the disk.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       { test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/system/**'] } },
       { test: { ...shared, name: 'system', provide: { npmEnvironment }, include: ['test/system/**/*.test.ts'] } },

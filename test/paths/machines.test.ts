@@ -44,13 +44,14 @@ for (const whole of machines) {
   const { default: model } = await import(`./models/${whole.id}.ts`);
   const machine = alone(whole);
   const paths = model.inputs.flatMap((input) => pathsOf(machine, model, input).map((path) => ({ input, path })));
+  const walked = new Map(model.inputs.map((input) => [input, new Map()]));
   const coverage = new Coverage(machine);
 
   describe(machine.id, () => {
     test.each(paths.map(({ input, path }) => [path.map(label).join(' → '), input, path]))(
       '%s',
       async (_, input, path) => {
-        const trace = await replay(machine, input, path, coverage.inspect);
+        const trace = await replay(machine, input, path, coverage.inspect, walked.get(input));
         const broken = Object.entries(model.invariants).filter(
           ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
         );

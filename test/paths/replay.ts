@@ -148,10 +148,28 @@ async function walk(rig, from, events, deliver) {
   }
 }
 
-/** Gives the trace of an undisturbed walk along the path, once each kind of crash has been seen to lead the same way. */
-export async function replay(machine, input, path, inspect) {
+/**
+ * Gives the trace of an undisturbed walk along the path, once each kind of crash has been seen to lead the same way.
+ * Paths share their beginnings, so a walk goes on from what an earlier one has left in `walked`.
+ */
+export async function replay(machine, input, path, inspect, walked) {
   const start = { expected: initialTransition(machine, input)[0] };
-  const trace = await walk(new Rig(machine, input, inspect), start, path, (rig, event) => rig.deliver(event));
+  const keys = path.map((event) => JSON.stringify(event));
+  const trace = [];
+  let known = walked;
+  for (const key of keys.slice(0, -STEPS_WITH_CRASHES - 1)) {
+    if (!known.has(key)) break;
+    trace.push(known.get(key).step);
+    known = known.get(key).next;
+  }
+  const rig = new Rig(machine, input, inspect);
+  for (const step of await walk(rig, trace.at(-1) ?? start, path.slice(trace.length), (_, event) =>
+    rig.deliver(event),
+  )) {
+    const key = keys[trace.push(step) - 1];
+    if (!known.has(key) && trace.length < path.length - STEPS_WITH_CRASHES) known.set(key, { step, next: new Map() });
+    known = known.get(key)?.next ?? new Map();
+  }
   for (const crash of Object.values(CRASHES))
     await walk(
       new Rig(machine, input),
