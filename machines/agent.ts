@@ -11,7 +11,7 @@ const LONGEST_WAIT_MS = 8 * 24 * 3600_000;
 const MAX_WAITS = 20;
 
 /** `resetsAtMs` is null if the agent is only busy, and has not said for how long. */
-export type Limit = { kind: 'limited'; message: string; atMs: number; resetsAtMs: number | null };
+type Limit = { kind: 'limited'; message: string; atMs: number; resetsAtMs: number | null };
 
 export type AgentOutcome =
   | { kind: 'collected' | 'refusal' }

@@ -4,7 +4,7 @@ import { commitEffects } from './commit-effects.ts';
 import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
 import { type AttemptKey, Decision, Policy, type Reason, type ResumeEvent } from './vocabulary.ts';
 
-export type Weighing =
+type Weighing =
   { kind: 'statusOnly' } | { kind: 'changesFiles'; attempt: number } | { kind: 'refused'; detail: string };
 
 export const decisionEffects = {

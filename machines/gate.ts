@@ -8,9 +8,9 @@ export type SetupOutcome =
 
 /** `trial` counts through the gate's list. A second try is judged together with the first. */
 export type TrialInput = AttemptKey & { trial: number; isSecondTry: boolean };
-export type TrialOutcome = { kind: 'held' } | { kind: 'fellShort' | 'timedOut'; detail: string };
+type TrialOutcome = { kind: 'held' } | { kind: 'fellShort' | 'timedOut'; detail: string };
 
-export type Weight =
+type Weight =
   | { kind: 'green' | 'red' }
   | { kind: 'filesMissing'; detail: string }
   | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
@@ -37,7 +37,7 @@ export const GateContext = z.strictObject({
 });
 type Context = z.infer<typeof GateContext>;
 
-export type GateOutput = Pick<Context, 'setback' | 'proviso'>;
+type GateOutput = Pick<Context, 'setback' | 'proviso'>;
 
 const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
 const trialOf = ({ context }: { context: Context }): TrialInput => ({

@@ -24,7 +24,7 @@ type NextTask = {
 };
 
 /** What is next: a task that nothing blocks; or only tasks that a person holds up; the plan's reading; or the end, with whatever still waits. */
-export type Outlook =
+type Outlook =
   | NextTask
   | { kind: 'planChanged'; reason?: undefined }
   | { kind: 'needsPerson'; reason: Reason }

@@ -48,7 +48,7 @@ export const StagesContext = z.strictObject({
 });
 type Context = z.infer<typeof StagesContext>;
 
-export type StagesEvent =
+type StagesEvent =
   | { type: 'SAY'; text: string }
   | { type: 'RESUME' }
   | { type: 'REWOUND' }

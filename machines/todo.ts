@@ -25,7 +25,7 @@ export const TodoContext = z.strictObject({
 });
 type Context = z.infer<typeof TodoContext>;
 
-export type TodoEvent = { type: 'COMMAND'; raw: string; session_id: string };
+type TodoEvent = { type: 'COMMAND'; raw: string; session_id: string };
 
 const NOTHING: Context = { raw: '', session_id: '', understanding: null };
 

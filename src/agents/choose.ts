@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badSettings } from '../errors/error.ts';
 import type { Environment } from '../rules/secrets.ts';
 import { type AcpCommand, BUILT_IN, type Choices } from '../settings/settings.ts';
 import { oneLine } from '../text/printable.ts';
@@ -45,8 +45,7 @@ export const nameOfAgent = ({ agent, agentCommand }: Choices): string | undefine
 export function chooseAgent(root: string, choices: Choices, env: Environment): Agent | undefined {
   const { agent, agentCommand, agents } = choices;
   const name = nameOfAgent(choices);
-  if (agent && agentCommand)
-    throw new AgenticFlowError('BAD_SETTINGS', 'Give --agent or --agent-command, but not both.');
+  if (agent && agentCommand) throw badSettings('Give --agent or --agent-command, but not both.');
   if (name === undefined) return undefined;
   const agentThat = (login: string, work: Agent['work']): Agent => ({
     name,
@@ -59,14 +58,12 @@ export function chooseAgent(root: string, choices: Choices, env: Environment): A
   const known = new Map<string, Preset>(Object.entries({ ...PRESETS, ...agents }));
   const [preset, names] = [known.get(name), [...known.keys(), BUILT_IN]];
   if (!preset)
-    throw new AgenticFlowError(
-      'BAD_SETTINGS',
+    throw badSettings(
       `There is no agent "${name}".${didYouMean(name, names)} Choose from ${names.join(', ')}, or add it to the setting "agents".`,
     );
   const command = locate(root, preset, env);
   if (!command)
-    throw new AgenticFlowError(
-      'BAD_SETTINGS',
+    throw badSettings(
       `The agent ${name} needs the program ${preset.command}, which was not found.${preset.npm ? ` Install it with "npm install --global ${preset.npm}".` : ''}`,
     );
   return agentThat(preset.login ?? ANY_LOGIN, async (assignment) =>

@@ -8,7 +8,7 @@ export type Box = Point & { width: number; height: number };
 /** `curve` is a chain of cubic Béziers, which `tip` ends. */
 export type Route = { curve: Point[]; tip: Point; label: Point | undefined; arrow: Arrow | undefined };
 
-export type Placed = {
+type Placed = {
   width: number;
   height: number;
   /** By a state's path. The empty one stands for "any state". */

@@ -2,7 +2,7 @@ import type { AnyStateMachine } from 'xstate';
 import { type ChartTransition, chartOf, statesUnder, transitionsFrom } from './chart.ts';
 
 /** `barred` names the guard that stands in the way. `open` may still depend on what an effect gives. */
-export type Verdict = { barred: string } | { open: string[] };
+type Verdict = { barred: string } | { open: string[] };
 
 /** Undefined if the guard judges an effect's outcome, which is not there yet. */
 function holds(

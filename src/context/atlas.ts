@@ -19,7 +19,7 @@ export type Sign = keyof typeof WEIGHTS;
 export type Finding = { path: string; score: number; signs: Record<Sign, number> };
 
 /** A commit, or an earlier task. */
-export type Change = { message: string; paths: readonly string[] };
+type Change = { message: string; paths: readonly string[] };
 
 /** An index of a project's files and of how they have changed, which finds those that a task is likely to need. */
 export class Atlas {

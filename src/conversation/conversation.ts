@@ -11,9 +11,9 @@ export type ToolCall = { id: string; name: string; arguments: string };
 export type Opening = { role: 'opening'; model: string; system: string; tools: ToolDefinition[]; text: string };
 
 /** `raw` is the reply in the provider's own form, with its reasoning, to be sent back unchanged. */
-export type Reply = { role: 'reply'; text: string; calls: ToolCall[]; raw: unknown };
-export type ToolResult = { role: 'result'; callId: string; text: string; isError: boolean };
-export type Note = { role: 'note'; text: string };
+type Reply = { role: 'reply'; text: string; calls: ToolCall[]; raw: unknown };
+type ToolResult = { role: 'result'; callId: string; text: string; isError: boolean };
+type Note = { role: 'note'; text: string };
 export type Message = Reply | ToolResult | Note;
 
 export type Conversation = { opening: Opening; messages: Message[] };

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badSettings } from '../errors/error.ts';
 import { TODO_PLAN } from '../persistence/layout.ts';
 import { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
@@ -94,8 +94,7 @@ export async function propose(
   const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
   const { model, agent, workers, git, settings, branch, secrets } = equipment;
   if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
-    throw new AgenticFlowError(
-      'BAD_SETTINGS',
+    throw badSettings(
       'The plan or a setting holds an API key, and both are stored. Take the key out, and refer to its variable.',
     );
   }

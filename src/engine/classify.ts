@@ -19,7 +19,7 @@ export type ClassifierOptions = ClassifierChoices & {
 };
 
 /** A task context may be given as JSON text too. */
-export type Classify = (text: string, context?: TaskContextInput | string) => Promise<Classification>;
+type Classify = (text: string, context?: TaskContextInput | string) => Promise<Classification>;
 
 const defined = (options: object): object =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { badSettings, messageOf } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { type Choices, parseChoices } from '../settings/settings.ts';
 import { plainText } from '../text/encoding.ts';
@@ -12,7 +12,7 @@ export function readConfig(layout: Layout): Choices {
   try {
     json = JSON.parse(plainText(readFileSync(layout.config))?.trim() || '{}');
   } catch (error) {
-    throw new AgenticFlowError('BAD_SETTINGS', `${NAME} cannot be read as JSON: ${messageOf(error)}`);
+    throw badSettings(`${NAME} cannot be read as JSON: ${messageOf(error)}`);
   }
   return parseChoices(json, NAME);
 }

@@ -15,7 +15,7 @@ import { clearUp, mendFiles } from './recover.ts';
 const POLL_MS = 50;
 const PATIENCE_MS = 60_000;
 
-export type Delivery<Answer> = {
+type Delivery<Answer> = {
   word: Word;
   /** Throws if the word can be refused before the run is touched. It is called only if no process holds the run. */
   vet?: (checkout: Checkout) => Promise<void>;

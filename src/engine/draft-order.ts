@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { DraftContext } from '../../machines/draft.ts';
 import { isWritten, occupantOf } from '../actors/draft/deliver-draft.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { Draft, DraftStore } from '../persistence/draft-store.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { isSecretsFile } from '../rules/paths.ts';
@@ -34,14 +34,12 @@ export const Stored = z.object({ status: z.string(), value: z.unknown(), context
 export const occupied = (target: string): string =>
   `${target} exists, and is left as it is. Pass --out to name another file, or --force to replace it.`;
 
-const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_USAGE', message);
-
 function targetOf(layout: Layout, given: string): string {
   const target = sourceOf(layout, given);
   const isUnderAFile = foldersAbove(target).some((folder) => look(join(layout.root, folder))?.isFile());
-  if (/(^|\/)\.(git|agentic)\//i.test(target)) throw refusal(`${given} is in a folder of git's or of the engine's.`);
+  if (/(^|\/)\.(git|agentic)\//i.test(target)) throw badUsage(`${given} is in a folder of git's or of the engine's.`);
   if (given.endsWith('/') || isUnderAFile || occupantOf(layout.root, target) === 'other')
-    throw refusal(`${given} cannot be a plan's file. Name one such as plans/next.md.`);
+    throw badUsage(`${given} cannot be a plan's file. Name one such as plans/next.md.`);
   return target;
 }
 
@@ -61,11 +59,11 @@ function sameAsLast(layout: Layout, order: DraftOrder, goal: string | undefined,
 function planToRevise(layout: Layout, target: string, { env = process.env }: DraftOrder): string {
   const text = plainText(readPlanFile(layout, target)) ?? '';
   if (text.trim() === '' || target.endsWith('.json'))
-    throw refusal(`${target} is no plan in Markdown, so it cannot be revised.`);
+    throw badUsage(`${target} is no plan in Markdown, so it cannot be revised.`);
   if (text.length > MAX_REVISED_CHARS)
-    throw refusal(`${target} has ${text.length} characters, and only ${MAX_REVISED_CHARS} can be revised.`);
+    throw badUsage(`${target} has ${text.length} characters, and only ${MAX_REVISED_CHARS} can be revised.`);
   if (isSecretsFile(target) || new Secrets(env).holdsKey(text))
-    throw refusal(`${target} may hold secrets, so it is not sent to a model.`);
+    throw badUsage(`${target} may hold secrets, so it is not sent to a model.`);
   return text;
 }
 
@@ -73,12 +71,12 @@ function planToRevise(layout: Layout, target: string, { env = process.env }: Dra
 export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | undefined): Order {
   const isRevision = order.revise !== undefined;
   if (isRevision && (order.goal !== undefined || order.todo))
-    throw refusal('--revise takes no goal. Name the plan with --out.');
+    throw badUsage('--revise takes no goal. Name the plan with --out.');
   const given = readGoal(layout, { ...order, goal: order.revise ?? order.goal });
   const asked = given && new Secrets(order.env ?? process.env).mask(given);
   const earlier = store && sameAsLast(layout, order, asked, store);
   const goal = asked ?? earlier?.goal;
-  if (goal === undefined) throw refusal('Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
+  if (goal === undefined) throw badUsage('Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
 
   const lastTarget = isRevision ? store?.find()?.target : undefined;
   const target = targetOf(layout, order.out ?? earlier?.target ?? lastTarget ?? 'plan.md');
@@ -86,7 +84,7 @@ export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | u
   const allowed = earlier?.target === target ? earlier.replaces : undefined;
   const revises = earlier ? earlier.revises : isRevision ? planToRevise(layout, target, order) : null;
   const mayReplace = order.force || (isRevision && !earlier);
-  if (occupant !== null && !mayReplace && allowed === undefined) throw refusal(occupied(target));
+  if (occupant !== null && !mayReplace && allowed === undefined) throw badUsage(occupied(target));
   return {
     goal,
     revises,

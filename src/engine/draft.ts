@@ -6,9 +6,8 @@ import { checkDraft, textOf, writeDraft } from '../actors/draft/deliver-draft.ts
 import * as planner from '../actors/draft/planner.ts';
 import type { DraftScope } from '../actors/draft/scope.ts';
 import { waitUntil } from '../actors/sub-agent/wait.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badSettings } from '../errors/error.ts';
 import { connect } from '../models/connect.ts';
-import { damageBehind } from '../persistence/damage.ts';
 import { type DraftHappening, DraftStore } from '../persistence/draft-store.ts';
 import type { Logged } from '../persistence/journal.ts';
 import { type Layout, STATE_FOLDER } from '../persistence/layout.ts';
@@ -26,8 +25,9 @@ import { secretsOf } from '../workspace/secrets-files.ts';
 import { readConfig } from './config.ts';
 import { type DraftOrder, type Order, occupied, orderOf, Stored } from './draft-order.ts';
 import { policyOf } from './policy.ts';
-import { explained, layoutFor, makeStateFolder, type ProjectOptions } from './project.ts';
+import { layoutFor, makeStateFolder, type ProjectOptions } from './project.ts';
 import { commandsOf } from './suite.ts';
+import { underLock } from './under-lock.ts';
 
 const REFUSED_DRAFT = `${STATE_FOLDER}/refused-draft.md`;
 const SETBACKS: Record<string, string> = {
@@ -36,7 +36,7 @@ const SETBACKS: Record<string, string> = {
   modelRefused: 'The model declined to write this plan.',
 };
 
-export type DraftRequest = ProjectOptions &
+type DraftRequest = ProjectOptions &
   DraftOrder & {
     signal?: AbortSignal;
     ask?: DraftScope['ask'];
@@ -64,10 +64,7 @@ async function equip(
   const git = await Git.find(new Runner(layout, new Secrets(env), []));
   const secrets = await secretsOf(root, env, git);
   if (secrets.holdsKey(JSON.stringify(flags)))
-    throw new AgenticFlowError(
-      'BAD_SETTINGS',
-      'A setting holds an API key, and would be stored. Refer to its variable.',
-    );
+    throw badSettings('A setting holds an API key, and would be stored. Refer to its variable.');
   const { suite } = commandsOf(layout, choices, []);
   return { root, git, secrets, model, settings, suite, access: new Access(root, target, git) };
 }
@@ -127,20 +124,14 @@ export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
     const store = new DraftStore(layout.draft);
     return work(layout, store, request).finally(() => store.db.close());
   };
-  let release: (() => void) | undefined;
-  try {
+  const hold = (): (() => void) => {
     makeStateFolder(layout, layout.scratch);
-    release = takeLock(`${layout.draft}.lock`);
-    if (!release)
-      throw new AgenticFlowError('RUN_IS_LIVE', 'Another process is already drafting a plan in this folder.');
-    return await attempt().catch((error: unknown) => {
-      if (damageBehind(error) === undefined) throw error;
-      setAside(layout.draft);
-      return attempt();
-    });
-  } catch (error) {
-    throw explained(error);
-  } finally {
-    release?.();
-  }
+    const release = takeLock(`${layout.draft}.lock`);
+    if (release) return release;
+    throw new AgenticFlowError('RUN_IS_LIVE', 'Another process is already drafting a plan in this folder.');
+  };
+  return underLock(hold, attempt, () => {
+    setAside(layout.draft);
+    return attempt();
+  });
 }

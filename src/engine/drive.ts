@@ -50,7 +50,7 @@ export type Session = {
 /** What a person says to a run from outside. */
 export type Word = Extract<RunEvent, { type: 'DECIDE' | 'SAY' | 'FOLLOW_UP' }>;
 
-export type Drive = {
+type Drive = {
   store: Store;
   views: Views;
   equipment: Equipment;

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { isSecretsFile } from '../rules/paths.ts';
 import { readText } from '../workspace/files.ts';
@@ -9,24 +9,22 @@ import { openItems } from './todo-plan.ts';
 const MAX_GOAL_CHARS = 100_000;
 const LOOKS_LIKE_A_FILE = /^\S+\.(md|markdown|txt|rst)$/i;
 
-const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_USAGE', message);
-
 function wordsOrFile({ root }: Layout, given: string): string {
   const path = given.length < 1000 && !given.includes('\0') ? realPath(root, given) : undefined;
   if (path === undefined || !look(path)?.isFile()) {
-    if (LOOKS_LIKE_A_FILE.test(given)) throw refusal(`The goal ${given} cannot be read: there is no such file.`);
+    if (LOOKS_LIKE_A_FILE.test(given)) throw badUsage(`The goal ${given} cannot be read: there is no such file.`);
     return given;
   }
   if (isSecretsFile(path) || isSecretsFile(resolve(root, given)))
-    throw refusal(`${given} may hold secrets, so it is not sent to a model.`);
+    throw badUsage(`${given} may hold secrets, so it is not sent to a model.`);
   const text = readText(root, path);
-  if (text === undefined) throw refusal(`The goal ${given} cannot be read as text.`);
+  if (text === undefined) throw badUsage(`The goal ${given} cannot be read as text.`);
   return text;
 }
 
 /** The goal in words: those given, those of the file that they name, or the open items of the todo list. */
 export function readGoal(layout: Layout, { goal, todo }: { goal?: string; todo?: boolean }): string | undefined {
-  if (todo && goal !== undefined) throw refusal('Give a goal, or --todo, but not both.');
+  if (todo && goal !== undefined) throw badUsage('Give a goal, or --todo, but not both.');
   if (!todo && goal === undefined) return undefined;
   const text = (
     goal === undefined
@@ -35,8 +33,8 @@ export function readGoal(layout: Layout, { goal, todo }: { goal?: string; todo?:
           .join('\n')
       : wordsOrFile(layout, goal)
   ).trim();
-  if (text === '') throw refusal('The goal is empty. Say what is to be built.');
+  if (text === '') throw badUsage('The goal is empty. Say what is to be built.');
   if (text.length > MAX_GOAL_CHARS)
-    throw refusal(`The goal has ${text.length} characters, and the limit is ${MAX_GOAL_CHARS}.`);
+    throw badUsage(`The goal has ${text.length} characters, and the limit is ${MAX_GOAL_CHARS}.`);
   return text;
 }

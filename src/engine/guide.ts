@@ -5,8 +5,7 @@ import { stagesMachine } from '../../machines/stages.ts';
 import { StagesContext } from '../../machines/stages-setup.ts';
 import { guideEffects } from '../actors/stages/guide.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
-import { AgenticFlowError } from '../errors/error.ts';
-import { damageBehind } from '../persistence/damage.ts';
+import { AgenticFlowError, badUsage } from '../errors/error.ts';
 import type { StageHappening } from '../persistence/events.ts';
 import { GuideStore } from '../persistence/guide-store.ts';
 import type { Logged } from '../persistence/journal.ts';
@@ -21,7 +20,8 @@ import { plainText } from '../text/encoding.ts';
 import { type ClassifierOptions, projectClassifier } from './classify.ts';
 import { StoredPlace } from './guides.ts';
 import { parsePlan, readPlanFile, sourceOf } from './plan-file.ts';
-import { explained, layoutFor, makeStateFolder } from './project.ts';
+import { layoutFor, makeStateFolder } from './project.ts';
+import { underLock } from './under-lock.ts';
 
 export type GuideRequest = {
   file: string;
@@ -110,25 +110,16 @@ export async function guide(request: GuideRequest): Promise<void> {
     const store = new GuideStore(`${path}.db`);
     await walk(store, source, task, request).finally(() => store.db.close());
   };
-  let release: (() => void) | undefined;
-  try {
+  const hold = (): (() => void) => {
     makeStateFolder(layout, layout.guides);
-    release = takeLock(`${path}.lock`);
-    if (!release) throw new AgenticFlowError('RUN_IS_LIVE', `${source} is open in another guide.`);
-    await attempt().catch((error: unknown) => {
-      const damage = damageBehind(error);
-      if (damage === undefined) throw error;
-      if (!request.restart)
-        throw new AgenticFlowError(
-          'BAD_USAGE',
-          `Your place in ${source} cannot be read (${damage}). Pass --restart to begin again.`,
-        );
-      setAside(`${path}.db`);
-      return attempt();
-    });
-  } catch (error) {
-    throw explained(error);
-  } finally {
-    release?.();
-  }
+    const release = takeLock(`${path}.lock`);
+    if (release) return release;
+    throw new AgenticFlowError('RUN_IS_LIVE', `${source} is open in another guide.`);
+  };
+  return underLock(hold, attempt, (damage) => {
+    if (!request.restart)
+      throw badUsage(`Your place in ${source} cannot be read (${damage}). Pass --restart to begin again.`);
+    setAside(`${path}.db`);
+    return attempt();
+  });
 }

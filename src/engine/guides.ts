@@ -18,7 +18,7 @@ const MAX_GUIDE_BYTES = 256 * 1024;
 
 export const StoredPlace = z.object({ status: z.string(), context: z.object({ stage: z.int() }) });
 
-export type Place = { source: string; stage: number; isFinished: boolean };
+type Place = { source: string; stage: number; isFinished: boolean };
 
 function placeIn(db: Database): Place[] {
   const { status, context } = StoredPlace.parse(new Journal(db).snapshot());

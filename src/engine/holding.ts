@@ -1,13 +1,14 @@
 import { statSync } from 'node:fs';
 import { runMachine } from '../../machines/run.ts';
-import { damageBehind, damaged } from '../persistence/damage.ts';
+import { damaged } from '../persistence/damage.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { assertRestorable } from '../persistence/restorable.ts';
 import type { Store } from '../persistence/store.ts';
 import { isAheadOf } from '../persistence/views/status-file.ts';
 import { readStatusText } from '../persistence/views/views.ts';
 import { CONTEXTS } from './effects.ts';
-import { explained, holdProject, openRun } from './project.ts';
+import { holdProject, openRun } from './project.ts';
+import { underLock } from './under-lock.ts';
 
 /** A larger store is not read from end to end first. Damage in it is met, and dealt with, when the run gets there. */
 const CHECKED_BYTES = 4 * 1024 * 1024;
@@ -22,8 +23,8 @@ function assertSound(layout: Layout, store: Store): void {
   if (snapshot !== undefined) assertRestorable(runMachine, snapshot, CONTEXTS);
 }
 
-/** Holds the project, and lends `work` its run, if it has one. If the store proves damaged, `onDamage` takes over. */
-export async function holding<Result>(
+/** Holds the project, and lends `work` its run, if it has one. */
+export function holding<Result>(
   layout: Layout,
   work: (store: Store | undefined) => Promise<Result>,
   onDamage: (damage: string) => Promise<Result>,
@@ -37,17 +38,5 @@ export async function holding<Result>(
       store?.db.close();
     }
   };
-  let release: (() => void) | undefined;
-  try {
-    release = holdProject(layout);
-    return await attempt().catch((error: unknown) => {
-      const damage = damageBehind(error);
-      if (damage === undefined) throw error;
-      return onDamage(damage);
-    });
-  } catch (error) {
-    throw explained(error);
-  } finally {
-    release?.();
-  }
+  return underLock(() => holdProject(layout), attempt, onDamage);
 }

@@ -1,5 +1,6 @@
 import type { Scope } from '../actors/scope.ts';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { badSettings, messageOf } from '../errors/error.ts';
+import { isLoopback } from '../rules/hosts.ts';
 import { oneLine } from '../text/printable.ts';
 import { runInGroup } from '../workspace/process-group.ts';
 import { openQuestions, type Status } from './status.ts';
@@ -43,12 +44,8 @@ async function webhook(url: string, body: string): Promise<void> {
 export function assertWebhook(address: string | undefined, allowsHttp: boolean): void {
   if (address === undefined) return;
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  const isLocal = ['127.0.0.1', 'localhost', '[::1]'].includes(url?.hostname ?? '');
-  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && (isLocal || allowsHttp))) return;
-  throw new AgenticFlowError(
-    'BAD_SETTINGS',
-    '"notifyUrl" must be an https URL. Plain HTTP beyond this machine needs "allowInsecureHttp".',
-  );
+  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && (isLoopback(url) || allowsHttp))) return;
+  throw badSettings('"notifyUrl" must be an https URL. Plain HTTP beyond this machine needs "allowInsecureHttp".');
 }
 
 /** Tells whoever wants to know that a run has stopped, and gives a warning for each who could not be told. */

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Agent } from '../agents/agent.ts';
 import { chooseAgent } from '../agents/choose.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badSettings } from '../errors/error.ts';
 import { type Connection, connect } from '../models/connect.ts';
 import { NO_TOKENS } from '../models/model.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -58,7 +58,7 @@ export async function assertCanCommit(git: Git): Promise<void> {
 }
 
 /** What there is to equip: the settings, the environment, and the plan's file. */
-export type Order = { choices: Choices; env: Environment; source: string };
+type Order = { choices: Choices; env: Environment; source: string };
 
 async function equipWith(
   layout: Layout,
@@ -98,29 +98,27 @@ async function equipWith(
 }
 
 async function assertWorkable({ settings, git, model, retryModels, reviewModel, agent }: Equipment): Promise<void> {
-  const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
   if (settings.jobs > 1 && !(git && settings.commit))
-    throw refusal('More than one job needs git commits, through which the tasks come together. Pass --jobs 1.');
+    throw badSettings('More than one job needs git commits, through which the tasks come together. Pass --jobs 1.');
   if (settings.jobs > 1 && settings.step)
-    throw refusal('--step takes one task at a time. Pass --jobs 1, or --no-step.');
+    throw badSettings('--step takes one task at a time. Pass --jobs 1, or --no-step.');
   if (agent && !git)
-    throw refusal('An outside agent needs a git repository, by which its changes are found. Run "git init".');
+    throw badSettings('An outside agent needs a git repository, by which its changes are found. Run "git init".');
   assertWebhook(settings.notifyUrl, settings.allowInsecureHttp);
   const asked = [...(agent ? [] : [model, ...retryModels]), ...(settings.review === 'off' ? [] : [reviewModel])];
   for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : asked)
     if ((await costUsd(NO_TOKENS)) === null)
-      throw refusal(
+      throw badSettings(
         `The price of ${name} is unknown, so --budget-usd cannot be kept. Use --budget-tokens, or give its price in the setting "prices".`,
       );
 }
 
 /** Neither the server nor the remote is asked anything yet: a run waits for them if they are away. */
-async function workersFor({ settings, git }: Equipment, env: Environment): Promise<Workers | undefined> {
+async function workersFor({ settings, git, layout }: Equipment, env: Environment): Promise<Workers | undefined> {
   if (settings.temporal === 'off') return undefined;
   const site = await findSite('coordinator', settings, env);
-  if (!git || !settings.commit)
-    throw new AgenticFlowError('BAD_SETTINGS', '--temporal needs git commits, as workers get the code through git.');
-  return new Workers(site, await Courier.through(git, settings.remote));
+  if (!git || !settings.commit) throw badSettings('--temporal needs git commits, as workers get the code through git.');
+  return new Workers(site, await Courier.through(git, settings.remote, layout.root));
 }
 
 /** What a run's record says of the equipment that it was last taken up with. */

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
+import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../errors/error.ts';
 import { damageBehind, damaged, tooNew } from '../persistence/damage.ts';
 import { type Layout, layoutOf } from '../persistence/layout.ts';
 import { takeLock } from '../persistence/lock.ts';
@@ -19,7 +19,7 @@ export function layoutFor({ cwd = process.cwd() }: ProjectOptions): Layout {
   try {
     return layoutOf(fs.realpathSync(cwd));
   } catch (error) {
-    throw new AgenticFlowError('BAD_USAGE', `The project's folder cannot be opened: ${messageOf(error)}`);
+    throw badUsage(`The project's folder cannot be opened: ${messageOf(error)}`);
   }
 }
 

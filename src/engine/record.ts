@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import { changeSetOf } from '../patch/change-set.ts';
 import { renderDiff } from '../patch/render.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -75,7 +75,7 @@ export function recordOf(
     const { key, spec, hint } = findTask(store, name);
     const all = store.attempts.of(key);
     if (number !== undefined && !all.some(({ attempt }) => attempt === number))
-      throw new AgenticFlowError('BAD_USAGE', `Task ${name} has no attempt ${number}.`);
+      throw badUsage(`Task ${name} has no attempt ${number}.`);
     const attempts = all.filter(({ startedAtMs }) => startedAtMs <= untilMs);
     const shown = attempts.find(({ attempt }) => attempt === number) ?? attempts.at(-1);
     return {

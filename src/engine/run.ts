@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
 import { restore } from '../actors/ownership.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badUsage } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { TODO_PLAN } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
@@ -40,7 +40,7 @@ export type ResumeRequest = ProjectOptions & {
   inspect?: (event: InspectionEvent) => void;
 };
 
-export type RunRequest = ResumeRequest & {
+type RunRequest = ResumeRequest & {
   plan?: string;
   restart?: boolean;
   approve?: (proposal: Proposal) => Promise<boolean>;
@@ -106,8 +106,7 @@ async function approved(session: Session, request: RunRequest, source: string): 
   if (source === TODO_PLAN) (await import('./todo-plan.ts')).writeTodoPlan(session.layout);
   const bytes = readPlanFile(session.layout, source);
   const next = await propose(session, { source, bytes, plan: await parsePlan(source, bytes) });
-  if (request.approve && !(await request.approve(next)))
-    throw new AgenticFlowError('BAD_USAGE', 'Nothing was started.');
+  if (request.approve && !(await request.approve(next))) throw badUsage('Nothing was started.');
   return next;
 }
 

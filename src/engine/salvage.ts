@@ -85,7 +85,7 @@ async function pauseFor(
   };
 }
 
-export type Salvage = { store: Store; warning: string; pause: Reason | undefined };
+type Salvage = { store: Store; warning: string; pause: Reason | undefined };
 
 /** Builds a new store from the readable files and the commits. What is left of the old one goes to the archive. */
 export async function salvage(

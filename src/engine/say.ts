@@ -8,7 +8,7 @@ import { ownWords, refused } from './words.ts';
 const MAX_EVENTS = 10_000;
 
 /** What a run has answered, and whether it still waits for a person's word. */
-export type Exchange = { events: LoggedEvent[]; isLive: boolean; isAsking: boolean };
+type Exchange = { events: LoggedEvent[]; isLive: boolean; isAsking: boolean };
 
 /** The events from the hearing of `text` to the run's listening again, or going on. */
 function answerTo(text: string, { journal }: Store, since: number): Omit<Exchange, 'isLive'> | undefined {

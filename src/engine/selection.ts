@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { PlanTask } from '../plan/plan.ts';
 import { list } from '../text/wording.ts';
 
@@ -31,10 +31,7 @@ export function select(tasks: readonly PlanTask[], only: string, isFinished: (ta
   const chosen = only.split(',').flatMap((name) => {
     const found = tasksMeantBy(tasks, name.trim());
     if (found.length > 0) return found;
-    throw new AgenticFlowError(
-      'BAD_USAGE',
-      `--only: the plan has no task or phase "${name.trim()}". "agentic-flow check" lists them.`,
-    );
+    throw badUsage(`--only: the plan has no task or phase "${name.trim()}". "agentic-flow check" lists them.`);
   });
   const numbers = new Set(chosen.map(({ number }) => number));
   for (const task of chosen.filter((one) => !isFinished(one))) {
@@ -42,8 +39,7 @@ export function select(tasks: readonly PlanTask[], only: string, isFinished: (ta
       (other) => task.dependsOn?.includes(other.number) && !numbers.has(other.number) && !isFinished(other),
     );
     if (missing.length === 0) continue;
-    throw new AgenticFlowError(
-      'BAD_USAGE',
+    throw badUsage(
       `--only: task ${task.number} depends on ${list(missing.map(({ number }) => `task ${number}`))}, not done yet. Choose that too.`,
     );
   }

@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Task } from '../persistence/tables/tasks.ts';
 import { attemptPage, taskPage } from '../persistence/views/pages.ts';
@@ -9,8 +9,7 @@ export function findTask(store: Store, name: string): Task {
   const summaries = store.tasks.summaries();
   const found = findNamed(summaries, name);
   if (found) return store.tasks.get(found.key);
-  throw new AgenticFlowError(
-    'BAD_USAGE',
+  throw badUsage(
     `The run has no task "${name}". Its tasks are numbered 1 to ${summaries.length}; "agentic-flow status" lists them.`,
   );
 }

@@ -1,5 +1,5 @@
 // Where a run works: in the user's checkout, perhaps on a new branch, or in a worktree of its own.
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badSettings } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
@@ -12,8 +12,6 @@ import { positionOf } from '../workspace/git/status.ts';
 import type { Runner } from '../workspace/runner.ts';
 import type { Equipment } from './preflight.ts';
 
-const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
-
 /** The branch that a new run is to make, if any. One at the checkout's own commit will do, as a cut-off start leaves one. */
 export async function newBranchFor(
   { branch, worktree }: Choices,
@@ -21,25 +19,25 @@ export async function newBranchFor(
   runId: string,
 ): Promise<string | undefined> {
   if (!branch && !worktree) return undefined;
-  if (!git || !settings.commit) throw refusal('--branch and --worktree need git commits.');
+  if (!git || !settings.commit) throw badSettings('--branch and --worktree need git commits.');
   const [name, now] = [branch ?? `agentic/${runId}`, await positionOf(git)];
-  if (!(await isBranchName(git, name))) throw refusal(`"${name}" cannot be the name of a branch.`);
-  if (worktree && now.head === null) throw refusal('--worktree needs a commit to start from.');
+  if (!(await isBranchName(git, name))) throw badSettings(`"${name}" cannot be the name of a branch.`);
+  if (worktree && now.head === null) throw badSettings('--worktree needs a commit to start from.');
   if (worktree && now.branch === name)
-    throw refusal(`${name} is checked out here, so --worktree needs another branch.`);
+    throw badSettings(`${name} is checked out here, so --worktree needs another branch.`);
   const script = `git for-each-ref --format='%(refname:lstrip=2)' refs/heads`;
   const clash = (await git.text(script))
     .split('\n')
     .find((one) => one.startsWith(`${name}/`) || name.startsWith(`${one}/`));
-  if (clash) throw refusal(`Git cannot have a branch ${name} beside ${clash}. Name another.`);
+  if (clash) throw badSettings(`Git cannot have a branch ${name} beside ${clash}. Name another.`);
   if (['', now.head].includes(await tipOf(git, name))) return name;
-  throw refusal(`The branch ${name} exists already. Name a new one, or check it out and run there.`);
+  throw badSettings(`The branch ${name} exists already. Name a new one, or check it out and run there.`);
 }
 
 /** A run stays where it began, whatever the settings say later. */
 export function sitePinned(choices: Choices, { choices: { branch, worktree } }: RunRecord, flags: Choices): Choices {
   if ((flags.branch ?? branch) !== branch || (flags.worktree ?? worktree ?? false) !== (worktree ?? false))
-    throw refusal(
+    throw badSettings(
       'A run cannot move to another branch or worktree. Go on without those flags, or begin again with "run --restart".',
     );
   return { ...choices, branch, worktree };

@@ -3,7 +3,7 @@ import type { Reason } from '../../machines/vocabulary.ts';
 import { revisePlan } from '../actors/run/revise.ts';
 import { absenceOf } from '../actors/run/source.ts';
 import { stepOf } from '../actors/task/commit-message.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badSettings, badUsage } from '../errors/error.ts';
 import { TODO_PLAN } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
 import type { Store } from '../persistence/store.ts';
@@ -67,7 +67,7 @@ export async function takeUp(
 
   const views = new Views(layout, store, new Secrets(env));
   const [problem] = views.takeStatusEdits();
-  if (problem) throw new AgenticFlowError('BAD_USAGE', problem);
+  if (problem) throw badUsage(problem);
   if (isCompleted && !plan && journal.inbox().length === 0) {
     views.repair({ isPlanNew: false });
     if (journal.latest().type === 'run.stopped') return statusOf(store, false);
@@ -84,10 +84,7 @@ export async function takeUp(
   const found = mayDetect ? commandsOf(equipment, choices, planTests).suite : statedSuite(choices, planTests);
   const suite = found.length > 0 ? found : run.suite;
   if (equipment.settings.budgetUsd !== undefined && !equipment.agent && store.attempts.usage().costUsd === null)
-    throw new AgenticFlowError(
-      'BAD_SETTINGS',
-      'What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.',
-    );
+    throw badSettings('What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.');
   const lostCommits = await lostCommitWarnings(store, equipment);
   // A completed run may go on wherever its work has been merged.
   if (!isCompleted || lostCommits.length > 0) await assertSameBranch(run, equipment);

@@ -14,8 +14,8 @@ import { respond } from '../todo/respond.ts';
 import { understand } from '../todo/understand.ts';
 import { explained, layoutFor, makeStateFolder, type ProjectOptions } from './project.ts';
 
-export type TodoOptions = ProjectOptions & { memory?: boolean; inspect?: (event: InspectionEvent) => void };
-export type Exchange = { response: Response; intent: Intent | null };
+type TodoOptions = ProjectOptions & { memory?: boolean; inspect?: (event: InspectionEvent) => void };
+type Exchange = { response: Response; intent: Intent | null };
 
 export const corruption = (damage: string): string =>
   `The todo list in .agentic/todo.db is damaged (${damage}), and is left as it is. Put a copy back, or move the file away to begin a new list.`;

@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badUsage } from '../errors/error.ts';
 import { Secrets } from '../rules/secrets.ts';
 
 const MAX_CHARS = 10_000;
@@ -8,11 +8,8 @@ export const refused = (message: string): AgenticFlowError => new AgenticFlowErr
 /** What a person says to a run, fit to be stored. `what` names it in an error. */
 export function ownWords(words: string, what: string): string {
   const text = words.trim();
-  if (text === '') throw new AgenticFlowError('BAD_USAGE', `The ${what} is empty.`);
+  if (text === '') throw badUsage(`The ${what} is empty.`);
   if (text.length > MAX_CHARS)
-    throw new AgenticFlowError(
-      'BAD_USAGE',
-      `The ${what} has ${text.length} characters, and the limit is ${MAX_CHARS}.`,
-    );
+    throw badUsage(`The ${what} has ${text.length} characters, and the limit is ${MAX_CHARS}.`);
   return new Secrets(process.env).mask(text.replace(/\r\n?/g, '\n')).toWellFormed();
 }

@@ -16,7 +16,7 @@ export const ERROR_CODES = [
   'NOT_STARTED',
   'NEEDS_A_PERSON',
 ] as const;
-export type ErrorCode = (typeof ERROR_CODES)[number];
+type ErrorCode = (typeof ERROR_CODES)[number];
 
 /** A problem that the user can mend. The message names the cause and says what to do next. */
 export class AgenticFlowError extends Error {
@@ -28,6 +28,9 @@ export class AgenticFlowError extends Error {
     this.code = code;
   }
 }
+
+export const badUsage = (message: string): AgenticFlowError => new AgenticFlowError('BAD_USAGE', message);
+export const badSettings = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -179,7 +179,7 @@ export function setupsOfClone(
   const manifests = paths.filter(isManifest);
   const within = (depth: number): string[] => manifests.filter((path) => path.split('/').length === depth);
   const wanted = new Set([...within(within(1).length > 0 ? 1 : 2), ...edited]);
-  return setupsFor([...wanted].filter((path) => essenceOf(path, read(path)) !== '[]').sort(), undefined, read);
+  return setupsFor([...wanted].sort(), undefined, read);
 }
 
 const INSTALLS =

@@ -6,7 +6,7 @@ import { byName, isBlind, lostSince, namesOf, type Trial, turnoverOf, without } 
  * A test that must pass before the suite counts as green, since `task`, which was meant to end red, kept it from running.
  * Tests that have never run are known only from their source, so it is enough that `anyOf` them turns up.
  */
-export type Debt = { name: string; task: number; anyOf?: string[] };
+type Debt = { name: string; task: number; anyOf?: string[] };
 
 /** How a command of the suite last ended on work that was kept. */
 export type Standing = Trial & { owed: Debt[] };

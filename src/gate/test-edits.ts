@@ -28,7 +28,7 @@ type Texts = { before: string; after: string };
 type Touch = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'named' | 'protected' };
 
 /** A protected file, and what it is to hold while the tests run as they were. */
-export type Original = { path: string; state: FileState };
+type Original = { path: string; state: FileState };
 
 function wholeRole({ path, before, after }: FileChange, definitions: readonly Definition[]): Role | undefined {
   if (definitions.some(({ scripts }) => scripts.has(path))) return 'definition';

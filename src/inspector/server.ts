@@ -12,7 +12,7 @@ import { recordOf } from '../engine/record.ts';
 import { report } from '../engine/report.ts';
 import { say } from '../engine/say.ts';
 import { status } from '../engine/status.ts';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { AgenticFlowError, badUsage, messageOf } from '../errors/error.ts';
 import { type Loopback, readBody, reply, serveOnLoopback, type Visit } from '../loopback/loopback.ts';
 import { readNotes } from '../persistence/views/notes-file.ts';
 import { Secrets } from '../rules/secrets.ts';
@@ -52,7 +52,7 @@ const drawAll = (): Promise<Drawing[]> =>
 /** Gives a button's word to the run, through the very functions that the commands call. */
 async function pass(project: ProjectOptions, body: string): Promise<Receipt> {
   const word = parseJson(body, Word);
-  if ('problem' in word) throw new AgenticFlowError('BAD_USAGE', `That is no decision and no answer: ${word.problem}`);
+  if ('problem' in word) throw badUsage(`That is no decision and no answer: ${word.problem}`);
   const { runId, ...said } = word.value;
   if (runId !== (await status(project)).runId)
     throw new AgenticFlowError('DECISION_REFUSED', 'Another run has been started since this page was drawn.');

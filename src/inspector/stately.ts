@@ -3,7 +3,7 @@ import { createInspector, type StatelyInspectionEvent } from '@statelyai/inspect
 import { type AnyActorRef, type InspectionEvent, isMachineSnapshot } from 'xstate';
 import { chartOf } from '../charts/chart.ts';
 import { configOf } from '../charts/config.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import { serveOnLoopback } from '../loopback/loopback.ts';
 import { pathOf } from '../persistence/runtime.ts';
 import { serveAsset } from './assets.ts';
@@ -13,7 +13,7 @@ export const HOSTED_PAGE = 'https://stately.ai/inspect';
 const MAX_UNSENT_BYTES = 4 * 1024 * 1024;
 const FAREWELL_MS = 500;
 
-export type Bridge = { url: string; inspect: (event: InspectionEvent) => void; close: () => Promise<void> };
+type Bridge = { url: string; inspect: (event: InspectionEvent) => void; close: () => Promise<void> };
 
 /** Only numbers and switches go out. Any text could be a person's, a model's or a file's. */
 const countersOf = (context: object): object =>
@@ -24,7 +24,7 @@ const countersOf = (context: object): object =>
 function pageAt(address: string): URL {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url && /^https?:$/.test(url.protocol) && /^[\w.:[\]-]+$/.test(url.host)) return url;
-  throw new AgenticFlowError('BAD_USAGE', `"${address}" is not the http or https URL of a page.`);
+  throw badUsage(`"${address}" is not the http or https URL of a page.`);
 }
 
 /** Serves a page that frames Stately's inspector, and passes on to it what the machines do. */

@@ -1,6 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { badUsage, messageOf } from '../errors/error.ts';
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_CONNECTIONS = 128;
@@ -20,7 +20,7 @@ export type Visit = { request: IncomingMessage; response: ServerResponse; path: 
 
 export type Loopback = { url: string; close: () => Promise<void> };
 
-export type LoopbackOptions = {
+type LoopbackOptions = {
   port?: number;
   /** The default is a new random one. */
   token?: string;
@@ -40,7 +40,7 @@ export async function readBody(request: IncomingMessage): Promise<string> {
     size += chunk.length;
     if (size <= MAX_BODY_BYTES) chunks.push(chunk);
   }
-  if (size > MAX_BODY_BYTES) throw new AgenticFlowError('BAD_USAGE', `A request has up to ${MAX_BODY_BYTES} bytes.`);
+  if (size > MAX_BODY_BYTES) throw badUsage(`A request has up to ${MAX_BODY_BYTES} bytes.`);
   return Buffer.concat(chunks).toString();
 }
 
@@ -80,7 +80,7 @@ export async function serveOnLoopback({
   server.maxConnections = MAX_CONNECTIONS;
   await new Promise<void>((resolve, reject) => server.on('error', reject).listen(port, '127.0.0.1', resolve)).catch(
     (error: unknown) => {
-      throw new AgenticFlowError('BAD_USAGE', `Port ${port} cannot be used: ${messageOf(error)}`);
+      throw badUsage(`Port ${port} cannot be used: ${messageOf(error)}`);
     },
   );
   const address = server.address();

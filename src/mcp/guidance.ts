@@ -29,7 +29,7 @@ const Skill = z.strictObject({
   recovery: z.record(z.string(), z.string()),
 });
 
-export type Resource = { uri: string; name: string; description: string; content: object };
+type Resource = { uri: string; name: string; description: string; content: object };
 
 const read = <Value>(file: string, schema: z.ZodType<Value>): Value =>
   schema.parse(JSON.parse(promptFile(`${file}.json`)));

@@ -1,5 +1,5 @@
 import { defaultSource } from '../engine/plan-file.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { lastSourceOf } from '../persistence/views/meta.ts';
 import { isSecretsFile } from '../rules/paths.ts';
@@ -8,9 +8,9 @@ import { placeInProject } from '../workspace/places.ts';
 /** Where a client's path really leads, if that is in the project and could be a plan or a guide. */
 export function insideProject({ root }: Layout, given: string): string {
   const path = given.includes('\0') ? undefined : placeInProject(root, given);
-  if (path === undefined) throw new AgenticFlowError('BAD_USAGE', `${given} is outside the project.`);
+  if (path === undefined) throw badUsage(`${given} is outside the project.`);
   if (isSecretsFile(path) || /(^|\/)\.git(\/|$)/i.test(path))
-    throw new AgenticFlowError('BAD_USAGE', `${given} may hold secrets, so it is not read.`);
+    throw badUsage(`${given} may hold secrets, so it is not read.`);
   return path;
 }
 

@@ -7,11 +7,12 @@ import { checkPlan, jsonOf } from '../engine/check.ts';
 import { readConfig } from '../engine/config.ts';
 import { decide } from '../engine/decide.ts';
 import { pause } from '../engine/pause.ts';
-import { readRun } from '../engine/project.ts';
+import { hasRun, readRun } from '../engine/project.ts';
 import { recordOf } from '../engine/record.ts';
 import { report as describeRun } from '../engine/report.ts';
 import { status } from '../engine/status.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badUsage } from '../errors/error.ts';
+import { progressOf } from '../persistence/progress.ts';
 import { excerptOf } from '../text/excerpt.ts';
 import { headOf } from '../text/page.ts';
 import { planIn } from './paths.ts';
@@ -46,8 +47,18 @@ async function start(
   { only, step, review }: { only?: string; step?: boolean; review?: string },
   rest: string[],
 ): Promise<object> {
-  if (review && review !== 'fix' && readConfig(site.layout).review === 'fix')
-    throw new AgenticFlowError('NEEDS_A_PERSON', 'The settings ask for a review, and only a person can relax that.');
+  const isAskedFor = (): boolean =>
+    readConfig(site.layout).review === 'fix' ||
+    (hasRun(site.layout) &&
+      readRun(
+        site.layout,
+        (store) => store.run.get().choices.review === 'fix' && progressOf(store.journal).rest !== 'completed',
+      ));
+  if (review && review !== 'fix' && isAskedFor())
+    throw new AgenticFlowError(
+      'NEEDS_A_PERSON',
+      'The settings or the run ask for a review, and only a person can relax that.',
+    );
   const flags = [
     ...(review ? [`--review=${review}`] : []),
     ...(only ? [`--only=${only}`] : []),
@@ -117,7 +128,7 @@ export const RUN_TOOLS: Record<string, Tool> = {
     { task, attempt: z.int().min(1).optional().describe('By default the latest') },
     (args, { layout }) => {
       const { attempts, shown } = recordOf(layout, String(args.task), args.attempt);
-      if (!shown) throw new AgenticFlowError('BAD_USAGE', `Task ${args.task} has had no attempt.`);
+      if (!shown) throw badUsage(`Task ${args.task} has had no attempt.`);
       const { attempt, outcome, summary, failures, analysis, doubt, report, review, commitId, diff, testRuns } = shown;
       const tests = testRuns
         .slice(-5)

@@ -5,7 +5,7 @@ import { placesIn } from '../engine/guides.ts';
 import { note } from '../engine/note.ts';
 import { say } from '../engine/say.ts';
 import { TodoList } from '../engine/todo.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badUsage } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { commandsNamedIn } from '../plan/mentions.ts';
 import { oneLine } from '../text/printable.ts';
@@ -15,8 +15,6 @@ import { name, type Tool, tool } from './tool.ts';
 import { FINISHED, findWorkflow, GUIDE_PREFIX, phaseIn } from './workflows.ts';
 
 const WORDS = { NEXT: 'next', PREVIOUS: 'go back', EXIT: 'stop', HELP: 'help' };
-
-const refusal = (message: string): AgenticFlowError => new AgenticFlowError('BAD_USAGE', message);
 
 const messagesIn = (events: readonly object[]): unknown[] =>
   events.flatMap((event) => ('message' in event ? [event.message] : []));
@@ -64,7 +62,7 @@ function vet(command: string): void {
   const { intent, parameters } = understand({ raw: command, context: { session_id: '', task_count: 1 } });
   const content = 'content' in parameters ? parameters.content : null;
   if (content !== null && intent === 'EXPORT')
-    throw refusal('A client cannot export to a file. "export" alone gives the plan.');
+    throw badUsage('A client cannot export to a file. "export" alone gives the plan.');
   if (content !== null) assertNoCommand(content);
 }
 
@@ -79,12 +77,12 @@ export const TALK_TOOLS: Record<string, Tool> = {
       restart: z.boolean().optional().describe('Begins a guide again'),
     },
     async ({ workflow_id, text, ...how }, { layout }, signal) => {
-      if (how.event && text) throw refusal('Give an event or a text, but not both.');
+      if (how.event && text) throw badUsage('Give an event or a text, but not both.');
       const words = how.event ? WORDS[how.event] : text;
       if (workflow_id.startsWith(GUIDE_PREFIX)) return inGuide(layout, workflow_id, words, how, signal);
       if (workflow_id !== 'run' && workflow_id !== 'stages')
-        throw refusal(`"${workflow_id}" has no stages. Name a guide, or "run".`);
-      if (words === undefined) throw refusal('A run needs an event or a text.');
+        throw badUsage(`"${workflow_id}" has no stages. Name a guide, or "run".`);
+      if (words === undefined) throw badUsage('A run needs an event or a text.');
       const { events, ...rest } = await say(words, { cwd: layout.root });
       return { ...rest, messages: messagesIn(events) };
     },

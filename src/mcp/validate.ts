@@ -7,7 +7,7 @@ import { machinesIn } from '../persistence/progress.ts';
 import { list } from '../text/wording.ts';
 import { noPhase, phaseIn, type Workflow } from './workflows.ts';
 
-export type Validity = { valid: boolean; reason: string };
+type Validity = { valid: boolean; reason: string };
 
 /** The states of the run's machines of one kind, with their contexts. */
 export function liveStatesOf(layout: Layout, machine: string): { phase: string; context: unknown }[] {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { VERSION } from '../engine/version.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { name, type Tool, tool } from './tool.ts';
 import { validate } from './validate.ts';
@@ -13,7 +13,7 @@ async function findPhase(layout: Layout, ids: { workflow_id: string; phase_id: s
   const workflow = await findWorkflow(layout, ids.workflow_id);
   const phase = phaseIn(workflow, ids.phase_id);
   if (phase) return phase;
-  throw new AgenticFlowError('BAD_USAGE', noPhase(workflow, ids.phase_id));
+  throw badUsage(noPhase(workflow, ids.phase_id));
 }
 
 /** The tools that describe workflows. All that they say comes from the machines' definitions and the guides' files. */
@@ -44,7 +44,7 @@ export const WORKFLOW_TOOLS: Record<string, Tool> = {
       const checkpoint = checkpoints.find((one) => one.id === args.checkpoint_id);
       if (checkpoint) return checkpoint;
       const known = checkpoints[0] ? `Its checkpoint is "${checkpoints[0].id}".` : 'It waits for nobody.';
-      throw new AgenticFlowError('BAD_USAGE', `${id} has no checkpoint "${args.checkpoint_id}". ${known}`);
+      throw badUsage(`${id} has no checkpoint "${args.checkpoint_id}". ${known}`);
     },
   ),
   validate_transition: tool(

@@ -3,7 +3,7 @@ import { MACHINES } from '../charts/machines.ts';
 import { readGuide } from '../engine/guide.ts';
 import { findGuides } from '../engine/guides.ts';
 import { VERSION } from '../engine/version.ts';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badUsage } from '../errors/error.ts';
 import type { Layout } from '../persistence/layout.ts';
 import type { TaskContext } from '../stages/context.ts';
 import { didYouMean } from '../text/similarity.ts';
@@ -13,9 +13,9 @@ import { insideProject } from './paths.ts';
 export const GUIDE_PREFIX = 'guide:';
 export const FINISHED = 'finished';
 
-export type Option = { id: string; label: string; tool: string };
-export type Checkpoint = { id: string; message: string; options: Option[] };
-export type Transition = { to: string; event: string; guard?: string };
+type Option = { id: string; label: string; tool: string };
+type Checkpoint = { id: string; message: string; options: Option[] };
+type Transition = { to: string; event: string; guard?: string };
 export type Phase = {
   id: string;
   name: string;
@@ -112,10 +112,7 @@ export async function findWorkflow(layout: Layout, id: string): Promise<Workflow
   const machine = MACHINES.get(id);
   if (machine) return ofChart(chartOf(machine));
   if (!id.startsWith(GUIDE_PREFIX))
-    throw new AgenticFlowError(
-      'BAD_USAGE',
-      `There is no workflow "${id}".${didYouMean(id, [...MACHINES.keys()])} list_workflows has them all.`,
-    );
+    throw badUsage(`There is no workflow "${id}".${didYouMean(id, [...MACHINES.keys()])} list_workflows has them all.`);
   const source = insideProject(layout, id.slice(GUIDE_PREFIX.length));
   return ofGuide(source, await readGuide(layout, source));
 }

@@ -1,4 +1,5 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError, badSettings } from '../errors/error.ts';
+import { isLoopback } from '../rules/hosts.ts';
 import type { Environment } from '../rules/secrets.ts';
 import type { Settings } from '../settings/settings.ts';
 import { didYouMean } from '../text/similarity.ts';
@@ -28,10 +29,8 @@ const PROVIDERS: Record<Endpoint['provider'], Provider> = {
 };
 
 const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-5-5', OPENAI_API_KEY: 'openai/gpt-5.6-terra' };
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 const isProvider = (name: string): name is Endpoint['provider'] => Object.hasOwn(PROVIDERS, name);
-const badSettings = (message: string): AgenticFlowError => new AgenticFlowError('BAD_SETTINGS', message);
 
 export const hasDefaultModel = (env: Environment): boolean =>
   Object.keys(DEFAULT_MODELS).some((variable) => env[variable]?.trim());
@@ -54,7 +53,7 @@ function checkUrl(text: string, allowInsecureHttp: boolean): string {
   }
   if (!url || !['http:', 'https:'].includes(url.protocol))
     throw badSettings(`The base URL "${text}" does not start with https:// or http://.`);
-  if (url.protocol === 'http:' && !LOOPBACK.test(url.hostname) && !allowInsecureHttp) {
+  if (url.protocol === 'http:' && !isLoopback(url) && !allowInsecureHttp) {
     throw badSettings(
       `The base URL ${text} would send your key and your code unencrypted. Use https, or set "allowInsecureHttp": true in .agentic/config.json.`,
     );

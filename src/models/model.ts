@@ -18,7 +18,7 @@ export type Failure =
   | { failure: 'unavailable'; message: string; retryAfterMs: number | null }
   | { failure: 'blocked'; reason: Reason };
 
-export type Request = {
+type Request = {
   conversation: Conversation;
   /** The task's number, and how many attempts and replies came before. Only a scripted model looks at it. */
   position: { task: number; attempt: number; role?: 'author' | 'reviewer'; turn: number };

@@ -3,7 +3,7 @@ import type { Tokens } from './model.ts';
 
 const PER = 1_000_000;
 
-export type Quote = { usd: number; contextTokens?: number };
+type Quote = { usd: number; contextTokens?: number };
 
 /** A model of the same name on somebody else's server has another price, so such a server is looked up by its URL. */
 async function listed(model: string, baseUrl: string | undefined, tokens: Tokens): Promise<Quote | undefined> {

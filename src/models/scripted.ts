@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { badSettings, messageOf } from '../errors/error.ts';
 import { plainText } from '../text/encoding.ts';
 import { parseJson } from '../text/json.ts';
 import { type Model, NO_TOKENS } from './model.ts';
@@ -24,7 +24,7 @@ function readScript(path: string): Script {
     if ('problem' in script) throw new Error(script.problem);
     return script.value;
   } catch (error) {
-    throw new AgenticFlowError('BAD_SETTINGS', `The script ${path} cannot be played: ${messageOf(error)}`);
+    throw badSettings(`The script ${path} cannot be played: ${messageOf(error)}`);
   }
 }
 

@@ -4,7 +4,7 @@ import { clip } from '../text/printable.ts';
 export class Misfit extends Error {}
 
 /** A line that starts with none of the three signs has the sign `?`. */
-export type HunkLine = { sign: ' ' | '-' | '+' | '?'; text: string };
+type HunkLine = { sign: ' ' | '-' | '+' | '?'; text: string };
 
 export type Hunk = {
   /** Where the header says that the old lines start, and how many it counts on each side. Often it is wrong. */

@@ -6,7 +6,7 @@ import { type Format, openOwnStore } from './own-store.ts';
 import type { Usage } from './tables/attempts.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 
-export const DRAFT_FORMAT: Format = {
+const DRAFT_FORMAT: Format = {
   name: 'The draft',
   tables: `${JOURNAL_TABLES} ${MESSAGES_TABLES}
     CREATE TABLE draft (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;`,

@@ -3,7 +3,7 @@ import type { StageHappening } from './events.ts';
 import { JOURNAL_TABLES, Journal } from './journal.ts';
 import { type Format, openOwnStore } from './own-store.ts';
 
-export const GUIDE_FORMAT: Format = {
+const GUIDE_FORMAT: Format = {
   name: "The guide's progress",
   tables: `${JOURNAL_TABLES} CREATE TABLE guide (id INTEGER PRIMARY KEY CHECK (id = 1), source TEXT NOT NULL, stages TEXT NOT NULL) STRICT;`,
   migrations: [],

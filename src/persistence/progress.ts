@@ -19,7 +19,7 @@ type Stored = {
   children?: Record<string, { src: string; snapshot: Stored }>;
 };
 
-export type Progress = {
+type Progress = {
   /** Set if the run has come to rest. */
   rest: 'paused' | 'halted' | 'completed' | undefined;
   reason: Reason | null;

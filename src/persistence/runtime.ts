@@ -48,7 +48,7 @@ export const boundTo = <Scope>(
     Object.entries(actors).map(([name, actor]) => [name, (input: never, step: Step) => actor(scope, input, step)]),
   );
 
-export type DurableOptions<Event extends EventObject> = {
+type DurableOptions<Event extends EventObject> = {
   machine: AnyStateMachine;
   /** Used only if the journal has no snapshot yet. */
   input: unknown;

@@ -8,7 +8,7 @@ import { type Format, openOwnStore } from './own-store.ts';
 const KEPT_CHANGES = 1000;
 const KEPT_EVENTS = 1000;
 
-export const TODO_FORMAT: Format = {
+const TODO_FORMAT: Format = {
   name: 'The todo list',
   tables: `${JOURNAL_TABLES}
     CREATE TABLE items (

@@ -14,7 +14,7 @@ const GO_OPTIONS = new Set(['run', 'race', 'count', 'cover', 'failfast', 'parall
 const ASSIGNMENT = /^\w+[:+?!]?=/;
 const OUTSIDE_PATH = /(^|=)(\/|~)|(^|[/=])\.\.(\/|$)/;
 
-export type CommandVerdict = { command: string } | { refusal: string };
+type CommandVerdict = { command: string } | { refusal: string };
 
 export const quote = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

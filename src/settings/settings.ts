@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AgenticFlowError } from '../errors/error.ts';
+import { badSettings } from '../errors/error.ts';
 import { describeIssue } from '../text/json.ts';
 import { didYouMean } from '../text/similarity.ts';
 
@@ -145,7 +145,7 @@ export function parseChoices(given: unknown, source: string): Choices {
     unknown === undefined
       ? describeIssue(result.error)
       : `there is no setting "${unknown}".${didYouMean(unknown, Object.keys(Choices.shape))}`;
-  throw new AgenticFlowError('BAD_SETTINGS', `${source}: ${problem}`);
+  throw badSettings(`${source}: ${problem}`);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { FileState } from '../patch/operations.ts';
 import { type Git, GitError } from '../workspace/git/git.ts';
@@ -9,7 +9,7 @@ import { topOf } from '../workspace/git/worktrees.ts';
 import { look } from '../workspace/places.ts';
 import { REFS } from './protocol.ts';
 
-const SWEEP_MS = 20_000;
+const SWEEP_MS = 10_000;
 
 /** A commit for the journey alone: nothing in it varies, it is on no branch, and no hook hears of it. */
 export const IN_TRANSIT = `git() { command git --literal-pathspecs -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
@@ -43,21 +43,23 @@ export class Courier {
   readonly #pushes = new Map<string, Promise<unknown>>();
   #finished: string[] = [];
 
-  private constructor(git: Git, url: string) {
+  private constructor(git: Git, url: string, project: string) {
     this.url = url;
-    this.refs = `${REFS}/${digestOf(hostname(), git.runner.root)}`;
+    this.refs = `${REFS}/${digestOf(hostname(), project)}`;
     this.#git = git;
   }
 
-  /** `remote` is the name of one, or a URL. */
-  static async through(git: Git, remote: string): Promise<Courier> {
+  /** `remote` is the name of one, or a URL. `project` is the user's own folder, also if the run works in a worktree. */
+  static async through(git: Git, remote: string, project: string): Promise<Courier> {
     const named = await git.text('git remote get-url --push -- "$1" 2>/dev/null || :', { args: [remote] });
-    if (!named && !remote.includes(':') && !(remote.includes('/') && look(resolve(git.runner.root, remote))))
-      throw new AgenticFlowError(
-        'GIT_NOT_READY',
-        `Workers get the code through a git remote, and there is none named ${remote}. Add it with "git remote add ${remote} URL", or pass --remote.`,
-      );
-    return new Courier(git, named ? located(topOf(git), named) : located(git.runner.root, remote));
+    if (named)
+      return new Courier(git, located(resolve(project, relative(git.runner.root, topOf(git))), named), project);
+    const url = located(project, remote);
+    if (remote.includes(':') || (remote.includes('/') && look(url))) return new Courier(git, url, project);
+    throw new AgenticFlowError(
+      'GIT_NOT_READY',
+      `Workers get the code through a git remote, and there is none named ${remote}. Add one with "git remote add NAME URL", or pass --remote.`,
+    );
   }
 
   /** Makes a commit of a tree, touching neither the checkout nor its index. */

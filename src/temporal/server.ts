@@ -2,14 +2,14 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { badSettings, messageOf } from '../errors/error.ts';
 import { type Activities, type Answer, Job } from './protocol.ts';
 import type { Site } from './site.ts';
 
 const HEARTBEAT_MS = 1000;
 const RECONNECT_MS = 2000;
 
-export type Service = {
+type Service = {
   name: string;
   slots: number;
   /** Rejects if the fault is the worker's, and not the command's. */
@@ -75,7 +75,7 @@ export async function serveJobs(site: Site, service: Service): Promise<void> {
     else log(`Ready on the task queue ${site.taskQueue} at ${site.address}.`);
     await running;
   } catch (error) {
-    throw new AgenticFlowError('BAD_SETTINGS', `The worker cannot serve at ${site.address}: ${messageOf(error)}`);
+    throw badSettings(`The worker cannot serve at ${site.address}: ${messageOf(error)}`);
   } finally {
     await connection.close();
   }

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { badSettings, messageOf } from '../errors/error.ts';
 import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 
@@ -24,8 +24,7 @@ function isInstalled(name: string): boolean {
 export async function findSite(role: keyof typeof PACKAGES, choices: Choices, env: Environment): Promise<Site> {
   const missing = PACKAGES[role].map((name) => `@temporalio/${name}`).filter((name) => !isInstalled(name));
   if (missing.length > 0)
-    throw new AgenticFlowError(
-      'BAD_SETTINGS',
+    throw badSettings(
       `Temporal's packages are not installed. Put them beside agentic-flow, as with "npm install --global ${missing.join(' ')}".`,
     );
   const { loadClientConnectConfig } = await import('@temporalio/envconfig');
@@ -36,11 +35,10 @@ export async function findSite(role: keyof typeof PACKAGES, choices: Choices, en
   try {
     usual = loadClientConnectConfig({ overrideEnvVars });
   } catch (error) {
-    throw new AgenticFlowError('BAD_SETTINGS', `Temporal's settings cannot be read: ${messageOf(error)}`);
+    throw badSettings(`Temporal's settings cannot be read: ${messageOf(error)}`);
   }
   const address = choices.temporal ?? usual.connectionOptions.address ?? '';
-  if (!ADDRESS.test(address))
-    throw new AgenticFlowError('BAD_SETTINGS', `--temporal needs the server's host and port, such as 127.0.0.1:7233.`);
+  if (!ADDRESS.test(address)) throw badSettings(`--temporal needs the server's host and port, such as 127.0.0.1:7233.`);
   return {
     address,
     namespace: choices.namespace ?? usual.namespace ?? 'default',

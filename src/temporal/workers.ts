@@ -7,6 +7,8 @@ import { type Job, Reply, replyRefOf, repositoryOf } from './protocol.ts';
 import type { Site } from './site.ts';
 
 const RETRY_MS = 2000;
+const SLOW_PUSH_MS = 5000;
+const REFUSED_FOR_GOOD = /shallow update not allowed|hook declined|hidden ref/;
 /** How often one step can be interrupted, and begun again under a new id. */
 const MAX_ROUNDS = 1000;
 
@@ -57,8 +59,6 @@ export class Workers {
       parcel.task,
       guesses.filter(({ job }) => job.tree === parcel.job.tree),
     );
-    await this.#ahead.get(parcel.id)?.started;
-    this.#ahead.delete(parcel.id);
     for (let round = 1; round <= MAX_ROUNDS; ) {
       const outcome = await this.#try(`${parcel.id}/${round}`, parcel, report, signal);
       if (outcome.kind === 'spent') round++;
@@ -66,6 +66,7 @@ export class Workers {
         report({ trouble: outcome.trouble });
         await sleep(RETRY_MS, undefined, { signal });
       } else {
+        this.#ahead.delete(parcel.id);
         this.#courier.release(parcel.job.ref);
         return outcome.kind === 'replied' ? outcome.reply : { trouble: outcome.trouble };
       }
@@ -114,6 +115,12 @@ export class Workers {
     void stopped.then(() => this.#stops.delete(stopped));
   }
 
+  async #send({ ref }: Job, commit: string, report: (now: Whereabouts) => void, signal: AbortSignal): Promise<void> {
+    const sent = this.#courier.send(ref, commit, signal).then(() => true);
+    while (!(await Promise.race([sent, sleep(SLOW_PUSH_MS, false, { signal, ref: false })])))
+      report({ trouble: `the git remote ${this.repository} has not taken the push yet` });
+  }
+
   async #try(
     workflowId: string,
     { commit, job }: Parcel,
@@ -121,7 +128,7 @@ export class Workers {
     signal: AbortSignal,
   ): Promise<Exclude<Outcome, { kind: 'answered' }> | { kind: 'replied'; reply: Reply }> {
     try {
-      const [client] = await Promise.all([this.#connect(), this.#courier.send(job.ref, commit, signal)]);
+      const [client] = await Promise.all([this.#connect(), this.#send(job, commit, report, signal)]);
       const outcome = await client.follow(workflowId, job, report, signal);
       if (outcome.kind !== 'answered') return outcome;
       const { reply } = outcome.answer;
@@ -134,7 +141,11 @@ export class Workers {
     } catch (error) {
       if (signal.aborted) this.#stop(workflowId);
       if (!(error instanceof GitError)) throw error;
-      return { kind: 'unreachable', trouble: `the git remote ${this.repository} fails (${error.message})` };
+      const advice = error.message.includes('shallow')
+        ? ', as it needs the whole history: run "git fetch --unshallow"'
+        : '';
+      const trouble = `the git remote ${this.repository} fails (${error.message})${advice}`;
+      return { kind: REFUSED_FOR_GOOD.test(error.message) ? 'failed' : 'unreachable', trouble };
     }
   }
 }

@@ -1,7 +1,7 @@
 import { Buffer, isUtf8 } from 'node:buffer';
 
 /** `latin1` stands for any one-byte encoding: it maps every byte to a character and back, and so loses nothing. */
-export type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
+type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
 export type DecodedText = { text: string; encoding: Encoding; hasBom: boolean };
 
 const BOM = '\uFEFF';

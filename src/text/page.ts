@@ -1,6 +1,6 @@
 const LONGEST_LINE_CHARS = 4000;
 
-export type Page = { text: string; first: number; last: number; total: number };
+type Page = { text: string; first: number; last: number; total: number };
 
 /** Whole lines of `text` from the line `first` on, as many as both limits allow. */
 export function pageOf(text: string, limits: { first: number; lines: number; chars: number }): Page {

@@ -13,7 +13,7 @@ import type { Slot } from './slot.ts';
 const MAX_NAMED_FILES = 1000;
 
 /** How the worker's owner has it confine commands. A job can ask for more, and never for less. */
-export type Confinement = Pick<Choices, 'sandbox' | 'sandboxWritable'>;
+type Confinement = Pick<Choices, 'sandbox' | 'sandboxWritable'>;
 
 async function changedFiles(git: Git, { writes }: Job, signal: AbortSignal): Promise<Reply['changed']> {
   const paths = await uncommittedPaths(git, signal);
@@ -39,10 +39,10 @@ export async function runJob(
   const git = await slot.checkOut(job, signal);
   const { sandbox } = await confine(git.runner, git, settings, []);
   const tester = new Tester(git.runner, sandbox, settings, secrets);
-  await install(slot, git, tester, job, signal);
+  const failures = await install(slot, git, tester, job, signal);
   const result =
     job.kind === 'test'
       ? await tester.test(job.command, signal)
       : { ...(await tester.setUp(job.command, signal)), results: null };
-  return { ...result, changed: await changedFiles(git, job, signal) };
+  return { ...result, output: [result.output, ...failures].join('\n'), changed: await changedFiles(git, job, signal) };
 }

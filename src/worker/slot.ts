@@ -3,10 +3,14 @@ import { join } from 'node:path';
 import type { Secrets } from '../rules/secrets.ts';
 import { IN_TRANSIT } from '../temporal/courier.ts';
 import { type Job, replyRefOf } from '../temporal/protocol.ts';
+import { INSTALLED } from '../workspace/dependencies.ts';
+import { readText } from '../workspace/files.ts';
 import { Git, GitError } from '../workspace/git/git.ts';
 import { REMOVAL } from '../workspace/git/worktrees.ts';
 import { placeInProject } from '../workspace/places.ts';
 import { Runner } from '../workspace/runner.ts';
+
+const BY_SETUP = 'made-by-setup';
 
 /** Only this slot uses the clone, so any lock in it is a dead worker's. */
 const FETCH = `${IN_TRANSIT} git init -q --template= --object-format="$3" .
@@ -14,9 +18,13 @@ const FETCH = `${IN_TRANSIT} git init -q --template= --object-format="$3" .
   fetch --no-write-fetch-head -- "$1" "+$2:refs/heads/under-test"
   git rev-parse 'under-test^{tree}'`;
 
-/** What git ignores stays, and with it the dependencies and whatever a build has cached. */
+/** Installed dependencies, and the caches that are safe from one tree to the next, are never cleared away. */
+const KEPT = [...INSTALLED, '.venv', 'venv', '.tox', '.gradle', '.cache'].map((name) => `--exclude=${name}/`).join(' ');
+
+/** Prints the ignored files that are left. */
 const RESET = `${IN_TRANSIT} git checkout -qf --detach under-test
-  git clean -qffd -e node_modules -e .venv -e venv`;
+  git clean -qffd ${KEPT}
+  git ls-files -z -o ${KEPT} $(command git ls-files ':(glob)**/Cargo.toml' | sed -n '1s,.*,--exclude=target/,p')`;
 
 const LEAVE_REPLY = `${IN_TRANSIT} blob=$(git hash-object -w --stdin)
   tree=$(printf '100644 blob %s\\treply.json\\n' "$blob" | git mktree)
@@ -43,7 +51,9 @@ export class Slot {
     const args = [this.#url, ref, tree.length > 40 ? 'sha256' : 'sha1'];
     if ((await Git.outside(this.#runner, FETCH, { args, signal })) !== tree)
       throw new Error(`${ref} holds another tree.`);
-    await this.reset(signal);
+    // What an earlier job has built, as in `dist/`, was built from another tree.
+    const installed = new Set(readText(this.folder, BY_SETUP)?.split('\n'));
+    for (const path of await this.#reset(signal)) if (!installed.has(path)) fs.rmSync(join(top, path), REMOVAL);
     if (placeInProject(top, prefix) === undefined) throw new Error(`${prefix} is outside the repository.`);
     fs.mkdirSync(join(top, prefix), { recursive: true });
     const git = await Git.find(this.#runner.at({ root: fs.realpathSync(join(top, prefix)), scratch }));
@@ -51,10 +61,15 @@ export class Slot {
     return git;
   }
 
+  /** Takes back what set-up has done to the tree, and keeps for later jobs what it has added that git ignores. */
+  async keepInstalled(signal: AbortSignal): Promise<void> {
+    fs.writeFileSync(join(this.folder, BY_SETUP), (await this.#reset(signal)).join('\n'));
+  }
+
   /** A clone that cannot be reset is thrown away, so that the next try begins afresh. */
-  async reset(signal: AbortSignal): Promise<void> {
+  async #reset(signal: AbortSignal): Promise<string[]> {
     try {
-      await Git.outside(this.#runner, RESET, { signal });
+      return (await Git.outside(this.#runner, RESET, { signal })).split('\0').filter(Boolean);
     } catch (error) {
       if (error instanceof GitError) fs.rmSync(this.folder, REMOVAL);
       throw error;

@@ -2,7 +2,7 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { confine } from '../engine/confinement.ts';
-import { AgenticFlowError, messageOf } from '../errors/error.ts';
+import { AgenticFlowError, badUsage, messageOf } from '../errors/error.ts';
 import { takeLock } from '../persistence/lock.ts';
 import { verdictOf } from '../persistence/tables/test-runs.ts';
 import { type Environment, Secrets } from '../rules/secrets.ts';
@@ -32,7 +32,7 @@ function claimFolder(dir: string | undefined): { folder: string; release: () => 
     const release = takeLock(join(folder, 'worker.lock'));
     if (release) return { folder: realpathSync(folder), release };
   }
-  throw new AgenticFlowError('BAD_USAGE', 'Another worker is using that folder. Give each its own --dir.');
+  throw badUsage('Another worker is using that folder. Give each its own --dir.');
 }
 
 /** Commands see neither the key nor the certificates by which the worker is known to Temporal, nor a password in a URL. */
@@ -54,7 +54,7 @@ export async function work(
   { repo, slots, dir, name: given, ...flags }: WorkerOptions,
   { env, log, signal }: Surroundings,
 ): Promise<void> {
-  if (slots > MAX_SLOTS) throw new AgenticFlowError('BAD_USAGE', `A worker has at most ${MAX_SLOTS} slots.`);
+  if (slots > MAX_SLOTS) throw badUsage(`A worker has at most ${MAX_SLOTS} slots.`);
   const { sandbox = 'on', sandboxWritable = [], ...choices } = parseChoices(flags, 'Settings');
   const site = await findSite('worker', choices, env);
   const urls = new Map(repo.map((url) => located(process.cwd(), url)).map((url) => [repositoryOf(url), url]));

@@ -15,7 +15,7 @@ const INVISIBLE = /\p{Cf}/gu;
 /** `unsafe` halts the run, `violation` counts against the attempt, and `refused` only tells the model why. */
 export type Denial = { denied: 'unsafe' | 'violation' | 'refused'; why: string };
 
-const refused = (why: string): Denial => ({ denied: 'refused', why });
+export const refused = (why: string): Denial => ({ denied: 'refused', why });
 
 function isMalformed(path: string): boolean {
   const isTooLong =

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { isWithin } from '../rules/paths.ts';
 import { look } from './places.ts';
 
-const INSTALLED = new Set(['node_modules', 'vendor', 'bower_components', '.yarn', 'Pods', 'deps']);
+export const INSTALLED = new Set(['node_modules', 'vendor', 'bower_components', '.yarn', 'Pods', 'deps']);
 const MAX_COPIED_BYTES = 8 * 1024 * 1024;
 /** Scripts and editable installs hold the absolute path of the sources that they were installed for. */
 const NAMES_THE_PROJECT = /\/\.?bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$/;

@@ -52,7 +52,7 @@ echo >&3 && kill -KILL $watcher
 wait
 kill -KILL 0`;
 
-export type GroupOptions = {
+type GroupOptions = {
   /** For `sh`, with `args` as its arguments. */
   script: string;
   args: readonly string[];
@@ -129,7 +129,7 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
   return isTimedOut ? null : (exitCode ?? KILLED);
 }
 
-export type Remnant = { kind: string; lastAliveMs: number };
+type Remnant = { kind: string; lastAliveMs: number };
 
 function isAlive(group: number): boolean {
   try {

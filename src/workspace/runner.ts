@@ -16,7 +16,7 @@ const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)
 export const withoutContext = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_CONTEXT.test(name)));
 
-export type Command = {
+type Command = {
   /** A line for `sh`. */
   line: string;
   kind: 'test' | 'setup' | 'hook';

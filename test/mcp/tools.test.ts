@@ -238,3 +238,10 @@ test('a client starts a reviewed run in a worktree, adds a task and a note, and 
   expect((await server.call('get_attempt', { task: 2 })).review).toContain('no findings');
   expect([project.conversation(2).opening.text, project.commits()]).toEqual([expect.stringContaining('Use tabs.'), []]);
 });
+
+test.each(['the settings', 'the run'])('a client cannot relax a review that %s asked for', async (asker) => {
+  const project = new Project({ files: { '.agentic/config.json': asker === 'the run' ? '{}' : '{"review":"fix"}' } });
+  await project.run({ review: asker === 'the run' ? 'fix' : undefined, stopAt: () => true });
+  const server = await connect(project);
+  await expect(server.call('resume_run', { review: 'off' })).rejects.toThrow('only a person can relax');
+});

@@ -31,6 +31,19 @@ export function parallelScenario() {
   return project;
 }
 
+/** The same changes, made by an outside agent. */
+function agentScenario() {
+  const project = scenario();
+  const agentCommand = `case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in
+    1.1) echo first try >> log.txt; mkdir parts/deep; echo bad > parts/deep/1.txt ;;
+    1.2) echo second try >> log.txt ;;
+    *) mkdir moved; cp parts/0.txt moved; git rm -q parts/0.txt ;;
+  esac`;
+  project.write('.agentic/config.json', JSON.stringify({ agentCommand }));
+  project.commit('Use an agent', '.agentic/config.json');
+  return project;
+}
+
 /** What a parallel run leaves behind, apart from the order in which its tasks happened to land. */
 export async function parallelOutcomeOf(project) {
   const { status, files, index, locks } = await outcomeOf(project);
@@ -54,6 +67,10 @@ const markOf = ({ root }) => `agentic-flow-${createHash('sha256').update(root).d
 
 export const SCENARIOS = {
   'one job': { scenario, outcomeOf },
+  'an agent': {
+    scenario: agentScenario,
+    outcomeOf: async (project) => ({ ...(await parallelOutcomeOf(project)), messages: 'begun again' }),
+  },
   'two jobs': { scenario: parallelScenario, outcomeOf: parallelOutcomeOf },
 };
 

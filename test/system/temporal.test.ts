@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { progressOf } from '../../src/persistence/progress.ts';
 import { warnings } from '../support/calculator.ts';
 import { attempts, KEY, Project, until } from '../support/project.ts';
-import { call, create, planOf, range, replies, writeParts } from '../support/replies.ts';
+import { call, create, planOf, range, replace, replies, writeParts } from '../support/replies.ts';
 import { addRemote, startWorker, temporalServer } from '../support/temporal.ts';
 
 const folder = fs.mkdtempSync(join(tmpdir(), 'agentic-flow-test-'));
@@ -39,6 +40,7 @@ async function checkpoint() {
   onTestFinished(() => http.close().closeAllConnections());
   return Object.assign(point, {
     line: `node -e "fetch('http://127.0.0.1:${http.address().port}/' + fs.readdirSync('parts'))"`,
+    url: `http://127.0.0.1:${http.address().port}/`,
     open() {
       point.isShut = false;
       for (const response of point.held) response.end();
@@ -175,6 +177,59 @@ test('a worker installs once, confines commands, times them out, and sends back 
   expect(warnings(project)).toMatch(/without your changes to mine[\s\S]*changed stray on a/);
 });
 
+test("neither the user's uncommitted work nor an earlier job's leavings reach a command", async () => {
+  const point = await checkpoint();
+  const test = `${point.line}; mkdir -p dist; cp parts/* dist; ! grep -r bad dist && ! grep MINE list`;
+  const script = [
+    ...replies({ task: 1, attempt: 1 }, create('parts/bad.txt', 'bad')),
+    ...replies({ task: 1, attempt: 2 }, create('parts/1.txt', 'good')),
+    ...replies(2, replace('list', '1', 'one')).map((reply) => ({ ...reply, delayMs: 200 })),
+  ];
+  const files = { 'plan.md': independent(2), 'test.sh': test, list: range(20).join('\n'), '.gitignore': 'dist/\n' };
+  const project = remoteProject({ script, files });
+  project.edit('list', '20', 'MINE');
+  project.worker('a');
+  const on = ({ type }) => {
+    point.isShut ||= type === 'suite.ran';
+  };
+  const run = project.run({ ...project.options, jobs: 2, setup: ['echo "A build fails"; exit 2'], on });
+  await until(
+    () => point.held.size > 0 && project.stored(({ journal }) => progressOf(journal).queue.length === 2),
+    60_000,
+  );
+  await until(() => project.eventsOf('command.started').some(({ task }) => task !== null));
+  point.open();
+  const status = await run;
+  expect([status.reason.code, status.tasks[0].status]).toEqual(['USER_CHANGES', 'completed']);
+  expect(project.git('-C', project.remote.url, 'cat-file', '--batch-all-objects', '--batch')).not.toContain('19\nMINE');
+  expect(project.read('.agentic/logs/suite_tests.log')).toContain('set-up on the worker went wrong');
+});
+
+test('a remote that will never take the push pauses the run at once, also from a worktree', async () => {
+  const project = remoteProject({ script: writeParts(1) });
+  project.write('more', '');
+  project.commit('More');
+  project.git(
+    'clone',
+    '-q',
+    '--depth=1',
+    '-c',
+    'user.name=Test',
+    '-c',
+    'user.email=test@example.invalid',
+    `file://${project.root}`,
+    '../shallow',
+  );
+  const cwd = join(project.outside, 'shallow');
+  const { reason } = await project.run({
+    ...project.options,
+    cwd,
+    worktree: true,
+    remote: relative(cwd, project.remote.url),
+  });
+  expect(reason.message).toContain('git fetch --unshallow');
+});
+
 test('a run that nobody serves says why, pauses at no cost, and can go on here', async () => {
   const project = remoteProject({ script: writeParts(1) });
   const pausesFor = async (options, words) =>
@@ -186,6 +241,12 @@ test('a run that nobody serves says why, pauses at no cost, and can go on here',
   await pausesFor({}, /no worker is listening on the task queue queue-/);
   await pausesFor({ namespace: 'absent' }, /no namespace absent/);
   await pausesFor({ namespace: 'default', remote: `file://${project.outside}/absent` }, /the git remote .* fails/);
+  const stalled = await checkpoint();
+  stalled.isShut = true;
+  await pausesFor(
+    { remote: stalled.url, on: ({ type }) => type === 'command.waiting' && stalled.open() },
+    /has not taken the push/,
+  );
   await other.ready();
   const stopAt = ({ message }) => /other failed: it does not serve/.test(message);
   await project.resume({ remote: 'origin', taskQueue: 'other', outageTimeout: 60, stopAt });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { setupsOfClone } from '../../src/gate/setups.ts';
 import { repositoryOf } from '../../src/temporal/protocol.ts';
 import { findSite } from '../../src/temporal/site.ts';
 import { Project } from '../support/project.ts';
@@ -44,4 +45,11 @@ test.each([
   const project = new Project();
   await expect(project.run(options)).rejects.toThrow(message);
   expect(project.has('.agentic')).toBe(false);
+});
+
+test('a clone is set up even for a manifest with no dependencies, as an earlier job may have installed some', () => {
+  const read = (path) => (path === 'package.json' ? '{}' : undefined);
+  expect(setupsOfClone(['package.json'], [], undefined, read)).toMatchObject([
+    { command: expect.stringMatching(/^npm install/) },
+  ]);
 });

@@ -4,7 +4,7 @@ import { isLockFile } from '../../gate/setups.ts';
 import { changeSetOf, type Edit } from '../../patch/change-set.ts';
 import { type FileState, isSameState } from '../../patch/operations.ts';
 import type { FileChange } from '../../patch/render.ts';
-import type { Denial } from '../../workspace/access.ts';
+import { type Denial, refused } from '../../workspace/access.ts';
 import { MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
 import type { Copy } from '../../workspace/git/copy.ts';
 import type { Difference, Ledger } from '../../workspace/git/ledger.ts';
@@ -16,8 +16,6 @@ const MAX_FILES = 2000;
 const MAX_BYTES = 64 * 1024 * 1024;
 const [LINK, PROGRAM] = ['120000', '100755'];
 const WORST_FIRST: Denial['denied'][] = ['unsafe', 'violation', 'refused'];
-
-const refused = (why: string): Denial => ({ denied: 'refused', why });
 
 /** The project itself says what may be written, since that is where the change is to go. */
 function denialOf({ access }: Scope, root: string, { path, was }: Difference): Denial | undefined {

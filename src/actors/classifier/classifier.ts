@@ -16,7 +16,7 @@ export const OFFLINE = 'offline';
 export const UNPARSEABLE = 'Unable to parse LLM response';
 const MAX_CACHED = 1000;
 
-export type ClassifierSite = {
+type ClassifierSite = {
   root: string;
   env: Environment;
   /** Which model to ask, and where. */

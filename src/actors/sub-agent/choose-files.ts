@@ -28,7 +28,7 @@ const REASONS: Record<Sign, string> = {
 
 type Shown = { path: string; text: string; note: string; why: string };
 
-export type ChosenFiles = { files: Shown[]; outlines: Shown[]; missing: string[]; leftOut: string[] };
+type ChosenFiles = { files: Shown[]; outlines: Shown[]; missing: string[]; leftOut: string[] };
 
 /** Words of a text that look like paths: with a dot or a slash inside them, or alone in a code span. */
 const pathsIn = (text: string): string[] =>

@@ -1,6 +1,5 @@
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { historiesOf } from '../../patch/change-set.ts';
-import type { FileState } from '../../patch/operations.ts';
+import { changeSetOf, historiesOf } from '../../patch/change-set.ts';
 import { isNamedBy } from '../../rules/paths.ts';
 import type { Tree } from '../../temporal/courier.ts';
 import type { Reply } from '../../temporal/protocol.ts';
@@ -15,15 +14,16 @@ import type { Venue } from '../venue.ts';
 import { type Command, parcelsOf } from './parcels.ts';
 import { Vigil } from './vigil.ts';
 
-/** The last commit, and the attempt's files as they are now. The user's uncommitted work never leaves this machine. */
+/** The last commit, and the attempt's files as they are now. Only stored bytes are sent, and so never the user's own work. */
 async function treeOf(scope: Scope, key: AttemptKey): Promise<Tree> {
   const { root, store } = scope;
-  const paths = new Set([...store.edits.of(key), ...store.edits.madeApart(key)].map(({ path }) => path));
-  const files = [...paths].flatMap((path): [string, FileState][] => {
+  const own = historiesOf(store.edits.of(key));
+  const files = new Map(own.map(({ path, after }) => [path, after]));
+  for (const { path, versions } of [...own, ...changeSetOf(store.edits.madeApart(key))]) {
     const state = readState(root, path);
-    return state === 'other' ? [] : [[path, state]];
-  });
-  return { head: await headOf(scope), files: new Map(files) };
+    if (state !== 'other' && versions.some((version) => holds(state, version))) files.set(path, state);
+  }
+  return { head: await headOf(scope), files };
 }
 
 /** Writes what a set-up has changed on a worker. Each file's new bytes are stored first, so that a crash can take them back. */

@@ -7,6 +7,7 @@ import { replay } from '../../patch/replay.ts';
 import { progressOf } from '../../persistence/progress.ts';
 import type { Workers } from '../../temporal/workers.ts';
 import { readState } from '../../workspace/files.ts';
+import { statusOf } from '../../workspace/git/status.ts';
 import { gateOf } from '../commands.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { untilAborted } from '../sleep-until.ts';
@@ -37,6 +38,19 @@ function likelyFiles({ root, store }: Scope, line: readonly AttemptKey[]): Map<s
   return files;
 }
 
+/** Whether any of the files holds uncommitted work that no attempt in the line has put there. */
+async function touchesUsersWork(
+  { store, git }: Scope,
+  line: readonly AttemptKey[],
+  paths: string[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (!git || paths.length === 0) return false;
+  const { uncommitted } = await statusOf(git, paths, signal);
+  const written = line.filter((key) => !store.attempts.get(key).isApart).flatMap((key) => store.edits.pathsOf(key));
+  return paths.some((path) => uncommitted.has(path) && !written.includes(path));
+}
+
 async function keepAhead(scope: Scope, workers: Workers, key: AttemptKey, signal: AbortSignal): Promise<never> {
   for (let foreseen = ''; ; await sleep(LOOK_MS, undefined, { signal })) {
     const line = lineUpTo(scope, key);
@@ -44,7 +58,8 @@ async function keepAhead(scope: Scope, workers: Workers, key: AttemptKey, signal
     foreseen = JSON.stringify(line);
     const files = likelyFiles(scope, line);
     const commands = gateOf(scope, key.task).map(({ command }) => ({ kind: 'test' as const, command, writes: [] }));
-    const tree = files && { files, head: await headOf(scope) };
+    const isFit = files && !(await touchesUsersWork(scope, line, [...files.keys()], signal));
+    const tree = isFit && { files, head: await headOf(scope) };
     workers.expect(key.task, tree ? await parcelsOf(scope, workers, { key, tree, commands }, signal) : []);
   }
 }

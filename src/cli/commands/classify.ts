@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { type ClassifierOptions, projectClassifier } from '../../engine/classify.ts';
-import { AgenticFlowError, messageOf } from '../../errors/error.ts';
+import { badUsage, messageOf } from '../../errors/error.ts';
 import { plainText } from '../../text/encoding.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { printError, printJson } from '../display/output.ts';
@@ -29,8 +29,7 @@ export async function classify(
   words: string[],
   flags: ModelFlags & { context?: string; lines?: boolean },
 ): Promise<void> {
-  if (flags.lines && words.length > 0)
-    throw new AgenticFlowError('BAD_USAGE', 'Give a text, or --lines, but not both.');
+  if (flags.lines && words.length > 0) throw badUsage('Give a text, or --lines, but not both.');
   const classifier = projectClassifier(classifierOptions(flags));
   const context = flags.context === undefined ? { json: undefined } : readContext(flags.context);
   const answer = async (text: string | undefined): Promise<void> =>

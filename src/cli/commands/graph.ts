@@ -2,7 +2,7 @@ import { type ChartState, chartOf } from '../../charts/chart.ts';
 import { configOf } from '../../charts/config.ts';
 import { MACHINES } from '../../charts/machines.ts';
 import { mermaidOf } from '../../charts/mermaid.ts';
-import { AgenticFlowError } from '../../errors/error.ts';
+import { badUsage } from '../../errors/error.ts';
 import { didYouMean } from '../../text/similarity.ts';
 import { print } from '../display/output.ts';
 
@@ -16,9 +16,6 @@ export async function graph(name: string, { format }: { format: keyof typeof FOR
   const machine = MACHINES.get(name.toLowerCase().replace(/^sub_?agent$/, 'sub-agent'));
   const names = [...MACHINES.keys()];
   if (!machine)
-    throw new AgenticFlowError(
-      'BAD_USAGE',
-      `There is no machine "${name}".${didYouMean(name, names)} The machines are ${names.join(', ')}.`,
-    );
+    throw badUsage(`There is no machine "${name}".${didYouMean(name, names)} The machines are ${names.join(', ')}.`);
   print(await FORMATS[format](chartOf(machine)));
 }

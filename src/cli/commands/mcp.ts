@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { layoutFor } from '../../engine/project.ts';
-import { AgenticFlowError } from '../../errors/error.ts';
+import { badSettings } from '../../errors/error.ts';
 import { serveOnHttp, serveOnStdio } from '../../mcp/serve.ts';
 import { print } from '../display/output.ts';
 import { interruptionBySignals } from '../interruption.ts';
@@ -18,7 +18,7 @@ function takeToken(): string | undefined {
   const token = process.env[TOKEN] || undefined;
   delete process.env[TOKEN];
   if (token === undefined || /^[\w-]{32,200}$/.test(token)) return token;
-  throw new AgenticFlowError('BAD_SETTINGS', `${TOKEN} must be 32 to 200 letters, digits, hyphens or underscores.`);
+  throw badSettings(`${TOKEN} must be 32 to 200 letters, digits, hyphens or underscores.`);
 }
 
 export async function mcp({ http, port, project, ...settings }: Flags): Promise<void> {

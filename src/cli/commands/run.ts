@@ -4,7 +4,7 @@ import type { Proposal } from '../../engine/begin.ts';
 import { isPublic } from '../../engine/events.ts';
 import { type ResumeRequest, resumeRun, runPlan } from '../../engine/run.ts';
 import type { Status } from '../../engine/status.ts';
-import { AgenticFlowError } from '../../errors/error.ts';
+import { badUsage } from '../../errors/error.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
 import type { Choices } from '../../settings/settings.ts';
 import { plainLines } from '../display/event-lines.ts';
@@ -101,7 +101,7 @@ export function run(file: string | undefined, { todo, ...flags }: Flags): Promis
   // In "run --review plan.md", what follows the flag is no mode.
   if (file === undefined && typeof flags.review === 'string' && /[./]/.test(flags.review))
     return run(flags.review, { ...flags, todo, review: true });
-  if (todo && file !== undefined) throw new AgenticFlowError('BAD_USAGE', 'Give a plan, or --todo, but not both.');
+  if (todo && file !== undefined) throw badUsage('Give a plan, or --todo, but not both.');
   const plan = todo ? TODO_PLAN : file;
   const asks = isTerminal && process.stdin.isTTY && !flags.yes && !flags.json;
   return watch(flags, (request) =>

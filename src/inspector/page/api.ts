@@ -15,7 +15,7 @@ async function call<Result>(path: string, init?: RequestInit): Promise<Result> {
 
 export const send = (word: Word): Promise<Receipt> => call('word', { method: 'POST', body: JSON.stringify(word) });
 
-export type Loaded<Value> = { value?: Value; problem?: string };
+type Loaded<Value> = { value?: Value; problem?: string };
 
 /** Loads `path`, and again whenever `revision` changes. The old value stays until the new one is there. */
 export function useLoaded<Value>(path: string, revision?: unknown): Loaded<Value> {

@@ -39,7 +39,7 @@ export class Notes {
   }
 }
 
-export type Handover = { seq: number; number: number; text: string; isFiled: 0 | 1; isRewound: 0 | 1 };
+type Handover = { seq: number; number: number; text: string; isFiled: 0 | 1; isRewound: 0 | 1 };
 
 /** The lines that finished tasks have left for later ones. */
 export class Handovers {

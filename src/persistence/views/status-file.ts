@@ -39,7 +39,7 @@ export function statusPage(run: RunRecord, lines: readonly string[], seq: number
   return `${text}<!-- run ${run.id}, as of event ${seq}, sum ${sumOf(text)} -->\n`;
 }
 
-export type StatusLine = { line: number; number: number; words: string; status: TaskStatus | undefined };
+type StatusLine = { line: number; number: number; words: string; status: TaskStatus | undefined };
 
 export function readStatusLines(text: string): StatusLine[] {
   return text.split('\n').flatMap((whole, index) => {

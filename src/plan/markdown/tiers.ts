@@ -9,7 +9,7 @@ const CHECK_HEADING = new RegExp(
 );
 
 export type Found = Label & { node: Node; form?: Form };
-export type Tier =
+type Tier =
   | 'task headings'
   | 'numbered boxes'
   | 'step headings'

@@ -31,7 +31,7 @@ export const STAGE = `parent=$1; shift
 `;
 
 /** `sinceMs` is a time before the first of the commit's objects was written. */
-export type NewCommit = { parent: string | null; paths: string[]; message: string; sinceMs: number };
+type NewCommit = { parent: string | null; paths: string[]; message: string; sinceMs: number };
 
 /** Makes a commit of `paths` as they are in the project, and gives its id once it is on disk. No branch moves. */
 export async function createCommit(
@@ -95,7 +95,7 @@ export async function isOnBranch(git: Git, commit: string, step: string): Promis
 
 const patternOf = (step: string): string => `^${STEP_TRAILER}: ${step.replaceAll('+', '[+]')}$`;
 
-export type Landing = {
+type Landing = {
   commit: string;
   parent: string | null;
   paths: string[];

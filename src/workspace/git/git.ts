@@ -20,7 +20,7 @@ tree_of() { [ -n "$1" ] && echo "$1" || git hash-object -t tree /dev/null; }
 /** Git has refused, and says why. */
 export class GitError extends Error {}
 
-export type GitOptions = {
+type GitOptions = {
   args?: readonly string[];
   input?: string;
   env?: Environment;
@@ -106,7 +106,7 @@ export class Git {
 
   /** Runs a script where there may be no repository yet. */
   static async outside(runner: Runner, script: string, options: GitOptions): Promise<string> {
-    return (await runScript(runner, script, options)).toString().trim();
+    return (await runScript(runner, script, options)).toString().replace(/\n$/, '');
   }
 
   /** The same repository, with its commands and hooks run by another runner. */

@@ -17,7 +17,7 @@ const BEFORE_COMMIT = {
 };
 
 type Limits = { timeoutMs: number; signal: AbortSignal };
-export type HookRun = CommandResult & { hook: string };
+type HookRun = CommandResult & { hook: string };
 
 export const hasHook = (git: Git, hook: string): boolean => look(join(git.hooksFolder, hook)) !== undefined;
 
@@ -31,7 +31,7 @@ export async function runPostCommitHook(git: Git, limits: Limits): Promise<void>
   await git.runner.run({ line: 'git hook run --ignore-missing post-commit', kind: 'hook', ...limits });
 }
 
-export type HooksResult = {
+type HooksResult = {
   /** Each hook that ran. If one refused, it is the last. */
   runs: HookRun[];
   message: string;

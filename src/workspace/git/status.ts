@@ -17,7 +17,7 @@ const OPERATIONS = {
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
 /** `head` is null before the first commit, and `branch` on a detached HEAD. */
-export type Position = { head: string | null; branch: string | null };
+type Position = { head: string | null; branch: string | null };
 
 /** The usual case, a branch in a file of its own, is read without starting git, as it is asked for at several steps. */
 function positionInFiles(git: Git): Position | undefined {
