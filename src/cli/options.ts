@@ -24,7 +24,7 @@ export const withModel = (command: Command): Command =>
   command
     .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
     .option('--base-url <url>', "the provider's address")
-    .option('--model-timeout <seconds>', 'time allowed for the model to answer', aboveZero);
+    .option('--model-timeout <seconds>', 'silence allowed from a model or an agent', aboveZero);
 
 export const sandboxOption = (fallback: string): Option =>
   new Option('--sandbox <mode>', `confine tests with bubblewrap (default: ${fallback})`).choices(['auto', 'on', 'off']);

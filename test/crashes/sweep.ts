@@ -12,7 +12,8 @@ const SLICES = 6;
  */
 export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
   const { scenario, outcomeOf } = SCENARIOS[jobs];
-  test.each(range(SLICES).filter((slice) => process.env.WHOLE_SWEEP || slice % every === 0))(
+  const gap = process.env.WHOLE_SWEEP ? 1 : every;
+  test.each(range(SLICES).filter((slice) => slice % Math.min(gap, SLICES) === 0))(
     `${name}, with ${jobs}, sixth %i`,
     async (slice) => {
       const clean = scenario();
@@ -21,7 +22,7 @@ export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
       expect(expected.status.tasks.map(({ attempts }) => attempts)).toEqual([2, 1]);
       expect(writes.length).toBeGreaterThan(100);
 
-      for (const at of range(writes.length).filter((number) => number % SLICES === slice - 1)) {
+      for (const at of range(writes.length).filter((number) => number % Math.max(gap, SLICES) === slice - 1)) {
         const project = scenario();
         await strike(project, at);
         await project.run();
