@@ -59,7 +59,7 @@ test.each(fixturesOf('run'))('the stored run %s is read, and resumes to its end'
   ]);
   expect([project.eventsOf('warning'), project.stored(({ db }) => db.all('SELECT * FROM messages').length)]).toEqual([
     [],
-    12,
+    name.includes('agent-') ? 3 : 12,
   ]);
 });
 

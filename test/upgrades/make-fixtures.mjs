@@ -32,11 +32,15 @@ const runUntil =
     await runPlan({ cwd, env, onEvent, signal: interruption.signal, settings: { model: MODEL, ...settings } });
     play(REPLIES);
   };
+const agentCommand =
+  'case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in 1.1) echo bad > one.txt ;; 1.2) echo good > one.txt ;; *) echo good > two.txt ;; esac';
 const STATES = ['asking', 'writingPatch', 'testing', 'rollingBack', 'preparingCommit', 'landing'];
 
 const FIXTURES = {
   run: {
     ...Object.fromEntries(STATES.map((state) => [state, runUntil({ state })])),
+    'agent-at-work': runUntil({ state: 'delegating', settings: { agentCommand } }),
+    'agent-in-its-copy': runUntil({ state: 'testing', settings: { agentCommand } }),
     paused: runUntil({ replies: REPLIES.slice(0, -1) }),
     'paused-for-an-answer': runUntil({ settings: { step: true } }),
     halted: runUntil({ settings: { maxAttempts: 1 } }),

@@ -88,7 +88,10 @@ export class LiveList {
     } else if (event.type === 'model.waiting') {
       this.#wait = { ...event, on: 'provider' };
     } else if (event.type === 'command.waiting') {
-      this.#elsewhere.set(event.task, () => paint('yellow', ` · ${waitWords({ ...event, on: 'workers' })}`));
+      this.#elsewhere.set(
+        event.task,
+        () => (event.task === null ? '\n' : ' · ') + paint('yellow', waitWords({ ...event, on: 'workers' })),
+      );
     } else if (event.type === 'command.started') {
       this.#elsewhere.set(event.task, () => paint('cyan', onWorker(event)));
     } else if ('worker' in event) {
@@ -151,7 +154,12 @@ export class LiveList {
                 : ''),
           ]),
     ];
-    logUpdate(lines.map((line) => sliceAnsi(line, 0, (columns || 80) - 1)).join('\n'));
+    logUpdate(
+      lines
+        .flatMap((line) => line.split('\n'))
+        .map((line) => sliceAnsi(line, 0, (columns || 80) - 1))
+        .join('\n'),
+    );
   }
 
   #linesOf(row: Row, titleChars: number, isLast: boolean): string[] {

@@ -35,7 +35,7 @@ export function waitWords({
 }: Omit<NonNullable<Status['waiting']>, 'on'> & { on?: string }): string {
   const left = duration(Math.max(0, untilMs - Date.now()));
   return on === 'workers'
-    ? `waiting up to ${left} for the workers, as ${message}`
+    ? `waiting, as ${message} (pauses in ${left})`
     : `waiting ${left} for the provider (${message})`;
 }
 
