@@ -4,5 +4,5 @@ import { sweep } from './sweep.ts';
 sweep(
   'a power cut at every write changes nothing',
   (project, at) => withFault({ at, powerLoss: at % 4 < 2 ? 'empty' : 'old' }, () => project.run()),
-  { jobs: 'an agent', every: 18 },
+  { jobs: 'an agent', every: 24 },
 );

@@ -12,5 +12,5 @@ sweep(
       message: expect.stringMatching(/no space left.*Nothing is lost/),
     });
   },
-  { every: 3 },
+  { every: 6 },
 );

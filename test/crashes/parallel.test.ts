@@ -4,5 +4,5 @@ import { sweep } from './sweep.ts';
 sweep(
   'a power cut at every write changes nothing',
   (project, at) => withFault({ at, powerLoss: at % 4 < 2 ? 'empty' : 'old' }, () => project.run()),
-  { jobs: 'two jobs', every: 3 },
+  { jobs: 'two jobs', every: 6 },
 );

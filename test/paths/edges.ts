@@ -30,9 +30,8 @@ export function pathsOf(machine, model, input) {
     ]),
   );
   // One more result follows the edge, so that the invariants also judge the effect that the edge has started.
-  return adjacencyMapToArray(getAdjacencyMap(machine, options)).map(({ state, event, nextState }) => [
-    ...shortest.get(serializeState(state)),
-    event,
-    ...results(nextState).slice(0, 1),
-  ]);
+  return adjacencyMapToArray(getAdjacencyMap(machine, options)).map(({ state, event, nextState }) => {
+    const way = shortest.get(serializeState(state));
+    return { path: [...way, event, ...results(nextState).slice(0, 1)], edge: way.length };
+  });
 }

@@ -43,21 +43,18 @@ afterAll(() =>
 for (const whole of machines) {
   const { default: model } = await import(`./models/${whole.id}.ts`);
   const machine = alone(whole);
-  const paths = model.inputs.flatMap((input) => pathsOf(machine, model, input).map((path) => ({ input, path })));
+  const paths = model.inputs.flatMap((input) => pathsOf(machine, model, input).map((one) => ({ input, ...one })));
   const walked = new Map(model.inputs.map((input) => [input, new Map()]));
   const coverage = new Coverage(machine);
 
   describe(machine.id, () => {
-    test.each(paths.map(({ input, path }) => [path.map(label).join(' → '), input, path]))(
-      '%s',
-      async (_, input, path) => {
-        const trace = await replay(machine, input, path, coverage.inspect, walked.get(input));
-        const broken = Object.entries(model.invariants).filter(
-          ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
-        );
-        expect(broken.map(([name]) => name)).toEqual([]);
-      },
-    );
+    test.each(paths.map((one) => [one.path.map(label).join(' → '), one]))('%s', async (_, one) => {
+      const trace = await replay(machine, one, coverage.inspect, walked.get(one.input));
+      const broken = Object.entries(model.invariants).filter(
+        ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
+      );
+      expect(broken.map(([name]) => name)).toEqual([]);
+    });
 
     test('every state and transition is covered', () => {
       table.push([machine.id, coverage.share(coverage.states), coverage.share(coverage.transitions), paths.length]);

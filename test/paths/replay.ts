@@ -106,9 +106,6 @@ const CRASHES = {
   },
 };
 
-/** A path's earlier steps are the last ones of shorter paths, and get their crashes there. */
-const STEPS_WITH_CRASHES = 2;
-
 /** Takes `events` from the state `from`, and gives a trace: each event, the effect that it settled, and what was then stored. */
 async function walk(rig, from, events, deliver) {
   let { expected } = from;
@@ -149,33 +146,33 @@ async function walk(rig, from, events, deliver) {
 }
 
 /**
- * Gives the trace of an undisturbed walk along the path, once each kind of crash has been seen to lead the same way.
- * Paths share their beginnings, so a walk goes on from what an earlier one has left in `walked`.
+ * Gives the trace of an undisturbed walk along the path, once each kind of crash at its edge has been seen to lead the same
+ * way. Its other steps are the edges of other paths. A walk goes on from the beginning that earlier ones have left in `walked`.
  */
-export async function replay(machine, input, path, inspect, walked) {
+export async function replay(machine, { input, path, edge }, inspect, walked) {
   const start = { expected: initialTransition(machine, input)[0] };
-  const keys = path.map((event) => JSON.stringify(event));
+  const keyOf = (index) => JSON.stringify(path[index]);
   const trace = [];
   let known = walked;
-  for (const key of keys.slice(0, -STEPS_WITH_CRASHES - 1)) {
-    if (!known.has(key)) break;
-    trace.push(known.get(key).step);
-    known = known.get(key).next;
-  }
-  const rig = new Rig(machine, input, inspect);
-  for (const step of await walk(rig, trace.at(-1) ?? start, path.slice(trace.length), (_, event) =>
+  const follow = () => {
+    const { step, next } = known.get(keyOf(trace.length));
+    trace.push(step);
+    known = next;
+  };
+  // The step before the edge is always taken, so that the edge is also met by a process that has not just started.
+  while (trace.length < edge - 1 && known.has(keyOf(trace.length))) follow();
+  const rest = path.slice(trace.length);
+  for (const step of await walk(new Rig(machine, input, inspect), trace.at(-1) ?? start, rest, (rig, event) =>
     rig.deliver(event),
   )) {
-    const key = keys[trace.push(step) - 1];
-    if (!known.has(key) && trace.length < path.length - STEPS_WITH_CRASHES) known.set(key, { step, next: new Map() });
-    known = known.get(key)?.next ?? new Map();
+    if (trace.length >= edge) {
+      trace.push(step);
+      continue;
+    }
+    if (!known.has(keyOf(trace.length))) known.set(keyOf(trace.length), { step, next: new Map() });
+    follow();
   }
   for (const crash of Object.values(CRASHES))
-    await walk(
-      new Rig(machine, input),
-      trace.at(-STEPS_WITH_CRASHES - 1) ?? start,
-      path.slice(-STEPS_WITH_CRASHES),
-      crash,
-    );
+    await walk(new Rig(machine, input), trace[edge - 1] ?? start, [path[edge]], crash);
   return trace;
 }

@@ -10,5 +10,10 @@ process.env.RUSTUP_HOME ??= join(homedir(), '.rustup');
 process.env.PYENV_ROOT ??= join(homedir(), '.pyenv');
 for (const name of Object.keys(process.env))
   if (!/^(PATH|TMPDIR|RUSTUP_HOME|PYENV_ROOT|VITEST.*|STORM_.*|WHOLE_SWEEP)$/.test(name)) delete process.env[name];
-Object.assign(process.env, { HOME: home, LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' });
+Object.assign(process.env, {
+  HOME: home,
+  LANG: 'C.UTF-8',
+  GIT_CONFIG_NOSYSTEM: '1',
+  PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1',
+});
 afterAll(() => rmSync(home, { recursive: true, force: true }));

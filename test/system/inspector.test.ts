@@ -213,6 +213,6 @@ test.each([
     definition: expect.stringContaining('"states"'),
   });
   expect(JSON.stringify(events.map(({ definition: _, ...event }) => event))).not.toMatch(
-    /part|body|sk-dummy|go on|test\.sh/i,
+    /\bpart|body|sk-dummy|go on|test\.sh/i,
   );
 });

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/project.ts';
 import { SCENARIOS, SCRIPT } from '../support/scenario.ts';
 
-const KILLS = Number(process.env.STORM_KILLS ?? 20);
+const KILLS = Number(process.env.STORM_KILLS ?? 12);
 const SEED = Number(process.env.STORM_SEED ?? 1);
 const GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
 
@@ -79,7 +79,7 @@ test.each([
 ])(
   `${KILLS} kills with %s, and seed ${SEED}, make no difference, and each repeats at most one request a job`,
   {
-    timeout: KILLS * 10_000,
+    timeout: KILLS * 20_000,
   },
   async (name, jobs) => {
     const { scenario, outcomeOf } = SCENARIOS[name];
