@@ -2,8 +2,8 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { devServerIn } from '../scripts/temporal-server.mjs';
 import { inScratch, median, report, timeMs } from './measure.mjs';
 import { BIN, independentTasks, makeProject, watch } from './project.mjs';
 
@@ -40,27 +40,13 @@ async function commandMs(project, flags) {
 
 export default () =>
   inScratch(async (folder) => {
-    const probe = createServer().listen(0, '127.0.0.1');
-    await once(probe, 'listening');
-    const { port } = probe.address();
-    await once(probe.close(), 'close');
+    const { address, args, sign } = await devServerIn(folder);
     const env = { PATH: process.env.PATH, HOME: folder };
-    const [remote, temporal] = [join(folder, 'remote.git'), ['--temporal', `127.0.0.1:${port}`]];
+    const [remote, temporal] = [join(folder, 'remote.git'), ['--temporal', address]];
     const flags = [...temporal, '--remote', remote];
     const fresh = (name) => mkdirSync(join(folder, name), { recursive: true });
     execFileSync('git', ['init', '-q', '--bare', remote], { env });
-    const serve = [
-      'server',
-      'start-dev',
-      '--ip',
-      '127.0.0.1',
-      '--port',
-      `${port}`,
-      '--headless',
-      '--db-filename',
-      join(folder, 'db'),
-    ];
-    const children = [await started('temporal', serve, env, `:${port}`)];
+    const children = [await started('temporal', args, env, sign)];
     try {
       const planMs = {};
       for (const workers of [1, 2, 4]) {

@@ -2,8 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { badSettings } from '../errors/error.ts';
 import type { Environment } from '../rules/secrets.ts';
-import { type AcpCommand, BUILT_IN, type Choices } from '../settings/settings.ts';
-import { oneLine } from '../text/printable.ts';
+import { type AcpCommand, BUILT_IN, type Choices, nameOfAgent } from '../settings/settings.ts';
 import { didYouMean } from '../text/similarity.ts';
 import { withoutContext } from '../workspace/runner.ts';
 import type { Agent } from './agent.ts';
@@ -37,9 +36,6 @@ function locate(root: string, { command, env: own }: AcpCommand, env: Environmen
     isProgram,
   );
 }
-
-export const nameOfAgent = ({ agent, agentCommand }: Choices): string | undefined =>
-  agentCommand ? `\`${oneLine(agentCommand, 60)}\`` : agent === BUILT_IN ? undefined : agent;
 
 /** The outside agent that the settings name, if they name one. Nothing is started, and the protocol's SDK is not loaded yet. */
 export function chooseAgent(root: string, choices: Choices, env: Environment): Agent | undefined {

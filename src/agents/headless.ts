@@ -1,11 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { couldNotRun } from '../rules/commands.ts';
 import type { Assignment, Ending } from './agent.ts';
 import { describeExit, launch, Tail } from './process.ts';
-
-/** How `sh` says that it could not run a program. */
-const NOT_RUN = [126, 127];
 
 /** Runs a line of `sh` with the prompt on its standard input. What it prints is its reply, and any exit code but 0 an error. */
 export async function workHeadless(line: string, assignment: Assignment): Promise<Ending> {
@@ -33,6 +31,6 @@ export async function workHeadless(line: string, assignment: Assignment): Promis
     kind: 'failed',
     what: describeExit(exitCode, assignment),
     error,
-    hasBegun: !NOT_RUN.includes(exitCode ?? 0),
+    hasBegun: !couldNotRun(exitCode),
   };
 }

@@ -14,6 +14,7 @@ import { isLocked } from '../persistence/lock.ts';
 import { lastSourceOf } from '../persistence/views/meta.ts';
 import { renderPrompt, toolDefinitions } from '../prompts/render.ts';
 import { passesOf } from '../results/results.ts';
+import { couldNotRun } from '../rules/commands.ts';
 import type { Secrets } from '../rules/secrets.ts';
 import {
   type Choices,
@@ -110,7 +111,7 @@ async function examineCommand(tester: Tester, command: string, { knownFailures }
       message,
       remedy: 'See that it ends by itself, or raise --test-timeout.',
     };
-  if (run.exitCode === 126 || run.exitCode === 127)
+  if (couldNotRun(run.exitCode))
     return {
       name: 'tests',
       status: 'problem',

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { type OpenQuestion, openQuestion } from '../actors/stages/steering.ts';
-import { nameOfAgent } from '../agents/choose.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { Journal } from '../persistence/journal.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { isLocked } from '../persistence/lock.ts';
 import type { Store } from '../persistence/store.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
+import { nameOfAgent } from '../settings/settings.ts';
 import { History, type Mark, type Presence, presentAfter } from './history.ts';
 import { guideStores, peek } from './peek.ts';
 import { hasRun, readRun } from './project.ts';

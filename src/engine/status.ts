@@ -5,7 +5,6 @@ import type { Store } from '../persistence/store.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
 import type { Dispatch } from '../persistence/tables/dispatches.ts';
 import { ASKS, type TaskStatus } from '../persistence/tables/tasks.ts';
-import { NO_ATTEMPT } from '../persistence/tables/test-runs.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 
 export type Status = {
@@ -44,7 +43,7 @@ function commandsOf(store: Store, dispatches: readonly Dispatch[]): Status['comm
     ...dispatches.map((one) => ({ ...one, state: one.worker === null ? 'waiting' : 'running' }) as const),
   ];
   return all.map(({ task, command, state, worker }) => ({
-    task: task === NO_ATTEMPT.task ? null : store.tasks.get(task).number,
+    task: store.taskNumberOf(task),
     command,
     state,
     worker,

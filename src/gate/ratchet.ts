@@ -1,4 +1,5 @@
 import { type Failure, groupsOf, isScriptName, leafOf, passesOf } from '../results/results.ts';
+import { couldNotRun } from '../rules/commands.ts';
 import { oneLine } from '../text/printable.ts';
 import { list } from '../text/wording.ts';
 import { type Standing, unpaid } from './standing.ts';
@@ -22,7 +23,6 @@ export type Terms = { mustPass: boolean; expectsFailure: boolean; isKnown: IsKno
 export type Shortfall = { summary: string; failures: Failure[] };
 
 const BY_EXIT_CODE: Shortfall = { summary: '', failures: [] };
-const SHELL_COULD_NOT_RUN = [126, 127];
 
 export const shortNames = (names: readonly string[]): string =>
   list([...new Set(names.map((name) => oneLine(leafOf(name), 60)))], 3);
@@ -59,7 +59,7 @@ export function shortfallOfOwn(now: Trial, passed: ReadonlySet<string>, terms: T
     return shirked.length > 0 && !terms.expectsFailure
       ? { summary: `${shortNames(shirked)} is skipped, and no test passed`, failures: [] }
       : undefined;
-  if (terms.expectsFailure && now.exitCode !== null && !SHELL_COULD_NOT_RUN.includes(now.exitCode)) return undefined;
+  if (terms.expectsFailure && now.exitCode !== null && !couldNotRun(now.exitCode)) return undefined;
   return failing(now.exitCode === null ? [] : failuresIn(now, terms.isKnown), (name) => passed.has(name));
 }
 

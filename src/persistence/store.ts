@@ -12,7 +12,7 @@ import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
-import { TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
+import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
 
 const TABLES = [
   JOURNAL_TABLES,
@@ -57,6 +57,11 @@ export class Store {
     this.gates = new Gates(db);
     this.notes = new Notes(db);
     this.handovers = new Handovers(db);
+  }
+
+  /** The number of the task that a command is for, or null if it is the suite's. */
+  taskNumberOf(key: number): number | null {
+    return key === NO_ATTEMPT.task ? null : this.tasks.get(key).number;
   }
 
   /** How long processes have been at work on the run, by its log. */

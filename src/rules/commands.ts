@@ -61,3 +61,6 @@ export const gitWritesIn = (command: string): string[] =>
       ? []
       : [name],
   );
+
+/** Whether an exit code is how `sh` says that it could not run a program. */
+export const couldNotRun = (exitCode: number | null): boolean => exitCode === 126 || exitCode === 127;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { badSettings } from '../errors/error.ts';
 import { describeIssue } from '../text/json.ts';
+import { oneLine } from '../text/printable.ts';
 import { didYouMean } from '../text/similarity.ts';
 
 const WEEK_SECONDS = 7 * 24 * 3600;
@@ -165,8 +166,10 @@ export function override(earlier: Choices, later: Choices): Choices {
 /** As `--agent` takes it, to go back from an outside agent. */
 export const BUILT_IN = 'built-in';
 
-export const hasAgent = ({ agent = BUILT_IN, agentCommand }: Choices): boolean =>
-  agent !== BUILT_IN || agentCommand !== undefined;
+export const nameOfAgent = ({ agent, agentCommand }: Choices): string | undefined =>
+  agentCommand ? `\`${oneLine(agentCommand, 60)}\`` : agent === BUILT_IN ? undefined : agent;
+
+export const hasAgent = (choices: Choices): boolean => nameOfAgent(choices) !== undefined;
 
 export const withModel = (settings: Settings, model: string): Settings => withDefaults(override(settings, { model }));
 

@@ -16,6 +16,8 @@ const MAX_SCRIPT_BYTES = 256 * 1024;
 /** With `copiesAll`, nothing that is written at `to` can reach `from`. */
 type Move = { from: string; to: string; copiesAll?: boolean };
 
+export const isEnginesOwn = (path: string): boolean => /(^|\/)\.agentic(\/|$)/.test(path);
+
 export const isInstalled = (path: string): boolean =>
   INSTALLED.has(basename(path)) || path.endsWith('/.husky/_') || look(join(path, 'pyvenv.cfg')) !== undefined;
 
@@ -62,7 +64,7 @@ export async function shareIgnored(entries: readonly string[], move: Move): Prom
   for (const entry of entries) {
     const [source, target] = [join(move.from, entry).replace(/\/$/, ''), join(move.to, entry).replace(/\/$/, '')];
     const stats = look(source);
-    if (!stats || look(target) || /(^|\/)\.agentic(\/|$)/.test(entry)) continue;
+    if (!stats || look(target) || isEnginesOwn(entry)) continue;
     await fs.mkdir(dirname(target), { recursive: true });
     if (stats.isSymbolicLink()) await shareLink(source, target, move);
     else if (stats.isDirectory() && isInstalled(source)) await shareFolder(source, target, move);

@@ -1,18 +1,10 @@
 // A real Temporal server on loopback, a git remote, and workers that are processes of the built command.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { devServerIn } from '../../scripts/temporal-server.mjs';
 import { BIN, scratchFolder, until } from './project.ts';
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 function start(program, args, options) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
@@ -30,24 +22,13 @@ function start(program, args, options) {
 
 /** It is not started yet, and keeps its state in `folder` from one start to the next. */
 export async function temporalServer(folder) {
-  const port = await freePort();
-  const args = [
-    'server',
-    'start-dev',
-    '--ip',
-    '127.0.0.1',
-    '--port',
-    `${port}`,
-    '--headless',
-    '--db-filename',
-    join(folder, 'temporal.db'),
-  ];
+  const { address, args, sign } = await devServerIn(folder);
   let running = null;
   return {
-    address: `127.0.0.1:${port}`,
+    address,
     async start() {
       running = start('temporal', args);
-      await Promise.race([running.ended, until(() => running.output.includes(`:${port}`), 60_000)]);
+      await Promise.race([running.ended, until(() => running.output.includes(sign), 60_000)]);
     },
     kill: () => running?.kill(),
   };

@@ -59,8 +59,8 @@ async function replayed(
 /** Whether `edits` are the very change that has passed the gate in a copy. Set-up has to run in the project too, and so has a task that verifies it. */
 async function isAsTested(scope: Scope, key: AttemptKey, edits: readonly Edit[]): Promise<boolean> {
   const { store } = scope;
-  const { isDelegated, testedHead } = store.attempts.get(key);
-  if (!isDelegated || store.gates.setups(key).size > 0 || testedHead !== (await headOf(scope))) return false;
+  const { testedHead } = store.attempts.get(key);
+  if (store.gates.setups(key).size > 0 || testedHead !== (await headOf(scope))) return false;
   if (edits.length === 0 || store.tasks.get(key.task).spec.kind === 'verify') return false;
   const tested = changeSetOf(store.edits.of(key));
   const isTested = ({ path, after }: Edit): boolean =>
@@ -100,10 +100,10 @@ export const inheritChanges: Actor<typeof taskEffects.inheritChanges> = async (s
 export const testAlone: Actor<typeof taskEffects.testAlone> = async (scope, key, step) => {
   const { store, settings } = scope;
   const { base, testedHead } = store.attempts.get(key);
-  const failed = store.gates.trials(key).findLast(({ trial }) => trial !== undefined);
+  const failed = store.gates.lastTried(key);
   if (!failed || base === testedHead) return { kind: 'failsAlone' };
   const site = await scope.workshops.enter(scope, key, 'worktree', step.signal);
-  const result = await scope.venue.test(site, key, failed.command, step.signal);
+  const result = await scope.venue.test(site, key, failed, step.signal);
   if (!isGreen(result, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
   return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };
 };

@@ -9,7 +9,7 @@ import type { Actor } from '../scope.ts';
 /** Runs the command that the gate failed on without the attempt's change, and compares that with how it stands in the project. */
 export const doubtCopy: Actor<typeof taskEffects.doubtCopy> = async (scope, key, step) => {
   const { store, settings, workshops, secrets } = scope;
-  const { command = '' } = store.gates.trials(key).findLast(({ trial }) => trial !== undefined) ?? {};
+  const command = store.gates.lastTried(key) ?? '';
   const standing = store.standings.get(command);
   if (!standing || scope.workers || workshops.fairFor.has(command) || store.gates.setups(key).size > 0)
     return { kind: 'fair' };

@@ -52,7 +52,11 @@ async function touchesUsersWork(
 }
 
 async function keepAhead(scope: Scope, workers: Workers, key: AttemptKey, signal: AbortSignal): Promise<never> {
-  for (let foreseen = ''; ; await sleep(LOOK_MS, undefined, { signal })) {
+  for (let foreseen = '', seenSeq = -1; ; await sleep(LOOK_MS, undefined, { signal })) {
+    // The line changes only with a step, and every waiting task would otherwise read it again and again.
+    const { seq } = scope.store.journal.latest();
+    if (seq === seenSeq) continue;
+    seenSeq = seq;
     const line = lineUpTo(scope, key);
     if (JSON.stringify(line) === foreseen) continue;
     foreseen = JSON.stringify(line);

@@ -1,5 +1,4 @@
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
 import type { Whereabouts } from '../../temporal/client.ts';
 import { oneLine } from '../../text/printable.ts';
 import { duration } from '../../text/wording.ts';
@@ -35,7 +34,7 @@ export class Vigil {
     if (gist === this.#shown) return;
     this.#shown = gist;
     const [key, command] = [this.#task, this.#command];
-    const task = key === NO_ATTEMPT.task ? null : store.tasks.get(key).number;
+    const task = store.taskNumberOf(key);
     store.journal.commit(() => {
       if ('worker' in now) {
         store.dispatches.set({ task: key, command, worker: words, trouble: null, untilMs: null });

@@ -78,6 +78,11 @@ export class Gates {
     for (const [number, trial] of trials.entries()) this.noteTrial({ task, attempt }, number, trial);
   }
 
+  /** The command that the gate has got to, and so the one that it failed on, if it did. */
+  lastTried(key: AttemptKey): string | undefined {
+    return this.trials(key).findLast(({ trial }) => trial !== undefined)?.command;
+  }
+
   trials({ task, attempt }: AttemptKey): ListedTrial[] {
     const sql = 'SELECT json FROM trials WHERE task = ? AND attempt = ? ORDER BY number';
     return this.#db.all<{ json: string }>(sql, task, attempt).map(({ json }) => JSON.parse(json));

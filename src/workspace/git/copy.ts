@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isSecretsFile } from '../../rules/paths.ts';
-import { copy, isInstalled, shareIgnored, shareLink } from '../dependencies.ts';
+import { copy, isEnginesOwn, isInstalled, shareIgnored, shareLink } from '../dependencies.ts';
 import { entriesOf } from '../listing.ts';
 import { look } from '../places.ts';
 import type { Git } from './git.ts';
@@ -10,7 +10,6 @@ import { IGNORED, newScratch, REMOVAL, topOf, type Worktree } from './worktrees.
 /** An ignored folder such as `dist/` is left out if it is larger. */
 const MAX_BUILT_KIB = 256 * 1024;
 const FILES_AT_ONCE = 64;
-const OF_THE_ENGINE = /(^|\/)\.agentic(\/|$)/;
 
 /** `top` is the copy of the repository's top, and `tracked` are the files there that git tracks. */
 export type Copy = Worktree & { top: string; tracked: string[] };
@@ -60,7 +59,7 @@ async function copyEntry(
 }
 
 async function smallOnes(git: Git, folders: string[], signal: AbortSignal): Promise<string[]> {
-  const script = `cd "$1"; shift; xargs -0 -n 200 du -sk -- 2>/dev/null || :`;
+  const script = `cd "$1"; xargs -0 -n 200 du -sk -- 2>/dev/null || :`;
   const sizes =
     folders.length > 0 ? await git.text(script, { args: [topOf(git)], input: folders.join('\0'), signal }) : '';
   return [...sizes.matchAll(/^(\d+)\t(.*)$/gm)].flatMap(([, kib, path = '']) =>
@@ -76,7 +75,7 @@ export async function copyProject(git: Git, user: 'agent' | 'gate', signal: Abor
   const [from, scratch] = [topOf(git), newScratch(git)];
   const top = join(scratch, 'copy', basename(from));
   const move = { from, to: top, copiesAll: true };
-  const accepts = (path: string): boolean => !OF_THE_ENGINE.test(path) && !(user === 'agent' && isSecretsFile(path));
+  const accepts = (path: string): boolean => !isEnginesOwn(path) && !(user === 'agent' && isSecretsFile(path));
   const listed = (command: string): Promise<string[]> =>
     git.entries(`git -C "$1" ${command}`, { args: [from], signal });
   const copyAll = async (paths: string[], wanted: typeof accepts): Promise<void> => {

@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { AgenticFlowError } from '../../errors/error.ts';
 import type { Environment } from '../../rules/secrets.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -112,6 +112,11 @@ export class Git {
   /** The same repository, with its commands and hooks run by another runner. */
   through(runner: Runner): Git {
     return new Git(runner, this.#facts);
+  }
+
+  /** A path that git gives from the repository's top, as it is from the project. */
+  inProject(path: string): string {
+    return posix.relative(`/${this.prefix}`, `/${path}`);
   }
 
   isAtLeast(major: number, minor: number): boolean {

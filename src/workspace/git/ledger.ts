@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { look } from '../places.ts';
 import { type Copy, IGNORE_LITTER, NEW_REPOSITORY } from './copy.ts';
 import type { Git } from './git.ts';
@@ -50,12 +50,11 @@ export class Ledger {
       git ls-files -z -o --exclude-standard; git ls-files -z -o -i --exclude-standard -- "$3.agentic"`;
     const entries = await this.#git.entries(script, { args: [...this.#args, prefix], signal });
     const divide = entries.indexOf('');
-    const inProject = (path = ''): string => posix.relative(`/${prefix}`, `/${path}`);
     const changed = entries.slice(0, divide).flatMap((entry, index) => {
       const [mode = '', , blob = ''] = entry.slice(1).split(' ');
-      return index % 2 === 0 ? [{ path: inProject(entries[index + 1]), was: { blob, mode } }] : [];
+      return index % 2 === 0 ? [{ path: this.#git.inProject(entries[index + 1] ?? ''), was: { blob, mode } }] : [];
     });
-    return [...changed, ...entries.slice(divide + 1).map((path) => ({ path: inProject(path) }))];
+    return [...changed, ...entries.slice(divide + 1).map((path) => ({ path: this.#git.inProject(path) }))];
   }
 
   async bytesOf(blobs: readonly string[], signal: AbortSignal): Promise<Map<string, Buffer>> {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import type { Edit } from '../../patch/change-set.ts';
 import { look } from '../places.ts';
 import type { Git } from './git.ts';
@@ -58,7 +58,7 @@ const STATUS = 'git status --porcelain=v2 -z --branch --no-ahead-behind --no-ren
 const pathsIn = (git: Git, entries: readonly string[]): string[] =>
   entries.flatMap((entry) => {
     const skipped = FIELDS_BEFORE_PATH[entry.charAt(0)];
-    return skipped ? [posix.relative(`/${git.prefix}`, `/${entry.split(' ').slice(skipped).join(' ')}`)] : [];
+    return skipped ? [git.inProject(entry.split(' ').slice(skipped).join(' '))] : [];
   });
 
 /** What `git status` shows of the project. */
