@@ -1,14 +1,15 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Database } from '../../src/persistence/database.ts';
 import { migrate } from '../../src/persistence/migrations.ts';
 import { attempts, Project, scratchFolder } from '../support/project.ts';
 import { range } from '../support/replies.ts';
+import { FORMATS, RELEASED } from './released.mjs';
 import { shapes } from './shape.mjs';
 
-const FORMATS = resolve('test/fixtures/formats');
 const SHAPES = await shapes((name) => import(/* @vite-ignore */ `../../${name}.ts`));
 
 const fixturesOf = (kind) =>
@@ -47,20 +48,36 @@ test.each(fixturesOf('draft'))('the stored draft %s goes on to its plan', async 
   expect([(await project.cli('plan')).code, project.read('drafted.md')]).toEqual([0, project.read('plan.md')]);
 });
 
+test('the examples of released formats are as they were released, and cannot be made again', () => {
+  const made = spawnSync(process.execPath, ['test/upgrades/make-fixtures.mjs', 'todo'], { encoding: 'utf8' });
+  expect([made.status, made.stderr]).toEqual([1, expect.stringContaining('todo store is released')]);
+  const sumOf = (name) =>
+    createHash('sha256')
+      .update(readFileSync(join(FORMATS, name)))
+      .digest('hex');
+  expect(Object.fromEntries(Object.keys(RELEASED).map((name) => [name, sumOf(name)]))).toEqual(RELEASED);
+});
+
+/** What each kind of stored run ends with, where that is not as usual. */
+const USUAL = { attempts: [2, 1], commits: ['One', 'Two'], files: ['one.txt', 'plan.md', 'two.txt'], messages: 12 };
+const ENDINGS = {
+  agent: { messages: 3 },
+  review: { messages: 16 },
+  setup: { files: ['one.lock', ...USUAL.files] },
+  decision: { attempts: [2, 2], commits: ['One', 'Rewind to before task 2: Two', 'Two', 'Two'], messages: 16 },
+};
+
 test.each(fixturesOf('run'))('the stored run %s is read, and resumes to its end', async (name) => {
   const project = unpacked(name);
   expect((await project.status()).state).toBe(/paused|halted|completed/.exec(name)?.[0] ?? 'interrupted');
   const status = await project.resume({ maxAttempts: 2, step: false });
-  expect([status.state, attempts(status), project.commits(), project.changes()]).toEqual([
-    'completed',
-    [2, 1],
-    ['One', 'Two'],
-    [],
-  ]);
-  expect([project.eventsOf('warning'), project.stored(({ db }) => db.all('SELECT * FROM messages').length)]).toEqual([
-    [],
-    name.includes('agent-') ? 3 : 12,
-  ]);
+  expect([status.state, project.changes(), project.eventsOf('warning')]).toEqual(['completed', [], []]);
+  expect({
+    attempts: attempts(status),
+    commits: project.git('log', '--reverse', '--format=%s', status.branch).split('\n').slice(1).sort(),
+    files: project.git('ls-tree', '--name-only', status.branch).split('\n'),
+    messages: project.stored(({ db }) => db.all('SELECT * FROM messages').length),
+  }).toEqual({ ...USUAL, ...ENDINGS[/(\w+)-[\w-]+\.tgz/.exec(name)?.[1]] });
 });
 
 test('migrations run in order from the stored format, all or none, and also on a copy for a reader', () => {

@@ -1,10 +1,12 @@
 // `npm run fixtures [-- KIND...]`: keeps stores of the current formats, stopped in several states, in
-// test/fixtures/formats/KIND/N/. Make them once for a new format. Those of a released format are never made again.
+// test/fixtures/formats/KIND/N/. Those of a format that released.json lists are never touched.
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { layoutFor, writeToRun } from '../../dist/src/engine/project.js';
 import { runPlan } from '../../dist/src/engine/run.js';
+import { FORMATS, isReleased } from './released.mjs';
 import { shapes } from './shape.mjs';
 
 const BIN = resolve('dist/bin/agentic-flow.js');
@@ -20,18 +22,29 @@ const REPLIES = [
   { task: 2, calls: creating('two.txt', 'good') },
   { task: 2, text: 'Done.' },
 ];
-const PLAN = 'Test: `! grep -q bad *.txt`\n\n## Task 1: One\n\n## Task 2: Two\n';
+const REVIEWS = [1, 2].map((task) => ({ task, role: 'reviewer', text: 'NO FINDINGS' }));
+const PLAN = 'Test: `! grep -q bad *.txt`\n\n## Task 1: One\n\n## Task 2: Two\n\nDepends: none\n';
 
-/** A run stops when a machine enters the given state, or by itself. */
+/** A run stops when a machine whose path ends in `actor` enters the given state, or by itself. */
 const runUntil =
-  ({ state: stop, replies = REPLIES, settings }) =>
+  ({ state: stop, actor: whose = '', replies = REPLIES, settings }) =>
   async ({ cwd, env, play }) => {
-    play(replies);
+    play([...replies, ...REVIEWS]);
     const interruption = new AbortController();
-    const onEvent = ({ state }) => JSON.stringify(state)?.includes(`"${stop}"`) && interruption.abort();
+    const onEvent = ({ actor, state }) =>
+      JSON.stringify(state)?.includes(`"${stop}"`) && actor.endsWith(whose) && interruption.abort();
     await runPlan({ cwd, env, onEvent, signal: interruption.signal, settings: { model: MODEL, ...settings } });
-    play(REPLIES);
+    play([...REPLIES, ...REVIEWS]);
   };
+
+/** A completed run, in which task 2 is being rewound. */
+const rewindingUntil = (state) => async (site) => {
+  await runUntil({})(site);
+  const decision = { task: 2, kind: 'rewind', by: 'command' };
+  writeToRun(layoutFor(site), ({ journal }) => journal.post({ type: 'DECIDE', decision }));
+  await runUntil({ state, actor: 'decision' })(site);
+};
+const setup = [{ run: 'grep -c . one.txt > one.lock || :', when: ['one.txt'], writes: ['one.lock'] }];
 const agentCommand =
   'case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in 1.1) echo bad > one.txt ;; 1.2) echo good > one.txt ;; *) echo good > two.txt ;; esac';
 const STATES = ['asking', 'writingPatch', 'testing', 'rollingBack', 'preparingCommit', 'landing'];
@@ -41,6 +54,22 @@ const FIXTURES = {
     ...Object.fromEntries(STATES.map((state) => [state, runUntil({ state })])),
     'agent-at-work': runUntil({ state: 'delegating', settings: { agentCommand } }),
     'agent-in-its-copy': runUntil({ state: 'testing', settings: { agentCommand } }),
+    'jobs-asking': runUntil({ state: 'writingPatch', settings: { jobs: 2 } }),
+    'jobs-testing': runUntil({ state: 'testing', settings: { jobs: 2 } }),
+    'jobs-landing': runUntil({ state: 'landing', settings: { jobs: 2 } }),
+    'review-asking': runUntil({ state: 'asking', actor: 'reviewer', settings: { review: 'fix' } }),
+    'review-ended': runUntil({ state: 'weighingReview', settings: { review: 'fix' } }),
+    'setup-due': runUntil({ state: 'settingUp', settings: { setup } }),
+    'setup-done': runUntil({ state: 'listing', settings: { setup } }),
+    'setup-undoing': runUntil({ state: 'undoingSetup', settings: { setup } }),
+    'worktree-testing': runUntil({ state: 'testing', settings: { worktree: true, branch: 'night' } }),
+    'worktree-landing': runUntil({ state: 'landing', settings: { worktree: true, branch: 'night' } }),
+    ...Object.fromEntries(
+      ['weighing', 'writing', 'preparingCommit', 'landing', 'recording'].map((state) => [
+        `decision-${state}`,
+        rewindingUntil(state),
+      ]),
+    ),
     paused: runUntil({ replies: REPLIES.slice(0, -1) }),
     'paused-for-an-answer': runUntil({ settings: { step: true } }),
     halted: runUntil({ settings: { maxAttempts: 1 } }),
@@ -60,7 +89,8 @@ const FIXTURES = {
 
 async function keep(file, make) {
   const cwd = fs.mkdtempSync(join(tmpdir(), 'agentic-flow-fixture-'));
-  const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: '1' };
+  const home = fs.mkdtempSync(join(tmpdir(), 'agentic-flow-fixture-'));
+  const env = { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' };
   const start =
     'git init -q -b main --template=; git config user.name Test; git config user.email test@example.invalid; git add .; git commit -qm Start';
   fs.writeFileSync(join(cwd, 'plan.md'), PLAN);
@@ -72,13 +102,20 @@ async function keep(file, make) {
     type: (input, ...args) => spawnSync(process.execPath, [BIN, ...args], { cwd, env, input }),
   });
   execFileSync('tar', ['czf', file, '--owner=0', '--group=0', '--numeric-owner', '.'], { cwd });
-  fs.rmSync(cwd, { recursive: true });
+  for (const folder of [cwd, home]) fs.rmSync(folder, { recursive: true });
 }
 
 for (const [kind, shape] of Object.entries(await shapes((name) => import(`../../dist/${name}.js`)))) {
-  const folder = resolve(`test/fixtures/formats/${kind}/${shape.version}`);
+  const folder = join(FORMATS, kind, String(shape.version));
   const [file, json] = [join(folder, 'shape.json'), `${JSON.stringify(shape, null, 2)}\n`];
   if (!process.argv.includes(kind) && fs.existsSync(file) && fs.readFileSync(file, 'utf8') === json) continue;
+  if (isReleased(kind, shape.version)) {
+    console.error(
+      `Format ${shape.version} of the ${kind} store is released, and stays as it is. Add a migration first.`,
+    );
+    process.exitCode = 1;
+    continue;
+  }
   fs.rmSync(folder, { recursive: true, force: true });
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(file, json);
