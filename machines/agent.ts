@@ -1,11 +1,12 @@
-import { assign, sendParent, setup } from 'xstate';
+import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
-import { type ProposerInput, type ProposerOutput, subAgentEffects } from './sub-agent-setup.ts';
-import { type AttemptKey, Policy, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './backoff.ts';
+import { detailOf, effect, outcomeIs } from './effect.ts';
+import { isHeld, paused, pauseIfBlocked, type WakeEvent } from './pause.ts';
+import type { ProposerInput, ProposerOutput } from './sub-agent-setup.ts';
+import { type AttemptKey, keyOf, type Reason, Setback, type WithPolicy } from './vocabulary.ts';
 
-const FIRST_WAIT_MS = 15_000;
-const LONGEST_BACK_OFF_MS = 5 * 60_000;
+const PACE = { firstMs: 15_000, longestMs: 5 * 60_000, trustedTries: 2 };
 /** A weekly limit is waited out, and a monthly one is not. */
 const LONGEST_WAIT_MS = 8 * 24 * 3600_000;
 const MAX_WAITS = 20;
@@ -19,36 +20,35 @@ export type AgentOutcome =
   | { kind: 'blocked'; reason: Reason }
   | Limit;
 
-export const agentEffects = {
-  runAgent: effect<AttemptKey, AgentOutcome>(),
-  announceWait: subAgentEffects.announceWait,
-  waitUntil: subAgentEffects.waitUntil,
-};
+export const agentEffects = { runAgent: effect<AttemptKey, AgentOutcome>(), waitOut };
 
 export const AgentContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
-  policy: Policy,
-  waits: z.int(),
-  /** The time spent on waits whose end the agent did not name. */
-  lostMs: z.number(),
-  outage: z.strictObject({ deadlineMs: z.number(), waitMs: z.number(), message: z.string() }).nullable(),
+  outage: Outage,
   setback: Setback.nullable(),
 });
-type Context = z.infer<typeof AgentContext>;
+type Context = WithPolicy<typeof AgentContext>;
 
-/** The first times that an agent names are believed. If it is still limited after them, it is also backed off from. */
-function waitFor({ waits, lostMs }: Context, { message, atMs, resetsAtMs }: Limit): Partial<Context> {
-  const backOffMs = Math.min(FIRST_WAIT_MS * 2 ** waits, LONGEST_BACK_OFF_MS);
-  const waitMs = resetsAtMs === null ? backOffMs : Math.max(resetsAtMs - atMs, waits < 2 ? 0 : backOffMs);
+/** A wait whose end the agent has named is no outage, and has limits of its own. */
+function prolong({ tries, lostMs }: Outage, { message, atMs, resetsAtMs }: Limit): Outage {
+  const waitMs = waitMsAfter(tries, resetsAtMs === null ? null : resetsAtMs - atMs, PACE);
   return {
-    waits: waits + 1,
+    tries: tries + 1,
     lostMs: lostMs + (resetsAtMs === null ? waitMs : 0),
-    outage: { deadlineMs: atMs + waitMs, waitMs, message },
+    wait: { deadlineMs: atMs + waitMs, message },
   };
 }
 
-const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
+function isWorthWaiting({ outage, policy }: Context, limit: Limit): boolean {
+  const { tries, lostMs } = prolong(outage, limit);
+  return tries <= MAX_WAITS && lostMs <= policy.maxOutageMs && (limit.resetsAtMs ?? 0) - limit.atMs <= LONGEST_WAIT_MS;
+}
+
+const quotaReason = (outcome: AgentOutcome): Reason => ({
+  code: 'QUOTA_EXCEEDED',
+  message: `The agent is limited for longer than the run waits (${'message' in outcome && outcome.message}). Resume later.`,
+});
 
 const giveUpFor = (kind: Setback['kind']) =>
   ({
@@ -60,31 +60,37 @@ const giveUpFor = (kind: Setback['kind']) =>
   }) as const;
 
 export const agentMachine = setup({
-  types: {} as { context: Context; input: ProposerInput; output: ProposerOutput; events: ResumeEvent },
+  types: {} as { context: Context; input: ProposerInput; output: ProposerOutput; events: WakeEvent },
   actors: agentEffects,
   guards: {
-    isWaitTooLong: ({ context: { waits, lostMs, outage, policy } }) =>
-      waits > MAX_WAITS || lostMs > policy.maxOutageMs || (outage?.waitMs ?? 0) > LONGEST_WAIT_MS,
+    isHeld: and([isHeld, not(stateIn('paused'))]),
+    isWaitDue: ({ context }) => context.outage.wait !== null,
+    isWorthWaiting: ({ context }, outcome: AgentOutcome) =>
+      outcome.kind === 'limited' && isWorthWaiting(context, outcome),
   },
   actions: {
-    adoptPolicy: assign({ policy: ({ event }) => event.policy }),
-    noteLimit: assign(({ context }, outcome: AgentOutcome) =>
-      outcome.kind === 'limited' ? waitFor(context, outcome) : {},
+    prolongOutage: assign(({ context }, outcome: AgentOutcome) =>
+      outcome.kind === 'limited' ? { outage: prolong(context.outage, outcome) } : {},
     ),
-    forgetLimit: assign({ waits: 0, lostMs: 0, outage: null }),
+    endWait: assign({ outage: ({ context }) => ({ ...context.outage, wait: null }) }),
+    forgetOutage: assign({ outage: NO_OUTAGE }),
     noteSetback: assign((_, setback: Setback) => ({ setback })),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },
 }).createMachine({
   id: 'agent',
   description: 'One attempt at a task by an outside agent. Only what it leaves in the files counts.',
-  context: ({ input }) => ({ ...input, waits: 0, lostMs: 0, outage: null, setback: null }),
+  context: ({ input }) => ({ ...input, outage: NO_OUTAGE, setback: null }),
   output: ({ context }) => ({ setback: context.setback }),
-  on: { RESUME: { actions: 'adoptPolicy' } },
-  initial: 'working',
+  always: { guard: 'isHeld', target: '.paused' },
+  initial: 'goingOn',
   states: {
+    goingOn: {
+      description: 'Is there a limit to wait out first?',
+      always: [{ guard: 'isWaitDue', target: 'waiting' }, { target: 'working' }],
+    },
     working: {
-      description: 'The agent works in a fresh copy of the project. Whatever differs afterwards is checked and stored.',
+      description: "The agent works in the attempt's workspace. Whatever differs afterwards is checked and stored.",
       invoke: {
         id: 'runAgent',
         src: 'runAgent',
@@ -97,64 +103,22 @@ export const agentMachine = setup({
           { guard: outcomeIs('violation'), ...giveUpFor('outOfScope') },
           { guard: outcomeIs('refused'), ...giveUpFor('changesRefused') },
           {
-            guard: outcomeIs('limited'),
-            target: 'weighingLimit',
-            actions: { type: 'noteLimit', params: ({ event }) => event.output },
+            guard: { type: 'isWorthWaiting', params: ({ event }) => event.output },
+            target: 'waiting',
+            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
           },
           {
-            guard: outcomeIs('blocked'),
-            target: 'pausedForAgent',
-            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
+            guard: outcomeIs('limited'),
+            target: 'paused',
+            actions: ['forgetOutage', { type: 'pauseRun', params: ({ event }) => quotaReason(event.output) }],
           },
+          { ...pauseIfBlocked, actions: ['forgetOutage', pauseIfBlocked.actions] },
           giveUpFor('agentFailed'),
         ],
       },
     },
-    weighingLimit: {
-      description: 'The agent has met a usage limit, or is busy. Is it worth waiting?',
-      always: [
-        {
-          guard: 'isWaitTooLong',
-          target: 'pausedForAgent',
-          actions: {
-            type: 'pauseRun',
-            params: ({ context }) => ({
-              code: 'QUOTA_EXCEEDED',
-              message: `The agent is limited for longer than the run waits (${context.outage?.message}). Resume later.`,
-            }),
-          },
-        },
-        { target: 'announcingWait' },
-      ],
-    },
-    announcingWait: {
-      description: 'The wait and its cause go into the log.',
-      invoke: {
-        id: 'announceWait',
-        src: 'announceWait',
-        input: ({ context }) => ({
-          ...keyOf({ context }),
-          deadlineMs: context.outage?.deadlineMs ?? 0,
-          message: context.outage?.message ?? '',
-        }),
-        onDone: 'waitingOutLimit',
-      },
-    },
-    waitingOutLimit: {
-      description: 'Waits for a stored deadline. The same attempt then begins again.',
-      invoke: {
-        id: 'waitUntil',
-        src: 'waitUntil',
-        input: ({ context }) => ({ deadlineMs: context.outage?.deadlineMs ?? 0 }),
-        onDone: 'working',
-      },
-    },
-    pausedForAgent: {
-      description: 'A login, a quota, a budget or an agent that will not start needs a person.',
-      tags: 'waitsForPerson',
-      entry: 'forgetLimit',
-      on: { RESUME: { target: 'working', actions: 'adoptPolicy' } },
-    },
+    waiting: waiting('working'),
+    paused: paused('A login, a quota, a budget or an agent that will not start needs a person.', 'goingOn'),
     collected: { description: 'The change set is stored, and is never asked for again.', type: 'final' },
     gaveUp: { description: 'The attempt ends without a change set that may be tested.', type: 'final' },
   },

@@ -1,5 +1,6 @@
 import { assign, setup } from 'xstate';
 import { z } from 'zod';
+import { waitMsAfter } from './backoff.ts';
 import { detailOf, effect, outcomeIs } from './effect.ts';
 
 const LONGEST_WAIT_MS = 60_000;
@@ -38,10 +39,11 @@ export const classifierMachine = setup({
     noteAnswer: assign(({ context }, answer: ClassifierAnswer) => ({
       text: detailOf(answer),
       hasReply: answer.kind === 'replied',
-      waitMs: Math.max(
-        Math.min(context.retryDelayMs * 2 ** context.retries, LONGEST_WAIT_MS),
-        (answer.kind === 'failed' && answer.retryAfterMs) || 0,
-      ),
+      waitMs: waitMsAfter(context.retries, answer.kind === 'failed' ? answer.retryAfterMs : null, {
+        firstMs: context.retryDelayMs,
+        longestMs: LONGEST_WAIT_MS,
+        trustedTries: 0,
+      }),
     })),
     countRetry: assign({ retries: ({ context }) => context.retries + 1 }),
   },

@@ -1,44 +1,50 @@
-import { assign, sendParent, setup } from 'xstate';
+import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
-import { commitEffects } from './commit-effects.ts';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
-import { type AttemptKey, Decision, Policy, type Reason, type ResumeEvent } from './vocabulary.ts';
+import { attemptEffects } from './attempt-setup.ts';
+import { detailOf, effect, outcomeIs } from './effect.ts';
+import { landMachine } from './land.ts';
+import { type PauseEvent, relayingTo, type WakeEvent } from './pause.ts';
+import { type AttemptKey, Decision, type Reason, type WithPolicy } from './vocabulary.ts';
+
+/** Stands for the decision under way, among the tasks that are stalled. */
+export const DECIDING = 0;
 
 type Weighing =
   { kind: 'statusOnly' } | { kind: 'changesFiles'; attempt: number } | { kind: 'refused'; detail: string };
 
 export const decisionEffects = {
-  ...commitEffects,
   weighDecision: effect<Decision, Weighing>(),
   recordDecision: effect<{ decision: Decision; attempt: number | null }>(),
+  discardChanges: attemptEffects.discardChanges,
   refuseDecision: effect<{ decision: Decision; attempt: number | null; why: string }>(),
 };
 
 export const DecisionContext = z.strictObject({
   decision: Decision,
-  policy: Policy,
-  /** A decision's changes are stored, written and committed as an attempt's are, under a number of their own. */
+  /** A decision's changes are stored and landed as an attempt's are, under a number of their own. */
   attempt: z.int().nullable(),
   why: z.string(),
 });
-type Context = z.infer<typeof DecisionContext>;
+type Context = WithPolicy<typeof DecisionContext>;
 
 const keyOf = ({ context }: { context: Context }): AttemptKey => ({
   task: context.decision.task,
   attempt: context.attempt ?? 0,
 });
-const takeBack = (why: string) => ({ target: 'rollingBack', actions: { type: 'noteWhy', params: why } }) as const;
-const DISTURBED = takeBack('its files were changed by something else in the meantime.');
-const MOVED = takeBack('the branch moved in the meantime. Try again.');
+
+function whyNot({ kind, detail, reason }: { kind: string; detail?: string; reason?: Reason }): string {
+  if (kind === 'refused') return `the ${detail} hook refused the commit.`;
+  return reason?.message ?? 'the branch or its files changed in the meantime. Try again.';
+}
 
 export const decisionMachine = setup({
-  types: {} as { context: Context; input: Pick<Context, 'decision' | 'policy'>; events: ResumeEvent },
-  actors: decisionEffects,
-  guards: { leavesGitAlone: ({ context }) => !context.policy.shouldCommit },
+  types: {} as { context: Context; input: Pick<Context, 'decision' | 'policy'>; events: WakeEvent | PauseEvent },
+  actors: { ...decisionEffects, land: landMachine },
   actions: {
     noteAttempt: assign((_, weighing: Weighing) => ({ attempt: 'attempt' in weighing ? weighing.attempt : null })),
     noteWhy: assign((_, why: string) => ({ why })),
-    pauseRun: sendParent((_, reason: Reason) => ({ type: 'STUCK', reason })),
+    tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
+    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason, task: DECIDING })),
   },
 }).createMachine({
   id: 'decision',
@@ -59,82 +65,27 @@ export const decisionMachine = setup({
             target: 'refusing',
             actions: { type: 'noteWhy', params: ({ event }) => detailOf(event.output) },
           },
-          { target: 'writing', actions: { type: 'noteAttempt', params: ({ event }) => event.output } },
-        ],
-      },
-    },
-    writing: {
-      description: 'The stored bytes are written to the project.',
-      invoke: {
-        id: 'writePatch',
-        src: 'writePatch',
-        input: keyOf,
-        onDone: [
-          { guard: outcomeIs('disturbed'), ...DISTURBED },
-          { guard: 'leavesGitAlone', target: 'recording' },
-          { target: 'runningHooks' },
-        ],
-      },
-    },
-    runningHooks: {
-      description: "The repository's commit hooks see the change.",
-      invoke: {
-        id: 'runHooks',
-        src: 'runHooks',
-        input: keyOf,
-        onDone: [
-          {
-            guard: outcomeIs('refused'),
-            target: 'rollingBack',
-            actions: {
-              type: 'noteWhy',
-              params: ({ event }) => `the ${detailOf(event.output)} hook refused the commit.`,
-            },
-          },
-          { guard: outcomeIs('disturbed'), ...DISTURBED },
-          { target: 'preparingCommit' },
-        ],
-      },
-    },
-    preparingCommit: {
-      description: 'The commit is made off the branch, and its id is stored.',
-      invoke: {
-        id: 'prepareCommit',
-        src: 'prepareCommit',
-        input: keyOf,
-        onDone: [
-          { guard: outcomeIs('disturbed'), ...DISTURBED },
-          { guard: outcomeIs('branchMoved'), ...MOVED },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'rollingBack',
-            actions: { type: 'noteWhy', params: ({ event }) => reasonOf(event.output).message },
-          },
-          { target: 'landing' },
+          { target: 'landing', actions: { type: 'noteAttempt', params: ({ event }) => event.output } },
         ],
       },
     },
     landing: {
-      description: 'The branch moves to the stored commit, unless it is there already.',
+      description: "The change is committed, as a task's is.",
+      on: relayingTo('land'),
       invoke: {
-        id: 'landCommit',
-        src: 'landCommit',
-        input: keyOf,
+        id: 'land',
+        src: 'land',
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          isGated: false,
+          haveHooksRun: false,
+          policy: context.policy,
+        }),
         onDone: [
-          { guard: outcomeIs('branchMoved'), ...MOVED },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'pausedBeforeLanding',
-            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-          },
-          { target: 'recording' },
+          { guard: outcomeIs('landed'), target: 'recording' },
+          { target: 'discarding', actions: { type: 'noteWhy', params: ({ event }) => whyNot(event.output) } },
         ],
       },
-    },
-    pausedBeforeLanding: {
-      description: 'Git would not move the branch or update the index.',
-      tags: 'waitsForPerson',
-      on: { RESUME: 'landing' },
     },
     recording: {
       description: "The tasks' new statuses are recorded.",
@@ -145,9 +96,9 @@ export const decisionMachine = setup({
         onDone: 'carriedOut',
       },
     },
-    rollingBack: {
-      description: 'Each file gets its old bytes back.',
-      invoke: { id: 'rollBack', src: 'rollBack', input: keyOf, onDone: 'refusing' },
+    discarding: {
+      description: 'The change could not land, and is discarded.',
+      invoke: { id: 'discardChanges', src: 'discardChanges', input: keyOf, onDone: 'refusing' },
     },
     refusing: {
       description: 'The person is told why not.',

@@ -1,8 +1,9 @@
 import { assign, enqueueActions, setup } from 'xstate';
 import { z } from 'zod';
 import { effect, outcomeIs } from './effect.ts';
+import type { PauseEvent, WakeEvent } from './pause.ts';
 import { subAgentMachine } from './sub-agent.ts';
-import { type PauseEvent, Policy, Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+import { type Policy, Reason, Setback, type WithPolicy } from './vocabulary.ts';
 
 /** A sub-agent's conversations are filed by task, and a draft has only the one. */
 const DRAFTING = 1;
@@ -14,20 +15,19 @@ export const draftEffects = {
 };
 
 export const DraftContext = z.strictObject({
-  policy: Policy,
   attempt: z.int(),
   /** Questions are put only once, and cost no attempt. */
   hasAsked: z.boolean(),
   reason: Reason.nullable(),
   setback: Setback.nullable(),
 });
-type Context = z.infer<typeof DraftContext>;
+type Context = WithPolicy<typeof DraftContext>;
 
 export const draftMachine = setup({
   types: {} as {
     context: Context;
     input: { policy: Policy };
-    events: ResumeEvent | PauseEvent;
+    events: WakeEvent | PauseEvent;
     tags: 'resting' | 'waitsForPerson';
   },
   actors: { ...draftEffects, proposer: subAgentMachine },
@@ -40,14 +40,13 @@ export const draftMachine = setup({
     noteAsked: assign({ hasAsked: true }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
     noteSetback: assign((_, setback: Setback | null) => ({ setback })),
-    adoptPolicy: assign((_, policy: Policy) => ({ policy, reason: null })),
+    forgetReason: assign({ reason: null }),
     resumeProposer: enqueueActions(({ event, enqueue }) => enqueue.sendTo('proposer', event)),
   },
 }).createMachine({
   id: 'draft',
   description: 'From a goal to a plan: a sub-agent that can only read writes it, until it passes the check.',
   context: ({ input }) => ({ policy: input.policy, attempt: 0, hasAsked: false, reason: null, setback: null }),
-  on: { RESUME: { actions: { type: 'adoptPolicy', params: ({ event }) => event.policy } } },
   initial: 'studying',
   states: {
     studying: {
@@ -67,10 +66,7 @@ export const draftMachine = setup({
         ],
       },
       on: {
-        RESUME: {
-          target: '.underWay',
-          actions: [{ type: 'adoptPolicy', params: ({ event }) => event.policy }, 'resumeProposer'],
-        },
+        RESUME: { target: '.underWay', actions: ['forgetReason', 'resumeProposer'] },
       },
       initial: 'underWay',
       states: {

@@ -1,14 +1,17 @@
-import { assign, sendParent, setup } from 'xstate';
+import { and, assign, not, setup, stateIn } from 'xstate';
 import { z } from 'zod';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
-import { type AttemptKey, Policy, Proviso, type Reason, type ResumeEvent, Setback } from './vocabulary.ts';
+import { detailOf, effect, outcomeIs } from './effect.ts';
+import { isHeld, paused, type WakeEvent } from './pause.ts';
+import { type AttemptKey, keyOf, type Policy, Proviso, Setback, type WithPolicy } from './vocabulary.ts';
 
-export type SetupOutcome =
-  { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string } | { kind: 'blocked'; reason: Reason };
+export type SetupOutcome = { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string };
 
 /** `trial` counts through the gate's list. A second try is judged together with the first. */
 export type TrialInput = AttemptKey & { trial: number; isSecondTry: boolean };
 type TrialOutcome = { kind: 'held' } | { kind: 'fellShort' | 'timedOut'; detail: string };
+
+/** `isBaselineStale` is set if the user has changed the project since the command's baseline was taken. */
+type Checked = TrialOutcome & { hasWritten: boolean; isBaselineStale: boolean };
 
 type Weight =
   | { kind: 'green' | 'red' }
@@ -19,7 +22,8 @@ export const gateEffects = {
   setUp: effect<AttemptKey, SetupOutcome>(),
   /** The first `commands` trials are of the work as it is, and any others of the work with the protected files as they were. */
   listTrials: effect<AttemptKey, { commands: number; trials: number }>(),
-  runTrial: effect<TrialInput, TrialOutcome>(),
+  runTrial: effect<TrialInput & { keepsWrites: boolean }, Checked>(),
+  retakeBaseline: effect<TrialInput>(),
   runTrialAsTheyWere: effect<TrialInput, TrialOutcome | { kind: 'disturbed' }>(),
   weighTrials: effect<AttemptKey, Weight>(),
 };
@@ -27,19 +31,18 @@ export const gateEffects = {
 export const GateContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
-  policy: Policy,
-  commands: z.int(),
-  trials: z.int(),
+  list: z.strictObject({ commands: z.int(), trials: z.int() }).nullable(),
   trial: z.int(),
   isSecondTry: z.boolean(),
+  /** What the commands write joins the change set in the first pass. A second pass then tests that, and keeps nothing. */
+  writes: z.enum(['awaited', 'kept', 'dropped']),
   setback: Setback.nullable(),
   proviso: Proviso,
 });
-type Context = z.infer<typeof GateContext>;
+type Context = WithPolicy<typeof GateContext>;
 
-type GateOutput = Pick<Context, 'setback' | 'proviso'>;
+const FROM_THE_START = { list: null, trial: 0, isSecondTry: false };
 
-const keyOf = ({ context }: { context: Context }): AttemptKey => ({ task: context.task, attempt: context.attempt });
 const trialOf = ({ context }: { context: Context }): TrialInput => ({
   ...keyOf({ context }),
   trial: context.trial,
@@ -58,13 +61,27 @@ const closeFor = (kind: Setback['kind']) =>
     },
   }) as const;
 
+const noteWrites = {
+  type: 'noteWrites',
+  params: ({ event }: { event: { output: Checked } }): boolean => event.output.hasWritten,
+} as const;
+
 export const gateMachine = setup({
-  types: {} as { context: Context; input: AttemptKey & { policy: Policy }; output: GateOutput; events: ResumeEvent },
+  types: {} as {
+    context: Context;
+    input: AttemptKey & { policy: Policy; hasChanges: boolean };
+    output: Pick<Context, 'setback' | 'proviso'>;
+    events: WakeEvent;
+  },
   actors: gateEffects,
   guards: {
-    hasCommandsLeft: ({ context }) => context.trial < context.commands,
-    hasTrialsLeft: ({ context }) => context.trial < context.trials,
+    isHeld: and([isHeld, not(stateIn('paused'))]),
+    isUnlisted: ({ context }) => context.list === null,
+    hasCommandsLeft: ({ context }) => context.trial < (context.list?.commands ?? 0),
+    hasKeptWrites: ({ context }) => context.writes === 'kept',
+    hasTrialsLeft: ({ context }) => context.trial < (context.list?.trials ?? 0),
     mayBeFlaky: ({ context }, outcome: { kind: string }) => outcome.kind === 'fellShort' && !context.isSecondTry,
+    mayBeTheUsers: (_, outcome: Checked) => outcome.kind === 'fellShort' && outcome.isBaselineStale,
     mayBeHonest: ({ context }, weight: Weight) =>
       weight.kind === 'weakened' &&
       weight.isSourceChanged &&
@@ -72,33 +89,40 @@ export const gateMachine = setup({
       !context.policy.hasStrictTests,
   },
   actions: {
-    adoptPolicy: assign({ policy: ({ event }) => event.policy }),
-    noteList: assign((_, list: Pick<Context, 'commands' | 'trials'>) => list),
+    noteList: assign((_, list: Context['list']) => ({ list })),
     countTrial: assign(({ context }) => ({ trial: context.trial + 1, isSecondTry: false })),
-    tryAgain: assign({ isSecondTry: true }),
+    noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
+    noteWrites: assign((_, hasWritten: boolean) => (hasWritten ? { writes: 'kept' as const } : {})),
+    beginSecondPass: assign({ ...FROM_THE_START, writes: 'dropped' }),
     noteSetback: assign((_, setback: Setback) => ({ setback })),
     noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
-    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },
 }).createMachine({
   id: 'gate',
   description: "An attempt's work is tested. Nothing that a model says has a bearing on the result.",
-  context: ({ input }) => ({
+  context: ({ input: { hasChanges, ...input } }) => ({
     ...input,
-    commands: 0,
-    trials: 0,
-    trial: 0,
-    isSecondTry: false,
+    ...FROM_THE_START,
+    writes: hasChanges ? 'awaited' : 'dropped',
     setback: null,
     proviso: 'suite',
   }),
   output: ({ context: { setback, proviso } }) => ({ setback, proviso }),
-  on: { RESUME: { actions: 'adoptPolicy' } },
-  initial: 'settingUp',
+  always: { guard: 'isHeld', target: '.paused' },
+  initial: 'goingOn',
   states: {
+    goingOn: {
+      description: 'On to the next trial. If the commands have changed the work, all of them test it again.',
+      always: [
+        { guard: 'isUnlisted', target: 'settingUp' },
+        { guard: 'hasCommandsLeft', target: 'testing' },
+        { guard: 'hasKeptWrites', target: 'settingUp', actions: 'beginSecondPass' },
+        { guard: 'hasTrialsLeft', target: 'testingAsTheyWere' },
+        { target: 'weighing' },
+      ],
+    },
     settingUp: {
-      description:
-        'If a manifest has changed, one step stores its lock files, and the next brings the dependencies up to date.',
+      description: 'For each manifest that has changed, one step brings the dependencies up to date.',
       invoke: {
         id: 'setUp',
         src: 'setUp',
@@ -106,19 +130,9 @@ export const gateMachine = setup({
         onDone: [
           { guard: outcomeIs('advanced'), target: 'settingUp', reenter: true },
           { guard: outcomeIs('failed'), ...closeFor('setupFailed') },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'pausedForUserChanges',
-            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-          },
           { target: 'listing' },
         ],
       },
-    },
-    pausedForUserChanges: {
-      description: "A lock file holds the user's uncommitted work.",
-      tags: 'waitsForPerson',
-      on: { RESUME: { target: 'settingUp', actions: 'adoptPolicy' } },
     },
     listing: {
       description: "The commands are listed: the task's own, the suite and further checks.",
@@ -129,29 +143,35 @@ export const gateMachine = setup({
         onDone: { target: 'goingOn', actions: { type: 'noteList', params: ({ event }) => event.output } },
       },
     },
-    goingOn: {
-      description: 'On to the next trial.',
-      always: [
-        { guard: 'hasCommandsLeft', target: 'testing' },
-        { guard: 'hasTrialsLeft', target: 'testingAsTheyWere' },
-        { target: 'weighing' },
-      ],
-    },
     testing: {
       description: 'One command runs, and must do no worse than before the task. A failure is tried once more.',
       invoke: {
         id: 'runTrial',
         src: 'runTrial',
-        input: trialOf,
+        input: ({ context }) => ({ ...trialOf({ context }), keepsWrites: context.writes !== 'dropped' }),
         onDone: [
-          { guard: outcomeIs('held'), target: 'goingOn', actions: 'countTrial' },
+          { guard: outcomeIs('held'), target: 'goingOn', actions: [noteWrites, 'countTrial'] },
           {
             guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
             target: 'goingOn',
-            actions: 'tryAgain',
+            actions: [noteWrites, { type: 'noteTry', params: true }],
+          },
+          {
+            guard: { type: 'mayBeTheUsers', params: ({ event }) => event.output },
+            target: 'retakingBaseline',
+            actions: noteWrites,
           },
           closeFor('testsFailed'),
         ],
+      },
+    },
+    retakingBaseline: {
+      description: "The failure may come of the user's own changes, so the command runs without the attempt's.",
+      invoke: {
+        id: 'retakeBaseline',
+        src: 'retakeBaseline',
+        input: trialOf,
+        onDone: { target: 'goingOn', actions: { type: 'noteTry', params: false } },
       },
     },
     testingAsTheyWere: {
@@ -165,7 +185,7 @@ export const gateMachine = setup({
           {
             guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
             target: 'goingOn',
-            actions: 'tryAgain',
+            actions: { type: 'noteTry', params: true },
           },
           { target: 'goingOn', actions: 'countTrial' },
         ],
@@ -191,7 +211,8 @@ export const gateMachine = setup({
         ],
       },
     },
+    paused: paused("The process is there only for a person's word, and runs no test.", 'goingOn'),
     passed: { description: 'The work may be committed.', type: 'final' },
-    closed: { description: 'The work is to be taken back.', type: 'final' },
+    closed: { description: 'The work is to be discarded.', type: 'final' },
   },
 });

@@ -1,6 +1,240 @@
 import { outcomeIs, reasonOf } from './effect.ts';
-import { DECIDED, FollowUp, haltFor, PAUSE_REQUESTED, runSetup } from './run-setup.ts';
-import { Decision } from './vocabulary.ts';
+import { FollowUp, type Outlook, type TaskEdit } from './run-context.ts';
+import { runSetup } from './run-setup.ts';
+import { Decision, Reason } from './vocabulary.ts';
+
+const DECIDED: Reason = {
+  code: 'DECIDED',
+  message: 'A decision has been carried out, and no task has been started since.',
+};
+const PAUSE_REQUESTED: Reason = { code: 'PAUSE_REQUESTED', message: 'A pause was asked for.' };
+
+type Found = { event: { output: Outlook } };
+
+const when = <Type extends string>(type: Type) => ({ type, params: ({ event }: Found) => event.output }) as const;
+const ifEdit = <Type extends string>(type: Type) =>
+  ({ type, params: ({ event }: { event: TaskEdit }) => event }) as const;
+const decideTo = (kind: Decision['kind']) =>
+  ({
+    type: 'decide',
+    params: ({ event: { task } }: { event: TaskEdit }): Decision[] => [{ task, kind, by: 'file' }],
+  }) as const;
+
+const AT_REST = { entry: 'forgetBaseline', on: { RETHINK: 'running' } } as const;
+
+const control = runSetup.createStateConfig({
+  description: 'Whether the run goes on at all.',
+  initial: 'running',
+  states: {
+    running: {
+      description: 'Tasks may start.',
+      always: [
+        { guard: 'isStalled', target: 'paused' },
+        { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
+      ],
+      on: {
+        WIND_DOWN: { target: 'windingDown', actions: 'rethink' },
+        HALT: { target: 'halted', actions: { type: 'noteReason', params: ({ event }) => event.reason } },
+        COMPLETE: 'completed',
+      },
+    },
+    windingDown: {
+      description: 'A person has asked for a pause, which comes when the running tasks have ended.',
+      always: [
+        { guard: 'isStalled', target: 'paused' },
+        { guard: 'hasWoundDown', target: 'paused', actions: { type: 'noteReason', params: PAUSE_REQUESTED } },
+        { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
+      ],
+    },
+    paused: {
+      description: 'Something waits for a person. Running tasks keep their place.',
+      tags: ['resting', 'waitsForPerson', 'paused'],
+      ...AT_REST,
+    },
+    halted: {
+      description: 'A task has failed, or the suite is red.',
+      tags: ['resting', 'waitsForPerson', 'halted'],
+      ...AT_REST,
+    },
+    completed: {
+      description: 'Every task is finished, and the tests pass.',
+      tags: ['resting', 'completed'],
+      ...AT_REST,
+    },
+  },
+});
+
+const scheduler = runSetup.createStateConfig({
+  description: "Whatever has happened, what is next? A person's word comes before any task.",
+  on: {
+    RETHINK: [
+      { guard: 'canDecide', target: '.deciding' },
+      { guard: 'hasFollowUp', target: '.addingTask' },
+      { guard: 'isTickDue', target: '.ticking' },
+      { guard: 'hasRoom', target: '.choosing' },
+      { target: '.idle' },
+    ],
+  },
+  initial: 'choosing',
+  states: {
+    choosing: {
+      description: 'The next task is looked up, and started if nothing speaks against it.',
+      invoke: {
+        id: 'findNextTask',
+        src: 'findNextTask',
+        input: ({ context: { running } }) => ({ running }),
+        onDone: [
+          {
+            guard: when('isOffBranch'),
+            target: 'idle',
+            actions: {
+              type: 'stall',
+              params: ({ event }) => ({ type: 'PAUSE', reason: Reason.parse(event.output.offBranch) }),
+            },
+          },
+          {
+            guard: when('hasDroppedTasks'),
+            target: 'idle',
+            actions: {
+              type: 'decide',
+              params: ({ event }) => event.output.dropped.map((task) => ({ task, kind: 'retry', by: 'git' })),
+            },
+          },
+          { guard: 'needsBaseline', target: 'idle', actions: { type: 'runSuite', params: false } },
+          {
+            guard: when('mayStart'),
+            target: 'idle',
+            actions: [{ type: 'startTask', params: ({ event }) => event.output.next }, 'rethink'],
+          },
+          { guard: 'isBusy', target: 'idle' },
+          { guard: when('isPlanChanged'), target: 'rereading' },
+          {
+            guard: when('mustHalt'),
+            target: 'idle',
+            actions: { type: 'halt', params: ({ event }) => event.output.failure },
+          },
+          {
+            guard: when('isOverBudget'),
+            target: 'idle',
+            actions: { type: 'noteReason', params: ({ event }) => event.output.spentBudget },
+          },
+          { guard: when('isUnconfirmed'), target: 'idle', actions: { type: 'runSuite', params: true } },
+          {
+            guard: when('needsPerson'),
+            target: 'idle',
+            actions: { type: 'noteReason', params: ({ event }) => event.output.waiting },
+          },
+          { target: 'idle', actions: 'complete' },
+        ],
+      },
+    },
+    idle: {
+      description: 'Tasks are running, each as a child machine, or the suite is. Nothing more can start for now.',
+    },
+    deciding: {
+      description: "A person's decision is carried out. Nothing interrupts that.",
+      on: { RETHINK: { description: 'Waits until the decision is done.' } },
+      invoke: {
+        id: 'decision',
+        src: 'decision',
+        input: ({ context }) => ({ decision: Decision.parse(context.decisions[0]), policy: context.policy }),
+        onDone: { target: 'idle', actions: ['dropDecision', 'forgetBaseline', 'rethink'] },
+      },
+    },
+    addingTask: {
+      description: "A person's follow-up becomes one more task, after all others.",
+      invoke: {
+        id: 'addFollowUp',
+        src: 'addFollowUp',
+        input: ({ context }) => FollowUp.parse(context.followUps[0]),
+        onDone: { target: 'idle', actions: ['dropFollowUp', 'rethink'] },
+      },
+    },
+    rereading: {
+      description: "The plan's file has changed, and no task is running, so it is read again.",
+      invoke: {
+        id: 'rereadPlan',
+        src: 'rereadPlan',
+        input: undefined,
+        onDone: { target: 'idle', actions: [{ type: 'noteSuite', params: false }, 'rethink'] },
+      },
+    },
+    ticking: {
+      description: "The done marks in the user's own plan are brought up to date.",
+      invoke: {
+        id: 'tickPlan',
+        src: 'tickPlan',
+        input: undefined,
+        onDone: { target: 'idle', actions: ['noteTicked', 'rethink'] },
+      },
+    },
+  },
+});
+
+const baseline = runSetup.createStateConfig({
+  description: 'How the suite stands with no attempt.',
+  on: { RUN_SUITE: '.running' },
+  initial: 'stale',
+  states: {
+    stale: { description: 'A person may have changed the project since the suite last ran.' },
+    running: {
+      description: 'The suite runs before a task, or after the last.',
+      always: { guard: 'mustYield', target: 'stale' },
+      invoke: {
+        id: 'suite',
+        src: 'suite',
+        input: ({ context, event }) => ({
+          isFinal: event.type === 'RUN_SUITE' && event.isFinal,
+          policy: context.policy,
+        }),
+        onDone: [
+          {
+            guard: outcomeIs('blocked'),
+            target: 'stale',
+            actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
+          },
+          { guard: outcomeIs('known'), target: 'known', actions: [{ type: 'noteSuite', params: false }, 'rethink'] },
+          { guard: outcomeIs('confirmed'), target: 'known', actions: [{ type: 'noteSuite', params: true }, 'rethink'] },
+          {
+            guard: { type: 'mayRepair', params: ({ event }) => event.output },
+            target: 'known',
+            actions: { type: 'startTask', params: ({ event }) => ('task' in event.output ? event.output : null) },
+          },
+          {
+            target: 'stale',
+            actions: { type: 'halt', params: ({ event }) => ('reason' in event.output ? event.output.reason : null) },
+          },
+        ],
+      },
+    },
+    known: { description: 'Each task is held to how it stood.', on: { FORGET_BASELINE: 'stale' } },
+  },
+});
+
+const steering = runSetup.createStateConfig({
+  description: 'Under --step, a person has the word after each task.',
+  initial: 'silent',
+  states: {
+    silent: { description: 'Nobody is being asked.', always: { guard: 'isSteered', target: 'asking' } },
+    asking: {
+      description: 'A person is shown the task that has just ended, and says what is next.',
+      tags: 'waitsForPerson',
+      always: { guard: 'isAnswered', target: 'silent' },
+      on: { SAY: { actions: ['passOn', 'rethink'] } },
+      invoke: {
+        id: 'stages',
+        src: 'stages',
+        input: ({ context: { steered } }) => ({
+          stage: steered?.task ?? 0,
+          stages: 1,
+          isSteering: true,
+          hasFailed: steered?.hasFailed ?? false,
+        }),
+        onDone: { target: 'silent', actions: ['endSteering', 'rethink'] },
+      },
+    },
+  },
+});
 
 export const runMachine = runSetup.createMachine({
   id: 'run',
@@ -13,195 +247,37 @@ export const runMachine = runSetup.createMachine({
     steered: null,
     decisions: [],
     followUps: [],
-    isHeld: false,
-    isWindingDown: false,
     isTickDue: false,
-    isSurveyed: false,
-    isGreen: false,
-    isSecondTry: false,
+    isConfirmed: false,
     reason: null,
   }),
+  invoke: { id: 'workers', src: 'workers', input: ({ context: { policy } }) => ({ policy }) },
   on: {
-    RESUME: { actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'resumeSteering', 'rethink'] },
+    RESUME: { actions: ['wakeChildren', 'rethink'] },
+    HOLD: { actions: ['wakeChildren', 'rethink'] },
     PAUSE: { actions: [{ type: 'stall', params: ({ event }) => event }, 'rethink'] },
-    QUEUE: { actions: [{ type: 'joinQueue', params: ({ event }) => event.task }, 'rethink'] },
-    UNQUEUE: { actions: [{ type: 'leaveQueue', params: ({ event }) => event.task }, 'rethink'] },
+    QUEUE: { actions: { type: 'joinQueue', params: ({ event }) => event.task } },
+    UNQUEUE: { actions: { type: 'leaveQueue', params: ({ event }) => ({ task: event.task, hasLanded: false }) } },
     DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'rethink'] },
     FOLLOW_UP: { actions: [{ type: 'queueFollowUp', params: ({ event }) => event.followUp }, 'rethink'] },
-    HOLD: { actions: ['hold', 'rethink'] },
-    WIND_DOWN: { actions: ['windDown', 'rethink'] },
-    WITHDRAW: { actions: { type: 'withdrawTask', params: ({ event }) => event.task } },
+    TASK_EDITED: [
+      { guard: ifEdit('isTicked'), actions: decideTo('accept') },
+      { guard: ifEdit('isRemovedWhileAskedAbout'), actions: decideTo('skip') },
+      { guard: ifEdit('isRemoved'), actions: { type: 'withdrawTask', params: ({ event }) => event.task } },
+      { actions: decideTo('retry') },
+    ],
+    'WORKERS.*': { actions: 'tellWorkers' },
     'xstate.done.actor.task.*': {
       actions: [
-        { type: 'leaveQueue', params: ({ event }) => event.output.task },
+        {
+          type: 'leaveQueue',
+          params: ({ event: { output } }) => ({ task: output.task, hasLanded: !output.hasFailed }),
+        },
         { type: 'releaseTask', params: ({ event }) => event.output },
-        { type: 'startSteering', params: ({ event }) => event.output },
         'rethink',
       ],
     },
-    SAY: { guard: 'isSteered', actions: [{ type: 'passOn', params: ({ event }) => event.text }, 'rethink'] },
-    'xstate.done.actor.stages': { actions: ['endSteering', 'rethink'] },
-    RETHINK: '.dispatching',
   },
-  initial: 'dispatching',
-  states: {
-    dispatching: {
-      description: "Whatever has happened, what is next? A person's decision comes before any task.",
-      always: [
-        { guard: 'canDecide', target: 'deciding' },
-        { guard: 'hasFollowUp', target: 'addingTask' },
-        { guard: 'isTickDue', target: 'ticking' },
-        { guard: 'isPaused', target: 'paused' },
-        { guard: 'hasWoundDown', target: 'paused', actions: { type: 'noteReason', params: PAUSE_REQUESTED } },
-        { guard: 'isSteered', target: 'steering' },
-        { guard: 'isHeld', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
-        { guard: 'startsNoMore', target: 'working' },
-        { target: 'choosing' },
-      ],
-    },
-    deciding: {
-      description: "A person's decision is carried out. Nothing interrupts that.",
-      on: { RETHINK: { description: 'Waits until the decision is done.' } },
-      invoke: {
-        id: 'decision',
-        src: 'decision',
-        input: ({ context }) => ({ decision: Decision.parse(context.decisions[0]), policy: context.policy }),
-        onDone: { target: 'dispatching', actions: 'dropDecision' },
-      },
-      initial: 'underWay',
-      states: {
-        underWay: {
-          description: 'Its machine is at work.',
-          on: { STUCK: { target: 'stuck', actions: { type: 'noteReason', params: ({ event }) => event.reason } } },
-        },
-        stuck: {
-          description: 'Its commit cannot land without a person.',
-          tags: ['resting', 'waitsForPerson'],
-          on: {
-            SAY: { description: 'Is not listened to.' },
-            RESUME: {
-              target: 'underWay',
-              actions: [{ type: 'resumeTasks', params: ({ event }) => event }, 'resumeSteering', 'resumeDecision'],
-            },
-          },
-        },
-      },
-    },
-    addingTask: {
-      description: "A person's follow-up becomes one more task, after all others.",
-      invoke: {
-        id: 'addFollowUp',
-        src: 'addFollowUp',
-        input: ({ context }) => FollowUp.parse(context.followUps[0]),
-        onDone: { target: 'dispatching', actions: 'dropFollowUp' },
-      },
-    },
-    rereading: {
-      description: "The plan's file has changed, and no task is running, so it is read again.",
-      invoke: {
-        id: 'rereadPlan',
-        src: 'rereadPlan',
-        input: undefined,
-        onDone: { target: 'dispatching', actions: 'noteReread' },
-      },
-    },
-    ticking: {
-      description: "The done marks in the user's own plan are brought up to date.",
-      invoke: {
-        id: 'tickPlan',
-        src: 'tickPlan',
-        input: undefined,
-        onDone: { target: 'dispatching', actions: 'noteTicked' },
-      },
-    },
-    choosing: {
-      description: 'The next task is looked up.',
-      invoke: {
-        id: 'findNextTask',
-        src: 'findNextTask',
-        input: ({ context: { running, policy } }) => ({ running, policy }),
-        onDone: [
-          { guard: { type: 'needsSurvey', params: ({ event }) => event.output }, target: 'surveying' },
-          {
-            guard: { type: 'mayStart', params: ({ event }) => event.output },
-            target: 'dispatching',
-            actions: { type: 'startTask', params: ({ event }) => event.output },
-          },
-          { guard: 'isBusy', target: 'working' },
-          { guard: outcomeIs('planChanged'), target: 'rereading' },
-          { guard: outcomeIs('task'), ...haltFor },
-          {
-            guard: { type: 'isUnconfirmed', params: ({ event }) => event.output },
-            target: 'confirming',
-            actions: { type: 'noteTry', params: false },
-          },
-          {
-            guard: { type: 'needsPerson', params: ({ event }) => event.output },
-            target: 'paused',
-            actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
-          },
-          { target: 'completed' },
-        ],
-      },
-    },
-    surveying: {
-      description: 'The suite runs before a task does, so that the task can be held to how it stood.',
-      invoke: {
-        id: 'surveySuite',
-        src: 'surveySuite',
-        input: undefined,
-        onDone: { target: 'dispatching', actions: 'noteSurveyed' },
-      },
-    },
-    steering: {
-      description: 'A person is shown the task that has just ended, and says what is next.',
-      tags: 'waitsForPerson',
-    },
-    working: { description: 'Tasks are running, each as a child machine, and no other can start for now.' },
-    confirming: {
-      description: 'No task is left, and the suite has the last word. A failure is tried once more.',
-      invoke: {
-        id: 'confirmSuite',
-        src: 'confirmSuite',
-        input: ({ context }) => ({ isSecondTry: context.isSecondTry }),
-        onDone: [
-          { guard: outcomeIs('green'), target: 'dispatching', actions: 'noteGreen' },
-          {
-            guard: outcomeIs('untested'),
-            target: 'paused',
-            actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
-          },
-          { guard: 'isSecondTry', target: 'repairing' },
-          { target: 'confirming', reenter: true, actions: { type: 'noteTry', params: true } },
-        ],
-      },
-    },
-    repairing: {
-      description: 'The suite is red, so one closing task gets its failures, unless that has been tried.',
-      invoke: {
-        id: 'findRepair',
-        src: 'findRepair',
-        input: undefined,
-        onDone: [
-          {
-            guard: { type: 'mayStart', params: ({ event }) => event.output },
-            target: 'working',
-            actions: { type: 'startTask', params: ({ event }) => event.output },
-          },
-          haltFor,
-        ],
-      },
-    },
-    paused: {
-      description: 'Something waits for a person. Running tasks keep their place.',
-      tags: ['resting', 'waitsForPerson'],
-      entry: 'comeToRest',
-    },
-    halted: {
-      description: 'A task has failed, or the suite is red.',
-      tags: ['resting', 'waitsForPerson'],
-      entry: 'comeToRest',
-    },
-    completed: { description: 'Every task is finished, and the tests pass.', tags: 'resting', entry: 'comeToRest' },
-  },
+  type: 'parallel',
+  states: { control, scheduler, baseline, steering },
 });

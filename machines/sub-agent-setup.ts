@@ -1,15 +1,13 @@
-import { assign, sendParent, setup } from 'xstate';
+import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
-import { commitEffects } from './commit-effects.ts';
+import { NO_OUTAGE, Outage, waitMsAfter, waitOut } from './backoff.ts';
 import { effect } from './effect.ts';
-import { type AttemptKey, Policy, type Reason, type ResumeEvent, Role, Setback } from './vocabulary.ts';
+import { isHeld, type WakeEvent } from './pause.ts';
+import { type AttemptKey, type Policy, type Reason, Role, Setback, type WithPolicy } from './vocabulary.ts';
 
 const MAX_VIOLATIONS = 3;
 const MAX_OVERFLOWS = 3;
-const FIRST_WAIT_MS = 500;
-const LONGEST_WAIT_MS = 60_000;
-/** A provider that keeps asking for tiny waits is believed this many times in a row, and then backed off from. */
-const TRUSTED_WAITS = 8;
+const PACE = { firstMs: 500, longestMs: 60_000, trustedTries: 8 };
 
 export type Answer =
   | { kind: 'calls'; count: number }
@@ -20,40 +18,37 @@ export type Answer =
   | { kind: 'contextFull' }
   | { kind: 'otherModel' }
   /** Another job is waiting for the provider, so nothing was asked. */
-  | { kind: 'throttled'; deadlineMs: number }
+  | { kind: 'throttled'; deadlineMs: number; message: string }
   | { kind: 'unavailable'; message: string; atMs: number; tookMs: number; retryAfterMs: number | null }
   | { kind: 'blocked'; reason: Reason };
 
 export type ToolOutcome =
   | { kind: 'answered' }
-  | { kind: 'patchStored' }
-  /** A step of set-up has been taken, and the call is still to be answered. */
+  /** Set-up has run, and the call is still to be answered. */
   | { kind: 'advanced' }
   | { kind: 'violation'; detail: string }
   | { kind: 'unsafe'; detail: string }
-  | { kind: 'disturbed' }
+  | { kind: 'disturbed'; detail?: string }
   | { kind: 'blocked'; reason: Reason };
 
-export type Speaker = AttemptKey & { role: Role; conversation: number };
+/** `tier` counts through the models for retries. 0 is the run's own. */
+export type Speaker = AttemptKey & { role: Role; tier: number; conversation: number };
 
 export const subAgentEffects = {
   openConversation: effect<Speaker & { overflows: number }, { kind: 'opened' | 'tooLong' }>(),
   askModel: effect<Speaker & { turn: number }, Answer>(),
-  announceWait: effect<AttemptKey & { deadlineMs: number; message: string }>(),
-  waitUntil: effect<{ deadlineMs: number }>(),
   useTool: effect<Speaker & { call: number }, ToolOutcome>(),
-  writePatch: commitEffects.writePatch,
+  waitOut,
 };
-
-const Outage = z.strictObject({ tries: z.int(), lostMs: z.number(), deadlineMs: z.number(), message: z.string() });
-type Outage = z.infer<typeof Outage>;
 
 export const SubAgentContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
   role: Role,
-  policy: Policy,
+  tier: z.int(),
   conversation: z.int(),
+  /** Unset while that conversation is still to be opened. */
+  isBriefed: z.boolean(),
   overflows: z.int(),
   /** Replies received so far, in all of the attempt's conversations. */
   turn: z.int(),
@@ -61,31 +56,32 @@ export const SubAgentContext = z.strictObject({
   calls: z.int(),
   violations: z.int(),
   lastViolation: z.strictObject({ turn: z.int(), detail: z.string() }).nullable(),
-  outage: Outage.nullable(),
+  outage: Outage,
   setback: Setback.nullable(),
 });
-type Context = z.infer<typeof SubAgentContext>;
+type Context = WithPolicy<typeof SubAgentContext>;
 
-/** What `task` asks of any proposer: it leaves a change set in the store, or says why it could not. */
+/** What an attempt asks of any proposer: it leaves a change set in the store, or says why it could not. */
 export type ProposerInput = AttemptKey & { policy: Policy };
 export type ProposerOutput = { setback: Setback | null };
 
-function prolong(outage: Outage | null, answer: Answer): Outage | null {
-  if (answer.kind !== 'unavailable') return null;
-  const tries = outage?.tries ?? 0;
-  const backOffMs = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS);
-  const waitMs = Math.max(answer.retryAfterMs ?? backOffMs, tries < TRUSTED_WAITS ? 0 : backOffMs);
-  const lostMs = (outage?.lostMs ?? 0) + answer.tookMs + waitMs;
-  return { tries: tries + 1, lostMs, deadlineMs: answer.atMs + waitMs, message: answer.message };
+function prolong(outage: Outage, answer: Answer): Outage {
+  if (answer.kind === 'throttled')
+    return { ...outage, wait: { deadlineMs: answer.deadlineMs, message: answer.message } };
+  if (answer.kind !== 'unavailable') return outage;
+  const waitMs = waitMsAfter(outage.tries, answer.retryAfterMs, PACE);
+  return {
+    tries: outage.tries + 1,
+    lostMs: outage.lostMs + answer.tookMs + waitMs,
+    wait: { deadlineMs: answer.atMs + waitMs, message: answer.message },
+  };
 }
 
-export const Throttling = z.object({ output: z.object({ deadlineMs: z.number() }) });
-
-export const keyOf = ({ task, attempt }: Context): AttemptKey => ({ task, attempt });
-export const speakerOf = ({ task, attempt, role, conversation }: Context): Speaker => ({
+export const speakerOf = ({ task, attempt, role, tier, conversation }: Context): Speaker => ({
   task,
   attempt,
   role,
+  tier,
   conversation,
 });
 
@@ -93,25 +89,28 @@ export const speakerOf = ({ task, attempt, role, conversation }: Context): Speak
 export const subAgentSetup = setup({
   types: {} as {
     context: Context;
-    input: ProposerInput & { role?: Role };
+    input: ProposerInput & { role?: Role; tier?: number };
     output: ProposerOutput;
-    events: ResumeEvent;
+    events: WakeEvent;
   },
   actors: subAgentEffects,
   guards: {
+    isHeld: and([isHeld, not(stateIn('paused'))]),
+    needsBriefing: ({ context }) => !context.isBriefed,
+    isWaitDue: ({ context }) => context.outage.wait !== null,
     hasCallsLeft: ({ context }) => context.call < context.calls,
     hasTurnsLeft: ({ context }) => context.turn < context.policy.maxTurns,
     hasViolatedTooOften: ({ context }) => context.violations >= MAX_VIOLATIONS,
     hasOverflowedTooOften: ({ context }) => context.overflows > MAX_OVERFLOWS,
-    isOutageTooLong: ({ context }) => (context.outage?.lostMs ?? 0) > context.policy.maxOutageMs,
+    isOutageTooLong: ({ context }) => context.outage.lostMs > context.policy.maxOutageMs,
   },
   actions: {
-    adoptPolicy: assign({ policy: ({ event }) => event.policy }),
+    noteBriefed: assign({ isBriefed: true }),
     countTurn: assign(({ context }, answer: Answer) => ({
       turn: context.turn + 1,
       call: 0,
       calls: answer.kind === 'calls' ? answer.count : 0,
-      outage: null,
+      outage: NO_OUTAGE,
     })),
     countCall: assign(({ context }) => ({ call: context.call + 1 })),
     // However many calls of one reply break the rules, the reply counts once: the model has not yet seen a refusal.
@@ -120,9 +119,10 @@ export const subAgentSetup = setup({
       lastViolation: { turn: context.turn, detail },
     })),
     countOverflow: assign({ overflows: ({ context }) => context.overflows + 1 }),
-    countConversation: assign({ conversation: ({ context }) => context.conversation + 1 }),
+    leaveConversation: assign({ conversation: ({ context }) => context.conversation + 1, isBriefed: false }),
     prolongOutage: assign(({ context }, answer: Answer) => ({ outage: prolong(context.outage, answer) })),
-    forgetOutage: assign({ outage: null }),
+    endWait: assign({ outage: ({ context }) => ({ ...context.outage, wait: null }) }),
+    forgetOutage: assign({ outage: NO_OUTAGE }),
     giveUp: assign((_, { kind, detail }: { kind: Setback['kind']; detail?: string }) => ({
       setback: { kind, detail: detail ?? '' },
     })),

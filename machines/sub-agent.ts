@@ -1,5 +1,17 @@
-import { detailOf, outcomeIs, reasonOf } from './effect.ts';
-import { keyOf, speakerOf, subAgentSetup, Throttling } from './sub-agent-setup.ts';
+import { NO_OUTAGE, waiting } from './backoff.ts';
+import { detailOf, outcomeIs } from './effect.ts';
+import { paused, pauseIfBlocked } from './pause.ts';
+import { speakerOf, subAgentSetup } from './sub-agent-setup.ts';
+import type { Setback } from './vocabulary.ts';
+
+const giveUpFor = (kind: Setback['kind']) =>
+  ({
+    target: 'gaveUp',
+    actions: {
+      type: 'giveUp',
+      params: ({ event }: { event: { output: { kind: string } } }) => ({ kind, detail: detailOf(event.output) }),
+    },
+  }) as const;
 
 export const subAgentMachine = subAgentSetup.createMachine({
   id: 'sub-agent',
@@ -8,65 +20,22 @@ export const subAgentMachine = subAgentSetup.createMachine({
   context: ({ input }) => ({
     ...input,
     role: input.role ?? 'author',
-    conversation: 0,
+    tier: input.tier ?? 0,
+    conversation: 1,
+    isBriefed: false,
     overflows: 0,
     turn: 0,
     call: 0,
     calls: 0,
     violations: 0,
     lastViolation: null,
-    outage: null,
+    outage: NO_OUTAGE,
     setback: null,
   }),
   output: ({ context }) => ({ setback: context.setback }),
-  on: { RESUME: { actions: 'adoptPolicy' } },
-  initial: 'briefing',
+  always: { guard: 'isHeld', target: '.paused' },
+  initial: 'goingOn',
   states: {
-    briefing: {
-      description: 'A new conversation is opened with the task, its files, and what earlier attempts showed.',
-      entry: 'countConversation',
-      invoke: {
-        id: 'openConversation',
-        src: 'openConversation',
-        input: ({ context }) => ({ ...speakerOf(context), overflows: context.overflows }),
-        onDone: [{ guard: outcomeIs('tooLong'), target: 'pausedForRoom' }, { target: 'asking' }],
-      },
-    },
-    asking: {
-      description: 'The model is asked for its next reply.',
-      invoke: {
-        id: 'askModel',
-        src: 'askModel',
-        input: ({ context }) => ({ ...speakerOf(context), turn: context.turn }),
-        onDone: [
-          { guard: outcomeIs('report'), target: 'reported' },
-          {
-            guard: outcomeIs('question'),
-            target: 'gaveUp',
-            actions: { type: 'giveUp', params: ({ event }) => ({ kind: 'asked', detail: detailOf(event.output) }) },
-          },
-          {
-            guard: outcomeIs('refusal'),
-            target: 'gaveUp',
-            actions: { type: 'giveUp', params: { kind: 'modelRefused' } },
-          },
-          { guard: outcomeIs('contextFull'), target: 'overflowing', actions: 'countOverflow' },
-          { guard: outcomeIs('otherModel'), target: 'briefing' },
-          { guard: outcomeIs('throttled'), target: 'waitingWithOthers' },
-          {
-            guard: outcomeIs('unavailable'),
-            target: 'weighingOutage',
-            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
-          },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'pausedForProvider',
-            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-          },
-          { target: 'goingOn', actions: { type: 'countTurn', params: ({ event }) => event.output } },
-        ],
-      },
-    },
     goingOn: {
       description: "On to the reply's next call, or to the next turn.",
       always: [
@@ -78,142 +47,116 @@ export const subAgentMachine = subAgentSetup.createMachine({
             params: ({ context }) => ({ kind: 'violation', detail: context.lastViolation?.detail }),
           },
         },
+        {
+          guard: 'hasOverflowedTooOften',
+          target: 'gaveUp',
+          actions: { type: 'giveUp', params: { kind: 'outOfContext' } },
+        },
+        { guard: 'needsBriefing', target: 'briefing' },
+        { guard: 'isWaitDue', target: 'waiting' },
         { guard: 'hasCallsLeft', target: 'usingTool' },
         { guard: 'hasTurnsLeft', target: 'asking' },
         { target: 'gaveUp', actions: { type: 'giveUp', params: { kind: 'outOfTurns' } } },
       ],
     },
+    briefing: {
+      description:
+        'A conversation is opened with the task, its files, and what earlier attempts showed. A full one is never trimmed: a new one takes over.',
+      invoke: {
+        id: 'openConversation',
+        src: 'openConversation',
+        input: ({ context }) => ({ ...speakerOf(context), overflows: context.overflows }),
+        onDone: [
+          {
+            guard: outcomeIs('tooLong'),
+            target: 'paused',
+            actions: [
+              'leaveConversation',
+              {
+                type: 'pauseRun',
+                params: {
+                  code: 'CONTEXT_TOO_SMALL',
+                  message: "The task does not fit the model's context, even without files.",
+                },
+              },
+            ],
+          },
+          { target: 'asking', actions: 'noteBriefed' },
+        ],
+      },
+    },
+    asking: {
+      description: 'The model is asked for its next reply.',
+      invoke: {
+        id: 'askModel',
+        src: 'askModel',
+        input: ({ context }) => ({ ...speakerOf(context), turn: context.turn }),
+        onDone: [
+          { guard: outcomeIs('report'), target: 'reported' },
+          { guard: outcomeIs('question'), ...giveUpFor('asked') },
+          { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },
+          { guard: outcomeIs('contextFull'), target: 'goingOn', actions: ['countOverflow', 'leaveConversation'] },
+          { guard: outcomeIs('otherModel'), target: 'goingOn', actions: 'leaveConversation' },
+          {
+            guard: outcomeIs('throttled'),
+            target: 'waiting',
+            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
+          },
+          {
+            guard: outcomeIs('unavailable'),
+            target: 'weighingOutage',
+            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
+          },
+          { ...pauseIfBlocked, actions: ['forgetOutage', pauseIfBlocked.actions] },
+          { target: 'goingOn', actions: { type: 'countTurn', params: ({ event }) => event.output } },
+        ],
+      },
+    },
     usingTool: {
-      description: 'One call is answered. A patch is only worked out and stored here.',
+      description: 'One call is answered. What a patch or a command changes is stored with the answer.',
       invoke: {
         id: 'useTool',
         src: 'useTool',
         input: ({ context }) => ({ ...speakerOf(context), call: context.call }),
         onDone: [
-          { guard: outcomeIs('patchStored'), target: 'writingPatch' },
           { guard: outcomeIs('advanced'), target: 'goingOn' },
           {
             guard: outcomeIs('violation'),
             target: 'goingOn',
             actions: ['countCall', { type: 'countViolation', params: ({ event }) => detailOf(event.output) }],
           },
-          {
-            guard: outcomeIs('unsafe'),
-            target: 'gaveUp',
-            actions: { type: 'giveUp', params: ({ event }) => ({ kind: 'unsafe', detail: detailOf(event.output) }) },
-          },
-          {
-            guard: outcomeIs('disturbed'),
-            target: 'gaveUp',
-            actions: { type: 'giveUp', params: { kind: 'disturbed' } },
-          },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'pausedForUserChanges',
-            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-          },
+          { guard: outcomeIs('unsafe'), ...giveUpFor('unsafe') },
+          { guard: outcomeIs('disturbed'), ...giveUpFor('disturbed') },
+          pauseIfBlocked,
           { target: 'goingOn', actions: 'countCall' },
         ],
       },
-    },
-    writingPatch: {
-      description: 'The stored bytes are written to the project.',
-      invoke: {
-        id: 'writePatch',
-        src: 'writePatch',
-        input: ({ context }) => keyOf(context),
-        onDone: [
-          {
-            guard: outcomeIs('disturbed'),
-            target: 'gaveUp',
-            actions: { type: 'giveUp', params: { kind: 'disturbed' } },
-          },
-          { target: 'goingOn', actions: 'countCall' },
-        ],
-      },
-    },
-    overflowing: {
-      description: "The conversation no longer fits the model's context. It is never trimmed; a new one takes over.",
-      always: [
-        {
-          guard: 'hasOverflowedTooOften',
-          target: 'gaveUp',
-          actions: { type: 'giveUp', params: { kind: 'outOfContext' } },
-        },
-        { target: 'briefing' },
-      ],
     },
     weighingOutage: {
       description: 'The provider is busy or away. Is it still worth waiting?',
       always: [
         {
           guard: 'isOutageTooLong',
-          target: 'pausedForProvider',
-          actions: {
-            type: 'pauseRun',
-            params: ({ context }) => ({
-              code: 'PROVIDER_UNAVAILABLE',
-              message: `The provider is unavailable (${context.outage?.message}). Trying again would take the wait to ${Math.ceil((context.outage?.lostMs ?? 0) / 1000)} s, which is past the setting "outageTimeout". Check the base URL, or try later.`,
-            }),
-          },
+          target: 'paused',
+          actions: [
+            {
+              type: 'pauseRun',
+              params: ({ context: { outage } }) => ({
+                code: 'PROVIDER_UNAVAILABLE',
+                message: `The provider is unavailable (${outage.wait?.message}). Trying again would take the wait to ${Math.ceil(outage.lostMs / 1000)} s, which is past the setting "outageTimeout". Check the base URL, or try later.`,
+              }),
+            },
+            'forgetOutage',
+          ],
         },
-        { target: 'announcingWait' },
+        { target: 'waiting' },
       ],
     },
-    announcingWait: {
-      description: 'The wait and its cause go into the log.',
-      invoke: {
-        id: 'announceWait',
-        src: 'announceWait',
-        input: ({ context }) => ({
-          ...keyOf(context),
-          deadlineMs: context.outage?.deadlineMs ?? 0,
-          message: context.outage?.message ?? '',
-        }),
-        onDone: 'waitingOutOutage',
-      },
-    },
-    waitingOutOutage: {
-      description: 'Waits for a stored deadline, so that a restart neither skips the wait nor begins it again.',
-      invoke: {
-        id: 'waitUntil',
-        src: 'waitUntil',
-        input: ({ context }) => ({ deadlineMs: context.outage?.deadlineMs ?? 0 }),
-        onDone: 'asking',
-      },
-    },
-    waitingWithOthers: {
-      description: 'One rate limit slows all jobs.',
-      invoke: {
-        id: 'waitWithOthers',
-        src: 'waitUntil',
-        input: ({ event }) => ({ deadlineMs: Throttling.parse(event).output.deadlineMs }),
-        onDone: 'asking',
-      },
-    },
-    pausedForProvider: {
-      description: 'A budget, a quota, a key or a long outage needs a person. The conversation is kept.',
-      tags: 'waitsForPerson',
-      entry: 'forgetOutage',
-      on: { RESUME: { target: 'asking', actions: 'adoptPolicy' } },
-    },
-    pausedForRoom: {
-      description: "Even the shortest briefing is too long for the model's context.",
-      tags: 'waitsForPerson',
-      entry: {
-        type: 'pauseRun',
-        params: {
-          code: 'CONTEXT_TOO_SMALL',
-          message: "The task does not fit the model's context, even without files.",
-        },
-      },
-      on: { RESUME: { target: 'briefing', actions: 'adoptPolicy' } },
-    },
-    pausedForUserChanges: {
-      description: "The patch is for a file that holds the user's uncommitted work.",
-      tags: 'waitsForPerson',
-      on: { RESUME: { target: 'usingTool', actions: 'adoptPolicy' } },
-    },
+    waiting: waiting('asking'),
+    paused: paused(
+      "A budget, a key, a long outage or the user's uncommitted work needs a person. The conversation is kept.",
+      'goingOn',
+    ),
     reported: { description: 'The model has written its report.', type: 'final' },
     gaveUp: { description: 'The attempt ends without a report, or with a question.', type: 'final' },
   },

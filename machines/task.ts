@@ -1,34 +1,152 @@
-import { detailOf, outcomeIs, reasonOf } from './effect.ts';
-import { attempting } from './task-attempt.ts';
-import { failureOf, isSpent, keyOf, mayPassAsItIs, taskSetup } from './task-setup.ts';
+import { assign, enqueueActions, sendParent, setup } from 'xstate';
+import { z } from 'zod';
+import { attemptMachine } from './attempt.ts';
+import { type AttemptOutput, breaksTheRules } from './attempt-setup.ts';
+import { effect } from './effect.ts';
+import type { QueueMoved, QueueRequest } from './merge-queue.ts';
+import { isHeld, type PauseEvent, paused, relayingTo, type WakeEvent } from './pause.ts';
+import { type AttemptKey, keyOf, Proviso, type Reason, Setback, type WithPolicy } from './vocabulary.ts';
 
-export const taskMachine = taskSetup.createMachine({
+/** After this many attempts that found nothing to change, the task is left to a person. */
+const MAX_IDLE_ATTEMPTS = 2;
+
+/** A task loses no attempt to this many conflicts with other tasks. */
+const FREE_CONFLICTS = 3;
+
+export const taskEffects = {
+  openAttempt: effect<{ task: number; isAlone: boolean; isDelegated: boolean }, { attempt: number }>(),
+  /** `isConfirmed` says that the gate has been the suite on a fresh workspace of the last commit. */
+  completeTask: effect<AttemptKey & { proviso: Proviso }, { isConfirmed: boolean }>(),
+  closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean; hasFailed: boolean }>(),
+  failTask: effect<{ task: number; code: Reason['code'] }>(),
+  deferTask: effect<{ task: number; setback: Setback | null }>(),
+  serveTask: effect<{ task: number }>(),
+};
+
+export const TaskContext = z.strictObject({
+  task: z.int(),
+  kind: z.enum(['edit', 'verify', 'commit', 'manual', 'repair']),
+  isAlone: z.boolean(),
+  attempt: z.int(),
+  /** Failed attempts that count against the limit. */
+  spent: z.int(),
+  /** All failed attempts. Each moves the next one on to the next model for retries. */
+  failures: z.int(),
+  conflicts: z.int(),
+  idleAttempts: z.int(),
+  /** How often a reviewer's findings have sent the task back. */
+  rejections: z.int(),
+  isWithdrawn: z.boolean(),
+  isConfirmed: z.boolean(),
+  proviso: Proviso,
+  setback: Setback.nullable(),
+});
+type Context = WithPolicy<typeof TaskContext>;
+
+/** `wasTried` is unset if there is no attempt to show: the task needed none, or a person took it away. */
+export type TaskOutput = { task: number; isConfirmed: boolean; wasTried: boolean; hasFailed: boolean };
+
+type Kind = Setback['kind'] | undefined;
+const ABANDONED: Kind[] = ['disturbed', 'withdrawn', 'reassigned', 'asked'];
+const CODES: Partial<Record<Setback['kind'], Reason['code']>> = {
+  violation: 'PLAN_VIOLATION',
+  outOfScope: 'PLAN_VIOLATION',
+  unsafe: 'UNSAFE_OPERATION',
+  findings: 'REVIEW_FINDINGS',
+};
+
+const hasFailed = ({ setback }: Context): boolean => !ABANDONED.includes(setback?.kind);
+
+/** What a person or another task caused is not held against the model, and fixes have a limit of their own. */
+const isSpent = (context: Context): boolean =>
+  context.setback?.kind === 'conflict'
+    ? context.conflicts > FREE_CONFLICTS
+    : hasFailed(context) && context.setback?.kind !== 'findings';
+
+const failureOf = ({ setback, kind }: Context): Reason['code'] =>
+  (setback && CODES[setback.kind]) ?? (kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED');
+
+/** Only if its commands fail does a verify task get a proposer, to mend what they found. */
+const mayPassAsItIs = ({ kind, spent }: Context): boolean => kind === 'verify' && spent === 0;
+const isDelegated = (context: Context): boolean => context.policy.hasAgent && !mayPassAsItIs(context);
+
+const succeeded = ({ event }: { event: { output: AttemptOutput } }): boolean => event.output.setback === null;
+const noteEnding = {
+  type: 'noteEnding',
+  params: ({ event }: { event: { output: AttemptOutput } }) => event.output,
+} as const;
+const tellAttempt = { type: 'tellChild', params: 'attempt' } as const;
+
+const PAUSED = paused(
+  "Somebody else has changed the last attempt's files in place, and a person should look.",
+  'opening',
+);
+
+export const taskMachine = setup({
+  types: {} as {
+    context: Context;
+    input: Pick<Context, 'task' | 'kind' | 'policy' | 'spent' | 'failures' | 'isAlone'>;
+    output: TaskOutput;
+    events: WakeEvent | PauseEvent | QueueMoved | QueueRequest | { type: 'WITHDRAW' };
+  },
+  actors: { ...taskEffects, attempt: attemptMachine },
+  guards: {
+    isHeld,
+    isManual: ({ context }) => context.kind === 'manual',
+    isCommitTask: ({ context }) => context.kind === 'commit',
+    isWithdrawn: ({ context }) => context.isWithdrawn,
+    brokeTheRules: ({ context }) => breaksTheRules(context.setback),
+    wasDisturbed: ({ context }) => context.setback?.kind === 'disturbed',
+    hasAsked: ({ context }) => context.setback?.kind === 'asked',
+    hasNoFixLeft: ({ context: { setback, rejections, policy } }) =>
+      setback?.kind === 'findings' && rejections > policy.maxFixes,
+    findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
+      idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
+    hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
+  },
+  actions: {
+    noteAttempt: assign((_, attempt: number) => ({ attempt })),
+    noteEnding: assign(({ context }, { setback, proviso }: AttemptOutput) => ({
+      setback,
+      proviso,
+      conflicts: context.conflicts + Number(setback?.kind === 'conflict'),
+      idleAttempts: context.idleAttempts + Number(setback?.kind === 'nothingToChange'),
+      rejections: context.rejections + Number(setback?.kind === 'findings'),
+    })),
+    countAttempt: assign(({ context }) => ({
+      spent: context.spent + Number(isSpent(context)),
+      failures: context.failures + Number(hasFailed(context)),
+    })),
+    noteConfirmed: assign((_, isConfirmed: boolean) => ({ isConfirmed })),
+    noteWithdrawn: assign({ isWithdrawn: true }),
+    tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
+    tellRun: sendParent(({ event }) => event),
+    pauseRun: sendParent(({ context: { task } }, reason: Reason) => ({ type: 'PAUSE', reason, task })),
+    leaveQueue: enqueueActions(({ context: { task, isAlone }, enqueue }) => {
+      if (!isAlone) enqueue.sendParent({ type: 'UNQUEUE', task });
+    }),
+  },
+}).createMachine({
   id: 'task',
-  description: 'One task: attempts are made until one passes the gate and is committed, or none is left.',
+  description: 'One task: attempts are made until one lands, or none is left.',
   context: ({ input }) => ({
     ...input,
     attempt: 0,
-    idleAttempts: 0,
-    isDelegated: false,
-    copy: 'none',
     conflicts: 0,
+    idleAttempts: 0,
     rejections: 0,
-    isFix: false,
-    isReviewed: false,
-    hasChanges: false,
-    proviso: 'suite',
-    haveHooksRun: false,
-    branchMoves: 0,
-    setback: null,
     isWithdrawn: false,
+    isConfirmed: false,
+    proviso: 'suite',
+    setback: null,
   }),
   output: ({ context }) => ({
     task: context.task,
-    isGreen: context.setback === null && context.proviso === 'none',
+    isConfirmed: context.isConfirmed,
     wasTried: context.attempt > 0 && !context.isWithdrawn,
     hasFailed: context.setback !== null,
   }),
-  on: { RESUME: { actions: 'adoptPolicy' }, WITHDRAW: { actions: 'noteWithdrawn' } },
+  on: { WITHDRAW: { actions: 'noteWithdrawn' } },
   initial: 'sorting',
   states: {
     sorting: {
@@ -41,46 +159,42 @@ export const taskMachine = taskSetup.createMachine({
     },
     opening: {
       description: 'The next attempt gets its number.',
-      on: { WITHDRAW: 'withdrawn' },
+      always: [
+        { guard: 'isWithdrawn', target: 'withdrawn' },
+        { guard: 'isHeld', target: 'paused' },
+      ],
       invoke: {
         id: 'openAttempt',
         src: 'openAttempt',
-        input: ({ context }) => ({
-          task: context.task,
-          isApart: context.isApart,
-          isDelegated: context.policy.hasAgent && !mayPassAsItIs(context),
-        }),
-        onDone: {
-          target: 'attempting',
-          actions: { type: 'beginAttempt', params: ({ event }) => event.output },
-        },
+        input: ({ context }) => ({ task: context.task, isAlone: context.isAlone, isDelegated: isDelegated(context) }),
+        onDone: { target: 'attempting', actions: { type: 'noteAttempt', params: ({ event }) => event.output.attempt } },
       },
     },
-    attempting,
-    landing: {
-      description: 'The branch moves to the stored commit, unless it is there already.',
-      invoke: {
-        id: 'landCommit',
-        src: 'landCommit',
-        input: keyOf,
-        onDone: [
-          { guard: outcomeIs('branchMoved'), target: 'attempting.catchingUp' },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'pausedBeforeLanding',
-            actions: { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
-          },
-          { target: 'completing' },
-        ],
-      },
-    },
-    pausedBeforeLanding: {
-      description: 'Git would not move the branch or update the index.',
-      tags: 'waitsForPerson',
-      // The commit may be on the branch already, so it has to be finished even if the task is withdrawn.
+    attempting: {
+      description: 'A change is proposed, tested and landed, or else discarded.',
       on: {
-        RESUME: { target: 'landing', actions: 'adoptPolicy' },
-        WITHDRAW: { target: 'landing', actions: 'noteWithdrawn' },
+        ...relayingTo('attempt'),
+        WITHDRAW: { actions: ['noteWithdrawn', tellAttempt] },
+        QUEUE_MOVED: { actions: tellAttempt },
+        QUEUE: { actions: 'tellRun' },
+        UNQUEUE: { actions: 'tellRun' },
+      },
+      invoke: {
+        id: 'attempt',
+        src: 'attempt',
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          policy: context.policy,
+          tier: context.failures,
+          isAlone: context.isAlone,
+          isDelegated: isDelegated(context),
+          needsNoChange: context.kind === 'verify' || context.kind === 'repair',
+          next: context.setback?.kind === 'findings' ? 'inherit' : mayPassAsItIs(context) ? 'rebase' : 'propose',
+        }),
+        onDone: [
+          { guard: succeeded, target: 'completing', actions: noteEnding },
+          { target: 'closing', actions: [noteEnding, 'countAttempt', 'leaveQueue'] },
+        ],
       },
     },
     completing: {
@@ -89,66 +203,38 @@ export const taskMachine = taskSetup.createMachine({
         id: 'completeTask',
         src: 'completeTask',
         input: ({ context }) => ({ ...keyOf({ context }), proviso: context.proviso }),
-        onDone: 'completed',
-      },
-    },
-    rollingBack: {
-      description: 'Each file gets its old bytes back, unless somebody else has changed it.',
-      invoke: {
-        id: 'rollBack',
-        src: 'rollBack',
-        input: keyOf,
-        onDone: [
-          {
-            guard: outcomeIs('keptFiles'),
-            target: 'closing',
-            actions: { type: 'noteKeptFiles', params: ({ event }) => detailOf(event.output) },
-          },
-          { target: 'undoingSetup' },
-        ],
-      },
-    },
-    undoingSetup: {
-      description: 'If the attempt changed what is installed, set-up runs again for the old manifests.',
-      invoke: {
-        id: 'undoSetup',
-        src: 'undoSetup',
-        input: keyOf,
-        onDone: [{ guard: 'mayHaveFailedTogether', target: 'testingAlone' }, { target: 'closing' }],
-      },
-    },
-    testingAlone: {
-      description: 'Did the work fail by itself, or only together with what has landed meanwhile?',
-      entry: 'endTurn',
-      invoke: {
-        id: 'testAlone',
-        src: 'testAlone',
-        input: keyOf,
-        onDone: [
-          {
-            guard: outcomeIs('passesAlone'),
-            target: 'closing',
-            actions: { type: 'noteConflict', params: ({ event }) => detailOf(event.output) },
-          },
-          { target: 'closing' },
-        ],
+        onDone: {
+          target: 'completed',
+          actions: { type: 'noteConfirmed', params: ({ event }) => event.output.isConfirmed },
+        },
       },
     },
     closing: {
       description: 'The attempt is written up, for the user and for the next attempt.',
-      entry: ['countAttempt', 'endTurn'],
       invoke: {
         id: 'closeAttempt',
         src: 'closeAttempt',
         input: ({ context }) => ({
           ...keyOf({ context }),
-          setback: context.setback ?? { kind: 'withdrawn', detail: '' },
+          setback: Setback.parse(context.setback),
           isSpent: isSpent(context),
+          hasFailed: hasFailed(context),
         }),
         onDone: [
           { guard: 'isWithdrawn', target: 'withdrawn' },
           { guard: 'brokeTheRules', target: 'failing' },
-          { guard: 'wasDisturbed', target: 'pausedForUserChanges' },
+          {
+            guard: 'wasDisturbed',
+            target: 'paused',
+            actions: {
+              type: 'pauseRun',
+              params: ({ context }) => ({
+                code: 'USER_CHANGES',
+                message:
+                  context.setback?.detail || 'A file was changed by something else while the task was editing it.',
+              }),
+            },
+          },
           { guard: 'hasAsked', target: 'deferring' },
           { guard: 'hasNoFixLeft', target: 'failing' },
           { guard: 'findsNothingToChange', target: 'deferring' },
@@ -157,18 +243,7 @@ export const taskMachine = taskSetup.createMachine({
         ],
       },
     },
-    pausedForUserChanges: {
-      description: "Somebody else changed the attempt's files. They were left alone, and a person should look.",
-      tags: 'waitsForPerson',
-      entry: {
-        type: 'pauseRun',
-        params: ({ context }) => ({
-          code: 'USER_CHANGES',
-          message: context.setback?.detail || 'A file was changed by something else while the task was editing it.',
-        }),
-      },
-      on: { RESUME: { target: 'opening', actions: 'adoptPolicy' }, WITHDRAW: 'withdrawn' },
-    },
+    paused: { ...PAUSED, on: { ...PAUSED.on, WITHDRAW: { target: 'withdrawn', actions: 'noteWithdrawn' } } },
     failing: {
       description: 'The task is recorded as failed.',
       invoke: {

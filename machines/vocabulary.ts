@@ -27,33 +27,39 @@ export const Reason = z.strictObject({
     'LOGIN_NEEDED',
     'AGENT_UNAVAILABLE',
     'WORKERS_UNAVAILABLE',
+    'SUITE_TIMED_OUT',
+    'WORKSPACE_UNTRUSTED',
   ]),
   message: z.string(),
 });
 export type Reason = z.infer<typeof Reason>;
 
-/** The settings that guards read. */
-export const Policy = z.strictObject({
-  maxAttempts: z.int(),
-  maxTurns: z.int(),
-  maxOutageMs: z.number(),
+/** The settings that guards read. Each process gives the machines its own, so no stored context holds them. */
+export type Policy = {
+  maxAttempts: number;
+  maxTurns: number;
+  maxOutageMs: number;
   /** Set if attempts go to an outside agent, and not to a sub-agent. */
-  hasAgent: z.boolean(),
-  jobs: z.int(),
+  hasAgent: boolean;
+  jobs: number;
   /** Set if a failed task holds up only those that depend on it. */
-  keepsGoing: z.boolean(),
-  shouldCommit: z.boolean(),
-  shouldTick: z.boolean(),
-  shouldStep: z.boolean(),
+  keepsGoing: boolean;
+  shouldCommit: boolean;
+  shouldTick: boolean;
+  shouldStep: boolean;
   /** Set if a change to protected tests is never left for a person to accept. */
-  hasStrictTests: z.boolean(),
+  hasStrictTests: boolean;
   /** What becomes of a reviewer's findings, if there is a reviewer. */
-  review: z.enum(['off', 'report', 'fix']),
-  maxFixes: z.int(),
-  /** Set if the project may differ from what a task's gate saw: after a post-commit hook, or if that was a copy. */
-  mustConfirm: z.boolean(),
-});
-export type Policy = z.infer<typeof Policy>;
+  review: 'off' | 'report' | 'fix';
+  maxFixes: number;
+  /** What is done if a workspace cannot be shown to be what the tests read. */
+  ifUntrusted: 'workInPlace' | 'pause' | 'warn';
+  /** Set in a process that has taken the run up only to carry out a person's word. It moves no task forward. */
+  isHeld: boolean;
+};
+
+/** A machine's context: what is stored, and the policy. */
+export type WithPolicy<Stored extends z.ZodType> = z.infer<Stored> & { policy: Policy };
 
 /** A higher limit reopens a task that ran out of attempts, but not one that broke the rules. */
 export const hasAttemptsLeft = (
@@ -96,6 +102,8 @@ export type Setback = z.infer<typeof Setback>;
  */
 export type AttemptKey = { task: number; attempt: number };
 
+export const keyOf = ({ context: { task, attempt } }: { context: AttemptKey }): AttemptKey => ({ task, attempt });
+
 /** An author makes an attempt's change, and a reviewer can only read it. */
 export const Role = z.enum(['author', 'reviewer']);
 export type Role = z.infer<typeof Role>;
@@ -104,20 +112,17 @@ export type Role = z.infer<typeof Role>;
 export const Decision = z.strictObject({
   task: z.int(),
   kind: z.enum(['retry', 'skip', 'accept', 'rewind']),
-  /** By a command, by an edit to status.md or the plan, by an answer under `--step`, or by an agent that may not accept. */
-  by: z.enum(['command', 'file', 'step', 'agent']),
+  /**
+   * By a command, by an edit to status.md or the plan, by dropping the task's commit, by an answer under `--step`, or by
+   * an agent that may not accept.
+   */
+  by: z.enum(['command', 'file', 'git', 'step', 'agent']),
   /** Lets the process that sent it find the answer. */
   id: z.string().optional(),
   hint: z.string().optional(),
   withChanges: z.boolean().optional(),
 });
 export type Decision = z.infer<typeof Decision>;
-
-/** Travels down the tree of machines each time that a process takes the run up. */
-export type ResumeEvent = { type: 'RESUME'; policy: Policy };
-
-/** Travels up the tree when a machine cannot go on without a person. With no `task`, all tasks stop. */
-export type PauseEvent = { type: 'PAUSE'; reason: Reason; task?: number };
 
 /** What a task that has passed its gate still waits for: a green suite, or a person's word on its changes to tests. */
 export const Proviso = z.enum(['none', 'suite', 'person']);

@@ -1,4 +1,5 @@
-import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import { Mandate } from '../gate/mandate.ts';
+import { isNamedBy, isSnapshot, isTestFile } from '../rules/paths.ts';
 import { list } from '../text/wording.ts';
 import type { Denial } from '../workspace/access.ts';
 import { documentsBeside } from '../workspace/documents.ts';
@@ -13,13 +14,18 @@ export function outOfScope(
   task: number,
   touches: readonly Touch[],
 ): Denial | undefined {
-  const { files, isScoped } = store.tasks.get(task).spec;
+  const { spec } = store.tasks.get(task);
+  const { files, isScoped } = spec;
   const documents = documentsBeside(root, run.source).filter((path) => !(isScoped && files.includes(path)));
   const document = touches.find(({ path }) => documents.includes(path))?.path;
   if (document)
     return { denied: 'violation', why: `${document} belongs to the plan. It may be read, but only the user edits it.` };
   if (!isScoped && !(settings.strictFiles && files.length > 0)) return undefined;
-  const stray = touches.find(({ path, onlyAdds }) => !isNamedBy(files, path) && !(isTestFile(path) && onlyAdds))?.path;
+  const isAllowed = ({ path, onlyAdds }: Touch): boolean =>
+    isNamedBy(files, path) ||
+    (isTestFile(path) && onlyAdds) ||
+    (isSnapshot(path) && new Mandate(spec, store.tasks.personsHint(task)).names(path));
+  const stray = touches.find((touch) => !isAllowed(touch))?.path;
   if (stray === undefined) return undefined;
   const advice = isTestFile(stray)
     ? 'Lines may be added to it, but none changed.'

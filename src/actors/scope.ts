@@ -1,8 +1,8 @@
-import type { AttemptKey } from '../../machines/vocabulary.ts';
+import type { AttemptKey, Policy } from '../../machines/vocabulary.ts';
 import type { Agent } from '../agents/agent.ts';
 import type { Connection } from '../models/connect.ts';
 import type { Layout } from '../persistence/layout.ts';
-import type { Effect } from '../persistence/runtime.ts';
+import type { Effect, Step } from '../persistence/runtime.ts';
 import type { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import type { Secrets } from '../rules/secrets.ts';
@@ -10,14 +10,15 @@ import type { Settings } from '../settings/settings.ts';
 import type { Workers } from '../temporal/workers.ts';
 import type { Access } from '../workspace/access.ts';
 import type { Git } from '../workspace/git/git.ts';
-import type { Strays } from '../workspace/strays.ts';
 import type { Tester } from '../workspace/tester.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Classifier } from './classifier/classifier.ts';
+import type { BranchHistory } from './run/branch-history.ts';
 import type { Source } from './run/source.ts';
 import type { Listener } from './stages/hearing.ts';
 import type { Librarian } from './sub-agent/librarian.ts';
-import type { Venue } from './venue.ts';
-import type { Workshops } from './workshops.ts';
+import type { Dispatcher } from './workers/dispatcher.ts';
+import type { WorkspacePool } from './workspace/pool.ts';
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
 export type Checkout = { root: string; store: Store; git: Git | undefined };
@@ -26,6 +27,7 @@ export type Checkout = { root: string; store: Store; git: Git | undefined };
 export type Scope = Checkout & {
   run: RunRecord;
   settings: Settings;
+  policy: Policy;
   model: Connection;
   /** The models for a task's second attempt, its third, and so on. The last one stays. */
   retryModels: Connection[];
@@ -37,13 +39,15 @@ export type Scope = Checkout & {
   /** How long processes have been at work on the run, this one included. */
   workedMs: () => number;
   source: Source;
-  workshops: Workshops;
+  branchHistory: BranchHistory;
+  workspaces: WorkspacePool;
   librarian: Librarian;
   tester: Tester;
-  venue: Venue;
   /** Set if commands run on other machines. */
   workers: Workers | undefined;
-  strays: Strays;
+  dispatcher: Dispatcher;
+  /** The files whose changes the user has been told of. */
+  warnedOf: Set<string>;
   access: Access;
   secrets: Secrets;
   classifier: Classifier;
@@ -51,8 +55,24 @@ export type Scope = Checkout & {
   listener: Listener | undefined;
 };
 
+/** The scope as it is in a workspace, whose `root`, `git`, `tester` and `access` it has. */
+export type Site<Kind extends Workspace = Workspace> = Scope & {
+  workspace: Kind;
+  checkout: Scope;
+  /** The files that hold uncommitted work of the user's. */
+  usersWork: () => ReadonlySet<string>;
+};
+
 /** Carries out one of a machine's effects. It may run again after a crash, so it must be safe to repeat. */
 export type Actor<Logic> = (scope: Scope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+
+export type SiteActor<Logic> = (site: Site, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+
+/** Has an actor work in its attempt's workspace. */
+export const inWorkspace =
+  <Input extends AttemptKey, Output>(actor: (site: Site, input: Input, step: Step) => Output | Promise<Output>) =>
+  async (scope: Scope, input: Input, step: Step): Promise<Output> =>
+    actor(await scope.workspaces.enter(scope, input, step.signal), input, step);
 
 /** How events name an attempt: by the task's number in the plan, which is what people know it by. */
 export const inAttempt = (store: Store, { task, attempt }: AttemptKey): AttemptKey => ({

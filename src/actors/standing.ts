@@ -1,6 +1,7 @@
 import { advance, type Debtor, type Standing } from '../gate/standing.ts';
 import { isGreen, knownBy, type Trial } from '../gate/trial.ts';
 import type { Store } from '../persistence/store.ts';
+import type { Tested } from '../persistence/tables/gates.ts';
 import { passesOf } from '../results/results.ts';
 import { positionOf } from '../workspace/git/status.ts';
 import { suiteOf } from './commands.ts';
@@ -23,17 +24,18 @@ export const standingOf = (scope: Scope, command: string): Standing =>
 export const isClear = ({ settings }: Scope, standing: Standing): boolean =>
   standing.owed.length === 0 && isGreen(standing, knownBy(settings.knownFailures));
 
-export const headOf = async ({ git }: Scope): Promise<string | null> => (git ? (await positionOf(git)).head : null);
+export const headOf = async ({ git }: Pick<Scope, 'git'>): Promise<string | null> =>
+  git ? (await positionOf(git)).head : null;
 
 /** Gives the write that makes a trial the standing of its command. */
 export function keeping(
   scope: Scope,
   command: string,
   trial: Trial,
-  { head, debtor }: { head: string | null; debtor?: Debtor },
+  { debtor, ...tested }: Tested & { debtor?: Debtor },
 ): { standing: Standing; write: () => void } {
   const standing = advance(scope.store.standings.get(command), trial, debtor);
-  const origin = { isFound: isFound(scope, command), head };
+  const origin = { isFound: isFound(scope, command), ...tested };
   return { standing, write: () => scope.store.standings.set(command, standing, origin) };
 }
 

@@ -1,4 +1,5 @@
 import type { Environment } from '../rules/secrets.ts';
+import type { Wrapper } from '../workspace/runner.ts';
 
 /** A tool that an agent uses, or asks to use. `paths` are the files that it says are concerned. */
 export type ToolUse = { kind: string; title: string; paths: string[] };
@@ -22,6 +23,8 @@ export type Assignment = {
   /** A folder outside `root`, and where the mark of the agent's processes goes. */
   scratch: string;
   mark?: string;
+  /** Shows the agent its workspace at `root`, if that is not where it is. */
+  wrapper?: Wrapper;
   /** With none, the agent is only started and greeted. */
   prompt: string | undefined;
   /** Added to the engine's own, which an agent gets whole: it needs its keys. */

@@ -32,8 +32,22 @@ type Launch = {
   onErrors: (chunk: Buffer) => void;
 };
 
-export const launch = ({ root, env, timeoutMs, signal, mark }: Assignment, options: Launch): Promise<number | null> =>
-  runInGroup({ ...options, cwd: root, env: { ...env, PWD: root }, timeoutMs, signal, mark, followsEscapes: true });
+export function launch(assignment: Assignment, { script, args, ...streams }: Launch): Promise<number | null> {
+  const { root, env, timeoutMs, signal, mark, wrapper } = assignment;
+  const command = wrapper
+    ? { script: 'exec "$@"', args: wrapper.around(['/bin/sh', '-c', script, 'sh', ...args]) }
+    : { script, args };
+  return runInGroup({
+    ...command,
+    ...streams,
+    cwd: root,
+    env: { ...env, PWD: root },
+    timeoutMs,
+    signal,
+    mark,
+    followsEscapes: true,
+  });
+}
 
 export const describeExit = (exitCode: number | null, { timeoutMs }: Assignment): string =>
   exitCode === null ? `did not finish in ${duration(timeoutMs)}` : `exited with code ${exitCode}`;

@@ -14,11 +14,13 @@ export type ChartTransition = {
 };
 
 export type ChartState = {
-  /** Its path below the machine, such as `attempting.testing`. The machine's own is empty. */
+  /** Its path below the machine, such as `queued.waiting`. The machine's own is empty. */
   path: string;
   name: string;
   description: string;
   isFinal: boolean;
+  /** Set if its states are regions, which are all active at once. */
+  isParallel: boolean;
   tags: string[];
   initial: string | undefined;
   invoke: { id: string; src: string } | undefined;
@@ -57,6 +59,7 @@ function stateOf(node: AnyStateNode): ChartState {
     name: node.key,
     description: node.description ?? '',
     isFinal: node.type === 'final',
+    isParallel: node.type === 'parallel',
     tags: node.tags,
     initial: initial && pathOf(initial),
     invoke: invoke && { id: invoke.id, src: String(invoke.src) },
@@ -86,11 +89,10 @@ export function transitionsFrom(chart: ChartState, state: ChartState): ChartTran
   return ways;
 }
 
-/** No machine has parallel states, so a state's value is one path. */
-export function pathIn(value: StateValue | undefined): string {
-  if (typeof value !== 'object') return value ?? '';
-  const [[key, inner] = []] = Object.entries(value);
-  return `${key}.${pathIn(inner)}`;
+/** The paths of the innermost states in a machine's value: one, or one for each region. */
+export function pathsIn(value: StateValue | undefined): string[] {
+  if (typeof value !== 'object') return [value ?? ''];
+  return Object.entries(value).flatMap(([key, inner]) => pathsIn(inner).map((path) => `${key}.${path}`));
 }
 
 export type Arrow = { from: ChartState; to: string; labels: string[] };

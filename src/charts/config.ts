@@ -30,7 +30,7 @@ function stateConfig(machine: string, state: ChartState): Config {
   );
   return compact({
     description: state.description,
-    type: state.isFinal && 'final',
+    type: state.isFinal ? 'final' : state.isParallel && 'parallel',
     tags: state.tags,
     initial: state.initial?.split('.').at(-1),
     entry: named(state.entry),

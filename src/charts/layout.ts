@@ -59,7 +59,7 @@ function groupLines(group: ChartState, jumps: readonly Arrow[]): string[] {
       (jump) =>
         `${quoted(jumpOf(jump))} [width=${(jumpText(jump.to).length * TEXT.label * 0.56 + 8) / POINTS_PER_INCH}, height=0.25]`,
     ),
-    `${quoted(startOf(group.path))} [shape=circle, width=0.13, height=0.13]`,
+    ...(group.isParallel ? [] : [`${quoted(startOf(group.path))} [shape=circle, width=0.13, height=0.13]`]),
     ...group.states.flatMap((state) =>
       state.states.length === 0
         ? [nodeLine(state)]
@@ -98,10 +98,12 @@ function dotOf(chart: ChartState, arrows: readonly Arrow[], jumps: readonly Arro
     `edge [fontname=Helvetica, fontsize=${TEXT.label}, arrowsize=0.7]`,
     ...groupLines(chart, jumps),
     ...(arrows.some(({ from }) => from === chart) ? [nodeLine({ ...chart, name: 'any state' })] : []),
-    ...groups.map(
-      ({ path, initial = '' }) =>
-        `${quoted(startOf(path))} -> ${quoted(nodeOf(initial))} [id=start, weight=8${isGroup(initial) ? `, lhead=${quoted(clusterOf(initial))}` : ''}]`,
-    ),
+    ...groups
+      .filter(({ isParallel }) => !isParallel)
+      .map(
+        ({ path, initial = '' }) =>
+          `${quoted(startOf(path))} -> ${quoted(nodeOf(initial))} [id=start, weight=8${isGroup(initial) ? `, lhead=${quoted(clusterOf(initial))}` : ''}]`,
+      ),
     ...edges,
     '}',
   ].join('\n');

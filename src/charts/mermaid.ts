@@ -9,7 +9,7 @@ function linesOf({ initial, states }: ChartState): string[] {
     `state "${state.name}" as ${idOf(state.path)}`,
     ...(state.states.length > 0 ? [`state ${idOf(state.path)} {`, ...linesOf(state), '}'] : []),
   ]);
-  return [...inner, `[*] --> ${idOf(initial ?? '')}`].map((line) => `  ${line}`);
+  return [...inner, ...(initial ? [`[*] --> ${idOf(initial)}`] : [])].map((line) => `  ${line}`);
 }
 
 export function mermaidOf(chart: ChartState): string {

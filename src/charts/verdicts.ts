@@ -12,7 +12,10 @@ function holds(
 ): boolean | undefined {
   if (guard === undefined) return true;
   const test = isOfContext ? machine.implementations.guards[guard] : undefined;
-  return typeof test === 'function' ? test({ context, event: { type: '' } }, undefined) : undefined;
+  // A guard that is made with `and` or `stateIn` needs more than a context.
+  return typeof test === 'function' && !('check' in test)
+    ? test({ context, event: { type: '' } }, undefined)
+    : undefined;
 }
 
 /** What a machine's guards say of each way from one state to another, for a context. The first that holds is taken. */

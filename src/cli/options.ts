@@ -46,6 +46,12 @@ export const withEquipment = (command: Command): Command =>
 export const withSettings = (command: Command): Command =>
   withTemporal(withStately(withEquipment(command)), 'run the tests on workers, through this Temporal server; or off')
     .option('--remote <name>', 'the git remote through which workers get the code (default: origin)')
+    .addOption(
+      new Option(
+        '--workspace <mode>',
+        'where attempts work (default: auto, which is isolated where that can be trusted)',
+      ).choices(['auto', 'isolated', 'in-place']),
+    )
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
       text.split(','),

@@ -4,14 +4,16 @@ import { TODO_PLAN } from '../persistence/layout.ts';
 import { Store } from '../persistence/store.ts';
 import type { RunRecord } from '../persistence/tables/run.ts';
 import { runOrder } from '../plan/order.ts';
-import type { Plan } from '../plan/plan.ts';
+import type { Plan, PlanTask } from '../plan/plan.ts';
 import { isNamedBy } from '../rules/paths.ts';
 import { type Choices, override } from '../settings/settings.ts';
 import { list } from '../text/wording.ts';
 import { switchTo } from '../workspace/git/branch.ts';
+import type { RunCommit } from '../workspace/git/commit.ts';
 import { statusOf } from '../workspace/git/status.ts';
 import type { Session } from './drive.ts';
 import { type Equipment, equip, factsOf } from './preflight.ts';
+import { recogniseTasks } from './recognise.ts';
 import { select } from './selection.ts';
 import { newBranchFor } from './site.ts';
 import { type Commands, commandsOf } from './suite.ts';
@@ -36,6 +38,8 @@ export type NewRun = Proposal & {
   bytes: Buffer;
   equipment: Equipment;
   chosen: Set<number> | undefined;
+  /** By number: the tasks whose commits are on the branch already. */
+  recognised: Map<number, RunCommit>;
 };
 
 export const newRunId = (): string =>
@@ -87,9 +91,9 @@ async function checkoutWarnings(
 export async function propose(
   session: Session,
   { source, bytes, plan }: Pick<NewRun, 'source' | 'bytes' | 'plan'>,
+  isAfresh: boolean,
 ): Promise<NewRun> {
   const [id, given] = [newRunId(), override(session.config, session.flags)];
-  const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, (task) => task.done);
   const equipment = await equip(session.layout, { choices: { ...given, worktree: false }, env: session.env, source });
   const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
   const { model, agent, workers, git, settings, branch, secrets } = equipment;
@@ -98,6 +102,9 @@ export async function propose(
       'The plan or a setting holds an API key, and both are stored. Take the key out, and refer to its variable.',
     );
   }
+  const recognised = git && !isAfresh && source !== TODO_PLAN ? await recogniseTasks(git, source, plan) : new Map();
+  const isDone = ({ done, number }: PlanTask): boolean => done || recognised.has(number);
+  const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, isDone);
   const commitsTo = git && settings.commit ? (choices.branch ?? branch ?? 'HEAD') : null;
   return {
     id,
@@ -108,12 +115,18 @@ export async function propose(
     ...commandsOf(session.layout, choices, plan.tests),
     equipment,
     chosen,
+    recognised,
     proposer: agent?.name ?? model.name,
     baseUrl: agent ? undefined : model.baseUrl,
     commitsTo,
     testsThrough: workers && { address: workers.site.address, repository: workers.repository },
     isInWorktree: choices.worktree === true,
     warnings: [
+      ...(recognised.size > 0
+        ? [
+            `Task ${list([...recognised.keys()].map(String))} will not be done again, as the branch has the commits of an earlier run. "run --restart" starts afresh.`,
+          ]
+        : []),
       ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
       ...(agent && settings.retryModels.length > 0
         ? [`Every attempt goes to ${agent.name}, and none to the models for retries.`]
@@ -141,6 +154,8 @@ export function fillRun(
     planTests,
     ...factsOf(equipment),
     revisedAt: 0,
+    trust: null,
+    passesOnlyWith: [],
     choices: { ...choices, model: equipment.model.name || undefined },
   });
   run.setPlanBytes(bytes);
@@ -154,13 +169,13 @@ export async function createRun(
   { layout, config, env }: Session,
   next: NewRun,
 ): Promise<{ store: Store; equipment: Equipment }> {
-  const { id, source, bytes, plan, choices, chosen } = next;
+  const { id, source, bytes, plan, choices, chosen, recognised } = next;
   const { git } = next.equipment;
   if (git && choices.branch && !choices.worktree) await switchTo(git, choices.branch);
   const equipment = choices.branch ? await equip(layout, { choices, env, source }) : next.equipment;
   const { suite } = choices.worktree ? commandsOf(equipment, choices, plan.tests) : next;
   const store = Store.create(layout.database, (empty) => {
-    fillRun(empty, {
+    const keys = fillRun(empty, {
       id,
       source,
       bytes,
@@ -174,6 +189,14 @@ export async function createRun(
       followUps: [],
     });
     empty.tasks.choose(chosen);
+    for (const [number, { proviso }] of recognised) {
+      const needsPerson = proviso === 'person';
+      const note = `${needsPerson ? 'until you accept it; ' : ''}recognised by its commit`;
+      empty.tasks.setStatus(keys.get(number) ?? 0, proviso === 'none' ? 'completed' : 'provisional', {
+        note,
+        needsPerson,
+      });
+    }
   });
   return { store, equipment };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Checkout } from '../actors/scope.ts';
+import type { Checkout, Scope } from '../actors/scope.ts';
 import { AgenticFlowError } from '../errors/error.ts';
 import { damaged } from '../persistence/damage.ts';
 import type { Layout } from '../persistence/layout.ts';
@@ -18,7 +18,7 @@ const PATIENCE_MS = 60_000;
 type Delivery<Answer> = {
   word: Word;
   /** Throws if the word can be refused before the run is touched. It is called only if no process holds the run. */
-  vet?: (checkout: Checkout) => Promise<void>;
+  vet?: (checkout: Checkout & Pick<Scope, 'tester'>) => Promise<void>;
   /** Gives the run's answer, once that is stored. */
   answerIn: (store: Store) => Answer | undefined;
 };

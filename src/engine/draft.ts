@@ -5,7 +5,6 @@ import { askPerson } from '../actors/draft/ask-person.ts';
 import { checkDraft, textOf, writeDraft } from '../actors/draft/deliver-draft.ts';
 import * as planner from '../actors/draft/planner.ts';
 import type { DraftScope } from '../actors/draft/scope.ts';
-import { waitUntil } from '../actors/sub-agent/wait.ts';
 import { AgenticFlowError, badSettings } from '../errors/error.ts';
 import { connect } from '../models/connect.ts';
 import { type DraftHappening, DraftStore } from '../persistence/draft-store.ts';
@@ -99,7 +98,7 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
   journal.commit(() => {
     if (!isResumed) return store.begin(order);
     store.note(order);
-    journal.post({ type: 'RESUME', policy });
+    journal.post({ type: 'RESUME' });
   });
   request.onStart?.({ plan: order.target, model: scope.model.name, isResumed });
   journal.listen((event) => request.onEvent?.(event));
@@ -107,8 +106,9 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
     await runDurably({
       machine: draftMachine,
       input: { policy },
+      ambient: { policy },
       journal,
-      effects: boundTo(scope, { ...planner, waitUntil, checkDraft, askPerson, writeDraft }),
+      effects: boundTo(scope, { ...planner, checkDraft, askPerson, writeDraft }),
       contexts: { draft: DraftContext, 'sub-agent': SubAgentContext },
       signal: request.signal,
     });

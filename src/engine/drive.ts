@@ -1,14 +1,15 @@
 import type { InspectionEvent } from 'xstate';
 import { runMachine } from '../../machines/run.ts';
-import type { RunEvent } from '../../machines/run-setup.ts';
+import type { RunEvent } from '../../machines/run-context.ts';
 import type { Policy, Reason } from '../../machines/vocabulary.ts';
+import { BranchHistory } from '../actors/run/branch-history.ts';
 import { Source } from '../actors/run/source.ts';
 import type { Scope } from '../actors/scope.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { Librarian } from '../actors/sub-agent/librarian.ts';
-import { THIS_MACHINE } from '../actors/venue.ts';
-import { onWorkers } from '../actors/workers/on-workers.ts';
-import { Workshops } from '../actors/workshops.ts';
+import { Dispatcher } from '../actors/workers/dispatcher.ts';
+import { WorkspacePool } from '../actors/workspace/pool.ts';
+import { awakeMs } from '../clock/awake.ts';
 import { AgenticFlowError, messageOf } from '../errors/error.ts';
 import type { LoggedEvent } from '../persistence/events.ts';
 import { type Layout, TODO_PLAN } from '../persistence/layout.ts';
@@ -20,14 +21,12 @@ import type { Environment } from '../rules/secrets.ts';
 import type { Choices } from '../settings/settings.ts';
 import { REFS } from '../temporal/protocol.ts';
 import { Access } from '../workspace/access.ts';
-import { hasHook } from '../workspace/git/hooks.ts';
-import { removeWorktrees } from '../workspace/git/worktrees.ts';
-import { Strays } from '../workspace/strays.ts';
 import { classifierFor } from './classify.ts';
-import { CONTEXTS, effectsIn, HELD_EFFECTS } from './effects.ts';
+import { CONTEXTS, effectsIn } from './effects.ts';
 import { notify } from './notify.ts';
 import { policyOf } from './policy.ts';
 import type { Equipment } from './preflight.ts';
+import { reviving } from './revive.ts';
 import { leaveSite } from './site.ts';
 import { type Status, statusOf } from './status.ts';
 
@@ -61,10 +60,10 @@ type Drive = {
   pause?: Reason;
 };
 
-/** No worktree, and no ref on the workers' remote, outlasts its process. Those of unfinished attempts are built again from the store. */
-async function tidyUp({ git, store, workshops, workers, secrets }: Scope): Promise<void> {
-  await workshops.settle();
-  if (git && store.attempts.hasWorkedApart()) removeWorktrees(git);
+/** No workspace, and no ref on the workers' remote, outlasts its process. Those of unfinished attempts are built again from the store. */
+async function tidyUp(scope: Scope): Promise<void> {
+  const { store, workspaces, workers, secrets } = scope;
+  await workspaces.close(scope);
   const trouble = await workers?.close();
   const message = secrets.mask(
     `Refs may be left under ${REFS}/ on the remote (${trouble}). The next run here deletes them.`,
@@ -92,32 +91,35 @@ export async function drive(
   { store, views, equipment, opening, warnings, pause }: Drive,
 ): Promise<Status> {
   const { journal } = store;
-  const { root, settings, git, model, agent, workers } = equipment;
+  const { root, settings, git, model, agent, secrets } = equipment;
   const run = store.run.get();
   const ofClassifier: string[] = [];
   const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
-  const startedMs = performance.now();
+  const startedMs = awakeMs();
   const access = new Access(root, run.source, git);
+  const policy: Policy = {
+    ...policyOf(settings),
+    shouldCommit: settings.commit && git !== undefined,
+    shouldTick: settings.tick || run.source === TODO_PLAN,
+    isHeld: typeof opening === 'object',
+  };
   const scope: Scope = {
     ...equipment,
     store,
     run,
     listener,
-    venue: workers ? onWorkers(workers) : THIS_MACHINE,
-    workshops: new Workshops(),
-    workedMs: () => earlierMs + performance.now() - startedMs,
+    policy,
+    workspaces: new WorkspacePool(),
+    branchHistory: new BranchHistory(),
+    dispatcher: new Dispatcher(store, secrets, policy.maxOutageMs),
+    workedMs: () => earlierMs + awakeMs() - startedMs,
     source: new Source(layout.root, store),
     classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
-    strays: new Strays(root, git),
+    warnedOf: new Set(),
     access,
     librarian: new Librarian({ root, store, git, access }),
   };
-  const policy: Policy = {
-    ...policyOf(settings),
-    shouldCommit: settings.commit && git !== undefined,
-    shouldTick: settings.tick || run.source === TODO_PLAN,
-    mustConfirm: agent !== undefined || (git !== undefined && hasHook(git, 'post-commit')),
-  };
+  const revival = reviving(layout, store, views, effectsIn(scope));
 
   try {
     const showTasks = (): void =>
@@ -147,14 +149,15 @@ export async function drive(
       });
       for (const message of [...warnings, ...(settings.step ? ofClassifier : [])])
         journal.log({ type: 'warning', message });
-      if (opening === 'run.resumed') journal.post({ type: 'RESUME', policy });
+      if (opening === 'run.resumed') journal.post({ type: 'RESUME' });
       if (pause) journal.post({ type: 'PAUSE', reason: pause });
     });
     await runDurably({
       machine: runMachine,
       input: { policy },
+      ambient: { policy },
       journal,
-      effects: { ...effectsIn(scope), ...(typeof opening === 'object' && HELD_EFFECTS) },
+      effects: revival.effects,
       contexts: CONTEXTS,
       inspect,
       signal,
@@ -164,13 +167,14 @@ export async function drive(
     return await stop(store, typeof opening === 'object' ? undefined : equipment);
   } catch (error) {
     await tidyUp(scope).catch(() => {});
-    const cause = equipment.secrets.mask(messageOf(error));
+    const cause = secrets.mask(messageOf(error));
     throw new AgenticFlowError(
       'STEP_FAILED',
       `The run stopped at a step that could not be carried out: ${cause}. Nothing is lost. Mend that, and "agentic-flow resume" goes on from the same step.`,
       { cause: error },
     );
   } finally {
+    revival.stop();
     views.stop();
   }
 }

@@ -1,4 +1,4 @@
-import { chartOf, pathIn, statesUnder } from '../charts/chart.ts';
+import { chartOf, pathsIn, statesUnder } from '../charts/chart.ts';
 import { MACHINES } from '../charts/machines.ts';
 import type { Happening } from '../persistence/events.ts';
 import type { Journal, Logged, StateEvent } from '../persistence/journal.ts';
@@ -9,9 +9,11 @@ const STEPS_BETWEEN_CHECKPOINTS = 256;
 
 /** A machine at work, or the last of its kind to have ended. States are given by their paths. */
 export type Presence = {
-  /** Its place in the tree, such as `run/task.3/proposer`. */
+  /** Its place in the tree, such as `run/task.3/attempt`. */
   actor: string;
   machine: string;
+  /** One state for each region, of which `state` is the one that has last changed, from `previous`. */
+  states: string[];
   state: string;
   previous: string | null;
   visited: string[];
@@ -28,15 +30,17 @@ const machineOf = (actor: string): string => machineNamed(actor.replace(/.*\/|\.
 function after(present: readonly Presence[], { actor, state: value }: StateEvent): readonly Presence[] {
   const isInside = (other: Presence, outer: string): boolean => `${other.actor}/`.startsWith(`${outer}/`);
   if (value === null) return present.map((one) => (isInside(one, actor) ? { ...one, isOver: true } : one));
-  const [machine, state] = [machineOf(actor), pathIn(value)];
+  const [machine, states] = [machineOf(actor), pathsIn(value)];
   const old = present.find((one) => one.actor === actor && !one.isOver);
-  if (old?.state === state) return present;
+  const state = states.find((path) => !old?.states.includes(path));
+  if (state === undefined) return present;
   const next: Presence = {
     actor,
     machine,
+    states,
     state,
-    previous: old?.state ?? null,
-    visited: [...new Set([...(old?.visited ?? []), state])],
+    previous: old?.states[states.indexOf(state)] ?? null,
+    visited: [...new Set([...(old?.visited ?? []), ...states])],
     isOver: STATES.get(machine)?.find(({ path }) => path === state)?.isFinal ?? false,
   };
   if (old) return present.map((one) => (one === old ? next : one));

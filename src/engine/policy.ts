@@ -1,4 +1,5 @@
 import type { Policy } from '../../machines/vocabulary.ts';
+import { ifUntrusted } from '../actors/workspace/trust.ts';
 import { hasAgent, type Settings } from '../settings/settings.ts';
 
 /** What the settings alone tell the machines' guards. */
@@ -15,5 +16,6 @@ export const policyOf = (settings: Settings): Policy => ({
   hasStrictTests: settings.strictTests,
   review: settings.review,
   maxFixes: settings.reviewFixes,
-  mustConfirm: false,
+  ifUntrusted: ifUntrusted(settings),
+  isHeld: false,
 });

@@ -104,6 +104,8 @@ async function assertWorkable({ settings, git, model, retryModels, reviewModel, 
     throw badSettings('--step takes one task at a time. Pass --jobs 1, or --no-step.');
   if (agent && !git)
     throw badSettings('An outside agent needs a git repository, by which its changes are found. Run "git init".');
+  if (settings.workspace === 'in-place' && settings.temporal !== 'off')
+    throw badSettings('Workers test in clones of their own, so --temporal cannot go with --workspace in-place.');
   assertWebhook(settings.notifyUrl, settings.allowInsecureHttp);
   const asked = [...(agent ? [] : [model, ...retryModels]), ...(settings.review === 'off' ? [] : [reviewModel])];
   for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : asked)

@@ -1,49 +1,76 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { AttemptKey } from '../../machines/vocabulary.ts';
 import { restore } from '../actors/ownership.ts';
-import type { Checkout } from '../actors/scope.ts';
-import { historiesOf } from '../patch/change-set.ts';
+import type { Checkout, Scope } from '../actors/scope.ts';
+import { type InFlight, readInFlight } from '../actors/workspace/in-flight.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
-import type { Attempt } from '../persistence/tables/attempts.ts';
-import { holds, readState } from '../workspace/files.ts';
+import { isOurs, readState } from '../workspace/files.ts';
 import { clearLandingLocks } from '../workspace/git/commit.ts';
-import { removeWorktrees } from '../workspace/git/worktrees.ts';
-import { look } from '../workspace/places.ts';
+import { removeHomes } from '../workspace/homes.ts';
+import { CLOCK_SLACK_MS, look } from '../workspace/places.ts';
 import { awaitRemnants } from '../workspace/process-group.ts';
+import { baseOf, committedState } from '../workspace/workspace.ts';
+
+/** Format 1 called the state `landing`. */
+const MOVING_THE_BRANCH = ['movingBranch', 'landing'];
+
+type Lifetime = Pick<InFlight, 'uncommitted' | 'startedMs'> & { endedMs: number };
 
 /**
- * A hook or set-up that was cut off may have rewritten the attempt's files. What was written while it lived is its own and not
- * the user's, so it goes into the files' history, from where they can be brought back to what was tested.
+ * A command that was cut off in place may have written files. What was written while it lived is its own and not the
+ * user's, so it goes into the files' history, from where they can be brought back to what is stored.
  */
-function disownEdits({ root, store }: Checkout, attempt: Attempt, lastAliveMs: number): void {
+async function disownWrites(
+  { root, store, git }: Checkout,
+  key: AttemptKey,
+  { uncommitted, startedMs, endedMs }: Lifetime,
+): Promise<void> {
+  const isItsOwn = (path: string): boolean => {
+    const writtenMs = look(join(root, path))?.mtimeMs ?? Number.POSITIVE_INFINITY;
+    return writtenMs >= startedMs - CLOCK_SLACK_MS && writtenMs <= endedMs;
+  };
+  const { signal } = new AbortController();
+  const base = uncommitted && git && (await baseOf(root, git, signal));
+  const known = new Set([...store.edits.pathsOf(key), ...(uncommitted ?? [])]);
+  for (const path of base ? [...base.uncommitted].filter((one) => !known.has(one) && isItsOwn(one)) : []) {
+    if (!base || store.litter.all().has(path) || path.startsWith('../')) continue;
+    const before = base.tracked.has(path)
+      ? await committedState(git, { ...base, uncommitted: new Set() }, path, signal)
+      : null;
+    if (before !== 'other')
+      store.journal.commit(() => store.edits.add(key, { path, before, after: before, head: base.head, folder: '' }));
+  }
   store.journal.commit(() => {
-    for (const history of historiesOf(store.edits.of(attempt))) {
-      const state = readState(root, history.path);
-      const writtenMs = look(join(root, history.path))?.mtimeMs ?? Number.POSITIVE_INFINITY;
-      if (state === 'other' || holds(state, history.after) || writtenMs > lastAliveMs) continue;
-      store.edits.addPassingVersion(attempt, history, state);
+    for (const file of store.edits.of(key).filter(({ path }) => isItsOwn(path))) {
+      const state = readState(root, file.path);
+      if (state !== 'other' && !isOurs(state, file)) store.edits.addVersion(key, file.path, state);
     }
   });
 }
 
 /** Clears up after an engine that died: waits for its processes to end, and only then removes the locks that they left. */
-export async function clearUp(layout: Layout, checkout: Checkout): Promise<void> {
-  const { store, git } = checkout;
-  const writers = (await awaitRemnants(layout.scratch)).filter(({ kind }) => kind === 'hook' || kind === 'setup');
-  const { type } = store.journal.latest();
-  if (git && type !== 'run.stopped' && progressOf(store.journal).isLanding)
-    clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs('landing'));
-  if (git && store.attempts.hasWorkedApart()) removeWorktrees(git);
-  for (const attempt of store.attempts.open()) {
-    if (writers.length > 0 && attempt.commitId === null)
-      disownEdits(checkout, attempt, Math.max(...writers.map(({ lastAliveMs }) => lastAliveMs)));
-  }
+export async function clearUp(layout: Layout, checkout: Checkout & Pick<Scope, 'tester'>): Promise<void> {
+  const { store, git, tester } = checkout;
+  const writers = (await awaitRemnants(layout.scratch)).filter(({ kind }) => kind !== 'git' && kind !== 'agent');
+  await removeHomes(tester.runner, git);
+  if (git && store.journal.latest().type !== 'run.stopped' && progressOf(store.journal).holdsGitLocks)
+    clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs(MOVING_THE_BRANCH));
+
+  const note = readInFlight(layout);
+  const endedMs = Math.max(0, note?.endedMs ?? 0, ...writers.map(({ lastAliveMs }) => lastAliveMs));
+  const isUnstored = note && note.attempt > 0 && store.testRuns.of(note).length === note.runs;
+  if (isUnstored && store.attempts.get(note).outcome === null) await disownWrites(checkout, note, { ...note, endedMs });
+  // Format 1 left no note.
+  for (const attempt of note ? [] : store.attempts.open().filter(({ isInPlace }) => isInPlace))
+    await disownWrites(checkout, attempt, { startedMs: 0, endedMs });
   rmSync(layout.scratch, { recursive: true, force: true });
   mkdirSync(layout.scratch);
 }
 
-/** Writes again what an open attempt had written, where that has come back empty or old. */
+/** Writes again what an attempt in place had written, where that has come back empty or old. */
 export async function mendFiles(checkout: Checkout): Promise<void> {
-  for (const attempt of checkout.store.attempts.open()) await restore(checkout, attempt, 'after');
+  for (const attempt of checkout.store.attempts.open())
+    if (attempt.isInPlace) await restore(checkout, attempt, 'after');
 }

@@ -8,7 +8,7 @@ import { headOf } from '../text/page.ts';
 import { oneLine, printable } from '../text/printable.ts';
 import { count, duration, fenced, usageLine } from '../text/wording.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
-import { type Status, statusOf, whereabouts } from './status.ts';
+import { caveatsOf, type Status, statusOf, whereabouts } from './status.ts';
 
 /** With these, a report stays within the 65,536 characters that GitHub allows a description. */
 const LISTED_TASKS = 100;
@@ -95,6 +95,7 @@ function reportOf(store: Store, status: Status): string {
   return [
     `# ${text(run.title || run.source)}`,
     `${done} of ${count(entries.length, 'task')} done, ${text(whereabouts({ ...status, worktree: null }))}. The run is ${status.state}.`,
+    ...caveatsOf(status).map((caveat) => text(caveat, 1000)),
     ...section('Waiting for a person', waitingLines(entries, status), LISTED_NOTES),
     ...section(
       'Tasks',

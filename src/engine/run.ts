@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
+import { stepOf } from '../actors/land/commit-message.ts';
 import { restore } from '../actors/ownership.ts';
 import type { Listener } from '../actors/stages/hearing.ts';
 import { AgenticFlowError, badUsage } from '../errors/error.ts';
@@ -15,6 +16,7 @@ import type { Environment } from '../rules/secrets.ts';
 import { type Choices, parseChoices } from '../settings/settings.ts';
 import { list } from '../text/wording.ts';
 import { findWorktree } from '../workspace/git/branch.ts';
+import { isOnBranch } from '../workspace/git/commit.ts';
 import { archive } from './archive.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
 import { readConfig } from './config.ts';
@@ -63,7 +65,7 @@ function sessionOf(request: ResumeRequest): Session {
   };
 }
 
-/** Takes back what an earlier run's open attempts left in the project, and gives a warning for what it could not. */
+/** Takes back what an earlier run's open attempts left in the project, unless it has landed, and gives a warning for what it could not. */
 async function retire({ layout, env }: Session, store: Store, next: NewRun): Promise<string[]> {
   const run = store.run.get();
   const { git, tester } = next.equipment;
@@ -75,7 +77,11 @@ async function retire({ layout, env }: Session, store: Store, next: NewRun): Pro
   };
   await clearUp(layout, checkout);
   const kept: string[] = [];
-  for (const attempt of store.attempts.open()) kept.push(...(await restore(checkout, attempt, 'before')));
+  for (const { commitId, isInPlace, ...key } of store.attempts.open()) {
+    const hasLanded = checkout.git && commitId && (await isOnBranch(checkout.git, commitId, stepOf({ run }, key)));
+    if (hasLanded) await restore(checkout, key, 'after', commitId);
+    else if (isInPlace) kept.push(...(await restore(checkout, key, 'before')));
+  }
   const left = `The earlier run's edits may still be in ${list(kept)}, which had been changed since.`;
   return [...(kept.length > 0 ? [left] : []), ...(await leaveSite(layout, store, tester.runner))];
 }
@@ -105,7 +111,11 @@ function sharesTasks(store: Store, plan: Plan): boolean {
 async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
   if (source === TODO_PLAN) (await import('./todo-plan.ts')).writeTodoPlan(session.layout);
   const bytes = readPlanFile(session.layout, source);
-  const next = await propose(session, { source, bytes, plan: await parsePlan(source, bytes) });
+  const next = await propose(
+    session,
+    { source, bytes, plan: await parsePlan(source, bytes) },
+    request.restart === true,
+  );
   if (request.approve && !(await request.approve(next))) throw badUsage('Nothing was started.');
   return next;
 }

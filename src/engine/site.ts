@@ -20,6 +20,8 @@ export async function newBranchFor(
 ): Promise<string | undefined> {
   if (!branch && !worktree) return undefined;
   if (!git || !settings.commit) throw badSettings('--branch and --worktree need git commits.');
+  if (worktree && settings.workspace === 'in-place')
+    throw badSettings('--worktree leaves your checkout alone, so it cannot go with --workspace in-place.');
   const [name, now] = [branch ?? `agentic/${runId}`, await positionOf(git)];
   if (!(await isBranchName(git, name))) throw badSettings(`"${name}" cannot be the name of a branch.`);
   if (worktree && now.head === null) throw badSettings('--worktree needs a commit to start from.');

@@ -5,6 +5,7 @@ import type { Store } from '../persistence/store.ts';
 import type { Usage } from '../persistence/tables/attempts.ts';
 import type { Dispatch } from '../persistence/tables/dispatches.ts';
 import { ASKS, type TaskStatus } from '../persistence/tables/tasks.ts';
+import { list } from '../text/wording.ts';
 import { layoutFor, type ProjectOptions, readRun } from './project.ts';
 
 export type Status = {
@@ -31,6 +32,8 @@ export type Status = {
   isCommitting: boolean;
   /** The folder in which the run works, while that is not the project. */
   worktree: string | null;
+  /** The user's uncommitted files, if the suite passes on the last commit only with them. */
+  passesOnlyWith: string[];
 };
 
 const SHOWN_COMMANDS = 20;
@@ -54,7 +57,7 @@ export function statusOf(store: Store, isLive: boolean): Status {
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
   // A run that has just been taken up is running, although its machine has yet to hear of it.
   const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
-  const { id, source, branch, isCommitting, worktree } = store.run.get();
+  const { id, source, branch, isCommitting, worktree, passesOnlyWith } = store.run.get();
   const dispatches = isLive ? store.dispatches.all() : [];
   const stuck = dispatches.find((one) => one.worker === null);
   return {
@@ -72,6 +75,7 @@ export function statusOf(store: Store, isLive: boolean): Status {
     branch: isCommitting ? branch : null,
     isCommitting,
     worktree,
+    passesOnlyWith,
   };
 }
 
@@ -93,6 +97,13 @@ export function whereabouts({
   if (branch === null) return 'on a detached HEAD';
   return `on the branch ${branch}${worktree === null ? '' : `, which is checked out in ${worktree}`}`;
 }
+
+export const caveatsOf = ({ passesOnlyWith }: Status): string[] =>
+  passesOnlyWith.length > 0
+    ? [
+        `The suite passes only with your uncommitted changes to ${list(passesOnlyWith)}. Until you commit them, it fails in a fresh clone.`,
+      ]
+    : [];
 
 export const hasAsked = ({ status, note }: Status['tasks'][number]): boolean =>
   status === 'waiting' && note?.startsWith(ASKS) === true;

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import type { Reason } from '../../machines/vocabulary.ts';
+import { stepOf } from '../actors/land/commit-message.ts';
+import { BranchHistory } from '../actors/run/branch-history.ts';
 import { revisePlan } from '../actors/run/revise.ts';
 import { absenceOf } from '../actors/run/source.ts';
-import { stepOf } from '../actors/task/commit-message.ts';
 import { badSettings, badUsage } from '../errors/error.ts';
 import { TODO_PLAN } from '../persistence/layout.ts';
 import { progressOf } from '../persistence/progress.ts';
@@ -14,6 +15,8 @@ import type { Plan } from '../plan/plan.ts';
 import { Secrets } from '../rules/secrets.ts';
 import { editedSince, override } from '../settings/settings.ts';
 import { isOnBranch } from '../workspace/git/commit.ts';
+import { Git } from '../workspace/git/git.ts';
+import { positionOf } from '../workspace/git/status.ts';
 import { look } from '../workspace/places.ts';
 import { Runner } from '../workspace/runner.ts';
 import { drive, type Session, stop } from './drive.ts';
@@ -25,15 +28,16 @@ import { sitePinned } from './site.ts';
 import { type Status, statusOf } from './status.ts';
 import { commandsOf, statedSuite } from './suite.ts';
 
-/** A squash is as likely as a reset, so this is only said. The tests still have to pass on what is there. */
-async function lostCommitWarnings(store: Store, { git }: Equipment): Promise<string[]> {
-  const last = store.attempts.lastCommitted();
-  if (!git || !last?.commitId || (await isOnBranch(git, last.commitId, stepOf({ run: store.run.get() }, last))))
-    return [];
-  const { number } = store.tasks.get(last.task);
-  return [
-    `The commit of task ${number} is no longer on this branch. If its work is gone too, have the task done again.`,
-  ];
+async function hasLastCommit(store: Store, { git }: Equipment): Promise<boolean> {
+  const last = store.attempts.committed().at(-1);
+  return !git || !last || isOnBranch(git, last.commitId, stepOf({ run: store.run.get() }, last));
+}
+
+/** A completed run has more to do if the user has dropped one of its commits from the branch that they are on. */
+async function hasDroppedTasks({ layout, env }: Session, store: Store): Promise<boolean> {
+  const git = await Git.find(new Runner(layout, new Secrets(env), []));
+  if (!git || (await positionOf(git)).branch !== store.run.get().branch) return false;
+  return (await new BranchHistory().droppedTasks({ root: layout.root, store, git })).length > 0;
 }
 
 /** A selection holds across crashes and halts, until its tasks have run out. */
@@ -68,7 +72,7 @@ export async function takeUp(
   const views = new Views(layout, store, new Secrets(env));
   const [problem] = views.takeStatusEdits();
   if (problem) throw badUsage(problem);
-  if (isCompleted && !plan && journal.inbox().length === 0) {
+  if (isCompleted && !plan && journal.inbox().length === 0 && !(await hasDroppedTasks(session, store))) {
     views.repair({ isPlanNew: false });
     if (journal.latest().type === 'run.stopped') return statusOf(store, false);
     const equipment = await equipWithoutModel(layout, { ...run, choices: { ...run.choices, worktree: false }, env });
@@ -85,9 +89,8 @@ export async function takeUp(
   const suite = found.length > 0 ? found : run.suite;
   if (equipment.settings.budgetUsd !== undefined && !equipment.agent && store.attempts.usage().costUsd === null)
     throw badSettings('What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.');
-  const lostCommits = await lostCommitWarnings(store, equipment);
   // A completed run may go on wherever its work has been merged.
-  if (!isCompleted || lostCommits.length > 0) await assertSameBranch(run, equipment);
+  if (!isCompleted || !(await hasLastCommit(store, equipment))) await assertSameBranch(run, equipment);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
   const checkout = { ...equipment, store };
@@ -102,7 +105,6 @@ export async function takeUp(
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
   const warnings = absence ? [`${absence}, so the run goes on with its own copy of the plan.`] : [];
-  warnings.push(...lostCommits);
   if (run.isSandboxed && equipment.sandboxWarning) warnings.push(equipment.sandboxWarning);
   if (rebuilt) warnings.unshift(rebuilt.warning);
   return drive(session, { store, views, equipment, opening: 'run.resumed', warnings, pause: rebuilt?.pause });

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { PlanTask } from '../plan/plan.ts';
-import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import { isNamedBy, isSnapshot, isTestFile } from '../rules/paths.ts';
 import type { Role } from './parts.ts';
 
 const CLAUSE_END = /[.;!?](?:\s|$)|\n|,? (?:but|so that|until|such that|and then) /;
@@ -24,11 +24,17 @@ const CHANGES_TESTING = new RegExp(
   'i',
 );
 
+const UPDATES_SNAPSHOTS =
+  /\b(updat|regenerat|refresh|re-?record|rewrit|accept)\w*\b( \S+){0,5} (snapshots?|golden files?)\b|\bsnapshots? (\w+ ){0,4}(updated|regenerated|refreshed)\b/i;
+const UPDATING_COMMAND =
+  /\b(test\S*|jest|vitest|pytest|insta)\b.*\s(-u|--update(-?snapshots?)?|--snapshot-update|accept)(\s|$)/i;
+
 /** What a task allows to be done to files that are otherwise protected. */
 export class Mandate {
   readonly #files: readonly string[];
   readonly #isScoped: boolean;
   readonly #clauses: string[];
+  readonly #updatesSnapshots: boolean;
 
   /** `hint` is what a person has said since, which counts as much as the task. */
   constructor({ kind, title, body, files, isScoped, tests, commands }: PlanTask, hint: string | null) {
@@ -37,6 +43,9 @@ export class Mandate {
     this.#files = files;
     this.#isScoped = isScoped;
     this.#clauses = `${prose}\n${hint ?? ''}`.split(CLAUSE_END).filter((clause) => !FORBIDS.test(clause));
+    this.#updatesSnapshots =
+      this.#clauses.some((clause) => UPDATES_SNAPSHOTS.test(clause)) ||
+      commands.some((one) => UPDATING_COMMAND.test(one));
   }
 
   /** "Make a.test.js pass" and "do not touch a.test.js" mention the file, and give no leave to edit it. */
@@ -48,6 +57,7 @@ export class Mandate {
         (isNamedBy([entry], path) && (isTestFile(entry.replace(/\*+/g, 'x')) || isTestFile(`${entry}/`))),
     );
     return (
+      (this.#updatesSnapshots && isSnapshot(path)) ||
       (this.#isScoped && entries.length > 0) ||
       [path, posix.basename(path), ...entries].some((name) => this.#grants(name))
     );

@@ -1,9 +1,11 @@
-import { pathIn } from '../charts/chart.ts';
+import { pathsIn } from '../charts/chart.ts';
 import { MACHINES } from '../charts/machines.ts';
 import { verdictsOn } from '../charts/verdicts.ts';
+import { policyOf } from '../engine/policy.ts';
 import { hasRun, readRun } from '../engine/project.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { machinesIn } from '../persistence/progress.ts';
+import { withDefaults } from '../settings/settings.ts';
 import { list } from '../text/wording.ts';
 import { noPhase, phaseIn, type Workflow } from './workflows.ts';
 
@@ -11,8 +13,13 @@ type Validity = { valid: boolean; reason: string };
 
 /** The states of the run's machines of one kind, with their contexts. */
 export function liveStatesOf(layout: Layout, machine: string): { phase: string; context: unknown }[] {
-  const all = hasRun(layout) ? readRun(layout, ({ journal }) => machinesIn(journal)) : [];
-  return all.filter((one) => one.machine === machine).map(({ value, context }) => ({ phase: pathIn(value), context }));
+  if (!hasRun(layout)) return [];
+  return readRun(layout, ({ journal, run }) => {
+    const policy = policyOf(withDefaults(run.get().choices));
+    return machinesIn(journal)
+      .filter((one) => one.machine === machine)
+      .flatMap(({ value, context }) => pathsIn(value).map((phase) => ({ phase, context: { ...context, policy } })));
+  });
 }
 
 /** Unless `live` says, the guards are evaluated if the project's run is in the phase that the move starts from. */

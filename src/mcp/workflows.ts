@@ -64,7 +64,7 @@ function phaseOf(chart: ChartState, state: ChartState): Phase {
   const options =
     chart.name === 'draft'
       ? optionsOf('', { plan: 'Run "agentic-flow plan" in a terminal' })
-      : ways.flatMap(({ event, guard }) => (guard && name !== 'steering' ? [] : (SENDERS[event] ?? [])));
+      : ways.flatMap(({ event, guard }) => (guard ? [] : (SENDERS[event] ?? [])));
   return {
     id,
     name,
@@ -78,7 +78,9 @@ function phaseOf(chart: ChartState, state: ChartState): Phase {
 }
 
 function ofChart(chart: ChartState): Workflow {
-  const { name: id, description, initial: initialPhase = '' } = chart;
+  const { name: id, description, initial, states } = chart;
+  // All regions of a parallel machine begin at once, and the first stands for them.
+  const initialPhase = initial ?? states[0]?.path ?? '';
   const phases = statesUnder(chart).map((state) => phaseOf(chart, state));
   return { id, title: `The ${id} machine`, version: VERSION, description, initialPhase, phases };
 }

@@ -1,4 +1,5 @@
 import { Agent, fetch as undiciFetch } from 'undici';
+import { awakeTimer } from '../clock/awake.ts';
 import type { Secrets } from '../rules/secrets.ts';
 import { duration } from '../text/wording.ts';
 import { classify } from './failures.ts';
@@ -44,7 +45,7 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
     const { ask } = await ADAPTERS[endpoint.provider]();
     const watchdog = new AbortController();
     const giveUp = (why: string): void => watchdog.abort(new Error(why));
-    const silence = setTimeout(() => giveUp(`no answer for ${duration(endpoint.silenceMs)}`), endpoint.silenceMs);
+    const silence = awakeTimer(() => giveUp(`no answer for ${duration(endpoint.silenceMs)}`), endpoint.silenceMs);
     const interrupt = (): void => giveUp('interrupted');
     request.signal.throwIfAborted();
     request.signal.addEventListener('abort', interrupt);
@@ -68,7 +69,7 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
       request.signal.throwIfAborted();
       return classify(watchdog.signal.aborted ? watchdog.signal.reason : error, endpoint, secrets);
     } finally {
-      clearTimeout(silence);
+      silence.clear();
       request.signal.removeEventListener('abort', interrupt);
     }
   };

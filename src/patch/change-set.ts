@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { type FileState, isSameState } from './operations.ts';
 import type { FileChange } from './render.ts';
 
@@ -8,18 +9,19 @@ export type Edit = FileChange & {
   folder: string;
 };
 
-/** All that an attempt has done to one file. `versions` are the states that it has been in, oldest first. */
-export type FileHistory = Edit & { versions: FileState[] };
+/** All that an attempt has done to one file. `versions` are the digests of the states that it has been in. */
+export type FileHistory = Edit & { versions: string[] };
 
-export function historiesOf(edits: readonly Edit[]): FileHistory[] {
-  const histories = new Map<string, FileHistory>();
-  for (const edit of edits) {
-    const first = histories.get(edit.path) ?? { ...edit, versions: [edit.before] };
-    histories.set(edit.path, { ...first, after: edit.after, versions: [...first.versions, edit.after] });
-  }
-  return [...histories.values()];
-}
+/** Names a file's bytes. No file has the empty name. */
+export const digestOfState = (state: FileState): string =>
+  state ? createHash('sha256').update(state.bytes).digest('base64url') : '';
 
 /** The files that end up different. One that was changed and changed back is not among them. */
-export const changeSetOf = (edits: readonly Edit[]): FileHistory[] =>
-  historiesOf(edits).filter(({ before, after }) => !isSameState(before, after));
+export const changeSetOf = <Change extends FileChange>(changes: readonly Change[]): Change[] =>
+  changes.filter(({ before, after }) => !isSameState(before, after));
+
+export const reversed = <Change extends FileChange>(change: Change): Change => ({
+  ...change,
+  before: change.after,
+  after: change.before,
+});

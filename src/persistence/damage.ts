@@ -1,5 +1,4 @@
 import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
-import { FORMAT_VERSION } from './migrations.ts';
 
 export const damaged = (cause: string): AgenticFlowError =>
   new AgenticFlowError(
@@ -8,10 +7,10 @@ export const damaged = (cause: string): AgenticFlowError =>
     { cause },
   );
 
-export const tooNew = (version: number): AgenticFlowError =>
+export const tooNew = (version: number, newest: number): AgenticFlowError =>
   new AgenticFlowError(
     'STATE_TOO_NEW',
-    `The stored run has format ${version}, from a newer version of agentic-flow; this one reads up to ${FORMAT_VERSION}. Nothing was changed. Upgrade agentic-flow to go on with it.`,
+    `The stored run has format ${version}, from a newer version of agentic-flow; this one reads up to ${newest}. Nothing was changed. Upgrade agentic-flow to go on with it.`,
   );
 
 /** What is wrong with the store, if that is what an error, or the error behind it, is about. */

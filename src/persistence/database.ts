@@ -1,3 +1,4 @@
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import type { Database as Connection, Statement, Transaction } from 'better-sqlite3';
 import { Sqlite } from './sqlite.ts';
 
@@ -7,9 +8,9 @@ type Parameter = string | number | Buffer | null;
 
 /** A SQLite file whose commits survive a power cut, with each statement prepared once. */
 export class Database {
-  readonly #sqlite: Connection;
+  #sqlite: Connection;
   readonly #statements = new Map<string, Statement<Parameter[]>>();
-  readonly #transaction: Transaction<(work: () => void) => void>;
+  #transaction: Transaction<(work: () => void) => void>;
 
   /** `vet` sees the file before anything is written to it, and throws to leave it so. */
   constructor(path: string | Buffer, access: 'read' | 'write', vet?: (db: Database) => void) {
@@ -26,6 +27,17 @@ export class Database {
       this.#sqlite.close();
       throw error;
     }
+  }
+
+  /** Goes on in a new file, once its own has been removed. */
+  writeAnew(path: string): void {
+    writeFileSync(`${path}.new`, this.#sqlite.serialize(), { flush: true });
+    this.#sqlite.close();
+    for (const log of [`${path}-wal`, `${path}-shm`]) rmSync(log, { force: true });
+    renameSync(`${path}.new`, path);
+    const next = new Database(path, 'write');
+    [this.#sqlite, this.#transaction] = [next.#sqlite, next.#transaction];
+    this.#statements.clear();
   }
 
   get version(): number {

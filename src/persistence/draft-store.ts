@@ -1,6 +1,7 @@
 import type { Choices } from '../settings/settings.ts';
 import type { Database } from './database.ts';
 import type { TalkHappening } from './events.ts';
+import { draftFrom1 } from './formats/from-1.ts';
 import { JOURNAL_TABLES, Journal } from './journal.ts';
 import { type Format, openOwnStore } from './own-store.ts';
 import type { Usage } from './tables/attempts.ts';
@@ -10,7 +11,7 @@ const DRAFT_FORMAT: Format = {
   name: 'The draft',
   tables: `${JOURNAL_TABLES} ${MESSAGES_TABLES}
     CREATE TABLE draft (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;`,
-  migrations: [],
+  migrations: [draftFrom1],
 };
 
 export type DraftHappening =

@@ -7,7 +7,7 @@ export const JOURNAL_TABLES = `
   CREATE TABLE events (seq INTEGER PRIMARY KEY, atMs INTEGER NOT NULL, type TEXT NOT NULL, json TEXT NOT NULL) STRICT;
   CREATE TABLE inbox (seq INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;`;
 
-/** A machine has taken a step. `actor` is its path in the tree, such as `run/task.3/proposer`. `state` is null if its parent has stopped it. */
+/** A machine has taken a step. `actor` is its path in the tree, such as `run/task.3/attempt/proposer`. `state` is null if its parent has stopped it. */
 export type StateEvent = { type: 'state'; actor: string; state: StateValue | null };
 
 export type Logged<Event> = (Event | StateEvent) & { seq: number; atMs: number };
@@ -83,10 +83,11 @@ export class Journal<Event extends EventObject = EventObject> {
     );
   }
 
-  /** When a machine last entered a state. */
-  enteredAtMs(state: string): number {
-    const sql = `SELECT atMs FROM events WHERE type = 'state' AND json ->> 'state' = ? ORDER BY seq DESC LIMIT 1`;
-    return this.#db.get<{ atMs: number }>(sql, state)?.atMs ?? 0;
+  /** When a machine last entered one of these states. */
+  enteredAtMs(states: readonly string[]): number {
+    const sql = `SELECT atMs FROM events WHERE type = 'state' AND json ->> 'state' IN (SELECT value FROM json_each(?))
+      ORDER BY seq DESC LIMIT 1`;
+    return this.#db.get<{ atMs: number }>(sql, JSON.stringify(states))?.atMs ?? 0;
   }
 
   /** The time between events, leaving out what lies before one of the given types or after a last one. */

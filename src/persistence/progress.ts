@@ -1,4 +1,5 @@
 import type { StateValue } from 'xstate';
+import type { Outage } from '../../machines/backoff.ts';
 import type { Question } from '../../machines/stages-setup.ts';
 import type { Reason } from '../../machines/vocabulary.ts';
 import type { Journal } from './journal.ts';
@@ -8,13 +9,14 @@ export type RunState = 'running' | 'interrupted' | 'paused' | 'halted' | 'comple
 /** The few parts of a stored snapshot that are read without its machine, which would take far longer to load. */
 type Stored = {
   value: StateValue | undefined;
+  tags?: string[];
   context?: {
     reason?: Reason | null;
     running?: number[];
     queue?: number[];
-    steered?: number | null;
+    steered?: { task: number } | null;
     question?: Question;
-    outage?: { deadlineMs: number; message: string } | null;
+    outage?: Outage;
   };
   children?: Record<string, { src: string; snapshot: Stored }>;
 };
@@ -25,17 +27,15 @@ type Progress = {
   reason: Reason | null;
   /** The keys of the tasks that have a machine. */
   running: number[];
-  /** Those of them that have the turn, or wait for it, in order. */
+  /** Those of them that are in the merge queue, in order. */
   queue: number[];
   /** The key of the task that a person is being asked about. */
   steered: number | null;
   /** What they have been asked about it. */
   question: Question;
-  isLanding: boolean;
+  holdsGitLocks: boolean;
   wait: { untilMs: number; message: string } | null;
 };
-
-const WAITS: Stored['value'][] = ['announcingWait', 'waitingOutOutage', 'waitingOutLimit'];
 
 const flatten = (snapshot: Stored): Stored[] => [
   snapshot,
@@ -48,7 +48,7 @@ export const machineNamed = (name: string): string => (name === 'proposer' || na
 /** Each machine of the stored tree, by its id, with its state and its context. */
 export function machinesIn(
   journal: Pick<Journal, 'snapshot'>,
-): { machine: string; value: StateValue; context: unknown }[] {
+): { machine: string; value: StateValue; context: object | undefined }[] {
   const under = (src: string, { value, context, children = {} }: Stored): ReturnType<typeof machinesIn> => [
     ...(value === undefined ? [] : [{ machine: machineNamed(src), value, context }]),
     ...Object.values(children).flatMap((child) => under(child.src, child.snapshot)),
@@ -59,18 +59,17 @@ export function machinesIn(
 export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);
-  const [outage] = tree
-    .flatMap(({ value, context }) => (WAITS.includes(value) && context?.outage) || [])
+  const [wait] = tree
+    .flatMap(({ tags, context }) => (tags?.includes('waitsForProvider') && context?.outage?.wait) || [])
     .sort((a, b) => b.deadlineMs - a.deadlineMs);
-  const isStuck = JSON.stringify(root.value) === '{"deciding":"stuck"}';
   return {
-    rest: isStuck ? 'paused' : (['paused', 'halted', 'completed'] as const).find((state) => state === root.value),
+    rest: (['paused', 'halted', 'completed'] as const).find((tag) => root.tags?.includes(tag)),
     reason: root.context?.reason ?? null,
     running: root.context?.running ?? [],
     queue: root.context?.queue ?? [],
-    steered: root.context?.steered ?? null,
+    steered: root.context?.steered?.task ?? null,
     question: root.children?.stages?.snapshot.context?.question ?? 'move',
-    isLanding: tree.some(({ value }) => value === 'landing'),
-    wait: outage ? { untilMs: outage.deadlineMs, message: outage.message } : null,
+    holdsGitLocks: tree.some(({ tags }) => tags?.includes('holdsGitLocks')),
+    wait: wait ? { untilMs: wait.deadlineMs, message: wait.message } : null,
   };
 }

@@ -14,6 +14,7 @@ import {
 } from 'xstate';
 import type { Journal } from './journal.ts';
 import { assertRestorable, type ContextSchemas } from './restorable.ts';
+import { fromStored, toStored } from './snapshot.ts';
 
 const INBOX_POLL_MS = 200;
 const INBOX_FRESH_MS = 5;
@@ -52,6 +53,8 @@ type DurableOptions<Event extends EventObject> = {
   machine: AnyStateMachine;
   /** Used only if the journal has no snapshot yet. */
   input: unknown;
+  /** Fields of the machines' contexts that are never stored. A restored machine gets these. */
+  ambient?: object;
   journal: Journal<Event>;
   effects: Effects;
   contexts: ContextSchemas;
@@ -94,13 +97,13 @@ class Runtime<Event extends EventObject> {
 
   constructor(options: DurableOptions<Event>) {
     this.#options = options;
-    const { machine, input, journal, contexts } = options;
+    const { machine, input, ambient = {}, journal, contexts } = options;
     const snapshot = journal.snapshot();
     if (snapshot !== undefined) assertRestorable(machine, snapshot, contexts);
     this.#actor = createActor(this.#equip(machine), {
       id: machine.id,
       input,
-      snapshot: snapshot as Snapshot<unknown> | undefined,
+      snapshot: (snapshot && fromStored(snapshot, ambient)) as Snapshot<unknown> | undefined,
       inspect: (event) => this.#observe(event),
     });
   }
@@ -212,7 +215,7 @@ class Runtime<Event extends EventObject> {
       try {
         journal.commit(() => {
           for (const write of writes) write();
-          journal.saveSnapshot(this.#actor.getPersistedSnapshot());
+          journal.saveSnapshot(toStored(this.#actor, this.#options.ambient ?? {}));
         });
       } catch (error) {
         return this.#settle({ error });

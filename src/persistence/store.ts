@@ -5,9 +5,11 @@ import type { Happening } from './events.ts';
 import { JOURNAL_TABLES, Journal } from './journal.ts';
 import { FORMAT_VERSION, migrate } from './migrations.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
+import { BLOBS_TABLES } from './tables/blobs.ts';
 import { DISPATCHES_TABLES, Dispatches } from './tables/dispatches.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
 import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
+import { LITTER_TABLES, Litter } from './tables/litter.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
@@ -20,6 +22,8 @@ const TABLES = [
   TASKS_TABLES,
   ATTEMPTS_TABLES,
   EDITS_TABLES,
+  BLOBS_TABLES,
+  LITTER_TABLES,
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
   DISPATCHES_TABLES,
@@ -35,6 +39,7 @@ export class Store {
   readonly tasks: Tasks;
   readonly attempts: Attempts;
   readonly edits: Edits;
+  readonly litter: Litter;
   readonly messages: Messages;
   readonly testRuns: TestRuns;
   readonly dispatches: Dispatches;
@@ -50,6 +55,7 @@ export class Store {
     this.tasks = new Tasks(db, this.journal);
     this.attempts = new Attempts(db);
     this.edits = new Edits(db);
+    this.litter = new Litter(db);
     this.messages = new Messages(db);
     this.testRuns = new TestRuns(db);
     this.dispatches = new Dispatches(db);
@@ -91,7 +97,7 @@ export class Store {
     let db: Database | undefined;
     try {
       const { version } = file;
-      if (version > FORMAT_VERSION) throw tooNew(version);
+      if (version > FORMAT_VERSION) throw tooNew(version, FORMAT_VERSION);
       if (version === 0) return undefined;
       const current = access === 'read' && version < FORMAT_VERSION ? file.copyInMemory() : file;
       migrate(current);

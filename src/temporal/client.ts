@@ -68,13 +68,6 @@ export class JobClient {
     }
   }
 
-  /** Starts the workflow without waiting for it. Gives false if its id is spent. */
-  async launch(workflowId: string, job: Job): Promise<boolean> {
-    if (await this.#start(workflowId, job)) return true;
-    const { status } = await this.#briefly(() => this.#client.workflow.getHandle(workflowId).describe());
-    return status.name === 'RUNNING' || status.name === 'COMPLETED';
-  }
-
   /** Starts the workflow or attaches to it, and waits for its end. Rejects only if `signal` aborts. */
   async follow(
     workflowId: string,

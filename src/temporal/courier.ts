@@ -4,8 +4,7 @@ import { hostname } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { AgenticFlowError } from '../errors/error.ts';
 import type { FileState } from '../patch/operations.ts';
-import { type Git, GitError } from '../workspace/git/git.ts';
-import { topOf } from '../workspace/git/worktrees.ts';
+import { type Git, GitError, topOf } from '../workspace/git/git.ts';
 import { look } from '../workspace/places.ts';
 import { REFS } from './protocol.ts';
 

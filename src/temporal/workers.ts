@@ -15,16 +15,13 @@ const MAX_ROUNDS = 1000;
 export type Work = Omit<Job, 'repository' | 'ref' | 'tree'>;
 
 /** A job that is ready to be sent. The same work on the same files at the same step has the same id, in any process. */
-export type Parcel = { id: string; task: number; commit: string; job: Job };
+export type Parcel = { id: string; commit: string; job: Job };
 
 /** The workers, as a coordinator sees them. */
 export class Workers {
   readonly site: Site;
   readonly repository: string;
   readonly #courier: Courier;
-  readonly #closing = new AbortController();
-  /** The workflows that have been started ahead, by their parcel's id. */
-  readonly #ahead = new Map<string, { parcel: Parcel; started: Promise<string | undefined> }>();
   readonly #stops = new Set<Promise<unknown>>();
   #client: Promise<JobClient> | undefined;
 
@@ -34,18 +31,12 @@ export class Workers {
     this.#courier = courier;
   }
 
-  async pack(
-    tree: Tree,
-    works: readonly { task: number; step: string; work: Work }[],
-    signal: AbortSignal,
-  ): Promise<Parcel[]> {
+  async pack(tree: Tree, step: string, work: Work, signal: AbortSignal): Promise<Parcel> {
     const packed = await this.#courier.pack(tree, signal);
-    return works.map(({ task, step, work }) => {
-      // Which manifests other tasks have edited meanwhile makes no other job of it.
-      const id = `agentic-flow/${step}/${digestOf(packed.tree, { ...work, manifests: [] }, this.site.taskQueue, this.repository)}`;
-      const ref = `${this.#courier.refs}/${digestOf(id)}`;
-      return { id, task, commit: packed.commit, job: { ...work, repository: this.repository, ref, tree: packed.tree } };
-    });
+    // Which manifests other tasks have edited meanwhile makes no other job of it.
+    const id = `agentic-flow/${step}/${digestOf(packed.tree, { ...work, manifests: [] }, this.site.taskQueue, this.repository)}`;
+    const ref = `${this.#courier.refs}/${digestOf(id)}`;
+    return { id, commit: packed.commit, job: { ...work, repository: this.repository, ref, tree: packed.tree } };
   }
 
   /** Waits for as long as it takes, and reports why. Gives no reply only if waiting cannot help. */
@@ -54,11 +45,6 @@ export class Workers {
     report: (now: Whereabouts) => void,
     signal: AbortSignal,
   ): Promise<Reply | { trouble: string }> {
-    const guesses = [...this.#ahead.values()].map((ahead) => ahead.parcel);
-    this.expect(
-      parcel.task,
-      guesses.filter(({ job }) => job.tree === parcel.job.tree),
-    );
     for (let round = 1; round <= MAX_ROUNDS; ) {
       const outcome = await this.#try(`${parcel.id}/${round}`, parcel, report, signal);
       if (outcome.kind === 'spent') round++;
@@ -66,7 +52,6 @@ export class Workers {
         report({ trouble: outcome.trouble });
         await sleep(RETRY_MS, undefined, { signal });
       } else {
-        this.#ahead.delete(parcel.id);
         this.#courier.release(parcel.job.ref);
         return outcome.kind === 'replied' ? outcome.reply : { trouble: outcome.trouble };
       }
@@ -74,22 +59,8 @@ export class Workers {
     return { trouble: `it has been begun ${MAX_ROUNDS} times` };
   }
 
-  /** Starts the jobs that a task is likely to want, so that `run` finds them under way, and stops those that it no longer is. */
-  expect(task: number, parcels: readonly Parcel[]): void {
-    for (const [id, ahead] of this.#ahead) {
-      if (ahead.parcel.task !== task || parcels.some((parcel) => parcel.id === id)) continue;
-      this.#ahead.delete(id);
-      this.#stop(ahead.started);
-    }
-    // If a start fails here, `run` makes it again.
-    for (const parcel of parcels.filter(({ id }) => !this.#ahead.has(id)))
-      this.#ahead.set(parcel.id, { parcel, started: this.#launch(parcel).catch(() => undefined) });
-  }
-
-  /** Stops what is still under way, and clears the remote. Gives why its refs could not be deleted. */
+  /** Waits for what is being stopped, and clears the remote. Gives why its refs could not be deleted. */
   async close(): Promise<string | undefined> {
-    this.#closing.abort();
-    for (const { parcel } of this.#ahead.values()) this.expect(parcel.task, []);
     await Promise.all(this.#stops);
     await (await this.#client)?.close();
     return this.#courier.sweep();
@@ -100,17 +71,8 @@ export class Workers {
     return this.#client;
   }
 
-  async #launch({ id, commit, job }: Parcel): Promise<string | undefined> {
-    const [client] = await Promise.all([this.#connect(), this.#courier.send(job.ref, commit, this.#closing.signal)]);
-    for (let round = 1; round <= MAX_ROUNDS; round++)
-      if (await client.launch(`${id}/${round}`, job)) return `${id}/${round}`;
-    return undefined;
-  }
-
-  #stop(workflowId: string | Promise<string | undefined>): void {
-    const stopped = Promise.all([this.#connect(), workflowId]).then(([client, id]) =>
-      id ? client.stop(id) : undefined,
-    );
+  #stop(workflowId: string): void {
+    const stopped = this.#connect().then((client) => client.stop(workflowId));
     this.#stops.add(stopped);
     void stopped.then(() => this.#stops.delete(stopped));
   }

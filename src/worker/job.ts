@@ -1,4 +1,5 @@
 import { confine } from '../engine/confinement.ts';
+import { isUsualLitter } from '../rules/litter.ts';
 import { isNamedBy } from '../rules/paths.ts';
 import type { Secrets } from '../rules/secrets.ts';
 import { type Choices, withDefaults } from '../settings/settings.ts';
@@ -16,13 +17,15 @@ const MAX_NAMED_FILES = 1000;
 type Confinement = Pick<Choices, 'sandbox' | 'sandboxWritable'>;
 
 async function changedFiles(git: Git, { writes }: Job, signal: AbortSignal): Promise<Reply['changed']> {
-  const paths = await uncommittedPaths(git, signal);
+  const paths = (await uncommittedPaths(git, signal)).filter(
+    (path) => !isUsualLitter(path) && !/(^|\/)venv\//.test(path),
+  );
   const wanted = paths.flatMap((path) => {
     const state = isNamedBy(writes, path) ? readState(git.runner.root, path) : 'other';
     if (state === 'other') return [];
     return { path, file: state && { base64: state.bytes.toString('base64'), isProgram: (state.mode & 0o100) !== 0 } };
   });
-  const others = paths.filter((path) => !isNamedBy(writes, path) && !/(^|\/)(node_modules|\.?venv)\//.test(path));
+  const others = paths.filter((path) => !isNamedBy(writes, path));
   return [...wanted, ...others.slice(0, MAX_NAMED_FILES).map((path) => ({ path }))];
 }
 

@@ -6,7 +6,7 @@ import { type Job, replyRefOf } from '../temporal/protocol.ts';
 import { INSTALLED } from '../workspace/dependencies.ts';
 import { readText } from '../workspace/files.ts';
 import { Git, GitError } from '../workspace/git/git.ts';
-import { REMOVAL } from '../workspace/git/worktrees.ts';
+import { REMOVAL } from '../workspace/homes.ts';
 import { placeInProject } from '../workspace/places.ts';
 import { Runner } from '../workspace/runner.ts';
 

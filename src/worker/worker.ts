@@ -13,7 +13,7 @@ import { findSite } from '../temporal/site.ts';
 import { oneLine } from '../text/printable.ts';
 import { count, duration } from '../text/wording.ts';
 import { Git, GitError } from '../workspace/git/git.ts';
-import { STATE_HOME } from '../workspace/git/worktrees.ts';
+import { STATE_HOME } from '../workspace/homes.ts';
 import { Runner } from '../workspace/runner.ts';
 import { runJob } from './job.ts';
 import { Slot } from './slot.ts';

@@ -47,11 +47,19 @@ export class Access {
   readonly #root: string;
   readonly #plan: string | undefined;
   readonly #hooks: string[];
+  readonly #seenAt: string;
 
-  constructor(root: string, planPath: string, git: Git | undefined) {
-    this.#root = root;
+  /** The rules are the project's at `root`. With `workspace`, they are applied to the files there. */
+  constructor(root: string, planPath: string, git: Git | undefined, workspace = { root, seenAt: root }) {
+    this.#root = workspace.root;
+    this.#seenAt = workspace.seenAt;
     this.#plan = placeInProject(root, planPath)?.toLowerCase();
     this.#hooks = (git ? hookPlaces(git) : []).map((path) => relative(root, path).toLowerCase());
+  }
+
+  /** Commands print the paths that they see, and a model repeats them. */
+  #placeOf(given: string): string | undefined {
+    return placeInProject(this.#root, isWithin(given, this.#seenAt) ? `.${given.slice(this.#seenAt.length)}` : given);
   }
 
   /** For a path that is known to be real and inside the project. */
@@ -61,7 +69,7 @@ export class Access {
 
   toRead(given: string): { path: string } | Denial {
     if (isMalformed(given)) return refused('That is not a valid path. Use forward slashes, relative to the project.');
-    const path = placeInProject(this.#root, given);
+    const path = this.#placeOf(given);
     if (path === undefined) return refused(`${given} is outside the project.`);
     if (isSecretsFile(path) || isSecretsFile(posix.normalize(given)))
       return refused(`${given} may hold secrets, so it is not shown.`);
@@ -85,11 +93,11 @@ export class Access {
   }
 
   toWrite(given: string): { path: string } | Denial {
-    const path = given.includes('\0') ? '' : placeInProject(this.#root, given);
+    const path = given.includes('\0') ? '' : this.#placeOf(given);
     if (path === undefined) return { denied: 'unsafe', why: `${given} is outside the project.` };
     if (
       [path, given].some((one) =>
-        ENGINE_FOLDER.test(relative(this.#root, posix.resolve(this.#root, one)).replace(INVISIBLE, '')),
+        ENGINE_FOLDER.test(relative(this.#seenAt, posix.resolve(this.#seenAt, one)).replace(INVISIBLE, '')),
       )
     ) {
       return { denied: 'unsafe', why: `${given} is in a folder that belongs to git or to the engine.` };

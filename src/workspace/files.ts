@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { Edit, FileHistory } from '../patch/change-set.ts';
+import { digestOfState, type Edit, type FileHistory } from '../patch/change-set.ts';
 import { type FileState, isSameState } from '../patch/operations.ts';
 import { plainText } from '../text/encoding.ts';
 import { foldersAbove, look, placeInProject } from './places.ts';
@@ -79,25 +79,27 @@ function remove(root: string, { path, folder: floor }: Edit): void {
   }
 }
 
+/** An empty file is what a power cut may leave of any version. */
+export const isOurs = (state: FileState | 'other', { versions }: FileHistory): state is FileState =>
+  state !== 'other' && (state?.bytes.length === 0 || versions.includes(digestOfState(state)));
+
 const isBlocked = (root: string, path: string): boolean =>
   look(join(root, path))?.isDirectory() === true ||
   foldersAbove(path).some((folder) => look(join(root, folder))?.isDirectory() === false);
 
 /**
  * Brings files to one side of their history, atomically and durably, from wherever in that history they are. This one
- * operation applies a patch, rolls an attempt back, and mends what a power cut left empty or old, and it may be
+ * operation lands a change, rolls an attempt back, and mends what a power cut left empty or old, and it may be
  * repeated at will. A file in any other state holds somebody else's work: it is left alone, and its path is returned.
  */
 export function bringTo(side: 'before' | 'after', root: string, histories: readonly FileHistory[]): string[] {
   const kept: string[] = [];
   const removalsFirst = histories.toSorted((a, b) => Number(a[side] !== null) - Number(b[side] !== null));
   for (const history of removalsFirst) {
-    const { path, versions, [side]: wanted } = history;
+    const { path, [side]: wanted } = history;
     const state = readState(root, path);
     if (state !== 'other' && look(draftOf(root, path))) fs.unlinkSync(draftOf(root, path));
-    const isOurs =
-      state !== 'other' && (state?.bytes.length === 0 || versions.some((version) => holds(state, version)));
-    if (!isOurs || (wanted && isBlocked(root, path))) kept.push(path);
+    if (!isOurs(state, history) || (wanted && isBlocked(root, path))) kept.push(path);
     else if (!wanted) remove(root, history);
     else if (!isSameState(state, wanted)) writeFile(root, path, wanted);
   }

@@ -4,10 +4,13 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Duplex, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awakeTimer } from '../clock/awake.ts';
 import type { Environment } from '../rules/secrets.ts';
 
 /** How long output is still read after a command has ended, and how long a dying group is waited for. */
 const LINGER_MS = 2000;
+/** How long a hook is given to put the user's work back. */
+const PATIENCE_SECONDS = 30;
 
 /**
  * Leads the command's process group, and ends all of it: when the command ends, and when descriptor 3, whose other end
@@ -17,10 +20,12 @@ const LINGER_MS = 2000;
  * for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
  *
  * With a tag, what has left the group is ended too: on Linux it is found by the variable that it has inherited.
+ *
+ * With patience, the command is first interrupted as by Ctrl-C, and has that many seconds in which to end by itself.
  */
 const LEADER = `
-mark=\${1:+$1.$$} output=$2 tag=$3 script=$4; shift 4
-trap '' TERM PIPE # The leader, the watcher and cat outlast the polite signal.
+mark=\${1:+$1.$$} output=$2 tag=$3 patience=$4 script=$5; shift 5
+trap '' INT TERM PIPE # The leader, the watcher and cat outlast the polite signals.
 echo >>"\${mark:=/dev/null}"
 
 sweep() {
@@ -32,24 +37,29 @@ sweep() {
 }
 
 # The watcher sleeps until the engine is gone, or wants the command ended.
-{ read -r _ <&3; echo >>"$mark"; kill -TERM 0; sleep 0.3; sweep; kill -KILL 0; } >/dev/null 2>&1 &
+{
+  read -r _ <&3; echo >>"$mark"
+  [ -z "$patience" ] || { kill -INT 0; sleep "$patience"; }
+  kill -TERM 0; sleep 0.3; sweep; kill -KILL 0
+} >/dev/null 2>&1 &
 watcher=$!
 
 # Runs the command, reports its exit code, and asks whatever it has left running to end.
 work() {
-  (trap - TERM PIPE; exec 3>&-; [ -z "$tag" ] || export AGENTIC_FLOW_TREE=$tag; eval "$script")
-  echo $? >&3; kill -TERM 0; sweep
+  (trap - INT TERM PIPE; exec 3>&-; [ -z "$tag" ] || export AGENTIC_FLOW_TREE=$tag; eval "$script")
+  code=$?; echo $code >&3
+  [ -n "$patience" ] && [ $code -gt 128 ] || { kill -TERM 0; sweep; }
 }
 case $output in
-  merged) work "$@" 2>&1 | cat ;;
+  merged) work "$@" 2>&1 | { cat || cat >/dev/null; } ;;
   piped) { work "$@" 2>&1 >&4 4>&- | cat >&2; } 4>&1 | cat ;;
   *) work "$@" ;;
 esac
 
 # If the engine still listens, the watcher is not needed. If not, it gives the others their moment to tidy up.
 exec 2>/dev/null
-echo >&3 && kill -KILL $watcher
-wait
+echo >&3 && kill -KILL $watcher || echo >>"$mark"
+[ -n "$patience" ] || wait
 kill -KILL 0`;
 
 type GroupOptions = {
@@ -63,6 +73,8 @@ type GroupOptions = {
   input?: string | Readable;
   /** For a program that starts groups of its own, as agents do. Its output and errors then go through `cat`, apart. */
   followsEscapes?: boolean;
+  /** For a hook that may have put the user's work aside, and that puts it back only on SIGINT. */
+  isPatient?: boolean;
   /** Where to put the group's mark. A command that writes nothing needs none. */
   mark?: string;
   onOutput: (chunk: Buffer) => void;
@@ -74,13 +86,18 @@ type GroupOptions = {
 export async function runInGroup(options: GroupOptions): Promise<number | null> {
   const { script, args, cwd, env, timeoutMs, signal, input, mark = '', followsEscapes, onOutput, onErrors } = options;
   const [output, tag] = followsEscapes ? ['piped', randomUUID()] : [onErrors ? 'apart' : 'merged', ''];
+  const patience = options.isPatient ? PATIENCE_SECONDS : 0;
   signal?.throwIfAborted();
-  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, script, ...args], {
-    cwd,
-    env,
-    detached: true,
-    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
-  });
+  const child = spawn(
+    '/bin/sh',
+    ['-c', LEADER, 'agentic-flow', mark, output, tag, `${patience || ''}`, script, ...args],
+    {
+      cwd,
+      env,
+      detached: true,
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
+    },
+  );
   const closed = new Promise((resolve, reject) => child.on('close', resolve).on('error', reject));
   const lifeline = child.stdio?.[3];
   if (!(lifeline instanceof Duplex)) return closed.then(() => null);
@@ -92,18 +109,19 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
     lifeline.destroy();
     // A process that has left the group may hold the pipes open for ever, and a stopped watcher would never act.
     timers.push(
-      setTimeout(() => {
-        if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
-        for (const stream of child.stdio) stream?.destroy();
-      }, LINGER_MS),
+      setTimeout(
+        () => {
+          if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+          for (const stream of child.stdio) stream?.destroy();
+        },
+        LINGER_MS + patience * 1000,
+      ),
     );
   };
-  timers.push(
-    setTimeout(() => {
-      isTimedOut = exitCode === undefined;
-      end();
-    }, timeoutMs),
-  );
+  const timeOut = awakeTimer(() => {
+    isTimedOut = exitCode === undefined;
+    end();
+  }, timeoutMs);
   signal?.addEventListener('abort', end);
   lifeline
     .on('error', () => {})
@@ -120,6 +138,7 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
   try {
     await closed;
   } finally {
+    timeOut.clear();
     for (const timer of timers) clearTimeout(timer);
     signal?.removeEventListener('abort', end);
   }
@@ -145,10 +164,11 @@ function isAlive(group: number): boolean {
  */
 export async function awaitRemnants(folder: string): Promise<Remnant[]> {
   const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.\d+$/.test(name));
-  const deadlineMs = Date.now() + LINGER_MS;
+  const startedMs = Date.now();
   const remnants: Remnant[] = [];
   for (const name of marks) {
     const [kind = '', group] = name.split('.');
+    const deadlineMs = startedMs + LINGER_MS + (kind === 'hook' ? PATIENCE_SECONDS * 1000 : 0);
     while (isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
     remnants.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
   }

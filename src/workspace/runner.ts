@@ -5,7 +5,6 @@ import { Excerpt } from '../text/excerpt.ts';
 import { LineSplitter } from '../text/lines.ts';
 import { clip, printable } from '../text/printable.ts';
 import { runInGroup } from './process-group.ts';
-import type { Sandbox } from './sandbox/sandbox.ts';
 
 const KEPT_OUTPUT_CHARS = 200_000;
 const KEPT_LINE_CHARS = 4000;
@@ -16,6 +15,12 @@ const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)
 export const withoutContext = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_CONTEXT.test(name)));
 
+/** Gives the arguments that run a command in a sandbox, or under a mount. */
+export type Wrapper = { around(command: readonly string[]): string[] };
+
+/** `seenAt` is where commands see `root`, if that is elsewhere. `env` is added to theirs. */
+export type Place = { root: string; scratch: string; seenAt?: string; env?: Environment };
+
 type Command = {
   /** A line for `sh`. */
   line: string;
@@ -23,7 +28,9 @@ type Command = {
   timeoutMs: number;
   signal: AbortSignal;
   env?: Environment;
-  sandbox?: Sandbox;
+  wrapper?: Wrapper;
+  /** For a command that may have put the user's work aside. */
+  isPatient?: boolean;
   /** Sees each line of the output, masked and printable, also those that are not kept. */
   onLine?: (line: string) => void;
 };
@@ -35,24 +42,26 @@ export type CommandResult = { exitCode: number | null; durationMs: number; outpu
 export class Runner {
   readonly root: string;
   readonly scratch: string;
+  readonly seenAt: string;
   readonly env: Environment;
   readonly #secrets: Secrets;
   readonly #passEnv: readonly string[];
 
-  constructor({ root, scratch }: { root: string; scratch: string }, secrets: Secrets, passEnv: readonly string[]) {
+  constructor({ root, scratch, seenAt = root, env }: Place, secrets: Secrets, passEnv: readonly string[]) {
     this.root = root;
     this.scratch = scratch;
+    this.seenAt = seenAt;
     this.#secrets = secrets;
     this.#passEnv = passEnv;
-    this.env = withoutContext(secrets.environmentForCommands(passEnv));
+    this.env = { ...withoutContext(secrets.environmentForCommands(passEnv)), ...env };
   }
 
   /** The same commands' world, in another folder. */
-  at(place: { root: string; scratch: string }): Runner {
+  at(place: Place): Runner {
     return new Runner(place, this.#secrets, this.#passEnv);
   }
 
-  async run({ line, kind, timeoutMs, signal, env, sandbox, onLine }: Command): Promise<CommandResult> {
+  async run({ line, kind, timeoutMs, signal, env, wrapper, isPatient, onLine }: Command): Promise<CommandResult> {
     const excerpt = new Excerpt(KEPT_OUTPUT_CHARS);
     // More of a line is held than is kept, so that a key is masked before a cut could leave half of it.
     const lines = new LineSplitter(KEPT_LINE_CHARS * 2, (text) => {
@@ -66,12 +75,13 @@ export class Runner {
     const startedMs = performance.now();
     const exitCode = await runInGroup({
       script: 'exec "$@"',
-      args: sandbox ? sandbox.around(shell) : shell,
+      args: wrapper?.around(shell) ?? shell,
       cwd: this.root,
       // Under CI, test runners neither watch for changes nor ask questions.
       env: { CI: 'true', ...this.env, ...env },
       timeoutMs,
       signal,
+      isPatient,
       mark: join(this.scratch, kind),
       onOutput: (chunk) => lines.write(decoder.write(chunk)),
     });

@@ -8,7 +8,7 @@ import type { Settings } from '../settings/settings.ts';
 import { readText } from './files.ts';
 import { entriesOf } from './listing.ts';
 import { look } from './places.ts';
-import type { CommandResult, Runner } from './runner.ts';
+import type { CommandResult, Place, Runner } from './runner.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
 
 /** Past this much output, tests are not known by name, and the exit code decides. */
@@ -41,9 +41,9 @@ export class Tester {
     this.#secrets = secrets;
   }
 
-  /** The same, in a worktree. */
-  at(place: { root: string; scratch: string }): Tester {
-    return new Tester(this.runner.at(place), this.sandbox?.at(place), this.#settings, this.#secrets);
+  /** The same, in a workspace. */
+  at(place: Place, sandbox: Sandbox | undefined): Tester {
+    return new Tester(this.runner.at(place), sandbox, this.#settings, this.#secrets);
   }
 
   setUp(line: string, signal: AbortSignal): Promise<CommandResult> {
@@ -53,7 +53,7 @@ export class Tester {
   }
 
   async test(command: string, signal: AbortSignal): Promise<TestResult> {
-    const { root, env: inherited } = this.runner;
+    const { root, seenAt, env: inherited } = this.runner;
     const lines: string[] = [];
     let chars = 0;
     const earlier = this.#reports(command);
@@ -76,11 +76,11 @@ export class Tester {
       [...this.#reports(command)].flatMap(([path, writtenMs]) =>
         earlier.get(path) === writtenMs ? [] : [this.#secrets.mask(readText(root, path) ?? '')],
       );
-    return { ...result, results: await readResults(chars <= MAX_READ_CHARS ? lines : [], root, written) };
+    return { ...result, results: await readResults(chars <= MAX_READ_CHARS ? lines : [], seenAt, written) };
   }
 
-  get #confinement(): { sandbox: Sandbox | undefined; timeoutMs: number } {
-    return { sandbox: this.sandbox, timeoutMs: this.#settings.testTimeout * 1000 };
+  get #confinement(): { wrapper: Sandbox | undefined; timeoutMs: number } {
+    return { wrapper: this.sandbox, timeoutMs: this.#settings.testTimeout * 1000 };
   }
 
   /** The files that may be JUnit reports, with when each was written. */

@@ -6,25 +6,26 @@ import { closingQuestionIn, questionIn } from '../../conversation/report.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { oneLine } from '../../text/printable.ts';
-import type { Copy } from '../../workspace/git/copy.ts';
-import { Ledger } from '../../workspace/git/ledger.ts';
+import type { Denial } from '../../workspace/access.ts';
+import type { IsolatedWorkspace } from '../../workspace/isolated.ts';
+import { CLOCK_SLACK_MS, look } from '../../workspace/places.ts';
 import { budgetReached } from '../budget.ts';
+import { offBranch } from '../ownership.ts';
 import type { Actor, Scope } from '../scope.ts';
-import { headOf } from '../standing.ts';
 import { agentsBrief } from '../sub-agent/brief.ts';
-import { watched } from '../testing.ts';
-import { copyFor } from '../workshops.ts';
-import { collect } from './collect.ts';
+import { admit } from '../workspace/admit.ts';
+import { warnOfStrays } from '../workspace/keep.ts';
 import { supervise } from './supervise.ts';
 import { Transcript } from './transcript.ts';
 
+const WORST_FIRST: Denial['denied'][] = ['unsafe', 'violation', 'refused'];
 const BRIEF_CHARS = 80_000;
 
 async function runSession(
   scope: Scope,
   agent: Agent,
   key: AttemptKey,
-  { root, scratch }: Copy,
+  { root, scratch, wrapper, env }: Awaited<ReturnType<IsolatedWorkspace['lend']>>,
   step: Step,
 ): Promise<{ trouble: AgentOutcome | undefined; report: string }> {
   const { store, settings, secrets, layout, run } = scope;
@@ -32,20 +33,16 @@ async function runSession(
   const text = secrets.mask(agentsBrief(scope, key, BRIEF_CHARS)).toWellFormed();
   const transcript = new Transcript(scope, key, root, { model: agent.name, system, text });
   const { number, attempts } = store.tasks.get(key.task);
-  const work = (): ReturnType<typeof supervise> =>
-    supervise(scope, agent, transcript, {
-      root,
-      scratch,
-      mark: join(layout.scratch, 'agent'),
-      prompt: `${system}\n\n${text}`,
-      env: { AGENTIC_FLOW_TASK: String(number), AGENTIC_FLOW_ATTEMPT: String(attempts) },
-      timeoutMs: settings.agentTimeout * 1000,
-      signal: step.signal,
-    });
-  // Nothing keeps an agent out of the checkout, but the user is told if that changes meanwhile.
-  const trouble = await watched(scope, { key, command: agent.name.replaceAll('`', ''), step }, work, (path) =>
-    store.edits.hasEdited(path),
-  );
+  const trouble = await supervise(scope, agent, transcript, {
+    root,
+    scratch,
+    wrapper,
+    mark: join(layout.scratch, 'agent'),
+    prompt: `${system}\n\n${text}`,
+    env: { ...env, AGENTIC_FLOW_TASK: String(number), AGENTIC_FLOW_ATTEMPT: String(attempts) },
+    timeoutMs: settings.agentTimeout * 1000,
+    signal: step.signal,
+  });
   const report = transcript.end();
   const hasWorked = trouble?.kind !== 'blocked' && trouble?.kind !== 'limited';
   const isFirstUnknown = store.attempts.usage().costUsd !== null;
@@ -60,29 +57,42 @@ async function runSession(
   return { trouble, report };
 }
 
-/** One step, however long it takes: the copy does not outlast the process, so only a collected change set is kept. */
+/** With no mount, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile. */
+async function warnOfTrespass(scope: Scope, agent: Agent, sinceMs: number, step: Step): Promise<void> {
+  const checkout = await scope.workspaces.inPlace(scope, [], step.signal);
+  const isNew = (path: string): boolean => (look(join(scope.root, path))?.ctimeMs ?? 0) > sinceMs - CLOCK_SLACK_MS / 5;
+  warnOfStrays(checkout, agent.name.replaceAll('`', ''), [...checkout.usersWork()].filter(isNew), step);
+}
+
+/** One step, however long it takes: a workspace does not outlast the process, so only a collected change set is kept. */
 export const runAgent: Actor<typeof agentEffects.runAgent> = async (scope, key, step) => {
-  const { store, git, agent, secrets } = scope;
-  if (!agent || !git) throw new Error('The run has no agent, or no repository');
-  const reason = budgetReached(scope);
+  const { store, agent, secrets, workspaces } = scope;
+  if (!agent) throw new Error('The run has no agent');
+  const reason = budgetReached(scope) ?? (await offBranch(scope));
   if (reason) return { kind: 'blocked', reason };
 
-  const head = await headOf(scope);
-  const copy = await copyFor('agent', scope, key, step.signal);
   try {
-    const ledger = await Ledger.open(git, copy, step.signal);
-    const { trouble, report } = await runSession(scope, agent, key, copy, step);
+    const site = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
+    const [lent, startedMs] = [await site.workspace.lend(step.signal), Date.now()];
+    const [{ trouble, report }, changes] = await site.workspace.watch(
+      () => runSession(site, agent, key, lent, step),
+      step.signal,
+    );
+    if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
     if (trouble) return trouble;
-    const { edits, denial } = await collect(scope, key, { copy, ledger, head }, step.signal);
-    step.record(() => {
-      for (const edit of edits) store.edits.add(key, edit);
-      store.attempts.note(key, { base: head });
-    });
+    const { edits, denials } = admit(
+      site,
+      key,
+      changes.filter(({ path }) => !lent.hidden.includes(path)),
+      [],
+    );
+    for (const edit of edits) step.record(() => store.edits.add(key, edit));
+    const [denial] = WORST_FIRST.flatMap((kind) => denials.find(({ denied }) => denied === kind) ?? []);
     const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };
     return denial ? { kind: denial.denied, detail: oneLine(secrets.mask(denial.why), 500) } : { kind: 'collected' };
   } finally {
-    // Whatever this leaves goes when the process ends.
-    await copy.remove().catch(() => {});
+    // The gate is to see only what has been stored, and nothing that the agent has done to ignored files.
+    workspaces.release(key);
   }
 };

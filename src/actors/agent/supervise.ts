@@ -1,6 +1,7 @@
 import type { AgentOutcome } from '../../../machines/agent.ts';
 import type { Agent, Assignment, Observer } from '../../agents/agent.ts';
 import { troubleOf } from '../../agents/trouble.ts';
+import { awakeTimer } from '../../clock/awake.ts';
 import { duration } from '../../text/wording.ts';
 import { budgetReached } from '../budget.ts';
 import type { Scope } from '../scope.ts';
@@ -35,7 +36,7 @@ export async function supervise(
       }
     };
 
-  const silence = setTimeout(
+  const silence = awakeTimer(
     () => stopFor({ outcome: { kind: 'failed', detail: `the agent was silent for ${duration(agent.silenceMs)}` } }),
     agent.silenceMs,
   );
@@ -54,8 +55,7 @@ export async function supervise(
     used: guarded((tool) => transcript.used(tool)),
     reported: guarded((usage) => transcript.reported(usage)),
     permits: guarded((tool, mayBeOnce) => {
-      const denial =
-        denialFor(scope, assignment.root, tool) ?? (mayBeOnce ? null : 'it could only be granted for good.');
+      const denial = denialFor(scope, tool) ?? (mayBeOnce ? null : 'it could only be granted for good.');
       transcript.asked(tool, denial);
       return denial === null;
     }),
@@ -73,7 +73,7 @@ export async function supervise(
     if (stop && 'outcome' in stop && !assignment.signal.aborted) return stop.outcome;
     throw stop && 'error' in stop ? stop.error : error;
   } finally {
-    clearTimeout(silence);
+    silence.clear();
     clearInterval(audit);
     stopping.abort();
   }

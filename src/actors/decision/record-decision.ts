@@ -8,9 +8,18 @@ import { rewoundBy } from './changes.ts';
 
 /** Each sets the statuses, and says what it has done to the task. */
 const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => string> = {
-  retry({ tasks }, { task, hint, by }) {
+  retry({ tasks, attempts, standings }, { task, hint, by }) {
     tasks.grantAttempts(task, { hint, by });
     tasks.setStatus(task, 'pending');
+    if (by === 'git') {
+      for (const attempt of attempts.of(task).filter(({ outcome }) => outcome === 'passed'))
+        attempts.note(attempt, {
+          outcome: 'rewound',
+          summary: `${attempt.summary}, and later dropped from the branch`,
+        });
+      standings.forgive(task);
+      return 'is to be done again, as its commit and its change are no longer on the branch';
+    }
     return `gets fresh attempts${hint ? ', with your hint' : ''}`;
   },
   skip({ tasks }, { task }) {
@@ -39,10 +48,11 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
 };
 
 export const recordDecision: Actor<typeof decisionEffects.recordDecision> = (
-  { store },
+  { store, workspaces },
   { decision, attempt },
   step,
 ) => {
+  if (attempt !== null) workspaces.release({ task: decision.task, attempt }, true);
   const { number, title } = store.tasks.get(decision.task);
   step.record(() => {
     const key = attempt === null ? undefined : { task: decision.task, attempt };

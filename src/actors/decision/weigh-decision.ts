@@ -2,13 +2,14 @@ import type { decisionEffects } from '../../../machines/decision.ts';
 import type { Decision } from '../../../machines/vocabulary.ts';
 import type { Store } from '../../persistence/store.ts';
 import type { Actor } from '../scope.ts';
+import { gatesInPlace } from '../workspace/trust.ts';
 import { editsFor } from './changes.ts';
 
 /** Why a decision makes no sense for a task as it stands, if it does not. */
 export function objectionTo(store: Store, { task, kind, withChanges, by }: Decision): string | undefined {
   const { status, number } = store.tasks.get(task);
-  // An edit to a file states how things are, and is obeyed as it stands.
-  if (by === 'file') return undefined;
+  // An edit to a file or to the branch states how things are, and is obeyed as it stands.
+  if (by === 'file' || by === 'git') return undefined;
   if (withChanges && status !== 'failed') return `only a failed task has changes to accept, and this one is ${status}.`;
   if ((status !== 'completed' && status !== 'provisional') || kind === 'rewind' || kind === 'accept') return undefined;
   return `it is ${status}. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
@@ -29,7 +30,7 @@ export const weighDecision: Actor<typeof decisionEffects.weighDecision> = async 
   const key = store.attempts.nextKey(decision.task);
   step.record(() => {
     store.attempts.add(key, decision.kind === 'rewind' ? 'rewind' : 'accept');
-    store.attempts.note(key, { testedHead: result.head });
+    store.attempts.note(key, { testedHead: result.edits[0]?.head ?? null, isInPlace: gatesInPlace(scope) ? 1 : 0 });
     for (const edit of result.edits) store.edits.add(key, edit);
   });
   return { kind: 'changesFiles', attempt: key.attempt };

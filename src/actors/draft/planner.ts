@@ -5,6 +5,7 @@ import { totalOf } from '../../persistence/tables/attempts.ts';
 import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
 import { outline } from '../../workspace/listing.ts';
+import { sleepUntil } from '../sleep-until.ts';
 import { takeTurn } from '../sub-agent/ask-model.ts';
 import { roomFor } from '../sub-agent/talk.ts';
 import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';
@@ -82,9 +83,11 @@ export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
 export const useTool: DraftActor<Declared['useTool']> = (scope, key, step) =>
   answerCall(talkOf(scope, key.attempt), READING_TOOLS, { scope, key, step });
 
-export const announceWait: DraftActor<Declared['announceWait']> = ({ store }, { attempt, deadlineMs, message }, step) =>
-  step.record(() => store.journal.log({ type: 'model.waiting', attempt, untilMs: deadlineMs, message }));
-
-export const writePatch = (): never => {
-  throw new Error('A planner has no tool that patches');
+export const waitOut: DraftActor<Declared['waitOut']> = (
+  { store: { journal } },
+  { attempt, deadlineMs, message },
+  step,
+) => {
+  journal.commit(() => journal.log({ type: 'model.waiting', attempt, untilMs: deadlineMs, message }));
+  return sleepUntil(deadlineMs, step.signal);
 };

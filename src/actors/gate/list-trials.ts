@@ -1,7 +1,5 @@
 import type { gateEffects } from '../../../machines/gate.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { historiesOf } from '../../patch/change-set.ts';
-import { isSameState } from '../../patch/operations.ts';
 import type { ListedTrial } from '../../persistence/tables/gates.ts';
 import { passesOf } from '../../results/results.ts';
 import { isTestFile } from '../../rules/paths.ts';
@@ -61,11 +59,7 @@ export const listTrials: Actor<typeof gateEffects.listTrials> = async (scope, ke
   step.record(() => store.gates.list(key, [...commands, ...again]));
 
   // A file that is put back only in part takes a state of its own, which must be known before it is written.
-  const histories = again.length > 0 ? historiesOf(store.edits.of(key)) : [];
-  for (const { path, state } of terms.edits.originals) {
-    const history = histories.find((one) => one.path === path);
-    if (history && !isSameState(history.before, state))
-      step.record(() => store.edits.addPassingVersion(key, history, state));
-  }
+  for (const { path, state } of again.length > 0 ? terms.edits.originals : [])
+    step.record(() => store.edits.addVersion(key, path, state));
   return { commands: commands.length, trials: commands.length + again.length };
 };

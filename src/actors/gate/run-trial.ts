@@ -2,34 +2,61 @@ import type { gateEffects, TrialInput } from '../../../machines/gate.ts';
 import { shortfallOf, shortfallOfOwn, shortNames } from '../../gate/ratchet.ts';
 import { bestOf, type Trial } from '../../gate/trial.ts';
 import { concealed } from '../../gate/weakening.ts';
-import { historiesOf } from '../../patch/change-set.ts';
+import { type FileHistory, reversed } from '../../patch/change-set.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import type { ListedTrial } from '../../persistence/tables/gates.ts';
-import { type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
+import { NO_ATTEMPT, type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
 import { firstFailure } from '../../text/excerpt.ts';
 import { oneLine } from '../../text/printable.ts';
-import { bringTo } from '../../workspace/files.ts';
 import { ratchetedOf } from '../commands.ts';
-import type { Actor, Scope } from '../scope.ts';
-import { standingOf, trialOf } from '../standing.ts';
-import { runTestCommand } from '../testing.ts';
+import type { Scope, Site, SiteActor } from '../scope.ts';
+import { isClear, keeping, standingOf, trialOf } from '../standing.ts';
+import { execute, recordRun } from '../workspace/execute.ts';
+import { dropWrites, type Kept, warnOfDenials } from '../workspace/keep.ts';
+import { runForAttempt } from '../workspace/run-tests.ts';
 import { describeFailures, evidenceOf, termsOf } from './terms.ts';
 
-type Tried = { run: TestRun; listed: ListedTrial & { trial: Trial }; flaky: string[] };
+type Tried = { run: TestRun & Kept; listed: ListedTrial & { trial: Trial }; flaky: string[] };
+
+function listedFor({ store }: Scope, input: TrialInput): ListedTrial {
+  const listed = store.gates.trials(input)[input.trial];
+  if (!listed) throw new Error(`The gate has no trial ${input.trial}`);
+  return listed;
+}
 
 async function attempt(
-  scope: Scope,
-  { trial: number, isSecondTry, ...key }: TrialInput,
-  listed: ListedTrial | undefined,
+  site: Site,
+  input: TrialInput,
+  order: { keepsWrites: boolean; files?: readonly FileHistory[] },
   step: Step,
 ): Promise<Tried> {
-  if (!listed) throw new Error(`The gate has no trial ${number}`);
+  const [listed, key] = [listedFor(site, input), { task: input.task, attempt: input.attempt }];
   const { command, role, trial: first } = listed;
-  const run = await runTestCommand(scope, key, { runBy: role === 'asTheyWere' ? role : 'gate', command }, step);
-  const second = trialOf(scope, command, run);
-  const { trial, flaky } = isSecondTry && first ? bestOf(first, second) : { trial: second, flaky: [] };
-  step.record(() => scope.store.gates.noteTrial(key, number, { ...listed, trial }));
+  const runBy = role === 'asTheyWere' ? role : 'gate';
+  const run = await runForAttempt(site, key, { ...order, runBy, command, asksIfPristine: role === 'suite' }, step);
+  const second = trialOf(site, command, run);
+  const { trial, flaky } = input.isSecondTry && first ? bestOf(first, second) : { trial: second, flaky: [] };
+  step.record(() => site.store.gates.noteTrial(key, input.trial, { ...listed, trial, isFresh: run.wasPristine }));
   return { run, listed: { ...listed, trial }, flaky };
+}
+
+/**
+ * Does `work` with other files in the place of the attempt's. Gives nothing if somebody has changed one of them. If the
+ * engine dies meanwhile, the attempt's own are written again as after any crash.
+ */
+async function swapping<Result>(
+  { store, workspace }: Site,
+  input: TrialInput,
+  files: readonly FileHistory[],
+  work: () => Promise<Result>,
+): Promise<Result | undefined> {
+  let result: Result | undefined;
+  try {
+    if (workspace.write(files).length === 0) result = await work();
+  } finally {
+    if (workspace.write(store.edits.of(input)).length > 0) result = undefined;
+  }
+  return result;
 }
 
 function noteFlaky({ store }: Scope, key: TrialInput, { run: { command }, flaky: tests }: Tried, step: Step): void {
@@ -45,11 +72,12 @@ export function describeRun(run: Pick<TestRun, 'command' | 'exitCode' | 'output'
   return `\`${oneLine(run.command, 60)}\` ${run.exitCode === 0 ? 'ran no tests' : verdictOf(run)}${sign && `: ${sign}`}`;
 }
 
-export const runTrial: Actor<typeof gateEffects.runTrial> = async (scope, input, step) => {
+export const runTrial: SiteActor<typeof gateEffects.runTrial> = async (scope, { keepsWrites, ...input }, step) => {
   const { store } = scope;
   const trials = store.gates.trials(input);
-  const tried = await attempt(scope, input, trials[input.trial], step);
+  const tried = await attempt(scope, input, { keepsWrites }, step);
   const { command, role, isOwn, trial } = tried.listed;
+  warnOfDenials(scope, command, tried.run, step);
   const terms = termsOf(scope, input, trials);
   const passed = (): Set<string> =>
     new Set(ratchetedOf(scope).flatMap((one) => store.standings.get(one)?.results?.passed ?? []));
@@ -58,31 +86,51 @@ export const runTrial: Actor<typeof gateEffects.runTrial> = async (scope, input,
     (role === 'own' ? undefined : shortfallOf(standingOf(scope, command), trial, terms));
 
   step.record(() => store.attempts.note(input, { failures: describeFailures(shortfall?.failures ?? []) }));
-  if (shortfall)
-    return {
-      kind: trial.exitCode === null ? 'timedOut' : 'fellShort',
-      detail: shortfall.summary || describeRun(tried.run),
-    };
+  const [{ testedHead, testedWork }, taken] = [store.attempts.get(input), store.standings.takenOn(command)];
+  const facts = {
+    hasWritten: tried.run.kept.length > 0,
+    // Workers never see the user's uncommitted work.
+    isBaselineStale:
+      role !== 'own' &&
+      taken !== undefined &&
+      (taken.head !== testedHead || (taken.work !== testedWork && !scope.workers)),
+  };
+  const kind = trial.exitCode === null ? 'timedOut' : 'fellShort';
+  if (shortfall) return { kind, detail: shortfall.summary || describeRun(tried.run), ...facts };
   if (input.isSecondTry) noteFlaky(scope, input, tried, step);
-  return { kind: 'held' };
+  return { kind: 'held', ...facts };
 };
 
-/** If the engine dies while the old files are in place, the attempt's own are written again as after any crash. */
-export const runTrialAsTheyWere: Actor<typeof gateEffects.runTrialAsTheyWere> = async (scope, input, step) => {
-  const { root, store } = scope;
+export const retakeBaseline: SiteActor<typeof gateEffects.retakeBaseline> = async (site, input, step) => {
+  const { store } = site;
+  const [{ command }, files] = [listedFor(site, input), store.edits.of(input).map(reversed)];
+  const { testedHead: head, testedWork: work } = store.attempts.get(input);
+  const ran = await swapping(site, input, files, async () => {
+    const result = await execute(site, input, { kind: 'test', command, files }, step.signal);
+    dropWrites(site, input, command, result.changes, step);
+    return result;
+  });
+  site.workspace.undo();
+  if (ran) recordRun(site, NO_ATTEMPT, 'gate', ran, step);
+  const { standing, write } = keeping(site, command, ran ? trialOf(site, command, ran) : standingOf(site, command), {
+    head,
+    work,
+  });
+  const message = `\`${oneLine(site.secrets.mask(command), 60)}\` has turned red with your own changes. Tasks are provisional until it is green.`;
+  if (isClear(site, standingOf(site, command)) && !isClear(site, standing))
+    step.record(() => store.journal.log({ type: 'warning', message }));
+  step.record(write);
+};
+
+export const runTrialAsTheyWere: SiteActor<typeof gateEffects.runTrialAsTheyWere> = async (scope, input, step) => {
+  const { store } = scope;
   const trials = store.gates.trials(input);
   const terms = termsOf(scope, input, trials);
   const originals = new Map(terms.edits.originals.map(({ path, state }) => [path, state]));
-  const swaps = historiesOf(store.edits.of(input))
-    .filter(({ path }) => originals.has(path))
-    .map((history) => ({ ...history, before: originals.get(history.path) ?? null }));
-
-  let tried: Tried | undefined;
-  try {
-    if (bringTo('before', root, swaps).length === 0) tried = await attempt(scope, input, trials[input.trial], step);
-  } finally {
-    if (bringTo('after', root, swaps).length > 0) tried = undefined;
-  }
+  const files = store.edits
+    .of(input)
+    .map((file) => (originals.has(file.path) ? { ...file, after: originals.get(file.path) ?? null } : file));
+  const tried = await swapping(scope, input, files, () => attempt(scope, input, { keepsWrites: false, files }, step));
   if (!tried) return { kind: 'disturbed' };
   const { command, trial } = tried.listed;
   const evidence = evidenceOf(scope, trials.with(input.trial, tried.listed), terms).find(

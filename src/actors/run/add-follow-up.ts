@@ -1,4 +1,4 @@
-import type { runEffects } from '../../../machines/run-setup.ts';
+import type { runEffects } from '../../../machines/run-context.ts';
 import { filesIn } from '../../plan/mentions.ts';
 import { type PlanTask, unplanned } from '../../plan/plan.ts';
 import { oneLine } from '../../text/printable.ts';

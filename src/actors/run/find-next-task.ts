@@ -1,4 +1,4 @@
-import type { runEffects } from '../../../machines/run-setup.ts';
+import type { Outlook, runEffects } from '../../../machines/run-context.ts';
 import { hasAttemptsLeft, type Policy, type Reason } from '../../../machines/vocabulary.ts';
 import type { Store } from '../../persistence/store.ts';
 import { isSettled, type Task, type TaskSummary } from '../../persistence/tables/tasks.ts';
@@ -8,8 +8,10 @@ import { oneLine } from '../../text/printable.ts';
 import { count } from '../../text/wording.ts';
 import { budgetReached } from '../budget.ts';
 import { ratchetedOf } from '../commands.ts';
+import { offBranch } from '../ownership.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { headOf } from '../standing.ts';
+import { isWorkspaceUntried } from '../workspace/trust.ts';
 
 const LISTED_TASKS = 20;
 const SHOWN_DIFF_CHARS = 3000;
@@ -32,65 +34,75 @@ function waitingFor(store: Store, tasks: readonly TaskSummary[], blocked: number
   };
 }
 
-/** A failed task is given before any other, which stops the run; or, if that is to keep going, only after all others. */
-function nextInSchedule({ store, source }: Scope, running: readonly number[], policy: Policy): Task | undefined {
+const isStuck = (policy: Policy, { status, spent, reason }: Task): boolean =>
+  status === 'failed' && !hasAttemptsLeft(policy, { spent, reason: reason ?? undefined });
+
+/** The first task that nothing stands before, and the failed ones that have no attempt left. */
+function lookUp({ store, source, policy }: Scope, running: readonly number[]): { next?: Task; stuck: Task[] } {
+  if (policy.jobs === 1 && !policy.keepsGoing) {
+    const next = store.tasks.next();
+    return next && isStuck(policy, next) ? { stuck: [next] } : { next, stuck: [] };
+  }
   const rows = store.tasks.stands();
-  const failed = [...rows.values()].flatMap(({ key, status, isChosen }) =>
-    status === 'failed' && isChosen && !running.includes(key) ? [store.tasks.get(key)] : [],
-  );
-  const stuck = failed.filter(
-    (task) => !hasAttemptsLeft(policy, { spent: task.spent, reason: task.reason ?? undefined }),
-  );
-  const halting = stuck.find(({ reason }) => !policy.keepsGoing || reason?.code === 'UNSAFE_OPERATION');
+  const stuck = [...rows.values()]
+    .flatMap(({ key, status, isChosen }) =>
+      status === 'failed' && isChosen && !running.includes(key) ? store.tasks.get(key) : [],
+    )
+    .filter((task) => isStuck(policy, task));
   const standOf = (number: number): Stand => {
     const { key = 0, status = 'skipped', isChosen } = rows.get(number) ?? {};
     if (running.includes(key)) return 'running';
     if (isSettled(status)) return 'settled';
     if (status === 'waiting' || !isChosen) return 'aside';
-    return status === 'failed' && stuck.some((task) => task.key === key) ? 'failed' : 'open';
+    return stuck.some((task) => task.key === key) ? 'failed' : 'open';
   };
   const others = running.map((key) => store.tasks.get(key).spec);
   const next = source
     .schedule()
     .ready(standOf, policy.jobs)
     .find((spec) => mayJoin(spec, others));
-  return halting ?? (next && store.tasks.numbered(next.number)) ?? stuck[0];
+  return { next: next && store.tasks.numbered(next.number), stuck };
 }
 
-export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope, { running, policy }) => {
-  const { store } = scope;
-  if (scope.source.news()) return { kind: 'planChanged' };
-  const isPlain = policy.jobs === 1 && !policy.keepsGoing;
-  const task = isPlain ? store.tasks.next() : nextInSchedule(scope, running, policy);
-  const spent = task?.spec.kind === 'edit' && task.status !== 'failed' ? budgetReached(scope) : undefined;
-  if (spent) return { kind: 'needsPerson', reason: spent };
-  if (task) {
-    // A hint is for a sub-agent, so a task that has one gets one, whatever it was taken for.
-    const taskKind = task.hint === null ? task.spec.kind : 'edit';
-    const head = await headOf(scope);
-    const isSurveyed = ratchetedOf(scope).every((command) => store.standings.isAt(command, head));
-    return {
-      kind: 'task',
-      task: task.key,
-      taskKind,
-      spent: task.spent,
-      isSurveyed,
-      hasBase: head !== null,
-      ...(task.reason && { reason: task.reason }),
-    };
-  }
+function whatIsLeft(store: Store): Pick<Outlook, 'isFinished' | 'waiting'> {
   const [summaries, doubted, repair] = [store.tasks.summaries(), new Set(store.tasks.doubted()), store.tasks.repair()];
   const waiting = summaries.filter(({ key, status }) => status === 'waiting' || doubted.has(key));
   const left = summaries.filter(
     ({ key, status }) => !isSettled(status) && status !== 'waiting' && key !== repair?.key,
   ).length;
-  const reason = waiting.length > 0 ? waitingFor(store, waiting, left) : undefined;
-  if (left === 0) return { kind: 'finished', ...(reason && { reason }) };
+  const unchosen: Reason = {
+    code: 'SELECTION_DONE',
+    message: `The chosen tasks are done. The plan has ${count(left, 'task')} more.`,
+  };
   return {
-    kind: 'needsPerson',
-    reason: reason ?? {
-      code: 'SELECTION_DONE',
-      message: `The chosen tasks are done. The plan has ${count(left, 'task')} more.`,
-    },
+    isFinished: left === 0,
+    waiting: waiting.length > 0 ? waitingFor(store, waiting, left) : left > 0 ? unchosen : null,
+  };
+}
+
+export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope, { running }) => {
+  const { store, source, branchHistory } = scope;
+  const [elsewhere, head] = [await offBranch(scope), await headOf(scope)];
+  const { next, stuck } = lookUp(scope, running);
+  const failed = stuck.find(({ reason }) => reason?.code === 'UNSAFE_OPERATION') ?? stuck[0];
+  return {
+    offBranch: elsewhere ?? null,
+    dropped: elsewhere ? [] : await branchHistory.droppedTasks(scope),
+    isPlanChanged: source.news() !== undefined,
+    next: next
+      ? // A hint is for a sub-agent, so a task that has one gets one, whatever it was taken for.
+        {
+          task: next.key,
+          taskKind: next.hint === null ? next.spec.kind : 'edit',
+          spent: next.spent,
+          failures: next.attempts,
+        }
+      : null,
+    failure: failed ? (failed.reason ?? { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }) : null,
+    spentBudget: (next && budgetReached(scope)) ?? null,
+    isBaselineCurrent:
+      ratchetedOf(scope).every((command) => store.standings.takenOn(command)?.head === head) &&
+      !(next && isWorkspaceUntried(scope)),
+    ...(next ? { isFinished: false, waiting: null } : whatIsLeft(store)),
   };
 };

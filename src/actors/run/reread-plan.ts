@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { runEffects } from '../../../machines/run-setup.ts';
+import type { runEffects } from '../../../machines/run-context.ts';
 import { AgenticFlowError } from '../../errors/error.ts';
 import { matchTasks } from '../../plan/compare.ts';
 import type { Plan } from '../../plan/plan.ts';

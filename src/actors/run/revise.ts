@@ -1,4 +1,4 @@
-import { progressOf } from '../../persistence/progress.ts';
+import type { TaskEdit } from '../../../machines/run-context.ts';
 import type { Store } from '../../persistence/store.ts';
 import { isSettled, type Task } from '../../persistence/tables/tasks.ts';
 import { matchTasks, wordingOf } from '../../plan/compare.ts';
@@ -19,26 +19,26 @@ function changeTo(
   task: Task,
   spec: PlanTask,
   savedAtMs: number,
-): { words: string; decision?: 'accept' | 'retry' } | undefined {
+): { words: string; edit?: TaskEdit['edit'] } | undefined {
   const { status, spec: old } = task;
   const isFinished = isSettled(status);
   if (spec.done && !old.done && !isFinished) {
     // The tick may well be older than the rewind.
     return store.attempts.isRewound(task.key)
       ? { words: 'is ticked, but runs again since it was rewound' }
-      : { words: 'is now ticked', decision: 'accept' };
+      : { words: 'is now ticked', edit: 'ticked' };
   }
   if ((status === 'completed' || status === 'provisional') && !spec.done) {
-    if (stepsIn(spec) > stepsIn(old)) return { words: 'has new steps, and runs again', decision: 'retry' };
+    if (stepsIn(spec) > stepsIn(old)) return { words: 'has new steps, and runs again', edit: 'reworded' };
     if (old.done && task.attempts === 0 && task.note === null)
-      return { words: 'is no longer ticked', decision: 'retry' };
+      return { words: 'is no longer ticked', edit: 'unticked' };
   }
   if (wordingOf(old) === wordingOf(spec)) return undefined;
   const last = store.attempts.of(task.key).at(-1);
   if (isFinished && last?.outcome === 'passed' && savedAtMs < (last.endedAtMs ?? 0))
-    return { words: 'was reworded while it ran, and runs again on top of its work', decision: 'retry' };
+    return { words: 'was reworded while it ran, and runs again on top of its work', edit: 'reworded' };
   if (isFinished) return { words: `is reworded, and stays ${status}` };
-  return { words: 'is reworded', decision: status === 'pending' ? undefined : 'retry' };
+  return { words: 'is reworded', edit: status === 'pending' ? undefined : 'reworded' };
 }
 
 /** Numbers what stands after the plan's own tasks: the follow-ups in their order, and last any repair. */
@@ -52,26 +52,18 @@ export function placeAfter({ tasks }: Store, planSize: number): void {
   tasks.link();
 }
 
-/**
- * Makes the stored tasks those of `plan`, and says what changed. Finished work stays finished. A failed task whose text
- * has changed gets fresh attempts, and an attempt at a task that has changed or gone is withdrawn.
- */
+/** Makes the stored tasks those of `plan`, and says what changed. The run is told of each edit that bears on a task's status. */
 function reviseTasks(store: Store, plan: Plan, savedAtMs: number): string[] {
   const { tasks, journal } = store;
-  const { running, steered } = progressOf(journal);
   const stored = new Map(tasks.all().flatMap((task) => (task.spec.isFollowUp ? [] : [[task.spec, task]])));
   const matches = matchTasks([...stored.keys()], plan.tasks);
   const changes: string[] = [];
-  const withdraw = (task: number): void => {
-    if (running.includes(task)) journal.post({ type: 'WITHDRAW', task });
-  };
 
   const kept = new Set(matches.values());
   for (const [spec, { key }] of stored) {
     if (kept.has(spec)) continue;
     tasks.remove(key);
-    withdraw(key);
-    if (key === steered) journal.post({ type: 'DECIDE', decision: { task: key, kind: 'skip', by: 'file' } });
+    journal.post<TaskEdit>({ type: 'TASK_EDITED', task: key, edit: 'removed' });
     changes.push(`"${oneLine(spec.title, 60)}" is no longer in the plan.`);
   }
 
@@ -88,8 +80,7 @@ function reviseTasks(store: Store, plan: Plan, savedAtMs: number): string[] {
     if (old.number < lastOldNumber && old.number !== spec.number) changes.push(`${nameOf(spec)} has moved.`);
     lastOldNumber = old.number;
     const change = changeTo(store, task, spec, savedAtMs);
-    if (change?.decision)
-      journal.post({ type: 'DECIDE', decision: { task: task.key, kind: change.decision, by: 'file' } });
+    if (change?.edit) journal.post<TaskEdit>({ type: 'TASK_EDITED', task: task.key, edit: change.edit });
     if (change) changes.push(`${nameOf(spec)} ${change.words}.`);
   }
   placeAfter(store, plan.tasks.length);

@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path';
-import type { runEffects } from '../../../machines/run-setup.ts';
+import type { runEffects } from '../../../machines/run-context.ts';
 import { AgenticFlowError, messageOf } from '../../errors/error.ts';
 import { damageBehind } from '../../persistence/damage.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';

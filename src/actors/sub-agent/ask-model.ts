@@ -1,5 +1,6 @@
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { awakeMs } from '../../clock/awake.ts';
 import type { Message } from '../../conversation/conversation.ts';
 import { questionIn } from '../../conversation/report.ts';
 import type { Completion } from '../../models/model.ts';
@@ -10,8 +11,8 @@ import type { ConversationKey } from '../../persistence/tables/messages.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { headOf } from '../../text/page.ts';
 import { budgetReached } from '../budget.ts';
+import { offBranch } from '../ownership.ts';
 import type { Actor } from '../scope.ts';
-import { withItsModel } from './ladder.ts';
 import { type Talk, talkIn } from './talk.ts';
 
 const REPORT_CHARS = 20_000;
@@ -52,7 +53,7 @@ export async function takeTurn(
     ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS, isDrafting }) }]
     : [];
 
-  const startedMs = Date.now();
+  const startedMs = awakeMs();
   const result = await model.ask({
     conversation: { opening, messages: [...messages, ...reminder] },
     position: { task, attempt, role: key.role, turn: key.turn },
@@ -66,7 +67,7 @@ export async function takeTurn(
       message: result.message,
       retryAfterMs: result.retryAfterMs,
       atMs: Date.now(),
-      tookMs: Date.now() - startedMs,
+      tookMs: awakeMs() - startedMs,
     };
   }
 
@@ -83,16 +84,16 @@ export async function takeTurn(
   return answer;
 }
 
-export const askModel: Actor<typeof subAgentEffects.askModel> = (scope, key, step) => {
+export const askModel: Actor<typeof subAgentEffects.askModel> = async (scope, key, step) => {
   const { attempts, tasks, journal } = scope.store;
-  const reason = budgetReached(scope);
+  const reason = budgetReached(scope) ?? (await offBranch(scope));
   if (reason) return { kind: 'blocked', reason };
   const wait = scope.settings.jobs > 1 ? progressOf(journal).wait : null;
-  if (wait && wait.untilMs > Date.now()) return { kind: 'throttled', deadlineMs: wait.untilMs };
+  if (wait && wait.untilMs > Date.now()) return { kind: 'throttled', deadlineMs: wait.untilMs, message: wait.message };
   const task = tasks.get(key.task);
   // A question costs no attempt, but a script must be able to say something else the next time.
   return takeTurn(
-    talkIn(withItsModel(scope, key), key),
+    talkIn(scope, key),
     key,
     { task: task.number, attempt: task.attempts + attempts.of(key.task).filter(({ question }) => question).length },
     step,

@@ -3,15 +3,15 @@ import type { Opening } from '../../conversation/conversation.ts';
 import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
 import type { Actor } from '../scope.ts';
 import { authorsBrief, reviewersBrief } from './brief.ts';
-import { withItsModel } from './ladder.ts';
 import { roomFor, talkIn } from './talk.ts';
 import { READING_TOOLS } from './use-tool.ts';
 
-export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (site, key, step) => {
-  const scope = withItsModel(site, key);
-  const { store, model, secrets } = scope;
+export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (scope, key, step) => {
+  const { store, secrets } = scope;
+  const talk = talkIn(scope, key);
+  const { model } = talk;
   const isAuthor = key.role === 'author';
-  const { roomChars, refusedChars } = await roomFor(talkIn(scope, key), key);
+  const { roomChars, refusedChars } = await roomFor(talk, key);
   const { message, context } = isAuthor
     ? await authorsBrief(scope, key, roomChars, step.signal)
     : { message: reviewersBrief(scope, key, roomChars), context: '' };

@@ -22,13 +22,17 @@ export type Talk = {
   log: (event: TalkHappening) => void;
 };
 
-export const talkIn = ({ store, model, settings, secrets }: Scope, key: Speaker): Talk => ({
-  messages: store.messages,
-  model,
-  settings,
-  secrets,
+/** The last of the models for retries stays. */
+const modelFor = ({ model, retryModels, reviewModel }: Scope, { role, tier }: Speaker): Connection =>
+  role === 'reviewer' ? reviewModel : ([model, ...retryModels].slice(0, tier + 1).at(-1) ?? model);
+
+export const talkIn = (scope: Scope, key: Speaker): Talk => ({
+  messages: scope.store.messages,
+  model: modelFor(scope, key),
+  settings: scope.settings,
+  secrets: scope.secrets,
   purpose: key.role === 'author' ? 'work' : 'review',
-  log: (event) => store.journal.log({ ...inAttempt(store, key), ...event }),
+  log: (event) => scope.store.journal.log({ ...inAttempt(scope.store, key), ...event }),
 });
 
 /** How long a first message should be, and the length at which the model has refused one. */

@@ -1,7 +1,7 @@
 import type { subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
 import type { ConversationKey } from '../../persistence/tables/messages.ts';
 import { oneLine } from '../../text/printable.ts';
-import type { Actor } from '../scope.ts';
+import type { SiteActor } from '../scope.ts';
 import { applyPatch } from '../tools/apply-patch.ts';
 import { readFile } from '../tools/read-file.ts';
 import { runTests } from '../tools/run-tests.ts';
@@ -38,5 +38,5 @@ export async function answerCall<Reach>(
   return 'detail' in outcome ? { ...outcome, detail: oneLine(outcome.detail, 500) } : outcome;
 }
 
-export const useTool: Actor<typeof subAgentEffects.useTool> = (scope, key, step) =>
+export const useTool: SiteActor<typeof subAgentEffects.useTool> = (scope, key, step) =>
   answerCall(talkIn(scope, key), key.role === 'author' ? TOOLS : READING_TOOLS, { scope, key, step });

@@ -1,17 +1,10 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import type { Step } from '../../persistence/runtime.ts';
 import { type Actor, inAttempt } from '../scope.ts';
 import { sleepUntil } from '../sleep-until.ts';
 
-export const announceWait: Actor<typeof subAgentEffects.announceWait> = (
-  { store },
-  { deadlineMs, message, ...key },
-  step,
-) => {
-  step.record(() =>
-    store.journal.log({ type: 'model.waiting', ...inAttempt(store, key), untilMs: deadlineMs, message }),
-  );
+/** The wait and its cause go into the log at once, and again in each process that takes it up. */
+export const waitOut: Actor<typeof subAgentEffects.waitOut> = ({ store }, { deadlineMs, message, ...key }, step) => {
+  const { journal } = store;
+  journal.commit(() => journal.log({ type: 'model.waiting', ...inAttempt(store, key), untilMs: deadlineMs, message }));
+  return sleepUntil(deadlineMs, step.signal);
 };
-
-export const waitUntil = (_: unknown, { deadlineMs }: { deadlineMs: number }, { signal }: Step): Promise<void> =>
-  sleepUntil(deadlineMs, signal);

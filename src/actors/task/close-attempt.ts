@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task-setup.ts';
+import type { taskEffects } from '../../../machines/task.ts';
 import { Setback } from '../../../machines/vocabulary.ts';
 import type { TestRun } from '../../persistence/tables/test-runs.ts';
 import { renderPrompt } from '../../prompts/render.ts';
@@ -36,12 +36,11 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
 }
 
 export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
-  { store, workshops, workers },
-  { setback, isSpent, ...key },
+  { store, workspaces },
+  { setback, isSpent, hasFailed, ...key },
   step,
 ) => {
-  workshops.leave(key);
-  workers?.expect(key.task, []);
+  workspaces.release(key);
   const runs = store.testRuns.of(key);
   const run = runs.findLast(({ runBy, exitCode }) => runBy !== 'sub-agent' && exitCode !== 0);
   const summary = summaryOf(setback, run);
@@ -54,7 +53,7 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
     isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
   });
   // Conflicts and findings are not held against the task, but the next attempt has to hear of them.
-  const outcome = isSpent || setback.kind === 'conflict' || setback.kind === 'findings' ? 'failed' : 'abandoned';
+  const outcome = hasFailed ? 'failed' : 'abandoned';
   step.record(() => {
     store.attempts.note(key, {
       outcome,

@@ -1,18 +1,19 @@
-import type { taskEffects } from '../../../machines/task-setup.ts';
+import type { taskEffects } from '../../../machines/task.ts';
 import type { Proviso } from '../../../machines/vocabulary.ts';
 import { handoverIn } from '../../conversation/report.ts';
 import { termsOf } from '../gate/terms.ts';
 import { type Actor, inAttempt } from '../scope.ts';
-import { confirmTasks, headOf, keeping } from '../standing.ts';
+import { confirmTasks, keeping } from '../standing.ts';
+import { endsInACommit } from '../suite/confirm.ts';
 
-export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope, { proviso, ...key }, step) => {
+export const completeTask: Actor<typeof taskEffects.completeTask> = (scope, { proviso, ...key }, step) => {
   const { store } = scope;
-  scope.workshops.leave(key);
-  scope.workers?.expect(key.task, []);
-  const { commitId: commit, testedHead, doubt, flaky, verdict, report } = store.attempts.get(key);
+  scope.workspaces.release(key, true);
+  const { commitId: commit, testedHead, testedWork, doubt, flaky, verdict, report } = store.attempts.get(key);
   const trials = store.gates.trials(key);
   const origin = {
-    head: commit ?? testedHead ?? (await headOf(scope)),
+    head: commit ?? testedHead,
+    work: testedWork,
     debtor: store.tasks.get(key.task).spec.expectsFailure
       ? { task: key.task, edits: termsOf(scope, key, trials).edits }
       : undefined,
@@ -50,5 +51,8 @@ export const completeTask: Actor<typeof taskEffects.completeTask> = async (scope
     for (const line of notes) store.handovers.add(key, line);
     if (notes.length > 0) store.journal.log({ type: 'notes.left', ...inAttempt(store, key), notes });
     if (proviso === 'none') confirmTasks(store);
+    if (store.run.get().passesOnlyWith.length > 0) store.run.set({ ...store.run.get(), passesOnlyWith: [] });
   });
+  const isFresh = trials.find(({ role }) => role === 'suite')?.isFresh === true;
+  return { isConfirmed: proviso === 'none' && isFresh && (testedWork === '' || !endsInACommit(scope)) };
 };

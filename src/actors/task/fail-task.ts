@@ -1,4 +1,4 @@
-import type { taskEffects } from '../../../machines/task-setup.ts';
+import type { taskEffects } from '../../../machines/task.ts';
 import { oneLine } from '../../text/printable.ts';
 import { count } from '../../text/wording.ts';
 import type { Actor } from '../scope.ts';

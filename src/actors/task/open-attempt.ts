@@ -1,20 +1,16 @@
-import type { taskEffects } from '../../../machines/task-setup.ts';
+import type { taskEffects } from '../../../machines/task.ts';
 import { type Actor, inAttempt } from '../scope.ts';
-import { headOf } from '../standing.ts';
+import { gatesInPlace } from '../workspace/trust.ts';
 
-export const openAttempt: Actor<typeof taskEffects.openAttempt> = async (
-  scope,
-  { task, isApart, isDelegated },
-  step,
-) => {
-  const { store } = scope;
-  const base = isApart ? await headOf(scope) : null;
+export const openAttempt: Actor<typeof taskEffects.openAttempt> = (scope, { task, isAlone, isDelegated }, step) => {
+  const { store, agent } = scope;
   const key = store.attempts.nextKey(task);
+  // A sub-agent's own test runs must mean something too. Other jobs and outside agents come into the checkout for the gate.
+  const isInPlace = isAlone && !agent && gatesInPlace(scope);
   step.record(() => {
     store.attempts.add(key, 'task');
     store.attempts.note(key, {
-      base,
-      isApart: isApart || isDelegated ? 1 : 0,
+      isInPlace: isInPlace ? 1 : 0,
       isDelegated: isDelegated ? 1 : 0,
       hint: store.tasks.get(task).hint,
     });
@@ -22,5 +18,5 @@ export const openAttempt: Actor<typeof taskEffects.openAttempt> = async (
     store.tasks.setStatus(task, 'in progress');
     store.journal.log({ type: 'attempt.started', ...inAttempt(store, key) });
   });
-  return { attempt: key.attempt, isDelegated };
+  return { attempt: key.attempt };
 };

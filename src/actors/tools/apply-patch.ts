@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { type Edit, type FileHistory, historiesOf } from '../../patch/change-set.ts';
+import type { Edit, FileHistory } from '../../patch/change-set.ts';
 import { Misfit } from '../../patch/hunk.ts';
 import { applyOperation, type FileState, isSameState, type Operation, readOperations } from '../../patch/operations.ts';
 import { isWithin } from '../../rules/paths.ts';
 import { MASK } from '../../rules/secrets.ts';
 import type { Denial } from '../../workspace/access.ts';
 import { holds, MAX_FILE_BYTES, readState } from '../../workspace/files.ts';
-import { type Status, statusOf } from '../../workspace/git/status.ts';
+import { ignoredAmong } from '../../workspace/git/status.ts';
 import { look, standingFolder } from '../../workspace/places.ts';
 import { outOfScope, type Touch } from '../bounds.ts';
 import { usersChangesIn } from '../ownership.ts';
@@ -49,25 +49,34 @@ function touchesOf(root: string, operation: Operation, histories: Map<string, Fi
   return pathsOf(operation).map((path) => ({ path, onlyAdds: removesNothing || isNew(path) }));
 }
 
-/** Whether files that the attempt has not touched yet hold work of the user's. Also gives the commit that is checked out. */
+/** Whether files that the attempt has not touched yet hold work of the user's. Also gives the new ones that git ignores. */
 async function claim(
-  { scope: { store, git }, key, step }: ToolContext,
+  { scope: site, key, step }: ToolContext,
   files: Map<string, FileState>,
-): Promise<ToolAnswer | Pick<Status, 'head' | 'ignored'>> {
-  if (!git || files.size === 0) return { head: null, ignored: new Set() };
-  const { head, uncommitted, tracked, ignored } = await statusOf(git, [...files.keys()], step.signal);
-  const foreign = [...files].filter(([path, state]) => !store.edits.hasKept(path, state));
-  const dirty = foreign.map(([path]) => path).filter((path) => uncommitted.has(path));
+): Promise<ToolAnswer | string[]> {
+  const { store, git, workspace } = site;
+  if (workspace.isInPlace) await workspace.reset(store.edits.of(key), 'none', step.signal);
+  if (!git || files.size === 0) return [];
+  const { tracked, uncommitted } = workspace.base;
+  const usersWork = site.usersWork();
+  const dirty = [...files.keys()].filter((path) => usersWork.has(path));
   if (dirty.length > 0) return { text: '', outcome: { kind: 'blocked', reason: usersChangesIn(store, key, dirty) } };
-  const [untracked] = foreign.find(([path, state]) => state !== null && !tracked.has(path)) ?? [];
-  return untracked
-    ? refusal({ denied: 'refused', why: `git ignores ${untracked}, so a change to it could not be committed.` })
-    : { head, ignored };
+  const unknown = [...files].filter(
+    ([path, state]) => !tracked.has(path) && !uncommitted.has(path) && !store.edits.hasKept(path, () => state),
+  );
+  const [untracked] = unknown.find(([, state]) => state !== null) ?? [];
+  if (untracked)
+    return refusal({ denied: 'refused', why: `git ignores ${untracked}, so a change to it could not be committed.` });
+  return ignoredAmong(
+    git,
+    unknown.map(([path]) => path),
+    step.signal,
+  );
 }
 
 async function plan(path: string, diff: string, context: ToolContext): Promise<ToolAnswer> {
   const {
-    scope: { root, store, access, secrets },
+    scope: { root, store, access, secrets, workspace },
     key,
     step,
   } = context;
@@ -75,7 +84,7 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
   if ('denied' in target) return refusal(target);
   const operations = resolve(context, readOperations(path, diff, target.path));
   if ('denied' in operations) return refusal(operations);
-  const histories = new Map(historiesOf(store.edits.of(key)).map((history) => [history.path, history]));
+  const histories = new Map(store.edits.of(key).map((history) => [history.path, history]));
   const violation = outOfScope(
     context.scope,
     key.task,
@@ -91,7 +100,7 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
     before.set(one, state);
   }
   const claimed = await claim(context, new Map([...before].filter(([one]) => !histories.has(one))));
-  if ('text' in claimed) return claimed;
+  if (!Array.isArray(claimed)) return claimed;
 
   const after = new Map(before);
   const descriptions = operations.map((operation) => applyOperation(after, operation, 0o666 & ~process.umask()));
@@ -102,19 +111,19 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
     if (is.split(MASK).length > was.split(MASK).length && secrets.mask(was) !== was)
       throw new Misfit(`In ${one}, ${MASK} stands for a secret. Leave those lines as they are, and do not copy them.`);
     const folder = old ? '' : standingFolder(root, one);
-    return isSameState(old, next) ? [] : [{ path: one, before: old, after: next, head: claimed.head, folder }];
+    return isSameState(old, next) ? [] : [{ path: one, before: old, after: next, head: workspace.base.head, folder }];
   });
   if (edits.length === 0) throw new Misfit('The diff changes nothing.');
   for (const edit of edits) step.record(() => store.edits.add(key, edit));
-  for (const one of claimed.ignored) {
+  for (const one of claimed) {
     const message = `Git ignores ${one}, so it will not be in the task's commit.`;
     descriptions.push(`${message} If it belongs there, change .gitignore or put it elsewhere.`);
     step.record(() => store.journal.log({ type: 'warning', message }));
   }
-  return { text: descriptions.join('\n'), outcome: { kind: 'patchStored' } };
+  return { text: descriptions.join('\n') };
 }
 
-/** Works out what a diff does and stores that. The files are written by the next step, once it is on disk. */
+/** Works out what a diff does and stores that. Whichever step next enters the workspace writes the files. */
 export const applyPatch = defineTool(Args, 'path', async ({ path, diff }, context) => {
   try {
     return await plan(path, diff, context);

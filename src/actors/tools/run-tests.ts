@@ -4,28 +4,49 @@ import { type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
 import { renderPrompt } from '../../prompts/render.ts';
 import { gitWritesIn, permitCommand } from '../../rules/commands.ts';
 import { excerptOf, failuresOf } from '../../text/excerpt.ts';
+import { oneLine } from '../../text/printable.ts';
+import { list } from '../../text/wording.ts';
 import { gateOf, namedFor } from '../commands.ts';
-import { catchUp, stepThrough } from '../gate/set-up.ts';
-import { runTestCommand } from '../testing.ts';
+import { catchUp, runSetup } from '../gate/set-up.ts';
+import type { Kept } from '../workspace/keep.ts';
+import { runForAttempt } from '../workspace/run-tests.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
 const FAILING_OUTPUT_CHARS = 12_000;
 const PASSING_OUTPUT_CHARS = 2000;
+const LISTED_FILES = 30;
+const LISTED_DENIALS = 10;
 
-function answerOf(run: TestRun): ToolAnswer {
+function answerOf({ kept, denials, ...run }: TestRun & Kept): ToolAnswer {
   const output =
     run.exitCode === 0 ? excerptOf(run.output, PASSING_OUTPUT_CHARS) : failuresOf(run.output, FAILING_OUTPUT_CHARS);
-  return { text: `\`${run.command}\` ${verdictOf(run)}.\n${output}`.trimEnd() };
+  const writes = renderPrompt('command-writes', {
+    kept: list(kept, LISTED_FILES),
+    dropped: list(
+      denials.map(({ path }) => path),
+      LISTED_FILES,
+    ),
+    reasons: [...new Set(denials.map(({ why }) => why))].slice(0, LISTED_DENIALS),
+  });
+  return {
+    text: [`\`${run.command}\` ${verdictOf(run)}.\n${output}`.trimEnd(), writes.trim()].filter(Boolean).join('\n\n'),
+  };
 }
 
 /** The dependencies are brought up to date first, a step at a time. */
-async function execute(command: string, install: Setup | undefined, context: ToolContext): Promise<ToolAnswer> {
-  const { scope, key, step } = context;
-  const { run, ...outcome } = await (install ? stepThrough(context, install) : catchUp(context));
-  if (run && (install || outcome.kind === 'failed')) return answerOf(run);
-  if (outcome.kind === 'blocked') return { text: '', outcome };
-  if (outcome.kind === 'advanced') return { text: '', outcome: { kind: 'advanced' } };
-  return answerOf(await runTestCommand(scope, key, { runBy: 'sub-agent', command }, step));
+async function execute(
+  command: string,
+  install: Setup | undefined,
+  { scope: site, key, step }: ToolContext,
+): Promise<ToolAnswer> {
+  const setup = await (install ? runSetup(site, key, install, step) : catchUp(site, key, step));
+  if (setup) return install || setup.exitCode !== 0 ? answerOf(setup) : { text: '', outcome: { kind: 'advanced' } };
+  const run = await runForAttempt(site, key, { runBy: 'sub-agent', command, keepsWrites: true }, step);
+  // In place these cannot be taken back, as they may be the user's, and the gate must not pass by them.
+  const strays = run.denials.map(({ path }) => path).filter((path) => !site.usersWork().has(path));
+  if (!site.workspace.isInPlace || strays.length === 0) return answerOf(run);
+  const detail = `${list(strays)} changed while \`${oneLine(run.command, 60)}\` ran in your checkout, and cannot be committed with the task: ${run.denials[0]?.why} Commit or discard that, and the task starts afresh.`;
+  return { text: '', outcome: { kind: 'disturbed', detail } };
 }
 
 export const runTests = defineTool(z.object({ command: z.string().max(4000) }), 'command', ({ command }, context) => {

@@ -18,14 +18,16 @@ const ACTIVITIES: Partial<Record<string, string>> = {
   asking: 'asking the model',
   delegating: 'with the agent',
   usingTool: 'using a tool',
-  waitingWithOthers: 'waiting for the provider',
-  awaitingTurn: 'waiting for its turn to land',
+  speculating: 'running the tests ahead of its turn',
+  queued: 'in the merge queue',
+  rebasing: 'rebasing',
   settingUp: 'setting up',
   testing: 'running the tests',
   testingAsTheyWere: 'running the tests as they were',
   runningHooks: 'running the commit hooks',
   preparingCommit: 'committing',
-  rollingBack: 'rolling back',
+  settingUpCheckout: 'setting up your checkout',
+  discarding: 'discarding the attempt',
 };
 
 type Row = Status['tasks'][number] & { startedMs?: number; endedMs?: number; tokens: number; lastCall?: string };
@@ -76,15 +78,16 @@ export class LiveList {
     const row = 'task' in event && event.task !== null ? this.#rows[event.task - 1] : undefined;
     if (event.type === 'state') {
       const value = event.state ?? 'finished';
-      const state = typeof value === 'string' ? value : String(Object.values(value)[0]);
+      const [outer = '', state = outer] =
+        typeof value === 'string' ? [value] : Object.entries(value).flat().map(String);
       const [activity, actor] = [
-        event.actor.endsWith('/reviewer') ? 'being reviewed' : ACTIVITIES[state],
+        event.actor.endsWith('/reviewer') ? 'being reviewed' : (ACTIVITIES[state] ?? ACTIVITIES[outer]),
         event.actor.split('/')[1],
       ];
       if (activity && actor) this.#activities.set(actor, activity);
       if (event.actor === 'run/stages') this.#isTalking = state !== 'finished';
-      if (event.actor === 'run') this.#isRunningSuite = state === 'surveying' || state === 'confirming';
-      if (state === 'asking' || (state === 'working' && event.actor !== 'run')) this.#wait = null;
+      if (event.actor === 'run') this.#isRunningSuite = typeof value === 'object' && value.baseline === 'running';
+      if (state === 'asking' || state === 'working') this.#wait = null;
     } else if (event.type === 'model.waiting') {
       this.#wait = { ...event, on: 'provider' };
     } else if (event.type === 'command.waiting') {

@@ -1,4 +1,4 @@
-import { hasAsked, openQuestions, type Status, whereabouts } from '../../engine/status.ts';
+import { caveatsOf, hasAsked, openQuestions, type Status, whereabouts } from '../../engine/status.ts';
 import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../persistence/layout.ts';
 import type { TaskStatus } from '../../persistence/tables/tasks.ts';
 import { oneLine } from '../../text/printable.ts';
@@ -106,6 +106,7 @@ export function summaryLines(status: Status): string[] {
     paint(style, heading) +
       plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${others}, ${whereabouts(status)}.`),
     ...(reason ? [plain(reason.message)] : []),
+    ...caveatsOf(status).map((caveat) => paint('yellow', caveat)),
     ...openQuestions(status).map(plain),
     ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
     paint('dim', `Usage: ${usageLine(usage)}`),

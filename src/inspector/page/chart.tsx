@@ -10,15 +10,18 @@ const isAt = (state: string | null | undefined, path: string | undefined): boole
   Boolean(path) && `${state}.`.startsWith(`${path}.`);
 
 function light(box: HTMLElement, presence: Presence | undefined): void {
-  const { state, previous, visited = [] } = presence ?? {};
+  const { state, states = [], previous, visited = [] } = presence ?? {};
   for (const { classList, dataset } of box.querySelectorAll<SVGElement>('.state')) {
-    classList.toggle('active', isAt(state, dataset.state));
+    classList.toggle(
+      'active',
+      states.some((one) => isAt(one, dataset.state)),
+    );
     classList.toggle('visited', visited.includes(dataset.state ?? ''));
   }
   for (const { classList, dataset } of box.querySelectorAll<SVGElement>('.arrow')) {
     const isTaken = dataset.from === previous && isAt(state, dataset.to);
     classList.toggle('taken', isTaken);
-    classList.toggle('open', !isTaken && dataset.from === state);
+    classList.toggle('open', !isTaken && states.includes(dataset.from ?? ''));
   }
 }
 

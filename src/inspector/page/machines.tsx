@@ -22,7 +22,7 @@ export function Machines({ drawings, present, tasks, chosen }: Props): JSX.Eleme
     const all = present.filter((one) => one.machine === machine);
     return all.find((one) => chosen && taskOf(one)?.number === chosen) ?? all.find(({ isOver }) => !isOver) ?? all[0];
   };
-  const name = picked ?? (presenceOf('task') ? 'task' : (present[0]?.machine ?? 'run'));
+  const name = picked ?? ['attempt', 'task'].find(presenceOf) ?? present[0]?.machine ?? 'run';
   const [main, presence] = [drawings.find(({ machine }) => machine === name), presenceOf(name)];
   const task = taskOf(presence);
 
@@ -58,7 +58,7 @@ export function Machines({ drawings, present, tasks, chosen }: Props): JSX.Eleme
               <span class="heading">
                 <b>{machine}</b> <span class="now">{own?.state.split('.').at(-1)}</span>
               </span>
-              {['run', 'task', 'sub-agent'].includes(machine) && <Chart svg={svg} presence={own} size="fit" />}
+              {['run', 'attempt', 'sub-agent'].includes(machine) && <Chart svg={svg} presence={own} size="fit" />}
             </button>
           );
         })}

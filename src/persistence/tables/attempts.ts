@@ -22,8 +22,7 @@ export const ATTEMPTS_TABLES = `
     review TEXT NOT NULL DEFAULT '',
     verdict TEXT,
     rolledBackAtMs INTEGER,
-    base TEXT,
-    isApart INTEGER NOT NULL DEFAULT 0,
+    isInPlace INTEGER NOT NULL DEFAULT 0,
     isDelegated INTEGER NOT NULL DEFAULT 0,
     model TEXT NOT NULL DEFAULT '',
     context TEXT NOT NULL DEFAULT '',
@@ -34,6 +33,7 @@ export const ATTEMPTS_TABLES = `
     outputTokens INTEGER NOT NULL DEFAULT 0,
     costUsd REAL DEFAULT 0, -- NULL once a reply had no known price
     knownUsd REAL NOT NULL DEFAULT 0,
+    testedWork TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -80,16 +80,16 @@ type Notes = {
   /** The reviewer's last words, and what they came to. */
   review: string;
   verdict: 'no findings' | 'findings' | 'no verdict' | null;
-  /** The commit that it began on in a worktree, and 1 for as long as its changes are only there. */
-  base: string | null;
-  isApart: 0 | 1;
-  /** 1 for an outside agent's attempt, which is apart in a copy of the project, and not in a worktree. */
+  /** 1 once its workspace is the checkout itself. */
+  isInPlace: 0 | 1;
+  /** 1 for an outside agent's attempt. */
   isDelegated: 0 | 1;
   model: string;
   /** The files that its sub-agent was shown, and why. */
   context: string;
-  /** The commit that was checked out when the gate began. */
+  /** The commit that was checked out when the gate began, and a digest of the user's uncommitted work then. */
   testedHead: string | null;
+  testedWork: string;
   /** The commit message, as the hooks left it. */
   message: string | null;
   commitId: string | null;
@@ -114,15 +114,16 @@ export class Attempts {
     return this.#db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
   }
 
-  /** The attempts whose changes may be lying in the project. */
+  /** The attempts whose changes have neither been recorded as landed, nor discarded. */
   open(): Attempt[] {
-    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL AND NOT isApart');
+    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL');
   }
 
-  /** The newest commit of a task whose work still stands. */
-  lastCommitted(): Attempt | undefined {
-    return this.#db.get(`SELECT attempts.* FROM attempts CROSS JOIN tasks ON key = task
-      WHERE outcome = 'passed' AND commitId NOT NULL AND status IN ('completed', 'provisional') ORDER BY attempts.rowid DESC LIMIT 1`);
+  /** The commits of the tasks whose work still stands, oldest first. */
+  committed(): (AttemptKey & { commitId: string })[] {
+    return this.#db.all(`SELECT task, attempt, commitId FROM attempts CROSS JOIN tasks ON key = task
+      WHERE outcome = 'passed' AND purpose != 'rewind' AND commitId NOT NULL AND rank NOT NULL
+      AND status IN ('completed', 'provisional') ORDER BY endedAtMs`);
   }
 
   /** The task that the run last worked on. */
@@ -145,10 +146,6 @@ export class Attempts {
   passedSince(atMs: number): (AttemptKey & { endedAtMs: number })[] {
     const sql = `SELECT task, attempt, endedAtMs FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ? ORDER BY endedAtMs`;
     return this.#db.all(sql, atMs);
-  }
-
-  hasWorkedApart(): boolean {
-    return this.#db.get('SELECT 1 FROM attempts WHERE base NOT NULL OR isDelegated') !== undefined;
   }
 
   isRewound(task: number): boolean {

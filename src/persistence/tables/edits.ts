@@ -1,7 +1,8 @@
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import type { Edit } from '../../patch/change-set.ts';
+import { digestOfState, type Edit, type FileHistory } from '../../patch/change-set.ts';
 import type { FileState } from '../../patch/operations.ts';
 import type { Database } from '../database.ts';
+import { Blobs } from './blobs.ts';
 
 export const EDITS_TABLES = `
   CREATE TABLE edits (
@@ -11,108 +12,103 @@ export const EDITS_TABLES = `
     path TEXT NOT NULL,
     head TEXT,
     folder TEXT NOT NULL,
-    isSuperseded INTEGER NOT NULL, -- set for an edit made in a worktree, once it has been carried over to the project
+    isSuperseded INTEGER NOT NULL, -- set for an edit as it was proposed, once it has been rebased
     beforeMode INTEGER,
     afterMode INTEGER,
-    beforeBytes BLOB,
-    afterBytes BLOB
+    beforeBlob TEXT,
+    afterBlob TEXT,
+    versions TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX edits_by_attempt ON edits (task, attempt);
-  CREATE INDEX edits_by_path ON edits (path);
-  CREATE TABLE byproducts (path TEXT PRIMARY KEY) STRICT;`;
+  CREATE UNIQUE INDEX edits_by_attempt ON edits (task, attempt, isSuperseded, path);
+  CREATE INDEX edits_by_path ON edits (path);`;
 
 type Row = Pick<Edit, 'path' | 'head' | 'folder'> &
   Record<'beforeMode' | 'afterMode', number | null> &
-  Record<'beforeBytes' | 'afterBytes', Buffer | null>;
+  Record<'beforeBlob' | 'afterBlob', string | null> & { seq: number; versions: string };
 
-const stateOf = (bytes: Buffer | null, mode: number | null): FileState =>
-  mode === null ? null : { bytes: bytes ?? Buffer.alloc(0), mode };
+const OF_ATTEMPT = 'task = ? AND attempt = ? AND NOT isSuperseded';
 
-const editOf = ({ path, head, folder, ...row }: Row): Edit => ({
-  path,
-  head,
-  folder,
-  before: stateOf(row.beforeBytes, row.beforeMode),
-  after: stateOf(row.afterBytes, row.afterMode),
-});
-
-/** Each file's bytes before and after each patch. They are stored before the file is written. */
+/** What each attempt has made of each file. This is the truth, of which a workspace is a cache. */
 export class Edits {
   readonly #db: Database;
+  readonly #blobs: Blobs;
 
   constructor(db: Database) {
     this.#db = db;
+    this.#blobs = new Blobs(db);
   }
 
-  add({ task, attempt }: AttemptKey, { path, head, folder, before, after }: Edit): void {
-    const states = [before?.mode, after?.mode, before?.bytes, after?.bytes].map((value) => value ?? null);
-    this.#db.run(
-      'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?)',
-      task,
-      attempt,
-      path,
-      head,
-      folder,
-      ...states,
-    );
+  /** Of several edits to one file, the first gives the state before, and the last the state after. */
+  add(key: AttemptKey, { path, head, folder, before, after }: Edit): void {
+    if (!this.#find(key, path)) {
+      const blob = before && this.#blobs.put(before.bytes, null);
+      const columns = [before?.mode ?? null, blob, blob, JSON.stringify([blob ?? ''])];
+      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, NULL, ?, ?, ?)';
+      this.#db.run(sql, key.task, key.attempt, path, head, folder, ...columns);
+    }
+    const sql = `UPDATE edits SET afterMode = ?, afterBlob = ? WHERE ${OF_ATTEMPT} AND path = ?`;
+    this.#db.run(sql, after?.mode ?? null, this.addVersion(key, path, after), key.task, key.attempt, path);
   }
 
-  /** Notes a state that a file has passed through since `edit`, and that it may therefore be brought back from. */
-  addPassingVersion(key: AttemptKey, edit: Edit, version: FileState): void {
-    this.add(key, { ...edit, before: edit.after, after: version });
-    this.add(key, { ...edit, before: version });
+  /** Notes a state that an edited file passes through, and that it may therefore be brought back from. */
+  addVersion(key: AttemptKey, path: string, state: FileState): string | null {
+    const row = this.#find(key, path);
+    if (!row) throw new Error(`The attempt has not edited ${path}`);
+    const blob = state && this.#blobs.put(state.bytes, row.afterBlob);
+    const versions = new Set([...JSON.parse(row.versions), blob ?? '']);
+    this.#db.run('UPDATE edits SET versions = ? WHERE seq = ?', JSON.stringify([...versions]), row.seq);
+    return blob;
   }
 
+  /** Puts rebased edits in the place of the attempt's. Only the edits as they were first proposed are kept besides. */
   supersede(key: AttemptKey, edits: readonly Edit[]): void {
-    // Only the edits as they were first made are kept.
     const sql = this.#select(key, 1).length > 0 ? 'DELETE FROM edits' : 'UPDATE edits SET isSuperseded = 1';
-    this.#db.run(`${sql} WHERE task = ? AND attempt = ? AND NOT isSuperseded`, key.task, key.attempt);
+    this.#db.run(`${sql} WHERE ${OF_ATTEMPT}`, key.task, key.attempt);
     for (const edit of edits) this.add(key, edit);
   }
 
-  of(key: AttemptKey): Edit[] {
+  of(key: AttemptKey): FileHistory[] {
     return this.#select(key, 0);
   }
 
-  /** The edits as they were made in the attempt's worktree. */
-  madeApart(key: AttemptKey): Edit[] {
+  asProposed(key: AttemptKey): FileHistory[] {
     const superseded = this.#select(key, 1);
     return superseded.length > 0 ? superseded : this.of(key);
   }
 
-  #select({ task, attempt }: AttemptKey, isSuperseded: 0 | 1): Edit[] {
-    const sql = 'SELECT * FROM edits WHERE task = ? AND attempt = ? AND isSuperseded = ? ORDER BY seq';
-    return this.#db.all<Row>(sql, task, attempt, isSuperseded).map(editOf);
-  }
-
   pathsOf({ task, attempt }: AttemptKey): string[] {
-    const sql = 'SELECT DISTINCT path FROM edits WHERE task = ? AND attempt = ? AND NOT isSuperseded';
+    const sql = `SELECT path FROM edits WHERE ${OF_ATTEMPT} ORDER BY seq`;
     return this.#db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
-  }
-
-  /** A byproduct is a file that was written while a test command ran. */
-  addByproduct(path: string): void {
-    this.#db.run('INSERT OR IGNORE INTO byproducts VALUES (?)', path);
-  }
-
-  isByproduct(path: string): boolean {
-    return this.#db.get('SELECT 1 FROM byproducts WHERE path = ?', path) !== undefined;
   }
 
   allPaths(): string[] {
     return this.#db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
   }
 
-  hasEdited(path: string): boolean {
-    return this.#db.get('SELECT 1 FROM edits WHERE path = ?', path) !== undefined;
+  /** Whether finished work last left at `path` what `look` finds there. Such a file is the run's own, even if it is not committed. */
+  hasKept(path: string, look: () => FileState | 'other'): boolean {
+    const sql = `SELECT afterBlob FROM edits CROSS JOIN attempts USING (task, attempt)
+      WHERE path = ? AND outcome = 'passed' AND NOT isSuperseded ORDER BY seq DESC LIMIT 1`;
+    const row = this.#db.get<Pick<Row, 'afterBlob'>>(sql, path);
+    const state = row ? look() : 'other';
+    return state !== 'other' && digestOfState(state) === (row?.afterBlob ?? '');
   }
 
-  /** Whether `state` is what finished work last left at `path`. Such a file is the run's own, even if it is not committed. */
-  hasKept(path: string, state: FileState): boolean {
-    const sql = `SELECT edits.* FROM edits CROSS JOIN attempts USING (task, attempt)
-      WHERE path = ? AND outcome = 'passed' AND NOT isSuperseded ORDER BY seq DESC LIMIT 1`;
-    const row = this.#db.get<Row>(sql, path);
-    const kept = row && editOf(row).after;
-    return kept && state ? kept.bytes.equals(state.bytes) : kept === state;
+  #find({ task, attempt }: AttemptKey, path: string): Row | undefined {
+    return this.#db.get<Row>(`SELECT * FROM edits WHERE ${OF_ATTEMPT} AND path = ?`, task, attempt, path);
+  }
+
+  #select({ task, attempt }: AttemptKey, isSuperseded: 0 | 1): FileHistory[] {
+    const stateOf = (blob: string | null, mode: number | null): FileState =>
+      blob === null || mode === null ? null : { bytes: this.#blobs.get(blob), mode };
+    const sql = 'SELECT * FROM edits WHERE task = ? AND attempt = ? AND isSuperseded = ? ORDER BY seq';
+    return this.#db.all<Row>(sql, task, attempt, isSuperseded).map(({ path, head, folder, versions, ...row }) => ({
+      path,
+      head,
+      folder,
+      before: stateOf(row.beforeBlob, row.beforeMode),
+      after: stateOf(row.afterBlob, row.afterMode),
+      versions: JSON.parse(versions),
+    }));
   }
 }

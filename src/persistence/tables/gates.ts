@@ -4,14 +4,14 @@ import type { Trial } from '../../gate/trial.ts';
 import type { Database } from '../database.ts';
 
 export const GATES_TABLES = `
-  CREATE TABLE standings (command TEXT PRIMARY KEY, isFound INTEGER NOT NULL, head TEXT, json TEXT NOT NULL) STRICT;
+  CREATE TABLE standings (command TEXT PRIMARY KEY, isFound INTEGER NOT NULL, head TEXT, json TEXT NOT NULL, work TEXT NOT NULL DEFAULT '') STRICT;
   CREATE TABLE trials (
     task INTEGER, attempt INTEGER, number INTEGER, json TEXT NOT NULL,
     PRIMARY KEY (task, attempt, number)
   ) STRICT;
   CREATE TABLE setups (
     task INTEGER, attempt INTEGER, command TEXT,
-    stamp TEXT, -- of its manifests when it last passed, or NULL while only its files have been stored
+    stamp TEXT, -- of its manifests when it last passed, or NULL if it has only failed
     PRIMARY KEY (task, attempt, command)
   ) STRICT;`;
 
@@ -21,7 +21,12 @@ export type ListedTrial = {
   role: 'own' | 'suite' | 'check' | 'asTheyWere';
   isOwn: boolean;
   trial?: Trial;
+  /** Set if it ran on a workspace that was as good as made afresh. */
+  isFresh?: boolean;
 };
+
+/** What a command ran on: a commit, and a digest of the user's uncommitted work. */
+export type Tested = { head: string | null; work: string };
 
 /** How each command of the suite stands on the work that has been kept. */
 export class Standings {
@@ -36,8 +41,8 @@ export class Standings {
     return row && JSON.parse(row.json);
   }
 
-  isAt(command: string, head: string | null): boolean {
-    return this.#db.get('SELECT 1 FROM standings WHERE command = ? AND head IS ?', command, head) !== undefined;
+  takenOn(command: string): Tested | undefined {
+    return this.#db.get('SELECT head, work FROM standings WHERE command = ?', command);
   }
 
   /** The test commands that were found in the course of the run. */
@@ -47,13 +52,14 @@ export class Standings {
       .map(({ command }) => command);
   }
 
-  set(command: string, standing: Standing, { isFound, head }: { isFound: boolean; head: string | null }): void {
+  set(command: string, standing: Standing, { isFound, head, work }: Tested & { isFound: boolean }): void {
     this.#db.run(
-      'INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?)',
+      'INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?)',
       command,
       Number(isFound),
       head,
       JSON.stringify(standing),
+      work,
     );
   }
 

@@ -33,6 +33,10 @@ export type RunRecord = {
   homeBranch: string | null;
   /** The words of each task that a person has added. */
   followUps: string[];
+  /** Whether these commands can be trusted in a workspace, with or without the mount. Null until that has been tried. */
+  trust: { commands: string[]; isMounted: boolean; isTrusted: boolean } | null;
+  /** The user's uncommitted files, if the suite passes on the last commit only with them. */
+  passesOnlyWith: string[];
 };
 
 export class Run {

@@ -94,7 +94,7 @@ export class Views {
   follow(event: LoggedEvent): void {
     if (event.type === 'plan.revised' || event.type === 'task.added') this.repair({ isPlanNew: true });
     const rewound =
-      event.type === 'decision' && event.kind === 'rewind'
+      event.type === 'decision' && (event.kind === 'rewind' || event.kind === 'retry')
         ? this.#store.tasks.all().filter(({ key }) => this.#store.attempts.isRewound(key))
         : [];
     for (const task of rewound) this.#writeTask(task, 'all');

@@ -3,12 +3,15 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isInstalled, shareIgnored } from '../dependencies.ts';
+import { isInstalled } from '../dependencies.ts';
 import { isUntouchedCopy } from '../documents.ts';
 import { holds, readState, readText } from '../files.ts';
-import { look, realPath } from '../places.ts';
-import type { Git } from './git.ts';
-import { IGNORED, STATE_HOME, topOf } from './worktrees.ts';
+import { STATE_HOME } from '../homes.ts';
+import { entriesOf } from '../listing.ts';
+import { Mirror } from '../mirror.ts';
+import { oversizedAmong } from '../oversized.ts';
+import { foldersAbove, look, realPath } from '../places.ts';
+import { type Git, topOf } from './git.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */
 const WHOLE = 'agentic-flow-whole';
@@ -57,6 +60,32 @@ function remove(record: string): void {
   if (top && fs.readdirSync(dirname(top)).length === 0) fs.rmdirSync(dirname(top));
 }
 
+/** Copies what a checkout has and no commit holds: the files that git ignores, and those of submodules. */
+async function copyUncommittable(git: Git, to: string): Promise<void> {
+  const from = topOf(git);
+  const script = `cd "$1"; git ls-files -z --others --ignored --exclude-standard --directory; git ls-files -z --stage`;
+  const entries = (await git.entries(script, { args: [from] })).flatMap((entry) => {
+    const [, mode, path = ''] = /^(?:(\d{6}) \w+ \d\t)?(.*?)\/?$/s.exec(entry) ?? [];
+    return (mode ?? '160000') === '160000' && !/(^|\/)\.agentic(\/|$)/.test(path) ? path : [];
+  });
+  const oversized = await oversizedAmong(entries, from, git.runner);
+  const wanted = new Set(
+    entries.filter((path) => !oversized.has(path) && look(join(to, path))?.isDirectory() !== false),
+  );
+  const above = new Set([...wanted].flatMap(foldersAbove));
+  const leavesOut = (path: string): boolean =>
+    !above.has(path) && ![path, ...foldersAbove(path)].some((one) => wanted.has(one));
+  await new Mirror({ from, to, seenAt: to, leavesOut, isSource: () => false }).sync(
+    new Set(),
+    new AbortController().signal,
+  );
+}
+
+const isWrittenSince = (path: string, sinceMs: number): boolean =>
+  look(path)?.isDirectory()
+    ? entriesOf(path).some(({ name }) => isWrittenSince(join(path, name), sinceMs))
+    : (look(path)?.ctimeMs ?? 0) > sinceMs;
+
 /** Gives the project's place in the branch's worktree. Whichever of the two is missing is made. */
 export async function openWorktree(git: Git, branch: string): Promise<string> {
   const found = findWorktree(git, branch);
@@ -66,13 +95,10 @@ export async function openWorktree(git: Git, branch: string): Promise<string> {
   const home = HOME ? join(HOME, STATE_HOME) : tmpdir();
   fs.mkdirSync(home, { recursive: true });
   const top = join(fs.mkdtempSync(join(fs.realpathSync(home), `${basename(topOf(git))}-`)), basename(record));
-  const script = `git rev-parse -q --verify "refs/heads/$3" > /dev/null || git update-ref -m 'agentic-flow: start' "refs/heads/$3" HEAD
-    git -c core.hooksPath=/dev/null worktree add -q "$1" "$3"
-    git -C "$2" ${IGNORED}`;
-  await shareIgnored(await git.entries(script, { args: [top, topOf(git), branch], writes: true }), {
-    from: topOf(git),
-    to: top,
-  });
+  const script = `git rev-parse -q --verify "refs/heads/$2" > /dev/null || git update-ref -m 'agentic-flow: start' "refs/heads/$2" HEAD
+    git -c core.hooksPath=/dev/null worktree add -q "$1" "$2"`;
+  await git.text(script, { args: [top, branch], writes: true });
+  await copyUncommittable(git, top);
   fs.mkdirSync(join(top, git.prefix), { recursive: true });
   await git.text('sync -f "$1" 2> /dev/null || sync', { args: [top] });
   fs.writeFileSync(join(record, WHOLE), '', { flush: true });
@@ -80,15 +106,15 @@ export async function openWorktree(git: Git, branch: string): Promise<string> {
 }
 
 /** What in a worktree would be lost with it: anything but commits on its branch, what it was given, and what tools build. */
-async function workIn(git: Git, top: string): Promise<string[]> {
+async function workIn(git: Git, top: string, madeAtMs: number): Promise<string[]> {
   const script = `git -C "$1" symbolic-ref -q HEAD > /dev/null || printf '   commits on no branch\\0'
-    git -C "$1" status --porcelain -z --no-renames --untracked-files=all --ignored=matching`;
+    git -C "$1" status --porcelain -z --no-renames --untracked-files=all --ignored=matching --ignore-submodules=dirty`;
   const isSpare = (entry: string): boolean => {
     const path = entry.slice(3);
     const [own, original] = [top, topOf(git)].map((root) => readState(root, path));
     const isGiven =
       isInstalled(resolve(top, path)) ||
-      look(join(top, path))?.isSymbolicLink() ||
+      !isWrittenSince(join(top, path), madeAtMs) ||
       (own !== 'other' && holds(original ?? null, own ?? null));
     return entry.startsWith('!!') ? isGiven || BUILT.test(path) : isUntouchedCopy(join(top, path));
   };
@@ -98,7 +124,7 @@ async function workIn(git: Git, top: string): Promise<string[]> {
 /** Frees the branch for the user's checkout, unless there is work in its worktree. Gives that work. */
 export async function closeWorktree(git: Git, branch: string): Promise<string[]> {
   const top = findWorktree(git, branch);
-  const work = top ? await workIn(git, top) : [];
+  const work = top ? await workIn(git, top, look(join(recordOf(git, branch), WHOLE))?.mtimeMs ?? 0) : [];
   if (work.length === 0) remove(recordOf(git, branch));
   return work;
 }

@@ -15,6 +15,7 @@ export const STEP_TRAILER = 'Agentic-Flow-Step';
 const LOCK_PATIENCE_MS = 3000;
 /** Git takes its locks within this time of the step's being stored. */
 const LOCK_WINDOW_MS = 10_000;
+const DAY_SECONDS = 24 * 3600;
 
 /** Changes are staged in an index of our own, so what the user has staged is neither committed nor disturbed. */
 export const privateIndex = (git: Git): { GIT_INDEX_FILE: string } => ({
@@ -64,25 +65,32 @@ function syncChanged(folders: readonly string[], sinceMs: number): void {
 export const NOT_GREEN = 'Does not pass yet';
 export const DOUBTED = 'For a person to accept';
 
-export type RunCommit = { attempt: number; proviso: Proviso };
+/** `source` is the name of the plan's file. */
+export type RunCommit = { run: string; attempt: number; proviso: Proviso; source: string };
 
 function provisoIn(message: string): Proviso {
   if (message.includes(`\n${DOUBTED}: `)) return 'person';
   return message.includes(`\n${NOT_GREEN}: `) ? 'suite' : 'none';
 }
 
-/** The commits on the branch that a run made, or any run, by the task's fingerprint. */
+/** The commits on the branch that a run made, or any run, by the task's fingerprint. Reverted and rewound ones are left out. */
 export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, RunCommit[]>> {
   const script = `git rev-parse -q --verify HEAD >/dev/null || exit 0
-    git log -z --reverse --no-show-signature --format=%B --fixed-strings --grep="$1" HEAD --`;
+    git log -z --reverse --no-show-signature --format='%H%n%B' --fixed-strings --grep="$1" --grep='This reverts commit' HEAD --`;
+  const messages = await git.entries(script, { args: [`${STEP_TRAILER}: ${runId}`] });
+  const reverted = new Set<string>();
+  const stands = (message: string): boolean => !reverted.has(message.slice(0, message.indexOf('\n')));
+  for (const message of messages.toReversed())
+    for (const [, id = ''] of stands(message) ? message.matchAll(/^This reverts commit (\w+)/gm) : []) reverted.add(id);
   const commits = new Map<string, RunCommit[]>();
-  for (const message of await git.entries(script, { args: [`${STEP_TRAILER}: ${runId}`] })) {
-    const [, task = '', attempt] =
-      new RegExp(`^${TASK_TRAILER}: (\\w+)\\n${STEP_TRAILER}: \\S+/(\\d+)$`, 'm').exec(message) ?? [];
+  for (const message of messages.filter(stands)) {
+    const [, task = '', run = '', attempt] =
+      new RegExp(`^${TASK_TRAILER}: (\\w+)\\n${STEP_TRAILER}: (\\S+)/\\d+/(\\d+)$`, 'm').exec(message) ?? [];
     const [, rewound = ''] = new RegExp(`^${REWIND_TRAILER}: (.*)$`, 'm').exec(message) ?? [];
     for (const fingerprint of rewound.split(' ')) commits.get(fingerprint)?.pop();
-    if (attempt)
-      commits.set(task, [...(commits.get(task) ?? []), { attempt: Number(attempt), proviso: provisoIn(message) }]);
+    const source = /^Task \S+ of (.*)\.$/m.exec(message)?.[1] ?? '';
+    const commit = { run, attempt: Number(attempt), proviso: provisoIn(message), source };
+    if (attempt) commits.set(task, [...(commits.get(task) ?? []), commit]);
   }
   return commits;
 }
@@ -91,6 +99,14 @@ export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, Ru
 export async function isOnBranch(git: Git, commit: string, step: string): Promise<boolean> {
   const script = `git merge-base --is-ancestor "$1" HEAD && echo "$1" || git log -1 --no-show-signature --format=%H -E --grep="$2" HEAD -- || :`;
   return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
+}
+
+/** The steps of a run whose commits, or what has been made of them, are in the history of HEAD. */
+export async function stepsOnBranch(git: Git, runId: string, startedAtMs: number): Promise<Set<string>> {
+  const script = 'git log --no-show-signature --format=%B --since="@$1 +0000" --fixed-strings --grep="$2" HEAD --';
+  const sinceSeconds = Math.floor(startedAtMs / 1000) - DAY_SECONDS;
+  const messages = await git.text(script, { args: [String(sinceSeconds), `${STEP_TRAILER}: ${runId}/`] });
+  return new Set(Array.from(messages.matchAll(new RegExp(`${STEP_TRAILER}: (\\S+)`, 'g')), ([, step = '']) => step));
 }
 
 const patternOf = (step: string): string => `^${STEP_TRAILER}: ${step.replaceAll('+', '[+]')}$`;
@@ -107,17 +123,17 @@ type Landing = {
 /**
  * Moves the branch from `parent` to `commit`, and brings the user's index up to date for the commit's own paths, except
  * any that they have staged something else for. It may be repeated: a commit that has landed is recognised by its
- * trailer, also after an amend or a rebase. Gives the id of the commit on the branch, or nothing if the branch has
- * moved elsewhere.
+ * trailer, also after an amend or a rebase. Gives the id of the commit on the branch, or else that the branch has moved
+ * elsewhere, or that the commit is gone, as after `git gc`.
  */
 export async function land(
   git: Git,
   { commit, parent, paths, step, subject, branch }: Landing,
   signal: AbortSignal,
-): Promise<string | undefined> {
+): Promise<{ commit: string } | 'elsewhere' | 'gone'> {
   const script = `commit=$1 parent=$2 trailer=$3 subject=$4 head=$5; shift 5
     if [ "$head" = "$parent" ]; then
-      git update-ref -m "commit: $subject" HEAD "$commit" "$parent"
+      git update-ref -m "commit: $subject" HEAD "$commit" "$parent" || { git cat-file -e "$commit" && exit 1; echo gone; exit 0; }
     else
       commit=$(git log -1 --no-show-signature --format=%H -E --grep="$trailer" HEAD \${parent:+"^$parent"} --)
       [ -n "$commit" ] || exit 0
@@ -138,7 +154,7 @@ export async function land(
     join(git.commonFolder, folder),
   );
   syncChanged([git.folder, ...refFolders], 0);
-  return landed || undefined;
+  return landed === '' ? 'elsewhere' : landed === 'gone' ? landed : { commit: landed };
 }
 
 async function patiently<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {

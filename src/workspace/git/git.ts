@@ -70,15 +70,15 @@ export class Git {
   readonly #facts: string[];
 
   private constructor(runner: Runner, facts: string[]) {
-    const [version = '', prefix = '', folder = '', commonFolder = '', hooks = '', signs] = facts;
+    const [version = '', prefix = '', folder = '', commonFolder = '', hooks = '', signs = ''] = facts;
     this.runner = runner;
-    this.#facts = facts;
     this.prefix = prefix;
     this.signsCommits = signs === 'true';
     this.folder = resolve(runner.root, folder);
     this.commonFolder = resolve(runner.root, commonFolder);
     this.hooksFolder = realPath(runner.root, hooks) ?? resolve(runner.root, hooks);
     this.version = version.match(/\d+/g)?.map(Number) ?? [];
+    this.#facts = [version, prefix, this.folder, this.commonFolder, this.hooksFolder, signs];
   }
 
   /** Gives nothing outside a repository, and in a folder that the repository above it ignores. */
@@ -114,9 +114,15 @@ export class Git {
     return new Git(runner, this.#facts);
   }
 
+  /** The same repository, with its index and its filters, but with a copy of its files at `top`. */
+  over(top: string, scratch: string): Git {
+    const env = { GIT_DIR: this.folder, GIT_WORK_TREE: top, GIT_CONFIG_PARAMETERS: "'core.fsmonitor=false'" };
+    return this.through(this.runner.at({ root: resolve(top, this.prefix), scratch, env }));
+  }
+
   /** A path that git gives from the repository's top, as it is from the project. */
   inProject(path: string): string {
-    return posix.relative(`/${this.prefix}`, `/${path}`);
+    return this.prefix === '' ? path : posix.relative(`/${this.prefix}`, `/${path}`);
   }
 
   isAtLeast(major: number, minor: number): boolean {
@@ -137,3 +143,5 @@ export class Git {
     return (await this.bytes(script, options)).toString().split('\0').slice(0, -1);
   }
 }
+
+export const topOf = ({ runner, prefix }: Git): string => resolve(runner.root, prefix.replace(/[^/]+/g, '..'));

@@ -17,7 +17,7 @@ const OPERATIONS = {
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
 /** `head` is null before the first commit, and `branch` on a detached HEAD. */
-type Position = { head: string | null; branch: string | null };
+export type Position = { head: string | null; branch: string | null };
 
 /** The usual case, a branch in a file of its own, is read without starting git, as it is asked for at several steps. */
 function positionInFiles(git: Git): Position | undefined {
@@ -49,8 +49,6 @@ export type Status = {
   /** Staged, unstaged or untracked, or hidden from `git status` by assume-unchanged or skip-worktree. */
   uncommitted: Set<string>;
   tracked: Set<string>;
-  /** Those of the paths asked about that do not exist yet, and that a commit would leave out. */
-  ignored: Set<string>;
 };
 
 const STATUS = 'git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all';
@@ -68,19 +66,24 @@ export const uncommittedPaths = async (git: Git, signal: AbortSignal): Promise<s
 /** The state of `paths`, or of the whole project. */
 export async function statusOf(git: Git, paths: readonly string[] = ['.'], signal?: AbortSignal): Promise<Status> {
   const script = `${STATUS} -- "$@"
-    printf 'tracked\\0'; git ls-files -v -z -- "$@"
-    printf 'ignored\\0'; [ -e "$1" ] && [ $# = 1 ] || printf './%s\\0' "$@" | command git check-ignore -z --stdin || :`;
+    printf 'tracked\\0'; git ls-files -v -z -- "$@"`;
   const entries = await git.entries(script, { args: paths, signal });
   const divide = entries.indexOf('tracked');
   const changed = pathsIn(git, entries.slice(0, divide));
-  const listed = entries.slice(divide + 1, entries.indexOf('ignored'));
+  const listed = entries.slice(divide + 1);
   const hidden = listed.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
   return {
     head: /^# branch\.oid ([0-9a-f]+)$/.exec(entries[0] ?? '')?.[1] ?? null,
     uncommitted: new Set([...changed, ...hidden]),
     tracked: new Set(listed.map((entry) => entry.slice(2))),
-    ignored: new Set(entries.slice(entries.indexOf('ignored') + 1).map((entry) => entry.slice(2))),
   };
+}
+
+/** Those of these new files that a commit would leave out. */
+export async function ignoredAmong(git: Git, paths: readonly string[], signal: AbortSignal): Promise<string[]> {
+  const input = paths.map((path) => `./${path}\0`).join('');
+  const ignored = input === '' ? [] : await git.entries('command git check-ignore -z --stdin || :', { input, signal });
+  return ignored.map((path) => path.slice(2));
 }
 
 /** The edited files that somebody has changed in a commit since the edit. They are that person's now. */

@@ -6,6 +6,9 @@ import { readText } from '../files.ts';
 import { look, realPath } from '../places.ts';
 import { CACHE_VARIABLES, CACHES, CREDENTIALS, KEPT, PRIVATE } from './places.ts';
 
+/** A workspace whose files are at `top`, in the place of the user's at `seenAt`. It is a copy of `checkout`. */
+export type Shown = { top: string; seenAt: string; checkout: string; borrowed?: { source: string; at: string } };
+
 export type Site = {
   root: string;
   /** Where stand-ins for hidden files are put. */
@@ -15,6 +18,7 @@ export type Site = {
   readOnly: readonly string[];
   /** What the settings open up. */
   writable: readonly string[];
+  workspace?: Shown;
 };
 
 /** A mount point, and the arguments that make bubblewrap mount it. */
@@ -32,7 +36,25 @@ function found(from: string, path: string): string[] {
 
 const bind = (option: string, source: string, at = source): Mount => ({ at, args: [option, source, at] });
 
-function caches({ root, env }: Site): string[] {
+/** Where the files are that commands see at `path`. */
+const behind = ({ workspace }: Site, path: string): string =>
+  workspace && isWithin(path, workspace.seenAt) ? workspace.top + path.slice(workspace.seenAt.length) : path;
+
+export function workspaceMounts({ workspace }: Site): Mount[] {
+  if (!workspace) return [];
+  const { top, seenAt, borrowed } = workspace;
+  return [bind('--bind', top, seenAt), ...(borrowed ? [bind('--ro-bind', borrowed.source, borrowed.at)] : [])];
+}
+
+/** No mount may show a part of the checkout through the workspace. */
+function throughWorkspace(site: Site, mount: Mount): Mount {
+  const [option = '', source] = mount.args;
+  const isInside = source === mount.at && behind(site, source) !== source;
+  return isInside ? bind(option.replace(/(-try)?$/, '-try'), behind(site, source), mount.at) : mount;
+}
+
+function caches(site: Site): string[] {
+  const [root, { env }] = [behind(site, site.root), site];
   const inHome = CACHES.flatMap(([folder, sign]) =>
     env.HOME
       ? [{ path: join(env.HOME, folder), isNeeded: sign !== undefined && look(join(root, sign)) !== undefined }]
@@ -107,13 +129,14 @@ export function mountsOf(site: Site): string[] {
   const mounts = [
     ...covered.map((at): Mount => ({ at, args: ['--perms', '1777', '--tmpfs', at] })),
     ...uncovered(site, covered),
-    ...[root, ...caches(site), ...opened].map((path) => bind('--bind', path)),
+    ...(site.workspace ? workspaceMounts(site) : [bind('--bind', root)]),
+    ...[...caches(site), ...opened].map((path) => bind('--bind', path)),
     ...site.readOnly
       .flatMap((path) => found(root, path))
       .filter((path) => path !== root)
       .map((path) => bind('--ro-bind', path)),
     ...hidden(site, opened),
-  ];
+  ].map((mount) => throughWorkspace(site, mount));
   // A mount hides all earlier ones below it, so the outer ones come first.
   const ordered = mounts.toSorted((a, b) => a.at.split('/').length - b.at.split('/').length);
   return ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', ...ordered.flatMap(({ args }) => args)];

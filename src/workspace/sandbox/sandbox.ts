@@ -4,7 +4,8 @@ import { isAbsolute, join } from 'node:path';
 import { isWithin } from '../../rules/paths.ts';
 import { oneLine } from '../../text/printable.ts';
 import { runInGroup } from '../process-group.ts';
-import { mountsOf, type Site } from './mounts.ts';
+import type { Wrapper } from '../runner.ts';
+import { mountsOf, type Shown, type Site, workspaceMounts } from './mounts.ts';
 
 const PROBE_MS = 10_000;
 /** Root keeps its powers inside unless they are dropped, and could unmount what hides. These only let it be root to files. */
@@ -63,10 +64,19 @@ export class Sandbox {
     };
   }
 
-  /** The same confinement around a worktree. The project itself is then read-only. */
-  at({ root, scratch }: Pick<Site, 'root' | 'scratch'>): Sandbox {
-    const readOnly = [...this.#site.readOnly, join(root, '.git')];
-    return new Sandbox(this.#program, { ...this.#site, root, scratch, readOnly }, this.#hasNetwork);
+  /** The same confinement, with a workspace shown at the path of the project, whose `root` that is. */
+  showing(workspace: Shown, root: string, scratch: string): Sandbox {
+    const { checkout, seenAt } = workspace;
+    const inProject = (path: string): string =>
+      isWithin(path, checkout) ? seenAt + path.slice(checkout.length) : path;
+    const readOnly = [...this.#site.readOnly.map(inProject), join(seenAt, '.git')];
+    return new Sandbox(this.#program, { ...this.#site, root, scratch, readOnly, workspace }, this.#hasNetwork);
+  }
+
+  /** The workspace's mount with no confinement, for hooks and agents. */
+  mountOnly(): Wrapper {
+    const mounts = ['--dev-bind', '/', '/', ...workspaceMounts(this.#site).flatMap(({ args }) => args)];
+    return { around: (command) => [this.#program, ...mounts, '--chdir', this.#site.root, '--', ...command] };
   }
 
   /** The arguments that run `command` inside. With a process namespace of its own, nothing that it starts outlives it. */

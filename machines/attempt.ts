@@ -1,0 +1,284 @@
+import { attemptSetup } from './attempt-setup.ts';
+import { detailOf, outcomeIs, reasonOf } from './effect.ts';
+import type { QueueMoved } from './merge-queue.ts';
+import { paused, pauseIfBlocked, relayingTo } from './pause.ts';
+import { keyOf, type Setback } from './vocabulary.ts';
+
+type Ended = { event: { output: { setback: Setback | null } } };
+
+const succeeded = ({ event }: Ended): boolean => event.output.setback === null;
+const noteSetback = { type: 'noteSetback', params: ({ event }: Ended) => event.output.setback } as const;
+const notePlace = { type: 'notePlace', params: ({ event }: { event: QueueMoved }): QueueMoved => event } as const;
+
+/** The setback's detail is the outcome's, if the event has one. */
+const discardFor = (kind: Setback['kind']) =>
+  ({
+    target: '#attempt.discarding',
+    actions: {
+      type: 'noteSetback',
+      params: ({ event }: { event: { type: string; output?: { kind: string } } }): Setback => ({
+        kind,
+        detail: event.output ? detailOf(event.output) : '',
+      }),
+    },
+  }) as const;
+
+const whenProposed = [
+  { guard: succeeded, target: 'queued', actions: { type: 'noteNext', params: 'rebase' } },
+  { target: 'discarding', actions: noteSetback },
+] as const;
+
+const FINISHES_FIRST = { WITHDRAW: { description: 'The change is being discarded already.' } } as const;
+
+export const attemptMachine = attemptSetup.createMachine({
+  id: 'attempt',
+  description: 'One try at a task: a change is proposed in a workspace, rebased, tested, reviewed and landed.',
+  context: ({ input }) => ({
+    ...input,
+    ahead: input.isAlone ? [] : null,
+    hasChanges: false,
+    isReviewed: false,
+    haveHooksRun: false,
+    rebases: 0,
+    isWithdrawn: false,
+    proviso: 'suite',
+    setback: null,
+  }),
+  output: ({ context: { setback, proviso } }) => ({ setback, proviso }),
+  on: { WITHDRAW: discardFor('withdrawn'), QUEUE_MOVED: { actions: notePlace } },
+  initial: 'goingOn',
+  states: {
+    goingOn: {
+      description: 'Who proposes the change, unless there is one already?',
+      always: [
+        { guard: 'hasFailed', target: 'discarding' },
+        { guard: 'isFix', target: 'inheriting' },
+        { guard: 'isProposed', target: 'queued' },
+        { guard: 'isDelegated', target: 'delegating' },
+        { target: 'proposing' },
+      ],
+    },
+    inheriting: {
+      description: "A reviewer has findings, so the last attempt's change is made again for a proposer to mend.",
+      invoke: {
+        id: 'inheritChanges',
+        src: 'inheritChanges',
+        input: keyOf,
+        onDone: { target: 'goingOn', actions: { type: 'noteNext', params: 'propose' } },
+      },
+    },
+    proposing: {
+      description: 'A fresh sub-agent works on the task.',
+      always: { guard: 'isReassigned', ...discardFor('reassigned') },
+      on: relayingTo('proposer'),
+      invoke: {
+        id: 'proposer',
+        src: 'proposer',
+        input: ({ context }) => ({ ...keyOf({ context }), tier: context.tier, policy: context.policy }),
+        onDone: whenProposed,
+      },
+    },
+    delegating: {
+      description: 'An outside agent works on the task.',
+      always: { guard: 'isReassigned', ...discardFor('reassigned') },
+      on: relayingTo('agent'),
+      invoke: {
+        id: 'agent',
+        src: 'agent',
+        input: ({ context }) => ({ ...keyOf({ context }), policy: context.policy }),
+        onDone: whenProposed,
+      },
+    },
+    queued: {
+      description: 'Changes land one at a time. This one waits in the merge queue.',
+      entry: 'joinQueue',
+      on: {
+        QUEUE_MOVED: [
+          {
+            guard: { type: 'isGuessWrong', params: ({ event }) => event },
+            target: '.speculating',
+            actions: notePlace,
+          },
+          { guard: { type: 'isNowFirst', params: ({ event }) => event }, target: 'rebasing', actions: notePlace },
+        ],
+      },
+      initial: 'waiting',
+      states: {
+        speculating: {
+          description: "The gate's commands run early, on the tree that there will be if those ahead all land.",
+          always: { guard: 'isHeld', target: 'waiting' },
+          invoke: {
+            id: 'speculate',
+            src: 'speculate',
+            input: ({ context }) => ({ ...keyOf({ context }), ahead: context.ahead ?? [] }),
+            onDone: 'waiting',
+          },
+        },
+        waiting: {
+          description: 'Nothing is left to do until those ahead have landed.',
+          always: { guard: 'isFirstInQueue', target: '#attempt.rebasing' },
+        },
+      },
+    },
+    rebasing: {
+      description: 'The change is merged with whatever has landed meanwhile, and the workspace is brought up to date.',
+      always: { guard: 'isHeld', target: 'paused' },
+      invoke: {
+        id: 'rebase',
+        src: 'rebase',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('conflict'), ...discardFor('conflict') },
+          { guard: outcomeIs('thwarted'), ...discardFor('noChange') },
+          { guard: outcomeIs('disturbed'), ...discardFor('disturbed') },
+          { ...pauseIfBlocked, guard: outcomeIs('inTheWay'), actions: ['leaveQueue', pauseIfBlocked.actions] },
+          pauseIfBlocked,
+          {
+            target: 'testing',
+            actions: { type: 'noteChanges', params: ({ event }) => event.output.kind === 'changed' },
+          },
+        ],
+      },
+    },
+    testing: {
+      description: 'The gate judges the work.',
+      on: relayingTo('gate'),
+      invoke: {
+        id: 'gate',
+        src: 'gate',
+        input: ({ context }) => ({ ...keyOf({ context }), hasChanges: context.hasChanges, policy: context.policy }),
+        onDone: [
+          {
+            guard: succeeded,
+            target: 'tested',
+            actions: { type: 'noteProviso', params: ({ event }) => event.output.proviso },
+          },
+          { target: 'discarding', actions: noteSetback },
+        ],
+      },
+    },
+    tested: {
+      description: 'The work has passed. Is there anything to land?',
+      always: [
+        { guard: 'needsNoChange', target: 'passed' },
+        {
+          guard: 'hasNoChanges',
+          target: 'discarding',
+          actions: { type: 'noteSetback', params: { kind: 'nothingToChange', detail: '' } },
+        },
+        { guard: 'needsReview', target: 'reviewing' },
+        { target: 'landing' },
+      ],
+    },
+    reviewing: {
+      description: 'A fresh sub-agent, which can only read, compares the change with the task.',
+      on: relayingTo('reviewer'),
+      invoke: {
+        id: 'reviewer',
+        src: 'reviewer',
+        input: ({ context }) => ({ ...keyOf({ context }), role: 'reviewer', policy: context.policy }),
+        onDone: { target: 'weighingReview', actions: noteSetback },
+      },
+    },
+    weighingReview: {
+      description: 'Findings can send the work back. Their absence passes nothing that the gate has not.',
+      invoke: {
+        id: 'weighReview',
+        src: 'weighReview',
+        input: ({ context }) => ({ ...keyOf({ context }), setback: context.setback }),
+        onDone: [
+          { guard: { type: 'mustBeFixed', params: ({ event }) => event.output }, ...discardFor('findings') },
+          { target: 'landing', actions: 'noteReviewed' },
+        ],
+      },
+    },
+    landing: {
+      description: 'The change is committed. If a hook alters it, or the project has moved, it is tested again first.',
+      on: { ...relayingTo('land'), WITHDRAW: { actions: ['noteWithdrawn', { type: 'tellChild', params: 'land' }] } },
+      invoke: {
+        id: 'land',
+        src: 'land',
+        input: ({ context: { task, attempt, haveHooksRun, policy } }) => ({
+          task,
+          attempt,
+          isGated: true,
+          haveHooksRun,
+          policy,
+        }),
+        onDone: [
+          { guard: outcomeIs('landed'), target: 'passed' },
+          { guard: 'isWithdrawn', ...discardFor('withdrawn') },
+          { guard: outcomeIs('refused'), ...discardFor('hookRefused') },
+          { guard: outcomeIs('untested'), target: 'testing', actions: { type: 'noteHooks', params: true } },
+          {
+            guard: { type: 'keepsGoingStale', params: ({ event }) => event.output },
+            target: 'paused',
+            actions: {
+              type: 'pauseRun',
+              params: { code: 'GIT_BLOCKED', message: 'The branch keeps moving while the tests run.' },
+            },
+          },
+          {
+            guard: outcomeIs('stale'),
+            target: 'rebasing',
+            actions: ['countRebase', { type: 'noteHooks', params: ({ event }) => event.output.haveHooksRun }],
+          },
+          {
+            target: 'paused',
+            actions: [
+              { type: 'noteHooks', params: ({ event }) => event.output.haveHooksRun },
+              { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
+            ],
+          },
+        ],
+      },
+    },
+    paused: paused(
+      "The user's uncommitted work or the repository's state is in the way. The change is kept.",
+      'goingOn',
+    ),
+    discarding: {
+      description:
+        'The workspace is given up. In place, each file gets its old bytes back, unless somebody has changed it.',
+      on: FINISHES_FIRST,
+      invoke: {
+        id: 'discardChanges',
+        src: 'discardChanges',
+        input: keyOf,
+        onDone: [
+          {
+            guard: outcomeIs('keptFiles'),
+            target: 'failed',
+            actions: { type: 'noteKeptFiles', params: ({ event }) => detailOf(event.output) },
+          },
+          { guard: outcomeIs('needsSetup'), target: 'undoingSetup' },
+          { guard: 'mayHaveFailedTogether', target: 'testingAlone' },
+          { target: 'failed' },
+        ],
+      },
+    },
+    undoingSetup: {
+      description: 'Set-up has run in place, so it runs again for the old manifests.',
+      on: FINISHES_FIRST,
+      invoke: {
+        id: 'setUpCheckout',
+        src: 'setUpCheckout',
+        input: ({ context }) => ({ ...keyOf({ context }), side: 'before' }),
+        onDone: 'failed',
+      },
+    },
+    testingAlone: {
+      description: 'Did the work fail by itself, or only together with what has landed meanwhile?',
+      entry: 'leaveQueue',
+      always: { guard: 'isHeld', target: 'paused' },
+      invoke: {
+        id: 'testAlone',
+        src: 'testAlone',
+        input: keyOf,
+        onDone: [{ guard: outcomeIs('passesAlone'), ...discardFor('conflict') }, { target: 'failed' }],
+      },
+    },
+    passed: { description: 'The change has landed, or none was needed.', type: 'final' },
+    failed: { description: 'Nothing of the change is left, except in the record.', type: 'final' },
+  },
+});

@@ -1,0 +1,186 @@
+import { assign, sendParent, setup } from 'xstate';
+import { z } from 'zod';
+import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
+import { paused, pauseIfBlocked, type WakeEvent } from './pause.ts';
+import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './vocabulary.ts';
+
+/** A hook that mends files and fails is run again, but one that never settles is not run for ever. */
+const MAX_HOOK_ROUNDS = 3;
+
+type Blocked = { kind: 'blocked'; reason: Reason };
+type HooksOutcome = { kind: 'accepted' | 'refused'; detail?: string; hasWritten: boolean };
+
+/** `stale` says that the branch or the checkout is no longer what the change was made for. */
+export const landEffects = {
+  runHooks: effect<AttemptKey, HooksOutcome>(),
+  prepareCommit: effect<AttemptKey, { kind: 'prepared' | 'stale' } | Blocked>(),
+  moveBranch: effect<AttemptKey, { kind: 'moved' | 'stale' | 'commitGone' } | Blocked>(),
+  updateCheckout: effect<AttemptKey, { kind: 'updated' | 'needsSetup' | 'stale' }>(),
+  setUpCheckout: effect<AttemptKey & { side: 'before' | 'after' }>(),
+};
+
+const Ending = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.enum(['landed', 'untested', 'stale', 'withdrawn']) }),
+  z.strictObject({ kind: z.literal('refused'), detail: z.string() }),
+  z.strictObject({ kind: z.literal('blocked'), reason: Reason }),
+]);
+type Ending = z.infer<typeof Ending>;
+
+export const LandContext = z.strictObject({
+  task: z.int(),
+  attempt: z.int(),
+  /** Unset for a person's decision, which passes no gate. */
+  isGated: z.boolean(),
+  haveHooksRun: z.boolean(),
+  hookRounds: z.int(),
+  haveHooksWritten: z.boolean(),
+  ending: Ending,
+});
+type Context = WithPolicy<typeof LandContext>;
+
+const returnAs = (kind: 'untested' | 'stale' | 'withdrawn') =>
+  ({ target: 'returned', actions: { type: 'noteEnding', params: { kind } } }) as const;
+
+const countRound = {
+  type: 'countRound',
+  params: ({ event }: { event: { output: HooksOutcome } }): HooksOutcome => event.output,
+} as const;
+
+const PAUSED = paused('Git would not move the branch or update the index.', 'movingBranch');
+
+export const landMachine = setup({
+  types: {} as {
+    context: Context;
+    input: AttemptKey & Pick<Context, 'isGated' | 'haveHooksRun'> & { policy: Policy };
+    output: Ending & Pick<Context, 'haveHooksRun'>;
+    events: WakeEvent | { type: 'WITHDRAW' };
+  },
+  actors: landEffects,
+  guards: {
+    leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
+    haveHooksRun: ({ context }) => context.haveHooksRun,
+    hasMended: ({ context }, { kind, hasWritten }: HooksOutcome) =>
+      kind === 'refused' && hasWritten && context.hookRounds + 1 < MAX_HOOK_ROUNDS,
+    mustBeTestedAgain: ({ context }, { hasWritten }: HooksOutcome) =>
+      context.isGated && (hasWritten || context.haveHooksWritten),
+  },
+  actions: {
+    countRound: assign(({ context }, { kind, hasWritten }: HooksOutcome) => ({
+      hookRounds: context.hookRounds + 1,
+      haveHooksRun: kind === 'accepted',
+      haveHooksWritten: context.haveHooksWritten || hasWritten,
+    })),
+    noteEnding: assign((_, ending: Ending) => ({ ending })),
+    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
+  },
+}).createMachine({
+  id: 'land',
+  description: "The one way in which a stored change set reaches the branch and the user's files.",
+  context: ({ input }) => ({ ...input, hookRounds: 0, haveHooksWritten: false, ending: { kind: 'landed' } }),
+  output: ({ context: { ending, haveHooksRun } }) => ({ ...ending, haveHooksRun }),
+  initial: 'starting',
+  states: {
+    starting: {
+      description: 'Is there to be a commit, and have the hooks seen it?',
+      always: [
+        { guard: 'leavesGitAlone', target: 'updatingCheckout' },
+        { guard: 'haveHooksRun', target: 'preparingCommit' },
+        { target: 'runningHooks' },
+      ],
+    },
+    runningHooks: {
+      description:
+        'The commit hooks see the change, and what they write joins it. One that mends a file and fails is run again.',
+      on: { WITHDRAW: returnAs('withdrawn') },
+      invoke: {
+        id: 'runHooks',
+        src: 'runHooks',
+        input: keyOf,
+        onDone: [
+          {
+            guard: { type: 'hasMended', params: ({ event }) => event.output },
+            target: 'runningHooks',
+            reenter: true,
+            actions: countRound,
+          },
+          {
+            guard: outcomeIs('refused'),
+            target: 'returned',
+            actions: {
+              type: 'noteEnding',
+              params: ({ event }) => ({ kind: 'refused', detail: detailOf(event.output) }),
+            },
+          },
+          {
+            guard: { type: 'mustBeTestedAgain', params: ({ event }) => event.output },
+            target: 'returned',
+            actions: [countRound, returnAs('untested').actions],
+          },
+          { target: 'preparingCommit', actions: countRound },
+        ],
+      },
+    },
+    preparingCommit: {
+      description: 'The commit is made off the branch, and its id is stored.',
+      on: { WITHDRAW: returnAs('withdrawn') },
+      invoke: {
+        id: 'prepareCommit',
+        src: 'prepareCommit',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('stale'), ...returnAs('stale') },
+          {
+            guard: outcomeIs('blocked'),
+            target: 'returned',
+            actions: {
+              type: 'noteEnding',
+              params: ({ event }) => ({ kind: 'blocked', reason: reasonOf(event.output) }),
+            },
+          },
+          { target: 'movingBranch' },
+        ],
+      },
+    },
+    movingBranch: {
+      description: 'The branch moves to the stored commit, unless it is there already.',
+      tags: 'holdsGitLocks',
+      invoke: {
+        id: 'moveBranch',
+        src: 'moveBranch',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('stale'), ...returnAs('stale') },
+          { guard: outcomeIs('commitGone'), target: 'preparingCommit' },
+          pauseIfBlocked,
+          { target: 'updatingCheckout' },
+        ],
+      },
+    },
+    // The commit may be on the branch already, so it has to be finished even if the task is withdrawn.
+    paused: { ...PAUSED, on: { ...PAUSED.on, WITHDRAW: 'movingBranch' } },
+    updatingCheckout: {
+      description: "The user's files get the change, and the post-commit hook runs.",
+      invoke: {
+        id: 'updateCheckout',
+        src: 'updateCheckout',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('stale'), ...returnAs('stale') },
+          { guard: outcomeIs('needsSetup'), target: 'settingUpCheckout' },
+          { target: 'landed' },
+        ],
+      },
+    },
+    settingUpCheckout: {
+      description: "The dependencies have changed, so the checkout's are brought up to date too.",
+      invoke: {
+        id: 'setUpCheckout',
+        src: 'setUpCheckout',
+        input: ({ context }) => ({ ...keyOf({ context }), side: 'after' }),
+        onDone: 'landed',
+      },
+    },
+    landed: { description: 'The change is on the branch and in the checkout.', type: 'final' },
+    returned: { description: 'Nothing has landed, and the caller is told why.', type: 'final' },
+  },
+});

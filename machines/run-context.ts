@@ -1,0 +1,113 @@
+// What the run knows and hears, and the questions that its guards ask of that.
+import { z } from 'zod';
+import { DECIDING } from './decision.ts';
+import { effect } from './effect.ts';
+import { MergeQueue, type QueueRequest } from './merge-queue.ts';
+import type { PauseEvent, WakeEvent } from './pause.ts';
+import type { Candidate } from './suite.ts';
+import type { TaskOutput } from './task.ts';
+import { Decision, type Policy, Reason, type WithPolicy } from './vocabulary.ts';
+import type { WorkersEvent } from './workers.ts';
+
+/** How things stand between two tasks. What follows from it is the scheduler's to decide. */
+export type Outlook = {
+  /** Set if the checkout has left the run's branch. */
+  offBranch: Reason | null;
+  /** The finished tasks whose commits the user has dropped. */
+  dropped: number[];
+  isPlanChanged: boolean;
+  /** A task that nothing stands before, and that has attempts left. */
+  next: Candidate | null;
+  /** Why a task that has no attempt left has failed. */
+  failure: Reason | null;
+  spentBudget: Reason | null;
+  /** Unset if the suite has not run on this commit. */
+  isBaselineCurrent: boolean;
+  /** Set if no task is left to run, although some may wait for a person. */
+  isFinished: boolean;
+  /** What waits for a person, once no task is next. */
+  waiting: Reason | null;
+};
+
+/** One more task, in a person's words. `id` lets the process that sent it find the answer. */
+export const FollowUp = z.strictObject({ id: z.string(), text: z.string() });
+export type FollowUp = z.infer<typeof FollowUp>;
+
+/** What an edit to the plan has done to a task. One that is `reworded` has been worked on in its old words. */
+export type TaskEdit = { type: 'TASK_EDITED'; task: number; edit: 'ticked' | 'unticked' | 'reworded' | 'removed' };
+
+export const runEffects = {
+  findNextTask: effect<{ running: number[] }, Outlook>(),
+  tickPlan: effect<undefined>(),
+  rereadPlan: effect<undefined>(),
+  addFollowUp: effect<FollowUp>(),
+};
+
+export const RunContext = z.strictObject({
+  ...MergeQueue.shape,
+  /** Under `--step`, the task that a person is being asked about. */
+  steered: z.strictObject({ task: z.int(), hasFailed: z.boolean() }).nullable(),
+  decisions: z.array(Decision),
+  followUps: z.array(FollowUp),
+  isTickDue: z.boolean(),
+  /** Whether the last thing that happened was a green suite on a fresh workspace of the last commit. */
+  isConfirmed: z.boolean(),
+  reason: Reason.nullable(),
+});
+export type Context = WithPolicy<typeof RunContext>;
+
+/** The regions tell one another of these. */
+type InnerEvent =
+  | { type: 'RETHINK' }
+  | { type: 'RUN_SUITE'; isFinal: boolean }
+  | { type: 'FORGET_BASELINE' }
+  | { type: 'HALT'; reason: Reason }
+  | { type: 'COMPLETE' };
+
+export type RunEvent =
+  | WakeEvent
+  | PauseEvent
+  | QueueRequest
+  | WorkersEvent
+  | TaskEdit
+  | InnerEvent
+  | { type: 'DECIDE'; decision: Decision }
+  | { type: 'FOLLOW_UP'; followUp: FollowUp }
+  | { type: 'WIND_DOWN' }
+  | { type: 'SAY'; text: string }
+  | { type: 'xstate.done.actor.findNextTask'; output: Outlook }
+  | { type: `xstate.done.actor.task.${number}`; output: TaskOutput };
+
+/** A decision that changes files needs the whole project to itself. Any other needs only its own task to stop. */
+export const tasksInTheWayOf = ({ task, kind, withChanges }: Decision, running: readonly number[]): number[] =>
+  kind === 'rewind' || withChanges ? [...running] : running.filter((other) => other === task);
+
+export const canDecide = ({ decisions: [next], running }: Context): boolean =>
+  next !== undefined && tasksInTheWayOf(next, running).length === 0;
+
+export const isTickDue = ({ isTickDue, policy }: Context): boolean => isTickDue && policy.shouldTick;
+
+/** Whether the scheduler has something to do that comes before any rest. */
+export const hasChores = (context: Context): boolean =>
+  !context.stalled.includes(DECIDING) && (canDecide(context) || context.followUps.length > 0 || isTickDue(context));
+
+/** Whether a person's word, or what waits for one, comes before any new task and any run of the suite. */
+export const isInterrupted = ({ reason, decisions, followUps, steered, policy }: Context): boolean =>
+  reason !== null || decisions.length + followUps.length > 0 || steered !== null || policy.isHeld;
+
+export const worksAlone = ({ jobs }: Policy, { taskKind }: Candidate): boolean =>
+  jobs === 1 || taskKind === 'verify' || taskKind === 'repair';
+
+/** A failed task stops the run at once; or, if that is to keep going, only after all that does not depend on it. */
+export const mustHalt = ({ keepsGoing }: Policy, { failure, next }: Outlook): boolean =>
+  failure !== null && (!keepsGoing || failure.code === 'UNSAFE_OPERATION' || next === null);
+
+/** A spent budget stops only the tasks that would ask a model. */
+export const isOverBudget = ({ spentBudget, next }: Outlook): boolean =>
+  spentBudget !== null && next?.taskKind === 'edit';
+
+export function mayStart({ policy, running }: Context, outlook: Outlook): boolean {
+  const { next, isPlanChanged } = outlook;
+  if (next === null || isPlanChanged || mustHalt(policy, outlook) || isOverBudget(outlook)) return false;
+  return running.length === 0 || !worksAlone(policy, next);
+}

@@ -1,0 +1,56 @@
+import { assign, sendParent, setup } from 'xstate';
+import { z } from 'zod';
+import { effect } from './effect.ts';
+import { paused, type WakeEvent } from './pause.ts';
+import type { Policy, WithPolicy } from './vocabulary.ts';
+
+/** Commands say how they fare. They are `AWAY` while some wait and none is at work, and `LOST` if waiting cannot help. */
+export type WorkersEvent = { type: 'WORKERS.AWAY' | 'WORKERS.LOST'; trouble: string } | { type: 'WORKERS.BACK' };
+
+export const workersEffects = { waitAwake: effect<{ waitMs: number }>() };
+
+export const WorkersContext = z.strictObject({ trouble: z.string() });
+type Context = WithPolicy<typeof WorkersContext>;
+
+export const workersMachine = setup({
+  types: {} as { context: Context; input: { policy: Policy }; events: WorkersEvent | WakeEvent },
+  actors: workersEffects,
+  actions: {
+    noteTrouble: assign(({ event }) => ('trouble' in event ? { trouble: event.trouble } : {})),
+    pauseRun: sendParent(({ context }) => ({
+      type: 'PAUSE',
+      reason: {
+        code: 'WORKERS_UNAVAILABLE',
+        message: `${context.trouble}. Mend that and resume, or resume with --temporal off.`,
+      },
+    })),
+  },
+}).createMachine({
+  id: 'workers',
+  description: 'Commands that go to workers are waited for, at no cost in attempts, but not for ever.',
+  context: ({ input }) => ({ ...input, trouble: '' }),
+  on: { 'WORKERS.LOST': { target: '.paused', actions: ['noteTrouble', 'pauseRun'] } },
+  initial: 'available',
+  states: {
+    available: {
+      description: 'No command is waiting, or one is at work.',
+      on: { 'WORKERS.AWAY': { target: 'waitingForWorkers', actions: 'noteTrouble' } },
+    },
+    waitingForWorkers: {
+      description: 'The server, the remote or every worker is away. The run waits for "outageTimeout".',
+      on: {
+        'WORKERS.AWAY': { actions: 'noteTrouble' },
+        'WORKERS.BACK': 'available',
+        RESUME: 'available',
+        HOLD: 'available',
+      },
+      invoke: {
+        id: 'waitAwake',
+        src: 'waitAwake',
+        input: ({ context }) => ({ waitMs: context.policy.maxOutageMs }),
+        onDone: { target: 'paused', actions: 'pauseRun' },
+      },
+    },
+    paused: paused('The commands are still to be run, once a person has brought the workers back.', 'available'),
+  },
+});

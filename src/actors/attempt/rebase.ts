@@ -1,0 +1,98 @@
+import type { attemptEffects } from '../../../machines/attempt-setup.ts';
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { isLockFile, isManifest } from '../../gate/setups.ts';
+import { changeSetOf, digestOfState, type FileHistory } from '../../patch/change-set.ts';
+import { type FileState, isSameState } from '../../patch/operations.ts';
+import type { FileChange } from '../../patch/render.ts';
+import type { Store } from '../../persistence/store.ts';
+import { list } from '../../text/wording.ts';
+import { readState } from '../../workspace/files.ts';
+import { merged } from '../../workspace/merge.ts';
+import { standingFolder } from '../../workspace/places.ts';
+import { digestOfWork, isDisturbed, offBranch, usersChangesIn } from '../ownership.ts';
+import type { Actor, Scope } from '../scope.ts';
+import { headOf } from '../standing.ts';
+import { gatesInPlace } from '../workspace/trust.ts';
+
+/** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */
+export function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): string {
+  const numbers = store.attempts
+    .passedSince(store.attempts.get(key).startedAtMs)
+    .filter((other) => !paths || store.edits.pathsOf(other).some((path) => paths.includes(path)))
+    .map(({ task }) => String(store.tasks.get(task).number));
+  return numbers.length > 0 ? `task ${list(numbers)}` : 'a commit of yours';
+}
+
+/** What changes come to, one after another, on the checkout's files as they are now; and where they conflict. */
+export async function rebased(
+  { root, git, tester }: Pick<Scope, 'root' | 'git' | 'tester'>,
+  changes: readonly FileChange[],
+): Promise<{ files: FileHistory[]; conflicts: string[] }> {
+  const head = await headOf({ git });
+  const files = new Map<string, { before: FileState; after: FileState }>();
+  const conflicts: string[] = [];
+  for (const change of changes) {
+    const known = files.get(change.path);
+    const state = known ? known.after : readState(root, change.path);
+    const after = state === 'other' ? undefined : await merged(tester.runner, change, state);
+    if (state === 'other' || after === undefined) conflicts.push(change.path);
+    else files.set(change.path, { before: known ? known.before : state, after });
+  }
+  const histories = [...files].map(([path, { before, after }]) => ({
+    path,
+    before,
+    after,
+    head,
+    folder: before ? '' : standingFolder(root, path),
+    versions: [before, after].map(digestOfState),
+  }));
+  return { files: changeSetOf(histories), conflicts };
+}
+
+const isSameChange = (a: FileChange, b: FileChange | undefined): boolean =>
+  a.path === b?.path && isSameState(a.before, b.before) && isSameState(a.after, b.after);
+
+/** Gives the attempt the workspace in which it is to be tested, and stores its edits as they are for that. */
+export const rebase: Actor<typeof attemptEffects.rebase> = async (scope, key, step) => {
+  const { store, workspaces } = scope;
+  const reason = await offBranch(scope);
+  if (reason) return { kind: 'blocked', reason };
+  const [edits, wasInPlace] = [store.edits.of(key), store.attempts.get(key).isInPlace === 1];
+  const own = changeSetOf(edits);
+  const { files, conflicts } = wasInPlace ? { files: own, conflicts: [] } : await rebased(scope, own);
+  const isInPlace = wasInPlace || gatesInPlace(scope);
+  const site = isInPlace
+    ? await workspaces.inPlace(scope, wasInPlace ? edits : [], step.signal)
+    : await workspaces.isolate(scope, key, files, 'none', step.signal);
+  const { head } = site.workspace.base;
+  if (wasInPlace && (await isDisturbed(scope, key, head))) return { kind: 'disturbed' };
+
+  const usersWork = site.usersWork();
+  const theirs = own.map(({ path }) => path).filter((path) => usersWork.has(path));
+  if (theirs.length > 0) return { kind: 'inTheWay', reason: usersChangesIn(store, key, theirs) };
+  // Set-up writes a lock file anew, for the manifests as they have been merged.
+  const lost = conflicts.filter((path) => !(isLockFile(path) && own.some((one) => isManifest(one.path))));
+  if (lost.length > 0)
+    return { kind: 'conflict', detail: `${landedSince(store, key, lost)} has changed the same part of ${list(lost)}` };
+
+  const movesIn = isInPlace && !wasInPlace;
+  const isAsProposed = files.length === edits.length && files.every((file, index) => isSameChange(file, edits[index]));
+  if (movesIn) workspaces.release(key);
+  step.record(() => {
+    if (movesIn || (!wasInPlace && !isAsProposed)) store.edits.supersede(key, files);
+    if (movesIn || conflicts.length > 0) store.gates.clear(key);
+  });
+  const testedWork = digestOfWork(site);
+  step.record(() => store.attempts.note(key, { testedHead: head, testedWork, isInPlace: isInPlace ? 1 : 0 }));
+  if (files.length > 0) return { kind: 'changed' };
+  return { kind: store.messages.hasCalled(key, 'apply_patch') ? 'thwarted' : 'unchanged' };
+};
+
+/** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
+export const inheritChanges: Actor<typeof attemptEffects.inheritChanges> = async (scope, key, step) => {
+  const { store, workspaces } = scope;
+  const { files, conflicts } = await rebased(scope, changeSetOf(store.edits.of({ ...key, attempt: key.attempt - 1 })));
+  const usersWork = (await workspaces.inPlace(scope, [], step.signal)).usersWork();
+  if (conflicts.length > 0 || files.some(({ path }) => usersWork.has(path))) return;
+  for (const edit of files) step.record(() => store.edits.add(key, edit));
+};

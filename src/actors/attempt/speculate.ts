@@ -1,0 +1,35 @@
+import type { attemptEffects } from '../../../machines/attempt-setup.ts';
+import { setupsFor } from '../../gate/setups.ts';
+import { changeSetOf } from '../../patch/change-set.ts';
+import { readText } from '../../workspace/files.ts';
+import { gateOf } from '../commands.ts';
+import type { Actor } from '../scope.ts';
+import { execute } from '../workspace/execute.ts';
+import { withoutLitter } from '../workspace/litter.ts';
+import { gatesInPlace } from '../workspace/trust.ts';
+import { rebased } from './rebase.ts';
+
+/**
+ * Runs the gate's commands on the tree that the attempt will probably be judged on. Nothing is stored. The gate takes a
+ * result only if its files turn out the same to the byte, and otherwise runs as if there were none.
+ */
+export const speculate: Actor<typeof attemptEffects.speculate> = async (scope, { ahead, ...key }, { signal }) => {
+  const { root, store, settings, workspaces } = scope;
+  if (gatesInPlace(scope) || settings.serialTests) return;
+  const open = store.attempts.open();
+  const line = [...ahead.flatMap((task) => open.filter((other) => other.task === task)), key];
+  const changes = line.flatMap((attempt) => changeSetOf(store.edits.of(attempt)));
+  const paths = changes.map(({ path }) => path);
+  if (setupsFor(paths, settings.setup, (path) => readText(root, path) ?? '').length > 0) return;
+  const { files, conflicts } = await rebased(scope, changes);
+  if (conflicts.length > 0) return;
+
+  const site = await workspaces.isolate(scope, key, files, 'none', signal);
+  if (paths.some((path) => site.usersWork().has(path))) return;
+  for (const { command, role } of gateOf(site, key.task)) {
+    const ran = await execute(site, key, { kind: 'test', command, files, asksIfPristine: role === 'suite' }, signal);
+    if (withoutLitter(site, paths, ran.changes).length > 0) return;
+    workspaces.noteSpeculated(key, command, { ...ran, changes: [] });
+    if (ran.exitCode !== 0) return;
+  }
+};

@@ -1,0 +1,23 @@
+import type { attemptEffects } from '../../../machines/attempt-setup.ts';
+import { isGreen, knownBy } from '../../gate/trial.ts';
+import { reversed } from '../../patch/change-set.ts';
+import type { Actor } from '../scope.ts';
+import { execute } from '../workspace/execute.ts';
+import { landedSince } from './rebase.ts';
+
+/** Runs the command that the gate failed on once more, on the attempt's work as it was proposed. */
+export const testAlone: Actor<typeof attemptEffects.testAlone> = async (scope, key, step) => {
+  const { store, settings, workspaces } = scope;
+  const { startedAtMs, isInPlace } = store.attempts.get(key);
+  const [command, landed] = [store.gates.lastTried(key), store.attempts.passedSince(startedAtMs)];
+  if (!command || landed.length === 0 || isInPlace) return { kind: 'failsAlone' };
+  // Of several states of one file, the last holds.
+  const files = [
+    ...landed.toReversed().flatMap((other) => store.edits.of(other).map(reversed)),
+    ...store.edits.asProposed(key),
+  ];
+  const site = await workspaces.isolate(scope, key, files, 'lastUse', step.signal);
+  const ran = await execute(site, key, { kind: 'test', command, files }, step.signal);
+  if (!isGreen(ran, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
+  return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };
+};

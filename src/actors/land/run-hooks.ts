@@ -1,0 +1,45 @@
+import type { landEffects } from '../../../machines/land.ts';
+import { changeSetOf } from '../../patch/change-set.ts';
+import { hasCommitHooks, runCommitHooks } from '../../workspace/git/hooks.ts';
+import type { Change } from '../../workspace/workspace.ts';
+import { isDisturbed } from '../ownership.ts';
+import type { Actor } from '../scope.ts';
+import { whileNoted } from '../workspace/in-flight.ts';
+import { keepWrites, warnOfDenials } from '../workspace/keep.ts';
+import { commitMessage, gitOf } from './commit-message.ts';
+
+export const runHooks: Actor<typeof landEffects.runHooks> = async (scope, key, step) => {
+  const { store, settings, workspaces } = scope;
+  const { signal } = step;
+  if (!hasCommitHooks(gitOf(scope))) return { kind: 'accepted', hasWritten: false };
+  const site = await workspaces.enter(scope, key, signal);
+  const { workspace } = site;
+  const { isInPlace } = workspace;
+  const parent = store.attempts.get(key).testedHead;
+  // No hook is to touch a file that the user has changed. Preparing the commit finds that too, and says so.
+  if (isInPlace && (await isDisturbed(scope, key, parent))) return { kind: 'accepted', hasWritten: false };
+
+  workspace.undo();
+  const { git, wrapper } = await workspace.forHooks(signal);
+  const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
+  const commit = { parent, paths, message: commitMessage(scope, key) };
+  const options = { timeoutMs: settings.testTimeout * 1000, signal, wrapper, isPatient: isInPlace };
+  const [{ runs, message, staged }, changes] = await workspace.watch(
+    () => whileNoted(site, key, false, () => runCommitHooks(git, commit, options)),
+    signal,
+  );
+  const refusal = runs.find(({ exitCode }) => exitCode !== 0);
+  // As with git, what a hook stages is committed. What it mends before it fails, a person would stage.
+  const takes = ({ path, before }: Change): boolean =>
+    !isInPlace && (staged.includes(path) || (refusal !== undefined && before !== null));
+  const command = refusal?.hook ?? runs[0]?.hook ?? '';
+  const writes = keepWrites(site, key, { command, changes, claims: ['.'], takes }, step);
+  warnOfDenials(site, command, writes, step);
+  workspace.undo();
+  step.record(() => {
+    for (const { hook, ...run } of runs) store.testRuns.add(key, { runBy: 'hook', command: hook, ...run });
+    store.attempts.note(key, { message });
+  });
+  const hasWritten = writes.kept.length > 0;
+  return refusal ? { kind: 'refused', detail: refusal.hook, hasWritten } : { kind: 'accepted', hasWritten };
+};

@@ -1,0 +1,59 @@
+import type { landEffects } from '../../../machines/land.ts';
+import { reversed } from '../../patch/change-set.ts';
+import { isNamedBy } from '../../rules/paths.ts';
+import { list } from '../../text/wording.ts';
+import { bringTo, isOurs, readState } from '../../workspace/files.ts';
+import { runPostCommitHook } from '../../workspace/git/hooks.ts';
+import { describeRun } from '../gate/run-trial.ts';
+import { setupsDue, setupsOf } from '../gate/set-up.ts';
+import { restore } from '../ownership.ts';
+import type { Actor } from '../scope.ts';
+import { execute, recordRun } from '../workspace/execute.ts';
+import { dropWrites } from '../workspace/keep.ts';
+
+export const updateCheckout: Actor<typeof landEffects.updateCheckout> = async (scope, key, step) => {
+  const { root, store, git, settings } = scope;
+  const { commitId, isInPlace } = store.attempts.get(key);
+  const files = store.edits.of(key);
+  if (commitId === null && files.some((file) => !isOurs(readState(root, file.path), file))) return { kind: 'stale' };
+  const kept = commitId === null ? bringTo('after', root, files) : await restore(scope, key, 'after', commitId);
+  const message = `You changed ${list(kept)} just as task ${store.tasks.get(key.task).number} landed. Your version is left as it is, and may lack the task's change.`;
+  if (kept.length > 0) step.record(() => store.journal.log({ type: 'warning', message }));
+  if (git && commitId !== null)
+    await runPostCommitHook(git, { timeoutMs: settings.testTimeout * 1000, signal: step.signal });
+  // With workers, nothing is installed on this machine.
+  const done = isInPlace ? store.gates.setups(key) : new Map();
+  return { kind: settings.temporal === 'off' && setupsDue(scope, key, done).length > 0 ? 'needsSetup' : 'updated' };
+};
+
+/** Installs in the checkout what its manifests call for, once an attempt has landed or been taken back. No file is to change. */
+export const setUpCheckout: Actor<typeof landEffects.setUpCheckout> = async (scope, { side, ...key }, step) => {
+  const { store, workspaces } = scope;
+  const warn = (message: string): void => step.record(() => store.journal.log({ type: 'warning', message }));
+  for (const { command, writes } of side === 'after' ? setupsDue(scope, key, new Map()) : setupsOf(scope, key)) {
+    const outputs = () =>
+      store.edits
+        .of(key)
+        .flatMap((file) => (isNamedBy(writes, file.path) ? (side === 'after' ? file : reversed(file)) : []));
+    const site = await workspaces.inPlace(scope, outputs(), step.signal);
+    const own = store.edits.pathsOf(key);
+    const theirs = [...site.usersWork()].filter((path) => isNamedBy(writes, path) && !own.includes(path));
+    if (theirs.length > 0) {
+      warn(
+        `Your checkout's dependencies may be out of date: \`${command}\` was not run there, as you have changed ${list(theirs)}.`,
+      );
+      continue;
+    }
+    const ran = await execute(site, key, { kind: 'setup', command }, step.signal);
+    const run = recordRun(site, key, 'setup', ran, step);
+    dropWrites(
+      site,
+      key,
+      command,
+      ran.changes.filter(({ path }) => !own.includes(path) || isNamedBy(writes, path)),
+      step,
+    );
+    site.workspace.write(outputs());
+    if (run.exitCode !== 0) warn(`Your checkout's dependencies may be out of date: ${describeRun(run)}`);
+  }
+};

@@ -1,0 +1,43 @@
+import type { suiteEffects } from '../../../machines/suite.ts';
+import { oneLine } from '../../text/printable.ts';
+import { duration } from '../../text/wording.ts';
+import { ratchetedOf, suiteOf } from '../commands.ts';
+import { digestOfWork } from '../ownership.ts';
+import type { Actor } from '../scope.ts';
+import { confirmTasks } from '../standing.ts';
+import { isWorkspaceUntried } from '../workspace/trust.ts';
+import { describeRed, redAmong, takeStanding, withSuitesWorkspace } from './run-suite.ts';
+
+const SANDBOX_SIGN = /Read-only file system|EROFS/;
+
+export const takeBaseline: Actor<typeof suiteEffects.takeBaseline> = async (scope, _, step) => {
+  const commands = ratchetedOf(scope);
+  const hadTimedOut = commands.some((command) => scope.store.standings.get(command)?.exitCode === null);
+  const red = await withSuitesWorkspace(scope, 'lastUse', step.signal, (site) =>
+    takeStanding(site, commands, { isSecondTry: false, work: digestOfWork(site) }, step),
+  );
+  const facts = { isWorkspaceUntried: isWorkspaceUntried(scope) };
+  const slow = red.find(({ run }) => run.exitCode === null)?.run.command;
+  if (slow === undefined) return { kind: red.length > 0 ? 'red' : 'green', ...facts };
+  const message = `\`${oneLine(slow, 60)}\` did not finish in ${duration(scope.settings.testTimeout * 1000)} with no change, so no task could pass it. Resume with a higher --test-timeout, or as it is if a task is to mend that.`;
+  return { kind: 'timedOut', isFirstTime: !hadTimedOut, reason: { code: 'SUITE_TIMED_OUT', message }, ...facts };
+};
+
+export const reportBaseline: Actor<typeof suiteEffects.reportBaseline> = (scope, _, step) => {
+  const { store, tester } = scope;
+  const warnings = redAmong(scope, ratchetedOf(scope)).map((red) => {
+    const advice =
+      tester.sandbox && SANDBOX_SIGN.test(red.run.output)
+        ? 'It may be the sandbox that keeps it from writing: see the setting "sandboxWritable", or pass --sandbox off.'
+        : `Tasks are provisional until it is green${red.standing.results ? ', and must make it no worse' : '. As it names no tests, nothing shows whether they make it worse'}.`;
+    return `The suite is red before the next task: ${describeRed(scope, red)}. ${advice}`;
+  });
+  if (suiteOf(scope).length === 0)
+    warnings.push(
+      'There is no test command for the project yet. Tasks are provisional until one is found, and passes.',
+    );
+  step.record(() => {
+    for (const message of warnings) store.journal.log({ type: 'warning', message });
+    if (warnings.length === 0) confirmTasks(store);
+  });
+};

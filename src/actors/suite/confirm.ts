@@ -1,0 +1,52 @@
+import type { suiteEffects } from '../../../machines/suite.ts';
+import { list } from '../../text/wording.ts';
+import { IsolatedWorkspace } from '../../workspace/isolated.ts';
+import { ratchetedOf, suiteOf } from '../commands.ts';
+import { digestOfWork, tellingWork } from '../ownership.ts';
+import type { Actor, Scope } from '../scope.ts';
+import { confirmTasks } from '../standing.ts';
+import { takeStanding, withSuitesWorkspace } from './run-suite.ts';
+
+/** With no suite, the tasks' own commands make one, provided that every task that was carried out has one. */
+export function closingCommands(scope: Scope): string[] {
+  if (suiteOf(scope).length > 0) return ratchetedOf(scope);
+  const done = scope.store.tasks.all().filter(({ status }) => status === 'completed' || status === 'provisional');
+  const own = done.flatMap(({ spec }) => spec.tests);
+  const isUntested = done.some(({ spec, attempts }) => attempts > 0 && spec.kind === 'edit' && spec.tests.length === 0);
+  return own.length === 0 || isUntested ? [] : [...new Set([...own, ...scope.settings.checks])];
+}
+
+/** Whether the run's result is a commit, so that the user's uncommitted files are no part of it. Workers never see those. */
+export const endsInACommit = ({ git, settings, workers }: Scope): boolean =>
+  git !== undefined && settings.commit && !workers;
+
+export const confirmSuite: Actor<typeof suiteEffects.confirmSuite> = async (
+  scope,
+  { isSecondTry, withUncommittedWork },
+  step,
+) => {
+  const { store } = scope;
+  const commands = closingCommands(scope);
+  if (commands.length === 0) {
+    const message = 'No task is left, but the project has no test command, so nothing shows that the work is done.';
+    return { kind: 'untested', reason: { code: 'NO_TEST_COMMAND', message } };
+  }
+  return withSuitesWorkspace(scope, isSecondTry ? 'none' : 'all', step.signal, async (site) => {
+    const { workspace } = site;
+    const theirs = endsInACommit(scope) ? tellingWork(site) : [];
+    const isBare = endsInACommit(scope) && !withUncommittedWork && workspace instanceof IsolatedWorkspace;
+    if (isBare) await workspace.takeFromCommit([...workspace.base.uncommitted], step.signal);
+    const red = await takeStanding(site, commands, { isSecondTry, work: isBare ? '' : digestOfWork(site) }, step);
+    if (red.length > 0) return { kind: 'red', hasUncommittedWork: isBare && theirs.length > 0 };
+    step.record(() => {
+      confirmTasks(store);
+      store.run.set({ ...store.run.get(), passesOnlyWith: withUncommittedWork ? theirs : [] });
+      const message = `The suite has run only in your checkout, with your uncommitted changes to ${list(theirs)}. Nothing shows that it passes without them.`;
+      if (workspace.isInPlace && theirs.length > 0) store.journal.log({ type: 'warning', message });
+      const repair = store.tasks.repair();
+      if (repair && ['pending', 'failed'].includes(repair.status))
+        store.tasks.setStatus(repair.key, 'skipped', { note: 'no longer needed, as the suite is green' });
+    });
+    return { kind: 'green' };
+  });
+};

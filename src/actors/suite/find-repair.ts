@@ -1,0 +1,63 @@
+import type { suiteEffects } from '../../../machines/suite.ts';
+import { failuresIn, knownBy } from '../../gate/trial.ts';
+import { unplanned } from '../../plan/plan.ts';
+import { renderPrompt } from '../../prompts/render.ts';
+import { failuresOf } from '../../text/excerpt.ts';
+import { fenced, list } from '../../text/wording.ts';
+import { suiteOf } from '../commands.ts';
+import { describeFailures } from '../gate/terms.ts';
+import type { Actor } from '../scope.ts';
+import { closingCommands } from './confirm.ts';
+import { describeRed, redAmong } from './run-suite.ts';
+
+const OUTPUT_CHARS = 8000;
+
+/** A run has one repair task. It is opened again only if other tasks have been worked on since. */
+export const findRepair: Actor<typeof suiteEffects.findRepair> = (scope, _, step) => {
+  const { store, settings } = scope;
+  const commands = closingCommands(scope);
+  const red = redAmong(scope, commands);
+  const message = `No task is left, but ${red.map((one) => describeRed(scope, one)).join('; ')}.`;
+  const earlier = store.tasks.repair();
+  const isFresh = !earlier || store.attempts.lastTask() !== earlier.key;
+  const isDeclined = earlier?.status === 'skipped' && earlier.note === null;
+  if (isDeclined || (!isFresh && !['pending', 'failed', 'in progress'].includes(earlier.status)))
+    return { kind: 'noRepair', reason: { code: 'SUITE_RED', message } };
+
+  const body = renderPrompt('repair', {
+    commands: red.map(({ standing, run }) => ({
+      summary: describeRed(scope, { standing, run }),
+      failures: describeFailures(failuresIn(standing, knownBy(settings.knownFailures))),
+      owed: list(
+        standing.owed.map(({ name }) => name),
+        50,
+      ),
+      output: fenced(failuresOf(run.output, OUTPUT_CHARS / red.length), 'text'),
+    })),
+  });
+  const number = earlier?.number ?? store.tasks.size() + 1;
+  const spec = unplanned({
+    number,
+    id: 'repair',
+    title: 'Make the test suite pass',
+    kind: 'repair',
+    body,
+    tests: suiteOf(scope).length > 0 ? [] : commands,
+  });
+  const task = earlier?.key ?? store.tasks.nextKey();
+  step.record(() => {
+    if (earlier) store.tasks.revise(task, spec, number);
+    else store.tasks.add(spec, number);
+    if (isFresh) store.tasks.grantAttempts(task);
+    store.journal.log({ type: 'warning', message });
+  });
+  const reason = isFresh ? undefined : earlier.reason;
+  return {
+    kind: 'repair',
+    task,
+    taskKind: 'repair',
+    spent: isFresh ? 0 : earlier.spent,
+    failures: earlier?.attempts ?? 0,
+    ...(reason && { reason }),
+  };
+};

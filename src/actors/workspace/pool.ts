@@ -1,0 +1,169 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { type FileHistory, reversed } from '../../patch/change-set.ts';
+import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
+import { list } from '../../text/wording.ts';
+import { Access } from '../../workspace/access.ts';
+import { topOf } from '../../workspace/git/git.ts';
+import { removeHomes } from '../../workspace/homes.ts';
+import { InPlaceWorkspace } from '../../workspace/in-place.ts';
+import { IsolatedWorkspace } from '../../workspace/isolated.ts';
+import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from '../../workspace/oversized.ts';
+import type { Cleaning, Workspace } from '../../workspace/workspace.ts';
+import { usersWorkIn } from '../ownership.ts';
+import type { Scope, Site } from '../scope.ts';
+import type { Ran } from './execute.ts';
+
+type Slot = {
+  workspace: IsolatedWorkspace;
+  access: Access;
+  /** The attempt that has it. It is not `isReady` until it has been reset for that attempt. */
+  holder: string | undefined;
+  isReady: boolean;
+  usersWork: ReadonlySet<string>;
+  /** By command: how it has run ahead of the gate, and on which version of the workspace. */
+  speculated: Map<string, { ran: Ran; version: number }>;
+};
+
+const idOf = ({ task, attempt }: AttemptKey): string => `${task}/${attempt}`;
+
+/** The workspaces of one process: the checkout itself, and a warm isolated one for each job. */
+export class WorkspacePool {
+  readonly #slots: Slot[] = [];
+  #oversized: Promise<Set<string>> | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  /** Gives the attempt's workspace, with its stored edits. After a crash, that is all that a new one needs. */
+  async enter(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<Site> {
+    const [files, slot] = [scope.store.edits.of(key), this.#slotOf(key)];
+    if (scope.store.attempts.get(key).isInPlace) {
+      const site = siteInPlace(scope);
+      site.workspace.write(files);
+      return site;
+    }
+    if (!slot?.isReady) return this.isolate(scope, key, files, 'lastUse', signal);
+    slot.workspace.write(withoutOthersWork(scope, files));
+    return siteOf(scope, slot);
+  }
+
+  /** Gives the attempt an isolated workspace: the checkout as it is now, with `files` on top. */
+  async isolate(
+    scope: Scope,
+    key: AttemptKey,
+    files: readonly FileHistory[],
+    cleaning: Cleaning,
+    signal: AbortSignal,
+  ): Promise<Site<IsolatedWorkspace>> {
+    const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
+    const { workspace, isReady } = slot;
+    slot.isReady = false;
+    await workspace.reset(
+      withoutOthersWork(scope, files),
+      isReady || cleaning === 'all' ? cleaning : 'lastUse',
+      signal,
+    );
+    if (!isReady || cleaning !== 'none') await repeatSetup(scope, key, workspace, signal);
+    Object.assign(slot, { isReady: true, usersWork: usersWorkIn(scope, workspace.base) });
+    return siteOf(scope, slot);
+  }
+
+  /** Gives the checkout as it is now, with `files` written into it. */
+  async inPlace(scope: Scope, files: readonly FileHistory[], signal: AbortSignal): Promise<Site> {
+    const site = siteInPlace(scope);
+    await site.workspace.reset(files, 'none', signal);
+    return site;
+  }
+
+  /** Frees the attempt's workspace. Unless its work `stands`, the ignored files that its commands wrote will go. */
+  release(key: AttemptKey, stands = false): void {
+    const slot = this.#slotOf(key);
+    if (stands) slot?.workspace.keepIgnoredFiles();
+    slot?.speculated.clear();
+    if (slot) Object.assign(slot, { holder: undefined, isReady: false });
+  }
+
+  noteSpeculated(key: AttemptKey, command: string, ran: Ran): void {
+    const slot = this.#slotOf(key);
+    slot?.speculated.set(command, { ran, version: slot.workspace.version });
+  }
+
+  /** How a command has run ahead of the gate, if that was on exactly the files that the workspace has now. It counts once. */
+  takeSpeculated(key: AttemptKey, command: string): Ran | undefined {
+    const slot = this.#slotOf(key);
+    const found = slot?.speculated.get(command);
+    slot?.speculated.delete(command);
+    return found?.version === slot?.workspace.version ? found?.ran : undefined;
+  }
+
+  /** Does `work` once all that were given before it have ended. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const turn = this.#lastTurn.then(work);
+    this.#lastTurn = turn.catch(() => {});
+    return turn;
+  }
+
+  async close({ tester, git }: Scope): Promise<void> {
+    if (this.#slots.length > 0) await removeHomes(tester.runner, git);
+  }
+
+  #slotOf(key: AttemptKey): Slot | undefined {
+    return this.#slots.find(({ holder }) => holder === idOf(key));
+  }
+
+  async #lease(scope: Scope, key: AttemptKey): Promise<Slot> {
+    const { root, tester, git, layout, run } = scope;
+    this.#oversized ??= findOversized(scope);
+    const oversized = await this.#oversized;
+    const free = this.#slots.find(({ holder }) => holder === undefined);
+    if (free) return Object.assign(free, { holder: idOf(key) });
+    const origin = { tester, git, project: layout.root, plan: run.source, oversized };
+    const workspace = new IsolatedWorkspace(origin, this.#slots.length + 1);
+    const access = new Access(root, run.source, git, workspace.tester.runner);
+    const slot = {
+      workspace,
+      access,
+      holder: idOf(key),
+      isReady: false,
+      usersWork: new Set<string>(),
+      speculated: new Map(),
+    };
+    this.#slots.push(slot);
+    return slot;
+  }
+}
+
+function siteInPlace(scope: Scope): Site {
+  const workspace = new InPlaceWorkspace(scope.tester, scope.git);
+  return { ...scope, workspace, checkout: scope, usersWork: () => usersWorkIn(scope, workspace.base) };
+}
+
+function siteOf(scope: Scope, { workspace, access, usersWork }: Slot): Site<IsolatedWorkspace> {
+  const { root, git, tester } = workspace;
+  return { ...scope, root, git, tester, access, workspace, checkout: scope, usersWork: () => usersWork };
+}
+
+/** An attempt that is being tested in place has not landed, so no other is to see its edits. */
+function withoutOthersWork({ store }: Scope, files: readonly FileHistory[]): FileHistory[] {
+  const lying = store.attempts.open().flatMap((other) => (other.isInPlace ? store.edits.of(other) : []));
+  return [...lying.map(reversed), ...files];
+}
+
+/** What the attempt's set-up had installed was in some other workspace, or has been cleaned away. */
+async function repeatSetup(
+  { store, workers }: Scope,
+  key: AttemptKey,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<void> {
+  const done = key === NO_ATTEMPT || workers ? [] : [...store.gates.setups(key)].filter(([, stamp]) => stamp !== null);
+  for (const [command] of done) {
+    await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
+    workspace.undo();
+  }
+}
+
+async function findOversized({ root, tester: { runner }, git, store }: Scope): Promise<Set<string>> {
+  const oversized = await oversizedAmong(await untrackedEntries(runner, git), git ? topOf(git) : root, runner);
+  const message = `Workspaces lack ${list([...oversized])}, as git does not track that and it is over ${MAX_COPIED_GIB} GiB.`;
+  if (oversized.size > 0) store.journal.commit(() => store.journal.log({ type: 'warning', message }));
+  return oversized;
+}

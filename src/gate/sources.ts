@@ -1,0 +1,14 @@
+import { isTestFile } from '../rules/paths.ts';
+import { isLockFile, isManifest } from './setups.ts';
+
+const CODE =
+  /\.(py|pyx|[cm]?[jt]sx?|vue|svelte|c|cc|cpp|cxx|h|hpp|rs|go|java|kt|scala|rb|php|cs|fs|swift|m|exs?|erl|hs|ml|lua|p[lm]|r|jl|dart|zig)$/i;
+/** A test runner would trip over these before it came to any source, wherever it reads that. */
+const TOOLING =
+  /(^|\/)(\.[^/]*(\/|$)|scripts\/|(CMakeLists\.txt|(GNU)?makefile|setup\.py|manage\.py|noxfile\.py|build\.rs|gradlew|mvnw)$)|[.-](config|conf|setup)\.\w+$|\.(json5?|jsonc|toml|ini|cfg|ya?ml|xml|gradle|kts|properties|cmake|mk|sh|md|rst|mod|sum)$/i;
+
+export const isCode = (path: string): boolean => CODE.test(path);
+
+/** Whether a file is a part of the product, and neither a test, a document nor something that tools are set up by. */
+export const isSource = (path: string): boolean =>
+  !path.startsWith('../') && !TOOLING.test(path) && !isTestFile(path) && !isManifest(path) && !isLockFile(path);

@@ -1,0 +1,105 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { REMOVAL } from '../homes.ts';
+import { entriesOf } from '../listing.ts';
+import { look } from '../places.ts';
+import type { Git } from './git.ts';
+import type { Position } from './status.ts';
+
+/** Besides these, tools keep the keys of their filters in a repository, under names of their own. */
+const COPIED = ['hooks', 'info', 'shallow', 'git-crypt', 'crypt'];
+/** These describe the user's own checkout, or would let a command reach their remotes. */
+const LEFT_OUT =
+  /^(core\.(repositoryformatversion|bare|worktree|fsmonitor|splitindex|sparsecheckout.*)$|(extensions|index|remote|branch|include|includeif|credential|http|url)\.)/;
+
+const INSIDE = `cd "$1"; git() { command git -c core.hooksPath=/dev/null -c core.fsync=none -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
+`;
+
+const MAKE = `GIT_DEFAULT_REF_FORMAT=files git init -q --template= --object-format="$(git rev-parse --show-object-format)" "$1"
+  git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/tags refs/remotes >"$1/.git/packed-refs"
+  git config --local --includes --list -z`;
+
+const COMMIT_THE_REST = `${INSIDE} git add -A -- . ':!*node_modules/*'
+  git -c user.name=agentic-flow -c user.email= commit -q --no-gpg-sign -m 'Work that was not committed when the task began' || :`;
+
+const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
+function configLineOf(entry: string): string {
+  const [, section, group, name, value] = /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(entry) ?? [];
+  const heading = group === undefined ? section : `${section} ${quoted(group)}`;
+  return `[${heading}]\n\t${name}${value === undefined ? '' : ` = ${quoted(value)}`}\n`;
+}
+
+/**
+ * A workspace's own repository. It has the history, configuration and hooks of the user's, and borrows its objects, but
+ * no commit, branch, stash or hook that is made in it reaches theirs.
+ */
+export class Repository {
+  /** A mount at the project's path hides the user's objects, so it also shows them in this folder. */
+  readonly borrowed: { source: string; at: string };
+  readonly #origin: Git;
+  readonly #top: string;
+  #isMade = false;
+  #position = '';
+
+  constructor(origin: Git, top: string, scratch: string) {
+    this.#origin = origin;
+    this.#top = top;
+    this.borrowed = { source: join(origin.commonFolder, 'objects'), at: join(scratch, 'objects') };
+  }
+
+  /** Puts HEAD and the index where the checkout's HEAD is. */
+  async follow({ head, branch }: Position, signal: AbortSignal): Promise<void> {
+    if (!this.#isMade) await this.#make(signal);
+    if (this.#position === `${head} ${branch}`) return;
+    if (branch !== null && head !== null) this.#write(`refs/heads/${branch}`, `${head}\n`);
+    this.#write('HEAD', branch === null ? `${head}\n` : `ref: refs/heads/${branch}\n`);
+    const script = `${INSIDE} rm -f .git/index.lock; git read-tree --reset "$2"; git update-index -q --refresh || :`;
+    if (head !== null) await this.#origin.text(script, { args: [this.#top, head], signal });
+    this.#position = `${head} ${branch}`;
+  }
+
+  /** Commits what is uncommitted, so that an agent which tidies up loses none of it. */
+  async commitTheRest(signal: AbortSignal): Promise<void> {
+    this.distrust();
+    await this.#origin.text(COMMIT_THE_REST, { args: [this.#top], signal });
+  }
+
+  /** Has it made anew before its next use. */
+  distrust(): void {
+    this.#isMade = false;
+  }
+
+  async #make(signal: AbortSignal): Promise<void> {
+    const folder = join(this.#top, '.git');
+    fs.rmSync(folder, REMOVAL);
+    const entries = await this.#origin.entries(MAKE, { args: [this.#top], signal });
+    const settings = entries.filter((entry) => !LEFT_OUT.test(entry.split('\n')[0] ?? ''));
+    fs.appendFileSync(join(folder, 'config'), settings.map(configLineOf).join(''));
+    fs.mkdirSync(this.borrowed.at, { recursive: true });
+    this.#write('objects/info/alternates', `${this.borrowed.source}\n${this.borrowed.at}\n`);
+    for (const name of COPIED) copyAll(join(this.#origin.commonFolder, name), join(folder, name));
+    [this.#isMade, this.#position] = [true, ''];
+  }
+
+  #write(path: string, text: string): void {
+    const file = join(this.#top, '.git', path);
+    if (!look(dirname(file))) fs.mkdirSync(dirname(file), { recursive: true });
+    fs.writeFileSync(file, text);
+  }
+}
+
+/** A hook that is a link to one of the project's scripts stays one, and so leads to the workspace's. */
+function copyAll(source: string, target: string): void {
+  const stats = fs.statSync(source, { throwIfNoEntry: false });
+  if (stats?.isFile()) fs.copyFileSync(source, target);
+  if (!stats?.isDirectory()) return;
+  fs.mkdirSync(target);
+  for (const entry of entriesOf(source).filter(({ name }) => !/\.sample$|^sparse-checkout$/.test(name))) {
+    const [from, to] = [join(source, entry.name), join(target, entry.name)];
+    if (entry.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from), to);
+    if (entry.isSymbolicLink() && fs.existsSync(to)) continue;
+    fs.rmSync(to, { force: true });
+    copyAll(from, to);
+  }
+}

@@ -1,0 +1,298 @@
+import fs from 'node:fs';
+import { basename, join, posix, resolve } from 'node:path';
+import type { FileHistory } from '../patch/change-set.ts';
+import { type FileState, isSameState } from '../patch/operations.ts';
+import { isSecretsFile } from '../rules/paths.ts';
+import type { Environment } from '../rules/secrets.ts';
+import { isInstalled } from './dependencies.ts';
+import { readState } from './files.ts';
+import { Git, topOf } from './git/git.ts';
+import { Repository } from './git/repository.ts';
+import { positionOf } from './git/status.ts';
+import { newHome } from './homes.ts';
+import { entriesOf } from './listing.ts';
+import { Mirror, stampOf } from './mirror.ts';
+import { CLOCK_SLACK_MS, foldersAbove, look } from './places.ts';
+import { relocatedEnvironment } from './relocate.ts';
+import type { Wrapper } from './runner.ts';
+import type { Tester } from './tester.ts';
+import { type Base, baseOf, type Change, type Cleaning, committedState, filesIn, type Workspace } from './workspace.ts';
+
+const NEVER_COPIED = /^\.git$|(^|\/)\.agentic\/(?!config\.json$)|\/\.git\/modules$/;
+
+export type Origin = {
+  /** The checkout's tester and repository. */
+  tester: Tester;
+  git: Git | undefined;
+  /** The user's own project, which is not the checkout if the run has a worktree. */
+  project: string;
+  plan: string;
+  oversized: ReadonlySet<string>;
+};
+
+const isSame = (a: FileState | 'other', b: FileState | 'other'): boolean =>
+  a !== 'other' && b !== 'other' && isSameState(a, b);
+
+/** A copy of the checkout, outside the project. In the sandbox it is mounted at the project's own path. */
+export class IsolatedWorkspace implements Workspace {
+  readonly isInPlace = false;
+  readonly root: string;
+  readonly git: Git | undefined;
+  tester: Tester;
+  base: Base = { head: null, tracked: new Set(), uncommitted: new Set() };
+  /** Grows whenever what it is meant to hold changes. */
+  version = 0;
+
+  readonly #origin: Origin;
+  readonly #job: number;
+  readonly #scratch: string;
+  readonly #top: string;
+  readonly #prefix: string;
+  readonly #mirror: Mirror;
+  readonly #repository: Repository | undefined;
+  /** The files on top of the base. */
+  #files = new Map<string, FileState>();
+  /** The other files that commands have written, with the stamps that they were last seen with. */
+  readonly #written = new Map<string, string>();
+  #usedSinceMs: number | undefined;
+  #isCutOff = false;
+  #baseStamp = '';
+
+  constructor(origin: Origin, job: number) {
+    const { tester, git, oversized } = origin;
+    const from = git ? topOf(git) : tester.runner.root;
+    [this.#origin, this.#job, this.#prefix] = [origin, job, git?.prefix ?? ''];
+    this.#scratch = newHome(tester.runner, git);
+    this.#top = join(this.#scratch, 'copy', basename(this.#projectTop));
+    this.root = resolve(this.#top, this.#prefix);
+    this.#mirror = new Mirror({
+      from,
+      to: this.#top,
+      seenAt: tester.sandbox ? this.#projectTop : this.#top,
+      leavesOut: (path) => NEVER_COPIED.test(path) || oversized.has(path),
+      isSource: (path) => this.#isSource(git?.inProject(path) ?? path),
+    });
+    this.#repository = git && new Repository(git, this.#top, this.#scratch);
+    this.git = git?.over(this.#top, this.#scratch);
+    this.tester = this.#newTester();
+  }
+
+  async reset(files: readonly FileHistory[], cleaning: Cleaning, signal: AbortSignal): Promise<void> {
+    const isNew = this.#baseStamp === '';
+    if (isNew) await this.#readBase(signal);
+    const sinceMs = { none: undefined, lastUse: this.#usedSinceMs, all: 0 }[cleaning];
+    if (!isNew && sinceMs !== undefined)
+      for (const path of await this.#mirror.differences(sinceMs, this.#held, signal)) this.#mirror.restore(path);
+    if (this.#isCutOff) await this.#scan(signal);
+    if (cleaning !== 'none') this.#usedSinceMs = undefined;
+    this.undo();
+    this.#hold(files);
+
+    const copied = (await this.#mirror.sync(this.#held, signal)).map((path) => this.#inProject(path));
+    if (copied.some((path) => path !== this.#origin.plan)) this.version++;
+    const { git } = this.#origin;
+    const position = git && (await positionOf(git, signal));
+    // What was built in the checkout must not pass for newer than the attempt's own sources.
+    this.#put(copied.some((path) => !this.#isSource(path)));
+    await Promise.all([
+      !isNew && (copied.length > 0 || this.#baseStamp !== this.#stampOfGit(position?.head)) && this.#readBase(signal),
+      position && this.#repository?.follow(position, signal),
+    ]);
+    if (isNew || copied.some((path) => /\.py$|\.toml$/.test(path))) this.tester = this.#newTester();
+  }
+
+  write(files: readonly FileHistory[]): string[] {
+    this.#hold(files);
+    this.#put(false);
+    return [];
+  }
+
+  async watch<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<[Result, Change[]]> {
+    this.#usedSinceMs ??= Date.now() - CLOCK_SLACK_MS / 5;
+    this.#isCutOff = true;
+    const result = await work();
+    const changes: Change[] = [...this.#files].map(([path, before]) => ({ path, before }));
+    for (const path of await this.#scan(signal)) changes.push({ path, before: await this.#baseState(path, signal) });
+    const isUnspellable = (path: string): boolean => path.includes('\uFFFD') && !look(join(this.root, path));
+    const isChanged = ({ path, before }: Change): boolean =>
+      isUnspellable(path) ||
+      look(join(this.root, path, '.git')) !== undefined ||
+      !isSame(before, readState(this.root, path));
+    return [result, changes.filter(isChanged)];
+  }
+
+  undo(paths: readonly string[] = [...this.#written.keys()]): void {
+    for (const path of paths.filter((one) => this.#written.delete(one))) this.#restore(path);
+    this.#put(false);
+  }
+
+  /** What commands have written into ignored files is in keeping with the branch, and need not be cleaned away. */
+  keepIgnoredFiles(): void {
+    this.#usedSinceMs = undefined;
+  }
+
+  async isPristine(signal: AbortSignal): Promise<boolean> {
+    return (await this.#mirror.differences(0, this.#held, signal, 1)).length === 0;
+  }
+
+  /** Makes these files as they are in the last commit, until the next reset. */
+  async takeFromCommit(paths: readonly string[], signal: AbortSignal): Promise<void> {
+    for (const path of paths.map((one) => one.replace(/\/$/, ''))) {
+      const isSubmodule = this.base.tracked.has(path) && look(join(this.root, path))?.isDirectory();
+      if (!isSubmodule) this.#mirror.remove(this.#inTop(path), () => false);
+      this.#written.set(path, '');
+    }
+    const script = `export GIT_INDEX_FILE="$1/index"; git read-tree "$2"
+      git checkout-index -z -q --stdin 2>/dev/null || :`;
+    const input = paths.map((path) => `${path}\0`).join('');
+    if (paths.length > 0 && this.base.head)
+      await this.git?.text(script, { args: [this.#scratch, this.base.head], input, signal });
+  }
+
+  /** Readies it for an outside agent, which is not to see the secrets files that git does not track. */
+  async lend(
+    signal: AbortSignal,
+  ): Promise<{ root: string; scratch: string; env: Environment; wrapper?: Wrapper; hidden: string[] }> {
+    const isDependency = (path: string): boolean => foldersAbove(path).some((one) => isInstalled(join(this.#top, one)));
+    const hidden = this.#mirror
+      .paths()
+      .filter((path) => isSecretsFile(path) && !this.base.tracked.has(this.#inProject(path)) && !isDependency(path))
+      .map((path) => this.#inProject(path));
+    for (const path of hidden) this.#files.set(path, null);
+    this.#put(false);
+    await this.#repository?.commitTheRest(signal);
+    const { runner, sandbox } = this.tester;
+    return {
+      root: runner.seenAt,
+      scratch: this.#scratch,
+      env: this.#environment(),
+      wrapper: sandbox?.mountOnly(),
+      hidden,
+    };
+  }
+
+  async forHooks(signal: AbortSignal): Promise<{ git: Git; wrapper?: Wrapper }> {
+    // An earlier hook may have left a stash or a lock, and the user may have installed another.
+    this.#repository?.distrust();
+    if (this.#origin.git) {
+      const { branch } = await positionOf(this.#origin.git, signal);
+      await this.#repository?.follow({ head: this.base.head, branch }, signal);
+    }
+    const git = await Git.find(this.tester.runner);
+    if (!git) throw new Error('Only a repository has hooks');
+    return { git, wrapper: this.tester.sandbox?.mountOnly() };
+  }
+
+  get #projectTop(): string {
+    return resolve(this.#origin.project, this.#prefix.replace(/[^/]+/g, '..'));
+  }
+
+  get #held(): Set<string> {
+    return new Set([...this.#files.keys()].map((path) => this.#inTop(path)));
+  }
+
+  #inTop(path: string): string {
+    return posix.join(this.#prefix, path);
+  }
+
+  #inProject(path: string): string {
+    return this.#prefix === '' ? path : posix.relative(`/${this.#prefix}`, `/${path}`);
+  }
+
+  #isSource(path: string): boolean {
+    return this.base.tracked.has(path) || this.base.uncommitted.has(path);
+  }
+
+  #stampOfGit(head: string | null | undefined): string {
+    const { git } = this.#origin;
+    return `${head ?? null} ${git && stampOf(look(join(git.folder, 'index')))}`;
+  }
+
+  async #readBase(signal: AbortSignal): Promise<void> {
+    const { tester, git } = this.#origin;
+    const stamp = this.#stampOfGit(git && (await positionOf(git, signal)).head);
+    this.base = await baseOf(tester.runner.root, git, signal);
+    this.#baseStamp = stamp;
+  }
+
+  /** The variables that differ for what runs here. */
+  #environment(): Environment {
+    const { runner, sandbox } = this.#origin.tester;
+    const [move, files] = [
+      { from: this.#projectTop, to: this.#top },
+      { root: this.root, paths: this.base.tracked },
+    ];
+    return { ...(!sandbox && relocatedEnvironment(runner.env, move, files)), AGENTIC_FLOW_JOB: String(this.#job) };
+  }
+
+  #newTester(): Tester {
+    const { tester, git, project } = this.#origin;
+    const place = { root: this.root, scratch: this.#scratch, env: this.#environment() };
+    if (!tester.sandbox) return tester.at(place, undefined);
+    const tops = { top: this.#top, seenAt: this.#projectTop, checkout: git ? topOf(git) : project };
+    const sandbox = tester.sandbox.showing({ ...tops, borrowed: this.#repository?.borrowed }, project, this.#scratch);
+    return tester.at({ ...place, seenAt: project }, sandbox);
+  }
+
+  #restore(path: string): void {
+    if (this.#mirror.originalOf(this.#inTop(path)) === 'changed' && path !== this.#origin.plan) this.version++;
+    this.#mirror.restore(this.#inTop(path));
+  }
+
+  /** Takes `files` for those on top, and gives the base back to any that no longer are. */
+  #hold(files: readonly FileHistory[]): void {
+    const [earlier, next] = [this.#files, new Map(files.map(({ path, after }) => [path, after]))];
+    const meant = (path: string): FileState | 'other' =>
+      earlier.has(path) ? (earlier.get(path) ?? null) : this.#written.has(path) ? 'other' : readState(this.root, path);
+    let isChanged = [...next].some(([path, state]) => !isSame(meant(path), state));
+    for (const [path, state] of [...earlier].filter(([one]) => !next.has(one))) {
+      this.#mirror.restore(this.#inTop(path));
+      isChanged ||= !isSame(state, readState(this.root, path));
+    }
+    for (const path of next.keys()) this.#written.delete(path);
+    this.#files = next;
+    if (isChanged) this.version++;
+  }
+
+  #put(isForced: boolean): void {
+    const removalsFirst = [...this.#files].sort(([, a], [, b]) => Number(a !== null) - Number(b !== null));
+    for (const [path, state] of removalsFirst) {
+      const file = join(this.root, path);
+      const isFolderOfOthers = state === null && [...this.#files.keys()].some((one) => one.startsWith(`${path}/`));
+      if (
+        state ? !isForced && isSame(readState(this.root, path), state) : isFolderOfOthers && look(file)?.isDirectory()
+      )
+        continue;
+      this.#mirror.remove(this.#inTop(path), (folder) => state !== null || `${folder}/` === this.#prefix);
+      if (!state) continue;
+      this.#mirror.makeRoomFor(this.#inTop(path));
+      fs.writeFileSync(file, state.bytes);
+      fs.chmodSync(file, state.mode);
+    }
+  }
+
+  /** Gives the files that have been written since the last look, other than those on top. */
+  async #scan(signal: AbortSignal): Promise<string[]> {
+    this.#mirror.makeRoomFor(this.#inTop('any'));
+    const engines = entriesOf(join(this.root, '.agentic')).map(({ name }) => `.agentic/${name}`);
+    const found = [...(await filesIn(this, signal)), ...engines].filter((path) => {
+      if (this.#files.has(path)) return false;
+      const isStray =
+        path.includes('\uFFFD') ||
+        (!this.#isSource(path) && !this.#isSource(`${path}/`) && look(join(this.root, path, '.git')));
+      if (this.#mirror.isIntact(this.#inTop(path)) && !(isStray && !this.#isSource(path))) return false;
+      const [seen, stamp] = [this.#written.get(path), stampOf(look(join(this.root, path)))];
+      this.#written.set(path, stamp);
+      return seen !== stamp;
+    });
+    this.#isCutOff = false;
+    return [...new Set(found)];
+  }
+
+  async #baseState(path: string, signal: AbortSignal): Promise<FileState | 'other'> {
+    const { tester, git } = this.#origin;
+    const original = this.#mirror.originalOf(this.#inTop(path));
+    if (original === 'absent') return null;
+    return original === 'same' ? readState(tester.runner.root, path) : committedState(git, this.base, path, signal);
+  }
+}
