@@ -10,6 +10,7 @@ const ROWS = [
   ['src/actors', 'src/charts'],
   ['src/agents', 'src/temporal'],
   ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
+  ['src/clock'],
   ['machines'],
   ['src/gate', 'src/todo', 'src/context'],
   ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/settings', 'src/conversation'],
@@ -63,7 +64,8 @@ test('each SDK is imported by one folder', () => {
 });
 
 test('the machines and the topics below them touch no file, process, clock or chance', () => {
-  const impure = /'node:(?!buffer|util|path)|\bprocess\.\w|\bDate\b[.(]|Math\.random|setTimeout/;
+  const impure =
+    /'node:(?!buffer|util|path|crypto)|random(Bytes|Int|UUID)|\bprocess\.\w|\bDate\b[.(]|Math\.random|setTimeout/;
   expect(sources.filter((file) => rowOf(file) >= PURE_FROM_ROW && impure.test(readFileSync(file, 'utf8')))).toEqual([]);
 });
 

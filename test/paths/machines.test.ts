@@ -2,25 +2,17 @@
 // ./models: its inputs, sample outputs for its effects, the events that may come from outside, and its invariants.
 import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { fromPromise, StateMachine } from 'xstate';
+import { StateMachine } from 'xstate';
+import { alone } from './alone.ts';
 import { Coverage } from './coverage.ts';
 import { pathsOf } from './edges.ts';
 import { replay } from './replay.ts';
 
+const MAX_STATES = 20;
+
 const files = readdirSync('machines', { recursive: true }).filter((file) => file.endsWith('.ts'));
 const modules = await Promise.all(files.map((file) => import(/* @vite-ignore */ `../../machines/${file}`)));
 const machines = new Set(modules.flatMap(Object.values).filter((value) => value instanceof StateMachine));
-
-/** A machine by itself: its child machines are effects like any other, and it has no parent to tell of a pause. */
-function alone(machine) {
-  const actors = Object.fromEntries(
-    Object.keys(machine.implementations.actors).map((name) => [name, fromPromise(() => new Promise(() => {}))]),
-  );
-  return machine.provide({
-    actors,
-    actions: Object.fromEntries(['pauseRun', 'askForRewind', 'askForTurn', 'endTurn'].map((name) => [name, () => {}])),
-  });
-}
 
 const label = ({ type, output }) => type.replace('xstate.done.actor.', '') + (output?.kind ? `:${output.kind}` : '');
 const table = [['machine', 'states', 'transitions', 'paths']];
@@ -54,6 +46,10 @@ for (const whole of machines) {
         ([, holds]) => !trace.every((step, index) => holds(step, trace.slice(0, index))),
       );
       expect(broken.map(([name]) => name)).toEqual([]);
+    });
+
+    test('it has few enough states to be read at a glance', () => {
+      expect(coverage.states.length).toBeLessThanOrEqual(MAX_STATES);
     });
 
     test('every state and transition is covered', () => {

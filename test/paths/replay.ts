@@ -74,10 +74,18 @@ class Rig {
     this.journal.isCut = false;
   }
 
+  async #changePolicy(policy) {
+    const { isCut } = this.journal;
+    await this.kill();
+    this.journal.isCut = isCut;
+    this.options.ambient = { policy };
+  }
+
   async deliver(event) {
     if (event.type.startsWith(RESULT)) {
       [...this.pending].find(({ id }) => id === event.type.slice(RESULT.length)).settle(event.output);
     } else {
+      if (event.policy) await this.#changePolicy(event.policy);
       this.journal.commit(() => this.journal.post(event));
       if (this.#process) vi.runOnlyPendingTimers();
       else await this.start();
@@ -112,7 +120,11 @@ async function walk(rig, from, events, deliver) {
   const check = () => {
     const { value, context } = rig.journal.snapshot();
     assert.deepEqual(rig.faults, []);
-    assert.deepEqual({ value, context }, json({ value: expected.value, context: expected.context }));
+    const unstored = { policy: undefined };
+    assert.deepEqual(
+      { value, context },
+      json({ value: expected.value, context: { ...expected.context, ...unstored } }),
+    );
     const running = [...rig.pending].map(({ id, name, input }) => ({ id, name, input }));
     const byId = (a, b) => a.id.localeCompare(b.id);
     assert.deepEqual(json(running.sort(byId)), json(waitsOf(expected).sort(byId)));
@@ -120,6 +132,7 @@ async function walk(rig, from, events, deliver) {
 
   const trace = [];
   try {
+    if (expected.context.policy) rig.options.ambient = { policy: expected.context.policy };
     if (from.after) rig.journal.saveSnapshot(from.after);
     await rig.start();
     check();
@@ -129,7 +142,8 @@ async function walk(rig, from, events, deliver) {
       [expected] = transition(rig.options.machine, expected, event);
       check();
       const after = rig.journal.snapshot();
-      trace.push({ ...event, effect: effect?.name, id: effect?.id, input: effect?.input, after, expected });
+      const { policy } = expected.context;
+      trace.push({ ...event, effect: effect?.name, id: effect?.id, input: effect?.input, after, expected, policy });
     }
     const recorded = rig.journal.eventsAfter(0, 10_000).filter(({ type }) => type === 'effect');
     assert.deepEqual(

@@ -1,25 +1,23 @@
-import { gave, kinds, nothing, policy, reason, since } from './samples.ts';
+import { blocked, gave, key, kinds, nothing, policy, restsWhileHeld, resumeOrHold, since } from './samples.ts';
 
 const patient = { ...policy, maxOutageMs: 20_000 };
 const limit = (resetsAtMs) => ({ kind: 'limited', message: 'Later.', atMs: 1000, resetsAtMs });
 const YEAR_MS = 365 * 86_400_000;
 
 export default {
-  inputs: [{ task: 1, attempt: 1, policy: patient }],
+  inputs: [{ ...key, policy: patient }],
   essence: (context) => context,
-  events: () => [{ type: 'RESUME', policy: patient }],
+  events: resumeOrHold,
   outputs: {
-    runAgent: (_, { waits }) => [
+    runAgent: (_, { outage: { tries } }) => [
       limit(5000),
-      ...(waits < 2
-        ? [limit(null), limit(YEAR_MS), { kind: 'blocked', reason }, ...kinds('collected', 'refusal')]
-        : []),
-      ...(waits === 0 ? kinds('question', 'failed', 'unsafe', 'violation', 'refused') : []),
+      ...(tries < 2 ? [limit(null), limit(YEAR_MS), blocked, ...kinds('collected', 'refusal')] : []),
+      ...(tries === 0 ? kinds('question', 'failed', 'unsafe', 'violation', 'refused') : []),
     ],
-    announceWait: nothing,
-    waitUntil: nothing,
+    waitOut: nothing,
   },
   invariants: {
+    ...restsWhileHeld,
     'a change set that was collected is never asked for again': (_, before) =>
       !before.some(gave('runAgent', 'collected')),
     'only a collected change set ends it without a setback': (step) =>
@@ -28,8 +26,8 @@ export default {
     'a limit is followed by a wait or a pause': (step, before) =>
       step.effect !== 'runAgent' ||
       !before.some(gave('runAgent', 'limited')) ||
-      since(before, gave('runAgent', 'limited')).some((one) => one.effect === 'waitUntil' || one.type === 'RESUME'),
+      since(before, gave('runAgent', 'limited')).some((one) => one.effect === 'waitOut' || one.type === 'RESUME'),
     'no wait ends before the time that the agent named': (step, before) =>
-      step.effect !== 'waitUntil' || step.input.deadlineMs >= before.findLast(gave('runAgent')).output.resetsAtMs,
+      step.effect !== 'waitOut' || step.input.deadlineMs >= before.findLast(gave('runAgent')).output.resetsAtMs,
   },
 };

@@ -1,37 +1,27 @@
-import { gave, kinds, nothing, policy, RESUME, reason } from './samples.ts';
-
-const decision = { task: 1, kind: 'rewind', by: 'command' };
+import { blocked, gave, kinds, nothing, onlyIf, policy, reason, resumeOrHold } from './samples.ts';
 
 export default {
-  inputs: [true, false].map((shouldCommit) => ({ decision, policy: { ...policy, shouldCommit } })),
+  inputs: [{ decision: { task: 1, kind: 'rewind', by: 'command' }, policy }],
   essence: ({ attempt }) => attempt,
-  events: () => [RESUME],
+  events: (state) => [...resumeOrHold(state), ...onlyIf(state.matches('landing'), { type: 'PAUSE', reason })],
   outputs: {
     weighDecision: () => [
       ...kinds('statusOnly'),
       { kind: 'changesFiles', attempt: 2 },
       { kind: 'refused', detail: 'No.' },
     ],
-    writePatch: () => kinds('written', 'disturbed'),
-    runHooks: () => [...kinds('accepted', 'changedTree', 'disturbed'), { kind: 'refused', detail: 'pre-commit' }],
-    prepareCommit: () => [...kinds('prepared', 'disturbed', 'branchMoved'), { kind: 'blocked', reason }],
-    landCommit: () => [...kinds('landed', 'branchMoved'), { kind: 'blocked', reason }],
-    rollBack: () => kinds('clean'),
+    land: () => [...kinds('landed', 'stale'), { kind: 'refused', detail: 'pre-commit' }, blocked],
+    discardChanges: () => kinds('discarded'),
     recordDecision: nothing,
     refuseDecision: nothing,
   },
   invariants: {
-    'changes are recorded only once they are written and, with git, have landed': (
-      { effect, after: { context } },
-      before,
-    ) =>
-      effect !== 'recordDecision' ||
-      context.attempt === null ||
-      before.some(context.policy.shouldCommit ? gave('landCommit', 'landed') : gave('writePatch', 'written')),
+    'changes are recorded only once they have landed': ({ effect, input }, before) =>
+      effect !== 'recordDecision' || input.attempt === null || before.some(gave('land', 'landed')),
     'a refusal leaves nothing behind, and says why': ({ effect, input }, before) =>
       effect !== 'refuseDecision' ||
-      (input.why !== '' && before.some(gave('writePatch')) === before.some(gave('rollBack'))),
-    'a landed commit is never rolled back': ({ effect }, before) =>
-      effect !== 'rollBack' || !before.some(gave('landCommit', 'landed')),
+      (input.why !== '' && before.some(gave('land')) === before.some(gave('discardChanges'))),
+    'what has landed is never discarded': ({ effect }, before) =>
+      effect !== 'discardChanges' || !before.some(gave('land', 'landed')),
   },
 };

@@ -1,9 +1,9 @@
-import { gave, kinds, nothing, policy, RESUME, reason } from './samples.ts';
+import { gave, kinds, nothing, policy, reason, resume } from './samples.ts';
 
 export default {
   inputs: [{ policy }],
   essence: ({ attempt, hasAsked }) => [attempt, hasAsked],
-  events: ({ value }) => [RESUME, ...(value.studying === 'underWay' ? [{ type: 'PAUSE', reason }] : [])],
+  events: (state) => [resume(state), ...(state.value.studying === 'underWay' ? [{ type: 'PAUSE', reason }] : [])],
   outputs: {
     proposer: () => [{ setback: null }, { setback: { kind: 'outOfTurns', detail: '' } }],
     checkDraft: ({ hasAsked }) => kinds('sound', 'flawed', ...(hasAsked ? [] : ['asks'])),

@@ -1,180 +1,241 @@
-import { gave, kinds, nothing, policy, RESUME, reason, since } from './samples.ts';
+import { blocked, gave, hold, kinds, nothing, onlyIf, policy, reason, resume, since } from './samples.ts';
 
-const next = (spent, code) => ({
-  kind: 'task',
-  task: 1,
-  taskKind: 'edit',
-  spent,
-  isSurveyed: true,
-  hasBase: true,
-  ...(code && { reason: { code, message: 'A sample.' } }),
+const candidate = (task, taskKind = 'edit', spent = 0) => ({ task, taskKind, spent, failures: spent });
+const failure = (code) => ({ code, message: 'A sample.' });
+/** `kind` only labels the sample. */
+const outlook = (kind, facts) => ({
+  kind,
+  offBranch: null,
+  dropped: [],
+  isPlanChanged: false,
+  next: null,
+  failure: null,
+  spentBudget: null,
+  isBaselineCurrent: true,
+  isFinished: false,
+  waiting: null,
+  ...facts,
 });
-const DECISIONS = [
-  { task: 1, kind: 'skip' },
-  { task: 2, kind: 'skip' },
-  { task: 2, kind: 'rewind' },
-].map((decision) => ({ ...decision, by: 'command' }));
+const next = (task, facts) => outlook('next', { next: candidate(task), ...facts });
+const finished = outlook('finished', { isFinished: true });
 
-function whileSteered(state) {
-  const { steered, decisions, policy: own, reason: stopped } = state.context;
-  const steps = [...DECISIONS.slice(0, 2), { task: 1, kind: 'rewind', by: 'step' }];
-  const events = [
-    { ...RESUME, policy: own },
-    { type: 'SAY', text: 'Words.' },
-    ...(stopped ? [] : [{ type: 'PAUSE', reason }, { type: 'HOLD' }]),
-    ...(state.matches({ deciding: 'underWay' }) ? [{ type: 'STUCK', reason }] : []),
-    ...(decisions.length === 0 ? steps.map((decision) => ({ type: 'DECIDE', decision })) : []),
-  ];
-  return steered === null ? [] : events;
-}
+const decide = (task, kind, by = 'command') => ({ type: 'DECIDE', decision: { task, kind, by } });
+const edited = (edit) => ({ type: 'TASK_EDITED', task: 1, edit });
+const isDeciding = (state) => state.matches({ scheduler: 'deciding' });
+const isResting = (state) => state.hasTag('resting');
 
-/** Each of two tasks may ask for its turn, give it up, or stall. */
-function whileParallel({ context: { running, queue, stalled, decisions, policy: own, reason: stopped } }) {
-  const ofTask = (task) => [
-    { type: queue.includes(task) ? 'UNQUEUE' : 'QUEUE', task },
-    { type: 'PAUSE', reason, task },
-  ];
-  if (decisions.length > 0) return [];
-  return [
-    ...running.filter((task) => !stalled.includes(task)).flatMap(ofTask),
-    ...(stopped
-      ? [
-          { ...RESUME, policy: own },
-          { type: 'DECIDE', decision: DECISIONS[0] },
-        ]
-      : []),
-  ];
-}
-/** The run that keeps going is the one whose plan changes, and that is given follow-ups. */
-const whileAddedTo = ({ context }) => [
-  { ...RESUME, policy: context.policy },
-  ...(context.followUps.length === 0 ? [{ type: 'FOLLOW_UP', followUp: { id: 'a', text: 'More.' } }] : []),
+/** Each run meets a part of what can happen, so that the graphs stay small. Its policy tells which one it is. */
+const RUNS = [
+  {
+    // The scheduler's outlooks, and the suite's endings.
+    policy,
+    events: (state) => [
+      resume(state),
+      ...onlyIf(state.context.running.length > 0, { type: 'PAUSE', reason }, { type: 'WORKERS.BACK' }),
+    ],
+    outlooks: ({ decisions }) => [
+      finished,
+      { ...finished, isBaselineCurrent: false },
+      { ...finished, waiting: reason },
+      outlook('waiting', { waiting: reason }),
+      outlook('offBranch', { offBranch: reason }),
+      outlook('planChanged', { isPlanChanged: true, next: candidate(1) }),
+      ...onlyIf(decisions.length === 0, outlook('dropped', { dropped: [1], isFinished: true })),
+      next(1),
+      next(1, { isBaselineCurrent: false }),
+      next(1, { spentBudget: reason }),
+      next(1, { failure: failure('ATTEMPTS_EXHAUSTED') }),
+    ],
+    endings: [
+      blocked,
+      { ...blocked, kind: 'noRepair' },
+      ...[0, 2].map((spent) => ({ kind: 'repair', ...candidate(1, 'repair', spent) })),
+    ],
+  },
+  {
+    // A person's decisions, and edits to the plan.
+    policy: { ...policy, maxTurns: 5 },
+    events: (state) => {
+      const { decisions, running, stalled } = state.context;
+      const words = [
+        decide(1, 'skip'),
+        decide(2, 'skip'),
+        decide(2, 'rewind'),
+        ...['ticked', 'reworded', 'removed'].map(edited),
+      ];
+      return [
+        resume(state),
+        hold(state),
+        ...words.slice(0, [6, 1, 0][decisions.length]),
+        ...onlyIf(running.length > 0 && stalled.length === 0, { type: 'PAUSE', reason }),
+        ...onlyIf(isDeciding(state) && running.length === 0, { type: 'PAUSE', reason, task: 0 }),
+      ];
+    },
+  },
+  {
+    // Ticks, and a pause that a person asks for.
+    policy: { ...policy, shouldTick: true },
+    events: (state) => [
+      resume(state),
+      hold(state),
+      { type: 'WIND_DOWN' },
+      ...onlyIf(state.context.running.length > 0, { type: 'PAUSE', reason }),
+    ],
+  },
+  {
+    policy: { ...policy, shouldStep: true },
+    events: (state) => {
+      const { steered, decisions, reason: stopped } = state.context;
+      return onlyIf(
+        steered !== null,
+        resume(state),
+        { type: 'SAY', text: 'Words.' },
+        ...onlyIf(!stopped, { type: 'PAUSE', reason }),
+        ...onlyIf(
+          decisions.length === 0,
+          decide(1, 'skip'),
+          decide(2, 'skip'),
+          decide(1, 'rewind', 'step'),
+          edited('removed'),
+        ),
+      );
+    },
+  },
+  {
+    // Each of two tasks may join the queue, leave it, or stall.
+    policy: { ...policy, jobs: 2 },
+    events: (state) => {
+      const { running, queue, stalled, decisions, reason: stopped } = state.context;
+      const ofTask = (task) => [
+        { type: queue.includes(task) ? 'UNQUEUE' : 'QUEUE', task },
+        { type: 'PAUSE', reason, task },
+      ];
+      return onlyIf(
+        decisions.length === 0,
+        ...running.filter((task) => !stalled.includes(task) && !isResting(state)).flatMap(ofTask),
+        ...onlyIf(stopped, resume(state), decide(1, 'skip')),
+      );
+    },
+    outlooks: ({ running }) => [
+      finished,
+      next(running.includes(1) ? 2 : 1),
+      ...onlyIf(
+        running.length > 0,
+        next(3, { failure: failure('ATTEMPTS_EXHAUSTED') }),
+        next(3, { isPlanChanged: true }),
+        next(3, { next: candidate(3, 'verify') }),
+      ),
+    ],
+  },
+  {
+    // Failures that do not stop the run, and follow-ups.
+    policy: { ...policy, keepsGoing: true },
+    events: (state) => [
+      resume(state),
+      ...onlyIf(state.context.followUps.length === 0, { type: 'FOLLOW_UP', followUp: { id: 'a', text: 'More.' } }),
+    ],
+    outlooks: () => [
+      finished,
+      ...['ATTEMPTS_EXHAUSTED', 'UNSAFE_OPERATION'].map((code) => next(1, { failure: failure(code) })),
+      outlook('failed', { failure: failure('ATTEMPTS_EXHAUSTED') }),
+    ],
+  },
 ];
-const startsTask = ({ effect, after }, before) =>
-  ['findNextTask', 'findRepair'].includes(effect) &&
+
+const runOf = (context) =>
+  RUNS.find((run) => JSON.stringify(run.policy) === JSON.stringify({ ...context.policy, isHeld: false }));
+const startsTask = ({ after }, before) =>
   after.context.running.length > (before.at(-1)?.after.context.running.length ?? 0);
+const count = (steps, accepts) => steps.filter(accepts).length;
+const asksForDecision = ({ type, edit, output }) =>
+  type === 'DECIDE' || (type === 'TASK_EDITED' && edit !== 'removed') || output?.dropped?.length > 0;
 
 export default {
-  inputs: [
-    { policy },
-    { policy: { ...policy, shouldTick: true } },
-    { policy: { ...policy, shouldStep: true } },
-    { policy: { ...policy, jobs: 2 } },
-    { policy: { ...policy, keepsGoing: true } },
-  ],
-  essence: ({ isTickDue, isSecondTry, isSurveyed, reason, ...context }, value) => ({
+  inputs: RUNS.map(({ policy }) => ({ policy })),
+  essence: ({ isTickDue, reason, decisions, ...context }) => ({
     ...context,
-    isSecondTry: isSecondTry && value === 'confirming',
-    isSurveyed: isSurveyed && context.decisions.length === 0,
+    decisions: decisions.map(({ task, kind, by }) => [task, kind === 'rewind', by === 'step']),
     hasReason: reason !== null,
     isTickDue: isTickDue && context.policy.shouldTick,
   }),
-  events: (state) => {
-    const { decisions, running, policy: own } = state.context;
-    if (own.jobs > 1) return whileParallel(state);
-    if (own.keepsGoing) return whileAddedTo(state);
-    if (own.shouldStep) return whileSteered(state);
-    const room = own.shouldTick
-      ? DECISIONS.slice(0, 1 - decisions.length)
-      : DECISIONS.slice(0, [3, 1, 0][decisions.length]);
-    return [
-      { ...RESUME, policy: own },
-      ...(own.shouldTick ? [{ type: 'WIND_DOWN' }] : [{ type: 'HOLD' }, { type: 'WITHDRAW', task: 1 }]),
-      ...(running.length > 0 && !own.shouldTick ? [{ type: 'PAUSE', reason }] : []),
-      ...(state.matches({ deciding: 'underWay' }) && running.length === 0 ? [{ type: 'STUCK', reason }] : []),
-      ...room.map((decision) => ({ type: 'DECIDE', decision })),
-    ];
-  },
+  events: (state) => runOf(state.context).events(state),
   outputs: {
-    findNextTask: ({ running, policy: { jobs, keepsGoing } }) =>
-      keepsGoing
-        ? [...kinds('finished', 'planChanged'), next(0)]
-        : jobs > 1
-          ? [
-              { kind: 'finished' },
-              { ...next(0), task: running.includes(1) ? 2 : 1 },
-              ...(running.length > 0
-                ? [next(2, 'ATTEMPTS_EXHAUSTED'), { kind: 'planChanged' }, { ...next(0), task: 3, taskKind: 'verify' }]
-                : []),
-            ]
-          : [
-              { kind: 'finished' },
-              { kind: 'finished', reason },
-              { kind: 'needsPerson', reason },
-              { ...next(0), isSurveyed: false },
-              next(0),
-              next(1, 'ATTEMPTS_EXHAUSTED'),
-              next(2, 'ATTEMPTS_EXHAUSTED'),
-              next(1, 'UNSAFE_OPERATION'),
-            ],
-    task: ({ task }, { policy: { jobs } }) =>
-      [true, ...(jobs > 1 ? [] : [false])].map((isGreen) => ({ task, isGreen, wasTried: isGreen, hasFailed: false })),
+    findNextTask: (_, context) => runOf(context).outlooks?.(context) ?? [finished, next(1)],
+    suite: ({ isFinal }, context) => [
+      ...kinds(isFinal ? 'confirmed' : 'known'),
+      ...(runOf(context).endings ?? []).slice(0, isFinal ? undefined : 1),
+    ],
+    task: ({ task }, context) =>
+      [true, ...onlyIf(runOf(context) === RUNS[0], false)].map((isConfirmed) => ({
+        task,
+        isConfirmed,
+        wasTried: true,
+        hasFailed: !isConfirmed,
+      })),
+    workers: () => [],
     stages: nothing,
     decision: nothing,
     tickPlan: nothing,
     rereadPlan: nothing,
     addFollowUp: nothing,
-    surveySuite: nothing,
-    confirmSuite: () => [...kinds('green', 'red'), { kind: 'untested', reason }],
-    findRepair: () => [next(0), next(2, 'SUITE_RED'), { kind: 'noRepair', reason }],
   },
   invariants: {
-    'never completed unless the last thing that happened was a green suite': (step, before) => {
-      const last = [...before, step].findLast(
-        ({ effect }) => effect && !['findNextTask', 'tickPlan', 'surveySuite', 'addFollowUp'].includes(effect),
+    'it completes only if the last thing that happened was a green suite on a fresh workspace': (step, before) => {
+      const last = before.findLast(({ effect }) => ['task', 'suite', 'decision', 'rereadPlan'].includes(effect));
+      return (
+        !(step.effect === 'findNextTask' && step.after.value.control === 'completed') ||
+        (step.output.isBaselineCurrent && (last.output?.isConfirmed === true || last.output?.kind === 'confirmed'))
       );
-      return step.after.value !== 'completed' || last?.output?.isGreen === true || last?.output?.kind === 'green';
     },
-    'never completed while a task or a decision is left': ({ after: { value, context }, ...step }, before) =>
-      value !== 'completed' ||
-      (context.running.length + context.decisions.length + context.followUps.length === 0 &&
-        [...before, step].findLast(gave('findNextTask')).output.kind === 'finished' &&
-        !step.output?.reason),
-    'a task starts only with attempts left and no broken rule': (step, before) =>
+    'never completed while a task or a decision is left': (step, before) => {
+      const { value, context } = step.after;
+      const { output } = [...before, step].findLast(gave('findNextTask')) ?? {};
+      return (
+        value.control !== 'completed' ||
+        (context.running.length + context.decisions.length + context.followUps.length === 0 &&
+          output.isFinished &&
+          output.waiting === null)
+      );
+    },
+    'a task starts only on the branch, within the budget and on the plan as it is': (step, before) =>
       !startsTask(step, before) ||
-      (step.output.spent < policy.maxAttempts && step.output.reason?.code !== 'UNSAFE_OPERATION'),
-    'never more tasks than jobs, and only running ones have or await the turn': ({ after: { context } }) =>
-      context.running.length <= context.policy.jobs && context.queue.every((task) => context.running.includes(task)),
-    'the suite runs, and the plan is read again, only while no task is running': ({ effect, after }) =>
-      !['surveySuite', 'confirmSuite', 'rereadPlan'].includes(effect) || after.context.running.length === 0,
+      (step.effect === 'suite'
+        ? step.output.spent < policy.maxAttempts
+        : !step.output.offBranch && !step.output.spentBudget && !step.output.isPlanChanged),
+    'a task starts after a failure only if the run is to keep going, and no rule is broken': (step, before) =>
+      !startsTask(step, before) ||
+      !step.output.failure ||
+      (step.policy.keepsGoing && step.output.failure.code !== 'UNSAFE_OPERATION'),
+    'never more tasks than jobs, and only running ones are in the queue': ({ after: { context }, policy }) =>
+      context.running.length <= policy.jobs && context.queue.every((task) => context.running.includes(task)),
+    'the suite runs, and the plan is read again, only while no task is running': ({ effect }, before) =>
+      !['suite', 'rereadPlan'].includes(effect) || before.at(-1).after.context.running.length === 0,
     'it halts only once every running task has ended': ({ after: { value, context } }) =>
-      value !== 'halted' || context.running.length === 0,
+      value.control !== 'halted' || context.running.length === 0,
     'a task of the plan starts only if the suite has run since the last decision or rest': (step, before) =>
       step.effect !== 'findNextTask' ||
       !startsTask(step, before) ||
       step.after.context.running.length > 1 ||
-      (step.output.isSurveyed &&
-        since(
-          before,
-          ({ effect, after }) => effect === 'decision' || ['paused', 'halted', 'completed'].includes(after.value),
-        ).some(gave('surveySuite'))),
-    'a repair is looked for only after two red runs of the suite': (step, before) =>
-      step.effect !== 'findRepair' ||
-      before
-        .filter(({ effect }) => effect)
-        .slice(-2)
-        .every(gave('confirmSuite', 'red')),
-    'no task starts while a person is being asked': ({ effect, after }) =>
-      effect !== 'findNextTask' || after.context.steered === null,
-    'no task starts between a hold and a resume': (step, before) =>
-      step.effect !== 'findNextTask' ||
-      !since(before, ({ type }) => type === 'RESUME').some(({ type }) => type === 'HOLD'),
-    'no task starts once a pause has been asked for': ({ effect, after }) =>
-      effect !== 'findNextTask' || !after.context.isWindingDown,
+      (step.output.isBaselineCurrent &&
+        since(before, ({ effect, after }) => effect === 'decision' || after.tags.includes('resting')).some(
+          gave('suite'),
+        )),
+    'no task starts while a person is being asked, has asked for a pause, or has only a word to say': (step, before) =>
+      !startsTask(step, before) ||
+      (step.after.context.steered === null && step.after.value.control === 'running' && !step.policy.isHeld),
     'a decision is never carried out on a running task': ({ effect, input, after }) =>
       effect !== 'decision' ||
       after.context.running.every((task) => task !== input.decision.task && input.decision.kind !== 'rewind'),
-    'no decision is lost or carried out twice': (step, before) => {
-      const steps = [...before, step];
-      return (
-        steps.filter(({ type }) => type === 'DECIDE').length ===
-        steps.filter(gave('decision')).length + step.after.context.decisions.length
-      );
-    },
+    'no decision is lost or carried out twice': (step, before) =>
+      step.policy.shouldStep ||
+      count([...before, step], asksForDecision) ===
+        count([...before, step], gave('decision')) + step.after.context.decisions.length,
     'no follow-up is lost or added twice': (step, before) =>
-      [...before, step].filter(({ type }) => type === 'FOLLOW_UP').length ===
-      [...before, step].filter(gave('addFollowUp')).length + step.after.context.followUps.length,
+      count([...before, step], ({ type }) => type === 'FOLLOW_UP') ===
+      count([...before, step], gave('addFollowUp')) + step.after.context.followUps.length,
     'it always says why it has stopped': ({ after: { value, context } }) =>
-      !['paused', 'halted'].includes(value) || context.reason !== null,
+      !['paused', 'halted'].includes(value.control) || context.reason !== null,
+    'while it runs, something is under way': ({ after }) =>
+      after.tags.includes('resting') || Object.keys(after.children).length > 1,
   },
 };

@@ -11,10 +11,23 @@ export const policy = {
   hasStrictTests: false,
   review: 'off',
   maxFixes: 1,
-  mustConfirm: false,
+  ifUntrusted: 'workInPlace',
+  isHeld: false,
 };
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };
-export const RESUME = { type: 'RESUME', policy };
+export const blocked = { kind: 'blocked', reason };
+export const key = { task: 1, attempt: 1 };
+
+/** A new process takes the run up: to go on, perhaps with other settings, or only for a person's word. */
+export const resume = ({ context }, changes = {}) => ({
+  type: 'RESUME',
+  policy: { ...context.policy, isHeld: false, ...changes },
+});
+export const hold = ({ context }) => ({ type: 'HOLD', policy: { ...context.policy, isHeld: true } });
+export const resumeOrHold = (state) => [resume(state), hold(state)];
+
+export const onlyIf = (condition, ...samples) => (condition ? samples : []);
+export const setbacks = (...names) => names.map((kind) => ({ setback: kind && { kind, detail: '' } }));
 
 export const kinds = (...names) => names.map((kind) => ({ kind }));
 export const nothing = () => [undefined];
@@ -25,3 +38,8 @@ export const gave =
   (effect, ...wanted) =>
   (step) =>
     step.effect === effect && (wanted.length === 0 || wanted.includes(step.output.kind));
+
+/** For a machine that a held process stops at once. */
+export const restsWhileHeld = {
+  'nothing is done in a process that is there only for a word': ({ effect, policy }) => !(effect && policy.isHeld),
+};

@@ -1,0 +1,119 @@
+import {
+  blocked,
+  gave,
+  key,
+  kinds,
+  nothing,
+  onlyIf,
+  policy,
+  reason,
+  resume,
+  resumeOrHold,
+  setbacks,
+  since,
+} from './samples.ts';
+
+const usual = { ...key, tier: 0, isDelegated: false, isAlone: true, needsNoChange: false, next: 'propose', policy };
+const moved = (isVoid, ...ahead) => ({ type: 'QUEUE_MOVED', ahead, isVoid });
+const hasChild = (state) => ['proposing', 'delegating', 'testing', 'reviewing', 'landing'].includes(state.value);
+
+/** The ways in which landing goes wrong are sampled for the plainest attempt only. They are the same for all. */
+const isPlain = ({ isAlone, isDelegated, needsNoChange, policy: { review } }) =>
+  isAlone && !isDelegated && !needsNoChange && review === 'off';
+
+function whileBesideOthers(state) {
+  const { ahead } = state.context;
+  if (ahead === null) return onlyIf(state.matches('queued'), moved(true), moved(true, 2, 3));
+  return onlyIf(ahead.length > 0, moved(true, ...ahead.slice(1)), moved(false, ...ahead.slice(1)));
+}
+
+const changesTheTree = (step) =>
+  ['proposer', 'agent', 'inheritChanges', 'rebase'].includes(step.effect) || gave('land', 'untested', 'stale')(step);
+const isTested = (steps) =>
+  since(steps, changesTheTree).some(({ effect, output }) => effect === 'gate' && !output.setback);
+const hasPassed = ({ after }) => after.output?.setback === null;
+
+export default {
+  inputs: [
+    usual,
+    { ...usual, isAlone: false },
+    { ...usual, needsNoChange: true, next: 'rebase' },
+    { ...usual, isDelegated: true, policy: { ...policy, hasAgent: true } },
+    { ...usual, next: 'inherit', policy: { ...policy, review: 'fix' } },
+    { ...usual, policy: { ...policy, review: 'report' } },
+  ],
+  // Once the change is being discarded, how far it had come has no bearing.
+  essence: ({ proviso: _, ...context }, value) =>
+    context.setback && value !== 'weighingReview' ? [context.setback.kind, context.isAlone, context.policy] : context,
+  events: (state) => {
+    const { isAlone, isDelegated, isWithdrawn, rebases } = state.context;
+    if (rebases > 0) return onlyIf(state.matches('paused'), resume(state));
+    return [
+      ...resumeOrHold(state),
+      ...(isAlone ? [] : whileBesideOthers(state)),
+      ...onlyIf(isAlone && !isWithdrawn, { type: 'WITHDRAW' }),
+      ...onlyIf(hasChild(state), { type: 'PAUSE', reason }),
+      ...onlyIf(['proposing', 'delegating'].includes(state.value), resume(state, { hasAgent: !isDelegated })),
+    ];
+  },
+  outputs: {
+    inheritChanges: nothing,
+    proposer: () => setbacks(null, 'violation'),
+    agent: () => setbacks(null, 'outOfScope'),
+    speculate: nothing,
+    rebase: (_, { rebases }) => [
+      ...kinds('changed'),
+      ...onlyIf(
+        rebases === 0,
+        ...kinds('unchanged', 'thwarted', 'disturbed'),
+        { kind: 'conflict', detail: 'a.txt' },
+        { ...blocked, kind: 'inTheWay' },
+        blocked,
+      ),
+    ],
+    gate: () => [
+      ...['none', 'person'].map((proviso) => ({ setback: null, proviso })),
+      { ...setbacks('testsFailed')[0], proviso: 'suite' },
+    ],
+    reviewer: () => setbacks(null, 'outOfTurns'),
+    weighReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
+    land: (_, context) =>
+      [
+        ...kinds('landed', ...onlyIf(!context.haveHooksRun, 'untested'), ...onlyIf(context.isWithdrawn, 'withdrawn')),
+        ...onlyIf(isPlain(context), { kind: 'refused', detail: 'pre-commit' }, ...kinds('stale'), blocked),
+      ].map((ending) => ({ ...ending, haveHooksRun: true })),
+    discardChanges: () => [...kinds('discarded', 'needsSetup'), { kind: 'keptFiles', detail: 'a.txt' }],
+    setUpCheckout: nothing,
+    testAlone: () => [...kinds('failsAlone'), { kind: 'passesAlone', detail: 'task 2' }],
+  },
+  invariants: {
+    'nothing is reviewed, landed or passed without a passing gate on that tree': (step, before) =>
+      !(['reviewer', 'land'].includes(step.effect) || hasPassed(step)) ||
+      isTested(step.effect === 'gate' ? [step] : before),
+    'it passes exactly when its change has landed, or when there is none and none is needed': (step) =>
+      hasPassed(step) ===
+      (gave('land', 'landed')(step) ||
+        (step.effect === 'gate' && !step.output.setback && step.after.context.needsNoChange && !step.input.hasChanges)),
+    'it passes with the proviso that its last gate gave': (step, before) =>
+      !hasPassed(step) || step.after.output.proviso === [...before, step].findLast(gave('gate')).output.proviso,
+    'only the first in the queue is rebased, tested and landed': ({ effect }, before) =>
+      !['rebase', 'gate', 'land'].includes(effect) || (before.at(-1)?.after.context.ahead ?? []).length === 0,
+    'reviewed work lands only after its one review, and with findings only if they are just to be recorded': (
+      { effect, policy: { review } },
+      before,
+    ) =>
+      effect !== 'land' ||
+      review === 'off' ||
+      before.filter(gave('weighReview', 'noFindings', review === 'report' && 'findings')).length === 1,
+    'it fails only once its change has been discarded': (step, before) =>
+      !step.after.output?.setback || [...before, step].some(gave('discardChanges')),
+    'nothing is proposed, tested or landed once it has been discarded': ({ effect }, before) =>
+      !['proposer', 'agent', 'gate', 'land'].includes(effect) || !before.some(gave('discardChanges')),
+    'a broken rule is never excused': ({ after }, before) =>
+      !after.output ||
+      !before.some(({ output }) => output?.setback?.kind === 'violation') ||
+      after.output.setback.kind === 'violation',
+    'a process that is there only for a word rebases and tests nothing': ({ effect, policy }) =>
+      !(policy.isHeld && ['rebase', 'speculate', 'testAlone'].includes(effect)),
+  },
+};
