@@ -1,12 +1,11 @@
 import { attemptSetup } from './attempt-setup.ts';
-import { detailOf, outcomeIs, reasonOf } from './effect.ts';
+import { detailOf, outcomeIs, reasonOf, succeeded } from './effect.ts';
 import type { QueueMoved } from './merge-queue.ts';
 import { paused, pauseIfBlocked, relayingTo } from './pause.ts';
 import { keyOf, type Setback } from './vocabulary.ts';
 
 type Ended = { event: { output: { setback: Setback | null } } };
 
-const succeeded = ({ event }: Ended): boolean => event.output.setback === null;
 const noteSetback = { type: 'noteSetback', params: ({ event }: Ended) => event.output.setback } as const;
 const notePlace = { type: 'notePlace', params: ({ event }: { event: QueueMoved }): QueueMoved => event } as const;
 

@@ -1,5 +1,5 @@
 import { fromPromise, type PromiseActorLogic } from 'xstate';
-import type { Reason } from './vocabulary.ts';
+import type { Reason, Setback } from './vocabulary.ts';
 
 /**
  * Declares an effect by what it takes and gives. The runtime supplies the actor of the same name from src/actors/.
@@ -16,6 +16,10 @@ export function outcomeIs(kind: string): (args: { event: { output: { kind: strin
   const guard = ({ event }: { event: { output: { kind: string } } }): boolean => event.output.kind === kind;
   return Object.defineProperty(guard, 'name', { value: kind });
 }
+
+/** A guard on the ending of a child machine. */
+export const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
+  event.output.setback === null;
 
 export const detailOf = (outcome: { kind: string; detail?: string }): string => outcome.detail ?? '';
 

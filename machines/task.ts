@@ -2,7 +2,7 @@ import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { attemptMachine } from './attempt.ts';
 import { type AttemptOutput, breaksTheRules } from './attempt-setup.ts';
-import { effect } from './effect.ts';
+import { effect, succeeded } from './effect.ts';
 import type { QueueMoved, QueueRequest } from './merge-queue.ts';
 import { isHeld, type PauseEvent, paused, relayingTo, type WakeEvent } from './pause.ts';
 import { type AttemptKey, keyOf, Proviso, type Reason, Setback, type WithPolicy } from './vocabulary.ts';
@@ -70,7 +70,6 @@ const failureOf = ({ setback, kind }: Context): Reason['code'] =>
 const mayPassAsItIs = ({ kind, spent }: Context): boolean => kind === 'verify' && spent === 0;
 const isDelegated = (context: Context): boolean => context.policy.hasAgent && !mayPassAsItIs(context);
 
-const succeeded = ({ event }: { event: { output: AttemptOutput } }): boolean => event.output.setback === null;
 const noteEnding = {
   type: 'noteEnding',
   params: ({ event }: { event: { output: AttemptOutput } }) => event.output,

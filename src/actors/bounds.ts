@@ -1,12 +1,13 @@
 import { Mandate } from '../gate/mandate.ts';
-import { isNamedBy, isSnapshot, isTestFile } from '../rules/paths.ts';
+import type { FileChange } from '../patch/render.ts';
+import { isNamedBy, isTestFile } from '../rules/paths.ts';
 import { list } from '../text/wording.ts';
 import type { Denial } from '../workspace/access.ts';
 import { documentsBeside } from '../workspace/documents.ts';
 import type { Scope } from './scope.ts';
 
-/** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. */
-export type Touch = { path: string; onlyAdds: boolean };
+/** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. `written` is set if no patch has made it. */
+export type Touch = { path: string; onlyAdds: boolean; written?: FileChange };
 
 /** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
 export function outOfScope(
@@ -21,10 +22,10 @@ export function outOfScope(
   if (document)
     return { denied: 'violation', why: `${document} belongs to the plan. It may be read, but only the user edits it.` };
   if (!isScoped && !(settings.strictFiles && files.length > 0)) return undefined;
-  const isAllowed = ({ path, onlyAdds }: Touch): boolean =>
+  const isAllowed = ({ path, onlyAdds, written }: Touch): boolean =>
     isNamedBy(files, path) ||
     (isTestFile(path) && onlyAdds) ||
-    (isSnapshot(path) && new Mandate(spec, store.tasks.personsHint(task)).names(path));
+    (written !== undefined && new Mandate(spec, store.tasks.personsHint(task)).asksToUpdate(written));
   const stray = touches.find((touch) => !isAllowed(touch))?.path;
   if (stray === undefined) return undefined;
   const advice = isTestFile(stray)

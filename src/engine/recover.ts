@@ -1,4 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
+import { uptime } from 'node:os';
 import { join } from 'node:path';
 import type { AttemptKey } from '../../machines/vocabulary.ts';
 import { restore } from '../actors/ownership.ts';
@@ -59,12 +60,17 @@ export async function clearUp(layout: Layout, checkout: Checkout & Pick<Scope, '
     clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs(MOVING_THE_BRANCH));
 
   const note = readInFlight(layout);
-  const endedMs = Math.max(0, note?.endedMs ?? 0, ...writers.map(({ lastAliveMs }) => lastAliveMs));
-  const isUnstored = note && note.attempt > 0 && store.testRuns.of(note).length === note.runs;
-  if (isUnstored && store.attempts.get(note).outcome === null) await disownWrites(checkout, note, { ...note, endedMs });
-  // Format 1 left no note.
-  for (const attempt of note ? [] : store.attempts.open().filter(({ isInPlace }) => isInPlace))
-    await disownWrites(checkout, attempt, { startedMs: 0, endedMs });
+  // A power cut leaves no time of death, but it came before the machine was started again.
+  const endedMs = Math.max(Date.now() - uptime() * 1000, ...writers.map(({ lastAliveMs }) => lastAliveMs));
+  for (const attempt of store.attempts.open()) {
+    const isUnstored =
+      note?.task === attempt.task &&
+      note.attempt === attempt.attempt &&
+      note.runs === store.testRuns.of(attempt).length;
+    if (isUnstored) await disownWrites(checkout, attempt, { ...note, endedMs });
+    // Format 1 left no note.
+    else if (!note && attempt.isInPlace) await disownWrites(checkout, attempt, { startedMs: 0, endedMs });
+  }
   rmSync(layout.scratch, { recursive: true, force: true });
   mkdirSync(layout.scratch);
 }

@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
+import type { FileChange } from '../patch/render.ts';
 import type { PlanTask } from '../plan/plan.ts';
-import { isNamedBy, isSnapshot, isTestFile } from '../rules/paths.ts';
+import { isNamedBy, isTestFile } from '../rules/paths.ts';
 import type { Role } from './parts.ts';
+import { mayBeSnapshotUpdate } from './snapshots.ts';
 
 const CLAUSE_END = /[.;!?](?:\s|$)|\n|,? (?:but|so that|until|such that|and then) /;
 const FORBIDS = /\b(not|never|without|unchanged|untouched|leave|keep)\b|n[’']t\b/i;
@@ -57,10 +59,14 @@ export class Mandate {
         (isNamedBy([entry], path) && (isTestFile(entry.replace(/\*+/g, 'x')) || isTestFile(`${entry}/`))),
     );
     return (
-      (this.#updatesSnapshots && isSnapshot(path)) ||
       (this.#isScoped && entries.length > 0) ||
       [path, posix.basename(path), ...entries].some((name) => this.#grants(name))
     );
+  }
+
+  /** Whether the task asks for snapshots to be updated, and a change may be just that. */
+  asksToUpdate(change: FileChange): boolean {
+    return this.#updatesSnapshots && mayBeSnapshotUpdate(change);
   }
 
   /** Tasks name a manifest or a source file for other reasons, so the part of it that is about tests must be spoken of. */

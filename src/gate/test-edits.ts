@@ -49,7 +49,10 @@ function touchesOf(change: FileChange, definitions: readonly Definition[], manda
   return touches.map((touch) => {
     const existed =
       (!touch.part && touch.role === 'test' && change.before !== null) || isWorthKeeping(touch.role, touch.before);
-    const isNamed = touch.part && change.after ? mandate.namesPartOf(path, touch.role) : mandate.names(path);
+    const isNamed =
+      touch.part && change.after
+        ? mandate.namesPartOf(path, touch.role)
+        : mandate.names(path) || (touch.role === 'test' && mandate.asksToUpdate(change));
     return { ...touch, status: !existed ? 'added' : isNamed ? 'named' : 'protected' };
   });
 }

@@ -17,7 +17,6 @@ import { excerptOf } from '../text/excerpt.ts';
 import { headOf } from '../text/page.ts';
 import { planIn } from './paths.ts';
 import { name, type Site, type Tool, tool } from './tool.ts';
-import { liveStatesOf } from './validate.ts';
 import { findWorkflow, phaseIn } from './workflows.ts';
 
 const POLL_MS = 250;
@@ -35,10 +34,13 @@ const choices = {
 /** What `status --json` prints, and the checkpoint at which the run waits. */
 async function report({ layout }: Site): Promise<object> {
   const now = await status({ cwd: layout.root });
-  const phase_id = now.asksAbout === null ? (liveStatesOf(layout, 'run')[0]?.phase ?? '') : 'steering';
+  const phase_id = now.asksAbout === null ? now.state : 'steering';
   const [checkpoint] = phaseIn(await findWorkflow(layout, 'run'), phase_id)?.checkpoints ?? [];
   const message = readRun(layout, openQuestion)?.text ?? checkpoint?.message;
-  return { ...now, checkpoint: checkpoint ? { workflow_id: 'run', phase_id, ...checkpoint, message } : null };
+  return {
+    ...now,
+    checkpoint: checkpoint ? { workflow_id: 'run', phase_id, ...checkpoint, id: phase_id, message } : null,
+  };
 }
 
 async function start(

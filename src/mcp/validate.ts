@@ -12,7 +12,7 @@ import { noPhase, phaseIn, type Workflow } from './workflows.ts';
 type Validity = { valid: boolean; reason: string };
 
 /** The states of the run's machines of one kind, with their contexts. */
-export function liveStatesOf(layout: Layout, machine: string): { phase: string; context: unknown }[] {
+function liveStatesOf(layout: Layout, machine: string): { phase: string; context: unknown }[] {
   if (!hasRun(layout)) return [];
   return readRun(layout, ({ journal, run }) => {
     const policy = policyOf(withDefaults(run.get().choices));

@@ -40,8 +40,8 @@ export const WORKFLOW_TOOLS: Record<string, Tool> = {
     'Gives what a phase asks of a person, and the tool for each answer.',
     { workflow_id, phase_id, checkpoint_id: name('An id from get_phase') },
     async (args, { layout }) => {
-      const { id, checkpoints } = await findPhase(layout, args);
-      const checkpoint = checkpoints.find((one) => one.id === args.checkpoint_id);
+      const { id, name, checkpoints } = await findPhase(layout, args);
+      const checkpoint = checkpoints.find((one) => [one.id, name].includes(args.checkpoint_id));
       if (checkpoint) return checkpoint;
       const known = checkpoints[0] ? `Its checkpoint is "${checkpoints[0].id}".` : 'It waits for nobody.';
       throw badUsage(`${id} has no checkpoint "${args.checkpoint_id}". ${known}`);

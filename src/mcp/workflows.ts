@@ -57,24 +57,28 @@ const SENDERS: Record<string, Option[]> = {
   COMMAND: optionsOf('todo', { command: 'Give a todo command' }),
 };
 
-function phaseOf(chart: ChartState, state: ChartState): Phase {
-  const { path: id, name, description, tags, initial } = state;
-  const ways = transitionsFrom(chart, state);
+/** A state that waits for a person has a checkpoint. So has a region in which only one state does. */
+function checkpointsOf(chart: ChartState, state: ChartState): Checkpoint[] {
+  const inner = chart.isParallel ? state.states : [];
+  const [waiting, ...others] = [state, ...inner].filter(({ tags }) => tags.includes('waitsForPerson'));
+  if (!waiting || others.length > 0) return [];
   // A draft is taken up by the `plan` command, which no tool stands for.
   const options =
     chart.name === 'draft'
       ? optionsOf('', { plan: 'Run "agentic-flow plan" in a terminal' })
-      : ways.flatMap(({ event, guard }) => (guard ? [] : (SENDERS[event] ?? [])));
-  return {
-    id,
-    name,
-    description,
-    transitions: [
-      ...(initial ? [{ to: initial, event: 'initial' }] : []),
-      ...ways.flatMap(({ target, event, guard }) => (target ? [{ to: target, event, guard }] : [])),
-    ],
-    checkpoints: tags.includes('waitsForPerson') ? [{ id, message: description, options: [...new Set(options)] }] : [],
-  };
+      : transitionsFrom(chart, waiting).flatMap(({ event, guard }) => (guard ? [] : (SENDERS[event] ?? [])));
+  return [{ id: state.path, message: waiting.description, options: [...new Set(options)] }];
+}
+
+function phaseOf(chart: ChartState, state: ChartState): Phase {
+  const { path: id, name, description, initial } = state;
+  const transitions = [
+    ...(initial ? [{ to: initial, event: 'initial' }] : []),
+    ...transitionsFrom(chart, state).flatMap(({ target, event, guard }) =>
+      target ? [{ to: target, event, guard }] : [],
+    ),
+  ];
+  return { id, name, description, transitions, checkpoints: checkpointsOf(chart, state) };
 }
 
 function ofChart(chart: ChartState): Workflow {

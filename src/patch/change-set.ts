@@ -25,3 +25,10 @@ export const reversed = <Change extends FileChange>(change: Change): Change => (
   before: change.after,
   after: change.before,
 });
+
+/** Whether a file is new, or has only gained lines. */
+export function keepsEveryLine(before: FileState, after: FileState): boolean {
+  const [old = [], now = []] = [before, after].map((state) => state?.bytes.toString().split(/\r?\n/).filter(Boolean));
+  const kept = now.reduce((count, line) => count + Number(line === old[count]), 0);
+  return before === null || (after !== null && kept === old.length);
+}

@@ -13,10 +13,6 @@ export const isSecretsTemplate = (path: string): boolean => SECRETS.test(path) &
 
 export const isTestFile = (path: string): boolean => TESTS.test(path);
 
-/** A file in which a test runner records what the tests are to expect. */
-export const isSnapshot = (path: string): boolean =>
-  /(^|\/)(__snapshots__|snapshots)\/|\.(snap|snapshot|golden|ambr)$/.test(path);
-
 export const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
 
 /** Whether one of a task's `Files:` names `path`: as itself, as a folder above it, or as a glob. */

@@ -56,7 +56,6 @@ export class IsolatedWorkspace implements Workspace {
   readonly #written = new Map<string, string>();
   #usedSinceMs: number | undefined;
   #isCutOff = false;
-  #baseStamp = '';
 
   constructor(origin: Origin, job: number) {
     const { tester, git, oversized } = origin;
@@ -78,24 +77,21 @@ export class IsolatedWorkspace implements Workspace {
   }
 
   async reset(files: readonly FileHistory[], cleaning: Cleaning, signal: AbortSignal): Promise<void> {
-    const isNew = this.#baseStamp === '';
-    if (isNew) await this.#readBase(signal);
-    const sinceMs = { none: undefined, lastUse: this.#usedSinceMs, all: 0 }[cleaning];
-    if (!isNew && sinceMs !== undefined)
-      for (const path of await this.#mirror.differences(sinceMs, this.#held, signal)) this.#mirror.restore(path);
-    if (this.#isCutOff) await this.#scan(signal);
-    if (cleaning !== 'none') this.#usedSinceMs = undefined;
-    this.undo();
+    const { tester, git, plan } = this.#origin;
+    const isNew = this.#mirror.isNew;
+    // The first copy has to know the sources already.
+    if (isNew) this.base = await baseOf(tester.runner.root, git, signal);
+    else await this.#clean(cleaning, signal);
     this.#hold(files);
 
     const copied = (await this.#mirror.sync(this.#held, signal)).map((path) => this.#inProject(path));
-    if (copied.some((path) => path !== this.#origin.plan)) this.version++;
-    const { git } = this.#origin;
-    const position = git && (await positionOf(git, signal));
+    if (copied.some((path) => path !== plan)) this.version++;
     // What was built in the checkout must not pass for newer than the attempt's own sources.
     this.#put(copied.some((path) => !this.#isSource(path)));
-    await Promise.all([
-      !isNew && (copied.length > 0 || this.#baseStamp !== this.#stampOfGit(position?.head)) && this.#readBase(signal),
+    const position = git && (await positionOf(git, signal));
+    // Read after the copy, and even if nothing was copied: the user may have edited a file that is on top here.
+    [this.base] = await Promise.all([
+      baseOf(tester.runner.root, git, signal),
       position && this.#repository?.follow(position, signal),
     ]);
     if (isNew || copied.some((path) => /\.py$|\.toml$/.test(path))) this.tester = this.#newTester();
@@ -137,16 +133,18 @@ export class IsolatedWorkspace implements Workspace {
 
   /** Makes these files as they are in the last commit, until the next reset. */
   async takeFromCommit(paths: readonly string[], signal: AbortSignal): Promise<void> {
-    for (const path of paths.map((one) => one.replace(/\/$/, ''))) {
+    this.#isCutOff = true;
+    const taken = paths.map((path) => path.replace(/\/$/, ''));
+    for (const path of taken) {
       const isSubmodule = this.base.tracked.has(path) && look(join(this.root, path))?.isDirectory();
       if (!isSubmodule) this.#mirror.remove(this.#inTop(path), () => false);
-      this.#written.set(path, '');
     }
     const script = `export GIT_INDEX_FILE="$1/index"; git read-tree "$2"
       git checkout-index -z -q --stdin 2>/dev/null || :`;
     const input = paths.map((path) => `${path}\0`).join('');
     if (paths.length > 0 && this.base.head)
       await this.git?.text(script, { args: [this.#scratch, this.base.head], input, signal });
+    for (const path of taken) this.#written.set(path, stampOf(look(join(this.root, path))));
   }
 
   /** Readies it for an outside agent, which is not to see the secrets files that git does not track. */
@@ -203,16 +201,13 @@ export class IsolatedWorkspace implements Workspace {
     return this.base.tracked.has(path) || this.base.uncommitted.has(path);
   }
 
-  #stampOfGit(head: string | null | undefined): string {
-    const { git } = this.#origin;
-    return `${head ?? null} ${git && stampOf(look(join(git.folder, 'index')))}`;
-  }
-
-  async #readBase(signal: AbortSignal): Promise<void> {
-    const { tester, git } = this.#origin;
-    const stamp = this.#stampOfGit(git && (await positionOf(git, signal)).head);
-    this.base = await baseOf(tester.runner.root, git, signal);
-    this.#baseStamp = stamp;
+  async #clean(cleaning: Cleaning, signal: AbortSignal): Promise<void> {
+    const sinceMs = { none: undefined, lastUse: this.#usedSinceMs, all: 0 }[cleaning];
+    if (sinceMs !== undefined)
+      for (const path of await this.#mirror.differences(sinceMs, this.#held, signal)) this.#mirror.restore(path);
+    if (this.#isCutOff) await this.#scan(signal);
+    if (cleaning !== 'none') this.#usedSinceMs = undefined;
+    this.undo();
   }
 
   /** The variables that differ for what runs here. */

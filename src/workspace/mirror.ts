@@ -66,6 +66,11 @@ export class Mirror {
     this.#move = { from: options.from, to: options.seenAt };
   }
 
+  /** Set until the first copy is whole. */
+  get isNew(): boolean {
+    return this.#isFirstCopy;
+  }
+
   /** Copies what has changed in the original, except at the `held` paths. Gives the paths that it wrote or removed. */
   async sync(held: Pick<ReadonlySet<string>, 'has'>, signal: AbortSignal): Promise<string[]> {
     const changed = await collect(this.#sync('', this.#options.from, held), signal);

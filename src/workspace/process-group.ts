@@ -16,15 +16,17 @@ const PATIENCE_SECONDS = 30;
  * Leads the command's process group, and ends all of it: when the command ends, and when descriptor 3, whose other end
  * only the engine holds, closes. The system closes that even when the engine is killed outright.
  *
- * The mark, a file named after the group, tells a later engine what to wait for and until when it was alive. Output
- * for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
+ * The mark, a file named after the group, tells a later engine what to wait for and until when it was alive. Another
+ * file tells when the last command of its kind ended.
+ *
+ * Output for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
  *
  * With a tag, what has left the group is ended too: on Linux it is found by the variable that it has inherited.
  *
  * With patience, the command is first interrupted as by Ctrl-C, and has that many seconds in which to end by itself.
  */
 const LEADER = `
-mark=\${1:+$1.$$} output=$2 tag=$3 patience=$4 script=$5; shift 5
+mark=\${1:+$1.$$} ended=\${1:+$1.ended} output=$2 tag=$3 patience=$4 script=$5; shift 5
 trap '' INT TERM PIPE # The leader, the watcher and cat outlast the polite signals.
 echo >>"\${mark:=/dev/null}"
 
@@ -58,6 +60,7 @@ esac
 
 # If the engine still listens, the watcher is not needed. If not, it gives the others their moment to tidy up.
 exec 2>/dev/null
+echo >"\${ended:-/dev/null}"
 echo >&3 && kill -KILL $watcher || echo >>"$mark"
 [ -n "$patience" ] || wait
 kill -KILL 0`;
@@ -163,13 +166,13 @@ function isAlive(group: number): boolean {
  * them, and after a reboot their numbers belong to somebody else.
  */
 export async function awaitRemnants(folder: string): Promise<Remnant[]> {
-  const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.\d+$/.test(name));
+  const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.(\d+|ended)$/.test(name));
   const startedMs = Date.now();
   const remnants: Remnant[] = [];
   for (const name of marks) {
     const [kind = '', group] = name.split('.');
     const deadlineMs = startedMs + LINGER_MS + (kind === 'hook' ? PATIENCE_SECONDS * 1000 : 0);
-    while (isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
+    while (group !== 'ended' && isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
     remnants.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
   }
   return remnants;

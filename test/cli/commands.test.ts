@@ -96,7 +96,7 @@ describe.each([
     const project = new Project({ script: replies(1, create('parts/1.txt', 'good')) });
     install(
       project,
-      '[ -e ../pid ] || [ ! -e parts/1.txt ] || { sleep 600 & echo $! > ../new; mv ../new ../pid; wait; }',
+      '[ -e $OUTSIDE/pid ] || [ ! -e parts/1.txt ] || { sleep 600 & echo $! > $OUTSIDE/new; mv $OUTSIDE/new $OUTSIDE/pid; wait; }',
     );
     const engine = project.start(['run', '--model', project.model]);
     await until(() => project.has('../pid'));

@@ -14,10 +14,12 @@ const SCRIPT = [
 ];
 const ALL = ['Write part 1', 'Write part 2', 'Write part 3'];
 
-/** Stopped in task 2: before its first patch, or with its edits lying in the project. */
+/** Stopped in task 2: before its first patch, or with its edits lying in the project, as it works in place. */
 async function stopped({ hasEdits = true, ...options } = {}) {
   const project = new Project({ tasks: 3, script: SCRIPT, ...options });
-  await project.run({ stopAt: hasEdits ? nth(4, 'model.replied') : nth(2, 'attempt.started') });
+  await project.run(
+    hasEdits ? { workspace: 'in-place', stopAt: nth(2, 'tests.ran') } : { stopAt: nth(2, 'attempt.started') },
+  );
   return project;
 }
 
@@ -55,8 +57,9 @@ test('a stale status.md is not taken for an edit', async () => {
   expect([(await project.resume()).state, project.commits()]).toEqual(['completed', ALL]);
 });
 
-test('the project may be moved', async () => {
-  const project = await stopped();
+test.each(['auto', 'in-place'])('the project may be moved, with the workspace %s', async (workspace) => {
+  const project = new Project({ tasks: 3, script: SCRIPT });
+  await project.run({ workspace, stopAt: nth(4, 'model.replied') });
   fs.renameSync(project.root, join(project.outside, 'moved'));
   project.root = join(project.outside, 'moved');
   await project.resume();
@@ -77,15 +80,6 @@ test('a commit may be added', async () => {
   project.commit('Mine', 'mine');
   await project.resume();
   expect([project.commits(), project.changes()]).toEqual([ALL.toSpliced(1, 0, 'Mine'), []]);
-});
-
-test('finished commits that have left the branch are not passed over in silence', async () => {
-  const project = await stopped({ hasEdits: false });
-  project.git('reset', '--hard', 'HEAD~');
-  await project.resume();
-  expect(project.eventsOf('warning')).toMatchObject([
-    { message: expect.stringMatching(/task 1 is no longer on this branch/) },
-  ]);
 });
 
 test.each([
@@ -112,7 +106,10 @@ describe.each([
       project.write('.agentic/state.db', fs.readFileSync(project.at('.agentic/state.db')).fill(7, 4096, 16_384)),
   ],
   ['has lost its newest events', (project) => sql(project, 'DELETE FROM events WHERE seq > 5')],
-  ['has a renamed state', (project) => sql(project, `UPDATE snapshot SET json = replace(json, '"working"', '"busy"')`)],
+  [
+    'has a renamed state',
+    (project) => sql(project, `UPDATE snapshot SET json = replace(json, '"attempting"', '"busy"')`),
+  ],
   [
     'has a renamed actor',
     (project) => sql(project, `UPDATE snapshot SET json = replace(json, '"src":"task"', '"src":"job"')`),

@@ -7,12 +7,12 @@ const GIT = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).t
 const WRITING = 'read-tree|update-index|write-tree|commit-tree|update-ref|reset';
 
 /** Puts a git on the PATH that does `deed` in place of the writing command number `at`, and then kills everything. */
-async function killedInGit(project, at, deed) {
+async function killedInGit(project, at, deed, writing = WRITING) {
   project.write(
     '../bin/git',
     `#!/bin/sh
-    echo " $* " | grep -Eq ' (${WRITING}) ' || exec '${GIT}' "$@"
-    echo >> '${project.outside}/count'
+    echo " $* " | grep -Eq ' (${writing}) ' || exec '${GIT}' "$@"
+    echo " $* " | tr -d '\\n' | xargs -0 echo >> '${project.outside}/count'
     [ "$(wc -l < '${project.outside}/count')" -eq ${at} ] || exec '${GIT}' "$@"
     ${deed}
     kill -KILL "$(cat '${project.outside}/engine')" 0`,
@@ -36,9 +36,13 @@ test.each([
   ['with its locks held, in', HOLDING_LOCKS],
 ])('a kill %s each git command that writes changes nothing', async (_, deed) => {
   const clean = scenario();
-  await clean.run();
+  await killedInGit(clean, 0, '');
   const expected = await outcomeOf(clean);
-  for (const at of range(6)) {
+  // The second task's commands are the first one's over again.
+  const commands = clean.read('../count').split('\n');
+  const count = commands.findIndex((line) => line.includes(' reset ')) + 1;
+  expect(count).toBeGreaterThanOrEqual(6);
+  for (const at of range(count)) {
     const project = scenario();
     expect((await killedInGit(project, at, deed)).signal).toBe('SIGKILL');
     await project.resume();
@@ -48,7 +52,7 @@ test.each([
 
 test('a commit that landed just before the kill is recognised after the user has amended it and added their own', async () => {
   const project = scenario();
-  await killedInGit(project, 6, `'${GIT}' "$@"`);
+  await killedInGit(project, 1, `'${GIT}' "$@"`, 'update-ref');
   project.git('commit', '--amend', '--only', '--no-edit', '--date=2020-01-01T00:00:00');
   project.commit('Mine', 'mine');
   await project.resume();

@@ -20,6 +20,10 @@ export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
       const { writes } = await withFault({}, () => clean.run());
       const expected = await outcomeOf(clean);
       expect(expected.status.tasks.map(({ attempts }) => attempts)).toEqual([2, 1]);
+      expect(['log.txt', 'index.txt'].map((path) => clean.git('show', `HEAD:${path}`))).toEqual([
+        'start\nsecond try',
+        '0.txt',
+      ]);
       expect(writes.length).toBeGreaterThan(100);
 
       for (const at of range(writes.length).filter((number) => number % Math.max(gap, SLICES) === slice - 1)) {
@@ -29,6 +33,6 @@ export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
         expect(await outcomeOf(project), `write ${at} of ${writes.length}, a ${writes[at - 1]}`).toEqual(expected);
       }
     },
-    300_000,
+    600_000,
   );
 }

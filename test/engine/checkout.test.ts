@@ -1,7 +1,7 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { attempts, nth, Project, statuses, TEST_SH } from '../support/project.ts';
+import { attempts, nth, Project, statuses } from '../support/project.ts';
 import { create, planOf, remove, replace, replies, writeParts } from '../support/replies.ts';
 
 const EDIT = replace('parts/0.txt', 'zero', 'one');
@@ -62,10 +62,10 @@ describe("the user's work", () => {
   });
 
   test.each(['good', 'bad'])(
-    'is neither committed nor rolled back if it was added to a %s attempt after a crash',
+    'is neither committed nor rolled back if it was added to a %s attempt in place, after a crash',
     async (quality) => {
       const project = new Project({ script: replies(1, [EDIT, create('parts/1.txt', quality)]) });
-      await project.run({ stopAt: atReport() });
+      await project.run({ workspace: 'in-place', stopAt: atReport() });
       project.write('parts/0.txt', 'one\nmine\n');
       const status = await project.resume();
       expect([status.reason.code, attempts(status)]).toEqual(['USER_CHANGES', [0]]);
@@ -77,9 +77,40 @@ describe("the user's work", () => {
     },
   );
 
-  test('is not reverted if they committed the half-done attempt after a crash', async () => {
+  test.each([
+    ['before the patch', 'model.replied'],
+    ['after the patch', 'tool.used'],
+    ['during the tests', 'tests.ran'],
+  ])('that appears in a file of the attempt %s is neither committed nor overwritten', async (_, type) => {
+    const project = new Project({ files: { 'parts/0.txt': 'zero\n\n\nlast\n' }, script: replies(1, EDIT) });
+    const isThen = nth(1, type);
+    const status = await project.run({ on: (event) => isThen(event) && project.edit('parts/0.txt', 'last', 'mine') });
+    expect([status.reason.code, project.read('parts/0.txt'), project.commits()]).toEqual([
+      'USER_CHANGES',
+      'zero\n\n\nmine\n',
+      [],
+    ]);
+    project.commit('Mine');
+    expect([attempts(await project.resume()), project.read('parts/0.txt')]).toEqual([[1], 'one\n\n\nmine\n']);
+  });
+
+  test('that appears in a file of a failed attempt is not built on by the next', async () => {
+    const script = ['bad', 'good'].flatMap((line, index) =>
+      replies({ task: 1, attempt: index + 1 }, replace('parts/0.txt', 'zero', line)),
+    );
+    const project = new Project({ script });
+    const isThen = nth(1, 'attempt.ended');
+    const status = await project.run({ on: (event) => isThen(event) && project.write('parts/0.txt', 'zero\nmine\n') });
+    expect([status.reason.code, project.read('parts/0.txt'), project.commits()]).toEqual([
+      'USER_CHANGES',
+      'zero\nmine\n',
+      [],
+    ]);
+  });
+
+  test('is not reverted if they committed the half-done attempt in place, after a crash', async () => {
     const project = new Project({ script: replies(1, [EDIT, create('parts/1.txt', 'bad')]) });
-    await project.run({ stopAt: atReport() });
+    await project.run({ workspace: 'in-place', stopAt: atReport() });
     project.commit('Keep this', 'parts/0.txt');
     expect((await project.resume()).reason.code).toBe('USER_CHANGES');
     expect([project.read('parts/0.txt'), project.changes()]).toEqual(['one\n', []]);
@@ -87,13 +118,11 @@ describe("the user's work", () => {
 });
 
 describe('commit hooks', () => {
-  const counting = { 'test.sh': `echo run >> ../runs\n${TEST_SH}` };
-
   test('run in order, without keys, and may add to the message', async () => {
     const project = new Project({ script: writeParts(1) });
-    project.hook('pre-commit', 'echo "pre [$OPENAI_API_KEY] $(git diff --cached --name-only)" >> ../hooks');
-    project.hook('commit-msg', 'echo msg >> ../hooks; echo "Change-Id: 1" >> "$1"');
-    project.hook('post-commit', 'git log -1 --format=%s >> ../hooks');
+    project.hook('pre-commit', 'echo "pre [$OPENAI_API_KEY] $(git diff --cached --name-only)" >> $OUTSIDE/hooks');
+    project.hook('commit-msg', 'echo msg >> $OUTSIDE/hooks; echo "Change-Id: 1" >> "$1"');
+    project.hook('post-commit', 'git log -1 --format=%s >> $OUTSIDE/hooks');
     await project.run({ commitSubject: 'feat({id}): {title}' });
     expect(project.read('../hooks')).toBe('pre [] parts/1.txt\nmsg\nfeat(1): Write part 1\n');
     expect(project.git('log', '-1', '--format=%(trailers)')).toMatch(
@@ -117,11 +146,11 @@ describe('commit hooks', () => {
   });
 
   test("have what they change tested and committed, but never the user's work that they stage", async () => {
-    const project = new Project({ script: writeParts(1), files: counting });
+    const project = new Project({ script: writeParts(1) });
     project.write('mine', 'mine\n');
     project.hook('pre-commit', 'echo tidy >> parts/1.txt; echo tidy >> parts/0.txt; git add -A');
     await project.run();
-    expect(project.read('../runs')).toBe('run\nrun\nrun\n');
+    expect(project.eventsOf('tests.ran')).toHaveLength(2);
     expect([project.filesOf(), project.git('show', 'HEAD:parts/1.txt'), project.changes()]).toEqual([
       ['parts/0.txt', 'parts/1.txt'],
       'good\ntidy',
@@ -136,17 +165,17 @@ describe('commit hooks', () => {
     expect([project.commits(), project.changes()]).toEqual([[], []]);
   });
 
-  test('that refuse never have other files taken back, which may be the work of a user', async () => {
+  test('that refuse in place never have other files taken back, which may be the work of a user', async () => {
     const project = new Project({ script: writeParts(1) });
     project.hook('pre-commit', 'echo mine > notes; echo mine >> parts/0.txt; git add -A; exit 1');
-    await project.run({ maxAttempts: 1 });
+    await project.run({ workspace: 'in-place', maxAttempts: 1 });
     expect(project.changes()).toEqual([' M parts/0.txt', '?? notes']);
     expect(project.eventsOf('warning')).toMatchObject([{ message: expect.stringContaining('notes') }]);
   });
 
-  test('that spoil the tree after the commit keep the run from completing', async () => {
+  test('that spoil the branch after the commit keep the run from completing', async () => {
     const project = new Project({ script: [...writeParts(1), ...replies(2)] });
-    project.hook('post-commit', 'echo bad >> parts/0.txt');
+    project.hook('post-commit', 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil');
     expect((await project.run()).reason.code).toBe('SUITE_RED');
   });
 

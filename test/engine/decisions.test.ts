@@ -57,13 +57,16 @@ test.each([
 test.each([
   [1, ['skipped', 'pending'], []],
   [2, ['in progress', 'skipped'], ['?? parts/1.txt']],
-])('after a crash in task 1, skipping task %i takes back only its own edits', async (task, expected, changes) => {
-  const project = new Project({ tasks: 2, script: writeParts(2) });
-  await project.run({ stopAt: nth(2, 'model.replied') });
-  await on(project, 'skip', task);
-  expect([statuses(await project.status()), project.changes(), project.commits()]).toEqual([expected, changes, []]);
-  expect((await project.resume()).state).toBe('completed');
-});
+])(
+  'after a crash in task 1, in place, skipping task %i takes back only its own edits',
+  async (task, expected, changes) => {
+    const project = new Project({ tasks: 2, script: writeParts(2) });
+    await project.run({ workspace: 'in-place', stopAt: nth(2, 'model.replied') });
+    await on(project, 'skip', task);
+    expect([statuses(await project.status()), project.changes(), project.commits()]).toEqual([expected, changes, []]);
+    expect((await project.resume()).state).toBe('completed');
+  },
+);
 
 test.each([
   ['a command', (project) => on(project, 'skip', 1)],
@@ -71,7 +74,7 @@ test.each([
 ])('a live run obeys %s, in the middle of an attempt', async (_, skip) => {
   const project = new Project({
     tasks: 2,
-    files: { 'test.sh': '[ ! -e parts/1.txt ] || { touch ../testing; sleep 600; }' },
+    files: { 'test.sh': '[ ! -e parts/1.txt ] || { touch $OUTSIDE/testing; sleep 600; }' },
     script: writeParts(2),
   });
   const engine = project.start(['run', '--model', project.model]);

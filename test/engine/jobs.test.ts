@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { readPlan } from '../../src/plan/read.ts';
 import { Schedule } from '../../src/plan/schedule.ts';
 import { attempts, nth, Project, statuses } from '../support/project.ts';
-import { call, create, planOf, range, replace, replies, writeParts } from '../support/replies.ts';
+import { call, create, patch, planOf, range, replace, replies, writeParts } from '../support/replies.ts';
 
 const independent = (count, fields = (_number) => '') => planOf(count, (n) => `Depends: none\n${fields(n)}`);
 const slowly = (script, delayMs) => script.map((reply, index) => (index === 0 ? { ...reply, delayMs } : reply));
@@ -95,15 +95,15 @@ test.each([
   await expect(new Project({ git }).run({ jobs: 2, ...options })).rejects.toMatchObject({ code: 'BAD_SETTINGS' });
 });
 
-test('a worktree is outside the project, has what is installed, and tests its own sources', async () => {
+test('a workspace is outside the project, has what is installed, and tests its own sources', async () => {
   const show =
-    'pwd; cat node_modules/dep/index.js node_modules/own/value.txt node_modules/absolute/value.txt "$(cat .venv/lib/own.pth)/value.txt" .env.local; ls dist';
+    'pwd; cat node_modules/dep/index.js node_modules/own/value.txt node_modules/absolute/value.txt "$(cat .venv/lib/own.pth)/value.txt" .env.local';
   const project = new Project({
     files: {
       'plan.md': independent(1, () => 'Test: `sh show.sh`'),
       'show.sh': `${show}; true`,
       'own/value.txt': 'old\n',
-      '.gitignore': 'node_modules\n.venv\ndist\n.env.local',
+      '.gitignore': 'node_modules\n.venv\n.env.local',
     },
     script: replies(1, replace('own/value.txt', 'old', 'new'), call('run_tests', { command: 'sh show.sh' })),
   });
@@ -111,7 +111,6 @@ test('a worktree is outside the project, has what is installed, and tests its ow
     'node_modules/dep/index.js': 'installed\n',
     '.venv/pyvenv.cfg': '',
     '.venv/lib/own.pth': project.at('own'),
-    'dist/stale': '',
     '.env.local': 'local\n',
   }))
     project.write(path, text);
@@ -119,7 +118,7 @@ test('a worktree is outside the project, has what is installed, and tests its ow
   fs.symlinkSync(project.at('own'), project.at('node_modules/absolute'));
   await project.run({ jobs: 2 });
   const output = project.results()[1];
-  expect(output).toMatch(/installed\nnew\nnew\nnew\nlocal\nls: /);
+  expect(output).toMatch(/installed\nnew\nnew\nnew\nlocal/);
   expect([
     output.includes(project.outside),
     project.read('.venv/lib/own.pth'),
@@ -145,6 +144,36 @@ describe('a task that meets the work of another', () => {
     expect(project.read('list.txt')).toMatch(/^one\n.*two\n$/s);
     await project.cli('rewind', '1');
     expect([project.read('list.txt'), project.changes()]).toEqual([files['list.txt'], []]);
+  });
+
+  test('is never moved into a function that only looks alike', async () => {
+    const body = (name) => [
+      `function ${name}() {`,
+      '  prepare();',
+      '  let a = 1;',
+      '  let b = 2;',
+      '  return a;',
+      '  // end',
+      '  finish();',
+      '}',
+    ];
+    const change = (line) =>
+      patch(
+        'two.txt',
+        '@@ -3,3 +3,3 @@',
+        ' function one() {',
+        '   prepare();',
+        '   let a = 1;',
+        '   let b = 2;',
+        '-  return a;',
+        `+${line}`,
+      );
+    const project = new Project({
+      files: { ...files, 'two.txt': `${[...body('one'), ...body('other')].join('\n')}\n` },
+      script: meeting(change('  return b;'), change('  return a + b;'), create('again.txt', 'x')),
+    });
+    expect(attempts(await project.run({ jobs: 2 }))).toEqual([1, 2]);
+    expect(project.read('two.txt').match(/return .*/g)).toEqual(['return b;', 'return a;']);
   });
 
   test.each([
@@ -176,6 +205,32 @@ describe('a task that meets the work of another', () => {
       NOTHING,
     ]);
     expect(project.conversation(2, 2).opening.text).toMatch(evidence);
+  });
+});
+
+describe('the gates of several jobs', () => {
+  const gating = (test) =>
+    new Project({
+      files: { 'plan.md': independent(3), 'test.sh': `[ "$(ls parts)" != 0.txt ] || exit 0; ${test}` },
+      script: writeParts(3),
+    });
+
+  test('run side by side, each with its own number, and only once', async () => {
+    const project = gating(
+      'touch $OUTSIDE/job-$AGENTIC_FLOW_JOB; until ls $OUTSIDE/job-1 $OUTSIDE/job-2 $OUTSIDE/job-3; do sleep 0.05; done; echo >> $OUTSIDE/runs',
+    );
+    expect([attempts(await project.run({ jobs: 3, testTimeout: 30 })), project.read('../runs')]).toEqual([
+      [1, 1, 1],
+      '\n\n\n',
+    ]);
+  });
+
+  test('take turns if the settings say so', async () => {
+    const project = gating('mkdir $OUTSIDE/port || touch $OUTSIDE/clash; sleep 0.3; rmdir $OUTSIDE/port');
+    expect([(await project.run({ jobs: 3, serialTests: true })).state, project.has('../clash')]).toEqual([
+      'completed',
+      false,
+    ]);
   });
 });
 
@@ -215,7 +270,6 @@ test("the user's uncommitted file holds up only its own task, whose work is kept
     1,
   ]);
   project.git('checkout', '.');
-  project.script([]);
   expect([attempts(await project.resume()), project.read('parts/0.txt')]).toEqual([[1, 1], 'one\n']);
 });
 
@@ -237,11 +291,14 @@ test.each([
   },
 );
 
-test('a project with no commit yet does its first task by itself', async () => {
+test('jobs work in a project with no commit yet', async () => {
   const project = new Project({
     files: { 'plan.md': independent(3, () => '').replace('sh test.sh', 'true') },
     script: writeParts(3),
   });
   project.git('update-ref', '-d', 'HEAD');
-  expect([(await project.run({ jobs: 2 })).state, overlapsIn(project)[1]]).toEqual(['completed', [2]]);
+  expect([
+    (await project.run({ jobs: 2 })).state,
+    project.git('ls-files', 'parts/[123].txt').split('\n').length,
+  ]).toEqual(['completed', 3]);
 });

@@ -126,9 +126,10 @@ test('a rate limit that one job meets is waited out by all', async () => {
     return isFirstOf(1) || isFirstOf(2);
   });
   const project = new Project({ files: { 'plan.md': planOf(2, () => 'Depends: none') } });
-  expect(
-    (await project.run({ ...options, jobs: 2, on: ({ type }) => type === 'model.waiting' && second() })).state,
-  ).toBe('completed');
+  const isFirstWait = nth(1, 'model.waiting');
+  expect((await project.run({ ...options, jobs: 2, on: (event) => isFirstWait(event) && second() })).state).toBe(
+    'completed',
+  );
   const [{ untilMs }] = project.eventsOf('model.waiting');
   expect(requests.slice(2).filter(({ atMs }) => atMs < untilMs)).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { events } from '../../src/engine/index.ts';
 import { attempts, nth, Project, statuses } from '../support/project.ts';
@@ -61,7 +61,7 @@ test.each([
     { files: { 'plan.md': planOf(1, () => 'Test: `true`') }, script: replies(1, create('parts/1.txt', 'bad')) },
     /part is bad/,
   ],
-  ['the tests hang', { files: { 'test.sh': 'sleep 600' }, script: writeParts(1) }, /timed out/],
+  ['the tests hang', { files: { 'test.sh': '[ ! -e parts/1.txt ] || sleep 600' }, script: writeParts(1) }, /timed out/],
   ['its only patch is refused', { script: replies(1, replace('parts/0.txt', 'absent', 'x')) }, /nothing was changed/],
   [
     'a change is undone',
@@ -126,8 +126,9 @@ test('a run whose last task is skipped is completed only if the suite passes', a
   await project.run({ maxAttempts: 1 });
   project.edit('.agentic/status.md', ': failed', ': skipped');
   project.write('parts/mine.txt', 'bad');
+  project.commit('Mine');
   expect((await project.resume()).reason.code).toBe('SUITE_RED');
-  rmSync(project.at('parts/mine.txt'));
+  project.git('revert', '--no-edit', 'HEAD');
   expect((await project.resume()).state).toBe('completed');
 });
 

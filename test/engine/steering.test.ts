@@ -6,7 +6,7 @@ import { attempts, nth, Project, statuses, until } from '../support/project.ts';
 import { create, planOf, range, replies, writeParts } from '../support/replies.ts';
 
 const HOLDING =
-  'if [ -f parts/1.txt ]; then touch ../testing; while [ -f ../hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
+  'if [ -f parts/1.txt ]; then touch $OUTSIDE/testing; while [ -f $OUTSIDE/hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
 const briefOf = (project, task, attempt) => project.conversation(task, attempt).opening.text;
 const reporting = (task, text, attempt) => [
   { task, attempt, calls: [create(`parts/${task}.txt`, 'good')] },

@@ -48,13 +48,16 @@ describe('a new dependency from a local tarball', () => {
     expect(project.results().join('\n')).not.toMatch(/failed|Refused/);
   });
 
-  test('goes again with an attempt that fails', async () => {
+  test.each([
+    ['auto', 1],
+    ['in-place', 2],
+  ])('goes again with an attempt that fails, with the workspace %s', async (workspace, runs) => {
     const project = withTarball({ script: replies(1, [depend, breakAdd]) });
-    await project.run({ maxAttempts: 1 });
+    await project.run({ workspace, maxAttempts: 1 });
     expect([project.changes(), project.has('node_modules/seven'), project.eventsOf('setup.ran').length]).toEqual([
       [],
       false,
-      2,
+      runs,
     ]);
   });
 
@@ -92,10 +95,16 @@ describe('configured set-up', () => {
     return project;
   };
 
-  test('adds only its own paths to the change set, and all else is reported and left alone', async () => {
+  test('adds all that it writes to the change set', async () => {
+    const project = generating('cp schema gen/old; cp schema notes');
+    await project.run();
+    expect([project.filesOf(), project.changes(), warnings(project)]).toEqual([['gen/old', 'notes', 'schema'], [], '']);
+  });
+
+  test('in place adds only its own paths to the change set, and all else is reported and left alone', async () => {
     const project = generating('cp schema gen/old; cp schema gen/new; cp schema notes; cp schema stray');
     expect((await project.cli('check')).stdout).toContain('When a manifest changes: cp schema gen/old');
-    await project.run();
+    await project.run({ workspace: 'in-place' });
     expect([project.filesOf(), project.changes()]).toEqual([
       ['gen/new', 'gen/old', 'schema'],
       [' M notes', '?? stray'],
@@ -112,24 +121,28 @@ describe('configured set-up', () => {
     ]);
   });
 
-  test.each(['SIGKILL', 'SIGINT'])('that is cut off by %s starts again from the stored bytes', async (signal) => {
-    const project = generating('echo more >> gen/old; [ -e ../begun ] || { touch ../begun; sleep 600; }');
-    const engine = project.start(['run', '--model', project.model]);
+  test.each([
+    ['SIGKILL', 'auto'],
+    ['SIGKILL', 'in-place'],
+    ['SIGINT', 'in-place'],
+  ])('that is cut off by %s, with the workspace %s, starts again from the stored bytes', async (signal, workspace) => {
+    const project = generating('echo more >> gen/old; [ -e $OUTSIDE/begun ] || { touch $OUTSIDE/begun; sleep 600; }');
+    const engine = project.start(['run', '--model', project.model, '--workspace', workspace]);
     await until(() => project.has('../begun'));
     await engine.kill(signal);
     expect((await project.resume()).state).toBe('completed');
-    expect(project.git('show', 'HEAD:gen/old')).toBe('1\nmore');
+    expect([project.git('show', 'HEAD:gen/old'), project.changes()]).toEqual(['1\nmore', []]);
   });
 });
 
-test.each([true, false])('what a test writes is reported once and left alone (git: %s)', async (git) => {
+test.each([true, false])('in place, what a test writes is reported once and left alone (git: %s)', async (git) => {
   const project = new Project({
     git,
     tasks: 2,
     files: { 'test.sh': 'date > report.txt; date > cache', '.gitignore': 'cache' },
     script: writeParts(2),
   });
-  expect((await project.run()).state).toBe('completed');
+  expect((await project.run({ workspace: 'in-place' })).state).toBe('completed');
   expect([warnings(project).match(/.* changed/g), project.has('report.txt')]).toEqual([['report.txt changed'], true]);
 });
 

@@ -246,7 +246,7 @@ test.each([
   ['by exit code', 'node --test >/dev/null', 'node --test'],
 ])('a flaky test is reported %s, and costs no attempt', async (_, command, name) => {
   const flaky = `${HEADER.join('\n')}\nconst fs = require('node:fs');
-    test('test_flaky', () => { fs.appendFileSync('../runs', '.'); assert.notEqual(fs.statSync('../runs').size, 2); });`;
+    test('test_flaky', () => { const runs = process.env.OUTSIDE + '/runs'; if (require('../calc.js').mul) { fs.appendFileSync(runs, '.'); assert.notEqual(fs.statSync(runs).size, 1); } });`;
   const project = calculator({ command, files: { 'test/flaky.test.js': flaky }, script: replies(1, addMul) });
   const { code, stdout } = await project.cli('run', '--model', project.model);
   expect([code, stdout]).toEqual([0, expect.stringMatching(new RegExp(`${name}.* is flaky`))]);
@@ -272,8 +272,8 @@ test('what the user breaks between two tasks is not held against the second', as
   expect(attempts(await project.resume())).toEqual([1, 1, 1]);
 });
 
-test('a kill while the tests are as they were loses nothing of the attempt', async () => {
-  const stall = `${HEADER[0]}\ntest('stall', () => { if (require('../calc.js').mul && !require('node:fs').readFileSync('package.json', 'utf8').includes('--check') && !require('node:fs').existsSync('../stalled')) { require('node:fs').writeFileSync('../stalled', ''); for (;;); } });`;
+test('in place, a kill while the tests are as they were loses nothing of the attempt', async () => {
+  const stall = `${HEADER[0]}\ntest('stall', () => { if (require('../calc.js').mul && !require('node:fs').readFileSync('package.json', 'utf8').includes('--check') && !require('node:fs').existsSync(process.env.OUTSIDE + '/stalled')) { require('node:fs').writeFileSync(process.env.OUTSIDE + '/stalled', ''); for (;;); } });`;
   const calls = [
     addMul,
     append(TEST_MUL),
@@ -293,7 +293,7 @@ test('a kill while the tests are as they were loses nothing of the attempt', asy
     files: { 'test/stall.test.js': stall },
     script: replies(1, calls),
   });
-  const engine = project.start(['run', '--model', project.model]);
+  const engine = project.start(['run', '--model', project.model, '--workspace', 'in-place']);
   await until(() => project.has('../stalled'));
   expect([
     project.has('test/new.test.js'),

@@ -28,6 +28,30 @@ test.each([
   'Update `other/test/add.test.js`.',
 ])('a test is not named by: %s', (body) => expect(names(body)).toBe(false));
 
+const inline = (value, check = 'equal') =>
+  `test('a', () => {\n  ${check}(a);\n  expect(a).toMatchInlineSnapshot(${value});\n});\n`;
+
+test.each([
+  ['a snapshot', 'src/__snapshots__/a.test.js.snap', 'old', 'new', true],
+  ['a file snapshot', 'test/exports/a.yaml', 'old', 'new', true],
+  ['a golden file', 'pkg/testdata/a.out', 'old', 'new', true],
+  ['an inline snapshot', 'src/a.test.ts', inline('`\n  [1]\n`'), inline('`\n  [\\`2]\n  more\n`'), true],
+  ['an inline snapshot, beside a new test', 'src/a.test.ts', inline("'1'"), `${inline('`2`')}test('b');\n`, true],
+  ['an inline snapshot, beside a changed check', 'src/a.test.ts', inline('`1`'), inline('`2`', 'ok'), false],
+  ['a test with an added line', 'src/a.test.ts', inline('`1`'), `return;\n${inline('`1`')}`, false],
+  ["the tests' configuration", 'test/tsconfig.json', 'old', 'new', false],
+  ['data of the product', 'src/a.json', 'old', 'new', false],
+])('whether a task that updates snapshots may change %s', (_, path, old, now, isAsked) => {
+  const [before, after] = [old, now].map((text) => ({ bytes: Buffer.from(text), mode: 0o644 }));
+  const asks = (body) => new Mandate(taskOf(`## Task 1: A\n\n${body}`), null).asksToUpdate({ path, before, after });
+  expect(['Update the snapshots.', 'Run `pnpm test -u`.', 'Do not update the snapshots.', 'Do it.'].map(asks)).toEqual([
+    isAsked,
+    isAsked,
+    false,
+    false,
+  ]);
+});
+
 test('a hint names files too', () => expect(names('Do it.', 'You may update add.test.js')).toBe(true));
 
 test.each([

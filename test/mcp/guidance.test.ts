@@ -52,7 +52,8 @@ test.each([...MACHINES.keys()])(
   'in %s, transitions lead to phases, and each checkpoint can be answered',
   async (id) => {
     const { phases, initialPhase } = await findWorkflow({}, id);
-    const targets = [initialPhase, ...phases.flatMap(({ transitions }) => transitions.map(({ to }) => to))];
+    const regions = MACHINES.get(id).root.type === 'parallel' ? Object.keys(MACHINES.get(id).states) : [];
+    const targets = [initialPhase, ...regions, ...phases.flatMap(({ transitions }) => transitions.map(({ to }) => to))];
     expect(setOf(targets)).toEqual(setOf(phases.map((phase) => phase.id)));
     for (const { name, checkpoints } of phases) {
       if (/^paused|^halted|^stuck/.test(name)) expect(checkpoints).toHaveLength(1);

@@ -5,7 +5,7 @@ import { Project, statuses, until } from '../support/project.ts';
 import { create, replace, replies, writeParts } from '../support/replies.ts';
 
 const HOLDING =
-  'if [ -f parts/1.txt ]; then touch ../testing; while [ -f ../hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
+  'if [ -f parts/1.txt ]; then touch $OUTSIDE/testing; while [ -f $OUTSIDE/hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
 
 async function settled({ call }) {
   for (;;) {
@@ -53,6 +53,7 @@ test.each(Object.entries(VERSIONS))(
     await second.call('resume_run');
     const { checkpoint } = await settled(second);
     expect(checkpoint.options.map(({ id }) => id)).toEqual(['resume', 'retry', 'skip', 'accept', 'rewind']);
+    expect(checkpoint).toMatchObject({ phase_id: 'halted', id: 'halted' });
     expect(await second.call('get_attempt', { task: 2 })).toMatchObject({
       attempt: 3,
       outcome: 'failed',
@@ -74,7 +75,7 @@ test('the six tools give exactly their fields, for machines and for guides', asy
   const workflows = await call('list_workflows');
   expect(workflows.map(({ id }) => id).slice(-2)).toEqual(['draft', 'guide:docs/release.json']);
   for (const [workflow_id, phase_id, to] of [
-    ['run', 'halted', 'dispatching'],
+    ['run', 'halted', 'control.running'],
     ['guide:docs/release.json', '4', 'finished'],
   ]) {
     const at = { workflow_id, phase_id };
@@ -125,7 +126,7 @@ test('about the live run, a transition is judged by its guards', async () => {
     await judge('task', 'closing', 'failing'),
     await judge('task', 'closing', 'opening', true),
     await judge('task', 'closing', 'failing', true),
-    await judge('run', 'dispatching', 'deciding', true),
+    await judge('run', 'idle', 'deciding', true),
     await judge('gate', 'settingUp', 'listing', true),
   ]).toMatchObject([
     { valid: true },

@@ -14,7 +14,7 @@ export async function connect(project, options = {}, transport = undefined) {
     new StdioClientTransport({
       command: process.execPath,
       args: [BIN, ...serverArgs(project)],
-      env: { ...process.env },
+      env: { ...process.env, OUTSIDE: project.outside },
       cwd: project.outside,
     });
   await client.connect(transport ?? stdio());

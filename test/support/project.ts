@@ -1,5 +1,5 @@
 // A throw-away project with a real repository, in which the library or the built command is run.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -30,7 +30,8 @@ export function scratchFolder() {
 export class Project {
   outside = scratchFolder();
   root = join(this.outside, 'my project');
-  env = { ...process.env, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY };
+  /** Commands run in workspaces, from which `..` leads elsewhere, so they find the folder above the project by name. */
+  env = { ...process.env, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, OUTSIDE: this.outside };
   model = `scripted/${this.outside}/script.json`;
   events = [];
   /** Only the system tests may count on bubblewrap. */
@@ -59,6 +60,14 @@ export class Project {
   filesOf = (commit = 'HEAD') =>
     this.git('show', '--name-only', '--no-renames', '--format=', commit).split('\n').filter(Boolean);
   eventsOf = (type) => this.events.filter((event) => event.type === type);
+  warnings = () => this.eventsOf('warning').map(({ message }) => message);
+
+  /** Whether a command passes in a fresh clone. */
+  passesInClone(command = 'sh test.sh') {
+    const cwd = join(scratchFolder(), 'clone');
+    this.git('clone', '-q', '.', cwd);
+    return spawnSync('sh', ['-c', command], { cwd }).status === 0;
+  }
 
   write(path, content, mode) {
     fs.mkdirSync(dirname(this.at(path)), { recursive: true });
@@ -125,6 +134,13 @@ export class Project {
     };
     onTestFinished(() => kill());
     return { pid: child.pid, output, ended, kill, type: (line) => child.stdin.write(`${line}\n`) };
+  }
+
+  /** Starts a run, and kills it as soon as there is a file at `path`. */
+  async killOnce(path, ...flags) {
+    const engine = this.start(['run', '--model', this.model, ...flags]);
+    await until(() => this.has(path));
+    await engine.kill();
   }
 
   cli = (...args) => this.start(args, this.env, '').ended;

@@ -1,6 +1,7 @@
 // Builds plans, and scripts for the scripted model.
 
 export const call = (tool, args) => ({ tool, args });
+export const runTests = (command) => call('run_tests', { command });
 export const patch = (path, ...diff) => call('apply_patch', { path, diff: diff.join('\n') });
 export const create = (path, ...lines) =>
   patch(path, '--- /dev/null', `+++ b/${path}`, '@@', ...lines.map((line) => `+${line}`));

@@ -1,21 +1,30 @@
-// A short plan with a retry, a rollback, a rename and two commits, in a checkout that holds work of the user's.
+// A short plan with a retry, a rename, a generator, a formatting hook and two commits, in a checkout that holds work of
+// the user's.
 import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { Project } from './project.ts';
-import { create, patch, rename, replies } from './replies.ts';
+import { create, patch, planOf, rename, replies, runTests } from './replies.ts';
 
-/** Applied twice, this would show. */
+/** Applied twice, this would show, and so would the generator. */
 const append = (line) => patch('log.txt', '@@', ' start', `+${line}`);
 
 export const SCRIPT = [
   ...replies({ task: 1, attempt: 1 }, [append('first try'), create('parts/deep/1.txt', 'bad')]),
-  ...replies({ task: 1, attempt: 2 }, append('second try')),
-  ...replies(2, rename('parts/0.txt', 'moved/0.txt')),
+  ...replies({ task: 1, attempt: 2 }, append('second try  ')),
+  ...replies(2, [rename('parts/0.txt', 'moved/0.txt'), runTests('sh generate.sh')]),
 ];
 
 export function scenario() {
-  const project = new Project({ tasks: 2, files: { 'log.txt': 'start\n', mine: '1\n' }, script: SCRIPT });
+  const files = {
+    'plan.md': planOf(2, (task) => (task === 2 ? 'Run `sh generate.sh` afterwards.' : '')),
+    'generate.sh': "ls moved >> index.txt; printf '\\0' >> moved/stamp",
+    'index.txt': '',
+    'log.txt': 'start\n',
+    mine: '1\n',
+  };
+  const project = new Project({ files, script: SCRIPT });
+  project.hook('pre-commit', "! grep -q ' $' log.txt || { sed -i 's/ *$//' log.txt; exit 1; }");
   project.write('mine', '2\n');
   project.git('add', 'mine');
   project.write('mine', '3\n');
@@ -31,13 +40,21 @@ export function parallelScenario() {
   return project;
 }
 
+/** The same tasks, with no workspace but the checkout. */
+function inPlaceScenario() {
+  const project = scenario();
+  project.write('.agentic/config.json', '{"workspace": "in-place"}');
+  project.commit('Work in place', '.agentic/config.json');
+  return project;
+}
+
 /** The same changes, made by an outside agent. */
 function agentScenario() {
   const project = scenario();
   const agentCommand = `case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in
     1.1) echo first try >> log.txt; mkdir parts/deep; echo bad > parts/deep/1.txt ;;
-    1.2) echo second try >> log.txt ;;
-    *) mkdir moved; cp parts/0.txt moved; git rm -q parts/0.txt ;;
+    1.2) echo 'second try  ' >> log.txt ;;
+    *) mkdir moved; cp parts/0.txt moved; git rm -q parts/0.txt; sh generate.sh ;;
   esac`;
   project.write('.agentic/config.json', JSON.stringify({ agentCommand }));
   project.commit('Use an agent', '.agentic/config.json');
@@ -67,6 +84,7 @@ const markOf = ({ root }) => `agentic-flow-${createHash('sha256').update(root).d
 
 export const SCENARIOS = {
   'one job': { scenario, outcomeOf },
+  'no isolation': { scenario: inPlaceScenario, outcomeOf },
   'an agent': {
     scenario: agentScenario,
     outcomeOf: async (project) => ({ ...(await parallelOutcomeOf(project)), messages: 'begun again' }),

@@ -8,7 +8,7 @@ import { create, planOf, replies, writeParts } from '../support/replies.ts';
 
 const MARKUP = '<script>document.title="owned"</script><img src=x onerror=alert(1)>';
 /** The suite waits while this file is there, so that a test can look at a run in mid-step. */
-const HOLDING = 'if [ -f parts/1.txt ]; then while [ -f ../hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
+const HOLDING = 'if [ -f parts/1.txt ]; then while [ -f $OUTSIDE/hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
 
 let browser: Browser;
 beforeAll(async () => {
@@ -65,8 +65,9 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
   project.write('../hold', '');
   const run = project.start(['run', '--model', project.model, '--max-attempts', '2']);
   await Promise.all([
-    isLit(page, 'run', 'working'),
-    isLit(page, 'task', 'attempting.testing'),
+    isLit(page, 'run', 'control.running'),
+    isLit(page, 'run', 'scheduler.idle'),
+    isLit(page, 'attempt', 'testing'),
     isLit(page, 'sub-agent', 'reported'),
   ]);
   await sees(page, '[role=status]', 'running');
@@ -86,7 +87,7 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
 
   await page.locator('.flag.crash').click();
   await Promise.all([
-    isLit(page, 'task', 'attempting.testing'),
+    isLit(page, 'attempt', 'testing'),
     sees(page, '#task-1', 'in progress'),
     sees(page, '#task-2', 'pending'),
   ]);

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Project, scratchFolder, until } from '../support/project.ts';
-import { writeParts } from '../support/replies.ts';
+import { attempts, Project, scratchFolder, until } from '../support/project.ts';
+import { replace, replies, writeParts } from '../support/replies.ts';
 
 /** Runs a plan whose test script is `body`, in the sandbox and with a home folder of its own, and gives what it printed. */
 async function printedBy(body, { prepare, ...settings } = {}) {
@@ -93,4 +93,25 @@ describe('a process that leaves its group does not outlive', () => {
     await until(() => processesWith(`62.${process.pid}`).length === 0);
     expect(engine.output.stdout).not.toContain('no sandbox');
   });
+});
+
+test("the workspace is shown at the project's own path, to the tests and to the hooks", async () => {
+  const script = ['bad', 'good'].flatMap((line, index) =>
+    replies({ task: 1, attempt: index + 1 }, replace('main.py', 'old', line)),
+  );
+  const files = { '.gitignore': 'build\n', 'main.py': 'old\n', 'test.sh': '! grep bad "$(cat build/sources)/main.py"' };
+  const project = new Project({ files, script });
+  project.write('build/sources', project.root);
+  project.hook('pre-commit', `cat '${project.root}/main.py' > $OUTSIDE/seen; git log -1`);
+  const seen = new Set();
+  const status = await project.run({
+    sandbox: 'on',
+    on: ({ type }) => type === 'tests.ran' && seen.add(project.read('main.py')),
+  });
+  expect([attempts(status), [...seen], project.read('../seen'), project.warnings()]).toEqual([
+    [2],
+    ['old\n'],
+    'good\n',
+    [],
+  ]);
 });

@@ -54,7 +54,7 @@ async function strike(project, args, { where, chance }, { startUpMs, workMs }) {
   const env = { ...project.env, PATH: `${project.outside}/bin:${project.env.PATH}` };
   if (where === 'in git')
     Object.assign(env, {
-      KILL_AT_CALL: `${1 + Math.floor(chance * 36)}`,
+      KILL_AT_CALL: `${1 + Math.floor(chance * 70)}`,
       KILL_AFTER: `0.00${Math.floor(chance * 1000) % 4}`,
     });
   if (where === 'holding locks') env.KILL_IN_TRANSACTION = chance < 0.7 ? 'prepared' : 'committed';
@@ -76,6 +76,7 @@ async function strike(project, args, { where, chance }, { startUpMs, workMs }) {
 test.each([
   ['one job', 1],
   ['two jobs', 2],
+  ['no isolation', 1],
 ])(
   `${KILLS} kills with %s, and seed ${SEED}, make no difference, and each repeats at most one request a job`,
   {

@@ -20,7 +20,7 @@ test("a task's files, objects, branch and index are synced, with their folders, 
     if (file?.endsWith('state.db-wal'))
       faults.push(...[...unsyncedFolders].map((folder) => `${folder} was not synced`));
     if (file) synced.add(file) && unsyncedFolders.delete(file);
-    if (!to || to.includes('/.agentic/')) continue;
+    if (!to || to.includes('/.agentic/') || !to.startsWith(project.root)) continue;
     if (!synced.delete(from)) faults.push(`${to} got its name before its content was synced`);
     unsyncedFolders.add(dirname(to));
     named.push(to);

@@ -171,7 +171,9 @@ describe('run --todo', () => {
   test('leaves the list free while it is live, and does not tick an item that has been reworded', async () => {
     const project = new Project({
       script: writeParts(1),
-      files: { 'test.sh': 'test ! -f parts/1.txt || until [ -f ../go ]; do touch ../testing; sleep 0.05; done' },
+      files: {
+        'test.sh': 'test ! -f parts/1.txt || until [ -f $OUTSIDE/go ]; do touch $OUTSIDE/testing; sleep 0.05; done',
+      },
     });
     await adding(project, 'One');
     const running = run(project);

@@ -25,15 +25,21 @@ const REPLIES = [
 const REVIEWS = [1, 2].map((task) => ({ task, role: 'reviewer', text: 'NO FINDINGS' }));
 const PLAN = 'Test: `! grep -q bad *.txt`\n\n## Task 1: One\n\n## Task 2: Two\n\nDepends: none\n';
 
-/** A run stops when a machine whose path ends in `actor` enters the given state, or by itself. */
+/** A run stops when a machine whose path has `actor` in it enters the given state, or by itself. */
 const runUntil =
   ({ state: stop, actor: whose = '', replies = REPLIES, settings }) =>
   async ({ cwd, env, play }) => {
     play([...replies, ...REVIEWS]);
     const interruption = new AbortController();
     const onEvent = ({ actor, state }) =>
-      JSON.stringify(state)?.includes(`"${stop}"`) && actor.endsWith(whose) && interruption.abort();
-    await runPlan({ cwd, env, onEvent, signal: interruption.signal, settings: { model: MODEL, ...settings } });
+      JSON.stringify(state)?.includes(`"${stop}"`) && actor.includes(whose) && interruption.abort();
+    await runPlan({
+      cwd,
+      env,
+      onEvent,
+      signal: interruption.signal,
+      settings: { model: MODEL, sandbox: 'off', ...settings },
+    });
     play([...REPLIES, ...REVIEWS]);
   };
 
@@ -47,25 +53,26 @@ const rewindingUntil = (state) => async (site) => {
 const setup = [{ run: 'grep -c . one.txt > one.lock || :', when: ['one.txt'], writes: ['one.lock'] }];
 const agentCommand =
   'case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in 1.1) echo bad > one.txt ;; 1.2) echo good > one.txt ;; *) echo good > two.txt ;; esac';
-const STATES = ['asking', 'writingPatch', 'testing', 'rollingBack', 'preparingCommit', 'landing'];
+const STATES = ['asking', 'rebasing', 'testing', 'discarding', 'preparingCommit', 'movingBranch', 'updatingCheckout'];
 
 const FIXTURES = {
   run: {
     ...Object.fromEntries(STATES.map((state) => [state, runUntil({ state })])),
+    'inPlace-testing': runUntil({ state: 'testing', settings: { workspace: 'in-place' } }),
     'agent-at-work': runUntil({ state: 'delegating', settings: { agentCommand } }),
-    'agent-in-its-copy': runUntil({ state: 'testing', settings: { agentCommand } }),
-    'jobs-asking': runUntil({ state: 'writingPatch', settings: { jobs: 2 } }),
+    'agent-testing': runUntil({ state: 'testing', settings: { agentCommand } }),
+    'jobs-asking': runUntil({ state: 'usingTool', settings: { jobs: 2 } }),
     'jobs-testing': runUntil({ state: 'testing', settings: { jobs: 2 } }),
     'jobs-landing': runUntil({ state: 'landing', settings: { jobs: 2 } }),
     'review-asking': runUntil({ state: 'asking', actor: 'reviewer', settings: { review: 'fix' } }),
     'review-ended': runUntil({ state: 'weighingReview', settings: { review: 'fix' } }),
     'setup-due': runUntil({ state: 'settingUp', settings: { setup } }),
     'setup-done': runUntil({ state: 'listing', settings: { setup } }),
-    'setup-undoing': runUntil({ state: 'undoingSetup', settings: { setup } }),
+    'setup-in-checkout': runUntil({ state: 'settingUpCheckout', settings: { setup } }),
     'worktree-testing': runUntil({ state: 'testing', settings: { worktree: true, branch: 'night' } }),
     'worktree-landing': runUntil({ state: 'landing', settings: { worktree: true, branch: 'night' } }),
     ...Object.fromEntries(
-      ['weighing', 'writing', 'preparingCommit', 'landing', 'recording'].map((state) => [
+      ['weighing', 'preparingCommit', 'movingBranch', 'updatingCheckout', 'recording'].map((state) => [
         `decision-${state}`,
         rewindingUntil(state),
       ]),

@@ -33,7 +33,7 @@ test('a command gives its exit code, and its two streams in order', async () => 
     exitCode: 7,
     output: 'a\nb\nc',
   });
-  expect(readdirSync(scratch)).toEqual([]);
+  expect(readdirSync(scratch)).toEqual(['test.ended']);
 });
 
 test.each(['kill -KILL $$', 'kill -KILL 0', 'kill -TERM 0', 'echo 0 >&3; exit 1', 'no-such-program'])(

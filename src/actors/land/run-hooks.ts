@@ -4,7 +4,7 @@ import { hasCommitHooks, runCommitHooks } from '../../workspace/git/hooks.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import { isDisturbed } from '../ownership.ts';
 import type { Actor } from '../scope.ts';
-import { whileNoted } from '../workspace/in-flight.ts';
+import { noteInFlight } from '../workspace/in-flight.ts';
 import { keepWrites, warnOfDenials } from '../workspace/keep.ts';
 import { commitMessage, gitOf } from './commit-message.ts';
 
@@ -24,8 +24,9 @@ export const runHooks: Actor<typeof landEffects.runHooks> = async (scope, key, s
   const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
   const commit = { parent, paths, message: commitMessage(scope, key) };
   const options = { timeoutMs: settings.testTimeout * 1000, signal, wrapper, isPatient: isInPlace };
+  noteInFlight(site, key, false);
   const [{ runs, message, staged }, changes] = await workspace.watch(
-    () => whileNoted(site, key, false, () => runCommitHooks(git, commit, options)),
+    () => runCommitHooks(git, commit, options),
     signal,
   );
   const refusal = runs.find(({ exitCode }) => exitCode !== 0);

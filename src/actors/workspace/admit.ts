@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import { isLockFile } from '../../gate/setups.ts';
-import type { Edit } from '../../patch/change-set.ts';
+import { type Edit, keepsEveryLine } from '../../patch/change-set.ts';
 import type { FileState } from '../../patch/operations.ts';
 import { isNamedBy } from '../../rules/paths.ts';
 import { type Denial, refused } from '../../workspace/access.ts';
@@ -40,12 +40,6 @@ function denialOf({ root, checkout }: Site, { path, before }: Change): Denial | 
   return isOrdinary ? undefined : refused(`${path} is not an ordinary, readable file.`);
 }
 
-function keepsEveryLine(before: FileState, after: FileState): boolean {
-  const [old = [], now = []] = [before, after].map((state) => state?.bytes.toString().split(/\r?\n/).filter(Boolean));
-  const kept = now.reduce((count, line) => count + Number(line === old[count]), 0);
-  return before === null || (after !== null && kept === old.length);
-}
-
 /** Turns changes into edits. The files that `claims` names, and lock files, may lie outside the task's scope. */
 export function admit(site: Site, key: AttemptKey, written: readonly Change[], claims: readonly string[]): Admission {
   const { root, store, secrets, workspace, checkout } = site;
@@ -73,9 +67,9 @@ export function admit(site: Site, key: AttemptKey, written: readonly Change[], c
     }
     const folder = before || workspace.isInPlace ? '' : standingFolder(checkout.root, path);
     admission.edits.push({ path, before, after, head: workspace.base.head, folder });
-    const onlyAdds = keepsEveryLine(first.has(path) ? (first.get(path) ?? null) : before, after);
-    const stray =
-      isLockFile(path) || isNamedBy(claims, path) ? undefined : outOfScope(site, key.task, [{ path, onlyAdds }]);
+    const whole = { path, before: first.has(path) ? (first.get(path) ?? null) : before, after };
+    const touch = { path, onlyAdds: keepsEveryLine(whole.before, after), written: whole };
+    const stray = isLockFile(path) || isNamedBy(claims, path) ? undefined : outOfScope(site, key.task, [touch]);
     if (stray) admission.denials.push({ path, ...stray });
   }
   return admission;

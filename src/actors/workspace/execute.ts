@@ -7,7 +7,7 @@ import type { TestResult } from '../../workspace/tester.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import { inAttempt, type Site } from '../scope.ts';
 import { onWorkers } from '../workers/on-workers.ts';
-import { whileNoted } from './in-flight.ts';
+import { noteInFlight } from './in-flight.ts';
 
 export type Command = {
   kind: 'test' | 'setup';
@@ -28,13 +28,14 @@ export async function execute(site: Site, key: AttemptKey, order: Command, signa
   const { kind, command, takesAll = false, asksIfPristine = false } = order;
   const { tester } = workspace;
   const work = async (): Promise<TestResult & { worker: string | null }> => {
+    noteInFlight(site, key, takesAll);
     if (workers) return onWorkers(site, workers, key, order, signal);
     const result = kind === 'test' ? tester.test(command, signal) : tester.setUp(command, signal);
     return { results: null, ...(await result), worker: null };
   };
   const wasPristine = asksIfPristine && (workers !== undefined || (await workspace.isPristine(signal)));
   const watched = (): ReturnType<typeof workspace.watch<Awaited<ReturnType<typeof work>>>> =>
-    workspace.watch(() => whileNoted(site, key, takesAll, work), signal);
+    workspace.watch(work, signal);
   const [result, changes] = await (settings.serialTests && kind === 'test' ? workspaces.inTurn(watched) : watched());
   return { ...result, command: secrets.mask(command), changes, wasPristine };
 }

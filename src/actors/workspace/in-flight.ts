@@ -1,11 +1,9 @@
 // A command that is cut off in place leaves its writes among the user's. A note tells a later process which were its own.
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { z } from 'zod';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { parseJson } from '../../text/json.ts';
-import { readText } from '../../workspace/files.ts';
+import { readText, writeFile } from '../../workspace/files.ts';
 import type { Site } from '../scope.ts';
 
 const FILE = 'in-flight.json';
@@ -17,17 +15,15 @@ const InFlight = z.object({
   runs: z.int(),
   uncommitted: z.array(z.string()).optional(),
   startedMs: z.number(),
-  endedMs: z.number().optional(),
 });
 export type InFlight = z.infer<typeof InFlight>;
 
-export async function whileNoted<Result>(
+export function noteInFlight(
   { store, layout, workspace }: Site,
   { task, attempt }: AttemptKey,
   takesAll: boolean,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  if (!workspace.isInPlace) return work();
+): void {
+  if (!workspace.isInPlace) return;
   const note: InFlight = {
     task,
     attempt,
@@ -35,10 +31,7 @@ export async function whileNoted<Result>(
     uncommitted: takesAll ? [...workspace.base.uncommitted] : undefined,
     startedMs: Date.now(),
   };
-  writeFileSync(join(layout.scratch, FILE), JSON.stringify(note));
-  return work().finally(() =>
-    writeFileSync(join(layout.scratch, FILE), JSON.stringify({ ...note, endedMs: Date.now() })),
-  );
+  writeFile(layout.scratch, FILE, { bytes: Buffer.from(JSON.stringify(note)), mode: 0o600 });
 }
 
 export function readInFlight({ scratch }: Layout): InFlight | undefined {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { isLockFile } from '../../gate/setups.ts';
+import { isSnapshot } from '../../gate/snapshots.ts';
 import { digestOfState } from '../../patch/change-set.ts';
 import type { Step } from '../../persistence/runtime.ts';
 import { patternOf } from '../../rules/litter.ts';
-import { isSnapshot } from '../../rules/paths.ts';
 import { readState } from '../../workspace/files.ts';
 import { foldersAbove, look } from '../../workspace/places.ts';
 import type { Change } from '../../workspace/workspace.ts';

@@ -1,0 +1,177 @@
+// What an attempt's commands write is the attempt's.
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { attempts, nth, Project, TEST_SH } from '../support/project.ts';
+import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
+
+const EDIT = replace('parts/0.txt', 'zero', 'one');
+const GENERATE = runTests('sh generate.sh');
+
+/** The task names a generator, and the suite fails unless what that makes is up to date. */
+function withGenerator(script, { generator = 'cp parts/0.txt made/0.txt', fields = '', files } = {}) {
+  return new Project({
+    script,
+    files: {
+      'plan.md': planOf(1, () => `${fields}\n\nRun \`sh generate.sh\` afterwards.`),
+      'generate.sh': generator,
+      'made/0.txt': 'zero\n',
+      'test.sh': `${TEST_SH}cmp parts/0.txt made/0.txt`,
+      ...files,
+    },
+  });
+}
+
+describe.each(['auto', 'in-place'])('with the workspace %s', (workspace) => {
+  test("a generator's changed, new, binary, executable and deleted files are committed, and shown", async () => {
+    const generator = `cp parts/0.txt made/0.txt; mkdir -p made/deep; printf 'a\\0\\377' > made/deep/blob
+      echo true > made/run; chmod +x made/run; rm -f made/old.txt`;
+    const project = withGenerator(replies(1, EDIT, GENERATE), { generator, files: { 'made/old.txt': 'old\n' } });
+    expect(attempts(await project.run({ workspace }))).toEqual([1]);
+    expect([project.filesOf(), project.changes(), project.warnings(), project.passesInClone()]).toEqual([
+      ['made/0.txt', 'made/deep/blob', 'made/old.txt', 'made/run', 'parts/0.txt'],
+      [],
+      [],
+      true,
+    ]);
+    expect([...readFileSync(project.at('made/deep/blob'))]).toEqual([97, 0, 255]);
+    expect(project.git('ls-tree', 'HEAD', 'made/run')).toMatch(/^100755/);
+    expect(project.results()[1]).toMatch(/It wrote .*made\/0\.txt/);
+    expect((await project.cli('show', '1')).stdout).toMatch(/made\/0\.txt[\s\S]*made\/deep\/blob/);
+  });
+
+  test('they go with an attempt that fails', async () => {
+    const generator = 'cp parts/0.txt made/0.txt; echo new > made/new.txt';
+    const project = withGenerator(replies(1, replace('parts/0.txt', 'zero', 'bad'), GENERATE), { generator });
+    expect((await project.run({ workspace, maxAttempts: 1 })).state).toBe('halted');
+    expect([project.commits(), project.changes()]).toEqual([[], []]);
+  });
+
+  test('a formatter may rewrite a patched file, which can then be patched again', async () => {
+    const generator = "sed -i 's/^ *//' parts/1.txt";
+    const script = replies(1, create('parts/1.txt', '   one', '  two'), GENERATE, replace('parts/1.txt', 'two', '2'));
+    const project = withGenerator(script, { generator });
+    expect([(await project.run({ workspace })).state, project.git('show', 'HEAD:parts/1.txt')]).toEqual([
+      'completed',
+      'one\n2',
+    ]);
+  });
+
+  test('a command that has ended is not run again after a crash, and its writes are not lost', async () => {
+    const project = withGenerator(replies(1, EDIT, GENERATE));
+    project.write('generate.sh', `cp parts/0.txt made/0.txt; echo ran >> $OUTSIDE/runs`);
+    project.commit('Count the runs');
+    await project.run({ workspace, stopAt: nth(2, 'tool.used') });
+    await project.resume();
+    expect([project.filesOf(), project.read('../runs')]).toEqual([['made/0.txt', 'parts/0.txt'], 'ran\n']);
+  });
+
+  test('a hook that mends a file and fails is run again, at no cost, and the mended file is tested', async () => {
+    const project = new Project({ script: replies(1, create('parts/1.txt', 'good  ')) });
+    project.hook('pre-commit', "! grep -q ' $' parts/1.txt || { sed -i 's/ *$//' parts/1.txt; exit 1; }");
+    expect(attempts(await project.run({ workspace, maxAttempts: 1 }))).toEqual([1]);
+    expect([project.read('parts/1.txt'), project.changes(), project.eventsOf('tests.ran').length]).toEqual([
+      'good\n',
+      [],
+      2,
+    ]);
+  });
+});
+
+test('a hook that never settles fails the attempt', async () => {
+  const project = new Project({ script: writeParts(1) });
+  project.hook('pre-commit', 'echo more >> parts/1.txt; exit 1');
+  expect((await project.run({ maxAttempts: 1 })).reason.message).toMatch(/pre-commit hook/);
+  expect([project.commits(), project.changes()]).toEqual([[], []]);
+});
+
+test('a command that is cut off runs again from the stored files', async () => {
+  const project = withGenerator(replies(1, create('parts/1.txt', 'good'), GENERATE));
+  project.write(
+    'generate.sh',
+    `echo line >> parts/1.txt; [ -e $OUTSIDE/began ] || { touch $OUTSIDE/began; sleep 600; }`,
+  );
+  project.commit('Hang once');
+  await project.killOnce('../began');
+  await project.resume();
+  expect(project.git('show', 'HEAD:parts/1.txt')).toBe('good\nline');
+});
+
+test("what the gate's own commands write is committed, and tested once more", async () => {
+  const files = { 'test.sh': '[ ! -f parts/1.txt ] || cp parts/1.txt parts/1.copy' };
+  const project = new Project({ files, script: writeParts(1) });
+  await project.run();
+  expect([project.filesOf(), project.eventsOf('tests.ran').length]).toEqual([['parts/1.copy', 'parts/1.txt'], 2]);
+});
+
+describe.each(['test/__snapshots__/parts.snap', 'test/exports/parts.yaml'])('the snapshot %s', (path) => {
+  const withSnapshot = (body) =>
+    new Project({
+      script: replies(1, EDIT, runTests('sh test.sh -u')),
+      files: {
+        'plan.md': planOf(1, () => body),
+        [path]: 'zero\n',
+        'test.sh': `[ "$1" != -u ] || cp parts/0.txt ${path}; cmp parts/0.txt ${path}`,
+      },
+    });
+
+  test('that the task asks to update is committed', async () => {
+    const project = withSnapshot('Files: `parts/`\n\nUpdate the snapshots with `sh test.sh -u`.');
+    expect([(await project.run()).state, project.filesOf(), project.passesInClone()]).toEqual([
+      'completed',
+      ['parts/0.txt', path],
+      true,
+    ]);
+  });
+
+  test('that the task does not ask to update is left for a person to accept', async () => {
+    const project = withSnapshot('Try `sh test.sh -u` if you must.');
+    expect((await project.run()).reason.code).toBe('TESTS_CHANGED');
+  });
+});
+
+test.each([
+  ['a report', 'date +%N > report.xml'],
+  ['a tracked file', 'date +%N > timings.json'],
+  ['files with times in their names', 'touch "log-$(date +%s%N).txt"'],
+  ['a folder of its own', 'mkdir -p coverage; for part in parts/*; do touch coverage/$(basename $part).html; done'],
+  ['caches', '[ ! -f parts/1.txt ] || { mkdir -p parts/__pycache__; touch parts/__pycache__/1.pyc; }'],
+])("the suite's litter, such as %s, is neither committed nor left in the checkout", async (_, litter) => {
+  const script = replies(1, create('parts/1.txt', 'good'), runTests('sh test.sh'));
+  const project = new Project({ files: { 'test.sh': litter, 'timings.json': '0\n' }, script });
+  await project.run();
+  expect([project.filesOf(), project.changes(), project.warnings()]).toEqual([['parts/1.txt'], [], []]);
+});
+
+test.each([
+  ['a file outside the scope', 'echo x > other.txt', /other\.txt is not among the task's files/],
+  ['the plan', 'echo x >> plan.md', /plan\.md/],
+  ['a secrets file', 'echo A=1 > made/.env', /\.env/],
+  ['a link', 'ln -s /etc/hostname made/link', /made\/link is a link/],
+  ["the user's uncommitted file", 'echo x >> made/mine', /made\/mine holds the user's uncommitted work/],
+])('a write to %s is not kept, and the model is told', async (_, stray, why) => {
+  const options = { generator: `cp parts/0.txt made/0.txt; ${stray}`, fields: 'Files: `parts/`, `made/`' };
+  const project = withGenerator(replies(1, EDIT, GENERATE), options);
+  project.write('made/mine', 'mine\n');
+  await project.run();
+  expect(project.results()[1].split('was not kept')[1]).toMatch(why);
+  expect([project.filesOf(), project.changes(), project.read('made/mine')]).toEqual([
+    ['made/0.txt', 'parts/0.txt'],
+    ['?? made/mine'],
+    'mine\n',
+  ]);
+});
+
+test('many versions of a large file take little room in the store, and come back whole', async () => {
+  const lines = Array.from({ length: 4000 }, (_, line) => `${line} ${(line * 2654435761).toString(36).repeat(5)}`);
+  const patches = lines.slice(0, 40).map((_, index) => replace('big.txt', lines[index * 100], `changed ${index}`));
+  const project = new Project({ files: { 'big.txt': `${lines.join('\n')}\n` }, script: replies(1, patches) });
+  await project.run({ stopAt: nth(2, 'model.replied') });
+  const size = readFileSync(project.at('big.txt')).length;
+  expect(project.stored(({ db }) => db.get('SELECT sum(length(deflated)) AS bytes FROM blobs').bytes)).toBeLessThan(
+    size,
+  );
+  await project.resume();
+  expect(project.read('big.txt')).toBe(
+    `${lines.map((line, index) => (index % 100 === 0 ? `changed ${index / 100}` : line)).join('\n')}\n`,
+  );
+});

@@ -1,0 +1,201 @@
+// What a workspace holds, what reaches the checkout, and when a workspace is trusted.
+import fs from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { attempts, nth, Project, until } from '../support/project.ts';
+import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
+
+const EDIT = replace('parts/0.txt', 'zero', 'one');
+const badThenGood = (path, line) =>
+  ['bad', 'good'].flatMap((quality, index) => replies({ task: 1, attempt: index + 1 }, replace(path, line, quality)));
+
+test("the user's files change only when a task lands", async () => {
+  const project = new Project({ script: badThenGood('parts/0.txt', 'zero') });
+  const seen = new Set();
+  await project.run({
+    on: ({ type }) => ['tool.used', 'tests.ran'].includes(type) && seen.add(project.read('parts/0.txt')),
+  });
+  expect([[...seen], project.read('parts/0.txt')]).toEqual([['zero\n'], 'good\n']);
+});
+
+test('a workspace has the submodules, ignored files, uncommitted work, tags and filters of the checkout', async () => {
+  const library = new Project({ files: { 'lib.txt': 'library\n' } });
+  const look =
+    'cat lib/lib.txt build/out mine; git describe --tags --abbrev=0; git -C lib log --format=%s; git check-attr filter parts/0.txt';
+  const project = new Project({
+    files: { '.gitignore': 'build\n', 'test.sh': `set -e; ${look}` },
+    script: replies(1, create('a.up', 'quiet'), runTests('sh test.sh')),
+  });
+  project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', library.root, 'lib');
+  project.git('config', 'filter.up.clean', 'tr a-z A-Z');
+  project.write('.git/info/attributes', '*.up filter=up\n');
+  project.commit('Add a library');
+  project.git('tag', 'v1');
+  project.write('build/out', 'built\n');
+  project.write('mine', 'mine\n');
+  await project.run();
+  expect(project.results()[1]).toContain('library\nbuilt\nmine\nv1\nStart\n');
+  expect([project.git('show', 'HEAD:a.up'), project.changes()]).toEqual(['QUIET', ['?? mine']]);
+});
+
+test('nothing that a command does to ignored files or to git reaches the checkout', async () => {
+  const harm =
+    'echo x >> node_modules/dep; rm -f build/out; touch build/new; git tag -f harm; git config harm.done yes; git stash -q';
+  const project = new Project({
+    files: { '.gitignore': 'build\nnode_modules\n', 'plan.md': planOf(1, () => 'Run `sh harm.sh`.'), 'harm.sh': harm },
+    script: replies(1, runTests('sh harm.sh'), EDIT),
+  });
+  for (const path of ['build/out', 'node_modules/dep']) project.write(path, 'mine\n');
+  await project.run();
+  expect([fs.readdirSync(project.at('build')), project.read('node_modules/dep')]).toEqual([['out'], 'mine\n']);
+  expect([project.git('for-each-ref', '--format=%(refname)'), project.read('.git/config')]).toEqual([
+    'refs/heads/main',
+    expect.not.stringContaining('harm'),
+  ]);
+});
+
+test('what a failed attempt has built is gone for the next', async () => {
+  const files = {
+    '.gitignore': 'build\n',
+    'test.sh': 'mkdir -p build; cat parts/* >> build/all; ! grep bad build/all',
+  };
+  const project = new Project({ files, script: badThenGood('parts/0.txt', 'zero') });
+  expect(attempts(await project.run())).toEqual([2]);
+});
+
+test("the checkout's dependencies are brought up to date once a task has landed, and not before", async () => {
+  const project = new Project({
+    files: {
+      '.gitignore': 'installed\n',
+      'needs.txt': 'old\n',
+      'test.sh': 'cmp needs.txt installed && ! grep bad installed',
+    },
+    script: badThenGood('needs.txt', 'old'),
+  });
+  project.write('installed', 'old\n');
+  const seen = new Set();
+  const setup = [{ run: 'cp needs.txt installed', when: ['needs.txt'] }];
+  const status = await project.run({
+    setup,
+    on: ({ type }) => type === 'tests.ran' && seen.add(project.read('installed')),
+  });
+  expect([status.state, [...seen], project.read('installed')]).toEqual(['completed', ['old\n'], 'good\n']);
+});
+
+describe('a suite that reads the sources of the checkout', () => {
+  function misdirected() {
+    const files = {
+      '.gitignore': 'build\n',
+      'main.py': 'old\n',
+      'test.sh': '! grep bad "$(cat build/sources)/main.py"',
+    };
+    const project = new Project({ files, script: badThenGood('main.py', 'old') });
+    project.write('build/sources', project.root);
+    return project;
+  }
+
+  test.each([{}, { jobs: 2 }])('has its gates run in place with %j, and the run says why, once', async (options) => {
+    const project = misdirected();
+    await project.run({ ...options, stopAt: nth(1, 'attempt.ended') });
+    expect([attempts(await project.resume()), project.read('main.py'), project.changes()]).toEqual([[2], 'good\n', []]);
+    expect(project.warnings()).toEqual([expect.stringMatching(/build\/sources names it.*run in your checkout/)]);
+  });
+
+  test.each([{ worktree: true }, { workspace: 'isolated' }])(
+    'pauses the run with %j, before any request',
+    async (options) => {
+      const project = misdirected();
+      expect([(await project.run(options)).reason.code, project.eventsOf('model.replied')]).toEqual([
+        'WORKSPACE_UNTRUSTED',
+        [],
+      ]);
+    },
+  );
+});
+
+test('a suite that notices broken sources is trusted', async () => {
+  const project = new Project({ files: { 'main.js': '0;\n', 'test.sh': 'node main.js' }, script: writeParts(1) });
+  const seen = [];
+  await project.run({ on: ({ type }) => type === 'tests.ran' && seen.push(project.has('parts/1.txt')) });
+  expect([seen, project.warnings()]).toEqual([[false], []]);
+});
+
+test('a suite that is red only in a workspace is named before any request, and runs in place', async () => {
+  const project = new Project({ files: { 'test.sh': 'cat ../sibling', '../sibling': '' }, script: writeParts(1) });
+  expect((await project.run()).state).toBe('completed');
+  expect(project.events.find(({ type }) => ['warning', 'model.replied'].includes(type)).message).toMatch(
+    /fails in a workspace even with no change/,
+  );
+});
+
+test('a baseline that times out pauses the run before any request', async () => {
+  const project = new Project({ files: { 'test.sh': '[ -f parts/1.txt ] || sleep 600' }, script: writeParts(1) });
+  expect([(await project.run({ testTimeout: 0.5 })).reason.code, project.eventsOf('model.replied')]).toEqual([
+    'SUITE_TIMED_OUT',
+    [],
+  ]);
+  expect((await project.resume({ testTimeout: 2 })).state).toBe('completed');
+});
+
+test.each(['auto', 'in-place'])(
+  "Ctrl-C during a hook that has put the user's work aside loses none of it, with the workspace %s",
+  async (workspace) => {
+    const project = new Project({ script: writeParts(1) });
+    project.hook(
+      'pre-commit',
+      `[ ! -e $OUTSIDE/began ] || exit 0
+      cp parts/0.txt $OUTSIDE/saved; git show HEAD:parts/0.txt > parts/0.txt
+      trap "sleep 1; cp $OUTSIDE/saved parts/0.txt; exit 130" INT
+      touch $OUTSIDE/began; sleep 600`,
+    );
+    project.write('parts/0.txt', 'mine\n');
+    const engine = project.start(['run', '--model', project.model, '--workspace', workspace]);
+    await until(() => project.has('../began'));
+    await engine.kill('SIGINT');
+    expect(project.read('parts/0.txt')).toBe('mine\n');
+    expect([attempts(await project.resume()), project.changes()]).toEqual([[1], [' M parts/0.txt']]);
+  },
+);
+
+describe('the end of a run', () => {
+  const suitesIn = (project) => project.eventsOf('suite.ran').length;
+
+  test('runs no suite if the last gate was on a fresh workspace of the last commit', async () => {
+    const project = new Project({ script: writeParts(1) });
+    expect([(await project.run()).state, suitesIn(project)]).toEqual(['completed', 1]);
+  });
+
+  test('is not green by what an attempt has left in ignored files', async () => {
+    const project = new Project({
+      files: {
+        '.gitignore': 'made\n',
+        'test.sh': '[ ! -f parts/1.txt ] || [ -f made ]',
+        'plan.md': planOf(1, () => 'Run `touch made`.'),
+      },
+      script: [...replies(1, create('parts/1.txt', 'good'), runTests('touch made')), ...replies(2)],
+    });
+    expect((await project.run({ maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
+  });
+
+  test.each([
+    ['a new file', {}],
+    ['a change to a file', { helper: 'old\n' }],
+  ])("says so if the suite passes only with the user's uncommitted work, such as %s", async (_, files) => {
+    const project = new Project({ files: { 'test.sh': 'grep mine helper', ...files }, script: writeParts(1) });
+    project.write('helper', 'mine\n');
+    const { code, stdout } = await project.cli('run', '--model', project.model);
+    expect([code, (await project.status()).passesOnlyWith]).toEqual([0, ['helper']]);
+    for (const text of [stdout, (await project.cli('report')).stdout]) expect(text).toMatch(/only with.*helper/);
+  });
+
+  test('says nothing of uncommitted files that make no difference', async () => {
+    const project = new Project({ script: writeParts(1) });
+    project.write('notes', 'mine\n');
+    expect([(await project.run()).passesOnlyWith, suitesIn(project)]).toEqual([[], 2]);
+  });
+});
+
+test.each([{ worktree: true }, { temporal: 'localhost:1' }])('working in place is refused with %j', async (options) => {
+  await expect(new Project().run({ workspace: 'in-place', ...options })).rejects.toMatchObject({
+    code: 'BAD_SETTINGS',
+  });
+});
