@@ -7,6 +7,7 @@ import { scale, status } from './scale.mjs';
 import task from './task.mjs';
 import todo from './todo.mjs';
 import workers from './workers.mjs';
+import workspace from './workspace.mjs';
 
 // LangGraph is loaded last and only when wanted: it makes this process, and so each spawn from it, heavier.
 const BENCHMARKS = {
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   scale,
   reading,
   todo,
+  workspace,
   jobs,
   workers,
   context,

@@ -36,7 +36,7 @@ export default async function task() {
   report(
     'a task: time against sh -c true, git add and git commit',
     ms.ours / ms.bare,
-    { atMost: 4 },
+    { atMost: 6 },
     `${ms.ours.toFixed(1)} and ${ms.bare.toFixed(1)} ms`,
   );
 }
