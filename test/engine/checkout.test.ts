@@ -58,7 +58,7 @@ describe("the user's work", () => {
     expect(project.results()[1]).toMatch(/ignores local\.log/);
     rmSync(project.at('draft'));
     await project.resume();
-    expect([project.read('local'), project.filesOf(), project.read('local.log')]).toEqual(['mine\n', ['draft'], 'x\n']);
+    expect([project.read('local'), project.filesOf()]).toEqual(['mine\n', ['draft']]);
   });
 
   test.each(['good', 'bad'])(

@@ -53,6 +53,30 @@ test('nothing that a command does to ignored files or to git reaches the checkou
   ]);
 });
 
+describe.each(['auto', 'in-place'])('with the workspace %s, a new file that git ignores', (workspace) => {
+  const needsIt = { 'test.sh': '[ ! -e parts/1.txt ] || cat lib/code' };
+  const both = [create('lib/code', 'x'), create('parts/1.txt', 'good')];
+
+  test.each([
+    ['from the start', 'lib\n', []],
+    ["by the attempt's own rule", 'other\n', replace('.gitignore', 'other', 'lib')],
+  ])('%s makes no test pass', async (_, rules, more) => {
+    const project = new Project({ files: { ...needsIt, '.gitignore': rules }, script: replies(1, both.concat(more)) });
+    expect((await project.run({ workspace, maxAttempts: 1 })).state).toBe('halted');
+    expect([project.has('lib'), project.warnings()]).toEqual([
+      false,
+      [expect.stringContaining('Git ignores lib/code')],
+    ]);
+  });
+
+  test('is written if the task lists it', async () => {
+    const plan = planOf(1, () => 'Files: `lib/code`, `parts/`');
+    const project = new Project({ files: { 'plan.md': plan, '.gitignore': 'lib\n' }, script: replies(1, both) });
+    await project.run({ workspace });
+    expect([project.read('lib/code'), project.filesOf()]).toEqual(['x\n', ['parts/1.txt']]);
+  });
+});
+
 test('what a failed attempt has built is gone for the next', async () => {
   const files = {
     '.gitignore': 'build\n',

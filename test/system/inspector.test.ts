@@ -81,7 +81,7 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
   await Promise.all([
     sees(page, '.banner', 'ATTEMPTS_EXHAUSTED'),
     sees(page, '#task-1', '2 attempts'),
-    isLit(page, 'task', 'failed'),
+    isLit(page, 'attempt', 'failed'),
   ]);
   expect(await page.locator('.flag').allTextContents()).toEqual(['crash', 'resume']);
 
@@ -150,7 +150,7 @@ test('a live run is given a note, a task and a pause, and its report is shown', 
   project.write('../hold', '');
   const run = project.start(['run', '--model', project.model]);
   const page = await open(project.start(['inspect']));
-  await isLit(page, 'task', 'attempting.testing');
+  await isLit(page, 'attempt', 'testing');
   for (const [button, words, receipt] of [
     ['Note', 'Use tabs.', 'will be told'],
     ['Add task', MARKUP, 'is added'],
@@ -187,7 +187,7 @@ async function standIn() {
 }
 
 test.each([
-  ['run', ['--step'], 'go on', { run: 'completed', 'run/stages': 'finished' }],
+  ['run', ['--step'], 'go on', { run: { control: 'completed' }, 'run/stages': 'finished' }],
   ['guide', ['plan.md'], 'next', { stages: 'finished' }],
   ['todo', [], `add The body ${KEY}`, { todo: 'idle' }],
 ])('%s --stately streams its machines, and no text', async (name, args, line, ends) => {

@@ -174,7 +174,7 @@ test('a worker installs once, confines commands, times them out, and sends back 
     false,
     '',
   ]);
-  expect(warnings(project)).toMatch(/without your changes to mine[\s\S]*changed stray on a/);
+  expect(warnings(project)).toMatch(/without your changes to mine/);
 });
 
 test("neither the user's uncommitted work nor an earlier job's leavings reach a command", async () => {
@@ -187,9 +187,9 @@ test("neither the user's uncommitted work nor an earlier job's leavings reach a 
   ];
   const files = { 'plan.md': independent(2), 'test.sh': test, list: range(20).join('\n'), '.gitignore': 'dist/\n' };
   const project = remoteProject({ script, files });
-  project.edit('list', '20', 'MINE');
   project.worker('a');
-  const on = ({ type }) => {
+  const on = ({ type, task }) => {
+    if (type === 'tool.used' && task === 2) project.edit('list', '20', 'MINE');
     point.isShut ||= type === 'suite.ran';
   };
   const run = project.run({ ...project.options, jobs: 2, setup: ['echo "A build fails"; exit 2'], on });
@@ -243,10 +243,7 @@ test('a run that nobody serves says why, pauses at no cost, and can go on here',
   await pausesFor({ namespace: 'default', remote: `file://${project.outside}/absent` }, /the git remote .* fails/);
   const stalled = await checkpoint();
   stalled.isShut = true;
-  await pausesFor(
-    { remote: stalled.url, on: ({ type }) => type === 'command.waiting' && stalled.open() },
-    /has not taken the push/,
-  );
+  await pausesFor({ remote: stalled.url }, /has not taken the push/);
   await other.ready();
   const stopAt = ({ message }) => /other failed: it does not serve/.test(message);
   await project.resume({ remote: 'origin', taskQueue: 'other', outageTimeout: 60, stopAt });

@@ -13,6 +13,7 @@ import { digestOfWork, isDisturbed, offBranch, usersChangesIn } from '../ownersh
 import type { Actor, Scope } from '../scope.ts';
 import { headOf } from '../standing.ts';
 import { gatesInPlace } from '../workspace/trust.ts';
+import { dropIgnoredFiles } from './ignored.ts';
 
 /** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */
 export function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): string {
@@ -57,6 +58,7 @@ export const rebase: Actor<typeof attemptEffects.rebase> = async (scope, key, st
   const { store, workspaces } = scope;
   const reason = await offBranch(scope);
   if (reason) return { kind: 'blocked', reason };
+  await dropIgnoredFiles(scope, key, step.signal);
   const [edits, wasInPlace] = [store.edits.of(key), store.attempts.get(key).isInPlace === 1];
   const own = changeSetOf(edits);
   const { files, conflicts } = wasInPlace ? { files: own, conflicts: [] } : await rebased(scope, own);

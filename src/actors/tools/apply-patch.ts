@@ -67,6 +67,7 @@ async function claim(
   const [untracked] = unknown.find(([, state]) => state !== null) ?? [];
   if (untracked)
     return refusal({ denied: 'refused', why: `git ignores ${untracked}, so a change to it could not be committed.` });
+  if (!site.settings.commit) return [];
   return ignoredAmong(
     git,
     unknown.map(([path]) => path),
@@ -117,8 +118,11 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
   for (const edit of edits) step.record(() => store.edits.add(key, edit));
   for (const one of claimed) {
     const message = `Git ignores ${one}, so it will not be in the task's commit.`;
-    descriptions.push(`${message} If it belongs there, change .gitignore or put it elsewhere.`);
-    step.record(() => store.journal.log({ type: 'warning', message }));
+    const isKept = store.tasks.get(key.task).spec.files.includes(one);
+    const advice =
+      'The tests that judge your work will not see it. If they need it, change .gitignore or put it elsewhere.';
+    descriptions.push(isKept ? message : `${message} ${advice}`);
+    if (isKept) step.record(() => store.journal.log({ type: 'warning', message }));
   }
   return { text: descriptions.join('\n') };
 }

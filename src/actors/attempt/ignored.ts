@@ -1,0 +1,31 @@
+import type { AttemptKey } from '../../../machines/vocabulary.ts';
+import { list } from '../../text/wording.ts';
+import { ignoredAmong } from '../../workspace/git/status.ts';
+import type { Scope } from '../scope.ts';
+
+/**
+ * Takes the new files that git ignores out of an attempt's change, so that no test passes by what the commit lacks. One
+ * that the task lists is wanted all the same. This is stored at once, and does nothing the second time.
+ */
+export async function dropIgnoredFiles(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<void> {
+  const { store, settings, workspaces } = scope;
+  const { files: listed } = store.tasks.get(key.task).spec;
+  const added = store.edits.of(key).filter(({ path, before, after }) => !before && after && !listed.includes(path));
+  const git = added.length > 0 && settings.commit ? (await workspaces.enter(scope, key, signal)).git : undefined;
+  const ignored = git
+    ? await ignoredAmong(
+        git,
+        added.map(({ path }) => path),
+        signal,
+      )
+    : [];
+  if (ignored.length === 0) return;
+  store.journal.commit(() => {
+    for (const edit of added.filter(({ path }) => ignored.includes(path)))
+      store.edits.add(key, { ...edit, after: null });
+    store.journal.log({
+      type: 'warning',
+      message: `Git ignores ${list(ignored)}, so that is neither tested nor kept.`,
+    });
+  });
+}
