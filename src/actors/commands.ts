@@ -31,3 +31,13 @@ export function namedFor({ store, run }: Scope, task: number): string[] {
   const texts = [run.preamble, ...groups.map(({ notes }) => notes), ...(kind === 'repair' ? [] : [title, body])];
   return [...new Set([...commands, ...texts.flatMap(commandsNamedIn)])];
 }
+
+const BUILDS = /\b(gen|\w*generate|codegen|build|compile|protoc)\b/;
+const DOES_MORE = /\b(watch|dev|serve|start|deploy|publish|push|release|docker|git)\b/;
+
+/** Those of them that by their words do nothing but build. Which commands an outside agent has run is not known. */
+export const buildsNamedFor = (scope: Scope, task: number): string[] =>
+  namedFor(scope, task).filter(
+    (command) =>
+      BUILDS.test(command) && !DOES_MORE.test(command) && !gateOf(scope, task).some((one) => one.command === command),
+  );

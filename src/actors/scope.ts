@@ -46,7 +46,7 @@ export type Scope = Checkout & {
   /** Set if commands run on other machines. */
   workers: Workers | undefined;
   dispatcher: Dispatcher;
-  /** The files whose changes the user has been told of. */
+  /** The files and commands that the user has been told of. */
   warnedOf: Set<string>;
   access: Access;
   secrets: Secrets;

@@ -1,3 +1,4 @@
+import type { FileState } from '../patch/operations.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { isLockFile, isManifest } from './setups.ts';
 
@@ -12,3 +13,10 @@ export const isCode = (path: string): boolean => CODE.test(path);
 /** Whether a file is a part of the product, and neither a test, a document nor something that tools are set up by. */
 export const isSource = (path: string): boolean =>
   !path.startsWith('../') && !TOOLING.test(path) && !isTestFile(path) && !isManifest(path) && !isLockFile(path);
+
+const HEADER_BYTES = 500;
+const GENERATED = /@generated|DO NOT EDIT|\b(auto-?|automatically |code )generated\b|\bgenerated (by|from|file)\b/i;
+
+/** Whether a file begins by saying that a tool has made it. */
+export const isGenerated = (state: FileState): boolean =>
+  GENERATED.test(state?.bytes.toString('latin1', 0, HEADER_BYTES) ?? '');

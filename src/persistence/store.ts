@@ -12,6 +12,7 @@ import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
 import { LITTER_TABLES, Litter } from './tables/litter.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
+import { REBUILDS_TABLES, Rebuilds } from './tables/rebuilds.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
@@ -24,6 +25,7 @@ const TABLES = [
   EDITS_TABLES,
   BLOBS_TABLES,
   LITTER_TABLES,
+  REBUILDS_TABLES,
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
   DISPATCHES_TABLES,
@@ -40,6 +42,7 @@ export class Store {
   readonly attempts: Attempts;
   readonly edits: Edits;
   readonly litter: Litter;
+  readonly rebuilds: Rebuilds;
   readonly messages: Messages;
   readonly testRuns: TestRuns;
   readonly dispatches: Dispatches;
@@ -56,6 +59,7 @@ export class Store {
     this.attempts = new Attempts(db);
     this.edits = new Edits(db);
     this.litter = new Litter(db);
+    this.rebuilds = new Rebuilds(db);
     this.messages = new Messages(db);
     this.testRuns = new TestRuns(db);
     this.dispatches = new Dispatches(db);

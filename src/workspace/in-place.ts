@@ -56,6 +56,8 @@ export class InPlaceWorkspace implements Workspace {
 
   undo(): void {}
 
+  touch(): void {}
+
   /** No workspace would be any fresher, so only uncommitted work can speak against it. */
   async isPristine(): Promise<boolean> {
     return true;

@@ -2,8 +2,10 @@ import fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { FileHistory } from '../patch/change-set.ts';
 import { type FileState, isSameState } from '../patch/operations.ts';
+import { isCache } from '../rules/litter.ts';
 import { isSecretsFile } from '../rules/paths.ts';
 import type { Environment } from '../rules/secrets.ts';
+import { Checkpoint } from './checkpoint.ts';
 import { isInstalled } from './dependencies.ts';
 import { readState } from './files.ts';
 import { Git, topOf } from './git/git.ts';
@@ -11,24 +13,14 @@ import { Repository } from './git/repository.ts';
 import { positionOf } from './git/status.ts';
 import { newHome } from './homes.ts';
 import { entriesOf } from './listing.ts';
-import { Mirror, stampOf } from './mirror.ts';
+import { justAfterNowMs, Mirror, stampOf } from './mirror.ts';
+import { type Copy, environmentFor, type Origin, projectTopOf, testerFor } from './origin.ts';
 import { CLOCK_SLACK_MS, foldersAbove, look } from './places.ts';
-import { relocatedEnvironment } from './relocate.ts';
 import type { Wrapper } from './runner.ts';
 import type { Tester } from './tester.ts';
 import { type Base, baseOf, type Change, type Cleaning, committedState, filesIn, type Workspace } from './workspace.ts';
 
 const NEVER_COPIED = /^\.git$|(^|\/)\.agentic\/(?!config\.json$)|\/\.git\/modules$/;
-
-export type Origin = {
-  /** The checkout's tester and repository. */
-  tester: Tester;
-  git: Git | undefined;
-  /** The user's own project, which is not the checkout if the run has a worktree. */
-  project: string;
-  plan: string;
-  oversized: ReadonlySet<string>;
-};
 
 const isSame = (a: FileState | 'other', b: FileState | 'other'): boolean =>
   a !== 'other' && b !== 'other' && isSameState(a, b);
@@ -49,12 +41,14 @@ export class IsolatedWorkspace implements Workspace {
   readonly #top: string;
   readonly #prefix: string;
   readonly #mirror: Mirror;
+  readonly #checkpoint: Checkpoint;
   readonly #repository: Repository | undefined;
   /** The files on top of the base. */
   #files = new Map<string, FileState>();
   /** The other files that commands have written, with the stamps that they were last seen with. */
   readonly #written = new Map<string, string>();
-  #usedSinceMs: number | undefined;
+  /** What is to become of the ignored files that commands have written since the checkpoint. */
+  #since: 'nothing' | 'rollBack' | 'save' = 'nothing';
   #isCutOff = false;
 
   constructor(origin: Origin, job: number) {
@@ -62,18 +56,19 @@ export class IsolatedWorkspace implements Workspace {
     const from = git ? topOf(git) : tester.runner.root;
     [this.#origin, this.#job, this.#prefix] = [origin, job, git?.prefix ?? ''];
     this.#scratch = newHome(tester.runner, git);
-    this.#top = join(this.#scratch, 'copy', basename(this.#projectTop));
+    this.#top = join(this.#scratch, 'copy', basename(projectTopOf(origin)));
     this.root = resolve(this.#top, this.#prefix);
     this.#mirror = new Mirror({
       from,
       to: this.#top,
-      seenAt: tester.sandbox ? this.#projectTop : this.#top,
+      seenAt: tester.sandbox ? projectTopOf(origin) : this.#top,
       leavesOut: (path) => NEVER_COPIED.test(path) || oversized.has(path),
       isSource: (path) => this.#isSource(git?.inProject(path) ?? path),
     });
+    this.#checkpoint = new Checkpoint(this.#mirror, this.#top, join(this.#scratch, 'checkpoint'));
     this.#repository = git && new Repository(git, this.#top, this.#scratch);
     this.git = git?.over(this.#top, this.#scratch);
-    this.tester = this.#newTester();
+    this.tester = testerFor(this.#origin, this.#copy, this.base.tracked);
   }
 
   async reset(files: readonly FileHistory[], cleaning: Cleaning, signal: AbortSignal): Promise<void> {
@@ -81,20 +76,27 @@ export class IsolatedWorkspace implements Workspace {
     const isNew = this.#mirror.isNew;
     // The first copy has to know the sources already.
     if (isNew) this.base = await baseOf(tester.runner.root, git, signal);
-    else await this.#clean(cleaning, signal);
+    if (this.#isCutOff) await this.#scan(signal);
+    this.undo();
     this.#hold(files);
+    const hasCleaned = !isNew && (await this.#clean(cleaning, signal));
 
-    const copied = (await this.#mirror.sync(this.#held, signal)).map((path) => this.#inProject(path));
+    const synced = await this.#mirror.sync(this.#held, signal);
+    this.#checkpoint.forget(synced);
+    if (this.#since === 'save') this.#checkpoint.save(await this.#mirror.differences(this.#held, signal));
+    if (cleaning !== 'none') this.#since = 'nothing';
+    const copied = synced.map((path) => this.#inProject(path));
     if (copied.some((path) => path !== plan)) this.version++;
-    // What was built in the checkout must not pass for newer than the attempt's own sources.
-    this.#put(copied.some((path) => !this.#isSource(path)));
+    // What was built elsewhere must not pass for newer than the attempt's own sources.
+    this.#put(hasCleaned || copied.some((path) => !this.base.tracked.has(path) && path !== plan));
     const position = git && (await positionOf(git, signal));
     // Read after the copy, and even if nothing was copied: the user may have edited a file that is on top here.
     [this.base] = await Promise.all([
       baseOf(tester.runner.root, git, signal),
       position && this.#repository?.follow(position, signal),
     ]);
-    if (isNew || copied.some((path) => /\.py$|\.toml$/.test(path))) this.tester = this.#newTester();
+    if (isNew || copied.some((path) => /\.py$|\.toml$/.test(path)))
+      this.tester = testerFor(this.#origin, this.#copy, this.base.tracked);
   }
 
   write(files: readonly FileHistory[]): string[] {
@@ -104,7 +106,7 @@ export class IsolatedWorkspace implements Workspace {
   }
 
   async watch<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<[Result, Change[]]> {
-    this.#usedSinceMs ??= Date.now() - CLOCK_SLACK_MS / 5;
+    this.#since = 'rollBack';
     this.#isCutOff = true;
     const result = await work();
     const changes: Change[] = [...this.#files].map(([path, before]) => ({ path, before }));
@@ -118,17 +120,35 @@ export class IsolatedWorkspace implements Workspace {
   }
 
   undo(paths: readonly string[] = [...this.#written.keys()]): void {
-    for (const path of paths.filter((one) => this.#written.delete(one))) this.#restore(path);
-    this.#put(false);
+    const undone = paths.filter((one) => this.#written.delete(one));
+    for (const path of undone) this.#restore(path);
+    this.#put(undone.some((path) => this.#isSource(path)));
+  }
+
+  touch(paths: readonly string[]): void {
+    const time = justAfterNowMs() / 1000;
+    for (const file of paths.map((path) => join(this.root, path)))
+      if (look(file)?.isFile()) fs.utimesSync(file, time, time);
   }
 
   /** What commands have written into ignored files is in keeping with the branch, and need not be cleaned away. */
   keepIgnoredFiles(): void {
-    this.#usedSinceMs = undefined;
+    if (this.#since === 'rollBack') this.#since = 'save';
+  }
+
+  /** Whether a command has remade an ignored file that the checkout has too, other than a cache. */
+  async hasRebuiltSince(sinceMs: number, signal: AbortSignal): Promise<boolean> {
+    return (await this.#mirror.differences(this.#held, signal)).some(
+      (path) =>
+        this.#mirror.originalOf(path) !== 'absent' &&
+        !this.#isSource(this.#inProject(path)) &&
+        !isCache(path) &&
+        (look(join(this.#top, path))?.ctimeMs ?? 0) >= sinceMs - CLOCK_SLACK_MS / 5,
+    );
   }
 
   async isPristine(signal: AbortSignal): Promise<boolean> {
-    return (await this.#mirror.differences(0, this.#held, signal, 1)).length === 0;
+    return (await this.#mirror.differences(this.#held, signal, 1)).length === 0;
   }
 
   /** Makes these files as they are in the last commit, until the next reset. */
@@ -163,7 +183,7 @@ export class IsolatedWorkspace implements Workspace {
     return {
       root: runner.seenAt,
       scratch: this.#scratch,
-      env: this.#environment(),
+      env: environmentFor(this.#origin, this.#copy, this.base.tracked),
       wrapper: sandbox?.mountOnly(),
       hidden,
     };
@@ -181,8 +201,8 @@ export class IsolatedWorkspace implements Workspace {
     return { git, wrapper: this.tester.sandbox?.mountOnly() };
   }
 
-  get #projectTop(): string {
-    return resolve(this.#origin.project, this.#prefix.replace(/[^/]+/g, '..'));
+  get #copy(): Copy {
+    return { top: this.#top, root: this.root, scratch: this.#scratch, job: this.#job, repository: this.#repository };
   }
 
   get #held(): Set<string> {
@@ -201,32 +221,12 @@ export class IsolatedWorkspace implements Workspace {
     return this.base.tracked.has(path) || this.base.uncommitted.has(path);
   }
 
-  async #clean(cleaning: Cleaning, signal: AbortSignal): Promise<void> {
-    const sinceMs = { none: undefined, lastUse: this.#usedSinceMs, all: 0 }[cleaning];
-    if (sinceMs !== undefined)
-      for (const path of await this.#mirror.differences(sinceMs, this.#held, signal)) this.#mirror.restore(path);
-    if (this.#isCutOff) await this.#scan(signal);
-    if (cleaning !== 'none') this.#usedSinceMs = undefined;
-    this.undo();
-  }
-
-  /** The variables that differ for what runs here. */
-  #environment(): Environment {
-    const { runner, sandbox } = this.#origin.tester;
-    const [move, files] = [
-      { from: this.#projectTop, to: this.#top },
-      { root: this.root, paths: this.base.tracked },
-    ];
-    return { ...(!sandbox && relocatedEnvironment(runner.env, move, files)), AGENTIC_FLOW_JOB: String(this.#job) };
-  }
-
-  #newTester(): Tester {
-    const { tester, git, project } = this.#origin;
-    const place = { root: this.root, scratch: this.#scratch, env: this.#environment() };
-    if (!tester.sandbox) return tester.at(place, undefined);
-    const tops = { top: this.#top, seenAt: this.#projectTop, checkout: git ? topOf(git) : project };
-    const sandbox = tester.sandbox.showing({ ...tops, borrowed: this.#repository?.borrowed }, project, this.#scratch);
-    return tester.at({ ...place, seenAt: project }, sandbox);
+  /** Gives whether that has changed anything. */
+  async #clean(cleaning: Cleaning, signal: AbortSignal): Promise<boolean> {
+    if (cleaning === 'none' || (cleaning === 'lastUse' && this.#since !== 'rollBack')) return false;
+    if (cleaning === 'all') this.#checkpoint.forget();
+    this.#since = 'rollBack';
+    return this.#checkpoint.rollBack(await this.#mirror.differences(this.#held, signal));
   }
 
   #restore(path: string): void {
@@ -241,7 +241,7 @@ export class IsolatedWorkspace implements Workspace {
       earlier.has(path) ? (earlier.get(path) ?? null) : this.#written.has(path) ? 'other' : readState(this.root, path);
     let isChanged = [...next].some(([path, state]) => !isSame(meant(path), state));
     for (const [path, state] of [...earlier].filter(([one]) => !next.has(one))) {
-      this.#mirror.restore(this.#inTop(path));
+      this.#mirror.restore(this.#inTop(path), true);
       isChanged ||= !isSame(state, readState(this.root, path));
     }
     for (const path of next.keys()) this.#written.delete(path);

@@ -17,6 +17,9 @@ const FOLDER: Entry = { source: '', copy: '' };
 export const stampOf = (stats: Stats | undefined): string =>
   stats && !stats.isDirectory() ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
 
+/** Files have finer times than the clock, so one that was just written may be later than now. */
+export const justAfterNowMs = (): number => Date.now() + 1;
+
 type Options = {
   from: string;
   to: string;
@@ -78,14 +81,9 @@ export class Mirror {
     return changed;
   }
 
-  /** The paths that have been written in the copy since `sinceMs`, or removed from it. */
-  differences(
-    sinceMs: number,
-    held: Pick<ReadonlySet<string>, 'has'>,
-    signal: AbortSignal,
-    most?: number,
-  ): Promise<string[]> {
-    return collect(this.#differences('', sinceMs, held), signal, most);
+  /** The paths that have been written in the copy, or removed from it. */
+  differences(held: Pick<ReadonlySet<string>, 'has'>, signal: AbortSignal, most?: number): Promise<string[]> {
+    return collect(this.#differences('', held), signal, most);
   }
 
   isIntact(path: string): boolean {
@@ -106,13 +104,13 @@ export class Mirror {
   }
 
   /** Makes one path of the copy as it is in the original. A folder is filled by the next `sync`. */
-  restore(path: string): void {
+  restore(path: string, isEdit = false): void {
     const { from, to, leavesOut } = this.#options;
     const stats = leavesOut(path) ? undefined : look(join(from, path));
     const [folder, name] = split(path);
     if (stats && !stats.isDirectory()) {
       this.makeRoomFor(path);
-      this.#copy(path, join(from, path), stats);
+      this.#copy(path, join(from, path), stats, isEdit);
     } else if (!(stats && look(join(to, path))?.isDirectory())) {
       this.#folders.get(folder)?.delete(name);
       this.remove(path, (above) => look(join(from, above)) !== undefined);
@@ -182,7 +180,8 @@ export class Mirror {
       if (held.has(path)) continue;
       if (stats.isDirectory()) yield* this.#sync(path, original, held);
       if (stats.isDirectory()) entries.set(name, FOLDER);
-      else yield entries.get(name)?.source === stampOf(stats) ? undefined : this.#copy(path, original, stats);
+      else if (entries.get(name)?.source === stampOf(stats)) yield undefined;
+      else yield this.#copy(path, original, stats, !this.#isFirstCopy && this.#options.isSource(path));
     }
     for (const path of [...gone].map((name) => childOf(folder, name)).filter((one) => !held.has(one))) {
       entries.delete(split(path)[1]);
@@ -191,41 +190,34 @@ export class Mirror {
     }
   }
 
-  *#differences(
-    folder: string,
-    sinceMs: number,
-    held: Pick<ReadonlySet<string>, 'has'>,
-  ): Generator<string | undefined> {
+  *#differences(folder: string, held: Pick<ReadonlySet<string>, 'has'>): Generator<string | undefined> {
     const entries = this.#folders.get(folder);
     const names = new Set([...namesIn(join(this.#options.to, folder)), ...(entries?.keys() ?? [])]);
     for (const name of names) {
       const [path, entry] = [childOf(folder, name), entries?.get(name)];
       if (path === '.git' || held.has(path)) continue;
       const stats = look(`${this.#options.to}/${path}`);
-      const isRecent = !stats || stats.ctimeMs >= sinceMs;
-      if (stats?.isDirectory() && (entry === FOLDER || !entry)) {
-        yield* this.#differences(path, sinceMs, held);
-        yield !entry && isRecent && namesIn(join(this.#options.to, path)).length === 0 ? path : undefined;
-      } else if (!stats && entry === FOLDER) yield* this.#differences(path, sinceMs, held);
-      else yield isRecent && (!entry || entry === FOLDER || entry.copy !== stampOf(stats)) ? path : undefined;
+      const isFolder = entry === FOLDER ? !stats || stats.isDirectory() : !entry && stats?.isDirectory();
+      if (isFolder) yield* this.#differences(path, held);
+      if (isFolder) yield !entry && namesIn(join(this.#options.to, path)).length === 0 ? path : undefined;
+      else yield entry && entry !== FOLDER && entry.copy === stampOf(stats) ? undefined : path;
     }
   }
 
   /**
-   * Build tools go by times. So a first copy keeps them all, and what was built keeps its own, but a source that
-   * changes later is newer than anything that has been built here.
+   * Build tools go by times, so a copy has its original's. But a source that changes later `isEdit`, and is newer than
+   * anything that has been built here.
    */
-  #copy(path: string, source: string, stats: Stats): string {
+  #copy(path: string, source: string, stats: Stats, isEdit: boolean): string {
     const { to, isSource } = this.#options;
     const [target, [folder, name]] = [`${to}/${path}`, split(path)];
     const there = look(target);
     try {
-      if (!(there && isSource(path) && isAlike(source, stats, target, there))) {
-        if (there) fs.rmSync(target, REMOVAL);
-        this.#write(path, source, stats);
-        const time = this.#isFirstCopy || !isSource(path) ? stats.mtimeMs / 1000 : Date.now() / 1000;
-        if (stats.isFile()) fs.utimesSync(target, time, time);
-      }
+      const isKept = there && isSource(path) && isAlike(source, stats, target, there);
+      if (there && !isKept) fs.rmSync(target, REMOVAL);
+      if (!isKept) this.#write(path, source, stats);
+      const timeMs = isKept ? Math.max(stats.mtimeMs, there.mtimeMs) : isEdit ? justAfterNowMs() : stats.mtimeMs;
+      if (stats.isFile()) fs.utimesSync(target, timeMs / 1000, timeMs / 1000);
     } catch (error) {
       // The project's own tools may be at work in there, and some files may be another user's.
       if (!['ENOENT', 'EACCES'].includes(systemCodeOf(error) ?? '')) throw error;

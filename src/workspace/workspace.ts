@@ -36,6 +36,8 @@ export type Workspace = {
   watch<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<[Result, Change[]]>;
   /** Takes back what commands have written, at these paths or at all. In place nothing is: it may be the user's. */
   undo(paths?: readonly string[]): void;
+  /** Makes files look newer than all others, as any may in a fresh clone. */
+  touch(paths: readonly string[]): void;
   /** Whether it holds nothing but a copy of the checkout, and the files on top. */
   isPristine(signal: AbortSignal): Promise<boolean>;
   /** The repository that the commit hooks are to see, and what their commands are wrapped in. */

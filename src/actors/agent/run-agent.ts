@@ -10,11 +10,13 @@ import type { Denial } from '../../workspace/access.ts';
 import type { IsolatedWorkspace } from '../../workspace/isolated.ts';
 import { CLOCK_SLACK_MS, look } from '../../workspace/places.ts';
 import { budgetReached } from '../budget.ts';
+import { buildsNamedFor } from '../commands.ts';
 import { offBranch } from '../ownership.ts';
 import type { Actor, Scope } from '../scope.ts';
 import { agentsBrief } from '../sub-agent/brief.ts';
 import { admit } from '../workspace/admit.ts';
 import { warnOfStrays } from '../workspace/keep.ts';
+import { noteRebuilds } from '../workspace/rebuilds.ts';
 import { supervise } from './supervise.ts';
 import { Transcript } from './transcript.ts';
 
@@ -84,9 +86,9 @@ export const runAgent: Actor<typeof agentEffects.runAgent> = async (scope, key, 
       site,
       key,
       changes.filter(({ path }) => !lent.hidden.includes(path)),
-      [],
     );
     for (const edit of edits) step.record(() => store.edits.add(key, edit));
+    await noteRebuilds(site, key, { commands: buildsNamedFor(scope, key.task), sinceMs: startedMs }, step);
     const [denial] = WORST_FIRST.flatMap((kind) => denials.find(({ denied }) => denied === kind) ?? []);
     const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };

@@ -8,6 +8,7 @@ import type { ListedTrial } from '../../persistence/tables/gates.ts';
 import { NO_ATTEMPT, type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
 import { firstFailure } from '../../text/excerpt.ts';
 import { oneLine } from '../../text/printable.ts';
+import { list } from '../../text/wording.ts';
 import { ratchetedOf } from '../commands.ts';
 import type { Scope, Site, SiteActor } from '../scope.ts';
 import { isClear, keeping, standingOf, trialOf } from '../standing.ts';
@@ -36,8 +37,30 @@ async function attempt(
   const run = await runForAttempt(site, key, { ...order, runBy, command, asksIfPristine: role === 'suite' }, step);
   const second = trialOf(site, command, run);
   const { trial, flaky } = input.isSecondTry && first ? bestOf(first, second) : { trial: second, flaky: [] };
-  step.record(() => site.store.gates.noteTrial(key, input.trial, { ...listed, trial, isFresh: run.wasPristine }));
+  step.record(() =>
+    site.store.gates.noteTrial(key, input.trial, {
+      ...listed,
+      trial,
+      isFresh: run.wasPristine && run.unwanted.length === 0,
+    }),
+  );
   return { run, listed: { ...listed, trial }, flaky };
+}
+
+/**
+ * A command may pass by remaking a tracked file that is then not kept. In a fresh clone, a build tool may take that file
+ * for up to date, so the command has to pass that way too.
+ */
+async function attemptAsCommitted(site: Site, input: TrialInput, keepsWrites: boolean, step: Step): Promise<Tried> {
+  const { workspace, workers } = site;
+  const tried = await attempt(site, input, { keepsWrites }, step);
+  const { exitCode, kept, denials, unwanted } = tried.run;
+  const stale = unwanted.filter((path) => workspace.base.tracked.has(path));
+  if (exitCode !== 0 || stale.length === 0 || workspace.isInPlace || workers) return tried;
+  workspace.touch(stale);
+  const again = await attempt(site, input, { keepsWrites: false }, step);
+  workspace.undo(stale);
+  return { ...again, run: { ...again.run, kept, denials, unwanted } };
 }
 
 /**
@@ -75,7 +98,7 @@ export function describeRun(run: Pick<TestRun, 'command' | 'exitCode' | 'output'
 export const runTrial: SiteActor<typeof gateEffects.runTrial> = async (scope, { keepsWrites, ...input }, step) => {
   const { store } = scope;
   const trials = store.gates.trials(input);
-  const tried = await attempt(scope, input, { keepsWrites }, step);
+  const tried = await attemptAsCommitted(scope, input, keepsWrites, step);
   const { command, role, isOwn, trial } = tried.listed;
   warnOfDenials(scope, command, tried.run, step);
   const terms = termsOf(scope, input, trials);
@@ -96,7 +119,8 @@ export const runTrial: SiteActor<typeof gateEffects.runTrial> = async (scope, { 
       (taken.head !== testedHead || (taken.work !== testedWork && !scope.workers)),
   };
   const kind = trial.exitCode === null ? 'timedOut' : 'fellShort';
-  if (shortfall) return { kind, detail: shortfall.summary || describeRun(tried.run), ...facts };
+  const lost = tried.run.unwanted.length > 0 ? ` (what it wrote to ${list(tried.run.unwanted, 3)} was not kept)` : '';
+  if (shortfall) return { kind, detail: (shortfall.summary || describeRun(tried.run)) + lost, ...facts };
   if (input.isSecondTry) noteFlaky(scope, input, tried, step);
   return { kind: 'held', ...facts };
 };

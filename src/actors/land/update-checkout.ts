@@ -1,6 +1,7 @@
 import type { landEffects } from '../../../machines/land.ts';
 import { reversed } from '../../patch/change-set.ts';
 import { isNamedBy } from '../../rules/paths.ts';
+import { oneLine } from '../../text/printable.ts';
 import { list } from '../../text/wording.ts';
 import { bringTo, isOurs, readState } from '../../workspace/files.ts';
 import { runPostCommitHook } from '../../workspace/git/hooks.ts';
@@ -12,13 +13,19 @@ import { execute, recordRun } from '../workspace/execute.ts';
 import { dropWrites } from '../workspace/keep.ts';
 
 export const updateCheckout: Actor<typeof landEffects.updateCheckout> = async (scope, key, step) => {
-  const { root, store, git, settings } = scope;
+  const { root, store, git, settings, secrets, warnedOf } = scope;
   const { commitId, isInPlace } = store.attempts.get(key);
   const files = store.edits.of(key);
   if (commitId === null && files.some((file) => !isOurs(readState(root, file.path), file))) return { kind: 'stale' };
   const kept = commitId === null ? bringTo('after', root, files) : await restore(scope, key, 'after', commitId);
   const message = `You changed ${list(kept)} just as task ${store.tasks.get(key.task).number} landed. Your version is left as it is, and may lack the task's change.`;
   if (kept.length > 0) step.record(() => store.journal.log({ type: 'warning', message }));
+  for (const { task, command } of isInPlace ? [] : store.rebuilds.upTo(key)) {
+    const advice = `Files that git ignores may be out of date in your checkout. Run \`${oneLine(secrets.mask(command), 90)}\` there.`;
+    if (task !== key.task || warnedOf.has(command)) continue;
+    warnedOf.add(command);
+    step.record(() => store.journal.log({ type: 'warning', message: advice }));
+  }
   if (git && commitId !== null)
     await runPostCommitHook(git, { timeoutMs: settings.testTimeout * 1000, signal: step.signal });
   // With workers, nothing is installed on this machine.

@@ -31,7 +31,7 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite> = async (
     const message = 'No task is left, but the project has no test command, so nothing shows that the work is done.';
     return { kind: 'untested', reason: { code: 'NO_TEST_COMMAND', message } };
   }
-  return withSuitesWorkspace(scope, isSecondTry ? 'none' : 'all', step.signal, async (site) => {
+  return withSuitesWorkspace(scope, 'all', step.signal, async (site) => {
     const { workspace } = site;
     const theirs = endsInACommit(scope) ? tellingWork(site) : [];
     const isBare = endsInACommit(scope) && !withUncommittedWork && workspace instanceof IsolatedWorkspace;

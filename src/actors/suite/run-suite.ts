@@ -54,7 +54,8 @@ export async function withSuitesWorkspace<Result>(
         : await workspaces.isolate(scope, NO_ATTEMPT, [], cleaning, signal),
     );
   } finally {
-    workspaces.release(NO_ATTEMPT, !signal.aborted);
+    // The closing run builds without the user's uncommitted files, so nothing is to be built on that.
+    workspaces.release(NO_ATTEMPT, !signal.aborted && cleaning !== 'all');
   }
 }
 

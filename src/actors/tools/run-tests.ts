@@ -17,15 +17,12 @@ const PASSING_OUTPUT_CHARS = 2000;
 const LISTED_FILES = 30;
 const LISTED_DENIALS = 10;
 
-function answerOf({ kept, denials, ...run }: TestRun & Kept): ToolAnswer {
+function answerOf({ kept, denials, unwanted, ...run }: TestRun & Kept): ToolAnswer {
   const output =
     run.exitCode === 0 ? excerptOf(run.output, PASSING_OUTPUT_CHARS) : failuresOf(run.output, FAILING_OUTPUT_CHARS);
   const writes = renderPrompt('command-writes', {
     kept: list(kept, LISTED_FILES),
-    dropped: list(
-      denials.map(({ path }) => path),
-      LISTED_FILES,
-    ),
+    dropped: list(unwanted, LISTED_FILES),
     reasons: [...new Set(denials.map(({ why }) => why))].slice(0, LISTED_DENIALS),
   });
   return {
@@ -35,13 +32,12 @@ function answerOf({ kept, denials, ...run }: TestRun & Kept): ToolAnswer {
 
 /** The dependencies are brought up to date first, a step at a time. */
 async function execute(
-  command: string,
-  install: Setup | undefined,
+  { command, install, isNamed }: { command: string; install?: Setup; isNamed?: boolean },
   { scope: site, key, step }: ToolContext,
 ): Promise<ToolAnswer> {
   const setup = await (install ? runSetup(site, key, install, step) : catchUp(site, key, step));
   if (setup) return install || setup.exitCode !== 0 ? answerOf(setup) : { text: '', outcome: { kind: 'advanced' } };
-  const run = await runForAttempt(site, key, { runBy: 'sub-agent', command, keepsWrites: true }, step);
+  const run = await runForAttempt(site, key, { runBy: 'sub-agent', command, isNamed, keepsWrites: true }, step);
   // In place these cannot be taken back, as they may be the user's, and the gate must not pass by them.
   const strays = run.denials.map(({ path }) => path).filter((path) => !site.usersWork().has(path));
   if (!site.workspace.isInPlace || strays.length === 0) return answerOf(run);
@@ -53,7 +49,7 @@ export const runTests = defineTool(z.object({ command: z.string().max(4000) }), 
   const { scope, key } = context;
   const gate = gateOf(scope, key.task).map((listed) => listed.command);
   const verdict = permitCommand(command, gate);
-  if ('command' in verdict) return execute(verdict.command, undefined, context);
+  if ('command' in verdict) return execute({ command: verdict.command }, context);
 
   const named = namedFor(scope, key.task);
   const writes = gitWritesIn(command);
@@ -64,7 +60,10 @@ export const runTests = defineTool(z.object({ command: z.string().max(4000) }), 
   const setups = scope.settings.setup?.map(commandOf) ?? [];
   const others = [...named, ...setups].filter((one) => gitWritesIn(one).length === 0);
   if (others.includes(command.trim()))
-    return execute(command.trim(), asSetup(command.trim(), scope.settings.setup), context);
+    return execute(
+      { command: command.trim(), install: asSetup(command.trim(), scope.settings.setup), isNamed: true },
+      context,
+    );
   const allowed = [...new Set([...gate, ...others])].map((one) => `\`${one}\``).join(', ');
   return refusal({ denied: 'violation', why: `${verdict.refusal} You may run: ${allowed || 'nothing yet'}.` });
 });

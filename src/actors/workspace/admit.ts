@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import { isLockFile } from '../../gate/setups.ts';
+import { isGenerated } from '../../gate/sources.ts';
 import { type Edit, keepsEveryLine } from '../../patch/change-set.ts';
 import type { FileState } from '../../patch/operations.ts';
 import { isNamedBy } from '../../rules/paths.ts';
@@ -12,6 +13,7 @@ import type { Change } from '../../workspace/workspace.ts';
 import { outOfScope } from '../bounds.ts';
 import type { Site } from '../scope.ts';
 import { withoutLitter } from './litter.ts';
+import { withoutUsersFiles } from './users-files.ts';
 
 const MAX_FILES = 2000;
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -40,11 +42,21 @@ function denialOf({ root, checkout }: Site, { path, before }: Change): Denial | 
   return isOrdinary ? undefined : refused(`${path} is not an ordinary, readable file.`);
 }
 
-/** Turns changes into edits. The files that `claims` names, and lock files, may lie outside the task's scope. */
-export function admit(site: Site, key: AttemptKey, written: readonly Change[], claims: readonly string[]): Admission {
+/** What `claims` names may lie outside the task's scope, and what is `wanted` is no litter. */
+export type Exceptions = { claims?: readonly string[]; wanted?: readonly string[] };
+
+/** Turns changes into edits. Lock files, and files that say that they are generated, may lie outside the task's scope. */
+export function admit(
+  site: Site,
+  key: AttemptKey,
+  written: readonly Change[],
+  { claims = [], wanted = [] }: Exceptions = {},
+): Admission {
   const { root, store, secrets, workspace, checkout } = site;
   const first = new Map(store.edits.of(key).map(({ path, before }) => [path, before]));
-  const changes = withoutLitter(site, [...first.keys(), ...store.tasks.get(key.task).spec.files], written);
+  const own = [...first.keys()];
+  const { files: listed } = store.tasks.get(key.task).spec;
+  const changes = withoutLitter(site, [...own, ...listed, ...wanted], withoutUsersFiles(site, own, written));
   const sizeOf = ({ path, before }: Change): number =>
     Math.min(
       Math.max(look(join(root, path))?.size ?? 0, (before !== 'other' && before?.bytes.length) || 0),
@@ -69,7 +81,10 @@ export function admit(site: Site, key: AttemptKey, written: readonly Change[], c
     admission.edits.push({ path, before, after, head: workspace.base.head, folder });
     const whole = { path, before: first.has(path) ? (first.get(path) ?? null) : before, after };
     const touch = { path, onlyAdds: keepsEveryLine(whole.before, after), written: whole };
-    const stray = isLockFile(path) || isNamedBy(claims, path) ? undefined : outOfScope(site, key.task, [touch]);
+    const stray =
+      isLockFile(path) || isGenerated(whole.before ?? after) || isNamedBy(claims, path)
+        ? undefined
+        : outOfScope(site, key.task, [touch]);
     if (stray) admission.denials.push({ path, ...stray });
   }
   return admission;

@@ -7,19 +7,20 @@ import { refused } from '../../workspace/access.ts';
 import { readState } from '../../workspace/files.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import type { Site } from '../scope.ts';
-import { admit, type Denied } from './admit.ts';
+import { admit, type Denied, type Exceptions } from './admit.ts';
+import { withoutLitter } from './litter.ts';
+import { originsOf } from './users-files.ts';
 
-export type Writes = {
+export type Writes = Exceptions & {
   /** Who has written, for messages. */
   command: string;
   changes: readonly Change[];
-  /** What the command is there to write, whatever the task's scope. */
-  claims?: readonly string[];
   /** Which of the files that the attempt has not edited before are taken for its own. */
   takes: (change: Change) => boolean;
 };
 
-export type Kept = { kept: string[]; denials: Denied[] };
+/** `unwanted` is all that was neither kept nor litter, denied or not. */
+export type Kept = { kept: string[]; denials: Denied[]; unwanted: string[] };
 
 /** In place, a file that is not taken for an attempt's is the user's to deal with. Each is named once. */
 export function warnOfStrays(
@@ -38,28 +39,35 @@ export function warnOfStrays(
 export function keepWrites(
   site: Site,
   key: AttemptKey,
-  { command, changes, claims = [], takes }: Writes,
+  { command, changes, takes, ...exceptions }: Writes,
   step: Step,
 ): Kept {
   const { store, workspace } = site;
-  if (changes.length === 0) return { kept: [], denials: [] };
+  if (changes.length === 0) return { kept: [], denials: [], unwanted: [] };
   const [own, usersWork] = [new Set(store.edits.pathsOf(key)), site.usersWork()];
   const taken = changes.filter((change) => own.has(change.path) || takes(change));
-  const { edits, denials } = admit(site, key, taken, claims);
+  const { edits, denials } = admit(site, key, taken, exceptions);
   // A lock file that holds the user's work is kept all the same, and the attempt then waits for them before it lands.
-  for (const { path } of edits.filter((edit) => usersWork.has(edit.path) && !own.has(edit.path)))
+  const origins = originsOf(site, taken);
+  for (const { path } of edits.filter(
+    (edit) => usersWork.has(origins.get(edit.path) ?? edit.path) && !own.has(edit.path),
+  ))
     if (!isLockFile(path)) denials.push({ path, ...refused(`${path} holds the user's uncommitted work.`) });
 
   const denied = new Set(denials.map(({ path }) => path));
   const kept = edits.filter(({ path }) => !denied.has(path));
   for (const edit of kept) step.record(() => store.edits.add(key, edit));
   const left = changes.map(({ path }) => path).filter((path) => !kept.some((edit) => edit.path === path));
+  // Litter stays for now, as a later command may build on it.
+  const unwanted = withoutLitter(site, [...denied], changes)
+    .map(({ path }) => path)
+    .filter((path) => left.includes(path));
   if (workspace.isInPlace) warnOfStrays(site, command, left, step);
-  else if (denied.size > 0) {
+  else if (unwanted.length > 0) {
     workspace.write([...store.edits.of(key), ...kept.map((edit) => ({ ...edit, versions: [] }))]);
-    workspace.undo([...denied]);
+    workspace.undo(unwanted);
   }
-  return { kept: kept.map(({ path }) => path), denials };
+  return { kept: kept.map(({ path }) => path), denials, unwanted };
 }
 
 /** For a command whose output no model reads. */

@@ -1,5 +1,6 @@
 import type { AttemptKey } from '../../../machines/vocabulary.ts';
 import { type FileHistory, reversed } from '../../patch/change-set.ts';
+import type { Rebuild } from '../../persistence/tables/rebuilds.ts';
 import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
 import { list } from '../../text/wording.ts';
 import { Access } from '../../workspace/access.ts';
@@ -8,10 +9,11 @@ import { removeHomes } from '../../workspace/homes.ts';
 import { InPlaceWorkspace } from '../../workspace/in-place.ts';
 import { IsolatedWorkspace } from '../../workspace/isolated.ts';
 import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from '../../workspace/oversized.ts';
-import type { Cleaning, Workspace } from '../../workspace/workspace.ts';
+import type { Cleaning } from '../../workspace/workspace.ts';
 import { usersWorkIn } from '../ownership.ts';
 import type { Scope, Site } from '../scope.ts';
 import type { Ran } from './execute.ts';
+import { RebuildLog } from './rebuilds.ts';
 
 type Slot = {
   workspace: IsolatedWorkspace;
@@ -20,6 +22,7 @@ type Slot = {
   holder: string | undefined;
   isReady: boolean;
   usersWork: ReadonlySet<string>;
+  rebuilds: RebuildLog;
   /** By command: how it has run ahead of the gate, and on which version of the workspace. */
   speculated: Map<string, { ran: Ran; version: number }>;
 };
@@ -54,14 +57,21 @@ export class WorkspacePool {
     signal: AbortSignal,
   ): Promise<Site<IsolatedWorkspace>> {
     const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
-    const { workspace, isReady } = slot;
+    const { workspace, rebuilds } = slot;
+    const extent = slot.isReady || cleaning === 'all' ? cleaning : 'lastUse';
     slot.isReady = false;
-    await workspace.reset(
-      withoutOthersWork(scope, files),
-      isReady || cleaning === 'all' ? cleaning : 'lastUse',
-      signal,
-    );
-    if (!isReady || cleaning !== 'none') await repeatSetup(scope, key, workspace, signal);
+    await workspace.reset(withoutOthersWork(scope, files), extent, signal);
+    if (extent !== 'none') rebuilds.rollBack(extent === 'all');
+    // What these had made was in some other workspace, or has been cleaned away.
+    const commands = [
+      ...(extent === 'none' ? [] : setupsDone(scope, key)),
+      ...rebuilds.takeDue(scope.store.rebuilds.upTo(key)),
+    ];
+    for (const command of scope.workers ? [] : commands) {
+      await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
+      workspace.undo();
+      slot.speculated.clear();
+    }
     Object.assign(slot, { isReady: true, usersWork: usersWorkIn(scope, workspace.base) });
     return siteOf(scope, slot);
   }
@@ -76,9 +86,15 @@ export class WorkspacePool {
   /** Frees the attempt's workspace. Unless its work `stands`, the ignored files that its commands wrote will go. */
   release(key: AttemptKey, stands = false): void {
     const slot = this.#slotOf(key);
-    if (stands) slot?.workspace.keepIgnoredFiles();
-    slot?.speculated.clear();
-    if (slot) Object.assign(slot, { holder: undefined, isReady: false });
+    if (!slot) return;
+    if (stands) slot.workspace.keepIgnoredFiles();
+    if (stands) slot.rebuilds.save();
+    slot.speculated.clear();
+    Object.assign(slot, { holder: undefined, isReady: false });
+  }
+
+  noteRebuilt(rebuild: Rebuild): void {
+    this.#slotOf(rebuild)?.rebuilds.note(rebuild);
   }
 
   noteSpeculated(key: AttemptKey, command: string, ran: Ran): void {
@@ -124,6 +140,7 @@ export class WorkspacePool {
       holder: idOf(key),
       isReady: false,
       usersWork: new Set<string>(),
+      rebuilds: new RebuildLog(),
       speculated: new Map(),
     };
     this.#slots.push(slot);
@@ -147,19 +164,8 @@ function withoutOthersWork({ store }: Scope, files: readonly FileHistory[]): Fil
   return [...lying.map(reversed), ...files];
 }
 
-/** What the attempt's set-up had installed was in some other workspace, or has been cleaned away. */
-async function repeatSetup(
-  { store, workers }: Scope,
-  key: AttemptKey,
-  workspace: Workspace,
-  signal: AbortSignal,
-): Promise<void> {
-  const done = key === NO_ATTEMPT || workers ? [] : [...store.gates.setups(key)].filter(([, stamp]) => stamp !== null);
-  for (const [command] of done) {
-    await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
-    workspace.undo();
-  }
-}
+const setupsDone = ({ store }: Scope, key: AttemptKey): string[] =>
+  key === NO_ATTEMPT ? [] : [...store.gates.setups(key)].flatMap(([command, stamp]) => (stamp === null ? [] : command));
 
 async function findOversized({ root, tester: { runner }, git, store }: Scope): Promise<Set<string>> {
   const oversized = await oversizedAmong(await untrackedEntries(runner, git), git ? topOf(git) : root, runner);

@@ -2,6 +2,7 @@ import type { Database } from '../database.ts';
 import { BLOBS_TABLES } from '../tables/blobs.ts';
 import { EDITS_TABLES, Edits } from '../tables/edits.ts';
 import { LITTER_TABLES } from '../tables/litter.ts';
+import { REBUILDS_TABLES } from '../tables/rebuilds.ts';
 import { draftSnapshot, runSnapshot } from './snapshot-1.ts';
 
 type OldEdit = Record<'task' | 'attempt' | 'isSuperseded', number> &
@@ -43,7 +44,7 @@ function moveEdits(db: Database): void {
 export function runFrom1(db: Database): void {
   moveEdits(db);
   // An attempt whose edits lie in the checkout finishes in place.
-  db.exec(`${LITTER_TABLES} INSERT INTO litter SELECT path, NULL FROM byproducts; DROP TABLE byproducts;
+  db.exec(`${REBUILDS_TABLES} ${LITTER_TABLES} INSERT INTO litter SELECT path, NULL FROM byproducts; DROP TABLE byproducts;
     ALTER TABLE attempts DROP COLUMN base;
     ALTER TABLE attempts RENAME COLUMN isApart TO isInPlace;
     UPDATE attempts SET isInPlace = NOT isInPlace;

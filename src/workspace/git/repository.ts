@@ -19,7 +19,7 @@ const MAKE = `GIT_DEFAULT_REF_FORMAT=files git init -q --template= --object-form
   git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/tags refs/remotes >"$1/.git/packed-refs"
   git config --local --includes --list -z`;
 
-const COMMIT_THE_REST = `${INSIDE} git add -A -- . ':!*node_modules/*'
+const COMMIT_THE_REST = `${INSIDE} git add -A --ignore-errors -- . ':!*node_modules/*' 2>/dev/null || :
   git -c user.name=agentic-flow -c user.email= commit -q --no-gpg-sign -m 'Work that was not committed when the task began' || :`;
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;

@@ -1,0 +1,107 @@
+// Ignored files, and build tools that go by file times.
+import { execFileSync } from 'node:child_process';
+import { describe, expect, test } from 'vitest';
+import { attempts, nth, Project } from '../support/project.ts';
+import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
+
+/** Does what `make` would. */
+const MAKE = '[ -e built ] && [ ! source -nt built ] || cp source built';
+const change = (line) => replace('source', 'old', line);
+
+describe('a stale build makes no test pass', () => {
+  test.each([
+    ['untracked', () => {}],
+    ['tracked', (project) => project.commit('Build')],
+    ['ignored', (project) => project.write('.git/info/exclude', 'built\n')],
+  ])('if its output is %s', async (_, keep) => {
+    const files = {
+      source: 'old\n',
+      'test.sh': `${MAKE}; ! grep bad built`,
+      'plan.md': planOf(1, () => 'Files: `source`'),
+    };
+    const project = new Project({ files, script: replies(1, change('bad'), runTests('sh test.sh')) });
+    project.write('built', 'old\n');
+    keep(project);
+    expect([(await project.run({ maxAttempts: 1 })).reason.code, project.eventsOf('tests.flaky')]).toEqual([
+      'ATTEMPTS_EXHAUSTED',
+      [],
+    ]);
+  });
+
+  test('if the gate remakes a tracked file that may not be committed', async () => {
+    const files = {
+      source: 'old\n',
+      built: 'old\n',
+      'test.sh': `${MAKE}; cmp source built`,
+      'plan.md': planOf(1, () => 'Files: `source`'),
+    };
+    const project = new Project({ files, script: replies(1, change('new')) });
+    expect((await project.run({ maxAttempts: 1 })).reason.message).toContain('what it wrote to built was not kept');
+  });
+});
+
+test("a build of the user's during one task does not pass for up to date in the next", async () => {
+  const files = { source: 'old\n', '.gitignore': 'built\n', 'test.sh': `${MAKE}; cmp source built` };
+  const project = new Project({ tasks: 2, files, script: [...replies(1, change('new')), ...writeParts(2).slice(2)] });
+  const isThen = nth(1, 'tests.ran');
+  const status = await project.run({
+    on: (event) => isThen(event) && execFileSync('sh', ['-c', MAKE], { cwd: project.root }),
+  });
+  expect([status.state, attempts(status)]).toEqual(['completed', [1, 1]]);
+});
+
+test('after a failed attempt, a build folder is as the last task left it', async () => {
+  const build = `mkdir -p build/empty; ls build >> $OUTSIDE/seen; cat build/list >> $OUTSIDE/seen; echo >> $OUTSIDE/seen
+    rm -f build/*.txt build/link; cp parts/* build; ls parts > build/list; ln -s list build/link`;
+  const script = [
+    ...writeParts(1),
+    ...replies({ task: 2, attempt: 1 }, create('parts/bad.txt', 'bad')),
+    ...replies({ task: 2, attempt: 2 }, create('parts/2.txt', 'good')),
+  ];
+  const project = new Project({
+    tasks: 2,
+    script,
+    files: { '.gitignore': 'build\n', 'test.sh': `${build}; ! grep -r bad parts` },
+  });
+  project.write('build/list', '');
+  await project.run();
+  const [, , beforeFailure, afterFailure, beforeRetry] = project.read('../seen').split('\n\n');
+  expect([beforeRetry, afterFailure]).toEqual([beforeFailure, expect.stringContaining('bad.txt')]);
+  expect(beforeRetry).toBe('0.txt\n1.txt\nempty\nlink\nlist\n0.txt\n1.txt');
+});
+
+describe('ignored code that the plan says to generate', () => {
+  function generating(fields = '') {
+    const plan = planOf(2, (task) => `${fields}\n\n${task === 1 ? 'Then run `sh generate.sh`.' : ''}`);
+    const files = {
+      'plan.md': plan,
+      source: 'old\n',
+      '.gitignore': 'gen\n',
+      'generate.sh': 'cp source gen/client',
+      'test.sh': 'cmp source gen/client',
+    };
+    const script = [
+      ...replies(1, change('new'), runTests('sh generate.sh')),
+      { task: 2, delayMs: 500, calls: [create('parts/2.txt', 'good')] },
+      ...replies(2),
+    ];
+    const project = new Project({ files, script });
+    project.write('gen/client', 'old\n');
+    return project;
+  }
+  const agentCommand = '[ $AGENTIC_FLOW_TASK = 2 ] && touch two || { echo new > source; sh generate.sh; }';
+  const stoppedAt = (stopAt) => async (project) => (await project.run({ stopAt })) && project.resume();
+
+  test.each([
+    ['later tasks and the end of the run', '', (project) => project.run()],
+    ['the attempt after a crash', '', stoppedAt(nth(2, 'tool.used'))],
+    ['a later task after a crash', '', stoppedAt(nth(2, 'attempt.started'))],
+    ['another job', 'Depends: none', (project) => project.run({ jobs: 2 })],
+    ["the gate of an outside agent's work", '', (project) => project.run({ model: undefined, agentCommand })],
+  ])("is there for %s, and the user's is left to them", async (_, fields, run) => {
+    const project = generating(fields);
+    const status = await run(project);
+    expect([status.state, attempts(status), project.read('gen/client')]).toEqual(['completed', [1, 1], 'old\n']);
+    expect(project.warnings()).toEqual([expect.stringContaining('Run `sh generate.sh` there')]);
+  });
+});
