@@ -52,10 +52,26 @@ test('no move survives being denied, asked about, made conditional or quoted', (
     'the docs say to _',
     "I can't _",
     'did you _?',
+    'no need to _',
+    'thanks, no need to _',
+    'there is no reason to _',
+    'no time to _',
+    'no wish to _',
+    '_? no need',
+    'instead of having you _',
+    'rather than _',
   ];
   const texts = frames.flatMap((frame) => moves.map((move) => frame.replace('_', move)));
   expect(texts.filter((text) => isMove(classifyOffline(text)))).toEqual([]);
 });
+
+test.each([
+  ['no going back', 'UNKNOWN'],
+  ['no go back', 'PREVIOUS'],
+  ['no, I need to go back', 'PREVIOUS'],
+  ['no need to go back, continue', 'NEXT'],
+  ['no need to stop, next', 'NEXT'],
+])('"%s" is %s', (text, status) => expect(classifyOffline(text)).toBe(status));
 
 test.each([
   ['go to steep', 1, 'NEXT'],

@@ -31,9 +31,9 @@ import {
 /** `finished` is a NEXT that gives way to anything else. `other` is talk that no rule knows. */
 type Reading = Intent | 'finished' | 'hesitation' | 'complaint' | 'correction' | 'denial' | 'padding' | 'other';
 
-/** Words that may come between a person's opening and the point: "great job go on". */
+/** Words that may come between a person's opening and the point: "great job go on". In "no need to", the no is the point. */
 const OPENING =
-  /^(?:(?:hi|hey|hello|no|nope|wait|great|good|nice|cool|perfect|awesome|excellent|fine|lovely|sweet|job|work|done|finished|got it|looks (?:good|great|fine)|sounds good|lgtm|that is (?:it|all|done|great|good|fine|wrong)|i am (?:done|finished|ready)|okay|thanks|now|please|and|so) )+/;
+  /^(?:(?:hi|hey|hello|no(?! (?:need|time|want|wish|good|\w+ing)\b)|nope|wait|great|good|nice|cool|perfect|awesome|excellent|fine|lovely|sweet|job|work|done|finished|got it|looks (?:good|great|fine)|sounds good|lgtm|that is (?:it|all|done|great|good|fine|wrong)|i am (?:done|finished|ready)|okay|thanks|now|please|and|so) )+/;
 const ASKS_WHAT_TO_DO = /^what (do|should|shall) (i|we)( need to| have to)? do( with( \w+){1,4})?$/;
 const ORDINARY = new Set(
   'what when where which that this with have does will your from about there they them then than should would could much many long make take'.split(

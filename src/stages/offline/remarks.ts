@@ -56,12 +56,12 @@ export const ABOUT_THE_WORK = somewhere(
   ^(at |to |on )?(what|which) (\\w+ )?(temperature|temp|size|setting|speed|heat|amount|tool|order)\\b.*\\b(should|do i|need|to|for), instead, substitut\\w+, alternative, replace\\w*, in place of, ^(what (else )?)?(can|could|may) i (use|leave out|omit|swap), ^is it (okay|fine|alright) (to|if), ^what if i`),
 );
 
-const NOT = somewhere(any('not, never, no, nope, nah, dont, neither, nor, without'));
+const NOT = somewhere(any('not, never, no, nope, nah, dont, neither, nor, without, instead of, rather than'));
 export const isNegated = (words: string): boolean => NOT.test(words);
 
 /** Something that makes a move beside it doubtful: a condition, a delay, or a thing to be done first. */
 export const HESITATION = somewhere(
-  any(`^(if|unless|when|once|after|before|until|as soon as|only|provided|assuming|suppose|imagine), ^(not|maybe|perhaps)( (yet|now|sure|really|quite|later))?$, ^(hold|hang) on, (one|a) (sec|second|minute|moment)$, first$, not (yet|ready|done|finished|sure),
+  any(`^(if|unless|when|once|after|before|until|as soon as|only|provided|assuming|suppose|imagine), ^(not|maybe|perhaps)( (yet|now|sure|really|quite|later))?$, ^(hold|hang) on, ^(no need|not (needed|necessary))$, (one|a) (sec|second|minute|moment)$, first$, not (yet|ready|done|finished|sure),
   still (working|need|have|doing|reading|checking|looking|reviewing), kidding, (said|says|told me|typed|wrote|reads|prints|called|named)$, ^(almost|nearly)`),
 );
 
