@@ -2,6 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
+if (process.platform === 'win32') {
+  console.error('agentic-flow does not run on Windows. Use WSL.');
+  process.exit(1);
+}
+
 const read = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {});
 const isMissing = ([folder, { version, optional }]) =>
   folder !== '' && !optional && read(`${folder}/package.json`).version !== version;

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { assertSupportedSystem } from '../engine/system.ts';
 import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
 import { printError } from './display/output.ts';
 import { program } from './program.ts';
@@ -20,6 +21,7 @@ function exitCodeOf(error: unknown): number {
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 try {
+  assertSupportedSystem();
   await program().parseAsync();
 } catch (error) {
   process.exitCode = exitCodeOf(error);

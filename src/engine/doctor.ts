@@ -9,6 +9,7 @@ import { AgenticFlowError } from '../errors/error.ts';
 import { shortNames } from '../gate/ratchet.ts';
 import { failuresIn, isGreen, knownBy, namesOf } from '../gate/trial.ts';
 import { type Connection, connect } from '../models/connect.ts';
+import { Database } from '../persistence/database.ts';
 import type { Layout } from '../persistence/layout.ts';
 import { isLocked } from '../persistence/lock.ts';
 import { lastSourceOf } from '../persistence/views/meta.ts';
@@ -43,7 +44,7 @@ const NEVER = new AbortController().signal;
 
 /** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
 export type Finding = {
-  name: 'git' | 'sandbox' | 'tests' | 'key' | 'model' | 'agent';
+  name: 'sqlite' | 'git' | 'sandbox' | 'tests' | 'key' | 'model' | 'agent';
   status: 'ok' | 'warning' | 'problem';
   message: string;
   remedy: string | null;
@@ -55,6 +56,15 @@ const ok = (name: Finding['name'], message: string): Finding => ({ name, status:
 function problemOf(name: Finding['name'], error: unknown): Finding {
   if (!(error instanceof AgenticFlowError)) throw error;
   return { name, status: 'problem', message: error.message, remedy: null };
+}
+
+function examineSqlite(): Finding {
+  try {
+    new Database(':memory:', 'write').close();
+    return ok('sqlite', `A database opens on Node ${process.versions.node}.`);
+  } catch (error) {
+    return problemOf('sqlite', error);
+  }
 }
 
 async function examineGit(runner: Runner, settings: Settings): Promise<{ finding: Finding; git?: Git }> {
@@ -200,12 +210,15 @@ export async function* examine(
   const layout = layoutFor(options);
   const choices = override(readConfig(layout), parseChoices(options.settings, 'Settings'));
   const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...choices });
+  const ofSqlite = examineSqlite();
+  if (ofSqlite.status === 'problem') return yield ofSqlite;
   const secrets = await secretsOf(layout.root, process.env, undefined);
   const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-doctor-'));
   try {
     const runner = new Runner({ root: layout.root, scratch }, secrets, settings.passEnv);
     const { git, finding: ofGit } = await examineGit(runner, settings);
     yield ofGit;
+    yield ofSqlite;
     const { sandbox, finding: ofSandbox } = await examineSandbox(runner, git, settings);
     yield ofSandbox;
     if (ofSandbox.status !== 'problem')

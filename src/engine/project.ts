@@ -10,6 +10,7 @@ import { Store } from '../persistence/store.ts';
 import { readMeta } from '../persistence/views/meta.ts';
 import { readText } from '../workspace/files.ts';
 import { foldersAbove, look } from '../workspace/places.ts';
+import { assertSupportedSystem } from './system.ts';
 
 const GITIGNORE = '*\n!config.json\n';
 
@@ -19,6 +20,7 @@ export type ProjectOptions = {
 };
 
 export function layoutFor({ cwd = process.cwd() }: ProjectOptions): Layout {
+  assertSupportedSystem();
   try {
     return layoutOf(fs.realpathSync(cwd));
   } catch (error) {

@@ -2,6 +2,7 @@ export const ERROR_CODES = [
   'BAD_USAGE',
   'BAD_PLAN',
   'BAD_SETTINGS',
+  'BAD_INSTALL',
   'NO_KEY',
   'NO_SANDBOX',
   'NO_RUN',

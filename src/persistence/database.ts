@@ -1,6 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import type { Database as Connection, Statement, Transaction } from 'better-sqlite3';
-import { Sqlite } from './sqlite.ts';
+import { openSqlite } from './sqlite.ts';
 
 const BUSY_TIMEOUT_MS = 30_000;
 
@@ -14,7 +14,7 @@ export class Database {
 
   /** `vet` sees the file before anything is written to it, and throws to leave it so. */
   constructor(path: string | Buffer, access: 'read' | 'write', vet?: (db: Database) => void) {
-    this.#sqlite = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
+    this.#sqlite = openSqlite(path, { timeout: BUSY_TIMEOUT_MS, fileMustExist: access === 'read' });
     try {
       vet?.(this);
       if (access === 'read') this.#sqlite.pragma('query_only = ON');

@@ -1,6 +1,6 @@
 import { existsSync, truncateSync } from 'node:fs';
 import { systemCodeOf } from '../errors/error.ts';
-import { Sqlite } from './sqlite.ts';
+import { openSqlite } from './sqlite.ts';
 
 /** Long enough to outlast another process's `isLocked`. */
 const PATIENCE_MS = 300;
@@ -10,7 +10,7 @@ const PATIENCE_MS = 300;
 
 /** Takes the lock and gives the function that frees it, or nothing if another process holds it. */
 export function takeLock(path: string): (() => void) | undefined {
-  const sqlite = new Sqlite(path, { timeout: PATIENCE_MS });
+  const sqlite = openSqlite(path, { timeout: PATIENCE_MS });
   try {
     sqlite.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
     return () => sqlite.close();
@@ -25,7 +25,7 @@ export function takeLock(path: string): (() => void) | undefined {
 
 export function isLocked(path: string): boolean {
   if (!existsSync(path)) return false;
-  const sqlite = new Sqlite(path, { timeout: 0, readonly: true });
+  const sqlite = openSqlite(path, { timeout: 0, readonly: true });
   try {
     sqlite.pragma('schema_version');
     return false;

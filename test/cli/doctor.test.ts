@@ -24,7 +24,7 @@ test('doctor runs the tests, asks the model for a tool call, and leaves nothing 
   const project = calculator({ script: CALLS });
   const { code, text } = await findings(project);
   expect(text).toMatch(
-    /^git ok.*\nsandbox warning.*uid map.*namespaces.*\ntests ok.*with 2 tests.*\nkey ok.*\nmodel ok.*tool call/,
+    /^git ok.*\nsqlite ok.*\nsandbox warning.*uid map.*namespaces.*\ntests ok.*with 2 tests.*\nkey ok.*\nmodel ok.*tool call/,
   );
   expect([code, project.git('status', '--porcelain', '--ignored')]).toEqual([0, '']);
 });
@@ -42,6 +42,36 @@ test.each([
   const project = calculator({ script: CALLS, ...setUp });
   project.env = { ...process.env };
   expect(await findings(project, ...args)).toEqual({ code, text: expect.stringMatching(text) });
+});
+
+/** Has the built command run `program` before its own code. */
+function preloading(project, program) {
+  project.write('../preload.cjs', program);
+  project.env.NODE_OPTIONS = `--require ${project.outside}/preload.cjs`;
+  return project;
+}
+
+test.each([
+  ['was never built', 'Could not locate the bindings file. Tried: ...'],
+  [
+    'was built for another Node',
+    'The module was compiled against a different Node.js version using NODE_MODULE_VERSION 1',
+  ],
+])('doctor and run say how to mend an SQLite that %s', async (_, message) => {
+  const project = preloading(
+    calculator({ script: CALLS }),
+    `process.dlopen = () => { throw new Error('${message}'); };`,
+  );
+  expect(await findings(project)).toEqual({ code: 1, text: expect.stringMatching(/^sqlite problem.*allow-scripts/) });
+  expect(await project.cli('run', '--model', project.model)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^agentic-flow: SQLite is not built/),
+  });
+});
+
+test('on Windows, any command says to use WSL', async () => {
+  const project = preloading(new Project(), "Object.defineProperty(process, 'platform', { value: 'win32' });");
+  expect(await project.cli('check')).toMatchObject({ code: 2, stderr: expect.stringContaining('Use WSL') });
 });
 
 describe('where the sandbox does not work', () => {
