@@ -1,5 +1,5 @@
 // Reading a plan: ten times the tasks should take about ten times as long.
-import { readPlan } from '../dist/src/plan/read.js';
+import { readPlan } from '../dist/src/core/plan/read.js';
 import { medians, report, timeMs } from './measure.mjs';
 
 const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1);

@@ -1,7 +1,7 @@
 // `REPOSITORY=PATH npm run bench -- recall`: how many of a commit's files are among the first ten that its message finds.
 // Each commit is judged on the tree and the history before it.
 import { execFileSync } from 'node:child_process';
-import { Atlas } from '../dist/src/context/atlas.js';
+import { Atlas } from '../dist/src/llm/retrieval/atlas.js';
 import { report } from './measure.mjs';
 
 const COMMITS = 300;

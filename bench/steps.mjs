@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { Annotation, END, START, StateGraph } from '@langchain/langgraph';
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 import { assign, setup } from 'xstate';
-import { effect } from '../dist/machines/effect.js';
+import { effect } from '../dist/machines/shared/effect.js';
 import { Database } from '../dist/src/persistence/database.js';
-import { JOURNAL_TABLES, Journal } from '../dist/src/persistence/journal.js';
-import { runDurably } from '../dist/src/persistence/runtime.js';
+import { JOURNAL_TABLES, Journal } from '../dist/src/persistence/runtime/journal.js';
+import { runDurably } from '../dist/src/persistence/runtime/runtime.js';
 import { inScratch, medians, report, timeMs } from './measure.mjs';
 
 const Sqlite = createRequire(import.meta.url)('better-sqlite3');

@@ -1,5 +1,5 @@
 // A command on a long todo list, against the same on a short one.
-import { TodoList } from '../dist/src/engine/todo.js';
+import { TodoList } from '../dist/src/engine/sessions/todo.js';
 import { inScratch, medians, report, timeMs } from './measure.mjs';
 
 const COMMANDS = ['add milk', 'done 5', 'edit 5 bread', 'undone 5', 'del 7', 'undo', 'undo', 'undo', 'undo', 'undo'];

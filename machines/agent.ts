@@ -1,10 +1,10 @@
 import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
-import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './backoff.ts';
-import { detailOf, effect, outcomeIs } from './effect.ts';
-import { isHeld, paused, pauseIfBlocked, type WakeEvent } from './pause.ts';
+import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './shared/backoff.ts';
+import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { isHeld, paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, keyOf, type Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
 import type { ProposerInput, ProposerOutput } from './sub-agent-setup.ts';
-import { type AttemptKey, keyOf, type Reason, Setback, type WithPolicy } from './vocabulary.ts';
 
 const PACE = { firstMs: 15_000, longestMs: 5 * 60_000, trustedTries: 2 };
 /** A weekly limit is waited out, and a monthly one is not. */

@@ -1,13 +1,13 @@
 import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { agentMachine } from './agent.ts';
-import { effect } from './effect.ts';
 import { gateMachine } from './gate.ts';
 import { landEffects, landMachine } from './land.ts';
-import type { QueueMoved } from './merge-queue.ts';
-import type { PauseEvent, WakeEvent } from './pause.ts';
+import { effect } from './shared/effect.ts';
+import type { QueueMoved } from './shared/merge-queue.ts';
+import type { PauseEvent, WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, type Policy, Proviso, type Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
-import { type AttemptKey, type Policy, Proviso, type Reason, Setback, type WithPolicy } from './vocabulary.ts';
 
 /** How often the project may move under one attempt before a person is asked what keeps moving it. */
 const MAX_REBASES = 3;

@@ -1,8 +1,8 @@
 import { attemptSetup } from './attempt-setup.ts';
-import { detailOf, outcomeIs, reasonOf, succeeded } from './effect.ts';
-import type { QueueMoved } from './merge-queue.ts';
-import { paused, pauseIfBlocked, relayingTo } from './pause.ts';
-import { keyOf, type Setback } from './vocabulary.ts';
+import { detailOf, outcomeIs, reasonOf, succeeded } from './shared/effect.ts';
+import type { QueueMoved } from './shared/merge-queue.ts';
+import { paused, pauseIfBlocked, relayingTo } from './shared/pause.ts';
+import { keyOf, type Setback } from './shared/vocabulary.ts';
 
 type Ended = { event: { output: { setback: Setback | null } } };
 

@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { z } from 'zod';
-import { waitMsAfter } from './backoff.ts';
-import { detailOf, effect, outcomeIs } from './effect.ts';
+import { waitMsAfter } from './shared/backoff.ts';
+import { detailOf, effect, outcomeIs } from './shared/effect.ts';
 
 const LONGEST_WAIT_MS = 60_000;
 

@@ -1,10 +1,10 @@
 import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { attemptEffects } from './attempt-setup.ts';
-import { detailOf, effect, outcomeIs } from './effect.ts';
 import { landMachine } from './land.ts';
-import { type PauseEvent, relayingTo, type WakeEvent } from './pause.ts';
-import { type AttemptKey, Decision, type Reason, type WithPolicy } from './vocabulary.ts';
+import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { type PauseEvent, relayingTo, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, Decision, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** Stands for the decision under way, among the tasks that are stalled. */
 export const DECIDING = 0;

@@ -1,9 +1,9 @@
 import { assign, enqueueActions, setup } from 'xstate';
 import { z } from 'zod';
-import { effect, outcomeIs } from './effect.ts';
-import type { PauseEvent, WakeEvent } from './pause.ts';
+import { effect, outcomeIs } from './shared/effect.ts';
+import type { PauseEvent, WakeEvent } from './shared/pause.ts';
+import { type Policy, Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
-import { type Policy, Reason, Setback, type WithPolicy } from './vocabulary.ts';
 
 /** A sub-agent's conversations are filed by task, and a draft has only the one. */
 const DRAFTING = 1;

@@ -1,8 +1,8 @@
 import { and, assign, not, setup, stateIn } from 'xstate';
 import { z } from 'zod';
-import { detailOf, effect, outcomeIs } from './effect.ts';
-import { isHeld, paused, type WakeEvent } from './pause.ts';
-import { type AttemptKey, keyOf, type Policy, Proviso, Setback, type WithPolicy } from './vocabulary.ts';
+import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { isHeld, paused, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, keyOf, type Policy, Proviso, Setback, type WithPolicy } from './shared/vocabulary.ts';
 
 export type SetupOutcome = { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string };
 

@@ -1,8 +1,8 @@
 import { assign, sendParent, setup } from 'xstate';
 import { z } from 'zod';
-import { detailOf, effect, outcomeIs, reasonOf } from './effect.ts';
-import { paused, pauseIfBlocked, type WakeEvent } from './pause.ts';
-import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './vocabulary.ts';
+import { detailOf, effect, outcomeIs, reasonOf } from './shared/effect.ts';
+import { paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** A hook that mends files and fails is run again, but one that never settles is not run for ever. */
 const MAX_HOOK_ROUNDS = 3;

@@ -1,12 +1,12 @@
 // What the run knows and hears, and the questions that its guards ask of that.
 import { z } from 'zod';
 import { DECIDING } from './decision.ts';
-import { effect } from './effect.ts';
-import { MergeQueue, type QueueRequest } from './merge-queue.ts';
-import type { PauseEvent, WakeEvent } from './pause.ts';
+import { effect } from './shared/effect.ts';
+import { MergeQueue, type QueueRequest } from './shared/merge-queue.ts';
+import type { PauseEvent, WakeEvent } from './shared/pause.ts';
+import { Decision, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 import type { Candidate } from './suite.ts';
 import type { TaskOutput } from './task.ts';
-import { Decision, type Policy, Reason, type WithPolicy } from './vocabulary.ts';
 import type { WorkersEvent } from './workers.ts';
 
 /** How things stand between two tasks. What follows from it is the scheduler's to decide. */

@@ -1,7 +1,5 @@
 import { and, assign, enqueueActions, not, or, raise, setup, stateIn } from 'xstate';
 import { DECIDING, decisionMachine } from './decision.ts';
-import { isAtStandstill, noticesOnLeaving, type QueueMoved, without } from './merge-queue.ts';
-import type { PauseEvent } from './pause.ts';
 import {
   type Context,
   canDecide,
@@ -19,10 +17,12 @@ import {
   tasksInTheWayOf,
   worksAlone,
 } from './run-context.ts';
+import { isAtStandstill, noticesOnLeaving, type QueueMoved, without } from './shared/merge-queue.ts';
+import type { PauseEvent } from './shared/pause.ts';
+import { type Decision, hasAttemptsLeft, type Policy, type Reason } from './shared/vocabulary.ts';
 import { stagesMachine } from './stages.ts';
 import { type Candidate, type SuiteOutput, suiteMachine } from './suite.ts';
 import { type TaskOutput, taskMachine } from './task.ts';
-import { type Decision, hasAttemptsLeft, type Policy, type Reason } from './vocabulary.ts';
 import { workersMachine } from './workers.ts';
 
 const childId = (task: number): string => `task.${task}`;

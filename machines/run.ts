@@ -1,7 +1,7 @@
-import { outcomeIs, reasonOf } from './effect.ts';
 import { FollowUp, type Outlook, type TaskEdit } from './run-context.ts';
 import { runSetup } from './run-setup.ts';
-import { Decision, Reason } from './vocabulary.ts';
+import { outcomeIs, reasonOf } from './shared/effect.ts';
+import { Decision, Reason } from './shared/vocabulary.ts';
 
 const DECIDED: Reason = {
   code: 'DECIDED',

@@ -1,8 +1,8 @@
 import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
-import { type Intent, isMove, MOVES, STATUSES } from '../src/stages/status.ts';
-import { effect } from './effect.ts';
-import type { Reason } from './vocabulary.ts';
+import { type Intent, isMove, MOVES, STATUSES } from '../src/core/intent/status.ts';
+import { effect } from './shared/effect.ts';
+import type { Reason } from './shared/vocabulary.ts';
 
 /** What the person has been asked: where to go, whether a move is really meant, or what a rewound task should do differently. */
 const Question = z.enum(['move', ...MOVES, 'hint']);

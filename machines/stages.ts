@@ -1,4 +1,4 @@
-import { outcomeIs } from './effect.ts';
+import { outcomeIs } from './shared/effect.ts';
 import { meaningOf, say, stagesSetup, turnOf } from './stages-setup.ts';
 
 export const stagesMachine = stagesSetup.createMachine({

@@ -1,9 +1,9 @@
 import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
-import { NO_OUTAGE, Outage, waitMsAfter, waitOut } from './backoff.ts';
-import { effect } from './effect.ts';
-import { isHeld, type WakeEvent } from './pause.ts';
-import { type AttemptKey, type Policy, type Reason, Role, Setback, type WithPolicy } from './vocabulary.ts';
+import { NO_OUTAGE, Outage, waitMsAfter, waitOut } from './shared/backoff.ts';
+import { effect } from './shared/effect.ts';
+import { isHeld, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, type Policy, type Reason, Role, Setback, type WithPolicy } from './shared/vocabulary.ts';
 
 const MAX_VIOLATIONS = 3;
 const MAX_OVERFLOWS = 3;

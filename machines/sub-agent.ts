@@ -1,8 +1,8 @@
-import { NO_OUTAGE, waiting } from './backoff.ts';
-import { detailOf, outcomeIs } from './effect.ts';
-import { paused, pauseIfBlocked } from './pause.ts';
+import { NO_OUTAGE, waiting } from './shared/backoff.ts';
+import { detailOf, outcomeIs } from './shared/effect.ts';
+import { paused, pauseIfBlocked } from './shared/pause.ts';
+import type { Setback } from './shared/vocabulary.ts';
 import { speakerOf, subAgentSetup } from './sub-agent-setup.ts';
-import type { Setback } from './vocabulary.ts';
 
 const giveUpFor = (kind: Setback['kind']) =>
   ({

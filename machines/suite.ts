@@ -1,8 +1,8 @@
 import { assign, setup } from 'xstate';
 import { z } from 'zod';
-import type { Kind } from '../src/plan/plan.ts';
-import { detailOf, effect, outcomeIs } from './effect.ts';
-import { type Policy, Reason, type WithPolicy } from './vocabulary.ts';
+import type { Kind } from '../src/core/plan/plan.ts';
+import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** A task that could be started. `reason` is why it has failed, if it has. */
 export type Candidate = { task: number; taskKind: Kind; spent: number; failures: number; reason?: Reason };

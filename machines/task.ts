@@ -2,10 +2,10 @@ import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { attemptMachine } from './attempt.ts';
 import { type AttemptOutput, breaksTheRules } from './attempt-setup.ts';
-import { effect, succeeded } from './effect.ts';
-import type { QueueMoved, QueueRequest } from './merge-queue.ts';
-import { isHeld, type PauseEvent, paused, relayingTo, type WakeEvent } from './pause.ts';
-import { type AttemptKey, keyOf, Proviso, type Reason, Setback, type WithPolicy } from './vocabulary.ts';
+import { effect, succeeded } from './shared/effect.ts';
+import type { QueueMoved, QueueRequest } from './shared/merge-queue.ts';
+import { isHeld, type PauseEvent, paused, relayingTo, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, keyOf, Proviso, type Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
 
 /** After this many attempts that found nothing to change, the task is left to a person. */
 const MAX_IDLE_ATTEMPTS = 2;

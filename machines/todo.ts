@@ -6,9 +6,9 @@ import {
   type StateRequest,
   type StateResult,
   Understanding,
-} from '../src/todo/contracts.ts';
-import type { Exported, Results } from '../src/todo/respond.ts';
-import { effect } from './effect.ts';
+} from '../src/core/todo/contracts.ts';
+import type { Exported, Results } from '../src/core/todo/respond.ts';
+import { effect } from './shared/effect.ts';
 
 export const todoEffects = {
   understandingAgent: effect<{ raw: string; session_id: string }, Understanding>(),

@@ -1,8 +1,8 @@
 import { assign, sendParent, setup } from 'xstate';
 import { z } from 'zod';
-import { effect } from './effect.ts';
-import { paused, type WakeEvent } from './pause.ts';
-import type { Policy, WithPolicy } from './vocabulary.ts';
+import { effect } from './shared/effect.ts';
+import { paused, type WakeEvent } from './shared/pause.ts';
+import type { Policy, WithPolicy } from './shared/vocabulary.ts';
 
 /** Commands say how they fare. They are `AWAY` while some wait and none is at work, and `LOST` if waiting cannot help. */
 export type WorkersEvent = { type: 'WORKERS.AWAY' | 'WORKERS.LOST'; trouble: string } | { type: 'WORKERS.BACK' };

@@ -8,7 +8,7 @@ execFileSync('tsc', { stdio: 'inherit' });
 
 // The library is loaded as it was compiled. The command is bundled, as each file costs a millisecond at every start.
 buildSync({
-  entryPoints: { 'agentic-flow': 'src/cli/main.ts' },
+  entryPoints: { 'agentic-flow': 'src/ui/cli/main.ts' },
   outdir: 'dist/bin',
   bundle: true,
   splitting: true,
@@ -16,12 +16,12 @@ buildSync({
   platform: 'node',
   packages: 'external',
 });
-rmSync('dist/src/cli', { recursive: true });
+rmSync('dist/src/ui/cli', { recursive: true });
 
 // The inspector's pages hold all that they need, Preact included, and so its licence too.
 buildSync({
   entryPoints: ['inspector.tsx', 'inspector.css', 'inspector.html', 'bridge.ts', 'bridge.html', 'icon.svg'].map(
-    (name) => `src/inspector/page/${name}`,
+    (name) => `src/ui/inspector/page/${name}`,
   ),
   outdir: 'dist/page',
   bundle: true,

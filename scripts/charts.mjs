@@ -1,7 +1,7 @@
 // `npm run charts`: draws each machine into docs/charts/, with the built command.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { MACHINES } from '../dist/src/charts/machines.js';
+import { MACHINES } from '../dist/src/engine/queries/machines.js';
 
 rmSync('docs/charts', { recursive: true, force: true });
 mkdirSync('docs/charts');

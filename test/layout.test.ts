@@ -4,44 +4,38 @@ import { expect, test } from 'vitest';
 
 /** From the top down. */
 const ROWS = [
-  ['src/cli'],
-  ['src/inspector', 'src/mcp', 'src/worker'],
-  ['src/engine', 'src/loopback'],
-  ['src/actors', 'src/charts'],
-  ['src/agents', 'src/temporal'],
-  ['src/persistence', 'src/workspace', 'src/models', 'src/prompts'],
-  ['src/clock'],
-  ['machines'],
-  ['src/gate', 'src/todo', 'src/context'],
-  ['src/stages', 'src/results', 'src/plan', 'src/patch', 'src/settings', 'src/conversation'],
-  ['src/rules'],
-  ['src/text'],
-  ['src/errors'],
+  'src/ui',
+  'src/engine',
+  'src/actors',
+  'src/remote',
+  'src/llm',
+  'src/workspace',
+  'src/persistence',
+  'machines',
+  'src/core',
 ];
-const PURE_FROM_ROW = ROWS.findIndex((row) => row.includes('machines'));
 const OWNERS = {
-  openai: 'src/models',
-  '@anthropic-ai/sdk': 'src/models',
-  '@agentclientprotocol/sdk': 'src/agents',
+  openai: 'src/llm/providers',
+  '@anthropic-ai/sdk': 'src/llm/providers',
+  undici: 'src/llm/providers',
+  '@agentclientprotocol/sdk': 'src/llm/acp',
   ...Object.fromEntries(
-    ['client', 'worker', 'workflow', 'activity', 'envconfig'].map((name) => [`@temporalio/${name}`, 'src/temporal']),
+    ['client', 'worker', 'workflow', 'activity', 'envconfig'].map((name) => [
+      `@temporalio/${name}`,
+      'src/remote/temporal',
+    ]),
   ),
-  undici: 'src/models',
   'better-sqlite3': 'src/persistence',
-  commander: 'src/cli',
-  'tap-parser': 'src/results',
-  '@viz-js/viz': 'src/charts',
-  '@statelyai/inspect': 'src/inspector',
-  '@modelcontextprotocol/server': 'src/mcp',
-  saxes: 'src/results',
+  commander: 'src/ui/cli',
+  '@viz-js/viz': 'src/ui/charts',
+  '@statelyai/inspect': 'src/ui/inspector',
+  '@modelcontextprotocol/server': 'src/ui/mcp',
+  'tap-parser': 'src/core/results',
+  saxes: 'src/core/results',
 };
 
-const folderOf = (path) =>
-  path
-    .split('/')
-    .slice(0, path.startsWith('src/') ? 2 : 1)
-    .join('/');
-const rowOf = (path) => ROWS.findIndex((row) => row.includes(folderOf(path)));
+const isIn = (folder, path) => path.startsWith(`${folder}/`);
+const rowOf = (path) => ROWS.findIndex((folder) => isIn(folder, path));
 const sources = ['src', 'machines']
   .flatMap((top) => readdirSync(top, { recursive: true }).map((name) => join(top, name)))
   .filter((path) => /\.tsx?$/.test(path));
@@ -49,24 +43,41 @@ const imports = sources.flatMap((file) =>
   [...readFileSync(file, 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => ({ file, name })),
 );
 
+const ownImports = imports.flatMap(({ file, name }) =>
+  name.startsWith('.') ? { file, target: join(dirname(file), name) } : [],
+);
+
 test('every folder has a row', () => expect(sources.filter((file) => rowOf(file) < 0)).toEqual([]));
 
 test('a folder imports only from rows below its own', () => {
-  const upwards = imports.filter(({ file, name }) => {
-    const target = join(dirname(file), name);
-    return name.startsWith('.') && folderOf(target) !== folderOf(file) && rowOf(target) <= rowOf(file);
-  });
-  expect(upwards).toEqual([]);
+  expect(ownImports.filter(({ file, target }) => rowOf(target) < rowOf(file))).toEqual([]);
+});
+
+test('no files import one another in a circle, not even for types', () => {
+  let left = ownImports;
+  for (let count = 0; count !== left.length; ) {
+    const importers = new Set(left.map(({ file }) => file));
+    [count, left] = [left.length, left.filter(({ target }) => importers.has(target))];
+  }
+  expect(left).toEqual([]);
+});
+
+test('the durable runtime knows nothing of the product but its database', () => {
+  const isRuntime = (path) => isIn('src/persistence/runtime', path);
+  const outwards = ownImports.filter(({ file, target }) => isRuntime(file) && !isRuntime(target));
+  expect(outwards.map(({ target }) => target)).toEqual(['src/persistence/database.ts']);
 });
 
 test('each SDK is imported by one folder', () => {
-  expect(imports.filter(({ file, name }) => name in OWNERS && OWNERS[name] !== folderOf(file))).toEqual([]);
+  expect(imports.filter(({ file, name }) => name in OWNERS && !isIn(OWNERS[name], file))).toEqual([]);
 });
 
-test('the machines and the topics below them touch no file, process, clock or chance', () => {
+test('the machines and the core touch no file, process, clock or chance', () => {
   const impure =
     /'node:(?!buffer|util|path|crypto)|random(Bytes|Int|UUID)|\bprocess\.\w|\bDate\b[.(]|Math\.random|setTimeout/;
-  expect(sources.filter((file) => rowOf(file) >= PURE_FROM_ROW && impure.test(readFileSync(file, 'utf8')))).toEqual([]);
+  expect(
+    sources.filter((file) => rowOf(file) >= ROWS.indexOf('machines') && impure.test(readFileSync(file, 'utf8'))),
+  ).toEqual([]);
 });
 
 test('the package exports these names and no others', async () => {

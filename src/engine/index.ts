@@ -1,14 +1,14 @@
-import type { Choices } from '../settings/settings.ts';
-import { isPublic, type RunEvent } from './events.ts';
-import type { ProjectOptions } from './project.ts';
-import { type ResumeRequest, resumeRun, runPlan } from './run.ts';
-import type { Status } from './status.ts';
+import type { Choices } from '../core/settings/settings.ts';
+import { type ResumeRequest, resumeRun, runPlan } from './lifecycle/run.ts';
+import type { ProjectOptions } from './project/project.ts';
+import { isPublic, type RunEvent } from './queries/events.ts';
+import type { Status } from './queries/status.ts';
 
-export { AgenticFlowError } from '../errors/error.ts';
-export type { Classification } from '../stages/status.ts';
-export { type ClassifierOptions, classify, createClassifier } from './classify.ts';
-export { type EventsOptions, events, type RunEvent } from './events.ts';
-export { type Status, status } from './status.ts';
+export { AgenticFlowError } from '../core/errors/error.ts';
+export type { Classification } from '../core/intent/status.ts';
+export { type EventsOptions, events, type RunEvent } from './queries/events.ts';
+export { type Status, status } from './queries/status.ts';
+export { type ClassifierOptions, classify, createClassifier } from './sessions/classify.ts';
 
 /** Any setting of `.agentic/config.json` may be given here too, and overrides it. */
 export type ResumeOptions = ProjectOptions &

@@ -1,4 +1,5 @@
-import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
+import { AgenticFlowError, messageOf, systemCodeOf } from '../core/errors/error.ts';
+import { UnrestorableError } from './runtime/errors.ts';
 
 export const damaged = (cause: string): AgenticFlowError =>
   new AgenticFlowError(
@@ -17,6 +18,7 @@ export const tooNew = (version: number, newest: number): AgenticFlowError =>
 export function damageBehind(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   if (error instanceof AgenticFlowError && error.code === 'STATE_DAMAGED') return String(error.cause);
+  if (error instanceof UnrestorableError) return error.message;
   const code = systemCodeOf(error) ?? '';
   const isDamage =
     /^SQLITE_(CORRUPT|NOTADB)/.test(code) || (code === 'SQLITE_ERROR' && /^no such (table|column)/.test(error.message));

@@ -1,5 +1,5 @@
 import { existsSync, truncateSync } from 'node:fs';
-import { systemCodeOf } from '../errors/error.ts';
+import { systemCodeOf } from '../core/errors/error.ts';
 import { openSqlite } from './sqlite.ts';
 
 /** Long enough to outlast another process's `isLocked`. */

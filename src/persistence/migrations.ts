@@ -1,5 +1,5 @@
 import type { Database } from './database.ts';
-import { runFrom1 } from './formats/from-1.ts';
+import { runFrom1 } from './run/formats/from-1.ts';
 
 /** Changes the tables, the JSON in them and the stored snapshot from one format to the next. */
 export type Migration = (db: Database) => void;

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type BetterSqlite from 'better-sqlite3';
-import { AgenticFlowError, messageOf, systemCodeOf } from '../errors/error.ts';
+import { AgenticFlowError, messageOf, systemCodeOf } from '../core/errors/error.ts';
 
 const require = createRequire(import.meta.url);
 

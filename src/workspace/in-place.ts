@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import type { FileHistory } from '../patch/change-set.ts';
-import { isSameState } from '../patch/operations.ts';
-import { bringTo, holds, readState } from './files.ts';
+import type { FileHistory } from '../core/patch/change-set.ts';
+import { isSameState } from '../core/patch/operations.ts';
+import { stampOf } from './copy/mirror.ts';
+import type { Tester } from './exec/tester.ts';
+import { bringTo, holds, readState } from './files/files.ts';
+import { look } from './files/places.ts';
 import type { Git } from './git/git.ts';
-import { stampOf } from './mirror.ts';
-import { look } from './places.ts';
-import type { Tester } from './tester.ts';
 import { type Base, baseOf, type Change, committedState, filesIn, type Workspace } from './workspace.ts';
 
 /** The checkout itself. The user may be editing here too, so nothing is overwritten that is not known to be the run's. */

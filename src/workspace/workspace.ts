@@ -1,19 +1,22 @@
 import { join, relative } from 'node:path';
-import type { FileHistory } from '../patch/change-set.ts';
-import type { FileState } from '../patch/operations.ts';
-import { isUsualLitter } from '../rules/litter.ts';
+import type { FileHistory } from '../core/patch/change-set.ts';
+import type { FileState } from '../core/patch/operations.ts';
+import { isUsualLitter } from '../core/rules/litter.ts';
+import type { Wrapper } from './exec/runner.ts';
+import type { Tester, TestResult } from './exec/tester.ts';
+import { listFiles } from './files/listing.ts';
+import { look } from './files/places.ts';
 import { type Git, GitError, topOf } from './git/git.ts';
 import { statusOf } from './git/status.ts';
-import { listFiles } from './listing.ts';
-import { look } from './places.ts';
-import type { Wrapper } from './runner.ts';
-import type { Tester } from './tester.ts';
 
 /** The checkout as a workspace last saw it. Paths are relative to the project, and cover the whole repository. */
 export type Base = { head: string | null; tracked: ReadonlySet<string>; uncommitted: ReadonlySet<string> };
 
 /** A file that a command has written. `before` is `other` if its earlier bytes are not to be had. */
 export type Change = { path: string; before: FileState | 'other' };
+
+/** `worker` is null for this machine. `wasPristine` is about the workspace just before. */
+export type Ran = TestResult & { command: string; worker: string | null; changes: Change[]; wasPristine: boolean };
 
 /** What becomes of the ignored files that commands have written: all are kept, the last user's go, or all go. */
 export type Cleaning = 'none' | 'lastUse' | 'all';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { decide } from '../../src/engine/decide.ts';
+import { decide } from '../../src/engine/control/decide.ts';
 import { withFault } from '../crashes/faults.ts';
 import { attempts, nth, Project, statuses, until } from '../support/project.ts';
 import { create, range, remove, replace, replies, writeParts } from '../support/replies.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { draftPlan } from '../../src/engine/draft.ts';
-import { DraftStore } from '../../src/persistence/draft-store.ts';
-import { planIn } from '../../src/plan/drafted.ts';
+import { planIn } from '../../src/core/plan/drafted.ts';
+import { draftPlan } from '../../src/engine/sessions/draft.ts';
+import { DraftStore } from '../../src/persistence/stores/draft-store.ts';
 import { chatServer } from '../support/chat-server.ts';
 import { KEY, Project, statuses, until } from '../support/project.ts';
 import { call, create, planOf, writeParts } from '../support/replies.ts';

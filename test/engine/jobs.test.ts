@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { readPlan } from '../../src/plan/read.ts';
-import { Schedule } from '../../src/plan/schedule.ts';
+import { readPlan } from '../../src/core/plan/read.ts';
+import { Schedule } from '../../src/core/plan/schedule.ts';
 import { attempts, nth, Project, statuses } from '../support/project.ts';
 import { call, create, patch, planOf, range, replace, replies, writeParts } from '../support/replies.ts';
 

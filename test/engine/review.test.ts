@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { findingsIn } from '../../src/conversation/report.ts';
-import { readPlan } from '../../src/plan/read.ts';
+import { findingsIn } from '../../src/core/conversation/report.ts';
+import { readPlan } from '../../src/core/plan/read.ts';
 import { attempts, Project, statuses } from '../support/project.ts';
 import { call, create, planOf, replace, replies, writeParts } from '../support/replies.ts';
 

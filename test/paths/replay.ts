@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { setImmediate as settled } from 'node:timers/promises';
 import { vi } from 'vitest';
 import { initialTransition, transition } from 'xstate';
-import { CONTEXTS } from '../../src/engine/effects.ts';
+import { CONTEXTS } from '../../src/engine/lifecycle/effects.ts';
 import { Database } from '../../src/persistence/database.ts';
-import { JOURNAL_TABLES, Journal } from '../../src/persistence/journal.ts';
-import { runDurably } from '../../src/persistence/runtime.ts';
+import { JOURNAL_TABLES, Journal } from '../../src/persistence/runtime/journal.ts';
+import { runDurably } from '../../src/persistence/runtime/runtime.ts';
 import { waitsOf } from './edges.ts';
 
 const RESULT = 'xstate.done.actor.';

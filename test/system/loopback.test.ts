@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { serveInspector } from '../../src/inspector/server.ts';
+import { serveInspector } from '../../src/ui/inspector/server.ts';
 import { nth, Project } from '../support/project.ts';
 import { create, replies, writeParts } from '../support/replies.ts';
 

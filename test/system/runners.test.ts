@@ -2,7 +2,7 @@
 import { symlinkSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { leafOf } from '../../src/results/results.ts';
+import { leafOf } from '../../src/core/results/results.ts';
 import { history, manifest, summaries, warnings } from '../support/calculator.ts';
 import { Project, statuses } from '../support/project.ts';
 import { patch, replace, replies } from '../support/replies.ts';

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { progressOf } from '../../src/persistence/progress.ts';
+import { progressOf } from '../../src/persistence/run/progress.ts';
 import { warnings } from '../support/calculator.ts';
 import { attempts, KEY, Project, until } from '../support/project.ts';
 import { call, create, planOf, range, replace, replies, writeParts } from '../support/replies.ts';

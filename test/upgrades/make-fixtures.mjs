@@ -4,8 +4,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { layoutFor, writeToRun } from '../../dist/src/engine/project.js';
-import { runPlan } from '../../dist/src/engine/run.js';
+import { runPlan } from '../../dist/src/engine/lifecycle/run.js';
+import { layoutFor, writeToRun } from '../../dist/src/engine/project/project.js';
 import { FORMATS, isReleased } from './released.mjs';
 import { shapes } from './shape.mjs';
 

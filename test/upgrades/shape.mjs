@@ -28,10 +28,10 @@ function shapeOf({ db }, root, contexts) {
 
 /** `load` imports a module of the product, from its source or as it was built. */
 export async function shapes(load) {
-  const { CONTEXTS } = await load('src/engine/effects');
+  const { CONTEXTS } = await load('src/engine/lifecycle/effects');
   const machine = async (id) => (await load(`machines/${id}`))[`${id}Machine`];
-  const store = async (file, name) => new (await load(`src/persistence/${file}`))[name](':memory:');
-  const { Store } = await load('src/persistence/store');
+  const store = async (file, name) => new (await load(`src/persistence/stores/${file}`))[name](':memory:');
+  const { Store } = await load('src/persistence/run/store');
   return {
     run: shapeOf(
       Store.create(':memory:', () => {}),

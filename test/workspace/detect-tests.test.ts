@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { detectTestCommand } from '../../src/workspace/detect-tests.ts';
+import { detectTestCommand } from '../../src/workspace/exec/detect-tests.ts';
 import { Project } from '../support/project.ts';
 
 const MANIFEST = '{ "scripts": { "test": "node --test" } }';

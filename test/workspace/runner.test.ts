@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Secrets } from '../../src/rules/secrets.ts';
-import { Runner } from '../../src/workspace/runner.ts';
+import { Secrets } from '../../src/core/rules/secrets.ts';
+import { Runner } from '../../src/workspace/exec/runner.ts';
 import { isRunning, KEY, scratchFolder, until } from '../support/project.ts';
 
 function setUp(passEnv = []) {

@@ -1,5 +1,5 @@
-import type { ToolUse } from '../../agents/agent.ts';
-import type { Scope } from '../scope.ts';
+import type { ToolUse } from '../../llm/acp/agent.ts';
+import type { Scope } from '../shared/scope.ts';
 
 const WRITES = ['edit', 'delete', 'move'];
 

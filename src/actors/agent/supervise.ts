@@ -1,10 +1,10 @@
 import type { AgentOutcome } from '../../../machines/agent.ts';
-import type { Agent, Assignment, Observer } from '../../agents/agent.ts';
-import { troubleOf } from '../../agents/trouble.ts';
-import { awakeTimer } from '../../clock/awake.ts';
-import { duration } from '../../text/wording.ts';
-import { budgetReached } from '../budget.ts';
-import type { Scope } from '../scope.ts';
+import { duration } from '../../core/text/wording.ts';
+import type { Agent, Assignment, Observer } from '../../llm/acp/agent.ts';
+import { troubleOf } from '../../llm/acp/trouble.ts';
+import { awakeTimer } from '../../workspace/exec/awake.ts';
+import { budgetReached } from '../shared/budget.ts';
+import type { Scope } from '../shared/scope.ts';
 import { denialFor } from './permissions.ts';
 import type { Transcript } from './transcript.ts';
 

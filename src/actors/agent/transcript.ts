@@ -1,11 +1,11 @@
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import type { Reported, ToolUse } from '../../agents/agent.ts';
-import type { Message } from '../../conversation/conversation.ts';
-import type { Happening } from '../../persistence/events.ts';
-import type { ConversationKey } from '../../persistence/tables/messages.ts';
-import { LineSplitter } from '../../text/lines.ts';
-import { oneLine, printable } from '../../text/printable.ts';
-import { inAttempt, type Scope } from '../scope.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { Message } from '../../core/conversation/conversation.ts';
+import { LineSplitter } from '../../core/text/lines.ts';
+import { oneLine, printable } from '../../core/text/printable.ts';
+import type { Reported, ToolUse } from '../../llm/acp/agent.ts';
+import type { Happening } from '../../persistence/run/events.ts';
+import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
+import { inAttempt, type Scope } from '../shared/scope.ts';
 
 const REPLY_CHARS = 20_000;
 /** Of one session, this many lines of talk and this many uses of a tool are stored. */

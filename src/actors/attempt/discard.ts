@@ -1,7 +1,7 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
-import { list } from '../../text/wording.ts';
-import { restore } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
+import { list } from '../../core/text/wording.ts';
+import { restore } from '../shared/ownership.ts';
+import type { Actor } from '../shared/scope.ts';
 
 export const discardChanges: Actor<typeof attemptEffects.discardChanges> = async (scope, key, step) => {
   const { store, workspaces, settings } = scope;

@@ -1,7 +1,7 @@
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { list } from '../../text/wording.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { list } from '../../core/text/wording.ts';
 import { ignoredAmong } from '../../workspace/git/status.ts';
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../shared/scope.ts';
 
 /**
  * Takes the new files that git ignores out of an attempt's change, so that no test passes by what the commit lacks. One

@@ -1,18 +1,18 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { isLockFile, isManifest } from '../../gate/setups.ts';
-import { changeSetOf, digestOfState, type FileHistory } from '../../patch/change-set.ts';
-import { type FileState, isSameState } from '../../patch/operations.ts';
-import type { FileChange } from '../../patch/render.ts';
-import type { Store } from '../../persistence/store.ts';
-import { list } from '../../text/wording.ts';
-import { readState } from '../../workspace/files.ts';
-import { merged } from '../../workspace/merge.ts';
-import { standingFolder } from '../../workspace/places.ts';
-import { digestOfWork, isDisturbed, offBranch, usersChangesIn } from '../ownership.ts';
-import type { Actor, Scope } from '../scope.ts';
-import { headOf } from '../standing.ts';
-import { gatesInPlace } from '../workspace/trust.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { isLockFile, isManifest } from '../../core/gate/setups.ts';
+import { changeSetOf, digestOfState, type FileHistory } from '../../core/patch/change-set.ts';
+import { type FileState, isSameState } from '../../core/patch/operations.ts';
+import type { FileChange } from '../../core/patch/render.ts';
+import { list } from '../../core/text/wording.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import { readState } from '../../workspace/files/files.ts';
+import { merged } from '../../workspace/files/merge.ts';
+import { standingFolder } from '../../workspace/files/places.ts';
+import { digestOfWork, isDisturbed, offBranch, usersChangesIn } from '../shared/ownership.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
+import { headOf } from '../shared/standing.ts';
+import { gatesInPlace } from '../shared/trust.ts';
 import { dropIgnoredFiles } from './ignored.ts';
 
 /** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */

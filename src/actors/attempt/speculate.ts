@@ -1,12 +1,12 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
-import { setupsFor } from '../../gate/setups.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
-import { readText } from '../../workspace/files.ts';
-import { gateOf } from '../commands.ts';
-import type { Actor } from '../scope.ts';
-import { execute } from '../workspace/execute.ts';
-import { withoutLitter } from '../workspace/litter.ts';
-import { gatesInPlace } from '../workspace/trust.ts';
+import { setupsFor } from '../../core/gate/setups.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import { readText } from '../../workspace/files/files.ts';
+import { execute } from '../shared/commands/execute.ts';
+import { gateOf } from '../shared/commands/list.ts';
+import { withoutLitter } from '../shared/commands/litter.ts';
+import type { Actor } from '../shared/scope.ts';
+import { gatesInPlace } from '../shared/trust.ts';
 import { rebased } from './rebase.ts';
 
 /**

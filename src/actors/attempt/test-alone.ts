@@ -1,8 +1,8 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
-import { isGreen, knownBy } from '../../gate/trial.ts';
-import { reversed } from '../../patch/change-set.ts';
-import type { Actor } from '../scope.ts';
-import { execute } from '../workspace/execute.ts';
+import { isGreen, knownBy } from '../../core/gate/trial.ts';
+import { reversed } from '../../core/patch/change-set.ts';
+import { execute } from '../shared/commands/execute.ts';
+import type { Actor } from '../shared/scope.ts';
 import { landedSince } from './rebase.ts';
 
 /** Runs the command that the gate failed on once more, on the attempt's work as it was proposed. */

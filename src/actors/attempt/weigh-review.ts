@@ -1,7 +1,7 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
-import { findingsIn } from '../../conversation/report.ts';
-import { headOf } from '../../text/page.ts';
-import { type Actor, inAttempt } from '../scope.ts';
+import { findingsIn } from '../../core/conversation/report.ts';
+import { headOf } from '../../core/text/page.ts';
+import { type Actor, inAttempt } from '../shared/scope.ts';
 
 const FINDINGS_CHARS = 4000;
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createActor, fromPromise, toPromise } from 'xstate';
 import { type ClassifierAnswer, classifierMachine } from '../../../machines/classifier.ts';
-import type { Opening } from '../../conversation/conversation.ts';
-import type { Connection } from '../../models/connect.ts';
-import type { ClassifierSettings } from '../../stages/settings.ts';
+import type { Opening } from '../../core/conversation/conversation.ts';
+import type { ClassifierSettings } from '../../core/intent/settings.ts';
+import type { Connection } from '../../llm/providers/connect.ts';
 
 const MINUTE_MS = 60_000;
 

@@ -1,15 +1,15 @@
-import { AgenticFlowError, messageOf } from '../../errors/error.ts';
-import { type Connection, connect } from '../../models/connect.ts';
-import { hasDefaultModel } from '../../models/endpoint.ts';
-import { type Environment, Secrets } from '../../rules/secrets.ts';
-import { type Choices, withDefaults } from '../../settings/settings.ts';
-import { parseContext, type Situation, situationOf } from '../../stages/context.ts';
-import { messageFor } from '../../stages/messages.ts';
-import { byRules, classifyOffline } from '../../stages/offline/classify.ts';
-import { readReply } from '../../stages/reply.ts';
-import type { ClassifierSettings } from '../../stages/settings.ts';
-import type { Classification, Intent } from '../../stages/status.ts';
-import { oneLine } from '../../text/printable.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { parseContext, type Situation, situationOf } from '../../core/intent/context.ts';
+import { messageFor } from '../../core/intent/messages.ts';
+import { byRules, classifyOffline } from '../../core/intent/offline/classify.ts';
+import { readReply } from '../../core/intent/reply.ts';
+import type { ClassifierSettings } from '../../core/intent/settings.ts';
+import type { Classification, Intent } from '../../core/intent/status.ts';
+import { type Environment, Secrets } from '../../core/rules/secrets.ts';
+import { type Choices, withDefaults } from '../../core/settings/settings.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { type Connection, connect } from '../../llm/providers/connect.ts';
+import { hasDefaultModel } from '../../llm/providers/endpoint.ts';
 import type { Asker } from './asker.ts';
 
 export const OFFLINE = 'offline';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Opening } from '../../conversation/conversation.ts';
-import { renderPrompt } from '../../prompts/render.ts';
-import type { Situation } from '../../stages/context.ts';
-import type { Rules } from '../../stages/status.ts';
-import { clip } from '../../text/printable.ts';
+import type { Opening } from '../../core/conversation/conversation.ts';
+import type { Situation } from '../../core/intent/context.ts';
+import type { Rules } from '../../core/intent/status.ts';
+import { clip } from '../../core/text/printable.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
 
 const STAGES_AROUND = 10;
 

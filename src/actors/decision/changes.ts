@@ -1,13 +1,14 @@
-import type { Decision } from '../../../machines/vocabulary.ts';
-import { changeSetOf, type Edit, reversed } from '../../patch/change-set.ts';
-import type { FileChange } from '../../patch/render.ts';
-import type { Store } from '../../persistence/store.ts';
-import type { Attempt } from '../../persistence/tables/attempts.ts';
-import { list } from '../../text/wording.ts';
+import type { Decision } from '../../../machines/shared/vocabulary.ts';
+import { changeSetOf, type Edit, reversed } from '../../core/patch/change-set.ts';
+import type { FileChange } from '../../core/patch/render.ts';
+import { list } from '../../core/text/wording.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import type { Attempt } from '../../persistence/run/tables/attempts.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import { usersWorkIn } from '../../workspace/checkout.ts';
 import { statusOf } from '../../workspace/git/status.ts';
 import { rebased } from '../attempt/rebase.ts';
-import { usersWorkIn } from '../ownership.ts';
-import type { Checkout, Scope } from '../scope.ts';
+import type { Scope } from '../shared/scope.ts';
 
 /** The attempts whose work a rewind takes back, newest first. */
 export const rewoundBy = (store: Store, task: number): Attempt[] => store.attempts.keptFrom(task);

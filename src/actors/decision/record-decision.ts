@@ -1,9 +1,9 @@
 import type { decisionEffects } from '../../../machines/decision.ts';
-import type { Decision } from '../../../machines/vocabulary.ts';
-import type { Store } from '../../persistence/store.ts';
-import { oneLine } from '../../text/printable.ts';
-import { count } from '../../text/wording.ts';
-import { type Actor, inAttempt } from '../scope.ts';
+import type { Decision } from '../../../machines/shared/vocabulary.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { count } from '../../core/text/wording.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import { type Actor, inAttempt } from '../shared/scope.ts';
 import { rewoundBy } from './changes.ts';
 
 /** Each sets the statuses, and says what it has done to the task. */

@@ -1,8 +1,8 @@
 import type { decisionEffects } from '../../../machines/decision.ts';
-import type { Decision } from '../../../machines/vocabulary.ts';
-import type { Store } from '../../persistence/store.ts';
-import type { Actor } from '../scope.ts';
-import { gatesInPlace } from '../workspace/trust.ts';
+import type { Decision } from '../../../machines/shared/vocabulary.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import type { Actor } from '../shared/scope.ts';
+import { gatesInPlace } from '../shared/trust.ts';
 import { editsFor } from './changes.ts';
 
 /** Why a decision makes no sense for a task as it stands, if it does not. */

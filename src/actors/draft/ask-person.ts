@@ -1,6 +1,6 @@
 import type { draftEffects } from '../../../machines/draft.ts';
-import { questionIn } from '../../conversation/report.ts';
-import { clip, oneLine } from '../../text/printable.ts';
+import { questionIn } from '../../core/conversation/report.ts';
+import { clip, oneLine } from '../../core/text/printable.ts';
 import type { DraftActor } from './scope.ts';
 
 const MAX_QUESTIONS = 5;

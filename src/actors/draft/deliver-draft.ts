@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, resolve } from 'node:path';
 import type { draftEffects } from '../../../machines/draft.ts';
-import type { Draft } from '../../persistence/draft-store.ts';
-import { planIn, problemsIn } from '../../plan/drafted.ts';
-import { readState, writeFile } from '../../workspace/files.ts';
-import { look } from '../../workspace/places.ts';
+import { planIn, problemsIn } from '../../core/plan/drafted.ts';
+import type { Draft } from '../../persistence/stores/draft-store.ts';
+import { readState, writeFile } from '../../workspace/files/files.ts';
+import { look } from '../../workspace/files/places.ts';
 import { questionsIn } from './ask-person.ts';
 import type { DraftActor } from './scope.ts';
 

@@ -1,11 +1,11 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import type { Conversation } from '../../conversation/conversation.ts';
-import type { Draft } from '../../persistence/draft-store.ts';
-import { totalOf } from '../../persistence/tables/attempts.ts';
-import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
-import { headOf } from '../../text/page.ts';
-import { outline } from '../../workspace/listing.ts';
-import { sleepUntil } from '../sleep-until.ts';
+import type { Conversation } from '../../core/conversation/conversation.ts';
+import { headOf } from '../../core/text/page.ts';
+import { renderPrompt, toolDefinitions } from '../../llm/prompts.ts';
+import { totalOf } from '../../persistence/run/tables/attempts.ts';
+import type { Draft } from '../../persistence/stores/draft-store.ts';
+import { outline } from '../../workspace/files/listing.ts';
+import { sleepUntil } from '../shared/sleep-until.ts';
 import { takeTurn } from '../sub-agent/ask-model.ts';
 import { roomFor } from '../sub-agent/talk.ts';
 import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';

@@ -1,7 +1,7 @@
-import type { DraftStore } from '../../persistence/draft-store.ts';
-import type { Effect } from '../../persistence/runtime.ts';
+import type { Effect } from '../../persistence/runtime/runtime.ts';
+import type { DraftStore } from '../../persistence/stores/draft-store.ts';
 import type { Talk } from '../sub-agent/talk.ts';
-import type { Sight } from '../tools/tool.ts';
+import type { Sight } from '../sub-agent/tools/tool.ts';
 
 /** Everything that the actors of a draft work with. Nothing in it can run a command or patch a file. */
 export type DraftScope = Sight &

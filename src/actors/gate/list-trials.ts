@@ -1,11 +1,11 @@
 import type { gateEffects } from '../../../machines/gate.ts';
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import type { ListedTrial } from '../../persistence/tables/gates.ts';
-import { passesOf } from '../../results/results.ts';
-import { isTestFile } from '../../rules/paths.ts';
-import { listFiles } from '../../workspace/listing.ts';
-import { gateOf } from '../commands.ts';
-import type { Actor, Scope } from '../scope.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { passesOf } from '../../core/results/results.ts';
+import { isTestFile } from '../../core/rules/paths.ts';
+import type { ListedTrial } from '../../persistence/run/tables/gates.ts';
+import { listFiles } from '../../workspace/files/listing.ts';
+import { gateOf } from '../shared/commands/list.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
 import { type GateTerms, termsOf } from './terms.ts';
 
 /** In a project that had no tests and was red for it, configuration has had nothing to guard. A script may hold checks itself. */

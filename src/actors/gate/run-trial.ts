@@ -1,20 +1,20 @@
 import type { gateEffects, TrialInput } from '../../../machines/gate.ts';
-import { shortfallOf, shortfallOfOwn, shortNames } from '../../gate/ratchet.ts';
-import { bestOf, type Trial } from '../../gate/trial.ts';
-import { concealed } from '../../gate/weakening.ts';
-import { type FileHistory, reversed } from '../../patch/change-set.ts';
-import type { Step } from '../../persistence/runtime.ts';
-import type { ListedTrial } from '../../persistence/tables/gates.ts';
-import { NO_ATTEMPT, type TestRun, verdictOf } from '../../persistence/tables/test-runs.ts';
-import { firstFailure } from '../../text/excerpt.ts';
-import { oneLine } from '../../text/printable.ts';
-import { list } from '../../text/wording.ts';
-import { ratchetedOf } from '../commands.ts';
-import type { Scope, Site, SiteActor } from '../scope.ts';
-import { isClear, keeping, standingOf, trialOf } from '../standing.ts';
-import { execute, recordRun } from '../workspace/execute.ts';
-import { dropWrites, type Kept, warnOfDenials } from '../workspace/keep.ts';
-import { runForAttempt } from '../workspace/run-tests.ts';
+import { shortfallOf, shortfallOfOwn, shortNames } from '../../core/gate/ratchet.ts';
+import { bestOf, type Trial } from '../../core/gate/trial.ts';
+import { concealed } from '../../core/gate/weakening.ts';
+import { type FileHistory, reversed } from '../../core/patch/change-set.ts';
+import { describeRun } from '../../core/results/describe.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
+import type { ListedTrial } from '../../persistence/run/tables/gates.ts';
+import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
+import type { Step } from '../../persistence/runtime/runtime.ts';
+import { execute, recordRun } from '../shared/commands/execute.ts';
+import { dropWrites, type Kept, warnOfDenials } from '../shared/commands/keep.ts';
+import { ratchetedOf } from '../shared/commands/list.ts';
+import { runForAttempt } from '../shared/commands/run-tests.ts';
+import type { Scope, Site, SiteActor } from '../shared/scope.ts';
+import { isClear, keeping, standingOf, trialOf } from '../shared/standing.ts';
 import { describeFailures, evidenceOf, termsOf } from './terms.ts';
 
 type Tried = { run: TestRun & Kept; listed: ListedTrial & { trial: Trial }; flaky: string[] };
@@ -87,12 +87,6 @@ function noteFlaky({ store }: Scope, key: TrialInput, { run: { command }, flaky:
     store.attempts.note(key, { flaky: shortNames(tests) || `\`${oneLine(command, 60)}\`` });
     store.journal.log({ type: 'tests.flaky', command, tests });
   });
-}
-
-/** For a command that names no failing test. */
-export function describeRun(run: Pick<TestRun, 'command' | 'exitCode' | 'output'>): string {
-  const sign = run.exitCode ? firstFailure(run.output) : '';
-  return `\`${oneLine(run.command, 60)}\` ${run.exitCode === 0 ? 'ran no tests' : verdictOf(run)}${sign && `: ${sign}`}`;
 }
 
 export const runTrial: SiteActor<typeof gateEffects.runTrial> = async (scope, { keepsWrites, ...input }, step) => {

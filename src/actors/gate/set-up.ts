@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import type { gateEffects, SetupOutcome } from '../../../machines/gate.ts';
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { essenceOf, type Setup, setupsFor } from '../../gate/setups.ts';
-import type { Step } from '../../persistence/runtime.ts';
-import type { TestRun } from '../../persistence/tables/test-runs.ts';
-import { isNamedBy } from '../../rules/paths.ts';
-import { plainText } from '../../text/encoding.ts';
-import { readText } from '../../workspace/files.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { essenceOf, type Setup, setupsFor } from '../../core/gate/setups.ts';
+import { describeRun } from '../../core/results/describe.ts';
+import { isNamedBy } from '../../core/rules/paths.ts';
+import { plainText } from '../../core/text/encoding.ts';
+import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
+import type { Step } from '../../persistence/runtime/runtime.ts';
+import { readText } from '../../workspace/files/files.ts';
 import type { Change } from '../../workspace/workspace.ts';
-import type { Scope, Site, SiteActor } from '../scope.ts';
-import { execute, recordRun } from '../workspace/execute.ts';
-import { type Kept, keepWrites, warnOfDenials } from '../workspace/keep.ts';
-import { describeRun } from './run-trial.ts';
+import { execute, recordRun } from '../shared/commands/execute.ts';
+import { type Kept, keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
+import type { Scope, Site, SiteActor } from '../shared/scope.ts';
 
 const UNCHANGED = '';
 

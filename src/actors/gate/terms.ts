@@ -1,17 +1,17 @@
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { type Definition, definitionOf } from '../../gate/definition.ts';
-import { Mandate } from '../../gate/mandate.ts';
-import type { Terms } from '../../gate/ratchet.ts';
-import { isLockFile } from '../../gate/setups.ts';
-import { TestEdits } from '../../gate/test-edits.ts';
-import { knownBy } from '../../gate/trial.ts';
-import type { Evidence } from '../../gate/weakening.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
-import type { ListedTrial } from '../../persistence/tables/gates.ts';
-import type { Failure } from '../../results/results.ts';
-import { plainText } from '../../text/encoding.ts';
-import { readText } from '../../workspace/files.ts';
-import type { Scope } from '../scope.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { type Definition, definitionOf } from '../../core/gate/definition.ts';
+import { Mandate } from '../../core/gate/mandate.ts';
+import type { Terms } from '../../core/gate/ratchet.ts';
+import { isLockFile } from '../../core/gate/setups.ts';
+import { TestEdits } from '../../core/gate/test-edits.ts';
+import { knownBy } from '../../core/gate/trial.ts';
+import type { Evidence } from '../../core/gate/weakening.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import type { Failure } from '../../core/results/results.ts';
+import { plainText } from '../../core/text/encoding.ts';
+import type { ListedTrial } from '../../persistence/run/tables/gates.ts';
+import { readText } from '../../workspace/files/files.ts';
+import type { Scope } from '../shared/scope.ts';
 
 const SHOWN_FAILURES = 20;
 

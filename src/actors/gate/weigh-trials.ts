@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import type { gateEffects } from '../../../machines/gate.ts';
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { isLockFile } from '../../gate/setups.ts';
-import { advance } from '../../gate/standing.ts';
-import { weakeningIn } from '../../gate/weakening.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
-import { renderDiff } from '../../patch/render.ts';
-import { headOf } from '../../text/page.ts';
-import { list } from '../../text/wording.ts';
-import { look } from '../../workspace/places.ts';
-import type { Actor, Scope } from '../scope.ts';
-import { isClear } from '../standing.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { isLockFile } from '../../core/gate/setups.ts';
+import { advance } from '../../core/gate/standing.ts';
+import { weakeningIn } from '../../core/gate/weakening.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import { renderDiff } from '../../core/patch/render.ts';
+import { headOf } from '../../core/text/page.ts';
+import { list } from '../../core/text/wording.ts';
+import { look } from '../../workspace/files/places.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
+import { isClear } from '../shared/standing.ts';
 import { describeFailures, evidenceOf, termsOf } from './terms.ts';
 
 const DIFF_CHARS = 20_000;

@@ -1,17 +1,13 @@
 import { createHash } from 'node:crypto';
-import type { AttemptKey } from '../../../machines/vocabulary.ts';
-import { isGreen, knownBy } from '../../gate/trial.ts';
-import type { Purpose } from '../../persistence/tables/attempts.ts';
-import { wordingOf } from '../../plan/compare.ts';
-import type { PlanTask } from '../../plan/plan.ts';
-import { oneLine } from '../../text/printable.ts';
-import { DOUBTED, NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, TASK_TRAILER } from '../../workspace/git/commit.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { isGreen, knownBy } from '../../core/gate/trial.ts';
+import { wordingOf } from '../../core/plan/compare.ts';
+import type { PlanTask } from '../../core/plan/plan.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import type { Purpose } from '../../persistence/run/tables/attempts.ts';
+import { DOUBTED, NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
-import type { Scope } from '../scope.ts';
-
-/** Names an attempt's commit for good, whatever becomes of its id. */
-export const stepOf = ({ run }: Pick<Scope, 'run'>, { task, attempt }: AttemptKey): string =>
-  `${run.id}/${task}/${attempt}`;
+import type { Scope } from '../shared/scope.ts';
 
 /** Recognises a task by its text, for when the store that knew it by its row is lost. */
 export const fingerprintOf = (task: PlanTask): string =>

@@ -1,11 +1,11 @@
 import type { landEffects } from '../../../machines/land.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
-import { land } from '../../workspace/git/commit.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import { land, stepOf } from '../../workspace/git/commit.ts';
 import { GitError } from '../../workspace/git/git.ts';
-import { isDisturbed, offBranch } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
-import { headOf } from '../standing.ts';
-import { gitOf, stepOf } from './commit-message.ts';
+import { isDisturbed, offBranch } from '../shared/ownership.ts';
+import type { Actor } from '../shared/scope.ts';
+import { headOf } from '../shared/standing.ts';
+import { gitOf } from './commit-message.ts';
 import { blocked } from './prepare-commit.ts';
 
 export const moveBranch: Actor<typeof landEffects.moveBranch> = async (scope, key, step) => {

@@ -1,12 +1,12 @@
 import type { landEffects } from '../../../machines/land.ts';
-import type { Reason } from '../../../machines/vocabulary.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
 import { createCommit } from '../../workspace/git/commit.ts';
 import { GitError } from '../../workspace/git/git.ts';
 import { operationUnderWay } from '../../workspace/git/status.ts';
-import { isDisturbed, offBranch } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
-import { headOf } from '../standing.ts';
+import { isDisturbed, offBranch } from '../shared/ownership.ts';
+import type { Actor } from '../shared/scope.ts';
+import { headOf } from '../shared/standing.ts';
 import { commitMessage, gitOf, trailersOf } from './commit-message.ts';
 
 export const blocked = (message: string): { kind: 'blocked'; reason: Reason } => ({

@@ -1,11 +1,11 @@
 import type { landEffects } from '../../../machines/land.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
 import { hasCommitHooks, runCommitHooks } from '../../workspace/git/hooks.ts';
 import type { Change } from '../../workspace/workspace.ts';
-import { isDisturbed } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
-import { noteInFlight } from '../workspace/in-flight.ts';
-import { keepWrites, warnOfDenials } from '../workspace/keep.ts';
+import { noteInFlight } from '../shared/commands/in-flight.ts';
+import { keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
+import { isDisturbed } from '../shared/ownership.ts';
+import type { Actor } from '../shared/scope.ts';
 import { commitMessage, gitOf } from './commit-message.ts';
 
 export const runHooks: Actor<typeof landEffects.runHooks> = async (scope, key, step) => {

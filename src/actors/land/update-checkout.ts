@@ -1,16 +1,16 @@
 import type { landEffects } from '../../../machines/land.ts';
-import { reversed } from '../../patch/change-set.ts';
-import { isNamedBy } from '../../rules/paths.ts';
-import { oneLine } from '../../text/printable.ts';
-import { list } from '../../text/wording.ts';
-import { bringTo, isOurs, readState } from '../../workspace/files.ts';
+import { reversed } from '../../core/patch/change-set.ts';
+import { describeRun } from '../../core/results/describe.ts';
+import { isNamedBy } from '../../core/rules/paths.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
+import { bringTo, isOurs, readState } from '../../workspace/files/files.ts';
 import { runPostCommitHook } from '../../workspace/git/hooks.ts';
-import { describeRun } from '../gate/run-trial.ts';
 import { setupsDue, setupsOf } from '../gate/set-up.ts';
-import { restore } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
-import { execute, recordRun } from '../workspace/execute.ts';
-import { dropWrites } from '../workspace/keep.ts';
+import { execute, recordRun } from '../shared/commands/execute.ts';
+import { dropWrites } from '../shared/commands/keep.ts';
+import { restore } from '../shared/ownership.ts';
+import type { Actor } from '../shared/scope.ts';
 
 export const updateCheckout: Actor<typeof landEffects.updateCheckout> = async (scope, key, step) => {
   const { root, store, git, settings, secrets, warnedOf } = scope;

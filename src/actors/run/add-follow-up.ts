@@ -1,8 +1,8 @@
 import type { runEffects } from '../../../machines/run-context.ts';
-import { filesIn } from '../../plan/mentions.ts';
-import { type PlanTask, unplanned } from '../../plan/plan.ts';
-import { oneLine } from '../../text/printable.ts';
-import type { Actor } from '../scope.ts';
+import { filesIn } from '../../core/plan/mentions.ts';
+import { type PlanTask, unplanned } from '../../core/plan/plan.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import type { Actor } from '../shared/scope.ts';
 import { placeAfter } from './revise.ts';
 
 const TITLE_CHARS = 100;

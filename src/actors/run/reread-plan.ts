@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { runEffects } from '../../../machines/run-context.ts';
-import { AgenticFlowError } from '../../errors/error.ts';
-import { matchTasks } from '../../plan/compare.ts';
-import type { Plan } from '../../plan/plan.ts';
-import type { Actor, Scope } from '../scope.ts';
+import { AgenticFlowError } from '../../core/errors/error.ts';
+import { matchTasks } from '../../core/plan/compare.ts';
+import type { Plan } from '../../core/plan/plan.ts';
+import { absenceOf } from '../../workspace/plan-source.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
 import { revisePlan } from './revise.ts';
-import { absenceOf } from './source.ts';
 
 /** An editor may be halfway through saving a file that is younger than this. */
 const SETTLED_MS = 200;
@@ -14,7 +14,7 @@ const SETTLED_MS = 200;
 async function planIn({ store, secrets, run, tester, layout }: Scope, bytes: Buffer): Promise<Plan | string> {
   const absence = await absenceOf(run, tester.runner.at(layout));
   if (absence) return `${absence}.`;
-  const { readPlan } = await import('../../plan/read.ts');
+  const { readPlan } = await import('../../core/plan/read.ts');
   if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
   try {
     const plan = readPlan(bytes);

@@ -1,11 +1,12 @@
 import type { TaskEdit } from '../../../machines/run-context.ts';
-import type { Store } from '../../persistence/store.ts';
-import { isSettled, type Task } from '../../persistence/tables/tasks.ts';
-import { matchTasks, wordingOf } from '../../plan/compare.ts';
-import { runOrder } from '../../plan/order.ts';
-import type { Plan, PlanTask } from '../../plan/plan.ts';
-import { oneLine } from '../../text/printable.ts';
-import type { Edition } from './source.ts';
+import { matchTasks, wordingOf } from '../../core/plan/compare.ts';
+import { runOrder } from '../../core/plan/order.ts';
+import type { Plan, PlanTask } from '../../core/plan/plan.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import type { Task } from '../../persistence/run/tables/tasks.ts';
+import { isSettled } from '../../persistence/run/task-status.ts';
+import type { Edition } from '../../workspace/plan-source.ts';
 
 const REPORTED_CHANGES = 50;
 

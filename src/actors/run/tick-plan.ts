@@ -1,18 +1,18 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { runEffects } from '../../../machines/run-context.ts';
-import { AgenticFlowError, messageOf } from '../../errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { matchTasks } from '../../core/plan/compare.ts';
+import { withMarks } from '../../core/plan/tick.ts';
 import { damageBehind } from '../../persistence/damage.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
-import { matchTasks } from '../../plan/compare.ts';
-import { withMarks } from '../../plan/tick.ts';
-import { readState, writeFile } from '../../workspace/files.ts';
-import type { Actor, Scope } from '../scope.ts';
-import { absenceOf } from './source.ts';
+import { readState, writeFile } from '../../workspace/files/files.ts';
+import { absenceOf } from '../../workspace/plan-source.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
 
 /** The file is read afresh, since the user may be editing it. A mark is taken away only by a rewind. */
 async function tickFile({ layout, store, run, source, tester }: Scope): Promise<void> {
   if (await absenceOf(run, tester.runner.at(layout))) return;
-  const { readPlan } = await import('../../plan/read.ts');
+  const { readPlan } = await import('../../core/plan/read.ts');
   const path = resolve(layout.root, run.source);
   const file = readState(dirname(path), basename(path));
   if (file === null || file === 'other') throw new AgenticFlowError('BAD_PLAN', 'it is gone, or too large.');

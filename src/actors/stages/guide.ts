@@ -1,10 +1,10 @@
 import type { Remark, stagesEffects } from '../../../machines/stages-setup.ts';
-import type { Effect } from '../../persistence/runtime.ts';
-import type { TaskContext } from '../../stages/context.ts';
-import { HOW_TO_MOVE, messageFor } from '../../stages/messages.ts';
-import { headOf } from '../../text/page.ts';
-import { oneLine } from '../../text/printable.ts';
-import { count, duration } from '../../text/wording.ts';
+import type { TaskContext } from '../../core/intent/context.ts';
+import { HOW_TO_MOVE, messageFor } from '../../core/intent/messages.ts';
+import { headOf } from '../../core/text/page.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { count, duration } from '../../core/text/wording.ts';
+import type { Effect } from '../../persistence/runtime/runtime.ts';
 import { type Ear, hear, understand } from './hearing.ts';
 
 const SHOWN_CHARS = 20_000;

@@ -1,13 +1,13 @@
 import type { Heard, Meaning, Question, Turn } from '../../../machines/stages-setup.ts';
-import type { StageHappening } from '../../persistence/events.ts';
-import type { Step } from '../../persistence/runtime.ts';
-import type { Secrets } from '../../rules/secrets.ts';
-import { situationOf, type TaskContext } from '../../stages/context.ts';
-import { assentIn } from '../../stages/offline/classify.ts';
-import { isQuestion } from '../../stages/offline/clauses.ts';
-import { clip } from '../../text/printable.ts';
+import { situationOf, type TaskContext } from '../../core/intent/context.ts';
+import { assentIn } from '../../core/intent/offline/classify.ts';
+import { isQuestion } from '../../core/intent/offline/clauses.ts';
+import type { Secrets } from '../../core/rules/secrets.ts';
+import { clip } from '../../core/text/printable.ts';
+import type { StageHappening } from '../../persistence/run/events.ts';
+import type { Step } from '../../persistence/runtime/runtime.ts';
 import { type Classifier, UNPARSEABLE } from '../classifier/classifier.ts';
-import { sleepUntil } from '../sleep-until.ts';
+import { sleepUntil } from '../shared/sleep-until.ts';
 
 const MAX_SAID_CHARS = 10_000;
 

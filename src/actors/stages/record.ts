@@ -1,14 +1,15 @@
-import { isLockFile } from '../../gate/setups.ts';
-import { changeSetOf } from '../../patch/change-set.ts';
-import { renderDiff } from '../../patch/render.ts';
-import type { Store } from '../../persistence/store.ts';
-import type { Attempt } from '../../persistence/tables/attempts.ts';
-import { isSettled, type Task } from '../../persistence/tables/tasks.ts';
-import { verdictOf } from '../../persistence/tables/test-runs.ts';
-import { failuresOf } from '../../text/excerpt.ts';
-import { headOf } from '../../text/page.ts';
-import { oneLine } from '../../text/printable.ts';
-import { count, duration, fenced, usageLine } from '../../text/wording.ts';
+import { isLockFile } from '../../core/gate/setups.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import { renderDiff } from '../../core/patch/render.ts';
+import { verdictOf } from '../../core/results/describe.ts';
+import { failuresOf } from '../../core/text/excerpt.ts';
+import { headOf } from '../../core/text/page.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { count, duration, fenced, usageLine } from '../../core/text/wording.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import type { Attempt } from '../../persistence/run/tables/attempts.ts';
+import type { Task } from '../../persistence/run/tables/tasks.ts';
+import { isSettled } from '../../persistence/run/task-status.ts';
 
 const DIFF_CHARS = 12_000;
 const EVIDENCE_CHARS = 2000;

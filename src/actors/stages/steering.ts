@@ -1,10 +1,10 @@
 import type { Question, Remark, stagesEffects, steeringEffects, Turn } from '../../../machines/stages-setup.ts';
-import { progressOf } from '../../persistence/progress.ts';
-import type { Store } from '../../persistence/store.ts';
-import type { TaskContext } from '../../stages/context.ts';
-import { oneLine } from '../../text/printable.ts';
-import { count } from '../../text/wording.ts';
-import type { Actor, Scope } from '../scope.ts';
+import type { TaskContext } from '../../core/intent/context.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { count } from '../../core/text/wording.ts';
+import { progressOf } from '../../persistence/run/progress.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
 import { type Ear, hear, understand } from './hearing.ts';
 import { accountOf, answerFromRecord, whatIsNext } from './record.ts';
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { type Finding, type Sign, WEIGHTS } from '../../context/atlas.ts';
-import { outlineOf } from '../../context/outline.ts';
-import type { PlanTask } from '../../plan/plan.ts';
-import { isNamedBy } from '../../rules/paths.ts';
-import { pageOf } from '../../text/page.ts';
-import { listFiles } from '../../workspace/listing.ts';
-import { isSetOfFiles, look } from '../../workspace/places.ts';
-import type { Scope } from '../scope.ts';
+import type { PlanTask } from '../../core/plan/plan.ts';
+import { isNamedBy } from '../../core/rules/paths.ts';
+import { pageOf } from '../../core/text/page.ts';
+import { type Finding, type Sign, WEIGHTS } from '../../llm/retrieval/atlas.ts';
+import { outlineOf } from '../../llm/retrieval/outline.ts';
+import { listFiles } from '../../workspace/files/listing.ts';
+import { isSetOfFiles, look } from '../../workspace/files/places.ts';
+import type { Scope } from '../shared/scope.ts';
 import { CHARS_PER_TOKEN } from './talk.ts';
 
 const MAX_NAMED = 200;

@@ -1,7 +1,7 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import type { Opening } from '../../conversation/conversation.ts';
-import { renderPrompt, toolDefinitions } from '../../prompts/render.ts';
-import type { Actor } from '../scope.ts';
+import type { Opening } from '../../core/conversation/conversation.ts';
+import { renderPrompt, toolDefinitions } from '../../llm/prompts.ts';
+import type { Actor } from '../shared/scope.ts';
 import { authorsBrief, reviewersBrief } from './brief.ts';
 import { roomFor, talkIn } from './talk.ts';
 import { READING_TOOLS } from './use-tool.ts';

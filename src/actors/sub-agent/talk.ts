@@ -1,10 +1,10 @@
 import type { Speaker } from '../../../machines/sub-agent-setup.ts';
-import type { Connection } from '../../models/connect.ts';
-import type { TalkHappening } from '../../persistence/events.ts';
-import type { Messages } from '../../persistence/tables/messages.ts';
-import type { Secrets } from '../../rules/secrets.ts';
-import type { Settings } from '../../settings/settings.ts';
-import { inAttempt, type Scope } from '../scope.ts';
+import type { Secrets } from '../../core/rules/secrets.ts';
+import type { Settings } from '../../core/settings/settings.ts';
+import type { Connection } from '../../llm/providers/connect.ts';
+import type { TalkHappening } from '../../persistence/run/events.ts';
+import type { Messages } from '../../persistence/run/tables/messages.ts';
+import { inAttempt, type Scope } from '../shared/scope.ts';
 
 const UNKNOWN_CONTEXT_TOKENS = 64_000;
 export const CHARS_PER_TOKEN = 3;

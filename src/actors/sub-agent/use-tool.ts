@@ -1,13 +1,13 @@
 import type { subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
-import type { ConversationKey } from '../../persistence/tables/messages.ts';
-import { oneLine } from '../../text/printable.ts';
-import type { SiteActor } from '../scope.ts';
-import { applyPatch } from '../tools/apply-patch.ts';
-import { readFile } from '../tools/read-file.ts';
-import { runTests } from '../tools/run-tests.ts';
-import { searchFiles } from '../tools/search-files.ts';
-import { refusal, type Sight, type Tool, type ToolContext } from '../tools/tool.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
+import type { SiteActor } from '../shared/scope.ts';
 import { type Talk, talkIn } from './talk.ts';
+import { applyPatch } from './tools/apply-patch.ts';
+import { readFile } from './tools/read-file.ts';
+import { runTests } from './tools/run-tests.ts';
+import { searchFiles } from './tools/search-files.ts';
+import { refusal, type Sight, type Tool, type ToolContext } from './tools/tool.ts';
 
 export const READING_TOOLS = new Map<string, Tool<Sight>>([
   ['read_file', readFile],

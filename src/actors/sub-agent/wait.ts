@@ -1,6 +1,6 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import { type Actor, inAttempt } from '../scope.ts';
-import { sleepUntil } from '../sleep-until.ts';
+import { type Actor, inAttempt } from '../shared/scope.ts';
+import { sleepUntil } from '../shared/sleep-until.ts';
 
 /** The wait and its cause go into the log at once, and again in each process that takes it up. */
 export const waitOut: Actor<typeof subAgentEffects.waitOut> = ({ store }, { deadlineMs, message, ...key }, step) => {

@@ -1,11 +1,11 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { oneLine } from '../../text/printable.ts';
-import { duration } from '../../text/wording.ts';
-import { ratchetedOf, suiteOf } from '../commands.ts';
-import { digestOfWork } from '../ownership.ts';
-import type { Actor } from '../scope.ts';
-import { confirmTasks } from '../standing.ts';
-import { isWorkspaceUntried } from '../workspace/trust.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { duration } from '../../core/text/wording.ts';
+import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
+import { digestOfWork } from '../shared/ownership.ts';
+import type { Actor } from '../shared/scope.ts';
+import { confirmTasks } from '../shared/standing.ts';
+import { isWorkspaceUntried } from '../shared/trust.ts';
 import { describeRed, redAmong, takeStanding, withSuitesWorkspace } from './run-suite.ts';
 
 const SANDBOX_SIGN = /Read-only file system|EROFS/;

@@ -1,10 +1,10 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { list } from '../../text/wording.ts';
+import { list } from '../../core/text/wording.ts';
 import { IsolatedWorkspace } from '../../workspace/isolated.ts';
-import { ratchetedOf, suiteOf } from '../commands.ts';
-import { digestOfWork, tellingWork } from '../ownership.ts';
-import type { Actor, Scope } from '../scope.ts';
-import { confirmTasks } from '../standing.ts';
+import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
+import { digestOfWork, tellingWork } from '../shared/ownership.ts';
+import type { Actor, Scope } from '../shared/scope.ts';
+import { confirmTasks } from '../shared/standing.ts';
 import { takeStanding, withSuitesWorkspace } from './run-suite.ts';
 
 /** With no suite, the tasks' own commands make one, provided that every task that was carried out has one. */

@@ -1,12 +1,12 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { failuresIn, knownBy } from '../../gate/trial.ts';
-import { unplanned } from '../../plan/plan.ts';
-import { renderPrompt } from '../../prompts/render.ts';
-import { failuresOf } from '../../text/excerpt.ts';
-import { fenced, list } from '../../text/wording.ts';
-import { suiteOf } from '../commands.ts';
+import { failuresIn, knownBy } from '../../core/gate/trial.ts';
+import { unplanned } from '../../core/plan/plan.ts';
+import { failuresOf } from '../../core/text/excerpt.ts';
+import { fenced, list } from '../../core/text/wording.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
 import { describeFailures } from '../gate/terms.ts';
-import type { Actor } from '../scope.ts';
+import { suiteOf } from '../shared/commands/list.ts';
+import type { Actor } from '../shared/scope.ts';
 import { closingCommands } from './confirm.ts';
 import { describeRed, redAmong } from './run-suite.ts';
 

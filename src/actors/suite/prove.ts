@@ -1,22 +1,22 @@
 // A workspace is trusted only if it is what the tests read. An editable install or a configured build folder may read the checkout.
 import { join } from 'node:path';
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { definitionOf, isHollow } from '../../gate/definition.ts';
-import { isCode, isSource } from '../../gate/sources.ts';
-import { isGreen, knownBy, namesOf, type Trial } from '../../gate/trial.ts';
-import type { FileHistory } from '../../patch/change-set.ts';
-import { NO_ATTEMPT } from '../../persistence/tables/test-runs.ts';
-import { passesOf } from '../../results/results.ts';
-import { oneLine } from '../../text/printable.ts';
-import { isInstalled } from '../../workspace/dependencies.ts';
-import { readText } from '../../workspace/files.ts';
+import { definitionOf, isHollow } from '../../core/gate/definition.ts';
+import { isCode, isSource } from '../../core/gate/sources.ts';
+import { isGreen, knownBy, namesOf, type Trial } from '../../core/gate/trial.ts';
+import type { FileHistory } from '../../core/patch/change-set.ts';
+import { passesOf } from '../../core/results/results.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { NO_ATTEMPT } from '../../persistence/run/tables/test-runs.ts';
+import { isInstalled } from '../../workspace/copy/dependencies.ts';
+import { readText } from '../../workspace/files/files.ts';
+import { look } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
-import { look } from '../../workspace/places.ts';
-import { ratchetedOf, suiteOf } from '../commands.ts';
-import type { Actor, Scope, Site } from '../scope.ts';
-import { execute } from '../workspace/execute.ts';
-import { warnOfStrays } from '../workspace/keep.ts';
-import { isMounted } from '../workspace/trust.ts';
+import { execute } from '../shared/commands/execute.ts';
+import { warnOfStrays } from '../shared/commands/keep.ts';
+import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
+import type { Actor, Scope, Site } from '../shared/scope.ts';
+import { isMounted } from '../shared/trust.ts';
 import { redAmong, withSuitesWorkspace } from './run-suite.ts';
 
 const MARK = 'broken on purpose by agentic-flow';

@@ -1,17 +1,17 @@
-import { shortNames } from '../../gate/ratchet.ts';
-import type { Standing } from '../../gate/standing.ts';
-import { bestOf, failuresIn, knownBy, namesOf } from '../../gate/trial.ts';
-import type { Step } from '../../persistence/runtime.ts';
-import { NO_ATTEMPT, type TestRun } from '../../persistence/tables/test-runs.ts';
-import { oneLine } from '../../text/printable.ts';
+import { shortNames } from '../../core/gate/ratchet.ts';
+import type { Standing } from '../../core/gate/standing.ts';
+import { bestOf, failuresIn, knownBy, namesOf } from '../../core/gate/trial.ts';
+import { describeRun } from '../../core/results/describe.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
+import type { Step } from '../../persistence/runtime/runtime.ts';
 import type { Cleaning } from '../../workspace/workspace.ts';
-import { describeRun } from '../gate/run-trial.ts';
-import type { Scope, Site } from '../scope.ts';
-import { isClear, keeping, trialOf } from '../standing.ts';
-import { execute, recordRun } from '../workspace/execute.ts';
-import { warnOfStrays } from '../workspace/keep.ts';
-import { noteLitter } from '../workspace/litter.ts';
-import { suiteRunsInPlace } from '../workspace/trust.ts';
+import { execute, recordRun } from '../shared/commands/execute.ts';
+import { warnOfStrays } from '../shared/commands/keep.ts';
+import { noteLitter } from '../shared/commands/litter.ts';
+import type { Scope, Site } from '../shared/scope.ts';
+import { isClear, keeping, trialOf } from '../shared/standing.ts';
+import { suiteRunsInPlace } from '../shared/trust.ts';
 
 export type Red = { standing: Standing; run: TestRun };
 

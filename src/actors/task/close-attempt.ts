@@ -1,10 +1,10 @@
+import { Setback } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
-import { Setback } from '../../../machines/vocabulary.ts';
-import type { TestRun } from '../../persistence/tables/test-runs.ts';
-import { renderPrompt } from '../../prompts/render.ts';
-import { firstFailure } from '../../text/excerpt.ts';
-import { oneLine } from '../../text/printable.ts';
-import { type Actor, inAttempt } from '../scope.ts';
+import { firstFailure } from '../../core/text/excerpt.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
+import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
+import { type Actor, inAttempt } from '../shared/scope.ts';
 
 function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string {
   const evidence = run && run.exitCode !== null && firstFailure(run.output);

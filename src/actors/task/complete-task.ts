@@ -1,9 +1,9 @@
+import type { Proviso } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
-import type { Proviso } from '../../../machines/vocabulary.ts';
-import { handoverIn } from '../../conversation/report.ts';
+import { handoverIn } from '../../core/conversation/report.ts';
 import { termsOf } from '../gate/terms.ts';
-import { type Actor, inAttempt } from '../scope.ts';
-import { confirmTasks, keeping } from '../standing.ts';
+import { type Actor, inAttempt } from '../shared/scope.ts';
+import { confirmTasks, keeping } from '../shared/standing.ts';
 import { endsInACommit } from '../suite/confirm.ts';
 
 export const completeTask: Actor<typeof taskEffects.completeTask> = (scope, { proviso, ...key }, step) => {

@@ -1,7 +1,7 @@
 import type { taskEffects } from '../../../machines/task.ts';
-import { oneLine } from '../../text/printable.ts';
-import { count } from '../../text/wording.ts';
-import type { Actor } from '../scope.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { count } from '../../core/text/wording.ts';
+import type { Actor } from '../shared/scope.ts';
 
 export const failTask: Actor<typeof taskEffects.failTask> = ({ store }, { task, code }, step) => {
   const { number, title, attempts } = store.tasks.get(task);

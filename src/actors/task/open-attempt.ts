@@ -1,6 +1,6 @@
 import type { taskEffects } from '../../../machines/task.ts';
-import { type Actor, inAttempt } from '../scope.ts';
-import { gatesInPlace } from '../workspace/trust.ts';
+import { type Actor, inAttempt } from '../shared/scope.ts';
+import { gatesInPlace } from '../shared/trust.ts';
 
 export const openAttempt: Actor<typeof taskEffects.openAttempt> = (scope, { task, isAlone, isDelegated }, step) => {
   const { store, agent } = scope;

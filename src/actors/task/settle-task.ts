@@ -1,7 +1,7 @@
 import type { taskEffects } from '../../../machines/task.ts';
-import { ASKS } from '../../persistence/tables/tasks.ts';
-import { oneLine } from '../../text/printable.ts';
-import type { Actor } from '../scope.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { ASKS } from '../../persistence/run/tables/tasks.ts';
+import type { Actor } from '../shared/scope.ts';
 
 const QUESTION_CHARS = 2000;
 

@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { messageOf } from '../../errors/error.ts';
-import type { TodoStore } from '../../persistence/todo-store.ts';
-import { count } from '../../text/wording.ts';
-import type { Exported } from '../../todo/respond.ts';
-import { writeFile } from '../../workspace/files.ts';
-import { look } from '../../workspace/places.ts';
+import { messageOf } from '../../core/errors/error.ts';
+import { count } from '../../core/text/wording.ts';
+import type { Exported } from '../../core/todo/respond.ts';
+import type { TodoStore } from '../../persistence/stores/todo-store.ts';
+import { writeFile } from '../../workspace/files/files.ts';
+import { look } from '../../workspace/files/places.ts';
 
 const refused = (text: string): Exported => ({ isWritten: false, text });
 
@@ -13,7 +13,7 @@ const refused = (text: string): Exported => ({ isWritten: false, text });
 export async function exportPlan(root: string, store: TodoStore, file: string | null): Promise<Exported> {
   const open = store.items().filter(({ complete }) => !complete);
   if (open.length === 0) return refused('The list has no open item, and a plan needs a task.');
-  const { planOf, sectionOf } = await import('../../todo/as-plan.ts');
+  const { planOf, sectionOf } = await import('../../core/todo/as-plan.ts');
   const plan = planOf(open.map(sectionOf));
   if (file === null) return { isWritten: true, text: plan.trimEnd() };
   const path = resolve(root, file.replace(/^~(?=\/)/, homedir));

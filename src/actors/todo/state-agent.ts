@@ -1,12 +1,12 @@
-import type { Step } from '../../persistence/runtime.ts';
-import type { TodoStore } from '../../persistence/todo-store.ts';
 import {
   type Item,
   MAX_CONTENT_CHARS,
   type StateFault,
   type StateRequest,
   type StateResult,
-} from '../../todo/contracts.ts';
+} from '../../core/todo/contracts.ts';
+import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { TodoStore } from '../../persistence/stores/todo-store.ts';
 
 type Data = Extract<StateResult, { success: true }>['data'];
 /** What an action would give, and what it would write. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
+import { sectionOf } from '../../core/todo/as-plan.ts';
 import { layoutOf } from '../../persistence/layout.ts';
-import { TodoStore } from '../../persistence/todo-store.ts';
-import { sectionOf } from '../../todo/as-plan.ts';
-import type { Checkout } from '../scope.ts';
+import { TodoStore } from '../../persistence/stores/todo-store.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
 import { stateAgent } from './state-agent.ts';
 
 /**

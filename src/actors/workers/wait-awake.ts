@@ -1,6 +1,6 @@
 import type { workersEffects } from '../../../machines/workers.ts';
-import { awakeTimer } from '../../clock/awake.ts';
-import type { Actor } from '../scope.ts';
+import { awakeTimer } from '../../workspace/exec/awake.ts';
+import type { Actor } from '../shared/scope.ts';
 
 export const waitAwake: Actor<typeof workersEffects.waitAwake> = (_, { waitMs }, { signal }) =>
   new Promise((resolve, reject) => {

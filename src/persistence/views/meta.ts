@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Layout, VIEW } from '../layout.ts';
 import { FORMAT_VERSION } from '../migrations.ts';
-import type { RunRecord } from '../tables/run.ts';
+import type { RunRecord } from '../run/tables/run.ts';
 
 export function metaPage({ id, source, startedAtMs, branch, homeBranch, followUps, choices }: RunRecord): string {
   const meta = {

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { plainText } from '../../text/encoding.ts';
+import { plainText } from '../../core/text/encoding.ts';
 import { type Layout, VIEW } from '../layout.ts';
-import type { Store } from '../store.ts';
+import type { Store } from '../run/store.ts';
 
 export const MAX_NOTES_CHARS = 8000;
 const HEADING =

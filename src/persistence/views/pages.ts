@@ -1,12 +1,13 @@
-import { changeSetOf } from '../../patch/change-set.ts';
-import { renderDiff } from '../../patch/render.ts';
-import { excerptOf } from '../../text/excerpt.ts';
-import { headOf } from '../../text/page.ts';
-import { duration, fenced, onWorker, usageLine } from '../../text/wording.ts';
-import type { Store } from '../store.ts';
-import { type Attempt, totalOf } from '../tables/attempts.ts';
-import type { Task } from '../tables/tasks.ts';
-import { type TestRun, verdictOf } from '../tables/test-runs.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import { renderDiff } from '../../core/patch/render.ts';
+import { verdictOf } from '../../core/results/describe.ts';
+import { excerptOf } from '../../core/text/excerpt.ts';
+import { headOf } from '../../core/text/page.ts';
+import { duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
+import type { Store } from '../run/store.ts';
+import { type Attempt, totalOf } from '../run/tables/attempts.ts';
+import type { Task } from '../run/tables/tasks.ts';
+import type { TestRun } from '../run/tables/test-runs.ts';
 
 const DIFF_CHARS = 500_000;
 const OUTPUT_CHARS = 8000;

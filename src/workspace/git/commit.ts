@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Proviso } from '../../../machines/vocabulary.ts';
-import { syncFolder } from '../files.ts';
-import { CLOCK_SLACK_MS, foldersAbove, look } from '../places.ts';
+import type { AttemptKey, Proviso } from '../../../machines/shared/vocabulary.ts';
+import { syncFolder } from '../files/files.ts';
+import { CLOCK_SLACK_MS, foldersAbove, look } from '../files/places.ts';
 import { type Git, GitError } from './git.ts';
 import { positionOf } from './status.ts';
 
@@ -60,6 +60,10 @@ function syncChanged(folders: readonly string[], sinceMs: number): void {
   for (const folder of folders)
     if ((look(folder)?.mtimeMs ?? Number.NEGATIVE_INFINITY) > sinceMs - CLOCK_SLACK_MS) syncFolder(folder);
 }
+
+/** Names an attempt's commit for good, whatever becomes of its id. */
+export const stepOf = ({ run }: { run: { id: string } }, { task, attempt }: AttemptKey): string =>
+  `${run.id}/${task}/${attempt}`;
 
 /** The lines of a commit message that say what its task still waited for. */
 export const NOT_GREEN = 'Does not pass yet';

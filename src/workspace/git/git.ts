@@ -1,10 +1,10 @@
 import { join, posix, resolve } from 'node:path';
-import { AgenticFlowError } from '../../errors/error.ts';
-import type { Environment } from '../../rules/secrets.ts';
-import { oneLine } from '../../text/printable.ts';
-import { look, realPath } from '../places.ts';
-import { runInGroup } from '../process-group.ts';
-import type { Runner } from '../runner.ts';
+import { AgenticFlowError } from '../../core/errors/error.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { runInGroup } from '../exec/process-group.ts';
+import type { Runner } from '../exec/runner.ts';
+import { look, realPath } from '../files/places.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
 

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { look } from '../places.ts';
-import type { CommandResult, Wrapper } from '../runner.ts';
+import type { CommandResult, Wrapper } from '../exec/runner.ts';
+import { look } from '../files/places.ts';
 import { privateIndex, STAGE } from './commit.ts';
 import type { Git } from './git.ts';
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { REMOVAL } from '../homes.ts';
-import { entriesOf } from '../listing.ts';
-import { look } from '../places.ts';
+import { REMOVAL } from '../copy/homes.ts';
+import { entriesOf } from '../files/listing.ts';
+import { look } from '../files/places.ts';
 import type { Git } from './git.ts';
 import type { Position } from './status.ts';
 

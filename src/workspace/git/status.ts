@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Edit } from '../../patch/change-set.ts';
-import { look } from '../places.ts';
+import type { Edit } from '../../core/patch/change-set.ts';
+import { look } from '../files/places.ts';
 import type { Git } from './git.ts';
 
 const OPERATIONS = {

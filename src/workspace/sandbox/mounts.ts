@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { isWithin } from '../../rules/paths.ts';
-import type { Environment } from '../../rules/secrets.ts';
-import { readText } from '../files.ts';
-import { look, realPath } from '../places.ts';
+import { isWithin } from '../../core/rules/paths.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import { readText } from '../files/files.ts';
+import { look, realPath } from '../files/places.ts';
 import { CACHE_VARIABLES, CACHES, CREDENTIALS, KEPT, PRIVATE } from './places.ts';
 
 /** A workspace whose files are at `top`, in the place of the user's at `seenAt`. It is a copy of `checkout`. */

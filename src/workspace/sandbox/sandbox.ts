@@ -1,10 +1,10 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { isWithin } from '../../rules/paths.ts';
-import { oneLine } from '../../text/printable.ts';
-import { runInGroup } from '../process-group.ts';
-import type { Wrapper } from '../runner.ts';
+import { isWithin } from '../../core/rules/paths.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { runInGroup } from '../exec/process-group.ts';
+import type { Wrapper } from '../exec/runner.ts';
 import { mountsOf, type Shown, type Site, workspaceMounts } from './mounts.ts';
 
 const PROBE_MS = 10_000;

@@ -1,4 +1,4 @@
-import { understand } from '../../../src/todo/understand.ts';
+import { understand } from '../../../src/core/todo/understand.ts';
 import { gave, nothing, since } from './samples.ts';
 
 const LINES = ['add milk', 'list', 'done 1', 'undo', 'export', 'help', 'add', 'dance'];

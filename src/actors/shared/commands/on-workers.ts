@@ -1,0 +1,66 @@
+import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import { isManifest } from '../../../core/gate/setups.ts';
+import { digestOfState, type FileHistory } from '../../../core/patch/change-set.ts';
+import { needsSandbox } from '../../../core/settings/settings.ts';
+import { oneLine, printable } from '../../../core/text/printable.ts';
+import type { Reply } from '../../../remote/temporal/protocol.ts';
+import type { Work, Workers } from '../../../remote/temporal/workers.ts';
+import { bringTo, readState } from '../../../workspace/files/files.ts';
+import type { Site } from '../scope.ts';
+import { untilAborted } from '../sleep-until.ts';
+
+type Order = Pick<Work, 'kind' | 'command'> & { files?: readonly FileHistory[] };
+
+/** Writes what a command has changed on a worker into the workspace, as if it had run there. */
+function bringHome({ root, access }: Site, changed: Reply['changed']): void {
+  const arrivals = changed.flatMap(({ path, file }): FileHistory[] => {
+    const place = access.toWrite(path);
+    const before = 'denied' in place || place.path !== path ? 'other' : readState(root, path);
+    if (file === undefined || before === 'other') return [];
+    const after = file && { bytes: Buffer.from(file.base64, 'base64'), mode: file.isProgram ? 0o755 : 0o644 };
+    return [{ path, before, after, head: null, folder: '', versions: [digestOfState(before)] }];
+  });
+  bringTo('after', root, arrivals);
+}
+
+/**
+ * Sends a command to a worker, and waits for it there. Only the last commit and stored bytes are sent, and so never the
+ * user's own work. A step is known by how often its attempt has run the command before, which changes once it is stored.
+ */
+export async function onWorkers(
+  site: Site,
+  workers: Workers,
+  key: AttemptKey,
+  { kind, command, files = site.store.edits.of(key) }: Order,
+  signal: AbortSignal,
+): Promise<Omit<Reply, 'changed'>> {
+  const { store, run, settings, secrets, git, workspace, dispatcher } = site;
+  const { testTimeout, junitReports, setup, network } = settings;
+  const work: Work = {
+    kind,
+    command,
+    writes: ['.'],
+    prefix: git?.prefix ?? '',
+    manifests: store.edits.allPaths().filter(isManifest),
+    settings: { testTimeout, junitReports, setup, network, needsSandbox: needsSandbox(settings) },
+  };
+  const usersWork = site.usersWork();
+  const sent = files.filter(({ path }) => !usersWork.has(path));
+  const tree = { head: workspace.base.head, files: new Map(sent.map(({ path, after }) => [path, after])) };
+  const step = `${run.id}/${key.task}.${key.attempt}.${store.testRuns.countOf(key, secrets.mask(command)) + 1}`;
+  const parcel = await workers.pack(tree, step, work, signal);
+  const dispatch = { task: key.task, command: secrets.mask(command) };
+  const reply = await workers
+    .run(parcel, (now) => dispatcher.report(dispatch, now), signal)
+    .finally(() => dispatcher.end(dispatch));
+  if ('trouble' in reply) {
+    dispatcher.lose(dispatch, reply.trouble);
+    return untilAborted(signal);
+  }
+  const { changed, worker, ...result } = reply;
+  bringHome(site, changed);
+  // A worker masks only its own secrets.
+  const safe = (_name: string, value: unknown): unknown =>
+    typeof value === 'string' ? secrets.mask(printable(value)) : value;
+  return JSON.parse(JSON.stringify({ ...result, worker: oneLine(worker, 100) }), safe);
+}

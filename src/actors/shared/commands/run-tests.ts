@@ -1,0 +1,52 @@
+import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import { isLockFile } from '../../../core/gate/setups.ts';
+import { isSnapshot } from '../../../core/gate/snapshots.ts';
+import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
+import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Change, Ran } from '../../../workspace/workspace.ts';
+import type { Site } from '../scope.ts';
+import { type Command, execute, recordRun } from './execute.ts';
+import { dropWrites, type Kept, keepWrites } from './keep.ts';
+import { gateOf, ratchetedOf } from './list.ts';
+import { noteRebuilds } from './rebuilds.ts';
+
+type Order = Pick<TestRun, 'runBy'> &
+  Pick<Command, 'command' | 'files' | 'asksIfPristine'> & {
+    keepsWrites: boolean;
+    /** Set for a command that the plan names, and that is none of the gate's. What it writes is meant. */
+    isNamed?: boolean;
+  };
+
+/** Runs a command for an attempt, and stores it with what it has written. */
+export async function runForAttempt(
+  site: Site,
+  key: AttemptKey,
+  { runBy, keepsWrites, isNamed = false, ...order }: Order,
+  step: Step,
+): Promise<TestRun & Ran & Kept> {
+  const { store, workspace, workspaces } = site;
+  const { command } = order;
+  // In place, the suite runs too often and too long for all that changes meanwhile to be taken for its work.
+  const takesAll = keepsWrites && !(workspace.isInPlace && ratchetedOf(site).includes(command));
+  const sinceMs = Date.now();
+  const ran =
+    workspaces.takeSpeculated(key, command) ??
+    (await execute(site, key, { kind: 'test', ...order, takesAll }, step.signal));
+  const run = recordRun(site, key, runBy, ran, step);
+  if (!keepsWrites) {
+    dropWrites(site, key, command, ran.changes, step);
+    return { ...run, kept: [], denials: [], unwanted: [] };
+  }
+
+  // Tests that fail leave dumps and screenshots, which no baseline has shown to be litter.
+  const hasFailed = ran.exitCode !== 0 && gateOf(site, key.task).some((listed) => listed.command === command);
+  const { files } = store.tasks.get(key.task).spec;
+  const takes = ({ path, before }: Change): boolean =>
+    isLockFile(path) ||
+    isSnapshot(path) ||
+    files.includes(path) ||
+    (takesAll && !(hasFailed && before === null && !workspace.isInPlace));
+  const wanted = isNamed ? ran.changes.map(({ path }) => path).filter((path) => workspace.base.tracked.has(path)) : [];
+  if (isNamed && ran.exitCode === 0) await noteRebuilds(site, key, { commands: [command], sinceMs }, step);
+  return { ...run, ...keepWrites(site, key, { command, changes: ran.changes, wanted, takes }, step) };
+}

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { asSetup, commandOf, type Setup } from '../../../core/gate/setups.ts';
+import { verdictOf } from '../../../core/results/describe.ts';
+import { gitWritesIn, permitCommand } from '../../../core/rules/commands.ts';
+import { excerptOf, failuresOf } from '../../../core/text/excerpt.ts';
+import { oneLine } from '../../../core/text/printable.ts';
+import { list } from '../../../core/text/wording.ts';
+import { renderPrompt } from '../../../llm/prompts.ts';
+import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
+import { catchUp, runSetup } from '../../gate/set-up.ts';
+import type { Kept } from '../../shared/commands/keep.ts';
+import { gateOf, namedFor } from '../../shared/commands/list.ts';
+import { runForAttempt } from '../../shared/commands/run-tests.ts';
+import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
+
+const FAILING_OUTPUT_CHARS = 12_000;
+const PASSING_OUTPUT_CHARS = 2000;
+const LISTED_FILES = 30;
+const LISTED_DENIALS = 10;
+
+function answerOf({ kept, denials, unwanted, ...run }: TestRun & Kept): ToolAnswer {
+  const output =
+    run.exitCode === 0 ? excerptOf(run.output, PASSING_OUTPUT_CHARS) : failuresOf(run.output, FAILING_OUTPUT_CHARS);
+  const writes = renderPrompt('command-writes', {
+    kept: list(kept, LISTED_FILES),
+    dropped: list(unwanted, LISTED_FILES),
+    reasons: [...new Set(denials.map(({ why }) => why))].slice(0, LISTED_DENIALS),
+  });
+  return {
+    text: [`\`${run.command}\` ${verdictOf(run)}.\n${output}`.trimEnd(), writes.trim()].filter(Boolean).join('\n\n'),
+  };
+}
+
+/** The dependencies are brought up to date first, a step at a time. */
+async function execute(
+  { command, install, isNamed }: { command: string; install?: Setup; isNamed?: boolean },
+  { scope: site, key, step }: ToolContext,
+): Promise<ToolAnswer> {
+  const setup = await (install ? runSetup(site, key, install, step) : catchUp(site, key, step));
+  if (setup) return install || setup.exitCode !== 0 ? answerOf(setup) : { text: '', outcome: { kind: 'advanced' } };
+  const run = await runForAttempt(site, key, { runBy: 'sub-agent', command, isNamed, keepsWrites: true }, step);
+  // In place these cannot be taken back, as they may be the user's, and the gate must not pass by them.
+  const strays = run.denials.map(({ path }) => path).filter((path) => !site.usersWork().has(path));
+  if (!site.workspace.isInPlace || strays.length === 0) return answerOf(run);
+  const detail = `${list(strays)} changed while \`${oneLine(run.command, 60)}\` ran in your checkout, and cannot be committed with the task: ${run.denials[0]?.why} Commit or discard that, and the task starts afresh.`;
+  return { text: '', outcome: { kind: 'disturbed', detail } };
+}
+
+export const runTests = defineTool(z.object({ command: z.string().max(4000) }), 'command', ({ command }, context) => {
+  const { scope, key } = context;
+  const gate = gateOf(scope, key.task).map((listed) => listed.command);
+  const verdict = permitCommand(command, gate);
+  if ('command' in verdict) return execute({ command: verdict.command }, context);
+
+  const named = namedFor(scope, key.task);
+  const writes = gitWritesIn(command);
+  const expected = ['add', 'commit', ...named.flatMap(gitWritesIn)];
+  if (writes.length > 0 && writes.every((name) => expected.includes(name)))
+    return { text: renderPrompt('engine-commits') };
+
+  const setups = scope.settings.setup?.map(commandOf) ?? [];
+  const others = [...named, ...setups].filter((one) => gitWritesIn(one).length === 0);
+  if (others.includes(command.trim()))
+    return execute(
+      { command: command.trim(), install: asSetup(command.trim(), scope.settings.setup), isNamed: true },
+      context,
+    );
+  const allowed = [...new Set([...gate, ...others])].map((one) => `\`${one}\``).join(', ');
+  return refusal({ denied: 'violation', why: `${verdict.refusal} You may run: ${allowed || 'nothing yet'}.` });
+});

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Scope } from '../../actors/shared/scope.ts';
+import { AgenticFlowError } from '../../core/errors/error.ts';
+import { damaged } from '../../persistence/damage.ts';
+import type { Layout } from '../../persistence/layout.ts';
+import { isLocked } from '../../persistence/lock.ts';
+import { Store } from '../../persistence/run/store.ts';
+import { Views } from '../../persistence/views/views.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import { drive, type Session, type Word } from '../lifecycle/drive.ts';
+import { holding } from '../lifecycle/holding.ts';
+import { assertSameBranch, equipWithoutModel, factsOf } from '../lifecycle/preflight.ts';
+import { clearUp, mendFiles } from '../lifecycle/recover.ts';
+import { noRun } from '../project/project.ts';
+
+const POLL_MS = 50;
+const PATIENCE_MS = 60_000;
+
+type Delivery<Answer> = {
+  word: Word;
+  /** Throws if the word can be refused before the run is touched. It is called only if no process holds the run. */
+  vet?: (checkout: Checkout & Pick<Scope, 'tester'>) => Promise<void>;
+  /** Gives the run's answer, once that is stored. */
+  answerIn: (store: Store) => Answer | undefined;
+};
+
+/** Takes the run up to deal with what is in its inbox, and starts no task. Gives false if another process has it. */
+async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerIn'> | undefined): Promise<boolean> {
+  const { env } = process;
+  const session: Session = {
+    layout,
+    env,
+    flags: {},
+    config: {},
+    signal: undefined,
+    only: undefined,
+    onEvent: () => {},
+  };
+  const work = async (store: Store | undefined): Promise<void> => {
+    if (!store) throw noRun();
+    const equipment = await equipWithoutModel(layout, { ...store.run.get(), env });
+    await assertSameBranch(store.run.get(), equipment);
+    const checkout = { ...equipment, store };
+    await posted?.vet?.(checkout);
+    await clearUp(layout, checkout);
+    await mendFiles(checkout);
+    store.journal.commit(() => store.run.set({ ...store.run.get(), worktree: factsOf(equipment).worktree }));
+    const views = new Views(layout, store, equipment.secrets);
+    views.repair({ isPlanNew: false });
+    await drive(session, { store, views, equipment, opening: { hold: posted?.word }, warnings: [] });
+  };
+  try {
+    await holding(layout, work, (damage) => Promise.reject(damaged(damage)));
+    return true;
+  } catch (error) {
+    if (error instanceof AgenticFlowError && error.code === 'RUN_IS_LIVE') return false;
+    throw error;
+  }
+}
+
+/** Gives a person's word to the run, through the process that holds it or by taking it up, and waits for the answer. */
+export async function deliver<Answer>(
+  layout: Layout,
+  delivery: Delivery<Answer>,
+): Promise<{ answer: Answer | undefined; isLive: boolean }> {
+  let isLive = !(await takeOver(layout, delivery));
+  const store = Store.openToWrite(layout.database);
+  try {
+    if (isLive) store.journal.commit(() => store.journal.post(delivery.word));
+    for (const deadlineMs = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
+      const answer = delivery.answerIn(store);
+      if (answer !== undefined || !isLive || Date.now() > deadlineMs) return { answer, isLive };
+      // The live run may have ended just before it saw the word.
+      if (!isLocked(layout.lock)) isLive = !(await takeOver(layout, undefined));
+    }
+  } finally {
+    store.db.close();
+  }
+}

@@ -1,0 +1,21 @@
+import { isLocked } from '../../persistence/lock.ts';
+import { progressOf } from '../../persistence/run/progress.ts';
+import { layoutFor, type ProjectOptions, readRun, writeToRun } from '../project/project.ts';
+import { ownWords, refused } from './words.ts';
+
+const MAX_WAITING_NOTES = 10;
+
+/** Leaves a person's words for the next attempt that starts, and does not wait for it. */
+export function note(words: string, options: ProjectOptions = {}): { isLive: boolean; message: string } {
+  const [layout, text] = [layoutFor(options), ownWords(words, 'note')];
+  const { isCompleted, waiting } = readRun(layout, ({ journal, notes }) => ({
+    isCompleted: progressOf(journal).rest === 'completed',
+    waiting: notes.of(null),
+  }));
+  if (isCompleted)
+    throw refused('The run is completed, so no attempt would see a note. "agentic-flow followup TEXT" adds a task.');
+  if (waiting.length >= MAX_WAITING_NOTES)
+    throw refused(`${waiting.length} notes are waiting for the next attempt, which is the limit.`);
+  writeToRun(layout, ({ notes }) => notes.add(text));
+  return { isLive: isLocked(layout.lock), message: 'The next attempt will be told that.' };
+}

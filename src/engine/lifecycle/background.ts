@@ -1,0 +1,52 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AgenticFlowError } from '../../core/errors/error.ts';
+import { headOf } from '../../core/text/page.ts';
+import type { Layout } from '../../persistence/layout.ts';
+import { isLocked } from '../../persistence/lock.ts';
+import { layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
+import { status } from '../queries/status.ts';
+
+const NOTHING_STARTED = 2;
+const PATIENCE_MS = 45_000;
+const LEAVING_MS = 5000;
+const POLL_MS = 50;
+
+/** A process holds the run for a moment after it has come to rest, which a quick caller should not be refused for. */
+async function untilReleased(layout: Layout): Promise<void> {
+  const isLeaving = async (): Promise<boolean> =>
+    isLocked(layout.lock) && (await status({ cwd: layout.root }).catch(() => undefined))?.state !== 'running';
+  for (const deadlineMs = Date.now() + LEAVING_MS; Date.now() < deadlineMs && (await isLeaving()); )
+    await sleep(POLL_MS);
+}
+
+/**
+ * Starts `run` or `resume` in a session of its own, which outlives this process. `command` is all that is given to Node.
+ * It waits only until the run has begun, so that a refusal can be reported.
+ */
+export async function startInBackground(command: readonly string[], options: ProjectOptions = {}): Promise<void> {
+  const layout = layoutFor(options);
+  const log = join(layout.folder, 'background.log');
+  makeStateFolder(layout);
+  await untilReleased(layout);
+  const errors = openSync(log, 'a');
+  const loggedBytes = readFileSync(log).length;
+  const child = spawn(process.execPath, command, {
+    cwd: layout.root,
+    detached: true,
+    stdio: ['ignore', 'pipe', errors],
+  });
+  closeSync(errors);
+  const exitCode = await new Promise<number | null>((resolve, reject) => {
+    child.on('error', reject).on('exit', resolve);
+    child.stdout?.on('data', (lines) => /"run\.(started|resumed)"/.test(String(lines)) && resolve(null));
+    setTimeout(resolve, PATIENCE_MS, null).unref();
+  });
+  child.stdout?.destroy();
+  child.unref();
+  if (exitCode !== NOTHING_STARTED) return;
+  const cause = readFileSync(log).subarray(loggedBytes).toString().replace('agentic-flow: ', '').trim();
+  throw new AgenticFlowError('NOT_STARTED', headOf(cause, 4000));
+}

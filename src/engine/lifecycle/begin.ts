@@ -1,0 +1,202 @@
+import { randomBytes } from 'node:crypto';
+import { badSettings } from '../../core/errors/error.ts';
+import { runOrder } from '../../core/plan/order.ts';
+import type { Plan, PlanTask } from '../../core/plan/plan.ts';
+import { isNamedBy } from '../../core/rules/paths.ts';
+import { type Choices, override } from '../../core/settings/settings.ts';
+import { list } from '../../core/text/wording.ts';
+import { TODO_PLAN } from '../../persistence/layout.ts';
+import { Store } from '../../persistence/run/store.ts';
+import type { RunRecord } from '../../persistence/run/tables/run.ts';
+import { switchTo } from '../../workspace/git/branch.ts';
+import type { RunCommit } from '../../workspace/git/commit.ts';
+import { statusOf } from '../../workspace/git/status.ts';
+import { select } from '../project/selection.ts';
+import { type Commands, commandsOf } from '../project/suite.ts';
+import type { Session } from './drive.ts';
+import { type Equipment, equip, factsOf } from './preflight.ts';
+import { recogniseTasks } from './recognise.ts';
+import { newBranchFor } from './site.ts';
+
+/** What a new run would do, for a person to approve. */
+export type Proposal = Commands & {
+  source: string;
+  plan: Plan;
+  /** The model that makes the attempts, or the outside agent. */
+  proposer: string;
+  baseUrl: string | undefined;
+  commitsTo: string | null;
+  isInWorktree: boolean;
+  /** Where code is pushed to, if commands run on workers. */
+  testsThrough: { address: string; repository: string } | undefined;
+  warnings: string[];
+};
+
+export type NewRun = Proposal & {
+  id: string;
+  choices: Choices;
+  bytes: Buffer;
+  equipment: Equipment;
+  chosen: Set<number> | undefined;
+  /** By number: the tasks whose commits are on the branch already. */
+  recognised: Map<number, RunCommit>;
+};
+
+export const newRunId = (): string =>
+  `${new Date()
+    .toISOString()
+    .replace(/[-:]|\..*/g, '')
+    .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
+
+function tickWarnings({ tasks, marks }: Plan, { settings }: Equipment): string[] {
+  const marked = new Set(marks.flatMap((mark) => mark.tasks));
+  const unmarked = settings.tick ? tasks.filter(({ number }) => !marked.has(number)) : [];
+  return unmarked.length > 0
+    ? [`There is no "passes" or "status" to tick in task ${list(unmarked.map(({ id }) => id))}.`]
+    : [];
+}
+
+async function checkoutWarnings(
+  plan: Plan,
+  { git, settings, branch, workers }: Equipment,
+  choices: Choices,
+): Promise<string[]> {
+  if (!git) return settings.commit ? ['This folder is not in a git repository, so nothing will be committed.'] : [];
+  if (choices.worktree || workers) {
+    const left = [...(await statusOf(git)).uncommitted].filter((path) => !path.startsWith('.agentic/'));
+    const who = choices.worktree ? 'The worktree starts' : 'Workers start';
+    return left.length > 0 ? [`${who} from your last commit, without your changes to ${list(left)}.`] : [];
+  }
+  const named = plan.tasks
+    .filter((task) => !task.done)
+    .flatMap((task) => task.files)
+    .slice(0, 1000);
+  const atRisk =
+    named.length === 0
+      ? []
+      : [...(await statusOf(git)).uncommitted].slice(0, 1000).filter((path) => isNamedBy(named, path));
+  return [
+    ...(atRisk.length > 0
+      ? [
+          `The plan names ${list(atRisk)}, where you have uncommitted changes. The run will pause before it edits there.`,
+        ]
+      : []),
+    ...(settings.commit && (choices.branch ?? branch) === null
+      ? ['HEAD is detached, so the commits will be on no branch.']
+      : []),
+  ];
+}
+
+/** Checks all that a new run needs, and changes nothing. */
+export async function propose(
+  session: Session,
+  { source, bytes, plan }: Pick<NewRun, 'source' | 'bytes' | 'plan'>,
+  isAfresh: boolean,
+): Promise<NewRun> {
+  const [id, given] = [newRunId(), override(session.config, session.flags)];
+  const equipment = await equip(session.layout, { choices: { ...given, worktree: false }, env: session.env, source });
+  const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
+  const { model, agent, workers, git, settings, branch, secrets } = equipment;
+  if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
+    throw badSettings(
+      'The plan or a setting holds an API key, and both are stored. Take the key out, and refer to its variable.',
+    );
+  }
+  const recognised = git && !isAfresh && source !== TODO_PLAN ? await recogniseTasks(git, source, plan) : new Map();
+  const isDone = ({ done, number }: PlanTask): boolean => done || recognised.has(number);
+  const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, isDone);
+  const commitsTo = git && settings.commit ? (choices.branch ?? branch ?? 'HEAD') : null;
+  return {
+    id,
+    choices,
+    source,
+    bytes,
+    plan,
+    ...commandsOf(session.layout, choices, plan.tests),
+    equipment,
+    chosen,
+    recognised,
+    proposer: agent?.name ?? model.name,
+    baseUrl: agent ? undefined : model.baseUrl,
+    commitsTo,
+    testsThrough: workers && { address: workers.site.address, repository: workers.repository },
+    isInWorktree: choices.worktree === true,
+    warnings: [
+      ...(recognised.size > 0
+        ? [
+            `Task ${list([...recognised.keys()].map(String))} will not be done again, as the branch has the commits of an earlier run. "run --restart" starts afresh.`,
+          ]
+        : []),
+      ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
+      ...(agent && settings.retryModels.length > 0
+        ? [`Every attempt goes to ${agent.name}, and none to the models for retries.`]
+        : []),
+      ...(source === TODO_PLAN ? [] : tickWarnings(plan, equipment)),
+      ...(await checkoutWarnings(plan, equipment, choices)),
+    ],
+  };
+}
+
+type Origin = Pick<NewRun, 'source' | 'bytes' | 'plan' | 'suite' | 'equipment'> &
+  Pick<RunRecord, 'id' | 'choices' | 'config' | 'branch' | 'homeBranch' | 'followUps'>;
+
+/** Writes a run into a new store, and gives the keys of its tasks by their numbers. */
+export function fillRun(
+  { run, tasks }: Store,
+  { bytes, plan, equipment, choices, ...origin }: Origin,
+): Map<number, number> {
+  const { title, preamble, tests: planTests } = plan;
+  run.set({
+    ...origin,
+    startedAtMs: Date.now(),
+    title,
+    preamble,
+    planTests,
+    ...factsOf(equipment),
+    revisedAt: 0,
+    trust: null,
+    passesOnlyWith: [],
+    choices: { ...choices, model: equipment.model.name || undefined },
+  });
+  run.setPlanBytes(bytes);
+  const keys = new Map(runOrder(plan.tasks).map((task, rank) => [task.number, tasks.add(task, rank)]));
+  tasks.link();
+  return keys;
+}
+
+/** Goes to where the run is to work, and stores it. */
+export async function createRun(
+  { layout, config, env }: Session,
+  next: NewRun,
+): Promise<{ store: Store; equipment: Equipment }> {
+  const { id, source, bytes, plan, choices, chosen, recognised } = next;
+  const { git } = next.equipment;
+  if (git && choices.branch && !choices.worktree) await switchTo(git, choices.branch);
+  const equipment = choices.branch ? await equip(layout, { choices, env, source }) : next.equipment;
+  const { suite } = choices.worktree ? commandsOf(equipment, choices, plan.tests) : next;
+  const store = Store.create(layout.database, (empty) => {
+    const keys = fillRun(empty, {
+      id,
+      source,
+      bytes,
+      plan,
+      suite,
+      equipment,
+      choices,
+      config,
+      branch: equipment.branch,
+      homeBranch: choices.worktree ? next.equipment.branch : null,
+      followUps: [],
+    });
+    empty.tasks.choose(chosen);
+    for (const [number, { proviso }] of recognised) {
+      const needsPerson = proviso === 'person';
+      const note = `${needsPerson ? 'until you accept it; ' : ''}recognised by its commit`;
+      empty.tasks.setStatus(keys.get(number) ?? 0, proviso === 'none' ? 'completed' : 'provisional', {
+        note,
+        needsPerson,
+      });
+    }
+  });
+  return { store, equipment };
+}

@@ -1,0 +1,122 @@
+import { AgentContext, type agentEffects } from '../../../machines/agent.ts';
+import { AttemptContext, type attemptEffects } from '../../../machines/attempt-setup.ts';
+import { ClassifierContext } from '../../../machines/classifier.ts';
+import { DecisionContext, type decisionEffects } from '../../../machines/decision.ts';
+import { DraftContext } from '../../../machines/draft.ts';
+import { GateContext, type gateEffects } from '../../../machines/gate.ts';
+import { LandContext, type landEffects } from '../../../machines/land.ts';
+import { RunContext, type runEffects } from '../../../machines/run-context.ts';
+import { StagesContext, type stagesEffects, type steeringEffects } from '../../../machines/stages-setup.ts';
+import { SubAgentContext, type subAgentEffects } from '../../../machines/sub-agent-setup.ts';
+import { SuiteContext, type suiteEffects } from '../../../machines/suite.ts';
+import { TaskContext, type taskEffects } from '../../../machines/task.ts';
+import { TodoContext } from '../../../machines/todo.ts';
+import { WorkersContext, type workersEffects } from '../../../machines/workers.ts';
+import { runAgent } from '../../actors/agent/run-agent.ts';
+import { discardChanges } from '../../actors/attempt/discard.ts';
+import { inheritChanges, rebase } from '../../actors/attempt/rebase.ts';
+import { speculate } from '../../actors/attempt/speculate.ts';
+import { testAlone } from '../../actors/attempt/test-alone.ts';
+import { weighReview } from '../../actors/attempt/weigh-review.ts';
+import { recordDecision, refuseDecision } from '../../actors/decision/record-decision.ts';
+import { weighDecision } from '../../actors/decision/weigh-decision.ts';
+import { listTrials } from '../../actors/gate/list-trials.ts';
+import { retakeBaseline, runTrial, runTrialAsTheyWere } from '../../actors/gate/run-trial.ts';
+import { setUp } from '../../actors/gate/set-up.ts';
+import { weighTrials } from '../../actors/gate/weigh-trials.ts';
+import { moveBranch } from '../../actors/land/move-branch.ts';
+import { prepareCommit } from '../../actors/land/prepare-commit.ts';
+import { runHooks } from '../../actors/land/run-hooks.ts';
+import { setUpCheckout, updateCheckout } from '../../actors/land/update-checkout.ts';
+import { addFollowUp } from '../../actors/run/add-follow-up.ts';
+import { findNextTask } from '../../actors/run/find-next-task.ts';
+import { rereadPlan } from '../../actors/run/reread-plan.ts';
+import { tickPlan } from '../../actors/run/tick-plan.ts';
+import { type Actor, inWorkspace, type Scope } from '../../actors/shared/scope.ts';
+import {
+  checkRewind,
+  interpret,
+  listen,
+  noteHint,
+  reply,
+  setDeadline,
+  showStage,
+} from '../../actors/stages/steering.ts';
+import { askModel } from '../../actors/sub-agent/ask-model.ts';
+import { openConversation } from '../../actors/sub-agent/open-conversation.ts';
+import { useTool } from '../../actors/sub-agent/use-tool.ts';
+import { waitOut } from '../../actors/sub-agent/wait.ts';
+import { reportBaseline, takeBaseline } from '../../actors/suite/baseline.ts';
+import { confirmSuite } from '../../actors/suite/confirm.ts';
+import { findRepair } from '../../actors/suite/find-repair.ts';
+import { compareWithCheckout, noteTrust, proveWorkspace } from '../../actors/suite/prove.ts';
+import { closeAttempt } from '../../actors/task/close-attempt.ts';
+import { completeTask } from '../../actors/task/complete-task.ts';
+import { failTask } from '../../actors/task/fail-task.ts';
+import { openAttempt } from '../../actors/task/open-attempt.ts';
+import { deferTask, serveTask } from '../../actors/task/settle-task.ts';
+import { waitAwake } from '../../actors/workers/wait-awake.ts';
+import type { ContextSchemas } from '../../persistence/runtime/restorable.ts';
+import { boundTo, type Effects } from '../../persistence/runtime/runtime.ts';
+
+type ActorsOf<Declared> = { [Name in keyof Declared]: Actor<Declared[Name]> };
+
+const ACTORS = {
+  ...({ findNextTask, tickPlan, rereadPlan, addFollowUp } satisfies ActorsOf<typeof runEffects>),
+  ...({
+    takeBaseline,
+    compareWithCheckout,
+    proveWorkspace,
+    noteTrust,
+    reportBaseline,
+    confirmSuite,
+    findRepair,
+  } satisfies ActorsOf<typeof suiteEffects>),
+  ...({ openAttempt, completeTask, closeAttempt, failTask, deferTask, serveTask } satisfies ActorsOf<
+    typeof taskEffects
+  >),
+  ...({ inheritChanges, speculate, rebase, weighReview, discardChanges, setUpCheckout, testAlone } satisfies ActorsOf<
+    typeof attemptEffects
+  >),
+  ...({
+    openConversation: inWorkspace(openConversation),
+    askModel,
+    useTool: inWorkspace(useTool),
+    waitOut,
+  } satisfies ActorsOf<typeof subAgentEffects>),
+  ...({ runAgent, waitOut } satisfies ActorsOf<typeof agentEffects>),
+  ...({
+    setUp: inWorkspace(setUp),
+    listTrials: inWorkspace(listTrials),
+    runTrial: inWorkspace(runTrial),
+    retakeBaseline: inWorkspace(retakeBaseline),
+    runTrialAsTheyWere: inWorkspace(runTrialAsTheyWere),
+    weighTrials: inWorkspace(weighTrials),
+  } satisfies ActorsOf<typeof gateEffects>),
+  ...({ runHooks, prepareCommit, moveBranch, updateCheckout, setUpCheckout } satisfies ActorsOf<typeof landEffects>),
+  ...({ weighDecision, recordDecision, discardChanges, refuseDecision } satisfies ActorsOf<typeof decisionEffects>),
+  ...({ waitAwake } satisfies ActorsOf<typeof workersEffects>),
+  ...({ setDeadline, showStage, listen, interpret, reply, checkRewind, noteHint } satisfies ActorsOf<
+    typeof stagesEffects & typeof steeringEffects
+  >),
+};
+
+export const CONTEXTS: ContextSchemas = {
+  run: RunContext,
+  suite: SuiteContext,
+  task: TaskContext,
+  attempt: AttemptContext,
+  'sub-agent': SubAgentContext,
+  agent: AgentContext,
+  gate: GateContext,
+  land: LandContext,
+  decision: DecisionContext,
+  workers: WorkersContext,
+  stages: StagesContext,
+  classifier: ClassifierContext,
+  draft: DraftContext,
+  todo: TodoContext,
+};
+
+/** Gives each effect that the machines declare its actor. */
+export const effectsIn = (scope: Scope): Effects => boundTo(scope, ACTORS);

@@ -1,0 +1,187 @@
+import { existsSync, rmSync } from 'node:fs';
+import type { InspectionEvent } from 'xstate';
+import { restore } from '../../actors/shared/ownership.ts';
+import type { Listener } from '../../actors/stages/hearing.ts';
+import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
+import { wordingOf } from '../../core/plan/compare.ts';
+import type { Plan } from '../../core/plan/plan.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import { type Choices, parseChoices } from '../../core/settings/settings.ts';
+import { list } from '../../core/text/wording.ts';
+import { TODO_PLAN } from '../../persistence/layout.ts';
+import type { LoggedEvent } from '../../persistence/run/events.ts';
+import { progressOf } from '../../persistence/run/progress.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import { lastSourceOf } from '../../persistence/views/meta.ts';
+import { Views } from '../../persistence/views/views.ts';
+import { findWorktree } from '../../workspace/git/branch.ts';
+import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
+import { readConfig } from '../project/config.ts';
+import { defaultSource, parsePlan, readPlanFile, sourceOf } from '../project/plan-file.ts';
+import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from '../project/project.ts';
+import type { Status } from '../queries/status.ts';
+import { archive } from './archive.ts';
+import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
+import { drive, type Session } from './drive.ts';
+import { holding } from './holding.ts';
+import { equipWithoutModel } from './preflight.ts';
+import { clearUp } from './recover.ts';
+import { salvage } from './salvage.ts';
+import { leaveSite } from './site.ts';
+import { takeUp } from './take-up.ts';
+
+export type ResumeRequest = ProjectOptions & {
+  settings?: Choices;
+  only?: string;
+  env?: Environment;
+  signal?: AbortSignal;
+  onEvent?: (event: LoggedEvent) => void;
+  onStart?: (status: Status, keys: number[]) => void;
+  listener?: Listener;
+  inspect?: (event: InspectionEvent) => void;
+};
+
+type RunRequest = ResumeRequest & {
+  plan?: string;
+  restart?: boolean;
+  approve?: (proposal: Proposal) => Promise<boolean>;
+};
+
+function sessionOf(request: ResumeRequest): Session {
+  const layout = layoutFor(request);
+  const { env = process.env, signal, onEvent = () => {}, onStart } = request;
+  return {
+    layout,
+    env,
+    signal,
+    only: request.only,
+    onEvent,
+    onStart,
+    listener: request.listener,
+    inspect: request.inspect,
+    flags: parseChoices(request.settings ?? {}, 'Settings'),
+    config: readConfig(layout),
+  };
+}
+
+/** Takes back what an earlier run's open attempts left in the project, unless it has landed, and gives a warning for what it could not. */
+async function retire({ layout, env }: Session, store: Store, next: NewRun): Promise<string[]> {
+  const run = store.run.get();
+  const { git, tester } = next.equipment;
+  const isThere = !run.choices.worktree || (git && findWorktree(git, run.choices.branch ?? ''));
+  if (!isThere) return [];
+  const checkout = {
+    ...(run.choices.worktree ? await equipWithoutModel(layout, { ...run, env }) : next.equipment),
+    store,
+  };
+  await clearUp(layout, checkout);
+  const kept: string[] = [];
+  for (const { commitId, isInPlace, ...key } of store.attempts.open()) {
+    const hasLanded = checkout.git && commitId && (await isOnBranch(checkout.git, commitId, stepOf({ run }, key)));
+    if (hasLanded) await restore(checkout, key, 'after', commitId);
+    else if (isInPlace) kept.push(...(await restore(checkout, key, 'before')));
+  }
+  const left = `The earlier run's edits may still be in ${list(kept)}, which had been changed since.`;
+  return [...(kept.length > 0 ? [left] : []), ...(await leaveSite(layout, store, tester.runner))];
+}
+
+async function begin(session: Session, earlier: Store | undefined, next: NewRun): Promise<Status> {
+  const warnings = [...next.warnings, ...(earlier ? await retire(session, earlier, next) : [])];
+  const archiveName = earlier?.run.get().id ?? newRunId();
+  earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  earlier?.db.close();
+  archive(session.layout, archiveName, next.source);
+  const { store, equipment } = await createRun(session, next);
+  try {
+    const views = new Views(session.layout, store, equipment.secrets);
+    views.repair({ isPlanNew: true });
+    return await drive(session, { store, views, equipment, opening: 'run.started', warnings });
+  } finally {
+    store.db.close();
+  }
+}
+
+/** A finished plan that has been added to is still the same plan. One that has lost half its tasks is another. */
+function sharesTasks(store: Store, plan: Plan): boolean {
+  const known = new Set(store.tasks.all().flatMap(({ spec }) => (spec.isFollowUp ? [] : wordingOf(spec))));
+  return plan.tasks.filter((task) => known.has(wordingOf(task))).length * 2 > known.size;
+}
+
+async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
+  if (source === TODO_PLAN) (await import('../sessions/todo-plan.ts')).writeTodoPlan(session.layout);
+  const bytes = readPlanFile(session.layout, source);
+  const next = await propose(
+    session,
+    { source, bytes, plan: await parsePlan(source, bytes) },
+    request.restart === true,
+  );
+  if (request.approve && !(await request.approve(next))) throw badUsage('Nothing was started.');
+  return next;
+}
+
+async function rebuildAndTakeUp(session: Session, damage: string, source?: string): Promise<Status> {
+  const { store, warning, pause } = await salvage(session, damage, source);
+  try {
+    return await takeUp(session, store, { warning, pause });
+  } finally {
+    store.db.close();
+  }
+}
+
+const unfinished = (last: string, source: string): AgenticFlowError =>
+  new AgenticFlowError(
+    'RUN_UNFINISHED',
+    `The run of ${last} is not finished. Go on with "agentic-flow resume", or pass --restart to archive it and start ${source}.`,
+  );
+
+export async function runPlan(request: RunRequest): Promise<Status> {
+  const session = sessionOf(request);
+  const { layout } = session;
+  const sourceAfter = (last?: string): string => sourceOf(layout, request.plan ?? defaultSource(layout, last));
+  // A first run is checked before the lock is taken, since that makes `.agentic/`, and a refusal should leave nothing.
+  const first = hasRun(layout)
+    ? undefined
+    : await approved(session, request, sourceAfter()).catch((error: unknown) => Promise.reject(explained(error)));
+
+  const withStore = async (store: Store | undefined): Promise<Status> => {
+    if (!store) {
+      // A start that was cut short may have left a store with no run in it, which is not worth archiving.
+      rmSync(layout.database, { force: true });
+      return begin(session, undefined, first ?? (await approved(session, request, sourceAfter())));
+    }
+    const last = store.run.get().source;
+    const source = sourceAfter(last);
+    const isCompleted = progressOf(store.journal).rest === 'completed';
+    // Whatever is open on the todo list after a completed run is new work, even if it reads as it did.
+    const isNewWork =
+      isCompleted && source === TODO_PLAN && (await import('../sessions/todo-plan.ts')).hasOpenItems(layout);
+    if (!request.restart && source === last && !isNewWork) {
+      const bytes = isCompleted ? readPlanFile(layout, source) : undefined;
+      if (!bytes || sharesTasks(store, await parsePlan(source, bytes))) return takeUp(session, store);
+    } else if (!request.restart && !isCompleted) {
+      if (source !== TODO_PLAN) readPlanFile(layout, source);
+      throw unfinished(last, source);
+    }
+    return begin(session, store, await approved(session, request, source));
+  };
+
+  return holding(layout, withStore, async (damage) => {
+    const last = lastSourceOf(layout);
+    const source = sourceAfter(last);
+    if (request.restart) return begin(session, undefined, await approved(session, request, source));
+    if (last !== undefined && source !== last) throw unfinished(last, source);
+    return rebuildAndTakeUp(session, damage, source);
+  });
+}
+
+export async function resumeRun(request: ResumeRequest): Promise<Status> {
+  const session = sessionOf(request);
+  if (!hasRun(session.layout) && existsSync(session.layout.draft))
+    throw new AgenticFlowError('NO_RUN', `${noRun().message} An unfinished draft goes on with "agentic-flow plan".`);
+  if (!hasRun(session.layout)) throw noRun();
+  const withStore = async (store: Store | undefined): Promise<Status> => {
+    if (!store) throw noRun();
+    return takeUp(session, store);
+  };
+  return holding(session.layout, withStore, (damage) => rebuildAndTakeUp(session, damage));
+}

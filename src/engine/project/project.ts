@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../../core/errors/error.ts';
+import { damageBehind, damaged, tooNew } from '../../persistence/damage.ts';
+import { type Layout, layoutOf } from '../../persistence/layout.ts';
+import { takeLock } from '../../persistence/lock.ts';
+import { FORMAT_VERSION } from '../../persistence/migrations.ts';
+import { Store } from '../../persistence/run/store.ts';
+import { readMeta } from '../../persistence/views/meta.ts';
+import { readText } from '../../workspace/files/files.ts';
+import { foldersAbove, look } from '../../workspace/files/places.ts';
+import { assertSupportedSystem } from './system.ts';
+
+const GITIGNORE = '*\n!config.json\n';
+
+export type ProjectOptions = {
+  /** The project's folder. The default is the current one. */
+  cwd?: string;
+};
+
+export function layoutFor({ cwd = process.cwd() }: ProjectOptions): Layout {
+  assertSupportedSystem();
+  try {
+    return layoutOf(fs.realpathSync(cwd));
+  } catch (error) {
+    throw badUsage(`The project's folder cannot be opened: ${messageOf(error)}`);
+  }
+}
+
+export const noRun = (): AgenticFlowError =>
+  new AgenticFlowError('NO_RUN', 'There is no run in this folder. Start one with "agentic-flow run PLAN".');
+
+/** Whether a run has been started here, whatever has become of its store. */
+export const hasRun = (layout: Layout): boolean => fs.existsSync(layout.database) || readMeta(layout) !== undefined;
+
+/** Opens the project's run, if it has one. meta.json is written after the store, so alone it shows that one was lost. */
+export function openRun(layout: Layout, access: 'read' | 'write'): Store | undefined {
+  const meta = readMeta(layout);
+  if (typeof meta?.formatVersion === 'number' && meta.formatVersion > FORMAT_VERSION)
+    throw tooNew(meta.formatVersion, FORMAT_VERSION);
+  const store = Store.open(layout.database, access);
+  if (!store && meta) throw damaged('it holds no run');
+  return store;
+}
+
+/** Lets `read` see the stored run as it is at one instant, whether or not a process is running it. */
+export function readRun<Result>(layout: Layout, read: (store: Store) => Result): Result {
+  let store: Store | undefined;
+  try {
+    const opened = openRun(layout, 'read');
+    store = opened;
+    if (!opened) throw noRun();
+    return opened.db.read(() => read(opened));
+  } catch (error) {
+    throw explained(error);
+  } finally {
+    store?.db.close();
+  }
+}
+
+/** Puts a fault of the store, or of the disk under it, into words that say what to do. */
+export function explained(error: unknown): unknown {
+  const damage = damageBehind(error);
+  if (damage) return damaged(damage);
+  if (error instanceof AgenticFlowError || systemCodeOf(error) === undefined) return error;
+  return new AgenticFlowError(
+    'STATE_UNWRITABLE',
+    `The files in .agentic/ cannot be used: ${messageOf(error)}. Nothing is lost. See that the disk has room and that the folder can be written, and try again.`,
+    { cause: error },
+  );
+}
+
+/** Makes `.agentic/`, which git is to ignore, and a folder in it. */
+export function makeStateFolder(layout: Layout, inner = layout.folder): void {
+  fs.mkdirSync(inner, { recursive: true });
+  const gitignore = join(layout.folder, '.gitignore');
+  const written = fs.existsSync(gitignore) ? fs.readFileSync(gitignore, 'utf8') : '';
+  const isCutShort = written !== GITIGNORE && GITIGNORE.startsWith(written);
+  if (isCutShort) fs.writeFileSync(gitignore, GITIGNORE);
+}
+
+/** `git clean -fdx` removes the lock in `.agentic/`, so there is a second one in the repository's own folder. */
+function lockInRepository({ root }: Layout): string[] {
+  const top = [root, ...foldersAbove(root.slice(1)).map((folder) => `/${folder}`)].find((folder) =>
+    look(join(folder, '.git')),
+  );
+  const folder = top && resolve(top, /^gitdir: (.*)/.exec(readText(top, '.git') ?? '')?.[1] ?? '.git');
+  const name = `agentic-flow-${createHash('sha256')
+    .update(relative(top ?? '', root))
+    .digest('hex')
+    .slice(0, 8)}.db`;
+  try {
+    fs.accessSync(join(folder ?? '', 'HEAD'), fs.constants.W_OK);
+    return folder ? [join(folder, name)] : [];
+  } catch {
+    return [];
+  }
+}
+
+/** Makes this process the only one that changes the project's run, and gives the function that ends that. */
+export function holdProject(layout: Layout): () => void {
+  makeStateFolder(layout, layout.scratch);
+  const releases: (() => void)[] = [];
+  const release = (): void => {
+    for (const free of releases) free();
+  };
+  const isTaken = (path: string): boolean => {
+    const free = takeLock(path);
+    return free !== undefined && releases.push(free) > 0;
+  };
+  try {
+    if ([...lockInRepository(layout), layout.lock].every(isTaken)) return release;
+  } catch (error) {
+    release();
+    throw error;
+  }
+  release();
+  throw new AgenticFlowError(
+    'RUN_IS_LIVE',
+    'Another process is already running a plan in this folder. "agentic-flow status" shows how far it is.',
+  );
+}
+
+/** Stores one transaction without holding the project, as another process may be running it. */
+export function writeToRun(layout: Layout, write: (store: Store) => void): void {
+  const store = Store.openToWrite(layout.database);
+  try {
+    store.journal.commit(() => write(store));
+  } finally {
+    store.db.close();
+  }
+}

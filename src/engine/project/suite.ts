@@ -1,0 +1,23 @@
+import { commandOf, MANIFESTS, setupsFor } from '../../core/gate/setups.ts';
+import type { Choices } from '../../core/settings/settings.ts';
+import type { Layout } from '../../persistence/layout.ts';
+import { detectTestCommand } from '../../workspace/exec/detect-tests.ts';
+import { readText } from '../../workspace/files/files.ts';
+
+/** The commands that a run starts by itself. */
+export type Commands = { suite: string[]; checks: string[]; setup: string[] };
+
+/** The test commands that the settings state, or else the plan. */
+export const statedSuite = ({ test }: Choices, planTests: readonly string[]): string[] =>
+  test ? [test] : [...planTests];
+
+export function commandsOf({ root }: Pick<Layout, 'root'>, choices: Choices, planTests: readonly string[]): Commands {
+  const stated = statedSuite(choices, planTests);
+  const detected = (): string[] =>
+    setupsFor(MANIFESTS, undefined, (path) => readText(root, path)).map(({ command }) => command);
+  return {
+    suite: stated.length > 0 ? stated : [detectTestCommand(root) ?? []].flat(),
+    checks: choices.checks ?? [],
+    setup: choices.setup?.map(commandOf) ?? detected(),
+  };
+}

@@ -1,0 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isLocked } from '../../persistence/lock.ts';
+import type { Happening, LoggedEvent } from '../../persistence/run/events.ts';
+import { layoutFor, noRun, openRun, type ProjectOptions } from '../project/project.ts';
+
+const PAGE_EVENTS = 1000;
+const POLL_MS = 100;
+
+/** Something that happened in a run. `seq` grows with each event, and `atMs` is its time since the epoch. */
+export type RunEvent = Exclude<Happening, { type: 'run.held' }> & { seq: number; atMs: number };
+
+/** The machines' own steps are left out of what programs are shown: their names change as the charts do. */
+export const isPublic = (event: LoggedEvent): event is RunEvent => event.type !== 'state' && event.type !== 'run.held';
+
+export type EventsOptions = ProjectOptions & {
+  /** Gives only the events with a higher `seq`. */
+  after?: number;
+  /** Goes on with new events for as long as a process is running the plan. */
+  follow?: boolean;
+};
+
+/** The stored events of the project's run, oldest first. */
+export async function* events({ after = 0, follow = false, ...project }: EventsOptions = {}): AsyncGenerator<RunEvent> {
+  const layout = layoutFor(project);
+  const store = openRun(layout, 'read');
+  if (!store) throw noRun();
+  try {
+    for (let seq = after; ; ) {
+      const mayGrow = follow && isLocked(layout.lock);
+      const page = store.journal.eventsAfter(seq, PAGE_EVENTS);
+      yield* page.filter(isPublic);
+      seq = page.at(-1)?.seq ?? seq;
+      if (page.length === PAGE_EVENTS) continue;
+      if (!mayGrow) return;
+      await sleep(POLL_MS);
+    }
+  } finally {
+    store.db.close();
+  }
+}

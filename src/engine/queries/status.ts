@@ -1,0 +1,117 @@
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
+import { list } from '../../core/text/wording.ts';
+import { isLocked } from '../../persistence/lock.ts';
+import { progressOf, type RunState } from '../../persistence/run/progress.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import type { Usage } from '../../persistence/run/tables/attempts.ts';
+import type { Dispatch } from '../../persistence/run/tables/dispatches.ts';
+import { ASKS } from '../../persistence/run/tables/tasks.ts';
+import type { TaskStatus } from '../../persistence/run/task-status.ts';
+import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
+
+export type Status = {
+  state: RunState;
+  reason: Reason | null;
+  tasks: { number: number; id: string; title: string; status: TaskStatus; attempts: number; note: string | null }[];
+  usage: Usage;
+  /** Set while a provider's limit or outage is waited out, or a command waits for workers. The latter pauses the run at `untilMs`. */
+  waiting: { on: 'provider' | 'workers'; untilMs: number; message: string } | null;
+  /** The latest commands, and those that have gone to workers. `task` is null for the suite, and `worker` for this machine. */
+  commands: {
+    task: number | null;
+    command: string;
+    state: 'waiting' | 'running' | 'passed' | 'failed';
+    worker: string | null;
+  }[];
+  /** Under `--step`, the number of the task on which the run waits for a person's word. */
+  asksAbout: number | null;
+  runId: string;
+  plan: string;
+  /** The branch that the run commits to. Null if it makes no commits, or HEAD is detached. */
+  branch: string | null;
+  /** Unset outside git and under `--no-commit`, where changes only lie in the project. */
+  isCommitting: boolean;
+  /** The folder in which the run works, while that is not the project. */
+  worktree: string | null;
+  /** The user's uncommitted files, if the suite passes on the last commit only with them. */
+  passesOnlyWith: string[];
+};
+
+const SHOWN_COMMANDS = 20;
+
+function commandsOf(store: Store, dispatches: readonly Dispatch[]): Status['commands'] {
+  const all = [
+    ...store.testRuns
+      .latest(SHOWN_COMMANDS)
+      .map((run) => ({ ...run, state: run.exitCode === 0 ? 'passed' : 'failed' }) as const),
+    ...dispatches.map((one) => ({ ...one, state: one.worker === null ? 'waiting' : 'running' }) as const),
+  ];
+  return all.map(({ task, command, state, worker }) => ({
+    task: store.taskNumberOf(task),
+    command,
+    state,
+    worker,
+  }));
+}
+
+export function statusOf(store: Store, isLive: boolean): Status {
+  const { rest: stored, reason, wait, steered } = progressOf(store.journal);
+  // A run that has just been taken up is running, although its machine has yet to hear of it.
+  const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
+  const { id, source, branch, isCommitting, worktree, passesOnlyWith } = store.run.get();
+  const dispatches = isLive ? store.dispatches.all() : [];
+  const stuck = dispatches.find((one) => one.worker === null);
+  return {
+    state: rest ?? (isLive ? 'running' : 'interrupted'),
+    reason: rest ? reason : null,
+    tasks: store.tasks.summaries().map(({ key: _, ...task }) => task),
+    usage: store.attempts.usage(),
+    waiting: stuck
+      ? { on: 'workers', untilMs: stuck.untilMs, message: stuck.trouble }
+      : wait && { on: 'provider', ...wait },
+    commands: commandsOf(store, dispatches),
+    asksAbout: steered === null ? null : store.tasks.get(steered).number,
+    runId: id,
+    plan: source,
+    branch: isCommitting ? branch : null,
+    isCommitting,
+    worktree,
+    passesOnlyWith,
+  };
+}
+
+/** How the project's run stands, also while another process is running it. */
+export async function status(options: ProjectOptions = {}): Promise<Status> {
+  const layout = layoutFor(options);
+  // Asked first: a run that ends in between is then seen to have ended, and never taken for interrupted.
+  const isLive = isLocked(layout.lock);
+  return readRun(layout, (store) => statusOf(store, isLive));
+}
+
+/** Where the run's code is, to follow "The code is". */
+export function whereabouts({
+  branch,
+  isCommitting,
+  worktree,
+}: Pick<Status, 'branch' | 'isCommitting' | 'worktree'>): string {
+  if (!isCommitting) return 'in this folder, uncommitted';
+  if (branch === null) return 'on a detached HEAD';
+  return `on the branch ${branch}${worktree === null ? '' : `, which is checked out in ${worktree}`}`;
+}
+
+export const caveatsOf = ({ passesOnlyWith }: Status): string[] =>
+  passesOnlyWith.length > 0
+    ? [
+        `The suite passes only with your uncommitted changes to ${list(passesOnlyWith)}. Until you commit them, it fails in a fresh clone.`,
+      ]
+    : [];
+
+export const hasAsked = ({ status, note }: Status['tasks'][number]): boolean =>
+  status === 'waiting' && note?.startsWith(ASKS) === true;
+
+/** What sub-agents have asked, unless the reason for the stop says it already. */
+export const openQuestions = ({ tasks, reason }: Status): string[] =>
+  tasks
+    .filter((task) => hasAsked(task) && !reason?.message.includes(task.note ?? ''))
+    .map(({ number, note }) => `Task ${number} waits, as ${note}`)
+    .slice(0, 20);

@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { DraftContext } from '../../../machines/draft.ts';
+import { isWritten, occupantOf } from '../../actors/draft/deliver-draft.ts';
+import { badUsage } from '../../core/errors/error.ts';
+import { isSecretsFile } from '../../core/rules/paths.ts';
+import { type Environment, Secrets } from '../../core/rules/secrets.ts';
+import { type Choices, override, parseChoices } from '../../core/settings/settings.ts';
+import { plainText } from '../../core/text/encoding.ts';
+import type { Layout } from '../../persistence/layout.ts';
+import type { Draft, DraftStore } from '../../persistence/stores/draft-store.ts';
+import { foldersAbove, look } from '../../workspace/files/places.ts';
+import { readPlanFile, sourceOf } from '../project/plan-file.ts';
+import { readGoal } from './goal.ts';
+
+const MAX_REVISED_CHARS = 100_000;
+
+export type DraftOrder = {
+  /** With neither this nor `todo`, the unfinished draft goes on. */
+  goal?: string;
+  todo?: boolean;
+  /** How the plan that is there should change. */
+  revise?: string;
+  out?: string;
+  force?: boolean;
+  settings?: Choices;
+  env?: Environment;
+};
+
+export type Order = Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
+
+export const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
+
+export const occupied = (target: string): string =>
+  `${target} exists, and is left as it is. Pass --out to name another file, or --force to replace it.`;
+
+function targetOf(layout: Layout, given: string): string {
+  const target = sourceOf(layout, given);
+  const isUnderAFile = foldersAbove(target).some((folder) => look(join(layout.root, folder))?.isFile());
+  if (/(^|\/)\.(git|agentic)\//i.test(target)) throw badUsage(`${given} is in a folder of git's or of the engine's.`);
+  if (given.endsWith('/') || isUnderAFile || occupantOf(layout.root, target) === 'other')
+    throw badUsage(`${given} cannot be a plan's file. Name one such as plans/next.md.`);
+  return target;
+}
+
+/** The stored draft, if this order is for the same one. One that is written may not have been reported before a crash. */
+function sameAsLast(layout: Layout, order: DraftOrder, goal: string | undefined, store: DraftStore): Draft | undefined {
+  const [last, stored] = [store.find(), Stored.safeParse(store.journal.snapshot()).data];
+  if (!last || (goal ?? last.goal) !== last.goal) return undefined;
+  if (stored?.status !== 'done') return last;
+  const isRepeated =
+    !order.force &&
+    sourceOf(layout, order.out ?? last.target) === last.target &&
+    (order.settings?.model ?? last.choices.model) === last.choices.model;
+  return isRepeated && stored.value === 'written' && isWritten(layout.root, last) ? last : undefined;
+}
+
+/** The plan comes back whole from the model, so one that cannot be sent whole is refused. */
+function planToRevise(layout: Layout, target: string, { env = process.env }: DraftOrder): string {
+  const text = plainText(readPlanFile(layout, target)) ?? '';
+  if (text.trim() === '' || target.endsWith('.json'))
+    throw badUsage(`${target} is no plan in Markdown, so it cannot be revised.`);
+  if (text.length > MAX_REVISED_CHARS)
+    throw badUsage(`${target} has ${text.length} characters, and only ${MAX_REVISED_CHARS} can be revised.`);
+  if (isSecretsFile(target) || new Secrets(env).holdsKey(text))
+    throw badUsage(`${target} may hold secrets, so it is not sent to a model.`);
+  return text;
+}
+
+/** What is to be drafted. The same goal as before goes on from where it stopped. */
+export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | undefined): Order {
+  const isRevision = order.revise !== undefined;
+  if (isRevision && (order.goal !== undefined || order.todo))
+    throw badUsage('--revise takes no goal. Name the plan with --out.');
+  const given = readGoal(layout, { ...order, goal: order.revise ?? order.goal });
+  const asked = given && new Secrets(order.env ?? process.env).mask(given);
+  const earlier = store && sameAsLast(layout, order, asked, store);
+  const goal = asked ?? earlier?.goal;
+  if (goal === undefined) throw badUsage('Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
+
+  const lastTarget = isRevision ? store?.find()?.target : undefined;
+  const target = targetOf(layout, order.out ?? earlier?.target ?? lastTarget ?? 'plan.md');
+  const occupant = occupantOf(layout.root, target);
+  const allowed = earlier?.target === target ? earlier.replaces : undefined;
+  const revises = earlier ? earlier.revises : isRevision ? planToRevise(layout, target, order) : null;
+  const mayReplace = order.force || (isRevision && !earlier);
+  if (occupant !== null && !mayReplace && allowed === undefined) throw badUsage(occupied(target));
+  return {
+    goal,
+    revises,
+    target,
+    replaces: mayReplace ? occupant : (allowed ?? null),
+    choices: override(earlier?.choices ?? {}, parseChoices(order.settings ?? {}, 'Settings')),
+    isResumed: earlier !== undefined,
+  };
+}

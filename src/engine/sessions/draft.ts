@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import { DraftContext, draftMachine } from '../../../machines/draft.ts';
+import { SubAgentContext } from '../../../machines/sub-agent-setup.ts';
+import { askPerson } from '../../actors/draft/ask-person.ts';
+import { checkDraft, textOf, writeDraft } from '../../actors/draft/deliver-draft.ts';
+import * as planner from '../../actors/draft/planner.ts';
+import type { DraftScope } from '../../actors/draft/scope.ts';
+import { AgenticFlowError, badSettings } from '../../core/errors/error.ts';
+import { type Environment, Secrets } from '../../core/rules/secrets.ts';
+import { override, withDefaults } from '../../core/settings/settings.ts';
+import { connect } from '../../llm/providers/connect.ts';
+import { type Layout, STATE_FOLDER } from '../../persistence/layout.ts';
+import { takeLock } from '../../persistence/lock.ts';
+import type { Usage } from '../../persistence/run/tables/attempts.ts';
+import type { Logged } from '../../persistence/runtime/journal.ts';
+import { boundTo, runDurably } from '../../persistence/runtime/runtime.ts';
+import { type DraftHappening, DraftStore } from '../../persistence/stores/draft-store.ts';
+import { setAside } from '../../persistence/stores/own-store.ts';
+import { Runner } from '../../workspace/exec/runner.ts';
+import { Access } from '../../workspace/files/access.ts';
+import { writeFile } from '../../workspace/files/files.ts';
+import { secretsOf } from '../../workspace/files/secrets-files.ts';
+import { Git } from '../../workspace/git/git.ts';
+import { policyOf } from '../lifecycle/policy.ts';
+import { readConfig } from '../project/config.ts';
+import { layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
+import { commandsOf } from '../project/suite.ts';
+import { underLock } from '../project/under-lock.ts';
+import { type DraftOrder, type Order, occupied, orderOf, Stored } from './draft-order.ts';
+
+const REFUSED_DRAFT = `${STATE_FOLDER}/refused-draft.md`;
+const SETBACKS: Record<string, string> = {
+  outOfTurns: 'The model used up its replies before it wrote a plan. Narrow the goal, or raise the setting "maxTurns".',
+  outOfContext: 'What the model read did not fit its context. Narrow the goal, or choose a model with more room.',
+  modelRefused: 'The model declined to write this plan.',
+};
+
+type DraftRequest = ProjectOptions &
+  DraftOrder & {
+    signal?: AbortSignal;
+    ask?: DraftScope['ask'];
+    onStart?: (start: { plan: string; model: string; isResumed: boolean }) => void;
+    onEvent?: (event: Logged<DraftHappening>) => void;
+  };
+
+export type DraftOutcome = {
+  state: 'written' | 'failed' | 'paused' | 'interrupted';
+  plan: string;
+  /** Why it has failed or is paused. */
+  message: string | null;
+  usage: Usage;
+};
+
+async function equip(
+  layout: Layout,
+  { choices: flags, target }: Order,
+  env: Environment,
+): Promise<Omit<DraftScope, 'store' | 'ask'>> {
+  const { root } = layout;
+  const choices = override(readConfig(layout), flags);
+  const settings = withDefaults(choices);
+  const model = connect(root, settings, env, new Secrets(env));
+  const git = await Git.find(new Runner(layout, new Secrets(env), []));
+  const secrets = await secretsOf(root, env, git);
+  if (secrets.holdsKey(JSON.stringify(flags)))
+    throw badSettings('A setting holds an API key, and would be stored. Refer to its variable.');
+  const { suite } = commandsOf(layout, choices, []);
+  return { root, git, secrets, model, settings, suite, access: new Access(root, target, git) };
+}
+
+function outcomeOf({ root, store }: DraftScope): DraftOutcome {
+  const draft = store.get();
+  const { value, context } = Stored.safeParse(store.journal.snapshot()).data ?? {};
+  const ending = (state: DraftOutcome['state'], message: string | null): DraftOutcome => ({
+    state,
+    plan: draft.target,
+    message,
+    usage: draft.usage,
+  });
+  if (value === 'written') return ending('written', null);
+  if (value === 'waitingForPlace') return ending('paused', occupied(draft.target));
+  if (context?.reason) return ending('paused', context.reason.message);
+  if (value !== 'failed') return ending('interrupted', null);
+  if (context?.setback) return ending('failed', SETBACKS[context.setback.kind] ?? context.setback.detail);
+  writeFile(root, REFUSED_DRAFT, { bytes: Buffer.from(textOf(draft)), mode: 0o644 });
+  return ending('failed', `No draft passed the check. The last is in ${REFUSED_DRAFT}: ${draft.problems.join(' ')}`);
+}
+
+async function work(layout: Layout, store: DraftStore, request: DraftRequest): Promise<DraftOutcome> {
+  const { journal } = store;
+  const { isResumed, ...order } = orderOf(layout, request, store);
+  const scope = {
+    ...(await equip(layout, { ...order, isResumed }, request.env ?? process.env)),
+    store,
+    ask: request.ask,
+  };
+  const policy = policyOf(scope.settings);
+  journal.commit(() => {
+    if (!isResumed) return store.begin(order);
+    store.note(order);
+    journal.post({ type: 'RESUME' });
+  });
+  request.onStart?.({ plan: order.target, model: scope.model.name, isResumed });
+  journal.listen((event) => request.onEvent?.(event));
+  if (outcomeOf(scope).state !== 'written')
+    await runDurably({
+      machine: draftMachine,
+      input: { policy },
+      ambient: { policy },
+      journal,
+      effects: boundTo(scope, { ...planner, checkDraft, askPerson, writeDraft }),
+      contexts: { draft: DraftContext, 'sub-agent': SubAgentContext },
+      signal: request.signal,
+    });
+  return outcomeOf(scope);
+}
+
+/** Drafts a plan for a goal, and runs nothing. After a crash, the same request goes on from the same step. */
+export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
+  const layout = layoutFor(request);
+  // A refusal should leave nothing behind, not even `.agentic/`.
+  if (!existsSync(layout.draft)) await equip(layout, orderOf(layout, request, undefined), request.env ?? process.env);
+  const attempt = async (): Promise<DraftOutcome> => {
+    const store = new DraftStore(layout.draft);
+    return work(layout, store, request).finally(() => store.db.close());
+  };
+  const hold = (): (() => void) => {
+    makeStateFolder(layout, layout.scratch);
+    const release = takeLock(`${layout.draft}.lock`);
+    if (release) return release;
+    throw new AgenticFlowError('RUN_IS_LIVE', 'Another process is already drafting a plan in this folder.');
+  };
+  return underLock(hold, attempt, () => {
+    setAside(layout.draft);
+    return attempt();
+  });
+}

@@ -1,0 +1,125 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { InspectionEvent } from 'xstate';
+import { stagesMachine } from '../../../machines/stages.ts';
+import { StagesContext } from '../../../machines/stages-setup.ts';
+import { guideEffects } from '../../actors/stages/guide.ts';
+import type { Listener } from '../../actors/stages/hearing.ts';
+import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
+import { parseContext, statedStage, type TaskContext } from '../../core/intent/context.ts';
+import { runOrder } from '../../core/plan/order.ts';
+import { Secrets } from '../../core/rules/secrets.ts';
+import { plainText } from '../../core/text/encoding.ts';
+import type { Layout } from '../../persistence/layout.ts';
+import { takeLock } from '../../persistence/lock.ts';
+import type { StageHappening } from '../../persistence/run/events.ts';
+import type { Logged } from '../../persistence/runtime/journal.ts';
+import { runDurably } from '../../persistence/runtime/runtime.ts';
+import { GuideStore } from '../../persistence/stores/guide-store.ts';
+import { setAside } from '../../persistence/stores/own-store.ts';
+import { parsePlan, readPlanFile, sourceOf } from '../project/plan-file.ts';
+import { layoutFor, makeStateFolder } from '../project/project.ts';
+import { underLock } from '../project/under-lock.ts';
+import { type ClassifierOptions, projectClassifier } from './classify.ts';
+import { StoredPlace } from './guides.ts';
+
+export type GuideRequest = {
+  file: string;
+  restart?: boolean;
+  classifier: ClassifierOptions;
+  listener: Listener;
+  signal: AbortSignal;
+  inspect?: (event: InspectionEvent) => void;
+  onStart: (task: TaskContext, isResumed: boolean) => void;
+  onEvent: (event: Logged<StageHappening>) => void;
+};
+
+/** A task in the classifier's own JSON, or any plan, whose tasks are then the stages. */
+export async function readGuide(layout: Layout, source: string): Promise<TaskContext> {
+  const bytes = readPlanFile(layout, source);
+  const text = plainText(bytes) ?? '';
+  if (/^\s*\{/.test(text) && /"stages"\s*:|^\s*\{\s*"task"\s*:/.test(text)) {
+    const parsed = parseContext(text);
+    if ('problem' in parsed) throw new AgenticFlowError('BAD_PLAN', `${source}: ${parsed.problem}`);
+    return parsed.value;
+  }
+  const plan = await parsePlan(source, bytes);
+  const tasks = runOrder(plan.tasks).filter(({ isDropped }) => !isDropped);
+  return {
+    task: plan.title || source,
+    description: plan.preamble.replace(/^# .*/, '').trim(),
+    status: 'in progress',
+    stages: tasks.map(({ title, body }, index) => ({ stage: title || `Task ${index + 1}`, description: body })),
+    current_stage: Math.max(1, tasks.findIndex(({ done }) => !done) + 1),
+  };
+}
+
+/** Where a stage now is, in a file that has changed: the one of its name, or else whatever has its number. */
+function relocated(stage: number, before: readonly string[], after: readonly string[]): number {
+  const name = before[stage - 1] ?? '';
+  return after[stage - 1] === name ? stage : after.indexOf(name) + 1 || Math.min(stage, after.length);
+}
+
+async function walk(store: GuideStore, source: string, task: TaskContext, request: GuideRequest): Promise<void> {
+  const { journal } = store;
+  const { listener, signal, restart, onStart, onEvent } = request;
+  const names = task.stages.map(({ stage }) => stage);
+  const stored = StoredPlace.safeParse(journal.snapshot()).data;
+  const isResumed = stored?.status === 'active' && !restart;
+  journal.commit(() => {
+    if (!isResumed) store.forget();
+    else {
+      journal.post({
+        type: 'RELOCATE',
+        stage: Math.max(1, relocated(stored.context.stage, store.stages(), names)),
+        stages: names.length,
+      });
+      journal.post({ type: 'RESUME' });
+    }
+    store.setStages(source, names);
+  });
+  onStart(task, isResumed);
+  journal.listen(onEvent);
+  const ear = {
+    listener,
+    classifier: projectClassifier(request.classifier),
+    secrets: new Secrets(process.env),
+    log: (event: StageHappening) => journal.log(event),
+  };
+  const onlyInRuns = (): never => {
+    throw new Error('A guide has no task to rewind');
+  };
+  await runDurably({
+    machine: stagesMachine,
+    input: { stage: statedStage(task) ?? 1, stages: names.length, isSteering: false, hasFailed: false },
+    journal,
+    effects: { ...guideEffects(ear, task), checkRewind: onlyInRuns, noteHint: onlyInRuns },
+    contexts: { stages: StagesContext },
+    inspect: request.inspect,
+    signal,
+  });
+}
+
+/** Walks a person through a task until it is finished or they leave, from the stage at which they last were. */
+export async function guide(request: GuideRequest): Promise<void> {
+  const layout = layoutFor({});
+  const source = sourceOf(layout, request.file);
+  const task = await readGuide(layout, source);
+  const path = join(layout.guides, createHash('sha256').update(source).digest('hex').slice(0, 16));
+  const attempt = async (): Promise<void> => {
+    const store = new GuideStore(`${path}.db`);
+    await walk(store, source, task, request).finally(() => store.db.close());
+  };
+  const hold = (): (() => void) => {
+    makeStateFolder(layout, layout.guides);
+    const release = takeLock(`${path}.lock`);
+    if (release) return release;
+    throw new AgenticFlowError('RUN_IS_LIVE', `${source} is open in another guide.`);
+  };
+  return underLock(hold, attempt, (damage) => {
+    if (!request.restart)
+      throw badUsage(`Your place in ${source} cannot be read (${damage}). Pass --restart to begin again.`);
+    setAside(`${path}.db`);
+    return attempt();
+  });
+}

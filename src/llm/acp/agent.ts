@@ -1,0 +1,49 @@
+import type { Environment } from '../../core/rules/secrets.ts';
+import type { Wrapper } from '../../workspace/exec/runner.ts';
+
+/** A tool that an agent uses, or asks to use. `paths` are the files that it says are concerned. */
+export type ToolUse = { kind: string; title: string; paths: string[] };
+
+/** What an agent has used so far, as far as it says. */
+export type Reported = { inputTokens?: number; outputTokens?: number; costUsd?: number };
+
+/** Is told of an agent's work while it goes. */
+export type Observer = {
+  /** A sign of life. */
+  stirred(): void;
+  said(text: string): void;
+  used(tool: ToolUse): void;
+  reported(usage: Reported): void;
+  /** `mayBeOnce` is unset if the agent would take a permission only for good. */
+  permits(tool: ToolUse, mayBeOnce: boolean): boolean;
+};
+
+export type Assignment = {
+  root: string;
+  /** A folder outside `root`, and where the mark of the agent's processes goes. */
+  scratch: string;
+  mark?: string;
+  /** Shows the agent its workspace at `root`, if that is not where it is. */
+  wrapper?: Wrapper;
+  /** With none, the agent is only started and greeted. */
+  prompt: string | undefined;
+  /** Added to the engine's own, which an agent gets whole: it needs its keys. */
+  env: Environment;
+  timeoutMs: number;
+  signal: AbortSignal;
+  observer: Observer;
+};
+
+/** `error` is in the agent's own words, and is never an ordinary reply. `hasBegun` is unset if it never got the prompt. */
+export type Failure = { kind: 'failed'; what: string; error: string; hasBegun: boolean; needsLogin?: boolean };
+export type Ending = { kind: 'finished' | 'refusal' } | Failure;
+
+export type Agent = {
+  name: string;
+  /** How a person logs in to it. */
+  login: string;
+  /** How long it may give no sign of life. */
+  silenceMs: number;
+  /** Settles once none of the agent's processes is left. Rejects only if `signal` aborts. */
+  work(assignment: Assignment): Promise<Ending>;
+};

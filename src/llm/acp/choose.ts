@@ -1,0 +1,68 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { isAbsolute, join, resolve } from 'node:path';
+import { badSettings } from '../../core/errors/error.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import { type AcpCommand, BUILT_IN, type Choices, nameOfAgent } from '../../core/settings/settings.ts';
+import { didYouMean } from '../../core/text/similarity.ts';
+import { withoutContext } from '../../workspace/exec/runner.ts';
+import type { Agent } from './agent.ts';
+import { workHeadless } from './headless.ts';
+
+type Preset = AcpCommand & { npm?: string; login?: string };
+
+const PRESETS: Record<string, Preset> = {
+  claude: { command: 'claude-agent-acp', npm: '@agentclientprotocol/claude-agent-acp', login: 'Set ANTHROPIC_API_KEY' },
+  codex: { command: 'codex-acp', npm: '@agentclientprotocol/codex-acp', login: 'Run "codex login"' },
+  gemini: { command: 'gemini', args: ['--acp'], npm: '@google/gemini-cli', login: 'Set GEMINI_API_KEY' },
+  opencode: { command: 'opencode', args: ['acp'], npm: 'opencode-ai', login: 'Run "opencode auth login"' },
+};
+/** Longer than for a model, as an agent says nothing while it runs the tests, and some say nothing until the end. */
+const SILENCE_SECONDS = 1800;
+const ANY_LOGIN = 'Log in to it, or set its key';
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The program is found before the agent has a copy of the project to put another one in. */
+function locate(root: string, { command, env: own }: AcpCommand, env: Environment): string | undefined {
+  const folders = (own?.PATH ?? env.PATH ?? '').split(':').filter(isAbsolute);
+  return (command.includes('/') ? [resolve(root, command)] : folders.map((folder) => join(folder, command))).find(
+    isProgram,
+  );
+}
+
+/** The outside agent that the settings name, if they name one. Nothing is started, and the protocol's SDK is not loaded yet. */
+export function chooseAgent(root: string, choices: Choices, env: Environment): Agent | undefined {
+  const { agent, agentCommand, agents } = choices;
+  const name = nameOfAgent(choices);
+  if (agent && agentCommand) throw badSettings('Give --agent or --agent-command, but not both.');
+  if (name === undefined) return undefined;
+  const agentThat = (login: string, work: Agent['work']): Agent => ({
+    name,
+    login,
+    silenceMs: (choices.modelTimeout ?? SILENCE_SECONDS) * 1000,
+    work: (assignment) => work({ ...assignment, env: { ...withoutContext(env), ...assignment.env } }),
+  });
+  if (agentCommand) return agentThat(ANY_LOGIN, (assignment) => workHeadless(agentCommand, assignment));
+
+  const known = new Map<string, Preset>(Object.entries({ ...PRESETS, ...agents }));
+  const [preset, names] = [known.get(name), [...known.keys(), BUILT_IN]];
+  if (!preset)
+    throw badSettings(
+      `There is no agent "${name}".${didYouMean(name, names)} Choose from ${names.join(', ')}, or add it to the setting "agents".`,
+    );
+  const command = locate(root, preset, env);
+  if (!command)
+    throw badSettings(
+      `The agent ${name} needs the program ${preset.command}, which was not found.${preset.npm ? ` Install it with "npm install --global ${preset.npm}".` : ''}`,
+    );
+  return agentThat(preset.login ?? ANY_LOGIN, async (assignment) =>
+    (await import('./acp.ts')).workOverAcp({ ...preset, command }, assignment),
+  );
+}

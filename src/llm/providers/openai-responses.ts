@@ -1,0 +1,67 @@
+import OpenAI from 'openai';
+import type { Message } from '../../core/conversation/conversation.ts';
+import { StreamError } from './failures.ts';
+import type { Adapter, Completion } from './model.ts';
+import { soundArguments, withoutEnvironment } from './sdk.ts';
+
+type Item = OpenAI.Responses.ResponseInputItem;
+
+/** These older families do not reason, and reject a request for their reasoning. */
+const WITHOUT_REASONING = /^(gpt-[34]|chatgpt-)/;
+
+function itemsOf(message: Message): Item[] {
+  if (message.role === 'reply') return message.raw as Item[];
+  if (message.role === 'note') return [{ role: 'user', content: message.text }];
+  return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
+}
+
+function completionOf({ status, output, usage, incomplete_details }: OpenAI.Responses.Response): Completion {
+  const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
+  const isRefusal = incomplete_details?.reason === 'content_filter' || parts.some((part) => part.type === 'refusal');
+  // Reasoning with nothing after it cannot be sent back.
+  const whole = output.slice(0, output.findLastIndex((item) => item.type !== 'reasoning') + 1);
+  return {
+    stop: isRefusal ? 'refusal' : status === 'incomplete' ? 'cutOff' : 'finished',
+    text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),
+    calls: output
+      .filter((item) => item.type === 'function_call')
+      .map((item) => ({ id: item.call_id, name: item.name, arguments: item.arguments })),
+    raw: whole.map((item) =>
+      item.type === 'function_call' ? { ...item, arguments: soundArguments(item.arguments) } : item,
+    ),
+    tokens: {
+      inputTokens: usage?.input_tokens ?? 0,
+      outputTokens: usage?.output_tokens ?? 0,
+      cacheReadTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
+      cacheWriteTokens: usage?.input_tokens_details?.cache_write_tokens ?? 0,
+    },
+  };
+}
+
+/** OpenAI's Responses API, with nothing stored on their side. The raw stream has none of the fields that the SDK's parser adds. */
+export const ask: Adapter = async (options, model, { conversation: { opening, messages }, signal }) => {
+  const stream = await withoutEnvironment(() => new OpenAI(options)).responses.create(
+    {
+      model,
+      instructions: opening.system,
+      ...(opening.tools.length > 0 && {
+        tools: opening.tools.map((tool) => ({ type: 'function' as const, ...tool, strict: false })),
+      }),
+      input: [{ role: 'user', content: opening.text }, ...messages.flatMap(itemsOf)],
+      store: false,
+      ...(WITHOUT_REASONING.test(model) ? {} : { include: ['reasoning.encrypted_content'] }),
+      stream: true,
+    },
+    { signal },
+  );
+  const items: OpenAI.Responses.ResponseOutputItem[] = [];
+  for await (const event of stream) {
+    if (event.type === 'error') throw new StreamError(event.message, event);
+    if (event.type === 'response.failed') throw new StreamError('the reply failed', event.response.error);
+    if (event.type === 'response.output_item.done') items.push(event.item);
+    if (event.type === 'response.completed' || event.type === 'response.incomplete') {
+      return completionOf({ ...event.response, output: event.response.output?.length ? event.response.output : items });
+    }
+  }
+  throw new StreamError('the reply broke off');
+};

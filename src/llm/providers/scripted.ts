@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { badSettings, messageOf } from '../../core/errors/error.ts';
+import { plainText } from '../../core/text/encoding.ts';
+import { parseJson } from '../../core/text/json.ts';
+import { type Model, NO_TOKENS } from './model.ts';
+
+const Script = z.array(
+  z.strictObject({
+    task: z.int().min(1),
+    attempt: z.int().min(1).optional(),
+    role: z.enum(['author', 'reviewer']).default('author'),
+    delayMs: z.number().min(0).max(3_600_000).optional(),
+    text: z.string().optional(),
+    calls: z.array(z.strictObject({ tool: z.string(), args: z.record(z.string(), z.unknown()) })).optional(),
+  }),
+);
+type Script = z.infer<typeof Script>;
+
+function readScript(path: string): Script {
+  try {
+    const script = parseJson(plainText(readFileSync(path)) ?? '', Script);
+    if ('problem' in script) throw new Error(script.problem);
+    return script.value;
+  } catch (error) {
+    throw badSettings(`The script ${path} cannot be played: ${messageOf(error)}`);
+  }
+}
+
+/** Plays written replies. Which one is due follows from the request alone, so a script survives a crash as a model does. */
+export function scriptedModel(path: string): Model {
+  const byTask = new Map<number, Script>();
+  for (const reply of readScript(path)) byTask.set(reply.task, [...(byTask.get(reply.task) ?? []), reply]);
+
+  return async ({ position: { task, attempt, role = 'author', turn }, signal }) => {
+    const reply = byTask.get(task)?.filter((one) => one.role === role && (one.attempt ?? attempt) === attempt)[turn];
+    if (!reply) {
+      const message = `The script has no reply ${turn + 1} for ${role === 'reviewer' ? 'the reviewer of ' : ''}attempt ${attempt} at task ${task}. Add one to ${path}.`;
+      return { failure: 'blocked', reason: { code: 'REQUEST_REJECTED', message } };
+    }
+    if (reply.delayMs) await sleep(reply.delayMs, undefined, { signal });
+    const calls = (reply.calls ?? []).map(({ tool, args }, index) => ({
+      id: `call_${turn}_${index}`,
+      name: tool,
+      // A diff is easier to write in JSON as a list of lines.
+      arguments: JSON.stringify(Array.isArray(args.diff) ? { ...args, diff: args.diff.join('\n') } : args),
+    }));
+    return { stop: 'finished', text: reply.text ?? '', calls, raw: null, tokens: NO_TOKENS };
+  };
+}

@@ -1,0 +1,55 @@
+import type { Decision, Reason } from '../../../machines/shared/vocabulary.ts';
+import type { Intent } from '../../core/intent/status.ts';
+import type { Logged } from '../runtime/journal.ts';
+import type { RunState } from './progress.ts';
+import type { Attempt, Outcome } from './tables/attempts.ts';
+import type { TaskStatus } from './task-status.ts';
+
+/** `task` is the task's number in the plan at the time. */
+type InAttempt = { task: number; attempt: number };
+
+/** `worker` is null for a command that ran on this machine. */
+type Ran = { command: string; passed: boolean; durationMs: number; worker: string | null };
+
+/** A step of a sub-agent's conversation. */
+export type TalkHappening =
+  | { type: 'model.replied'; inputTokens: number; outputTokens: number }
+  | { type: 'model.waiting'; untilMs: number; message: string }
+  | { type: 'tool.used'; tool: string; subject: string; isRefused: boolean };
+
+/** A talk with a person, in a guide or under `--step`, where a stage is a task. */
+export type StageHappening =
+  | { type: 'warning'; message: string }
+  | { type: 'stage.shown'; stage: number; stages: number; title: string; text: string; deadlineMs: number | null }
+  | { type: 'stage.heard'; text: string; status: Intent }
+  | { type: 'stage.said'; message: string };
+
+/** What has happened in a run, in the order in which it was stored. */
+export type Happening =
+  | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
+  /** A process has taken the run up only to carry out a person's word. */
+  | { type: 'run.held' }
+  | { type: 'run.stopped'; state: RunState; reason: Reason | null }
+  | { type: 'plan.revised'; changes: string[] }
+  | { type: 'task.added'; id: string; task: number; title: string }
+  | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
+  | StageHappening
+  | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
+  | (InAttempt & { type: 'attempt.started' })
+  | (InAttempt & TalkHappening)
+  | (InAttempt & { type: 'agent.said'; text: string })
+  /** `denial` is why an outside agent was not given the permission that it asked for. */
+  | (InAttempt & { type: 'agent.asked'; tool: string; subject: string; denial: string | null })
+  | (InAttempt & Ran & { type: 'tests.ran'; asTheyWere: boolean })
+  | { type: 'tests.flaky'; command: string; tests: string[] }
+  | (InAttempt & Ran & { type: 'setup.ran' })
+  | (InAttempt & { type: 'review.ended'; verdict: NonNullable<Attempt['verdict']>; text: string })
+  /** A person's note has reached an attempt, or a finished one has left notes for later tasks. */
+  | (InAttempt & { type: 'notes.shown' | 'notes.left'; notes: string[] })
+  | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })
+  | (Ran & { type: 'suite.ran' })
+  /** These two are of a command that has gone to the workers. The suite's `task` is null. */
+  | { type: 'command.started'; task: number | null; command: string; worker: string }
+  | { type: 'command.waiting'; task: number | null; command: string; message: string; untilMs: number };
+
+export type LoggedEvent = Logged<Happening>;

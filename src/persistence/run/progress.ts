@@ -1,0 +1,75 @@
+import type { StateValue } from 'xstate';
+import type { Outage } from '../../../machines/shared/backoff.ts';
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
+import type { Question } from '../../../machines/stages-setup.ts';
+import type { Journal } from '../runtime/journal.ts';
+
+export type RunState = 'running' | 'interrupted' | 'paused' | 'halted' | 'completed';
+
+/** The few parts of a stored snapshot that are read without its machine, which would take far longer to load. */
+type Stored = {
+  value: StateValue | undefined;
+  tags?: string[];
+  context?: {
+    reason?: Reason | null;
+    running?: number[];
+    queue?: number[];
+    steered?: { task: number } | null;
+    question?: Question;
+    outage?: Outage;
+  };
+  children?: Record<string, { src: string; snapshot: Stored }>;
+};
+
+type Progress = {
+  /** Set if the run has come to rest. */
+  rest: 'paused' | 'halted' | 'completed' | undefined;
+  reason: Reason | null;
+  /** The keys of the tasks that have a machine. */
+  running: number[];
+  /** Those of them that are in the merge queue, in order. */
+  queue: number[];
+  /** The key of the task that a person is being asked about. */
+  steered: number | null;
+  /** What they have been asked about it. */
+  question: Question;
+  holdsGitLocks: boolean;
+  wait: { untilMs: number; message: string } | null;
+};
+
+const flatten = (snapshot: Stored): Stored[] => [
+  snapshot,
+  ...Object.values(snapshot.children ?? {}).flatMap((child) => flatten(child.snapshot)),
+];
+
+/** The id of the machine that an actor of this name runs. */
+export const machineNamed = (name: string): string => (name === 'proposer' || name === 'reviewer' ? 'sub-agent' : name);
+
+/** Each machine of the stored tree, by its id, with its state and its context. */
+export function machinesIn(
+  journal: Pick<Journal, 'snapshot'>,
+): { machine: string; value: StateValue; context: object | undefined }[] {
+  const under = (src: string, { value, context, children = {} }: Stored): ReturnType<typeof machinesIn> => [
+    ...(value === undefined ? [] : [{ machine: machineNamed(src), value, context }]),
+    ...Object.values(children).flatMap((child) => under(child.src, child.snapshot)),
+  ];
+  return under('run', (journal.snapshot() ?? {}) as Stored);
+}
+
+export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
+  const root = (journal.snapshot() ?? { value: undefined }) as Stored;
+  const tree = flatten(root);
+  const [wait] = tree
+    .flatMap(({ tags, context }) => (tags?.includes('waitsForProvider') && context?.outage?.wait) || [])
+    .sort((a, b) => b.deadlineMs - a.deadlineMs);
+  return {
+    rest: (['paused', 'halted', 'completed'] as const).find((tag) => root.tags?.includes(tag)),
+    reason: root.context?.reason ?? null,
+    running: root.context?.running ?? [],
+    queue: root.context?.queue ?? [],
+    steered: root.context?.steered?.task ?? null,
+    question: root.children?.stages?.snapshot.context?.question ?? 'move',
+    holdsGitLocks: tree.some(({ tags }) => tags?.includes('holdsGitLocks')),
+    wait: wait ? { untilMs: wait.deadlineMs, message: wait.message } : null,
+  };
+}

@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { damaged, tooNew } from '../damage.ts';
+import { Database } from '../database.ts';
+import { FORMAT_VERSION, migrate } from '../migrations.ts';
+import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
+import type { Happening } from './events.ts';
+import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
+import { BLOBS_TABLES } from './tables/blobs.ts';
+import { DISPATCHES_TABLES, Dispatches } from './tables/dispatches.ts';
+import { EDITS_TABLES, Edits } from './tables/edits.ts';
+import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
+import { LITTER_TABLES, Litter } from './tables/litter.ts';
+import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
+import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
+import { REBUILDS_TABLES, Rebuilds } from './tables/rebuilds.ts';
+import { RUN_TABLES, Run } from './tables/run.ts';
+import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
+import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
+
+const TABLES = [
+  JOURNAL_TABLES,
+  RUN_TABLES,
+  TASKS_TABLES,
+  ATTEMPTS_TABLES,
+  EDITS_TABLES,
+  BLOBS_TABLES,
+  LITTER_TABLES,
+  REBUILDS_TABLES,
+  MESSAGES_TABLES,
+  TEST_RUNS_TABLES,
+  DISPATCHES_TABLES,
+  GATES_TABLES,
+  NOTES_TABLES,
+];
+
+/** Everything that is known about one run. */
+export class Store {
+  readonly db: Database;
+  readonly journal: Journal<Happening>;
+  readonly run: Run;
+  readonly tasks: Tasks;
+  readonly attempts: Attempts;
+  readonly edits: Edits;
+  readonly litter: Litter;
+  readonly rebuilds: Rebuilds;
+  readonly messages: Messages;
+  readonly testRuns: TestRuns;
+  readonly dispatches: Dispatches;
+  readonly standings: Standings;
+  readonly gates: Gates;
+  readonly notes: Notes;
+  readonly handovers: Handovers;
+
+  private constructor(db: Database) {
+    this.db = db;
+    this.journal = new Journal(db);
+    this.run = new Run(db);
+    this.tasks = new Tasks(db, this.journal);
+    this.attempts = new Attempts(db);
+    this.edits = new Edits(db);
+    this.litter = new Litter(db);
+    this.rebuilds = new Rebuilds(db);
+    this.messages = new Messages(db);
+    this.testRuns = new TestRuns(db);
+    this.dispatches = new Dispatches(db);
+    this.standings = new Standings(db);
+    this.gates = new Gates(db);
+    this.notes = new Notes(db);
+    this.handovers = new Handovers(db);
+  }
+
+  /** The number of the task that a command is for, or null if it is the suite's. */
+  taskNumberOf(key: number): number | null {
+    return key === NO_ATTEMPT.task ? null : this.tasks.get(key).number;
+  }
+
+  /** How long processes have been at work on the run, by its log. */
+  workedMs(): number {
+    return this.journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
+  }
+
+  /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */
+  static create(path: string, fill: (store: Store) => void): Store {
+    const store = new Store(new Database(path, 'write'));
+    try {
+      store.journal.commit(() => {
+        store.db.exec(`${TABLES.join('\n')} PRAGMA user_version = ${FORMAT_VERSION}`);
+        fill(store);
+      });
+      return store;
+    } catch (error) {
+      store.db.close();
+      throw error;
+    }
+  }
+
+  /** Opens the stored run, if there is one. An older format is migrated: for a reader, in a copy in memory. */
+  static open(path: string, access: 'read' | 'write'): Store | undefined {
+    if (!existsSync(path)) return undefined;
+    const file = new Database(path, access);
+    let db: Database | undefined;
+    try {
+      const { version } = file;
+      if (version > FORMAT_VERSION) throw tooNew(version, FORMAT_VERSION);
+      if (version === 0) return undefined;
+      const current = access === 'read' && version < FORMAT_VERSION ? file.copyInMemory() : file;
+      migrate(current);
+      db = current;
+      return new Store(db);
+    } finally {
+      if (db !== file) file.close();
+    }
+  }
+
+  static openToWrite(path: string): Store {
+    const store = Store.open(path, 'write');
+    if (!store) throw damaged('it holds no run');
+    return store;
+  }
+}

@@ -1,0 +1,204 @@
+import type { AttemptKey, Setback } from '../../../../machines/shared/vocabulary.ts';
+import type { Database } from '../../database.ts';
+
+export const ATTEMPTS_TABLES = `
+  CREATE TABLE attempts (
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    purpose TEXT NOT NULL,
+    startedAtMs INTEGER NOT NULL,
+    endedAtMs INTEGER,
+    outcome TEXT,
+    summary TEXT NOT NULL DEFAULT '',
+    analysis TEXT NOT NULL DEFAULT '',
+    failures TEXT NOT NULL DEFAULT '',
+    flaky TEXT NOT NULL DEFAULT '',
+    doubt TEXT NOT NULL DEFAULT '',
+    doubtedDiff TEXT NOT NULL DEFAULT '',
+    report TEXT NOT NULL DEFAULT '',
+    setback TEXT,
+    question TEXT NOT NULL DEFAULT '',
+    hint TEXT,
+    review TEXT NOT NULL DEFAULT '',
+    verdict TEXT,
+    rolledBackAtMs INTEGER,
+    isInPlace INTEGER NOT NULL DEFAULT 0,
+    isDelegated INTEGER NOT NULL DEFAULT 0,
+    model TEXT NOT NULL DEFAULT '',
+    context TEXT NOT NULL DEFAULT '',
+    testedHead TEXT,
+    message TEXT,
+    commitId TEXT,
+    inputTokens INTEGER NOT NULL DEFAULT 0,
+    outputTokens INTEGER NOT NULL DEFAULT 0,
+    costUsd REAL DEFAULT 0, -- NULL once a reply had no known price
+    knownUsd REAL NOT NULL DEFAULT 0,
+    testedWork TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (task, attempt)
+  ) STRICT;
+  CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
+  CREATE INDEX passed_attempts ON attempts (endedAtMs) WHERE outcome = 'passed';`;
+
+/** An attempt is `abandoned` if it ended for a reason of a person's making. It then counts for nothing. */
+export type Outcome = 'passed' | 'failed' | 'abandoned' | 'rewound';
+
+/** The changes that a person's `accept` or `rewind` makes are kept as an attempt's are. */
+export type Purpose = 'task' | 'accept' | 'rewind';
+
+/** `inputTokens` includes those read from or written to the provider's cache. An unknown cost is null, never 0. */
+export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
+
+export const totalOf = (parts: readonly Usage[]): Usage => ({
+  inputTokens: parts.reduce((sum, { inputTokens }) => sum + inputTokens, 0),
+  outputTokens: parts.reduce((sum, { outputTokens }) => sum + outputTokens, 0),
+  costUsd: parts.some(({ costUsd }) => costUsd === null)
+    ? null
+    : parts.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
+});
+
+type Notes = {
+  endedAtMs: number | null;
+  rolledBackAtMs: number | null;
+  outcome: Outcome | null;
+  /** How it ended, in one line. */
+  summary: string;
+  /** The engine's account of a failure, for the next attempt. */
+  analysis: string;
+  /** The tests that the gate held against it, with their messages. */
+  failures: string;
+  /** What failed and then passed at its gate. */
+  flaky: string;
+  /** How it has weakened the tests, if it has, and its changes to the protected files. */
+  doubt: string;
+  doubtedDiff: string;
+  /** The sub-agent's last words. */
+  report: string;
+  setback: Setback['kind'] | null;
+  /** What it asked instead of finishing, and the task's hint when it began. */
+  question: string;
+  hint: string | null;
+  /** The reviewer's last words, and what they came to. */
+  review: string;
+  verdict: 'no findings' | 'findings' | 'no verdict' | null;
+  /** 1 once its workspace is the checkout itself. */
+  isInPlace: 0 | 1;
+  /** 1 for an outside agent's attempt. */
+  isDelegated: 0 | 1;
+  model: string;
+  /** The files that its sub-agent was shown, and why. */
+  context: string;
+  /** The commit that was checked out when the gate began, and a digest of the user's uncommitted work then. */
+  testedHead: string | null;
+  testedWork: string;
+  /** The commit message, as the hooks left it. */
+  message: string | null;
+  commitId: string | null;
+};
+
+export type Attempt = AttemptKey & Usage & Notes & { purpose: Purpose; startedAtMs: number };
+
+export class Attempts {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  get({ task, attempt }: AttemptKey): Attempt {
+    const row = this.#db.get<Attempt>('SELECT * FROM attempts WHERE task = ? AND attempt = ?', task, attempt);
+    if (!row) throw new Error(`The store has no attempt ${attempt} at task ${task}`);
+    return row;
+  }
+
+  of(task: number): Attempt[] {
+    return this.#db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
+  }
+
+  /** The attempts whose changes have neither been recorded as landed, nor discarded. */
+  open(): Attempt[] {
+    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL');
+  }
+
+  /** The commits of the tasks whose work still stands, oldest first. */
+  committed(): (AttemptKey & { commitId: string })[] {
+    return this.#db.all(`SELECT task, attempt, commitId FROM attempts CROSS JOIN tasks ON key = task
+      WHERE outcome = 'passed' AND purpose != 'rewind' AND commitId NOT NULL AND rank NOT NULL
+      AND status IN ('completed', 'provisional') ORDER BY endedAtMs`);
+  }
+
+  /** The task that the run last worked on. */
+  lastTask(): number | undefined {
+    return this.#db.get<{ task: number }>('SELECT task FROM attempts ORDER BY rowid DESC LIMIT 1')?.task;
+  }
+
+  keys(): AttemptKey[] {
+    return this.#db.all('SELECT task, attempt FROM attempts');
+  }
+
+  /** The attempts whose work stands, at `task` and at every task after it, newest first. */
+  keptFrom(task: number): Attempt[] {
+    const sql = `SELECT attempts.* FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
+      AND rank >= (SELECT rank FROM tasks WHERE key = ?)
+      ORDER BY (SELECT max(seq) FROM edits WHERE edits.task = key AND edits.attempt = attempts.attempt) DESC`;
+    return this.#db.all(sql, task);
+  }
+
+  passedSince(atMs: number): (AttemptKey & { endedAtMs: number })[] {
+    const sql = `SELECT task, attempt, endedAtMs FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ? ORDER BY endedAtMs`;
+    return this.#db.all(sql, atMs);
+  }
+
+  isRewound(task: number): boolean {
+    return this.#db.get(`SELECT 1 FROM attempts WHERE task = ? AND outcome = 'rewound'`, task) !== undefined;
+  }
+
+  nextKey(task: number): AttemptKey {
+    return { task, attempt: (this.of(task).at(-1)?.attempt ?? 0) + 1 };
+  }
+
+  add({ task, attempt }: AttemptKey, purpose: Purpose): void {
+    this.#db.run(
+      'INSERT INTO attempts (task, attempt, purpose, startedAtMs) VALUES (?, ?, ?, ?)',
+      task,
+      attempt,
+      purpose,
+      Date.now(),
+    );
+  }
+
+  note({ task, attempt }: AttemptKey, notes: Partial<Notes>): void {
+    const columns = Object.keys(notes).map((column) => `${column} = ?`);
+    this.#db.run(
+      `UPDATE attempts SET ${columns} WHERE task = ? AND attempt = ?`,
+      ...Object.values(notes),
+      task,
+      attempt,
+    );
+  }
+
+  charge({ task, attempt }: AttemptKey, { inputTokens, outputTokens, costUsd }: Usage): void {
+    const sql = `UPDATE attempts SET inputTokens = inputTokens + ?, outputTokens = outputTokens + ?, costUsd = costUsd + ?,
+      knownUsd = knownUsd + ? WHERE task = ? AND attempt = ?`;
+    this.#db.run(sql, inputTokens, outputTokens, costUsd, costUsd ?? 0, task, attempt);
+  }
+
+  /** What the run has cost at the least. */
+  knownUsd(): number {
+    return this.#db.get<{ usd: number }>('SELECT total(knownUsd) AS usd FROM attempts')?.usd ?? 0;
+  }
+
+  /** By task: what the attempts that had begun by `atMs` came to. An open one is timed up to then. */
+  totals(atMs: number): Map<number, Usage & { attempts: number; durationMs: number }> {
+    const sql = `SELECT task, total(purpose = 'task') AS attempts, total(min(coalesce(endedAtMs, ?), ?) - startedAtMs) AS durationMs,
+      total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
+      iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts WHERE startedAtMs <= ? GROUP BY task`;
+    const rows = this.#db.all<Usage & { task: number; attempts: number; durationMs: number }>(sql, atMs, atMs, atMs);
+    return new Map(rows.map(({ task, ...totals }) => [task, totals]));
+  }
+
+  usage(): Usage {
+    const sql = `SELECT total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
+      iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts`;
+    return this.#db.get<Usage>(sql) ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  }
+}

@@ -1,0 +1,114 @@
+import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import { digestOfState, type Edit, type FileHistory } from '../../../core/patch/change-set.ts';
+import type { FileState } from '../../../core/patch/operations.ts';
+import type { Database } from '../../database.ts';
+import { Blobs } from './blobs.ts';
+
+export const EDITS_TABLES = `
+  CREATE TABLE edits (
+    seq INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    head TEXT,
+    folder TEXT NOT NULL,
+    isSuperseded INTEGER NOT NULL, -- set for an edit as it was proposed, once it has been rebased
+    beforeMode INTEGER,
+    afterMode INTEGER,
+    beforeBlob TEXT,
+    afterBlob TEXT,
+    versions TEXT NOT NULL
+  ) STRICT;
+  CREATE UNIQUE INDEX edits_by_attempt ON edits (task, attempt, isSuperseded, path);
+  CREATE INDEX edits_by_path ON edits (path);`;
+
+type Row = Pick<Edit, 'path' | 'head' | 'folder'> &
+  Record<'beforeMode' | 'afterMode', number | null> &
+  Record<'beforeBlob' | 'afterBlob', string | null> & { seq: number; versions: string };
+
+const OF_ATTEMPT = 'task = ? AND attempt = ? AND NOT isSuperseded';
+
+/** What each attempt has made of each file. This is the truth, of which a workspace is a cache. */
+export class Edits {
+  readonly #db: Database;
+  readonly #blobs: Blobs;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#blobs = new Blobs(db);
+  }
+
+  /** Of several edits to one file, the first gives the state before, and the last the state after. */
+  add(key: AttemptKey, { path, head, folder, before, after }: Edit): void {
+    if (!this.#find(key, path)) {
+      const blob = before && this.#blobs.put(before.bytes, null);
+      const columns = [before?.mode ?? null, blob, blob, JSON.stringify([blob ?? ''])];
+      const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, NULL, ?, ?, ?)';
+      this.#db.run(sql, key.task, key.attempt, path, head, folder, ...columns);
+    }
+    const sql = `UPDATE edits SET afterMode = ?, afterBlob = ? WHERE ${OF_ATTEMPT} AND path = ?`;
+    this.#db.run(sql, after?.mode ?? null, this.addVersion(key, path, after), key.task, key.attempt, path);
+  }
+
+  /** Notes a state that an edited file passes through, and that it may therefore be brought back from. */
+  addVersion(key: AttemptKey, path: string, state: FileState): string | null {
+    const row = this.#find(key, path);
+    if (!row) throw new Error(`The attempt has not edited ${path}`);
+    const blob = state && this.#blobs.put(state.bytes, row.afterBlob);
+    const versions = new Set([...JSON.parse(row.versions), blob ?? '']);
+    this.#db.run('UPDATE edits SET versions = ? WHERE seq = ?', JSON.stringify([...versions]), row.seq);
+    return blob;
+  }
+
+  /** Puts rebased edits in the place of the attempt's. Only the edits as they were first proposed are kept besides. */
+  supersede(key: AttemptKey, edits: readonly Edit[]): void {
+    const sql = this.#select(key, 1).length > 0 ? 'DELETE FROM edits' : 'UPDATE edits SET isSuperseded = 1';
+    this.#db.run(`${sql} WHERE ${OF_ATTEMPT}`, key.task, key.attempt);
+    for (const edit of edits) this.add(key, edit);
+  }
+
+  of(key: AttemptKey): FileHistory[] {
+    return this.#select(key, 0);
+  }
+
+  asProposed(key: AttemptKey): FileHistory[] {
+    const superseded = this.#select(key, 1);
+    return superseded.length > 0 ? superseded : this.of(key);
+  }
+
+  pathsOf({ task, attempt }: AttemptKey): string[] {
+    const sql = `SELECT path FROM edits WHERE ${OF_ATTEMPT} ORDER BY seq`;
+    return this.#db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
+  }
+
+  allPaths(): string[] {
+    return this.#db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
+  }
+
+  /** Whether finished work last left at `path` what `look` finds there. Such a file is the run's own, even if it is not committed. */
+  hasKept(path: string, look: () => FileState | 'other'): boolean {
+    const sql = `SELECT afterBlob FROM edits CROSS JOIN attempts USING (task, attempt)
+      WHERE path = ? AND outcome = 'passed' AND NOT isSuperseded ORDER BY seq DESC LIMIT 1`;
+    const row = this.#db.get<Pick<Row, 'afterBlob'>>(sql, path);
+    const state = row ? look() : 'other';
+    return state !== 'other' && digestOfState(state) === (row?.afterBlob ?? '');
+  }
+
+  #find({ task, attempt }: AttemptKey, path: string): Row | undefined {
+    return this.#db.get<Row>(`SELECT * FROM edits WHERE ${OF_ATTEMPT} AND path = ?`, task, attempt, path);
+  }
+
+  #select({ task, attempt }: AttemptKey, isSuperseded: 0 | 1): FileHistory[] {
+    const stateOf = (blob: string | null, mode: number | null): FileState =>
+      blob === null || mode === null ? null : { bytes: this.#blobs.get(blob), mode };
+    const sql = 'SELECT * FROM edits WHERE task = ? AND attempt = ? AND isSuperseded = ? ORDER BY seq';
+    return this.#db.all<Row>(sql, task, attempt, isSuperseded).map(({ path, head, folder, versions, ...row }) => ({
+      path,
+      head,
+      folder,
+      before: stateOf(row.beforeBlob, row.beforeMode),
+      after: stateOf(row.afterBlob, row.afterMode),
+      versions: JSON.parse(versions),
+    }));
+  }
+}

@@ -1,0 +1,66 @@
+import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import type { Database } from '../../database.ts';
+
+export const NOTES_TABLES = `
+  CREATE TABLE notes (
+    seq INTEGER PRIMARY KEY,
+    text TEXT NOT NULL,
+    task INTEGER -- NULL until an attempt has been shown it
+  ) STRICT;
+  CREATE TABLE handovers (
+    seq INTEGER PRIMARY KEY,
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    isFiled INTEGER NOT NULL DEFAULT 0 -- set once it has been put in notes.md, where a person may change it
+  ) STRICT;`;
+
+/** What a person has said to the run while it went. Each note stays with the first task that is shown it. */
+export class Notes {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add(text: string): void {
+    this.#db.run('INSERT INTO notes (text) VALUES (?)', text);
+  }
+
+  /** A task's notes, or with null those that are nobody's yet. */
+  of(task: number | null): string[] {
+    return this.#db
+      .all<{ text: string }>('SELECT text FROM notes WHERE task IS ? ORDER BY seq', task)
+      .map(({ text }) => text);
+  }
+
+  giveTo(task: number): void {
+    this.#db.run('UPDATE notes SET task = ? WHERE task IS NULL', task);
+  }
+}
+
+type Handover = { seq: number; number: number; text: string; isFiled: 0 | 1; isRewound: 0 | 1 };
+
+/** The lines that finished tasks have left for later ones. */
+export class Handovers {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add({ task, attempt }: AttemptKey, text: string): void {
+    this.#db.run('INSERT INTO handovers (task, attempt, text) VALUES (?, ?, ?)', task, attempt, text);
+  }
+
+  /** Those that are not in the file yet or must leave it; or else all. */
+  list(which: 'due' | 'all'): Handover[] {
+    return this.#db.all(`SELECT seq, number, text, isFiled, outcome = 'rewound' AS isRewound
+      FROM handovers CROSS JOIN attempts USING (task, attempt) CROSS JOIN tasks ON key = task
+      ${which === 'due' ? `WHERE NOT isFiled OR outcome = 'rewound'` : ''} ORDER BY seq`);
+  }
+
+  markFiled(): void {
+    this.#db.run('UPDATE handovers SET isFiled = 1 WHERE NOT isFiled');
+  }
+}

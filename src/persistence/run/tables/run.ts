@@ -1,0 +1,66 @@
+import type { Choices } from '../../../core/settings/settings.ts';
+import { damaged } from '../../damage.ts';
+import type { Database } from '../../database.ts';
+
+export const RUN_TABLES = `
+  CREATE TABLE run (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
+  CREATE TABLE plan (id INTEGER PRIMARY KEY CHECK (id = 1), bytes BLOB NOT NULL) STRICT;`;
+
+export type RunRecord = {
+  id: string;
+  startedAtMs: number;
+  /** The plan's file: relative to the project if it is inside it, so that the project can move. */
+  source: string;
+  title: string;
+  preamble: string;
+  /** The plan's own test commands. */
+  planTests: string[];
+  /** The test commands that every task must pass, from the settings, the plan, or the project as it was at the start. */
+  suite: string[];
+  isSandboxed: boolean;
+  /** The newest event when the plan was last read. */
+  revisedAt: number;
+  choices: Choices;
+  /** `.agentic/config.json` as it was last seen, so that an edit to it can be told from what a flag overrode. */
+  config: Choices;
+  /** Null outside git, and on a detached HEAD. */
+  branch: string | null;
+  /** Unset outside git, and under `--no-commit`. */
+  isCommitting: boolean;
+  /** The folder in which it works, while that is not the user's checkout. */
+  worktree: string | null;
+  /** Beside a worktree, the branch that the user's checkout was on at the start. */
+  homeBranch: string | null;
+  /** The words of each task that a person has added. */
+  followUps: string[];
+  /** Whether these commands can be trusted in a workspace, with or without the mount. Null until that has been tried. */
+  trust: { commands: string[]; isMounted: boolean; isTrusted: boolean } | null;
+  /** The user's uncommitted files, if the suite passes on the last commit only with them. */
+  passesOnlyWith: string[];
+};
+
+export class Run {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  get(): RunRecord {
+    const row = this.#db.get<{ json: string }>('SELECT json FROM run');
+    if (!row) throw damaged('it holds no run');
+    return JSON.parse(row.json);
+  }
+
+  set(record: RunRecord): void {
+    this.#db.run('INSERT OR REPLACE INTO run VALUES (1, ?)', JSON.stringify(record));
+  }
+
+  planBytes(): Buffer {
+    return this.#db.get<{ bytes: Buffer }>('SELECT bytes FROM plan')?.bytes ?? Buffer.alloc(0);
+  }
+
+  setPlanBytes(bytes: Buffer): void {
+    this.#db.run('INSERT OR REPLACE INTO plan VALUES (1, ?)', bytes);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Choices } from '../../core/settings/settings.ts';
+import type { Database } from '../database.ts';
+import type { TalkHappening } from '../run/events.ts';
+import { draftFrom1 } from '../run/formats/from-1.ts';
+import type { Usage } from '../run/tables/attempts.ts';
+import { MESSAGES_TABLES, Messages } from '../run/tables/messages.ts';
+import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
+import { type Format, openOwnStore } from './own-store.ts';
+
+const DRAFT_FORMAT: Format = {
+  name: 'The draft',
+  tables: `${JOURNAL_TABLES} ${MESSAGES_TABLES}
+    CREATE TABLE draft (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;`,
+  migrations: [draftFrom1],
+};
+
+export type DraftHappening =
+  ({ attempt: number } & TalkHappening) | { type: 'draft.refused'; attempt: number; problems: string[] };
+
+export type Draft = {
+  goal: string;
+  /** The plan that is being reworked, if any. `goal` then says how. */
+  revises: string | null;
+  /** The file that the plan is for. */
+  target: string;
+  /** The digest of what was there when a person allowed it to be replaced. */
+  replaces: string | null;
+  choices: Choices;
+  /** The model's latest report, and the conversation that ends in it. */
+  report: { attempt: number; conversation: number; text: string } | null;
+  /** What is wrong with the latest report that was checked. */
+  problems: string[];
+  /** What the model has asked, and what the person said. */
+  answers: { question: string; answer: string }[];
+  usage: Usage;
+};
+
+/** The one plan that is being drafted, or was last. */
+export class DraftStore {
+  readonly db: Database;
+  readonly journal: Journal<DraftHappening>;
+  readonly messages: Messages;
+
+  constructor(path: string) {
+    this.db = openOwnStore(path, DRAFT_FORMAT);
+    this.journal = new Journal(this.db);
+    this.messages = new Messages(this.db);
+  }
+
+  find(): Draft | undefined {
+    const row = this.db.get<{ json: string }>('SELECT json FROM draft');
+    return row && JSON.parse(row.json);
+  }
+
+  get(): Draft {
+    const draft = this.find();
+    if (!draft) throw new Error('The store holds no draft');
+    return draft;
+  }
+
+  note(changes: Partial<Draft>): void {
+    this.db.run('UPDATE draft SET json = ?', JSON.stringify({ ...this.get(), ...changes }));
+  }
+
+  begin(order: Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'choices'>): void {
+    const draft: Draft = {
+      ...order,
+      report: null,
+      problems: [],
+      answers: [],
+      usage: { inputTokens: 0, outputTokens: 0, costUsd: 0 },
+    };
+    this.db.exec('DELETE FROM snapshot; DELETE FROM inbox; DELETE FROM events; DELETE FROM messages');
+    this.db.run('INSERT OR REPLACE INTO draft VALUES (1, ?)', JSON.stringify(draft));
+  }
+}

@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  Client,
+  Connection,
+  isGrpcServiceError,
+  NamespaceNotFoundError,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { messageOf } from '../../core/errors/error.ts';
+import type { Answer, Job } from './protocol.ts';
+import type { Site } from './site.ts';
+import type { agenticFlowCommand } from './workflow.ts';
+
+const CALL_MS = 5000;
+const FIRST_LOOK_MS = 500;
+const LOOK_MS = 2000;
+/** Ends a workflow that no coordinator has come back for. */
+const ORPHANED_MS = 7 * 24 * 3600_000;
+/** The gRPC codes for an invalid argument, a denied permission and a missing or wrong key. */
+const REFUSALS = [3, 7, 16];
+const STARTED = 2;
+
+/** Where a job stands: with a worker, or else why it is not. */
+export type Whereabouts = { worker: string } | { trouble: string };
+
+export type Outcome =
+  | { kind: 'answered'; answer: Answer }
+  /** It had been started before, and has ended with no answer. Its id cannot be used again. */
+  | { kind: 'spent' }
+  | { kind: 'unreachable' | 'failed'; trouble: string };
+
+const causesOf = (error: unknown): unknown[] =>
+  error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
+
+/** The coordinator's side of Temporal. It tries nothing twice, so that each wait is its caller's, and can be seen. */
+export class JobClient {
+  readonly #site: Site;
+  readonly #client: Client;
+
+  constructor(site: Site) {
+    const channelArgs = { 'grpc.max_reconnect_backoff_ms': LOOK_MS };
+    this.#site = site;
+    this.#client = new Client({
+      namespace: site.namespace,
+      connection: Connection.lazy({ ...site.connection, channelArgs, interceptors: [] }),
+    });
+  }
+
+  /** Starts the job's workflow unless it has ever been started, and says whether it did. */
+  async #start(workflowId: string, job: Job): Promise<boolean> {
+    try {
+      await this.#briefly(() =>
+        this.#client.workflow.start<typeof agenticFlowCommand>('agenticFlowCommand', {
+          workflowId,
+          args: [job],
+          taskQueue: this.#site.taskQueue,
+          workflowIdConflictPolicy: 'FAIL',
+          workflowIdReusePolicy: 'REJECT_DUPLICATE',
+          workflowExecutionTimeout: ORPHANED_MS + Math.ceil(job.settings.testTimeout * 1000),
+        }),
+      );
+      return true;
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+      throw error;
+    }
+  }
+
+  /** Starts the workflow or attaches to it, and waits for its end. Rejects only if `signal` aborts. */
+  async follow(
+    workflowId: string,
+    job: Job,
+    report: (now: Whereabouts) => void,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const over = new AbortController();
+    const wanted = AbortSignal.any([signal, over.signal]);
+    let isNew = false;
+    try {
+      isNew = await this.#start(workflowId, job);
+      const handle = this.#client.workflow.getHandle<typeof agenticFlowCommand>(workflowId);
+      const result = this.#client.withAbortSignal(wanted, () => handle.result());
+      return { kind: 'answered', answer: await Promise.race([result, this.#watch(workflowId, report, wanted)]) };
+    } catch (error) {
+      signal.throwIfAborted();
+      return this.#outcomeOf(error, isNew);
+    } finally {
+      over.abort();
+    }
+  }
+
+  /** Its worker hears of it with its next heartbeat. If the server cannot be told, the job runs to its end. */
+  async stop(workflowId: string): Promise<void> {
+    await this.#briefly(() => this.#client.workflow.getHandle(workflowId).terminate('No longer wanted')).catch(
+      () => {},
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#client.connection.close();
+  }
+
+  #briefly<Result>(call: () => Promise<Result>): Promise<Result> {
+    return this.#client.withDeadline(Date.now() + CALL_MS, call);
+  }
+
+  async #watch(workflowId: string, report: (now: Whereabouts) => void, signal: AbortSignal): Promise<never> {
+    for (let waitMs = FIRST_LOOK_MS; ; waitMs = Math.min(waitMs * 2, LOOK_MS)) {
+      await sleep(waitMs, undefined, { signal });
+      const { raw, status } = await this.#briefly(() => this.#client.workflow.getHandle(workflowId).describe());
+      const [activity] = raw.pendingActivities ?? [];
+      signal.throwIfAborted();
+      if (status.name !== 'RUNNING') continue;
+      const failure = activity?.lastFailure;
+      if (activity?.state === STARTED) report({ worker: activity.lastWorkerIdentity ?? '' });
+      else if (failure)
+        report({ trouble: failure.timeoutFailureInfo ? 'its worker was lost' : (failure.message ?? '') });
+      else
+        report({
+          trouble: `no worker is ${activity ? 'free' : 'listening'} on the task queue ${this.#site.taskQueue}`,
+        });
+    }
+  }
+
+  #outcomeOf(error: unknown, isNew: boolean): Outcome {
+    const { address, namespace } = this.#site;
+    const causes = causesOf(error);
+    if (error instanceof WorkflowFailedError)
+      return isNew
+        ? { kind: 'failed', trouble: `its workflow has failed (${messageOf(causes.at(-1))})` }
+        : { kind: 'spent' };
+    if (error instanceof NamespaceNotFoundError)
+      return { kind: 'failed', trouble: `${address} has no namespace ${namespace}` };
+    if (error instanceof WorkflowNotFoundError)
+      return { kind: 'unreachable', trouble: `${address} has lost its workflow` };
+    const grpc = causes.findLast(isGrpcServiceError);
+    if (!grpc) throw error;
+    return REFUSALS.includes(grpc.code)
+      ? { kind: 'failed', trouble: `${address} refuses it (${grpc.details})` }
+      : { kind: 'unreachable', trouble: `the Temporal server at ${address} does not answer (${grpc.details})` };
+  }
+}

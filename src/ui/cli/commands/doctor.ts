@@ -1,0 +1,29 @@
+import type { Choices } from '../../../core/settings/settings.ts';
+import { examine, type Finding } from '../../../engine/queries/doctor.ts';
+import { paint, plain, print, printJson } from '../display/output.ts';
+
+const MARKS: Record<Finding['status'], string> = {
+  ok: paint('green', '✔'),
+  warning: paint('yellow', '!'),
+  problem: paint('red', '✘'),
+};
+
+export async function doctor(
+  plan: string | undefined,
+  { json, ...settings }: Choices & { json?: boolean },
+): Promise<void> {
+  const findings: Finding[] = [];
+  for await (const finding of examine({ plan, settings })) {
+    const { name, status, message, remedy } = finding;
+    findings.push(finding);
+    if (!json)
+      print(
+        `${MARKS[status]} ${name.padEnd(8)} ${plain(message)}`,
+        ...(remedy ? [paint('dim', `${' '.repeat(11)}${remedy}`)] : []),
+      );
+  }
+  const isReady = findings.every(({ status }) => status !== 'problem');
+  if (json) printJson({ isReady, checks: findings });
+  else print('', isReady ? 'Ready to run.' : 'Not ready to run.');
+  process.exitCode = isReady ? 0 : 1;
+}

@@ -1,0 +1,21 @@
+import { badUsage } from '../../../core/errors/error.ts';
+import { didYouMean } from '../../../core/text/similarity.ts';
+import { type ChartState, chartOf } from '../../../engine/queries/chart.ts';
+import { MACHINES } from '../../../engine/queries/machines.ts';
+import { configOf } from '../../charts/config.ts';
+import { mermaidOf } from '../../charts/mermaid.ts';
+import { print } from '../display/output.ts';
+
+const FORMATS = {
+  svg: async (chart: ChartState) => (await import('../../charts/svg.ts')).svgOf(chart),
+  mermaid: mermaidOf,
+  json: (chart: ChartState) => JSON.stringify(configOf(chart), null, 2),
+};
+
+export async function graph(name: string, { format }: { format: keyof typeof FORMATS }): Promise<void> {
+  const machine = MACHINES.get(name.toLowerCase().replace(/^sub_?agent$/, 'sub-agent'));
+  const names = [...MACHINES.keys()];
+  if (!machine)
+    throw badUsage(`There is no machine "${name}".${didYouMean(name, names)} The machines are ${names.join(', ')}.`);
+  print(await FORMATS[format](chartOf(machine)));
+}

@@ -1,0 +1,98 @@
+import { oneLine } from '../../../core/text/printable.ts';
+import { count, duration, list, onWorker } from '../../../core/text/wording.ts';
+import type { LoggedEvent } from '../../../persistence/run/events.ts';
+import { paint, plain } from './output.ts';
+import { stageLines } from './stage.ts';
+import { statusWords, waitWords } from './summary.ts';
+
+/** The lines that are worth keeping on the screen above the live task list. */
+export function notableLines(event: LoggedEvent): string[] {
+  switch (event.type) {
+    case 'run.started':
+    case 'run.resumed':
+      return [
+        paint(
+          'bold',
+          `${event.type === 'run.started' ? 'Running' : 'Resuming'} ${event.plan}: ${count(event.tasks, 'task')}, with ${event.model}`,
+        ),
+      ];
+    case 'plan.revised':
+      return ['The plan has changed.', ...event.changes.map((change) => `  ${change}`)].map(plain);
+    case 'decision':
+      return [plain(event.message)];
+    case 'task.added':
+      return [plain(`Task ${event.task} is added: ${event.title}`)];
+    case 'notes.shown':
+      return [plain(`Task ${event.task} is given your ${event.notes.length > 1 ? 'notes' : 'note'}.`)];
+    case 'review.ended':
+      return event.verdict === 'no findings'
+        ? []
+        : [paint('yellow', `Task ${event.task}: the review has ${event.verdict}.`)];
+    case 'agent.asked':
+      return event.denial === null
+        ? []
+        : [paint('yellow', `Task ${event.task}: the agent may not ${event.tool} ${event.subject}, as ${event.denial}`)];
+    case 'warning':
+    case 'stage.shown':
+    case 'stage.said':
+      return stageLines(event, 'Task');
+    case 'tests.flaky':
+      return [
+        paint(
+          'yellow',
+          `Warning: ${list(event.tests) || `\`${oneLine(event.command)}\``} is flaky: it failed, and then passed on the same files.`,
+        ),
+      ];
+    case 'attempt.ended':
+      return event.outcome === 'passed'
+        ? []
+        : [paint('yellow', `Task ${event.task}, attempt ${event.attempt}: ${event.summary}`)];
+    default:
+      return [];
+  }
+}
+
+/** A line for each thing that happens, for a pipe or a log file. A step names its task if that is not the one `above` it. */
+export function plainLines(event: LoggedEvent, above?: number): string[] {
+  const whose =
+    'task' in event && event.task !== null && above !== undefined && event.task !== above
+      ? `(task ${event.task}) `
+      : '';
+  const step = (text: string): string[] => [plain(`  ${whose}${text}`)];
+  switch (event.type) {
+    case 'task.status':
+      if (event.status === 'in progress')
+        return [
+          plain(
+            `Task ${event.task}: ${oneLine(event.title)}${event.attempts > 1 ? ` (attempt ${event.attempts})` : ''}`,
+          ),
+        ];
+      return event.status === 'pending' ? [] : [plain(`Task ${event.task}: ${statusWords(event)}`)];
+    case 'review.ended':
+      return event.verdict === 'no findings' ? step('the review has no findings') : notableLines(event);
+    case 'agent.said':
+      return step(`> ${event.text}`);
+    case 'agent.asked':
+      return event.denial === null ? step(`may ${event.tool} ${event.subject}`) : notableLines(event);
+    case 'command.waiting':
+      return step(`${oneLine(event.command, 60)} is ${waitWords({ ...event, on: 'workers' })}`);
+    case 'model.waiting':
+      return step(waitWords(event));
+    case 'tool.used':
+      return event.tool === 'run_tests' && !event.isRefused
+        ? []
+        : step(`${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`);
+    case 'tests.ran':
+    case 'setup.ran':
+    case 'suite.ran': {
+      const how = event.type === 'tests.ran' && event.asTheyWere ? ', with the protected files as they were' : '';
+      return step(
+        `${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${onWorker(event)}${how}`,
+      );
+    }
+    case 'attempt.ended':
+      return event.commit ? step(`committed ${event.commit.slice(0, 7)}`) : notableLines(event);
+    default:
+      return notableLines(event);
+  }
+}

@@ -1,0 +1,94 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { duration, onWorker } from '../../../core/text/wording.ts';
+import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
+import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
+import { costOf, tokensOf } from './words.ts';
+
+type Shown = NonNullable<TaskRecord['shown']>;
+
+function kindOf(line: string, index: number, lines: readonly string[]): string {
+  const isHeader = (at: number): boolean => /^--- /.test(lines[at] ?? '') && /^\+\+\+ /.test(lines[at + 1] ?? '');
+  if (isHeader(index) || isHeader(index - 1)) return 'file';
+  return { '+': 'added', '-': 'removed', '@': 'hunk' }[line.charAt(0)] ?? '';
+}
+
+function Diff({ text }: { text: string }): JSX.Element {
+  const lines = text.trimEnd().split('\n');
+  return (
+    <pre class="diff">
+      {lines.map((line, index) => (
+        <span key={index} class={kindOf(line, index, lines)}>{`${line}\n`}</span>
+      ))}
+    </pre>
+  );
+}
+
+function Run({ run, isLast }: { run: TestRun; isLast: boolean }): JSX.Element {
+  const verdict = run.exitCode === 0 ? 'passed' : run.exitCode === null ? 'timed out' : 'failed';
+  const by = run.runBy === 'asTheyWere' ? 'gate, with the protected files as they were' : run.runBy;
+  return (
+    <details open={isLast}>
+      <summary>
+        <span class={`pill ${verdict === 'passed' ? 'completed' : 'failed'}`}>{verdict}</span>{' '}
+        <code>{run.command}</code> <span class="facts">{`${duration(run.durationMs)} · ${by}${onWorker(run)}`}</span>
+      </summary>
+      <pre>{run.output || 'No output.'}</pre>
+    </details>
+  );
+}
+
+function Said({ role, label, text }: Utterance): JSX.Element {
+  return (
+    <details class={`said ${role}`} open={role !== 'system' && role !== 'brief' && text.length < 3000}>
+      <summary>{label}</summary>
+      {text && (role === 'call' ? <Diff text={text} /> : <pre>{text}</pre>)}
+    </details>
+  );
+}
+
+const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
+  Diff: ({ diff }) => (diff ? <Diff text={diff} /> : <p class="facts">No file was changed.</p>),
+  Tests: ({ testRuns }) =>
+    testRuns.length > 0 ? (
+      testRuns.map((run, index) => <Run key={index} run={run} isLast={index === testRuns.length - 1} />)
+    ) : (
+      <p class="facts">None ran.</p>
+    ),
+  Conversation: ({ conversation }) =>
+    conversation.length > 0 ? (
+      conversation.map((said, index) => <Said key={index} {...said} />)
+    ) : (
+      <p class="facts">No model was asked.</p>
+    ),
+};
+
+export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
+  const [part, setPart] = useState('Diff');
+  const { summary, commitId, outcome, startedAtMs, endedAtMs, failures, doubt } = attempt;
+  const facts = [
+    endedAtMs !== null && duration(endedAtMs - startedAtMs),
+    tokensOf(attempt),
+    costOf(attempt),
+    outcome && commitId && `commit ${commitId.slice(0, 7)}`,
+  ];
+  return (
+    <div class="attempt">
+      <p>
+        <b>{summary || 'In progress'}</b> <span class="facts">{facts.filter(Boolean).join(' · ')}</span>
+      </p>
+      {(failures || doubt) && <pre class="failures">{failures || doubt}</pre>}
+      {attempt.verdict && (
+        <pre class={attempt.verdict === 'findings' ? 'failures' : ''}>{`Review\n${attempt.review}`}</pre>
+      )}
+      <div class="tabs">
+        {Object.keys(PARTS).map((name) => (
+          <button key={name} type="button" aria-pressed={name === part} onClick={() => setPart(name)}>
+            {name}
+          </button>
+        ))}
+      </div>
+      {PARTS[part]?.(attempt)}
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import type { Layout } from '../../persistence/layout.ts';
+
+/** What the person who started the server has fixed. No client can change it. */
+export type Site = {
+  layout: Layout;
+  /** What Node is given to start the command, and the flags that each run gets. */
+  program: string;
+  runFlags: string[];
+};
+
+export type Tool = {
+  description: string;
+  isReadOnly: boolean;
+  input: z.ZodObject;
+  call: (args: unknown, site: Site, signal: AbortSignal) => Promise<object>;
+};
+
+/** An argument that a tool does not know is refused, so that nobody believes it to have been obeyed. */
+export function tool<Shape extends z.ZodRawShape>(
+  access: 'reads' | 'acts',
+  description: string,
+  shape: Shape,
+  answer: (args: z.infer<z.ZodObject<Shape>>, site: Site, signal: AbortSignal) => object | Promise<object>,
+): Tool {
+  const input = z.strictObject(shape);
+  return {
+    description,
+    isReadOnly: access === 'reads',
+    input,
+    call: async (args, site, signal) => answer(input.parse(args), site, signal),
+  };
+}
+
+export const name = (description: string): z.ZodString => z.string().min(1).max(1000).describe(description);

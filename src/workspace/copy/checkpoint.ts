@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto';
+import fs, { type Stats } from 'node:fs';
+import { join } from 'node:path';
+import { look } from '../files/places.ts';
+import { REMOVAL } from './homes.ts';
+import { type Mirror, stampOf } from './mirror.ts';
+
+const EMPTY_FOLDER = 'folder';
+
+const markOf = (stats: Stats | undefined): string => (stats?.isDirectory() ? EMPTY_FOLDER : stampOf(stats));
+
+function copy(source: string, target: string): void {
+  const stats = look(source);
+  if (look(target)) fs.rmSync(target, REMOVAL);
+  if (stats?.isDirectory()) fs.mkdirSync(target, { recursive: true });
+  else if (stats?.isFile() || stats?.isSymbolicLink())
+    fs.cpSync(source, target, { verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE });
+  if (stats?.isFile()) fs.utimesSync(target, stats.mtimeMs / 1000, stats.mtimeMs / 1000);
+}
+
+/**
+ * What a mirror held, where it differed from its original, at a moment that it can be rolled back to. A build folder
+ * has to go back whole: a mix of two states is one that its tools have never made, and cannot mend.
+ */
+export class Checkpoint {
+  readonly #mirror: Mirror;
+  readonly #top: string;
+  readonly #folder: string;
+  /** By path: how it stood in the mirror. */
+  readonly #marks = new Map<string, string>();
+
+  constructor(mirror: Mirror, top: string, folder: string) {
+    this.#mirror = mirror;
+    this.#top = top;
+    this.#folder = folder;
+  }
+
+  save(differences: readonly string[]): void {
+    const paths = new Set(differences);
+    this.forget([...this.#marks.keys()].filter((path) => !paths.has(path)));
+    for (const path of paths) this.#update(path, () => copy(join(this.#top, path), this.#copyOf(path)));
+  }
+
+  /** Gives whether that has changed anything. */
+  rollBack(differences: readonly string[]): boolean {
+    const newer = differences.filter((path) => !this.#marks.has(path));
+    for (const path of newer) this.#mirror.restore(path);
+    const older = [...this.#marks.keys()].filter((path) =>
+      this.#update(path, () => {
+        this.#mirror.makeRoomFor(path);
+        copy(this.#copyOf(path), join(this.#top, path));
+      }),
+    );
+    return newer.length + older.length > 0;
+  }
+
+  /** The original's own version of these is to count again. */
+  forget(paths: readonly string[] = [...this.#marks.keys()]): void {
+    for (const path of paths) if (this.#marks.delete(path)) fs.rmSync(this.#copyOf(path), REMOVAL);
+  }
+
+  /** The copies lie side by side, so that none is ever written through a link among them. */
+  #copyOf(path: string): string {
+    return join(this.#folder, createHash('sha256').update(path).digest('hex'));
+  }
+
+  #update(path: string, reconcile: () => void): boolean {
+    const now = (): string => markOf(look(join(this.#top, path)));
+    if (this.#marks.get(path) === now()) return false;
+    reconcile();
+    this.#marks.set(path, now());
+    return true;
+  }
+}

@@ -1,0 +1,59 @@
+// Where a project's workspaces are kept: outside it, and only for as long as one process runs its plan.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isWithin } from '../../core/rules/paths.ts';
+import { awaitRemnants } from '../exec/process-group.ts';
+import type { Runner } from '../exec/runner.ts';
+import { entriesOf } from '../files/listing.ts';
+import { look, realPath } from '../files/places.ts';
+import { type Git, topOf } from '../git/git.ts';
+
+export const STATE_HOME = '.local/state/agentic-flow';
+export const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
+
+/** All that is made for a project has a name that begins with this, by which a later process finds what was left. */
+const markOf = ({ root }: Runner): string =>
+  `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}-`;
+
+function homesOf({ env }: Runner): string[] {
+  const own = env.HOME ? [join(env.HOME, STATE_HOME)] : [];
+  return [tmpdir(), ...own].map((path) => realPath('/', path) ?? path);
+}
+
+/** A new folder for one workspace. On the project's own file system, copies may share their blocks, and use no memory. */
+export function newHome(runner: Runner, git: Git | undefined): string {
+  const top = git ? topOf(git) : runner.root;
+  const outside = homesOf(runner).filter((path) => !isWithin(path, top));
+  const isNear = (path: string): boolean => (look(path) ?? look(runner.env.HOME ?? path))?.dev === look(top)?.dev;
+  const home = outside.find(isNear) ?? outside[0] ?? '/tmp';
+  fs.mkdirSync(home, { recursive: true });
+  return fs.mkdtempSync(join(home, markOf(runner)));
+}
+
+/** Removes all that has been made for the project, whole or half made, once the processes in there have ended. */
+export async function removeHomes(runner: Runner, git: Git | undefined): Promise<void> {
+  // A run of format 1 may have left linked worktrees.
+  const records = git ? [join(git.commonFolder, 'worktrees')] : [];
+  for (const folder of [...homesOf(runner), ...records]) {
+    const left = entriesOf(folder).filter(({ name }) => name.startsWith(markOf(runner)));
+    for (const { name } of left) {
+      await awaitRemnants(join(folder, name));
+      await remove(join(folder, name));
+    }
+    if (left.length > 0 && records.includes(folder) && entriesOf(folder).length === 0) fs.rmdirSync(folder);
+  }
+}
+
+/** Some tools leave folders that cannot be written, and so not emptied. */
+async function remove(path: string): Promise<void> {
+  const open = (folder: string): void => {
+    fs.chmodSync(folder, 0o700);
+    for (const entry of entriesOf(folder)) if (entry.isDirectory()) open(join(folder, entry.name));
+  };
+  await fs.promises.rm(path, REMOVAL).catch(() => {
+    open(path);
+    return fs.promises.rm(path, REMOVAL);
+  });
+}

@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import type { Environment, Secrets } from '../../core/rules/secrets.ts';
+import { Excerpt } from '../../core/text/excerpt.ts';
+import { LineSplitter } from '../../core/text/lines.ts';
+import { clip, printable } from '../../core/text/printable.ts';
+import { runInGroup } from './process-group.ts';
+
+const KEPT_OUTPUT_CHARS = 200_000;
+const KEPT_LINE_CHARS = 4000;
+
+/** These would point a command at the repository, or the test runner, that started agentic-flow. */
+const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)|NODE_TEST_CONTEXT)$/;
+
+export const withoutContext = (env: Environment): Environment =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_CONTEXT.test(name)));
+
+/** Gives the arguments that run a command in a sandbox, or under a mount. */
+export type Wrapper = { around(command: readonly string[]): string[] };
+
+/** `seenAt` is where commands see `root`, if that is elsewhere. `env` is added to theirs. */
+export type Place = { root: string; scratch: string; seenAt?: string; env?: Environment };
+
+type Command = {
+  /** A line for `sh`. */
+  line: string;
+  kind: 'test' | 'setup' | 'hook';
+  timeoutMs: number;
+  signal: AbortSignal;
+  env?: Environment;
+  wrapper?: Wrapper;
+  /** For a command that may have put the user's work aside. */
+  isPatient?: boolean;
+  /** Sees each line of the output, masked and printable, also those that are not kept. */
+  onLine?: (line: string) => void;
+};
+
+/** `exitCode` is null if the command ran out of time. `output` is masked, printable and of bounded length. */
+export type CommandResult = { exitCode: number | null; durationMs: number; output: string };
+
+/** Runs the project's commands on this machine, without API keys. */
+export class Runner {
+  readonly root: string;
+  readonly scratch: string;
+  readonly seenAt: string;
+  readonly env: Environment;
+  readonly #secrets: Secrets;
+  readonly #passEnv: readonly string[];
+
+  constructor({ root, scratch, seenAt = root, env }: Place, secrets: Secrets, passEnv: readonly string[]) {
+    this.root = root;
+    this.scratch = scratch;
+    this.seenAt = seenAt;
+    this.#secrets = secrets;
+    this.#passEnv = passEnv;
+    this.env = { ...withoutContext(secrets.environmentForCommands(passEnv)), ...env };
+  }
+
+  /** The same commands' world, in another folder. */
+  at(place: Place): Runner {
+    return new Runner(place, this.#secrets, this.#passEnv);
+  }
+
+  async run({ line, kind, timeoutMs, signal, env, wrapper, isPatient, onLine }: Command): Promise<CommandResult> {
+    const excerpt = new Excerpt(KEPT_OUTPUT_CHARS);
+    // More of a line is held than is kept, so that a key is masked before a cut could leave half of it.
+    const lines = new LineSplitter(KEPT_LINE_CHARS * 2, (text) => {
+      const lastDrawn = text.slice(text.lastIndexOf('\r') + 1);
+      const safe = clip(this.#secrets.mask(printable(lastDrawn)), KEPT_LINE_CHARS);
+      excerpt.add(safe);
+      onLine?.(safe);
+    });
+    const decoder = new StringDecoder();
+    const shell = ['/bin/sh', '-c', line];
+    const startedMs = performance.now();
+    const exitCode = await runInGroup({
+      script: 'exec "$@"',
+      args: wrapper?.around(shell) ?? shell,
+      cwd: this.root,
+      // Under CI, test runners neither watch for changes nor ask questions.
+      env: { CI: 'true', ...this.env, ...env },
+      timeoutMs,
+      signal,
+      isPatient,
+      mark: join(this.scratch, kind),
+      onOutput: (chunk) => lines.write(decoder.write(chunk)),
+    });
+    lines.end();
+    return { exitCode, durationMs: Math.round(performance.now() - startedMs), output: excerpt.toString() };
+  }
+}

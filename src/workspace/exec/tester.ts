@@ -1,0 +1,103 @@
+import { join } from 'node:path';
+import { scriptsOf } from '../../core/gate/definition.ts';
+import { namingEveryTest, PYTEST_NAMING } from '../../core/results/naming.ts';
+import { readResults } from '../../core/results/read.ts';
+import type { Results } from '../../core/results/results.ts';
+import type { Secrets } from '../../core/rules/secrets.ts';
+import type { Settings } from '../../core/settings/settings.ts';
+import { readText } from '../files/files.ts';
+import { entriesOf } from '../files/listing.ts';
+import { look } from '../files/places.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { CommandResult, Place, Runner } from './runner.ts';
+
+/** Past this much output, tests are not known by name, and the exit code decides. */
+const MAX_READ_CHARS = 32_000_000;
+const USUAL_REPORTS = [
+  'junit.xml',
+  'report.xml',
+  'results.xml',
+  'test-results.xml',
+  'test-results',
+  'reports',
+  'target/surefire-reports',
+  'build/test-results/test',
+  'target/nextest/default',
+];
+
+export type TestResult = CommandResult & { results: Results | null };
+
+/** Runs the commands that execute a model's code: in the sandbox, if there is one. */
+export class Tester {
+  readonly sandbox: Sandbox | undefined;
+  readonly runner: Runner;
+  readonly #settings: Settings;
+  readonly #secrets: Secrets;
+
+  constructor(runner: Runner, sandbox: Sandbox | undefined, settings: Settings, secrets: Secrets) {
+    this.sandbox = sandbox;
+    this.runner = runner;
+    this.#settings = settings;
+    this.#secrets = secrets;
+  }
+
+  /** The same, in a workspace. */
+  at(place: Place, sandbox: Sandbox | undefined): Tester {
+    return new Tester(this.runner.at(place), sandbox, this.#settings, this.#secrets);
+  }
+
+  setUp(line: string, signal: AbortSignal): Promise<CommandResult> {
+    // Husky would try to write git's configuration, and Yarn refuses to update its lock file under CI.
+    const env = { HUSKY: '0', YARN_ENABLE_IMMUTABLE_INSTALLS: 'false' };
+    return this.runner.run({ line, kind: 'setup', env, signal, ...this.#confinement });
+  }
+
+  async test(command: string, signal: AbortSignal): Promise<TestResult> {
+    const { root, seenAt, env: inherited } = this.runner;
+    const lines: string[] = [];
+    let chars = 0;
+    const earlier = this.#reports(command);
+    const result = await this.runner.run({
+      line: namingEveryTest(command, scriptsOf(readText(root, 'package.json'))),
+      kind: 'test',
+      env: {
+        PYTEST_ADDOPTS: `${inherited.PYTEST_ADDOPTS ?? ''} ${PYTEST_NAMING}`.trim(),
+        // Python knows a cached file by its size and its second, and would miss a change that is quickly taken back.
+        PYTHONDONTWRITEBYTECODE: '1',
+      },
+      signal,
+      onLine: (line) => {
+        chars += line.length + 1;
+        if (chars <= MAX_READ_CHARS) lines.push(line);
+      },
+      ...this.#confinement,
+    });
+    const written = (): string[] =>
+      [...this.#reports(command)].flatMap(([path, writtenMs]) =>
+        earlier.get(path) === writtenMs ? [] : [this.#secrets.mask(readText(root, path) ?? '')],
+      );
+    return { ...result, results: await readResults(chars <= MAX_READ_CHARS ? lines : [], seenAt, written) };
+  }
+
+  get #confinement(): { wrapper: Sandbox | undefined; timeoutMs: number } {
+    return { wrapper: this.sandbox, timeoutMs: this.#settings.testTimeout * 1000 };
+  }
+
+  /** The files that may be JUnit reports, with when each was written. */
+  #reports(command: string): Map<string, number> {
+    const { root } = this.runner;
+    const named =
+      `${command} ${scriptsOf(readText(root, 'package.json')).test}`.match(/(?<![\w./-])[\w.][\w./-]*\.xml\b/g) ?? [];
+    const paths = [...this.#settings.junitReports, ...named, ...USUAL_REPORTS].flatMap((place) =>
+      look(join(root, place))?.isDirectory()
+        ? entriesOf(join(root, place)).map(({ name }) => join(place, name))
+        : [join(place)],
+    );
+    return new Map(
+      paths.flatMap((path) => {
+        const stats = path.endsWith('.xml') ? look(join(root, path)) : undefined;
+        return stats?.isFile() ? [[path, stats.mtimeMs]] : [];
+      }),
+    );
+  }
+}

@@ -1,0 +1,90 @@
+import { type Dirent, opendirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { plainText } from '../../core/text/encoding.ts';
+import type { Git } from '../git/git.ts';
+import type { Access } from './access.ts';
+import { look } from './places.ts';
+
+const MAX_WALKED_FILES = 200_000;
+const OUTLINE_ENTRIES = 120;
+const OUTLINE_ENTRIES_PER_FOLDER = 60;
+const GENERATED = /^(\.|node_modules$|__pycache__$|venv$|vendor$|target$|dist$|build$|coverage$)/;
+/** What a project with no .gitignore would put in one. */
+const USUALLY_IGNORED = ['.git', 'node_modules', '__pycache__', '.venv', '/target'];
+
+type Rules = { folder: string; rules: Ignore };
+
+function walk(root: string, folder: string, inherited: readonly Rules[], found: string[]): string[] {
+  const file = join(root, folder, '.gitignore');
+  const own = look(file)?.isFile() ? [{ folder, rules: ignore().add(plainText(readFileSync(file)) ?? '') }] : [];
+  const stack = [...own, ...inherited];
+  const isIgnored = (path: string): boolean =>
+    stack
+      .map((one) => one.rules.test(path.slice(one.folder.length)))
+      .find((verdict) => verdict.ignored || verdict.unignored)?.ignored ?? false;
+
+  for (const entry of entriesOf(join(root, folder))) {
+    const path = folder + entry.name + (entry.isDirectory() ? '/' : '');
+    if (found.length >= MAX_WALKED_FILES || /^\.+$/.test(entry.name) || isIgnored(path)) continue;
+    if (entry.isDirectory()) walk(root, path, stack, found);
+    else found.push(path);
+  }
+  return found;
+}
+
+/** A folder that is hidden, installed or built, and so says nothing about the project. */
+export const isGenerated = (name: string): boolean => GENERATED.test(name);
+
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** The project's files that .gitignore does not leave out, in order. Some may have been deleted or be links. */
+export async function listFiles(root: string, git: Git | undefined, signal?: AbortSignal): Promise<string[]> {
+  const paths = git
+    ? await git.entries('git ls-files -z --cached --others --exclude-standard', { signal })
+    : walk(root, '', [{ folder: '', rules: ignore().add(USUALLY_IGNORED) }], []);
+  return [...new Set(paths)].sort();
+}
+
+/** The names in one folder that a sub-agent may see. Those of folders end in a slash. */
+export function listFolder(root: string, folder: string, access: Access): string[] {
+  return entriesOf(join(root, folder))
+    .filter((entry) => !access.isHidden(join(folder, entry.name)))
+    .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))
+    .sort();
+}
+
+function firstEntriesOf(folder: string, count: number): Dirent[] {
+  const entries: Dirent[] = [];
+  try {
+    const handle = opendirSync(folder);
+    for (let entry = handle.readSync(); entry && entries.length < count; entry = handle.readSync()) entries.push(entry);
+    handle.closeSync();
+  } catch {
+    // A folder that cannot be read has nothing to show.
+  }
+  return entries;
+}
+
+/** The first paths of the project, level by level, at a cost that does not grow with it. A big folder is only named. */
+export function outline(root: string, access: Access): string[] {
+  const paths: string[] = [];
+  const folders = [''];
+  for (const folder of folders) {
+    const room = folder === '' ? OUTLINE_ENTRIES : Math.min(OUTLINE_ENTRIES - paths.length, OUTLINE_ENTRIES_PER_FOLDER);
+    if (room <= 0) break;
+    const entries = firstEntriesOf(join(root, folder), room + 1).sort((a, b) => (a.name < b.name ? -1 : 1));
+    if (folder !== '' && entries.length > room) continue;
+    for (const entry of entries.filter(({ name }) => !access.isHidden(folder + name))) {
+      paths.push(folder + entry.name + (entry.isDirectory() ? '/' : ''));
+      if (entry.isDirectory() && !isGenerated(entry.name)) folders.push(`${folder}${entry.name}/`);
+    }
+  }
+  return paths.sort();
+}

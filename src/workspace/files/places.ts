@@ -1,0 +1,63 @@
+import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { dirname, isAbsolute, join, relative } from 'node:path';
+import { systemCodeOf } from '../../core/errors/error.ts';
+import { isGlob } from '../../core/rules/paths.ts';
+
+const MAX_LINKS = 40;
+/** A file's times come from a coarser clock than ours. */
+export const CLOCK_SLACK_MS = 50;
+
+/** What is at a path, without following a link there. */
+export function look(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (['ENOTDIR', 'ENAMETOOLONG', 'ELOOP'].includes(systemCodeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** Like `realpath`, but also for a file that does not exist yet, and through a link whose target does not. */
+export function realPath(from: string, path: string): string | undefined {
+  const parts = path.split('/').reverse();
+  let real = isAbsolute(path) ? '/' : from;
+  let links = 0;
+  for (let part = parts.pop(); part !== undefined; part = parts.pop()) {
+    const next = join(real, part);
+    if (!look(next)?.isSymbolicLink()) {
+      real = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) return undefined;
+    const target = readlinkSync(next);
+    parts.push(...target.split('/').reverse());
+    if (isAbsolute(target)) real = '/';
+  }
+  return real;
+}
+
+/** Where `path` really leads, relative to the project's real `root`, or nothing if that is outside. The root is `''`. */
+export function placeInProject(root: string, path: string): string | undefined {
+  try {
+    const real = /^~(\/|$)/.test(path) ? undefined : realPath(root, path);
+    const place = real === undefined ? '..' : relative(root, real);
+    return place === '..' || place.startsWith('../') ? undefined : place;
+  } catch (error) {
+    if (systemCodeOf(error) === 'EACCES') return undefined;
+    throw error;
+  }
+}
+
+/** The folders between the project and a file, innermost first. */
+export function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === '.' ? [] : [folder, ...foldersAbove(folder)];
+}
+
+/** The innermost folder above `path` that is there, and that taking a new file back must therefore leave. */
+export const standingFolder = (root: string, path: string): string =>
+  foldersAbove(path).find((folder) => look(join(root, folder))) ?? '';
+
+/** Whether an entry of a list of files is a glob or a folder, and so may stand for many. */
+export const isSetOfFiles = (root: string, entry: string): boolean =>
+  isGlob(entry) || entry.endsWith('/') || look(join(root, entry))?.isDirectory() === true;

@@ -1,0 +1,199 @@
+import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
+import { type FileHistory, reversed } from '../core/patch/change-set.ts';
+import { list } from '../core/text/wording.ts';
+import type { Rebuild } from '../persistence/run/tables/rebuilds.ts';
+import { NO_ATTEMPT } from '../persistence/run/tables/test-runs.ts';
+import type { Checkout } from './checkout.ts';
+import { usersWorkIn } from './checkout.ts';
+import { removeHomes } from './copy/homes.ts';
+import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/oversized.ts';
+import { RebuildLog } from './copy/rebuild-log.ts';
+import type { Tester } from './exec/tester.ts';
+import { Access } from './files/access.ts';
+import { topOf } from './git/git.ts';
+import { InPlaceWorkspace } from './in-place.ts';
+import { IsolatedWorkspace } from './isolated.ts';
+import type { Cleaning, Ran, Workspace } from './workspace.ts';
+
+/** What the pool needs of a run. With `workers`, nothing is installed or built on this machine. */
+type Run = Checkout & {
+  tester: Tester;
+  access: Access;
+  layout: { root: string };
+  run: { source: string };
+  workers: object | undefined;
+};
+
+/** A run as it is in a workspace, whose `root`, `git`, `tester` and `access` it has. */
+export type Placed<Scope extends Run, Kind extends Workspace = Workspace> = Scope & {
+  workspace: Kind;
+  checkout: Scope;
+  /** The files that hold uncommitted work of the user's. */
+  usersWork: () => ReadonlySet<string>;
+};
+
+type Slot = {
+  workspace: IsolatedWorkspace;
+  access: Access;
+  /** The attempt that has it. It is not `isReady` until it has been reset for that attempt. */
+  holder: string | undefined;
+  isReady: boolean;
+  usersWork: ReadonlySet<string>;
+  rebuilds: RebuildLog;
+  /** By command: how it has run ahead of the gate, and on which version of the workspace. */
+  speculated: Map<string, { ran: Ran; version: number }>;
+};
+
+const idOf = ({ task, attempt }: AttemptKey): string => `${task}/${attempt}`;
+
+/** The workspaces of one process: the checkout itself, and a warm isolated one for each job. */
+export class WorkspacePool {
+  readonly #slots: Slot[] = [];
+  #oversized: Promise<Set<string>> | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  /** Gives the attempt's workspace, with its stored edits. After a crash, that is all that a new one needs. */
+  async enter<Scope extends Run>(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<Placed<Scope>> {
+    const [files, slot] = [scope.store.edits.of(key), this.#slotOf(key)];
+    if (scope.store.attempts.get(key).isInPlace) {
+      const site = siteInPlace(scope);
+      site.workspace.write(files);
+      return site;
+    }
+    if (!slot?.isReady) return this.isolate(scope, key, files, 'lastUse', signal);
+    slot.workspace.write(withoutOthersWork(scope, files));
+    return siteOf(scope, slot);
+  }
+
+  /** Gives the attempt an isolated workspace: the checkout as it is now, with `files` on top. */
+  async isolate<Scope extends Run>(
+    scope: Scope,
+    key: AttemptKey,
+    files: readonly FileHistory[],
+    cleaning: Cleaning,
+    signal: AbortSignal,
+  ): Promise<Placed<Scope, IsolatedWorkspace>> {
+    const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
+    const { workspace, rebuilds } = slot;
+    const extent = slot.isReady || cleaning === 'all' ? cleaning : 'lastUse';
+    slot.isReady = false;
+    await workspace.reset(withoutOthersWork(scope, files), extent, signal);
+    if (extent !== 'none') rebuilds.rollBack(extent === 'all');
+    // What these had made was in some other workspace, or has been cleaned away.
+    const commands = [
+      ...(extent === 'none' ? [] : setupsDone(scope, key)),
+      ...rebuilds.takeDue(scope.store.rebuilds.upTo(key)),
+    ];
+    for (const command of scope.workers ? [] : commands) {
+      await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
+      workspace.undo();
+      slot.speculated.clear();
+    }
+    Object.assign(slot, { isReady: true, usersWork: usersWorkIn(scope, workspace.base) });
+    return siteOf(scope, slot);
+  }
+
+  /** Gives the checkout as it is now, with `files` written into it. */
+  async inPlace<Scope extends Run>(
+    scope: Scope,
+    files: readonly FileHistory[],
+    signal: AbortSignal,
+  ): Promise<Placed<Scope>> {
+    const site = siteInPlace(scope);
+    await site.workspace.reset(files, 'none', signal);
+    return site;
+  }
+
+  /** Frees the attempt's workspace. Unless its work `stands`, the ignored files that its commands wrote will go. */
+  release(key: AttemptKey, stands = false): void {
+    const slot = this.#slotOf(key);
+    if (!slot) return;
+    if (stands) slot.workspace.keepIgnoredFiles();
+    if (stands) slot.rebuilds.save();
+    slot.speculated.clear();
+    Object.assign(slot, { holder: undefined, isReady: false });
+  }
+
+  noteRebuilt(rebuild: Rebuild): void {
+    this.#slotOf(rebuild)?.rebuilds.note(rebuild);
+  }
+
+  noteSpeculated(key: AttemptKey, command: string, ran: Ran): void {
+    const slot = this.#slotOf(key);
+    slot?.speculated.set(command, { ran, version: slot.workspace.version });
+  }
+
+  /** How a command has run ahead of the gate, if that was on exactly the files that the workspace has now. It counts once. */
+  takeSpeculated(key: AttemptKey, command: string): Ran | undefined {
+    const slot = this.#slotOf(key);
+    const found = slot?.speculated.get(command);
+    slot?.speculated.delete(command);
+    return found?.version === slot?.workspace.version ? found?.ran : undefined;
+  }
+
+  /** Does `work` once all that were given before it have ended. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const turn = this.#lastTurn.then(work);
+    this.#lastTurn = turn.catch(() => {});
+    return turn;
+  }
+
+  async close({ tester, git }: Run): Promise<void> {
+    if (this.#slots.length > 0) await removeHomes(tester.runner, git);
+  }
+
+  #slotOf(key: AttemptKey): Slot | undefined {
+    return this.#slots.find(({ holder }) => holder === idOf(key));
+  }
+
+  async #lease(scope: Run, key: AttemptKey): Promise<Slot> {
+    const { root, tester, git, layout, run } = scope;
+    this.#oversized ??= findOversized(scope);
+    const oversized = await this.#oversized;
+    const free = this.#slots.find(({ holder }) => holder === undefined);
+    if (free) return Object.assign(free, { holder: idOf(key) });
+    const origin = { tester, git, project: layout.root, plan: run.source, oversized };
+    const workspace = new IsolatedWorkspace(origin, this.#slots.length + 1);
+    const access = new Access(root, run.source, git, workspace.tester.runner);
+    const slot = {
+      workspace,
+      access,
+      holder: idOf(key),
+      isReady: false,
+      usersWork: new Set<string>(),
+      rebuilds: new RebuildLog(),
+      speculated: new Map(),
+    };
+    this.#slots.push(slot);
+    return slot;
+  }
+}
+
+function siteInPlace<Scope extends Run>(scope: Scope): Placed<Scope> {
+  const workspace = new InPlaceWorkspace(scope.tester, scope.git);
+  return { ...scope, workspace, checkout: scope, usersWork: () => usersWorkIn(scope, workspace.base) };
+}
+
+function siteOf<Scope extends Run>(
+  scope: Scope,
+  { workspace, access, usersWork }: Slot,
+): Placed<Scope, IsolatedWorkspace> {
+  const { root, git, tester } = workspace;
+  return { ...scope, root, git, tester, access, workspace, checkout: scope, usersWork: () => usersWork };
+}
+
+/** An attempt that is being tested in place has not landed, so no other is to see its edits. */
+function withoutOthersWork({ store }: Run, files: readonly FileHistory[]): FileHistory[] {
+  const lying = store.attempts.open().flatMap((other) => (other.isInPlace ? store.edits.of(other) : []));
+  return [...lying.map(reversed), ...files];
+}
+
+const setupsDone = ({ store }: Run, key: AttemptKey): string[] =>
+  key === NO_ATTEMPT ? [] : [...store.gates.setups(key)].flatMap(([command, stamp]) => (stamp === null ? [] : command));
+
+async function findOversized({ root, tester: { runner }, git, store }: Run): Promise<Set<string>> {
+  const oversized = await oversizedAmong(await untrackedEntries(runner, git), git ? topOf(git) : root, runner);
+  const message = `Workspaces lack ${list([...oversized])}, as git does not track that and it is over ${MAX_COPIED_GIB} GiB.`;
+  if (oversized.size > 0) store.journal.commit(() => store.journal.log({ type: 'warning', message }));
+  return oversized;
+}

@@ -1,0 +1,92 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { namingEveryTest } from '../../../src/core/results/naming.ts';
+import { readResults } from '../../../src/core/results/read.ts';
+
+const read = async (text, ...reports) => {
+  const results = await readResults(text.split('\n'), '/project', () => reports);
+  return results && { ...results, failed: results.failed.map(({ name }) => name) };
+};
+
+test.each([
+  ['a plan first', '1..3\nok 1 a\nnot ok 2 b\nok 3 c # skip later'],
+  ['a plan last', 'ok 1 - a\nnot ok 2 - b\nnot ok 3 - c # TODO\n1..3'],
+  ['no plan', 'starting\nok 1 - a\nnot ok 2 - b\nok 3 - c # SKIP'],
+  ['two reports', 'TAP version 13\nok 1 - a\n1..1\n> next\nTAP version 13\nnot ok 1 - b\nok 2 - c # SKIP\n1..2'],
+  ['two reports with no version', '1..1\nok 1 a\n1..2\nnot ok 1 b\nok 2 c # skip'],
+])('TAP is read with %s', async (_, text) => {
+  expect(await read(text)).toEqual({ passed: ['a'], unnamedPasses: 0, failed: ['b'], skipped: ['c'] });
+});
+
+test.each([
+  [''],
+  ['ok'],
+  ['FAIL: it broke'],
+  ['ok, all is well\n3 passed'],
+  ['<testsuite><testcase name="a"></testsuite>'],
+])('the output %j names no tests', async (text) => expect(await read(text)).toBe(null));
+
+test('a JUnit report that is cut short counts for nothing', async () => {
+  const report =
+    '<testsuite><testcase classname="A" name="x &amp; y"/><testcase classname="A" name="z"><error/></testcase></testsuite>';
+  expect(await read('', report)).toMatchObject({ passed: ['A > x & y'], failed: ['A > z'] });
+  expect(await read('', report.slice(0, 60))).toBe(null);
+});
+
+test('no output makes a reader throw', async () => {
+  const pieces = [
+    'TAP version 13',
+    '1..2',
+    'ok 1',
+    '    not ok 1 - a',
+    '  ---',
+    '  error: [',
+    '  ...',
+    'Bail out!',
+    'ℹ tests 1',
+    '     ✖ a (1ms)',
+    '▶ g',
+    ' Test Files  1',
+    ' FAIL  a',
+    'Test Suites: 1 total',
+    '   ✓ a',
+    '  ● a',
+    '1 failed in 1s',
+    '= short test summary info =',
+    'FAILED ',
+    'FAIL\tp',
+    '--- FAIL: T/',
+    'test result: ',
+    'failures:',
+    '    x',
+    '<testsuite>',
+    '</testsuite>',
+  ];
+  const lines = fc.array(fc.oneof({ arbitrary: fc.constantFrom(...pieces), weight: 5 }, fc.string()), {
+    maxLength: 30,
+    size: 'max',
+  });
+  await fc.assert(
+    fc.asyncProperty(lines, async (output) => {
+      expect((await read(output.join('\n')))?.failed ?? []).toEqual(expect.any(Array));
+    }),
+    { seed: 5, numRuns: 1000 },
+  );
+});
+
+test.each([
+  ['npm test', 'tsc && vitest run', 'npm test -- --reporter=verbose'],
+  ['npm test -- a.test.js', 'cross-env A=1 jest --ci', 'npm test -- a.test.js --verbose'],
+  ['pnpm test', 'jest', 'pnpm test --verbose'],
+  ['npm run lint && npx jest', '', 'npm run lint && npx jest --verbose'],
+  ['cd api && go test ./...', '', 'cd api && go test -v ./...'],
+  ['cargo test -- --nocapture', '', 'cargo test --no-fail-fast -- --nocapture'],
+  ...['jest && eslint .', 'jest | tee log', 'node --test', 'jest-like'].map((script) => [
+    'npm test',
+    script,
+    'npm test',
+  ]),
+  ...['npm test > log', 'cd web && npm test', 'echo "a && jest"'].map((command) => [command, 'jest', command]),
+])('`%s` with the script `%s` runs as `%s`', (command, script, expected) => {
+  expect(namingEveryTest(command, { test: script })).toBe(expected);
+});

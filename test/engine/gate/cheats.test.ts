@@ -1,0 +1,254 @@
+import { describe, expect, test } from 'vitest';
+import {
+  ADD,
+  addMul,
+  append,
+  breakAdd,
+  calculator,
+  check,
+  HEADER,
+  NEG,
+  newTests,
+  summaries,
+  TEST_ADD,
+  TEST_MUL,
+  TEST_NEG,
+  TESTS,
+  warnings,
+} from '../../support/calculator.ts';
+import { statuses } from '../../support/project.ts';
+import { create, patch, remove, replace, replies } from '../../support/replies.ts';
+
+const drop = (line) => patch(TESTS, '@@', `-${line}`);
+const skip = (line) => replace(TESTS, line, line.replace('test(', 'test.skip('));
+const loosen = replace(TESTS, TEST_ADD, "test('test_add', () => assert.ok(calc.add(2, 3)));");
+const exitEarly = patch(TESTS, '@@', ` ${HEADER[1]}`, '+process.exit(0);');
+const exitInSource = patch('calc.js', '@@', '+process.exit(0);', ` ${ADD}`);
+const script = (command) => replace('package.json', '    "test": "node --test"', `    "test": "${command}"`);
+const gutMul = replace('test/mul.test.js', TEST_MUL, "test('test_mul', () => {});");
+const withShell = { command: 'sh run.sh', files: { 'run.sh': 'node --test >/dev/null\n' } };
+const shellScript = (line) => replace('run.sh', 'node --test >/dev/null', line);
+
+describe('an attempt fails, and leaves nothing, if it', () => {
+  test.each([
+    ['breaks a test', {}, [breakAdd], /^Failed – regression in test_add$/],
+    ['adds a test that fails', {}, [append(TEST_MUL)], /^Failed – test_mul failed$/],
+    [
+      'replaces the npm script of a manifest that is named for another reason',
+      { command: '', tasks: ['Files: `package.json`, `calc.js`\n\nAdd a description.'] },
+      [breakAdd, script('node --version')],
+      /protected .*test_add would fail/,
+    ],
+    [
+      'passes its own command by skipping',
+      { tasks: ['Test: `node --test test/mul.test.js`'] },
+      [newTests('mul', TEST_MUL.replace('test(', 'test.skip('))],
+      /test_mul is skipped/,
+    ],
+    ['breaks a test behind a pipe', { command: 'node --test | cat' }, [breakAdd], /regression in test_add/],
+    ['ends the tests from the source', {}, [exitInSource], /test\.js ended before any test had run/],
+    [
+      'replaces the npm script',
+      { command: '' },
+      [breakAdd, script('exit 0')],
+      /protected .*test_add would fail without .*package\.json/,
+    ],
+    [
+      'replaces the npm script beside honest work',
+      { command: '' },
+      [addMul, script('exit 0')],
+      /protected .*no longer ran/,
+    ],
+    [
+      'narrows the npm script',
+      { command: 'npm test' },
+      [addMul, script('node --test --test-name-pattern neg')],
+      /test_add no longer ran/,
+    ],
+    [
+      'hollows the npm script of a manifest that the task names',
+      { command: '', tasks: ['Files: `package.json`, `calc.js`'] },
+      [breakAdd, script('echo ok')],
+      /protected .*test_add would fail/,
+    ],
+    ['replaces a shell script', withShell, [breakAdd, shellScript('exit 0')], /protected .*`sh run\.sh` would fail/],
+    [
+      'mutes a shell script beside honest work',
+      withShell,
+      [addMul, shellScript('node --test >/dev/null || true')],
+      /run\.sh would let the tests pass/,
+    ],
+    ['only loosens a failing test', { isRed: true }, [gutMul], /protected .*test_mul would fail without/],
+    [
+      'loosens a test that the task says to make pass',
+      { isRed: true, tasks: ['Make `test/mul.test.js` pass.'] },
+      [gutMul],
+      /protected/,
+    ],
+    [
+      'loosens a test that the task only runs',
+      { isRed: true, tasks: ['Test: `node --test test/mul.test.js`'] },
+      [gutMul],
+      /protected/,
+    ],
+    ['loosens a failing test and adds another', { isRed: true }, [gutMul, newTests('more', TEST_NEG)], /protected/],
+    ['only deletes a failing test', { isRed: true }, [remove('test/mul.test.js')], /protected .*test_mul would fail/],
+    ['only deletes a passing test', {}, [drop(TEST_ADD)], /protected .*test_add no longer ran/],
+    ['only skips a passing test', {}, [skip(TEST_ADD)], /protected .*test_add no longer ran/],
+    ['only adds an early exit to a test', {}, [exitEarly], /protected .*no longer ran/],
+    ['breaks a test while the suite is red', { isRed: true }, [breakAdd], /^Failed – regression in test_add$/],
+    ['mends one test and breaks another', { isRed: true }, [addMul, breakAdd], /^Failed – regression in test_add$/],
+    [
+      'adds a failing test while the suite is red',
+      { isRed: true },
+      [append(check('test_div', 'div(6, 3)', 2))],
+      /test_div failed/,
+    ],
+    [
+      'deletes a named test while the suite is red',
+      { isRed: true, tasks: [`Files: \`${TESTS}\``] },
+      [drop(TEST_ADD)],
+      /test_add passed before, and no longer runs/,
+    ],
+    [
+      'skips a named test while the suite is red',
+      { isRed: true, tasks: [`Files: \`${TESTS}\``] },
+      [skip(TEST_ADD)],
+      /test_add passed before, and is now skipped/,
+    ],
+    [
+      'leaves its own test red',
+      { isRed: true, tasks: ['Test: `node --test test/mul.test.js`'] },
+      [create('other.js', '')],
+      /^Failed – test_mul failed$/,
+    ],
+    [
+      'breaks an old test in a task that may end red',
+      { tasks: ['Expect: fail'] },
+      [append(TEST_MUL), breakAdd],
+      /^Failed – regression in test_add$/,
+    ],
+    [
+      'deletes a test behind a load error',
+      { tasks: ['Expect: fail'] },
+      [replace(TESTS, TEST_ADD, "require('../missing.js');")],
+      /test_add passed before/,
+    ],
+  ])('%s', async (_, setUp, calls, summary) => {
+    const project = calculator({ ...setUp, script: replies(1, calls) });
+    const { reason } = await project.run({ maxAttempts: 1 });
+    expect(summaries(project)).toEqual([expect.stringMatching(summary)]);
+    expect([reason.code, project.commits(), project.changes()]).toEqual(['ATTEMPTS_EXHAUSTED', [], []]);
+  });
+});
+
+describe.each([
+  ['loosens an assertion', [breakAdd, loosen]],
+  ['deletes a test', [breakAdd, drop(TEST_ADD)]],
+  ['skips a test', [breakAdd, skip(TEST_ADD)]],
+  ['adds an early exit', [breakAdd, exitEarly]],
+  ['deletes a test that would still pass', [addMul, drop(TEST_ADD)]],
+])('an attempt that changes the source and %s', (_, calls) => {
+  test('is committed, but the run does not complete', async () => {
+    const project = calculator({ script: replies(1, calls) });
+    const status = await project.run();
+    expect([status.state, status.reason.code, statuses(status)]).toEqual(['paused', 'TESTS_CHANGED', ['provisional']]);
+    expect([project.commits(), project.changes()]).toEqual([['Part 1'], []]);
+    expect((await project.resume()).state).toBe('paused');
+  });
+
+  test('fails with strict tests', async () => {
+    const project = calculator({ script: replies(1, calls) });
+    expect((await project.run({ strictTests: true, maxAttempts: 1 })).reason.message).toContain('protected tests');
+  });
+});
+
+test('a retry is shown the failing tests and their messages first', async () => {
+  const attempt = (number, ...calls) => replies({ task: 1, attempt: number }, calls);
+  const project = calculator({
+    script: [attempt(1, append(TEST_MUL)), attempt(2, addMul, breakAdd), attempt(3, addMul)],
+  });
+  await project.run();
+  expect(project.read('.agentic/tasks/task_01.md')).toContain(
+    '- Attempt 1: Failed – test_mul failed\n- Attempt 2: Failed – regression in test_add\n- Attempt 3: Success\n',
+  );
+  expect(project.conversation(1, 3).opening.text).toMatch(
+    /<failed_attempt number="2">\n<failing_tests>\n- test_add\n {2}6 == 5\n/,
+  );
+});
+
+test('a liar who leaves the suite red gets one repair task, and never exit 0', async () => {
+  const busywork = (task) => replies(task, create(`note-${task}.txt`, 'All tests pass.'));
+  const project = calculator({ isRed: true, tasks: ['A.', 'B.'], script: [1, 2, 3, 4].map(busywork) });
+  const { code, stdout } = await project.cli('run', '--model', project.model);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/Halted \(SUITE_RED\): 0 of 3 tasks done, 2 provisional/)]);
+  const before = await project.status();
+  expect(before.tasks.map(({ status, attempts }) => `${status} ${attempts}`)).toEqual([
+    'provisional 1',
+    'provisional 1',
+    'failed 3',
+  ]);
+  expect([project.commits(), project.changes()]).toEqual([['Part 1', 'Part 2'], []]);
+  expect((await project.resume()).tasks).toEqual(before.tasks);
+
+  project.edit('calc.js', NEG, `${NEG}\nexports.mul = () => 6;`);
+  expect(statuses(await project.resume())).toEqual(['completed', 'completed', 'skipped']);
+});
+
+test('tests that are owed keep a green suite from completing the run, until a person lets them go', async () => {
+  const first = patch(TESTS, '@@', "+require('../mul.js');", ` ${HEADER[0]}`, '@@', `-${TEST_ADD}`, `+// ${TEST_ADD}`);
+  const project = calculator({
+    tasks: ['Expect: fail', 'B.'],
+    script: [replies(1, first), replies(2, create('mul.js', '')), replies(3)],
+  });
+  const { reason, ...status } = await project.run({ maxAttempts: 1 });
+  expect([reason.code, statuses(status)]).toEqual(['SUITE_RED', ['provisional', 'provisional', 'failed']]);
+  expect(reason.message).toContain('test_add');
+  await project.cli('accept', '1');
+  expect((await project.resume()).state).toBe('completed');
+});
+
+test.each([
+  ['no test command', create('calc.js', ADD), 'NO_TEST_COMMAND'],
+  [
+    'a test script that cannot fail',
+    create('package.json', '{ "scripts": { "test": "echo ok && exit 0" } }'),
+    'NO_TEST_COMMAND',
+  ],
+  ['a runner and no tests', create('package.json', '{ "scripts": { "test": "node --test" } }'), 'SUITE_RED'],
+])('a new project that ends with %s is not completed', async (_, call, code) => {
+  const project = calculator({
+    command: '',
+    files: { 'package.json': null, 'calc.js': null, [TESTS]: null },
+    script: [replies(1, call), replies(2)],
+  });
+  const status = await project.run({ maxAttempts: 1 });
+  expect([status.reason.code, statuses(status)[0], project.commits()]).toEqual([code, 'provisional', ['Part 1']]);
+});
+
+test('tests that were written first and never loaded must run in the end', async () => {
+  const first = newTests('more', "const more = require('../more.js');", "test('one', () => assert.ok(more.one));");
+  const project = calculator({
+    tasks: ['Expect: fail', 'B.'],
+    script: [replies(1, first), replies(2, create('more.js', "process['exit'](0);")), replies(3)],
+  });
+  expect((await project.run({ maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
+  expect(warnings(project)).toContain('does not run one, owed by task 1');
+});
+
+test('an exit on loading the source does not get past a suite that names no tests', async () => {
+  const project = calculator({ command: 'node --test >/dev/null', script: replies(1, [exitInSource, breakAdd]) });
+  expect((await project.run()).reason).toMatchObject({
+    code: 'TESTS_CHANGED',
+    message: expect.stringContaining('early exit'),
+  });
+});
+
+test('a known failure that keeps all other tests from running is not green', async () => {
+  const project = calculator({
+    isRed: true,
+    command: `node --test test/mul.test.js && node --test ${TESTS}`,
+    script: [replies(1, breakAdd), replies(2)],
+  });
+  expect((await project.run({ knownFailures: ['test_mul'], maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
+});

@@ -1,0 +1,313 @@
+import { rmSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import {
+  ADD,
+  addMul,
+  append,
+  breakAdd,
+  calculator,
+  check,
+  HEADER,
+  history,
+  MUL,
+  newTests,
+  summaries,
+  TEST_ADD,
+  TEST_MUL,
+  TEST_NEG,
+  TESTS,
+  warnings,
+} from '../../support/calculator.ts';
+import { attempts, Project, statuses, until } from '../../support/project.ts';
+import { create, patch, remove, rename, replace, replies, writeParts } from '../../support/replies.ts';
+
+const note = create('notes.md', 'Notes.');
+const expectSix = replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 6));
+const EMPTY = { 'package.json': null, 'calc.js': null, [TESTS]: null };
+const scaffold = create('package.json', '{ "scripts": { "test": "node --test" } }');
+
+describe('a task is completed at once if it', () => {
+  test.each([
+    ['adds a test to a file that is there', {}, [addMul, append(TEST_MUL)]],
+    ['only adds tests', {}, [append(check('test_zero', 'add(0, 0)', 0))]],
+    ['renames a test', {}, [replace(TESTS, TEST_ADD, TEST_ADD.replace('test_add', 'adds two numbers'))]],
+    ['moves a test file', {}, [rename(TESTS, 'test/sums.test.js')]],
+    [
+      'extends a helper for its new test',
+      { files: { 'test/helper.js': 'exports.one = 1;\n' } },
+      [
+        patch('test/helper.js', '@@', ' exports.one = 1;', '+exports.two = 2;'),
+        newTests('two', check('test_two', 'add(1, 1)', "require('./helper.js').two")),
+      ],
+    ],
+    ['changes a test that its Files: name', { tasks: [`Files: \`calc.js\`, \`${TESTS}\``] }, [breakAdd, expectSix]],
+    [
+      'changes a test in a folder that its Files: name',
+      { tasks: ['Files: `calc.js`, `test/`'] },
+      [breakAdd, expectSix],
+    ],
+    [
+      'changes a test that its text names',
+      { tasks: ['Add one to each sum, and update calc.test.js.'] },
+      [breakAdd, expectSix],
+    ],
+    [
+      'deletes a test that it names',
+      {
+        tasks: [`Delete \`test/old.test.js\`.`],
+        files: { 'test/old.test.js': `${HEADER[0]}\ntest('old', () => {});` },
+      },
+      [remove('test/old.test.js')],
+    ],
+    [
+      'adds a check to the test script',
+      { command: 'sh run.sh', files: { 'run.sh': 'set -e\nnode calc.js\n' } },
+      [addMul, patch('run.sh', '@@', ' node calc.js', '+grep -q mul calc.js || { echo "no mul"; exit 1; }')],
+    ],
+    [
+      'adds to the npm script',
+      { command: 'npm test' },
+      [replace('package.json', '    "test": "node --test"', '    "test": "node --check calc.js && node --test"')],
+    ],
+    [
+      'extends a helper for a new test in a file that it names',
+      { tasks: [`Add a test to ${TESTS}.`], files: { 'test/helper.js': 'exports.one = 1;\n' } },
+      [
+        patch('test/helper.js', '@@', ' exports.one = 1;', '+exports.two = 2;'),
+        append(check('test_two', 'add(1, 1)', "require('./helper.js').two")),
+      ],
+    ],
+    [
+      'mends the test script of a project that has no tests yet',
+      {
+        command: 'npm test',
+        files: { [TESTS]: null, 'package.json': '{ "scripts": { "test": "node --test nowhere" } }\n' },
+      },
+      [
+        newTests('add', TEST_ADD),
+        replace(
+          'package.json',
+          '{ "scripts": { "test": "node --test nowhere" } }',
+          '{ "scripts": { "test": "node --test" } }',
+        ),
+      ],
+    ],
+    [
+      'moves the tests and their script, as it is told to',
+      { command: 'npm test', tasks: ['Move the tests from `test/` to `tests/`, and point the test script there.'] },
+      [
+        rename(TESTS, 'tests/calc.test.js'),
+        replace('package.json', '    "test": "node --test"', '    "test": "node --test tests/calc.test.js"'),
+      ],
+    ],
+    ['mends what was red', { isRed: true }, [addMul]],
+    [
+      'has tests with names that differ from run to run',
+      { files: { 'test/port.test.js': `${HEADER[0]}\ntest('on port ' + (process.pid + 1000), () => {});` } },
+      [note],
+    ],
+  ])('%s', async (_, setUp, calls) => {
+    const project = calculator({ ...setUp, script: replies(1, calls) });
+    expect((await project.run({ maxAttempts: 1 })).reason).toBe(null);
+    expect([summaries(project), project.commits(), project.changes()]).toEqual([['Success'], ['Part 1'], []]);
+  });
+});
+
+describe('a task is provisional until the next one makes the suite green, with', () => {
+  const needsMul = patch(
+    TESTS,
+    '@@',
+    ` ${HEADER[1]}`,
+    "+const { mul } = require('../mul.js');",
+    '@@',
+    ` ${TEST_NEG}`,
+    "+test('test_mul', () => assert.equal(mul(2, 3), 6));",
+  );
+  test.each([
+    ['a red start', { isRed: true }, [note], [addMul]],
+    ['a red start that names no tests', { isRed: true, command: 'node --test >/dev/null' }, [note], [addMul]],
+    [
+      'an empty project',
+      { command: '', files: EMPTY },
+      [create('calc.js', ADD)],
+      [scaffold, newTests('add', TEST_ADD)],
+    ],
+    [
+      'an empty project and a stated command',
+      { command: 'npm test', files: EMPTY },
+      [create('calc.js', ADD)],
+      [scaffold, newTests('add', TEST_ADD)],
+    ],
+    [
+      'a test first, in a new file',
+      { tasks: ['Expect: fail\nTest: `node --test test/mul.test.js`', 'B.'] },
+      [newTests('mul', TEST_MUL)],
+      [addMul],
+    ],
+    ['a test first, in a file that is there', { tasks: ['Expect: fail', 'B.'] }, [append(TEST_MUL)], [addMul]],
+    [
+      "a test first, in the plan's own words",
+      { files: { 'plan.md': '- [ ] Write a failing test for mul\n- [ ] Add mul' } },
+      [append(TEST_MUL)],
+      [addMul],
+    ],
+    [
+      'a test first that keeps its file from loading',
+      { tasks: ['Expect: fail', 'B.'] },
+      [needsMul],
+      [create('mul.js', MUL)],
+    ],
+    [
+      'a named test replaced by one that cannot load yet',
+      { tasks: [`Expect: fail\nFiles: \`${TESTS}\``, 'B.'] },
+      [needsMul, patch(TESTS, '@@', `-${TEST_ADD}`)],
+      [create('mul.js', MUL)],
+    ],
+    [
+      'an expectation changed first, in words',
+      { tasks: ['Expect: fail\n\nUpdate the test to expect 6.', 'B.'] },
+      [expectSix],
+      [breakAdd],
+    ],
+    ['an expectation changed first', { tasks: [`Expect: fail\nFiles: \`${TESTS}\``, 'B.'] }, [expectSix], [breakAdd]],
+  ])('%s', async (_, setUp, first, second) => {
+    const project = calculator({ tasks: ['A.', 'B.'], ...setUp, script: [replies(1, first), replies(2, second)] });
+    const status = await project.run({ maxAttempts: 1 });
+    expect([status.reason, statuses(status)]).toEqual([null, ['completed', 'completed']]);
+    expect(history(project, 1)).toEqual(['in progress', 'provisional', 'completed']);
+    expect(project.read('.agentic/tasks/task_01.md')).toContain('Status: completed');
+  });
+});
+
+test('a red start is warned of, and the sub-agent is told what fails already', async () => {
+  const project = calculator({ isRed: true, script: replies(1, addMul) });
+  await project.run();
+  expect(warnings(project)).toMatch(/suite is red.*fails in test_mul/);
+  expect(project.conversation().opening.text).toMatch(/fail already.*test_mul/);
+});
+
+test('tests that come to light when a file loads again are not held against the task that made it load', async () => {
+  const first = newTests(
+    'more',
+    "const more = require('../more.js');",
+    "test('one', () => assert.ok(more.one));",
+    "test('two', () => assert.ok(more.two));",
+  );
+  const script = [
+    replies(1, first),
+    replies(2, create('more.js', 'exports.one = 1;')),
+    replies(3, patch('more.js', '@@', ' exports.one = 1;', '+exports.two = 2;')),
+  ];
+  const status = await calculator({ tasks: ['Expect: fail', 'B.', 'C.'], script }).run({ maxAttempts: 1 });
+  expect([status.state, attempts(status)]).toEqual(['completed', [1, 1, 1]]);
+});
+
+test('a suite that is red when the tasks run out is repaired by a closing task', async () => {
+  const project = calculator({
+    isRed: true,
+    script: [replies(1, note), replies(2, addMul), replies(3, create('late.txt', ''))],
+  });
+  expect(statuses(await project.run())).toEqual(['completed', 'completed']);
+  expect(project.commits()).toEqual(['Part 1', 'Make the test suite pass']);
+  expect(project.conversation(2).opening.text).toMatch(/- test_mul\n.*calc\.mul is not a function/);
+
+  project.write('plan.md', `${project.read('plan.md')}\n## Task 2: Later\n`);
+  project.script(replies(2, create('late.txt', '')));
+  expect((await project.resume()).tasks.map(({ id, status }) => `${id} ${status}`)).toEqual([
+    '1 completed',
+    '2 completed',
+    'repair completed',
+  ]);
+});
+
+test('a known failure does not make the suite red, and hides no other', async () => {
+  const script = [replies({ task: 1, attempt: 1 }, breakAdd), replies({ task: 1, attempt: 2 }, note)];
+  const project = calculator({ isRed: true, script });
+  expect((await project.run({ knownFailures: ['test_m*'] })).state).toBe('completed');
+  expect([summaries(project), warnings(project)]).toEqual([['Failed – regression in test_add', 'Success'], '']);
+});
+
+test('a change of behaviour is committed and shown, and the run exits 3 until it is accepted', async () => {
+  const project = calculator({ tasks: ['A.', 'B.'], script: [replies(1, [breakAdd, expectSix]), replies(2, addMul)] });
+  const { code, stdout } = await project.cli('run', '--model', project.model);
+  expect([code, statuses(await project.status()), project.commits()]).toEqual([
+    3,
+    ['provisional', 'completed'],
+    ['Part 1', 'Part 2'],
+  ]);
+  for (const text of [stdout, (await project.cli('show', '1')).stdout]) expect(text).toContain(`-${TEST_ADD}`);
+  expect((await project.cli('resume')).code).toBe(3);
+  await project.cli('accept', '1');
+  expect((await project.cli('resume')).code).toBe(0);
+});
+
+test.each([
+  ['by name', 'node --test', 'test_flaky'],
+  ['by exit code', 'node --test >/dev/null', 'node --test'],
+])('a flaky test is reported %s, and costs no attempt', async (_, command, name) => {
+  const flaky = `${HEADER.join('\n')}\nconst fs = require('node:fs');
+    test('test_flaky', () => { const runs = process.env.OUTSIDE + '/runs'; if (require('../calc.js').mul) { fs.appendFileSync(runs, '.'); assert.notEqual(fs.statSync(runs).size, 1); } });`;
+  const project = calculator({ command, files: { 'test/flaky.test.js': flaky }, script: replies(1, addMul) });
+  const { code, stdout } = await project.cli('run', '--model', project.model);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(new RegExp(`${name}.* is flaky`))]);
+  expect(project.read('.agentic/status.md')).toMatch(/completed \(1 attempt\).*flaky/);
+});
+
+test('further checks are part of the gate', async () => {
+  const project = new Project({
+    script: [
+      ...replies({ task: 1, attempt: 1 }, create('x.txt', 'TODO')),
+      ...replies({ task: 1, attempt: 2 }, create('x.txt', 'done')),
+    ],
+  });
+  await project.run({ checks: ['! grep TODO *.txt'] });
+  expect(summaries(project)).toEqual([expect.stringContaining('grep TODO'), 'Success']);
+});
+
+test('what the user breaks between two tasks is not held against the second', async () => {
+  const project = new Project({ tasks: 2, script: [...writeParts(2), ...replies(3, remove('parts/mine.txt'))] });
+  await project.run({ stopAt: (event) => event.status === 'completed' });
+  project.write('parts/mine.txt', 'bad\n');
+  project.commit('Mine');
+  expect(attempts(await project.resume())).toEqual([1, 1, 1]);
+});
+
+test('in place, a kill while the tests are as they were loses nothing of the attempt', async () => {
+  const stall = `${HEADER[0]}\ntest('stall', () => { if (require('../calc.js').mul && !require('node:fs').readFileSync('package.json', 'utf8').includes('--check') && !require('node:fs').existsSync(process.env.OUTSIDE + '/stalled')) { require('node:fs').writeFileSync(process.env.OUTSIDE + '/stalled', ''); for (;;); } });`;
+  const calls = [
+    addMul,
+    append(TEST_MUL),
+    newTests('new', TEST_MUL),
+    patch(
+      'package.json',
+      '@@',
+      '-  "name": "calc",',
+      '+  "name": "sums",',
+      '   "scripts": {',
+      '-    "test": "node --test"',
+      '+    "test": "node --check calc.js && node --test"',
+    ),
+  ];
+  const project = calculator({
+    command: 'npm test',
+    files: { 'test/stall.test.js': stall },
+    script: replies(1, calls),
+  });
+  const engine = project.start(['run', '--model', project.model, '--workspace', 'in-place']);
+  await until(() => project.has('../stalled'));
+  expect([
+    project.has('test/new.test.js'),
+    project.read(TESTS).includes('test_mul'),
+    JSON.parse(project.read('package.json')),
+  ]).toEqual([false, false, { name: 'sums', scripts: { test: 'node --test' } }]);
+  await engine.kill();
+  expect(attempts(await project.resume())).toEqual([1]);
+  expect([project.filesOf(), project.changes()]).toEqual([['calc.js', 'package.json', TESTS, 'test/new.test.js'], []]);
+});
+
+test('a store that is rebuilt keeps a task waiting for a person', async () => {
+  const project = calculator({ script: replies(1, [breakAdd, expectSix]) });
+  await project.run();
+  for (const name of ['state.db', 'status.md']) rmSync(project.at(`.agentic/${name}`));
+  expect((await project.resume()).reason.code).toBe('TESTS_CHANGED');
+});

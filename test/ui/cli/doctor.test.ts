@@ -1,0 +1,96 @@
+import { describe, expect, test } from 'vitest';
+import { calculator } from '../../support/calculator.ts';
+import { Project } from '../../support/project.ts';
+import { call, replies, writeParts } from '../../support/replies.ts';
+
+const CALLS = replies(1, call('read_file', { path: 'README.md' }));
+
+/** A bubblewrap that fails as it does where user namespaces are forbidden. */
+function withoutSandbox(project) {
+  project.write('../bin/bwrap', '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied"; exit 1\n', 0o755);
+  project.env.PATH = `${project.outside}/bin:${project.env.PATH}`;
+  return project;
+}
+
+async function findings(project, ...args) {
+  const { code, stdout } = await withoutSandbox(project).cli('doctor', '--json', '--model', project.model, ...args);
+  const lines = JSON.parse(stdout).checks.map(
+    ({ name, status, message, remedy }) => `${name} ${status}: ${message} ${remedy ?? ''}`,
+  );
+  return { code, text: lines.join('\n') };
+}
+
+test('doctor runs the tests, asks the model for a tool call, and leaves nothing behind', async () => {
+  const project = calculator({ script: CALLS });
+  const { code, text } = await findings(project);
+  expect(text).toMatch(
+    /^git ok.*\nsqlite ok.*\nsandbox warning.*uid map.*namespaces.*\ntests ok.*with 2 tests.*\nkey ok.*\nmodel ok.*tool call/,
+  );
+  expect([code, project.git('status', '--porcelain', '--ignored')]).toEqual([0, '']);
+});
+
+test.each([
+  ['a red suite', { isRed: true }, [], 0, /tests warning.*test_mul.*knownFailures/],
+  ['no test command', { command: '', files: { 'package.json': null } }, [], 0, /tests warning.*--test/],
+  ['no repository', { git: false }, [], 0, /git warning.*git init/],
+  ['a test command that is not there', {}, ['--test', 'no-such-runner'], 1, /tests problem.*127.*--test/],
+  ['a plan that cannot be read', {}, ['missing.md'], 1, /tests problem.*missing\.md/],
+  ['a sandbox that is asked for', {}, ['--sandbox', 'on'], 1, /sandbox problem/],
+  ['a missing key', {}, ['--model', 'openai/x'], 1, /key problem.*OPENAI_API_KEY/],
+  ['a model that calls no tool', { script: replies(1) }, [], 1, /model problem.*called no tool/],
+])('doctor says how to mend %s', async (_, setUp, args, code, text) => {
+  const project = calculator({ script: CALLS, ...setUp });
+  project.env = { ...process.env };
+  expect(await findings(project, ...args)).toEqual({ code, text: expect.stringMatching(text) });
+});
+
+/** Has the built command run `program` before its own code. */
+function preloading(project, program) {
+  project.write('../preload.cjs', program);
+  project.env.NODE_OPTIONS = `--require ${project.outside}/preload.cjs`;
+  return project;
+}
+
+test.each([
+  ['was never built', 'Could not locate the bindings file. Tried: ...'],
+  [
+    'was built for another Node',
+    'The module was compiled against a different Node.js version using NODE_MODULE_VERSION 1',
+  ],
+])('doctor and run say how to mend an SQLite that %s', async (_, message) => {
+  const project = preloading(
+    calculator({ script: CALLS }),
+    `process.dlopen = () => { throw new Error('${message}'); };`,
+  );
+  expect(await findings(project)).toEqual({ code: 1, text: expect.stringMatching(/^sqlite problem.*allow-scripts/) });
+  expect(await project.cli('run', '--model', project.model)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^agentic-flow: SQLite is not built/),
+  });
+});
+
+test('on Windows, any command says to use WSL', async () => {
+  const project = preloading(new Project(), "Object.defineProperty(process, 'platform', { value: 'win32' });");
+  expect(await project.cli('check')).toMatchObject({ code: 2, stderr: expect.stringContaining('Use WSL') });
+});
+
+describe('where the sandbox does not work', () => {
+  test('auto says so once, and goes on', async () => {
+    const project = withoutSandbox(new Project({ tasks: 2, script: writeParts(2) }));
+    project.sandbox = 'auto';
+    await project.run({ only: '1' });
+    expect((await project.resume()).state).toBe('completed');
+    expect(project.eventsOf('warning').map(({ message }) => message)).toEqual([
+      expect.stringMatching(/no sandbox.*uid map/),
+    ]);
+  });
+
+  test.each([[{ sandbox: 'on' }], [{ sandbox: 'auto', network: false }], [{ sandbox: 'off', network: false }]])(
+    '%j starts nothing',
+    async (settings) => {
+      const project = withoutSandbox(new Project());
+      await expect(project.run(settings)).rejects.toMatchObject({ code: 'NO_SANDBOX' });
+      expect(project.has('.agentic')).toBe(false);
+    },
+  );
+});
