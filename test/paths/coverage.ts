@@ -1,6 +1,6 @@
 const nodesUnder = (node) => Object.values(node.states).flatMap((child) => [child, ...nodesUnder(child)]);
 
-function nameOf(transition) {
+export function nameOf(transition) {
   const { source, eventType } = transition;
   return `${source.id} on ${eventType || 'always'} #${(eventType ? source.transitions.get(eventType) : source.always).indexOf(transition)}`;
 }

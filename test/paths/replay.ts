@@ -114,9 +114,9 @@ const CRASHES = {
   },
 };
 
-/** Takes `events` from the state `from`, and gives a trace: each event, the effect that it settled, and what was then stored. */
-async function walk(rig, from, events, deliver) {
-  let { expected } = from;
+/** Takes `events` from the start, each by `deliver`, and checks after each that what is stored and running is as the chart says. */
+async function walk(rig, events, deliver) {
+  let [expected] = initialTransition(rig.options.machine, rig.options.input);
   const check = () => {
     const { value, context } = rig.journal.snapshot();
     assert.deepEqual(rig.faults, []);
@@ -130,63 +130,31 @@ async function walk(rig, from, events, deliver) {
     assert.deepEqual(json(running.sort(byId)), json(waitsOf(expected).sort(byId)));
   };
 
-  const trace = [];
   try {
     if (expected.context.policy) rig.options.ambient = { policy: expected.context.policy };
-    if (from.after) rig.journal.saveSnapshot(from.after);
     await rig.start();
     check();
-    for (const event of events) {
-      const effect = waitsOf(expected).find(({ id }) => event.type === RESULT + id);
-      await deliver(rig, event, check);
+    for (const [index, event] of events.entries()) {
+      await deliver(index)(rig, event, check);
       [expected] = transition(rig.options.machine, expected, event);
       check();
-      const after = rig.journal.snapshot();
-      const { policy } = expected.context;
-      trace.push({ ...event, effect: effect?.name, id: effect?.id, input: effect?.input, after, expected, policy });
     }
     const recorded = rig.journal.eventsAfter(0, 10_000).filter(({ type }) => type === 'effect');
     assert.deepEqual(
-      recorded.map(({ id }) => id),
-      trace.flatMap(({ id }) => id ?? []),
+      recorded.map(({ id }) => RESULT + id),
+      events.map(({ type }) => type).filter((type) => type.startsWith(RESULT)),
       "each effect's rows are stored once, in order",
     );
     assert.deepEqual(rig.journal.inbox(), []);
-    return trace;
   } finally {
     await rig.kill();
     rig.db.close();
   }
 }
 
-/**
- * Gives the trace of an undisturbed walk along the path, once each kind of crash at its edge has been seen to lead the same
- * way. Its other steps are the edges of other paths. A walk goes on from the beginning that earlier ones have left in `walked`.
- */
-export async function replay(machine, { input, path, edge }, inspect, walked) {
-  const start = { expected: initialTransition(machine, input)[0] };
-  const keyOf = (index) => JSON.stringify(path[index]);
-  const trace = [];
-  let known = walked;
-  const follow = () => {
-    const { step, next } = known.get(keyOf(trace.length));
-    trace.push(step);
-    known = next;
-  };
-  // The step before the edge is always taken, so that the edge is also met by a process that has not just started.
-  while (trace.length < edge - 1 && known.has(keyOf(trace.length))) follow();
-  const rest = path.slice(trace.length);
-  for (const step of await walk(new Rig(machine, input, inspect), trace.at(-1) ?? start, rest, (rig, event) =>
-    rig.deliver(event),
-  )) {
-    if (trace.length >= edge) {
-      trace.push(step);
-      continue;
-    }
-    if (!known.has(keyOf(trace.length))) known.set(keyOf(trace.length), { step, next: new Map() });
-    follow();
-  }
-  for (const crash of Object.values(CRASHES))
-    await walk(new Rig(machine, input), trace[edge - 1] ?? start, [path[edge]], crash);
-  return trace;
+/** Walks a path undisturbed, and then once with each kind of crash at its edge. */
+export async function replay(machine, { input, path, edge }, inspect) {
+  const undisturbed = (rig, event) => rig.deliver(event);
+  for (const atEdge of [undisturbed, ...Object.values(CRASHES)])
+    await walk(new Rig(machine, input, inspect), path, (index) => (index === edge ? atEdge : undisturbed));
 }

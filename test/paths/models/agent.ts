@@ -1,4 +1,15 @@
-import { blocked, gave, key, kinds, nothing, policy, restsWhileHeld, resumeOrHold, since } from './samples.ts';
+import {
+  blocked,
+  gave,
+  key,
+  kinds,
+  nothing,
+  policy,
+  restsWhileHeld,
+  resumeOrHold,
+  saysWhyItPauses,
+  since,
+} from './samples.ts';
 
 const patient = { ...policy, maxOutageMs: 20_000 };
 const limit = (resetsAtMs) => ({ kind: 'limited', message: 'Later.', atMs: 1000, resetsAtMs });
@@ -17,6 +28,7 @@ export default {
     waitOut: nothing,
   },
   invariants: {
+    ...saysWhyItPauses,
     ...restsWhileHeld,
     'a change set that was collected is never asked for again': (_, before) =>
       !before.some(gave('runAgent', 'collected')),

@@ -9,6 +9,7 @@ import {
   reason,
   resume,
   resumeOrHold,
+  saysWhyItPauses,
   setbacks,
   since,
 } from './samples.ts';
@@ -41,6 +42,7 @@ export default {
     { ...usual, isDelegated: true, policy: { ...policy, hasAgent: true } },
     { ...usual, next: 'inherit', policy: { ...policy, review: 'fix' } },
     { ...usual, policy: { ...policy, review: 'report' } },
+    { ...usual, isAlone: false, isDelegated: true, policy: { ...policy, hasAgent: true, review: 'fix' } },
   ],
   // Once the change is being discarded, how far it had come has no bearing.
   essence: ({ proviso: _, ...context }, value) =>
@@ -87,6 +89,7 @@ export default {
     testAlone: () => [...kinds('failsAlone'), { kind: 'passesAlone', detail: 'task 2' }],
   },
   invariants: {
+    ...saysWhyItPauses,
     'nothing is reviewed, landed or passed without a passing gate on that tree': (step, before) =>
       !(['reviewer', 'land'].includes(step.effect) || hasPassed(step)) ||
       isTested(step.effect === 'gate' ? [step] : before),
@@ -96,6 +99,9 @@ export default {
         (step.effect === 'gate' && !step.output.setback && step.after.context.needsNoChange && !step.input.hasChanges)),
     'it passes with the proviso that its last gate gave': (step, before) =>
       !hasPassed(step) || step.after.output.proviso === [...before, step].findLast(gave('gate')).output.proviso,
+    'it never waits in a queue that it has not asked to join': (step, before) =>
+      !step.state.matches('queued') ||
+      [...before, step].flatMap(({ told }) => told).findLast(({ type }) => type.endsWith('QUEUE'))?.type === 'QUEUE',
     'only the first in the queue is rebased, tested and landed': ({ effect }, before) =>
       !['rebase', 'gate', 'land'].includes(effect) || (before.at(-1)?.after.context.ahead ?? []).length === 0,
     'reviewed work lands only after its one review, and with findings only if they are just to be recorded': (

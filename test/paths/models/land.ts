@@ -1,4 +1,4 @@
-import { blocked, gave, key, kinds, nothing, policy, resume, since } from './samples.ts';
+import { blocked, gave, key, kinds, nothing, policy, resume, saysWhyItPauses, since } from './samples.ts';
 
 const usual = { ...key, isGated: true, haveHooksRun: false, policy };
 const endedAs = (kind, { after }) => after.output?.kind === kind;
@@ -25,6 +25,7 @@ export default {
     setUpCheckout: nothing,
   },
   invariants: {
+    ...saysWhyItPauses,
     'no commit is made before the hooks have accepted it': ({ effect, after }, before) =>
       effect !== 'prepareCommit' ||
       (after.context.haveHooksRun && (before.findLast(gave('runHooks'))?.output.kind ?? 'accepted') === 'accepted'),

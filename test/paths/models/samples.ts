@@ -39,6 +39,15 @@ export const gave =
   (step) =>
     step.effect === effect && (wanted.length === 0 || wanted.includes(step.output.kind));
 
+/** For a machine that pauses by itself. */
+export const saysWhyItPauses = {
+  'it never pauses without telling its parent why, unless it is held': ({ after, told, policy }, before) =>
+    after.value !== 'paused' ||
+    before.at(-1)?.after.value === 'paused' ||
+    policy.isHeld ||
+    told.some(({ type, reason }) => type === 'PAUSE' && reason.code),
+};
+
 /** For a machine that a held process stops at once. */
 export const restsWhileHeld = {
   'nothing is done in a process that is there only for a word': ({ effect, policy }) => !(effect && policy.isHeld),

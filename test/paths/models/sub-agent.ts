@@ -1,4 +1,17 @@
-import { blocked, gave, hold, key, kinds, nothing, onlyIf, policy, restsWhileHeld, resume, since } from './samples.ts';
+import {
+  blocked,
+  gave,
+  hold,
+  key,
+  kinds,
+  nothing,
+  onlyIf,
+  policy,
+  restsWhileHeld,
+  resume,
+  saysWhyItPauses,
+  since,
+} from './samples.ts';
 
 const unavailable = (retryAfterMs) => ({ kind: 'unavailable', message: 'Busy.', atMs: 5000, tookMs: 0, retryAfterMs });
 const replies = gave('askModel', 'calls', 'unfinished');
@@ -30,6 +43,7 @@ export default {
     ],
   },
   invariants: {
+    ...saysWhyItPauses,
     ...restsWhileHeld,
     'never more turns than the limit': (step, before) =>
       step.effect !== 'askModel' || before.filter(replies).length < policy.maxTurns,

@@ -1,4 +1,4 @@
-import { gave, nothing, onlyIf, policy, reason, resume, resumeOrHold, setbacks } from './samples.ts';
+import { gave, nothing, onlyIf, policy, reason, resume, resumeOrHold, saysWhyItPauses, setbacks } from './samples.ts';
 
 const usual = { task: 1, kind: 'edit', spent: 0, failures: 0, isAlone: true, policy };
 const closed = (steps) => steps.filter(gave('closeAttempt')).map(({ input }) => input);
@@ -44,6 +44,7 @@ export default {
     serveTask: nothing,
   },
   invariants: {
+    ...saysWhyItPauses,
     'a task is completed exactly when an attempt has passed, with the proviso that this gave': (step, before) => {
       const last = before.findLast(({ effect }) => effect);
       const hasPassed = last?.effect === 'attempt' && last.output.setback === null;
@@ -54,6 +55,11 @@ export default {
     },
     'an attempt that has failed is written up before anything else': ({ effect }, before) =>
       !effect || effect === 'closeAttempt' || !before.findLast((one) => one.effect)?.output?.setback,
+    "an attempt's requests reach the run, and one that has failed beside others leaves the queue": (step) => {
+      const hasFailed = step.effect === 'attempt' && step.output.setback !== null && !step.after.context.isAlone;
+      const due = hasFailed ? 'UNQUEUE' : ['QUEUE', 'UNQUEUE', 'PAUSE'].find((type) => type === step.type);
+      return due === undefined || step.told.some(({ type }) => type === due);
+    },
     'never more attempts than the limit': ({ effect }, before) =>
       effect !== 'openAttempt' || closed(before).filter(({ isSpent }) => isSpent).length < policy.maxAttempts,
     'conflicts cost no attempt, up to a limit': ({ effect, input, after }) =>

@@ -1,4 +1,4 @@
-import { nothing, policy, resumeOrHold } from './samples.ts';
+import { nothing, policy, resumeOrHold, saysWhyItPauses } from './samples.ts';
 
 export default {
   inputs: [{ policy }],
@@ -11,6 +11,7 @@ export default {
   ],
   outputs: { waitAwake: nothing },
   invariants: {
+    ...saysWhyItPauses,
     'it waits for as long as the settings allow an outage': ({ effect, input }) =>
       effect !== 'waitAwake' || input.waitMs === policy.maxOutageMs,
     'it pauses only with a cause to name': ({ after: { value, context } }) =>
