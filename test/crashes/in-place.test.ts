@@ -3,6 +3,6 @@ import { sweep } from './sweep.ts';
 
 sweep(
   'a power cut at every write changes nothing',
-  (project, at) => withFault({ at, powerLoss: at % 4 < 2 ? 'empty' : 'old' }, () => project.run()),
+  (project, at, powerLoss) => withFault({ at, powerLoss }, () => project.run()),
   { jobs: 'no isolation', every: 6 },
 );

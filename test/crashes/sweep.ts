@@ -7,6 +7,7 @@ const SLICES = 6;
 
 /**
  * Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one.
+ * It is told how files come back from a power cut, which alternates however the writes are sampled.
  * A run may be over a few writes early, since the number of git's folders that it syncs depends on its commits' ids.
  * `every` thins the writes out, except under `npm run test:sweep`.
  */
@@ -26,9 +27,10 @@ export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
       ]);
       expect(writes.length).toBeGreaterThan(100);
 
-      for (const at of range(writes.length).filter((number) => number % Math.max(gap, SLICES) === slice - 1)) {
+      const stride = Math.max(gap, SLICES);
+      for (const at of range(writes.length).filter((number) => number % stride === slice - 1)) {
         const project = scenario();
-        await strike(project, at);
+        await strike(project, at, (Math.floor(at / stride) + slice) % 2 === 0 ? 'empty' : 'old');
         await project.run();
         expect(await outcomeOf(project), `write ${at} of ${writes.length}, a ${writes[at - 1]}`).toEqual(expected);
       }

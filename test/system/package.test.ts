@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { Project, scratchFolder } from '../support/project.ts';
 import { writeParts } from '../support/replies.ts';
 
@@ -32,6 +32,21 @@ test('the packed package runs a plan with nothing but its declared dependencies'
     ).toThrow(/npm install --global @temporalio\//);
   const program = `import { status } from 'agentic-flow'; console.log((await status({ cwd: process.argv[1] })).state)`;
   expect(run(process.execPath, ['--input-type=module', '-e', program, project.root])).toBe('completed\n');
+});
+
+test('on a newer Node, npm 12 installs the package so that it runs a plan', { timeout: 300_000 }, () => {
+  const { NEWER_NODE: node, PATH } = process.env;
+  expect(node, 'Set NEWER_NODE to the path of Node 24 or later.').toBeDefined();
+  const prefix = scratchFolder();
+  const env = { ...process.env, ...inject('npmEnvironment'), PATH: `${prefix}/bin:${dirname(node)}:${PATH}` };
+  const run = (line, cwd = '.') => execFileSync('sh', ['-c', line], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+  const tarball = run(`npm pack --silent --ignore-scripts --pack-destination ${prefix}`).trim();
+  run(`npm install --global --prefix ${prefix} npm@12`);
+  expect(run('npm --version')).toMatch(/^12\./);
+  run(`npm install --global --prefix ${prefix} ./${tarball}`, prefix);
+
+  const project = new Project({ script: writeParts(1) });
+  expect(run(`agentic-flow run --model ${project.model}`, project.root)).toContain('Completed: 1 of 1');
 });
 
 test('the demo fails an attempt, kills the engine and finishes the plan', () => {
