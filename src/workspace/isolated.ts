@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { FileHistory } from '../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../core/patch/operations.ts';
-import { isCache } from '../core/rules/litter.ts';
 import { isSecretsFile } from '../core/rules/paths.ts';
 import type { Environment } from '../core/rules/secrets.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
@@ -10,6 +9,7 @@ import { isInstalled } from './copy/dependencies.ts';
 import { newHome } from './copy/homes.ts';
 import { justAfterNowMs, Mirror, stampOf } from './copy/mirror.ts';
 import { type Copy, environmentFor, type Origin, projectTopOf, testerFor } from './copy/origin.ts';
+import { hasRebuilt } from './copy/rebuild-log.ts';
 import type { Wrapper } from './exec/runner.ts';
 import type { Tester } from './exec/tester.ts';
 import { readState } from './files/files.ts';
@@ -95,6 +95,9 @@ export class IsolatedWorkspace implements Workspace {
       baseOf(tester.runner.root, git, signal),
       position && this.#repository?.follow(position, signal),
     ]);
+    // What has been rolled back is not to be taken for the next command's work.
+    if (hasCleaned) await this.#scan(signal);
+    if (cleaning === 'bare') await this.#takeFromCommit([...this.base.uncommitted], signal);
     if (isNew || copied.some((path) => /\.py$|\.toml$/.test(path)))
       this.tester = testerFor(this.#origin, this.#copy, this.base.tracked);
   }
@@ -119,7 +122,7 @@ export class IsolatedWorkspace implements Workspace {
     return [result, changes.filter(isChanged)];
   }
 
-  undo(paths: readonly string[] = [...this.#written.keys()]): void {
+  undo(paths: readonly string[] = [...this.#written.keys()].filter((path) => this.#isSource(path))): void {
     const undone = paths.filter((one) => this.#written.delete(one));
     for (const path of undone) this.#restore(path);
     this.#put(undone.some((path) => this.#isSource(path)));
@@ -136,15 +139,11 @@ export class IsolatedWorkspace implements Workspace {
     if (this.#since === 'rollBack') this.#since = 'save';
   }
 
-  /** Whether a command has remade an ignored file that the checkout has too, other than a cache. */
   async hasRebuiltSince(sinceMs: number, signal: AbortSignal): Promise<boolean> {
-    return (await this.#mirror.differences(this.#held, signal)).some(
-      (path) =>
-        this.#mirror.originalOf(path) !== 'absent' &&
-        !this.#isSource(this.#inProject(path)) &&
-        !isCache(path) &&
-        (look(join(this.#top, path))?.ctimeMs ?? 0) >= sinceMs - CLOCK_SLACK_MS / 5,
-    );
+    const sources = [...this.base.tracked, ...this.base.uncommitted].map((path) => this.#inTop(path));
+    const isRecent = (path: string): boolean =>
+      (look(join(this.#top, path))?.ctimeMs ?? 0) >= sinceMs - CLOCK_SLACK_MS / 5;
+    return hasRebuilt(this.#mirror, sources, (await this.#mirror.differences(this.#held, signal)).filter(isRecent));
   }
 
   async isPristine(signal: AbortSignal): Promise<boolean> {
@@ -152,7 +151,7 @@ export class IsolatedWorkspace implements Workspace {
   }
 
   /** Makes these files as they are in the last commit, until the next reset. */
-  async takeFromCommit(paths: readonly string[], signal: AbortSignal): Promise<void> {
+  async #takeFromCommit(paths: readonly string[], signal: AbortSignal): Promise<void> {
     this.#isCutOff = true;
     const taken = paths.map((path) => path.replace(/\/$/, ''));
     for (const path of taken) {
@@ -224,7 +223,7 @@ export class IsolatedWorkspace implements Workspace {
   /** Gives whether that has changed anything. */
   async #clean(cleaning: Cleaning, signal: AbortSignal): Promise<boolean> {
     if (cleaning === 'none' || (cleaning === 'lastUse' && this.#since !== 'rollBack')) return false;
-    if (cleaning === 'all') this.#checkpoint.forget();
+    if (cleaning !== 'lastUse') this.#checkpoint.forget();
     this.#since = 'rollBack';
     return this.#checkpoint.rollBack(await this.#mirror.differences(this.#held, signal));
   }

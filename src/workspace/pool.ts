@@ -75,18 +75,18 @@ export class WorkspacePool {
   ): Promise<Placed<Scope, IsolatedWorkspace>> {
     const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
     const { workspace, rebuilds } = slot;
-    const extent = slot.isReady || cleaning === 'all' ? cleaning : 'lastUse';
+    const extent = cleaning === 'none' && !slot.isReady ? 'lastUse' : cleaning;
     slot.isReady = false;
     await workspace.reset(withoutOthersWork(scope, files), extent, signal);
-    if (extent !== 'none') rebuilds.rollBack(extent === 'all');
+    if (extent !== 'none') rebuilds.rollBack(extent !== 'lastUse');
     // What these had made was in some other workspace, or has been cleaned away.
     const commands = [
       ...(extent === 'none' ? [] : setupsDone(scope, key)),
       ...rebuilds.takeDue(scope.store.rebuilds.upTo(key)),
     ];
     for (const command of scope.workers ? [] : commands) {
-      await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
-      workspace.undo();
+      const [, changes] = await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
+      workspace.undo(changes.map(({ path }) => path));
       slot.speculated.clear();
     }
     Object.assign(slot, { isReady: true, usersWork: usersWorkIn(scope, workspace.base) });
@@ -112,6 +112,12 @@ export class WorkspacePool {
     if (stands) slot.rebuilds.save();
     slot.speculated.clear();
     Object.assign(slot, { holder: undefined, isReady: false });
+  }
+
+  /** Has the attempt's workspace made ready again before its next use, without what its commands have built. */
+  spoil(key: AttemptKey): void {
+    const slot = this.#slotOf(key);
+    if (slot) slot.isReady = false;
   }
 
   noteRebuilt(rebuild: Rebuild): void {

@@ -18,8 +18,8 @@ export type Change = { path: string; before: FileState | 'other' };
 /** `worker` is null for this machine. `wasPristine` is about the workspace just before. */
 export type Ran = TestResult & { command: string; worker: string | null; changes: Change[]; wasPristine: boolean };
 
-/** What becomes of the ignored files that commands have written: all are kept, the last user's go, or all go. */
-export type Cleaning = 'none' | 'lastUse' | 'all';
+/** What becomes of the ignored files that commands have written: all are kept, the last user's go, or all go. With `bare`, so does the user's uncommitted work. */
+export type Cleaning = 'none' | 'lastUse' | 'all' | 'bare';
 
 /** Where an attempt's files are, and its commands run. It holds nothing that the store and the checkout do not. */
 export type Workspace = {
@@ -37,7 +37,7 @@ export type Workspace = {
   write(files: readonly FileHistory[]): string[];
   /** Does `work`, and gives the files that changed meanwhile, except new ones that git ignores. */
   watch<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<[Result, Change[]]>;
-  /** Takes back what commands have written, at these paths or at all. In place nothing is: it may be the user's. */
+  /** Takes back what commands have written, at these paths or to the base's files. In place nothing is: it may be the user's. */
   undo(paths?: readonly string[]): void;
   /** Makes files look newer than all others, as any may in a fresh clone. */
   touch(paths: readonly string[]): void;

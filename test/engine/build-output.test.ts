@@ -40,6 +40,23 @@ describe('a stale build makes no test pass', () => {
   });
 });
 
+describe('a build tool that keeps its own record of what is up to date', () => {
+  const BUILD = 'cmp -s source record || { cp source built; cp source record; }';
+  const files = { source: 'old\n', '.gitignore': 'record\n', 'test.sh': `${BUILD}; cat built && ! grep bad built` };
+
+  test('does not pass broken work once its output has been taken back', async () => {
+    const plan = planOf(1, () => 'Files: `source`');
+    const script = replies(1, change('bad'), runTests('sh test.sh'));
+    const project = new Project({ files: { ...files, 'plan.md': plan, built: 'old\n' }, script });
+    expect([(await project.run({ maxAttempts: 1 })).state, project.commits()]).toEqual(['halted', []]);
+  });
+
+  test('finds its output again, although git does not ignore that', async () => {
+    const project = new Project({ tasks: 2, files, script: writeParts(2) });
+    expect([attempts(await project.run()), project.filesOf()]).toEqual([[1, 1], ['parts/2.txt']]);
+  });
+});
+
 test("a build of the user's during one task does not pass for up to date in the next", async () => {
   const files = { source: 'old\n', '.gitignore': 'built\n', 'test.sh': `${MAKE}; cmp source built` };
   const project = new Project({ tasks: 2, files, script: [...replies(1, change('new')), ...writeParts(2).slice(2)] });
@@ -103,5 +120,57 @@ describe('ignored code that the plan says to generate', () => {
     const status = await run(project);
     expect([status.state, attempts(status), project.read('gen/client')]).toEqual(['completed', [1, 1], 'old\n']);
     expect(project.warnings()).toEqual([expect.stringContaining('Run `sh generate.sh` there')]);
+  });
+});
+
+describe('a generator with one ignored output for each schema', () => {
+  const adding = [create('schemas/new', 'new'), runTests('sh generate.sh')];
+  function generating(script, test = 'diff -r schemas gen') {
+    const plan = planOf(1, () => 'Then run `sh generate.sh`.');
+    const files = {
+      'plan.md': plan,
+      'schemas/old': '',
+      '.gitignore': 'gen\n',
+      'generate.sh': 'cp -n schemas/* gen; true',
+      'test.sh': test,
+    };
+    const project = new Project({ files, script });
+    project.write('gen/old', '');
+    return project;
+  }
+
+  test('is run again although it only adds files', async () => {
+    expect((await generating(replies(1, ...adding)).run()).state).toBe('completed');
+  });
+
+  test("does not get the user's uncommitted schema at the end of the run", async () => {
+    const project = generating(replies(1, ...adding), '[ ! -e schemas/new ] || cat gen/mine');
+    project.write('schemas/mine', '');
+    expect((await project.run()).passesOnlyWith).toEqual(['schemas/mine']);
+  });
+
+  test('goes along with a change that a review sends back', async () => {
+    const verdicts = ['FINDINGS: no notes', 'NO FINDINGS'].map((text, index) => ({
+      task: 1,
+      attempt: index + 1,
+      role: 'reviewer',
+      text,
+    }));
+    const script = [
+      ...replies({ task: 1, attempt: 1 }, ...adding),
+      ...replies({ task: 1, attempt: 2 }, create('notes', 'x')),
+      ...verdicts,
+    ];
+    const status = await generating(script).run({ review: 'fix' });
+    expect([status.state, attempts(status)]).toEqual(['completed', [2]]);
+  });
+
+  test('goes along with a change that a person accepts', async () => {
+    const project = generating(replies(1, ...adding));
+    project.hook('pre-commit', '[ -e $OUTSIDE/allowed ]');
+    await project.run({ maxAttempts: 1 });
+    project.write('../allowed', '');
+    await project.cli('accept', '1', '--with-changes');
+    expect((await project.resume()).state).toBe('completed');
   });
 });

@@ -134,6 +134,9 @@ test.each([
   ['a tracked file', 'date +%N > timings.json'],
   ['files with times in their names', 'touch "log-$(date +%s%N).txt"'],
   ['a folder of its own', 'mkdir -p coverage; for part in parts/*; do touch coverage/$(basename $part).html; done'],
+  ['the log and the database of a new test', '[ ! -f parts/1.txt ] || { [ ! -e test.db ] && touch test.db app.log; }'],
+  ['temporary folders', '[ ! -f parts/1.txt ] || { mkdir -p tmp; touch $(mktemp -dp tmp)/out.json; }'],
+  ['what a first build makes', '[ ! -f parts/1.txt ] || { touch main.o; cp /bin/sh app; }'],
   ['caches', '[ ! -f parts/1.txt ] || { mkdir -p parts/__pycache__; touch parts/__pycache__/1.pyc; }'],
 ])("the suite's litter, such as %s, is neither committed nor left in the checkout", async (_, litter) => {
   const script = replies(1, create('parts/1.txt', 'good'), runTests('sh test.sh'));
@@ -168,11 +171,29 @@ test('a file that says that it is generated may lie outside the scope', async ()
   expect(project.filesOf()).toEqual(['0002_migration.py', 'made/0.txt', 'parts/0.txt']);
 });
 
+test('a database that a command of the task makes is no litter', async () => {
+  const project = withGenerator(replies(1, GENERATE), { generator: 'echo x > made/cities.db; touch made/run.log' });
+  await project.run();
+  expect(project.filesOf()).toEqual(['made/cities.db']);
+});
+
 test('a tracked file that the suite rewrites is no litter when a command of the task does', async () => {
   const generator = '(date +%N; cat parts/0.txt) > made/0.txt';
   const project = withGenerator(replies(1, EDIT, GENERATE), { generator, files: { 'test.sh': 'sh generate.sh' } });
   await project.run();
   expect(project.git('show', 'HEAD:made/0.txt')).toMatch(/\none$/);
+});
+
+test("outside git, a test does not overwrite the user's data", async () => {
+  const files = { 'data.json': 'mine', 'test.sh': '[ ! -e parts/1.txt ] || : > data.json' };
+  const project = new Project({ git: false, files, script: writeParts(1) });
+  expect([(await project.run()).state, project.read('data.json')]).toEqual(['completed', 'mine']);
+});
+
+test("an outside agent's build is no violation of its scope", async () => {
+  const project = new Project({ files: { 'plan.md': planOf(1, () => 'Files: `parts/`') } });
+  await project.run({ model: undefined, agentCommand: 'touch parts/1.txt main.o; cp /bin/sh app' });
+  expect(project.filesOf()).toEqual(['parts/1.txt']);
 });
 
 test('a file that a failing test has recorded does not make its second try pass', async () => {

@@ -93,8 +93,10 @@ export const rebase: Actor<typeof attemptEffects.rebase> = async (scope, key, st
 /** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
 export const inheritChanges: Actor<typeof attemptEffects.inheritChanges> = async (scope, key, step) => {
   const { store, workspaces } = scope;
-  const { files, conflicts } = await rebased(scope, changeSetOf(store.edits.of({ ...key, attempt: key.attempt - 1 })));
+  const last = { ...key, attempt: key.attempt - 1 };
+  const { files, conflicts } = await rebased(scope, changeSetOf(store.edits.of(last)));
   const usersWork = (await workspaces.inPlace(scope, [], step.signal)).usersWork();
   if (conflicts.length > 0 || files.some(({ path }) => usersWork.has(path))) return;
   for (const edit of files) step.record(() => store.edits.add(key, edit));
+  step.record(() => store.rebuilds.handOver(last, key));
 };

@@ -13,10 +13,14 @@ import type { Scope } from '../shared/scope.ts';
 /** The attempts whose work a rewind takes back, newest first. */
 export const rewoundBy = (store: Store, task: number): Attempt[] => store.attempts.keptFrom(task);
 
+/** The attempt whose work an accept with changes commits. */
+export const acceptedBy = (store: Store, task: number): Attempt | undefined =>
+  store.attempts.of(task).findLast(({ outcome, purpose }) => outcome === 'failed' && purpose === 'task');
+
 function changesOf(store: Store, { task, kind }: Decision): FileChange[] {
   const changeSet = (attempt: Attempt): FileChange[] => changeSetOf(store.edits.of(attempt));
   if (kind === 'rewind') return rewoundBy(store, task).flatMap(changeSet).map(reversed);
-  const last = store.attempts.of(task).findLast(({ outcome, purpose }) => outcome === 'failed' && purpose === 'task');
+  const last = acceptedBy(store, task);
   return last ? changeSet(last) : [];
 }
 

@@ -3,7 +3,7 @@ import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Actor } from '../shared/scope.ts';
 import { gatesInPlace } from '../shared/trust.ts';
-import { editsFor } from './changes.ts';
+import { acceptedBy, editsFor } from './changes.ts';
 
 /** Why a decision makes no sense for a task as it stands, if it does not. */
 export function objectionTo(store: Store, { task, kind, withChanges, by }: Decision): string | undefined {
@@ -28,7 +28,9 @@ export const weighDecision: Actor<typeof decisionEffects.weighDecision> = async 
       : { kind: 'statusOnly' };
 
   const key = store.attempts.nextKey(decision.task);
+  const accepted = decision.withChanges && acceptedBy(store, decision.task);
   step.record(() => {
+    if (accepted) store.rebuilds.handOver(accepted, key);
     store.attempts.add(key, decision.kind === 'rewind' ? 'rewind' : 'accept');
     store.attempts.note(key, { testedHead: result.edits[0]?.head ?? null, isInPlace: gatesInPlace(scope) ? 1 : 0 });
     for (const edit of result.edits) store.edits.add(key, edit);

@@ -1,6 +1,5 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { list } from '../../core/text/wording.ts';
-import { IsolatedWorkspace } from '../../workspace/isolated.ts';
 import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
 import { digestOfWork, tellingWork } from '../shared/ownership.ts';
 import type { Actor, Scope } from '../shared/scope.ts';
@@ -31,11 +30,11 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite> = async (
     const message = 'No task is left, but the project has no test command, so nothing shows that the work is done.';
     return { kind: 'untested', reason: { code: 'NO_TEST_COMMAND', message } };
   }
-  return withSuitesWorkspace(scope, 'all', step.signal, async (site) => {
+  const cleaning = endsInACommit(scope) && !withUncommittedWork ? 'bare' : 'all';
+  return withSuitesWorkspace(scope, cleaning, step.signal, async (site) => {
     const { workspace } = site;
     const theirs = endsInACommit(scope) ? tellingWork(site) : [];
-    const isBare = endsInACommit(scope) && !withUncommittedWork && workspace instanceof IsolatedWorkspace;
-    if (isBare) await workspace.takeFromCommit([...workspace.base.uncommitted], step.signal);
+    const isBare = cleaning === 'bare' && !workspace.isInPlace;
     const red = await takeStanding(site, commands, { isSecondTry, work: isBare ? '' : digestOfWork(site) }, step);
     if (red.length > 0) return { kind: 'red', hasUncommittedWork: isBare && theirs.length > 0 };
     step.record(() => {

@@ -55,7 +55,7 @@ export async function withSuitesWorkspace<Result>(
     );
   } finally {
     // The closing run builds without the user's uncommitted files, so nothing is to be built on that.
-    workspaces.release(NO_ATTEMPT, !signal.aborted && cleaning !== 'all');
+    workspaces.release(NO_ATTEMPT, !signal.aborted && ['none', 'lastUse'].includes(cleaning));
   }
 }
 

@@ -4,9 +4,20 @@ const USUAL =
 /** What running a project leaves behind is no part of a change, even where the project forgets to ignore it. */
 export const isUsualLitter = (path: string): boolean => USUAL.test(path);
 
+export const isDatabase = (path: string): boolean => /\.(db|sqlite3?)$/.test(path);
+
+/** By its name, a file that a test writes for the moment: a log, a database, or something in a temporary folder. */
+export const isScratch = (path: string): boolean =>
+  /(^|\/)\.?te?mp\/|\.(log|tmp|pid|db|sqlite3?)(-journal|-wal|-shm)?$/.test(path) &&
+  !/(^|\/)(fixtures?|testdata)\//.test(path);
+
+/** By its name, what a compiler leaves on the way to a program. */
+export const isObjectFile = (path: string): boolean => /\.(o|a|so|dylib|class|gc(da|no))$/.test(path);
+
 /** A file that tools keep only to be quicker, or for the record. */
 export const isCache = (path: string): boolean =>
-  /(^|\/)\.(\w*cache|vite\w*|tmp|turbo|git)\/|\.(log|pyc|db|sqlite3?)$/.test(path) ||
+  /(^|\/)\.(\w*cache|vite\w*|tmp|turbo|git)\/|\.pyc$/.test(path) ||
+  isScratch(path) ||
   isUsualLitter(path.replaceAll('node_modules/', ''));
 
 /** A file's path without the times and random ids in it, so that the next run's file is known for the same one. */

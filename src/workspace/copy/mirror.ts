@@ -97,6 +97,10 @@ export class Mirror {
     return source === stampOf(look(join(this.#options.from, path))) ? 'same' : 'changed';
   }
 
+  hasFolder(path: string): boolean {
+    return this.#entryAt(path) === FOLDER;
+  }
+
   paths(): string[] {
     return [...this.#folders].flatMap(([folder, entries]) =>
       [...entries].flatMap(([name, entry]) => (entry === FOLDER ? [] : childOf(folder, name))),

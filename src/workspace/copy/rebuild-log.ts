@@ -1,4 +1,17 @@
+import { isCache } from '../../core/rules/litter.ts';
 import type { Rebuild } from '../../persistence/run/tables/rebuilds.ts';
+import { foldersAbove } from '../files/places.ts';
+import type { Mirror } from './mirror.ts';
+
+/** Whether the files `written` in a mirror remake or add to the ignored files of its original, other than caches. */
+export function hasRebuilt(mirror: Mirror, sources: readonly string[], written: readonly string[]): boolean {
+  const ofSources = new Set(sources.flatMap((path) => [path, ...foldersAbove(path)]));
+  return written.some((path) => {
+    const nearest =
+      mirror.originalOf(path) === 'absent' ? foldersAbove(path).find((one) => mirror.hasFolder(one)) : path;
+    return nearest !== undefined && !ofSources.has(nearest) && !isCache(path);
+  });
+}
 
 const idOf = ({ task, attempt, command }: Rebuild): string => `${task}/${attempt} ${command}`;
 

@@ -105,3 +105,15 @@ export function bringTo(side: 'before' | 'after', root: string, histories: reado
   }
   return kept;
 }
+
+const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe', 'cafebabe'];
+
+/** Whether a file is a compiled program, for Linux or macOS. */
+export function isProgram(root: string, path: string): boolean {
+  const stats = look(join(root, path));
+  if (!stats?.isFile() || (stats.mode & 0o500) !== 0o500) return false;
+  const [descriptor, head] = [fs.openSync(join(root, path), 'r'), Buffer.alloc(4)];
+  fs.readSync(descriptor, head);
+  fs.closeSync(descriptor);
+  return PROGRAM_MAGIC.includes(head.toString('hex'));
+}

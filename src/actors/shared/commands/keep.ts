@@ -1,5 +1,6 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isLockFile } from '../../../core/gate/setups.ts';
+import { isScratch } from '../../../core/rules/litter.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
@@ -42,7 +43,7 @@ export function keepWrites(
   { command, changes, takes, ...exceptions }: Writes,
   step: Step,
 ): Kept {
-  const { store, workspace } = site;
+  const { store, workspace, workspaces } = site;
   if (changes.length === 0) return { kept: [], denials: [], unwanted: [] };
   const [own, usersWork] = [new Set(store.edits.pathsOf(key)), site.usersWork()];
   const taken = changes.filter((change) => own.has(change.path) || takes(change));
@@ -58,15 +59,18 @@ export function keepWrites(
   const kept = edits.filter(({ path }) => !denied.has(path));
   for (const edit of kept) step.record(() => store.edits.add(key, edit));
   const left = changes.map(({ path }) => path).filter((path) => !kept.some((edit) => edit.path === path));
-  // Litter stays for now, as a later command may build on it.
   const unwanted = withoutLitter(site, [...denied], changes)
     .map(({ path }) => path)
     .filter((path) => left.includes(path));
+  // Other litter stays, as a later command may build on it.
+  const undone = left.filter((path) => unwanted.includes(path) || isScratch(path));
   if (workspace.isInPlace) warnOfStrays(site, command, left, step);
-  else if (unwanted.length > 0) {
+  else if (undone.length > 0) {
     workspace.write([...store.edits.of(key), ...kept.map((edit) => ({ ...edit, versions: [] }))]);
-    workspace.undo(unwanted);
+    workspace.undo(undone);
   }
+  // A build tool's own records would go on saying that those files are as it made them.
+  if (unwanted.length > 0) workspaces.spoil(key);
   return { kept: kept.map(({ path }) => path), denials, unwanted };
 }
 
@@ -88,9 +92,10 @@ export function warnOfDenials(
 /** Keeps nothing that a command has written. In place, the attempt's own files can then still be told from the user's. */
 export function dropWrites(site: Site, key: AttemptKey, command: string, changes: readonly Change[], step: Step): void {
   const { root, store, workspace } = site;
+  const paths = changes.map(({ path }) => path);
+  workspace.undo(paths.filter(isScratch));
   if (!workspace.isInPlace || changes.length === 0) return;
   const own = new Set(store.edits.pathsOf(key));
-  const paths = changes.map(({ path }) => path);
   store.journal.commit(() => {
     for (const path of paths.filter((one) => own.has(one))) {
       const state = readState(root, path);

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { isLockFile } from '../../../core/gate/setups.ts';
 import { isSnapshot } from '../../../core/gate/snapshots.ts';
 import { digestOfState } from '../../../core/patch/change-set.ts';
-import { patternOf } from '../../../core/rules/litter.ts';
+import { isObjectFile, isScratch, patternOf } from '../../../core/rules/litter.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
-import { readState } from '../../../workspace/files/files.ts';
+import { isProgram, readState } from '../../../workspace/files/files.ts';
 import { foldersAbove, look } from '../../../workspace/files/places.ts';
 import type { Change } from '../../../workspace/workspace.ts';
 import type { Site } from '../scope.ts';
@@ -30,10 +30,20 @@ export const isKnownLitter = (litter: ReadonlyMap<string, unknown>, path: string
   (isNew && [path, ...foldersAbove(path).map((folder) => `${folder}/`)].some((one) => litter.has(patternOf(one))));
 
 /** Leaves out the litter. A snapshot or a lock file is none if the attempt is what has changed its content. */
-export function withoutLitter({ root, store }: Site, wanted: readonly string[], changes: readonly Change[]): Change[] {
+export function withoutLitter(
+  { root, store, git, workspace }: Site,
+  wanted: readonly string[],
+  changes: readonly Change[],
+): Change[] {
   const litter = changes.length > 0 ? store.litter.all() : new Map();
   const isMeant = ({ path, before }: Change): boolean =>
     wanted.includes(path) ||
     ((isSnapshot(path) || (isLockFile(path) && before !== null)) && digestAt(root, path) !== litter.get(path));
-  return changes.filter((change) => !isKnownLitter(litter, change.path, change.before === null) || isMeant(change));
+  // No baseline shows what only a new test or a first build leaves behind.
+  const looksLikeLitter = ({ path, before }: Change): boolean =>
+    (before === null && isScratch(path)) ||
+    (!(git && workspace.base.tracked.has(path)) && (isObjectFile(path) || isProgram(root, path)));
+  const isLitter = (change: Change): boolean =>
+    isKnownLitter(litter, change.path, change.before === null) || looksLikeLitter(change);
+  return changes.filter((change) => !isLitter(change) || isMeant(change));
 }

@@ -1,6 +1,8 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isLockFile } from '../../../core/gate/setups.ts';
 import { isSnapshot } from '../../../core/gate/snapshots.ts';
+import { isGenerated } from '../../../core/gate/sources.ts';
+import { isDatabase } from '../../../core/rules/litter.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
 import type { Change, Ran } from '../../../workspace/workspace.ts';
@@ -24,7 +26,7 @@ export async function runForAttempt(
   { runBy, keepsWrites, isNamed = false, ...order }: Order,
   step: Step,
 ): Promise<TestRun & Ran & Kept> {
-  const { store, workspace, workspaces } = site;
+  const { store, git, workspace, workspaces } = site;
   const { command } = order;
   // In place, the suite runs too often and too long for all that changes meanwhile to be taken for its work.
   const takesAll = keepsWrites && !(workspace.isInPlace && ratchetedOf(site).includes(command));
@@ -41,12 +43,17 @@ export async function runForAttempt(
   // Tests that fail leave dumps and screenshots, which no baseline has shown to be litter.
   const hasFailed = ran.exitCode !== 0 && gateOf(site, key.task).some((listed) => listed.command === command);
   const { files } = store.tasks.get(key.task).spec;
-  const takes = ({ path, before }: Change): boolean =>
-    isLockFile(path) ||
-    isSnapshot(path) ||
-    files.includes(path) ||
-    (takesAll && !(hasFailed && before === null && !workspace.isInPlace));
-  const wanted = isNamed ? ran.changes.map(({ path }) => path).filter((path) => workspace.base.tracked.has(path)) : [];
+  // Outside git, nothing could bring back a file of the user's that a test has overwritten.
+  const isAtRisk = ({ before }: Change): boolean =>
+    !git && !isNamed && before !== null && (before === 'other' || !isGenerated(before));
+  const isDump = ({ before }: Change): boolean => hasFailed && before === null && !workspace.isInPlace;
+  const takes = (change: Change): boolean =>
+    [isLockFile, isSnapshot].some((is) => is(change.path)) ||
+    files.includes(change.path) ||
+    (takesAll && !isDump(change) && !isAtRisk(change));
+  const wanted = isNamed
+    ? ran.changes.map(({ path }) => path).filter((path) => workspace.base.tracked.has(path) || isDatabase(path))
+    : [];
   if (isNamed && ran.exitCode === 0) await noteRebuilds(site, key, { commands: [command], sinceMs }, step);
   return { ...run, ...keepWrites(site, key, { command, changes: ran.changes, wanted, takes }, step) };
 }

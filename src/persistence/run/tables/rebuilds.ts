@@ -24,6 +24,13 @@ export class Rebuilds {
     this.#db.run('INSERT OR REPLACE INTO rebuilds VALUES (NULL, ?, ?, ?)', task, attempt, command);
   }
 
+  /** They go along with a change that another attempt takes over. */
+  handOver(from: AttemptKey, to: AttemptKey): void {
+    const sql =
+      'INSERT INTO rebuilds SELECT NULL, ?, ?, command FROM rebuilds WHERE task = ? AND attempt = ? ORDER BY seq';
+    this.#db.run(sql, to.task, to.attempt, from.task, from.attempt);
+  }
+
   /** Those of the attempts that have landed, and then the attempt's own. */
   upTo({ task, attempt }: AttemptKey): Rebuild[] {
     const sql = `SELECT task, attempt, command FROM rebuilds CROSS JOIN attempts USING (task, attempt)
