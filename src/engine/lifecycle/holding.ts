@@ -6,7 +6,8 @@ import type { Store } from '../../persistence/run/store.ts';
 import { assertRestorable } from '../../persistence/runtime/restorable.ts';
 import { isAheadOf } from '../../persistence/views/status-file.ts';
 import { readStatusText } from '../../persistence/views/views.ts';
-import { holdProject, openRun } from '../project/project.ts';
+import { holdProject } from '../project/lock.ts';
+import { openRun } from '../project/project.ts';
 import { underLock } from '../project/under-lock.ts';
 import { CONTEXTS } from './effects.ts';
 
