@@ -61,6 +61,16 @@ function agentScenario() {
   return project;
 }
 
+/** The agent's attempts, side by side and reviewed. */
+function combinedScenario() {
+  const project = agentScenario();
+  project.edit('plan.md', /^(## Task .*)$/gm, '$1\n\nDepends: none');
+  project.edit('.agentic/config.json', '{', '{"jobs": 2, "review": "fix", ');
+  project.commit('Allow two jobs, and review them', 'plan.md', '.agentic/config.json');
+  project.script([1, 2].map((task) => ({ task, role: 'reviewer', text: 'NO FINDINGS' })));
+  return project;
+}
+
 /** What a parallel run leaves behind, apart from the order in which its tasks happened to land. */
 export async function parallelOutcomeOf(project) {
   const { status, files, index, locks } = await outcomeOf(project);
@@ -82,13 +92,13 @@ export async function parallelOutcomeOf(project) {
 
 const markOf = ({ root }) => `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}`;
 
+const agentOutcomeOf = async (project) => ({ ...(await parallelOutcomeOf(project)), messages: 'begun again' });
+
 export const SCENARIOS = {
   'one job': { scenario, outcomeOf },
   'no isolation': { scenario: inPlaceScenario, outcomeOf },
-  'an agent': {
-    scenario: agentScenario,
-    outcomeOf: async (project) => ({ ...(await parallelOutcomeOf(project)), messages: 'begun again' }),
-  },
+  'an agent': { scenario: agentScenario, outcomeOf: agentOutcomeOf },
+  'two jobs, an agent and review': { scenario: combinedScenario, outcomeOf: agentOutcomeOf },
   'two jobs': { scenario: parallelScenario, outcomeOf: parallelOutcomeOf },
 };
 
