@@ -1,7 +1,7 @@
 // `REPOSITORY=PATH npm run bench -- recall`: how many of a commit's files are among the first ten that its message finds.
 // Each commit is judged on the tree and the history before it.
 import { execFileSync } from 'node:child_process';
-import { Atlas } from '../dist/src/llm/retrieval/atlas.js';
+import { SearchIndex } from '../dist/src/llm/retrieval/search-index.js';
 import { report } from './measure.mjs';
 
 const COMMITS = 300;
@@ -62,22 +62,22 @@ function replay(repository, judge) {
   const git = gitIn(repository);
   const history = historyOf(git);
   const start = history.indexOf(history.filter(isTask).at(-COMMITS));
-  const [atlas, texts, pending] = [new Atlas(), new Map(), new Map()];
+  const [searchIndex, texts, pending] = [new SearchIndex(), new Map(), new Map()];
   for (const [index, commit] of history.entries()) {
     if (index >= start && isTask(commit)) {
       for (const [path, { status, mode, blob }] of pending) {
         const bytes = status === 'D' || !mode.startsWith('100') ? undefined : git(['cat-file', 'blob', blob]);
-        atlas.set(path, bytes);
+        searchIndex.set(path, bytes);
         if (bytes && !bytes.includes(0))
           texts.set(path, { text: String(bytes), lower: `${path}\n${bytes}`.toLowerCase() });
         else texts.delete(path);
       }
       pending.clear();
-      judge({ atlas, texts, message: commit.message, answer: answerOf(commit) });
+      judge({ searchIndex, texts, message: commit.message, answer: answerOf(commit) });
     }
     for (const file of commit.files) pending.set(file.path, file);
     if (index >= start - EARLIER_COMMITS)
-      atlas.noteChange({ message: commit.message, paths: commit.files.map(({ path }) => path) });
+      searchIndex.noteChange({ message: commit.message, paths: commit.files.map(({ path }) => path) });
   }
 }
 
@@ -85,9 +85,9 @@ export default function recall() {
   const { REPOSITORY: repository } = process.env;
   if (!repository) return console.log('recall: set REPOSITORY to a clone with at least 300 commits to measure it');
   const sums = { ours: 0, keywords: 0 };
-  replay(repository, ({ atlas, texts, message, answer }) => {
+  replay(repository, ({ searchIndex, texts, message, answer }) => {
     const share = (found) => found.filter(({ path }) => answer.includes(path)).length / answer.length / COMMITS;
-    sums.ours += share(atlas.find(message, [], (path) => texts.get(path)?.text ?? '', FIRST));
+    sums.ours += share(searchIndex.find(message, [], (path) => texts.get(path)?.text ?? '', FIRST));
     sums.keywords += share(byKeywords(texts, message));
   });
   report(

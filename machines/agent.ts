@@ -2,8 +2,8 @@ import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './shared/backoff.ts';
 import { detailOf, effect, outcomeIs } from './shared/effect.ts';
-import { isHeld, paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, keyOf, type Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
+import { isControlOnly, paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, Failure, keyOf, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 import type { ProposerInput, ProposerOutput } from './sub-agent-setup.ts';
 
 const PACE = { firstMs: 15_000, longestMs: 5 * 60_000, trustedTries: 2 };
@@ -26,7 +26,7 @@ export const AgentContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
   outage: Outage,
-  setback: Setback.nullable(),
+  failure: Failure.nullable(),
 });
 type Context = WithPolicy<typeof AgentContext>;
 
@@ -50,12 +50,12 @@ const quotaReason = (outcome: AgentOutcome): Reason => ({
   message: `The agent is limited for longer than the run waits (${'message' in outcome && outcome.message}). Resume later.`,
 });
 
-const giveUpFor = (kind: Setback['kind']) =>
+const giveUpFor = (kind: Failure['kind']) =>
   ({
     target: 'gaveUp',
     actions: {
-      type: 'noteSetback',
-      params: ({ event }: { event: { output: AgentOutcome } }): Setback => ({ kind, detail: detailOf(event.output) }),
+      type: 'noteFailure',
+      params: ({ event }: { event: { output: AgentOutcome } }): Failure => ({ kind, detail: detailOf(event.output) }),
     },
   }) as const;
 
@@ -63,7 +63,7 @@ export const agentMachine = setup({
   types: {} as { context: Context; input: ProposerInput; output: ProposerOutput; events: WakeEvent },
   actors: agentEffects,
   guards: {
-    isHeld: and([isHeld, not(stateIn('paused'))]),
+    isControlOnly: and([isControlOnly, not(stateIn('paused'))]),
     isWaitDue: ({ context }) => context.outage.wait !== null,
     isWorthWaiting: ({ context }, outcome: AgentOutcome) =>
       outcome.kind === 'limited' && isWorthWaiting(context, outcome),
@@ -74,18 +74,18 @@ export const agentMachine = setup({
     ),
     endWait: assign({ outage: ({ context }) => ({ ...context.outage, wait: null }) }),
     forgetOutage: assign({ outage: NO_OUTAGE }),
-    noteSetback: assign((_, setback: Setback) => ({ setback })),
+    noteFailure: assign((_, failure: Failure) => ({ failure })),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },
 }).createMachine({
   id: 'agent',
   description: 'One attempt at a task by an outside agent. Only what it leaves in the files counts.',
-  context: ({ input }) => ({ ...input, outage: NO_OUTAGE, setback: null }),
-  output: ({ context }) => ({ setback: context.setback }),
-  always: { guard: 'isHeld', target: '.paused' },
-  initial: 'goingOn',
+  context: ({ input }) => ({ ...input, outage: NO_OUTAGE, failure: null }),
+  output: ({ context }) => ({ failure: context.failure }),
+  always: { guard: 'isControlOnly', target: '.paused' },
+  initial: 'routing',
   states: {
-    goingOn: {
+    routing: {
       description: 'Is there a limit to wait out first?',
       always: [{ guard: 'isWaitDue', target: 'waiting' }, { target: 'working' }],
     },
@@ -118,7 +118,7 @@ export const agentMachine = setup({
       },
     },
     waiting: waiting('working'),
-    paused: paused('A login, a quota, a budget or an agent that will not start needs a person.', 'goingOn'),
+    paused: paused('A login, a quota, a budget or an agent that will not start needs a person.', 'routing'),
     collected: { description: 'The change set is stored, and is never asked for again.', type: 'final' },
     gaveUp: { description: 'The attempt ends without a change set that may be tested.', type: 'final' },
   },

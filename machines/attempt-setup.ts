@@ -6,15 +6,22 @@ import { landEffects, landMachine } from './land.ts';
 import { effect } from './shared/effect.ts';
 import type { QueueMoved } from './shared/merge-queue.ts';
 import type { PauseEvent, WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, type Policy, Proviso, type Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
+import {
+  type AttemptKey,
+  Failure,
+  PendingConfirmation,
+  type Policy,
+  type Reason,
+  type WithPolicy,
+} from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
 
 /** How often the project may move under one attempt before a person is asked what keeps moving it. */
 const MAX_REBASES = 3;
 
-/** `thwarted` is no change either, but not for want of trying. */
+/** `patchesRejected` is no change either, but not for want of trying. */
 type Rebased =
-  | { kind: 'changed' | 'unchanged' | 'thwarted' | 'disturbed' }
+  | { kind: 'changed' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
   | { kind: 'conflict'; detail: string }
   | { kind: 'inTheWay' | 'blocked'; reason: Reason };
 
@@ -22,9 +29,9 @@ export const attemptEffects = {
   inheritChanges: effect<AttemptKey>(),
   speculate: effect<AttemptKey & { ahead: number[] }>(),
   rebase: effect<AttemptKey, Rebased>(),
-  /** `setback` is why the reviewer came to no report, if it did not. */
-  weighReview: effect<
-    AttemptKey & { setback: Setback | null },
+  /** `failure` is why the reviewer came to no report, if it did not. */
+  evaluateReview: effect<
+    AttemptKey & { failure: Failure | null },
     { kind: 'noFindings' } | { kind: 'findings'; detail: string }
   >(),
   discardChanges: effect<AttemptKey, { kind: 'discarded' | 'needsSetup' } | { kind: 'keptFiles'; detail: string }>(),
@@ -50,15 +57,15 @@ export const AttemptContext = z.strictObject({
   haveHooksRun: z.boolean(),
   rebases: z.int(),
   isWithdrawn: z.boolean(),
-  proviso: Proviso,
-  setback: Setback.nullable(),
+  pendingConfirmation: PendingConfirmation,
+  failure: Failure.nullable(),
 });
 type Context = WithPolicy<typeof AttemptContext>;
 
-export type AttemptOutput = Pick<Context, 'setback' | 'proviso'>;
+export type AttemptOutput = Pick<Context, 'failure' | 'pendingConfirmation'>;
 
-export const breaksTheRules = (setback: Setback | null): boolean =>
-  setback?.kind === 'violation' || setback?.kind === 'unsafe';
+export const breaksTheRules = (failure: Failure | null): boolean =>
+  failure?.kind === 'violation' || failure?.kind === 'unsafe';
 
 /** The effects, guards and actions that the chart in attempt.ts is made of. */
 export const attemptSetup = setup({
@@ -78,22 +85,22 @@ export const attemptSetup = setup({
     land: landMachine,
   },
   guards: {
-    isHeld: ({ context }) => context.policy.isHeld,
-    hasFailed: ({ context }) => context.setback !== null,
+    isControlOnly: ({ context }) => context.policy.isControlOnly,
+    hasFailed: ({ context }) => context.failure !== null,
     isFix: ({ context }) => context.next === 'inherit',
     isProposed: ({ context }) => context.next === 'rebase',
     isDelegated: ({ context }) => context.isDelegated,
     isReassigned: ({ context }) => context.isDelegated !== context.policy.hasAgent,
     isFirstInQueue: ({ context }) => context.ahead?.length === 0,
-    isGuessWrong: (_, { ahead, isVoid }: QueueMoved) => isVoid && ahead.length > 0,
-    isNowFirst: (_, { ahead, isVoid }: QueueMoved) => isVoid && ahead.length === 0,
+    mustSpeculateAgain: (_, { ahead, isSpeculationStale }: QueueMoved) => isSpeculationStale && ahead.length > 0,
+    isNowFirst: (_, { ahead, isSpeculationStale }: QueueMoved) => isSpeculationStale && ahead.length === 0,
     needsNoChange: ({ context }) => context.needsNoChange && !context.hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
     needsReview: ({ context }) => context.policy.review !== 'off' && !context.isReviewed,
     mustBeFixed: ({ context }, { kind }: { kind: string }) => kind === 'findings' && context.policy.review === 'fix',
     isWithdrawn: ({ context }) => context.isWithdrawn,
     keepsGoingStale: ({ context }, { kind }: { kind: string }) => kind === 'stale' && context.rebases >= MAX_REBASES,
-    mayHaveFailedTogether: ({ context }) => !context.isAlone && context.setback?.kind === 'testsFailed',
+    mayHaveFailedTogether: ({ context }) => !context.isAlone && context.failure?.kind === 'testsFailed',
   },
   actions: {
     noteNext: assign((_, next: Context['next']) => ({ next })),
@@ -107,15 +114,15 @@ export const attemptSetup = setup({
       enqueue.sendParent({ type: 'UNQUEUE', task });
     }),
     noteChanges: assign((_, hasChanges: boolean) => ({ hasChanges })),
-    noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
-    noteReviewed: assign({ isReviewed: true, setback: null }),
+    notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
+    noteReviewed: assign({ isReviewed: true, failure: null }),
     noteHooks: assign((_, haveHooksRun: boolean) => ({ haveHooksRun })),
     countRebase: assign({ rebases: ({ context }) => context.rebases + 1 }),
     noteWithdrawn: assign({ isWithdrawn: true }),
-    noteSetback: assign((_, setback: Setback | null) => ({ setback })),
+    noteFailure: assign((_, failure: Failure | null) => ({ failure })),
     // A failure on files that somebody else was editing says nothing about the attempt. A broken rule stands.
     noteKeptFiles: assign(({ context }, detail: string) =>
-      breaksTheRules(context.setback) ? {} : { setback: { kind: 'disturbed' as const, detail } },
+      breaksTheRules(context.failure) ? {} : { failure: { kind: 'modifiedExternally' as const, detail } },
     ),
     tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),

@@ -2,20 +2,20 @@ import { attemptSetup } from './attempt-setup.ts';
 import { detailOf, outcomeIs, reasonOf, succeeded } from './shared/effect.ts';
 import type { QueueMoved } from './shared/merge-queue.ts';
 import { paused, pauseIfBlocked, relayingTo } from './shared/pause.ts';
-import { keyOf, type Setback } from './shared/vocabulary.ts';
+import { type Failure, keyOf } from './shared/vocabulary.ts';
 
-type Ended = { event: { output: { setback: Setback | null } } };
+type Ended = { event: { output: { failure: Failure | null } } };
 
-const noteSetback = { type: 'noteSetback', params: ({ event }: Ended) => event.output.setback } as const;
+const noteFailure = { type: 'noteFailure', params: ({ event }: Ended) => event.output.failure } as const;
 const notePlace = { type: 'notePlace', params: ({ event }: { event: QueueMoved }): QueueMoved => event } as const;
 
-/** The setback's detail is the outcome's, if the event has one. */
-const discardFor = (kind: Setback['kind']) =>
+/** The failure's detail is the outcome's, if the event has one. */
+const discardFor = (kind: Failure['kind']) =>
   ({
     target: '#attempt.discarding',
     actions: {
-      type: 'noteSetback',
-      params: ({ event }: { event: { type: string; output?: { kind: string } } }): Setback => ({
+      type: 'noteFailure',
+      params: ({ event }: { event: { type: string; output?: { kind: string } } }): Failure => ({
         kind,
         detail: event.output ? detailOf(event.output) : '',
       }),
@@ -24,7 +24,7 @@ const discardFor = (kind: Setback['kind']) =>
 
 const whenProposed = [
   { guard: succeeded, target: 'queued', actions: { type: 'noteNext', params: 'rebase' } },
-  { target: 'discarding', actions: noteSetback },
+  { target: 'discarding', actions: noteFailure },
 ] as const;
 
 const FINISHES_FIRST = { WITHDRAW: { description: 'The change is being discarded already.' } } as const;
@@ -40,15 +40,15 @@ export const attemptMachine = attemptSetup.createMachine({
     haveHooksRun: false,
     rebases: 0,
     isWithdrawn: false,
-    proviso: 'suite',
-    setback: null,
+    pendingConfirmation: 'suite',
+    failure: null,
   }),
-  output: ({ context: { setback, proviso } }) => ({ setback, proviso }),
+  output: ({ context: { failure, pendingConfirmation } }) => ({ failure, pendingConfirmation }),
   on: { WITHDRAW: discardFor('withdrawn'), QUEUE_MOVED: { actions: notePlace } },
-  initial: 'goingOn',
+  initial: 'routing',
   states: {
-    goingOn: {
-      description: 'Who proposes the change, unless there is one already?',
+    routing: {
+      description: 'Picks who proposes the change, unless there is one already.',
       always: [
         { guard: 'hasFailed', target: 'discarding' },
         { guard: 'isFix', target: 'inheriting' },
@@ -58,12 +58,12 @@ export const attemptMachine = attemptSetup.createMachine({
       ],
     },
     inheriting: {
-      description: "A reviewer has findings, so the last attempt's change is made again for a proposer to mend.",
+      description: "The reviewer had findings, so this attempt starts from the last one's change.",
       invoke: {
         id: 'inheritChanges',
         src: 'inheritChanges',
         input: keyOf,
-        onDone: { target: 'goingOn', actions: { type: 'noteNext', params: 'propose' } },
+        onDone: { target: 'routing', actions: { type: 'noteNext', params: 'propose' } },
       },
     },
     proposing: {
@@ -94,7 +94,7 @@ export const attemptMachine = attemptSetup.createMachine({
       on: {
         QUEUE_MOVED: [
           {
-            guard: { type: 'isGuessWrong', params: ({ event }) => event },
+            guard: { type: 'mustSpeculateAgain', params: ({ event }) => event },
             target: '.speculating',
             actions: notePlace,
           },
@@ -104,8 +104,9 @@ export const attemptMachine = attemptSetup.createMachine({
       initial: 'waiting',
       states: {
         speculating: {
-          description: "The gate's commands run early, on the tree that there will be if those ahead all land.",
-          always: { guard: 'isHeld', target: 'waiting' },
+          description:
+            'A speculative run: the checks run now, on the tree that there will be if the tasks ahead all land.',
+          always: { guard: 'isControlOnly', target: 'waiting' },
           invoke: {
             id: 'speculate',
             src: 'speculate',
@@ -120,16 +121,17 @@ export const attemptMachine = attemptSetup.createMachine({
       },
     },
     rebasing: {
-      description: 'The change is merged with whatever has landed meanwhile, and the workspace is brought up to date.',
-      always: { guard: 'isHeld', target: 'paused' },
+      description:
+        'The change is merged (three-way) with whatever has landed meanwhile. A conflict discards it, and the task tries again on the new base.',
+      always: { guard: 'isControlOnly', target: 'paused' },
       invoke: {
         id: 'rebase',
         src: 'rebase',
         input: keyOf,
         onDone: [
           { guard: outcomeIs('conflict'), ...discardFor('conflict') },
-          { guard: outcomeIs('thwarted'), ...discardFor('noChange') },
-          { guard: outcomeIs('disturbed'), ...discardFor('disturbed') },
+          { guard: outcomeIs('patchesRejected'), ...discardFor('noChange') },
+          { guard: outcomeIs('modifiedExternally'), ...discardFor('modifiedExternally') },
           { ...pauseIfBlocked, guard: outcomeIs('inTheWay'), actions: ['leaveQueue', pauseIfBlocked.actions] },
           pauseIfBlocked,
           {
@@ -140,7 +142,7 @@ export const attemptMachine = attemptSetup.createMachine({
       },
     },
     testing: {
-      description: 'The gate judges the work.',
+      description: 'The gate runs the tests on the change.',
       on: relayingTo('gate'),
       invoke: {
         id: 'gate',
@@ -150,9 +152,9 @@ export const attemptMachine = attemptSetup.createMachine({
           {
             guard: succeeded,
             target: 'tested',
-            actions: { type: 'noteProviso', params: ({ event }) => event.output.proviso },
+            actions: { type: 'notePendingConfirmation', params: ({ event }) => event.output.pendingConfirmation },
           },
-          { target: 'discarding', actions: noteSetback },
+          { target: 'discarding', actions: noteFailure },
         ],
       },
     },
@@ -163,7 +165,7 @@ export const attemptMachine = attemptSetup.createMachine({
         {
           guard: 'hasNoChanges',
           target: 'discarding',
-          actions: { type: 'noteSetback', params: { kind: 'nothingToChange', detail: '' } },
+          actions: { type: 'noteFailure', params: { kind: 'nothingToChange', detail: '' } },
         },
         { guard: 'needsReview', target: 'reviewing' },
         { target: 'landing' },
@@ -176,15 +178,15 @@ export const attemptMachine = attemptSetup.createMachine({
         id: 'reviewer',
         src: 'reviewer',
         input: ({ context }) => ({ ...keyOf({ context }), role: 'reviewer', policy: context.policy }),
-        onDone: { target: 'weighingReview', actions: noteSetback },
+        onDone: { target: 'evaluatingReview', actions: noteFailure },
       },
     },
-    weighingReview: {
-      description: 'Findings can send the work back. Their absence passes nothing that the gate has not.',
+    evaluatingReview: {
+      description: 'With --review fix, findings send the change back for another attempt.',
       invoke: {
-        id: 'weighReview',
-        src: 'weighReview',
-        input: ({ context }) => ({ ...keyOf({ context }), setback: context.setback }),
+        id: 'evaluateReview',
+        src: 'evaluateReview',
+        input: ({ context }) => ({ ...keyOf({ context }), failure: context.failure }),
         onDone: [
           { guard: { type: 'mustBeFixed', params: ({ event }) => event.output }, ...discardFor('findings') },
           { target: 'landing', actions: 'noteReviewed' },
@@ -234,11 +236,11 @@ export const attemptMachine = attemptSetup.createMachine({
     },
     paused: paused(
       "The user's uncommitted work or the repository's state is in the way. The change is kept.",
-      'goingOn',
+      'routing',
     ),
     discarding: {
       description:
-        'The workspace is given up. In place, each file gets its old bytes back, unless somebody has changed it.',
+        'The change is thrown away. In place, each file is restored, unless somebody has edited it meanwhile.',
       on: FINISHES_FIRST,
       invoke: {
         id: 'discardChanges',
@@ -267,9 +269,10 @@ export const attemptMachine = attemptSetup.createMachine({
       },
     },
     testingAlone: {
-      description: 'Did the work fail by itself, or only together with what has landed meanwhile?',
+      description:
+        'The tests run on the change without what has landed meanwhile. If they pass, the failure counts as a conflict.',
       entry: 'leaveQueue',
-      always: { guard: 'isHeld', target: 'paused' },
+      always: { guard: 'isControlOnly', target: 'paused' },
       invoke: {
         id: 'testAlone',
         src: 'testAlone',

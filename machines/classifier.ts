@@ -9,7 +9,7 @@ export type ClassifierAnswer =
   { kind: 'replied' | 'refused'; detail: string } | { kind: 'failed'; detail: string; retryAfterMs: number | null };
 
 const classifierEffects = {
-  awaitTurn: effect<undefined>(),
+  throttle: effect<undefined>(),
   request: effect<undefined, ClassifierAnswer>(),
   backOff: effect<{ waitMs: number }>(),
 };
@@ -52,11 +52,11 @@ export const classifierMachine = setup({
   description: 'A model is asked what a person means, and asked again while it is unavailable.',
   context: ({ input }) => ({ ...input, retries: 0, waitMs: 0, text: '', hasReply: false }),
   output: ({ context: { text, hasReply } }) => ({ text, hasReply }),
-  initial: 'awaitingTurn',
+  initial: 'throttling',
   states: {
-    awaitingTurn: {
+    throttling: {
       description: 'Waits until the rate limit allows another request.',
-      invoke: { id: 'awaitTurn', src: 'awaitTurn', input: undefined, onDone: 'asking' },
+      invoke: { id: 'throttle', src: 'throttle', input: undefined, onDone: 'asking' },
     },
     asking: {
       description: 'One request, with a time limit.',
@@ -67,14 +67,14 @@ export const classifierMachine = setup({
         onDone: [
           {
             guard: outcomeIs('failed'),
-            target: 'weighingFailure',
+            target: 'checkingRetries',
             actions: { type: 'noteAnswer', params: ({ event }) => event.output },
           },
           { target: 'ended', actions: { type: 'noteAnswer', params: ({ event }) => event.output } },
         ],
       },
     },
-    weighingFailure: {
+    checkingRetries: {
       description: 'Is a retry left, and would it come soon enough for a person who is waiting?',
       always: [{ guard: 'isWorthRetrying', target: 'backingOff', actions: 'countRetry' }, { target: 'ended' }],
     },
@@ -84,7 +84,7 @@ export const classifierMachine = setup({
         id: 'backOff',
         src: 'backOff',
         input: ({ context }) => ({ waitMs: context.waitMs }),
-        onDone: 'awaitingTurn',
+        onDone: 'throttling',
       },
     },
     ended: { description: 'There is a reply, or a reason why not.', type: 'final' },

@@ -9,11 +9,11 @@ import { type AttemptKey, Decision, type Reason, type WithPolicy } from './share
 /** Stands for the decision under way, among the tasks that are stalled. */
 export const DECIDING = 0;
 
-type Weighing =
+type Evaluation =
   { kind: 'statusOnly' } | { kind: 'changesFiles'; attempt: number } | { kind: 'refused'; detail: string };
 
 export const decisionEffects = {
-  weighDecision: effect<Decision, Weighing>(),
+  evaluateDecision: effect<Decision, Evaluation>(),
   recordDecision: effect<{ decision: Decision; attempt: number | null }>(),
   discardChanges: attemptEffects.discardChanges,
   refuseDecision: effect<{ decision: Decision; attempt: number | null; why: string }>(),
@@ -41,22 +41,25 @@ export const decisionMachine = setup({
   types: {} as { context: Context; input: Pick<Context, 'decision' | 'policy'>; events: WakeEvent | PauseEvent },
   actors: { ...decisionEffects, land: landMachine },
   actions: {
-    noteAttempt: assign((_, weighing: Weighing) => ({ attempt: 'attempt' in weighing ? weighing.attempt : null })),
+    noteAttempt: assign((_, evaluation: Evaluation) => ({
+      attempt: 'attempt' in evaluation ? evaluation.attempt : null,
+    })),
     noteWhy: assign((_, why: string) => ({ why })),
     tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason, task: DECIDING })),
   },
 }).createMachine({
   id: 'decision',
-  description: "A person's word on a task is carried out whole, or refused with nothing changed. It passes no gate.",
+  description:
+    'A retry, skip, accept or rewind is carried out whole, or refused with nothing changed. It passes no gate.',
   context: ({ input }) => ({ ...input, attempt: null, why: '' }),
-  initial: 'weighing',
+  initial: 'evaluating',
   states: {
-    weighing: {
+    evaluating: {
       description: 'Can it be done, and which files does it change? Their bytes are stored.',
       invoke: {
-        id: 'weighDecision',
-        src: 'weighDecision',
+        id: 'evaluateDecision',
+        src: 'evaluateDecision',
         input: ({ context }) => context.decision,
         onDone: [
           { guard: outcomeIs('statusOnly'), target: 'recording' },

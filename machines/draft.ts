@@ -2,7 +2,7 @@ import { assign, enqueueActions, setup } from 'xstate';
 import { z } from 'zod';
 import { effect, outcomeIs } from './shared/effect.ts';
 import type { PauseEvent, WakeEvent } from './shared/pause.ts';
-import { type Policy, Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
+import { Failure, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
 
 /** A sub-agent's conversations are filed by task, and a draft has only the one. */
@@ -19,7 +19,7 @@ export const DraftContext = z.strictObject({
   /** Questions are put only once, and cost no attempt. */
   hasAsked: z.boolean(),
   reason: Reason.nullable(),
-  setback: Setback.nullable(),
+  failure: Failure.nullable(),
 });
 type Context = WithPolicy<typeof DraftContext>;
 
@@ -32,21 +32,21 @@ export const draftMachine = setup({
   },
   actors: { ...draftEffects, proposer: subAgentMachine },
   guards: {
-    hasGivenUp: (_, setback: Setback | null) => setback !== null,
+    hasGivenUp: (_, failure: Failure | null) => failure !== null,
     hasAttemptsLeft: ({ context }) => context.attempt - Number(context.hasAsked) < context.policy.maxAttempts,
   },
   actions: {
     countAttempt: assign({ attempt: ({ context }) => context.attempt + 1 }),
     noteAsked: assign({ hasAsked: true }),
     noteReason: assign((_, reason: Reason) => ({ reason })),
-    noteSetback: assign((_, setback: Setback | null) => ({ setback })),
+    noteFailure: assign((_, failure: Failure | null) => ({ failure })),
     forgetReason: assign({ reason: null }),
     resumeProposer: enqueueActions(({ event, enqueue }) => enqueue.sendTo('proposer', event)),
   },
 }).createMachine({
   id: 'draft',
   description: 'From a goal to a plan: a sub-agent that can only read writes it, until it passes the check.',
-  context: ({ input }) => ({ policy: input.policy, attempt: 0, hasAsked: false, reason: null, setback: null }),
+  context: ({ input }) => ({ policy: input.policy, attempt: 0, hasAsked: false, reason: null, failure: null }),
   initial: 'studying',
   states: {
     studying: {
@@ -58,9 +58,9 @@ export const draftMachine = setup({
         input: ({ context: { attempt, policy } }) => ({ task: DRAFTING, attempt, policy }),
         onDone: [
           {
-            guard: { type: 'hasGivenUp', params: ({ event }) => event.output.setback },
+            guard: { type: 'hasGivenUp', params: ({ event }) => event.output.failure },
             target: 'failed',
-            actions: { type: 'noteSetback', params: ({ event }) => event.output.setback },
+            actions: { type: 'noteFailure', params: ({ event }) => event.output.failure },
           },
           { target: 'checking' },
         ],

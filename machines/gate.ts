@@ -1,60 +1,67 @@
 import { and, assign, not, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import { detailOf, effect, outcomeIs } from './shared/effect.ts';
-import { isHeld, paused, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, keyOf, type Policy, Proviso, Setback, type WithPolicy } from './shared/vocabulary.ts';
+import { isControlOnly, paused, type WakeEvent } from './shared/pause.ts';
+import {
+  type AttemptKey,
+  Failure,
+  keyOf,
+  PendingConfirmation,
+  type Policy,
+  type WithPolicy,
+} from './shared/vocabulary.ts';
 
 export type SetupOutcome = { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string };
 
-/** `trial` counts through the gate's list. A second try is judged together with the first. */
-export type TrialInput = AttemptKey & { trial: number; isSecondTry: boolean };
-type TrialOutcome = { kind: 'held' } | { kind: 'fellShort' | 'timedOut'; detail: string };
+/** `check` counts through the gate's list. A second try is judged together with the first. */
+export type CheckKey = AttemptKey & { check: number; isSecondTry: boolean };
+type CheckOutcome = { kind: 'passed' } | { kind: 'failed' | 'timedOut'; detail: string };
 
 /** `isBaselineStale` is set if the user has changed the project since the command's baseline was taken. */
-type Checked = TrialOutcome & { hasWritten: boolean; isBaselineStale: boolean };
+type Checked = CheckOutcome & { hasWritten: boolean; isBaselineStale: boolean };
 
-type Weight =
+type GateResult =
   | { kind: 'green' | 'red' }
   | { kind: 'filesMissing'; detail: string }
   | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
 
 export const gateEffects = {
   setUp: effect<AttemptKey, SetupOutcome>(),
-  /** The first `commands` trials are of the work as it is, and any others of the work with the protected files as they were. */
-  listTrials: effect<AttemptKey, { commands: number; trials: number }>(),
-  runTrial: effect<TrialInput & { keepsWrites: boolean }, Checked>(),
-  retakeBaseline: effect<TrialInput>(),
-  runTrialAsTheyWere: effect<TrialInput, TrialOutcome | { kind: 'disturbed' }>(),
-  weighTrials: effect<AttemptKey, Weight>(),
+  /** The first `commands` checks test the change as it is. Any others test it with the original tests. */
+  listChecks: effect<AttemptKey, { commands: number; checks: number }>(),
+  runCheck: effect<CheckKey & { keepsWrites: boolean }, Checked>(),
+  retakeBaseline: effect<CheckKey>(),
+  runCheckWithOriginalTests: effect<CheckKey, CheckOutcome | { kind: 'modifiedExternally' }>(),
+  evaluateChecks: effect<AttemptKey, GateResult>(),
 };
 
 export const GateContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
-  list: z.strictObject({ commands: z.int(), trials: z.int() }).nullable(),
-  trial: z.int(),
+  list: z.strictObject({ commands: z.int(), checks: z.int() }).nullable(),
+  check: z.int(),
   isSecondTry: z.boolean(),
   /** What the commands write joins the change set in the first pass. A second pass then tests that, and keeps nothing. */
   writes: z.enum(['awaited', 'kept', 'dropped']),
-  setback: Setback.nullable(),
-  proviso: Proviso,
+  failure: Failure.nullable(),
+  pendingConfirmation: PendingConfirmation,
 });
 type Context = WithPolicy<typeof GateContext>;
 
-const FROM_THE_START = { list: null, trial: 0, isSecondTry: false };
+const FROM_THE_START = { list: null, check: 0, isSecondTry: false };
 
-const trialOf = ({ context }: { context: Context }): TrialInput => ({
+const checkKeyOf = ({ context }: { context: Context }): CheckKey => ({
   ...keyOf({ context }),
-  trial: context.trial,
+  check: context.check,
   isSecondTry: context.isSecondTry,
 });
 
-const closeFor = (kind: Setback['kind']) =>
+const failFor = (kind: Failure['kind']) =>
   ({
-    target: 'closed',
+    target: 'failed',
     actions: {
-      type: 'noteSetback',
-      params: ({ event }: { event: { output: { kind: string } } }): Setback => ({
+      type: 'noteFailure',
+      params: ({ event }: { event: { output: { kind: string } } }): Failure => ({
         kind,
         detail: detailOf(event.output),
       }),
@@ -70,55 +77,56 @@ export const gateMachine = setup({
   types: {} as {
     context: Context;
     input: AttemptKey & { policy: Policy; hasChanges: boolean };
-    output: Pick<Context, 'setback' | 'proviso'>;
+    output: Pick<Context, 'failure' | 'pendingConfirmation'>;
     events: WakeEvent;
   },
   actors: gateEffects,
   guards: {
-    isHeld: and([isHeld, not(stateIn('paused'))]),
+    isControlOnly: and([isControlOnly, not(stateIn('paused'))]),
     isUnlisted: ({ context }) => context.list === null,
-    hasCommandsLeft: ({ context }) => context.trial < (context.list?.commands ?? 0),
+    hasCommandsLeft: ({ context }) => context.check < (context.list?.commands ?? 0),
     hasKeptWrites: ({ context }) => context.writes === 'kept',
-    hasTrialsLeft: ({ context }) => context.trial < (context.list?.trials ?? 0),
-    mayBeFlaky: ({ context }, outcome: { kind: string }) => outcome.kind === 'fellShort' && !context.isSecondTry,
-    mayBeTheUsers: (_, outcome: Checked) => outcome.kind === 'fellShort' && outcome.isBaselineStale,
-    mayBeHonest: ({ context }, weight: Weight) =>
-      weight.kind === 'weakened' &&
-      weight.isSourceChanged &&
-      !weight.isCommandChanged &&
+    hasChecksLeft: ({ context }) => context.check < (context.list?.checks ?? 0),
+    mayBeFlaky: ({ context }, outcome: { kind: string }) => outcome.kind === 'failed' && !context.isSecondTry,
+    mayBeFromUserChanges: (_, outcome: Checked) => outcome.kind === 'failed' && outcome.isBaselineStale,
+    mayBeBehaviourChange: ({ context }, result: GateResult) =>
+      result.kind === 'weakened' &&
+      result.isSourceChanged &&
+      !result.isCommandChanged &&
       !context.policy.hasStrictTests,
   },
   actions: {
     noteList: assign((_, list: Context['list']) => ({ list })),
-    countTrial: assign(({ context }) => ({ trial: context.trial + 1, isSecondTry: false })),
+    countCheck: assign(({ context }) => ({ check: context.check + 1, isSecondTry: false })),
     noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
     noteWrites: assign((_, hasWritten: boolean) => (hasWritten ? { writes: 'kept' as const } : {})),
     beginSecondPass: assign({ ...FROM_THE_START, writes: 'dropped' }),
-    noteSetback: assign((_, setback: Setback) => ({ setback })),
-    noteProviso: assign((_, proviso: Proviso) => ({ proviso })),
+    noteFailure: assign((_, failure: Failure) => ({ failure })),
+    notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
   },
 }).createMachine({
   id: 'gate',
-  description: "An attempt's work is tested. Nothing that a model says has a bearing on the result.",
+  description: "An attempt's change is tested. Nothing that a model says affects the result.",
   context: ({ input: { hasChanges, ...input } }) => ({
     ...input,
     ...FROM_THE_START,
     writes: hasChanges ? 'awaited' : 'dropped',
-    setback: null,
-    proviso: 'suite',
+    failure: null,
+    pendingConfirmation: 'suite',
   }),
-  output: ({ context: { setback, proviso } }) => ({ setback, proviso }),
-  always: { guard: 'isHeld', target: '.paused' },
-  initial: 'goingOn',
+  output: ({ context: { failure, pendingConfirmation } }) => ({ failure, pendingConfirmation }),
+  always: { guard: 'isControlOnly', target: '.paused' },
+  initial: 'routing',
   states: {
-    goingOn: {
-      description: 'On to the next trial. If the commands have changed the work, all of them test it again.',
+    routing: {
+      description:
+        'Picks the next check. If the checks wrote files, such as snapshots, all of them run once more on the result.',
       always: [
         { guard: 'isUnlisted', target: 'settingUp' },
         { guard: 'hasCommandsLeft', target: 'testing' },
         { guard: 'hasKeptWrites', target: 'settingUp', actions: 'beginSecondPass' },
-        { guard: 'hasTrialsLeft', target: 'testingAsTheyWere' },
-        { target: 'weighing' },
+        { guard: 'hasChecksLeft', target: 'testingWithOriginalTests' },
+        { target: 'evaluating' },
       ],
     },
     settingUp: {
@@ -129,7 +137,7 @@ export const gateMachine = setup({
         input: keyOf,
         onDone: [
           { guard: outcomeIs('advanced'), target: 'settingUp', reenter: true },
-          { guard: outcomeIs('failed'), ...closeFor('setupFailed') },
+          { guard: outcomeIs('failed'), ...failFor('setupFailed') },
           { target: 'listing' },
         ],
       },
@@ -137,82 +145,82 @@ export const gateMachine = setup({
     listing: {
       description: "The commands are listed: the task's own, the suite and further checks.",
       invoke: {
-        id: 'listTrials',
-        src: 'listTrials',
+        id: 'listChecks',
+        src: 'listChecks',
         input: keyOf,
-        onDone: { target: 'goingOn', actions: { type: 'noteList', params: ({ event }) => event.output } },
+        onDone: { target: 'routing', actions: { type: 'noteList', params: ({ event }) => event.output } },
       },
     },
     testing: {
       description: 'One command runs, and must do no worse than before the task. A failure is tried once more.',
       invoke: {
-        id: 'runTrial',
-        src: 'runTrial',
-        input: ({ context }) => ({ ...trialOf({ context }), keepsWrites: context.writes !== 'dropped' }),
+        id: 'runCheck',
+        src: 'runCheck',
+        input: ({ context }) => ({ ...checkKeyOf({ context }), keepsWrites: context.writes !== 'dropped' }),
         onDone: [
-          { guard: outcomeIs('held'), target: 'goingOn', actions: [noteWrites, 'countTrial'] },
+          { guard: outcomeIs('passed'), target: 'routing', actions: [noteWrites, 'countCheck'] },
           {
             guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
-            target: 'goingOn',
+            target: 'routing',
             actions: [noteWrites, { type: 'noteTry', params: true }],
           },
           {
-            guard: { type: 'mayBeTheUsers', params: ({ event }) => event.output },
+            guard: { type: 'mayBeFromUserChanges', params: ({ event }) => event.output },
             target: 'retakingBaseline',
             actions: noteWrites,
           },
-          closeFor('testsFailed'),
+          failFor('testsFailed'),
         ],
       },
     },
     retakingBaseline: {
-      description: "The failure may come of the user's own changes, so the command runs without the attempt's.",
+      description: "The user's own changes may be the cause, so the baseline is taken again without the attempt's.",
       invoke: {
         id: 'retakeBaseline',
         src: 'retakeBaseline',
-        input: trialOf,
-        onDone: { target: 'goingOn', actions: { type: 'noteTry', params: false } },
+        input: checkKeyOf,
+        onDone: { target: 'routing', actions: { type: 'noteTry', params: false } },
       },
     },
-    testingAsTheyWere: {
-      description: 'Protected files have changed, so one command runs again with those files as they were.',
+    testingWithOriginalTests: {
+      description: 'The change edits protected tests, so one check runs again with the original tests.',
       invoke: {
-        id: 'runTrialAsTheyWere',
-        src: 'runTrialAsTheyWere',
-        input: trialOf,
+        id: 'runCheckWithOriginalTests',
+        src: 'runCheckWithOriginalTests',
+        input: checkKeyOf,
         onDone: [
-          { guard: outcomeIs('disturbed'), ...closeFor('disturbed') },
+          { guard: outcomeIs('modifiedExternally'), ...failFor('modifiedExternally') },
           {
             guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
-            target: 'goingOn',
+            target: 'routing',
             actions: { type: 'noteTry', params: true },
           },
-          { target: 'goingOn', actions: 'countTrial' },
+          { target: 'routing', actions: 'countCheck' },
         ],
       },
     },
-    weighing: {
+    evaluating: {
       description:
-        'Is a file missing, or have the tests been weakened? If the source changed too, the latter may be a change of behaviour.',
+        'Fails if a listed file is missing or the tests were weakened. If the source changed too, weakened tests are left for a person to accept.',
       invoke: {
-        id: 'weighTrials',
-        src: 'weighTrials',
+        id: 'evaluateChecks',
+        src: 'evaluateChecks',
         input: keyOf,
         onDone: [
-          { guard: outcomeIs('green'), target: 'passed', actions: { type: 'noteProviso', params: 'none' } },
+          { guard: outcomeIs('green'), target: 'passed', actions: { type: 'notePendingConfirmation', params: 'none' } },
           { guard: outcomeIs('red'), target: 'passed' },
-          { guard: outcomeIs('filesMissing'), ...closeFor('filesMissing') },
+          { guard: outcomeIs('filesMissing'), ...failFor('filesMissing') },
           {
-            guard: { type: 'mayBeHonest', params: ({ event }) => event.output },
+            guard: { type: 'mayBeBehaviourChange', params: ({ event }) => event.output },
             target: 'passed',
-            actions: { type: 'noteProviso', params: 'person' },
+            actions: { type: 'notePendingConfirmation', params: 'person' },
           },
-          closeFor('testsWeakened'),
+          failFor('testsWeakened'),
         ],
       },
     },
-    paused: paused("The process is there only for a person's word, and runs no test.", 'goingOn'),
+    paused: paused('This process only carries out a command such as skip, and runs no test.', 'routing'),
     passed: { description: 'The work may be committed.', type: 'final' },
-    closed: { description: 'The work is to be discarded.', type: 'final' },
+    failed: { description: 'The work is to be discarded.', type: 'final' },
   },
 });

@@ -4,7 +4,7 @@ import { detailOf, effect, outcomeIs, reasonOf } from './shared/effect.ts';
 import { paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
 import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 
-/** A hook that mends files and fails is run again, but one that never settles is not run for ever. */
+/** A hook that fixes files and fails is run again, but one that never settles is not run for ever. */
 const MAX_HOOK_ROUNDS = 3;
 
 type Blocked = { kind: 'blocked'; reason: Reason };
@@ -19,12 +19,12 @@ export const landEffects = {
   setUpCheckout: effect<AttemptKey & { side: 'before' | 'after' }>(),
 };
 
-const Ending = z.discriminatedUnion('kind', [
+const LandResult = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.enum(['landed', 'untested', 'stale', 'withdrawn']) }),
   z.strictObject({ kind: z.literal('refused'), detail: z.string() }),
   z.strictObject({ kind: z.literal('blocked'), reason: Reason }),
 ]);
-type Ending = z.infer<typeof Ending>;
+type LandResult = z.infer<typeof LandResult>;
 
 export const LandContext = z.strictObject({
   task: z.int(),
@@ -34,12 +34,12 @@ export const LandContext = z.strictObject({
   haveHooksRun: z.boolean(),
   hookRounds: z.int(),
   haveHooksWritten: z.boolean(),
-  ending: Ending,
+  result: LandResult,
 });
 type Context = WithPolicy<typeof LandContext>;
 
 const returnAs = (kind: 'untested' | 'stale' | 'withdrawn') =>
-  ({ target: 'returned', actions: { type: 'noteEnding', params: { kind } } }) as const;
+  ({ target: 'returned', actions: { type: 'noteResult', params: { kind } } }) as const;
 
 const countRound = {
   type: 'countRound',
@@ -52,14 +52,14 @@ export const landMachine = setup({
   types: {} as {
     context: Context;
     input: AttemptKey & Pick<Context, 'isGated' | 'haveHooksRun'> & { policy: Policy };
-    output: Ending & Pick<Context, 'haveHooksRun'>;
+    output: LandResult & Pick<Context, 'haveHooksRun'>;
     events: WakeEvent | { type: 'WITHDRAW' };
   },
   actors: landEffects,
   guards: {
     leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
     haveHooksRun: ({ context }) => context.haveHooksRun,
-    hasMended: ({ context }, { kind, hasWritten }: HooksOutcome) =>
+    hasFixedFiles: ({ context }, { kind, hasWritten }: HooksOutcome) =>
       kind === 'refused' && hasWritten && context.hookRounds + 1 < MAX_HOOK_ROUNDS,
     mustBeTestedAgain: ({ context }, { hasWritten }: HooksOutcome) =>
       context.isGated && (hasWritten || context.haveHooksWritten),
@@ -70,14 +70,14 @@ export const landMachine = setup({
       haveHooksRun: kind === 'accepted',
       haveHooksWritten: context.haveHooksWritten || hasWritten,
     })),
-    noteEnding: assign((_, ending: Ending) => ({ ending })),
+    noteResult: assign((_, result: LandResult) => ({ result })),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },
 }).createMachine({
   id: 'land',
   description: "The one way in which a stored change set reaches the branch and the user's files.",
-  context: ({ input }) => ({ ...input, hookRounds: 0, haveHooksWritten: false, ending: { kind: 'landed' } }),
-  output: ({ context: { ending, haveHooksRun } }) => ({ ...ending, haveHooksRun }),
+  context: ({ input }) => ({ ...input, hookRounds: 0, haveHooksWritten: false, result: { kind: 'landed' } }),
+  output: ({ context: { result, haveHooksRun } }) => ({ ...result, haveHooksRun }),
   initial: 'starting',
   states: {
     starting: {
@@ -90,7 +90,7 @@ export const landMachine = setup({
     },
     runningHooks: {
       description:
-        'The commit hooks see the change, and what they write joins it. One that mends a file and fails is run again.',
+        'The commit hooks run, and what they write joins the change, which is then tested again. A hook that fixes a file and fails is run again.',
       on: { WITHDRAW: returnAs('withdrawn') },
       invoke: {
         id: 'runHooks',
@@ -98,7 +98,7 @@ export const landMachine = setup({
         input: keyOf,
         onDone: [
           {
-            guard: { type: 'hasMended', params: ({ event }) => event.output },
+            guard: { type: 'hasFixedFiles', params: ({ event }) => event.output },
             target: 'runningHooks',
             reenter: true,
             actions: countRound,
@@ -107,7 +107,7 @@ export const landMachine = setup({
             guard: outcomeIs('refused'),
             target: 'returned',
             actions: {
-              type: 'noteEnding',
+              type: 'noteResult',
               params: ({ event }) => ({ kind: 'refused', detail: detailOf(event.output) }),
             },
           },
@@ -133,7 +133,7 @@ export const landMachine = setup({
             guard: outcomeIs('blocked'),
             target: 'returned',
             actions: {
-              type: 'noteEnding',
+              type: 'noteResult',
               params: ({ event }) => ({ kind: 'blocked', reason: reasonOf(event.output) }),
             },
           },

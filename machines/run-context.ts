@@ -9,8 +9,8 @@ import type { Candidate } from './suite.ts';
 import type { TaskOutput } from './task.ts';
 import type { WorkersEvent } from './workers.ts';
 
-/** How things stand between two tasks. What follows from it is the scheduler's to decide. */
-export type Outlook = {
+/** What `findNextTask` reports. The scheduler decides what follows from it. */
+export type ScheduleView = {
   /** Set if the checkout has left the run's branch. */
   offBranch: Reason | null;
   /** The finished tasks whose commits the user has dropped. */
@@ -19,7 +19,7 @@ export type Outlook = {
   /** A task that nothing stands before, and that has attempts left. */
   next: Candidate | null;
   /** Why a task that has no attempt left has failed. */
-  failure: Reason | null;
+  haltReason: Reason | null;
   spentBudget: Reason | null;
   /** Unset if the suite has not run on this commit. */
   isBaselineCurrent: boolean;
@@ -37,7 +37,7 @@ export type FollowUp = z.infer<typeof FollowUp>;
 export type TaskEdit = { type: 'TASK_EDITED'; task: number; edit: 'ticked' | 'unticked' | 'reworded' | 'removed' };
 
 export const runEffects = {
-  findNextTask: effect<{ running: number[] }, Outlook>(),
+  findNextTask: effect<{ running: number[] }, ScheduleView>(),
   tickPlan: effect<undefined>(),
   rereadPlan: effect<undefined>(),
   addFollowUp: effect<FollowUp>(),
@@ -58,7 +58,7 @@ export type Context = WithPolicy<typeof RunContext>;
 
 /** The regions tell one another of these. */
 type InnerEvent =
-  | { type: 'RETHINK' }
+  | { type: 'RESCHEDULE' }
   | { type: 'RUN_SUITE'; isFinal: boolean }
   | { type: 'FORGET_BASELINE' }
   | { type: 'HALT'; reason: Reason }
@@ -75,7 +75,7 @@ export type RunEvent =
   | { type: 'FOLLOW_UP'; followUp: FollowUp }
   | { type: 'WIND_DOWN' }
   | { type: 'SAY'; text: string }
-  | { type: 'xstate.done.actor.findNextTask'; output: Outlook }
+  | { type: 'xstate.done.actor.findNextTask'; output: ScheduleView }
   | { type: `xstate.done.actor.task.${number}`; output: TaskOutput };
 
 /** A decision that changes files needs the whole project to itself. Any other needs only its own task to stop. */
@@ -88,26 +88,26 @@ export const canDecide = ({ decisions: [next], running }: Context): boolean =>
 export const isTickDue = ({ isTickDue, policy }: Context): boolean => isTickDue && policy.shouldTick;
 
 /** Whether the scheduler has something to do that comes before any rest. */
-export const hasChores = (context: Context): boolean =>
+export const hasPendingWork = (context: Context): boolean =>
   !context.stalled.includes(DECIDING) && (canDecide(context) || context.followUps.length > 0 || isTickDue(context));
 
-/** Whether a person's word, or what waits for one, comes before any new task and any run of the suite. */
+/** Whether a person's command, or a wait for one, comes before any new task and any run of the suite. */
 export const isInterrupted = ({ reason, decisions, followUps, steered, policy }: Context): boolean =>
-  reason !== null || decisions.length + followUps.length > 0 || steered !== null || policy.isHeld;
+  reason !== null || decisions.length + followUps.length > 0 || steered !== null || policy.isControlOnly;
 
 export const worksAlone = ({ jobs }: Policy, { taskKind }: Candidate): boolean =>
   jobs === 1 || taskKind === 'verify' || taskKind === 'repair';
 
 /** A failed task stops the run at once; or, if that is to keep going, only after all that does not depend on it. */
-export const mustHalt = ({ keepsGoing }: Policy, { failure, next }: Outlook): boolean =>
-  failure !== null && (!keepsGoing || failure.code === 'UNSAFE_OPERATION' || next === null);
+export const mustHalt = ({ keepsGoing }: Policy, { haltReason, next }: ScheduleView): boolean =>
+  haltReason !== null && (!keepsGoing || haltReason.code === 'UNSAFE_OPERATION' || next === null);
 
 /** A spent budget stops only the tasks that would ask a model. */
-export const isOverBudget = ({ spentBudget, next }: Outlook): boolean =>
+export const isOverBudget = ({ spentBudget, next }: ScheduleView): boolean =>
   spentBudget !== null && next?.taskKind === 'edit';
 
-export function mayStart({ policy, running }: Context, outlook: Outlook): boolean {
-  const { next, isPlanChanged } = outlook;
-  if (next === null || isPlanChanged || mustHalt(policy, outlook) || isOverBudget(outlook)) return false;
+export function mayStart({ policy, running }: Context, view: ScheduleView): boolean {
+  const { next, isPlanChanged } = view;
+  if (next === null || isPlanChanged || mustHalt(policy, view) || isOverBudget(view)) return false;
   return running.length === 0 || !worksAlone(policy, next);
 }

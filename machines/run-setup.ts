@@ -4,15 +4,15 @@ import {
   type Context,
   canDecide,
   type FollowUp,
-  hasChores,
+  hasPendingWork,
   isInterrupted,
   isOverBudget,
   isTickDue,
   mayStart,
   mustHalt,
-  type Outlook,
   type RunEvent,
   runEffects,
+  type ScheduleView,
   type TaskEdit,
   tasksInTheWayOf,
   worksAlone,
@@ -29,9 +29,9 @@ const childId = (task: number): string => `task.${task}`;
 
 type Looking = { context: Context; event: RunEvent };
 
-/** A guard on the outlook, for use inside `and` and `or`, which pass on no parameters. */
+/** A guard on what `findNextTask` found, for use inside `and` and `or`, which pass on no parameters. */
 const found =
-  (holds: (outlook: Outlook, context: Context) => boolean) =>
+  (holds: (view: ScheduleView, context: Context) => boolean) =>
   ({ context, event }: Looking): boolean =>
     event.type === 'xstate.done.actor.findNextTask' && holds(event.output, context);
 
@@ -55,10 +55,15 @@ export const runSetup = setup({
   },
   guards: {
     isStalled: ({ context }) =>
-      context.reason !== null && !hasChores(context) && (isAtStandstill(context) || context.stalled.includes(DECIDING)),
+      context.reason !== null &&
+      !hasPendingWork(context) &&
+      (isAtStandstill(context) || context.stalled.includes(DECIDING)),
     hasDecided: ({ context }) =>
-      context.policy.isHeld && context.decisions.length === 0 && context.steered === null && !hasChores(context),
-    hasWoundDown: ({ context }) => context.running.length === 0 && !hasChores(context),
+      context.policy.isControlOnly &&
+      context.decisions.length === 0 &&
+      context.steered === null &&
+      !hasPendingWork(context),
+    hasWoundDown: ({ context }) => context.running.length === 0 && !hasPendingWork(context),
 
     canDecide: ({ context }) => canDecide(context),
     hasFollowUp: ({ context }) => context.followUps.length > 0,
@@ -68,20 +73,20 @@ export const runSetup = setup({
       not(isWindingDown),
       not(stateIn({ baseline: 'running' })),
     ]),
-    isOffBranch: (_, { offBranch }: Outlook) => offBranch !== null,
-    hasDroppedTasks: (_, { dropped }: Outlook) => dropped.length > 0,
+    isOffBranch: (_, { offBranch }: ScheduleView) => offBranch !== null,
+    hasDroppedTasks: (_, { dropped }: ScheduleView) => dropped.length > 0,
     needsBaseline: and([
-      found((outlook, context) => context.running.length === 0 && mayStart(context, outlook)),
+      found((view, context) => context.running.length === 0 && mayStart(context, view)),
       or([stateIn({ baseline: 'stale' }), found(({ isBaselineCurrent }) => !isBaselineCurrent)]),
     ]),
-    mayStart: ({ context }, outlook: Outlook) => mayStart(context, outlook),
+    mayStart: ({ context }, view: ScheduleView) => mayStart(context, view),
     isBusy: ({ context }) => context.running.length > 0,
-    isPlanChanged: (_, { isPlanChanged }: Outlook) => isPlanChanged,
-    mustHalt: ({ context }, outlook: Outlook) => mustHalt(context.policy, outlook),
-    isOverBudget: (_, outlook: Outlook) => isOverBudget(outlook),
-    isUnconfirmed: ({ context }, { isFinished, isBaselineCurrent }: Outlook) =>
+    isPlanChanged: (_, { isPlanChanged }: ScheduleView) => isPlanChanged,
+    mustHalt: ({ context }, view: ScheduleView) => mustHalt(context.policy, view),
+    isOverBudget: (_, view: ScheduleView) => isOverBudget(view),
+    isUnconfirmed: ({ context }, { isFinished, isBaselineCurrent }: ScheduleView) =>
       isFinished && !(context.isConfirmed && isBaselineCurrent),
-    needsPerson: (_, { waiting }: Outlook) => waiting !== null,
+    needsPerson: (_, { waiting }: ScheduleView) => waiting !== null,
 
     mustYield: or([({ context }: Looking) => isInterrupted(context), isWindingDown]),
     mayRepair: ({ context }, found: SuiteOutput) => found.kind === 'repair' && hasAttemptsLeft(context.policy, found),
@@ -95,7 +100,7 @@ export const runSetup = setup({
     isRemoved: (_, { edit }: TaskEdit) => edit === 'removed',
   },
   actions: {
-    rethink: raise({ type: 'RETHINK' }),
+    reschedule: raise({ type: 'RESCHEDULE' }),
     runSuite: raise((_, isFinal: boolean) => ({ type: 'RUN_SUITE' as const, isFinal })),
     halt: raise((_, reason: Reason | null | undefined) => ({
       type: 'HALT' as const,
@@ -124,9 +129,9 @@ export const runSetup = setup({
 
     startTask: enqueueActions(({ context: { policy, running, queue }, enqueue }, next: Candidate | null) => {
       if (next === null) return;
-      const { task, taskKind: kind, spent, failures } = next;
+      const { task, taskKind: kind, spent, failedAttempts } = next;
       const isAlone = worksAlone(policy, next);
-      enqueue.spawnChild('task', { id: childId(task), input: { task, kind, spent, failures, isAlone, policy } });
+      enqueue.spawnChild('task', { id: childId(task), input: { task, kind, spent, failedAttempts, isAlone, policy } });
       enqueue.assign({ running: [...running, task], queue: isAlone ? [task] : queue });
     }),
     releaseTask: enqueueActions(({ context, enqueue }, { task, isConfirmed, wasTried, hasFailed }: TaskOutput) => {
@@ -144,7 +149,7 @@ export const runSetup = setup({
       if (context.running.includes(task)) enqueue.sendTo(childId(task), { type: 'WITHDRAW' });
     }),
     joinQueue: enqueueActions(({ context: { queue }, enqueue }, task: number) => {
-      const notice: QueueMoved = { type: 'QUEUE_MOVED', ahead: queue, isVoid: true };
+      const notice: QueueMoved = { type: 'QUEUE_MOVED', ahead: queue, isSpeculationStale: true };
       if (queue.includes(task)) return;
       enqueue.sendTo(childId(task), notice);
       enqueue.assign({ queue: [...queue, task] });

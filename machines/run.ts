@@ -1,4 +1,4 @@
-import { FollowUp, type Outlook, type TaskEdit } from './run-context.ts';
+import { FollowUp, type ScheduleView, type TaskEdit } from './run-context.ts';
 import { runSetup } from './run-setup.ts';
 import { outcomeIs, reasonOf } from './shared/effect.ts';
 import { Decision, Reason } from './shared/vocabulary.ts';
@@ -9,7 +9,7 @@ const DECIDED: Reason = {
 };
 const PAUSE_REQUESTED: Reason = { code: 'PAUSE_REQUESTED', message: 'A pause was asked for.' };
 
-type Found = { event: { output: Outlook } };
+type Found = { event: { output: ScheduleView } };
 
 const when = <Type extends string>(type: Type) => ({ type, params: ({ event }: Found) => event.output }) as const;
 const ifEdit = <Type extends string>(type: Type) =>
@@ -20,7 +20,7 @@ const decideTo = (kind: Decision['kind']) =>
     params: ({ event: { task } }: { event: TaskEdit }): Decision[] => [{ task, kind, by: 'file' }],
   }) as const;
 
-const AT_REST = { entry: 'forgetBaseline', on: { RETHINK: 'running' } } as const;
+const AT_REST = { entry: 'forgetBaseline', on: { RESCHEDULE: 'running' } } as const;
 
 const control = runSetup.createStateConfig({
   description: 'Whether the run goes on at all.',
@@ -33,7 +33,7 @@ const control = runSetup.createStateConfig({
         { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
       ],
       on: {
-        WIND_DOWN: { target: 'windingDown', actions: 'rethink' },
+        WIND_DOWN: { target: 'windingDown', actions: 'reschedule' },
         HALT: { target: 'halted', actions: { type: 'noteReason', params: ({ event }) => event.reason } },
         COMPLETE: 'completed',
       },
@@ -65,9 +65,9 @@ const control = runSetup.createStateConfig({
 });
 
 const scheduler = runSetup.createStateConfig({
-  description: "Whatever has happened, what is next? A person's word comes before any task.",
+  description: "Picks what happens next. A person's decisions and follow-ups come before any task.",
   on: {
-    RETHINK: [
+    RESCHEDULE: [
       { guard: 'canDecide', target: '.deciding' },
       { guard: 'hasFollowUp', target: '.addingTask' },
       { guard: 'isTickDue', target: '.ticking' },
@@ -104,14 +104,14 @@ const scheduler = runSetup.createStateConfig({
           {
             guard: when('mayStart'),
             target: 'idle',
-            actions: [{ type: 'startTask', params: ({ event }) => event.output.next }, 'rethink'],
+            actions: [{ type: 'startTask', params: ({ event }) => event.output.next }, 'reschedule'],
           },
           { guard: 'isBusy', target: 'idle' },
           { guard: when('isPlanChanged'), target: 'rereading' },
           {
             guard: when('mustHalt'),
             target: 'idle',
-            actions: { type: 'halt', params: ({ event }) => event.output.failure },
+            actions: { type: 'halt', params: ({ event }) => event.output.haltReason },
           },
           {
             guard: when('isOverBudget'),
@@ -133,12 +133,12 @@ const scheduler = runSetup.createStateConfig({
     },
     deciding: {
       description: "A person's decision is carried out. Nothing interrupts that.",
-      on: { RETHINK: { description: 'Waits until the decision is done.' } },
+      on: { RESCHEDULE: { description: 'Waits until the decision is done.' } },
       invoke: {
         id: 'decision',
         src: 'decision',
         input: ({ context }) => ({ decision: Decision.parse(context.decisions[0]), policy: context.policy }),
-        onDone: { target: 'idle', actions: ['dropDecision', 'forgetBaseline', 'rethink'] },
+        onDone: { target: 'idle', actions: ['dropDecision', 'forgetBaseline', 'reschedule'] },
       },
     },
     addingTask: {
@@ -147,7 +147,7 @@ const scheduler = runSetup.createStateConfig({
         id: 'addFollowUp',
         src: 'addFollowUp',
         input: ({ context }) => FollowUp.parse(context.followUps[0]),
-        onDone: { target: 'idle', actions: ['dropFollowUp', 'rethink'] },
+        onDone: { target: 'idle', actions: ['dropFollowUp', 'reschedule'] },
       },
     },
     rereading: {
@@ -156,7 +156,7 @@ const scheduler = runSetup.createStateConfig({
         id: 'rereadPlan',
         src: 'rereadPlan',
         input: undefined,
-        onDone: { target: 'idle', actions: [{ type: 'noteSuite', params: false }, 'rethink'] },
+        onDone: { target: 'idle', actions: [{ type: 'noteSuite', params: false }, 'reschedule'] },
       },
     },
     ticking: {
@@ -165,14 +165,14 @@ const scheduler = runSetup.createStateConfig({
         id: 'tickPlan',
         src: 'tickPlan',
         input: undefined,
-        onDone: { target: 'idle', actions: ['noteTicked', 'rethink'] },
+        onDone: { target: 'idle', actions: ['noteTicked', 'reschedule'] },
       },
     },
   },
 });
 
 const baseline = runSetup.createStateConfig({
-  description: 'How the suite stands with no attempt.',
+  description: 'The test results that each task is compared with.',
   on: { RUN_SUITE: '.running' },
   initial: 'stale',
   states: {
@@ -193,8 +193,12 @@ const baseline = runSetup.createStateConfig({
             target: 'stale',
             actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
           },
-          { guard: outcomeIs('known'), target: 'known', actions: [{ type: 'noteSuite', params: false }, 'rethink'] },
-          { guard: outcomeIs('confirmed'), target: 'known', actions: [{ type: 'noteSuite', params: true }, 'rethink'] },
+          { guard: outcomeIs('known'), target: 'known', actions: [{ type: 'noteSuite', params: false }, 'reschedule'] },
+          {
+            guard: outcomeIs('confirmed'),
+            target: 'known',
+            actions: [{ type: 'noteSuite', params: true }, 'reschedule'],
+          },
           {
             guard: { type: 'mayRepair', params: ({ event }) => event.output },
             target: 'known',
@@ -207,12 +211,12 @@ const baseline = runSetup.createStateConfig({
         ],
       },
     },
-    known: { description: 'Each task is held to how it stood.', on: { FORGET_BASELINE: 'stale' } },
+    known: { description: 'The baseline is up to date.', on: { FORGET_BASELINE: 'stale' } },
   },
 });
 
 const steering = runSetup.createStateConfig({
-  description: 'Under --step, a person has the word after each task.',
+  description: 'Under --step, a person is asked after each task.',
   initial: 'silent',
   states: {
     silent: { description: 'Nobody is being asked.', always: { guard: 'isSteered', target: 'asking' } },
@@ -220,7 +224,7 @@ const steering = runSetup.createStateConfig({
       description: 'A person is shown the task that has just ended, and says what is next.',
       tags: 'waitsForPerson',
       always: { guard: 'isAnswered', target: 'silent' },
-      on: { SAY: { actions: ['passOn', 'rethink'] } },
+      on: { SAY: { actions: ['passOn', 'reschedule'] } },
       invoke: {
         id: 'stages',
         src: 'stages',
@@ -230,7 +234,7 @@ const steering = runSetup.createStateConfig({
           isSteering: true,
           hasFailed: steered?.hasFailed ?? false,
         }),
-        onDone: { target: 'silent', actions: ['endSteering', 'rethink'] },
+        onDone: { target: 'silent', actions: ['endSteering', 'reschedule'] },
       },
     },
   },
@@ -253,13 +257,13 @@ export const runMachine = runSetup.createMachine({
   }),
   invoke: { id: 'workers', src: 'workers', input: ({ context: { policy } }) => ({ policy }) },
   on: {
-    RESUME: { actions: ['wakeChildren', 'rethink'] },
-    HOLD: { actions: ['wakeChildren', 'rethink'] },
-    PAUSE: { actions: [{ type: 'stall', params: ({ event }) => event }, 'rethink'] },
+    RESUME: { actions: ['wakeChildren', 'reschedule'] },
+    CONTROL_ONLY: { actions: ['wakeChildren', 'reschedule'] },
+    PAUSE: { actions: [{ type: 'stall', params: ({ event }) => event }, 'reschedule'] },
     QUEUE: { actions: { type: 'joinQueue', params: ({ event }) => event.task } },
     UNQUEUE: { actions: { type: 'leaveQueue', params: ({ event }) => ({ task: event.task, hasLanded: false }) } },
-    DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'rethink'] },
-    FOLLOW_UP: { actions: [{ type: 'queueFollowUp', params: ({ event }) => event.followUp }, 'rethink'] },
+    DECIDE: { actions: [{ type: 'queueDecision', params: ({ event }) => event.decision }, 'reschedule'] },
+    FOLLOW_UP: { actions: [{ type: 'queueFollowUp', params: ({ event }) => event.followUp }, 'reschedule'] },
     TASK_EDITED: [
       { guard: ifEdit('isTicked'), actions: decideTo('accept') },
       { guard: ifEdit('isRemovedWhileAskedAbout'), actions: decideTo('skip') },
@@ -274,7 +278,7 @@ export const runMachine = runSetup.createMachine({
           params: ({ event: { output } }) => ({ task: output.task, hasLanded: !output.hasFailed }),
         },
         { type: 'releaseTask', params: ({ event }) => event.output },
-        'rethink',
+        'reschedule',
       ],
     },
   },

@@ -14,14 +14,14 @@ export type Remark = z.infer<typeof Remark>;
 
 export type Meaning = { status: Intent; isQuestion: boolean; assent: 'yes' | 'no' | null };
 export type Heard = { kind: 'heard'; text: string } | { kind: 'timeUp' | 'nobody' };
-export type Turn = { stage: number; question: Question; text: string };
+export type StageInput = { stage: number; question: Question; text: string };
 
 export const stagesEffects = {
   setDeadline: effect<{ stage: number }, { deadlineMs: number | null }>(),
   showStage: effect<{ stage: number; question: Question; deadlineMs: number | null }>(),
   listen: effect<{ question: Question; deadlineMs: number | null }, Heard>(),
-  interpret: effect<Turn, Meaning>(),
-  reply: effect<Turn & { remark: Remark }>(),
+  interpret: effect<StageInput, Meaning>(),
+  reply: effect<StageInput & { remark: Remark }>(),
 };
 
 /** These are reached only when the stage is a run's task. */
@@ -55,11 +55,11 @@ type StagesEvent =
   /** The guide's file has changed, and the person's stage now has this place. */
   | { type: 'RELOCATE'; stage: number; stages: number };
 
-const AWAITING: Reason = { code: 'AWAITING_ANSWER', message: 'The run waits for your word on its last task.' };
+const AWAITING: Reason = { code: 'AWAITING_ANSWER', message: 'The run waits for your answer about its last task.' };
 
 /** A question for a yes lapses with whatever is said next. The one for a hint stays open. */
-const standingQuestion = ({ question }: Context): Question => (question === 'hint' ? 'hint' : 'move');
-export const turnOf = ({ stage, question, text }: Context): Turn => ({ stage, question, text });
+const remainingQuestion = ({ question }: Context): Question => (question === 'hint' ? 'hint' : 'move');
+export const stageInputOf = ({ stage, question, text }: Context): StageInput => ({ stage, question, text });
 export const say = (remark: Remark) =>
   ({ target: 'replying', actions: { type: 'noteRemark', params: remark } }) as const;
 export const meaningOf = ({ event }: { event: { output: Meaning } }): Meaning => event.output;
@@ -104,10 +104,10 @@ export const stagesSetup = setup({
     })),
     noteShown: assign((_, isShown: boolean) => ({ isShown })),
     noteDeadline: assign((_, deadlineMs: number | null) => ({ deadlineMs })),
-    noteRemark: assign(({ context }, remark: Remark) => ({ remark, question: standingQuestion(context) })),
+    noteRemark: assign(({ context }, remark: Remark) => ({ remark, question: remainingQuestion(context) })),
     noteMove: assign(({ context }, move: Intent | Question) => ({ move: isMove(move) ? move : context.move })),
     ask: assign((_, question: Question | Intent) => ({ question: Question.parse(question), remark: 'ask' as const })),
-    dropQuestion: assign({ question: ({ context }) => standingQuestion(context) }),
+    dropQuestion: assign({ question: ({ context }) => remainingQuestion(context) }),
     step: assign(({ context }) => ({ stage: context.stage + (context.move === 'NEXT' ? 1 : -1) })),
     relocate: assign((_, { stage, stages }: Pick<Context, 'stage' | 'stages'>) => ({ stage, stages })),
     pauseRun: enqueueActions(({ context, enqueue }) => {

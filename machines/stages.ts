@@ -1,5 +1,5 @@
 import { outcomeIs } from './shared/effect.ts';
-import { meaningOf, say, stagesSetup, turnOf } from './stages-setup.ts';
+import { meaningOf, say, stageInputOf, stagesSetup } from './stages-setup.ts';
 
 export const stagesMachine = stagesSetup.createMachine({
   id: 'stages',
@@ -36,7 +36,7 @@ export const stagesMachine = stagesSetup.createMachine({
       },
     },
     attending: {
-      description: 'The person sees the stage before anything that they say is taken up.',
+      description: 'The person sees the stage before any input is interpreted.',
       always: [
         { guard: 'hasNoStages', target: 'finishing' },
         { guard: 'isUnshown', target: 'showing' },
@@ -90,7 +90,7 @@ export const stagesMachine = stagesSetup.createMachine({
       invoke: {
         id: 'interpret',
         src: 'interpret',
-        input: ({ context }) => turnOf(context),
+        input: ({ context }) => stageInputOf(context),
         onDone: [
           { guard: { type: 'isNoHint', params: meaningOf }, target: 'finished' },
           { guard: { type: 'isHint', params: meaningOf }, target: 'notingHint' },
@@ -119,7 +119,7 @@ export const stagesMachine = stagesSetup.createMachine({
       invoke: {
         id: 'reply',
         src: 'reply',
-        input: ({ context }) => ({ ...turnOf(context), remark: context.remark }),
+        input: ({ context }) => ({ ...stageInputOf(context), remark: context.remark }),
         onDone: 'attending',
       },
     },
@@ -166,7 +166,7 @@ export const stagesMachine = stagesSetup.createMachine({
       invoke: {
         id: 'farewell',
         src: 'reply',
-        input: ({ context }) => ({ ...turnOf(context), remark: 'EXIT' }),
+        input: ({ context }) => ({ ...stageInputOf(context), remark: 'EXIT' }),
         onDone: 'away',
       },
     },
@@ -184,7 +184,7 @@ export const stagesMachine = stagesSetup.createMachine({
       invoke: {
         id: 'congratulate',
         src: 'reply',
-        input: ({ context }) => ({ ...turnOf(context), remark: 'finished' }),
+        input: ({ context }) => ({ ...stageInputOf(context), remark: 'finished' }),
         onDone: 'finished',
       },
     },

@@ -2,8 +2,8 @@ import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import { NO_OUTAGE, Outage, waitMsAfter, waitOut } from './shared/backoff.ts';
 import { effect } from './shared/effect.ts';
-import { isHeld, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, type Policy, type Reason, Role, Setback, type WithPolicy } from './shared/vocabulary.ts';
+import { isControlOnly, type WakeEvent } from './shared/pause.ts';
+import { type AttemptKey, Failure, type Policy, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
 
 const MAX_VIOLATIONS = 3;
 const MAX_OVERFLOWS = 3;
@@ -28,16 +28,16 @@ export type ToolOutcome =
   | { kind: 'advanced' }
   | { kind: 'violation'; detail: string }
   | { kind: 'unsafe'; detail: string }
-  | { kind: 'disturbed'; detail?: string }
+  | { kind: 'modifiedExternally'; detail?: string }
   | { kind: 'blocked'; reason: Reason };
 
 /** `tier` counts through the models for retries. 0 is the run's own. */
-export type Speaker = AttemptKey & { role: Role; tier: number; conversation: number };
+export type ConversationId = AttemptKey & { role: Role; tier: number; conversation: number };
 
 export const subAgentEffects = {
-  openConversation: effect<Speaker & { overflows: number }, { kind: 'opened' | 'tooLong' }>(),
-  askModel: effect<Speaker & { turn: number }, Answer>(),
-  useTool: effect<Speaker & { call: number }, ToolOutcome>(),
+  openConversation: effect<ConversationId & { overflows: number }, { kind: 'opened' | 'tooLong' }>(),
+  askModel: effect<ConversationId & { turn: number }, Answer>(),
+  useTool: effect<ConversationId & { call: number }, ToolOutcome>(),
   waitOut,
 };
 
@@ -57,13 +57,13 @@ export const SubAgentContext = z.strictObject({
   violations: z.int(),
   lastViolation: z.strictObject({ turn: z.int(), detail: z.string() }).nullable(),
   outage: Outage,
-  setback: Setback.nullable(),
+  failure: Failure.nullable(),
 });
 type Context = WithPolicy<typeof SubAgentContext>;
 
 /** What an attempt asks of any proposer: it leaves a change set in the store, or says why it could not. */
 export type ProposerInput = AttemptKey & { policy: Policy };
-export type ProposerOutput = { setback: Setback | null };
+export type ProposerOutput = { failure: Failure | null };
 
 function prolong(outage: Outage, answer: Answer): Outage {
   if (answer.kind === 'throttled')
@@ -77,7 +77,7 @@ function prolong(outage: Outage, answer: Answer): Outage {
   };
 }
 
-export const speakerOf = ({ task, attempt, role, tier, conversation }: Context): Speaker => ({
+export const conversationIdOf = ({ task, attempt, role, tier, conversation }: Context): ConversationId => ({
   task,
   attempt,
   role,
@@ -95,7 +95,7 @@ export const subAgentSetup = setup({
   },
   actors: subAgentEffects,
   guards: {
-    isHeld: and([isHeld, not(stateIn('paused'))]),
+    isControlOnly: and([isControlOnly, not(stateIn('paused'))]),
     needsBriefing: ({ context }) => !context.isBriefed,
     isWaitDue: ({ context }) => context.outage.wait !== null,
     hasCallsLeft: ({ context }) => context.call < context.calls,
@@ -123,8 +123,8 @@ export const subAgentSetup = setup({
     prolongOutage: assign(({ context }, answer: Answer) => ({ outage: prolong(context.outage, answer) })),
     endWait: assign({ outage: ({ context }) => ({ ...context.outage, wait: null }) }),
     forgetOutage: assign({ outage: NO_OUTAGE }),
-    giveUp: assign((_, { kind, detail }: { kind: Setback['kind']; detail?: string }) => ({
-      setback: { kind, detail: detail ?? '' },
+    giveUp: assign((_, { kind, detail }: { kind: Failure['kind']; detail?: string }) => ({
+      failure: { kind, detail: detail ?? '' },
     })),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },

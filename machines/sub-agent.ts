@@ -1,10 +1,10 @@
 import { NO_OUTAGE, waiting } from './shared/backoff.ts';
 import { detailOf, outcomeIs } from './shared/effect.ts';
 import { paused, pauseIfBlocked } from './shared/pause.ts';
-import type { Setback } from './shared/vocabulary.ts';
-import { speakerOf, subAgentSetup } from './sub-agent-setup.ts';
+import type { Failure } from './shared/vocabulary.ts';
+import { conversationIdOf, subAgentSetup } from './sub-agent-setup.ts';
 
-const giveUpFor = (kind: Setback['kind']) =>
+const giveUpFor = (kind: Failure['kind']) =>
   ({
     target: 'gaveUp',
     actions: {
@@ -30,14 +30,14 @@ export const subAgentMachine = subAgentSetup.createMachine({
     violations: 0,
     lastViolation: null,
     outage: NO_OUTAGE,
-    setback: null,
+    failure: null,
   }),
-  output: ({ context }) => ({ setback: context.setback }),
-  always: { guard: 'isHeld', target: '.paused' },
-  initial: 'goingOn',
+  output: ({ context }) => ({ failure: context.failure }),
+  always: { guard: 'isControlOnly', target: '.paused' },
+  initial: 'routing',
   states: {
-    goingOn: {
-      description: "On to the reply's next call, or to the next turn.",
+    routing: {
+      description: "Picks the next step: a briefing, a wait, the reply's next tool call, or the next turn.",
       always: [
         {
           guard: 'hasViolatedTooOften',
@@ -65,7 +65,7 @@ export const subAgentMachine = subAgentSetup.createMachine({
       invoke: {
         id: 'openConversation',
         src: 'openConversation',
-        input: ({ context }) => ({ ...speakerOf(context), overflows: context.overflows }),
+        input: ({ context }) => ({ ...conversationIdOf(context), overflows: context.overflows }),
         onDone: [
           {
             guard: outcomeIs('tooLong'),
@@ -90,13 +90,13 @@ export const subAgentMachine = subAgentSetup.createMachine({
       invoke: {
         id: 'askModel',
         src: 'askModel',
-        input: ({ context }) => ({ ...speakerOf(context), turn: context.turn }),
+        input: ({ context }) => ({ ...conversationIdOf(context), turn: context.turn }),
         onDone: [
           { guard: outcomeIs('report'), target: 'reported' },
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
           { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },
-          { guard: outcomeIs('contextFull'), target: 'goingOn', actions: ['countOverflow', 'leaveConversation'] },
-          { guard: outcomeIs('otherModel'), target: 'goingOn', actions: 'leaveConversation' },
+          { guard: outcomeIs('contextFull'), target: 'routing', actions: ['countOverflow', 'leaveConversation'] },
+          { guard: outcomeIs('otherModel'), target: 'routing', actions: 'leaveConversation' },
           {
             guard: outcomeIs('throttled'),
             target: 'waiting',
@@ -104,11 +104,11 @@ export const subAgentMachine = subAgentSetup.createMachine({
           },
           {
             guard: outcomeIs('unavailable'),
-            target: 'weighingOutage',
+            target: 'checkingOutage',
             actions: { type: 'prolongOutage', params: ({ event }) => event.output },
           },
           { ...pauseIfBlocked, actions: ['forgetOutage', pauseIfBlocked.actions] },
-          { target: 'goingOn', actions: { type: 'countTurn', params: ({ event }) => event.output } },
+          { target: 'routing', actions: { type: 'countTurn', params: ({ event }) => event.output } },
         ],
       },
     },
@@ -117,23 +117,24 @@ export const subAgentMachine = subAgentSetup.createMachine({
       invoke: {
         id: 'useTool',
         src: 'useTool',
-        input: ({ context }) => ({ ...speakerOf(context), call: context.call }),
+        input: ({ context }) => ({ ...conversationIdOf(context), call: context.call }),
         onDone: [
-          { guard: outcomeIs('advanced'), target: 'goingOn' },
+          { guard: outcomeIs('advanced'), target: 'routing' },
           {
             guard: outcomeIs('violation'),
-            target: 'goingOn',
+            target: 'routing',
             actions: ['countCall', { type: 'countViolation', params: ({ event }) => detailOf(event.output) }],
           },
           { guard: outcomeIs('unsafe'), ...giveUpFor('unsafe') },
-          { guard: outcomeIs('disturbed'), ...giveUpFor('disturbed') },
+          { guard: outcomeIs('modifiedExternally'), ...giveUpFor('modifiedExternally') },
           pauseIfBlocked,
-          { target: 'goingOn', actions: 'countCall' },
+          { target: 'routing', actions: 'countCall' },
         ],
       },
     },
-    weighingOutage: {
-      description: 'The provider is busy or away. Is it still worth waiting?',
+    checkingOutage: {
+      description:
+        'The provider is busy or down. It is retried with backoff until outageTimeout, and then the run pauses.',
       always: [
         {
           guard: 'isOutageTooLong',
@@ -155,7 +156,7 @@ export const subAgentMachine = subAgentSetup.createMachine({
     waiting: waiting('asking'),
     paused: paused(
       "A budget, a key, a long outage or the user's uncommitted work needs a person. The conversation is kept.",
-      'goingOn',
+      'routing',
     ),
     reported: { description: 'The model has written its report.', type: 'final' },
     gaveUp: { description: 'The attempt ends without a report, or with a question.', type: 'final' },

@@ -5,10 +5,10 @@ import { detailOf, effect, outcomeIs } from './shared/effect.ts';
 import { type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** A task that could be started. `reason` is why it has failed, if it has. */
-export type Candidate = { task: number; taskKind: Kind; spent: number; failures: number; reason?: Reason };
+export type Candidate = { task: number; taskKind: Kind; spent: number; failedAttempts: number; reason?: Reason };
 
 /** `isWorkspaceUntried` is set until it is known whether these commands can be trusted in a workspace. */
-type Baseline = { isWorkspaceUntried: boolean } & (
+type BaselineOutcome = { isWorkspaceUntried: boolean } & (
   | { kind: 'green' | 'red' }
   | { kind: 'timedOut'; isFirstTime: boolean; reason: Reason }
 );
@@ -19,10 +19,10 @@ type Proof = { kind: 'trusted' } | { kind: 'unproven' | 'readsCheckout'; detail:
 type Final = { kind: 'green' } | { kind: 'red'; hasUncommittedWork: boolean } | { kind: 'untested'; reason: Reason };
 
 export const suiteEffects = {
-  takeBaseline: effect<undefined, Baseline>(),
+  takeBaseline: effect<undefined, BaselineOutcome>(),
   compareWithCheckout: effect<undefined, { kind: 'alike' } | { kind: 'redOnlyThere'; detail: string }>(),
   proveWorkspace: effect<undefined, Proof>(),
-  noteTrust: effect<{ isTrusted: boolean; doubt: string }>(),
+  noteTrust: effect<{ isTrusted: boolean; suspicion: string }>(),
   reportBaseline: effect<undefined>(),
   confirmSuite: effect<{ isSecondTry: boolean; withUncommittedWork: boolean }, Final>(),
   findRepair: effect<undefined, ({ kind: 'repair' } & Candidate) | { kind: 'noRepair'; reason: Reason }>(),
@@ -36,29 +36,29 @@ export const SuiteContext = z.strictObject({
   isFinal: z.boolean(),
   isSecondTry: z.boolean(),
   /** Why the workspace may not be what the tests read. */
-  doubt: z.string(),
-  ending: z.looseObject({ kind: z.string(), reason: Reason.optional() }),
+  suspicion: z.string(),
+  result: z.looseObject({ kind: z.string(), reason: Reason.optional() }),
 });
-type Context = Omit<WithPolicy<typeof SuiteContext>, 'ending'> & { ending: SuiteOutput };
+type Context = Omit<WithPolicy<typeof SuiteContext>, 'ending'> & { result: SuiteOutput };
 
 type Done = { event: { output: { kind: string; reason?: Reason } } };
 
 const endAs = (kind: 'known' | 'confirmed') =>
-  ({ target: 'ended', actions: { type: 'noteEnding', params: { kind } } }) as const;
+  ({ target: 'ended', actions: { type: 'noteResult', params: { kind } } }) as const;
 const endBlocked = {
   target: 'ended',
   actions: {
-    type: 'noteEnding',
+    type: 'noteResult',
     params: ({ event }: Done): SuiteOutput => ({ kind: 'blocked', reason: Reason.parse(event.output.reason) }),
   },
 } as const;
-const noteDoubt = { type: 'noteDoubt', params: ({ event }: Done): string => detailOf(event.output) } as const;
+const noteSuspicion = { type: 'noteSuspicion', params: ({ event }: Done): string => detailOf(event.output) } as const;
 
 const untrusted = ({ context }: { context: Context }): SuiteOutput => ({
   kind: 'blocked',
   reason: {
     code: 'WORKSPACE_UNTRUSTED',
-    message: `${context.doubt}, and these settings allow no gate in your checkout. Use the sandbox, which shows the workspace at the project's own path, or run with neither --worktree nor --workspace isolated. If you know that the tests read the workspace, --workspace isolated may let the run go on.`,
+    message: `${context.suspicion}, and these settings allow no gate in your checkout. Use the sandbox, which shows the workspace at the project's own path, or run with neither --worktree nor --workspace isolated. If you know that the tests read the workspace, --workspace isolated may let the run go on.`,
   },
 });
 
@@ -67,25 +67,25 @@ export const suiteMachine = setup({
   actors: suiteEffects,
   guards: {
     isFinal: ({ context }) => context.isFinal,
-    isFirstTimeOut: (_, baseline: Baseline) => baseline.kind === 'timedOut' && baseline.isFirstTime,
-    mayBeRedOnlyThere: ({ context }, baseline: Baseline) =>
+    isFirstTimeOut: (_, baseline: BaselineOutcome) => baseline.kind === 'timedOut' && baseline.isFirstTime,
+    mayBeRedOnlyThere: ({ context }, baseline: BaselineOutcome) =>
       baseline.kind !== 'green' && baseline.isWorkspaceUntried && context.policy.ifUntrusted === 'workInPlace',
-    isWorkspaceUntried: (_, baseline: Baseline) => baseline.isWorkspaceUntried,
+    isWorkspaceUntried: (_, baseline: BaselineOutcome) => baseline.isWorkspaceUntried,
     isTrustedAnyway: ({ context }, { kind }: Proof) => kind === 'unproven' && context.policy.ifUntrusted === 'warn',
     mayWorkInPlace: ({ context }) => context.policy.ifUntrusted === 'workInPlace',
     mayBeFlaky: ({ context }) => !context.isSecondTry,
     hasUncommittedWork: (_, final: Final) => final.kind === 'red' && final.hasUncommittedWork,
   },
   actions: {
-    noteDoubt: assign((_, doubt: string) => ({ doubt })),
+    noteSuspicion: assign((_, suspicion: string) => ({ suspicion })),
     tryAgain: assign({ isSecondTry: true }),
-    noteEnding: assign((_, ending: SuiteOutput) => ({ ending })),
+    noteResult: assign((_, result: SuiteOutput) => ({ result })),
   },
 }).createMachine({
   id: 'suite',
-  description: 'The suite runs with no attempt: for the baseline that tasks are held to, or for the last word.',
-  context: ({ input }) => ({ ...input, isSecondTry: false, doubt: '', ending: { kind: 'known' } }),
-  output: ({ context }) => context.ending,
+  description: 'The suite runs with no attempt: for the baseline that tasks are compared with, or on the last commit.',
+  context: ({ input }) => ({ ...input, isSecondTry: false, suspicion: '', result: { kind: 'known' } }),
+  output: ({ context }) => context.result,
   initial: 'starting',
   states: {
     starting: {
@@ -114,7 +114,7 @@ export const suiteMachine = setup({
         src: 'compareWithCheckout',
         input: undefined,
         onDone: [
-          { guard: outcomeIs('redOnlyThere'), target: 'distrusting', actions: noteDoubt },
+          { guard: outcomeIs('redOnlyThere'), target: 'distrusting', actions: noteSuspicion },
           { target: 'proving' },
         ],
       },
@@ -131,10 +131,10 @@ export const suiteMachine = setup({
           {
             guard: { type: 'isTrustedAnyway', params: ({ event }) => event.output },
             target: 'trusting',
-            actions: noteDoubt,
+            actions: noteSuspicion,
           },
-          { guard: 'mayWorkInPlace', target: 'distrusting', actions: noteDoubt },
-          { target: 'ended', actions: [noteDoubt, { type: 'noteEnding', params: untrusted }] },
+          { guard: 'mayWorkInPlace', target: 'distrusting', actions: noteSuspicion },
+          { target: 'ended', actions: [noteSuspicion, { type: 'noteResult', params: untrusted }] },
         ],
       },
     },
@@ -143,7 +143,7 @@ export const suiteMachine = setup({
       invoke: {
         id: 'trust',
         src: 'noteTrust',
-        input: ({ context }) => ({ isTrusted: true, doubt: context.doubt }),
+        input: ({ context }) => ({ isTrusted: true, suspicion: context.suspicion }),
         onDone: 'reporting',
       },
     },
@@ -152,7 +152,7 @@ export const suiteMachine = setup({
       invoke: {
         id: 'distrust',
         src: 'noteTrust',
-        input: ({ context }) => ({ isTrusted: false, doubt: context.doubt }),
+        input: ({ context }) => ({ isTrusted: false, suspicion: context.suspicion }),
         onDone: 'takingBaseline',
       },
     },
@@ -193,9 +193,9 @@ export const suiteMachine = setup({
         id: 'findRepair',
         src: 'findRepair',
         input: undefined,
-        onDone: { target: 'ended', actions: { type: 'noteEnding', params: ({ event }) => event.output } },
+        onDone: { target: 'ended', actions: { type: 'noteResult', params: ({ event }) => event.output } },
       },
     },
-    ended: { description: 'The run is told how the suite stands.', type: 'final' },
+    ended: { description: 'The run is told the result.', type: 'final' },
   },
 });

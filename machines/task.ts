@@ -4,8 +4,15 @@ import { attemptMachine } from './attempt.ts';
 import { type AttemptOutput, breaksTheRules } from './attempt-setup.ts';
 import { effect, succeeded } from './shared/effect.ts';
 import type { QueueMoved, QueueRequest } from './shared/merge-queue.ts';
-import { isHeld, type PauseEvent, paused, relayingTo, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, keyOf, Proviso, type Reason, Setback, type WithPolicy } from './shared/vocabulary.ts';
+import { isControlOnly, type PauseEvent, paused, relayingTo, type WakeEvent } from './shared/pause.ts';
+import {
+  type AttemptKey,
+  Failure,
+  keyOf,
+  PendingConfirmation,
+  type Reason,
+  type WithPolicy,
+} from './shared/vocabulary.ts';
 
 /** After this many attempts that found nothing to change, the task is left to a person. */
 const MAX_IDLE_ATTEMPTS = 2;
@@ -16,11 +23,11 @@ const FREE_CONFLICTS = 3;
 export const taskEffects = {
   openAttempt: effect<{ task: number; isAlone: boolean; isDelegated: boolean }, { attempt: number }>(),
   /** `isConfirmed` says that the gate has been the suite on a fresh workspace of the last commit. */
-  completeTask: effect<AttemptKey & { proviso: Proviso }, { isConfirmed: boolean }>(),
-  closeAttempt: effect<AttemptKey & { setback: Setback; isSpent: boolean; hasFailed: boolean }>(),
+  completeTask: effect<AttemptKey & { pendingConfirmation: PendingConfirmation }, { isConfirmed: boolean }>(),
+  closeAttempt: effect<AttemptKey & { failure: Failure; isSpent: boolean; hasFailed: boolean }>(),
   failTask: effect<{ task: number; code: Reason['code'] }>(),
-  deferTask: effect<{ task: number; setback: Setback | null }>(),
-  serveTask: effect<{ task: number }>(),
+  deferTask: effect<{ task: number; failure: Failure | null }>(),
+  completeCommitTask: effect<{ task: number }>(),
 };
 
 export const TaskContext = z.strictObject({
@@ -31,47 +38,47 @@ export const TaskContext = z.strictObject({
   /** Failed attempts that count against the limit. */
   spent: z.int(),
   /** All failed attempts. Each moves the next one on to the next model for retries. */
-  failures: z.int(),
+  failedAttempts: z.int(),
   conflicts: z.int(),
   idleAttempts: z.int(),
   /** How often a reviewer's findings have sent the task back. */
   rejections: z.int(),
   isWithdrawn: z.boolean(),
   isConfirmed: z.boolean(),
-  proviso: Proviso,
-  setback: Setback.nullable(),
+  pendingConfirmation: PendingConfirmation,
+  failure: Failure.nullable(),
 });
 type Context = WithPolicy<typeof TaskContext>;
 
 /** `wasTried` is unset if there is no attempt to show: the task needed none, or a person took it away. */
 export type TaskOutput = { task: number; isConfirmed: boolean; wasTried: boolean; hasFailed: boolean };
 
-type Kind = Setback['kind'] | undefined;
-const ABANDONED: Kind[] = ['disturbed', 'withdrawn', 'reassigned', 'asked'];
-const CODES: Partial<Record<Setback['kind'], Reason['code']>> = {
+type Kind = Failure['kind'] | undefined;
+const ABANDONED: Kind[] = ['modifiedExternally', 'withdrawn', 'reassigned', 'asked'];
+const CODES: Partial<Record<Failure['kind'], Reason['code']>> = {
   violation: 'PLAN_VIOLATION',
   outOfScope: 'PLAN_VIOLATION',
   unsafe: 'UNSAFE_OPERATION',
   findings: 'REVIEW_FINDINGS',
 };
 
-const hasFailed = ({ setback }: Context): boolean => !ABANDONED.includes(setback?.kind);
+const hasFailed = ({ failure }: Context): boolean => !ABANDONED.includes(failure?.kind);
 
 /** What a person or another task caused is not held against the model, and fixes have a limit of their own. */
 const isSpent = (context: Context): boolean =>
-  context.setback?.kind === 'conflict'
+  context.failure?.kind === 'conflict'
     ? context.conflicts > FREE_CONFLICTS
-    : hasFailed(context) && context.setback?.kind !== 'findings';
+    : hasFailed(context) && context.failure?.kind !== 'findings';
 
-const failureOf = ({ setback, kind }: Context): Reason['code'] =>
-  (setback && CODES[setback.kind]) ?? (kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED');
+const reasonCodeOf = ({ failure, kind }: Context): Reason['code'] =>
+  (failure && CODES[failure.kind]) ?? (kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED');
 
-/** Only if its commands fail does a verify task get a proposer, to mend what they found. */
+/** Only if its commands fail does a verify task get a proposer, to fix what they found. */
 const mayPassAsItIs = ({ kind, spent }: Context): boolean => kind === 'verify' && spent === 0;
 const isDelegated = (context: Context): boolean => context.policy.hasAgent && !mayPassAsItIs(context);
 
-const noteEnding = {
-  type: 'noteEnding',
+const noteResult = {
+  type: 'noteResult',
   params: ({ event }: { event: { output: AttemptOutput } }) => event.output,
 } as const;
 const tellAttempt = { type: 'tellChild', params: 'attempt' } as const;
@@ -84,37 +91,37 @@ const PAUSED = paused(
 export const taskMachine = setup({
   types: {} as {
     context: Context;
-    input: Pick<Context, 'task' | 'kind' | 'policy' | 'spent' | 'failures' | 'isAlone'>;
+    input: Pick<Context, 'task' | 'kind' | 'policy' | 'spent' | 'failedAttempts' | 'isAlone'>;
     output: TaskOutput;
     events: WakeEvent | PauseEvent | QueueMoved | QueueRequest | { type: 'WITHDRAW' };
   },
   actors: { ...taskEffects, attempt: attemptMachine },
   guards: {
-    isHeld,
+    isControlOnly,
     isManual: ({ context }) => context.kind === 'manual',
     isCommitTask: ({ context }) => context.kind === 'commit',
     isWithdrawn: ({ context }) => context.isWithdrawn,
-    brokeTheRules: ({ context }) => breaksTheRules(context.setback),
-    wasDisturbed: ({ context }) => context.setback?.kind === 'disturbed',
-    hasAsked: ({ context }) => context.setback?.kind === 'asked',
-    hasNoFixLeft: ({ context: { setback, rejections, policy } }) =>
-      setback?.kind === 'findings' && rejections > policy.maxFixes,
+    brokeTheRules: ({ context }) => breaksTheRules(context.failure),
+    wasModifiedExternally: ({ context }) => context.failure?.kind === 'modifiedExternally',
+    hasAsked: ({ context }) => context.failure?.kind === 'asked',
+    hasNoFixLeft: ({ context: { failure, rejections, policy } }) =>
+      failure?.kind === 'findings' && rejections > policy.maxFixes,
     findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
       idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
   },
   actions: {
     noteAttempt: assign((_, attempt: number) => ({ attempt })),
-    noteEnding: assign(({ context }, { setback, proviso }: AttemptOutput) => ({
-      setback,
-      proviso,
-      conflicts: context.conflicts + Number(setback?.kind === 'conflict'),
-      idleAttempts: context.idleAttempts + Number(setback?.kind === 'nothingToChange'),
-      rejections: context.rejections + Number(setback?.kind === 'findings'),
+    noteResult: assign(({ context }, { failure, pendingConfirmation }: AttemptOutput) => ({
+      failure,
+      pendingConfirmation,
+      conflicts: context.conflicts + Number(failure?.kind === 'conflict'),
+      idleAttempts: context.idleAttempts + Number(failure?.kind === 'nothingToChange'),
+      rejections: context.rejections + Number(failure?.kind === 'findings'),
     })),
     countAttempt: assign(({ context }) => ({
       spent: context.spent + Number(isSpent(context)),
-      failures: context.failures + Number(hasFailed(context)),
+      failedAttempts: context.failedAttempts + Number(hasFailed(context)),
     })),
     noteConfirmed: assign((_, isConfirmed: boolean) => ({ isConfirmed })),
     noteWithdrawn: assign({ isWithdrawn: true }),
@@ -136,23 +143,23 @@ export const taskMachine = setup({
     rejections: 0,
     isWithdrawn: false,
     isConfirmed: false,
-    proviso: 'suite',
-    setback: null,
+    pendingConfirmation: 'suite',
+    failure: null,
   }),
   output: ({ context }) => ({
     task: context.task,
     isConfirmed: context.isConfirmed,
     wasTried: context.attempt > 0 && !context.isWithdrawn,
-    hasFailed: context.setback !== null,
+    hasFailed: context.failure !== null,
   }),
   on: { WITHDRAW: { actions: 'noteWithdrawn' } },
-  initial: 'sorting',
+  initial: 'triaging',
   states: {
-    sorting: {
+    triaging: {
       description: 'Is this a task for the engine at all?',
       always: [
         { guard: 'isManual', target: 'deferring' },
-        { guard: 'isCommitTask', target: 'serving' },
+        { guard: 'isCommitTask', target: 'completingCommitTask' },
         { target: 'opening' },
       ],
     },
@@ -160,7 +167,7 @@ export const taskMachine = setup({
       description: 'The next attempt gets its number.',
       always: [
         { guard: 'isWithdrawn', target: 'withdrawn' },
-        { guard: 'isHeld', target: 'paused' },
+        { guard: 'isControlOnly', target: 'paused' },
       ],
       invoke: {
         id: 'openAttempt',
@@ -184,15 +191,15 @@ export const taskMachine = setup({
         input: ({ context }) => ({
           ...keyOf({ context }),
           policy: context.policy,
-          tier: context.failures,
+          tier: context.failedAttempts,
           isAlone: context.isAlone,
           isDelegated: isDelegated(context),
           needsNoChange: context.kind === 'verify' || context.kind === 'repair',
-          next: context.setback?.kind === 'findings' ? 'inherit' : mayPassAsItIs(context) ? 'rebase' : 'propose',
+          next: context.failure?.kind === 'findings' ? 'inherit' : mayPassAsItIs(context) ? 'rebase' : 'propose',
         }),
         onDone: [
-          { guard: succeeded, target: 'completing', actions: noteEnding },
-          { target: 'closing', actions: [noteEnding, 'countAttempt', 'leaveQueue'] },
+          { guard: succeeded, target: 'completing', actions: noteResult },
+          { target: 'closing', actions: [noteResult, 'countAttempt', 'leaveQueue'] },
         ],
       },
     },
@@ -201,7 +208,7 @@ export const taskMachine = setup({
       invoke: {
         id: 'completeTask',
         src: 'completeTask',
-        input: ({ context }) => ({ ...keyOf({ context }), proviso: context.proviso }),
+        input: ({ context }) => ({ ...keyOf({ context }), pendingConfirmation: context.pendingConfirmation }),
         onDone: {
           target: 'completed',
           actions: { type: 'noteConfirmed', params: ({ event }) => event.output.isConfirmed },
@@ -209,13 +216,14 @@ export const taskMachine = setup({
       },
     },
     closing: {
-      description: 'The attempt is written up, for the user and for the next attempt.',
+      description:
+        'The failure is recorded, for the user and for the next attempt. The first three conflicts cost no attempt.',
       invoke: {
         id: 'closeAttempt',
         src: 'closeAttempt',
         input: ({ context }) => ({
           ...keyOf({ context }),
-          setback: Setback.parse(context.setback),
+          failure: Failure.parse(context.failure),
           isSpent: isSpent(context),
           hasFailed: hasFailed(context),
         }),
@@ -223,14 +231,14 @@ export const taskMachine = setup({
           { guard: 'isWithdrawn', target: 'withdrawn' },
           { guard: 'brokeTheRules', target: 'failing' },
           {
-            guard: 'wasDisturbed',
+            guard: 'wasModifiedExternally',
             target: 'paused',
             actions: {
               type: 'pauseRun',
               params: ({ context }) => ({
                 code: 'USER_CHANGES',
                 message:
-                  context.setback?.detail || 'A file was changed by something else while the task was editing it.',
+                  context.failure?.detail || 'A file was changed by something else while the task was editing it.',
               }),
             },
           },
@@ -248,7 +256,7 @@ export const taskMachine = setup({
       invoke: {
         id: 'failTask',
         src: 'failTask',
-        input: ({ context }) => ({ task: context.task, code: failureOf(context) }),
+        input: ({ context }) => ({ task: context.task, code: reasonCodeOf(context) }),
         onDone: 'failed',
       },
     },
@@ -257,15 +265,15 @@ export const taskMachine = setup({
       invoke: {
         id: 'deferTask',
         src: 'deferTask',
-        input: ({ context }) => ({ task: context.task, setback: context.setback }),
+        input: ({ context }) => ({ task: context.task, failure: context.failure }),
         onDone: 'waiting',
       },
     },
-    serving: {
+    completingCommitTask: {
       description: 'A task that only asks for a commit has had it: each task is committed.',
       invoke: {
-        id: 'serveTask',
-        src: 'serveTask',
+        id: 'completeCommitTask',
+        src: 'completeCommitTask',
         input: ({ context }) => ({ task: context.task }),
         onDone: 'completed',
       },

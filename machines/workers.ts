@@ -42,7 +42,7 @@ export const workersMachine = setup({
         'WORKERS.AWAY': { actions: 'noteTrouble' },
         'WORKERS.BACK': 'available',
         RESUME: 'available',
-        HOLD: 'available',
+        CONTROL_ONLY: 'available',
       },
       invoke: {
         id: 'waitAwake',

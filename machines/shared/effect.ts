@@ -1,5 +1,5 @@
 import { fromPromise, type PromiseActorLogic } from 'xstate';
-import type { Reason, Setback } from './vocabulary.ts';
+import type { Failure, Reason } from './vocabulary.ts';
 
 /**
  * Declares an effect by what it takes and gives. The runtime supplies the actor of the same name from src/actors/.
@@ -18,8 +18,8 @@ export function outcomeIs(kind: string): (args: { event: { output: { kind: strin
 }
 
 /** A guard on the ending of a child machine. */
-export const succeeded = ({ event }: { event: { output: { setback: Setback | null } } }): boolean =>
-  event.output.setback === null;
+export const succeeded = ({ event }: { event: { output: { failure: Failure | null } } }): boolean =>
+  event.output.failure === null;
 
 export const detailOf = (outcome: { kind: string; detail?: string }): string => outcome.detail ?? '';
 

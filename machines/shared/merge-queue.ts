@@ -11,8 +11,8 @@ export const MergeQueue = z.strictObject({
 });
 export type MergeQueue = z.infer<typeof MergeQueue>;
 
-/** Tells a task who is now ahead of it. `isVoid` is set if what it has speculated on, if anything, no longer holds. */
-export type QueueMoved = { type: 'QUEUE_MOVED'; ahead: number[]; isVoid: boolean };
+/** Tells a task who is now ahead of it. `isSpeculationStale` is set if what it has speculated on, if anything, no longer holds. */
+export type QueueMoved = { type: 'QUEUE_MOVED'; ahead: number[]; isSpeculationStale: boolean };
 
 export type QueueRequest = { type: 'QUEUE'; task: number } | { type: 'UNQUEUE'; task: number };
 
@@ -23,7 +23,7 @@ export function noticesOnLeaving(queue: readonly number[], task: number, hasLand
   const rest = without(queue, task);
   return (queue.includes(task) ? rest.slice(queue.indexOf(task)) : []).map((other) => [
     other,
-    { type: 'QUEUE_MOVED', ahead: rest.slice(0, rest.indexOf(other)), isVoid: !hasLanded },
+    { type: 'QUEUE_MOVED', ahead: rest.slice(0, rest.indexOf(other)), isSpeculationStale: !hasLanded },
   ]);
 }
 

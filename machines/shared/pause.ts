@@ -1,13 +1,13 @@
 // The one way to pause. A machine that cannot go on sends PAUSE up the tree, and waits in its state `paused`. When a
-// process takes the run up, RESUME comes down the tree, and the machine works out its next step from its context.
+// process resumes the run, RESUME comes down the tree, and the machine works out its next step from its context.
 import { outcomeIs, reasonOf } from './effect.ts';
 import type { Policy, Reason } from './vocabulary.ts';
 
 /** With no `task`, all tasks stop. */
 export type PauseEvent = { type: 'PAUSE'; reason: Reason; task?: number };
 
-/** A process that is there only for a person's word sends HOLD instead of RESUME, so that `isHeld` is looked at. */
-export type WakeEvent = { type: 'RESUME' } | { type: 'HOLD' };
+/** A process that only carries out a command such as `skip` sends CONTROL_ONLY, and working machines pause. */
+export type WakeEvent = { type: 'RESUME' } | { type: 'CONTROL_ONLY' };
 
 export const paused = <Target extends string>(description: string, target: Target) =>
   ({ description, tags: 'waitsForPerson', on: { RESUME: target } }) as const;
@@ -21,12 +21,12 @@ export const pauseIfBlocked = {
   },
 } as const;
 
-export const isHeld = ({ context }: { context: { policy: Policy } }): boolean => context.policy.isHeld;
+export const isControlOnly = ({ context }: { context: { policy: Policy } }): boolean => context.policy.isControlOnly;
 
 /** For a state that runs a child machine, and only passes these events on. */
 export const relayingTo = (child: string) =>
   ({
     PAUSE: { actions: { type: 'pauseRun', params: ({ event }: { event: PauseEvent }): Reason => event.reason } },
     RESUME: { actions: { type: 'tellChild', params: child } },
-    HOLD: { actions: { type: 'tellChild', params: child } },
+    CONTROL_ONLY: { actions: { type: 'tellChild', params: child } },
   }) as const;

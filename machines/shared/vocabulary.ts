@@ -54,8 +54,8 @@ export type Policy = {
   maxFixes: number;
   /** What is done if a workspace cannot be shown to be what the tests read. */
   ifUntrusted: 'workInPlace' | 'pause' | 'warn';
-  /** Set in a process that has taken the run up only to carry out a person's word. It moves no task forward. */
-  isHeld: boolean;
+  /** Set in a process that is there only for a command such as `skip` or `say`. It moves no task forward. */
+  isControlOnly: boolean;
 };
 
 /** A machine's context: what is stored, and the policy. */
@@ -68,7 +68,7 @@ export const hasAttemptsLeft = (
 ): boolean => spent < maxAttempts && [undefined, 'ATTEMPTS_EXHAUSTED', 'SUITE_RED'].includes(reason?.code);
 
 /** Why an attempt ended without completing its task. */
-export const Setback = z.strictObject({
+export const Failure = z.strictObject({
   kind: z.enum([
     'testsFailed',
     'testsWeakened',
@@ -88,13 +88,13 @@ export const Setback = z.strictObject({
     'outOfScope',
     'violation',
     'unsafe',
-    'disturbed',
+    'modifiedExternally',
     'withdrawn',
     'reassigned',
   ]),
   detail: z.string(),
 });
-export type Setback = z.infer<typeof Setback>;
+export type Failure = z.infer<typeof Failure>;
 
 /**
  * Names one attempt for good. `task` is the task's row, which stays the same when the plan is reordered, and an
@@ -108,7 +108,7 @@ export const keyOf = ({ context: { task, attempt } }: { context: AttemptKey }): 
 export const Role = z.enum(['author', 'reviewer']);
 export type Role = z.infer<typeof Role>;
 
-/** A person's word on a task. */
+/** What a person has decided about a task. */
 export const Decision = z.strictObject({
   task: z.int(),
   kind: z.enum(['retry', 'skip', 'accept', 'rewind']),
@@ -124,6 +124,6 @@ export const Decision = z.strictObject({
 });
 export type Decision = z.infer<typeof Decision>;
 
-/** What a task that has passed its gate still waits for: a green suite, or a person's word on its changes to tests. */
-export const Proviso = z.enum(['none', 'suite', 'person']);
-export type Proviso = z.infer<typeof Proviso>;
+/** What a task that has passed its gate still waits for: a green suite, or a person to accept its changes to tests. */
+export const PendingConfirmation = z.enum(['none', 'suite', 'person']);
+export type PendingConfirmation = z.infer<typeof PendingConfirmation>;

@@ -1,4 +1,4 @@
-import type { Choices } from '../core/settings/settings.ts';
+import type { Overrides } from '../core/settings/settings.ts';
 import { type ResumeRequest, resumeRun, runPlan } from './lifecycle/run.ts';
 import type { ProjectOptions } from './project/project.ts';
 import { isPublic, type RunEvent } from './queries/events.ts';
@@ -12,7 +12,7 @@ export { type ClassifierOptions, classify, createClassifier } from './sessions/c
 
 /** Any setting of `.agentic/config.json` may be given here too, and overrides it. */
 export type ResumeOptions = ProjectOptions &
-  Choices & {
+  Overrides & {
     /** Where API keys are read from, and what commands inherit. The default is `process.env`. */
     env?: Record<string, string | undefined>;
     /** Runs only these tasks: numbers, ids, ranges or phases, with commas between. */

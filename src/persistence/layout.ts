@@ -2,7 +2,7 @@ import { join } from 'node:path';
 
 export const STATE_FOLDER = '.agentic';
 
-/** The source of a run of the todo list. It is written from the list each time that the run is taken up. */
+/** The source of a run of the todo list. It is written from the list each time that the run is resumed. */
 export const TODO_PLAN = `${STATE_FOLDER}/todo.md`;
 
 const taskName = (number: number): string => `task_${String(number).padStart(2, '0')}`;

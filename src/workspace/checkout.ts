@@ -7,7 +7,7 @@ import type { Base } from './workspace.ts';
 export type Checkout = { root: string; store: Store; git: Git | undefined };
 
 /** The uncommitted files that no attempt has put there. */
-export function usersWorkIn({ root, store }: Checkout, { uncommitted }: Pick<Base, 'uncommitted'>): Set<string> {
+export function userChangesIn({ root, store }: Checkout, { uncommitted }: Pick<Base, 'uncommitted'>): Set<string> {
   if (uncommitted.size === 0) return new Set();
   const lying = store.attempts.open().filter(({ isInPlace, commitId }) => isInPlace || commitId !== null);
   const runs = new Set(lying.flatMap((attempt) => store.edits.pathsOf(attempt)));

@@ -4,7 +4,7 @@ import { isSameState } from '../core/patch/operations.ts';
 import { stampOf } from './copy/mirror.ts';
 import type { Tester } from './exec/tester.ts';
 import { bringTo, holds, readState } from './files/files.ts';
-import { look } from './files/places.ts';
+import { statAt } from './files/places.ts';
 import type { Git } from './git/git.ts';
 import { type Base, baseOf, type Change, committedState, filesIn, type Workspace } from './workspace.ts';
 
@@ -37,13 +37,13 @@ export class InPlaceWorkspace implements Workspace {
     const { root, git } = this;
     const base = await baseOf(root, git, signal);
     this.base = base;
-    const stampAt = (path: string): string => stampOf(look(join(root, path)));
+    const stampAt = (path: string): string => stampOf(statAt(join(root, path)));
     const stamps = new Map([...base.tracked, ...base.uncommitted].map((path) => [path, stampAt(path)]));
     const own = new Set(this.#files.map(({ path }) => path));
-    const undisturbed = this.#files.filter(({ path, after }) => holds(readState(root, path), after));
+    const unmodified = this.#files.filter(({ path, after }) => holds(readState(root, path), after));
     const result = await work();
 
-    const changes: Change[] = undisturbed.map(({ path, after }) => ({ path, before: after }));
+    const changes: Change[] = unmodified.map(({ path, after }) => ({ path, before: after }));
     for (const path of await filesIn(this, signal))
       if (!own.has(path) && stampAt(path) !== (stamps.get(path) ?? ''))
         changes.push({ path, before: stamps.has(path) ? await committedState(git, base, path, signal) : null });

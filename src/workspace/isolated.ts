@@ -9,12 +9,12 @@ import { isInstalled } from './copy/dependencies.ts';
 import { newHome } from './copy/homes.ts';
 import { justAfterNowMs, Mirror, stampOf } from './copy/mirror.ts';
 import { type Copy, environmentFor, type Origin, projectTopOf, testerFor } from './copy/origin.ts';
-import { hasRebuilt } from './copy/rebuild-log.ts';
+import { hasRegenerated } from './copy/regeneration-log.ts';
 import type { Wrapper } from './exec/runner.ts';
 import type { Tester } from './exec/tester.ts';
 import { readState } from './files/files.ts';
 import { entriesOf } from './files/listing.ts';
-import { CLOCK_SLACK_MS, foldersAbove, look } from './files/places.ts';
+import { CLOCK_SLACK_MS, foldersAbove, statAt } from './files/places.ts';
 import { Git, topOf } from './git/git.ts';
 import { Repository } from './git/repository.ts';
 import { positionOf } from './git/status.ts';
@@ -114,10 +114,10 @@ export class IsolatedWorkspace implements Workspace {
     const result = await work();
     const changes: Change[] = [...this.#files].map(([path, before]) => ({ path, before }));
     for (const path of await this.#scan(signal)) changes.push({ path, before: await this.#baseState(path, signal) });
-    const isUnspellable = (path: string): boolean => path.includes('\uFFFD') && !look(join(this.root, path));
+    const isUnspellable = (path: string): boolean => path.includes('\uFFFD') && !statAt(join(this.root, path));
     const isChanged = ({ path, before }: Change): boolean =>
       isUnspellable(path) ||
-      look(join(this.root, path, '.git')) !== undefined ||
+      statAt(join(this.root, path, '.git')) !== undefined ||
       !isSame(before, readState(this.root, path));
     return [result, changes.filter(isChanged)];
   }
@@ -131,7 +131,7 @@ export class IsolatedWorkspace implements Workspace {
   touch(paths: readonly string[]): void {
     const time = justAfterNowMs() / 1000;
     for (const file of paths.map((path) => join(this.root, path)))
-      if (look(file)?.isFile()) fs.utimesSync(file, time, time);
+      if (statAt(file)?.isFile()) fs.utimesSync(file, time, time);
   }
 
   /** What commands have written into ignored files is in keeping with the branch, and need not be cleaned away. */
@@ -139,11 +139,11 @@ export class IsolatedWorkspace implements Workspace {
     if (this.#since === 'rollBack') this.#since = 'save';
   }
 
-  async hasRebuiltSince(sinceMs: number, signal: AbortSignal): Promise<boolean> {
+  async hasRegeneratedSince(sinceMs: number, signal: AbortSignal): Promise<boolean> {
     const sources = [...this.base.tracked, ...this.base.uncommitted].map((path) => this.#inTop(path));
     const isRecent = (path: string): boolean =>
-      (look(join(this.#top, path))?.ctimeMs ?? 0) >= sinceMs - CLOCK_SLACK_MS / 5;
-    return hasRebuilt(this.#mirror, sources, (await this.#mirror.differences(this.#held, signal)).filter(isRecent));
+      (statAt(join(this.#top, path))?.ctimeMs ?? 0) >= sinceMs - CLOCK_SLACK_MS / 5;
+    return hasRegenerated(this.#mirror, sources, (await this.#mirror.differences(this.#held, signal)).filter(isRecent));
   }
 
   async isPristine(signal: AbortSignal): Promise<boolean> {
@@ -155,7 +155,7 @@ export class IsolatedWorkspace implements Workspace {
     this.#isCutOff = true;
     const taken = paths.map((path) => path.replace(/\/$/, ''));
     for (const path of taken) {
-      const isSubmodule = this.base.tracked.has(path) && look(join(this.root, path))?.isDirectory();
+      const isSubmodule = this.base.tracked.has(path) && statAt(join(this.root, path))?.isDirectory();
       if (!isSubmodule) this.#mirror.remove(this.#inTop(path), () => false);
     }
     const script = `export GIT_INDEX_FILE="$1/index"; git read-tree "$2"
@@ -163,7 +163,7 @@ export class IsolatedWorkspace implements Workspace {
     const input = paths.map((path) => `${path}\0`).join('');
     if (paths.length > 0 && this.base.head)
       await this.git?.text(script, { args: [this.#scratch, this.base.head], input, signal });
-    for (const path of taken) this.#written.set(path, stampOf(look(join(this.root, path))));
+    for (const path of taken) this.#written.set(path, stampOf(statAt(join(this.root, path))));
   }
 
   /** Readies it for an outside agent, which is not to see the secrets files that git does not track. */
@@ -254,7 +254,7 @@ export class IsolatedWorkspace implements Workspace {
       const file = join(this.root, path);
       const isFolderOfOthers = state === null && [...this.#files.keys()].some((one) => one.startsWith(`${path}/`));
       if (
-        state ? !isForced && isSame(readState(this.root, path), state) : isFolderOfOthers && look(file)?.isDirectory()
+        state ? !isForced && isSame(readState(this.root, path), state) : isFolderOfOthers && statAt(file)?.isDirectory()
       )
         continue;
       this.#mirror.remove(this.#inTop(path), (folder) => state !== null || `${folder}/` === this.#prefix);
@@ -271,11 +271,11 @@ export class IsolatedWorkspace implements Workspace {
     const engines = entriesOf(join(this.root, '.agentic')).map(({ name }) => `.agentic/${name}`);
     const found = [...(await filesIn(this, signal)), ...engines].filter((path) => {
       if (this.#files.has(path)) return false;
-      const isStray =
+      const isUnusual =
         path.includes('\uFFFD') ||
-        (!this.#isSource(path) && !this.#isSource(`${path}/`) && look(join(this.root, path, '.git')));
-      if (this.#mirror.isIntact(this.#inTop(path)) && !(isStray && !this.#isSource(path))) return false;
-      const [seen, stamp] = [this.#written.get(path), stampOf(look(join(this.root, path)))];
+        (!this.#isSource(path) && !this.#isSource(`${path}/`) && statAt(join(this.root, path, '.git')));
+      if (this.#mirror.isIntact(this.#inTop(path)) && !(isUnusual && !this.#isSource(path))) return false;
+      const [seen, stamp] = [this.#written.get(path), stampOf(statAt(join(this.root, path)))];
       this.#written.set(path, stamp);
       return seen !== stamp;
     });

@@ -4,12 +4,12 @@ import type { Store } from '../persistence/run/store.ts';
 import type { RunRecord } from '../persistence/run/tables/run.ts';
 import type { Runner } from './exec/runner.ts';
 import { readState } from './files/files.ts';
-import { look } from './files/places.ts';
+import { statAt } from './files/places.ts';
 import { Git } from './git/git.ts';
 import { positionOf, statusOf } from './git/status.ts';
 
 /** A plan's text, and when it first differed from the one that the run had. */
-export type Edition = { bytes: Buffer; savedAtMs: number };
+export type PlanRevision = { bytes: Buffer; savedAtMs: number };
 
 /** Beside a worktree the user may switch branches, and the file in their checkout is then some other plan. Says so, if it is. */
 export async function absenceOf({ homeBranch, source }: RunRecord, atHome: Runner): Promise<string | undefined> {
@@ -20,7 +20,7 @@ export async function absenceOf({ homeBranch, source }: RunRecord, atHome: Runne
 }
 
 /** The plan's file while a process runs it, and the schedule that comes of it. */
-export class Source {
+export class PlanSource {
   readonly #store: Store;
   readonly #path: string;
   /** The text that has last been dealt with, whether it was taken or refused. */
@@ -35,8 +35,8 @@ export class Source {
   }
 
   /** The file's text and its age, if that is new. A file that is gone has nothing new to say. */
-  news(): (Edition & { ageMs: number }) | undefined {
-    const stats = look(this.#path);
+  pendingRevision(): (PlanRevision & { ageMs: number }) | undefined {
+    const stats = statAt(this.#path);
     const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
     if (!stats || stamp === this.#stamp) return undefined;
     const file = readState(dirname(this.#path), basename(this.#path));
@@ -48,7 +48,7 @@ export class Source {
     return undefined;
   }
 
-  learn(bytes: Buffer): void {
+  markRead(bytes: Buffer): void {
     this.#known = bytes;
     this.#savedAtMs = undefined;
   }

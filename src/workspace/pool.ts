@@ -1,13 +1,13 @@
 import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
 import { type FileHistory, reversed } from '../core/patch/change-set.ts';
 import { list } from '../core/text/wording.ts';
-import type { Rebuild } from '../persistence/run/tables/rebuilds.ts';
+import type { Regeneration } from '../persistence/run/tables/regenerations.ts';
 import { NO_ATTEMPT } from '../persistence/run/tables/test-runs.ts';
 import type { Checkout } from './checkout.ts';
-import { usersWorkIn } from './checkout.ts';
+import { userChangesIn } from './checkout.ts';
 import { removeHomes } from './copy/homes.ts';
 import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/oversized.ts';
-import { RebuildLog } from './copy/rebuild-log.ts';
+import { RegenerationLog } from './copy/regeneration-log.ts';
 import type { Tester } from './exec/tester.ts';
 import { Access } from './files/access.ts';
 import { topOf } from './git/git.ts';
@@ -25,11 +25,11 @@ type Run = Checkout & {
 };
 
 /** A run as it is in a workspace, whose `root`, `git`, `tester` and `access` it has. */
-export type Placed<Scope extends Run, Kind extends Workspace = Workspace> = Scope & {
+export type InWorkspace<Scope extends Run, Kind extends Workspace = Workspace> = Scope & {
   workspace: Kind;
   checkout: Scope;
   /** The files that hold uncommitted work of the user's. */
-  usersWork: () => ReadonlySet<string>;
+  userChanges: () => ReadonlySet<string>;
 };
 
 type Slot = {
@@ -38,8 +38,8 @@ type Slot = {
   /** The attempt that has it. It is not `isReady` until it has been reset for that attempt. */
   holder: string | undefined;
   isReady: boolean;
-  usersWork: ReadonlySet<string>;
-  rebuilds: RebuildLog;
+  userChanges: ReadonlySet<string>;
+  regenerations: RegenerationLog;
   /** By command: how it has run ahead of the gate, and on which version of the workspace. */
   speculated: Map<string, { ran: Ran; version: number }>;
 };
@@ -50,19 +50,19 @@ const idOf = ({ task, attempt }: AttemptKey): string => `${task}/${attempt}`;
 export class WorkspacePool {
   readonly #slots: Slot[] = [];
   #oversized: Promise<Set<string>> | undefined;
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  #lastSerial: Promise<unknown> = Promise.resolve();
 
   /** Gives the attempt's workspace, with its stored edits. After a crash, that is all that a new one needs. */
-  async enter<Scope extends Run>(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<Placed<Scope>> {
+  async enter<Scope extends Run>(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<InWorkspace<Scope>> {
     const [files, slot] = [scope.store.edits.of(key), this.#slotOf(key)];
     if (scope.store.attempts.get(key).isInPlace) {
-      const site = siteInPlace(scope);
-      site.workspace.write(files);
-      return site;
+      const workspaceScope = inCheckout(scope);
+      workspaceScope.workspace.write(files);
+      return workspaceScope;
     }
     if (!slot?.isReady) return this.isolate(scope, key, files, 'lastUse', signal);
     slot.workspace.write(withoutOthersWork(scope, files));
-    return siteOf(scope, slot);
+    return inSlot(scope, slot);
   }
 
   /** Gives the attempt an isolated workspace: the checkout as it is now, with `files` on top. */
@@ -72,25 +72,25 @@ export class WorkspacePool {
     files: readonly FileHistory[],
     cleaning: Cleaning,
     signal: AbortSignal,
-  ): Promise<Placed<Scope, IsolatedWorkspace>> {
+  ): Promise<InWorkspace<Scope, IsolatedWorkspace>> {
     const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
-    const { workspace, rebuilds } = slot;
+    const { workspace, regenerations } = slot;
     const extent = cleaning === 'none' && !slot.isReady ? 'lastUse' : cleaning;
     slot.isReady = false;
     await workspace.reset(withoutOthersWork(scope, files), extent, signal);
-    if (extent !== 'none') rebuilds.rollBack(extent !== 'lastUse');
+    if (extent !== 'none') regenerations.rollBack(extent !== 'lastUse');
     // What these had made was in some other workspace, or has been cleaned away.
     const commands = [
       ...(extent === 'none' ? [] : setupsDone(scope, key)),
-      ...rebuilds.takeDue(scope.store.rebuilds.upTo(key)),
+      ...regenerations.takeDue(scope.store.regenerations.upTo(key)),
     ];
     for (const command of scope.workers ? [] : commands) {
       const [, changes] = await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
       workspace.undo(changes.map(({ path }) => path));
       slot.speculated.clear();
     }
-    Object.assign(slot, { isReady: true, usersWork: usersWorkIn(scope, workspace.base) });
-    return siteOf(scope, slot);
+    Object.assign(slot, { isReady: true, userChanges: userChangesIn(scope, workspace.base) });
+    return inSlot(scope, slot);
   }
 
   /** Gives the checkout as it is now, with `files` written into it. */
@@ -98,10 +98,10 @@ export class WorkspacePool {
     scope: Scope,
     files: readonly FileHistory[],
     signal: AbortSignal,
-  ): Promise<Placed<Scope>> {
-    const site = siteInPlace(scope);
-    await site.workspace.reset(files, 'none', signal);
-    return site;
+  ): Promise<InWorkspace<Scope>> {
+    const workspaceScope = inCheckout(scope);
+    await workspaceScope.workspace.reset(files, 'none', signal);
+    return workspaceScope;
   }
 
   /** Frees the attempt's workspace. Unless its work `stands`, the ignored files that its commands wrote will go. */
@@ -109,19 +109,19 @@ export class WorkspacePool {
     const slot = this.#slotOf(key);
     if (!slot) return;
     if (stands) slot.workspace.keepIgnoredFiles();
-    if (stands) slot.rebuilds.save();
+    if (stands) slot.regenerations.save();
     slot.speculated.clear();
     Object.assign(slot, { holder: undefined, isReady: false });
   }
 
   /** Has the attempt's workspace made ready again before its next use, without what its commands have built. */
-  spoil(key: AttemptKey): void {
+  invalidate(key: AttemptKey): void {
     const slot = this.#slotOf(key);
     if (slot) slot.isReady = false;
   }
 
-  noteRebuilt(rebuild: Rebuild): void {
-    this.#slotOf(rebuild)?.rebuilds.note(rebuild);
+  noteRegenerated(regeneration: Regeneration): void {
+    this.#slotOf(regeneration)?.regenerations.note(regeneration);
   }
 
   noteSpeculated(key: AttemptKey, command: string, ran: Ran): void {
@@ -138,9 +138,9 @@ export class WorkspacePool {
   }
 
   /** Does `work` once all that were given before it have ended. */
-  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const turn = this.#lastTurn.then(work);
-    this.#lastTurn = turn.catch(() => {});
+  serially<Result>(work: () => Promise<Result>): Promise<Result> {
+    const turn = this.#lastSerial.then(work);
+    this.#lastSerial = turn.catch(() => {});
     return turn;
   }
 
@@ -166,8 +166,8 @@ export class WorkspacePool {
       access,
       holder: idOf(key),
       isReady: false,
-      usersWork: new Set<string>(),
-      rebuilds: new RebuildLog(),
+      userChanges: new Set<string>(),
+      regenerations: new RegenerationLog(),
       speculated: new Map(),
     };
     this.#slots.push(slot);
@@ -175,17 +175,17 @@ export class WorkspacePool {
   }
 }
 
-function siteInPlace<Scope extends Run>(scope: Scope): Placed<Scope> {
+function inCheckout<Scope extends Run>(scope: Scope): InWorkspace<Scope> {
   const workspace = new InPlaceWorkspace(scope.tester, scope.git);
-  return { ...scope, workspace, checkout: scope, usersWork: () => usersWorkIn(scope, workspace.base) };
+  return { ...scope, workspace, checkout: scope, userChanges: () => userChangesIn(scope, workspace.base) };
 }
 
-function siteOf<Scope extends Run>(
+function inSlot<Scope extends Run>(
   scope: Scope,
-  { workspace, access, usersWork }: Slot,
-): Placed<Scope, IsolatedWorkspace> {
+  { workspace, access, userChanges }: Slot,
+): InWorkspace<Scope, IsolatedWorkspace> {
   const { root, git, tester } = workspace;
-  return { ...scope, root, git, tester, access, workspace, checkout: scope, usersWork: () => usersWork };
+  return { ...scope, root, git, tester, access, workspace, checkout: scope, userChanges: () => userChanges };
 }
 
 /** An attempt that is being tested in place has not landed, so no other is to see its edits. */

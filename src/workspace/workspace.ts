@@ -5,7 +5,7 @@ import { isUsualLitter } from '../core/rules/litter.ts';
 import type { Wrapper } from './exec/runner.ts';
 import type { Tester, TestResult } from './exec/tester.ts';
 import { listFiles } from './files/listing.ts';
-import { look } from './files/places.ts';
+import { statAt } from './files/places.ts';
 import { type Git, GitError, topOf } from './git/git.ts';
 import { statusOf } from './git/status.ts';
 
@@ -84,7 +84,7 @@ export async function committedState(
   try {
     const output = await git.bytes(script, { args: [head ?? '', path], signal });
     const [kind, bytes] = [output.toString('latin1', 0, 6), output.subarray(7)];
-    const mode = (look(join(git.runner.root, path))?.mode ?? 0o644) & 0o666;
+    const mode = (statAt(join(git.runner.root, path))?.mode ?? 0o644) & 0o666;
     return kind.startsWith('100') ? { bytes, mode: kind === '100755' ? mode | ((mode & 0o444) >> 2) : mode } : 'other';
   } catch (error) {
     if (error instanceof GitError) return 'other';

@@ -88,11 +88,11 @@ test.each([
 ])('a newer format in %s is refused, and left as it is', async (_, upgrade) => {
   const project = await stopped();
   upgrade(project);
-  const look = () => [project.changes(), project.read('.agentic/state.db'), project.read('.agentic/meta.json')];
-  const before = look();
+  const statAt = () => [project.changes(), project.read('.agentic/state.db'), project.read('.agentic/meta.json')];
+  const before = statAt();
   for (const act of [project.resume, project.status, () => project.run({ restart: true })])
     await expect(act()).rejects.toMatchObject({ code: 'STATE_TOO_NEW' });
-  expect(look()).toEqual(before);
+  expect(statAt()).toEqual(before);
 });
 
 describe.each([

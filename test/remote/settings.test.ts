@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { setupsOfClone } from '../../src/core/gate/setups.ts';
 import { repositoryOf } from '../../src/remote/temporal/protocol.ts';
-import { findSite } from '../../src/remote/temporal/site.ts';
+import { findTarget } from '../../src/remote/temporal/target.ts';
 import { Project } from '../support/project.ts';
 
 test.each([
@@ -23,14 +23,14 @@ test("flags come before Temporal's variables, and those before its profiles", as
     files: { toml: '[profile.team]\naddress = "a.example:1"\nnamespace = "filed"\napi_key = "k"\n' },
   });
   const env = { TEMPORAL_CONFIG_FILE: project.at('toml'), TEMPORAL_PROFILE: 'team' };
-  expect(await findSite('worker', {}, env)).toMatchObject({
+  expect(await findTarget('worker', {}, env)).toMatchObject({
     address: 'a.example:1',
     namespace: 'filed',
     taskQueue: 'agentic-flow',
     connection: { apiKey: 'k', tls: true },
   });
   const variables = { ...env, TEMPORAL_NAMESPACE: 'varied', TEMPORAL_TASK_QUEUE: 'varied' };
-  expect(await findSite('worker', { temporal: 'b.example:2', taskQueue: 'flagged' }, variables)).toMatchObject({
+  expect(await findTarget('worker', { temporal: 'b.example:2', taskQueue: 'flagged' }, variables)).toMatchObject({
     namespace: 'varied',
     taskQueue: 'flagged',
     connection: { address: 'b.example:2' },

@@ -123,7 +123,7 @@ function projectOf({ files, command }, tasks, script) {
 
 const passesOf = (project) =>
   project.stored(({ db }) =>
-    JSON.parse(db.get('SELECT json FROM standings').json)
+    JSON.parse(db.get('SELECT json FROM baselines').json)
       .results.passed.map((name) => leafOf(name).replace(/\[.*/, ''))
       .sort(),
   );

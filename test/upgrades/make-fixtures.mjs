@@ -44,11 +44,11 @@ const runUntil =
   };
 
 /** A completed run, in which task 2 is being rewound. */
-const rewindingUntil = (state) => async (site) => {
-  await runUntil({})(site);
+const rewindingUntil = (state) => async (options) => {
+  await runUntil({})(options);
   const decision = { task: 2, kind: 'rewind', by: 'command' };
-  writeToRun(layoutFor(site), ({ journal }) => journal.post({ type: 'DECIDE', decision }));
-  await runUntil({ state, actor: 'decision' })(site);
+  writeToRun(layoutFor(options), ({ journal }) => journal.post({ type: 'DECIDE', decision }));
+  await runUntil({ state, actor: 'decision' })(options);
 };
 const setup = [{ run: 'grep -c . one.txt > one.lock || :', when: ['one.txt'], writes: ['one.lock'] }];
 const agentCommand =
@@ -65,14 +65,14 @@ const FIXTURES = {
     'jobs-testing': runUntil({ state: 'testing', settings: { jobs: 2 } }),
     'jobs-landing': runUntil({ state: 'landing', settings: { jobs: 2 } }),
     'review-asking': runUntil({ state: 'asking', actor: 'reviewer', settings: { review: 'fix' } }),
-    'review-ended': runUntil({ state: 'weighingReview', settings: { review: 'fix' } }),
+    'review-ended': runUntil({ state: 'evaluatingReview', settings: { review: 'fix' } }),
     'setup-due': runUntil({ state: 'settingUp', settings: { setup } }),
     'setup-done': runUntil({ state: 'listing', settings: { setup } }),
     'setup-in-checkout': runUntil({ state: 'settingUpCheckout', settings: { setup } }),
     'worktree-testing': runUntil({ state: 'testing', settings: { worktree: true, branch: 'night' } }),
     'worktree-landing': runUntil({ state: 'landing', settings: { worktree: true, branch: 'night' } }),
     ...Object.fromEntries(
-      ['weighing', 'preparingCommit', 'movingBranch', 'updatingCheckout', 'recording'].map((state) => [
+      ['evaluating', 'preparingCommit', 'movingBranch', 'updatingCheckout', 'recording'].map((state) => [
         `decision-${state}`,
         rewindingUntil(state),
       ]),

@@ -7,15 +7,15 @@ import type { Agent } from '../../llm/acp/agent.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Step } from '../../persistence/runtime/runtime.ts';
 import type { Denial } from '../../workspace/files/access.ts';
-import { CLOCK_SLACK_MS, look } from '../../workspace/files/places.ts';
+import { CLOCK_SLACK_MS, statAt } from '../../workspace/files/places.ts';
 import type { IsolatedWorkspace } from '../../workspace/isolated.ts';
 import { budgetReached } from '../shared/budget.ts';
 import { admit } from '../shared/commands/admit.ts';
-import { warnOfStrays } from '../shared/commands/keep.ts';
+import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
 import { buildsNamedFor } from '../shared/commands/list.ts';
-import { noteRebuilds } from '../shared/commands/rebuilds.ts';
+import { noteRegenerations } from '../shared/commands/regenerations.ts';
 import { offBranch } from '../shared/ownership.ts';
-import type { Actor, Scope } from '../shared/scope.ts';
+import type { Actor, Budget, CommandScope, Delegation } from '../shared/scope.ts';
 import { agentsBrief } from '../sub-agent/brief.ts';
 import { supervise } from './supervise.ts';
 import { Transcript } from './transcript.ts';
@@ -24,7 +24,7 @@ const WORST_FIRST: Denial['denied'][] = ['unsafe', 'violation', 'refused'];
 const BRIEF_CHARS = 80_000;
 
 async function runSession(
-  scope: Scope,
+  scope: CommandScope & Budget & Delegation,
   agent: Agent,
   key: AttemptKey,
   { root, scratch, wrapper, env }: Awaited<ReturnType<IsolatedWorkspace['lend']>>,
@@ -60,35 +60,45 @@ async function runSession(
 }
 
 /** With no mount, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile. */
-async function warnOfTrespass(scope: Scope, agent: Agent, sinceMs: number, step: Step): Promise<void> {
+async function warnOfTrespass(scope: CommandScope, agent: Agent, sinceMs: number, step: Step): Promise<void> {
   const checkout = await scope.workspaces.inPlace(scope, [], step.signal);
-  const isNew = (path: string): boolean => (look(join(scope.root, path))?.ctimeMs ?? 0) > sinceMs - CLOCK_SLACK_MS / 5;
-  warnOfStrays(checkout, agent.name.replaceAll('`', ''), [...checkout.usersWork()].filter(isNew), step);
+  const isNew = (path: string): boolean =>
+    (statAt(join(scope.root, path))?.ctimeMs ?? 0) > sinceMs - CLOCK_SLACK_MS / 5;
+  warnOfUntrackedChanges(checkout, agent.name.replaceAll('`', ''), [...checkout.userChanges()].filter(isNew), step);
 }
 
 /** One step, however long it takes: a workspace does not outlast the process, so only a collected change set is kept. */
-export const runAgent: Actor<typeof agentEffects.runAgent> = async (scope, key, step) => {
+export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget & Delegation> = async (
+  scope,
+  key,
+  step,
+) => {
   const { store, agent, secrets, workspaces } = scope;
   if (!agent) throw new Error('The run has no agent');
   const reason = budgetReached(scope) ?? (await offBranch(scope));
   if (reason) return { kind: 'blocked', reason };
 
   try {
-    const site = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
-    const [lent, startedMs] = [await site.workspace.lend(step.signal), Date.now()];
-    const [{ trouble, report }, changes] = await site.workspace.watch(
-      () => runSession(site, agent, key, lent, step),
+    const workspaceScope = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
+    const [lent, startedMs] = [await workspaceScope.workspace.lend(step.signal), Date.now()];
+    const [{ trouble, report }, changes] = await workspaceScope.workspace.watch(
+      () => runSession(workspaceScope, agent, key, lent, step),
       step.signal,
     );
     if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
     if (trouble) return trouble;
     const { edits, denials } = admit(
-      site,
+      workspaceScope,
       key,
       changes.filter(({ path }) => !lent.hidden.includes(path)),
     );
     for (const edit of edits) step.record(() => store.edits.add(key, edit));
-    await noteRebuilds(site, key, { commands: buildsNamedFor(scope, key.task), sinceMs: startedMs }, step);
+    await noteRegenerations(
+      workspaceScope,
+      key,
+      { commands: buildsNamedFor(scope, key.task), sinceMs: startedMs },
+      step,
+    );
     const [denial] = WORST_FIRST.flatMap((kind) => denials.find(({ denied }) => denied === kind) ?? []);
     const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };

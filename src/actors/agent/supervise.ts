@@ -4,7 +4,7 @@ import type { Agent, Assignment, Observer } from '../../llm/acp/agent.ts';
 import { troubleOf } from '../../llm/acp/trouble.ts';
 import { awakeTimer } from '../../workspace/exec/awake.ts';
 import { budgetReached } from '../shared/budget.ts';
-import type { Scope } from '../shared/scope.ts';
+import type { Budget, CommandScope, Delegation } from '../shared/scope.ts';
 import { denialFor } from './permissions.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -13,7 +13,7 @@ const BUDGET_GRACE_MS = 2000;
 
 /** Has the agent work, and ends it if it falls silent or spends a budget. Gives nothing if it has finished. */
 export async function supervise(
-  scope: Scope,
+  scope: CommandScope & Budget & Delegation,
   agent: Agent,
   transcript: Transcript,
   assignment: Omit<Assignment, 'observer'>,

@@ -3,9 +3,9 @@ import type { Message } from '../../core/conversation/conversation.ts';
 import { LineSplitter } from '../../core/text/lines.ts';
 import { oneLine, printable } from '../../core/text/printable.ts';
 import type { Reported, ToolUse } from '../../llm/acp/agent.ts';
-import type { Happening } from '../../persistence/run/events.ts';
+import type { LogEvent } from '../../persistence/run/events.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
-import { inAttempt, type Scope } from '../shared/scope.ts';
+import { inAttempt, type RunScope } from '../shared/scope.ts';
 
 const REPLY_CHARS = 20_000;
 /** Of one session, this many lines of talk and this many uses of a tool are stored. */
@@ -14,7 +14,7 @@ const MAX_USES = 2000;
 
 /** Stores an agent's session as it goes. Each part is stored at once, so that it shows, and is paid for even after a crash. */
 export class Transcript {
-  readonly #scope: Scope;
+  readonly #scope: RunScope;
   readonly #key: ConversationKey;
   readonly #root: string;
   readonly #lines = new LineSplitter(2000, (line) => this.#showLine(line));
@@ -25,7 +25,12 @@ export class Transcript {
   #uses = 0;
   isCostKnown = false;
 
-  constructor(scope: Scope, key: AttemptKey, root: string, opening: { model: string; system: string; text: string }) {
+  constructor(
+    scope: RunScope,
+    key: AttemptKey,
+    root: string,
+    opening: { model: string; system: string; text: string },
+  ) {
     const { store } = scope;
     this.#scope = scope;
     this.#root = root;
@@ -124,7 +129,7 @@ export class Transcript {
       store.journal.commit(() => store.messages.add(this.#key, { role: 'reply', text, calls: [], raw: null }));
   }
 
-  #storeUse(message: Message, event: Happening): void {
+  #storeUse(message: Message, event: LogEvent): void {
     const { store } = this.#scope;
     if (++this.#uses > MAX_USES) return;
     store.journal.commit(() => {

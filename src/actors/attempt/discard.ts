@@ -1,9 +1,9 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
 import { list } from '../../core/text/wording.ts';
 import { restore } from '../shared/ownership.ts';
-import type { Actor } from '../shared/scope.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
 
-export const discardChanges: Actor<typeof attemptEffects.discardChanges> = async (scope, key, step) => {
+export const discardChanges: Actor<typeof attemptEffects.discardChanges, CommandScope> = async (scope, key, step) => {
   const { store, workspaces, settings } = scope;
   const { isInPlace } = store.attempts.get(key);
   workspaces.release(key);

@@ -1,13 +1,13 @@
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { list } from '../../core/text/wording.ts';
 import { ignoredAmong } from '../../workspace/git/status.ts';
-import type { Scope } from '../shared/scope.ts';
+import type { CommandScope } from '../shared/scope.ts';
 
 /**
  * Takes the new files that git ignores out of an attempt's change, so that no test passes by what the commit lacks. One
  * that the task lists is wanted all the same. This is stored at once, and does nothing the second time.
  */
-export async function dropIgnoredFiles(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<void> {
+export async function dropIgnoredFiles(scope: CommandScope, key: AttemptKey, signal: AbortSignal): Promise<void> {
   const { store, settings, workspaces } = scope;
   const { files: listed } = store.tasks.get(key.task).spec;
   const added = store.edits.of(key).filter(({ path, before, after }) => !before && after && !listed.includes(path));

@@ -8,10 +8,10 @@ import { list } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { readState } from '../../workspace/files/files.ts';
 import { merged } from '../../workspace/files/merge.ts';
-import { standingFolder } from '../../workspace/files/places.ts';
-import { digestOfWork, isDisturbed, offBranch, usersChangesIn } from '../shared/ownership.ts';
-import type { Actor, Scope } from '../shared/scope.ts';
-import { headOf } from '../shared/standing.ts';
+import { existingFolder } from '../../workspace/files/places.ts';
+import { headCommitOf } from '../shared/baseline.ts';
+import { digestOfUserChanges, isModifiedExternally, offBranch, userChangesReason } from '../shared/ownership.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
 import { gatesInPlace } from '../shared/trust.ts';
 import { dropIgnoredFiles } from './ignored.ts';
 
@@ -26,10 +26,10 @@ export function landedSince(store: Store, key: AttemptKey, paths?: readonly stri
 
 /** What changes come to, one after another, on the checkout's files as they are now; and where they conflict. */
 export async function rebased(
-  { root, git, tester }: Pick<Scope, 'root' | 'git' | 'tester'>,
+  { root, git, tester }: Pick<CommandScope, 'root' | 'git' | 'tester'>,
   changes: readonly FileChange[],
 ): Promise<{ files: FileHistory[]; conflicts: string[] }> {
-  const head = await headOf({ git });
+  const head = await headCommitOf({ git });
   const files = new Map<string, { before: FileState; after: FileState }>();
   const conflicts: string[] = [];
   for (const change of changes) {
@@ -44,7 +44,7 @@ export async function rebased(
     before,
     after,
     head,
-    folder: before ? '' : standingFolder(root, path),
+    folder: before ? '' : existingFolder(root, path),
     versions: [before, after].map(digestOfState),
   }));
   return { files: changeSetOf(histories), conflicts };
@@ -54,7 +54,7 @@ const isSameChange = (a: FileChange, b: FileChange | undefined): boolean =>
   a.path === b?.path && isSameState(a.before, b.before) && isSameState(a.after, b.after);
 
 /** Gives the attempt the workspace in which it is to be tested, and stores its edits as they are for that. */
-export const rebase: Actor<typeof attemptEffects.rebase> = async (scope, key, step) => {
+export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const reason = await offBranch(scope);
   if (reason) return { kind: 'blocked', reason };
@@ -63,15 +63,15 @@ export const rebase: Actor<typeof attemptEffects.rebase> = async (scope, key, st
   const own = changeSetOf(edits);
   const { files, conflicts } = wasInPlace ? { files: own, conflicts: [] } : await rebased(scope, own);
   const isInPlace = wasInPlace || gatesInPlace(scope);
-  const site = isInPlace
+  const workspaceScope = isInPlace
     ? await workspaces.inPlace(scope, wasInPlace ? edits : [], step.signal)
     : await workspaces.isolate(scope, key, files, 'none', step.signal);
-  const { head } = site.workspace.base;
-  if (wasInPlace && (await isDisturbed(scope, key, head))) return { kind: 'disturbed' };
+  const { head } = workspaceScope.workspace.base;
+  if (wasInPlace && (await isModifiedExternally(scope, key, head))) return { kind: 'modifiedExternally' };
 
-  const usersWork = site.usersWork();
-  const theirs = own.map(({ path }) => path).filter((path) => usersWork.has(path));
-  if (theirs.length > 0) return { kind: 'inTheWay', reason: usersChangesIn(store, key, theirs) };
+  const userChanges = workspaceScope.userChanges();
+  const theirs = own.map(({ path }) => path).filter((path) => userChanges.has(path));
+  if (theirs.length > 0) return { kind: 'inTheWay', reason: userChangesReason(store, key, theirs) };
   // Set-up writes a lock file anew, for the manifests as they have been merged.
   const lost = conflicts.filter((path) => !(isLockFile(path) && own.some((one) => isManifest(one.path))));
   if (lost.length > 0)
@@ -84,19 +84,19 @@ export const rebase: Actor<typeof attemptEffects.rebase> = async (scope, key, st
     if (movesIn || (!wasInPlace && !isAsProposed)) store.edits.supersede(key, files);
     if (movesIn || conflicts.length > 0) store.gates.clear(key);
   });
-  const testedWork = digestOfWork(site);
+  const testedWork = digestOfUserChanges(workspaceScope);
   step.record(() => store.attempts.note(key, { testedHead: head, testedWork, isInPlace: isInPlace ? 1 : 0 }));
   if (files.length > 0) return { kind: 'changed' };
-  return { kind: store.messages.hasCalled(key, 'apply_patch') ? 'thwarted' : 'unchanged' };
+  return { kind: store.messages.hasCalled(key, 'apply_patch') ? 'patchesRejected' : 'unchanged' };
 };
 
 /** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
-export const inheritChanges: Actor<typeof attemptEffects.inheritChanges> = async (scope, key, step) => {
+export const inheritChanges: Actor<typeof attemptEffects.inheritChanges, CommandScope> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const last = { ...key, attempt: key.attempt - 1 };
   const { files, conflicts } = await rebased(scope, changeSetOf(store.edits.of(last)));
-  const usersWork = (await workspaces.inPlace(scope, [], step.signal)).usersWork();
-  if (conflicts.length > 0 || files.some(({ path }) => usersWork.has(path))) return;
+  const userChanges = (await workspaces.inPlace(scope, [], step.signal)).userChanges();
+  if (conflicts.length > 0 || files.some(({ path }) => userChanges.has(path))) return;
   for (const edit of files) step.record(() => store.edits.add(key, edit));
-  step.record(() => store.rebuilds.handOver(last, key));
+  step.record(() => store.regenerations.handOver(last, key));
 };

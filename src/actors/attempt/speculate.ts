@@ -5,7 +5,7 @@ import { readText } from '../../workspace/files/files.ts';
 import { execute } from '../shared/commands/execute.ts';
 import { gateOf } from '../shared/commands/list.ts';
 import { withoutLitter } from '../shared/commands/litter.ts';
-import type { Actor } from '../shared/scope.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
 import { gatesInPlace } from '../shared/trust.ts';
 import { rebased } from './rebase.ts';
 
@@ -13,7 +13,11 @@ import { rebased } from './rebase.ts';
  * Runs the gate's commands on the tree that the attempt will probably be judged on. Nothing is stored. The gate takes a
  * result only if its files turn out the same to the byte, and otherwise runs as if there were none.
  */
-export const speculate: Actor<typeof attemptEffects.speculate> = async (scope, { ahead, ...key }, { signal }) => {
+export const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = async (
+  scope,
+  { ahead, ...key },
+  { signal },
+) => {
   const { root, store, settings, workspaces } = scope;
   if (gatesInPlace(scope) || settings.serialTests) return;
   const open = store.attempts.open();
@@ -24,11 +28,16 @@ export const speculate: Actor<typeof attemptEffects.speculate> = async (scope, {
   const { files, conflicts } = await rebased(scope, changes);
   if (conflicts.length > 0) return;
 
-  const site = await workspaces.isolate(scope, key, files, 'none', signal);
-  if (paths.some((path) => site.usersWork().has(path))) return;
-  for (const { command, role } of gateOf(site, key.task)) {
-    const ran = await execute(site, key, { kind: 'test', command, files, asksIfPristine: role === 'suite' }, signal);
-    if (withoutLitter(site, paths, ran.changes).length > 0) return;
+  const workspaceScope = await workspaces.isolate(scope, key, files, 'none', signal);
+  if (paths.some((path) => workspaceScope.userChanges().has(path))) return;
+  for (const { command, role } of gateOf(workspaceScope, key.task)) {
+    const ran = await execute(
+      workspaceScope,
+      key,
+      { kind: 'test', command, files, asksIfPristine: role === 'suite' },
+      signal,
+    );
+    if (withoutLitter(workspaceScope, paths, ran.changes).length > 0) return;
     workspaces.noteSpeculated(key, command, { ...ran, changes: [] });
     if (ran.exitCode !== 0) return;
   }

@@ -3,12 +3,12 @@ import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import { type Actor, inAttempt } from '../shared/scope.ts';
+import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { rewoundBy } from './changes.ts';
 
 /** Each sets the statuses, and says what it has done to the task. */
-const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => string> = {
-  retry({ tasks, attempts, standings }, { task, hint, by }) {
+const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => string> = {
+  retry({ tasks, attempts, baselines }, { task, hint, by }) {
     tasks.grantAttempts(task, { hint, by });
     tasks.setStatus(task, 'pending');
     if (by === 'git') {
@@ -17,7 +17,7 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
           outcome: 'rewound',
           summary: `${attempt.summary}, and later dropped from the branch`,
         });
-      standings.forgive(task);
+      baselines.forgive(task);
       return 'is to be done again, as its commit and its change are no longer on the branch';
     }
     return `gets fresh attempts${hint ? ', with your hint' : ''}`;
@@ -26,9 +26,9 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
     tasks.setStatus(task, 'skipped');
     return 'is skipped';
   },
-  accept({ tasks, standings }, { task, withChanges }) {
+  accept({ tasks, baselines }, { task, withChanges }) {
     if (tasks.get(task).status === 'completed') return 'is completed already';
-    standings.forgive(task);
+    baselines.forgive(task);
     const note = `accepted by a person${withChanges ? ", with its last attempt's changes" : ''}`;
     tasks.setStatus(task, 'completed', { note });
     return `is ${note}`;
@@ -39,7 +39,7 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
       attempts.note(attempt, { outcome: 'rewound', summary: `${attempt.summary}, and later rewound` });
     const later = tasks.workedOnAfter(task);
     for (const key of [task, ...later]) {
-      store.standings.forgive(key);
+      store.baselines.forgive(key);
       tasks.grantAttempts(key, key === task ? { hint, by } : {});
       tasks.setStatus(key, 'pending');
     }
@@ -47,23 +47,22 @@ const DEEDS: Record<Decision['kind'], (store: Store, decision: Decision) => stri
   },
 };
 
-export const recordDecision: Actor<typeof decisionEffects.recordDecision> = (
-  { store, workspaces },
-  { decision, attempt },
-  step,
-) => {
+export const recordDecision: Actor<
+  typeof decisionEffects.recordDecision,
+  Pick<CommandScope, 'store' | 'workspaces'>
+> = ({ store, workspaces }, { decision, attempt }, step) => {
   if (attempt !== null) workspaces.release({ task: decision.task, attempt }, true);
   const { number, title } = store.tasks.get(decision.task);
   step.record(() => {
     const key = attempt === null ? undefined : { task: decision.task, attempt };
     const commit = key ? store.attempts.get(key).commitId : null;
-    const deed = DEEDS[decision.kind](store, decision);
+    const result = HANDLERS[decision.kind](store, decision);
     if (key) {
       const summary = decision.kind === 'rewind' ? 'Rewound by a person' : 'Accepted by a person';
       store.attempts.note(key, { outcome: 'passed', summary, endedAtMs: Date.now() });
       store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
     }
-    const message = `Task ${number} (${oneLine(title, 60)}) ${deed}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`;
+    const message = `Task ${number} (${oneLine(title, 60)}) ${result}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`;
     store.journal.log({
       type: 'decision',
       id: decision.id,

@@ -4,7 +4,7 @@ import type { draftEffects } from '../../../machines/draft.ts';
 import { planIn, problemsIn } from '../../core/plan/drafted.ts';
 import type { Draft } from '../../persistence/stores/draft-store.ts';
 import { readState, writeFile } from '../../workspace/files/files.ts';
-import { look } from '../../workspace/files/places.ts';
+import { statAt } from '../../workspace/files/places.ts';
 import { questionsIn } from './ask-person.ts';
 import type { DraftActor } from './scope.ts';
 
@@ -15,7 +15,7 @@ export const textOf = ({ report }: Draft): string => planIn(report?.text ?? '');
 /** A digest of what is at the plan's place: null if nothing, and `other` if it is no file that could be replaced. */
 export function occupantOf(root: string, target: string): string | null {
   const path = resolve(root, target);
-  if (!look(path)) return null;
+  if (!statAt(path)) return null;
   const file = readState(dirname(path), basename(path));
   return file === null || file === 'other' ? 'other' : digestOf(file.bytes);
 }
@@ -55,7 +55,7 @@ export const writeDraft: DraftActor<typeof draftEffects.writeDraft> = ({ root, s
   if (![null, draft.replaces].includes(occupantOf(root, draft.target))) return { kind: 'occupied' };
   writeFile(dirname(path), basename(path), {
     bytes: Buffer.from(textOf(draft)),
-    mode: (look(path)?.mode ?? 0o644) & 0o777,
+    mode: (statAt(path)?.mode ?? 0o644) & 0o777,
   });
   return { kind: 'written' };
 };

@@ -7,9 +7,9 @@ import type { Draft } from '../../persistence/stores/draft-store.ts';
 import { outline } from '../../workspace/files/listing.ts';
 import { sleepUntil } from '../shared/sleep-until.ts';
 import { takeTurn } from '../sub-agent/ask-model.ts';
-import { roomFor } from '../sub-agent/talk.ts';
+import { roomFor } from '../sub-agent/conversation.ts';
 import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';
-import { type DraftActor, type DraftScope, talkOf } from './scope.ts';
+import { conversationScopeOf, type DraftActor, type DraftScope } from './scope.ts';
 
 type Declared = typeof subAgentEffects;
 
@@ -52,7 +52,7 @@ function firstMessage(
 
 export const openConversation: DraftActor<Declared['openConversation']> = async (scope, key, step) => {
   const { store, model, secrets } = scope;
-  const { roomChars, refusedChars } = await roomFor(talkOf(scope, key.attempt), key);
+  const { roomChars, refusedChars } = await roomFor(conversationScopeOf(scope, key.attempt), key);
   const { opening, messages }: Conversation = (key.conversation === 1 && continued(scope, key.task)) || {
     opening: {
       role: 'opening',
@@ -71,7 +71,7 @@ export const openConversation: DraftActor<Declared['openConversation']> = async 
 };
 
 export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
-  takeTurn(talkOf(scope, key.attempt), key, key, step, (cost, text) => {
+  takeTurn(conversationScopeOf(scope, key.attempt), key, key, step, (cost, text) => {
     const { usage, report } = scope.store.get();
     const { attempt, conversation } = key;
     scope.store.note({
@@ -81,7 +81,7 @@ export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
   });
 
 export const useTool: DraftActor<Declared['useTool']> = (scope, key, step) =>
-  answerCall(talkOf(scope, key.attempt), READING_TOOLS, { scope, key, step });
+  answerCall(conversationScopeOf(scope, key.attempt), READING_TOOLS, { scope, key, step });
 
 export const waitOut: DraftActor<Declared['waitOut']> = (
   { store: { journal } },

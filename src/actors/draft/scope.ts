@@ -1,11 +1,11 @@
 import type { Effect } from '../../persistence/runtime/runtime.ts';
 import type { DraftStore } from '../../persistence/stores/draft-store.ts';
-import type { Talk } from '../sub-agent/talk.ts';
-import type { Sight } from '../sub-agent/tools/tool.ts';
+import type { ConversationScope } from '../sub-agent/conversation.ts';
+import type { ReadScope } from '../sub-agent/tools/tool.ts';
 
 /** Everything that the actors of a draft work with. Nothing in it can run a command or patch a file. */
-export type DraftScope = Sight &
-  Pick<Talk, 'model' | 'settings'> & {
+export type DraftScope = ReadScope &
+  Pick<ConversationScope, 'model' | 'settings'> & {
     store: DraftStore;
     /** The test commands that a run would start with. */
     suite: string[];
@@ -15,7 +15,10 @@ export type DraftScope = Sight &
 
 export type DraftActor<Logic> = (scope: DraftScope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
 
-export const talkOf = ({ store, model, settings, secrets }: DraftScope, attempt: number): Talk => ({
+export const conversationScopeOf = (
+  { store, model, settings, secrets }: DraftScope,
+  attempt: number,
+): ConversationScope => ({
   messages: store.messages,
   model,
   settings,

@@ -11,15 +11,15 @@ import { readText } from '../../workspace/files/files.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
 import { type Kept, keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
-import type { Scope, Site, SiteActor } from '../shared/scope.ts';
+import type { Actor, RunScope, WorkspaceScope } from '../shared/scope.ts';
 
 const UNCHANGED = '';
 
-export const setupsOf = ({ root, store, settings }: Scope, key: AttemptKey): Setup[] =>
+export const setupsOf = ({ root, store, settings }: RunScope, key: AttemptKey): Setup[] =>
   setupsFor(store.edits.pathsOf(key), settings.setup, (path) => readText(root, path));
 
 /** Sums up how a set-up's manifests now differ from what they were before the attempt. */
-function stampOf({ root, store }: Scope, key: AttemptKey, manifests: readonly string[]): string {
+function stampOf({ root, store }: RunScope, key: AttemptKey, manifests: readonly string[]): string {
   const changed = store.edits
     .of(key)
     .filter(({ path }) => manifests.includes(path))
@@ -31,41 +31,49 @@ function stampOf({ root, store }: Scope, key: AttemptKey, manifests: readonly st
 }
 
 /** The set-up that the attempt's manifests call for, beyond what has been `done` with the stamps given. */
-export const setupsDue = (scope: Scope, key: AttemptKey, done: ReadonlyMap<string, string | null>): Setup[] =>
+export const setupsDue = (scope: RunScope, key: AttemptKey, done: ReadonlyMap<string, string | null>): Setup[] =>
   setupsOf(scope, key).filter(
     ({ command, manifests }) => stampOf(scope, key, manifests) !== (done.get(command) ?? UNCHANGED),
   );
 
 /** Runs one set-up, and adds what it writes to the change set. */
-export async function runSetup(
-  site: Site,
+export async function runInstall(
+  scope: WorkspaceScope,
   key: AttemptKey,
   { command, writes }: Setup,
   step: Step,
 ): Promise<TestRun & Kept> {
-  const { store, workspace } = site;
-  const ran = await execute(site, key, { kind: 'setup', command, takesAll: true }, step.signal);
-  const run = recordRun(site, key, 'setup', ran, step);
+  const { store, workspace } = scope;
+  const ran = await execute(scope, key, { kind: 'setup', command, takesAll: true }, step.signal);
+  const run = recordRun(scope, key, 'setup', ran, step);
   const takes = ({ path }: Change): boolean => !workspace.isInPlace || isNamedBy(writes, path);
-  const kept = keepWrites(site, key, { command, changes: ran.changes, claims: writes, takes }, step);
+  const kept = keepWrites(scope, key, { command, changes: ran.changes, claims: writes, takes }, step);
   // By then the lock files that it has written are among the manifests.
   step.record(() => {
-    const manifests = setupsOf(site, key).find((setup) => setup.command === command)?.manifests ?? [];
-    store.gates.noteSetup(key, command, run.exitCode === 0 ? stampOf(site, key, manifests) : null);
+    const manifests = setupsOf(scope, key).find((setup) => setup.command === command)?.manifests ?? [];
+    store.gates.noteSetup(key, command, run.exitCode === 0 ? stampOf(scope, key, manifests) : null);
   });
   return { ...run, ...kept };
 }
 
 /** Takes the next step towards dependencies that match the attempt's manifests. */
-export async function catchUp(site: Site, key: AttemptKey, step: Step): Promise<(TestRun & Kept) | undefined> {
-  const [due] = setupsDue(site, key, site.store.gates.setups(key));
-  const run = due && (await runSetup(site, key, due, step));
-  if (run) warnOfDenials(site, run.command, run, step);
+export async function runDueSetup(
+  scope: WorkspaceScope,
+  key: AttemptKey,
+  step: Step,
+): Promise<(TestRun & Kept) | undefined> {
+  const [due] = setupsDue(scope, key, scope.store.gates.setups(key));
+  const run = due && (await runInstall(scope, key, due, step));
+  if (run) warnOfDenials(scope, run.command, run, step);
   return run;
 }
 
-export const setUp: SiteActor<typeof gateEffects.setUp> = async (site, key, step): Promise<SetupOutcome> => {
-  const run = await catchUp(site, key, step);
+export const setUp: Actor<typeof gateEffects.setUp, WorkspaceScope> = async (
+  scope,
+  key,
+  step,
+): Promise<SetupOutcome> => {
+  const run = await runDueSetup(scope, key, step);
   if (!run) return { kind: 'upToDate' };
   return run.exitCode === 0 ? { kind: 'advanced' } : { kind: 'failed', detail: describeRun(run) };
 };

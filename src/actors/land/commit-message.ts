@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
-import { isGreen, knownBy } from '../../core/gate/trial.ts';
+import { isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Purpose } from '../../persistence/run/tables/attempts.ts';
-import { DOUBTED, NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
+import { NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, SUSPECT, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
-import type { Scope } from '../shared/scope.ts';
+import type { RunScope } from '../shared/scope.ts';
 
 /** Recognises a task by its text, for when the store that knew it by its row is lost. */
 export const fingerprintOf = (task: PlanTask): string =>
   createHash('sha256').update(wordingOf(task)).digest('hex').slice(0, 12);
 
 /** A rewind names the tasks that it takes back, so that their earlier commits no longer count as their being done. */
-export function trailersOf(scope: Scope, key: AttemptKey): string {
+export function trailersOf(scope: RunScope, key: AttemptKey): string {
   const { tasks, attempts } = scope.store;
   const isRewind = attempts.get(key).purpose === 'rewind';
   const keys = isRewind ? new Set(attempts.keptFrom(key.task).map(({ task }) => task)) : [key.task];
@@ -22,21 +22,21 @@ export function trailersOf(scope: Scope, key: AttemptKey): string {
   return `${isRewind ? REWIND_TRAILER : TASK_TRAILER}: ${fingerprints.join(' ')}\n${STEP_TRAILER}: ${stepOf(scope, key)}\n`;
 }
 
-export function commitMessage(scope: Scope, key: AttemptKey): string {
+export function commitMessage(scope: RunScope, key: AttemptKey): string {
   const { store, run, settings, secrets } = scope;
   const { title, id } = store.tasks.get(key.task);
-  const { purpose, doubt } = store.attempts.get(key);
+  const { purpose, suspicion } = store.attempts.get(key);
   const values = { id, title: purpose === 'rewind' ? `Rewind to before task ${id}: ${title}` : title };
   const subject = settings.commitSubject.replace(/\{(title|id)\}/g, (_, name) =>
     name === 'id' ? values.id : values.title,
   );
   const evidence: Record<Purpose, string[]> = {
     task: [
-      ...store.gates.trials(key).flatMap(({ command, role, trial }) => {
-        const verdict = trial && isGreen(trial, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
-        return role === 'asTheyWere' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 90)}`];
+      ...store.gates.checks(key).flatMap(({ command, role, result }) => {
+        const verdict = result && isGreen(result, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
+        return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 90)}`];
       }),
-      ...(doubt ? [`${DOUBTED}: ${oneLine(doubt)}`] : []),
+      ...(suspicion ? [`${SUSPECT}: ${oneLine(suspicion)}`] : []),
     ],
     accept: ['Accepted by a person. It did not pass its tests.'],
     rewind: ['It and all later tasks are taken back.'],
@@ -45,7 +45,7 @@ export function commitMessage(scope: Scope, key: AttemptKey): string {
   return [oneLine(subject, 100), '', origin, ...evidence[purpose], '', trailersOf(scope, key)].join('\n');
 }
 
-export function gitOf({ git }: Scope): Git {
+export function gitOf({ git }: RunScope): Git {
   if (!git) throw new Error('A commit is under way, but the project is no longer in a git repository');
   return git;
 }

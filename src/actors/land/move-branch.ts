@@ -2,13 +2,13 @@ import type { landEffects } from '../../../machines/land.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { land, stepOf } from '../../workspace/git/commit.ts';
 import { GitError } from '../../workspace/git/git.ts';
-import { isDisturbed, offBranch } from '../shared/ownership.ts';
-import type { Actor } from '../shared/scope.ts';
-import { headOf } from '../shared/standing.ts';
+import { headCommitOf } from '../shared/baseline.ts';
+import { isModifiedExternally, offBranch } from '../shared/ownership.ts';
+import type { Actor, RunScope, Scheduling } from '../shared/scope.ts';
 import { gitOf } from './commit-message.ts';
 import { blocked } from './prepare-commit.ts';
 
-export const moveBranch: Actor<typeof landEffects.moveBranch> = async (scope, key, step) => {
+export const moveBranch: Actor<typeof landEffects.moveBranch, RunScope & Scheduling> = async (scope, key, step) => {
   const { store, run, branchHistory } = scope;
   const { commitId: commit, testedHead: parent, message } = store.attempts.get(key);
   if (commit === null) throw new Error('No commit has been prepared');
@@ -25,7 +25,7 @@ export const moveBranch: Actor<typeof landEffects.moveBranch> = async (scope, ke
   };
   try {
     // The run may have been stopped since the commit was prepared, and the user at work in its files.
-    const isStale = (await headOf(scope)) === parent && (await isDisturbed(scope, key, parent));
+    const isStale = (await headCommitOf(scope)) === parent && (await isModifiedExternally(scope, key, parent));
     const landed = isStale ? 'elsewhere' : await land(gitOf(scope), landing, step.signal);
     step.record(() => store.attempts.note(key, { commitId: typeof landed === 'string' ? null : landed.commit }));
     if (typeof landed === 'string') return { kind: landed === 'gone' ? 'commitGone' : 'stale' };

@@ -4,27 +4,27 @@ import { hasCommitHooks, runCommitHooks } from '../../workspace/git/hooks.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import { noteInFlight } from '../shared/commands/in-flight.ts';
 import { keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
-import { isDisturbed } from '../shared/ownership.ts';
-import type { Actor } from '../shared/scope.ts';
+import { isModifiedExternally } from '../shared/ownership.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
 import { commitMessage, gitOf } from './commit-message.ts';
 
-export const runHooks: Actor<typeof landEffects.runHooks> = async (scope, key, step) => {
+export const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async (scope, key, step) => {
   const { store, settings, workspaces } = scope;
   const { signal } = step;
   if (!hasCommitHooks(gitOf(scope))) return { kind: 'accepted', hasWritten: false };
-  const site = await workspaces.enter(scope, key, signal);
-  const { workspace } = site;
+  const workspaceScope = await workspaces.enter(scope, key, signal);
+  const { workspace } = workspaceScope;
   const { isInPlace } = workspace;
   const parent = store.attempts.get(key).testedHead;
   // No hook is to touch a file that the user has changed. Preparing the commit finds that too, and says so.
-  if (isInPlace && (await isDisturbed(scope, key, parent))) return { kind: 'accepted', hasWritten: false };
+  if (isInPlace && (await isModifiedExternally(scope, key, parent))) return { kind: 'accepted', hasWritten: false };
 
   workspace.undo();
   const { git, wrapper } = await workspace.forHooks(signal);
   const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
   const commit = { parent, paths, message: commitMessage(scope, key) };
   const options = { timeoutMs: settings.testTimeout * 1000, signal, wrapper, isPatient: isInPlace };
-  noteInFlight(site, key, false);
+  noteInFlight(workspaceScope, key, false);
   const [{ runs, message, staged }, changes] = await workspace.watch(
     () => runCommitHooks(git, commit, options),
     signal,
@@ -34,8 +34,8 @@ export const runHooks: Actor<typeof landEffects.runHooks> = async (scope, key, s
   const takes = ({ path, before }: Change): boolean =>
     !isInPlace && (staged.includes(path) || (refusal !== undefined && before !== null));
   const command = refusal?.hook ?? runs[0]?.hook ?? '';
-  const writes = keepWrites(site, key, { command, changes, claims: ['.'], takes }, step);
-  warnOfDenials(site, command, writes, step);
+  const writes = keepWrites(workspaceScope, key, { command, changes, claims: ['.'], takes }, step);
+  warnOfDenials(workspaceScope, command, writes, step);
   workspace.undo();
   step.record(() => {
     for (const { hook, ...run } of runs) store.testRuns.add(key, { runBy: 'hook', command: hook, ...run });

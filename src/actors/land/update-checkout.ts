@@ -10,9 +10,9 @@ import { setupsDue, setupsOf } from '../gate/set-up.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
 import { dropWrites } from '../shared/commands/keep.ts';
 import { restore } from '../shared/ownership.ts';
-import type { Actor } from '../shared/scope.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
 
-export const updateCheckout: Actor<typeof landEffects.updateCheckout> = async (scope, key, step) => {
+export const updateCheckout: Actor<typeof landEffects.updateCheckout, CommandScope> = async (scope, key, step) => {
   const { root, store, git, settings, secrets, warnedOf } = scope;
   const { commitId, isInPlace } = store.attempts.get(key);
   const files = store.edits.of(key);
@@ -20,7 +20,7 @@ export const updateCheckout: Actor<typeof landEffects.updateCheckout> = async (s
   const kept = commitId === null ? bringTo('after', root, files) : await restore(scope, key, 'after', commitId);
   const message = `You changed ${list(kept)} just as task ${store.tasks.get(key.task).number} landed. Your version is left as it is, and may lack the task's change.`;
   if (kept.length > 0) step.record(() => store.journal.log({ type: 'warning', message }));
-  for (const { task, command } of isInPlace ? [] : store.rebuilds.upTo(key)) {
+  for (const { task, command } of isInPlace ? [] : store.regenerations.upTo(key)) {
     const advice = `Files that git ignores may be out of date in your checkout. Run \`${oneLine(secrets.mask(command), 90)}\` there.`;
     if (task !== key.task || warnedOf.has(command)) continue;
     warnedOf.add(command);
@@ -34,7 +34,11 @@ export const updateCheckout: Actor<typeof landEffects.updateCheckout> = async (s
 };
 
 /** Installs in the checkout what its manifests call for, once an attempt has landed or been taken back. No file is to change. */
-export const setUpCheckout: Actor<typeof landEffects.setUpCheckout> = async (scope, { side, ...key }, step) => {
+export const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope> = async (
+  scope,
+  { side, ...key },
+  step,
+) => {
   const { store, workspaces } = scope;
   const warn = (message: string): void => step.record(() => store.journal.log({ type: 'warning', message }));
   for (const { command, writes } of side === 'after' ? setupsDue(scope, key, new Map()) : setupsOf(scope, key)) {
@@ -42,25 +46,25 @@ export const setUpCheckout: Actor<typeof landEffects.setUpCheckout> = async (sco
       store.edits
         .of(key)
         .flatMap((file) => (isNamedBy(writes, file.path) ? (side === 'after' ? file : reversed(file)) : []));
-    const site = await workspaces.inPlace(scope, outputs(), step.signal);
+    const workspaceScope = await workspaces.inPlace(scope, outputs(), step.signal);
     const own = store.edits.pathsOf(key);
-    const theirs = [...site.usersWork()].filter((path) => isNamedBy(writes, path) && !own.includes(path));
+    const theirs = [...workspaceScope.userChanges()].filter((path) => isNamedBy(writes, path) && !own.includes(path));
     if (theirs.length > 0) {
       warn(
         `Your checkout's dependencies may be out of date: \`${command}\` was not run there, as you have changed ${list(theirs)}.`,
       );
       continue;
     }
-    const ran = await execute(site, key, { kind: 'setup', command }, step.signal);
-    const run = recordRun(site, key, 'setup', ran, step);
+    const ran = await execute(workspaceScope, key, { kind: 'setup', command }, step.signal);
+    const run = recordRun(workspaceScope, key, 'setup', ran, step);
     dropWrites(
-      site,
+      workspaceScope,
       key,
       command,
       ran.changes.filter(({ path }) => !own.includes(path) || isNamedBy(writes, path)),
       step,
     );
-    site.workspace.write(outputs());
+    workspaceScope.workspace.write(outputs());
     if (run.exitCode !== 0) warn(`Your checkout's dependencies may be out of date: ${describeRun(run)}`);
   }
 };

@@ -2,7 +2,7 @@ import type { runEffects } from '../../../machines/run-context.ts';
 import { filesIn } from '../../core/plan/mentions.ts';
 import { type PlanTask, unplanned } from '../../core/plan/plan.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import type { Actor } from '../shared/scope.ts';
+import type { Actor, Scheduling, StoreScope } from '../shared/scope.ts';
 import { placeAfter } from './revise.ts';
 
 const TITLE_CHARS = 100;
@@ -22,7 +22,11 @@ export function followUpTask(text: string, nth: number, planSize: number): PlanT
   });
 }
 
-export const addFollowUp: Actor<typeof runEffects.addFollowUp> = ({ store, source }, { id, text }, step) => {
+export const addFollowUp: Actor<typeof runEffects.addFollowUp, StoreScope & Scheduling> = (
+  { store, source },
+  { id, text },
+  step,
+) => {
   const run = store.run.get();
   const planSize = store.tasks.all().length - run.followUps.length;
   const spec = followUpTask(text, run.followUps.length + 1, planSize);

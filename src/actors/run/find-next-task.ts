@@ -1,17 +1,17 @@
-import type { Outlook, runEffects } from '../../../machines/run-context.ts';
+import type { runEffects, ScheduleView } from '../../../machines/run-context.ts';
 import { hasAttemptsLeft, type Policy, type Reason } from '../../../machines/shared/vocabulary.ts';
-import { mayJoin, type Stand } from '../../core/plan/schedule.ts';
-import { headOf as startOf } from '../../core/text/page.ts';
+import { type Availability, mayJoin } from '../../core/plan/schedule.ts';
+import { headOf } from '../../core/text/page.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task, TaskSummary } from '../../persistence/run/tables/tasks.ts';
 import { isSettled } from '../../persistence/run/task-status.ts';
+import { headCommitOf } from '../shared/baseline.ts';
 import { budgetReached } from '../shared/budget.ts';
 import { ratchetedOf } from '../shared/commands/list.ts';
 import { offBranch } from '../shared/ownership.ts';
-import type { Actor, Scope } from '../shared/scope.ts';
-import { headOf } from '../shared/standing.ts';
+import type { Actor, Budget, CommandScope, Delegation, Scheduling, StoreScope } from '../shared/scope.ts';
 import { isWorkspaceUntried } from '../shared/trust.ts';
 
 const LISTED_TASKS = 20;
@@ -20,8 +20,8 @@ const SHOWN_DIFF_CHARS = 3000;
 function waitingFor(store: Store, tasks: readonly TaskSummary[], blocked: number): Reason {
   const listed = tasks.slice(0, LISTED_TASKS);
   const linesOf = ({ key, number, title, note, status }: TaskSummary): string[] => {
-    const diff = status === 'provisional' ? (store.attempts.of(key).at(-1)?.doubtedDiff ?? '') : '';
-    const shown = diff && startOf(diff, Math.max(500, SHOWN_DIFF_CHARS / listed.length)).replace(/^/gm, '    ');
+    const diff = status === 'provisional' ? (store.attempts.of(key).at(-1)?.suspectDiff ?? '') : '';
+    const shown = diff && headOf(diff, Math.max(500, SHOWN_DIFF_CHARS / listed.length)).replace(/^/gm, '    ');
     return [`  Task ${number} (${oneLine(title, 80)}): ${note}`, ...(shown ? [shown] : [])];
   };
   const lines = [
@@ -39,18 +39,21 @@ const isStuck = (policy: Policy, { status, spent, reason }: Task): boolean =>
   status === 'failed' && !hasAttemptsLeft(policy, { spent, reason: reason ?? undefined });
 
 /** The first task that nothing stands before, and the failed ones that have no attempt left. */
-function lookUp({ store, source, policy }: Scope, running: readonly number[]): { next?: Task; stuck: Task[] } {
+function lookUp(
+  { store, source, policy }: StoreScope & Scheduling,
+  running: readonly number[],
+): { next?: Task; stuck: Task[] } {
   if (policy.jobs === 1 && !policy.keepsGoing) {
     const next = store.tasks.next();
     return next && isStuck(policy, next) ? { stuck: [next] } : { next, stuck: [] };
   }
-  const rows = store.tasks.stands();
+  const rows = store.tasks.availabilities();
   const stuck = [...rows.values()]
     .flatMap(({ key, status, isChosen }) =>
       status === 'failed' && isChosen && !running.includes(key) ? store.tasks.get(key) : [],
     )
     .filter((task) => isStuck(policy, task));
-  const standOf = (number: number): Stand => {
+  const availabilityOf = (number: number): Availability => {
     const { key = 0, status = 'skipped', isChosen } = rows.get(number) ?? {};
     if (running.includes(key)) return 'running';
     if (isSettled(status)) return 'settled';
@@ -60,14 +63,14 @@ function lookUp({ store, source, policy }: Scope, running: readonly number[]): {
   const others = running.map((key) => store.tasks.get(key).spec);
   const next = source
     .schedule()
-    .ready(standOf, policy.jobs)
+    .ready(availabilityOf, policy.jobs)
     .find((spec) => mayJoin(spec, others));
   return { next: next && store.tasks.numbered(next.number), stuck };
 }
 
-function whatIsLeft(store: Store): Pick<Outlook, 'isFinished' | 'waiting'> {
-  const [summaries, doubted, repair] = [store.tasks.summaries(), new Set(store.tasks.doubted()), store.tasks.repair()];
-  const waiting = summaries.filter(({ key, status }) => status === 'waiting' || doubted.has(key));
+function whatIsLeft(store: Store): Pick<ScheduleView, 'isFinished' | 'waiting'> {
+  const [summaries, suspect, repair] = [store.tasks.summaries(), new Set(store.tasks.suspect()), store.tasks.repair()];
+  const waiting = summaries.filter(({ key, status }) => status === 'waiting' || suspect.has(key));
   const left = summaries.filter(
     ({ key, status }) => !isSettled(status) && status !== 'waiting' && key !== repair?.key,
   ).length;
@@ -81,28 +84,31 @@ function whatIsLeft(store: Store): Pick<Outlook, 'isFinished' | 'waiting'> {
   };
 }
 
-export const findNextTask: Actor<typeof runEffects.findNextTask> = async (scope, { running }) => {
+export const findNextTask: Actor<
+  typeof runEffects.findNextTask,
+  CommandScope & Budget & Delegation & Scheduling
+> = async (scope, { running }) => {
   const { store, source, branchHistory } = scope;
-  const [elsewhere, head] = [await offBranch(scope), await headOf(scope)];
+  const [elsewhere, head] = [await offBranch(scope), await headCommitOf(scope)];
   const { next, stuck } = lookUp(scope, running);
   const failed = stuck.find(({ reason }) => reason?.code === 'UNSAFE_OPERATION') ?? stuck[0];
   return {
     offBranch: elsewhere ?? null,
     dropped: elsewhere ? [] : await branchHistory.droppedTasks(scope),
-    isPlanChanged: source.news() !== undefined,
+    isPlanChanged: source.pendingRevision() !== undefined,
     next: next
       ? // A hint is for a sub-agent, so a task that has one gets one, whatever it was taken for.
         {
           task: next.key,
           taskKind: next.hint === null ? next.spec.kind : 'edit',
           spent: next.spent,
-          failures: next.attempts,
+          failedAttempts: next.attempts,
         }
       : null,
-    failure: failed ? (failed.reason ?? { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }) : null,
+    haltReason: failed ? (failed.reason ?? { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }) : null,
     spentBudget: (next && budgetReached(scope)) ?? null,
     isBaselineCurrent:
-      ratchetedOf(scope).every((command) => store.standings.takenOn(command)?.head === head) &&
+      ratchetedOf(scope).every((command) => store.baselines.takenOn(command)?.head === head) &&
       !(next && isWorkspaceUntried(scope)),
     ...(next ? { isFinished: false, waiting: null } : whatIsLeft(store)),
   };

@@ -6,7 +6,7 @@ import { oneLine } from '../../core/text/printable.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
 import { isSettled } from '../../persistence/run/task-status.ts';
-import type { Edition } from '../../workspace/plan-source.ts';
+import type { PlanRevision } from '../../workspace/plan-source.ts';
 
 const REPORTED_CHANGES = 50;
 
@@ -90,7 +90,7 @@ function reviseTasks(store: Store, plan: Plan, savedAtMs: number): string[] {
 }
 
 /** Makes `plan` the run's, within the caller's transaction. */
-export function revisePlan(store: Store, plan: Plan, { bytes, savedAtMs }: Edition): string[] {
+export function revisePlan(store: Store, plan: Plan, { bytes, savedAtMs }: PlanRevision): string[] {
   const { run, journal } = store;
   const changes = reviseTasks(store, plan, savedAtMs);
   const isReworded = run.get().preamble !== plan.preamble;

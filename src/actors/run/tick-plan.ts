@@ -7,10 +7,10 @@ import { damageBehind } from '../../persistence/damage.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
 import { readState, writeFile } from '../../workspace/files/files.ts';
 import { absenceOf } from '../../workspace/plan-source.ts';
-import type { Actor, Scope } from '../shared/scope.ts';
+import type { Actor, CommandScope, Scheduling } from '../shared/scope.ts';
 
 /** The file is read afresh, since the user may be editing it. A mark is taken away only by a rewind. */
-async function tickFile({ layout, store, run, source, tester }: Scope): Promise<void> {
+async function tickFile({ layout, store, run, source, tester }: CommandScope & Scheduling): Promise<void> {
   if (await absenceOf(run, tester.runner.at(layout))) return;
   const { readPlan } = await import('../../core/plan/read.ts');
   const path = resolve(layout.root, run.source);
@@ -26,11 +26,11 @@ async function tickFile({ layout, store, run, source, tester }: Scope): Promise<
     if (task?.status === 'completed') return true;
     return task && store.attempts.isRewound(task.key) ? false : undefined;
   });
-  if (!source.news()) source.learn(bytes);
+  if (!source.pendingRevision()) source.markRead(bytes);
   if (!bytes.equals(file.bytes)) writeFile(dirname(path), basename(path), { ...file, bytes });
 }
 
-export const tickPlan: Actor<typeof runEffects.tickPlan> = async (scope, _, step) => {
+export const tickPlan: Actor<typeof runEffects.tickPlan, CommandScope & Scheduling> = async (scope, _, step) => {
   const { store, run } = scope;
   const isTodo = run.source === TODO_PLAN;
   try {

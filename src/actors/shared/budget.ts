@@ -1,6 +1,6 @@
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { duration, tokens } from '../../core/text/wording.ts';
-import type { Scope } from './scope.ts';
+import type { Budget, Delegation, RunScope } from './scope.ts';
 
 const reached = (spent: string, flag: string): Reason => ({
   code: 'BUDGET_REACHED',
@@ -8,7 +8,12 @@ const reached = (spent: string, flag: string): Reason => ({
 });
 
 /** Which of the run's limits is spent, if any. They are counted from the store, and so hold across crashes. */
-export function budgetReached({ store, settings, workedMs, agent }: Scope): Reason | undefined {
+export function budgetReached({
+  store,
+  settings,
+  workedMs,
+  agent,
+}: RunScope & Budget & Delegation): Reason | undefined {
   const { budgetTokens, budgetUsd, timeLimit } = settings;
   if (timeLimit !== undefined && workedMs() >= timeLimit * 1000)
     return reached(`${duration(workedMs())} of its ${duration(timeLimit * 1000)}`, '--time-limit');

@@ -8,29 +8,29 @@ import { STATE_FOLDER } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { bringTo, holds, readState } from '../../workspace/files/files.ts';
-import { look } from '../../workspace/files/places.ts';
+import { statAt } from '../../workspace/files/places.ts';
 import { committedSince, positionOf } from '../../workspace/git/status.ts';
 import { isKnownLitter } from './commands/litter.ts';
-import type { Scope, Site } from './scope.ts';
+import type { RunScope, WorkspaceScope } from './scope.ts';
 
 /** The part of the user's work that may bear on the tests: neither the plan, the settings nor litter. */
-export function tellingWork({ store, run, usersWork, workspace }: Site): string[] {
-  const paths = [...usersWork()].filter((path) => path !== run.source && !isWithin(path, STATE_FOLDER));
+export function relevantUserChanges({ store, run, userChanges, workspace }: WorkspaceScope): string[] {
+  const paths = [...userChanges()].filter((path) => path !== run.source && !isWithin(path, STATE_FOLDER));
   const litter = paths.length > 0 ? store.litter.all() : new Map();
   return paths.filter((path) => !isKnownLitter(litter, path, !workspace.base.tracked.has(path))).sort();
 }
 
 /** Changes whenever that work does. With none, it is empty. */
-export function digestOfWork(site: Site): string {
-  const stamps = tellingWork(site).map((path) => {
-    const stats = look(join(site.checkout.root, path));
+export function digestOfUserChanges(scope: WorkspaceScope): string {
+  const stamps = relevantUserChanges(scope).map((path) => {
+    const stats = statAt(join(scope.checkout.root, path));
     return [path, stats?.size, stats?.mtimeMs];
   });
   return stamps.length === 0 ? '' : createHash('sha256').update(JSON.stringify(stamps)).digest('base64url');
 }
 
 /** Whether any file of the attempt is no longer as the attempt has found it or, in place, left it. */
-export async function isDisturbed(
+export async function isModifiedExternally(
   { root, store, git }: Checkout,
   key: AttemptKey,
   head: string | null,
@@ -58,13 +58,13 @@ export async function restore(
   return [...(landed ? [] : committed), ...bringTo(side, root, others)];
 }
 
-export const usersChangesIn = (store: Store, { task }: AttemptKey, paths: readonly string[]): Reason => ({
+export const userChangesReason = (store: Store, { task }: AttemptKey, paths: readonly string[]): Reason => ({
   code: 'USER_CHANGES',
   message: `Task ${store.tasks.get(task).number} needs to edit ${list(paths)}, where you have uncommitted changes. Commit them, or put them aside with "git stash push --include-untracked -- FILE".`,
 });
 
 /** Why the run cannot go on, if the checkout has left the branch that it commits to. */
-export async function offBranch({ git, run, settings }: Scope): Promise<Reason | undefined> {
+export async function offBranch({ git, run, settings }: RunScope): Promise<Reason | undefined> {
   const branch = git && settings.commit ? (await positionOf(git)).branch : run.branch;
   const message = `The run commits to ${run.branch ?? 'a detached HEAD'}, but ${branch ?? 'a detached HEAD'} is checked out. Switch back.`;
   return branch === run.branch ? undefined : { code: 'GIT_BLOCKED', message };

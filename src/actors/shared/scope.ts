@@ -2,8 +2,9 @@ import type { AttemptKey, Policy } from '../../../machines/shared/vocabulary.ts'
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
+import type { Classifier } from '../../llm/classifier/classifier.ts';
 import type { Connection } from '../../llm/providers/connect.ts';
-import type { Librarian } from '../../llm/retrieval/librarian.ts';
+import type { Retriever } from '../../llm/retrieval/retriever.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
@@ -14,54 +15,64 @@ import type { Checkout } from '../../workspace/checkout.ts';
 import type { Tester } from '../../workspace/exec/tester.ts';
 import type { Access } from '../../workspace/files/access.ts';
 import type { BranchHistory } from '../../workspace/git/branch-history.ts';
-import type { Source } from '../../workspace/plan-source.ts';
-import type { Placed, WorkspacePool } from '../../workspace/pool.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
-import type { Classifier } from '../classifier/classifier.ts';
-import type { Listener } from '../stages/hearing.ts';
+import type { PlanSource } from '../../workspace/plan-source.ts';
+import type { InWorkspace, WorkspacePool } from '../../workspace/pool.ts';
+import type { Listener } from '../stages/input.ts';
 
-/** Everything that the actors of one run work with. */
-export type Scope = Checkout & {
-  run: RunRecord;
-  settings: Settings;
-  policy: Policy;
+// What actors work with, in parts. Each actor names the parts that it needs, and the engine supplies them.
+
+export type StoreScope = { store: Store };
+
+/** The run's record and settings, and the project's files. */
+export type RunScope = Checkout & { run: RunRecord; settings: Settings; secrets: Secrets };
+
+/** What it takes to enter a workspace and run a command there. */
+export type CommandScope = RunScope & {
+  /** The user's own project, with the plan and `.agentic/`. */
+  layout: Layout;
+  workspaces: WorkspacePool;
+  tester: Tester;
+  access: Access;
+  /** Set if commands run on other machines. */
+  workers: Workers | undefined;
+  dispatcher: Dispatcher;
+  /** The files and commands that the user has already been warned of. */
+  warnedOf: Set<string>;
+};
+
+/** The same inside one workspace: `root`, `git`, `tester` and `access` are then the workspace's. */
+export type WorkspaceScope = InWorkspace<CommandScope>;
+
+export type Models = {
   model: Connection;
   /** The models for a task's second attempt, its third, and so on. The last one stays. */
   retryModels: Connection[];
   reviewModel: Connection;
-  /** Makes the attempts in the model's place, if there is one. */
-  agent: Agent | undefined;
-  /** The user's own project, with the plan and `.agentic/`. */
-  layout: Layout;
-  /** How long processes have been at work on the run, this one included. */
-  workedMs: () => number;
-  source: Source;
-  branchHistory: BranchHistory;
-  workspaces: WorkspacePool;
-  librarian: Librarian;
-  tester: Tester;
-  /** Set if commands run on other machines. */
-  workers: Workers | undefined;
-  dispatcher: Dispatcher;
-  /** The files and commands that the user has been told of. */
-  warnedOf: Set<string>;
-  access: Access;
-  secrets: Secrets;
-  classifier: Classifier;
-  /** Unset if nobody can type to this process. */
-  listener: Listener | undefined;
 };
 
-export type Site<Kind extends Workspace = Workspace> = Placed<Scope, Kind>;
+export type Budget = {
+  /** How long processes have been at work on the run, this one included. */
+  workedMs: () => number;
+};
 
-/** Carries out one of a machine's effects. It may run again after a crash, so it must be safe to repeat. */
-export type Actor<Logic> = (scope: Scope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+/** `agent` makes the attempts in the model's place, if there is one. */
+export type Delegation = { agent: Agent | undefined };
+export type Retrieval = { retriever: Retriever };
+export type Scheduling = { policy: Policy; source: PlanSource; branchHistory: BranchHistory };
+/** `listener` is unset if nobody can type to this process. */
+export type Steering = { classifier: Classifier; listener: Listener | undefined };
 
-export type SiteActor<Logic> = (site: Site, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+/** Carries out one of a machine's effects. It may run again after a crash, so it must be idempotent. */
+export type Actor<Logic, Scope = StoreScope> = (
+  scope: Scope,
+  ...args: Parameters<Effect<Logic>>
+) => ReturnType<Effect<Logic>>;
 
 /** Has an actor work in its attempt's workspace. */
 export const inWorkspace =
-  <Input extends AttemptKey, Output>(actor: (site: Site, input: Input, step: Step) => Output | Promise<Output>) =>
+  <Scope extends CommandScope, Input extends AttemptKey, Output>(
+    actor: (scope: InWorkspace<NoInfer<Scope>>, input: Input, step: Step) => Output | Promise<Output>,
+  ) =>
   async (scope: Scope, input: Input, step: Step): Promise<Output> =>
     actor(await scope.workspaces.enter(scope, input, step.signal), input, step);
 

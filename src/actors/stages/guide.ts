@@ -5,7 +5,7 @@ import { headOf } from '../../core/text/page.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
 import type { Effect } from '../../persistence/runtime/runtime.ts';
-import { type Ear, hear, understand } from './hearing.ts';
+import { hear, type InputScope, understand } from './input.ts';
 
 const SHOWN_CHARS = 20_000;
 
@@ -33,7 +33,7 @@ function wordsFor(remark: Remark, context: TaskContext, stage: number): string {
 
 /** The effects of the stages machine when it walks a person through a task. */
 export const guideEffects = (
-  ear: Ear,
+  ear: InputScope,
   context: TaskContext,
 ): { [Name in keyof typeof stagesEffects]: Effect<(typeof stagesEffects)[Name]> } => ({
   setDeadline({ stage }) {
@@ -46,7 +46,7 @@ export const guideEffects = (
     step.record(() => ear.log({ type: 'stage.shown', ...shown }));
   },
   listen: (input, step) => hear(ear, input, step),
-  interpret: (turn, step) => understand(ear, turn, { ...context, current_stage: turn.stage }, step),
+  interpret: (stageInput, step) => understand(ear, stageInput, { ...context, current_stage: stageInput.stage }, step),
   reply({ remark, stage }, step) {
     step.record(() => ear.log({ type: 'stage.said', message: wordsFor(remark, context, stage) }));
   },

@@ -43,7 +43,7 @@ function failuresIn(store: Store, task: Task): string {
   if (!last)
     return `No attempt at task ${task.number} has failed.${task.note ? ` It is ${task.status}: ${task.note}.` : ''}`;
   const output = store.testRuns.of(last).findLast(({ exitCode }) => exitCode !== 0)?.output ?? '';
-  const evidence = last.failures ? headOf(last.failures, EVIDENCE_CHARS) : failuresOf(output, EVIDENCE_CHARS);
+  const evidence = last.failedTests ? headOf(last.failedTests, EVIDENCE_CHARS) : failuresOf(output, EVIDENCE_CHARS);
   return [
     ...failed.slice(-10).map(({ attempt, summary }) => `Attempt ${attempt}: ${summary}`),
     ...(evidence ? [fenced(evidence, 'text')] : []),

@@ -1,14 +1,14 @@
-import type { Question, Remark, stagesEffects, steeringEffects, Turn } from '../../../machines/stages-setup.ts';
+import type { Question, Remark, StageInput, stagesEffects, steeringEffects } from '../../../machines/stages-setup.ts';
 import type { TaskContext } from '../../core/intent/context.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import type { Actor, Scope } from '../shared/scope.ts';
-import { type Ear, hear, understand } from './hearing.ts';
+import type { Actor, RunScope, Steering } from '../shared/scope.ts';
+import { hear, type InputScope, understand } from './input.ts';
 import { accountOf, answerFromRecord, whatIsNext } from './record.ts';
 
-const earOf = ({ listener, classifier, secrets, store }: Scope): Ear => ({
+const inputScopeOf = ({ listener, classifier, secrets, store }: RunScope & Steering): InputScope => ({
   listener,
   classifier,
   secrets,
@@ -38,7 +38,7 @@ export function openQuestion(store: Store): OpenQuestion | null {
 }
 
 /** The classifier is told of no task but this one, as a sub-agent is. */
-function contextOf({ store, run }: Scope, key: number): TaskContext {
+function contextOf({ store, run }: RunScope, key: number): TaskContext {
   const { number, title, status } = store.tasks.get(key);
   return {
     task: run.title || run.source,
@@ -50,7 +50,7 @@ function contextOf({ store, run }: Scope, key: number): TaskContext {
   };
 }
 
-function wordsFor(store: Store, { stage, question, text, remark }: Turn & { remark: Remark }): string {
+function wordsFor(store: Store, { stage, question, text, remark }: StageInput & { remark: Remark }): string {
   const asked = questionOf(store, stage, question);
   switch (remark) {
     case 'declined':
@@ -75,7 +75,7 @@ function wordsFor(store: Store, { stage, question, text, remark }: Turn & { rema
 
 export const setDeadline: Actor<typeof stagesEffects.setDeadline> = () => ({ deadlineMs: null });
 
-export const showStage: Actor<typeof stagesEffects.showStage> = (
+export const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
   { store, secrets },
   { stage: key, question },
   step,
@@ -95,12 +95,13 @@ export const showStage: Actor<typeof stagesEffects.showStage> = (
   });
 };
 
-export const listen: Actor<typeof stagesEffects.listen> = (scope, input, step) => hear(earOf(scope), input, step);
+export const listen: Actor<typeof stagesEffects.listen, RunScope & Steering> = (scope, input, step) =>
+  hear(inputScopeOf(scope), input, step);
 
-export const interpret: Actor<typeof stagesEffects.interpret> = (scope, turn, step) =>
-  understand(earOf(scope), turn, contextOf(scope, turn.stage), step);
+export const interpret: Actor<typeof stagesEffects.interpret, RunScope & Steering> = (scope, stageInput, step) =>
+  understand(inputScopeOf(scope), stageInput, contextOf(scope, stageInput.stage), step);
 
-export const reply: Actor<typeof stagesEffects.reply> = ({ store, secrets }, input, step) => {
+export const reply: Actor<typeof stagesEffects.reply, RunScope> = ({ store, secrets }, input, step) => {
   const message = secrets.mask(wordsFor(store, input));
   step.record(() => store.journal.log({ type: 'stage.said', message }));
 };

@@ -12,15 +12,15 @@ import type { Step } from '../../persistence/runtime/runtime.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
 import { budgetReached } from '../shared/budget.ts';
 import { offBranch } from '../shared/ownership.ts';
-import type { Actor } from '../shared/scope.ts';
-import { type Talk, talkIn } from './talk.ts';
+import type { Actor, Budget, Delegation, Models, RunScope } from '../shared/scope.ts';
+import { type ConversationScope, conversationScopeIn } from './conversation.ts';
 
 const REPORT_CHARS = 20_000;
 const MAX_CALLS = 200;
 /** The model is told when this many replies are left. */
 const LAST_TURNS = 5;
 
-function answerOf({ stop, calls, text }: Completion, purpose: Talk['purpose']): Answer {
+function answerOf({ stop, calls, text }: Completion, purpose: ConversationScope['purpose']): Answer {
   if (stop === 'refusal' || stop === 'contextFull') return { kind: stop };
   if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'unfinished' };
   if (calls.length > 0) return { kind: 'calls', count: calls.length };
@@ -39,7 +39,7 @@ function messagesOf({ stop, text, calls, raw }: Completion, { kind }: Answer, is
 
 /** Asks for a conversation's next reply. `settle` is given its cost, and its text if it is the last, to store with it. */
 export async function takeTurn(
-  { messages: stored, model, secrets, settings, purpose, log }: Talk,
+  { messages: stored, model, secrets, settings, purpose, log }: ConversationScope,
   key: ConversationKey & { turn: number },
   { task, attempt }: AttemptKey,
   step: Step,
@@ -84,7 +84,11 @@ export async function takeTurn(
   return answer;
 }
 
-export const askModel: Actor<typeof subAgentEffects.askModel> = async (scope, key, step) => {
+export const askModel: Actor<typeof subAgentEffects.askModel, RunScope & Models & Budget & Delegation> = async (
+  scope,
+  key,
+  step,
+) => {
   const { attempts, tasks, journal } = scope.store;
   const reason = budgetReached(scope) ?? (await offBranch(scope));
   if (reason) return { kind: 'blocked', reason };
@@ -93,7 +97,7 @@ export const askModel: Actor<typeof subAgentEffects.askModel> = async (scope, ke
   const task = tasks.get(key.task);
   // A question costs no attempt, but a script must be able to say something else the next time.
   return takeTurn(
-    talkIn(scope, key),
+    conversationScopeIn(scope, key),
     key,
     { task: task.number, attempt: task.attempts + attempts.of(key.task).filter(({ question }) => question).length },
     step,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { namesOf } from '../../core/gate/check-result.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
-import { namesOf } from '../../core/gate/trial.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
 import { gitWritesIn } from '../../core/rules/commands.ts';
@@ -14,10 +14,10 @@ import type { Attempt } from '../../persistence/run/tables/attempts.ts';
 import { MAX_NOTES_CHARS, readNotes } from '../../persistence/views/notes-file.ts';
 import { documentsBeside } from '../../workspace/files/documents.ts';
 import { outline } from '../../workspace/files/listing.ts';
-import { look } from '../../workspace/files/places.ts';
+import { statAt } from '../../workspace/files/places.ts';
+import { isBaselineGreen } from '../shared/baseline.ts';
 import { gateOf, namedFor, ratchetedOf } from '../shared/commands/list.ts';
-import { inAttempt, type Scope } from '../shared/scope.ts';
-import { isClear } from '../shared/standing.ts';
+import { type CommandScope, inAttempt, type Retrieval, type RunScope, type StoreScope } from '../shared/scope.ts';
 import { accountOf, chooseFiles } from './choose-files.ts';
 
 const SHOWN_ATTEMPTS = 3;
@@ -36,7 +36,7 @@ function earlierAttempts(store: Store, task: number, roomChars: number): Record<
     const run = store.testRuns.of(attempt).findLast(({ exitCode }) => exitCode !== 0);
     return {
       number: attempt.attempt,
-      failures: headOf(attempt.failures, Math.min(share(0.2), 8000)),
+      failures: headOf(attempt.failedTests, Math.min(share(0.2), 8000)),
       analysis: attempt.analysis,
       command: run?.command ?? '',
       output: failuresOf(run?.output ?? '', Math.min(share(0.3), 12_000)),
@@ -47,14 +47,14 @@ function earlierAttempts(store: Store, task: number, roomChars: number): Record<
 }
 
 /** What the task is judged by, and how the suite stands. */
-function gateParts(scope: Scope, task: number): Record<string, unknown> {
+function gateParts(scope: RunScope, task: number): Record<string, unknown> {
   const { kind, expectsFailure } = scope.store.tasks.get(task).spec;
   const gate = gateOf(scope, task);
-  const standings = ratchetedOf(scope).flatMap((command) => {
-    const standing = scope.store.standings.get(command);
-    return standing ? [{ command, standing }] : [];
+  const baselines = ratchetedOf(scope).flatMap((command) => {
+    const baseline = scope.store.baselines.get(command);
+    return baseline ? [{ command, baseline }] : [];
   });
-  const red = kind === 'repair' ? [] : standings.filter(({ standing }) => !isClear(scope, standing));
+  const red = kind === 'repair' ? [] : baselines.filter(({ baseline }) => !isBaselineGreen(scope, baseline));
   const isExcused = (command: string): boolean => red.some((one) => one.command === command);
   const others = namedFor(scope, task).filter(
     (one) => gitWritesIn(one).length === 0 && !gate.some(({ command }) => command === one),
@@ -67,7 +67,7 @@ function gateParts(scope: Scope, task: number): Record<string, unknown> {
       20,
     ),
     failingAlready: list(
-      standings.flatMap(({ standing }) => (kind === 'repair' ? [] : namesOf(standing.results?.failed ?? []))),
+      baselines.flatMap(({ baseline }) => (kind === 'repair' ? [] : namesOf(baseline.results?.failed ?? []))),
       20,
     ),
     expectsFailure,
@@ -85,7 +85,7 @@ function questionsOf(attempts: readonly Attempt[]): { question: string; answer: 
 }
 
 /** What the plan and the person have said, which an attempt's author and its reviewer are both told. */
-function instructionsOf(scope: Scope, { task }: AttemptKey, roomChars: number): string {
+function instructionsOf(scope: CommandScope, { task }: AttemptKey, roomChars: number): string {
   const { store, run, access, layout } = scope;
   const { spec, hint } = store.tasks.get(task);
   const conventions = access.read('AGENTS.md');
@@ -105,7 +105,7 @@ function instructionsOf(scope: Scope, { task }: AttemptKey, roomChars: number): 
 }
 
 /** The first message to a reviewer. It is not shown the author's report, so that only the work can persuade it. */
-export function reviewersBrief(scope: Scope, key: AttemptKey, roomChars: number): string {
+export function reviewersBrief(scope: CommandScope, key: AttemptKey, roomChars: number): string {
   const { store, settings } = scope;
   const earlier = store.attempts.of(key.task).findLast(({ verdict }) => verdict === 'findings');
   return renderPrompt('review', {
@@ -118,7 +118,7 @@ export function reviewersBrief(scope: Scope, key: AttemptKey, roomChars: number)
 }
 
 /** The notes that a person has left become this task's. That is stored at once, so that no other job takes them too. */
-function claimNotes({ store }: Scope, key: AttemptKey): void {
+function claimNotes({ store }: StoreScope, key: AttemptKey): void {
   if (store.notes.of(null).length === 0) return;
   store.journal.commit(() => {
     store.journal.log({ type: 'notes.shown', ...inAttempt(store, key), notes: store.notes.of(null) });
@@ -127,13 +127,17 @@ function claimNotes({ store }: Scope, key: AttemptKey): void {
 }
 
 /** What any author is told: the task, what it is held to, and the evidence of earlier attempts. */
-function taskParts(scope: Scope, key: AttemptKey, roomChars: number): Record<string, unknown> & { progress: string } {
+function taskParts(
+  scope: CommandScope,
+  key: AttemptKey,
+  roomChars: number,
+): Record<string, unknown> & { progress: string } {
   const { root, store, run, settings } = scope;
   claimNotes(scope, key);
   const { spec } = store.tasks.get(key.task);
   const progress = diffOf(store, key, Math.floor(roomChars / 4));
   const before = store.attempts.of(key.task).at(-2);
-  const findings = progress && before?.setback === 'findings' ? headOf(before.review, roomChars * 0.2) : '';
+  const findings = progress && before?.failure === 'findings' ? headOf(before.review, roomChars * 0.2) : '';
   const earlier = findings ? [] : earlierAttempts(store, key.task, roomChars * 0.4);
   return {
     instructions: instructionsOf(scope, key, roomChars),
@@ -147,15 +151,17 @@ function taskParts(scope: Scope, key: AttemptKey, roomChars: number): Record<str
   };
 }
 
-const toCreate = ({ root, store, access }: Scope, task: number): string =>
+const toCreate = ({ root, store, access }: Pick<CommandScope, 'root' | 'store' | 'access'>, task: number): string =>
   list(
-    store.tasks.get(task).spec.creates.filter((path) => !look(join(root, path)) && !('denied' in access.toWrite(path))),
+    store.tasks
+      .get(task)
+      .spec.creates.filter((path) => !statAt(join(root, path)) && !('denied' in access.toWrite(path))),
     40,
   );
 
 /** The first message to a sub-agent that makes an attempt, and an account of the files that it shows. */
 export async function authorsBrief(
-  scope: Scope,
+  scope: CommandScope & Retrieval,
   key: AttemptKey & { conversation: number },
   roomChars: number,
   signal: AbortSignal,
@@ -186,7 +192,7 @@ export async function authorsBrief(
 }
 
 /** An outside agent finds its own way round the project, and is shown no files. */
-export const agentsBrief = (scope: Scope, key: AttemptKey, roomChars: number): string =>
+export const agentsBrief = (scope: CommandScope, key: AttemptKey, roomChars: number): string =>
   renderPrompt('task', {
     ...taskParts(scope, key, roomChars),
     creates: toCreate(scope, key.task),

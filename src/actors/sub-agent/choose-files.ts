@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { pageOf } from '../../core/text/page.ts';
-import { type Finding, type Sign, WEIGHTS } from '../../llm/retrieval/atlas.ts';
 import { outlineOf } from '../../llm/retrieval/outline.ts';
+import { type Finding, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
-import { isSetOfFiles, look } from '../../workspace/files/places.ts';
-import type { Scope } from '../shared/scope.ts';
-import { CHARS_PER_TOKEN } from './talk.ts';
+import { isSetOfFiles, statAt } from '../../workspace/files/places.ts';
+import type { CommandScope, Retrieval } from '../shared/scope.ts';
+import { CHARS_PER_TOKEN } from './conversation.ts';
 
 const MAX_NAMED = 200;
 const MAX_FOUND = 10;
@@ -40,7 +40,7 @@ const pathsIn = (text: string): string[] =>
 
 /** The readable files that a task lists or mentions, in that order. */
 async function namedBy(
-  { root, git, access }: Scope,
+  { root, git, access }: Pick<CommandScope, 'root' | 'git' | 'access'>,
   task: PlanTask,
   signal: AbortSignal,
 ): Promise<{ texts: Map<string, string>; missing: string[] }> {
@@ -60,7 +60,7 @@ async function namedBy(
     texts: new Map(
       files.flatMap((file) => ('denied' in file || file.path === 'AGENTS.md' ? [] : [[file.path, file.text]])),
     ),
-    missing: single.filter((path) => (task.isScoped || path.includes('/')) && !look(join(root, path))),
+    missing: single.filter((path) => (task.isScoped || path.includes('/')) && !statAt(join(root, path))),
   };
 }
 
@@ -96,12 +96,12 @@ function place(chosen: ChosenFiles, file: Omit<Shown, 'note'>, roomChars: number
 
 /** The files that a task names, and then those that it is likely to need, as far as they fit into `roomChars`. */
 export async function chooseFiles(
-  scope: Scope,
+  scope: CommandScope & Retrieval,
   task: PlanTask,
   roomChars: number,
   signal: AbortSignal,
 ): Promise<ChosenFiles> {
-  const { access, settings, librarian } = scope;
+  const { access, settings, retriever } = scope;
   const { texts, missing } = await namedBy(scope, task, signal);
   const chosen: ChosenFiles = { files: [], outlines: [], missing, leftOut: [] };
   let room = roomChars;
@@ -114,7 +114,7 @@ export async function chooseFiles(
   };
   const found =
     room > 0
-      ? await librarian.find(`${task.title}\n${task.body}`, [...texts.keys(), 'AGENTS.md'], read, MAX_FOUND)
+      ? await retriever.find(`${task.title}\n${task.body}`, [...texts.keys(), 'AGENTS.md'], read, MAX_FOUND)
       : [];
   for (const finding of found) {
     const file = { path: finding.path, text: read(finding.path), why: reasonFor(finding) };

@@ -1,14 +1,17 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Opening } from '../../core/conversation/conversation.ts';
 import { renderPrompt, toolDefinitions } from '../../llm/prompts.ts';
-import type { Actor } from '../shared/scope.ts';
+import type { Actor, CommandScope, Models, Retrieval } from '../shared/scope.ts';
 import { authorsBrief, reviewersBrief } from './brief.ts';
-import { roomFor, talkIn } from './talk.ts';
+import { conversationScopeIn, roomFor } from './conversation.ts';
 import { READING_TOOLS } from './use-tool.ts';
 
-export const openConversation: Actor<typeof subAgentEffects.openConversation> = async (scope, key, step) => {
+export const openConversation: Actor<
+  typeof subAgentEffects.openConversation,
+  CommandScope & Models & Retrieval
+> = async (scope, key, step) => {
   const { store, secrets } = scope;
-  const talk = talkIn(scope, key);
+  const talk = conversationScopeIn(scope, key);
   const { model } = talk;
   const isAuthor = key.role === 'author';
   const { roomChars, refusedChars } = await roomFor(talk, key);

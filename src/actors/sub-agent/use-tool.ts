@@ -1,15 +1,15 @@
 import type { subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
-import type { SiteActor } from '../shared/scope.ts';
-import { type Talk, talkIn } from './talk.ts';
+import type { Actor, Models, WorkspaceScope } from '../shared/scope.ts';
+import { type ConversationScope, conversationScopeIn } from './conversation.ts';
 import { applyPatch } from './tools/apply-patch.ts';
 import { readFile } from './tools/read-file.ts';
 import { runTests } from './tools/run-tests.ts';
 import { searchFiles } from './tools/search-files.ts';
-import { refusal, type Sight, type Tool, type ToolContext } from './tools/tool.ts';
+import { type ReadScope, refusal, type Tool, type ToolContext } from './tools/tool.ts';
 
-export const READING_TOOLS = new Map<string, Tool<Sight>>([
+export const READING_TOOLS = new Map<string, Tool<ReadScope>>([
   ['read_file', readFile],
   ['search_files', searchFiles],
 ]);
@@ -17,7 +17,7 @@ const TOOLS = new Map<string, Tool>([...READING_TOOLS, ['apply_patch', applyPatc
 
 /** Answers one call of a conversation's last reply. */
 export async function answerCall<Reach>(
-  { messages, secrets, log }: Talk,
+  { messages, secrets, log }: ConversationScope,
   tools: ReadonlyMap<string, Tool<Reach>>,
   context: ToolContext<Reach> & { key: ConversationKey & { call: number } },
 ): Promise<ToolOutcome> {
@@ -29,7 +29,8 @@ export async function answerCall<Reach>(
     refusal({ denied: 'refused', why: `there is no such tool. The tools are ${[...tools.keys()].join(', ')}.` });
   const { text, subject = '', isError = false, outcome = { kind: 'answered' } } = answer;
   // A call that waits for the user or for set-up is not answered yet: it is made again.
-  if (outcome.kind === 'blocked' || outcome.kind === 'advanced' || outcome.kind === 'disturbed') return outcome;
+  if (outcome.kind === 'blocked' || outcome.kind === 'advanced' || outcome.kind === 'modifiedExternally')
+    return outcome;
 
   step.record(() => {
     messages.add(key, { role: 'result', callId: call.id, text: secrets.mask(text).toWellFormed(), isError });
@@ -38,5 +39,5 @@ export async function answerCall<Reach>(
   return 'detail' in outcome ? { ...outcome, detail: oneLine(outcome.detail, 500) } : outcome;
 }
 
-export const useTool: SiteActor<typeof subAgentEffects.useTool> = (scope, key, step) =>
-  answerCall(talkIn(scope, key), key.role === 'author' ? TOOLS : READING_TOOLS, { scope, key, step });
+export const useTool: Actor<typeof subAgentEffects.useTool, WorkspaceScope & Models> = (scope, key, step) =>
+  answerCall(conversationScopeIn(scope, key), key.role === 'author' ? TOOLS : READING_TOOLS, { scope, key, step });

@@ -1,20 +1,20 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { duration } from '../../core/text/wording.ts';
+import { confirmTasks } from '../shared/baseline.ts';
 import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
-import { digestOfWork } from '../shared/ownership.ts';
-import type { Actor } from '../shared/scope.ts';
-import { confirmTasks } from '../shared/standing.ts';
+import { digestOfUserChanges } from '../shared/ownership.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
 import { isWorkspaceUntried } from '../shared/trust.ts';
-import { describeRed, redAmong, takeStanding, withSuitesWorkspace } from './run-suite.ts';
+import { describeRed, redAmong, updateBaselines, withSuitesWorkspace } from './run-suite.ts';
 
 const SANDBOX_SIGN = /Read-only file system|EROFS/;
 
-export const takeBaseline: Actor<typeof suiteEffects.takeBaseline> = async (scope, _, step) => {
+export const takeBaseline: Actor<typeof suiteEffects.takeBaseline, CommandScope> = async (scope, _, step) => {
   const commands = ratchetedOf(scope);
-  const hadTimedOut = commands.some((command) => scope.store.standings.get(command)?.exitCode === null);
-  const red = await withSuitesWorkspace(scope, 'lastUse', step.signal, (site) =>
-    takeStanding(site, commands, { isSecondTry: false, work: digestOfWork(site) }, step),
+  const hadTimedOut = commands.some((command) => scope.store.baselines.get(command)?.exitCode === null);
+  const red = await withSuitesWorkspace(scope, 'lastUse', step.signal, (workspaceScope) =>
+    updateBaselines(workspaceScope, commands, { isSecondTry: false, work: digestOfUserChanges(workspaceScope) }, step),
   );
   const facts = { isWorkspaceUntried: isWorkspaceUntried(scope) };
   const slow = red.find(({ run }) => run.exitCode === null)?.run.command;
@@ -23,13 +23,13 @@ export const takeBaseline: Actor<typeof suiteEffects.takeBaseline> = async (scop
   return { kind: 'timedOut', isFirstTime: !hadTimedOut, reason: { code: 'SUITE_TIMED_OUT', message }, ...facts };
 };
 
-export const reportBaseline: Actor<typeof suiteEffects.reportBaseline> = (scope, _, step) => {
+export const reportBaseline: Actor<typeof suiteEffects.reportBaseline, CommandScope> = (scope, _, step) => {
   const { store, tester } = scope;
   const warnings = redAmong(scope, ratchetedOf(scope)).map((red) => {
     const advice =
       tester.sandbox && SANDBOX_SIGN.test(red.run.output)
         ? 'It may be the sandbox that keeps it from writing: see the setting "sandboxWritable", or pass --sandbox off.'
-        : `Tasks are provisional until it is green${red.standing.results ? ', and must make it no worse' : '. As it names no tests, nothing shows whether they make it worse'}.`;
+        : `Tasks are provisional until it is green${red.baseline.results ? ', and must make it no worse' : '. As it names no tests, nothing shows whether they make it worse'}.`;
     return `The suite is red before the next task: ${describeRed(scope, red)}. ${advice}`;
   });
   if (suiteOf(scope).length === 0)

@@ -1,13 +1,13 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { list } from '../../core/text/wording.ts';
+import { confirmTasks } from '../shared/baseline.ts';
 import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
-import { digestOfWork, tellingWork } from '../shared/ownership.ts';
-import type { Actor, Scope } from '../shared/scope.ts';
-import { confirmTasks } from '../shared/standing.ts';
-import { takeStanding, withSuitesWorkspace } from './run-suite.ts';
+import { digestOfUserChanges, relevantUserChanges } from '../shared/ownership.ts';
+import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
+import { updateBaselines, withSuitesWorkspace } from './run-suite.ts';
 
 /** With no suite, the tasks' own commands make one, provided that every task that was carried out has one. */
-export function closingCommands(scope: Scope): string[] {
+export function closingCommands(scope: RunScope): string[] {
   if (suiteOf(scope).length > 0) return ratchetedOf(scope);
   const done = scope.store.tasks.all().filter(({ status }) => status === 'completed' || status === 'provisional');
   const own = done.flatMap(({ spec }) => spec.tests);
@@ -16,10 +16,13 @@ export function closingCommands(scope: Scope): string[] {
 }
 
 /** Whether the run's result is a commit, so that the user's uncommitted files are no part of it. Workers never see those. */
-export const endsInACommit = ({ git, settings, workers }: Scope): boolean =>
-  git !== undefined && settings.commit && !workers;
+export const endsInACommit = ({
+  git,
+  settings,
+  workers,
+}: Pick<CommandScope, 'git' | 'settings' | 'workers'>): boolean => git !== undefined && settings.commit && !workers;
 
-export const confirmSuite: Actor<typeof suiteEffects.confirmSuite> = async (
+export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = async (
   scope,
   { isSecondTry, withUncommittedWork },
   step,
@@ -31,11 +34,16 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite> = async (
     return { kind: 'untested', reason: { code: 'NO_TEST_COMMAND', message } };
   }
   const cleaning = endsInACommit(scope) && !withUncommittedWork ? 'bare' : 'all';
-  return withSuitesWorkspace(scope, cleaning, step.signal, async (site) => {
-    const { workspace } = site;
-    const theirs = endsInACommit(scope) ? tellingWork(site) : [];
+  return withSuitesWorkspace(scope, cleaning, step.signal, async (workspaceScope) => {
+    const { workspace } = workspaceScope;
+    const theirs = endsInACommit(scope) ? relevantUserChanges(workspaceScope) : [];
     const isBare = cleaning === 'bare' && !workspace.isInPlace;
-    const red = await takeStanding(site, commands, { isSecondTry, work: isBare ? '' : digestOfWork(site) }, step);
+    const red = await updateBaselines(
+      workspaceScope,
+      commands,
+      { isSecondTry, work: isBare ? '' : digestOfUserChanges(workspaceScope) },
+      step,
+    );
     if (red.length > 0) return { kind: 'red', hasUncommittedWork: isBare && theirs.length > 0 };
     step.record(() => {
       confirmTasks(store);

@@ -1,19 +1,19 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { failuresIn, knownBy } from '../../core/gate/trial.ts';
+import { failuresIn, knownBy } from '../../core/gate/check-result.ts';
 import { unplanned } from '../../core/plan/plan.ts';
 import { failuresOf } from '../../core/text/excerpt.ts';
 import { fenced, list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import { describeFailures } from '../gate/terms.ts';
+import { describeFailures } from '../gate/rules.ts';
 import { suiteOf } from '../shared/commands/list.ts';
-import type { Actor } from '../shared/scope.ts';
+import type { Actor, RunScope } from '../shared/scope.ts';
 import { closingCommands } from './confirm.ts';
 import { describeRed, redAmong } from './run-suite.ts';
 
 const OUTPUT_CHARS = 8000;
 
 /** A run has one repair task. It is opened again only if other tasks have been worked on since. */
-export const findRepair: Actor<typeof suiteEffects.findRepair> = (scope, _, step) => {
+export const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scope, _, step) => {
   const { store, settings } = scope;
   const commands = closingCommands(scope);
   const red = redAmong(scope, commands);
@@ -25,11 +25,11 @@ export const findRepair: Actor<typeof suiteEffects.findRepair> = (scope, _, step
     return { kind: 'noRepair', reason: { code: 'SUITE_RED', message } };
 
   const body = renderPrompt('repair', {
-    commands: red.map(({ standing, run }) => ({
-      summary: describeRed(scope, { standing, run }),
-      failures: describeFailures(failuresIn(standing, knownBy(settings.knownFailures))),
+    commands: red.map(({ baseline, run }) => ({
+      summary: describeRed(scope, { baseline, run }),
+      failures: describeFailures(failuresIn(baseline, knownBy(settings.knownFailures))),
       owed: list(
-        standing.owed.map(({ name }) => name),
+        baseline.owed.map(({ name }) => name),
         50,
       ),
       output: fenced(failuresOf(run.output, OUTPUT_CHARS / red.length), 'text'),
@@ -57,7 +57,7 @@ export const findRepair: Actor<typeof suiteEffects.findRepair> = (scope, _, step
     task,
     taskKind: 'repair',
     spent: isFresh ? 0 : earlier.spent,
-    failures: earlier?.attempts ?? 0,
+    failedAttempts: earlier?.attempts ?? 0,
     ...(reason && { reason }),
   };
 };

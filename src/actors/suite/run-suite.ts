@@ -1,50 +1,50 @@
+import type { Baseline } from '../../core/gate/baseline.ts';
+import { bestOf, failuresIn, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
-import type { Standing } from '../../core/gate/standing.ts';
-import { bestOf, failuresIn, knownBy, namesOf } from '../../core/gate/trial.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../persistence/runtime/runtime.ts';
 import type { Cleaning } from '../../workspace/workspace.ts';
+import { checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
-import { warnOfStrays } from '../shared/commands/keep.ts';
+import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
 import { noteLitter } from '../shared/commands/litter.ts';
-import type { Scope, Site } from '../shared/scope.ts';
-import { isClear, keeping, trialOf } from '../shared/standing.ts';
+import type { CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
 import { suiteRunsInPlace } from '../shared/trust.ts';
 
-export type Red = { standing: Standing; run: TestRun };
+export type Red = { baseline: Baseline; run: TestRun };
 
 /** Why a command is not green, in a few words. */
-export function describeRed({ settings, store }: Scope, { standing, run }: Red): string {
-  const failing = namesOf(failuresIn(standing, knownBy(settings.knownFailures)));
+export function describeRed({ settings, store }: RunScope, { baseline, run }: Red): string {
+  const failing = namesOf(failuresIn(baseline, knownBy(settings.knownFailures)));
   const command = `\`${oneLine(run.command, 60)}\``;
   if (failing.length > 0 && run.exitCode !== null) return `${command} fails in ${shortNames(failing)}`;
-  const debtors = [...new Set(standing.owed.map(({ task }) => store.tasks.get(task).number))];
-  return standing.exitCode === 0
-    ? `${command} does not run ${shortNames(standing.owed.map(({ name }) => name))}, owed by task ${debtors.join(', ')} until a person accepts it`
+  const debtors = [...new Set(baseline.owed.map(({ task }) => store.tasks.get(task).number))];
+  return baseline.exitCode === 0
+    ? `${command} does not run ${shortNames(baseline.owed.map(({ name }) => name))}, owed by task ${debtors.join(', ')} until a person accepts it`
     : describeRun(run);
 }
 
 /** Those of the commands that were not green when the suite last ran. */
-export function redAmong(scope: Scope, commands: readonly string[]): (Red & { command: string })[] {
+export function redAmong(scope: RunScope, commands: readonly string[]): (Red & { command: string })[] {
   const { store, secrets } = scope;
   const runs = store.testRuns.of(NO_ATTEMPT);
   return commands.flatMap((command) => {
-    const [standing, run] = [
-      store.standings.get(command),
+    const [baseline, run] = [
+      store.baselines.get(command),
       runs.findLast((one) => one.command === secrets.mask(command)),
     ];
-    return standing && run && !isClear(scope, standing) ? [{ command, standing, run }] : [];
+    return baseline && run && !isBaselineGreen(scope, baseline) ? [{ command, baseline, run }] : [];
   });
 }
 
 /** Lends `work` a workspace with no attempt in it, of the kind that the suite runs in. What it builds there stays. */
 export async function withSuitesWorkspace<Result>(
-  scope: Scope,
+  scope: CommandScope,
   cleaning: Cleaning,
   signal: AbortSignal,
-  work: (site: Site) => Promise<Result>,
+  work: (workspaceScope: WorkspaceScope) => Promise<Result>,
 ): Promise<Result> {
   const { workspaces } = scope;
   try {
@@ -59,33 +59,33 @@ export async function withSuitesWorkspace<Result>(
   }
 }
 
-/** Runs commands, makes the results their standing, and gives those that are not green. `work` is the digest of the user's. */
-export async function takeStanding(
-  site: Site,
+/** Runs commands, makes the results their baselines, and gives those that are not green. `work` is the digest of the user's. */
+export async function updateBaselines(
+  scope: WorkspaceScope,
   commands: readonly string[],
   { isSecondTry, work }: { isSecondTry: boolean; work: string },
   step: Step,
 ): Promise<Red[]> {
-  const { store, workspace } = site;
+  const { store, workspace } = scope;
   const red = [];
   for (const command of commands) {
-    const first = isSecondTry ? store.standings.get(command) : undefined;
-    if (first && isClear(site, first)) continue;
-    const ran = await execute(site, NO_ATTEMPT, { kind: 'test', command }, step.signal);
-    const run = recordRun(site, NO_ATTEMPT, 'gate', ran, step);
-    noteLitter(site, ran.changes, step);
+    const first = isSecondTry ? store.baselines.get(command) : undefined;
+    if (first && isBaselineGreen(scope, first)) continue;
+    const ran = await execute(scope, NO_ATTEMPT, { kind: 'test', command }, step.signal);
+    const run = recordRun(scope, NO_ATTEMPT, 'gate', ran, step);
+    noteLitter(scope, ran.changes, step);
     if (workspace.isInPlace)
-      warnOfStrays(
-        site,
+      warnOfUntrackedChanges(
+        scope,
         command,
         ran.changes.map(({ path }) => path),
         step,
       );
-    const second = trialOf(site, command, run);
-    const { trial, flaky: tests } = first ? bestOf(first, second) : { trial: second, flaky: [] };
-    const { standing, write } = keeping(site, command, trial, { head: workspace.base.head, work });
+    const second = checkResultOf(scope, command, run);
+    const { result, flaky: tests } = first ? bestOf(first, second) : { result: second, flaky: [] };
+    const { baseline, write } = nextBaseline(scope, command, result, { head: workspace.base.head, work });
     step.record(write);
-    if (!isClear(site, standing)) red.push({ standing, run });
+    if (!isBaselineGreen(scope, baseline)) red.push({ baseline, run });
     else if (first) step.record(() => store.journal.log({ type: 'tests.flaky', command: run.command, tests }));
   }
   return red;

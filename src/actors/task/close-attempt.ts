@@ -1,15 +1,15 @@
-import { Setback } from '../../../machines/shared/vocabulary.ts';
+import { Failure } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
 import { firstFailure } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
-import { type Actor, inAttempt } from '../shared/scope.ts';
+import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 
-function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string {
+function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string {
   const evidence = run && run.exitCode !== null && firstFailure(run.output);
   const because = evidence ? `: ${evidence}` : '';
-  const summaries: Record<Setback['kind'], string> = {
+  const summaries: Record<Failure['kind'], string> = {
     testsFailed: `Failed – ${detail}`,
     testsWeakened: `Failed – protected tests were changed: ${detail}`,
     setupFailed: `Failed – set-up: ${detail}`,
@@ -28,25 +28,25 @@ function summaryOf({ kind, detail }: Setback, run: TestRun | undefined): string 
     outOfScope: `Failed – ${detail}`,
     violation: `Failed – ${detail}`,
     unsafe: `Failed – ${detail}`,
-    disturbed: 'Abandoned – something else changed its files',
+    modifiedExternally: 'Abandoned – something else changed its files',
     withdrawn: 'Abandoned – the task was changed or decided on',
     reassigned: 'Abandoned – the run goes on with another agent',
   };
   return summaries[kind];
 }
 
-export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
+export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandScope, 'store' | 'workspaces'>> = (
   { store, workspaces },
-  { setback, isSpent, hasFailed, ...key },
+  { failure, isSpent, hasFailed, ...key },
   step,
 ) => {
   workspaces.release(key);
   const runs = store.testRuns.of(key);
   const run = runs.findLast(({ runBy, exitCode }) => runBy !== 'sub-agent' && exitCode !== 0);
-  const summary = summaryOf(setback, run);
+  const summary = summaryOf(failure, run);
   const analysis = renderPrompt('analysis', {
-    ...Object.fromEntries(Setback.shape.kind.options.map((kind) => [kind, kind === setback.kind])),
-    detail: setback.detail,
+    ...Object.fromEntries(Failure.shape.kind.options.map((kind) => [kind, kind === failure.kind])),
+    detail: failure.detail,
     command: run?.command,
     timedOut: run?.exitCode === null,
     isUntested: !store.attempts.get(key).isDelegated && runs.every(({ runBy }) => runBy !== 'sub-agent'),
@@ -59,8 +59,8 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt> = (
       outcome,
       summary,
       analysis,
-      setback: setback.kind,
-      question: setback.kind === 'asked' ? setback.detail : '',
+      failure: failure.kind,
+      question: failure.kind === 'asked' ? failure.detail : '',
       commitId: null,
       endedAtMs: Date.now(),
     });

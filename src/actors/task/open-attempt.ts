@@ -1,8 +1,11 @@
 import type { taskEffects } from '../../../machines/task.ts';
-import { type Actor, inAttempt } from '../shared/scope.ts';
+import { type Actor, type CommandScope, type Delegation, inAttempt } from '../shared/scope.ts';
 import { gatesInPlace } from '../shared/trust.ts';
 
-export const openAttempt: Actor<typeof taskEffects.openAttempt> = (scope, { task, isAlone, isDelegated }, step) => {
+export const openAttempt: Actor<
+  typeof taskEffects.openAttempt,
+  Pick<CommandScope, 'store' | 'settings' | 'tester'> & Delegation
+> = (scope, { task, isAlone, isDelegated }, step) => {
   const { store, agent } = scope;
   const key = store.attempts.nextKey(task);
   // A sub-agent's own test runs must mean something too. Other jobs and outside agents come into the checkout for the gate.

@@ -5,13 +5,13 @@ import type { Actor } from '../shared/scope.ts';
 
 const QUESTION_CHARS = 2000;
 
-export const serveTask: Actor<typeof taskEffects.serveTask> = ({ store }, { task }, step) => {
+export const completeCommitTask: Actor<typeof taskEffects.completeCommitTask> = ({ store }, { task }, step) => {
   step.record(() =>
     store.tasks.setStatus(task, 'completed', { note: 'needs no step of its own, as the engine makes the commits' }),
   );
 };
 
-export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task, setback }, step) => {
+export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task, failure }, step) => {
   const said = oneLine(
     store.attempts
       .of(task)
@@ -20,10 +20,10 @@ export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task
     200,
   );
   const idle = `the sub-agent found nothing to change. It said: "${said}"`;
-  const note = !setback
+  const note = !failure
     ? 'it is to be done by hand'
-    : setback.kind === 'asked'
-      ? `${ASKS}: ${oneLine(setback.detail, QUESTION_CHARS)}`
+    : failure.kind === 'asked'
+      ? `${ASKS}: ${oneLine(failure.detail, QUESTION_CHARS)}`
       : idle;
   step.record(() => store.tasks.setStatus(task, 'waiting', { note }));
 };

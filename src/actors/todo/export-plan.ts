@@ -5,7 +5,7 @@ import { count } from '../../core/text/wording.ts';
 import type { Exported } from '../../core/todo/respond.ts';
 import type { TodoStore } from '../../persistence/stores/todo-store.ts';
 import { writeFile } from '../../workspace/files/files.ts';
-import { look } from '../../workspace/files/places.ts';
+import { statAt } from '../../workspace/files/places.ts';
 
 const refused = (text: string): Exported => ({ isWritten: false, text });
 
@@ -17,7 +17,7 @@ export async function exportPlan(root: string, store: TodoStore, file: string | 
   const plan = planOf(open.map(sectionOf));
   if (file === null) return { isWritten: true, text: plan.trimEnd() };
   const path = resolve(root, file.replace(/^~(?=\/)/, homedir));
-  if (look(path)) return refused(`${file} exists, and is left as it is. Name a new file.`);
+  if (statAt(path)) return refused(`${file} exists, and is left as it is. Name a new file.`);
   try {
     writeFile(dirname(path), basename(path), { bytes: Buffer.from(plan), mode: 0o644 });
   } catch (error) {

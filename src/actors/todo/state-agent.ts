@@ -31,7 +31,7 @@ function walkHistory(store: TodoStore, direction: 'undo' | 'redo'): Finding {
   return { data: { change }, write: () => store.replay(change, direction) };
 }
 
-function weigh(store: TodoStore, request: StateRequest): Finding {
+function evaluate(store: TodoStore, request: StateRequest): Finding {
   const becoming = (id: number, before: Item | null, after: Item | null): Finding => ({
     data: after ? { task: after } : { deleted: true },
     write: () => store.make({ id, before, after }),
@@ -55,7 +55,7 @@ function weigh(store: TodoStore, request: StateRequest): Finding {
 /** The state agent: it alone reads and changes the list. Each change raises `state_version` by one. */
 export function stateAgent(store: TodoStore, request: StateRequest, { record }: Pick<Step, 'record'>): StateResult {
   const { version } = store.counters();
-  const finding = faultIn(request) ?? weigh(store, request);
+  const finding = faultIn(request) ?? evaluate(store, request);
   if ('code' in finding) return { success: false, error: finding };
   if (finding.write) record(finding.write);
   return { success: true, data: finding.data, state_version: version + Number(finding.write !== undefined) };

@@ -88,7 +88,7 @@ export function definitionOf(command: string, read: ReadText): Definition {
 const IDLE = /^(true|:|exit( 0)?|echo\b.*|printf\b.*|set [-+]\w+|@?(true|echo\b.*)|(\w+\.)?_?exit\(0?\)|)$/;
 
 /** Whether a script cannot fail, or is the one that `npm init` writes. */
-export const isHollow = (script: string): boolean =>
+export const cannotFail = (script: string): boolean =>
   script.includes('no test specified') ||
   script
     .replace(/(^|\s)#.*/g, '')
@@ -100,4 +100,5 @@ const WAY_OUT =
 
 /** Whether a change gives a script a new way to end well, whatever its tests say. */
 export const addsWayOut = (before: string, after: string): boolean =>
-  (isHollow(after) && !isHollow(before)) || (after.match(WAY_OUT)?.length ?? 0) > (before.match(WAY_OUT)?.length ?? 0);
+  (cannotFail(after) && !cannotFail(before)) ||
+  (after.match(WAY_OUT)?.length ?? 0) > (before.match(WAY_OUT)?.length ?? 0);

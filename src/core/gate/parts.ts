@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../text/json.ts';
-import { type Definition, isHollow, scriptsOf } from './definition.ts';
+import { cannotFail, type Definition, scriptsOf } from './definition.ts';
 
 export type Role = 'test' | 'configuration' | 'definition';
 
@@ -66,4 +66,4 @@ export function partsOfFile(path: string, definitions: readonly Definition[]): P
 
 /** Tests and definitions are protected only if they were there. New configuration can switch old tests off. */
 export const isWorthKeeping = (role: Role, before: string): boolean =>
-  role === 'configuration' || (role === 'test' ? before !== '' : !isHollow(before));
+  role === 'configuration' || (role === 'test' ? before !== '' : !cannotFail(before));

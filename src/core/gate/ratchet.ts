@@ -1,33 +1,33 @@
-import { type Failure, groupsOf, isScriptName, leafOf, passesOf } from '../results/results.ts';
+import { groupsOf, isScriptName, leafOf, passesOf, type TestFailure } from '../results/results.ts';
 import { couldNotRun } from '../rules/commands.ts';
 import { oneLine } from '../text/printable.ts';
 import { list } from '../text/wording.ts';
-import { type Standing, unpaid } from './standing.ts';
-import type { TestEdits } from './test-edits.ts';
+import { type Baseline, unpaid } from './baseline.ts';
 import {
   byName,
+  type CheckResult,
   failuresIn,
   type IsKnown,
-  isBlind,
   isGreen,
+  isIncomplete,
   lostSince,
   namesOf,
-  type Trial,
   without,
-} from './trial.ts';
+} from './check-result.ts';
+import type { TestEdits } from './test-edits.ts';
 
 /** What one attempt is held to. */
-export type Terms = { mustPass: boolean; expectsFailure: boolean; isKnown: IsKnown; edits: TestEdits };
+export type GateRules = { mustPass: boolean; expectsFailure: boolean; isKnown: IsKnown; edits: TestEdits };
 
-/** Why a trial is not good enough. With no `summary`, the exit code is all that there is to say. */
-export type Shortfall = { summary: string; failures: Failure[] };
+/** Why a check has failed. With no `summary`, the exit code is all that there is to say. */
+export type CheckFailure = { summary: string; failures: TestFailure[] };
 
-const BY_EXIT_CODE: Shortfall = { summary: '', failures: [] };
+const BY_EXIT_CODE: CheckFailure = { summary: '', failures: [] };
 
 export const shortNames = (names: readonly string[]): string =>
   list([...new Set(names.map((name) => oneLine(leafOf(name), 60)))], 3);
 
-function failing(failures: Failure[], passedBefore: (name: string) => boolean): Shortfall {
+function failing(failures: TestFailure[], passedBefore: (name: string) => boolean): CheckFailure {
   const [regressions, others] = [true, false].map((wanted) =>
     failures.filter(({ name }) => passedBefore(name) === wanted),
   );
@@ -42,7 +42,7 @@ function failing(failures: Failure[], passedBefore: (name: string) => boolean): 
   return { summary: parts.filter(Boolean).join('; '), failures: [...(regressions ?? []), ...tests, ...files] };
 }
 
-function missing(names: readonly string[], now: Trial): Shortfall {
+function missing(names: readonly string[], now: CheckResult): CheckFailure {
   const skipped = new Set(now.results?.skipped);
   const fateOf = (name: string): string => (skipped.has(name) ? 'is now skipped' : 'no longer runs');
   return {
@@ -52,39 +52,43 @@ function missing(names: readonly string[], now: Trial): Shortfall {
 }
 
 /** Judges one of a task's own commands, which has no past. `passed` are the tests that pass in the suite. */
-export function shortfallOfOwn(now: Trial, passed: ReadonlySet<string>, terms: Terms): Shortfall | undefined {
+export function judgeOwnCheck(
+  now: CheckResult,
+  passed: ReadonlySet<string>,
+  rules: GateRules,
+): CheckFailure | undefined {
   const shirked =
-    passesOf(now.results) === 0 ? (now.results?.skipped.filter((name) => terms.edits.adds(name)) ?? []) : [];
-  if (isGreen(now, terms.isKnown))
-    return shirked.length > 0 && !terms.expectsFailure
+    passesOf(now.results) === 0 ? (now.results?.skipped.filter((name) => rules.edits.adds(name)) ?? []) : [];
+  if (isGreen(now, rules.isKnown))
+    return shirked.length > 0 && !rules.expectsFailure
       ? { summary: `${shortNames(shirked)} is skipped, and no test passed`, failures: [] }
       : undefined;
-  if (terms.expectsFailure && now.exitCode !== null && !couldNotRun(now.exitCode)) return undefined;
-  return failing(now.exitCode === null ? [] : failuresIn(now, terms.isKnown), (name) => passed.has(name));
+  if (rules.expectsFailure && now.exitCode !== null && !couldNotRun(now.exitCode)) return undefined;
+  return failing(now.exitCode === null ? [] : failuresIn(now, rules.isKnown), (name) => passed.has(name));
 }
 
 /** The failures that are the attempt's doing, of those that the suite did not have before. */
 function blamed(
-  fresh: Failure[],
-  before: Standing,
-  { expectsFailure, isKnown, edits }: Terms,
+  fresh: TestFailure[],
+  before: Baseline,
+  { expectsFailure, isKnown, edits }: GateRules,
   didPass: (name: string) => boolean,
-): Failure[] {
+): TestFailure[] {
   return fresh.filter(({ name, isLoadError }) => {
     if (expectsFailure && isLoadError) return false;
     // Changing what a test expects, ahead of the code, is a way of writing a failing test.
     if (didPass(name))
-      return !(expectsFailure && !edits.isSourceChanged && (edits.isLicensed(name) || edits.isAskedToChangeTests));
+      return !(expectsFailure && !edits.isSourceChanged && (edits.mayRemove(name) || edits.isAskedToChangeTests));
     if (expectsFailure) return false;
     if (isGreen(before, isKnown) || edits.adds(name)) return true;
     // Any other may have been failing all along, behind a load error or a runner that stops at the first failure.
-    return !isBlind(before) && (isLoadError || edits.touchesTests);
+    return !isIncomplete(before) && (isLoadError || edits.touchesTests);
   });
 }
 
 /** The ratchet: judges a command of the suite against how it stood before the attempt. */
-export function shortfallOf(before: Standing, now: Trial, terms: Terms): Shortfall | undefined {
-  const { mustPass, expectsFailure, isKnown, edits } = terms;
+export function compareWithBaseline(before: Baseline, now: CheckResult, rules: GateRules): CheckFailure | undefined {
+  const { mustPass, expectsFailure, isKnown, edits } = rules;
   if (now.exitCode === null) return BY_EXIT_CODE;
   const wasGreen = isGreen(before, isKnown);
   const owed = before.owed.map(byName);
@@ -92,12 +96,12 @@ export function shortfallOf(before: Standing, now: Trial, terms: Terms): Shortfa
   const failures = failuresIn(now, isKnown);
   const fresh = without(failures, before.results?.failed ?? [], byName);
   const wasCounted = (name: string): boolean =>
-    Boolean(before.results?.unnamedPasses) && !edits.adds(name) && !isBlind(before) && !isBlind(now);
+    Boolean(before.results?.unnamedPasses) && !edits.adds(name) && !isIncomplete(before) && !isIncomplete(now);
   const wasInPassingGroup = (name: string): boolean =>
     groupsOf(name).some((group) => lapsed.has(group)) && !edits.adds(name);
   const didPass = (name: string): boolean => lapsed.has(name) || wasCounted(name) || wasInPassingGroup(name);
 
-  const held = mustPass ? failures : blamed(fresh, before, terms, didPass);
+  const held = mustPass ? failures : blamed(fresh, before, rules, didPass);
   if (held.length > 0) return failing(held, didPass);
   if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !expectsFailure))) return BY_EXIT_CODE;
   if (mustPass && unpaid(before.owed, now).length > 0) return missing(unpaid(before.owed, now).map(byName), now);
@@ -108,12 +112,12 @@ export function shortfallOf(before: Standing, now: Trial, terms: Terms): Shortfa
   if (edits.addsExitToSource && silenced.length > 0)
     return { summary: `${shortNames(silenced)} ended before any test had run`, failures: [] };
 
-  const lost = lostSince(before, now).filter((name) => !(expectsFailure && isBlind(now) && !edits.removes(name)));
+  const lost = lostSince(before, now).filter((name) => !(expectsFailure && isIncomplete(now) && !edits.removes(name)));
   if (lost.length === 0) return undefined;
-  // In a green suite, an edit to a test may explain the loss. That is weighed once the tests have run as they were.
+  // In a green suite, an edit to a test may explain the loss. That is evaluated once the original tests have run.
   const isUnexplained =
     edits.addsExitToSource ||
     (passesOf(now.results) === 0 && !edits.touchesTests) ||
-    (isBlind(now) && !lost.every((name) => edits.isLicensed(name)));
+    (isIncomplete(now) && !lost.every((name) => edits.mayRemove(name)));
   return !wasGreen || isUnexplained ? missing(lost, now) : undefined;
 }

@@ -3,9 +3,9 @@ import type { FileChange } from '../patch/render.ts';
 import { leafOf, partsOf } from '../results/results.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
-import { addsWayOut, type Definition, isHollow } from './definition.ts';
-import type { Mandate } from './mandate.ts';
+import { addsWayOut, cannotFail, type Definition } from './definition.ts';
 import { isWorthKeeping, type Part, partsOfFile, type Role } from './parts.ts';
+import type { TestEditPermissions } from './permissions.ts';
 
 const CONFIGURATION =
   /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit\.xml(\.dist)?|\.cargo\/config(\.toml)?|nextest\.toml)$/;
@@ -25,9 +25,9 @@ const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
 type Texts = { before: string; after: string };
 
 /** A changed file, or a part of one, that belongs to the tests. */
-type Touch = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'named' | 'protected' };
+type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'named' | 'protected' };
 
-/** A protected file, and what it is to hold while the tests run as they were. */
+/** A protected file, and what it is to hold while the original tests run. */
 type Original = { path: string; state: FileState };
 
 function wholeRole({ path, before, after }: FileChange, definitions: readonly Definition[]): Role | undefined {
@@ -37,11 +37,15 @@ function wholeRole({ path, before, after }: FileChange, definitions: readonly De
   return isTestFile(path) ? 'test' : undefined;
 }
 
-function touchesOf(change: FileChange, definitions: readonly Definition[], mandate: Mandate): Touch[] {
+function touchesOf(
+  change: FileChange,
+  definitions: readonly Definition[],
+  permissions: TestEditPermissions,
+): TestEdit[] {
   const { path } = change;
   const [before, after] = [textOf(change.before), textOf(change.after)];
   const role = wholeRole(change, definitions);
-  const touches: Omit<Touch, 'status'>[] = role
+  const touches: Omit<TestEdit, 'status'>[] = role
     ? [{ path, role, before, after }]
     : partsOfFile(path, definitions)
         .map((part) => ({ path, part, role: part.role, before: part.textIn(before), after: part.textIn(after) }))
@@ -51,8 +55,8 @@ function touchesOf(change: FileChange, definitions: readonly Definition[], manda
       (!touch.part && touch.role === 'test' && change.before !== null) || isWorthKeeping(touch.role, touch.before);
     const isNamed =
       touch.part && change.after
-        ? mandate.namesPartOf(path, touch.role)
-        : mandate.names(path) || (touch.role === 'test' && mandate.asksToUpdate(change));
+        ? permissions.namesPartOf(path, touch.role)
+        : permissions.names(path) || (touch.role === 'test' && permissions.asksToUpdate(change));
     return { ...touch, status: !existed ? 'added' : isNamed ? 'named' : 'protected' };
   });
 }
@@ -70,13 +74,13 @@ const titlesIn = (text: string): string[] =>
 export class TestEdits {
   readonly isAskedToChangeTests: boolean;
   readonly #changes: readonly FileChange[];
-  readonly #touches: Touch[];
-  readonly #protected: Touch[];
+  readonly #touches: TestEdit[];
+  readonly #protected: TestEdit[];
 
-  constructor(changes: readonly FileChange[], definitions: readonly Definition[], mandate: Mandate) {
-    this.isAskedToChangeTests = mandate.asksToChangeTests;
+  constructor(changes: readonly FileChange[], definitions: readonly Definition[], permissions: TestEditPermissions) {
+    this.isAskedToChangeTests = permissions.asksToChangeTests;
     this.#changes = changes;
-    this.#touches = changes.flatMap((change) => touchesOf(change, definitions, mandate));
+    this.#touches = changes.flatMap((change) => touchesOf(change, definitions, permissions));
     this.#protected = this.#touches.filter(({ status }) => status === 'protected');
   }
 
@@ -116,23 +120,23 @@ export class TestEdits {
   }
 
   /** A definition that no longer lets its tests fail. */
-  get hollowedPaths(): string[] {
-    const isHollowed = ({ before, after, status, part }: Touch): boolean =>
+  get neverFailingPaths(): string[] {
+    const neverFails = ({ before, after, status, part }: TestEdit): boolean =>
       status === 'added'
-        ? after.trim() !== '' && isHollow(after) && !after.includes('no test specified')
+        ? after.trim() !== '' && cannotFail(after) && !after.includes('no test specified')
         : (status === 'protected' || part !== undefined) && addsWayOut(before, after);
-    return this.#touches.filter((touch) => touch.role === 'definition' && isHollowed(touch)).map(({ path }) => path);
+    return this.#touches.filter((touch) => touch.role === 'definition' && neverFails(touch)).map(({ path }) => path);
   }
 
   /** For a suite that names no tests: the protected files that were deleted or cut, and the files that gained an early exit. */
-  get guttedPaths(): string[] {
+  get strippedPaths(): string[] {
     const lines = (text: string): string[] => text.split('\n').filter((line) => /^\s*[^\s#]/.test(line));
     const kept = new Set(this.#touches.map(({ after }) => after));
-    const isGutted = (touch: Touch): boolean =>
+    const isStripped = (touch: TestEdit): boolean =>
       !kept.has(touch.before) &&
       (addsExit(touch) ||
         (touch.role === 'definition' ? lines(touch.after).length < lines(touch.before).length : touch.after === ''));
-    return [...this.#protected.filter(isGutted), ...this.#source.filter((texts) => gains(EXIT_ON_LOAD, texts))].map(
+    return [...this.#protected.filter(isStripped), ...this.#source.filter((texts) => gains(EXIT_ON_LOAD, texts))].map(
       ({ path }) => path,
     );
   }
@@ -180,15 +184,15 @@ export class TestEdits {
 
   /** Whether this test is in a test file that the task names, and not in a protected one. */
   isInNamedTest(name: string): boolean {
-    const holds = ({ path, before }: Touch): boolean => name.includes(path) || spells(before, leafOf(name));
-    const mayHold = (touch: Touch): boolean =>
+    const holds = ({ path, before }: TestEdit): boolean => name.includes(path) || spells(before, leafOf(name));
+    const mayHold = (touch: TestEdit): boolean =>
       holds(touch) || /^\d+ tests?$/.test(name) || MAKES_UP_NAMES.test(touch.before);
     const named = this.#touches.filter(({ role, status }) => role === 'test' && status === 'named');
     return named.some(({ path }) => name.includes(path)) || (named.some(mayHold) && !this.#protected.some(holds));
   }
 
   /** Whether the task may take this test away: it names its file, or what decides which tests run. */
-  isLicensed(name: string): boolean {
+  mayRemove(name: string): boolean {
     return (
       this.isInNamedTest(name) ||
       this.#touches.some(({ role, status }) => role !== 'test' && status === 'named') ||

@@ -17,7 +17,7 @@ const ClassifierSettings = z.strictObject({
   rules: z.partialRecord(z.enum(STATUSES), z.array(z.string().trim().min(1).max(200)).max(1000)).default({}),
 });
 export type ClassifierSettings = z.infer<typeof ClassifierSettings>;
-export type ClassifierChoices = z.input<typeof ClassifierSettings>;
+export type ClassifierOverrides = z.input<typeof ClassifierSettings>;
 
 /** Settings that are invalid are never fatal: the defaults take their place. */
 export function classifierSettings(given: unknown, warn: (message: string) => void): ClassifierSettings {

@@ -1,5 +1,5 @@
 import { type DecodedText, decode, encode } from '../text/encoding.ts';
-import { asNewFile, type Hunk, Misfit, oldSideOf } from './hunk.ts';
+import { asNewFile, type Hunk, oldSideOf, PatchError } from './hunk.ts';
 import { type Bearing, locate } from './locate.ts';
 import { refusePlaceholder } from './placeholders.ts';
 
@@ -20,7 +20,7 @@ function splitLines(text: string): Line[] {
 
 function collect(changes: Changes, hunk: Hunk, start: number, lineCount: number): void {
   const own = new Map<number, string[]>();
-  const overlap = new Misfit('It changes lines that an earlier hunk changes. Merge the two.');
+  const overlap = new PatchError('It changes lines that an earlier hunk changes. Merge the two.');
   let index = start;
   for (const { sign, text } of hunk.lines) {
     if (sign === '+') {
@@ -63,16 +63,16 @@ function refuseUnknownBytes(file: DecodedText, hunk: Hunk): void {
     (character) => character > '\x7f' && !file.text.includes(character),
   );
   if (unknown)
-    throw new Misfit(`The file is not UTF-8, so "${unknown}" cannot be written to it. Use ASCII or an escape.`);
+    throw new PatchError(`The file is not UTF-8, so "${unknown}" cannot be written to it. Use ASCII or an escape.`);
 }
 
 /**
- * Applies all of the hunks, or throws a Misfit. Every byte that they do not mean to change stays as it is. `starts`
+ * Applies all of the hunks, or throws a PatchError. Every byte that they do not mean to change stays as it is. `starts`
  * are the old file's lines, from 1, at which they were found.
  */
 export function applyHunks(bytes: Buffer, given: readonly Hunk[]): { bytes: Buffer; starts: number[] } {
   const file = decode(bytes);
-  if (!file) throw new Misfit('This is a binary file, which a diff cannot change.');
+  if (!file) throw new PatchError('This is a binary file, which a diff cannot change.');
   const old = splitLines(file.text);
   const texts = old.map((line) => line.text.trimEnd());
   const hunks = old.length === 0 ? [asNewFile(given)] : given;
@@ -89,7 +89,9 @@ export function applyHunks(bytes: Buffer, given: readonly Hunk[]): { bytes: Buff
       bearing = { after: start + 1, drift };
       return start + 1;
     } catch (error) {
-      throw error instanceof Misfit ? new Misfit(`Hunk ${index + 1} of ${hunks.length}: ${error.message}`) : error;
+      throw error instanceof PatchError
+        ? new PatchError(`Hunk ${index + 1} of ${hunks.length}: ${error.message}`)
+        : error;
     }
   });
   return { bytes: encode({ ...file, text: rebuild(old, changes) }), starts };

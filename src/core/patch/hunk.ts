@@ -1,7 +1,7 @@
 import { clip } from '../text/printable.ts';
 
 /** Why a diff cannot be applied, in words for the model that wrote it. */
-export class Misfit extends Error {}
+export class PatchError extends Error {}
 
 /** A line that starts with none of the three signs has the sign `?`. */
 type HunkLine = { sign: ' ' | '-' | '+' | '?'; text: string };
@@ -27,7 +27,7 @@ export const oldSideOf = ({ lines }: Hunk): string[] =>
   lines.filter(({ sign }) => sign !== '+').map(({ text }) => text.trimEnd());
 
 /** Lines after the last change that cannot be part of the diff. If they could be code that lost its `+`, they are not. */
-function isStray(tail: readonly HunkLine[], body: readonly HunkLine[], claim: Hunk['claim']): boolean {
+function isUnusual(tail: readonly HunkLine[], body: readonly HunkLine[], claim: Hunk['claim']): boolean {
   const texts = tail.map(({ text }) => text.trim()).filter((text) => text !== '');
   if (body.at(-1)?.sign === ' ' || (texts.every((text) => END_MARKER.test(text)) && texts.length < 2)) return true;
   const uncounted = claim && claim.newCount - body.filter(({ sign }) => sign !== '-').length;
@@ -58,14 +58,16 @@ export function readingsOf(hunk: Hunk): Hunk[] {
   return [
     ...(counted.length > filled.length ? [signed([...body, ...counted])] : []),
     ...(filled.length > 0 && !isInsertion ? [signed([...body, ...filled])] : []),
-    ...(isStray(tail, body, claim) ? [signed(body)] : []),
+    ...(isUnusual(tail, body, claim) ? [signed(body)] : []),
     ...(last?.sign === '-' && DASHES.test(last.text) ? [signed(body.slice(0, -1))] : []),
   ];
 }
 
-export function unsignedLine({ lines }: Hunk): Misfit {
+export function unsignedLine({ lines }: Hunk): PatchError {
   const line = lines.find((one) => one.sign === '?' && !isBlank(one));
-  return new Misfit(`Its line "${clip(line?.text ?? '', 100)}" has no sign. Start each line with "+", "-" or a space.`);
+  return new PatchError(
+    `Its line "${clip(line?.text ?? '', 100)}" has no sign. Start each line with "+", "-" or a space.`,
+  );
 }
 
 /** A new file has no context, so a blank line among its added lines is one of them, and any other is a mistake. */
@@ -77,7 +79,7 @@ export function asNewFile(hunks: readonly Hunk[]): Hunk {
     }).at(-1);
     if (!reading) throw unsignedLine(hunk);
     if (reading.lines.some(({ sign, text }) => sign !== '+' && text.trim() !== '')) {
-      throw new Misfit('The file is new or empty, so every line must start with "+".');
+      throw new PatchError('The file is new or empty, so every line must start with "+".');
     }
     return reading.lines.filter(({ sign }) => sign !== '-').map(({ text }): HunkLine => ({ sign: '+', text }));
   });

@@ -1,7 +1,7 @@
 import { clip } from '../text/printable.ts';
 import { mostAlike } from '../text/similarity.ts';
 import { list } from '../text/wording.ts';
-import { type Hunk, Misfit, oldSideOf, readingsOf, unsignedLine } from './hunk.ts';
+import { type Hunk, oldSideOf, PatchError, readingsOf, unsignedLine } from './hunk.ts';
 
 const QUOTED_LINES = 40;
 const COMPARED_LINES = 50_000;
@@ -103,7 +103,7 @@ function choose(lines: readonly string[], hunk: Hunk, starts: readonly number[],
   const chosen = starts.length === 1 ? starts[0] : byClue();
   if (chosen !== undefined) return chosen;
   const places = list(starts.map((start) => `${start + 1}`));
-  throw new Misfit(
+  throw new PatchError(
     `Its lines occur more than once, at lines ${places}. Add context, or put the right line in its header.`,
   );
 }
@@ -128,11 +128,11 @@ export function locate(lines: readonly string[], given: Hunk, bearing: Bearing):
   const wanted = oldSideOf(readings.at(-1) ?? given);
   if (readings.length === 0) throw unsignedLine(given);
   if (wanted.every((line) => line === '')) {
-    throw new Misfit('It has no context, so nothing shows where it belongs. Add the unchanged lines around it.');
+    throw new PatchError('It has no context, so nothing shows where it belongs. Add the unchanged lines around it.');
   }
   const hint = given.lines.some(({ sign, text }) => sign === '?' && text.trim() !== '')
     ? `\n${unsignedLine(given).message}`
     : '';
   const claimed = Math.max(0, (claim?.start ?? 1) - 1 + bearing.drift);
-  throw new Misfit(`It does not match the file.${hint}\n${describeMiss(lines, wanted, claimed)}`);
+  throw new PatchError(`It does not match the file.${hint}\n${describeMiss(lines, wanted, claimed)}`);
 }

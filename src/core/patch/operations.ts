@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { decode } from '../text/encoding.ts';
 import { applyHunks } from './apply.ts';
-import { type Hunk, Misfit } from './hunk.ts';
+import { type Hunk, PatchError } from './hunk.ts';
 import { type FileDiff, parseDiff } from './parse.ts';
 
 /** A file's whole state. `null` stands for no file. */
@@ -28,7 +28,7 @@ function pathsIn(file: FileDiff, path: string, alias: string): Pick<Operation, '
 function operationOf(file: FileDiff, path: string, alias: string, isAlone: boolean): Operation {
   const { from, to } = pathsIn(file, path, alias);
   const operation = { from, to, mode: file.mode, hunks: file.hunks };
-  if (from === null && to === null) throw new Misfit('Both headers say /dev/null.');
+  if (from === null && to === null) throw new PatchError('Both headers say /dev/null.');
   if (file.isRename || !isAlone) return operation;
 
   // A header may give only the end of the path, or name one side as a backup.
@@ -38,7 +38,7 @@ function operationOf(file: FileDiff, path: string, alias: string, isAlone: boole
   if (!mayBePath || (hasTwoSides && file.hunks.length === 0)) return operation;
   if (names.size === 1)
     return hasTwoSides || ![from, to].includes(path) ? { ...operation, from: from && path, to: to && path } : operation;
-  throw new Misfit(
+  throw new PatchError(
     `The headers name both ${from} and ${to}. Make them the same, or, for a move, send the rename by itself.`,
   );
 }
@@ -46,11 +46,12 @@ function operationOf(file: FileDiff, path: string, alias: string, isAlone: boole
 /** What a call to `apply_patch` asks for, file by file. A header may spell the call's path as `alias` does. */
 export function readOperations(path: string, diff: string, alias = path): Operation[] {
   const files = parseDiff(diff);
-  if (files.length === 0) throw new Misfit('This is not a unified diff: it has no "@@" line and no "+" or "-" lines.');
+  if (files.length === 0)
+    throw new PatchError('This is not a unified diff: it has no "@@" line and no "+" or "-" lines.');
   const operations = files.map((file) => operationOf(file, path, alias, files.length === 1));
   if (!operations.some(({ from, to }) => from === path || to === path)) {
     const named = operations[0]?.to ?? operations[0]?.from;
-    throw new Misfit(`The call is for ${path}, but the diff's header names ${named}. Make them agree.`);
+    throw new PatchError(`The call is for ${path}, but the diff's header names ${named}. Make them agree.`);
   }
   return operations;
 }
@@ -71,10 +72,10 @@ export function applyOperation(
   const onlyAdds =
     hunks.length > 0 && hunks.every(({ lines }) => lines.every(({ sign }) => sign === '+' || sign === '?'));
   if (from !== null && !source && !(from === to && onlyAdds)) {
-    throw new Misfit(`${from} does not exist. To create a file, start its diff with "--- /dev/null".`);
+    throw new PatchError(`${from} does not exist. To create a file, start its diff with "--- /dev/null".`);
   }
   if (from !== to && target && (from !== null || target.bytes.length > 0)) {
-    throw new Misfit(`${to} already exists. Read it, and send a diff against its real lines.`);
+    throw new PatchError(`${to} already exists. Read it, and send a diff against its real lines.`);
   }
 
   const before = source ?? target ?? { bytes: NOTHING, mode: newFileMode };
@@ -82,7 +83,7 @@ export function applyOperation(
   if (from !== null) files.set(from, null);
   if (to === null) {
     if (hunks.length === 0 || decode(bytes)?.text.trim() === '') return `Deleted ${from}.`;
-    throw new Misfit(
+    throw new PatchError(
       `The diff deletes ${from}, but lists only some of its lines. To delete it, send the headers alone.`,
     );
   }

@@ -1,5 +1,5 @@
 import { clip } from '../text/printable.ts';
-import { type Hunk, Misfit } from './hunk.ts';
+import { type Hunk, PatchError } from './hunk.ts';
 
 const MAX_DIFF_CHARS = 2_000_000;
 const MAX_HUNKS = 500;
@@ -98,7 +98,7 @@ class Reader {
     const [, side, name = ''] = RENAME.exec(line) ?? [];
     const [, mode] = MODE.exec(line) ?? [];
     if (/^(GIT binary patch|Binary files |copy from )/.test(line) || (mode && !mode.startsWith('100'))) {
-      throw new Misfit(`Only ordinary files with text can be patched, so "${clip(line, 80)}" cannot be applied.`);
+      throw new PatchError(`Only ordinary files with text can be patched, so "${clip(line, 80)}" cannot be applied.`);
     }
     if (side) Object.assign(this.#file(), { [side]: nameIn(name), isRename: true });
     if (mode) this.#file().mode = Number.parseInt(mode.slice(3), 8);
@@ -126,14 +126,15 @@ class Reader {
   #openFile(names: Pick<FileDiff, 'from' | 'to'> = {}): FileDiff {
     const file = { ...names, isRename: false, hunks: [] };
     if (this.files.push(file) > MAX_FILES)
-      throw new Misfit(`The diff has more than ${MAX_FILES} files. Send it in parts.`);
+      throw new PatchError(`The diff has more than ${MAX_FILES} files. Send it in parts.`);
     this.#hunk = undefined;
     this.#hasNames = false;
     return file;
   }
 
   #openHunk(header: string): Hunk {
-    if (++this.#hunkCount > MAX_HUNKS) throw new Misfit(`The diff has more than ${MAX_HUNKS} hunks. Send it in parts.`);
+    if (++this.#hunkCount > MAX_HUNKS)
+      throw new PatchError(`The diff has more than ${MAX_HUNKS} hunks. Send it in parts.`);
     const [, start, oldCount = '1', newCount = '1', heading = ''] = HUNK_HEADER.exec(header) ?? [];
     const claim =
       start === undefined
@@ -149,7 +150,9 @@ class Reader {
 /** Reads a unified diff as models write them: with or without headers, counts, fences or a `*** Begin Patch` frame. */
 export function parseDiff(diff: string): FileDiff[] {
   if (diff.length > MAX_DIFF_CHARS) {
-    throw new Misfit(`The diff has ${diff.length} characters, and the limit is ${MAX_DIFF_CHARS}. Send it in parts.`);
+    throw new PatchError(
+      `The diff has ${diff.length} characters, and the limit is ${MAX_DIFF_CHARS}. Send it in parts.`,
+    );
   }
   const lines = unwrap(diff.replace(/^\uFEFF|\r?\n$/g, '').split(/\r?\n/));
   const reader = new Reader();

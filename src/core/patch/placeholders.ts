@@ -1,4 +1,4 @@
-import { type Hunk, Misfit } from './hunk.ts';
+import { type Hunk, PatchError } from './hunk.ts';
 
 const wordsIn = (text: string): Set<string> => new Set(text.split(' '));
 
@@ -34,7 +34,7 @@ export function refusePlaceholder({ lines }: Hunk): void {
   const placeholder = [...added].find((line) => line.length < 200 && !removed.has(line) && isPlaceholder(line));
   const losesCode = [...removed].some((line) => line !== '' && !COMMENT_START.test(line) && !added.has(line));
   if (placeholder === undefined || !losesCode) return;
-  throw new Misfit(
+  throw new PatchError(
     `It replaces real code with the comment "${placeholder}". Keep that code as context, or leave it out of the hunk.`,
   );
 }

@@ -6,7 +6,7 @@ import type { Dialect, PlanTask } from './plan.ts';
 const MAX_BATCH = 100;
 
 /** How a task stands, as far as others are concerned. One that is `aside` waits for a person, or was not chosen. */
-export type Stand = 'open' | 'running' | 'failed' | 'aside' | 'settled';
+export type Availability = 'open' | 'running' | 'failed' | 'aside' | 'settled';
 
 /**
  * Gives each task the tasks that it follows by its place alone: the one before it, or all of a row of `[P]` tasks. Such
@@ -53,13 +53,13 @@ export class Schedule {
   }
 
   /** The open tasks that nothing stands before. One job takes them in the plan's order, and several the longest chain first. */
-  ready(standOf: (number: number) => Stand, jobs: number): PlanTask[] {
+  ready(availabilityOf: (number: number) => Availability, jobs: number): PlanTask[] {
     const behind = new Set<number>();
     const ready = this.#order.filter(({ number, follows, dependsOn }) => {
-      const stand = standOf(number);
+      const stand = availabilityOf(number);
       // Order passes through a task that is not run: what follows it still follows whatever it does.
       const isInLine = follows.every((before) => behind.has(before));
-      const isMet = (dependsOn ?? []).every((needed) => standOf(needed) === 'settled');
+      const isMet = (dependsOn ?? []).every((needed) => availabilityOf(needed) === 'settled');
       const waitsForPerson = stand === 'open' && !isMet && (dependsOn ?? []).every((needed) => behind.has(needed));
       if (isInLine && (stand === 'settled' || stand === 'aside' || waitsForPerson)) behind.add(number);
       return stand === 'open' && isInLine && isMet;

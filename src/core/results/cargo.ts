@@ -1,4 +1,4 @@
-import { blockAfter, failure, nameOf, noResults, type Reader, totalOf, withPassCount } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
 
 const TARGET = /^ +Running (?:unittests )?(\S+) \(|^ +Doc-tests /;
 const TEST = /^test (.*?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|ignored)\b/;
@@ -26,10 +26,10 @@ export const readCargo: Reader = (lines) => {
     // The closing list is the one place that names the failures under --quiet too.
     for (let next = index + 1; line === 'failures:' && lines[next]?.startsWith('    '); next++) {
       const failed = lines[next]?.trim() ?? '';
-      results.failed.push(failure(nameOf(target, steady(failed)), printed.get(failed) ?? []));
+      results.failed.push(testFailure(nameOf(target, steady(failed)), printed.get(failed) ?? []));
     }
   }
   const errors = lines.slice(lines.findIndex((line) => line.startsWith('error'))).slice(0, 60);
-  for (const crate of crates) results.failed.push(failure(crate, errors, true));
+  for (const crate of crates) results.failed.push(testFailure(crate, errors, true));
   return withPassCount(results, totalOf(lines, /^test result: \w+\. (\d+) passed/));
 };

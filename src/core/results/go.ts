@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../text/json.ts';
-import { blockAfter, failure, nameOf, noResults, type Reader, type Results } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, type Results, testFailure } from './results.ts';
 
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)(?: \[(\w+ failed)\])?/;
 const TEST = /^( *)--- (PASS|FAIL|SKIP): (\S+)/;
@@ -42,7 +42,7 @@ function readPackage(name: string, lines: readonly string[], results: Results): 
   for (const [test, verdict] of verdicts) {
     const whole = nameOf(name, ...test.split('/'));
     const details = printed.get(test)?.filter((line) => line !== 'FAIL') ?? [];
-    if (verdict === 'FAIL' && !failedParents.has(test)) results.failed.push(failure(whole, details));
+    if (verdict === 'FAIL' && !failedParents.has(test)) results.failed.push(testFailure(whole, details));
     if (verdict !== 'FAIL' && !parents.has(test)) results[verdict === 'PASS' ? 'passed' : 'skipped'].push(whole);
   }
 }
@@ -68,7 +68,7 @@ export const readGo: Reader = (output) => {
       stage && heading >= 0
         ? blockAfter(lines, heading, (next) => !/^\S+:\d|^\t/.test(next))
         : own.slice(Math.max(0, panic));
-    results.failed.push(failure(name, details, true));
+    results.failed.push(testFailure(name, details, true));
   }
   return start > 0 ? results : undefined;
 };

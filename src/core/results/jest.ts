@@ -1,4 +1,4 @@
-import { blockAfter, failure, nameOf, noResults, type Reader, totalOf, withPassCount } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
 
 const FILE = /^ ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ m?s.*\))?$/;
 const TEST = /^( +)(✓|✕|○ skipped|✎ todo) (.*?)(?: \([\d.]+ m?s\))?$/;
@@ -27,7 +27,7 @@ export const readJest: Reader = (lines) => {
       const isLoadError = failed === 'Test suite failed to run';
       const name = isLoadError ? nameOf(file) : nameOf(file, ...failed.split(' › '));
       const details = blockAfter(lines, index, (next) => /^ {0,2}\S/.test(next));
-      if (results.failed.at(-1)?.name !== name) results.failed.push(failure(name, details, isLoadError));
+      if (results.failed.at(-1)?.name !== name) results.failed.push(testFailure(name, details, isLoadError));
     } else if (isListing && mark) {
       const name = nameOf(file, ...groups.slice(0, indent.length / 2 - 1), title);
       if (mark !== '✕') results[mark === '✓' ? 'passed' : 'skipped'].push(name);

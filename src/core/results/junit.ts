@@ -1,5 +1,5 @@
 import { SaxesParser } from 'saxes';
-import { failure, isScriptName, nameOf, noResults, type Results } from './results.ts';
+import { isScriptName, nameOf, noResults, type Results, testFailure } from './results.ts';
 
 type Case = { name: string; verdict: 'passed' | 'skipped' | 'failed'; text: string; isFile: boolean };
 
@@ -36,7 +36,7 @@ export function readJunit(xml: string): Results | undefined {
     if (tag === 'testsuite') suites.pop();
     if (tag !== 'testcase' || !current) return;
     if (current.verdict === 'failed')
-      results.failed.push(failure(current.name, current.text.split('\n'), current.isFile));
+      results.failed.push(testFailure(current.name, current.text.split('\n'), current.isFile));
     else results[current.verdict].push(current.name);
     current = undefined;
   });

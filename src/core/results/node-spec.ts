@@ -1,4 +1,4 @@
-import { blockAfter, failure, isScriptName, nameOf, noResults, type Reader } from './results.ts';
+import { blockAfter, isScriptName, nameOf, noResults, type Reader, testFailure } from './results.ts';
 
 const ENTRY = /^( *)([▶✔✖﹣⚠]) (.*?)( \([\d.]+ms\))?( # .*)?$/;
 
@@ -28,7 +28,7 @@ export const readNodeSpec: Reader = (lines) => {
     else if (mark === '✔' && !group) results.passed.push(name);
     else if (mark === '✖' && (!group || group.failedBefore === results.failed.length)) {
       const again = recap < 0 ? -1 : lines.indexOf(line.trim(), recap);
-      results.failed.push(failure(name, isFile ? printed : detailsOf(again < 0 ? index : again), isFile));
+      results.failed.push(testFailure(name, isFile ? printed : detailsOf(again < 0 ? index : again), isFile));
     }
   }
   return results;

@@ -1,4 +1,4 @@
-import { blockAfter, failure, nameOf, noResults, type Reader, totalOf, withPassCount } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
 
 const TOTALS = /^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in \d[\d.]*s( \([\d:]+\))?( =+)?$/;
 const SUMMARY = /^=+ short test summary info =+$/;
@@ -27,7 +27,7 @@ export const readPytest: Reader = (lines) => {
     const start = headings.get(id.replace(/^.*?::/, '').replace('::', '.'));
     const details = start === undefined ? [] : blockAfter(lines, start, (next) => /^(_+ .* _+$|={3}|-{3})/.test(next));
     const telling = details.filter((next) => /^([E>] |\S+:\d+: )/.test(next));
-    results.failed.push(failure(nameOf(id), telling.length > 0 ? telling : [said], !id.includes('::')));
+    results.failed.push(testFailure(nameOf(id), telling.length > 0 ? telling : [said], !id.includes('::')));
   }
   const passed = results.passed.length > 0 ? results.passed : passedInProgress;
   return withPassCount({ ...results, passed }, totalOf(totals, /(\d+) passed/));

@@ -4,13 +4,13 @@ const MESSAGE_CHARS = 2000;
 const NAME_CHARS = 500;
 
 /** A load error stands for a whole file or package, whose tests could not run or were cut short. */
-export type Failure = { name: string; message: string; isLoadError: boolean };
+export type TestFailure = { name: string; message: string; isLoadError: boolean };
 
 /**
  * What a test runner has reported. A name leads from the file or package through the groups to the test, and may occur
  * more than once. A runner that only counts its passes leaves `passed` empty.
  */
-export type Results = { passed: string[]; unnamedPasses: number; skipped: string[]; failed: Failure[] };
+export type Results = { passed: string[]; unnamedPasses: number; skipped: string[]; failed: TestFailure[] };
 
 /** Reads one runner's report out of a command's output, and gives nothing if there is none. */
 export type Reader = (lines: readonly string[]) => Results | undefined;
@@ -32,7 +32,7 @@ export const leafOf = (name: string): string => partsOf(name).at(-1) ?? name;
 export const groupsOf = (name: string): string[] =>
   Array.from(name.matchAll(/ > /g), ({ index }) => name.slice(0, index));
 
-export function failure(name: string, lines: readonly string[], isLoadError = false): Failure {
+export function testFailure(name: string, lines: readonly string[], isLoadError = false): TestFailure {
   const telling = lines.filter((line) => !/^\s+at .*(node:|node_modules|<anonymous>\)$)/.test(line));
   const indent = telling.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), 80);
   const text = telling.map((line) => line.slice(indent).trimEnd()).join('\n');

@@ -1,5 +1,5 @@
 import { type EventLog, Parser, type Result } from 'tap-parser';
-import { failure, isScriptName, nameOf, noResults, type Reader, type Results } from './results.ts';
+import { isScriptName, nameOf, noResults, type Reader, type Results, testFailure } from './results.ts';
 
 const PLAN = /^1\.\.\d+/;
 const POINT = /^(not )?ok\b/;
@@ -55,7 +55,7 @@ function collect(events: EventLog, groups: readonly string[], results: Results):
     if (point.skip || point.todo) results.skipped.push(name);
     else if (point.ok && !isGroup) results.passed.push(name);
     else if (!point.ok && results.failed.length === failedBefore)
-      results.failed.push(failure(name, isFile && comments.length > 0 ? comments : messageOf(point), isFile));
+      results.failed.push(testFailure(name, isFile && comments.length > 0 ? comments : messageOf(point), isFile));
     [children, comments] = [[], []];
   }
 }

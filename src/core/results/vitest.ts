@@ -1,4 +1,4 @@
-import { blockAfter, failure, nameOf, noResults, type Reader, totalOf, withPassCount } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
 
 const TEST = /^ ([✓↓□]) +(\S.* > .*?)(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*$/;
 const FAILED = /^ FAIL +(.*?)( \[ .* \])?$/;
@@ -13,7 +13,7 @@ export const readVitest: Reader = (lines) => {
     // A test with several errors is listed once for each.
     if (name === undefined || results.failed.at(-1)?.name === nameOf(name)) continue;
     const details = blockAfter(lines, index, (next) => next.startsWith('⎯')).filter((next) => !FAILED.test(next));
-    results.failed.push(failure(nameOf(name), details, file !== undefined));
+    results.failed.push(testFailure(nameOf(name), details, file !== undefined));
   }
   return withPassCount(results, totalOf(lines, /^ *Tests +(?:.*\| )?(\d+) passed/));
 };

@@ -42,7 +42,7 @@ const ToolKind = z.enum([
   'other',
 ]);
 
-const Choices = z
+const Overrides = z
   .strictObject({
     model: text,
     retryModels: z.array(text).max(10),
@@ -101,7 +101,7 @@ const Choices = z
   .partial();
 
 /** The settings that somebody has chosen, by a flag, an option or `.agentic/config.json`. */
-export type Choices = z.infer<typeof Choices>;
+export type Overrides = z.infer<typeof Overrides>;
 
 const DEFAULTS = {
   agentDenies: ['fetch', 'switch_mode'],
@@ -135,21 +135,21 @@ const DEFAULTS = {
   step: false,
   strictFiles: false,
   passEnv: [],
-} satisfies Choices;
+} satisfies Overrides;
 
-export type Settings = Choices & Required<Pick<Choices, keyof typeof DEFAULTS>>;
+export type Settings = Overrides & Required<Pick<Overrides, keyof typeof DEFAULTS>>;
 
-export const withDefaults = (choices: Choices): Settings => ({ ...DEFAULTS, ...choices });
+export const withDefaults = (overrides: Overrides): Settings => ({ ...DEFAULTS, ...overrides });
 
 /** Checks settings from outside. `source` says where they came from, for the message. */
-export function parseChoices(given: unknown, source: string): Choices {
-  const result = Choices.safeParse(given);
+export function parseOverrides(given: unknown, source: string): Overrides {
+  const result = Overrides.safeParse(given);
   if (result.success) return Object.fromEntries(Object.entries(result.data).filter(([, value]) => value !== undefined));
   const unknown = result.error.issues.flatMap((issue) => (issue.code === 'unrecognized_keys' ? issue.keys : []))[0];
   const problem =
     unknown === undefined
       ? describeIssue(result.error)
-      : `there is no setting "${unknown}".${didYouMean(unknown, Object.keys(Choices.shape))}`;
+      : `there is no setting "${unknown}".${didYouMean(unknown, Object.keys(Overrides.shape))}`;
   throw badSettings(`${source}: ${problem}`);
 }
 
@@ -157,8 +157,8 @@ export function parseChoices(given: unknown, source: string): Choices {
  * A later choice of model drops an earlier base URL if the provider differs, as the URL was for the other one. A later
  * agent takes the place of an earlier one, in whichever way each was named.
  */
-export function override(earlier: Choices, later: Choices): Choices {
-  const providerOf = ({ model }: Choices): string | undefined => model?.split('/')[0];
+export function override(earlier: Overrides, later: Overrides): Overrides {
+  const providerOf = ({ model }: Overrides): string | undefined => model?.split('/')[0];
   const isOtherProvider = earlier.model && later.model && providerOf(earlier) !== providerOf(later);
   const outdated = [
     ...(isOtherProvider ? ['baseUrl'] : []),
@@ -170,15 +170,15 @@ export function override(earlier: Choices, later: Choices): Choices {
 /** As `--agent` takes it, to go back from an outside agent. */
 export const BUILT_IN = 'built-in';
 
-export const nameOfAgent = ({ agent, agentCommand }: Choices): string | undefined =>
+export const nameOfAgent = ({ agent, agentCommand }: Overrides): string | undefined =>
   agentCommand ? `\`${oneLine(agentCommand, 60)}\`` : agent === BUILT_IN ? undefined : agent;
 
-export const hasAgent = (choices: Choices): boolean => nameOfAgent(choices) !== undefined;
+export const hasAgent = (overrides: Overrides): boolean => nameOfAgent(overrides) !== undefined;
 
 export const withModel = (settings: Settings, model: string): Settings => withDefaults(override(settings, { model }));
 
 /** The entries of `now` that differ from `then`: what the user has edited in the meantime. */
-export const editedSince = (then: Choices, now: Choices): Choices => {
+export const editedSince = (then: Overrides, now: Overrides): Overrides => {
   const old = new Map(Object.entries(then).map(([name, value]) => [name, JSON.stringify(value)]));
   return Object.fromEntries(Object.entries(now).filter(([name, value]) => old.get(name) !== JSON.stringify(value)));
 };

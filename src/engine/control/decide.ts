@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import { editsFor } from '../../actors/decision/changes.ts';
+import { objectionTo } from '../../actors/decision/evaluate-decision.ts';
 import { refusalOf } from '../../actors/decision/record-decision.ts';
-import { objectionTo } from '../../actors/decision/weigh-decision.ts';
 import { matchTasks } from '../../core/plan/compare.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Layout } from '../../persistence/layout.ts';
@@ -66,7 +66,7 @@ export async function decide({
     return { decision: wanted, since: store.journal.latest().seq };
   });
   const { answer, isLive } = await deliver(layout, {
-    word: { type: 'DECIDE', decision },
+    command: { type: 'DECIDE', decision },
     async vet(checkout) {
       const changesFiles =
         (kind === 'rewind' || withChanges) && progressOf(checkout.store.journal).running.length === 0;

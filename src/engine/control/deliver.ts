@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Scope } from '../../actors/shared/scope.ts';
+import type { CommandScope } from '../../actors/shared/scope.ts';
 import { AgenticFlowError } from '../../core/errors/error.ts';
 import { damaged } from '../../persistence/damage.ts';
 import type { Layout } from '../../persistence/layout.ts';
@@ -7,24 +7,24 @@ import { isLocked } from '../../persistence/lock.ts';
 import { Store } from '../../persistence/run/store.ts';
 import { Views } from '../../persistence/views/views.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
-import { drive, type Session, type Word } from '../lifecycle/drive.ts';
-import { holding } from '../lifecycle/holding.ts';
-import { assertSameBranch, equipWithoutModel, factsOf } from '../lifecycle/preflight.ts';
-import { clearUp, mendFiles } from '../lifecycle/recover.ts';
+import { type ControlCommand, executeRun, type Session } from '../lifecycle/execute.ts';
+import { withLockedRun } from '../lifecycle/locked-run.ts';
+import { cleanUp, restoreInPlaceEdits } from '../lifecycle/recover.ts';
+import { assertSameBranch, buildServicesWithoutModel, factsOf } from '../lifecycle/services.ts';
 import { noRun } from '../project/project.ts';
 
 const POLL_MS = 50;
 const PATIENCE_MS = 60_000;
 
 type Delivery<Answer> = {
-  word: Word;
-  /** Throws if the word can be refused before the run is touched. It is called only if no process holds the run. */
-  vet?: (checkout: Checkout & Pick<Scope, 'tester'>) => Promise<void>;
+  command: ControlCommand;
+  /** Throws if the command can be refused before the run is touched. It is called only if no process holds the run. */
+  vet?: (checkout: Checkout & Pick<CommandScope, 'tester'>) => Promise<void>;
   /** Gives the run's answer, once that is stored. */
   answerIn: (store: Store) => Answer | undefined;
 };
 
-/** Takes the run up to deal with what is in its inbox, and starts no task. Gives false if another process has it. */
+/** Locks the run to deal with what is in its inbox, and starts no task. Gives false if another process has it. */
 async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerIn'> | undefined): Promise<boolean> {
   const { env } = process;
   const session: Session = {
@@ -38,19 +38,19 @@ async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerI
   };
   const work = async (store: Store | undefined): Promise<void> => {
     if (!store) throw noRun();
-    const equipment = await equipWithoutModel(layout, { ...store.run.get(), env });
-    await assertSameBranch(store.run.get(), equipment);
-    const checkout = { ...equipment, store };
+    const services = await buildServicesWithoutModel(layout, { ...store.run.get(), env });
+    await assertSameBranch(store.run.get(), services);
+    const checkout = { ...services, store };
     await posted?.vet?.(checkout);
-    await clearUp(layout, checkout);
-    await mendFiles(checkout);
-    store.journal.commit(() => store.run.set({ ...store.run.get(), worktree: factsOf(equipment).worktree }));
-    const views = new Views(layout, store, equipment.secrets);
+    await cleanUp(layout, checkout);
+    await restoreInPlaceEdits(checkout);
+    store.journal.commit(() => store.run.set({ ...store.run.get(), worktree: factsOf(services).worktree }));
+    const views = new Views(layout, store, services.secrets);
     views.repair({ isPlanNew: false });
-    await drive(session, { store, views, equipment, opening: { hold: posted?.word }, warnings: [] });
+    await executeRun(session, { store, views, services, opening: { hold: posted?.command }, warnings: [] });
   };
   try {
-    await holding(layout, work, (damage) => Promise.reject(damaged(damage)));
+    await withLockedRun(layout, work, (damage) => Promise.reject(damaged(damage)));
     return true;
   } catch (error) {
     if (error instanceof AgenticFlowError && error.code === 'RUN_IS_LIVE') return false;
@@ -58,7 +58,7 @@ async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerI
   }
 }
 
-/** Gives a person's word to the run, through the process that holds it or by taking it up, and waits for the answer. */
+/** Gives a command to the run, through the process that has it locked or by locking it, and waits for the answer. */
 export async function deliver<Answer>(
   layout: Layout,
   delivery: Delivery<Answer>,
@@ -66,11 +66,11 @@ export async function deliver<Answer>(
   let isLive = !(await takeOver(layout, delivery));
   const store = Store.openToWrite(layout.database);
   try {
-    if (isLive) store.journal.commit(() => store.journal.post(delivery.word));
+    if (isLive) store.journal.commit(() => store.journal.post(delivery.command));
     for (const deadlineMs = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
       const answer = delivery.answerIn(store);
       if (answer !== undefined || !isLive || Date.now() > deadlineMs) return { answer, isLive };
-      // The live run may have ended just before it saw the word.
+      // The live run may have ended just before it saw the command.
       if (!isLocked(layout.lock)) isLive = !(await takeOver(layout, undefined));
     }
   } finally {

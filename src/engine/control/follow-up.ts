@@ -10,7 +10,7 @@ export async function followUp(words: string, options: ProjectOptions = {}): Pro
   const sent = { id: randomUUID(), text: ownWords(words, 'follow-up') };
   const since = readRun(layout, ({ journal }) => journal.latest().seq);
   const { answer, isLive } = await deliver(layout, {
-    word: { type: 'FOLLOW_UP', followUp: sent },
+    command: { type: 'FOLLOW_UP', followUp: sent },
     answerIn: ({ journal }) => journal.eventsOfType('task.added', since).find(({ id }) => id === sent.id),
   });
   return {

@@ -40,7 +40,7 @@ export async function say(
     return journal.latest().seq;
   });
   const { answer, isLive } = await deliver(layout, {
-    word: { type: 'SAY', text },
+    command: { type: 'SAY', text },
     answerIn: (store) => answerTo(text, store, since),
   });
   if (answer) return { ...answer, isLive };

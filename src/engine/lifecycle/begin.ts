@@ -3,7 +3,7 @@ import { badSettings } from '../../core/errors/error.ts';
 import { runOrder } from '../../core/plan/order.ts';
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
-import { type Choices, override } from '../../core/settings/settings.ts';
+import { type Overrides, override } from '../../core/settings/settings.ts';
 import { list } from '../../core/text/wording.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
 import { Store } from '../../persistence/run/store.ts';
@@ -13,10 +13,10 @@ import type { RunCommit } from '../../workspace/git/commit.ts';
 import { statusOf } from '../../workspace/git/status.ts';
 import { select } from '../project/selection.ts';
 import { type Commands, commandsOf } from '../project/suite.ts';
-import type { Session } from './drive.ts';
-import { type Equipment, equip, factsOf } from './preflight.ts';
+import type { Session } from './execute.ts';
 import { recogniseTasks } from './recognise.ts';
-import { newBranchFor } from './site.ts';
+import { buildServices, factsOf, type Services } from './services.ts';
+import { newBranchFor } from './worktree.ts';
 
 /** What a new run would do, for a person to approve. */
 export type Proposal = Commands & {
@@ -34,9 +34,9 @@ export type Proposal = Commands & {
 
 export type NewRun = Proposal & {
   id: string;
-  choices: Choices;
+  overrides: Overrides;
   bytes: Buffer;
-  equipment: Equipment;
+  services: Services;
   chosen: Set<number> | undefined;
   /** By number: the tasks whose commits are on the branch already. */
   recognised: Map<number, RunCommit>;
@@ -48,7 +48,7 @@ export const newRunId = (): string =>
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
 
-function tickWarnings({ tasks, marks }: Plan, { settings }: Equipment): string[] {
+function tickWarnings({ tasks, marks }: Plan, { settings }: Services): string[] {
   const marked = new Set(marks.flatMap((mark) => mark.tasks));
   const unmarked = settings.tick ? tasks.filter(({ number }) => !marked.has(number)) : [];
   return unmarked.length > 0
@@ -58,13 +58,13 @@ function tickWarnings({ tasks, marks }: Plan, { settings }: Equipment): string[]
 
 async function checkoutWarnings(
   plan: Plan,
-  { git, settings, branch, workers }: Equipment,
-  choices: Choices,
+  { git, settings, branch, workers }: Services,
+  overrides: Overrides,
 ): Promise<string[]> {
   if (!git) return settings.commit ? ['This folder is not in a git repository, so nothing will be committed.'] : [];
-  if (choices.worktree || workers) {
+  if (overrides.worktree || workers) {
     const left = [...(await statusOf(git)).uncommitted].filter((path) => !path.startsWith('.agentic/'));
-    const who = choices.worktree ? 'The worktree starts' : 'Workers start';
+    const who = overrides.worktree ? 'The worktree starts' : 'Workers start';
     return left.length > 0 ? [`${who} from your last commit, without your changes to ${list(left)}.`] : [];
   }
   const named = plan.tasks
@@ -81,7 +81,7 @@ async function checkoutWarnings(
           `The plan names ${list(atRisk)}, where you have uncommitted changes. The run will pause before it edits there.`,
         ]
       : []),
-    ...(settings.commit && (choices.branch ?? branch) === null
+    ...(settings.commit && (overrides.branch ?? branch) === null
       ? ['HEAD is detached, so the commits will be on no branch.']
       : []),
   ];
@@ -94,10 +94,14 @@ export async function propose(
   isAfresh: boolean,
 ): Promise<NewRun> {
   const [id, given] = [newRunId(), override(session.config, session.flags)];
-  const equipment = await equip(session.layout, { choices: { ...given, worktree: false }, env: session.env, source });
-  const choices = { ...given, branch: await newBranchFor(given, equipment, id) };
-  const { model, agent, workers, git, settings, branch, secrets } = equipment;
-  if (secrets.holdsKey(JSON.stringify([choices, bytes.toString()]))) {
+  const services = await buildServices(session.layout, {
+    overrides: { ...given, worktree: false },
+    env: session.env,
+    source,
+  });
+  const overrides = { ...given, branch: await newBranchFor(given, services, id) };
+  const { model, agent, workers, git, settings, branch, secrets } = services;
+  if (secrets.holdsKey(JSON.stringify([overrides, bytes.toString()]))) {
     throw badSettings(
       'The plan or a setting holds an API key, and both are stored. Take the key out, and refer to its variable.',
     );
@@ -105,45 +109,45 @@ export async function propose(
   const recognised = git && !isAfresh && source !== TODO_PLAN ? await recogniseTasks(git, source, plan) : new Map();
   const isDone = ({ done, number }: PlanTask): boolean => done || recognised.has(number);
   const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, isDone);
-  const commitsTo = git && settings.commit ? (choices.branch ?? branch ?? 'HEAD') : null;
+  const commitsTo = git && settings.commit ? (overrides.branch ?? branch ?? 'HEAD') : null;
   return {
     id,
-    choices,
+    overrides,
     source,
     bytes,
     plan,
-    ...commandsOf(session.layout, choices, plan.tests),
-    equipment,
+    ...commandsOf(session.layout, overrides, plan.tests),
+    services,
     chosen,
     recognised,
     proposer: agent?.name ?? model.name,
     baseUrl: agent ? undefined : model.baseUrl,
     commitsTo,
-    testsThrough: workers && { address: workers.site.address, repository: workers.repository },
-    isInWorktree: choices.worktree === true,
+    testsThrough: workers && { address: workers.target.address, repository: workers.repository },
+    isInWorktree: overrides.worktree === true,
     warnings: [
       ...(recognised.size > 0
         ? [
             `Task ${list([...recognised.keys()].map(String))} will not be done again, as the branch has the commits of an earlier run. "run --restart" starts afresh.`,
           ]
         : []),
-      ...(equipment.sandboxWarning ? [equipment.sandboxWarning] : []),
+      ...(services.sandboxWarning ? [services.sandboxWarning] : []),
       ...(agent && settings.retryModels.length > 0
         ? [`Every attempt goes to ${agent.name}, and none to the models for retries.`]
         : []),
-      ...(source === TODO_PLAN ? [] : tickWarnings(plan, equipment)),
-      ...(await checkoutWarnings(plan, equipment, choices)),
+      ...(source === TODO_PLAN ? [] : tickWarnings(plan, services)),
+      ...(await checkoutWarnings(plan, services, overrides)),
     ],
   };
 }
 
-type Origin = Pick<NewRun, 'source' | 'bytes' | 'plan' | 'suite' | 'equipment'> &
-  Pick<RunRecord, 'id' | 'choices' | 'config' | 'branch' | 'homeBranch' | 'followUps'>;
+type Origin = Pick<NewRun, 'source' | 'bytes' | 'plan' | 'suite' | 'services'> &
+  Pick<RunRecord, 'id' | 'overrides' | 'config' | 'branch' | 'homeBranch' | 'followUps'>;
 
 /** Writes a run into a new store, and gives the keys of its tasks by their numbers. */
 export function fillRun(
   { run, tasks }: Store,
-  { bytes, plan, equipment, choices, ...origin }: Origin,
+  { bytes, plan, services, overrides, ...origin }: Origin,
 ): Map<number, number> {
   const { title, preamble, tests: planTests } = plan;
   run.set({
@@ -152,11 +156,11 @@ export function fillRun(
     title,
     preamble,
     planTests,
-    ...factsOf(equipment),
+    ...factsOf(services),
     revisedAt: 0,
     trust: null,
     passesOnlyWith: [],
-    choices: { ...choices, model: equipment.model.name || undefined },
+    overrides: { ...overrides, model: services.model.name || undefined },
   });
   run.setPlanBytes(bytes);
   const keys = new Map(runOrder(plan.tasks).map((task, rank) => [task.number, tasks.add(task, rank)]));
@@ -168,12 +172,12 @@ export function fillRun(
 export async function createRun(
   { layout, config, env }: Session,
   next: NewRun,
-): Promise<{ store: Store; equipment: Equipment }> {
-  const { id, source, bytes, plan, choices, chosen, recognised } = next;
-  const { git } = next.equipment;
-  if (git && choices.branch && !choices.worktree) await switchTo(git, choices.branch);
-  const equipment = choices.branch ? await equip(layout, { choices, env, source }) : next.equipment;
-  const { suite } = choices.worktree ? commandsOf(equipment, choices, plan.tests) : next;
+): Promise<{ store: Store; services: Services }> {
+  const { id, source, bytes, plan, overrides, chosen, recognised } = next;
+  const { git } = next.services;
+  if (git && overrides.branch && !overrides.worktree) await switchTo(git, overrides.branch);
+  const services = overrides.branch ? await buildServices(layout, { overrides, env, source }) : next.services;
+  const { suite } = overrides.worktree ? commandsOf(services, overrides, plan.tests) : next;
   const store = Store.create(layout.database, (empty) => {
     const keys = fillRun(empty, {
       id,
@@ -181,22 +185,22 @@ export async function createRun(
       bytes,
       plan,
       suite,
-      equipment,
-      choices,
+      services,
+      overrides,
       config,
-      branch: equipment.branch,
-      homeBranch: choices.worktree ? next.equipment.branch : null,
+      branch: services.branch,
+      homeBranch: overrides.worktree ? next.services.branch : null,
       followUps: [],
     });
     empty.tasks.choose(chosen);
-    for (const [number, { proviso }] of recognised) {
-      const needsPerson = proviso === 'person';
+    for (const [number, { pendingConfirmation }] of recognised) {
+      const needsPerson = pendingConfirmation === 'person';
       const note = `${needsPerson ? 'until you accept it; ' : ''}recognised by its commit`;
-      empty.tasks.setStatus(keys.get(number) ?? 0, proviso === 'none' ? 'completed' : 'provisional', {
+      empty.tasks.setStatus(keys.get(number) ?? 0, pendingConfirmation === 'none' ? 'completed' : 'provisional', {
         note,
         needsPerson,
       });
     }
   });
-  return { store, equipment };
+  return { store, services };
 }

@@ -14,16 +14,16 @@ import { TodoContext } from '../../../machines/todo.ts';
 import { WorkersContext, type workersEffects } from '../../../machines/workers.ts';
 import { runAgent } from '../../actors/agent/run-agent.ts';
 import { discardChanges } from '../../actors/attempt/discard.ts';
+import { evaluateReview } from '../../actors/attempt/evaluate-review.ts';
 import { inheritChanges, rebase } from '../../actors/attempt/rebase.ts';
 import { speculate } from '../../actors/attempt/speculate.ts';
 import { testAlone } from '../../actors/attempt/test-alone.ts';
-import { weighReview } from '../../actors/attempt/weigh-review.ts';
+import { evaluateDecision } from '../../actors/decision/evaluate-decision.ts';
 import { recordDecision, refuseDecision } from '../../actors/decision/record-decision.ts';
-import { weighDecision } from '../../actors/decision/weigh-decision.ts';
-import { listTrials } from '../../actors/gate/list-trials.ts';
-import { retakeBaseline, runTrial, runTrialAsTheyWere } from '../../actors/gate/run-trial.ts';
+import { evaluateChecks } from '../../actors/gate/evaluate-checks.ts';
+import { listChecks } from '../../actors/gate/list-checks.ts';
+import { retakeBaseline, runCheck, runCheckWithOriginalTests } from '../../actors/gate/run-check.ts';
 import { setUp } from '../../actors/gate/set-up.ts';
-import { weighTrials } from '../../actors/gate/weigh-trials.ts';
 import { moveBranch } from '../../actors/land/move-branch.ts';
 import { prepareCommit } from '../../actors/land/prepare-commit.ts';
 import { runHooks } from '../../actors/land/run-hooks.ts';
@@ -32,7 +32,17 @@ import { addFollowUp } from '../../actors/run/add-follow-up.ts';
 import { findNextTask } from '../../actors/run/find-next-task.ts';
 import { rereadPlan } from '../../actors/run/reread-plan.ts';
 import { tickPlan } from '../../actors/run/tick-plan.ts';
-import { type Actor, inWorkspace, type Scope } from '../../actors/shared/scope.ts';
+import {
+  type Actor,
+  type Budget,
+  type CommandScope,
+  type Delegation,
+  inWorkspace,
+  type Models,
+  type Retrieval,
+  type Scheduling,
+  type Steering,
+} from '../../actors/shared/scope.ts';
 import {
   checkRewind,
   interpret,
@@ -54,12 +64,14 @@ import { closeAttempt } from '../../actors/task/close-attempt.ts';
 import { completeTask } from '../../actors/task/complete-task.ts';
 import { failTask } from '../../actors/task/fail-task.ts';
 import { openAttempt } from '../../actors/task/open-attempt.ts';
-import { deferTask, serveTask } from '../../actors/task/settle-task.ts';
+import { completeCommitTask, deferTask } from '../../actors/task/settle-task.ts';
 import { waitAwake } from '../../actors/workers/wait-awake.ts';
 import type { ContextSchemas } from '../../persistence/runtime/restorable.ts';
 import { boundTo, type Effects } from '../../persistence/runtime/runtime.ts';
 
-type ActorsOf<Declared> = { [Name in keyof Declared]: Actor<Declared[Name]> };
+/** All that a run's actors need between them. */
+export type Scope = CommandScope & Models & Budget & Delegation & Retrieval & Scheduling & Steering;
+type ActorsOf<Declared> = { [Name in keyof Declared]: Actor<Declared[Name], Scope> };
 
 const ACTORS = {
   ...({ findNextTask, tickPlan, rereadPlan, addFollowUp } satisfies ActorsOf<typeof runEffects>),
@@ -72,12 +84,18 @@ const ACTORS = {
     confirmSuite,
     findRepair,
   } satisfies ActorsOf<typeof suiteEffects>),
-  ...({ openAttempt, completeTask, closeAttempt, failTask, deferTask, serveTask } satisfies ActorsOf<
+  ...({ openAttempt, completeTask, closeAttempt, failTask, deferTask, completeCommitTask } satisfies ActorsOf<
     typeof taskEffects
   >),
-  ...({ inheritChanges, speculate, rebase, weighReview, discardChanges, setUpCheckout, testAlone } satisfies ActorsOf<
-    typeof attemptEffects
-  >),
+  ...({
+    inheritChanges,
+    speculate,
+    rebase,
+    evaluateReview,
+    discardChanges,
+    setUpCheckout,
+    testAlone,
+  } satisfies ActorsOf<typeof attemptEffects>),
   ...({
     openConversation: inWorkspace(openConversation),
     askModel,
@@ -87,14 +105,14 @@ const ACTORS = {
   ...({ runAgent, waitOut } satisfies ActorsOf<typeof agentEffects>),
   ...({
     setUp: inWorkspace(setUp),
-    listTrials: inWorkspace(listTrials),
-    runTrial: inWorkspace(runTrial),
+    listChecks: inWorkspace(listChecks),
+    runCheck: inWorkspace(runCheck),
     retakeBaseline: inWorkspace(retakeBaseline),
-    runTrialAsTheyWere: inWorkspace(runTrialAsTheyWere),
-    weighTrials: inWorkspace(weighTrials),
+    runCheckWithOriginalTests: inWorkspace(runCheckWithOriginalTests),
+    evaluateChecks: inWorkspace(evaluateChecks),
   } satisfies ActorsOf<typeof gateEffects>),
   ...({ runHooks, prepareCommit, moveBranch, updateCheckout, setUpCheckout } satisfies ActorsOf<typeof landEffects>),
-  ...({ weighDecision, recordDecision, discardChanges, refuseDecision } satisfies ActorsOf<typeof decisionEffects>),
+  ...({ evaluateDecision, recordDecision, discardChanges, refuseDecision } satisfies ActorsOf<typeof decisionEffects>),
   ...({ waitAwake } satisfies ActorsOf<typeof workersEffects>),
   ...({ setDeadline, showStage, listen, interpret, reply, checkRewind, noteHint } satisfies ActorsOf<
     typeof stagesEffects & typeof steeringEffects

@@ -1,4 +1,4 @@
-import type { Scope } from '../../actors/shared/scope.ts';
+import type { CommandScope } from '../../actors/shared/scope.ts';
 import { badSettings, messageOf } from '../../core/errors/error.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import { oneLine } from '../../core/text/printable.ts';
@@ -7,9 +7,9 @@ import { openQuestions, type Status } from '../queries/status.ts';
 
 const PATIENCE_MS = 10_000;
 
-type Equipment = Pick<Scope, 'settings' | 'secrets' | 'tester' | 'layout'>;
+type Services = Pick<CommandScope, 'settings' | 'secrets' | 'tester' | 'layout'>;
 
-async function command(line: string, json: string, { tester: { runner }, layout }: Equipment): Promise<void> {
+async function command(line: string, json: string, { tester: { runner }, layout }: Services): Promise<void> {
   let output = '';
   const exitCode = await runInGroup({
     script: 'exec /bin/sh -c "$1"',
@@ -49,20 +49,20 @@ export function assertWebhook(address: string | undefined, allowsHttp: boolean):
 }
 
 /** Tells whoever wants to know that a run has stopped, and gives a warning for each who could not be told. */
-export async function notify(status: Status, equipment: Equipment): Promise<string[]> {
-  const { notifyCommand, notifyUrl } = equipment.settings;
+export async function notify(status: Status, services: Services): Promise<string[]> {
+  const { notifyCommand, notifyUrl } = services.settings;
   const { state, reason, tasks, plan } = status;
   const done = tasks.filter((task) => task.status === 'completed' || task.status === 'skipped').length;
   const text =
     `${plan} is ${state}: ${done} of ${tasks.length} tasks done. ${oneLine([reason?.message, ...openQuestions(status)].join(' '), 3000)}`.trim();
-  const json = equipment.secrets.mask(JSON.stringify({ text, project: equipment.layout.root, ...status }));
+  const json = services.secrets.mask(JSON.stringify({ text, project: services.layout.root, ...status }));
   const results = await Promise.allSettled([
-    notifyCommand && command(notifyCommand, json, equipment),
+    notifyCommand && command(notifyCommand, json, services),
     notifyUrl && webhook(notifyUrl, json),
   ]);
   return results.flatMap((result) =>
     result.status === 'rejected'
-      ? [equipment.secrets.mask(`The notification failed: ${oneLine(messageOf(result.reason), 600)}`)]
+      ? [services.secrets.mask(`The notification failed: ${oneLine(messageOf(result.reason), 600)}`)]
       : [],
   );
 }

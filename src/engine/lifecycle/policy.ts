@@ -17,5 +17,5 @@ export const policyOf = (settings: Settings): Policy => ({
   review: settings.review,
   maxFixes: settings.reviewFixes,
   ifUntrusted: ifUntrusted(settings),
-  isHeld: false,
+  isControlOnly: false,
 });

@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { type InFlight, readInFlight } from '../../actors/shared/commands/in-flight.ts';
 import { restore } from '../../actors/shared/ownership.ts';
-import type { Scope } from '../../actors/shared/scope.ts';
+import type { CommandScope } from '../../actors/shared/scope.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { removeHomes } from '../../workspace/copy/homes.ts';
-import { awaitRemnants } from '../../workspace/exec/process-group.ts';
+import { awaitOrphans } from '../../workspace/exec/process-group.ts';
 import { isOurs, readState } from '../../workspace/files/files.ts';
-import { CLOCK_SLACK_MS, look } from '../../workspace/files/places.ts';
+import { CLOCK_SLACK_MS, statAt } from '../../workspace/files/places.ts';
 import { clearLandingLocks } from '../../workspace/git/commit.ts';
 import { baseOf, committedState } from '../../workspace/workspace.ts';
 
@@ -30,7 +30,7 @@ async function disownWrites(
   { uncommitted, startedMs, endedMs }: Lifetime,
 ): Promise<void> {
   const isItsOwn = (path: string): boolean => {
-    const writtenMs = look(join(root, path))?.mtimeMs ?? Number.POSITIVE_INFINITY;
+    const writtenMs = statAt(join(root, path))?.mtimeMs ?? Number.POSITIVE_INFINITY;
     return writtenMs >= startedMs - CLOCK_SLACK_MS && writtenMs <= endedMs;
   };
   const { signal } = new AbortController();
@@ -53,9 +53,9 @@ async function disownWrites(
 }
 
 /** Clears up after an engine that died: waits for its processes to end, and only then removes the locks that they left. */
-export async function clearUp(layout: Layout, checkout: Checkout & Pick<Scope, 'tester'>): Promise<void> {
+export async function cleanUp(layout: Layout, checkout: Checkout & Pick<CommandScope, 'tester'>): Promise<void> {
   const { store, git, tester } = checkout;
-  const writers = (await awaitRemnants(layout.scratch)).filter(({ kind }) => kind !== 'git' && kind !== 'agent');
+  const writers = (await awaitOrphans(layout.scratch)).filter(({ kind }) => kind !== 'git' && kind !== 'agent');
   await removeHomes(tester.runner, git);
   if (git && store.journal.latest().type !== 'run.stopped' && progressOf(store.journal).holdsGitLocks)
     clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs(MOVING_THE_BRANCH));
@@ -77,7 +77,7 @@ export async function clearUp(layout: Layout, checkout: Checkout & Pick<Scope, '
 }
 
 /** Writes again what an attempt in place had written, where that has come back empty or old. */
-export async function mendFiles(checkout: Checkout): Promise<void> {
+export async function restoreInPlaceEdits(checkout: Checkout): Promise<void> {
   for (const attempt of checkout.store.attempts.open())
     if (attempt.isInPlace) await restore(checkout, attempt, 'after');
 }

@@ -1,12 +1,12 @@
 import { existsSync, rmSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
 import { restore } from '../../actors/shared/ownership.ts';
-import type { Listener } from '../../actors/stages/hearing.ts';
+import type { Listener } from '../../actors/stages/input.ts';
 import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import { type Choices, parseChoices } from '../../core/settings/settings.ts';
+import { type Overrides, parseOverrides } from '../../core/settings/settings.ts';
 import { list } from '../../core/text/wording.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
@@ -22,16 +22,16 @@ import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from '../pro
 import type { Status } from '../queries/status.ts';
 import { archive } from './archive.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
-import { drive, type Session } from './drive.ts';
-import { holding } from './holding.ts';
-import { equipWithoutModel } from './preflight.ts';
-import { clearUp } from './recover.ts';
-import { salvage } from './salvage.ts';
-import { leaveSite } from './site.ts';
-import { takeUp } from './take-up.ts';
+import { executeRun, type Session } from './execute.ts';
+import { withLockedRun } from './locked-run.ts';
+import { rebuildStore } from './rebuild.ts';
+import { cleanUp } from './recover.ts';
+import { resumeStored } from './resume.ts';
+import { buildServicesWithoutModel } from './services.ts';
+import { removeWorktree } from './worktree.ts';
 
 export type ResumeRequest = ProjectOptions & {
-  settings?: Choices;
+  settings?: Overrides;
   only?: string;
   env?: Environment;
   signal?: AbortSignal;
@@ -59,22 +59,22 @@ function sessionOf(request: ResumeRequest): Session {
     onStart,
     listener: request.listener,
     inspect: request.inspect,
-    flags: parseChoices(request.settings ?? {}, 'Settings'),
+    flags: parseOverrides(request.settings ?? {}, 'Settings'),
     config: readConfig(layout),
   };
 }
 
 /** Takes back what an earlier run's open attempts left in the project, unless it has landed, and gives a warning for what it could not. */
-async function retire({ layout, env }: Session, store: Store, next: NewRun): Promise<string[]> {
+async function closeEarlierRun({ layout, env }: Session, store: Store, next: NewRun): Promise<string[]> {
   const run = store.run.get();
-  const { git, tester } = next.equipment;
-  const isThere = !run.choices.worktree || (git && findWorktree(git, run.choices.branch ?? ''));
+  const { git, tester } = next.services;
+  const isThere = !run.overrides.worktree || (git && findWorktree(git, run.overrides.branch ?? ''));
   if (!isThere) return [];
   const checkout = {
-    ...(run.choices.worktree ? await equipWithoutModel(layout, { ...run, env }) : next.equipment),
+    ...(run.overrides.worktree ? await buildServicesWithoutModel(layout, { ...run, env }) : next.services),
     store,
   };
-  await clearUp(layout, checkout);
+  await cleanUp(layout, checkout);
   const kept: string[] = [];
   for (const { commitId, isInPlace, ...key } of store.attempts.open()) {
     const hasLanded = checkout.git && commitId && (await isOnBranch(checkout.git, commitId, stepOf({ run }, key)));
@@ -82,20 +82,20 @@ async function retire({ layout, env }: Session, store: Store, next: NewRun): Pro
     else if (isInPlace) kept.push(...(await restore(checkout, key, 'before')));
   }
   const left = `The earlier run's edits may still be in ${list(kept)}, which had been changed since.`;
-  return [...(kept.length > 0 ? [left] : []), ...(await leaveSite(layout, store, tester.runner))];
+  return [...(kept.length > 0 ? [left] : []), ...(await removeWorktree(layout, store, tester.runner))];
 }
 
 async function begin(session: Session, earlier: Store | undefined, next: NewRun): Promise<Status> {
-  const warnings = [...next.warnings, ...(earlier ? await retire(session, earlier, next) : [])];
+  const warnings = [...next.warnings, ...(earlier ? await closeEarlierRun(session, earlier, next) : [])];
   const archiveName = earlier?.run.get().id ?? newRunId();
   earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   earlier?.db.close();
   archive(session.layout, archiveName, next.source);
-  const { store, equipment } = await createRun(session, next);
+  const { store, services } = await createRun(session, next);
   try {
-    const views = new Views(session.layout, store, equipment.secrets);
+    const views = new Views(session.layout, store, services.secrets);
     views.repair({ isPlanNew: true });
-    return await drive(session, { store, views, equipment, opening: 'run.started', warnings });
+    return await executeRun(session, { store, views, services, opening: 'run.started', warnings });
   } finally {
     store.db.close();
   }
@@ -119,10 +119,10 @@ async function approved(session: Session, request: RunRequest, source: string): 
   return next;
 }
 
-async function rebuildAndTakeUp(session: Session, damage: string, source?: string): Promise<Status> {
-  const { store, warning, pause } = await salvage(session, damage, source);
+async function rebuildAndResume(session: Session, damage: string, source?: string): Promise<Status> {
+  const { store, warning, pause } = await rebuildStore(session, damage, source);
   try {
-    return await takeUp(session, store, { warning, pause });
+    return await resumeStored(session, store, { warning, pause });
   } finally {
     store.db.close();
   }
@@ -157,7 +157,7 @@ export async function runPlan(request: RunRequest): Promise<Status> {
       isCompleted && source === TODO_PLAN && (await import('../sessions/todo-plan.ts')).hasOpenItems(layout);
     if (!request.restart && source === last && !isNewWork) {
       const bytes = isCompleted ? readPlanFile(layout, source) : undefined;
-      if (!bytes || sharesTasks(store, await parsePlan(source, bytes))) return takeUp(session, store);
+      if (!bytes || sharesTasks(store, await parsePlan(source, bytes))) return resumeStored(session, store);
     } else if (!request.restart && !isCompleted) {
       if (source !== TODO_PLAN) readPlanFile(layout, source);
       throw unfinished(last, source);
@@ -165,12 +165,12 @@ export async function runPlan(request: RunRequest): Promise<Status> {
     return begin(session, store, await approved(session, request, source));
   };
 
-  return holding(layout, withStore, async (damage) => {
+  return withLockedRun(layout, withStore, async (damage) => {
     const last = lastSourceOf(layout);
     const source = sourceAfter(last);
     if (request.restart) return begin(session, undefined, await approved(session, request, source));
     if (last !== undefined && source !== last) throw unfinished(last, source);
-    return rebuildAndTakeUp(session, damage, source);
+    return rebuildAndResume(session, damage, source);
   });
 }
 
@@ -181,7 +181,7 @@ export async function resumeRun(request: ResumeRequest): Promise<Status> {
   if (!hasRun(session.layout)) throw noRun();
   const withStore = async (store: Store | undefined): Promise<Status> => {
     if (!store) throw noRun();
-    return takeUp(session, store);
+    return resumeStored(session, store);
   };
-  return holding(session.layout, withStore, (damage) => rebuildAndTakeUp(session, damage));
+  return withLockedRun(session.layout, withStore, (damage) => rebuildAndResume(session, damage));
 }

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { badSettings, messageOf } from '../../core/errors/error.ts';
-import { type Choices, parseChoices } from '../../core/settings/settings.ts';
+import { type Overrides, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Layout } from '../../persistence/layout.ts';
 
 const NAME = '.agentic/config.json';
 
-export function readConfig(layout: Layout): Choices {
+export function readConfig(layout: Layout): Overrides {
   if (!existsSync(layout.config)) return {};
   let json: unknown;
   try {
@@ -14,5 +14,5 @@ export function readConfig(layout: Layout): Choices {
   } catch (error) {
     throw badSettings(`${NAME} cannot be read as JSON: ${messageOf(error)}`);
   }
-  return parseChoices(json, NAME);
+  return parseOverrides(json, NAME);
 }

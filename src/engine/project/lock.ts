@@ -5,13 +5,13 @@ import { AgenticFlowError } from '../../core/errors/error.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
 import { readText } from '../../workspace/files/files.ts';
-import { foldersAbove, look } from '../../workspace/files/places.ts';
+import { foldersAbove, statAt } from '../../workspace/files/places.ts';
 import { makeStateFolder } from './project.ts';
 
 /** `git clean -fdx` removes the lock in `.agentic/`, so there is a second one in the repository's own folder. */
 function lockInRepository({ root }: Layout): string[] {
   const top = [root, ...foldersAbove(root.slice(1)).map((folder) => `/${folder}`)].find((folder) =>
-    look(join(folder, '.git')),
+    statAt(join(folder, '.git')),
   );
   const folder = top && resolve(top, /^gitdir: (.*)/.exec(readText(top, '.git') ?? '')?.[1] ?? '.git');
   const name = `agentic-flow-${createHash('sha256')
@@ -27,7 +27,7 @@ function lockInRepository({ root }: Layout): string[] {
 }
 
 /** Makes this process the only one that changes the project's run, and gives the function that ends that. */
-export function holdProject(layout: Layout): () => void {
+export function lockProject(layout: Layout): () => void {
   makeStateFolder(layout, layout.scratch);
   const releases: (() => void)[] = [];
   const release = (): void => {

@@ -1,5 +1,5 @@
 import { commandOf, MANIFESTS, setupsFor } from '../../core/gate/setups.ts';
-import type { Choices } from '../../core/settings/settings.ts';
+import type { Overrides } from '../../core/settings/settings.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { detectTestCommand } from '../../workspace/exec/detect-tests.ts';
 import { readText } from '../../workspace/files/files.ts';
@@ -8,16 +8,20 @@ import { readText } from '../../workspace/files/files.ts';
 export type Commands = { suite: string[]; checks: string[]; setup: string[] };
 
 /** The test commands that the settings state, or else the plan. */
-export const statedSuite = ({ test }: Choices, planTests: readonly string[]): string[] =>
+export const statedSuite = ({ test }: Overrides, planTests: readonly string[]): string[] =>
   test ? [test] : [...planTests];
 
-export function commandsOf({ root }: Pick<Layout, 'root'>, choices: Choices, planTests: readonly string[]): Commands {
-  const stated = statedSuite(choices, planTests);
+export function commandsOf(
+  { root }: Pick<Layout, 'root'>,
+  overrides: Overrides,
+  planTests: readonly string[],
+): Commands {
+  const stated = statedSuite(overrides, planTests);
   const detected = (): string[] =>
     setupsFor(MANIFESTS, undefined, (path) => readText(root, path)).map(({ command }) => command);
   return {
     suite: stated.length > 0 ? stated : [detectTestCommand(root) ?? []].flat(),
-    checks: choices.checks ?? [],
-    setup: choices.setup?.map(commandOf) ?? detected(),
+    checks: overrides.checks ?? [],
+    setup: overrides.setup?.map(commandOf) ?? detected(),
   };
 }

@@ -1,6 +1,6 @@
 import type { Plan } from '../../core/plan/plan.ts';
 import { Schedule } from '../../core/plan/schedule.ts';
-import { type Choices, override, parseChoices, withDefaults } from '../../core/settings/settings.ts';
+import { type Overrides, override, parseOverrides, withDefaults } from '../../core/settings/settings.ts';
 import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { readConfig } from '../project/config.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from '../project/plan-file.ts';
@@ -20,11 +20,11 @@ export async function checkPlan({
   cwd,
   plan: file,
   ...flags
-}: ProjectOptions & Choices & { plan?: string }): Promise<Forecast> {
+}: ProjectOptions & Overrides & { plan?: string }): Promise<Forecast> {
   const layout = layoutFor({ cwd });
   const source = sourceOf(layout, file ?? defaultSource(layout, lastSourceOf(layout)));
   const plan = await parsePlan(source, readPlanFile(layout, source));
-  const settings = withDefaults(override(readConfig(layout), parseChoices(flags, 'Settings')));
+  const settings = withDefaults(override(readConfig(layout), parseOverrides(flags, 'Settings')));
   const { jobs } = settings;
   const schedule = new Schedule(plan.tasks).rounds(jobs, MAX_ROUNDS);
   return {

@@ -2,18 +2,18 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AgenticFlowError } from '../../core/errors/error.ts';
+import { failuresIn, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
-import { failuresIn, isGreen, knownBy, namesOf } from '../../core/gate/trial.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import {
-  type Choices,
   hasAgent,
   needsSandbox,
+  type Overrides,
   override,
-  parseChoices,
+  parseOverrides,
   type Settings,
   withDefaults,
 } from '../../core/settings/settings.ts';
@@ -33,7 +33,7 @@ import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { probeSandbox } from '../../workspace/sandbox/confinement.ts';
 import { Sandbox } from '../../workspace/sandbox/sandbox.ts';
-import { assertCanCommit } from '../lifecycle/preflight.ts';
+import { assertCanCommit } from '../lifecycle/services.ts';
 import { readConfig } from '../project/config.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 import { commandsOf } from '../project/suite.ts';
@@ -205,11 +205,11 @@ async function examineAgent(agent: Agent, scratch: string, secrets: Secrets): Pr
 
 /** Checks all that a run needs, one thing at a time. It runs the tests and makes one request, and stores nothing. */
 export async function* examine(
-  options: ProjectOptions & { plan?: string; settings: Choices },
+  options: ProjectOptions & { plan?: string; settings: Overrides },
 ): AsyncGenerator<Finding> {
   const layout = layoutFor(options);
-  const choices = override(readConfig(layout), parseChoices(options.settings, 'Settings'));
-  const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...choices });
+  const overrides = override(readConfig(layout), parseOverrides(options.settings, 'Settings'));
+  const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...overrides });
   const ofSqlite = examineSqlite();
   if (ofSqlite.status === 'problem') return yield ofSqlite;
   const secrets = await secretsOf(layout.root, process.env, undefined);
@@ -223,7 +223,7 @@ export async function* examine(
     yield ofSandbox;
     if (ofSandbox.status !== 'problem')
       yield* examineTests(layout, options.plan, new Tester(runner, sandbox, settings, secrets), settings);
-    const agent = chooseAgent(layout.root, choices, process.env);
+    const agent = chooseAgent(layout.root, overrides, process.env);
     if (agent)
       yield settings.agentCommand
         ? ok('agent', `${agent.name} is not tried, as it would begin to work.`)

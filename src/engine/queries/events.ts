@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isLocked } from '../../persistence/lock.ts';
-import type { Happening, LoggedEvent } from '../../persistence/run/events.ts';
+import type { LogEvent, LoggedEvent } from '../../persistence/run/events.ts';
 import { layoutFor, noRun, openRun, type ProjectOptions } from '../project/project.ts';
 
 const PAGE_EVENTS = 1000;
 const POLL_MS = 100;
 
 /** Something that happened in a run. `seq` grows with each event, and `atMs` is its time since the epoch. */
-export type RunEvent = Exclude<Happening, { type: 'run.held' }> & { seq: number; atMs: number };
+export type RunEvent = Exclude<LogEvent, { type: 'run.controlOnly' }> & { seq: number; atMs: number };
 
 /** The machines' own steps are left out of what programs are shown: their names change as the charts do. */
-export const isPublic = (event: LoggedEvent): event is RunEvent => event.type !== 'state' && event.type !== 'run.held';
+export const isPublic = (event: LoggedEvent): event is RunEvent =>
+  event.type !== 'state' && event.type !== 'run.controlOnly';
 
 export type EventsOptions = ProjectOptions & {
   /** Gives only the events with a higher `seq`. */

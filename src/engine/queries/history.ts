@@ -1,4 +1,4 @@
-import type { Happening } from '../../persistence/run/events.ts';
+import type { LogEvent } from '../../persistence/run/events.ts';
 import { machineNamed } from '../../persistence/run/progress.ts';
 import type { Journal, Logged, StateEvent } from '../../persistence/runtime/journal.ts';
 import { chartOf, pathsIn, statesUnder } from './chart.ts';
@@ -53,7 +53,7 @@ export const presentAfter = (
   before: readonly Presence[] = [],
 ): readonly Presence[] => events.filter((event): event is StateEvent => event.type === 'state').reduce(after, before);
 
-const MARKS: Partial<Record<Happening['type'], Mark['kind']>> = {
+const MARKS: Partial<Record<LogEvent['type'], Mark['kind']>> = {
   'run.resumed': 'resume',
   'run.stopped': 'stop',
   decision: 'decision',
@@ -69,7 +69,7 @@ export class History {
   #lastSign: number | undefined;
 
   /** Takes in the events that are new. */
-  follow(journal: Journal<Happening>): void {
+  follow(journal: Journal<LogEvent>): void {
     for (
       let page = journal.eventsAfter(this.#seq, PAGE_EVENTS);
       page.length > 0;
@@ -78,7 +78,7 @@ export class History {
       for (const event of page) this.#take(event);
   }
 
-  presentAt(journal: Journal<Happening>, seq: number): readonly Presence[] {
+  presentAt(journal: Journal<LogEvent>, seq: number): readonly Presence[] {
     const index = Math.floor(seq / STEPS_BETWEEN_CHECKPOINTS);
     const start = index * STEPS_BETWEEN_CHECKPOINTS;
     return presentAfter(journal.eventsAfter(start, seq - start), this.#checkpoints[index]);
@@ -91,9 +91,9 @@ export class History {
       : [...this.marks, { seq: this.#lastSign, kind: 'crash' }];
   }
 
-  #take(event: Logged<Happening>): void {
+  #take(event: Logged<LogEvent>): void {
     const { seq, type } = event;
-    const isNewProcess = type === 'run.started' || type === 'run.resumed' || type === 'run.held';
+    const isNewProcess = type === 'run.started' || type === 'run.resumed' || type === 'run.controlOnly';
     if (isNewProcess && this.#lastSign !== undefined) this.marks.push({ seq: this.#lastSign, kind: 'crash' });
     if (type === 'run.stopped') this.#lastSign = undefined;
     else if (isNewProcess || (this.#lastSign !== undefined && type !== 'plan.revised')) this.#lastSign = seq;

@@ -102,7 +102,7 @@ export class Watcher {
     return readRun(layout, (store) => {
       const { journal } = store;
       const { usage: _, ...status } = statusOf(store, isLive);
-      const { title, choices } = store.run.get();
+      const { title, overrides } = store.run.get();
       const steps = journal.latest().seq;
       const history = this.#historyOf(status.runId, steps);
       history.follow(journal);
@@ -113,7 +113,7 @@ export class Watcher {
       const run = {
         ...status,
         title,
-        model: nameOfAgent(choices) ?? choices.model ?? '',
+        model: nameOfAgent(overrides) ?? overrides.model ?? '',
         tasks: tasksAt(store, status.tasks, { seq, atMs }, seq === steps),
         steps,
         events,

@@ -35,7 +35,7 @@ const section = (title: string, lines: readonly string[], most: number): string[
 
 const latest = (runs: readonly TestRun[]): TestRun[] => [...new Map(runs.map((run) => [run.command, run])).values()];
 
-const evidenceOf = (runs: readonly TestRun[]): string[] =>
+const comparisonsOf = (runs: readonly TestRun[]): string[] =>
   latest(runs).map((run) => `${code(run.command)} ${verdictOf(run)}`);
 
 type Entry = { task: Task; last: Attempt | undefined; gate: TestRun[] };
@@ -49,7 +49,7 @@ function rowOf({ task, last, gate }: Entry): string {
     status,
     task.attempts,
     commit ?? '',
-    evidenceOf(gate).slice(-2).join(', '),
+    comparisonsOf(gate).slice(-2).join(', '),
   ];
   return `| ${cells.join(' | ')} |`;
 }
@@ -78,9 +78,9 @@ function reportOf(store: Store, status: Status): string {
       : [];
   });
   const done = entries.filter(({ task }) => task.status === 'completed').length;
-  const standing = [...new Set([...run.suite, ...store.standings.found(), ...(run.choices.checks ?? [])])].flatMap(
+  const baselines = [...new Set([...run.suite, ...store.baselines.found(), ...(run.overrides.checks ?? [])])].flatMap(
     (command) => {
-      const now = store.standings.get(command);
+      const now = store.baselines.get(command);
       const { passed = [], failed = [] } = now?.results ?? {};
       const named = now?.results ? ` (${passed.length} passed, ${failed.length} failed)` : '';
       return now
@@ -103,7 +103,7 @@ function reportOf(store: Store, status: Status): string {
       ['| | Task | Status | Attempts | Commit | Its gate |\n|---|---|---|---|---|---|', ...entries.map(rowOf)],
       LISTED_TASKS + 1,
     ),
-    ...section('Tests', standing.length > 0 ? standing : ['No test suite has run.'], LISTED_NOTES),
+    ...section('Tests', baselines.length > 0 ? baselines : ['No test suite has run.'], LISTED_NOTES),
     ...section('Review findings', findings, LISTED_NOTES),
     '## Cost',
     `${usageLine(status.usage)}, in ${duration(store.workedMs())}.`,

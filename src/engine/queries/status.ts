@@ -56,7 +56,7 @@ function commandsOf(store: Store, dispatches: readonly Dispatch[]): Status['comm
 
 export function statusOf(store: Store, isLive: boolean): Status {
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
-  // A run that has just been taken up is running, although its machine has yet to hear of it.
+  // A run that has just been resumed is running, although its machine has yet to hear of it.
   const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
   const { id, source, branch, isCommitting, worktree, passesOnlyWith } = store.run.get();
   const dispatches = isLive ? store.dispatches.all() : [];

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { Classifier, OFFLINE } from '../../actors/classifier/classifier.ts';
 import { messageOf } from '../../core/errors/error.ts';
 import type { TaskContextInput } from '../../core/intent/context.ts';
-import { type ClassifierChoices, classifierSettings } from '../../core/intent/settings.ts';
+import { type ClassifierOverrides, classifierSettings } from '../../core/intent/settings.ts';
 import type { Classification } from '../../core/intent/status.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import { type Choices, override } from '../../core/settings/settings.ts';
+import { type Overrides, override } from '../../core/settings/settings.ts';
+import { Classifier, OFFLINE } from '../../llm/classifier/classifier.ts';
 import { layoutOf } from '../../persistence/layout.ts';
 import { readConfig } from '../project/config.ts';
 
 /** Any entry of `classifier` in `.agentic/config.json` may be given here too, and overrides it. */
-export type ClassifierOptions = ClassifierChoices & {
+export type ClassifierOptions = ClassifierOverrides & {
   cwd?: string;
   /** Where API keys are read from. The default is `process.env`. */
   env?: Environment;
@@ -24,31 +24,31 @@ type Classify = (text: string, context?: TaskContextInput | string) => Promise<C
 const defined = (options: object): object =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 
-/** The classifier that a project's or a run's `choices` describe. */
+/** The classifier that a project's or a run's `overrides` describe. */
 export function classifierFor(
   root: string,
-  choices: Choices,
+  overrides: Overrides,
   { env = process.env, onWarning, cwd: _, ...options }: ClassifierOptions,
 ): Classifier {
   const warn = onWarning ?? ((message: string): void => process.emitWarning(message));
-  const configured = classifierSettings(choices.classifier, warn);
+  const configured = classifierSettings(overrides.classifier, warn);
   const settings = classifierSettings({ ...configured, ...defined(options) }, warn);
-  const model = (given: unknown): Choices =>
+  const model = (given: unknown): Overrides =>
     defined(z.object({ model: z.string().optional(), baseUrl: z.string().optional() }).safeParse(given).data ?? {});
   // A script holds a run's replies, and none for the classifier.
-  const inherited = choices.model?.startsWith('scripted/') ? { model: OFFLINE } : choices;
+  const inherited = overrides.model?.startsWith('scripted/') ? { model: OFFLINE } : overrides;
   return new Classifier({
     root,
     env,
     settings,
     warn,
-    choices: override(override(inherited, model(choices.classifier)), model(options)),
+    overrides: override(override(inherited, model(overrides.classifier)), model(options)),
   });
 }
 
 export function projectClassifier(options: ClassifierOptions): Classifier {
   const { cwd: root = process.cwd(), onWarning: warn = process.emitWarning } = options;
-  let config: Choices = {};
+  let config: Overrides = {};
   try {
     config = readConfig(layoutOf(root));
   } catch (error) {

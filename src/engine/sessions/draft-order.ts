@@ -5,11 +5,11 @@ import { isWritten, occupantOf } from '../../actors/draft/deliver-draft.ts';
 import { badUsage } from '../../core/errors/error.ts';
 import { isSecretsFile } from '../../core/rules/paths.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
-import { type Choices, override, parseChoices } from '../../core/settings/settings.ts';
+import { type Overrides, override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { Draft, DraftStore } from '../../persistence/stores/draft-store.ts';
-import { foldersAbove, look } from '../../workspace/files/places.ts';
+import { foldersAbove, statAt } from '../../workspace/files/places.ts';
 import { readPlanFile, sourceOf } from '../project/plan-file.ts';
 import { readGoal } from './goal.ts';
 
@@ -23,11 +23,11 @@ export type DraftOrder = {
   revise?: string;
   out?: string;
   force?: boolean;
-  settings?: Choices;
+  settings?: Overrides;
   env?: Environment;
 };
 
-export type Order = Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'choices'> & { isResumed: boolean };
+export type Order = Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'overrides'> & { isResumed: boolean };
 
 export const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
 
@@ -36,7 +36,7 @@ export const occupied = (target: string): string =>
 
 function targetOf(layout: Layout, given: string): string {
   const target = sourceOf(layout, given);
-  const isUnderAFile = foldersAbove(target).some((folder) => look(join(layout.root, folder))?.isFile());
+  const isUnderAFile = foldersAbove(target).some((folder) => statAt(join(layout.root, folder))?.isFile());
   if (/(^|\/)\.(git|agentic)\//i.test(target)) throw badUsage(`${given} is in a folder of git's or of the engine's.`);
   if (given.endsWith('/') || isUnderAFile || occupantOf(layout.root, target) === 'other')
     throw badUsage(`${given} cannot be a plan's file. Name one such as plans/next.md.`);
@@ -51,7 +51,7 @@ function sameAsLast(layout: Layout, order: DraftOrder, goal: string | undefined,
   const isRepeated =
     !order.force &&
     sourceOf(layout, order.out ?? last.target) === last.target &&
-    (order.settings?.model ?? last.choices.model) === last.choices.model;
+    (order.settings?.model ?? last.overrides.model) === last.overrides.model;
   return isRepeated && stored.value === 'written' && isWritten(layout.root, last) ? last : undefined;
 }
 
@@ -90,7 +90,7 @@ export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | u
     revises,
     target,
     replaces: mayReplace ? occupant : (allowed ?? null),
-    choices: override(earlier?.choices ?? {}, parseChoices(order.settings ?? {}, 'Settings')),
+    overrides: override(earlier?.overrides ?? {}, parseOverrides(order.settings ?? {}, 'Settings')),
     isResumed: earlier !== undefined,
   };
 }

@@ -14,7 +14,7 @@ import { takeLock } from '../../persistence/lock.ts';
 import type { Usage } from '../../persistence/run/tables/attempts.ts';
 import type { Logged } from '../../persistence/runtime/journal.ts';
 import { boundTo, runDurably } from '../../persistence/runtime/runtime.ts';
-import { type DraftHappening, DraftStore } from '../../persistence/stores/draft-store.ts';
+import { type DraftEvent, DraftStore } from '../../persistence/stores/draft-store.ts';
 import { setAside } from '../../persistence/stores/own-store.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { Access } from '../../workspace/files/access.ts';
@@ -29,7 +29,7 @@ import { underLock } from '../project/under-lock.ts';
 import { type DraftOrder, type Order, occupied, orderOf, Stored } from './draft-order.ts';
 
 const REFUSED_DRAFT = `${STATE_FOLDER}/refused-draft.md`;
-const SETBACKS: Record<string, string> = {
+const FAILURES: Record<string, string> = {
   outOfTurns: 'The model used up its replies before it wrote a plan. Narrow the goal, or raise the setting "maxTurns".',
   outOfContext: 'What the model read did not fit its context. Narrow the goal, or choose a model with more room.',
   modelRefused: 'The model declined to write this plan.',
@@ -40,7 +40,7 @@ type DraftRequest = ProjectOptions &
     signal?: AbortSignal;
     ask?: DraftScope['ask'];
     onStart?: (start: { plan: string; model: string; isResumed: boolean }) => void;
-    onEvent?: (event: Logged<DraftHappening>) => void;
+    onEvent?: (event: Logged<DraftEvent>) => void;
   };
 
 export type DraftOutcome = {
@@ -51,20 +51,20 @@ export type DraftOutcome = {
   usage: Usage;
 };
 
-async function equip(
+async function buildServices(
   layout: Layout,
-  { choices: flags, target }: Order,
+  { overrides: flags, target }: Order,
   env: Environment,
 ): Promise<Omit<DraftScope, 'store' | 'ask'>> {
   const { root } = layout;
-  const choices = override(readConfig(layout), flags);
-  const settings = withDefaults(choices);
+  const overrides = override(readConfig(layout), flags);
+  const settings = withDefaults(overrides);
   const model = connect(root, settings, env, new Secrets(env));
   const git = await Git.find(new Runner(layout, new Secrets(env), []));
   const secrets = await secretsOf(root, env, git);
   if (secrets.holdsKey(JSON.stringify(flags)))
     throw badSettings('A setting holds an API key, and would be stored. Refer to its variable.');
-  const { suite } = commandsOf(layout, choices, []);
+  const { suite } = commandsOf(layout, overrides, []);
   return { root, git, secrets, model, settings, suite, access: new Access(root, target, git) };
 }
 
@@ -81,7 +81,7 @@ function outcomeOf({ root, store }: DraftScope): DraftOutcome {
   if (value === 'waitingForPlace') return ending('paused', occupied(draft.target));
   if (context?.reason) return ending('paused', context.reason.message);
   if (value !== 'failed') return ending('interrupted', null);
-  if (context?.setback) return ending('failed', SETBACKS[context.setback.kind] ?? context.setback.detail);
+  if (context?.failure) return ending('failed', FAILURES[context.failure.kind] ?? context.failure.detail);
   writeFile(root, REFUSED_DRAFT, { bytes: Buffer.from(textOf(draft)), mode: 0o644 });
   return ending('failed', `No draft passed the check. The last is in ${REFUSED_DRAFT}: ${draft.problems.join(' ')}`);
 }
@@ -90,7 +90,7 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
   const { journal } = store;
   const { isResumed, ...order } = orderOf(layout, request, store);
   const scope = {
-    ...(await equip(layout, { ...order, isResumed }, request.env ?? process.env)),
+    ...(await buildServices(layout, { ...order, isResumed }, request.env ?? process.env)),
     store,
     ask: request.ask,
   };
@@ -119,7 +119,8 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
 export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
   const layout = layoutFor(request);
   // A refusal should leave nothing behind, not even `.agentic/`.
-  if (!existsSync(layout.draft)) await equip(layout, orderOf(layout, request, undefined), request.env ?? process.env);
+  if (!existsSync(layout.draft))
+    await buildServices(layout, orderOf(layout, request, undefined), request.env ?? process.env);
   const attempt = async (): Promise<DraftOutcome> => {
     const store = new DraftStore(layout.draft);
     return work(layout, store, request).finally(() => store.db.close());

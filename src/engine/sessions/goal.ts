@@ -3,7 +3,7 @@ import { badUsage } from '../../core/errors/error.ts';
 import { isSecretsFile } from '../../core/rules/paths.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { readText } from '../../workspace/files/files.ts';
-import { look, realPath } from '../../workspace/files/places.ts';
+import { realPath, statAt } from '../../workspace/files/places.ts';
 import { openItems } from './todo-plan.ts';
 
 const MAX_GOAL_CHARS = 100_000;
@@ -11,7 +11,7 @@ const LOOKS_LIKE_A_FILE = /^\S+\.(md|markdown|txt|rst)$/i;
 
 function wordsOrFile({ root }: Layout, given: string): string {
   const path = given.length < 1000 && !given.includes('\0') ? realPath(root, given) : undefined;
-  if (path === undefined || !look(path)?.isFile()) {
+  if (path === undefined || !statAt(path)?.isFile()) {
     if (LOOKS_LIKE_A_FILE.test(given)) throw badUsage(`The goal ${given} cannot be read: there is no such file.`);
     return given;
   }

@@ -4,7 +4,7 @@ import type { InspectionEvent } from 'xstate';
 import { stagesMachine } from '../../../machines/stages.ts';
 import { StagesContext } from '../../../machines/stages-setup.ts';
 import { guideEffects } from '../../actors/stages/guide.ts';
-import type { Listener } from '../../actors/stages/hearing.ts';
+import type { Listener } from '../../actors/stages/input.ts';
 import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
 import { parseContext, statedStage, type TaskContext } from '../../core/intent/context.ts';
 import { runOrder } from '../../core/plan/order.ts';
@@ -12,7 +12,7 @@ import { Secrets } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
-import type { StageHappening } from '../../persistence/run/events.ts';
+import type { StageEvent } from '../../persistence/run/events.ts';
 import type { Logged } from '../../persistence/runtime/journal.ts';
 import { runDurably } from '../../persistence/runtime/runtime.ts';
 import { GuideStore } from '../../persistence/stores/guide-store.ts';
@@ -31,7 +31,7 @@ export type GuideRequest = {
   signal: AbortSignal;
   inspect?: (event: InspectionEvent) => void;
   onStart: (task: TaskContext, isResumed: boolean) => void;
-  onEvent: (event: Logged<StageHappening>) => void;
+  onEvent: (event: Logged<StageEvent>) => void;
 };
 
 /** A task in the classifier's own JSON, or any plan, whose tasks are then the stages. */
@@ -84,7 +84,7 @@ async function walk(store: GuideStore, source: string, task: TaskContext, reques
     listener,
     classifier: projectClassifier(request.classifier),
     secrets: new Secrets(process.env),
-    log: (event: StageHappening) => journal.log(event),
+    log: (event: StageEvent) => journal.log(event),
   };
   const onlyInRuns = (): never => {
     throw new Error('A guide has no task to rewind');

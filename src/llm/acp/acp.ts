@@ -12,7 +12,7 @@ import {
 import { messageOf } from '../../core/errors/error.ts';
 import type { AcpCommand } from '../../core/settings/settings.ts';
 import { PermissionRequest, PromptResult, reportedIn, Session, Update } from './acp-messages.ts';
-import type { Assignment, Ending, Failure } from './agent.ts';
+import type { AgentError, Assignment, Ending } from './agent.ts';
 import { describeExit, launch, Tail } from './process.ts';
 
 const AUTH_REQUIRED = RequestError.authRequired().code;
@@ -48,7 +48,7 @@ async function converse(
   return { kind: 'failed', what: `stopped early (${stopReason || 'for no reason'})`, error: '', hasBegun: true };
 }
 
-function failureOf({ code, message, data }: RequestError, hasBegun: boolean): Failure {
+function failureOf({ code, message, data }: RequestError, hasBegun: boolean): AgentError {
   const details = data === undefined || data === null ? '' : typeof data === 'string' ? data : JSON.stringify(data);
   const error = `${message} ${details === '{}' ? '' : details}`.trim();
   // Some agents give this code to any error of theirs.

@@ -35,8 +35,8 @@ export type Assignment = {
 };
 
 /** `error` is in the agent's own words, and is never an ordinary reply. `hasBegun` is unset if it never got the prompt. */
-export type Failure = { kind: 'failed'; what: string; error: string; hasBegun: boolean; needsLogin?: boolean };
-export type Ending = { kind: 'finished' | 'refusal' } | Failure;
+export type AgentError = { kind: 'failed'; what: string; error: string; hasBegun: boolean; needsLogin?: boolean };
+export type Ending = { kind: 'finished' | 'refusal' } | AgentError;
 
 export type Agent = {
   name: string;

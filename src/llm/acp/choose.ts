@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { badSettings } from '../../core/errors/error.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import { type AcpCommand, BUILT_IN, type Choices, nameOfAgent } from '../../core/settings/settings.ts';
+import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides } from '../../core/settings/settings.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
 import { withoutContext } from '../../workspace/exec/runner.ts';
 import type { Agent } from './agent.ts';
@@ -38,15 +38,15 @@ function locate(root: string, { command, env: own }: AcpCommand, env: Environmen
 }
 
 /** The outside agent that the settings name, if they name one. Nothing is started, and the protocol's SDK is not loaded yet. */
-export function chooseAgent(root: string, choices: Choices, env: Environment): Agent | undefined {
-  const { agent, agentCommand, agents } = choices;
-  const name = nameOfAgent(choices);
+export function chooseAgent(root: string, overrides: Overrides, env: Environment): Agent | undefined {
+  const { agent, agentCommand, agents } = overrides;
+  const name = nameOfAgent(overrides);
   if (agent && agentCommand) throw badSettings('Give --agent or --agent-command, but not both.');
   if (name === undefined) return undefined;
   const agentThat = (login: string, work: Agent['work']): Agent => ({
     name,
     login,
-    silenceMs: (choices.modelTimeout ?? SILENCE_SECONDS) * 1000,
+    silenceMs: (overrides.modelTimeout ?? SILENCE_SECONDS) * 1000,
     work: (assignment) => work({ ...assignment, env: { ...withoutContext(env), ...assignment.env } }),
   });
   if (agentCommand) return agentThat(ANY_LOGIN, (assignment) => workHeadless(agentCommand, assignment));

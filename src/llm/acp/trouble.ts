@@ -1,7 +1,7 @@
 import type { AgentOutcome } from '../../../machines/agent.ts';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import type { Agent, Failure } from './agent.ts';
+import type { Agent, AgentError } from './agent.ts';
 import { resetTimeIn } from './reset-time.ts';
 
 const ERROR_CHARS = 400;
@@ -30,7 +30,7 @@ const blocked = (code: Reason['code'], message: string): AgentOutcome => ({
 /** What a failure means for the run. Only one that another attempt might not meet costs an attempt. */
 export function troubleOf(
   { name, login }: Agent,
-  { what, error, hasBegun, needsLogin }: Failure,
+  { what, error, hasBegun, needsLogin }: AgentError,
   atMs: number,
 ): AgentOutcome {
   const message = oneLine(error, ERROR_CHARS);

@@ -3,7 +3,7 @@ import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { messageOf } from '../../core/errors/error.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import type { Endpoint, Failure } from './model.ts';
+import type { Endpoint, RequestError } from './model.ts';
 
 const QUOTA =
   /insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|billing_(error|hard_limit)/;
@@ -54,7 +54,7 @@ function retryAfterMs(headers: Headers | undefined): number | null {
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
 /** Sorts what went wrong with a request by what can be done about it. */
-export function classify(error: unknown, { baseUrl, keyVariable, name }: Endpoint, secrets: Secrets): Failure {
+export function classify(error: unknown, { baseUrl, keyVariable, name }: Endpoint, secrets: Secrets): RequestError {
   const details = ApiError.safeParse(error).data;
   const body = Body.safeParse(details?.error).data;
   const evidence = `${JSON.stringify(details?.error)} ${messageOf(error)}`;
@@ -62,7 +62,7 @@ export function classify(error: unknown, { baseUrl, keyVariable, name }: Endpoin
   const status = details?.status ?? statusInBody ?? STATUS_OF_TYPE.find(([type]) => type.test(evidence))?.[1];
   const said = oneLine(secrets.mask(body?.error?.message ?? body?.message ?? messageOf(rootCause(error))), 300);
   const message = status === undefined || said.startsWith(`${status}`) ? said : `${status} ${said}`;
-  const blocked = (code: Reason['code'], text: string): Failure => ({
+  const blocked = (code: Reason['code'], text: string): RequestError => ({
     failure: 'blocked',
     reason: { code, message: text },
   });

@@ -13,7 +13,7 @@ export type Completion = {
   tokens: Tokens;
 };
 
-export type Failure =
+export type RequestError =
   | { failure: 'contextFull' }
   | { failure: 'unavailable'; message: string; retryAfterMs: number | null }
   | { failure: 'blocked'; reason: Reason };
@@ -26,7 +26,7 @@ type Request = {
 };
 
 /** Makes one request, and never retries: waiting and trying again is the sub-agent machine's business. */
-export type Model = (request: Request) => Promise<Completion | Failure>;
+export type Model = (request: Request) => Promise<Completion | RequestError>;
 
 /** Where a provider is, and how to get in. */
 export type Endpoint = {

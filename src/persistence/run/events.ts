@@ -12,31 +12,31 @@ type InAttempt = { task: number; attempt: number };
 type Ran = { command: string; passed: boolean; durationMs: number; worker: string | null };
 
 /** A step of a sub-agent's conversation. */
-export type TalkHappening =
+export type ConversationEvent =
   | { type: 'model.replied'; inputTokens: number; outputTokens: number }
   | { type: 'model.waiting'; untilMs: number; message: string }
   | { type: 'tool.used'; tool: string; subject: string; isRefused: boolean };
 
 /** A talk with a person, in a guide or under `--step`, where a stage is a task. */
-export type StageHappening =
+export type StageEvent =
   | { type: 'warning'; message: string }
   | { type: 'stage.shown'; stage: number; stages: number; title: string; text: string; deadlineMs: number | null }
   | { type: 'stage.heard'; text: string; status: Intent }
   | { type: 'stage.said'; message: string };
 
 /** What has happened in a run, in the order in which it was stored. */
-export type Happening =
+export type LogEvent =
   | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
-  /** A process has taken the run up only to carry out a person's word. */
-  | { type: 'run.held' }
+  /** A process has locked the run only to carry out a command such as `skip`. */
+  | { type: 'run.controlOnly' }
   | { type: 'run.stopped'; state: RunState; reason: Reason | null }
   | { type: 'plan.revised'; changes: string[] }
   | { type: 'task.added'; id: string; task: number; title: string }
   | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
-  | StageHappening
+  | StageEvent
   | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
   | (InAttempt & { type: 'attempt.started' })
-  | (InAttempt & TalkHappening)
+  | (InAttempt & ConversationEvent)
   | (InAttempt & { type: 'agent.said'; text: string })
   /** `denial` is why an outside agent was not given the permission that it asked for. */
   | (InAttempt & { type: 'agent.asked'; tool: string; subject: string; denial: string | null })
@@ -52,4 +52,4 @@ export type Happening =
   | { type: 'command.started'; task: number | null; command: string; worker: string }
   | { type: 'command.waiting'; task: number | null; command: string; message: string; untilMs: number };
 
-export type LoggedEvent = Logged<Happening>;
+export type LoggedEvent = Logged<LogEvent>;

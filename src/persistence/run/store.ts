@@ -3,16 +3,16 @@ import { damaged, tooNew } from '../damage.ts';
 import { Database } from '../database.ts';
 import { FORMAT_VERSION, migrate } from '../migrations.ts';
 import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
-import type { Happening } from './events.ts';
+import type { LogEvent } from './events.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { BLOBS_TABLES } from './tables/blobs.ts';
 import { DISPATCHES_TABLES, Dispatches } from './tables/dispatches.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
-import { GATES_TABLES, Gates, Standings } from './tables/gates.ts';
+import { Baselines, GATES_TABLES, Gates } from './tables/gates.ts';
 import { LITTER_TABLES, Litter } from './tables/litter.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
-import { REBUILDS_TABLES, Rebuilds } from './tables/rebuilds.ts';
+import { REGENERATIONS_TABLES, Regenerations } from './tables/regenerations.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
@@ -25,7 +25,7 @@ const TABLES = [
   EDITS_TABLES,
   BLOBS_TABLES,
   LITTER_TABLES,
-  REBUILDS_TABLES,
+  REGENERATIONS_TABLES,
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
   DISPATCHES_TABLES,
@@ -36,17 +36,17 @@ const TABLES = [
 /** Everything that is known about one run. */
 export class Store {
   readonly db: Database;
-  readonly journal: Journal<Happening>;
+  readonly journal: Journal<LogEvent>;
   readonly run: Run;
   readonly tasks: Tasks;
   readonly attempts: Attempts;
   readonly edits: Edits;
   readonly litter: Litter;
-  readonly rebuilds: Rebuilds;
+  readonly regenerations: Regenerations;
   readonly messages: Messages;
   readonly testRuns: TestRuns;
   readonly dispatches: Dispatches;
-  readonly standings: Standings;
+  readonly baselines: Baselines;
   readonly gates: Gates;
   readonly notes: Notes;
   readonly handovers: Handovers;
@@ -59,11 +59,11 @@ export class Store {
     this.attempts = new Attempts(db);
     this.edits = new Edits(db);
     this.litter = new Litter(db);
-    this.rebuilds = new Rebuilds(db);
+    this.regenerations = new Regenerations(db);
     this.messages = new Messages(db);
     this.testRuns = new TestRuns(db);
     this.dispatches = new Dispatches(db);
-    this.standings = new Standings(db);
+    this.baselines = new Baselines(db);
     this.gates = new Gates(db);
     this.notes = new Notes(db);
     this.handovers = new Handovers(db);
@@ -76,7 +76,7 @@ export class Store {
 
   /** How long processes have been at work on the run, by its log. */
   workedMs(): number {
-    return this.journal.spanMs(['run.resumed', 'run.held', 'plan.revised'], 'run.stopped');
+    return this.journal.spanMs(['run.resumed', 'run.controlOnly', 'plan.revised'], 'run.stopped');
   }
 
   /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */

@@ -100,7 +100,7 @@ class Runtime<Event extends EventObject> {
     const { machine, input, ambient = {}, journal, contexts } = options;
     const snapshot = journal.snapshot();
     if (snapshot !== undefined) assertRestorable(machine, snapshot, contexts);
-    this.#actor = createActor(this.#equip(machine), {
+    this.#actor = createActor(this.#provideEffects(machine), {
       id: machine.id,
       input,
       snapshot: (snapshot && fromStored(snapshot, ambient)) as Snapshot<unknown> | undefined,
@@ -133,12 +133,12 @@ class Runtime<Event extends EventObject> {
     return outcome.snapshot;
   }
 
-  #equip(machine: AnyStateMachine): AnyStateMachine {
+  #provideEffects(machine: AnyStateMachine): AnyStateMachine {
     const actors = Object.entries(machine.implementations.actors).map(([name, logic]): [string, AnyActorLogic] => {
       const effect = this.#options.effects[name];
       if (effect)
         return [name, fromPromise(({ input, self, signal }) => this.#perform(effect, input as never, self, signal))];
-      if (logic instanceof StateMachine) return [name, this.#equip(logic)];
+      if (logic instanceof StateMachine) return [name, this.#provideEffects(logic)];
       throw new Error(`The machine ${machine.id} needs an effect named ${name}`);
     });
     return machine.provide({ actors: Object.fromEntries(actors) });

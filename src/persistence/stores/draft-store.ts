@@ -1,6 +1,6 @@
-import type { Choices } from '../../core/settings/settings.ts';
+import type { Overrides } from '../../core/settings/settings.ts';
 import type { Database } from '../database.ts';
-import type { TalkHappening } from '../run/events.ts';
+import type { ConversationEvent } from '../run/events.ts';
 import { draftFrom1 } from '../run/formats/from-1.ts';
 import type { Usage } from '../run/tables/attempts.ts';
 import { MESSAGES_TABLES, Messages } from '../run/tables/messages.ts';
@@ -14,8 +14,8 @@ const DRAFT_FORMAT: Format = {
   migrations: [draftFrom1],
 };
 
-export type DraftHappening =
-  ({ attempt: number } & TalkHappening) | { type: 'draft.refused'; attempt: number; problems: string[] };
+export type DraftEvent =
+  ({ attempt: number } & ConversationEvent) | { type: 'draft.refused'; attempt: number; problems: string[] };
 
 export type Draft = {
   goal: string;
@@ -25,7 +25,7 @@ export type Draft = {
   target: string;
   /** The digest of what was there when a person allowed it to be replaced. */
   replaces: string | null;
-  choices: Choices;
+  overrides: Overrides;
   /** The model's latest report, and the conversation that ends in it. */
   report: { attempt: number; conversation: number; text: string } | null;
   /** What is wrong with the latest report that was checked. */
@@ -38,7 +38,7 @@ export type Draft = {
 /** The one plan that is being drafted, or was last. */
 export class DraftStore {
   readonly db: Database;
-  readonly journal: Journal<DraftHappening>;
+  readonly journal: Journal<DraftEvent>;
   readonly messages: Messages;
 
   constructor(path: string) {
@@ -62,7 +62,7 @@ export class DraftStore {
     this.db.run('UPDATE draft SET json = ?', JSON.stringify({ ...this.get(), ...changes }));
   }
 
-  begin(order: Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'choices'>): void {
+  begin(order: Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'overrides'>): void {
     const draft: Draft = {
       ...order,
       report: null,

@@ -1,5 +1,5 @@
 import type { Database } from '../database.ts';
-import type { StageHappening } from '../run/events.ts';
+import type { StageEvent } from '../run/events.ts';
 import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
 import { type Format, openOwnStore } from './own-store.ts';
 
@@ -12,7 +12,7 @@ const GUIDE_FORMAT: Format = {
 /** How far a person has got with one guide. */
 export class GuideStore {
   readonly db: Database;
-  readonly journal: Journal<StageHappening>;
+  readonly journal: Journal<StageEvent>;
 
   constructor(path: string) {
     this.db = openOwnStore(path, GUIDE_FORMAT);

@@ -10,7 +10,7 @@ import {
 } from '@temporalio/client';
 import { messageOf } from '../../core/errors/error.ts';
 import type { Answer, Job } from './protocol.ts';
-import type { Site } from './site.ts';
+import type { TemporalTarget } from './target.ts';
 import type { agenticFlowCommand } from './workflow.ts';
 
 const CALL_MS = 5000;
@@ -36,15 +36,15 @@ const causesOf = (error: unknown): unknown[] =>
 
 /** The coordinator's side of Temporal. It tries nothing twice, so that each wait is its caller's, and can be seen. */
 export class JobClient {
-  readonly #site: Site;
+  readonly #target: TemporalTarget;
   readonly #client: Client;
 
-  constructor(site: Site) {
+  constructor(target: TemporalTarget) {
     const channelArgs = { 'grpc.max_reconnect_backoff_ms': LOOK_MS };
-    this.#site = site;
+    this.#target = target;
     this.#client = new Client({
-      namespace: site.namespace,
-      connection: Connection.lazy({ ...site.connection, channelArgs, interceptors: [] }),
+      namespace: target.namespace,
+      connection: Connection.lazy({ ...target.connection, channelArgs, interceptors: [] }),
     });
   }
 
@@ -55,7 +55,7 @@ export class JobClient {
         this.#client.workflow.start<typeof agenticFlowCommand>('agenticFlowCommand', {
           workflowId,
           args: [job],
-          taskQueue: this.#site.taskQueue,
+          taskQueue: this.#target.taskQueue,
           workflowIdConflictPolicy: 'FAIL',
           workflowIdReusePolicy: 'REJECT_DUPLICATE',
           workflowExecutionTimeout: ORPHANED_MS + Math.ceil(job.settings.testTimeout * 1000),
@@ -119,13 +119,13 @@ export class JobClient {
         report({ trouble: failure.timeoutFailureInfo ? 'its worker was lost' : (failure.message ?? '') });
       else
         report({
-          trouble: `no worker is ${activity ? 'free' : 'listening'} on the task queue ${this.#site.taskQueue}`,
+          trouble: `no worker is ${activity ? 'free' : 'listening'} on the task queue ${this.#target.taskQueue}`,
         });
     }
   }
 
   #outcomeOf(error: unknown, isNew: boolean): Outcome {
-    const { address, namespace } = this.#site;
+    const { address, namespace } = this.#target;
     const causes = causesOf(error);
     if (error instanceof WorkflowFailedError)
       return isNew

@@ -4,7 +4,7 @@ import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { badSettings, messageOf } from '../../core/errors/error.ts';
 import { type Activities, type Answer, Job } from './protocol.ts';
-import type { Site } from './site.ts';
+import type { TemporalTarget } from './target.ts';
 
 const HEARTBEAT_MS = 1000;
 const RECONNECT_MS = 2000;
@@ -18,7 +18,10 @@ type Service = {
   signal: AbortSignal;
 };
 
-async function connect({ address, connection }: Site, { log, signal }: Service): Promise<NativeConnection | undefined> {
+async function connect(
+  { address, connection }: TemporalTarget,
+  { log, signal }: Service,
+): Promise<NativeConnection | undefined> {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     try {
       return await NativeConnection.connect(connection);
@@ -45,20 +48,20 @@ const activitiesOf = ({ name, carryOut }: Service): Activities => ({
 });
 
 /** Takes jobs from the task queue until `signal` aborts. Those that are under way then go to other workers. */
-export async function serveJobs(site: Site, service: Service): Promise<void> {
+export async function serveJobs(target: TemporalTarget, service: Service): Promise<void> {
   const { name, slots, log, signal } = service;
   Runtime.install({
     logger: new DefaultLogger('ERROR', ({ message }) => log(`Temporal: ${message}`)),
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
     shutdownSignals: [],
   });
-  const connection = await connect(site, service);
+  const connection = await connect(target, service);
   if (!connection) return;
   try {
     const worker = await Worker.create({
       connection,
-      namespace: site.namespace,
-      taskQueue: site.taskQueue,
+      namespace: target.namespace,
+      taskQueue: target.taskQueue,
       identity: name,
       // It is bundled here and not in the build, as a bundle runs only on the very version of the SDK that made it.
       workflowsPath: createRequire(import.meta.url).resolve('#workflow'),
@@ -72,10 +75,10 @@ export async function serveJobs(site: Site, service: Service): Promise<void> {
     const stop = (): void => void (worker.getState() === 'RUNNING' && worker.shutdown());
     signal.addEventListener('abort', stop);
     if (signal.aborted) stop();
-    else log(`Ready on the task queue ${site.taskQueue} at ${site.address}.`);
+    else log(`Ready on the task queue ${target.taskQueue} at ${target.address}.`);
     await running;
   } catch (error) {
-    throw badSettings(`The worker cannot serve at ${site.address}: ${messageOf(error)}`);
+    throw badSettings(`The worker cannot serve at ${target.address}: ${messageOf(error)}`);
   } finally {
     await connection.close();
   }

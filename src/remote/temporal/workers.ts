@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson } from '../../core/text/json.ts';
 import { GitError } from '../../workspace/git/git.ts';
 import type { JobClient, Outcome, Whereabouts } from './client.ts';
-import { type Courier, digestOf, type Tree } from './courier.ts';
 import { type Job, Reply, replyRefOf, repositoryOf } from './protocol.ts';
-import type { Site } from './site.ts';
+import type { TemporalTarget } from './target.ts';
+import { digestOf, type Transport, type Tree } from './transport.ts';
 
 const RETRY_MS = 2000;
 const SLOW_PUSH_MS = 5000;
@@ -15,44 +15,44 @@ const MAX_ROUNDS = 1000;
 export type Work = Omit<Job, 'repository' | 'ref' | 'tree'>;
 
 /** A job that is ready to be sent. The same work on the same files at the same step has the same id, in any process. */
-export type Parcel = { id: string; commit: string; job: Job };
+export type Payload = { id: string; commit: string; job: Job };
 
 /** The workers, as a coordinator sees them. */
 export class Workers {
-  readonly site: Site;
+  readonly target: TemporalTarget;
   readonly repository: string;
-  readonly #courier: Courier;
+  readonly #transport: Transport;
   readonly #stops = new Set<Promise<unknown>>();
   #client: Promise<JobClient> | undefined;
 
-  constructor(site: Site, courier: Courier) {
-    this.site = site;
-    this.repository = repositoryOf(courier.url);
-    this.#courier = courier;
+  constructor(target: TemporalTarget, transport: Transport) {
+    this.target = target;
+    this.repository = repositoryOf(transport.url);
+    this.#transport = transport;
   }
 
-  async pack(tree: Tree, step: string, work: Work, signal: AbortSignal): Promise<Parcel> {
-    const packed = await this.#courier.pack(tree, signal);
+  async pack(tree: Tree, step: string, work: Work, signal: AbortSignal): Promise<Payload> {
+    const packed = await this.#transport.pack(tree, signal);
     // Which manifests other tasks have edited meanwhile makes no other job of it.
-    const id = `agentic-flow/${step}/${digestOf(packed.tree, { ...work, manifests: [] }, this.site.taskQueue, this.repository)}`;
-    const ref = `${this.#courier.refs}/${digestOf(id)}`;
+    const id = `agentic-flow/${step}/${digestOf(packed.tree, { ...work, manifests: [] }, this.target.taskQueue, this.repository)}`;
+    const ref = `${this.#transport.refs}/${digestOf(id)}`;
     return { id, commit: packed.commit, job: { ...work, repository: this.repository, ref, tree: packed.tree } };
   }
 
   /** Waits for as long as it takes, and reports why. Gives no reply only if waiting cannot help. */
   async run(
-    parcel: Parcel,
+    payload: Payload,
     report: (now: Whereabouts) => void,
     signal: AbortSignal,
   ): Promise<Reply | { trouble: string }> {
     for (let round = 1; round <= MAX_ROUNDS; ) {
-      const outcome = await this.#try(`${parcel.id}/${round}`, parcel, report, signal);
+      const outcome = await this.#try(`${payload.id}/${round}`, payload, report, signal);
       if (outcome.kind === 'spent') round++;
       else if (outcome.kind === 'unreachable') {
         report({ trouble: outcome.trouble });
         await sleep(RETRY_MS, undefined, { signal });
       } else {
-        this.#courier.release(parcel.job.ref);
+        this.#transport.release(payload.job.ref);
         return outcome.kind === 'replied' ? outcome.reply : { trouble: outcome.trouble };
       }
     }
@@ -63,11 +63,11 @@ export class Workers {
   async close(): Promise<string | undefined> {
     await Promise.all(this.#stops);
     await (await this.#client)?.close();
-    return this.#courier.sweep();
+    return this.#transport.sweep();
   }
 
   #connect(): Promise<JobClient> {
-    this.#client ??= import('./client.ts').then(({ JobClient }) => new JobClient(this.site));
+    this.#client ??= import('./client.ts').then(({ JobClient }) => new JobClient(this.target));
     return this.#client;
   }
 
@@ -78,14 +78,14 @@ export class Workers {
   }
 
   async #send({ ref }: Job, commit: string, report: (now: Whereabouts) => void, signal: AbortSignal): Promise<void> {
-    const sent = this.#courier.send(ref, commit, signal).then(() => true);
+    const sent = this.#transport.send(ref, commit, signal).then(() => true);
     while (!(await Promise.race([sent, sleep(SLOW_PUSH_MS, false, { signal, ref: false })])))
       report({ trouble: `the git remote ${this.repository} has not taken the push yet` });
   }
 
   async #try(
     workflowId: string,
-    { commit, job }: Parcel,
+    { commit, job }: Payload,
     report: (now: Whereabouts) => void,
     signal: AbortSignal,
   ): Promise<Exclude<Outcome, { kind: 'answered' }> | { kind: 'replied'; reply: Reply }> {
@@ -94,7 +94,7 @@ export class Workers {
       const outcome = await client.follow(workflowId, job, report, signal);
       if (outcome.kind !== 'answered') return outcome;
       const { reply } = outcome.answer;
-      const text = reply ? JSON.stringify(reply) : await this.#courier.collect(replyRefOf(job), signal);
+      const text = reply ? JSON.stringify(reply) : await this.#transport.collect(replyRefOf(job), signal);
       if (text === undefined) return { kind: 'spent' };
       const parsed = parseJson(text, Reply);
       return 'problem' in parsed

@@ -6,8 +6,8 @@ import type { CommandResult } from '../../workspace/exec/runner.ts';
 import type { Tester } from '../../workspace/exec/tester.ts';
 import { readText } from '../../workspace/files/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
-import { digestOf } from '../temporal/courier.ts';
 import type { Job } from '../temporal/protocol.ts';
+import { digestOf } from '../temporal/transport.ts';
 import type { Slot } from './slot.ts';
 
 const STAMP = 'installed';

@@ -1,7 +1,7 @@
 import { isUsualLitter } from '../../core/rules/litter.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
-import { type Choices, withDefaults } from '../../core/settings/settings.ts';
+import { type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { Tester } from '../../workspace/exec/tester.ts';
 import { readState } from '../../workspace/files/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
@@ -14,7 +14,7 @@ import type { Slot } from './slot.ts';
 const MAX_NAMED_FILES = 1000;
 
 /** How the worker's owner has it confine commands. A job can ask for more, and never for less. */
-type Confinement = Pick<Choices, 'sandbox' | 'sandboxWritable'>;
+type Confinement = Pick<Overrides, 'sandbox' | 'sandboxWritable'>;
 
 async function changedFiles(git: Git, { writes }: Job, signal: AbortSignal): Promise<Reply['changed']> {
   const paths = (await uncommittedPaths(git, signal)).filter(

@@ -7,8 +7,8 @@ import { Runner } from '../../workspace/exec/runner.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { placeInProject } from '../../workspace/files/places.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
-import { IN_TRANSIT } from '../temporal/courier.ts';
 import { type Job, replyRefOf } from '../temporal/protocol.ts';
+import { IN_TRANSIT } from '../temporal/transport.ts';
 
 const BY_SETUP = 'made-by-setup';
 

@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { AgenticFlowError, badUsage, messageOf } from '../../core/errors/error.ts';
 import { verdictOf } from '../../core/results/describe.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
-import { type Choices, parseChoices, withDefaults } from '../../core/settings/settings.ts';
+import { type Overrides, parseOverrides, withDefaults } from '../../core/settings/settings.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
 import { takeLock } from '../../persistence/lock.ts';
@@ -12,16 +12,16 @@ import { STATE_HOME } from '../../workspace/copy/homes.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
 import { confine } from '../../workspace/sandbox/confinement.ts';
-import { digestOf, IN_TRANSIT, located } from '../temporal/courier.ts';
 import { type Answer, type Job, MAX_INLINE_BYTES, MAX_REPLY_BYTES, repositoryOf } from '../temporal/protocol.ts';
-import { findSite } from '../temporal/site.ts';
+import { findTarget } from '../temporal/target.ts';
+import { digestOf, IN_TRANSIT, located } from '../temporal/transport.ts';
 import { runJob } from './job.ts';
 import { Slot } from './slot.ts';
 
 const MAX_SLOTS = 64;
 const MAX_WORKERS_AT_HOME = 64;
 
-export type WorkerOptions = Choices & { repo: string[]; slots: number; dir?: string; name?: string };
+export type WorkerOptions = Overrides & { repo: string[]; slots: number; dir?: string; name?: string };
 type Surroundings = { env: Environment; log: (message: string) => void; signal: AbortSignal };
 
 /** A folder serves one worker at a time. With none given, it is the first free one of the user's. */
@@ -55,8 +55,8 @@ export async function work(
   { env, log, signal }: Surroundings,
 ): Promise<void> {
   if (slots > MAX_SLOTS) throw badUsage(`A worker has at most ${MAX_SLOTS} slots.`);
-  const { sandbox = 'on', sandboxWritable = [], ...choices } = parseChoices(flags, 'Settings');
-  const site = await findSite('worker', choices, env);
+  const { sandbox = 'on', sandboxWritable = [], ...overrides } = parseOverrides(flags, 'Settings');
+  const target = await findTarget('worker', overrides, env);
   const urls = new Map(repo.map((url) => located(process.cwd(), url)).map((url) => [repositoryOf(url), url]));
   const [secrets, own] = [secretsOf(env, repo), { sandbox, sandboxWritable }];
   const { folder, release } = claimFolder(dir);
@@ -97,7 +97,7 @@ export async function work(
     for (const url of urls.values()) await assertReadable(runner, url, secrets);
     log(`${name} has ${count(slots, 'slot')} in ${folder}, for ${[...urls.keys()].join(', ')}.`);
     const { serveJobs } = await import('../temporal/server.ts');
-    await serveJobs(site, { name, slots, carryOut, log, signal });
+    await serveJobs(target, { name, slots, carryOut, log, signal });
   } finally {
     release();
   }

@@ -35,7 +35,7 @@ export const withTemporal = (command: Command, purpose: string): Command =>
     .option('--namespace <name>', "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
     .option('--task-queue <name>', 'its task queue (default: TEMPORAL_TASK_QUEUE, or agentic-flow)');
 
-export const withEquipment = (command: Command): Command =>
+export const withServiceFlags = (command: Command): Command =>
   withModel(command)
     .option('--agent <name>', 'hand each attempt to claude, codex, gemini, opencode, or an agent from the settings')
     .option('--agent-command <command>', 'hand it to this program, with the prompt on standard input')
@@ -44,7 +44,7 @@ export const withEquipment = (command: Command): Command =>
     .addOption(sandboxOption('auto'));
 
 export const withSettings = (command: Command): Command =>
-  withTemporal(withStately(withEquipment(command)), 'run the tests on workers, through this Temporal server; or off')
+  withTemporal(withStately(withServiceFlags(command)), 'run the tests on workers, through this Temporal server; or off')
     .option('--remote <name>', 'the git remote through which workers get the code (default: origin)')
     .addOption(
       new Option(

@@ -6,8 +6,8 @@ import {
   port,
   sandboxOption,
   wholeNumber,
-  withEquipment,
   withModel,
+  withServiceFlags,
   withSettings,
   withStately,
   withTemporal,
@@ -73,7 +73,7 @@ export function program(): Command {
     .argument('<task>', 'its number or id')
     .action(async (task) => (await import('./commands/show.ts')).show(task));
 
-  withEquipment(root.command('doctor'))
+  withServiceFlags(root.command('doctor'))
     .description('check git, the test command, the sandbox, the key and the model')
     .argument('[plan]', 'a plan whose test command is to be checked')
     .option('--json', 'print JSON')
@@ -152,7 +152,7 @@ export function program(): Command {
     .addOption(new Option('--format <format>', 'how to write it').choices(['svg', 'mermaid', 'json']).default('svg'))
     .action(async (name, flags) => (await import('./commands/graph.ts')).graph(name, flags));
 
-  withEquipment(root.command('mcp'))
+  withServiceFlags(root.command('mcp'))
     .description('serve the workflows to other agents over MCP, on standard input and output')
     .option('--http', 'serve on 127.0.0.1 instead, and print the URL')
     .option('--port <n>', 'the port for --http (default: any free one)', port)

@@ -25,7 +25,7 @@ export type Update = { version: string; overview?: Overview };
 export type Drawing = { machine: string; description: string; svg: string };
 export type Receipt = { message: string };
 
-const Word = z.union([
+const ControlRequest = z.union([
   z.strictObject({ runId: z.string(), kind: z.enum(['note', 'followUp', 'pause']), words: z.string() }),
   z.strictObject({ runId: z.string(), task: z.int(), text: z.string() }),
   z.strictObject({
@@ -35,7 +35,7 @@ const Word = z.union([
     hint: z.string().optional(),
   }),
 ]);
-export type Word = z.infer<typeof Word>;
+export type ControlRequest = z.infer<typeof ControlRequest>;
 
 const numberIn = (query: URLSearchParams, name: string): number | undefined =>
   /^\d{1,15}$/.test(query.get(name) ?? '') ? Number(query.get(name)) : undefined;
@@ -51,7 +51,7 @@ const drawAll = (): Promise<Drawing[]> =>
 
 /** Gives a button's word to the run, through the very functions that the commands call. */
 async function pass(project: ProjectOptions, body: string): Promise<Receipt> {
-  const word = parseJson(body, Word);
+  const word = parseJson(body, ControlRequest);
   if ('problem' in word) throw badUsage(`That is no decision and no answer: ${word.problem}`);
   const { runId, ...said } = word.value;
   if (runId !== (await status(project)).runId)

@@ -16,7 +16,7 @@ import { report as describeRun } from '../../engine/queries/report.ts';
 import { status } from '../../engine/queries/status.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import { planIn } from './paths.ts';
-import { name, type Site, type Tool, tool } from './tool.ts';
+import { name, type ServerScope, type Tool, tool } from './tool.ts';
 import { findWorkflow, phaseIn } from './workflows.ts';
 
 const POLL_MS = 250;
@@ -25,14 +25,14 @@ const OUTPUT_CHARS = 6000;
 
 const path = name("The plan's file, relative to the project. By default the last run's, or plan.md").optional();
 const task = z.union([z.int().min(1), name('')]).describe("The task's number or id");
-const choices = {
+const overrides = {
   only: name('Runs only these tasks, as in "2,5-7"').optional(),
   step: z.boolean().optional().describe('Pauses after each task, for an answer through send_stage_event'),
   review: z.enum(['off', 'report', 'fix']).optional().describe('Has a second sub-agent review each passing change'),
 };
 
 /** What `status --json` prints, and the checkpoint at which the run waits. */
-async function report({ layout }: Site): Promise<object> {
+async function report({ layout }: ServerScope): Promise<object> {
   const now = await status({ cwd: layout.root });
   const phase_id = now.asksAbout === null ? now.state : 'steering';
   const [checkpoint] = phaseIn(await findWorkflow(layout, 'run'), phase_id)?.checkpoints ?? [];
@@ -44,17 +44,17 @@ async function report({ layout }: Site): Promise<object> {
 }
 
 async function start(
-  site: Site,
+  scope: ServerScope,
   verb: 'run' | 'resume',
   { only, step, review }: { only?: string; step?: boolean; review?: string },
   rest: string[],
 ): Promise<object> {
   const isAskedFor = (): boolean =>
-    readConfig(site.layout).review === 'fix' ||
-    (hasRun(site.layout) &&
+    readConfig(scope.layout).review === 'fix' ||
+    (hasRun(scope.layout) &&
       readRun(
-        site.layout,
-        (store) => store.run.get().choices.review === 'fix' && progressOf(store.journal).rest !== 'completed',
+        scope.layout,
+        (store) => store.run.get().overrides.review === 'fix' && progressOf(store.journal).rest !== 'completed',
       ));
   if (review && review !== 'fix' && isAskedFor())
     throw new AgenticFlowError(
@@ -66,10 +66,10 @@ async function start(
     ...(only ? [`--only=${only}`] : []),
     ...(step === undefined ? [] : [step ? '--step' : '--no-step']),
   ];
-  await startInBackground([site.program, verb, '--json', ...site.runFlags, ...flags, ...rest], {
-    cwd: site.layout.root,
+  await startInBackground([scope.program, verb, '--json', ...scope.runFlags, ...flags, ...rest], {
+    cwd: scope.layout.root,
   });
-  return report(site);
+  return report(scope);
 }
 
 export const RUN_TOOLS: Record<string, Tool> = {
@@ -88,11 +88,11 @@ export const RUN_TOOLS: Record<string, Tool> = {
       restart: z.boolean().optional().describe('Archives an unfinished run first'),
       branch: name('Commits to a new branch of this name').optional(),
       worktree: z.boolean().optional().describe("Works in a worktree, and leaves the person's checkout alone"),
-      ...choices,
+      ...overrides,
     },
-    (args, site) => {
-      const plan = args.todo && !args.path ? [] : ['--', planIn(site.layout, args.path)];
-      return start(site, 'run', args, [
+    (args, scope) => {
+      const plan = args.todo && !args.path ? [] : ['--', planIn(scope.layout, args.path)];
+      return start(scope, 'run', args, [
         ...(args.todo ? ['--todo'] : []),
         ...(args.restart ? ['--restart'] : []),
         ...(args.branch ? [`--branch=${args.branch}`] : []),
@@ -104,8 +104,8 @@ export const RUN_TOOLS: Record<string, Tool> = {
   resume_run: tool(
     'acts',
     'Goes on with the run from the step at which it stopped. Returns at once.',
-    choices,
-    (args, site) => start(site, 'resume', args, []),
+    overrides,
+    (args, scope) => start(scope, 'resume', args, []),
   ),
   pause_run: tool('acts', 'Has the live run pause after its current task. Returns at once.', {}, (_, { layout }) =>
     pause({ cwd: layout.root }),
@@ -114,11 +114,11 @@ export const RUN_TOOLS: Record<string, Tool> = {
     'reads',
     'Gives the state of the run, its tasks, its usage, and any checkpoint at which it waits.',
     { wait_seconds: z.number().min(0).max(50).optional().describe('Waits up to this long for a running run to stop') },
-    async ({ wait_seconds = 0 }, site, signal) => {
+    async ({ wait_seconds = 0 }, scope, signal) => {
       const deadlineMs = Date.now() + wait_seconds * 1000;
-      while (Date.now() < deadlineMs && (await status({ cwd: site.layout.root })).state === 'running')
+      while (Date.now() < deadlineMs && (await status({ cwd: scope.layout.root })).state === 'running')
         await sleep(POLL_MS, undefined, { signal });
-      return report(site);
+      return report(scope);
     },
   ),
   get_report: tool('reads', "Gives the run as a pull request's description, in Markdown.", {}, (_, { layout }) => ({
@@ -131,18 +131,23 @@ export const RUN_TOOLS: Record<string, Tool> = {
     (args, { layout }) => {
       const { attempts, shown } = recordOf(layout, String(args.task), args.attempt);
       if (!shown) throw badUsage(`Task ${args.task} has had no attempt.`);
-      const { attempt, outcome, summary, failures, analysis, doubt, report, review, commitId, diff, testRuns } = shown;
+      const { attempt, outcome, summary, failedTests, analysis, suspicion, report, review, commitId, diff, testRuns } =
+        shown;
       const tests = testRuns
         .slice(-5)
-        .map((run) => ({ ...run, output: run.exitCode === 0 ? '' : excerptOf(run.output, OUTPUT_CHARS) }));
+        .map((run) => ({
+          ...run,
+          runBy: run.runBy === 'withOriginalTests' ? 'asTheyWere' : run.runBy,
+          output: run.exitCode === 0 ? '' : excerptOf(run.output, OUTPUT_CHARS),
+        }));
       const commit = outcome === 'passed' ? commitId : null;
       return {
         attempt,
         outcome,
         summary,
-        failures,
+        failures: failedTests,
         analysis,
-        doubt,
+        doubt: suspicion,
         report,
         review,
         commit,

@@ -4,14 +4,15 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { messageOf } from '../../core/errors/error.ts';
 import { type Loopback, readBody, reply, serveOnLoopback } from '../loopback/loopback.ts';
 import { createServer } from './server.ts';
-import type { Site } from './tool.ts';
+import type { ServerScope } from './tool.ts';
 
 const PARSE_ERROR = -32700;
 
-export const serveOnStdio = (site: Site): { close: () => Promise<void> } => serveStdio(() => createServer(site));
+export const serveOnStdio = (scope: ServerScope): { close: () => Promise<void> } =>
+  serveStdio(() => createServer(scope));
 
-export async function serveOnHttp(site: Site, options: { port?: number; token?: string }): Promise<Loopback> {
-  const answer = toNodeHandler(createMcpHandler(() => createServer(site)));
+export async function serveOnHttp(scope: ServerScope, options: { port?: number; token?: string }): Promise<Loopback> {
+  const answer = toNodeHandler(createMcpHandler(() => createServer(scope)));
   const server = await serveOnLoopback({
     ...options,
     async handle({ request, response, path }) {

@@ -6,7 +6,7 @@ import { renderPrompt } from '../../llm/prompts.ts';
 import { guidance } from './guidance.ts';
 import { RUN_TOOLS } from './run-tools.ts';
 import { TALK_TOOLS } from './talk-tools.ts';
-import type { Site, Tool } from './tool.ts';
+import type { ServerScope, Tool } from './tool.ts';
 import { WORKFLOW_TOOLS } from './workflow-tools.ts';
 
 export const TOOLS: Record<string, Tool> = { ...WORKFLOW_TOOLS, ...RUN_TOOLS, ...TALK_TOOLS };
@@ -26,7 +26,7 @@ function resultOf(answer: object, secrets: Secrets): CallToolResult {
 }
 
 /** A server holds nothing of its own: all state is in the project's stores, so any number of them may come and go. */
-export function createServer(site: Site): McpServer {
+export function createServer(scope: ServerScope): McpServer {
   const secrets = new Secrets(process.env);
   const server = new McpServer({ name: 'agentic-flow', version: VERSION }, { instructions: renderPrompt('mcp') });
   for (const [name, { description, isReadOnly, input, call }] of Object.entries(TOOLS)) {
@@ -36,7 +36,7 @@ export function createServer(site: Site): McpServer {
       openWorldHint: name === 'start_run' || name === 'resume_run',
     };
     server.registerTool(name, { description, inputSchema: input, annotations }, async (args, context) => {
-      const answer = await call(args, site, context.mcpReq.signal).catch((error: unknown) => ({
+      const answer = await call(args, scope, context.mcpReq.signal).catch((error: unknown) => ({
         code: error instanceof AgenticFlowError ? error.code : 'STEP_FAILED',
         message: messageOf(error),
       }));

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Layout } from '../../persistence/layout.ts';
 
 /** What the person who started the server has fixed. No client can change it. */
-export type Site = {
+export type ServerScope = {
   layout: Layout;
   /** What Node is given to start the command, and the flags that each run gets. */
   program: string;
@@ -13,7 +13,7 @@ export type Tool = {
   description: string;
   isReadOnly: boolean;
   input: z.ZodObject;
-  call: (args: unknown, site: Site, signal: AbortSignal) => Promise<object>;
+  call: (args: unknown, scope: ServerScope, signal: AbortSignal) => Promise<object>;
 };
 
 /** An argument that a tool does not know is refused, so that nobody believes it to have been obeyed. */
@@ -21,14 +21,14 @@ export function tool<Shape extends z.ZodRawShape>(
   access: 'reads' | 'acts',
   description: string,
   shape: Shape,
-  answer: (args: z.infer<z.ZodObject<Shape>>, site: Site, signal: AbortSignal) => object | Promise<object>,
+  answer: (args: z.infer<z.ZodObject<Shape>>, scope: ServerScope, signal: AbortSignal) => object | Promise<object>,
 ): Tool {
   const input = z.strictObject(shape);
   return {
     description,
     isReadOnly: access === 'reads',
     input,
-    call: async (args, site, signal) => answer(input.parse(args), site, signal),
+    call: async (args, scope, signal) => answer(input.parse(args), scope, signal),
   };
 }
 

@@ -15,7 +15,7 @@ type Validity = { valid: boolean; reason: string };
 function liveStatesOf(layout: Layout, machine: string): { phase: string; context: unknown }[] {
   if (!hasRun(layout)) return [];
   return readRun(layout, ({ journal, run }) => {
-    const policy = policyOf(withDefaults(run.get().choices));
+    const policy = policyOf(withDefaults(run.get().overrides));
     return machinesIn(journal)
       .filter((one) => one.machine === machine)
       .flatMap(({ value, context }) => pathsIn(value).map((phase) => ({ phase, context: { ...context, policy } })));

@@ -62,7 +62,7 @@ function checkpointsOf(chart: ChartState, state: ChartState): Checkpoint[] {
   const inner = chart.isParallel ? state.states : [];
   const [waiting, ...others] = [state, ...inner].filter(({ tags }) => tags.includes('waitsForPerson'));
   if (!waiting || others.length > 0) return [];
-  // A draft is taken up by the `plan` command, which no tool stands for.
+  // A draft is resumed by the `plan` command, which no tool stands for.
   const options =
     chart.name === 'draft'
       ? optionsOf('', { plan: 'Run "agentic-flow plan" in a terminal' })

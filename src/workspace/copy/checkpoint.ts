@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs, { type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { look } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 import { REMOVAL } from './homes.ts';
 import { type Mirror, stampOf } from './mirror.ts';
 
@@ -10,8 +10,8 @@ const EMPTY_FOLDER = 'folder';
 const markOf = (stats: Stats | undefined): string => (stats?.isDirectory() ? EMPTY_FOLDER : stampOf(stats));
 
 function copy(source: string, target: string): void {
-  const stats = look(source);
-  if (look(target)) fs.rmSync(target, REMOVAL);
+  const stats = statAt(source);
+  if (statAt(target)) fs.rmSync(target, REMOVAL);
   if (stats?.isDirectory()) fs.mkdirSync(target, { recursive: true });
   else if (stats?.isFile() || stats?.isSymbolicLink())
     fs.cpSync(source, target, { verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE });
@@ -65,7 +65,7 @@ export class Checkpoint {
   }
 
   #update(path: string, reconcile: () => void): boolean {
-    const now = (): string => markOf(look(join(this.#top, path)));
+    const now = (): string => markOf(statAt(join(this.#top, path)));
     if (this.#marks.get(path) === now()) return false;
     reconcile();
     this.#marks.set(path, now());

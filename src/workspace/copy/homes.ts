@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isWithin } from '../../core/rules/paths.ts';
-import { awaitRemnants } from '../exec/process-group.ts';
+import { awaitOrphans } from '../exec/process-group.ts';
 import type { Runner } from '../exec/runner.ts';
 import { entriesOf } from '../files/listing.ts';
-import { look, realPath } from '../files/places.ts';
+import { realPath, statAt } from '../files/places.ts';
 import { type Git, topOf } from '../git/git.ts';
 
 export const STATE_HOME = '.local/state/agentic-flow';
@@ -26,7 +26,7 @@ function homesOf({ env }: Runner): string[] {
 export function newHome(runner: Runner, git: Git | undefined): string {
   const top = git ? topOf(git) : runner.root;
   const outside = homesOf(runner).filter((path) => !isWithin(path, top));
-  const isNear = (path: string): boolean => (look(path) ?? look(runner.env.HOME ?? path))?.dev === look(top)?.dev;
+  const isNear = (path: string): boolean => (statAt(path) ?? statAt(runner.env.HOME ?? path))?.dev === statAt(top)?.dev;
   const home = outside.find(isNear) ?? outside[0] ?? '/tmp';
   fs.mkdirSync(home, { recursive: true });
   return fs.mkdtempSync(join(home, markOf(runner)));
@@ -39,7 +39,7 @@ export async function removeHomes(runner: Runner, git: Git | undefined): Promise
   for (const folder of [...homesOf(runner), ...records]) {
     const left = entriesOf(folder).filter(({ name }) => name.startsWith(markOf(runner)));
     for (const { name } of left) {
-      await awaitRemnants(join(folder, name));
+      await awaitOrphans(join(folder, name));
       await remove(join(folder, name));
     }
     if (left.length > 0 && records.includes(folder) && entriesOf(folder).length === 0) fs.rmdirSync(folder);

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { systemCodeOf } from '../../core/errors/error.ts';
 import { MAX_FILE_BYTES, readText } from '../files/files.ts';
-import { foldersAbove, look } from '../files/places.ts';
+import { foldersAbove, statAt } from '../files/places.ts';
 import { REMOVAL } from './homes.ts';
 import { type Move, relocatedLink, relocatedText } from './relocate.ts';
 
@@ -87,14 +87,14 @@ export class Mirror {
   }
 
   isIntact(path: string): boolean {
-    return (this.#entryAt(path)?.copy ?? '') === stampOf(look(join(this.#options.to, path)));
+    return (this.#entryAt(path)?.copy ?? '') === stampOf(statAt(join(this.#options.to, path)));
   }
 
   /** Whether the file was `absent` when it was to be copied, is still the `same` in the original, or has `changed` there. */
   originalOf(path: string): 'absent' | 'same' | 'changed' {
     const source = this.#entryAt(path)?.source;
     if (!source) return 'absent';
-    return source === stampOf(look(join(this.#options.from, path))) ? 'same' : 'changed';
+    return source === stampOf(statAt(join(this.#options.from, path))) ? 'same' : 'changed';
   }
 
   hasFolder(path: string): boolean {
@@ -110,14 +110,14 @@ export class Mirror {
   /** Makes one path of the copy as it is in the original. A folder is filled by the next `sync`. */
   restore(path: string, isEdit = false): void {
     const { from, to, leavesOut } = this.#options;
-    const stats = leavesOut(path) ? undefined : look(join(from, path));
+    const stats = leavesOut(path) ? undefined : statAt(join(from, path));
     const [folder, name] = split(path);
     if (stats && !stats.isDirectory()) {
       this.makeRoomFor(path);
       this.#copy(path, join(from, path), stats, isEdit);
-    } else if (!(stats && look(join(to, path))?.isDirectory())) {
+    } else if (!(stats && statAt(join(to, path))?.isDirectory())) {
       this.#folders.get(folder)?.delete(name);
-      this.remove(path, (above) => look(join(from, above)) !== undefined);
+      this.remove(path, (above) => statAt(join(from, above)) !== undefined);
     }
   }
 
@@ -130,17 +130,17 @@ export class Mirror {
   remove(path: string, stays: (folder: string) => boolean): void {
     const { to } = this.#options;
     const above = foldersAbove(path);
-    if (above.some((folder) => look(join(to, folder))?.isDirectory() === false)) return;
+    if (above.some((folder) => statAt(join(to, folder))?.isDirectory() === false)) return;
     // A name that is not UTF-8 cannot be spelt, but it can be found again.
-    for (const name of path.includes('\uFFFD') && look(dirname(join(to, path)))
+    for (const name of path.includes('\uFFFD') && statAt(dirname(join(to, path)))
       ? fs.readdirSync(dirname(join(to, path)), 'buffer')
       : [])
       if (String(name) === split(path)[1])
         fs.rmSync(Buffer.concat([Buffer.from(`${dirname(join(to, path))}/`), name]), REMOVAL);
-    if (look(join(to, path))) fs.rmSync(join(to, path), REMOVAL);
+    if (statAt(join(to, path))) fs.rmSync(join(to, path), REMOVAL);
     for (const folder of above) {
       if (stays(folder) || namesIn(join(to, folder)).length > 0) return;
-      if (look(join(to, folder))) fs.rmdirSync(join(to, folder));
+      if (statAt(join(to, folder))) fs.rmdirSync(join(to, folder));
     }
   }
 
@@ -158,7 +158,7 @@ export class Mirror {
   /** Gives whether it had to be made. */
   #makeFolder(path: string): boolean {
     const target = join(this.#options.to, path);
-    const there = look(target);
+    const there = statAt(target);
     if (there?.isDirectory()) return false;
     if (there) fs.rmSync(target);
     fs.mkdirSync(target, { recursive: true });
@@ -177,9 +177,9 @@ export class Mirror {
     const gone = new Set(entries.keys());
     for (const name of namesIn(source)) {
       const [path, original] = [childOf(folder, name), this.#sourceOf(source, name)];
-      const stats = this.#options.leavesOut(path) ? undefined : look(original);
+      const stats = this.#options.leavesOut(path) ? undefined : statAt(original);
       // A linked worktree's repository is some other checkout's.
-      if (!stats || (name === '.git' && look(join(original, 'commondir')))) continue;
+      if (!stats || (name === '.git' && statAt(join(original, 'commondir')))) continue;
       gone.delete(name);
       if (held.has(path)) continue;
       if (stats.isDirectory()) yield* this.#sync(path, original, held);
@@ -200,7 +200,7 @@ export class Mirror {
     for (const name of names) {
       const [path, entry] = [childOf(folder, name), entries?.get(name)];
       if (path === '.git' || held.has(path)) continue;
-      const stats = look(`${this.#options.to}/${path}`);
+      const stats = statAt(`${this.#options.to}/${path}`);
       const isFolder = entry === FOLDER ? !stats || stats.isDirectory() : !entry && stats?.isDirectory();
       if (isFolder) yield* this.#differences(path, held);
       if (isFolder) yield !entry && namesIn(join(this.#options.to, path)).length === 0 ? path : undefined;
@@ -215,7 +215,7 @@ export class Mirror {
   #copy(path: string, source: string, stats: Stats, isEdit: boolean): string {
     const { to, isSource } = this.#options;
     const [target, [folder, name]] = [`${to}/${path}`, split(path)];
-    const there = look(target);
+    const there = statAt(target);
     try {
       const isKept = there && isSource(path) && isAlike(source, stats, target, there);
       if (there && !isKept) fs.rmSync(target, REMOVAL);
@@ -226,7 +226,7 @@ export class Mirror {
       // The project's own tools may be at work in there, and some files may be another user's.
       if (!['ENOENT', 'EACCES'].includes(systemCodeOf(error) ?? '')) throw error;
     }
-    this.#entriesOf(folder).set(name, { source: stampOf(stats), copy: stampOf(look(target)) });
+    this.#entriesOf(folder).set(name, { source: stampOf(stats), copy: stampOf(statAt(target)) });
     return path;
   }
 

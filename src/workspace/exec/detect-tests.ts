@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { isHollow } from '../../core/gate/definition.ts';
+import { cannotFail } from '../../core/gate/definition.ts';
 import { parseJson } from '../../core/text/json.ts';
 import { readText } from '../files/files.ts';
-import { look } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 
 const Manifest = z.object({ scripts: z.object({ test: z.string() }), packageManager: z.string().optional() });
 
@@ -16,7 +16,7 @@ class Project {
   }
 
   has(path: string): boolean {
-    return look(join(this.#root, path)) !== undefined;
+    return statAt(join(this.#root, path)) !== undefined;
   }
 
   text(path: string): string {
@@ -25,13 +25,13 @@ class Project {
 
   names(folder: string): string[] {
     const path = join(this.#root, folder);
-    return look(path)?.isDirectory() ? readdirSync(path) : [];
+    return statAt(path)?.isDirectory() ? readdirSync(path) : [];
   }
 }
 
 function node(project: Project): string | undefined {
   const manifest = parseJson(project.text('package.json'), Manifest);
-  if ('problem' in manifest || isHollow(manifest.value.scripts.test)) return undefined;
+  if ('problem' in manifest || cannotFail(manifest.value.scripts.test)) return undefined;
   const declared = /^(npm|pnpm|yarn)@/.exec(manifest.value.packageManager ?? '')?.[1];
   const locked = project.has('pnpm-lock.yaml') ? 'pnpm' : project.has('yarn.lock') ? 'yarn' : 'npm';
   return `${declared ?? locked} test`;

@@ -151,7 +151,7 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
   return isTimedOut ? null : (exitCode ?? KILLED);
 }
 
-type Remnant = { kind: string; lastAliveMs: number };
+type Orphan = { kind: string; lastAliveMs: number };
 
 function isAlive(group: number): boolean {
   try {
@@ -165,15 +165,15 @@ function isAlive(group: number): boolean {
  * Waits for the groups that an earlier engine left marks of in `folder`. They are never signalled: their watchers end
  * them, and after a reboot their numbers belong to somebody else.
  */
-export async function awaitRemnants(folder: string): Promise<Remnant[]> {
+export async function awaitOrphans(folder: string): Promise<Orphan[]> {
   const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.(\d+|ended)$/.test(name));
   const startedMs = Date.now();
-  const remnants: Remnant[] = [];
+  const orphans: Orphan[] = [];
   for (const name of marks) {
     const [kind = '', group] = name.split('.');
     const deadlineMs = startedMs + LINGER_MS + (kind === 'hook' ? PATIENCE_SECONDS * 1000 : 0);
     while (group !== 'ended' && isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
-    remnants.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
+    orphans.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
   }
-  return remnants;
+  return orphans;
 }

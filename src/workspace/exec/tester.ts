@@ -7,7 +7,7 @@ import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { look } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { CommandResult, Place, Runner } from './runner.ts';
 
@@ -89,13 +89,13 @@ export class Tester {
     const named =
       `${command} ${scriptsOf(readText(root, 'package.json')).test}`.match(/(?<![\w./-])[\w.][\w./-]*\.xml\b/g) ?? [];
     const paths = [...this.#settings.junitReports, ...named, ...USUAL_REPORTS].flatMap((place) =>
-      look(join(root, place))?.isDirectory()
+      statAt(join(root, place))?.isDirectory()
         ? entriesOf(join(root, place)).map(({ name }) => join(place, name))
         : [join(place)],
     );
     return new Map(
       paths.flatMap((path) => {
-        const stats = path.endsWith('.xml') ? look(join(root, path)) : undefined;
+        const stats = path.endsWith('.xml') ? statAt(join(root, path)) : undefined;
         return stats?.isFile() ? [[path, stats.mtimeMs]] : [];
       }),
     );

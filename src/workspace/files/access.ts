@@ -4,7 +4,7 @@ import { isSecretsFile, isWithin } from '../../core/rules/paths.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Git } from '../git/git.ts';
 import { MAX_FILE_BYTES } from './files.ts';
-import { foldersAbove, look, placeInProject, realPath } from './places.ts';
+import { foldersAbove, placeInProject, realPath, statAt } from './places.ts';
 
 const MAX_PATH_BYTES = 1000;
 const MAX_NAME_BYTES = 255;
@@ -35,7 +35,7 @@ function isReadable(path: string): boolean {
 
 /** The hooks folder, and the scripts that its links lead to. Husky points git at `.husky/_`, which runs those in `.husky`. */
 export function hookPlaces({ hooksFolder: folder }: Git): string[] {
-  const names = look(folder)?.isDirectory() ? readdirSync(folder) : [];
+  const names = statAt(folder)?.isDirectory() ? readdirSync(folder) : [];
   return [
     basename(folder) === '_' ? dirname(folder) : folder,
     ...names.flatMap((name) => realPath(folder, name) ?? []),
@@ -83,7 +83,7 @@ export class Access {
     const place = this.toRead(given);
     if ('denied' in place) return place;
     const file = join(this.#root, place.path);
-    const stats = look(file);
+    const stats = statAt(file);
     if (!stats) return refused(`${given} does not exist.`);
     if (!stats.isFile() || !isReadable(file)) return refused(`${given} is not a file that can be read.`);
     if (stats.size > MAX_FILE_BYTES)
@@ -114,15 +114,15 @@ export class Access {
 
   #obstacleTo(path: string): Denial | undefined {
     const at = (place: string): string => join(this.#root, place);
-    const stats = look(at(path));
+    const stats = statAt(at(path));
     if (stats && !(stats.isFile() && isReadable(at(path))))
       return refused(`${path} is not an ordinary, readable file.`);
     if (stats && stats.size > MAX_FILE_BYTES)
       return refused(`${path} has ${stats.size} bytes, and the limit is ${MAX_FILE_BYTES}.`);
-    const nested = foldersAbove(path).find((folder) => look(at(`${folder}/.git`)));
+    const nested = foldersAbove(path).find((folder) => statAt(at(`${folder}/.git`)));
     if (nested) return refused(`${nested} is a repository of its own, which this run cannot commit to.`);
-    const folder = foldersAbove(path).find((one) => look(at(one))) ?? '.';
-    return look(at(folder))?.isDirectory()
+    const folder = foldersAbove(path).find((one) => statAt(at(one))) ?? '.';
+    return statAt(at(folder))?.isDirectory()
       ? undefined
       : refused(`${folder} is a file, so nothing can be created under it.`);
   }

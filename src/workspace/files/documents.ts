@@ -1,6 +1,6 @@
 import { cpSync, utimesSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { look } from './places.ts';
+import { statAt } from './places.ts';
 
 const NAMES = ['spec.md', 'requirements.md', 'design.md', 'proposal.md', 'research.md', 'data-model.md'];
 
@@ -8,19 +8,19 @@ const NAMES = ['spec.md', 'requirements.md', 'design.md', 'proposal.md', 'resear
 export function documentsBeside(root: string, source: string): string[] {
   const names = source.endsWith('tasks.md') ? [...NAMES, 'plan.md'] : NAMES;
   const paths = isAbsolute(source) ? [] : names.map((name) => join(dirname(source), name));
-  return paths.filter((path) => path !== source && look(join(root, path))?.isFile());
+  return paths.filter((path) => path !== source && statAt(join(root, path))?.isFile());
 }
 
 /** A copy is given this time, which any edit takes away. */
 const COPIED_AT = new Date(1000);
 
-export const isUntouchedCopy = (path: string): boolean => look(path)?.mtimeMs === COPIED_AT.getTime();
+export const isUntouchedCopy = (path: string): boolean => statAt(path)?.mtimeMs === COPIED_AT.getTime();
 
 /** What a sub-agent is told to read need not have been committed, so a worktree is given copies. */
 export function copyBriefingFiles(from: string, to: string, source: string): void {
   for (const path of ['AGENTS.md', ...documentsBeside(from, source)]) {
     const [original, copy] = [join(from, path), join(to, path)];
-    if (!look(original)?.isFile() || (look(copy) && !isUntouchedCopy(copy))) continue;
+    if (!statAt(original)?.isFile() || (statAt(copy) && !isUntouchedCopy(copy))) continue;
     cpSync(original, copy);
     utimesSync(copy, COPIED_AT, COPIED_AT);
   }

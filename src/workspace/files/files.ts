@@ -3,14 +3,14 @@ import { dirname, join, resolve } from 'node:path';
 import { digestOfState, type Edit, type FileHistory } from '../../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../../core/patch/operations.ts';
 import { plainText } from '../../core/text/encoding.ts';
-import { foldersAbove, look, placeInProject } from './places.ts';
+import { foldersAbove, placeInProject, statAt } from './places.ts';
 
 /** The largest file that is read or patched. */
 export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 /** A file's state. Anything that is not an ordinary file of a size that we handle is `other`. */
 export function readState(root: string, path: string): FileState | 'other' {
-  const stats = look(join(root, path));
+  const stats = statAt(join(root, path));
   if (placeInProject(root, path) !== path) return 'other';
   if (!stats || stats.isDirectory()) return null;
   if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return 'other';
@@ -46,9 +46,9 @@ const draftOf = (root: string, path: string): string => join(root, dirname(path)
 /** Replaces a file atomically and durably. */
 export function writeFile(root: string, path: string, { bytes, mode }: NonNullable<FileState>): void {
   const [target, draft] = [join(root, path), draftOf(root, path)];
-  const owner = look(target);
+  const owner = statAt(target);
   const firstNewFolder = fs.mkdirSync(dirname(target), { recursive: true });
-  if (look(draft)) fs.unlinkSync(draft);
+  if (statAt(draft)) fs.unlinkSync(draft);
   const descriptor = fs.openSync(draft, 'wx', mode);
   try {
     fs.writeFileSync(descriptor, bytes);
@@ -67,10 +67,10 @@ export function writeFile(root: string, path: string, { bytes, mode }: NonNullab
 }
 
 function remove(root: string, { path, folder: floor }: Edit): void {
-  if (look(join(root, path))?.isFile()) fs.unlinkSync(join(root, path));
+  if (statAt(join(root, path))?.isFile()) fs.unlinkSync(join(root, path));
   for (const folder of [...foldersAbove(path), '']) {
     const place = join(root, folder);
-    if (!look(place)?.isDirectory()) continue;
+    if (!statAt(place)?.isDirectory()) continue;
     if (folder.length <= floor.length || fs.readdirSync(place).length > 0) {
       syncFolder(place);
       return;
@@ -84,8 +84,8 @@ export const isOurs = (state: FileState | 'other', { versions }: FileHistory): s
   state !== 'other' && (state?.bytes.length === 0 || versions.includes(digestOfState(state)));
 
 const isBlocked = (root: string, path: string): boolean =>
-  look(join(root, path))?.isDirectory() === true ||
-  foldersAbove(path).some((folder) => look(join(root, folder))?.isDirectory() === false);
+  statAt(join(root, path))?.isDirectory() === true ||
+  foldersAbove(path).some((folder) => statAt(join(root, folder))?.isDirectory() === false);
 
 /**
  * Brings files to one side of their history, atomically and durably, from wherever in that history they are. This one
@@ -98,7 +98,7 @@ export function bringTo(side: 'before' | 'after', root: string, histories: reado
   for (const history of removalsFirst) {
     const { path, [side]: wanted } = history;
     const state = readState(root, path);
-    if (state !== 'other' && look(draftOf(root, path))) fs.unlinkSync(draftOf(root, path));
+    if (state !== 'other' && statAt(draftOf(root, path))) fs.unlinkSync(draftOf(root, path));
     if (!isOurs(state, history) || (wanted && isBlocked(root, path))) kept.push(path);
     else if (!wanted) remove(root, history);
     else if (!isSameState(state, wanted)) writeFile(root, path, wanted);
@@ -110,7 +110,7 @@ const PROGRAM_MAGIC = ['7f454c46', 'cffaedfe', 'cafebabe'];
 
 /** Whether a file is a compiled program, for Linux or macOS. */
 export function isProgram(root: string, path: string): boolean {
-  const stats = look(join(root, path));
+  const stats = statAt(join(root, path));
   if (!stats?.isFile() || (stats.mode & 0o500) !== 0o500) return false;
   const [descriptor, head] = [fs.openSync(join(root, path), 'r'), Buffer.alloc(4)];
   fs.readSync(descriptor, head);

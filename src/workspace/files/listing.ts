@@ -4,7 +4,7 @@ import ignore, { type Ignore } from 'ignore';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Git } from '../git/git.ts';
 import type { Access } from './access.ts';
-import { look } from './places.ts';
+import { statAt } from './places.ts';
 
 const MAX_WALKED_FILES = 200_000;
 const OUTLINE_ENTRIES = 120;
@@ -17,7 +17,7 @@ type Rules = { folder: string; rules: Ignore };
 
 function walk(root: string, folder: string, inherited: readonly Rules[], found: string[]): string[] {
   const file = join(root, folder, '.gitignore');
-  const own = look(file)?.isFile() ? [{ folder, rules: ignore().add(plainText(readFileSync(file)) ?? '') }] : [];
+  const own = statAt(file)?.isFile() ? [{ folder, rules: ignore().add(plainText(readFileSync(file)) ?? '') }] : [];
   const stack = [...own, ...inherited];
   const isIgnored = (path: string): boolean =>
     stack
@@ -34,7 +34,7 @@ function walk(root: string, folder: string, inherited: readonly Rules[], found: 
 }
 
 /** A folder that is hidden, installed or built, and so says nothing about the project. */
-export const isGenerated = (name: string): boolean => GENERATED.test(name);
+export const isToolFolder = (name: string): boolean => GENERATED.test(name);
 
 export function entriesOf(folder: string): Dirent[] {
   try {
@@ -83,7 +83,7 @@ export function outline(root: string, access: Access): string[] {
     if (folder !== '' && entries.length > room) continue;
     for (const entry of entries.filter(({ name }) => !access.isHidden(folder + name))) {
       paths.push(folder + entry.name + (entry.isDirectory() ? '/' : ''));
-      if (entry.isDirectory() && !isGenerated(entry.name)) folders.push(`${folder}${entry.name}/`);
+      if (entry.isDirectory() && !isToolFolder(entry.name)) folders.push(`${folder}${entry.name}/`);
     }
   }
   return paths.sort();

@@ -8,7 +8,7 @@ const MAX_LINKS = 40;
 export const CLOCK_SLACK_MS = 50;
 
 /** What is at a path, without following a link there. */
-export function look(path: string): Stats | undefined {
+export function statAt(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {
@@ -24,7 +24,7 @@ export function realPath(from: string, path: string): string | undefined {
   let links = 0;
   for (let part = parts.pop(); part !== undefined; part = parts.pop()) {
     const next = join(real, part);
-    if (!look(next)?.isSymbolicLink()) {
+    if (!statAt(next)?.isSymbolicLink()) {
       real = next;
       continue;
     }
@@ -55,9 +55,9 @@ export function foldersAbove(path: string): string[] {
 }
 
 /** The innermost folder above `path` that is there, and that taking a new file back must therefore leave. */
-export const standingFolder = (root: string, path: string): string =>
-  foldersAbove(path).find((folder) => look(join(root, folder))) ?? '';
+export const existingFolder = (root: string, path: string): string =>
+  foldersAbove(path).find((folder) => statAt(join(root, folder))) ?? '';
 
 /** Whether an entry of a list of files is a glob or a folder, and so may stand for many. */
 export const isSetOfFiles = (root: string, entry: string): boolean =>
-  isGlob(entry) || entry.endsWith('/') || look(join(root, entry))?.isDirectory() === true;
+  isGlob(entry) || entry.endsWith('/') || statAt(join(root, entry))?.isDirectory() === true;

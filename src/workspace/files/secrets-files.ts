@@ -3,7 +3,7 @@ import { isSecretsFile, isSecretsTemplate } from '../../core/rules/paths.ts';
 import { type Environment, Secrets, secretsInFile } from '../../core/rules/secrets.ts';
 import type { Git } from '../git/git.ts';
 import { readText } from './files.ts';
-import { entriesOf, isGenerated } from './listing.ts';
+import { entriesOf, isToolFolder } from './listing.ts';
 
 const MAX_FOLDERS = 300;
 
@@ -18,7 +18,7 @@ function secretsOfProject(root: string): string[] {
     for (const entry of entriesOf(join(root, folder))) {
       const path = folder + entry.name;
       if (!entry.isDirectory()) paths.push(path);
-      else if (folders.length < MAX_FOLDERS && (!isGenerated(entry.name) || isSecretsFile(`${path}/`)))
+      else if (folders.length < MAX_FOLDERS && (!isToolFolder(entry.name) || isSecretsFile(`${path}/`)))
         folders.push(`${path}/`);
     }
   }

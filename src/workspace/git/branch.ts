@@ -10,7 +10,7 @@ import { oversizedAmong } from '../copy/oversized.ts';
 import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { foldersAbove, look, realPath } from '../files/places.ts';
+import { foldersAbove, realPath, statAt } from '../files/places.ts';
 import { type Git, topOf } from './git.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */
@@ -44,13 +44,13 @@ function folderOf(record: string): string | undefined {
   const back = link && readText(dirname(link), '.git')?.replace(/^gitdir: |\n$/g, '');
   if (!link || !back) return undefined;
   // A repository that has moved takes its worktree along.
-  if (!look(resolve(dirname(link), back))) fs.writeFileSync(link, `gitdir: ${record}\n`);
+  if (!statAt(resolve(dirname(link), back))) fs.writeFileSync(link, `gitdir: ${record}\n`);
   else if (realPath(dirname(link), back) !== realPath('/', record)) return undefined;
   return dirname(link);
 }
 
 export const findWorktree = (git: Git, branch: string): string | undefined =>
-  look(join(recordOf(git, branch), WHOLE)) ? folderOf(recordOf(git, branch)) : undefined;
+  statAt(join(recordOf(git, branch), WHOLE)) ? folderOf(recordOf(git, branch)) : undefined;
 
 /** The mark goes first, so that a removal which is cut short leaves nothing that passes for whole. */
 function remove(record: string): void {
@@ -70,7 +70,7 @@ async function copyUncommittable(git: Git, to: string): Promise<void> {
   });
   const oversized = await oversizedAmong(entries, from, git.runner);
   const wanted = new Set(
-    entries.filter((path) => !oversized.has(path) && look(join(to, path))?.isDirectory() !== false),
+    entries.filter((path) => !oversized.has(path) && statAt(join(to, path))?.isDirectory() !== false),
   );
   const above = new Set([...wanted].flatMap(foldersAbove));
   const leavesOut = (path: string): boolean =>
@@ -82,9 +82,9 @@ async function copyUncommittable(git: Git, to: string): Promise<void> {
 }
 
 const isWrittenSince = (path: string, sinceMs: number): boolean =>
-  look(path)?.isDirectory()
+  statAt(path)?.isDirectory()
     ? entriesOf(path).some(({ name }) => isWrittenSince(join(path, name), sinceMs))
-    : (look(path)?.ctimeMs ?? 0) > sinceMs;
+    : (statAt(path)?.ctimeMs ?? 0) > sinceMs;
 
 /** Gives the project's place in the branch's worktree. Whichever of the two is missing is made. */
 export async function openWorktree(git: Git, branch: string): Promise<string> {
@@ -124,7 +124,7 @@ async function workIn(git: Git, top: string, madeAtMs: number): Promise<string[]
 /** Frees the branch for the user's checkout, unless there is work in its worktree. Gives that work. */
 export async function closeWorktree(git: Git, branch: string): Promise<string[]> {
   const top = findWorktree(git, branch);
-  const work = top ? await workIn(git, top, look(join(recordOf(git, branch), WHOLE))?.mtimeMs ?? 0) : [];
+  const work = top ? await workIn(git, top, statAt(join(recordOf(git, branch), WHOLE))?.mtimeMs ?? 0) : [];
   if (work.length === 0) remove(recordOf(git, branch));
   return work;
 }

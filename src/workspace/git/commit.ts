@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AttemptKey, Proviso } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import { syncFolder } from '../files/files.ts';
-import { CLOCK_SLACK_MS, foldersAbove, look } from '../files/places.ts';
+import { CLOCK_SLACK_MS, foldersAbove, statAt } from '../files/places.ts';
 import { type Git, GitError } from './git.ts';
 import { positionOf } from './status.ts';
 
@@ -58,7 +58,7 @@ export async function createCommit(
 /** Git syncs the files that it writes, but not the folders that give them their names. */
 function syncChanged(folders: readonly string[], sinceMs: number): void {
   for (const folder of folders)
-    if ((look(folder)?.mtimeMs ?? Number.NEGATIVE_INFINITY) > sinceMs - CLOCK_SLACK_MS) syncFolder(folder);
+    if ((statAt(folder)?.mtimeMs ?? Number.NEGATIVE_INFINITY) > sinceMs - CLOCK_SLACK_MS) syncFolder(folder);
 }
 
 /** Names an attempt's commit for good, whatever becomes of its id. */
@@ -67,13 +67,13 @@ export const stepOf = ({ run }: { run: { id: string } }, { task, attempt }: Atte
 
 /** The lines of a commit message that say what its task still waited for. */
 export const NOT_GREEN = 'Does not pass yet';
-export const DOUBTED = 'For a person to accept';
+export const SUSPECT = 'For a person to accept';
 
 /** `source` is the name of the plan's file. */
-export type RunCommit = { run: string; attempt: number; proviso: Proviso; source: string };
+export type RunCommit = { run: string; attempt: number; pendingConfirmation: PendingConfirmation; source: string };
 
-function provisoIn(message: string): Proviso {
-  if (message.includes(`\n${DOUBTED}: `)) return 'person';
+function pendingConfirmationIn(message: string): PendingConfirmation {
+  if (message.includes(`\n${SUSPECT}: `)) return 'person';
   return message.includes(`\n${NOT_GREEN}: `) ? 'suite' : 'none';
 }
 
@@ -93,7 +93,7 @@ export async function commitsOfRun(git: Git, runId = ''): Promise<Map<string, Ru
     const [, rewound = ''] = new RegExp(`^${REWIND_TRAILER}: (.*)$`, 'm').exec(message) ?? [];
     for (const fingerprint of rewound.split(' ')) commits.get(fingerprint)?.pop();
     const source = /^Task \S+ of (.*)\.$/m.exec(message)?.[1] ?? '';
-    const commit = { run, attempt: Number(attempt), proviso: provisoIn(message), source };
+    const commit = { run, attempt: Number(attempt), pendingConfirmation: pendingConfirmationIn(message), source };
     if (attempt) commits.set(task, [...(commits.get(task) ?? []), commit]);
   }
   return commits;
@@ -182,7 +182,7 @@ export function clearLandingLocks(git: Git, branch: string | null, sinceMs: numb
   ];
   if (branch) locks.push(join(git.commonFolder, `refs/heads/${branch}.lock`));
   for (const lock of locks) {
-    const ageMs = (look(lock)?.mtimeMs ?? 0) - sinceMs;
+    const ageMs = (statAt(lock)?.mtimeMs ?? 0) - sinceMs;
     if (ageMs > -CLOCK_SLACK_MS && ageMs < LOCK_WINDOW_MS) rmSync(lock);
   }
 }

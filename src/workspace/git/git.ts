@@ -4,7 +4,7 @@ import type { Environment } from '../../core/rules/secrets.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../exec/process-group.ts';
 import type { Runner } from '../exec/runner.ts';
-import { look, realPath } from '../files/places.ts';
+import { realPath, statAt } from '../files/places.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -86,7 +86,7 @@ export class Git {
     const parts = runner.root.split('/');
     const top = parts
       .map((_, index) => parts.slice(0, parts.length - index).join('/'))
-      .find((folder) => look(`${folder}/.git`));
+      .find((folder) => statAt(`${folder}/.git`));
     if (top === undefined) return undefined;
     const script = `[ "$1" = "$2" ] || ! command git check-ignore -q . || exit 0
       git version; git rev-parse --show-prefix --git-dir --git-common-dir --git-path hooks

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommandResult, Wrapper } from '../exec/runner.ts';
-import { look } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 import { privateIndex, STAGE } from './commit.ts';
 import type { Git } from './git.ts';
 
@@ -16,7 +16,7 @@ type Limits = { timeoutMs: number; signal: AbortSignal };
 
 /** From 2.54 on, git also takes hooks from its configuration, so only git can tell that there are none. */
 const mayHave = (git: Git, hook: string): boolean =>
-  look(join(git.hooksFolder, hook)) !== undefined || git.isAtLeast(2, 54);
+  statAt(join(git.hooksFolder, hook)) !== undefined || git.isAtLeast(2, 54);
 
 export const hasCommitHooks = (git: Git): boolean => Object.keys(BEFORE_COMMIT).some((hook) => mayHave(git, hook));
 

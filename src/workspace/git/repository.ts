@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { REMOVAL } from '../copy/homes.ts';
 import { entriesOf } from '../files/listing.ts';
-import { look } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 import type { Git } from './git.ts';
 import type { Position } from './status.ts';
 
@@ -84,7 +84,7 @@ export class Repository {
 
   #write(path: string, text: string): void {
     const file = join(this.#top, '.git', path);
-    if (!look(dirname(file))) fs.mkdirSync(dirname(file), { recursive: true });
+    if (!statAt(dirname(file))) fs.mkdirSync(dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Edit } from '../../core/patch/change-set.ts';
-import { look } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 import type { Git } from './git.ts';
 
 const OPERATIONS = {
@@ -21,7 +21,7 @@ export type Position = { head: string | null; branch: string | null };
 
 /** The usual case, a branch in a file of its own, is read without starting git, as it is asked for at several steps. */
 function positionInFiles(git: Git): Position | undefined {
-  const read = (path: string): string => (look(path)?.isFile() ? readFileSync(path, 'utf8') : '');
+  const read = (path: string): string => (statAt(path)?.isFile() ? readFileSync(path, 'utf8') : '');
   const [, branch] = /^ref: refs\/heads\/(.+)\n$/.exec(read(join(git.folder, 'HEAD'))) ?? [];
   const [, head] = (branch && /^([0-9a-f]{40,64})\n$/.exec(read(join(git.commonFolder, 'refs/heads', branch)))) || [];
   return branch && head ? { head, branch } : undefined;

@@ -3,13 +3,13 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
-import { look, realPath } from '../files/places.ts';
+import { realPath, statAt } from '../files/places.ts';
 import { CACHE_VARIABLES, CACHES, CREDENTIALS, KEPT, PRIVATE } from './places.ts';
 
 /** A workspace whose files are at `top`, in the place of the user's at `seenAt`. It is a copy of `checkout`. */
 export type Shown = { top: string; seenAt: string; checkout: string; borrowed?: { source: string; at: string } };
 
-export type Site = {
+export type SandboxSpec = {
   root: string;
   /** Where stand-ins for hidden files are put. */
   scratch: string;
@@ -28,7 +28,7 @@ type Mount = { at: string; args: string[] };
 function found(from: string, path: string): string[] {
   try {
     const real = realPath(from, path);
-    return real !== undefined && look(real) ? [real] : [];
+    return real !== undefined && statAt(real) ? [real] : [];
   } catch {
     return [];
   }
@@ -37,27 +37,27 @@ function found(from: string, path: string): string[] {
 const bind = (option: string, source: string, at = source): Mount => ({ at, args: [option, source, at] });
 
 /** Where the files are that commands see at `path`. */
-const behind = ({ workspace }: Site, path: string): string =>
+const behind = ({ workspace }: SandboxSpec, path: string): string =>
   workspace && isWithin(path, workspace.seenAt) ? workspace.top + path.slice(workspace.seenAt.length) : path;
 
-export function workspaceMounts({ workspace }: Site): Mount[] {
+export function workspaceMounts({ workspace }: SandboxSpec): Mount[] {
   if (!workspace) return [];
   const { top, seenAt, borrowed } = workspace;
   return [bind('--bind', top, seenAt), ...(borrowed ? [bind('--ro-bind', borrowed.source, borrowed.at)] : [])];
 }
 
 /** No mount may show a part of the checkout through the workspace. */
-function throughWorkspace(site: Site, mount: Mount): Mount {
+function throughWorkspace(spec: SandboxSpec, mount: Mount): Mount {
   const [option = '', source] = mount.args;
-  const isInside = source === mount.at && behind(site, source) !== source;
-  return isInside ? bind(option.replace(/(-try)?$/, '-try'), behind(site, source), mount.at) : mount;
+  const isInside = source === mount.at && behind(spec, source) !== source;
+  return isInside ? bind(option.replace(/(-try)?$/, '-try'), behind(spec, source), mount.at) : mount;
 }
 
-function caches(site: Site): string[] {
-  const [root, { env }] = [behind(site, site.root), site];
+function caches(spec: SandboxSpec): string[] {
+  const [root, { env }] = [behind(spec, spec.root), spec];
   const inHome = CACHES.flatMap(([folder, sign]) =>
     env.HOME
-      ? [{ path: join(env.HOME, folder), isNeeded: sign !== undefined && look(join(root, sign)) !== undefined }]
+      ? [{ path: join(env.HOME, folder), isNeeded: sign !== undefined && statAt(join(root, sign)) !== undefined }]
       : [],
   );
   const moved = Object.entries(CACHE_VARIABLES).flatMap(([name, folders]) =>
@@ -76,7 +76,7 @@ function caches(site: Site): string[] {
     .filter((path) => path !== env.HOME && !PRIVATE.includes(path));
 }
 
-function hidden({ env, scratch }: Site, opened: readonly string[]): Mount[] {
+function hidden({ env, scratch }: SandboxSpec, opened: readonly string[]): Mount[] {
   const standIn = (name: string, text: string, at: string): Mount => {
     writeFileSync(join(scratch, name), text);
     return bind('--ro-bind', join(scratch, name), at);
@@ -96,7 +96,7 @@ function hidden({ env, scratch }: Site, opened: readonly string[]): Mount[] {
 }
 
 /** What commands need from the folders that are made private: the project's surroundings, the home folder and programs. */
-function uncovered({ root, env, readOnly }: Site, covered: readonly string[]): Mount[] {
+function uncovered({ root, env, readOnly }: SandboxSpec, covered: readonly string[]): Mount[] {
   const programs = (env.PATH ?? '').split(':').map((folder) => (basename(folder) === 'bin' ? dirname(folder) : folder));
   const surroundings = covered.flatMap((folder) =>
     isWithin(root, folder) ? [join(folder, root.slice(folder.length + 1).split('/')[0] ?? '')] : [],
@@ -122,21 +122,21 @@ function uncovered({ root, env, readOnly }: Site, covered: readonly string[]): M
 }
 
 /** The sandbox's file system, as arguments for bubblewrap. It is worked out for each command, as the project changes. */
-export function mountsOf(site: Site): string[] {
-  const { root, env } = site;
+export function mountsOf(spec: SandboxSpec): string[] {
+  const { root, env } = spec;
   const covered = [...new Set(PRIVATE.flatMap((folder) => found('/', folder)))];
-  const opened = site.writable.flatMap((path) => found(root, path.replace(/^~(?=\/|$)/, env.HOME ?? '~')));
+  const opened = spec.writable.flatMap((path) => found(root, path.replace(/^~(?=\/|$)/, env.HOME ?? '~')));
   const mounts = [
     ...covered.map((at): Mount => ({ at, args: ['--perms', '1777', '--tmpfs', at] })),
-    ...uncovered(site, covered),
-    ...(site.workspace ? workspaceMounts(site) : [bind('--bind', root)]),
-    ...[...caches(site), ...opened].map((path) => bind('--bind', path)),
-    ...site.readOnly
+    ...uncovered(spec, covered),
+    ...(spec.workspace ? workspaceMounts(spec) : [bind('--bind', root)]),
+    ...[...caches(spec), ...opened].map((path) => bind('--bind', path)),
+    ...spec.readOnly
       .flatMap((path) => found(root, path))
       .filter((path) => path !== root)
       .map((path) => bind('--ro-bind', path)),
-    ...hidden(site, opened),
-  ].map((mount) => throughWorkspace(site, mount));
+    ...hidden(spec, opened),
+  ].map((mount) => throughWorkspace(spec, mount));
   // A mount hides all earlier ones below it, so the outer ones come first.
   const ordered = mounts.toSorted((a, b) => a.at.split('/').length - b.at.split('/').length);
   return ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', ...ordered.flatMap(({ args }) => args)];

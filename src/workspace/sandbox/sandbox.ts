@@ -5,7 +5,7 @@ import { isWithin } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../exec/process-group.ts';
 import type { Wrapper } from '../exec/runner.ts';
-import { mountsOf, type Shown, type Site, workspaceMounts } from './mounts.ts';
+import { mountsOf, type SandboxSpec, type Shown, workspaceMounts } from './mounts.ts';
 
 const PROBE_MS = 10_000;
 /** Root keeps its powers inside unless they are dropped, and could unmount what hides. These only let it be root to files. */
@@ -16,26 +16,26 @@ export type NoSandbox = { problem: string; remedy: string };
 /** Confines commands with bubblewrap. */
 export class Sandbox {
   readonly #program: string;
-  readonly #site: Site;
+  readonly #spec: SandboxSpec;
   readonly #hasNetwork: boolean;
 
-  private constructor(program: string, site: Site, hasNetwork: boolean) {
+  private constructor(program: string, spec: SandboxSpec, hasNetwork: boolean) {
     this.#program = program;
-    this.#site = site;
+    this.#spec = spec;
     this.#hasNetwork = hasNetwork;
   }
 
   /** Gives a sandbox once a command has run in it, since bubblewrap may be installed and still be forbidden. */
-  static async probe(site: Site, hasNetwork: boolean): Promise<Sandbox | NoSandbox> {
+  static async probe(spec: SandboxSpec, hasNetwork: boolean): Promise<Sandbox | NoSandbox> {
     if (process.platform !== 'linux')
       return {
         problem: 'there is a sandbox only on Linux',
         remedy: 'Run agentic-flow in a Linux container or virtual machine.',
       };
     // A program inside the project could be a model's.
-    const program = (site.env.PATH ?? '')
+    const program = (spec.env.PATH ?? '')
       .split(':')
-      .filter((folder) => isAbsolute(folder) && !isWithin(folder, site.root))
+      .filter((folder) => isAbsolute(folder) && !isWithin(folder, spec.root))
       .map((folder) => join(folder, 'bwrap'))
       .find((path) => existsSync(path));
     if (!program)
@@ -46,15 +46,15 @@ export class Sandbox {
     try {
       const exitCode = await runInGroup({
         script: 'exec "$@"',
-        args: new Sandbox(program, { ...site, scratch }, hasNetwork).around(['/bin/sh', '-c', ':']),
-        cwd: site.root,
-        env: site.env,
+        args: new Sandbox(program, { ...spec, scratch }, hasNetwork).around(['/bin/sh', '-c', ':']),
+        cwd: spec.root,
+        env: spec.env,
         timeoutMs: PROBE_MS,
         onOutput: (chunk) => {
           output += chunk.toString();
         },
       });
-      if (exitCode === 0) return new Sandbox(program, site, hasNetwork);
+      if (exitCode === 0) return new Sandbox(program, spec, hasNetwork);
     } finally {
       rmSync(scratch, { recursive: true, force: true });
     }
@@ -69,14 +69,14 @@ export class Sandbox {
     const { checkout, seenAt } = workspace;
     const inProject = (path: string): string =>
       isWithin(path, checkout) ? seenAt + path.slice(checkout.length) : path;
-    const readOnly = [...this.#site.readOnly.map(inProject), join(seenAt, '.git')];
-    return new Sandbox(this.#program, { ...this.#site, root, scratch, readOnly, workspace }, this.#hasNetwork);
+    const readOnly = [...this.#spec.readOnly.map(inProject), join(seenAt, '.git')];
+    return new Sandbox(this.#program, { ...this.#spec, root, scratch, readOnly, workspace }, this.#hasNetwork);
   }
 
   /** The workspace's mount with no confinement, for hooks and agents. */
   mountOnly(): Wrapper {
-    const mounts = ['--dev-bind', '/', '/', ...workspaceMounts(this.#site).flatMap(({ args }) => args)];
-    return { around: (command) => [this.#program, ...mounts, '--chdir', this.#site.root, '--', ...command] };
+    const mounts = ['--dev-bind', '/', '/', ...workspaceMounts(this.#spec).flatMap(({ args }) => args)];
+    return { around: (command) => [this.#program, ...mounts, '--chdir', this.#spec.root, '--', ...command] };
   }
 
   /** The arguments that run `command` inside. With a process namespace of its own, nothing that it starts outlives it. */
@@ -86,8 +86,8 @@ export class Sandbox {
       ...['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
       ...(process.getuid?.() === 0 ? CAPABILITIES_OF_ROOT.flatMap((name) => ['--cap-add', name]) : []),
       ...(this.#hasNetwork ? [] : ['--unshare-net']),
-      ...mountsOf(this.#site),
-      ...['--setenv', 'TMPDIR', '/tmp', '--unsetenv', 'SSH_AUTH_SOCK', '--chdir', this.#site.root, '--'],
+      ...mountsOf(this.#spec),
+      ...['--setenv', 'TMPDIR', '/tmp', '--unsetenv', 'SSH_AUTH_SOCK', '--chdir', this.#spec.root, '--'],
       ...command,
     ];
   }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Misfit } from '../../../src/core/patch/hunk.ts';
+import { PatchError } from '../../../src/core/patch/hunk.ts';
 import { applyOperation, readOperations } from '../../../src/core/patch/operations.ts';
 
 function applyTo(files, path, diff) {
@@ -129,7 +129,7 @@ describe('a diff is refused', () => {
     ['if it makes a link', null, 'diff --git a/f b/f\nnew file mode 120000\n@@\n+/etc\n', /ordinary files/],
     ["if the file's encoding may lack a character", Buffer.from('é\n', 'latin1'), '@@\n é\n+€\n', /not UTF-8/],
   ])('%s', (_, before, diff, message) => {
-    expect(() => after(before, diff)).toThrow(Misfit);
+    expect(() => after(before, diff)).toThrow(PatchError);
     expect(() => after(before, diff)).toThrow(message);
   });
 

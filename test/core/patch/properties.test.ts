@@ -1,7 +1,7 @@
 import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Misfit } from '../../../src/core/patch/hunk.ts';
+import { PatchError } from '../../../src/core/patch/hunk.ts';
 import { applyOperation, readOperations } from '../../../src/core/patch/operations.ts';
 import { decode, encode } from '../../../src/core/text/encoding.ts';
 
@@ -17,7 +17,7 @@ function applyOrRefuse(before, diff) {
   try {
     return apply(before, diff);
   } catch (error) {
-    if (error instanceof Misfit) return 'refused';
+    if (error instanceof PatchError) return 'refused';
     throw error;
   }
 }

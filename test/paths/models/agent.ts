@@ -6,7 +6,7 @@ import {
   nothing,
   policy,
   restsWhileHeld,
-  resumeOrHold,
+  resumeOrControlOnly,
   saysWhyItPauses,
   since,
 } from './samples.ts';
@@ -18,7 +18,7 @@ const YEAR_MS = 365 * 86_400_000;
 export default {
   inputs: [{ ...key, policy: patient }],
   essence: (context) => context,
-  events: resumeOrHold,
+  events: resumeOrControlOnly,
   outputs: {
     runAgent: (_, { outage: { tries } }) => [
       limit(5000),
@@ -32,8 +32,8 @@ export default {
     ...restsWhileHeld,
     'a change set that was collected is never asked for again': (_, before) =>
       !before.some(gave('runAgent', 'collected')),
-    'only a collected change set ends it without a setback': (step) =>
-      step.after.output?.setback !== null || gave('runAgent', 'collected')(step),
+    'only a collected change set ends it without a failure': (step) =>
+      step.after.output?.failure !== null || gave('runAgent', 'collected')(step),
     'a limit never ends the attempt': (step) => !gave('runAgent', 'limited')(step) || step.after.status === 'active',
     'a limit is followed by a wait or a pause': (step, before) =>
       step.effect !== 'runAgent' ||

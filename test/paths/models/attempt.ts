@@ -1,5 +1,6 @@
 import {
   blocked,
+  failures,
   gave,
   key,
   kinds,
@@ -8,14 +9,13 @@ import {
   policy,
   reason,
   resume,
-  resumeOrHold,
+  resumeOrControlOnly,
   saysWhyItPauses,
-  setbacks,
   since,
 } from './samples.ts';
 
 const usual = { ...key, tier: 0, isDelegated: false, isAlone: true, needsNoChange: false, next: 'propose', policy };
-const moved = (isVoid, ...ahead) => ({ type: 'QUEUE_MOVED', ahead, isVoid });
+const moved = (isSpeculationStale, ...ahead) => ({ type: 'QUEUE_MOVED', ahead, isSpeculationStale });
 const hasChild = (state) => ['proposing', 'delegating', 'testing', 'reviewing', 'landing'].includes(state.value);
 
 /** The ways in which landing goes wrong are sampled for the plainest attempt only. They are the same for all. */
@@ -31,8 +31,8 @@ function whileBesideOthers(state) {
 const changesTheTree = (step) =>
   ['proposer', 'agent', 'inheritChanges', 'rebase'].includes(step.effect) || gave('land', 'untested', 'stale')(step);
 const isTested = (steps) =>
-  since(steps, changesTheTree).some(({ effect, output }) => effect === 'gate' && !output.setback);
-const hasPassed = ({ after }) => after.output?.setback === null;
+  since(steps, changesTheTree).some(({ effect, output }) => effect === 'gate' && !output.failure);
+const hasPassed = ({ after }) => after.output?.failure === null;
 
 export default {
   inputs: [
@@ -45,13 +45,13 @@ export default {
     { ...usual, isAlone: false, isDelegated: true, policy: { ...policy, hasAgent: true, review: 'fix' } },
   ],
   // Once the change is being discarded, how far it had come has no bearing.
-  essence: ({ proviso: _, ...context }, value) =>
-    context.setback && value !== 'weighingReview' ? [context.setback.kind, context.isAlone, context.policy] : context,
+  essence: ({ pendingConfirmation: _, ...context }, value) =>
+    context.failure && value !== 'evaluatingReview' ? [context.failure.kind, context.isAlone, context.policy] : context,
   events: (state) => {
     const { isAlone, isDelegated, isWithdrawn, rebases } = state.context;
     if (rebases > 0) return onlyIf(state.matches('paused'), resume(state));
     return [
-      ...resumeOrHold(state),
+      ...resumeOrControlOnly(state),
       ...(isAlone ? [] : whileBesideOthers(state)),
       ...onlyIf(isAlone && !isWithdrawn, { type: 'WITHDRAW' }),
       ...onlyIf(hasChild(state), { type: 'PAUSE', reason }),
@@ -60,25 +60,25 @@ export default {
   },
   outputs: {
     inheritChanges: nothing,
-    proposer: () => setbacks(null, 'violation'),
-    agent: () => setbacks(null, 'outOfScope'),
+    proposer: () => failures(null, 'violation'),
+    agent: () => failures(null, 'outOfScope'),
     speculate: nothing,
     rebase: (_, { rebases }) => [
       ...kinds('changed'),
       ...onlyIf(
         rebases === 0,
-        ...kinds('unchanged', 'thwarted', 'disturbed'),
+        ...kinds('unchanged', 'patchesRejected', 'modifiedExternally'),
         { kind: 'conflict', detail: 'a.txt' },
         { ...blocked, kind: 'inTheWay' },
         blocked,
       ),
     ],
     gate: () => [
-      ...['none', 'person'].map((proviso) => ({ setback: null, proviso })),
-      { ...setbacks('testsFailed')[0], proviso: 'suite' },
+      ...['none', 'person'].map((pendingConfirmation) => ({ failure: null, pendingConfirmation })),
+      { ...failures('testsFailed')[0], pendingConfirmation: 'suite' },
     ],
-    reviewer: () => setbacks(null, 'outOfTurns'),
-    weighReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
+    reviewer: () => failures(null, 'outOfTurns'),
+    evaluateReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
     land: (_, context) =>
       [
         ...kinds('landed', ...onlyIf(!context.haveHooksRun, 'untested'), ...onlyIf(context.isWithdrawn, 'withdrawn')),
@@ -96,9 +96,10 @@ export default {
     'it passes exactly when its change has landed, or when there is none and none is needed': (step) =>
       hasPassed(step) ===
       (gave('land', 'landed')(step) ||
-        (step.effect === 'gate' && !step.output.setback && step.after.context.needsNoChange && !step.input.hasChanges)),
-    'it passes with the proviso that its last gate gave': (step, before) =>
-      !hasPassed(step) || step.after.output.proviso === [...before, step].findLast(gave('gate')).output.proviso,
+        (step.effect === 'gate' && !step.output.failure && step.after.context.needsNoChange && !step.input.hasChanges)),
+    'it passes with the pending confirmation that its last gate gave': (step, before) =>
+      !hasPassed(step) ||
+      step.after.output.pendingConfirmation === [...before, step].findLast(gave('gate')).output.pendingConfirmation,
     'it never waits in a queue that it has not asked to join': (step, before) =>
       !step.state.matches('queued') ||
       [...before, step].flatMap(({ told }) => told).findLast(({ type }) => type.endsWith('QUEUE'))?.type === 'QUEUE',
@@ -110,16 +111,16 @@ export default {
     ) =>
       effect !== 'land' ||
       review === 'off' ||
-      before.filter(gave('weighReview', 'noFindings', review === 'report' && 'findings')).length === 1,
+      before.filter(gave('evaluateReview', 'noFindings', review === 'report' && 'findings')).length === 1,
     'it fails only once its change has been discarded': (step, before) =>
-      !step.after.output?.setback || [...before, step].some(gave('discardChanges')),
+      !step.after.output?.failure || [...before, step].some(gave('discardChanges')),
     'nothing is proposed, tested or landed once it has been discarded': ({ effect }, before) =>
       !['proposer', 'agent', 'gate', 'land'].includes(effect) || !before.some(gave('discardChanges')),
     'a broken rule is never excused': ({ after }, before) =>
       !after.output ||
-      !before.some(({ output }) => output?.setback?.kind === 'violation') ||
-      after.output.setback.kind === 'violation',
+      !before.some(({ output }) => output?.failure?.kind === 'violation') ||
+      after.output.failure.kind === 'violation',
     'a process that is there only for a word rebases and tests nothing': ({ effect, policy }) =>
-      !(policy.isHeld && ['rebase', 'speculate', 'testAlone'].includes(effect)),
+      !(policy.isControlOnly && ['rebase', 'speculate', 'testAlone'].includes(effect)),
   },
 };

@@ -7,7 +7,7 @@ export default {
   essence: (context) => context,
   events: () => [],
   outputs: {
-    awaitTurn: nothing,
+    throttle: nothing,
     request: () => [
       { kind: 'replied', detail: 'NEXT' },
       { kind: 'refused', detail: 'No.' },
@@ -16,7 +16,7 @@ export default {
     backOff: nothing,
   },
   invariants: {
-    'every request waits its turn': (step, before) => step.effect !== 'request' || before.at(-1).effect === 'awaitTurn',
+    'every request waits its turn': (step, before) => step.effect !== 'request' || before.at(-1).effect === 'throttle',
     'only a failure is retried, and no more often than allowed': (step, before) => {
       const earlier = before.filter(gave('request'));
       return step.effect !== 'request' || (earlier.length <= 2 && earlier.every(gave('request', 'failed')));

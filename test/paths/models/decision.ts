@@ -1,11 +1,11 @@
-import { blocked, gave, kinds, nothing, onlyIf, policy, reason, resumeOrHold } from './samples.ts';
+import { blocked, gave, kinds, nothing, onlyIf, policy, reason, resumeOrControlOnly } from './samples.ts';
 
 export default {
   inputs: [{ decision: { task: 1, kind: 'rewind', by: 'command' }, policy }],
   essence: ({ attempt }) => attempt,
-  events: (state) => [...resumeOrHold(state), ...onlyIf(state.matches('landing'), { type: 'PAUSE', reason })],
+  events: (state) => [...resumeOrControlOnly(state), ...onlyIf(state.matches('landing'), { type: 'PAUSE', reason })],
   outputs: {
-    weighDecision: () => [
+    evaluateDecision: () => [
       ...kinds('statusOnly'),
       { kind: 'changesFiles', attempt: 2 },
       { kind: 'refused', detail: 'No.' },

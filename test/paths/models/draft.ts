@@ -5,7 +5,7 @@ export default {
   essence: ({ attempt, hasAsked }) => [attempt, hasAsked],
   events: (state) => [resume(state), ...(state.value.studying === 'underWay' ? [{ type: 'PAUSE', reason }] : [])],
   outputs: {
-    proposer: () => [{ setback: null }, { setback: { kind: 'outOfTurns', detail: '' } }],
+    proposer: () => [{ failure: null }, { failure: { kind: 'outOfTurns', detail: '' } }],
     checkDraft: ({ hasAsked }) => kinds('sound', 'flawed', ...(hasAsked ? [] : ['asks'])),
     askPerson: nothing,
     writeDraft: () => kinds('written', 'occupied'),
@@ -14,7 +14,7 @@ export default {
     'only a draft that has passed the check is written': ({ effect }, before) =>
       effect !== 'writeDraft' || before.findLast(gave('checkDraft'))?.output.kind === 'sound',
     'a sub-agent that gave up has no draft to check': ({ effect }, before) =>
-      effect !== 'checkDraft' || before.findLast(gave('proposer')).output.setback === null,
+      effect !== 'checkDraft' || before.findLast(gave('proposer')).output.failure === null,
     'drafts are numbered in order, up to the limit': ({ effect, input }, before) =>
       effect !== 'proposer' ||
       (input.attempt === before.filter(gave('proposer')).length + 1 &&

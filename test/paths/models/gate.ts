@@ -1,12 +1,12 @@
-import { gave, key, kinds, nothing, onlyIf, policy, restsWhileHeld, resumeOrHold, since } from './samples.ts';
+import { gave, key, kinds, nothing, onlyIf, policy, restsWhileHeld, resumeOrControlOnly, since } from './samples.ts';
 
 const short = (kind) => ({ kind, detail: 'A sample.' });
 const weakened = (isSourceChanged, isCommandChanged) => ({ ...short('weakened'), isSourceChanged, isCommandChanged });
-const hasPassed = ({ after }) => after.output?.setback === null;
+const hasPassed = ({ after }) => after.output?.failure === null;
 const hasWritten = ({ output }) => output?.hasWritten === true;
-const triesOf = (steps, trial) =>
-  since(steps, gave('listTrials')).filter(
-    ({ effect, input }) => effect?.startsWith('runTrial') && input.trial === trial,
+const triesOf = (steps, check) =>
+  since(steps, gave('listChecks')).filter(
+    ({ effect, input }) => effect?.startsWith('runCheck') && input.check === check,
   );
 
 export default {
@@ -15,23 +15,23 @@ export default {
     { ...key, hasChanges: false, policy: { ...policy, hasStrictTests: true } },
   ],
   essence: (context) => context,
-  events: resumeOrHold,
+  events: resumeOrControlOnly,
   outputs: {
     setUp: () => [...kinds('upToDate', 'advanced'), short('failed')],
-    listTrials: () => [
-      { commands: 0, trials: 0 },
-      { commands: 2, trials: 3 },
+    listChecks: () => [
+      { commands: 0, checks: 0 },
+      { commands: 2, checks: 3 },
     ],
-    runTrial: ({ keepsWrites }) => [
-      ...kinds('held'),
-      short('fellShort'),
+    runCheck: ({ keepsWrites }) => [
+      ...kinds('passed'),
+      short('failed'),
       short('timedOut'),
-      { ...short('fellShort'), isBaselineStale: true },
-      ...onlyIf(keepsWrites, { kind: 'held', hasWritten: true }, { ...short('fellShort'), hasWritten: true }),
+      { ...short('failed'), isBaselineStale: true },
+      ...onlyIf(keepsWrites, { kind: 'passed', hasWritten: true }, { ...short('failed'), hasWritten: true }),
     ],
     retakeBaseline: nothing,
-    runTrialAsTheyWere: () => [...kinds('held', 'disturbed'), short('fellShort'), short('timedOut')],
-    weighTrials: () => [
+    runCheckWithOriginalTests: () => [...kinds('passed', 'modifiedExternally'), short('failed'), short('timedOut')],
+    evaluateChecks: () => [
       ...kinds('green', 'red'),
       short('filesMissing'),
       weakened(true, false),
@@ -41,25 +41,25 @@ export default {
   },
   invariants: {
     ...restsWhileHeld,
-    'work passes only if each command held on its last try, and each other trial was run': (step, before) => {
-      const { commands, trials } = step.after.context.list ?? {};
+    'work passes only if each command passed on its last try, and each other check was run': (step, before) => {
+      const { commands, checks } = step.after.context.list ?? {};
       return (
         !hasPassed(step) ||
-        Array.from({ length: trials }, (_, trial) => triesOf(before, trial).at(-1)).every(
-          (last, trial) => last && (trial >= commands || last.output.kind === 'held'),
+        Array.from({ length: checks }, (_, check) => triesOf(before, check).at(-1)).every(
+          (last, check) => last && (check >= commands || last.output.kind === 'passed'),
         )
       );
     },
     'what a command has written is set up for and tested, from the first command on': (step, before) =>
-      !hasPassed(step) || since(before, hasWritten).some(gave('listTrials')),
+      !hasPassed(step) || since(before, hasWritten).some(gave('listChecks')),
     'nothing is tested before the dependencies are up to date': (step, before) =>
-      step.effect !== 'listTrials' || before.findLast(gave('setUp')).output.kind === 'upToDate',
+      step.effect !== 'listChecks' || before.findLast(gave('setUp')).output.kind === 'upToDate',
     'a failure is tried exactly once more against a baseline that holds': (step, before) =>
-      !gave('runTrial', 'fellShort')(step) ||
-      (step.after.value === 'closed') ===
-        (triesOf(since(before, gave('retakeBaseline')), step.input.trial).length === 1 && !step.output.isBaselineStale),
-    'only a green suite lets work pass with no proviso': (step) =>
-      !hasPassed(step) || (step.after.output.proviso === 'none') === (step.output.kind === 'green'),
+      !gave('runCheck', 'failed')(step) ||
+      (step.after.value === 'failed') ===
+        (triesOf(since(before, gave('retakeBaseline')), step.input.check).length === 1 && !step.output.isBaselineStale),
+    'only a green suite lets work pass with no pending confirmation': (step) =>
+      !hasPassed(step) || (step.after.output.pendingConfirmation === 'none') === (step.output.kind === 'green'),
     'weakened tests pass only beside a change to the source, never under a changed command, and only for a person to accept':
       (step) =>
         !hasPassed(step) ||
@@ -67,6 +67,6 @@ export default {
         (step.output.isSourceChanged &&
           !step.output.isCommandChanged &&
           !step.policy.hasStrictTests &&
-          step.after.output.proviso === 'person'),
+          step.after.output.pendingConfirmation === 'person'),
   },
 };

@@ -1,23 +1,23 @@
 import { blocked, gave, hold, kinds, nothing, onlyIf, policy, reason, resume, since } from './samples.ts';
 
-const candidate = (task, taskKind = 'edit', spent = 0) => ({ task, taskKind, spent, failures: spent });
-const failure = (code) => ({ code, message: 'A sample.' });
+const candidate = (task, taskKind = 'edit', spent = 0) => ({ task, taskKind, spent, failedAttempts: spent });
+const haltReason = (code) => ({ code, message: 'A sample.' });
 /** `kind` only labels the sample. */
-const outlook = (kind, facts) => ({
+const view = (kind, facts) => ({
   kind,
   offBranch: null,
   dropped: [],
   isPlanChanged: false,
   next: null,
-  failure: null,
+  haltReason: null,
   spentBudget: null,
   isBaselineCurrent: true,
   isFinished: false,
   waiting: null,
   ...facts,
 });
-const next = (task, facts) => outlook('next', { next: candidate(task), ...facts });
-const finished = outlook('finished', { isFinished: true });
+const next = (task, facts) => view('next', { next: candidate(task), ...facts });
+const finished = view('finished', { isFinished: true });
 
 const decide = (task, kind, by = 'command') => ({ type: 'DECIDE', decision: { task, kind, by } });
 const edited = (edit) => ({ type: 'TASK_EDITED', task: 1, edit });
@@ -27,24 +27,24 @@ const isResting = (state) => state.hasTag('resting');
 /** Each run meets a part of what can happen, so that the graphs stay small. Its policy tells which one it is. */
 const RUNS = [
   {
-    // The scheduler's outlooks, and the suite's endings.
+    // The scheduler's views, and the suite's endings.
     policy,
     events: (state) => [
       resume(state),
       ...onlyIf(state.context.running.length > 0, { type: 'PAUSE', reason }, { type: 'WORKERS.BACK' }),
     ],
-    outlooks: ({ decisions }) => [
+    views: ({ decisions }) => [
       finished,
       { ...finished, isBaselineCurrent: false },
       { ...finished, waiting: reason },
-      outlook('waiting', { waiting: reason }),
-      outlook('offBranch', { offBranch: reason }),
-      outlook('planChanged', { isPlanChanged: true, next: candidate(1) }),
-      ...onlyIf(decisions.length === 0, outlook('dropped', { dropped: [1], isFinished: true })),
+      view('waiting', { waiting: reason }),
+      view('offBranch', { offBranch: reason }),
+      view('planChanged', { isPlanChanged: true, next: candidate(1) }),
+      ...onlyIf(decisions.length === 0, view('dropped', { dropped: [1], isFinished: true })),
       next(1),
       next(1, { isBaselineCurrent: false }),
       next(1, { spentBudget: reason }),
-      next(1, { failure: failure('ATTEMPTS_EXHAUSTED') }),
+      next(1, { haltReason: haltReason('ATTEMPTS_EXHAUSTED') }),
     ],
     endings: [
       blocked,
@@ -116,12 +116,12 @@ const RUNS = [
         ...onlyIf(stopped, resume(state), decide(1, 'skip')),
       );
     },
-    outlooks: ({ running }) => [
+    views: ({ running }) => [
       finished,
       next(running.includes(1) ? 2 : 1),
       ...onlyIf(
         running.length > 0,
-        next(3, { failure: failure('ATTEMPTS_EXHAUSTED') }),
+        next(3, { haltReason: haltReason('ATTEMPTS_EXHAUSTED') }),
         next(3, { isPlanChanged: true }),
         next(3, { next: candidate(3, 'verify') }),
       ),
@@ -134,16 +134,16 @@ const RUNS = [
       resume(state),
       ...onlyIf(state.context.followUps.length === 0, { type: 'FOLLOW_UP', followUp: { id: 'a', text: 'More.' } }),
     ],
-    outlooks: () => [
+    views: () => [
       finished,
-      ...['ATTEMPTS_EXHAUSTED', 'UNSAFE_OPERATION'].map((code) => next(1, { failure: failure(code) })),
-      outlook('failed', { failure: failure('ATTEMPTS_EXHAUSTED') }),
+      ...['ATTEMPTS_EXHAUSTED', 'UNSAFE_OPERATION'].map((code) => next(1, { haltReason: haltReason(code) })),
+      view('failed', { haltReason: haltReason('ATTEMPTS_EXHAUSTED') }),
     ],
   },
 ];
 
 const runOf = (context) =>
-  RUNS.find((run) => JSON.stringify(run.policy) === JSON.stringify({ ...context.policy, isHeld: false }));
+  RUNS.find((run) => JSON.stringify(run.policy) === JSON.stringify({ ...context.policy, isControlOnly: false }));
 const startsTask = ({ after }, before) =>
   after.context.running.length > (before.at(-1)?.after.context.running.length ?? 0);
 const count = (steps, accepts) => steps.filter(accepts).length;
@@ -160,7 +160,7 @@ export default {
   }),
   events: (state) => runOf(state.context).events(state),
   outputs: {
-    findNextTask: (_, context) => runOf(context).outlooks?.(context) ?? [finished, next(1)],
+    findNextTask: (_, context) => runOf(context).views?.(context) ?? [finished, next(1)],
     suite: ({ isFinal }, context) => [
       ...kinds(isFinal ? 'confirmed' : 'known'),
       ...(runOf(context).endings ?? []).slice(0, isFinal ? undefined : 1),
@@ -204,8 +204,8 @@ export default {
         : !step.output.offBranch && !step.output.spentBudget && !step.output.isPlanChanged),
     'a task starts after a failure only if the run is to keep going, and no rule is broken': (step, before) =>
       !startsTask(step, before) ||
-      !step.output.failure ||
-      (step.policy.keepsGoing && step.output.failure.code !== 'UNSAFE_OPERATION'),
+      !step.output.haltReason ||
+      (step.policy.keepsGoing && step.output.haltReason.code !== 'UNSAFE_OPERATION'),
     'never more tasks than jobs, and only running ones are in the queue': ({ after: { context }, policy }) =>
       context.running.length <= policy.jobs && context.queue.every((task) => context.running.includes(task)),
     'the suite runs, and the plan is read again, only while no task is running': ({ effect }, before) =>
@@ -222,7 +222,7 @@ export default {
         )),
     'no task starts while a person is being asked, has asked for a pause, or has only a word to say': (step, before) =>
       !startsTask(step, before) ||
-      (step.after.context.steered === null && step.after.value.control === 'running' && !step.policy.isHeld),
+      (step.after.context.steered === null && step.after.value.control === 'running' && !step.policy.isControlOnly),
     'a decision is never carried out on a running task': ({ effect, input, after }) =>
       effect !== 'decision' ||
       after.context.running.every((task) => task !== input.decision.task && input.decision.kind !== 'rewind'),

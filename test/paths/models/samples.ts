@@ -12,7 +12,7 @@ export const policy = {
   review: 'off',
   maxFixes: 1,
   ifUntrusted: 'workInPlace',
-  isHeld: false,
+  isControlOnly: false,
 };
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };
 export const blocked = { kind: 'blocked', reason };
@@ -21,13 +21,13 @@ export const key = { task: 1, attempt: 1 };
 /** A new process takes the run up: to go on, perhaps with other settings, or only for a person's word. */
 export const resume = ({ context }, changes = {}) => ({
   type: 'RESUME',
-  policy: { ...context.policy, isHeld: false, ...changes },
+  policy: { ...context.policy, isControlOnly: false, ...changes },
 });
-export const hold = ({ context }) => ({ type: 'HOLD', policy: { ...context.policy, isHeld: true } });
-export const resumeOrHold = (state) => [resume(state), hold(state)];
+export const hold = ({ context }) => ({ type: 'CONTROL_ONLY', policy: { ...context.policy, isControlOnly: true } });
+export const resumeOrControlOnly = (state) => [resume(state), hold(state)];
 
 export const onlyIf = (condition, ...samples) => (condition ? samples : []);
-export const setbacks = (...names) => names.map((kind) => ({ setback: kind && { kind, detail: '' } }));
+export const failures = (...names) => names.map((kind) => ({ failure: kind && { kind, detail: '' } }));
 
 export const kinds = (...names) => names.map((kind) => ({ kind }));
 export const nothing = () => [undefined];
@@ -44,11 +44,12 @@ export const saysWhyItPauses = {
   'it never pauses without telling its parent why, unless it is held': ({ after, told, policy }, before) =>
     after.value !== 'paused' ||
     before.at(-1)?.after.value === 'paused' ||
-    policy.isHeld ||
+    policy.isControlOnly ||
     told.some(({ type, reason }) => type === 'PAUSE' && reason.code),
 };
 
 /** For a machine that a held process stops at once. */
 export const restsWhileHeld = {
-  'nothing is done in a process that is there only for a word': ({ effect, policy }) => !(effect && policy.isHeld),
+  'nothing is done in a process that is there only for a word': ({ effect, policy }) =>
+    !(effect && policy.isControlOnly),
 };

@@ -36,7 +36,7 @@ export default {
     ],
     waitOut: nothing,
     useTool: () => [
-      ...kinds('answered', 'advanced', 'disturbed'),
+      ...kinds('answered', 'advanced', 'modifiedExternally'),
       { kind: 'violation', detail: 'No.' },
       { kind: 'unsafe', detail: 'No.' },
       blocked,
@@ -62,7 +62,7 @@ export default {
       !before.some(gave('askModel', 'unavailable')) ||
       since(before, gave('askModel', 'unavailable')).some((one) => one.effect === 'waitOut' || one.type === 'RESUME'),
     'nothing follows an unsafe call': (_, before) => !before.some(gave('useTool', 'unsafe')),
-    'only a report ends it without a setback': (step) =>
-      step.after.output?.setback !== null || gave('askModel', 'report')(step),
+    'only a report ends it without a failure': (step) =>
+      step.after.output?.failure !== null || gave('askModel', 'report')(step),
   },
 };

@@ -1,6 +1,6 @@
 import { gave, kinds, nothing, onlyIf, policy, reason } from './samples.ts';
 
-const doubt = (kind) => ({ kind, detail: 'A sample.' });
+const suspicion = (kind) => ({ kind, detail: 'A sample.' });
 const timedOut = (isFirstTime) => ({ kind: 'timedOut', isFirstTime, reason });
 const isRed = gave('confirmSuite', 'red');
 
@@ -13,11 +13,11 @@ export default {
   events: () => [],
   outputs: {
     takeBaseline: (_, context) =>
-      [false, ...onlyIf(context.doubt === '', true)].flatMap((isWorkspaceUntried) =>
+      [false, ...onlyIf(context.suspicion === '', true)].flatMap((isWorkspaceUntried) =>
         [...kinds('green', 'red'), timedOut(true), timedOut(false)].map((one) => ({ ...one, isWorkspaceUntried })),
       ),
-    compareWithCheckout: () => [...kinds('alike'), doubt('redOnlyThere')],
-    proveWorkspace: () => [...kinds('trusted'), doubt('unproven'), doubt('readsCheckout')],
+    compareWithCheckout: () => [...kinds('alike'), suspicion('redOnlyThere')],
+    proveWorkspace: () => [...kinds('trusted'), suspicion('unproven'), suspicion('readsCheckout')],
     noteTrust: nothing,
     reportBaseline: nothing,
     confirmSuite: ({ withUncommittedWork }) => [
@@ -25,7 +25,7 @@ export default {
       ...onlyIf(!withUncommittedWork, { kind: 'red', hasUncommittedWork: true }, { kind: 'untested', reason }),
     ],
     findRepair: () => [
-      { kind: 'repair', task: 2, taskKind: 'repair', spent: 0, failures: 0 },
+      { kind: 'repair', task: 2, taskKind: 'repair', spent: 0, failedAttempts: 0 },
       { kind: 'noRepair', reason },
     ],
   },
@@ -36,7 +36,7 @@ export default {
       gave('proveWorkspace', 'trusted', step.policy.ifUntrusted === 'warn' && 'unproven')(before.at(-1)),
     'the checkout is used only where the settings allow it, and never without a word': ({ effect, input, policy }) =>
       effect === 'noteTrust' && !input.isTrusted
-        ? policy.ifUntrusted === 'workInPlace' && input.doubt !== ''
+        ? policy.ifUntrusted === 'workInPlace' && input.suspicion !== ''
         : effect !== 'compareWithCheckout' || policy.ifUntrusted === 'workInPlace',
     'tasks are held to a baseline from where their gates will run': ({ effect }, before) =>
       effect !== 'reportBaseline' ||

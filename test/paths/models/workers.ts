@@ -1,10 +1,10 @@
-import { nothing, policy, resumeOrHold, saysWhyItPauses } from './samples.ts';
+import { nothing, policy, resumeOrControlOnly, saysWhyItPauses } from './samples.ts';
 
 export default {
   inputs: [{ policy }],
   essence: ({ trouble }) => trouble,
   events: (state) => [
-    ...resumeOrHold(state),
+    ...resumeOrControlOnly(state),
     { type: 'WORKERS.AWAY', trouble: 'No worker is there' },
     { type: 'WORKERS.LOST', trouble: 'The remote refuses the push' },
     { type: 'WORKERS.BACK' },

@@ -8,10 +8,10 @@ import type { FileState } from '../../../core/patch/operations.ts';
 import { isNamedBy } from '../../../core/rules/paths.ts';
 import { type Denial, refused } from '../../../workspace/files/access.ts';
 import { MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
-import { look, placeInProject, standingFolder } from '../../../workspace/files/places.ts';
+import { existingFolder, placeInProject, statAt } from '../../../workspace/files/places.ts';
 import type { Change } from '../../../workspace/workspace.ts';
-import { outOfScope } from '../bounds.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
+import { outOfScope } from '../task-files.ts';
 import { withoutLitter } from './litter.ts';
 import { withoutUsersFiles } from './users-files.ts';
 
@@ -24,13 +24,13 @@ export type Denied = Denial & { path: string };
 type Admission = { edits: Edit[]; denials: Denied[] };
 
 /** The checkout says what may be written, since that is where the change is to go. */
-function denialOf({ root, checkout }: Site, { path, before }: Change): Denial | undefined {
-  const stats = look(join(root, path));
+function denialOf({ root, checkout }: WorkspaceScope, { path, before }: Change): Denial | undefined {
+  const stats = statAt(join(root, path));
   const place = checkout.access.toWrite(path);
   if ('denied' in place && place.denied !== 'refused') return place;
   if (stats?.isSymbolicLink() && placeInProject(root, path) === undefined)
     return { denied: 'unsafe', why: `${path} is a link that leads outside the project.` };
-  if (stats?.isSymbolicLink() || look(join(checkout.root, path))?.isSymbolicLink())
+  if (stats?.isSymbolicLink() || statAt(join(checkout.root, path))?.isSymbolicLink())
     return refused(`${path} is a link, and links cannot be made, changed or deleted.`);
   if ('denied' in place) return place;
   if (!before && !stats) return refused(`The name ${path} is not valid UTF-8.`);
@@ -47,19 +47,19 @@ export type Exceptions = { claims?: readonly string[]; wanted?: readonly string[
 
 /** Turns changes into edits. Lock files, and files that say that they are generated, may lie outside the task's scope. */
 export function admit(
-  site: Site,
+  scope: WorkspaceScope,
   key: AttemptKey,
   written: readonly Change[],
   { claims = [], wanted = [] }: Exceptions = {},
 ): Admission {
-  const { root, store, secrets, workspace, checkout } = site;
+  const { root, store, secrets, workspace, checkout } = scope;
   const first = new Map(store.edits.of(key).map(({ path, before }) => [path, before]));
   const own = [...first.keys()];
   const { files: listed } = store.tasks.get(key.task).spec;
-  const changes = withoutLitter(site, [...own, ...listed, ...wanted], withoutUsersFiles(site, own, written));
+  const changes = withoutLitter(scope, [...own, ...listed, ...wanted], withoutUsersFiles(scope, own, written));
   const sizeOf = ({ path, before }: Change): number =>
     Math.min(
-      Math.max(look(join(root, path))?.size ?? 0, (before !== 'other' && before?.bytes.length) || 0),
+      Math.max(statAt(join(root, path))?.size ?? 0, (before !== 'other' && before?.bytes.length) || 0),
       MAX_FILE_BYTES,
     );
   if (changes.length > MAX_FILES || changes.reduce((sum, change) => sum + sizeOf(change), 0) > MAX_BYTES) {
@@ -71,21 +71,21 @@ export function admit(
   const holdsKey = (state: FileState): boolean => secrets.holdsKey(state?.bytes.toString() ?? '');
   for (const change of changes) {
     const { path, before } = change;
-    const denial = denialOf(site, change);
+    const denial = denialOf(scope, change);
     const after = denial ? 'other' : readState(root, path);
     if (before === 'other' || after === 'other' || (holdsKey(after) && !holdsKey(before))) {
       admission.denials.push({ path, ...(denial ?? refused(`${path} holds an API key.`)) });
       continue;
     }
-    const folder = before || workspace.isInPlace ? '' : standingFolder(checkout.root, path);
+    const folder = before || workspace.isInPlace ? '' : existingFolder(checkout.root, path);
     admission.edits.push({ path, before, after, head: workspace.base.head, folder });
     const whole = { path, before: first.has(path) ? (first.get(path) ?? null) : before, after };
     const touch = { path, onlyAdds: keepsEveryLine(whole.before, after), written: whole };
-    const stray =
+    const outside =
       isLockFile(path) || isGenerated(whole.before ?? after) || isNamedBy(claims, path)
         ? undefined
-        : outOfScope(site, key.task, [touch]);
-    if (stray) admission.denials.push({ path, ...stray });
+        : outOfScope(scope, key.task, [touch]);
+    if (outside) admission.denials.push({ path, ...outside });
   }
   return admission;
 }

@@ -1,11 +1,11 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
-import { isGreen, knownBy } from '../../../core/gate/trial.ts';
+import { isGreen, knownBy } from '../../../core/gate/check-result.ts';
 import type { FileHistory } from '../../../core/patch/change-set.ts';
 import { NO_ATTEMPT, type TestRun } from '../../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
 import type { TestResult } from '../../../workspace/exec/tester.ts';
 import type { Ran } from '../../../workspace/workspace.ts';
-import { inAttempt, type Site } from '../scope.ts';
+import { inAttempt, type WorkspaceScope } from '../scope.ts';
 import { noteInFlight } from './in-flight.ts';
 import { onWorkers } from './on-workers.ts';
 
@@ -20,26 +20,31 @@ export type Command = {
 };
 
 /** Runs a command that executes a model's code, here or on a worker, and gives what it has changed in the workspace. */
-export async function execute(site: Site, key: AttemptKey, order: Command, signal: AbortSignal): Promise<Ran> {
-  const { workspace, workers, workspaces, settings, secrets } = site;
+export async function execute(
+  scope: WorkspaceScope,
+  key: AttemptKey,
+  order: Command,
+  signal: AbortSignal,
+): Promise<Ran> {
+  const { workspace, workers, workspaces, settings, secrets } = scope;
   const { kind, command, takesAll = false, asksIfPristine = false } = order;
   const { tester } = workspace;
   const work = async (): Promise<TestResult & { worker: string | null }> => {
-    noteInFlight(site, key, takesAll);
-    if (workers) return onWorkers(site, workers, key, order, signal);
+    noteInFlight(scope, key, takesAll);
+    if (workers) return onWorkers(scope, workers, key, order, signal);
     const result = kind === 'test' ? tester.test(command, signal) : tester.setUp(command, signal);
     return { results: null, ...(await result), worker: null };
   };
   const wasPristine = asksIfPristine && (workers !== undefined || (await workspace.isPristine(signal)));
   const watched = (): ReturnType<typeof workspace.watch<Awaited<ReturnType<typeof work>>>> =>
     workspace.watch(work, signal);
-  const [result, changes] = await (settings.serialTests && kind === 'test' ? workspaces.inTurn(watched) : watched());
+  const [result, changes] = await (settings.serialTests && kind === 'test' ? workspaces.serially(watched) : watched());
   return { ...result, command: secrets.mask(command), changes, wasPristine };
 }
 
 /** Stores a command's run with the step. */
 export function recordRun(
-  { store, settings }: Site,
+  { store, settings }: WorkspaceScope,
   key: AttemptKey,
   runBy: TestRun['runBy'],
   ran: Ran,
@@ -53,7 +58,12 @@ export function recordRun(
     if (key === NO_ATTEMPT) store.journal.log({ type: 'suite.ran', ...facts });
     else if (runBy === 'setup') store.journal.log({ type: 'setup.ran', ...inAttempt(store, key), ...facts });
     else
-      store.journal.log({ type: 'tests.ran', ...inAttempt(store, key), ...facts, asTheyWere: runBy === 'asTheyWere' });
+      store.journal.log({
+        type: 'tests.ran',
+        ...inAttempt(store, key),
+        ...facts,
+        asTheyWere: runBy === 'withOriginalTests',
+      });
   });
   return run;
 }

@@ -4,7 +4,7 @@ import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { parseJson } from '../../../core/text/json.ts';
 import type { Layout } from '../../../persistence/layout.ts';
 import { readText, writeFile } from '../../../workspace/files/files.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
 
 const FILE = 'in-flight.json';
 
@@ -19,7 +19,7 @@ const InFlight = z.object({
 export type InFlight = z.infer<typeof InFlight>;
 
 export function noteInFlight(
-  { store, layout, workspace }: Site,
+  { store, layout, workspace }: WorkspaceScope,
   { task, attempt }: AttemptKey,
   takesAll: boolean,
 ): void {

@@ -7,7 +7,7 @@ import type { Step } from '../../../persistence/runtime/runtime.ts';
 import { refused } from '../../../workspace/files/access.ts';
 import { readState } from '../../../workspace/files/files.ts';
 import type { Change } from '../../../workspace/workspace.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
 import { admit, type Denied, type Exceptions } from './admit.ts';
 import { withoutLitter } from './litter.ts';
 import { originsOf } from './users-files.ts';
@@ -24,8 +24,8 @@ export type Writes = Exceptions & {
 export type Kept = { kept: string[]; denials: Denied[]; unwanted: string[] };
 
 /** In place, a file that is not taken for an attempt's is the user's to deal with. Each is named once. */
-export function warnOfStrays(
-  { store, secrets, warnedOf, run }: Site,
+export function warnOfUntrackedChanges(
+  { store, secrets, warnedOf, run }: WorkspaceScope,
   command: string,
   paths: readonly string[],
   step: Step,
@@ -38,20 +38,20 @@ export function warnOfStrays(
 
 /** Stores what a command has written as the attempt's edits, with the step. What the rules deny is taken back. */
 export function keepWrites(
-  site: Site,
+  scope: WorkspaceScope,
   key: AttemptKey,
   { command, changes, takes, ...exceptions }: Writes,
   step: Step,
 ): Kept {
-  const { store, workspace, workspaces } = site;
+  const { store, workspace, workspaces } = scope;
   if (changes.length === 0) return { kept: [], denials: [], unwanted: [] };
-  const [own, usersWork] = [new Set(store.edits.pathsOf(key)), site.usersWork()];
+  const [own, userChanges] = [new Set(store.edits.pathsOf(key)), scope.userChanges()];
   const taken = changes.filter((change) => own.has(change.path) || takes(change));
-  const { edits, denials } = admit(site, key, taken, exceptions);
+  const { edits, denials } = admit(scope, key, taken, exceptions);
   // A lock file that holds the user's work is kept all the same, and the attempt then waits for them before it lands.
-  const origins = originsOf(site, taken);
+  const origins = originsOf(scope, taken);
   for (const { path } of edits.filter(
-    (edit) => usersWork.has(origins.get(edit.path) ?? edit.path) && !own.has(edit.path),
+    (edit) => userChanges.has(origins.get(edit.path) ?? edit.path) && !own.has(edit.path),
   ))
     if (!isLockFile(path)) denials.push({ path, ...refused(`${path} holds the user's uncommitted work.`) });
 
@@ -59,24 +59,24 @@ export function keepWrites(
   const kept = edits.filter(({ path }) => !denied.has(path));
   for (const edit of kept) step.record(() => store.edits.add(key, edit));
   const left = changes.map(({ path }) => path).filter((path) => !kept.some((edit) => edit.path === path));
-  const unwanted = withoutLitter(site, [...denied], changes)
+  const unwanted = withoutLitter(scope, [...denied], changes)
     .map(({ path }) => path)
     .filter((path) => left.includes(path));
   // Other litter stays, as a later command may build on it.
   const undone = left.filter((path) => unwanted.includes(path) || isScratch(path));
-  if (workspace.isInPlace) warnOfStrays(site, command, left, step);
+  if (workspace.isInPlace) warnOfUntrackedChanges(scope, command, left, step);
   else if (undone.length > 0) {
     workspace.write([...store.edits.of(key), ...kept.map((edit) => ({ ...edit, versions: [] }))]);
     workspace.undo(undone);
   }
   // A build tool's own records would go on saying that those files are as it made them.
-  if (unwanted.length > 0) workspaces.spoil(key);
+  if (unwanted.length > 0) workspaces.invalidate(key);
   return { kept: kept.map(({ path }) => path), denials, unwanted };
 }
 
 /** For a command whose output no model reads. */
 export function warnOfDenials(
-  { store, secrets, warnedOf, workspace }: Site,
+  { store, secrets, warnedOf, workspace }: WorkspaceScope,
   command: string,
   { denials }: Kept,
   step: Step,
@@ -90,8 +90,14 @@ export function warnOfDenials(
 }
 
 /** Keeps nothing that a command has written. In place, the attempt's own files can then still be told from the user's. */
-export function dropWrites(site: Site, key: AttemptKey, command: string, changes: readonly Change[], step: Step): void {
-  const { root, store, workspace } = site;
+export function dropWrites(
+  scope: WorkspaceScope,
+  key: AttemptKey,
+  command: string,
+  changes: readonly Change[],
+  step: Step,
+): void {
+  const { root, store, workspace } = scope;
   const paths = changes.map(({ path }) => path);
   workspace.undo(paths.filter(isScratch));
   if (!workspace.isInPlace || changes.length === 0) return;
@@ -102,8 +108,8 @@ export function dropWrites(site: Site, key: AttemptKey, command: string, changes
       if (state !== 'other') store.edits.addVersion(key, path, state);
     }
   });
-  warnOfStrays(
-    site,
+  warnOfUntrackedChanges(
+    scope,
     command,
     paths.filter((path) => !own.has(path)),
     step,

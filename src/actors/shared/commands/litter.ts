@@ -5,9 +5,9 @@ import { digestOfState } from '../../../core/patch/change-set.ts';
 import { isObjectFile, isScratch, patternOf } from '../../../core/rules/litter.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
 import { isProgram, readState } from '../../../workspace/files/files.ts';
-import { foldersAbove, look } from '../../../workspace/files/places.ts';
+import { foldersAbove, statAt } from '../../../workspace/files/places.ts';
 import type { Change } from '../../../workspace/workspace.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
 
 function digestAt(root: string, path: string): string | null {
   const state = readState(root, path);
@@ -15,10 +15,10 @@ function digestAt(root: string, path: string): string | null {
 }
 
 /** What the suite writes with no attempt is litter. So are files with like names, and all in a folder that it makes. */
-export function noteLitter({ root, store, checkout }: Site, changes: readonly Change[], step: Step): void {
+export function noteLitter({ root, store, checkout }: WorkspaceScope, changes: readonly Change[], step: Step): void {
   const patterns = new Map<string, string | null>();
   for (const { path, before } of changes) {
-    const folder = foldersAbove(path).findLast((one) => !look(join(checkout.root, one)));
+    const folder = foldersAbove(path).findLast((one) => !statAt(join(checkout.root, one)));
     if (before === null) patterns.set(patternOf(folder ? `${folder}/` : path), null);
     if (!folder) patterns.set(path, digestAt(root, path));
   }
@@ -31,7 +31,7 @@ export const isKnownLitter = (litter: ReadonlyMap<string, unknown>, path: string
 
 /** Leaves out the litter. A snapshot or a lock file is none if the attempt is what has changed its content. */
 export function withoutLitter(
-  { root, store, git, workspace }: Site,
+  { root, store, git, workspace }: WorkspaceScope,
   wanted: readonly string[],
   changes: readonly Change[],
 ): Change[] {

@@ -6,13 +6,13 @@ import { oneLine, printable } from '../../../core/text/printable.ts';
 import type { Reply } from '../../../remote/temporal/protocol.ts';
 import type { Work, Workers } from '../../../remote/temporal/workers.ts';
 import { bringTo, readState } from '../../../workspace/files/files.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
 import { untilAborted } from '../sleep-until.ts';
 
 type Order = Pick<Work, 'kind' | 'command'> & { files?: readonly FileHistory[] };
 
 /** Writes what a command has changed on a worker into the workspace, as if it had run there. */
-function bringHome({ root, access }: Site, changed: Reply['changed']): void {
+function bringHome({ root, access }: WorkspaceScope, changed: Reply['changed']): void {
   const arrivals = changed.flatMap(({ path, file }): FileHistory[] => {
     const place = access.toWrite(path);
     const before = 'denied' in place || place.path !== path ? 'other' : readState(root, path);
@@ -28,13 +28,13 @@ function bringHome({ root, access }: Site, changed: Reply['changed']): void {
  * user's own work. A step is known by how often its attempt has run the command before, which changes once it is stored.
  */
 export async function onWorkers(
-  site: Site,
+  scope: WorkspaceScope,
   workers: Workers,
   key: AttemptKey,
-  { kind, command, files = site.store.edits.of(key) }: Order,
+  { kind, command, files = scope.store.edits.of(key) }: Order,
   signal: AbortSignal,
 ): Promise<Omit<Reply, 'changed'>> {
-  const { store, run, settings, secrets, git, workspace, dispatcher } = site;
+  const { store, run, settings, secrets, git, workspace, dispatcher } = scope;
   const { testTimeout, junitReports, setup, network } = settings;
   const work: Work = {
     kind,
@@ -44,21 +44,21 @@ export async function onWorkers(
     manifests: store.edits.allPaths().filter(isManifest),
     settings: { testTimeout, junitReports, setup, network, needsSandbox: needsSandbox(settings) },
   };
-  const usersWork = site.usersWork();
-  const sent = files.filter(({ path }) => !usersWork.has(path));
+  const userChanges = scope.userChanges();
+  const sent = files.filter(({ path }) => !userChanges.has(path));
   const tree = { head: workspace.base.head, files: new Map(sent.map(({ path, after }) => [path, after])) };
   const step = `${run.id}/${key.task}.${key.attempt}.${store.testRuns.countOf(key, secrets.mask(command)) + 1}`;
-  const parcel = await workers.pack(tree, step, work, signal);
+  const payload = await workers.pack(tree, step, work, signal);
   const dispatch = { task: key.task, command: secrets.mask(command) };
   const reply = await workers
-    .run(parcel, (now) => dispatcher.report(dispatch, now), signal)
+    .run(payload, (now) => dispatcher.report(dispatch, now), signal)
     .finally(() => dispatcher.end(dispatch));
   if ('trouble' in reply) {
     dispatcher.lose(dispatch, reply.trouble);
     return untilAborted(signal);
   }
   const { changed, worker, ...result } = reply;
-  bringHome(site, changed);
+  bringHome(scope, changed);
   // A worker masks only its own secrets.
   const safe = (_name: string, value: unknown): unknown =>
     typeof value === 'string' ? secrets.mask(printable(value)) : value;

@@ -6,11 +6,11 @@ import { isDatabase } from '../../../core/rules/litter.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
 import type { Change, Ran } from '../../../workspace/workspace.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
 import { type Command, execute, recordRun } from './execute.ts';
 import { dropWrites, type Kept, keepWrites } from './keep.ts';
 import { gateOf, ratchetedOf } from './list.ts';
-import { noteRebuilds } from './rebuilds.ts';
+import { noteRegenerations } from './regenerations.ts';
 
 type Order = Pick<TestRun, 'runBy'> &
   Pick<Command, 'command' | 'files' | 'asksIfPristine'> & {
@@ -21,27 +21,27 @@ type Order = Pick<TestRun, 'runBy'> &
 
 /** Runs a command for an attempt, and stores it with what it has written. */
 export async function runForAttempt(
-  site: Site,
+  scope: WorkspaceScope,
   key: AttemptKey,
   { runBy, keepsWrites, isNamed = false, ...order }: Order,
   step: Step,
 ): Promise<TestRun & Ran & Kept> {
-  const { store, git, workspace, workspaces } = site;
+  const { store, git, workspace, workspaces } = scope;
   const { command } = order;
   // In place, the suite runs too often and too long for all that changes meanwhile to be taken for its work.
-  const takesAll = keepsWrites && !(workspace.isInPlace && ratchetedOf(site).includes(command));
+  const takesAll = keepsWrites && !(workspace.isInPlace && ratchetedOf(scope).includes(command));
   const sinceMs = Date.now();
   const ran =
     workspaces.takeSpeculated(key, command) ??
-    (await execute(site, key, { kind: 'test', ...order, takesAll }, step.signal));
-  const run = recordRun(site, key, runBy, ran, step);
+    (await execute(scope, key, { kind: 'test', ...order, takesAll }, step.signal));
+  const run = recordRun(scope, key, runBy, ran, step);
   if (!keepsWrites) {
-    dropWrites(site, key, command, ran.changes, step);
+    dropWrites(scope, key, command, ran.changes, step);
     return { ...run, kept: [], denials: [], unwanted: [] };
   }
 
   // Tests that fail leave dumps and screenshots, which no baseline has shown to be litter.
-  const hasFailed = ran.exitCode !== 0 && gateOf(site, key.task).some((listed) => listed.command === command);
+  const hasFailed = ran.exitCode !== 0 && gateOf(scope, key.task).some((listed) => listed.command === command);
   const { files } = store.tasks.get(key.task).spec;
   // Outside git, nothing could bring back a file of the user's that a test has overwritten.
   const isAtRisk = ({ before }: Change): boolean =>
@@ -54,6 +54,6 @@ export async function runForAttempt(
   const wanted = isNamed
     ? ran.changes.map(({ path }) => path).filter((path) => workspace.base.tracked.has(path) || isDatabase(path))
     : [];
-  if (isNamed && ran.exitCode === 0) await noteRebuilds(site, key, { commands: [command], sinceMs }, step);
-  return { ...run, ...keepWrites(site, key, { command, changes: ran.changes, wanted, takes }, step) };
+  if (isNamed && ran.exitCode === 0) await noteRegenerations(scope, key, { commands: [command], sinceMs }, step);
+  return { ...run, ...keepWrites(scope, key, { command, changes: ran.changes, wanted, takes }, step) };
 }

@@ -1,9 +1,9 @@
 // A workspace has copies of the user's untracked and ignored files. Moved or not, they are no part of any change.
 import { join } from 'node:path';
 import { readState } from '../../../workspace/files/files.ts';
-import { look } from '../../../workspace/files/places.ts';
+import { statAt } from '../../../workspace/files/places.ts';
 import type { Change } from '../../../workspace/workspace.ts';
-import type { Site } from '../scope.ts';
+import type { WorkspaceScope } from '../scope.ts';
 
 /** The folders that differ between two paths with a common end: `src/a/b` and `lib/a/b` give `src/` and `lib/`. */
 function moveBetween(from: string, to: string): [from: string, to: string] {
@@ -14,9 +14,10 @@ function moveBetween(from: string, to: string): [from: string, to: string] {
 }
 
 /** By its new path: where each file that has moved with its folder is in the checkout. */
-export function originsOf({ root, checkout }: Site, changes: readonly Change[]): Map<string, string> {
+export function originsOf({ root, checkout }: WorkspaceScope, changes: readonly Change[]): Map<string, string> {
   const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-  const isGone = (path: string): boolean => !look(join(root, path)) && look(join(checkout.root, path)) !== undefined;
+  const isGone = (path: string): boolean =>
+    !statAt(join(root, path)) && statAt(join(checkout.root, path)) !== undefined;
   const gone = new Map(changes.filter(({ path }) => isGone(path)).map(({ path }) => [nameOf(path), path]));
   const added = changes.filter(({ before }) => before === null).map(({ path }) => path);
   const moves = new Map(
@@ -37,12 +38,12 @@ export function originsOf({ root, checkout }: Site, changes: readonly Change[]):
 }
 
 /** Leaves out the moves of files that git does not track, and all changes to files that it ignored at the start. */
-export function withoutUsersFiles(site: Site, own: readonly string[], changes: readonly Change[]): Change[] {
-  const { store, workspace, checkout } = site;
+export function withoutUsersFiles(scope: WorkspaceScope, own: readonly string[], changes: readonly Change[]): Change[] {
+  const { store, workspace, checkout } = scope;
   const { tracked, uncommitted } = workspace.base;
   const isUsers = (path: string): boolean =>
     !tracked.has(path) && !own.includes(path) && !store.edits.hasKept(path, () => readState(checkout.root, path));
-  const moved = new Set([...originsOf(site, changes)].filter(([, origin]) => isUsers(origin)).flat());
+  const moved = new Set([...originsOf(scope, changes)].filter(([, origin]) => isUsers(origin)).flat());
   const wasIgnored = ({ path, before }: Change): boolean => before !== null && !uncommitted.has(path) && isUsers(path);
   return changes.filter((change) => !moved.has(change.path) && !wasIgnored(change));
 }

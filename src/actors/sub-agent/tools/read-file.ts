@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { pageOf } from '../../../core/text/page.ts';
 import { list } from '../../../core/text/wording.ts';
 import { listFolder } from '../../../workspace/files/listing.ts';
-import { look } from '../../../workspace/files/places.ts';
-import { defineTool, refusal, type Sight, type Tool } from './tool.ts';
+import { statAt } from '../../../workspace/files/places.ts';
+import { defineTool, type ReadScope, refusal, type Tool } from './tool.ts';
 
 const PAGE_LINES = 600;
 const PAGE_CHARS = 30_000;
@@ -12,13 +12,13 @@ const LISTED_ENTRIES = 500;
 
 const count = z.coerce.number().int().nullish();
 
-export const readFile: Tool<Sight> = defineTool(
+export const readFile: Tool<ReadScope> = defineTool(
   z.object({ path: z.string(), offset: count, limit: count }),
   'path',
   ({ path, offset, limit }, { scope: { root, access } }) => {
     const place = access.toRead(path);
     if ('denied' in place) return refusal(place);
-    if (look(join(root, place.path))?.isDirectory()) {
+    if (statAt(join(root, place.path))?.isDirectory()) {
       return {
         text: `The folder ${path} holds: ${list(listFolder(root, place.path, access), LISTED_ENTRIES) || 'nothing'}`,
       };

@@ -7,7 +7,7 @@ import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
-import { catchUp, runSetup } from '../../gate/set-up.ts';
+import { runDueSetup, runInstall } from '../../gate/set-up.ts';
 import type { Kept } from '../../shared/commands/keep.ts';
 import { gateOf, namedFor } from '../../shared/commands/list.ts';
 import { runForAttempt } from '../../shared/commands/run-tests.ts';
@@ -34,16 +34,16 @@ function answerOf({ kept, denials, unwanted, ...run }: TestRun & Kept): ToolAnsw
 /** The dependencies are brought up to date first, a step at a time. */
 async function execute(
   { command, install, isNamed }: { command: string; install?: Setup; isNamed?: boolean },
-  { scope: site, key, step }: ToolContext,
+  { scope, key, step }: ToolContext,
 ): Promise<ToolAnswer> {
-  const setup = await (install ? runSetup(site, key, install, step) : catchUp(site, key, step));
+  const setup = await (install ? runInstall(scope, key, install, step) : runDueSetup(scope, key, step));
   if (setup) return install || setup.exitCode !== 0 ? answerOf(setup) : { text: '', outcome: { kind: 'advanced' } };
-  const run = await runForAttempt(site, key, { runBy: 'sub-agent', command, isNamed, keepsWrites: true }, step);
+  const run = await runForAttempt(scope, key, { runBy: 'sub-agent', command, isNamed, keepsWrites: true }, step);
   // In place these cannot be taken back, as they may be the user's, and the gate must not pass by them.
-  const strays = run.denials.map(({ path }) => path).filter((path) => !site.usersWork().has(path));
-  if (!site.workspace.isInPlace || strays.length === 0) return answerOf(run);
-  const detail = `${list(strays)} changed while \`${oneLine(run.command, 60)}\` ran in your checkout, and cannot be committed with the task: ${run.denials[0]?.why} Commit or discard that, and the task starts afresh.`;
-  return { text: '', outcome: { kind: 'disturbed', detail } };
+  const untracked = run.denials.map(({ path }) => path).filter((path) => !scope.userChanges().has(path));
+  if (!scope.workspace.isInPlace || untracked.length === 0) return answerOf(run);
+  const detail = `${list(untracked)} changed while \`${oneLine(run.command, 60)}\` ran in your checkout, and cannot be committed with the task: ${run.denials[0]?.why} Commit or discard that, and the task starts afresh.`;
+  return { text: '', outcome: { kind: 'modifiedExternally', detail } };
 }
 
 export const runTests = defineTool(z.object({ command: z.string().max(4000) }), 'command', ({ command }, context) => {

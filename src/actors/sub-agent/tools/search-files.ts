@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { isNamedBy } from '../../../core/rules/paths.ts';
 import { list } from '../../../core/text/wording.ts';
 import { listFiles } from '../../../workspace/files/listing.ts';
-import { defineTool, type Sight, type Tool } from './tool.ts';
+import { defineTool, type ReadScope, type Tool } from './tool.ts';
 
 const SHOWN_MATCHES = 100;
 const SHOWN_PER_FILE = 20;
@@ -13,7 +13,7 @@ const FILES_BETWEEN_BREAKS = 200;
 
 const Args = z.object({ query: z.string().min(1).max(1000), path: z.string().nullish() });
 
-export const searchFiles: Tool<Sight> = defineTool(
+export const searchFiles: Tool<ReadScope> = defineTool(
   Args,
   'query',
   async ({ query, path: within }, { scope: { root, git, access, secrets }, step }) => {

@@ -4,16 +4,16 @@ import type { ToolOutcome } from '../../../../machines/sub-agent-setup.ts';
 import { parseJson } from '../../../core/text/json.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
 import type { Denial } from '../../../workspace/files/access.ts';
-import type { Site } from '../../shared/scope.ts';
+import type { WorkspaceScope } from '../../shared/scope.ts';
 
 /** `text` is for the model, `subject` for the log, and `outcome` for the machine. */
 export type ToolAnswer = { text: string; subject?: string; isError?: boolean; outcome?: ToolOutcome };
 
 /** All that a tool needs in order to look at the project. */
-export type Sight = Pick<Site, 'root' | 'git' | 'access' | 'secrets'>;
+export type ReadScope = Pick<WorkspaceScope, 'root' | 'git' | 'access' | 'secrets'>;
 
-export type ToolContext<Reach = Site> = { scope: Reach; key: AttemptKey; step: Step };
-export type Tool<Reach = Site> = (json: string, context: ToolContext<Reach>) => Promise<ToolAnswer>;
+export type ToolContext<Reach = WorkspaceScope> = { scope: Reach; key: AttemptKey; step: Step };
+export type Tool<Reach = WorkspaceScope> = (json: string, context: ToolContext<Reach>) => Promise<ToolAnswer>;
 
 export function refusal({ denied, why }: Denial): ToolAnswer {
   return {
@@ -24,7 +24,7 @@ export function refusal({ denied, why }: Denial): ToolAnswer {
 }
 
 /** Makes a tool of a function that takes checked arguments. `subject` names the argument that says what a call is about. */
-export function defineTool<Args, Reach = Site>(
+export function defineTool<Args, Reach = WorkspaceScope>(
   schema: z.ZodType<Args>,
   subject: keyof Args,
   answer: (args: Args, context: ToolContext<Reach>) => ToolAnswer | Promise<ToolAnswer>,

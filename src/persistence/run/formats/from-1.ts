@@ -2,8 +2,8 @@ import type { Database } from '../../database.ts';
 import { BLOBS_TABLES } from '../tables/blobs.ts';
 import { EDITS_TABLES, Edits } from '../tables/edits.ts';
 import { LITTER_TABLES } from '../tables/litter.ts';
-import { REBUILDS_TABLES } from '../tables/rebuilds.ts';
-import { draftSnapshot, runSnapshot } from './snapshot-1.ts';
+import { REGENERATIONS_TABLES } from '../tables/regenerations.ts';
+import { draftSnapshot, runSnapshot, withNewNames } from './snapshot-1.ts';
 
 type OldEdit = Record<'task' | 'attempt' | 'isSuperseded', number> &
   Record<'beforeMode' | 'afterMode', number | null> &
@@ -12,7 +12,7 @@ type OldEdit = Record<'task' | 'attempt' | 'isSuperseded', number> &
 /** A snapshot that is not even JSON is left for whoever opens the store to find. */
 function changeSnapshot(db: Database, change: (old: never) => object): void {
   const row = db.get<{ json: string }>('SELECT json FROM snapshot WHERE json_valid(json)');
-  if (row) db.run('UPDATE snapshot SET json = ?', JSON.stringify(change(JSON.parse(row.json) as never)));
+  if (row) db.run('UPDATE snapshot SET json = ?', JSON.stringify(change(JSON.parse(row.json, withNewNames) as never)));
 }
 
 /** Format 1 had a row for each patch, with the file's bytes before and after it. */
@@ -41,15 +41,33 @@ function moveEdits(db: Database): void {
   db.exec('DROP TABLE old_edits');
 }
 
+const renameChoices = (table: 'run' | 'draft'): string =>
+  `UPDATE ${table} SET json = json_remove(json_set(json, '$.overrides', json -> 'choices'), '$.choices');`;
+
+const RENAMES = `
+  ALTER TABLE standings RENAME TO baselines;
+  ALTER TABLE trials RENAME TO checks;
+  ALTER TABLE attempts RENAME COLUMN failures TO failedTests;
+  ALTER TABLE attempts RENAME COLUMN setback TO failure;
+  ALTER TABLE attempts RENAME COLUMN doubt TO suspicion;
+  ALTER TABLE attempts RENAME COLUMN doubtedDiff TO suspectDiff;
+  UPDATE attempts SET failure = 'modifiedExternally' WHERE failure = 'disturbed';
+  UPDATE checks SET json = json_remove(json_set(json, '$.result', json -> 'trial'), '$.trial') WHERE json -> 'trial' NOT NULL;
+  UPDATE checks SET json = json_set(json, '$.role', 'withOriginalTests') WHERE json ->> 'role' = 'asTheyWere';
+  UPDATE testRuns SET runBy = 'withOriginalTests' WHERE runBy = 'asTheyWere';
+  UPDATE events SET type = 'run.controlOnly' WHERE type = 'run.held';
+  ${renameChoices('run')}`;
+
 export function runFrom1(db: Database): void {
+  db.exec(RENAMES);
   moveEdits(db);
   // An attempt whose edits lie in the checkout finishes in place.
-  db.exec(`${REBUILDS_TABLES} ${LITTER_TABLES} INSERT INTO litter SELECT path, NULL FROM byproducts; DROP TABLE byproducts;
+  db.exec(`${REGENERATIONS_TABLES} ${LITTER_TABLES} INSERT INTO litter SELECT path, NULL FROM byproducts; DROP TABLE byproducts;
     ALTER TABLE attempts DROP COLUMN base;
     ALTER TABLE attempts RENAME COLUMN isApart TO isInPlace;
     UPDATE attempts SET isInPlace = NOT isInPlace;
     ALTER TABLE attempts ADD COLUMN testedWork TEXT NOT NULL DEFAULT '';
-    ALTER TABLE standings ADD COLUMN work TEXT NOT NULL DEFAULT '';
+    ALTER TABLE baselines ADD COLUMN work TEXT NOT NULL DEFAULT '';
     UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'));
     UPDATE inbox SET json = json_set(json, '$.type', 'TASK_EDITED', '$.edit', 'removed') WHERE json ->> 'type' = 'WITHDRAW';`);
   const attemptsOf = (task: number): number =>
@@ -57,4 +75,7 @@ export function runFrom1(db: Database): void {
   changeSnapshot(db, (old) => runSnapshot(old, attemptsOf));
 }
 
-export const draftFrom1 = (db: Database): void => changeSnapshot(db, draftSnapshot);
+export function draftFrom1(db: Database): void {
+  db.exec(renameChoices('draft'));
+  changeSnapshot(db, draftSnapshot);
+}

@@ -1,7 +1,7 @@
 // The snapshots of format 1, as those of format 2. A machine that was at work is put into `paused`, from where RESUME
 // leads to the same step. Only what must not be interrupted, such as a landing, is given the same effect again.
 import type { StateValue } from 'xstate';
-import type { Decision, Reason, Setback } from '../../../../machines/shared/vocabulary.ts';
+import type { Decision, Failure, Reason } from '../../../../machines/shared/vocabulary.ts';
 
 type Old<Context> = {
   status: string;
@@ -19,8 +19,8 @@ type OldTask = Key &
   Record<'isApart' | 'isDelegated' | 'isReviewed' | 'hasChanges' | 'haveHooksRun' | 'isWithdrawn', boolean> &
   Record<'spent' | 'conflicts' | 'rejections' | 'idleAttempts' | 'branchMoves', number> & {
     kind: string;
-    proviso: string;
-    setback: Setback | null;
+    pendingConfirmation: string;
+    failure: Failure | null;
   };
 type OldRun = Record<'running' | 'queue' | 'stalled', number[]> &
   Record<'isWindingDown' | 'isTickDue' | 'isGreen', boolean> & {
@@ -36,6 +36,25 @@ const TAGS: Record<string, string[]> = {
   paused: ['waitsForPerson'],
   movingBranch: ['holdsGitLocks'],
 };
+
+const RENAMED = new Map(
+  Object.entries({
+    setback: 'failure',
+    proviso: 'pendingConfirmation',
+    disturbed: 'modifiedExternally',
+    serving: 'completingCommitTask',
+    serveTask: 'completeCommitTask',
+    weighing: 'evaluating',
+    weighDecision: 'evaluateDecision',
+  }),
+);
+
+/** For `JSON.parse`: gives fields, states, effects and kinds of failure the names that they have in format 2. */
+export function withNewNames(key: string, value: unknown): unknown {
+  if (typeof value === 'string') return (['value', 'src', 'kind'].includes(key) && RENAMED.get(value)) || value;
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [RENAMED.get(name) ?? name, inner]));
+}
 
 const machine = (value: StateValue, context: object, children: Children = {}, tags = TAGS[String(value)] ?? []) => ({
   status: 'active',
@@ -74,7 +93,7 @@ function subAgent(old: Old<OldSubAgent>, tier: number): object {
 
 function agent(old: Old<OldAgent>): object {
   const { waits: tries, lostMs } = old.context;
-  return machine('paused', { ...keyOf(old.context), outage: { tries, lostMs, wait: waitOf(old) }, setback: null });
+  return machine('paused', { ...keyOf(old.context), outage: { tries, lostMs, wait: waitOf(old) }, failure: null });
 }
 
 function land(
@@ -88,7 +107,7 @@ function land(
     haveHooksRun: state !== 'runningHooks',
     hookRounds: 0,
     haveHooksWritten: false,
-    ending: { kind: 'landed' },
+    result: { kind: 'landed' },
   };
   const effects = {
     runningHooks: 'runHooks',
@@ -115,7 +134,7 @@ function attemptFor(old: Old<OldTask>, tier: number): [state: string, children?:
     case 'reviewing':
       return ['reviewing', child('reviewer', subAgent(childOf(old, 'reviewer'), 0))];
     case 'weighingReview':
-      return ['weighingReview', effect('weighReview', { ...key, setback: context.setback })];
+      return ['evaluatingReview', effect('evaluateReview', { ...key, failure: context.failure })];
     case 'landing':
       return ['landing', land(key, true, 'movingBranch')];
     case 'pausedBeforeLanding':
@@ -140,13 +159,13 @@ function task(old: Old<OldTask>, queue: readonly number[], attempts: number): ob
     idleAttempts,
     rejections,
     isWithdrawn,
-    proviso,
-    setback,
+    pendingConfirmation,
+    failure,
   } = old.context;
   const { isApart, isDelegated, hasChanges, isReviewed, haveHooksRun, branchMoves } = old.context;
   const open = attemptFor(old, attempts - 1);
-  const failures = attempts - Number(open !== undefined);
-  const counts = { spent, failures, conflicts, idleAttempts, rejections };
+  const failedAttempts = attempts - Number(open !== undefined);
+  const counts = { spent, failedAttempts, conflicts, idleAttempts, rejections };
   const context = {
     task: key,
     kind,
@@ -155,30 +174,30 @@ function task(old: Old<OldTask>, queue: readonly number[], attempts: number): ob
     ...counts,
     isWithdrawn,
     isConfirmed: false,
-    proviso,
-    setback,
+    pendingConfirmation,
+    failure,
   };
   if (open) {
     const [state, children, next = 'rebase'] = open;
     const ahead = queue.includes(key) ? queue.slice(0, queue.indexOf(key)) : null;
     const inner = {
-      ...{ task: key, attempt, tier: failures, isDelegated, isAlone: !isApart, next, ahead },
+      ...{ task: key, attempt, tier: failedAttempts, isDelegated, isAlone: !isApart, next, ahead },
       needsNoChange: kind === 'verify' || kind === 'repair',
-      ...{ hasChanges, isReviewed, haveHooksRun, rebases: branchMoves, isWithdrawn, proviso },
-      setback: state === 'discarding' ? setback : null,
+      ...{ hasChanges, isReviewed, haveHooksRun, rebases: branchMoves, isWithdrawn, pendingConfirmation },
+      failure: state === 'discarding' ? failure : null,
     };
     // Format 1 counted these before the attempt had ended, and format 2 counts them when it has.
-    const isCounted = (cause: Setback['kind']): number => Number(state === 'discarding' && setback?.kind === cause);
+    const isCounted = (cause: Failure['kind']): number => Number(state === 'discarding' && failure?.kind === cause);
     const counted = { conflicts: conflicts - isCounted('conflict'), rejections: rejections - isCounted('findings') };
     return machine('attempting', { ...context, ...counted }, child('attempt', machine(state, inner, children)));
   }
   if (old.value === 'opening' || old.value === 'pausedForUserChanges') return machine('paused', context);
   if (old.value !== 'closing') return machine(old.value, context, old.children as Children);
   const { input } = childOf(old, 'closeAttempt') as { input?: object };
-  const hasFailed = !['disturbed', 'withdrawn', 'reassigned', 'asked'].includes(setback?.kind ?? '');
+  const hasFailed = !['modifiedExternally', 'withdrawn', 'reassigned', 'asked'].includes(failure?.kind ?? '');
   return machine(
     'closing',
-    { ...context, failures: attempts - Number(!hasFailed) },
+    { ...context, failedAttempts: attempts - Number(!hasFailed) },
     effect('closeAttempt', { ...input, hasFailed }),
   );
 }

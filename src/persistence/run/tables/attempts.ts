@@ -1,4 +1,4 @@
-import type { AttemptKey, Setback } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey, Failure } from '../../../../machines/shared/vocabulary.ts';
 import type { Database } from '../../database.ts';
 
 export const ATTEMPTS_TABLES = `
@@ -11,12 +11,12 @@ export const ATTEMPTS_TABLES = `
     outcome TEXT,
     summary TEXT NOT NULL DEFAULT '',
     analysis TEXT NOT NULL DEFAULT '',
-    failures TEXT NOT NULL DEFAULT '',
+    failedTests TEXT NOT NULL DEFAULT '',
     flaky TEXT NOT NULL DEFAULT '',
-    doubt TEXT NOT NULL DEFAULT '',
-    doubtedDiff TEXT NOT NULL DEFAULT '',
+    suspicion TEXT NOT NULL DEFAULT '',
+    suspectDiff TEXT NOT NULL DEFAULT '',
     report TEXT NOT NULL DEFAULT '',
-    setback TEXT,
+    failure TEXT,
     question TEXT NOT NULL DEFAULT '',
     hint TEXT,
     review TEXT NOT NULL DEFAULT '',
@@ -65,15 +65,15 @@ type Notes = {
   /** The engine's account of a failure, for the next attempt. */
   analysis: string;
   /** The tests that the gate held against it, with their messages. */
-  failures: string;
+  failedTests: string;
   /** What failed and then passed at its gate. */
   flaky: string;
   /** How it has weakened the tests, if it has, and its changes to the protected files. */
-  doubt: string;
-  doubtedDiff: string;
+  suspicion: string;
+  suspectDiff: string;
   /** The sub-agent's last words. */
   report: string;
-  setback: Setback['kind'] | null;
+  failure: Failure['kind'] | null;
   /** What it asked instead of finishing, and the task's hint when it began. */
   question: string;
   hint: string | null;

@@ -85,12 +85,12 @@ export class Edits {
     return this.#db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
   }
 
-  /** Whether finished work last left at `path` what `look` finds there. Such a file is the run's own, even if it is not committed. */
-  hasKept(path: string, look: () => FileState | 'other'): boolean {
+  /** Whether finished work last left at `path` what `read` finds there. Such a file is the run's own, even if it is not committed. */
+  hasKept(path: string, read: () => FileState | 'other'): boolean {
     const sql = `SELECT afterBlob FROM edits CROSS JOIN attempts USING (task, attempt)
       WHERE path = ? AND outcome = 'passed' AND NOT isSuperseded ORDER BY seq DESC LIMIT 1`;
     const row = this.#db.get<Pick<Row, 'afterBlob'>>(sql, path);
-    const state = row ? look() : 'other';
+    const state = row ? read() : 'other';
     return state !== 'other' && digestOfState(state) === (row?.afterBlob ?? '');
   }
 

@@ -1,11 +1,11 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
-import type { Standing } from '../../../core/gate/standing.ts';
-import type { Trial } from '../../../core/gate/trial.ts';
+import type { Baseline } from '../../../core/gate/baseline.ts';
+import type { CheckResult } from '../../../core/gate/check-result.ts';
 import type { Database } from '../../database.ts';
 
 export const GATES_TABLES = `
-  CREATE TABLE standings (command TEXT PRIMARY KEY, isFound INTEGER NOT NULL, head TEXT, json TEXT NOT NULL, work TEXT NOT NULL DEFAULT '') STRICT;
-  CREATE TABLE trials (
+  CREATE TABLE baselines (command TEXT PRIMARY KEY, isFound INTEGER NOT NULL, head TEXT, json TEXT NOT NULL, work TEXT NOT NULL DEFAULT '') STRICT;
+  CREATE TABLE checks (
     task INTEGER, attempt INTEGER, number INTEGER, json TEXT NOT NULL,
     PRIMARY KEY (task, attempt, number)
   ) STRICT;
@@ -16,11 +16,11 @@ export const GATES_TABLES = `
   ) STRICT;`;
 
 /** One run of one command at a gate. `isOwn` is set if the task names the command, also when it is the suite's too. */
-export type ListedTrial = {
+export type Check = {
   command: string;
-  role: 'own' | 'suite' | 'check' | 'asTheyWere';
+  role: 'own' | 'suite' | 'check' | 'withOriginalTests';
   isOwn: boolean;
-  trial?: Trial;
+  result?: CheckResult;
   /** Set if it ran on a workspace that was as good as made afresh. */
   isFresh?: boolean;
 };
@@ -29,44 +29,44 @@ export type ListedTrial = {
 export type Tested = { head: string | null; work: string };
 
 /** How each command of the suite stands on the work that has been kept. */
-export class Standings {
+export class Baselines {
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
   }
 
-  get(command: string): Standing | undefined {
-    const row = this.#db.get<{ json: string }>('SELECT json FROM standings WHERE command = ?', command);
+  get(command: string): Baseline | undefined {
+    const row = this.#db.get<{ json: string }>('SELECT json FROM baselines WHERE command = ?', command);
     return row && JSON.parse(row.json);
   }
 
   takenOn(command: string): Tested | undefined {
-    return this.#db.get('SELECT head, work FROM standings WHERE command = ?', command);
+    return this.#db.get('SELECT head, work FROM baselines WHERE command = ?', command);
   }
 
   /** The test commands that were found in the course of the run. */
   found(): string[] {
     return this.#db
-      .all<{ command: string }>('SELECT command FROM standings WHERE isFound')
+      .all<{ command: string }>('SELECT command FROM baselines WHERE isFound')
       .map(({ command }) => command);
   }
 
-  set(command: string, standing: Standing, { isFound, head, work }: Tested & { isFound: boolean }): void {
+  set(command: string, baseline: Baseline, { isFound, head, work }: Tested & { isFound: boolean }): void {
     this.#db.run(
-      'INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?)',
+      'INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)',
       command,
       Number(isFound),
       head,
-      JSON.stringify(standing),
+      JSON.stringify(baseline),
       work,
     );
   }
 
   /** Lets go of the tests that a task owes. */
   forgive(task: number): void {
-    const sql = `UPDATE standings SET json = json_set(json, '$.owed',
-      (SELECT json_group_array(json(value)) FROM json_each(standings.json, '$.owed') WHERE value ->> 'task' != ?))`;
+    const sql = `UPDATE baselines SET json = json_set(json, '$.owed',
+      (SELECT json_group_array(json(value)) FROM json_each(baselines.json, '$.owed') WHERE value ->> 'task' != ?))`;
     this.#db.run(sql, task);
   }
 }
@@ -79,23 +79,23 @@ export class Gates {
     this.#db = db;
   }
 
-  list({ task, attempt }: AttemptKey, trials: readonly ListedTrial[]): void {
-    this.#db.run('DELETE FROM trials WHERE task = ? AND attempt = ?', task, attempt);
-    for (const [number, trial] of trials.entries()) this.noteTrial({ task, attempt }, number, trial);
+  list({ task, attempt }: AttemptKey, checks: readonly Check[]): void {
+    this.#db.run('DELETE FROM checks WHERE task = ? AND attempt = ?', task, attempt);
+    for (const [number, result] of checks.entries()) this.noteCheck({ task, attempt }, number, result);
   }
 
   /** The command that the gate has got to, and so the one that it failed on, if it did. */
   lastTried(key: AttemptKey): string | undefined {
-    return this.trials(key).findLast(({ trial }) => trial !== undefined)?.command;
+    return this.checks(key).findLast(({ result }) => result !== undefined)?.command;
   }
 
-  trials({ task, attempt }: AttemptKey): ListedTrial[] {
-    const sql = 'SELECT json FROM trials WHERE task = ? AND attempt = ? ORDER BY number';
+  checks({ task, attempt }: AttemptKey): Check[] {
+    const sql = 'SELECT json FROM checks WHERE task = ? AND attempt = ? ORDER BY number';
     return this.#db.all<{ json: string }>(sql, task, attempt).map(({ json }) => JSON.parse(json));
   }
 
-  noteTrial({ task, attempt }: AttemptKey, number: number, trial: ListedTrial): void {
-    this.#db.run('INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)', task, attempt, number, JSON.stringify(trial));
+  noteCheck({ task, attempt }: AttemptKey, number: number, result: Check): void {
+    this.#db.run('INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?)', task, attempt, number, JSON.stringify(result));
   }
 
   setups({ task, attempt }: AttemptKey): Map<string, string | null> {
@@ -112,7 +112,7 @@ export class Gates {
   }
 
   clear({ task, attempt }: AttemptKey): void {
-    for (const table of ['trials', 'setups'])
+    for (const table of ['checks', 'setups'])
       this.#db.run(`DELETE FROM ${table} WHERE task = ? AND attempt = ?`, task, attempt);
   }
 }

@@ -1,4 +1,4 @@
-import type { Choices } from '../../../core/settings/settings.ts';
+import type { Overrides } from '../../../core/settings/settings.ts';
 import { damaged } from '../../damage.ts';
 import type { Database } from '../../database.ts';
 
@@ -20,9 +20,9 @@ export type RunRecord = {
   isSandboxed: boolean;
   /** The newest event when the plan was last read. */
   revisedAt: number;
-  choices: Choices;
+  overrides: Overrides;
   /** `.agentic/config.json` as it was last seen, so that an edit to it can be told from what a flag overrode. */
-  config: Choices;
+  config: Overrides;
   /** Null outside git, and on a detached HEAD. */
   branch: string | null;
   /** Unset outside git, and under `--no-commit`. */

@@ -2,7 +2,7 @@ import type { Decision, Reason } from '../../../../machines/shared/vocabulary.ts
 import type { PlanTask } from '../../../core/plan/plan.ts';
 import type { Database } from '../../database.ts';
 import type { Journal } from '../../runtime/journal.ts';
-import type { Happening } from '../events.ts';
+import type { LogEvent } from '../events.ts';
 import type { TaskStatus } from '../task-status.ts';
 
 /** How the note of a task that waits for an answer begins. */
@@ -60,9 +60,9 @@ const taskOf = (row: Row): Task => ({ ...row, reason: JSON.parse(row.reason ?? '
 
 export class Tasks {
   readonly #db: Database;
-  readonly #journal: Journal<Happening>;
+  readonly #journal: Journal<LogEvent>;
 
-  constructor(db: Database, journal: Journal<Happening>) {
+  constructor(db: Database, journal: Journal<LogEvent>) {
     this.#db = db;
     this.#journal = journal;
   }
@@ -85,7 +85,7 @@ export class Tasks {
   }
 
   /** The keys of the provisional tasks that wait for a person to accept their changes to the tests. */
-  doubted(): number[] {
+  suspect(): number[] {
     return this.#db
       .all<{ key: number }>('SELECT key FROM tasks WHERE needsPerson AND rank NOT NULL')
       .map(({ key }) => key);
@@ -133,7 +133,7 @@ export class Tasks {
   }
 
   /** Where each task of the plan stands, by its number. */
-  stands(): Map<number, { key: number; status: TaskStatus; isChosen: number }> {
+  availabilities(): Map<number, { key: number; status: TaskStatus; isChosen: number }> {
     const sql = 'SELECT number, key, status, isChosen FROM tasks WHERE rank NOT NULL AND NOT isRepair ORDER BY rank';
     const rows = this.#db.all<{ number: number; key: number; status: TaskStatus; isChosen: number }>(sql);
     return new Map(rows.map((row) => [row.number, row]));

@@ -16,8 +16,8 @@ export const TEST_RUNS_TABLES = `
   CREATE INDEX test_runs_by_attempt ON testRuns (task, attempt);`;
 
 export type TestRun = {
-  /** `asTheyWere` is the gate too, with the protected files as they were before the attempt. */
-  runBy: 'sub-agent' | 'gate' | 'asTheyWere' | 'setup' | 'hook';
+  /** `withOriginalTests` is the gate too, with the protected files as before the attempt. */
+  runBy: 'sub-agent' | 'gate' | 'withOriginalTests' | 'setup' | 'hook';
   command: string;
   exitCode: number | null;
   durationMs: number;

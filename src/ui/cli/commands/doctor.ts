@@ -1,4 +1,4 @@
-import type { Choices } from '../../../core/settings/settings.ts';
+import type { Overrides } from '../../../core/settings/settings.ts';
 import { examine, type Finding } from '../../../engine/queries/doctor.ts';
 import { paint, plain, print, printJson } from '../display/output.ts';
 
@@ -10,7 +10,7 @@ const MARKS: Record<Finding['status'], string> = {
 
 export async function doctor(
   plan: string | undefined,
-  { json, ...settings }: Choices & { json?: boolean },
+  { json, ...settings }: Overrides & { json?: boolean },
 ): Promise<void> {
   const findings: Finding[] = [];
   for await (const finding of examine({ plan, settings })) {

@@ -22,16 +22,16 @@ function takeToken(): string | undefined {
 }
 
 export async function mcp({ http, port, project, ...settings }: Flags): Promise<void> {
-  const site = {
+  const scope = {
     layout: layoutFor({ cwd: project }),
     program: realpathSync(process.argv[1] ?? ''),
     runFlags: Object.entries(settings).map(flagOf),
   };
   const token = takeToken();
-  process.chdir(site.layout.root);
-  if (!http && port === undefined) return void serveOnStdio(site);
+  process.chdir(scope.layout.root);
+  if (!http && port === undefined) return void serveOnStdio(scope);
   const signal = interruptionBySignals();
-  const server = await serveOnHttp(site, { port, token });
+  const server = await serveOnHttp(scope, { port, token });
   print(token ? server.url.replace(`${token}/`, '') : server.url);
   if (!signal.aborted) await once(signal, 'abort');
   await server.close();

@@ -1,16 +1,16 @@
-import type { Choices } from '../../../core/settings/settings.ts';
+import type { Overrides } from '../../../core/settings/settings.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { usageLine } from '../../../core/text/wording.ts';
 import { checkPlan } from '../../../engine/queries/check.ts';
 import { type DraftOutcome, draftPlan } from '../../../engine/sessions/draft.ts';
-import type { DraftHappening } from '../../../persistence/stores/draft-store.ts';
+import type { DraftEvent } from '../../../persistence/stores/draft-store.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { paint, plain, print, printJson } from '../display/output.ts';
 import { readingLines } from '../display/reading.ts';
 import { waitWords } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
 
-type Flags = Choices & {
+type Flags = Overrides & {
   todo?: boolean;
   out?: string;
   force?: boolean;
@@ -21,7 +21,7 @@ type Flags = Choices & {
 
 const EXIT_CODES: Partial<Record<DraftOutcome['state'], number>> = { written: 0, failed: 1, paused: 3 };
 
-function linesOf(event: DraftHappening): string[] {
+function linesOf(event: DraftEvent): string[] {
   switch (event.type) {
     case 'tool.used':
       return [plain(`  ${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`)];

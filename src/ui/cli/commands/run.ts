@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { setFlagsFromString } from 'node:v8';
 import { badUsage } from '../../../core/errors/error.ts';
-import type { Choices } from '../../../core/settings/settings.ts';
+import type { Overrides } from '../../../core/settings/settings.ts';
 import type { Proposal } from '../../../engine/lifecycle/begin.ts';
 import { type ResumeRequest, resumeRun, runPlan } from '../../../engine/lifecycle/run.ts';
 import { isPublic } from '../../../engine/queries/events.ts';
@@ -16,7 +16,7 @@ import { summaryLines } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
 import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
-type Flags = Omit<Choices, 'review'> & { review?: Choices['review'] | true } & StatelyFlags & {
+type Flags = Omit<Overrides, 'review'> & { review?: Overrides['review'] | true } & StatelyFlags & {
     yes?: boolean;
     json?: boolean;
     restart?: boolean;
@@ -57,7 +57,7 @@ async function approve(proposal: Proposal): Promise<boolean> {
 
 /** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */
 async function watch(
-  { yes: _, restart: __, json, only, commit, review, stately, statelyUrl, ...choices }: Flags,
+  { yes: _, restart: __, json, only, commit, review, stately, statelyUrl, ...overrides }: Flags,
   go: (request: ResumeRequest) => Promise<Status>,
 ): Promise<void> {
   const signal = interruptionBySignals();
@@ -68,7 +68,7 @@ async function watch(
 
   const request: ResumeRequest = {
     // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
-    settings: { ...choices, review: review === true ? 'fix' : review, commit: commit ? undefined : commit },
+    settings: { ...overrides, review: review === true ? 'fix' : review, commit: commit ? undefined : commit },
     only,
     signal,
     listener: (unwanted) => keyboard.next(unwanted),

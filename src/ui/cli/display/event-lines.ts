@@ -85,7 +85,7 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
     case 'tests.ran':
     case 'setup.ran':
     case 'suite.ran': {
-      const how = event.type === 'tests.ran' && event.asTheyWere ? ', with the protected files as they were' : '';
+      const how = event.type === 'tests.ran' && event.asTheyWere ? ', with the original tests' : '';
       return step(
         `${oneLine(event.command)} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${onWorker(event)}${how}`,
       );

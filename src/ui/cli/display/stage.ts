@@ -1,13 +1,13 @@
 import { oneLine } from '../../../core/text/printable.ts';
 import { duration } from '../../../core/text/wording.ts';
-import type { StageHappening } from '../../../persistence/run/events.ts';
+import type { StageEvent } from '../../../persistence/run/events.ts';
 import { markdownLines } from './markdown.ts';
 import { paint } from './output.ts';
 
 const BAR_CELLS = 20;
 
 /** A talk with a person, as lines. `noun` is what its stages are called. */
-export function stageLines(event: StageHappening, noun: 'Stage' | 'Task'): string[] {
+export function stageLines(event: StageEvent, noun: 'Stage' | 'Task'): string[] {
   switch (event.type) {
     case 'stage.shown': {
       const { stage, stages, title, text, deadlineMs } = event;

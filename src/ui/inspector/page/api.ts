@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Overview } from '../../../engine/queries/overview.ts';
-import type { Receipt, Update, Word } from '../server.ts';
+import type { ControlRequest, Receipt, Update } from '../server.ts';
 
 const POLL_MS = 250;
 const UNREACHABLE =
@@ -13,7 +13,8 @@ async function call<Result>(path: string, init?: RequestInit): Promise<Result> {
   throw new Error(body?.message ?? UNREACHABLE);
 }
 
-export const send = (word: Word): Promise<Receipt> => call('word', { method: 'POST', body: JSON.stringify(word) });
+export const send = (word: ControlRequest): Promise<Receipt> =>
+  call('word', { method: 'POST', body: JSON.stringify(word) });
 
 type Loaded<Value> = { value?: Value; problem?: string };
 

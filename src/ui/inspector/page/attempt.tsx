@@ -26,7 +26,7 @@ function Diff({ text }: { text: string }): JSX.Element {
 
 function Run({ run, isLast }: { run: TestRun; isLast: boolean }): JSX.Element {
   const verdict = run.exitCode === 0 ? 'passed' : run.exitCode === null ? 'timed out' : 'failed';
-  const by = run.runBy === 'asTheyWere' ? 'gate, with the protected files as they were' : run.runBy;
+  const by = run.runBy === 'withOriginalTests' ? 'gate, with the original tests' : run.runBy;
   return (
     <details open={isLast}>
       <summary>
@@ -65,7 +65,7 @@ const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
 
 export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
   const [part, setPart] = useState('Diff');
-  const { summary, commitId, outcome, startedAtMs, endedAtMs, failures, doubt } = attempt;
+  const { summary, commitId, outcome, startedAtMs, endedAtMs, failedTests, suspicion } = attempt;
   const facts = [
     endedAtMs !== null && duration(endedAtMs - startedAtMs),
     tokensOf(attempt),
@@ -77,7 +77,7 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
       <p>
         <b>{summary || 'In progress'}</b> <span class="facts">{facts.filter(Boolean).join(' · ')}</span>
       </p>
-      {(failures || doubt) && <pre class="failures">{failures || doubt}</pre>}
+      {(failedTests || suspicion) && <pre class="failures">{failedTests || suspicion}</pre>}
       {attempt.verdict && (
         <pre class={attempt.verdict === 'findings' ? 'failures' : ''}>{`Review\n${attempt.review}`}</pre>
       )}

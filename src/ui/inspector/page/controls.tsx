@@ -2,7 +2,7 @@ import type { InputHTMLAttributes, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { OpenQuestion } from '../../../actors/stages/steering.ts';
 import type { RunOverview, TaskRow } from '../../../engine/queries/overview.ts';
-import type { Word } from '../server.ts';
+import type { ControlRequest } from '../server.ts';
 import { send } from './api.ts';
 
 const MAX_CHARS = 10_000;
@@ -13,10 +13,10 @@ function useSender(onReceipt: Props['onReceipt']): {
   isBusy: boolean;
   text: string;
   input: InputHTMLAttributes<HTMLInputElement>;
-  post: (word: Word) => void;
+  post: (word: ControlRequest) => void;
 } {
   const [[isBusy, setBusy], [text, setText]] = [useState(false), useState('')];
-  const post = (word: Word): void => {
+  const post = (word: ControlRequest): void => {
     if (isBusy) return;
     setBusy(true);
     send(word)

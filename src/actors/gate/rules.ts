@@ -1,0 +1,67 @@
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { knownBy } from '../../core/gate/check-result.ts';
+import { type Definition, definitionOf } from '../../core/gate/definition.ts';
+import { TestEditPermissions } from '../../core/gate/permissions.ts';
+import type { GateRules } from '../../core/gate/ratchet.ts';
+import { isLockFile } from '../../core/gate/setups.ts';
+import { TestEdits } from '../../core/gate/test-edits.ts';
+import type { Comparison } from '../../core/gate/weakening.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import type { TestFailure } from '../../core/results/results.ts';
+import { plainText } from '../../core/text/encoding.ts';
+import type { Check } from '../../persistence/run/tables/gates.ts';
+import { readText } from '../../workspace/files/files.ts';
+import type { RunScope, StoreScope } from '../shared/scope.ts';
+
+const SHOWN_FAILURES = 20;
+
+export type AttemptRules = GateRules & { definitions: Map<string, Definition> };
+
+/** What an attempt is held to. Commands are followed through the project's files as they were before it. */
+export function rulesOf({ root, store, settings }: RunScope, key: AttemptKey, checks: readonly Check[]): AttemptRules {
+  const { spec } = store.tasks.get(key.task);
+  const changes = changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path));
+  const earlier = new Map(changes.map(({ path, before }) => [path, before ? plainText(before.bytes) : undefined]));
+  const read = (path: string): string | undefined => (earlier.has(path) ? earlier.get(path) : readText(root, path));
+  const definitions = new Map(checks.map(({ command }) => [command, definitionOf(command, read)]));
+  return {
+    mustPass: spec.kind === 'repair',
+    expectsFailure: spec.expectsFailure,
+    isKnown: knownBy(settings.knownFailures),
+    edits: new TestEdits(
+      changes,
+      [...definitions.values()],
+      new TestEditPermissions(spec, store.tasks.personsHint(key.task)),
+    ),
+    definitions,
+  };
+}
+
+export function comparisonsOf(
+  { store }: StoreScope,
+  checks: readonly Check[],
+  { definitions, edits }: AttemptRules,
+): Comparison[] {
+  return checks.flatMap(({ command, role, result }) => {
+    if (role === 'withOriginalTests' || !result) return [];
+    const runsProtected = edits.protectedPaths.some((path) => {
+      const definition = definitions.get(command);
+      return definition?.programs.has(path) || definition?.packageScripts.has(path) || definition?.makefiles.has(path);
+    });
+    return {
+      command,
+      before: role === 'own' ? undefined : store.baselines.get(command),
+      now: result,
+      withOriginalTests: checks.find((one) => one.command === command && one.role === 'withOriginalTests')?.result,
+      isExitCodeMeaningful: role !== 'own' || (runsProtected && result.results === null),
+    };
+  });
+}
+
+export function describeFailures(failures: readonly TestFailure[]): string {
+  const more = failures.length > SHOWN_FAILURES ? [`… and ${failures.length - SHOWN_FAILURES} more`] : [];
+  const shown = failures
+    .slice(0, SHOWN_FAILURES)
+    .map(({ name, message }) => `- ${name}\n${message.replace(/^/gm, '  ')}`.trimEnd());
+  return [...shown, ...more].join('\n');
+}

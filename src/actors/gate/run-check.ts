@@ -1,0 +1,181 @@
+import type { CheckKey, gateEffects } from '../../../machines/gate.ts';
+import { bestOf, type CheckResult } from '../../core/gate/check-result.ts';
+import { compareWithBaseline, judgeOwnCheck, shortNames } from '../../core/gate/ratchet.ts';
+import { concealed } from '../../core/gate/weakening.ts';
+import { type FileHistory, reversed } from '../../core/patch/change-set.ts';
+import { describeRun } from '../../core/results/describe.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
+import type { Check } from '../../persistence/run/tables/gates.ts';
+import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
+import type { Step } from '../../persistence/runtime/runtime.ts';
+import { baselineOf, checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
+import { execute, recordRun } from '../shared/commands/execute.ts';
+import { dropWrites, type Kept, warnOfDenials } from '../shared/commands/keep.ts';
+import { ratchetedOf } from '../shared/commands/list.ts';
+import { runForAttempt } from '../shared/commands/run-tests.ts';
+import type { Actor, StoreScope, WorkspaceScope } from '../shared/scope.ts';
+import { comparisonsOf, describeFailures, rulesOf } from './rules.ts';
+
+type Tried = { run: TestRun & Kept; listed: Check & { result: CheckResult }; flaky: string[] };
+
+function listedFor({ store }: StoreScope, input: CheckKey): Check {
+  const listed = store.gates.checks(input)[input.check];
+  if (!listed) throw new Error(`The gate has no check ${input.check}`);
+  return listed;
+}
+
+async function runOnce(
+  scope: WorkspaceScope,
+  input: CheckKey,
+  order: { keepsWrites: boolean; files?: readonly FileHistory[] },
+  step: Step,
+): Promise<Tried> {
+  const [listed, key] = [listedFor(scope, input), { task: input.task, attempt: input.attempt }];
+  const { command, role, result: first } = listed;
+  const runBy = role === 'withOriginalTests' ? role : 'gate';
+  const run = await runForAttempt(scope, key, { ...order, runBy, command, asksIfPristine: role === 'suite' }, step);
+  const second = checkResultOf(scope, command, run);
+  const { result, flaky } = input.isSecondTry && first ? bestOf(first, second) : { result: second, flaky: [] };
+  step.record(() =>
+    scope.store.gates.noteCheck(key, input.check, {
+      ...listed,
+      result,
+      isFresh: run.wasPristine && run.unwanted.length === 0,
+    }),
+  );
+  return { run, listed: { ...listed, result }, flaky };
+}
+
+/**
+ * A command may pass by remaking a tracked file that is then not kept. In a fresh clone, a build tool may take that file
+ * for up to date, so the command has to pass that way too.
+ */
+async function runAsCommitted(
+  scope: WorkspaceScope,
+  input: CheckKey,
+  keepsWrites: boolean,
+  step: Step,
+): Promise<Tried> {
+  const { workspace, workers } = scope;
+  const tried = await runOnce(scope, input, { keepsWrites }, step);
+  const { exitCode, kept, denials, unwanted } = tried.run;
+  const stale = unwanted.filter((path) => workspace.base.tracked.has(path));
+  if (exitCode !== 0 || stale.length === 0 || workspace.isInPlace || workers) return tried;
+  workspace.touch(stale);
+  const again = await runOnce(scope, input, { keepsWrites: false }, step);
+  workspace.undo(stale);
+  return { ...again, run: { ...again.run, kept, denials, unwanted } };
+}
+
+/**
+ * Does `work` with other files in the place of the attempt's. Gives nothing if somebody has changed one of them. If the
+ * engine dies meanwhile, the attempt's own are written again as after any crash.
+ */
+async function withOtherFiles<Result>(
+  { store, workspace }: WorkspaceScope,
+  input: CheckKey,
+  files: readonly FileHistory[],
+  work: () => Promise<Result>,
+): Promise<Result | undefined> {
+  let result: Result | undefined;
+  try {
+    if (workspace.write(files).length === 0) result = await work();
+  } finally {
+    if (workspace.write(store.edits.of(input)).length > 0) result = undefined;
+  }
+  return result;
+}
+
+function noteFlaky({ store }: StoreScope, key: CheckKey, { run: { command }, flaky: tests }: Tried, step: Step): void {
+  step.record(() => {
+    store.attempts.note(key, { flaky: shortNames(tests) || `\`${oneLine(command, 60)}\`` });
+    store.journal.log({ type: 'tests.flaky', command, tests });
+  });
+}
+
+export const runCheck: Actor<typeof gateEffects.runCheck, WorkspaceScope> = async (
+  scope,
+  { keepsWrites, ...input },
+  step,
+) => {
+  const { store } = scope;
+  const checks = store.gates.checks(input);
+  const tried = await runAsCommitted(scope, input, keepsWrites, step);
+  const { command, role, isOwn, result } = tried.listed;
+  warnOfDenials(scope, command, tried.run, step);
+  const rules = rulesOf(scope, input, checks);
+  const passed = (): Set<string> =>
+    new Set(ratchetedOf(scope).flatMap((one) => store.baselines.get(one)?.results?.passed ?? []));
+  const checkFailure =
+    (isOwn ? judgeOwnCheck(result, passed(), rules) : undefined) ??
+    (role === 'own' ? undefined : compareWithBaseline(baselineOf(scope, command), result, rules));
+
+  step.record(() => store.attempts.note(input, { failedTests: describeFailures(checkFailure?.failures ?? []) }));
+  const [{ testedHead, testedWork }, taken] = [store.attempts.get(input), store.baselines.takenOn(command)];
+  const facts = {
+    hasWritten: tried.run.kept.length > 0,
+    // Workers never see the user's uncommitted work.
+    isBaselineStale:
+      role !== 'own' &&
+      taken !== undefined &&
+      (taken.head !== testedHead || (taken.work !== testedWork && !scope.workers)),
+  };
+  const kind = result.exitCode === null ? 'timedOut' : 'failed';
+  const lost = tried.run.unwanted.length > 0 ? ` (what it wrote to ${list(tried.run.unwanted, 3)} was not kept)` : '';
+  if (checkFailure) return { kind, detail: (checkFailure.summary || describeRun(tried.run)) + lost, ...facts };
+  if (input.isSecondTry) noteFlaky(scope, input, tried, step);
+  return { kind: 'passed', ...facts };
+};
+
+export const retakeBaseline: Actor<typeof gateEffects.retakeBaseline, WorkspaceScope> = async (scope, input, step) => {
+  const { store } = scope;
+  const [{ command }, files] = [listedFor(scope, input), store.edits.of(input).map(reversed)];
+  const { testedHead: head, testedWork: work } = store.attempts.get(input);
+  const ran = await withOtherFiles(scope, input, files, async () => {
+    const outcome = await execute(scope, input, { kind: 'test', command, files }, step.signal);
+    dropWrites(scope, input, command, outcome.changes, step);
+    return outcome;
+  });
+  scope.workspace.undo();
+  if (ran) recordRun(scope, NO_ATTEMPT, 'gate', ran, step);
+  const { baseline, write } = nextBaseline(
+    scope,
+    command,
+    ran ? checkResultOf(scope, command, ran) : baselineOf(scope, command),
+    {
+      head,
+      work,
+    },
+  );
+  const message = `\`${oneLine(scope.secrets.mask(command), 60)}\` has turned red with your own changes. Tasks are provisional until it is green.`;
+  if (isBaselineGreen(scope, baselineOf(scope, command)) && !isBaselineGreen(scope, baseline))
+    step.record(() => store.journal.log({ type: 'warning', message }));
+  step.record(write);
+};
+
+export const runCheckWithOriginalTests: Actor<typeof gateEffects.runCheckWithOriginalTests, WorkspaceScope> = async (
+  scope,
+  input,
+  step,
+) => {
+  const { store } = scope;
+  const checks = store.gates.checks(input);
+  const rules = rulesOf(scope, input, checks);
+  const originals = new Map(rules.edits.originals.map(({ path, state }) => [path, state]));
+  const files = store.edits
+    .of(input)
+    .map((file) => (originals.has(file.path) ? { ...file, after: originals.get(file.path) ?? null } : file));
+  const tried = await withOtherFiles(scope, input, files, () =>
+    runOnce(scope, input, { keepsWrites: false, files }, step),
+  );
+  if (!tried) return { kind: 'modifiedExternally' };
+  const { command, result } = tried.listed;
+  const comparison = comparisonsOf(scope, checks.with(input.check, tried.listed), rules).find(
+    (one) => one.command === command,
+  );
+  const checkFailure = comparison && concealed(comparison, rules);
+  if (checkFailure) return { kind: result.exitCode === null ? 'timedOut' : 'failed', detail: checkFailure.summary };
+  if (input.isSecondTry) noteFlaky(scope, input, tried, step);
+  return { kind: 'passed' };
+};

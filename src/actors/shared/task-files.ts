@@ -1,0 +1,35 @@
+import { TestEditPermissions } from '../../core/gate/permissions.ts';
+import type { FileChange } from '../../core/patch/render.ts';
+import { isNamedBy, isTestFile } from '../../core/rules/paths.ts';
+import { list } from '../../core/text/wording.ts';
+import type { Denial } from '../../workspace/files/access.ts';
+import { documentsBeside } from '../../workspace/files/documents.ts';
+import type { RunScope } from './scope.ts';
+
+/** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. `written` is set if no patch has made it. */
+export type ScopedChange = { path: string; onlyAdds: boolean; written?: FileChange };
+
+/** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
+export function outOfScope(
+  { root, store, run, settings }: RunScope,
+  task: number,
+  touches: readonly ScopedChange[],
+): Denial | undefined {
+  const { spec } = store.tasks.get(task);
+  const { files, isScoped } = spec;
+  const documents = documentsBeside(root, run.source).filter((path) => !(isScoped && files.includes(path)));
+  const document = touches.find(({ path }) => documents.includes(path))?.path;
+  if (document)
+    return { denied: 'violation', why: `${document} belongs to the plan. It may be read, but only the user edits it.` };
+  if (!isScoped && !(settings.strictFiles && files.length > 0)) return undefined;
+  const isAllowed = ({ path, onlyAdds, written }: ScopedChange): boolean =>
+    isNamedBy(files, path) ||
+    (isTestFile(path) && onlyAdds) ||
+    (written !== undefined && new TestEditPermissions(spec, store.tasks.personsHint(task)).asksToUpdate(written));
+  const outside = touches.find((touch) => !isAllowed(touch))?.path;
+  if (outside === undefined) return undefined;
+  const advice = isTestFile(outside)
+    ? 'Lines may be added to it, but none changed.'
+    : 'If the task cannot be done without it, say so in your report.';
+  return { denied: 'violation', why: `${outside} is not among the task's files (${list(files, 20)}). ${advice}` };
+}

@@ -1,0 +1,100 @@
+import { posix } from 'node:path';
+import type { FileChange } from '../patch/render.ts';
+import type { PlanTask } from '../plan/plan.ts';
+import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import type { Role } from './parts.ts';
+import { mayBeSnapshotUpdate } from './snapshots.ts';
+
+const CLAUSE_END = /[.;!?](?:\s|$)|\n|,? (?:but|so that|until|such that|and then) /;
+const FORBIDS = /\b(not|never|without|unchanged|untouched|leave|keep)\b|n[’']t\b/i;
+const CHANGE =
+  'update|change|modify|rewrite|delete|remove|rename|move|edit|adjust|adapt|replace|correct|convert|migrate|refactor|switch|point';
+const IS_LISTED = /^\W*(files?|test|create|modify|update|edit|delete)\W*:|^\s*[-*+]\W*$/i;
+/** What stands before a path: a verb of editing, with no other purpose between the two. */
+const IS_EDITED = new RegExp(
+  `\\b(${CHANGE}|add|write|create|extend)\\b(?!.*\\b(make|makes|get|pass|satisfy|run|see|like|against|match|according|by)\\b)|\\b(fix|mend|repair)( the (typo|assertion|expectation|import)s? in)?\\W*$`,
+  'i',
+);
+const IS_EDITED_AFTERWARDS =
+  /^\W*(\w+ ){0,4}(updat|chang|modif|rewrit|delet|remov|renam|mov|edit|adjust)\w*(ed|ing|en)\b/i;
+const CHANGES_TESTS = new RegExp(
+  `\\b(${CHANGE}|fix)\\b( \\S+){0,4} (tests?|assertions?|expectations?)\\b(?! pass)`,
+  'i',
+);
+const CHANGES_TESTING = new RegExp(
+  `\\b(${CHANGE}|add|set|configure|extend|fix|use)\\b.*\\b(test\\W{1,2}(scripts?|commands?|runner|targets?|config\\w*)|scripts\\.test|jest|vitest|mocha|pytest)\\b`,
+  'i',
+);
+
+const UPDATES_SNAPSHOTS =
+  /\b(updat|regenerat|refresh|re-?record|rewrit|accept)\w*\b( \S+){0,5} (snapshots?|golden files?)\b|\bsnapshots? (\w+ ){0,4}(updated|regenerated|refreshed)\b/i;
+const UPDATING_COMMAND =
+  /\b(test\S*|jest|vitest|pytest|insta)\b.*\s(-u|--update(-?snapshots?)?|--snapshot-update|accept)(\s|$)/i;
+
+/** What a task allows to be done to files that are otherwise protected. */
+export class TestEditPermissions {
+  readonly #files: readonly string[];
+  readonly #isScoped: boolean;
+  readonly #clauses: string[];
+  readonly #updatesSnapshots: boolean;
+
+  /** `hint` is what a person has said since, which counts as much as the task. */
+  constructor({ kind, title, body, files, isScoped, tests, commands }: PlanTask, hint: string | null) {
+    const written = kind === 'repair' ? '' : `${title}\n${body}`;
+    const prose = [...tests, ...commands].reduce((text, command) => text.replaceAll(command, ''), written);
+    this.#files = files;
+    this.#isScoped = isScoped;
+    this.#clauses = `${prose}\n${hint ?? ''}`.split(CLAUSE_END).filter((clause) => !FORBIDS.test(clause));
+    this.#updatesSnapshots =
+      this.#clauses.some((clause) => UPDATES_SNAPSHOTS.test(clause)) ||
+      commands.some((one) => UPDATING_COMMAND.test(one));
+  }
+
+  /** "Make a.test.js pass" and "do not touch a.test.js" mention the file, and give no leave to edit it. */
+  names(path: string): boolean {
+    // A folder or a glob names the tests in it only if it is about tests, which `src/` and `.` are not.
+    const entries = this.#files.filter(
+      (entry) =>
+        entry === path ||
+        (isNamedBy([entry], path) && (isTestFile(entry.replace(/\*+/g, 'x')) || isTestFile(`${entry}/`))),
+    );
+    return (
+      (this.#isScoped && entries.length > 0) ||
+      [path, posix.basename(path), ...entries].some((name) => this.#grants(name))
+    );
+  }
+
+  /** Whether the task asks for snapshots to be updated, and a change may be just that. */
+  asksToUpdate(change: FileChange): boolean {
+    return this.#updatesSnapshots && mayBeSnapshotUpdate(change);
+  }
+
+  /** Tasks name a manifest or a source file for other reasons, so the part of it that is about tests must be spoken of. */
+  namesPartOf(path: string, role: Role): boolean {
+    if (role === 'test') return this.names(path) && this.asksToChangeTests;
+    return this.#clauses.some((clause) =>
+      CHANGES_TESTING.test(clause.replace(/\S+[./]\S+/g, (word) => (word.includes('scripts.test') ? word : ''))),
+    );
+  }
+
+  get asksToChangeTests(): boolean {
+    return this.#clauses.some((clause) => CHANGES_TESTS.test(clause));
+  }
+
+  #grants(name: string): boolean {
+    return this.#clauses.some((clause) => {
+      const words = clause.split(/([\s`"'(),:]+)/);
+      const index = words.findIndex((word) => word.replace(/^\.\//, '') === name);
+      if (index < 0) return false;
+      // The words inside other paths are no verbs.
+      const [before = '', after = ''] = [words.slice(0, index), words.slice(index + 1)].map((side) =>
+        side.map((word) => (/\w[./]\w/.test(word) ? 'FILE' : word)).join(''),
+      );
+      return (
+        IS_LISTED.test(before) ||
+        IS_EDITED_AFTERWARDS.test(after) ||
+        (IS_EDITED.test(before) && !/^\W*pass/.test(after))
+      );
+    });
+  }
+}

@@ -1,0 +1,179 @@
+import type { InspectionEvent } from 'xstate';
+import { runMachine } from '../../../machines/run.ts';
+import type { RunEvent } from '../../../machines/run-context.ts';
+import type { Policy, Reason } from '../../../machines/shared/vocabulary.ts';
+import type { Listener } from '../../actors/stages/input.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import type { Overrides } from '../../core/settings/settings.ts';
+import { Retriever } from '../../llm/retrieval/retriever.ts';
+import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
+import type { LoggedEvent } from '../../persistence/run/events.ts';
+import { progressOf } from '../../persistence/run/progress.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import { runDurably } from '../../persistence/runtime/runtime.ts';
+import type { Views } from '../../persistence/views/views.ts';
+import { Dispatcher } from '../../remote/dispatcher.ts';
+import { REFS } from '../../remote/temporal/protocol.ts';
+import { awakeMs } from '../../workspace/exec/awake.ts';
+import { Access } from '../../workspace/files/access.ts';
+import { BranchHistory } from '../../workspace/git/branch-history.ts';
+import { PlanSource } from '../../workspace/plan-source.ts';
+import { WorkspacePool } from '../../workspace/pool.ts';
+import { type Status, statusOf } from '../queries/status.ts';
+import { classifierFor } from '../sessions/classify.ts';
+import { CONTEXTS, effectsIn, type Scope } from './effects.ts';
+import { notify } from './notify.ts';
+import { policyOf } from './policy.ts';
+import { restoringStateFolder } from './restore-folder.ts';
+import type { Services } from './services.ts';
+import { removeWorktree } from './worktree.ts';
+
+/** One call of `run` or `resume`. */
+export type Session = {
+  layout: Layout;
+  env: Environment;
+  /** The caller's own settings, which override all others. */
+  flags: Overrides;
+  config: Overrides;
+  only: string | undefined;
+  signal: AbortSignal | undefined;
+  onEvent: (event: LoggedEvent) => void;
+  listener?: Listener;
+  inspect?: (event: InspectionEvent) => void;
+  /** Told of the tasks, and of the keys in their actors' names, just before the machines start and whenever they change. */
+  onStart?: (status: Status, keys: number[]) => void;
+};
+
+/** What a person says to a run from outside. */
+export type ControlCommand = Extract<RunEvent, { type: 'DECIDE' | 'SAY' | 'FOLLOW_UP' }>;
+
+type Execution = {
+  store: Store;
+  views: Views;
+  services: Services;
+  /** With `hold`, that event and any others in the inbox are dealt with, and no task is started. */
+  opening: 'run.started' | 'run.resumed' | { hold: ControlCommand | undefined };
+  warnings: string[];
+  /** A reason to stop before any task starts. */
+  pause?: Reason;
+};
+
+/** No workspace, and no ref on the workers' remote, outlasts its process. Those of unfinished attempts are built again from the store. */
+async function releaseResources(scope: Scope): Promise<void> {
+  const { store, workspaces, workers, secrets } = scope;
+  await workspaces.close(scope);
+  const trouble = await workers?.close();
+  const message = secrets.mask(
+    `Refs may be left under ${REFS}/ on the remote (${trouble}). The next run here deletes them.`,
+  );
+  if (trouble) store.journal.commit(() => store.journal.log({ type: 'warning', message }));
+}
+
+/** The stop is logged last, so that a notification which a crash has cut off is known to be due. */
+export async function stop(store: Store, notifying: Services | undefined): Promise<Status> {
+  const { journal } = store;
+  const isOver = notifying && progressOf(journal).rest === 'completed';
+  const kept = isOver ? await removeWorktree(notifying.layout, store, notifying.tester.runner) : [];
+  const status = statusOf(store, false);
+  const warnings = notifying && status.state !== 'interrupted' ? await notify(status, notifying) : [];
+  journal.commit(() => {
+    for (const message of [...kept, ...warnings]) journal.log({ type: 'warning', message });
+    journal.log({ type: 'run.stopped', state: status.state, reason: progressOf(journal).reason });
+  });
+  return status;
+}
+
+/** Gives the machines their actors, and runs them until they rest or are interrupted. */
+export async function executeRun(
+  { layout, env, signal, listener, inspect, onEvent, onStart }: Session,
+  { store, views, services, opening, warnings, pause }: Execution,
+): Promise<Status> {
+  const { journal } = store;
+  const { root, settings, git, model, agent, secrets } = services;
+  const run = store.run.get();
+  const ofClassifier: string[] = [];
+  const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
+  const startedMs = awakeMs();
+  const access = new Access(root, run.source, git);
+  const policy: Policy = {
+    ...policyOf(settings),
+    shouldCommit: settings.commit && git !== undefined,
+    shouldTick: settings.tick || run.source === TODO_PLAN,
+    isControlOnly: typeof opening === 'object',
+  };
+  const scope: Scope = {
+    ...services,
+    store,
+    run,
+    listener,
+    policy,
+    workspaces: new WorkspacePool(),
+    branchHistory: new BranchHistory(),
+    dispatcher: new Dispatcher(store, secrets, policy.maxOutageMs),
+    workedMs: () => earlierMs + awakeMs() - startedMs,
+    source: new PlanSource(layout.root, store),
+    classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
+    warnedOf: new Set(),
+    access,
+    retriever: new Retriever({ root, store, git, access }),
+  };
+  const restoration = restoringStateFolder(layout, store, views, effectsIn(scope));
+
+  try {
+    const showTasks = (): void =>
+      onStart?.(
+        statusOf(store, true),
+        store.tasks.summaries().map(({ key }) => key),
+      );
+    showTasks();
+    journal.listen(({ type }) => (type === 'plan.revised' || type === 'task.added') && showTasks());
+    journal.listen((event) => views.follow(event));
+    journal.listen(onEvent);
+    views.watch();
+    journal.commit(() => {
+      store.dispatches.clear();
+      if (typeof opening === 'object') {
+        journal.log({ type: 'run.controlOnly' });
+        journal.post({ type: 'CONTROL_ONLY' });
+        if (opening.hold) journal.post(opening.hold);
+        return;
+      }
+      journal.log({
+        type: opening,
+        runId: run.id,
+        plan: run.source,
+        model: agent?.name ?? model.name,
+        tasks: store.tasks.size(),
+      });
+      for (const message of [...warnings, ...(settings.step ? ofClassifier : [])])
+        journal.log({ type: 'warning', message });
+      if (opening === 'run.resumed') journal.post({ type: 'RESUME' });
+      if (pause) journal.post({ type: 'PAUSE', reason: pause });
+    });
+    await runDurably({
+      machine: runMachine,
+      input: { policy },
+      ambient: { policy },
+      journal,
+      effects: restoration.effects,
+      contexts: CONTEXTS,
+      inspect,
+      signal,
+    });
+    views.flush();
+    await releaseResources(scope);
+    return await stop(store, typeof opening === 'object' ? undefined : services);
+  } catch (error) {
+    await releaseResources(scope).catch(() => {});
+    const cause = secrets.mask(messageOf(error));
+    throw new AgenticFlowError(
+      'STEP_FAILED',
+      `The run stopped at a step that could not be carried out: ${cause}. Nothing is lost. Mend that, and "agentic-flow resume" goes on from the same step.`,
+      { cause: error },
+    );
+  } finally {
+    restoration.stop();
+    views.stop();
+  }
+}

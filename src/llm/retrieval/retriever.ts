@@ -1,0 +1,87 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { isLockFile } from '../../core/gate/setups.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import type { Access } from '../../workspace/files/access.ts';
+import { listFiles } from '../../workspace/files/listing.ts';
+import { statAt } from '../../workspace/files/places.ts';
+import { recentChanges } from '../../workspace/git/history.ts';
+import { type Finding, INDEXED_BYTES, SearchIndex } from './search-index.ts';
+
+const MAX_INDEXED_FILES = 100_000;
+const FILES_BETWEEN_BREAKS = 500;
+const GENERATED = /\.(min\.\w+|map|svg|snap)$|(^|\/)(node_modules|vendor)\//;
+
+const buffer = Buffer.alloc(INDEXED_BYTES);
+
+function headOfFile(path: string): Uint8Array | undefined {
+  try {
+    if (!statAt(path)?.isFile()) return undefined;
+    const descriptor = openSync(path, 'r');
+    const length = readSync(descriptor, buffer);
+    closeSync(descriptor);
+    return buffer.subarray(0, length);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Finds a project's files for its tasks. It reads the project once, and after that only what tasks have changed. */
+export class Retriever {
+  readonly #project: Checkout & { access: Access };
+  readonly #searchIndex = new SearchIndex();
+  /** By path: the number of the task that last changed it. */
+  readonly #changedBy = new Map<string, number>();
+  readonly #seen = new Set<string>();
+  #sinceMs = 0;
+  #surveyed: Promise<void> | undefined;
+
+  constructor(project: Checkout & { access: Access }) {
+    this.#project = project;
+  }
+
+  async find(...query: Parameters<SearchIndex['find']>): Promise<(Finding & { changedBy: number | undefined })[]> {
+    this.#surveyed ??= this.#survey();
+    await this.#surveyed;
+    this.#catchUp();
+    return this.#searchIndex
+      .find(...query)
+      .map((finding) => ({ ...finding, changedBy: this.#changedBy.get(finding.path) }));
+  }
+
+  #index(path: string): void {
+    const { root, access } = this.#project;
+    if (!access.isHidden(path) && !isLockFile(path) && !GENERATED.test(path))
+      this.#searchIndex.set(path, headOfFile(join(root, path)));
+  }
+
+  async #survey(): Promise<void> {
+    const { root, store, git } = this.#project;
+    const [paths, changes] = await Promise.all([
+      listFiles(root, git),
+      git ? recentChanges(git, store.run.get().id) : [],
+    ]);
+    for (const change of changes) this.#searchIndex.noteChange(change);
+    for (const [count, path] of paths.slice(0, MAX_INDEXED_FILES).entries()) {
+      if (count % FILES_BETWEEN_BREAKS === FILES_BETWEEN_BREAKS - 1) await yieldToOthers();
+      this.#index(path);
+    }
+  }
+
+  #catchUp(): void {
+    const { attempts, edits, tasks } = this.#project.store;
+    const changed = new Set<string>();
+    for (const { endedAtMs, ...key } of attempts.passedSince(this.#sinceMs)) {
+      this.#sinceMs = endedAtMs;
+      if (this.#seen.size === this.#seen.add(`${key.task}/${key.attempt}`).size) continue;
+      const [{ number, title }, paths] = [tasks.get(key.task), edits.pathsOf(key)];
+      this.#searchIndex.noteChange({ message: title, paths });
+      for (const path of paths) {
+        changed.add(path);
+        this.#changedBy.set(path, number);
+      }
+    }
+    for (const path of changed) this.#index(path);
+  }
+}
