@@ -2,6 +2,7 @@ import { availableParallelism, homedir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
+const SWEEPS = 'test/crashes/**/*.test.ts';
 const shared = { setupFiles: ['test/support/scrub-environment.ts'], testTimeout: 120_000 };
 
 // Tests have a home folder of their own. One that installs a package is told where this machine gets its packages from.
@@ -19,7 +20,16 @@ export default defineConfig({
     // Most tests spend a part of their time waiting for a process or the disk.
     maxWorkers: availableParallelism() + 1,
     projects: [
-      { test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/system/**'] } },
+      {
+        test: {
+          ...shared,
+          name: 'main',
+          isolate: false,
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/system/**', SWEEPS],
+        },
+      },
+      { test: { ...shared, name: 'sweeps', include: [SWEEPS] } },
       { test: { ...shared, name: 'system', provide: { npmEnvironment }, include: ['test/system/**/*.test.ts'] } },
     ],
   },

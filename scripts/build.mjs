@@ -1,7 +1,13 @@
 // Compiles machines/ and src/ into an empty dist/, so that a deleted source file never ships.
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { buildSync } from 'esbuild';
+
+const changedAtMs = (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+const under = (top) => [top, ...readdirSync(top, { recursive: true }).map((name) => `${top}/${name}`)];
+const inputs = ['package-lock.json', 'tsconfig.json', 'scripts/build.mjs', ...under('src'), ...under('machines')];
+const builtAtMs = changedAtMs('dist/page/inspector.js');
+if (process.argv.includes('--if-stale') && inputs.every((path) => changedAtMs(path) < builtAtMs)) process.exit(0);
 
 rmSync('dist', { recursive: true, force: true });
 execFileSync('tsc', { stdio: 'inherit' });

@@ -9,7 +9,7 @@ const SLICES = 6;
  * Moves a fault forward one write at a time. `strike` makes it happen, and then the run must end as an undisturbed one.
  * It is told how files come back from a power cut, which alternates however the writes are sampled.
  * A run may be over a few writes early, since the number of git's folders that it syncs depends on its commits' ids.
- * `every` thins the writes out, except under `npm run test:sweep`.
+ * `every` thins the writes out, unless WHOLE_SWEEP is set.
  */
 export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
   const { scenario, outcomeOf } = SCENARIOS[jobs];

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { decide } from '../../src/engine/control/decide.ts';
-import { withFault } from '../crashes/faults.ts';
 import { attempts, nth, Project, statuses, until } from '../support/project.ts';
 import { create, range, remove, replace, replies, writeParts } from '../support/replies.ts';
 
@@ -152,24 +151,6 @@ describe('rewind', () => {
     const before = await look();
     await expect(on(project, 'rewind', 2)).rejects.toThrow(message);
     expect(await look()).toEqual(before);
-  });
-
-  test('is done once or not at all, whichever write the power fails at', async () => {
-    const clean = await finished();
-    const { writes } = await withFault({}, () => on(clean, 'rewind', 2));
-    const lengths = new Set();
-    const lasting = range(writes.length).filter((write) => writes[write - 1] !== 'writeFileSync');
-    for (const at of lasting.filter((_, index) => process.env.WHOLE_SWEEP || index % 3 === 0)) {
-      const project = await finished();
-      await withFault({ at, powerLoss: 'old' }, () => on(project, 'rewind', 2));
-      expect((await project.resume()).state, `write ${at}`).toBe('completed');
-      expect([project.git('rev-parse', 'HEAD^{tree}'), project.changes()]).toEqual([
-        clean.git('rev-parse', 'HEAD~^{tree}'),
-        [],
-      ]);
-      lengths.add(project.commits().length);
-    }
-    expect([...lengths]).toEqual([3, 6]);
   });
 });
 
