@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import Mustache from 'mustache';
+import { z } from 'zod';
 import type { ToolDefinition } from '../core/conversation/conversation.ts';
 
 const files = new Map<string, string>();
@@ -19,4 +20,16 @@ export function renderPrompt(name: string, values: Record<string, unknown> = {})
   return Mustache.render(template, values, {}, { escape: String }).trim();
 }
 
-export const toolDefinitions = (): ToolDefinition[] => JSON.parse(promptFile('tools.json'));
+type ToolWords = { description: string; parameters: Record<string, string> };
+
+/** A tool as a model is told of it: the schema of its arguments, with the words of prompts/tools.json. */
+export function toolDefinition(name: string, schema: z.ZodType): ToolDefinition {
+  const { description, parameters }: ToolWords = JSON.parse(promptFile('tools.json'))[name];
+  const { properties = {}, required } = z.toJSONSchema(schema, { io: 'input' });
+  // Models send null for what they leave out, which is accepted but not advertised.
+  const described = Object.entries(properties).map(([key, property]) => {
+    const type = typeof property === 'object' ? [(property.anyOf?.[0] ?? property).type].flat()[0] : undefined;
+    return [key, { type, description: parameters[key] }];
+  });
+  return { name, description, parameters: { type: 'object', properties: Object.fromEntries(described), required } };
+}

@@ -1,7 +1,6 @@
 import type { AgentOutcome } from '../../../machines/agent.ts';
 import { duration } from '../../core/text/wording.ts';
 import type { Agent, Assignment, Observer } from '../../llm/acp/agent.ts';
-import { troubleOf } from '../../llm/acp/trouble.ts';
 import { awakeTimer } from '../../workspace/exec/awake.ts';
 import { budgetReached } from '../shared/budget.ts';
 import type { Budget, CommandScope, Delegation } from '../shared/scope.ts';
@@ -68,6 +67,7 @@ export async function supervise(
       signal: AbortSignal.any([assignment.signal, stopping.signal]),
     });
     if (ending.kind !== 'failed') return ending.kind === 'refusal' ? { kind: 'refusal' } : undefined;
+    const { troubleOf } = await import('../../llm/acp/trouble.ts');
     return troubleOf(agent, { ...ending, error: scope.secrets.mask(ending.error) }, Date.now());
   } catch (error) {
     if (stop && 'outcome' in stop && !assignment.signal.aborted) return stop.outcome;

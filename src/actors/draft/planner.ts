@@ -1,13 +1,14 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Conversation } from '../../core/conversation/conversation.ts';
 import { headOf } from '../../core/text/page.ts';
-import { renderPrompt, toolDefinitions } from '../../llm/prompts.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
 import { totalOf } from '../../persistence/run/tables/attempts.ts';
 import type { Draft } from '../../persistence/stores/draft-store.ts';
 import { outline } from '../../workspace/files/listing.ts';
 import { sleepUntil } from '../shared/sleep-until.ts';
 import { takeTurn } from '../sub-agent/ask-model.ts';
 import { roomFor } from '../sub-agent/conversation.ts';
+import { definitionsOf } from '../sub-agent/tools/tool.ts';
 import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';
 import { conversationScopeOf, type DraftActor, type DraftScope } from './scope.ts';
 
@@ -58,7 +59,7 @@ export const openConversation: DraftActor<Declared['openConversation']> = async 
       role: 'opening',
       model: model.name,
       system: renderPrompt('draft-system'),
-      tools: toolDefinitions().filter(({ name }) => READING_TOOLS.has(name)),
+      tools: definitionsOf(READING_TOOLS),
       text: secrets.mask(firstMessage(scope, roomChars, key.overflows > 0)).toWellFormed(),
     },
     messages: [],

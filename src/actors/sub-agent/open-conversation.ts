@@ -1,10 +1,11 @@
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Opening } from '../../core/conversation/conversation.ts';
-import { renderPrompt, toolDefinitions } from '../../llm/prompts.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
 import type { Actor, CommandScope, Models, Retrieval } from '../shared/scope.ts';
 import { authorsBrief, reviewersBrief } from './brief.ts';
 import { conversationScopeIn, roomFor } from './conversation.ts';
-import { READING_TOOLS } from './use-tool.ts';
+import { definitionsOf } from './tools/tool.ts';
+import { READING_TOOLS, TOOLS } from './use-tool.ts';
 
 export const openConversation: Actor<
   typeof subAgentEffects.openConversation,
@@ -24,7 +25,7 @@ export const openConversation: Actor<
     role: 'opening',
     model: model.name,
     system: isAuthor ? renderPrompt('system', { report: renderPrompt('report') }) : renderPrompt('review-system'),
-    tools: toolDefinitions().filter(({ name }) => isAuthor || READING_TOOLS.has(name)),
+    tools: definitionsOf(isAuthor ? TOOLS : READING_TOOLS),
     text,
   };
   step.record(() => {

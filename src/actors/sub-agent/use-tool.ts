@@ -9,24 +9,24 @@ import { runTests } from './tools/run-tests.ts';
 import { searchFiles } from './tools/search-files.ts';
 import { type ReadScope, refusal, type Tool, type ToolContext } from './tools/tool.ts';
 
-export const READING_TOOLS = new Map<string, Tool<ReadScope>>([
-  ['read_file', readFile],
-  ['search_files', searchFiles],
-]);
-const TOOLS = new Map<string, Tool>([...READING_TOOLS, ['apply_patch', applyPatch], ['run_tests', runTests]]);
+export const READING_TOOLS: Tool<ReadScope>[] = [readFile, searchFiles];
+export const TOOLS: Tool[] = [...READING_TOOLS, applyPatch, runTests];
 
 /** Answers one call of a conversation's last reply. */
 export async function answerCall<Reach>(
   { messages, secrets, log }: ConversationScope,
-  tools: ReadonlyMap<string, Tool<Reach>>,
+  tools: readonly Tool<Reach>[],
   context: ToolContext<Reach> & { key: ConversationKey & { call: number } },
 ): Promise<ToolOutcome> {
   const { key, step } = context;
   const call = messages.get(key).messages.findLast((message) => message.role === 'reply')?.calls[key.call];
   if (!call) throw new Error(`The last reply has no call ${key.call}`);
   const answer =
-    (await tools.get(call.name)?.(call.arguments, context)) ??
-    refusal({ denied: 'refused', why: `there is no such tool. The tools are ${[...tools.keys()].join(', ')}.` });
+    (await tools.find(({ name }) => name === call.name)?.call(call.arguments, context)) ??
+    refusal({
+      denied: 'refused',
+      why: `there is no such tool. The tools are ${tools.map(({ name }) => name).join(', ')}.`,
+    });
   const { text, subject = '', isError = false, outcome = { kind: 'answered' } } = answer;
   // A call that waits for the user or for set-up is not answered yet: it is made again.
   if (outcome.kind === 'blocked' || outcome.kind === 'advanced' || outcome.kind === 'modifiedExternally')

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { commandsIn } from '../rules/commands.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { parseJson } from '../text/json.ts';
 
@@ -29,13 +30,9 @@ export function scriptsOf(manifest: string | undefined): Record<string, string> 
   return 'problem' in parsed ? {} : parsed.value.scripts;
 }
 
-const wordsOf = (command: string): string[] =>
-  (command.match(/(?:[^\s'"]+|'[^']*'|"[^"]*")+/g) ?? []).map((word) => word.replace(/['"]/g, ''));
-
 function follow(line: string, start: string, depth: number, read: ReadText, found: Definition): void {
   let folder = start;
-  for (const command of depth > MAX_DEPTH ? [] : line.replace(/(^|\s)#.*/g, '').split(/[\n;&|()]+/)) {
-    const all = wordsOf(command);
+  for (const all of depth > MAX_DEPTH ? [] : line.split('\n').flatMap(commandsIn)) {
     const [program = '', ...rest] = all.slice(
       Math.max(
         0,

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { parseJson } from '../text/json.ts';
 import { cannotFail, type Definition, scriptsOf } from './definition.ts';
@@ -21,7 +22,7 @@ const spans = (role: Role, pattern: RegExp): Part => {
   return { role, textIn, graft: (after, before) => `${after.replace(pattern, '')}\n${textIn(before)}` };
 };
 
-const PYTEST_SECTION = spans('configuration', /^\[(tool[.:])?pytest\b.*\n?(?:(?!\[[\w".:-]+\]).*\n?)*/gm);
+const PYTEST_SECTION = spans('configuration', /^\[(tool:)?pytest\b.*\n?(?:(?!\[[\w".:-]+\]).*\n?)*/gm);
 const MAKE_RULES = spans('definition', /^[\w .-]*(test|check)[\w .-]*:(?!=).*\n?(?:\t.*\n?)*/gm);
 const CARGO_SWITCHES = spans('configuration', /^(autotests|test|doctest|harness) *= *false.*$/gm);
 const RUST_MODULE = spans('test', /^#\[cfg\(test\)\]\s*mod \w+ \{(?:.*\}[ \r]*$|[\s\S]*?^\})/gm);
@@ -38,6 +39,22 @@ const RUNNER_SETTINGS: Part = {
   role: 'configuration',
   textIn: (file) => JSON.stringify(picked(objectIn(file), RUNNER_KEYS)).replace(/^\{\}$/, ''),
   graft: (after, before) => JSON.stringify({ ...objectIn(after), ...picked(objectIn(before), RUNNER_KEYS) }, null, 2),
+};
+
+function tomlIn(file: string): Record<string, unknown> & { tool: Record<string, unknown> } {
+  try {
+    const tables = parse(file);
+    return { ...tables, tool: Json.catch({}).parse(tables.tool) };
+  } catch {
+    return { tool: {} };
+  }
+}
+
+const PYTEST_TABLE: Part = {
+  role: 'configuration',
+  textIn: (file) => JSON.stringify(tomlIn(file).tool.pytest) ?? '',
+  graft: (after, before) =>
+    stringify({ ...tomlIn(after), tool: { ...tomlIn(after).tool, pytest: tomlIn(before).tool.pytest } }),
 };
 
 const packageScripts = (names: readonly string[]): Part => ({
@@ -58,7 +75,8 @@ export function partsOfFile(path: string, definitions: readonly Definition[]): P
     // A workspace's own test script is run by the root's, in ways too many to follow.
     return [packageScripts(scripts.size > 0 || path === name ? [...scripts] : ['test']), RUNNER_SETTINGS];
   }
-  if (['pyproject.toml', 'setup.cfg', 'tox.ini'].includes(name)) return [PYTEST_SECTION];
+  if (name === 'pyproject.toml') return [PYTEST_TABLE];
+  if (['setup.cfg', 'tox.ini'].includes(name)) return [PYTEST_SECTION];
   if (name === 'Cargo.toml') return [CARGO_SWITCHES];
   if (definitions.some(({ makefiles }) => makefiles.has(path))) return [MAKE_RULES];
   return name.endsWith('.rs') ? [RUST_MODULE] : [];

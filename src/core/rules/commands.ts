@@ -1,4 +1,5 @@
-const WORD = /(?:[^\s'"]+|'[^']*'|"[^"]*")+/g;
+import { parse } from 'shell-quote';
+
 const SHELL_SYNTAX = /[;&|<>()`$\\#\n\r'"]/;
 const EXPANSION = /`|\$[({\w]|\p{Cc}/u;
 /** Options by which common runners load other code, run another program, or write where they are told. */
@@ -19,6 +20,18 @@ type CommandVerdict = { command: string } | { refusal: string };
 export const quote = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
+/** The words of each simple command in a line for `sh`. Variables and globs stay as they are written. */
+export function commandsIn(line: string): string[][] {
+  const commands: string[][] = [[]];
+  // What stands in `${…}` may be more than the parser can read.
+  for (const token of parse(line.replace(/\$\{[^}]*\}?/g, '$$_'), (name) => `$${name}`)) {
+    if (typeof token === 'string') commands.at(-1)?.push(token);
+    else if ('pattern' in token) commands.at(-1)?.push(token.pattern);
+    else commands.push([]);
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
 function isPowerful(word: string): boolean {
   const name = /^--?([\w-]+)/.exec(word)?.[1]?.toLowerCase() ?? '';
   return POWERFUL_OPTIONS.has(name) || (POWERFUL_LETTER.test(word) && !GO_OPTIONS.has(name));
@@ -32,7 +45,7 @@ function withArguments(base: string, extra: string): CommandVerdict {
   if (SHELL_SYNTAX.test(unquoted) || EXPANSION.test(extra)) {
     return { refusal: 'run_tests is not a shell: only plain arguments may follow the command.' };
   }
-  const words = (extra.match(WORD) ?? []).map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
+  const words = commandsIn(extra).flat();
   const unplain = words.find((word) => isPowerful(word) || ASSIGNMENT.test(word) || OUTSIDE_PATH.test(word));
   if (unplain !== undefined) {
     return { refusal: `"${unplain}" is not a plain argument. Pass test files inside the project, or a name filter.` };

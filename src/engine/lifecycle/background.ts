@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { AgenticFlowError } from '../../core/errors/error.ts';
 import { headOf } from '../../core/text/page.ts';
 import type { Layout } from '../../persistence/layout.ts';
@@ -33,18 +33,22 @@ export async function startInBackground(command: readonly string[], options: Pro
   await untilReleased(layout);
   const errors = openSync(log, 'a');
   const loggedBytes = readFileSync(log).length;
-  const child = spawn(process.execPath, command, {
+  const child = execa(process.execPath, command, {
     cwd: layout.root,
     detached: true,
-    stdio: ['ignore', 'pipe', errors],
+    buffer: false,
+    reject: false,
+    // Execa's types know only the first few descriptors.
+    stdio: ['ignore', 'pipe', errors as 2],
   });
   closeSync(errors);
+
   const exitCode = await new Promise<number | null>((resolve, reject) => {
     child.on('error', reject).on('exit', resolve);
-    child.stdout?.on('data', (lines) => /"run\.(started|resumed)"/.test(String(lines)) && resolve(null));
+    child.stdout.on('data', (lines) => /"run\.(started|resumed)"/.test(String(lines)) && resolve(null));
     setTimeout(resolve, PATIENCE_MS, null).unref();
   });
-  child.stdout?.destroy();
+  child.stdout.destroy();
   child.unref();
   if (exitCode !== NOTHING_STARTED) return;
   const cause = readFileSync(log).subarray(loggedBytes).toString().replace('agentic-flow: ', '').trim();

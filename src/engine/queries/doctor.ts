@@ -1,6 +1,8 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { readFile } from '../../actors/sub-agent/tools/read-file.ts';
+import { definitionsOf } from '../../actors/sub-agent/tools/tool.ts';
 import { AgenticFlowError } from '../../core/errors/error.ts';
 import { failuresIn, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
@@ -21,7 +23,7 @@ import { count, duration } from '../../core/text/wording.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { chooseAgent } from '../../llm/acp/choose.ts';
 import { troubleOf } from '../../llm/acp/trouble.ts';
-import { renderPrompt, toolDefinitions } from '../../llm/prompts.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
 import { type Connection, connect } from '../../llm/providers/connect.ts';
 import { Database } from '../../persistence/database.ts';
 import type { Layout } from '../../persistence/layout.ts';
@@ -155,7 +157,7 @@ async function* examineTests(
 }
 
 async function examineModel(model: Connection): Promise<Finding> {
-  const tools = toolDefinitions().filter(({ name }) => name === 'read_file');
+  const tools = definitionsOf([readFile]);
   const text = renderPrompt('doctor');
   const startedMs = Date.now();
   const answer = await model.ask({

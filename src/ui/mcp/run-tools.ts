@@ -133,13 +133,11 @@ export const RUN_TOOLS: Record<string, Tool> = {
       if (!shown) throw badUsage(`Task ${args.task} has had no attempt.`);
       const { attempt, outcome, summary, failedTests, analysis, suspicion, report, review, commitId, diff, testRuns } =
         shown;
-      const tests = testRuns
-        .slice(-5)
-        .map((run) => ({
-          ...run,
-          runBy: run.runBy === 'withOriginalTests' ? 'asTheyWere' : run.runBy,
-          output: run.exitCode === 0 ? '' : excerptOf(run.output, OUTPUT_CHARS),
-        }));
+      const tests = testRuns.slice(-5).map((run) => ({
+        ...run,
+        runBy: run.runBy === 'withOriginalTests' ? 'asTheyWere' : run.runBy,
+        output: run.exitCode === 0 ? '' : excerptOf(run.output, OUTPUT_CHARS),
+      }));
       const commit = outcome === 'passed' ? commitId : null;
       return {
         attempt,

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -90,18 +89,23 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
   const { script, args, cwd, env, timeoutMs, signal, input, mark = '', followsEscapes, onOutput, onErrors } = options;
   const [output, tag] = followsEscapes ? ['piped', randomUUID()] : [onErrors ? 'apart' : 'merged', ''];
   const patience = options.isPatient ? PATIENCE_SECONDS : 0;
+  // It takes a tenth of a second to load, which commands that start no process should not pay.
+  const { execa } = await import('execa');
   signal?.throwIfAborted();
-  const child = spawn(
+  const child = execa(
     '/bin/sh',
     ['-c', LEADER, 'agentic-flow', mark, output, tag, `${patience || ''}`, script, ...args],
     {
       cwd,
       env,
+      extendEnv: false,
       detached: true,
+      buffer: false,
+      reject: false,
       stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
     },
   );
-  const closed = new Promise((resolve, reject) => child.on('close', resolve).on('error', reject));
+  const closed = child.then(({ cause, code }) => (code && child.pid === undefined ? Promise.reject(cause) : undefined));
   const lifeline = child.stdio?.[3];
   if (!(lifeline instanceof Duplex)) return closed.then(() => null);
 

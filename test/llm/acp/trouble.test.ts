@@ -20,6 +20,10 @@ test.each([
   ['Usage limit reached, resets at 2026-03-06T12:00:05.000Z', '03-06T12:00:05'],
   [`Internal error {"type":"usage_limit_reached","resetsAt":${NOW + 9000}}`, '03-06T12:00:09'],
   ['Internal error {"type":"usage_limit_reached","resets_in_seconds":90}', '03-06T12:01:30'],
+  ['Rate limit reached. Please try again in 1.5s.', '03-06T12:00:01.500'],
+  ['Rate limit reached. Please try again in 250ms.', '03-06T12:00:00.250'],
+  ['Usage limit reached. It resets tomorrow at 9am UTC.', '03-07T09:00:00'],
+  ['Usage limit reached, resets 11:55am (UTC)', '03-06T11:55:00'],
   ['429 Too Many Requests; Retry-After: 20', '03-06T12:00:20'],
 ])('"%s" resets at %s', (error, time) => {
   expect(judge(error)).toMatchObject({ kind: 'limited', resetsAtMs: Date.parse(`2026-${time}Z`) });

@@ -134,11 +134,14 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
 }
 
 /** Works out what a diff does and stores that. Whichever step next enters the workspace writes the files. */
-export const applyPatch = defineTool(Args, 'path', async ({ path, diff }, context) => {
-  try {
-    return await plan(path, diff, context);
-  } catch (error) {
-    if (!(error instanceof PatchError)) throw error;
-    return { text: `Refused, and nothing was written. ${error.message}`, isError: true };
-  }
-});
+export const applyPatch = defineTool(
+  { name: 'apply_patch', schema: Args, subject: 'path' },
+  async ({ path, diff }, context) => {
+    try {
+      return await plan(path, diff, context);
+    } catch (error) {
+      if (!(error instanceof PatchError)) throw error;
+      return { text: `Refused, and nothing was written. ${error.message}`, isError: true };
+    }
+  },
+);

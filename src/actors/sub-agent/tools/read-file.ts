@@ -13,8 +13,7 @@ const LISTED_ENTRIES = 500;
 const count = z.coerce.number().int().nullish();
 
 export const readFile: Tool<ReadScope> = defineTool(
-  z.object({ path: z.string(), offset: count, limit: count }),
-  'path',
+  { name: 'read_file', schema: z.object({ path: z.string(), offset: count, limit: count }), subject: 'path' },
   ({ path, offset, limit }, { scope: { root, access } }) => {
     const place = access.toRead(path);
     if ('denied' in place) return refusal(place);

@@ -46,7 +46,9 @@ async function execute(
   return { text: '', outcome: { kind: 'modifiedExternally', detail } };
 }
 
-export const runTests = defineTool(z.object({ command: z.string().max(4000) }), 'command', ({ command }, context) => {
+const Args = z.object({ command: z.string().max(4000) });
+
+export const runTests = defineTool({ name: 'run_tests', schema: Args, subject: 'command' }, ({ command }, context) => {
   const { scope, key } = context;
   const gate = gateOf(scope, key.task).map((listed) => listed.command);
   const verdict = permitCommand(command, gate);

@@ -14,8 +14,7 @@ const FILES_BETWEEN_BREAKS = 200;
 const Args = z.object({ query: z.string().min(1).max(1000), path: z.string().nullish() });
 
 export const searchFiles: Tool<ReadScope> = defineTool(
-  Args,
-  'query',
+  { name: 'search_files', schema: Args, subject: 'query' },
   async ({ query, path: within }, { scope: { root, git, access, secrets }, step }) => {
     const fold = (text: string): string => (query === query.toLowerCase() ? text.toLowerCase() : text);
     const paths = (await listFiles(root, git, step.signal)).filter(
