@@ -15,8 +15,8 @@ const MAX_WAITS = 20;
 type Limit = { kind: 'limited'; message: string; atMs: number; resetsAtMs: number | null };
 
 export type AgentOutcome =
-  | { kind: 'collected' | 'refusal' }
-  | { kind: 'question' | 'failed' | 'unsafe' | 'violation' | 'refused'; detail: string }
+  | { kind: 'collected' | 'modelRefused' }
+  | { kind: 'question' | 'failed' | 'unsafe' | 'violation' | 'changesRefused'; detail: string }
   | { kind: 'blocked'; reason: Reason }
   | Limit;
 
@@ -98,10 +98,10 @@ export const agentMachine = setup({
         onDone: [
           { guard: outcomeIs('collected'), target: 'collected' },
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
-          { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },
+          { guard: outcomeIs('modelRefused'), ...giveUpFor('modelRefused') },
           { guard: outcomeIs('unsafe'), ...giveUpFor('unsafe') },
           { guard: outcomeIs('violation'), ...giveUpFor('outOfScope') },
-          { guard: outcomeIs('refused'), ...giveUpFor('changesRefused') },
+          { guard: outcomeIs('changesRefused'), ...giveUpFor('changesRefused') },
           {
             guard: { type: 'isWorthWaiting', params: ({ event }) => event.output },
             target: 'waiting',

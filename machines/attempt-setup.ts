@@ -19,11 +19,14 @@ import { subAgentMachine } from './sub-agent.ts';
 /** How often the project may move under one attempt before a person is asked what keeps moving it. */
 const MAX_REBASES = 3;
 
-/** `patchesRejected` is no change either, but not for want of trying. */
+/**
+ * `patchesRejected`: nothing has changed, because every patch was refused. `userChangesInTheWay` concerns only this task,
+ * so it leaves the merge queue while it waits. `blocked` concerns all, so it keeps its place.
+ */
 type Rebased =
   | { kind: 'changed' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
   | { kind: 'conflict'; detail: string }
-  | { kind: 'inTheWay' | 'blocked'; reason: Reason };
+  | { kind: 'userChangesInTheWay' | 'blocked'; reason: Reason };
 
 export const attemptEffects = {
   inheritChanges: effect<AttemptKey>(),
@@ -42,19 +45,19 @@ export const attemptEffects = {
 export const AttemptContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
-  tier: z.int(),
+  retryModelIndex: z.int(),
   isDelegated: z.boolean(),
   /** Set if no other task runs beside this one, which is therefore first in the merge queue throughout. */
   isAlone: z.boolean(),
   /** Set for a task that is done if the gate passes with no change. */
-  needsNoChange: z.boolean(),
+  mayPassUnchanged: z.boolean(),
   /** The step that is due if nothing else is under way. */
   next: z.enum(['inherit', 'propose', 'rebase']),
   /** The tasks before this one in the merge queue, or null while it is not in it. */
   ahead: z.array(z.int()).nullable(),
   hasChanges: z.boolean(),
   isReviewed: z.boolean(),
-  haveHooksRun: z.boolean(),
+  haveHooksPassed: z.boolean(),
   rebases: z.int(),
   isWithdrawn: z.boolean(),
   pendingConfirmation: PendingConfirmation,
@@ -72,7 +75,7 @@ export const attemptSetup = setup({
   types: {} as {
     context: Context;
     input: AttemptKey &
-      Pick<Context, 'tier' | 'isDelegated' | 'isAlone' | 'needsNoChange' | 'next'> & { policy: Policy };
+      Pick<Context, 'retryModelIndex' | 'isDelegated' | 'isAlone' | 'mayPassUnchanged' | 'next'> & { policy: Policy };
     output: AttemptOutput;
     events: WakeEvent | PauseEvent | QueueMoved | { type: 'WITHDRAW' };
   },
@@ -93,8 +96,9 @@ export const attemptSetup = setup({
     isReassigned: ({ context }) => context.isDelegated !== context.policy.hasAgent,
     isFirstInQueue: ({ context }) => context.ahead?.length === 0,
     mustSpeculateAgain: (_, { ahead, isSpeculationStale }: QueueMoved) => isSpeculationStale && ahead.length > 0,
-    isNowFirst: (_, { ahead, isSpeculationStale }: QueueMoved) => isSpeculationStale && ahead.length === 0,
-    needsNoChange: ({ context }) => context.needsNoChange && !context.hasChanges,
+    isFirstWithStaleSpeculation: (_, { ahead, isSpeculationStale }: QueueMoved) =>
+      isSpeculationStale && ahead.length === 0,
+    hasPassedUnchanged: ({ context }) => context.mayPassUnchanged && !context.hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
     needsReview: ({ context }) => context.policy.review !== 'off' && !context.isReviewed,
     mustBeFixed: ({ context }, { kind }: { kind: string }) => kind === 'findings' && context.policy.review === 'fix',
@@ -116,7 +120,7 @@ export const attemptSetup = setup({
     noteChanges: assign((_, hasChanges: boolean) => ({ hasChanges })),
     notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
     noteReviewed: assign({ isReviewed: true, failure: null }),
-    noteHooks: assign((_, haveHooksRun: boolean) => ({ haveHooksRun })),
+    noteHooks: assign((_, haveHooksPassed: boolean) => ({ haveHooksPassed })),
     countRebase: assign({ rebases: ({ context }) => context.rebases + 1 }),
     noteWithdrawn: assign({ isWithdrawn: true }),
     noteFailure: assign((_, failure: Failure | null) => ({ failure })),

@@ -37,7 +37,7 @@ export const attemptMachine = attemptSetup.createMachine({
     ahead: input.isAlone ? [] : null,
     hasChanges: false,
     isReviewed: false,
-    haveHooksRun: false,
+    haveHooksPassed: false,
     rebases: 0,
     isWithdrawn: false,
     pendingConfirmation: 'suite',
@@ -73,7 +73,11 @@ export const attemptMachine = attemptSetup.createMachine({
       invoke: {
         id: 'proposer',
         src: 'proposer',
-        input: ({ context }) => ({ ...keyOf({ context }), tier: context.tier, policy: context.policy }),
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          retryModelIndex: context.retryModelIndex,
+          policy: context.policy,
+        }),
         onDone: whenProposed,
       },
     },
@@ -98,7 +102,11 @@ export const attemptMachine = attemptSetup.createMachine({
             target: '.speculating',
             actions: notePlace,
           },
-          { guard: { type: 'isNowFirst', params: ({ event }) => event }, target: 'rebasing', actions: notePlace },
+          {
+            guard: { type: 'isFirstWithStaleSpeculation', params: ({ event }) => event },
+            target: 'rebasing',
+            actions: notePlace,
+          },
         ],
       },
       initial: 'waiting',
@@ -132,7 +140,11 @@ export const attemptMachine = attemptSetup.createMachine({
           { guard: outcomeIs('conflict'), ...discardFor('conflict') },
           { guard: outcomeIs('patchesRejected'), ...discardFor('noChange') },
           { guard: outcomeIs('modifiedExternally'), ...discardFor('modifiedExternally') },
-          { ...pauseIfBlocked, guard: outcomeIs('inTheWay'), actions: ['leaveQueue', pauseIfBlocked.actions] },
+          {
+            ...pauseIfBlocked,
+            guard: outcomeIs('userChangesInTheWay'),
+            actions: ['leaveQueue', pauseIfBlocked.actions],
+          },
           pauseIfBlocked,
           {
             target: 'testing',
@@ -161,7 +173,7 @@ export const attemptMachine = attemptSetup.createMachine({
     tested: {
       description: 'The work has passed. Is there anything to land?',
       always: [
-        { guard: 'needsNoChange', target: 'passed' },
+        { guard: 'hasPassedUnchanged', target: 'passed' },
         {
           guard: 'hasNoChanges',
           target: 'discarding',
@@ -199,18 +211,18 @@ export const attemptMachine = attemptSetup.createMachine({
       invoke: {
         id: 'land',
         src: 'land',
-        input: ({ context: { task, attempt, haveHooksRun, policy } }) => ({
+        input: ({ context: { task, attempt, haveHooksPassed, policy } }) => ({
           task,
           attempt,
           isGated: true,
-          haveHooksRun,
+          haveHooksPassed,
           policy,
         }),
         onDone: [
           { guard: outcomeIs('landed'), target: 'passed' },
           { guard: 'isWithdrawn', ...discardFor('withdrawn') },
           { guard: outcomeIs('refused'), ...discardFor('hookRefused') },
-          { guard: outcomeIs('untested'), target: 'testing', actions: { type: 'noteHooks', params: true } },
+          { guard: outcomeIs('needsRetest'), target: 'testing', actions: { type: 'noteHooks', params: true } },
           {
             guard: { type: 'keepsGoingStale', params: ({ event }) => event.output },
             target: 'paused',
@@ -222,12 +234,12 @@ export const attemptMachine = attemptSetup.createMachine({
           {
             guard: outcomeIs('stale'),
             target: 'rebasing',
-            actions: ['countRebase', { type: 'noteHooks', params: ({ event }) => event.output.haveHooksRun }],
+            actions: ['countRebase', { type: 'noteHooks', params: ({ event }) => event.output.haveHooksPassed }],
           },
           {
             target: 'paused',
             actions: [
-              { type: 'noteHooks', params: ({ event }) => event.output.haveHooksRun },
+              { type: 'noteHooks', params: ({ event }) => event.output.haveHooksPassed },
               { type: 'pauseRun', params: ({ event }) => reasonOf(event.output) },
             ],
           },
@@ -240,7 +252,7 @@ export const attemptMachine = attemptSetup.createMachine({
     ),
     discarding: {
       description:
-        'The change is thrown away. In place, each file is restored, unless somebody has edited it meanwhile.',
+        'The workspace is freed, and the change stays only in the store. In place, each file is restored, unless somebody has edited it meanwhile.',
       on: FINISHES_FIRST,
       invoke: {
         id: 'discardChanges',
@@ -277,7 +289,10 @@ export const attemptMachine = attemptSetup.createMachine({
         id: 'testAlone',
         src: 'testAlone',
         input: keyOf,
-        onDone: [{ guard: outcomeIs('passesAlone'), ...discardFor('conflict') }, { target: 'failed' }],
+        onDone: [
+          { guard: outcomeIs('passesAlone'), ...discardFor('conflict'), target: 'failed' },
+          { target: 'failed' },
+        ],
       },
     },
     passed: { description: 'The change has landed, or none was needed.', type: 'final' },

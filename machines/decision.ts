@@ -81,7 +81,7 @@ export const decisionMachine = setup({
         input: ({ context }) => ({
           ...keyOf({ context }),
           isGated: false,
-          haveHooksRun: false,
+          haveHooksPassed: false,
           policy: context.policy,
         }),
         onDone: [

@@ -21,7 +21,7 @@ type CheckOutcome = { kind: 'passed' } | { kind: 'failed' | 'timedOut'; detail: 
 type Checked = CheckOutcome & { hasWritten: boolean; isBaselineStale: boolean };
 
 type GateResult =
-  | { kind: 'green' | 'red' }
+  | { kind: 'green' | 'noWorseThanBaseline' }
   | { kind: 'filesMissing'; detail: string }
   | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
 
@@ -208,7 +208,7 @@ export const gateMachine = setup({
         input: keyOf,
         onDone: [
           { guard: outcomeIs('green'), target: 'passed', actions: { type: 'notePendingConfirmation', params: 'none' } },
-          { guard: outcomeIs('red'), target: 'passed' },
+          { guard: outcomeIs('noWorseThanBaseline'), target: 'passed' },
           { guard: outcomeIs('filesMissing'), ...failFor('filesMissing') },
           {
             guard: { type: 'mayBeBehaviourChange', params: ({ event }) => event.output },

@@ -20,7 +20,7 @@ export const landEffects = {
 };
 
 const LandResult = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.enum(['landed', 'untested', 'stale', 'withdrawn']) }),
+  z.strictObject({ kind: z.enum(['landed', 'needsRetest', 'stale', 'withdrawn']) }),
   z.strictObject({ kind: z.literal('refused'), detail: z.string() }),
   z.strictObject({ kind: z.literal('blocked'), reason: Reason }),
 ]);
@@ -31,14 +31,14 @@ export const LandContext = z.strictObject({
   attempt: z.int(),
   /** Unset for a person's decision, which passes no gate. */
   isGated: z.boolean(),
-  haveHooksRun: z.boolean(),
+  haveHooksPassed: z.boolean(),
   hookRounds: z.int(),
   haveHooksWritten: z.boolean(),
   result: LandResult,
 });
 type Context = WithPolicy<typeof LandContext>;
 
-const returnAs = (kind: 'untested' | 'stale' | 'withdrawn') =>
+const returnAs = (kind: 'needsRetest' | 'stale' | 'withdrawn') =>
   ({ target: 'returned', actions: { type: 'noteResult', params: { kind } } }) as const;
 
 const countRound = {
@@ -51,15 +51,15 @@ const PAUSED = paused('Git would not move the branch or update the index.', 'mov
 export const landMachine = setup({
   types: {} as {
     context: Context;
-    input: AttemptKey & Pick<Context, 'isGated' | 'haveHooksRun'> & { policy: Policy };
-    output: LandResult & Pick<Context, 'haveHooksRun'>;
+    input: AttemptKey & Pick<Context, 'isGated' | 'haveHooksPassed'> & { policy: Policy };
+    output: LandResult & Pick<Context, 'haveHooksPassed'>;
     events: WakeEvent | { type: 'WITHDRAW' };
   },
   actors: landEffects,
   guards: {
     leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
-    haveHooksRun: ({ context }) => context.haveHooksRun,
-    hasFixedFiles: ({ context }, { kind, hasWritten }: HooksOutcome) =>
+    haveHooksPassed: ({ context }) => context.haveHooksPassed,
+    shouldRerunHooks: ({ context }, { kind, hasWritten }: HooksOutcome) =>
       kind === 'refused' && hasWritten && context.hookRounds + 1 < MAX_HOOK_ROUNDS,
     mustBeTestedAgain: ({ context }, { hasWritten }: HooksOutcome) =>
       context.isGated && (hasWritten || context.haveHooksWritten),
@@ -67,7 +67,7 @@ export const landMachine = setup({
   actions: {
     countRound: assign(({ context }, { kind, hasWritten }: HooksOutcome) => ({
       hookRounds: context.hookRounds + 1,
-      haveHooksRun: kind === 'accepted',
+      haveHooksPassed: kind === 'accepted',
       haveHooksWritten: context.haveHooksWritten || hasWritten,
     })),
     noteResult: assign((_, result: LandResult) => ({ result })),
@@ -77,14 +77,14 @@ export const landMachine = setup({
   id: 'land',
   description: "The one way in which a stored change set reaches the branch and the user's files.",
   context: ({ input }) => ({ ...input, hookRounds: 0, haveHooksWritten: false, result: { kind: 'landed' } }),
-  output: ({ context: { result, haveHooksRun } }) => ({ ...result, haveHooksRun }),
+  output: ({ context: { result, haveHooksPassed } }) => ({ ...result, haveHooksPassed }),
   initial: 'starting',
   states: {
     starting: {
       description: 'Is there to be a commit, and have the hooks seen it?',
       always: [
         { guard: 'leavesGitAlone', target: 'updatingCheckout' },
-        { guard: 'haveHooksRun', target: 'preparingCommit' },
+        { guard: 'haveHooksPassed', target: 'preparingCommit' },
         { target: 'runningHooks' },
       ],
     },
@@ -98,7 +98,7 @@ export const landMachine = setup({
         input: keyOf,
         onDone: [
           {
-            guard: { type: 'hasFixedFiles', params: ({ event }) => event.output },
+            guard: { type: 'shouldRerunHooks', params: ({ event }) => event.output },
             target: 'runningHooks',
             reenter: true,
             actions: countRound,
@@ -114,7 +114,7 @@ export const landMachine = setup({
           {
             guard: { type: 'mustBeTestedAgain', params: ({ event }) => event.output },
             target: 'returned',
-            actions: [countRound, returnAs('untested').actions],
+            actions: [countRound, returnAs('needsRetest').actions],
           },
           { target: 'preparingCommit', actions: countRound },
         ],

@@ -54,7 +54,7 @@ export const runSetup = setup({
     workers: workersMachine,
   },
   guards: {
-    isStalled: ({ context }) =>
+    mustPauseRun: ({ context }) =>
       context.reason !== null &&
       !hasPendingWork(context) &&
       (isAtStandstill(context) || context.stalled.includes(DECIDING)),
@@ -198,6 +198,6 @@ export const runSetup = setup({
     }),
     endSteering: assign({ steered: null }),
     noteTicked: assign({ isTickDue: false }),
-    noteSuite: assign((_, isConfirmed: boolean) => ({ isConfirmed, isTickDue: true })),
+    noteConfirmed: assign((_, isConfirmed: boolean) => ({ isConfirmed, isTickDue: true })),
   },
 });

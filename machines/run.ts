@@ -29,7 +29,7 @@ const control = runSetup.createStateConfig({
     running: {
       description: 'Tasks may start.',
       always: [
-        { guard: 'isStalled', target: 'paused' },
+        { guard: 'mustPauseRun', target: 'paused' },
         { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
       ],
       on: {
@@ -41,7 +41,7 @@ const control = runSetup.createStateConfig({
     windingDown: {
       description: 'A person has asked for a pause, which comes when the running tasks have ended.',
       always: [
-        { guard: 'isStalled', target: 'paused' },
+        { guard: 'mustPauseRun', target: 'paused' },
         { guard: 'hasWoundDown', target: 'paused', actions: { type: 'noteReason', params: PAUSE_REQUESTED } },
         { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
       ],
@@ -156,7 +156,7 @@ const scheduler = runSetup.createStateConfig({
         id: 'rereadPlan',
         src: 'rereadPlan',
         input: undefined,
-        onDone: { target: 'idle', actions: [{ type: 'noteSuite', params: false }, 'reschedule'] },
+        onDone: { target: 'idle', actions: [{ type: 'noteConfirmed', params: false }, 'reschedule'] },
       },
     },
     ticking: {
@@ -193,11 +193,15 @@ const baseline = runSetup.createStateConfig({
             target: 'stale',
             actions: { type: 'noteReason', params: ({ event }) => reasonOf(event.output) },
           },
-          { guard: outcomeIs('known'), target: 'known', actions: [{ type: 'noteSuite', params: false }, 'reschedule'] },
+          {
+            guard: outcomeIs('known'),
+            target: 'known',
+            actions: [{ type: 'noteConfirmed', params: false }, 'reschedule'],
+          },
           {
             guard: outcomeIs('confirmed'),
             target: 'known',
-            actions: [{ type: 'noteSuite', params: true }, 'reschedule'],
+            actions: [{ type: 'noteConfirmed', params: true }, 'reschedule'],
           },
           {
             guard: { type: 'mayRepair', params: ({ event }) => event.output },

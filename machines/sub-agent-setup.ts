@@ -31,8 +31,8 @@ export type ToolOutcome =
   | { kind: 'modifiedExternally'; detail?: string }
   | { kind: 'blocked'; reason: Reason };
 
-/** `tier` counts through the models for retries. 0 is the run's own. */
-export type ConversationId = AttemptKey & { role: Role; tier: number; conversation: number };
+/** `retryModelIndex` counts through the models for retries. 0 is the run's own. */
+export type ConversationId = AttemptKey & { role: Role; retryModelIndex: number; conversation: number };
 
 export const subAgentEffects = {
   openConversation: effect<ConversationId & { overflows: number }, { kind: 'opened' | 'tooLong' }>(),
@@ -45,7 +45,7 @@ export const SubAgentContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
   role: Role,
-  tier: z.int(),
+  retryModelIndex: z.int(),
   conversation: z.int(),
   /** Unset while that conversation is still to be opened. */
   isBriefed: z.boolean(),
@@ -77,11 +77,11 @@ function prolong(outage: Outage, answer: Answer): Outage {
   };
 }
 
-export const conversationIdOf = ({ task, attempt, role, tier, conversation }: Context): ConversationId => ({
+export const conversationIdOf = ({ task, attempt, role, retryModelIndex, conversation }: Context): ConversationId => ({
   task,
   attempt,
   role,
-  tier,
+  retryModelIndex,
   conversation,
 });
 
@@ -89,7 +89,7 @@ export const conversationIdOf = ({ task, attempt, role, tier, conversation }: Co
 export const subAgentSetup = setup({
   types: {} as {
     context: Context;
-    input: ProposerInput & { role?: Role; tier?: number };
+    input: ProposerInput & { role?: Role; retryModelIndex?: number };
     output: ProposerOutput;
     events: WakeEvent;
   },

@@ -20,7 +20,7 @@ export const subAgentMachine = subAgentSetup.createMachine({
   context: ({ input }) => ({
     ...input,
     role: input.role ?? 'author',
-    tier: input.tier ?? 0,
+    retryModelIndex: input.retryModelIndex ?? 0,
     conversation: 1,
     isBriefed: false,
     overflows: 0,

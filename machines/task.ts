@@ -37,7 +37,7 @@ export const TaskContext = z.strictObject({
   attempt: z.int(),
   /** Failed attempts that count against the limit. */
   spent: z.int(),
-  /** All failed attempts. Each moves the next one on to the next model for retries. */
+  /** All failed attempts, conflicts included. Each moves the task on to the next of --retry-models. */
   failedAttempts: z.int(),
   conflicts: z.int(),
   idleAttempts: z.int(),
@@ -62,13 +62,13 @@ const CODES: Partial<Record<Failure['kind'], Reason['code']>> = {
   findings: 'REVIEW_FINDINGS',
 };
 
-const hasFailed = ({ failure }: Context): boolean => !ABANDONED.includes(failure?.kind);
+const countsAsFailure = ({ failure }: Context): boolean => !ABANDONED.includes(failure?.kind);
 
 /** What a person or another task caused is not held against the model, and fixes have a limit of their own. */
 const isSpent = (context: Context): boolean =>
   context.failure?.kind === 'conflict'
     ? context.conflicts > FREE_CONFLICTS
-    : hasFailed(context) && context.failure?.kind !== 'findings';
+    : countsAsFailure(context) && context.failure?.kind !== 'findings';
 
 const reasonCodeOf = ({ failure, kind }: Context): Reason['code'] =>
   (failure && CODES[failure.kind]) ?? (kind === 'repair' ? 'SUITE_RED' : 'ATTEMPTS_EXHAUSTED');
@@ -121,7 +121,7 @@ export const taskMachine = setup({
     })),
     countAttempt: assign(({ context }) => ({
       spent: context.spent + Number(isSpent(context)),
-      failedAttempts: context.failedAttempts + Number(hasFailed(context)),
+      failedAttempts: context.failedAttempts + Number(countsAsFailure(context)),
     })),
     noteConfirmed: assign((_, isConfirmed: boolean) => ({ isConfirmed })),
     noteWithdrawn: assign({ isWithdrawn: true }),
@@ -191,10 +191,10 @@ export const taskMachine = setup({
         input: ({ context }) => ({
           ...keyOf({ context }),
           policy: context.policy,
-          tier: context.failedAttempts,
+          retryModelIndex: context.failedAttempts,
           isAlone: context.isAlone,
           isDelegated: isDelegated(context),
-          needsNoChange: context.kind === 'verify' || context.kind === 'repair',
+          mayPassUnchanged: context.kind === 'verify' || context.kind === 'repair',
           next: context.failure?.kind === 'findings' ? 'inherit' : mayPassAsItIs(context) ? 'rebase' : 'propose',
         }),
         onDone: [
@@ -225,7 +225,7 @@ export const taskMachine = setup({
           ...keyOf({ context }),
           failure: Failure.parse(context.failure),
           isSpent: isSpent(context),
-          hasFailed: hasFailed(context),
+          hasFailed: countsAsFailure(context),
         }),
         onDone: [
           { guard: 'isWithdrawn', target: 'withdrawn' },

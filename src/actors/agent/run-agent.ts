@@ -102,7 +102,9 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
     const [denial] = WORST_FIRST.flatMap((kind) => denials.find(({ denied }) => denied === kind) ?? []);
     const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };
-    return denial ? { kind: denial.denied, detail: oneLine(secrets.mask(denial.why), 500) } : { kind: 'collected' };
+    if (!denial) return { kind: 'collected' };
+    const kind = denial.denied === 'refused' ? 'changesRefused' : denial.denied;
+    return { kind, detail: oneLine(secrets.mask(denial.why), 500) };
   } finally {
     // The gate is to see only what has been stored, and nothing that the agent has done to ignored files.
     workspaces.release(key);

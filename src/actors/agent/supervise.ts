@@ -66,7 +66,7 @@ export async function supervise(
       observer,
       signal: AbortSignal.any([assignment.signal, stopping.signal]),
     });
-    if (ending.kind !== 'failed') return ending.kind === 'refusal' ? { kind: 'refusal' } : undefined;
+    if (ending.kind !== 'failed') return ending.kind === 'refusal' ? { kind: 'modelRefused' } : undefined;
     const { troubleOf } = await import('../../llm/acp/trouble.ts');
     return troubleOf(agent, { ...ending, error: scope.secrets.mask(ending.error) }, Date.now());
   } catch (error) {

@@ -71,7 +71,7 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
 
   const userChanges = workspaceScope.userChanges();
   const theirs = own.map(({ path }) => path).filter((path) => userChanges.has(path));
-  if (theirs.length > 0) return { kind: 'inTheWay', reason: userChangesReason(store, key, theirs) };
+  if (theirs.length > 0) return { kind: 'userChangesInTheWay', reason: userChangesReason(store, key, theirs) };
   // Set-up writes a lock file anew, for the manifests as they have been merged.
   const lost = conflicts.filter((path) => !(isLockFile(path) && own.some((one) => isManifest(one.path))));
   if (lost.length > 0)

@@ -59,5 +59,5 @@ export const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandSco
           advance(store.baselines.get(command), result, expectsFailure ? { task: key.task, edits } : undefined),
         )),
   );
-  return { kind: isGreen && checks.some(({ role }) => role === 'suite') ? 'green' : 'red' };
+  return { kind: isGreen && checks.some(({ role }) => role === 'suite') ? 'green' : 'noWorseThanBaseline' };
 };

@@ -25,8 +25,9 @@ export type ConversationScope = {
 /** The last of the models for retries stays. */
 const modelFor = (
   { model, retryModels, reviewModel }: StoreScope & Models,
-  { role, tier }: ConversationId,
-): Connection => (role === 'reviewer' ? reviewModel : ([model, ...retryModels].slice(0, tier + 1).at(-1) ?? model));
+  { role, retryModelIndex }: ConversationId,
+): Connection =>
+  role === 'reviewer' ? reviewModel : ([model, ...retryModels].slice(0, retryModelIndex + 1).at(-1) ?? model);
 
 export const conversationScopeIn = (scope: RunScope & Models, key: ConversationId): ConversationScope => ({
   messages: scope.store.messages,

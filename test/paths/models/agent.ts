@@ -22,8 +22,8 @@ export default {
   outputs: {
     runAgent: (_, { outage: { tries } }) => [
       limit(5000),
-      ...(tries < 2 ? [limit(null), limit(YEAR_MS), blocked, ...kinds('collected', 'refusal')] : []),
-      ...(tries === 0 ? kinds('question', 'failed', 'unsafe', 'violation', 'refused') : []),
+      ...(tries < 2 ? [limit(null), limit(YEAR_MS), blocked, ...kinds('collected', 'modelRefused')] : []),
+      ...(tries === 0 ? kinds('question', 'failed', 'unsafe', 'violation', 'changesRefused') : []),
     ],
     waitOut: nothing,
   },

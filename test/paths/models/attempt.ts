@@ -14,13 +14,21 @@ import {
   since,
 } from './samples.ts';
 
-const usual = { ...key, tier: 0, isDelegated: false, isAlone: true, needsNoChange: false, next: 'propose', policy };
+const usual = {
+  ...key,
+  retryModelIndex: 0,
+  isDelegated: false,
+  isAlone: true,
+  mayPassUnchanged: false,
+  next: 'propose',
+  policy,
+};
 const moved = (isSpeculationStale, ...ahead) => ({ type: 'QUEUE_MOVED', ahead, isSpeculationStale });
 const hasChild = (state) => ['proposing', 'delegating', 'testing', 'reviewing', 'landing'].includes(state.value);
 
 /** The ways in which landing goes wrong are sampled for the plainest attempt only. They are the same for all. */
-const isPlain = ({ isAlone, isDelegated, needsNoChange, policy: { review } }) =>
-  isAlone && !isDelegated && !needsNoChange && review === 'off';
+const isPlain = ({ isAlone, isDelegated, mayPassUnchanged, policy: { review } }) =>
+  isAlone && !isDelegated && !mayPassUnchanged && review === 'off';
 
 function whileBesideOthers(state) {
   const { ahead } = state.context;
@@ -29,7 +37,7 @@ function whileBesideOthers(state) {
 }
 
 const changesTheTree = (step) =>
-  ['proposer', 'agent', 'inheritChanges', 'rebase'].includes(step.effect) || gave('land', 'untested', 'stale')(step);
+  ['proposer', 'agent', 'inheritChanges', 'rebase'].includes(step.effect) || gave('land', 'needsRetest', 'stale')(step);
 const isTested = (steps) =>
   since(steps, changesTheTree).some(({ effect, output }) => effect === 'gate' && !output.failure);
 const hasPassed = ({ after }) => after.output?.failure === null;
@@ -38,7 +46,7 @@ export default {
   inputs: [
     usual,
     { ...usual, isAlone: false },
-    { ...usual, needsNoChange: true, next: 'rebase' },
+    { ...usual, mayPassUnchanged: true, next: 'rebase' },
     { ...usual, isDelegated: true, policy: { ...policy, hasAgent: true } },
     { ...usual, next: 'inherit', policy: { ...policy, review: 'fix' } },
     { ...usual, policy: { ...policy, review: 'report' } },
@@ -69,7 +77,7 @@ export default {
         rebases === 0,
         ...kinds('unchanged', 'patchesRejected', 'modifiedExternally'),
         { kind: 'conflict', detail: 'a.txt' },
-        { ...blocked, kind: 'inTheWay' },
+        { ...blocked, kind: 'userChangesInTheWay' },
         blocked,
       ),
     ],
@@ -81,9 +89,13 @@ export default {
     evaluateReview: () => [...kinds('noFindings'), { kind: 'findings', detail: 'A stub.' }],
     land: (_, context) =>
       [
-        ...kinds('landed', ...onlyIf(!context.haveHooksRun, 'untested'), ...onlyIf(context.isWithdrawn, 'withdrawn')),
+        ...kinds(
+          'landed',
+          ...onlyIf(!context.haveHooksPassed, 'needsRetest'),
+          ...onlyIf(context.isWithdrawn, 'withdrawn'),
+        ),
         ...onlyIf(isPlain(context), { kind: 'refused', detail: 'pre-commit' }, ...kinds('stale'), blocked),
-      ].map((ending) => ({ ...ending, haveHooksRun: true })),
+      ].map((ending) => ({ ...ending, haveHooksPassed: true })),
     discardChanges: () => [...kinds('discarded', 'needsSetup'), { kind: 'keptFiles', detail: 'a.txt' }],
     setUpCheckout: nothing,
     testAlone: () => [...kinds('failsAlone'), { kind: 'passesAlone', detail: 'task 2' }],
@@ -96,7 +108,10 @@ export default {
     'it passes exactly when its change has landed, or when there is none and none is needed': (step) =>
       hasPassed(step) ===
       (gave('land', 'landed')(step) ||
-        (step.effect === 'gate' && !step.output.failure && step.after.context.needsNoChange && !step.input.hasChanges)),
+        (step.effect === 'gate' &&
+          !step.output.failure &&
+          step.after.context.mayPassUnchanged &&
+          !step.input.hasChanges)),
     'it passes with the pending confirmation that its last gate gave': (step, before) =>
       !hasPassed(step) ||
       step.after.output.pendingConfirmation === [...before, step].findLast(gave('gate')).output.pendingConfirmation,

@@ -32,7 +32,7 @@ export default {
     retakeBaseline: nothing,
     runCheckWithOriginalTests: () => [...kinds('passed', 'modifiedExternally'), short('failed'), short('timedOut')],
     evaluateChecks: () => [
-      ...kinds('green', 'red'),
+      ...kinds('green', 'noWorseThanBaseline'),
       short('filesMissing'),
       weakened(true, false),
       weakened(false, false),

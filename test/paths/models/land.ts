@@ -1,12 +1,12 @@
 import { blocked, gave, key, kinds, nothing, policy, resume, saysWhyItPauses, since } from './samples.ts';
 
-const usual = { ...key, isGated: true, haveHooksRun: false, policy };
+const usual = { ...key, isGated: true, haveHooksPassed: false, policy };
 const endedAs = (kind, { after }) => after.output?.kind === kind;
 
 export default {
   inputs: [
     usual,
-    { ...usual, haveHooksRun: true },
+    { ...usual, haveHooksPassed: true },
     { ...usual, isGated: false },
     { ...usual, policy: { ...policy, shouldCommit: false } },
   ],
@@ -28,7 +28,7 @@ export default {
     ...saysWhyItPauses,
     'no commit is made before the hooks have accepted it': ({ effect, after }, before) =>
       effect !== 'prepareCommit' ||
-      (after.context.haveHooksRun && (before.findLast(gave('runHooks'))?.output.kind ?? 'accepted') === 'accepted'),
+      (after.context.haveHooksPassed && (before.findLast(gave('runHooks'))?.output.kind ?? 'accepted') === 'accepted'),
     "what a hook has written into a task's change is never committed untested": ({ effect, after }, before) =>
       effect !== 'prepareCommit' || !after.context.isGated || !before.some(({ output }) => output?.hasWritten),
     'a hook that mends a file is run again, but not for ever': (step, before) =>

@@ -16,7 +16,7 @@ type OldSubAgent = Key & { conversation: number; call: number; outage: OldOutage
 type OldAgent = Key & { waits: number; lostMs: number; outage: OldOutage };
 type OldDecision = { decision: Decision; attempt: number | null; why: string };
 type OldTask = Key &
-  Record<'isApart' | 'isDelegated' | 'isReviewed' | 'hasChanges' | 'haveHooksRun' | 'isWithdrawn', boolean> &
+  Record<'isApart' | 'isDelegated' | 'isReviewed' | 'hasChanges' | 'haveHooksPassed' | 'isWithdrawn', boolean> &
   Record<'spent' | 'conflicts' | 'rejections' | 'idleAttempts' | 'branchMoves', number> & {
     kind: string;
     pendingConfirmation: string;
@@ -40,6 +40,7 @@ const TAGS: Record<string, string[]> = {
 const RENAMED = new Map(
   Object.entries({
     setback: 'failure',
+    haveHooksRun: 'haveHooksPassed',
     proviso: 'pendingConfirmation',
     disturbed: 'modifiedExternally',
     serving: 'completingCommitTask',
@@ -78,11 +79,11 @@ const WAITING = ['announcingWait', 'waitingOutOutage', 'waitingOutLimit'];
 const waitOf = ({ value, context: { outage } }: Old<{ outage: OldOutage }>): object | null =>
   outage && WAITING.includes(String(value)) ? { deadlineMs: outage.deadlineMs, message: outage.message } : null;
 
-function subAgent(old: Old<OldSubAgent>, tier: number): object {
+function subAgent(old: Old<OldSubAgent>, retryModelIndex: number): object {
   const { policy: _, outage, conversation, call, ...context } = old.context;
   return machine('paused', {
     ...context,
-    tier,
+    retryModelIndex,
     conversation: conversation + Number(old.value === 'pausedForRoom'),
     isBriefed: old.value !== 'briefing' && old.value !== 'pausedForRoom',
     // Its patch is stored, and is written by whichever step comes next.
@@ -104,7 +105,7 @@ function land(
   const context = {
     ...key,
     isGated,
-    haveHooksRun: state !== 'runningHooks',
+    haveHooksPassed: state !== 'runningHooks',
     hookRounds: 0,
     haveHooksWritten: false,
     result: { kind: 'landed' },
@@ -119,7 +120,10 @@ function land(
 }
 
 /** The state of the attempt, and its children, for that of the old task. Gives nothing if no attempt is open. */
-function attemptFor(old: Old<OldTask>, tier: number): [state: string, children?: Children, next?: string] | undefined {
+function attemptFor(
+  old: Old<OldTask>,
+  retryModelIndex: number,
+): [state: string, children?: Children, next?: string] | undefined {
   const { context, value } = old;
   const key = keyOf(context);
   switch (typeof value === 'string' ? value : value.attempting) {
@@ -128,7 +132,7 @@ function attemptFor(old: Old<OldTask>, tier: number): [state: string, children?:
     case 'writingInherited':
       return ['paused', {}, 'propose'];
     case 'proposing':
-      return ['proposing', child('proposer', subAgent(childOf(old, 'proposer'), tier)), 'propose'];
+      return ['proposing', child('proposer', subAgent(childOf(old, 'proposer'), retryModelIndex)), 'propose'];
     case 'delegating':
       return ['delegating', child('agent', agent(childOf(old, 'agent'))), 'propose'];
     case 'reviewing':
@@ -162,7 +166,7 @@ function task(old: Old<OldTask>, queue: readonly number[], attempts: number): ob
     pendingConfirmation,
     failure,
   } = old.context;
-  const { isApart, isDelegated, hasChanges, isReviewed, haveHooksRun, branchMoves } = old.context;
+  const { isApart, isDelegated, hasChanges, isReviewed, haveHooksPassed, branchMoves } = old.context;
   const open = attemptFor(old, attempts - 1);
   const failedAttempts = attempts - Number(open !== undefined);
   const counts = { spent, failedAttempts, conflicts, idleAttempts, rejections };
@@ -181,9 +185,9 @@ function task(old: Old<OldTask>, queue: readonly number[], attempts: number): ob
     const [state, children, next = 'rebase'] = open;
     const ahead = queue.includes(key) ? queue.slice(0, queue.indexOf(key)) : null;
     const inner = {
-      ...{ task: key, attempt, tier: failedAttempts, isDelegated, isAlone: !isApart, next, ahead },
-      needsNoChange: kind === 'verify' || kind === 'repair',
-      ...{ hasChanges, isReviewed, haveHooksRun, rebases: branchMoves, isWithdrawn, pendingConfirmation },
+      ...{ task: key, attempt, retryModelIndex: failedAttempts, isDelegated, isAlone: !isApart, next, ahead },
+      mayPassUnchanged: kind === 'verify' || kind === 'repair',
+      ...{ hasChanges, isReviewed, haveHooksPassed, rebases: branchMoves, isWithdrawn, pendingConfirmation },
       failure: state === 'discarding' ? failure : null,
     };
     // Format 1 counted these before the attempt had ended, and format 2 counts them when it has.
