@@ -2,7 +2,8 @@ import { availableParallelism, homedir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
-const SWEEPS = 'test/crashes/**/*.test.ts';
+/** A crash at every write, and a stored run from every step. */
+const SWEEPS = 'test/{crashes,upgrades}/**/*.test.ts';
 const shared = { setupFiles: ['test/support/scrub-environment.ts'], testTimeout: 120_000 };
 
 // Tests have a home folder of their own. One that installs a package is told where this machine gets its packages from.
@@ -24,7 +25,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'main',
-          isolate: false,
+
           include: ['test/**/*.test.ts'],
           exclude: ['test/system/**', SWEEPS],
         },

@@ -25,6 +25,8 @@ const MAX_REBASES = 3;
  */
 type Rebased =
   | { kind: 'changed' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
+  /** There is no change, and the report says that none is needed: rightly, or with nothing to show for it. */
+  | { kind: 'noChangeNeeded' | 'claimUnsupported' }
   | { kind: 'conflict'; detail: string }
   | { kind: 'userChangesInTheWay' | 'blocked'; reason: Reason };
 
@@ -118,6 +120,7 @@ export const attemptSetup = setup({
       enqueue.sendParent({ type: 'UNQUEUE', task });
     }),
     noteChanges: assign((_, hasChanges: boolean) => ({ hasChanges })),
+    allowNoChange: assign({ mayPassUnchanged: true, hasChanges: false }),
     notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
     noteReviewed: assign({ isReviewed: true, failure: null }),
     noteHooks: assign((_, haveHooksPassed: boolean) => ({ haveHooksPassed })),

@@ -138,6 +138,8 @@ export const attemptMachine = attemptSetup.createMachine({
         input: keyOf,
         onDone: [
           { guard: outcomeIs('conflict'), ...discardFor('conflict') },
+          { guard: outcomeIs('noChangeNeeded'), target: 'testing', actions: 'allowNoChange' },
+          { guard: outcomeIs('claimUnsupported'), ...discardFor('claimUnsupported') },
           { guard: outcomeIs('patchesRejected'), ...discardFor('noChange') },
           { guard: outcomeIs('modifiedExternally'), ...discardFor('modifiedExternally') },
           {
@@ -211,9 +213,10 @@ export const attemptMachine = attemptSetup.createMachine({
       invoke: {
         id: 'land',
         src: 'land',
-        input: ({ context: { task, attempt, haveHooksPassed, policy } }) => ({
+        input: ({ context: { task, attempt, retryModelIndex, haveHooksPassed, policy } }) => ({
           task,
           attempt,
+          retryModelIndex,
           isGated: true,
           haveHooksPassed,
           policy,
@@ -247,7 +250,7 @@ export const attemptMachine = attemptSetup.createMachine({
       },
     },
     paused: paused(
-      "The user's uncommitted work or the repository's state is in the way. The change is kept.",
+      "The user's uncommitted work, the repository's state or its commit-msg hook is in the way. The change is kept.",
       'routing',
     ),
     discarding: {

@@ -80,6 +80,7 @@ export const decisionMachine = setup({
         src: 'land',
         input: ({ context }) => ({
           ...keyOf({ context }),
+          retryModelIndex: 0,
           isGated: false,
           haveHooksPassed: false,
           policy: context.policy,

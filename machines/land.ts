@@ -1,14 +1,19 @@
-import { assign, sendParent, setup } from 'xstate';
+import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { detailOf, effect, outcomeIs, reasonOf } from './shared/effect.ts';
-import { paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
+import { type PauseEvent, paused, pauseIfBlocked, relayingTo, type WakeEvent } from './shared/pause.ts';
 import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
+import { subAgentMachine } from './sub-agent.ts';
 
 /** A hook that fixes files and fails is run again, but one that never settles is not run for ever. */
 const MAX_HOOK_ROUNDS = 3;
 
 type Blocked = { kind: 'blocked'; reason: Reason };
-type HooksOutcome = { kind: 'accepted' | 'refused'; detail?: string; hasWritten: boolean };
+/** With `messageRefused` the files were accepted. `canReword` is set if the sub-agent is still to be asked for a message. */
+type HooksOutcome = { hasWritten: boolean } & (
+  | { kind: 'accepted' | 'refused'; detail?: string }
+  | { kind: 'messageRefused'; reason: Reason; canReword: boolean }
+);
 
 /** `stale` says that the branch or the checkout is no longer what the change was made for. */
 export const landEffects = {
@@ -29,6 +34,7 @@ type LandResult = z.infer<typeof LandResult>;
 export const LandContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
+  retryModelIndex: z.int(),
   /** Unset for a person's decision, which passes no gate. */
   isGated: z.boolean(),
   haveHooksPassed: z.boolean(),
@@ -41,6 +47,16 @@ type Context = WithPolicy<typeof LandContext>;
 const returnAs = (kind: 'needsRetest' | 'stale' | 'withdrawn') =>
   ({ target: 'returned', actions: { type: 'noteResult', params: { kind } } }) as const;
 
+const returnBlocked = {
+  target: 'returned',
+  actions: {
+    type: 'noteResult',
+    params: ({ event }: { event: { output: { kind: string } } }): LandResult => ({
+      kind: 'blocked',
+      reason: reasonOf(event.output),
+    }),
+  },
+} as const;
 const countRound = {
   type: 'countRound',
   params: ({ event }: { event: { output: HooksOutcome } }): HooksOutcome => event.output,
@@ -51,16 +67,17 @@ const PAUSED = paused('Git would not move the branch or update the index.', 'mov
 export const landMachine = setup({
   types: {} as {
     context: Context;
-    input: AttemptKey & Pick<Context, 'isGated' | 'haveHooksPassed'> & { policy: Policy };
+    input: AttemptKey & Pick<Context, 'retryModelIndex' | 'isGated' | 'haveHooksPassed'> & { policy: Policy };
     output: LandResult & Pick<Context, 'haveHooksPassed'>;
-    events: WakeEvent | { type: 'WITHDRAW' };
+    events: WakeEvent | PauseEvent | { type: 'WITHDRAW' };
   },
-  actors: landEffects,
+  actors: { ...landEffects, committer: subAgentMachine },
   guards: {
     leavesGitAlone: ({ context }) => !context.policy.shouldCommit,
     haveHooksPassed: ({ context }) => context.haveHooksPassed,
     shouldRerunHooks: ({ context }, { kind, hasWritten }: HooksOutcome) =>
       kind === 'refused' && hasWritten && context.hookRounds + 1 < MAX_HOOK_ROUNDS,
+    canReword: (_, outcome: HooksOutcome) => outcome.kind === 'messageRefused' && outcome.canReword,
     mustBeTestedAgain: ({ context }, { hasWritten }: HooksOutcome) =>
       context.isGated && (hasWritten || context.haveHooksWritten),
   },
@@ -71,6 +88,7 @@ export const landMachine = setup({
       haveHooksWritten: context.haveHooksWritten || hasWritten,
     })),
     noteResult: assign((_, result: LandResult) => ({ result })),
+    tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },
 }).createMachine({
@@ -112,12 +130,34 @@ export const landMachine = setup({
             },
           },
           {
+            guard: { type: 'canReword', params: ({ event }) => event.output },
+            target: 'rewording',
+            actions: countRound,
+          },
+          { guard: outcomeIs('messageRefused'), ...returnBlocked },
+          {
             guard: { type: 'mustBeTestedAgain', params: ({ event }) => event.output },
             target: 'returned',
             actions: [countRound, returnAs('needsRetest').actions],
           },
           { target: 'preparingCommit', actions: countRound },
         ],
+      },
+    },
+    rewording: {
+      description: 'A hook has refused the commit message, so the sub-agent writes another. The change stays as it is.',
+      on: { ...relayingTo('committer'), WITHDRAW: returnAs('withdrawn') },
+      invoke: {
+        id: 'committer',
+        src: 'committer',
+        input: ({ context: { task, attempt, retryModelIndex, policy } }) => ({
+          task,
+          attempt,
+          role: 'committer',
+          retryModelIndex,
+          policy,
+        }),
+        onDone: 'runningHooks',
       },
     },
     preparingCommit: {
@@ -129,14 +169,7 @@ export const landMachine = setup({
         input: keyOf,
         onDone: [
           { guard: outcomeIs('stale'), ...returnAs('stale') },
-          {
-            guard: outcomeIs('blocked'),
-            target: 'returned',
-            actions: {
-              type: 'noteResult',
-              params: ({ event }) => ({ kind: 'blocked', reason: reasonOf(event.output) }),
-            },
-          },
+          { guard: outcomeIs('blocked'), ...returnBlocked },
           { target: 'movingBranch' },
         ],
       },

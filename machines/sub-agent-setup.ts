@@ -7,11 +7,17 @@ import { type AttemptKey, Failure, type Policy, type Reason, Role, type WithPoli
 
 const MAX_VIOLATIONS = 3;
 const MAX_OVERFLOWS = 3;
+/** How many replies in a row may do nothing but repeat earlier calls, with the same results. */
+const MAX_REPEATS = 4;
+/** How often a model is told to make a real tool call instead of writing one out. */
+const MAX_CORRECTIONS = 2;
 const PACE = { firstMs: 500, longestMs: 60_000, trustedTries: 8 };
 
 export type Answer =
   | { kind: 'calls'; count: number }
   | { kind: 'report' }
+  /** Replies with no call that cannot stand as the report. The model has been told why. */
+  | { kind: 'callAsText' | 'claimUnsupported' }
   | { kind: 'question'; detail: string }
   | { kind: 'unfinished' }
   | { kind: 'refusal' }
@@ -24,6 +30,10 @@ export type Answer =
 
 export type ToolOutcome =
   | { kind: 'answered' }
+  /** The same call has had the same result before. */
+  | { kind: 'repeated' }
+  /** The task asks for something that only a person may do. */
+  | { kind: 'needsPerson'; detail: string }
   /** Set-up has run, and the call is still to be answered. */
   | { kind: 'advanced' }
   | { kind: 'violation'; detail: string }
@@ -54,6 +64,10 @@ export const SubAgentContext = z.strictObject({
   turn: z.int(),
   call: z.int(),
   calls: z.int(),
+  /** The last turn that did anything but repeat itself. */
+  lastNewTurn: z.int(),
+  /** Replies that were sent back instead of being taken as the report. */
+  corrections: z.int(),
   violations: z.int(),
   lastViolation: z.strictObject({ turn: z.int(), detail: z.string() }).nullable(),
   outage: Outage,
@@ -100,6 +114,10 @@ export const subAgentSetup = setup({
     isWaitDue: ({ context }) => context.outage.wait !== null,
     hasCallsLeft: ({ context }) => context.call < context.calls,
     hasTurnsLeft: ({ context }) => context.turn < context.policy.maxTurns,
+    isGoingInCircles: ({ context }) => context.turn - context.lastNewTurn >= MAX_REPEATS,
+    mayCorrectCall: ({ context }, { kind }: Answer) => kind === 'callAsText' && context.corrections < MAX_CORRECTIONS,
+    mayCorrectClaim: ({ context }, { kind }: Answer) =>
+      kind === 'claimUnsupported' && context.corrections === 0 && context.turn + 1 < context.policy.maxTurns,
     hasViolatedTooOften: ({ context }) => context.violations >= MAX_VIOLATIONS,
     hasOverflowedTooOften: ({ context }) => context.overflows > MAX_OVERFLOWS,
     isOutageTooLong: ({ context }) => context.outage.lostMs > context.policy.maxOutageMs,
@@ -110,8 +128,11 @@ export const subAgentSetup = setup({
       turn: context.turn + 1,
       call: 0,
       calls: answer.kind === 'calls' ? answer.count : 0,
+      lastNewTurn: answer.kind === 'calls' ? context.lastNewTurn : context.turn + 1,
+      corrections: context.corrections + Number(answer.kind === 'callAsText' || answer.kind === 'claimUnsupported'),
       outage: NO_OUTAGE,
     })),
+    noteProgress: assign({ lastNewTurn: ({ context }) => context.turn }),
     countCall: assign(({ context }) => ({ call: context.call + 1 })),
     // However many calls of one reply break the rules, the reply counts once: the model has not yet seen a refusal.
     countViolation: assign(({ context }, detail: string) => ({

@@ -2,7 +2,7 @@ import { NO_OUTAGE, waiting } from './shared/backoff.ts';
 import { detailOf, outcomeIs } from './shared/effect.ts';
 import { paused, pauseIfBlocked } from './shared/pause.ts';
 import type { Failure } from './shared/vocabulary.ts';
-import { conversationIdOf, subAgentSetup } from './sub-agent-setup.ts';
+import { type Answer, conversationIdOf, subAgentSetup } from './sub-agent-setup.ts';
 
 const giveUpFor = (kind: Failure['kind']) =>
   ({
@@ -13,10 +13,15 @@ const giveUpFor = (kind: Failure['kind']) =>
     },
   }) as const;
 
+const nextTurn = {
+  target: 'routing',
+  actions: { type: 'countTurn', params: ({ event }: { event: { output: Answer } }): Answer => event.output },
+} as const;
+
 export const subAgentMachine = subAgentSetup.createMachine({
   id: 'sub-agent',
   description:
-    'One attempt at a task, or one review of it: the model takes turns and calls tools until it writes its report.',
+    'An attempt at a task, a review, or a new commit message: the model takes turns and calls tools until it writes its report.',
   context: ({ input }) => ({
     ...input,
     role: input.role ?? 'author',
@@ -27,6 +32,8 @@ export const subAgentMachine = subAgentSetup.createMachine({
     turn: 0,
     call: 0,
     calls: 0,
+    lastNewTurn: 0,
+    corrections: 0,
     violations: 0,
     lastViolation: null,
     outage: NO_OUTAGE,
@@ -55,6 +62,11 @@ export const subAgentMachine = subAgentSetup.createMachine({
         { guard: 'needsBriefing', target: 'briefing' },
         { guard: 'isWaitDue', target: 'waiting' },
         { guard: 'hasCallsLeft', target: 'usingTool' },
+        {
+          guard: 'isGoingInCircles',
+          target: 'gaveUp',
+          actions: { type: 'giveUp', params: { kind: 'goingInCircles' } },
+        },
         { guard: 'hasTurnsLeft', target: 'asking' },
         { target: 'gaveUp', actions: { type: 'giveUp', params: { kind: 'outOfTurns' } } },
       ],
@@ -93,6 +105,10 @@ export const subAgentMachine = subAgentSetup.createMachine({
         input: ({ context }) => ({ ...conversationIdOf(context), turn: context.turn }),
         onDone: [
           { guard: outcomeIs('report'), target: 'reported' },
+          { guard: { type: 'mayCorrectCall', params: ({ event }) => event.output }, ...nextTurn },
+          { guard: outcomeIs('callAsText'), ...giveUpFor('callAsText') },
+          { guard: { type: 'mayCorrectClaim', params: ({ event }) => event.output }, ...nextTurn },
+          { guard: outcomeIs('claimUnsupported'), target: 'reported' },
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
           { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },
           { guard: outcomeIs('contextFull'), target: 'routing', actions: ['countOverflow', 'leaveConversation'] },
@@ -108,7 +124,7 @@ export const subAgentMachine = subAgentSetup.createMachine({
             actions: { type: 'prolongOutage', params: ({ event }) => event.output },
           },
           { ...pauseIfBlocked, actions: ['forgetOutage', pauseIfBlocked.actions] },
-          { target: 'routing', actions: { type: 'countTurn', params: ({ event }) => event.output } },
+          nextTurn,
         ],
       },
     },
@@ -123,12 +139,18 @@ export const subAgentMachine = subAgentSetup.createMachine({
           {
             guard: outcomeIs('violation'),
             target: 'routing',
-            actions: ['countCall', { type: 'countViolation', params: ({ event }) => detailOf(event.output) }],
+            actions: [
+              'countCall',
+              'noteProgress',
+              { type: 'countViolation', params: ({ event }) => detailOf(event.output) },
+            ],
           },
+          { guard: outcomeIs('needsPerson'), ...giveUpFor('asked') },
           { guard: outcomeIs('unsafe'), ...giveUpFor('unsafe') },
           { guard: outcomeIs('modifiedExternally'), ...giveUpFor('modifiedExternally') },
           pauseIfBlocked,
-          { target: 'routing', actions: 'countCall' },
+          { guard: outcomeIs('repeated'), target: 'routing', actions: 'countCall' },
+          { target: 'routing', actions: ['countCall', 'noteProgress'] },
         ],
       },
     },

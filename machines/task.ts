@@ -106,8 +106,8 @@ export const taskMachine = setup({
     hasAsked: ({ context }) => context.failure?.kind === 'asked',
     hasNoFixLeft: ({ context: { failure, rejections, policy } }) =>
       failure?.kind === 'findings' && rejections > policy.maxFixes,
-    findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
-      idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
+    findsNothingToChange: ({ context: { failure, idleAttempts, policy } }) =>
+      failure?.kind === 'claimUnsupported' || idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
   },
   actions: {

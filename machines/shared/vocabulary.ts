@@ -29,6 +29,7 @@ export const Reason = z.strictObject({
     'WORKERS_UNAVAILABLE',
     'SUITE_TIMED_OUT',
     'WORKSPACE_UNTRUSTED',
+    'COMMIT_MESSAGE_REFUSED',
   ]),
   message: z.string(),
 });
@@ -79,8 +80,11 @@ export const Failure = z.strictObject({
     'conflict',
     'noChange',
     'nothingToChange',
+    'claimUnsupported',
     'hookRefused',
     'outOfTurns',
+    'goingInCircles',
+    'callAsText',
     'outOfContext',
     'modelRefused',
     'agentFailed',
@@ -104,8 +108,8 @@ export type AttemptKey = { task: number; attempt: number };
 
 export const keyOf = ({ context: { task, attempt } }: { context: AttemptKey }): AttemptKey => ({ task, attempt });
 
-/** An author makes an attempt's change, and a reviewer can only read it. */
-export const Role = z.enum(['author', 'reviewer']);
+/** An author makes an attempt's change, a reviewer can only read it, and a committer writes a commit message. */
+export const Role = z.enum(['author', 'reviewer', 'committer']);
 export type Role = z.infer<typeof Role>;
 
 /** What a person has decided about a task. */

@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { FileHistory } from '../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../core/patch/operations.ts';
-import { isSecretsFile } from '../core/rules/paths.ts';
 import type { Environment } from '../core/rules/secrets.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
 import { isInstalled } from './copy/dependencies.ts';
@@ -166,15 +165,19 @@ export class IsolatedWorkspace implements Workspace {
     for (const path of taken) this.#written.set(path, stampOf(statAt(join(this.root, path))));
   }
 
+  /** Those of the files copied from the checkout that `accepts` takes, other than dependencies. */
+  ownFilesThat(accepts: (path: string) => boolean): string[] {
+    const isDependency = (path: string): boolean => foldersAbove(path).some((one) => isInstalled(join(this.root, one)));
+    const paths = this.#mirror.paths().map((path) => this.#inProject(path));
+    return paths.filter((path) => accepts(path) && !isDependency(path));
+  }
+
   /** Readies it for an outside agent, which is not to see the secrets files that git does not track. */
   async lend(
+    isSecret: (path: string) => boolean,
     signal: AbortSignal,
   ): Promise<{ root: string; scratch: string; env: Environment; wrapper?: Wrapper; hidden: string[] }> {
-    const isDependency = (path: string): boolean => foldersAbove(path).some((one) => isInstalled(join(this.#top, one)));
-    const hidden = this.#mirror
-      .paths()
-      .filter((path) => isSecretsFile(path) && !this.base.tracked.has(this.#inProject(path)) && !isDependency(path))
-      .map((path) => this.#inProject(path));
+    const hidden = this.ownFilesThat(isSecret).filter((path) => !this.base.tracked.has(path));
     for (const path of hidden) this.#files.set(path, null);
     this.#put(false);
     await this.#repository?.commitTheRest(signal);

@@ -9,7 +9,7 @@ import { removeHomes } from './copy/homes.ts';
 import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/oversized.ts';
 import { RegenerationLog } from './copy/regeneration-log.ts';
 import type { Tester } from './exec/tester.ts';
-import { Access } from './files/access.ts';
+import type { Access } from './files/access.ts';
 import { topOf } from './git/git.ts';
 import { InPlaceWorkspace } from './in-place.ts';
 import { IsolatedWorkspace } from './isolated.ts';
@@ -38,6 +38,8 @@ type Slot = {
   /** The attempt that has it. It is not `isReady` until it has been reset for that attempt. */
   holder: string | undefined;
   isReady: boolean;
+  /** Set once a shell has run in it. What that did to ignored files is undone before the gate. */
+  hasHadShell?: boolean;
   userChanges: ReadonlySet<string>;
   regenerations: RegenerationLog;
   /** By command: how it has run ahead of the gate, and on which version of the workspace. */
@@ -75,8 +77,8 @@ export class WorkspacePool {
   ): Promise<InWorkspace<Scope, IsolatedWorkspace>> {
     const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
     const { workspace, regenerations } = slot;
-    const extent = cleaning === 'none' && !slot.isReady ? 'lastUse' : cleaning;
-    slot.isReady = false;
+    const extent = cleaning === 'none' && (!slot.isReady || slot.hasHadShell) ? 'lastUse' : cleaning;
+    Object.assign(slot, { isReady: false, hasHadShell: false });
     await workspace.reset(withoutOthersWork(scope, files), extent, signal);
     if (extent !== 'none') regenerations.rollBack(extent !== 'lastUse');
     // What these had made was in some other workspace, or has been cleaned away.
@@ -120,6 +122,10 @@ export class WorkspacePool {
     if (slot) slot.isReady = false;
   }
 
+  noteShell(key: AttemptKey): void {
+    Object.assign(this.#slotOf(key) ?? {}, { hasHadShell: true });
+  }
+
   noteRegenerated(regeneration: Regeneration): void {
     this.#slotOf(regeneration)?.regenerations.note(regeneration);
   }
@@ -153,14 +159,14 @@ export class WorkspacePool {
   }
 
   async #lease(scope: Run, key: AttemptKey): Promise<Slot> {
-    const { root, tester, git, layout, run } = scope;
+    const { tester, git, layout, run } = scope;
     this.#oversized ??= findOversized(scope);
     const oversized = await this.#oversized;
     const free = this.#slots.find(({ holder }) => holder === undefined);
     if (free) return Object.assign(free, { holder: idOf(key) });
     const origin = { tester, git, project: layout.root, plan: run.source, oversized };
     const workspace = new IsolatedWorkspace(origin, this.#slots.length + 1);
-    const access = new Access(root, run.source, git, workspace.tester.runner);
+    const access = scope.access.in(workspace.tester.runner);
     const slot = {
       workspace,
       access,

@@ -2,6 +2,7 @@
 
 export const call = (tool, args) => ({ tool, args });
 export const runTests = (command) => call('run_tests', { command });
+export const shell = (command) => call('run_command', { command });
 export const patch = (path, ...diff) => call('apply_patch', { path, diff: diff.join('\n') });
 export const create = (path, ...lines) =>
   patch(path, '--- /dev/null', `+++ b/${path}`, '@@', ...lines.map((line) => `+${line}`));

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { attempts, Project, scratchFolder, until } from '../support/project.ts';
-import { replace, replies, writeParts } from '../support/replies.ts';
+import { replace, replies, shell, writeParts } from '../support/replies.ts';
 
 /** Runs a plan whose test script is `body`, in the sandbox and with a home folder of its own, and gives what it printed. */
 async function printedBy(body, { prepare, ...settings } = {}) {
@@ -113,5 +113,22 @@ test("the workspace is shown at the project's own path, to the tests and to the 
     ['old\n'],
     'good\n',
     [],
+  ]);
+});
+
+test('a shell is offered by default, reads the history, and can change neither git nor the checkout', async () => {
+  const command =
+    'git log --format=%s; git commit -qm x --allow-empty; ls -A "$HOME/.local/state/agentic-flow"; rm mine; echo a > a';
+  const project = new Project({ script: replies(1, shell(command)) });
+  project.env.HOME = `${project.outside}/home`;
+  project.write('../home/.local/state/agentic-flow/other-workspace/.env', 'A=1');
+  project.write('mine', 'a day of work');
+  expect((await project.run({ sandbox: 'on' })).state).toBe('completed');
+  expect(project.results()[0]).toMatch(/Start\n.*Read-only/);
+  expect(project.results()[0]).not.toContain('other-workspace');
+  expect([project.commits(), project.filesOf(), project.read('mine')]).toEqual([
+    ['Write part 1'],
+    ['a'],
+    'a day of work',
   ]);
 });

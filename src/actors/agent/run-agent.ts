@@ -16,6 +16,7 @@ import { buildsNamedFor } from '../shared/commands/list.ts';
 import { noteRegenerations } from '../shared/commands/regenerations.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, CommandScope, Delegation } from '../shared/scope.ts';
+import { hookRequest } from '../shared/task-files.ts';
 import { agentsBrief } from '../sub-agent/brief.ts';
 import { supervise } from './supervise.ts';
 import { Transcript } from './transcript.ts';
@@ -80,7 +81,10 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
 
   try {
     const workspaceScope = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
-    const [lent, startedMs] = [await workspaceScope.workspace.lend(step.signal), Date.now()];
+    const [lent, startedMs] = [
+      await workspaceScope.workspace.lend((path) => scope.access.isSecret(path), step.signal),
+      Date.now(),
+    ];
     const [{ trouble, report }, changes] = await workspaceScope.workspace.watch(
       () => runSession(workspaceScope, agent, key, lent, step),
       step.signal,
@@ -100,6 +104,8 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
       step,
     );
     const [denial] = WORST_FIRST.flatMap((kind) => denials.find(({ denied }) => denied === kind) ?? []);
+    const request = denial && hookRequest(scope, key.task, denial);
+    if (request) return { kind: 'question', detail: request };
     const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };
     if (!denial) return { kind: 'collected' };

@@ -8,6 +8,7 @@ import { outline } from '../../workspace/files/listing.ts';
 import { sleepUntil } from '../shared/sleep-until.ts';
 import { takeTurn } from '../sub-agent/ask-model.ts';
 import { roomFor } from '../sub-agent/conversation.ts';
+import { renderRules, rulesFor } from '../sub-agent/project-rules.ts';
 import { definitionsOf } from '../sub-agent/tools/tool.ts';
 import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';
 import { conversationScopeOf, type DraftActor, type DraftScope } from './scope.ts';
@@ -29,19 +30,15 @@ function continued({ store, model }: DraftScope, task: number): Conversation | u
   };
 }
 
-function firstMessage(
-  { root, store, access, settings, suite, ask }: DraftScope,
-  roomChars: number,
-  isCramped: boolean,
-): string {
+function firstMessage(scope: DraftScope, roomChars: number, isCramped: boolean): string {
+  const { root, store, access, settings, suite, ask } = scope;
   const { goal, revises, report, problems, answers } = store.get();
-  const conventions = access.read('AGENTS.md');
   return renderPrompt('draft', {
     goal,
     revises,
     mayAsk: ask !== undefined && report === null,
     answers: answers.length > 0 ? renderPrompt('draft-answers', { answers }) : '',
-    conventions: 'denied' in conventions ? '' : headOf(conventions.text.trim(), Math.floor(roomChars / 4)),
+    conventions: renderRules(rulesFor(scope, []), roomChars / 4),
     listing: headOf(outline(root, access).join(', '), Math.floor(roomChars / 4)) || 'nothing',
     suite,
     maxTurns: settings.maxTurns,

@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { commitMessageIn } from '../../core/conversation/report.ts';
 import { isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
+import { asConventional, SUBJECT_CHARS, type Wording, wordingIn, wrapped } from '../../core/rules/commit-style.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Purpose } from '../../persistence/run/tables/attempts.ts';
 import { NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, SUSPECT, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
@@ -22,27 +24,43 @@ export function trailersOf(scope: RunScope, key: AttemptKey): string {
   return `${isRewind ? REWIND_TRAILER : TASK_TRAILER}: ${fingerprints.join(' ')}\n${STEP_TRAILER}: ${stepOf(scope, key)}\n`;
 }
 
-export function commitMessage(scope: RunScope, key: AttemptKey): string {
+/** Subjects and bodies, the best first. The later ones are for a hook that refuses the earlier. */
+function wordingsOf({ store, settings }: RunScope, key: AttemptKey): Wording[] {
+  const { title: own, id } = store.tasks.get(key.task);
+  const { purpose, report, rewording } = store.attempts.get(key);
+  const title = purpose === 'rewind' ? `Rewind to before task ${id}: ${own}` : own;
+  const { subject, body } = wordingIn(commitMessageIn(report)) ?? { subject: title, body: '' };
+  const given = settings.commitSubject?.replace(/\{(title|id)\}/g, (_, name) => (name === 'id' ? id : title));
+  const reworded = given === undefined && wordingIn(commitMessageIn(rewording) ?? rewording);
+  return [
+    ...(reworded ? [reworded] : []),
+    { subject: given ?? subject, body },
+    { subject: given ?? asConventional(subject), body: '' },
+  ];
+}
+
+/** The messages to try, in order. The first is used unless a hook refuses it. */
+export function commitMessages(scope: RunScope, key: AttemptKey): string[] {
   const { store, run, settings, secrets } = scope;
-  const { title, id } = store.tasks.get(key.task);
+  const { id } = store.tasks.get(key.task);
   const { purpose, suspicion } = store.attempts.get(key);
-  const values = { id, title: purpose === 'rewind' ? `Rewind to before task ${id}: ${title}` : title };
-  const subject = settings.commitSubject.replace(/\{(title|id)\}/g, (_, name) =>
-    name === 'id' ? values.id : values.title,
-  );
   const evidence: Record<Purpose, string[]> = {
     task: [
       ...store.gates.checks(key).flatMap(({ command, role, result }) => {
         const verdict = result && isGreen(result, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
-        return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 90)}`];
+        return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 80)}`];
       }),
-      ...(suspicion ? [`${SUSPECT}: ${oneLine(suspicion)}`] : []),
+      ...(suspicion ? [wrapped(`${SUSPECT}: ${oneLine(suspicion)}`)] : []),
     ],
     accept: ['Accepted by a person. It did not pass its tests.'],
     rewind: ['It and all later tasks are taken back.'],
   };
   const origin = oneLine(`Task ${id} of ${run.source.split('/').at(-1)}.`);
-  return [oneLine(subject, 100), '', origin, ...evidence[purpose], '', trailersOf(scope, key)].join('\n');
+  const ending = [[origin, ...evidence[purpose]].join('\n'), trailersOf(scope, key)];
+  const messages = wordingsOf(scope, key).map(({ subject, body }) =>
+    [oneLine(subject, SUBJECT_CHARS), body, ...ending].filter(Boolean).join('\n\n'),
+  );
+  return [...new Set(messages)];
 }
 
 export function gitOf({ git }: RunScope): Git {

@@ -7,7 +7,7 @@ import { operationUnderWay } from '../../workspace/git/status.ts';
 import { headCommitOf } from '../shared/baseline.ts';
 import { isModifiedExternally, offBranch } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
-import { commitMessage, gitOf, trailersOf } from './commit-message.ts';
+import { commitMessages, gitOf, trailersOf } from './commit-message.ts';
 
 export const blocked = (message: string): { kind: 'blocked'; reason: Reason } => ({
   kind: 'blocked',
@@ -29,7 +29,7 @@ export const prepareCommit: Actor<typeof landEffects.prepareCommit, CommandScope
 
   const workspaceScope = await workspaces.enter(scope, key, step.signal);
   const trailer = trailersOf(scope, key);
-  const text = attempt.message ?? commitMessage(scope, key);
+  const text = attempt.message ?? commitMessages(scope, key)[0] ?? '';
   const message = text.includes(trailer) ? text : `${text.trimEnd()}\n\n${trailer}`;
   const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
   const userChanges = workspaceScope.userChanges();

@@ -1,12 +1,13 @@
 import type { landEffects } from '../../../machines/land.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
-import { hasCommitHooks, runCommitHooks } from '../../workspace/git/hooks.ts';
+import { hasAgent } from '../../core/settings/settings.ts';
+import { hasCommitHooks, messageRefusal, runCommitHooks } from '../../workspace/git/hooks.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import { noteInFlight } from '../shared/commands/in-flight.ts';
 import { keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
 import { isModifiedExternally } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
-import { commitMessage, gitOf } from './commit-message.ts';
+import { commitMessages, gitOf } from './commit-message.ts';
 
 export const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async (scope, key, step) => {
   const { store, settings, workspaces } = scope;
@@ -22,17 +23,17 @@ export const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async 
   workspace.undo();
   const { git, wrapper } = await workspace.forHooks(signal);
   const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
-  const commit = { parent, paths, message: commitMessage(scope, key) };
+  const commit = { parent, paths, messages: commitMessages(scope, key) };
   const options = { timeoutMs: settings.testTimeout * 1000, signal, wrapper, isPatient: isInPlace };
   noteInFlight(workspaceScope, key, false);
-  const [{ runs, message, staged }, changes] = await workspace.watch(
+  const [{ runs, refusal, message, staged }, changes] = await workspace.watch(
     () => runCommitHooks(git, commit, options),
     signal,
   );
-  const refusal = runs.find(({ exitCode }) => exitCode !== 0);
+  const isAboutFiles = refusal?.hook === 'pre-commit';
   // As with git, what a hook stages is committed. What it mends before it fails, a person would stage.
   const takes = ({ path, before }: Change): boolean =>
-    !isInPlace && (staged.includes(path) || (refusal !== undefined && before !== null));
+    !isInPlace && (staged.includes(path) || (isAboutFiles && before !== null));
   const command = refusal?.hook ?? runs[0]?.hook ?? '';
   const writes = keepWrites(workspaceScope, key, { command, changes, claims: ['.'], takes }, step);
   warnOfDenials(workspaceScope, command, writes, step);
@@ -42,5 +43,14 @@ export const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async 
     store.attempts.note(key, { message });
   });
   const hasWritten = writes.kept.length > 0;
-  return refusal ? { kind: 'refused', detail: refusal.hook, hasWritten } : { kind: 'accepted', hasWritten };
+  if (!refusal) return { kind: 'accepted', hasWritten };
+  if (isAboutFiles) return { kind: 'refused', detail: refusal.hook, hasWritten };
+  const roles = store.messages.allOf(key).map(({ by }) => by);
+  const hasAuthor = roles.includes('author') && !store.attempts.get(key).isDelegated && !hasAgent(settings);
+  return {
+    kind: 'messageRefused',
+    reason: { code: 'COMMIT_MESSAGE_REFUSED', message: messageRefusal(refusal) },
+    canReword: hasAuthor && !roles.includes('committer') && settings.commitSubject === undefined,
+    hasWritten,
+  };
 };

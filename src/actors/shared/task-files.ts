@@ -4,7 +4,7 @@ import { isNamedBy, isTestFile } from '../../core/rules/paths.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Denial } from '../../workspace/files/access.ts';
 import { documentsBeside } from '../../workspace/files/documents.ts';
-import type { RunScope } from './scope.ts';
+import type { RunScope, StoreScope } from './scope.ts';
 
 /** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. `written` is set if no patch has made it. */
 export type ScopedChange = { path: string; onlyAdds: boolean; written?: FileChange };
@@ -32,4 +32,15 @@ export function outOfScope(
     ? 'Lines may be added to it, but none changed.'
     : 'If the task cannot be done without it, say so in your report.';
   return { denied: 'violation', why: `${outside} is not among the task's files (${list(files, 20)}). ${advice}` };
+}
+
+/** Why a person is needed, if the task itself asks for the change to a git hook that has been denied. */
+export function hookRequest({ store }: StoreScope, task: number, { isHook, why }: Denial): string | undefined {
+  const { title, body } = store.tasks.get(task).spec;
+  const isAsked = /\b(git|commit|push)[ -]hooks?\b|hooks\/|husky|lefthook|\b(pre-(commit|push)|commit-msg)\b/i.test(
+    `${title} ${body}`,
+  );
+  return isHook && isAsked
+    ? `${why} Hooks run with your rights, so make this change yourself, and accept the task.`
+    : undefined;
 }

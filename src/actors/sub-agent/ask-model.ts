@@ -1,7 +1,7 @@
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import type { Message } from '../../core/conversation/conversation.ts';
-import { questionIn } from '../../core/conversation/report.ts';
+import type { Message, Opening } from '../../core/conversation/conversation.ts';
+import { hasCallAsText, questionIn } from '../../core/conversation/report.ts';
 import { headOf } from '../../core/text/page.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Completion } from '../../llm/providers/model.ts';
@@ -11,26 +11,46 @@ import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
 import type { Step } from '../../persistence/runtime/runtime.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
 import { budgetReached } from '../shared/budget.ts';
+import { judgeNoChange } from '../shared/no-change.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, Delegation, Models, RunScope } from '../shared/scope.ts';
 import { type ConversationScope, conversationScopeIn } from './conversation.ts';
 
 const REPORT_CHARS = 20_000;
+const COLUMNS = { author: 'report', reviewer: 'review', committer: 'rewording' };
 const MAX_CALLS = 200;
 /** The model is told when this many replies are left. */
 const LAST_TURNS = 5;
 
-function answerOf({ stop, calls, text }: Completion, purpose: ConversationScope['purpose']): Answer {
+/** Gives why a report cannot stand as it is, in words for the model. */
+type Objector = (report: string) => string | undefined;
+
+function answerOf({ stop, calls, text }: Completion, { tools }: Opening, mayAsk: boolean, object: Objector): Answer {
   if (stop === 'refusal' || stop === 'contextFull') return { kind: stop };
   if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'unfinished' };
   if (calls.length > 0) return { kind: 'calls', count: calls.length };
-  const detail = purpose === 'work' ? questionIn(text) : undefined;
-  return detail === undefined ? { kind: 'report' } : { kind: 'question', detail };
+  const detail = mayAsk ? questionIn(text) : undefined;
+  if (detail !== undefined) return { kind: 'question', detail };
+  if (
+    hasCallAsText(
+      text,
+      tools.map(({ name }) => name),
+    )
+  )
+    return { kind: 'callAsText' };
+  return { kind: object(text) === undefined ? 'report' : 'claimUnsupported' };
 }
 
 /** What a reply adds to the conversation. The calls of one that is not whole look valid, but are answered with an error. */
-function messagesOf({ stop, text, calls, raw }: Completion, { kind }: Answer, isDrafting: boolean): Message[] {
+function messagesOf(
+  { stop, text, calls, raw }: Completion,
+  { kind }: Answer,
+  isDrafting: boolean,
+  object: Objector,
+): Message[] {
   const reply: Message[] = text.trim() !== '' || calls.length > 0 ? [{ role: 'reply', text, calls, raw }] : [];
+  if (kind === 'callAsText') return [...reply, { role: 'note', text: renderPrompt('call-as-text') }];
+  if (kind === 'claimUnsupported') return [...reply, { role: 'note', text: object(text) ?? '' }];
   if (kind !== 'unfinished' || (stop === 'paused' && reply.length > 0 && calls.length === 0)) return reply;
   const note = renderPrompt('unfinished-reply', { isCutOff: stop === 'cutOff' || stop === 'finished', isDrafting });
   if (calls.length === 0) return [...reply, { role: 'note', text: note }];
@@ -44,6 +64,7 @@ export async function takeTurn(
   { task, attempt }: AttemptKey,
   step: Step,
   settle: (cost: Usage, report: string | undefined) => void,
+  object: Objector = () => undefined,
 ): Promise<Answer> {
   const { opening, messages } = stored.get(key);
   if (opening.model !== model.name) return { kind: 'otherModel' };
@@ -72,12 +93,13 @@ export async function takeTurn(
   }
 
   const completion: Completion = JSON.parse(secrets.mask(JSON.stringify(result)));
-  const answer = answerOf(completion, purpose);
+  const answer = answerOf(completion, opening, purpose === 'author', object);
   const { inputTokens, outputTokens } = result.tokens;
   const costUsd = await model.costUsd(result.tokens);
   step.record(() => {
-    for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting)]) stored.add(key, message);
-    const isLast = ['report', 'question', 'refusal'].includes(answer.kind);
+    for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting, object)])
+      stored.add(key, message);
+    const isLast = ['report', 'claimUnsupported', 'question', 'refusal'].includes(answer.kind);
     settle({ inputTokens, outputTokens, costUsd }, isLast ? completion.text.trim() : undefined);
     log({ type: 'model.replied', inputTokens, outputTokens });
   });
@@ -103,8 +125,11 @@ export const askModel: Actor<typeof subAgentEffects.askModel, RunScope & Models 
     step,
     (cost, report) => {
       attempts.charge(key, cost);
-      if (report !== undefined)
-        attempts.note(key, { [key.role === 'author' ? 'report' : 'review']: headOf(report, REPORT_CHARS) });
+      if (report !== undefined) attempts.note(key, { [COLUMNS[key.role]]: headOf(report, REPORT_CHARS) });
     },
+    (report) =>
+      key.role === 'author' && judgeNoChange(scope, key, report)?.support === null
+        ? renderPrompt('claim-unsupported')
+        : undefined,
   );
 };

@@ -4,7 +4,9 @@ import { namesOf } from '../../core/gate/check-result.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
+import { demandOf } from '../../core/plan/no-change.ts';
 import { gitWritesIn } from '../../core/rules/commands.ts';
+import { projectCommands } from '../../core/rules/project-commands.ts';
 import { failuresOf } from '../../core/text/excerpt.ts';
 import { headOf } from '../../core/text/page.ts';
 import { list } from '../../core/text/wording.ts';
@@ -13,12 +15,22 @@ import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
 import { MAX_NOTES_CHARS, readNotes } from '../../persistence/views/notes-file.ts';
 import { documentsBeside } from '../../workspace/files/documents.ts';
+import { readText } from '../../workspace/files/files.ts';
 import { outline } from '../../workspace/files/listing.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { isBaselineGreen } from '../shared/baseline.ts';
 import { gateOf, namedFor, ratchetedOf } from '../shared/commands/list.ts';
-import { type CommandScope, inAttempt, type Retrieval, type RunScope, type StoreScope } from '../shared/scope.ts';
+import {
+  type CommandScope,
+  inAttempt,
+  type Retrieval,
+  type RunScope,
+  type StoreScope,
+  type WorkspaceScope,
+} from '../shared/scope.ts';
 import { accountOf, chooseFiles } from './choose-files.ts';
+import { renderRules, rulesForTask } from './project-rules.ts';
+import { hasShell } from './tools/run-command.ts';
 
 const SHOWN_ATTEMPTS = 3;
 const SHOWN_QUESTIONS = 5;
@@ -26,14 +38,15 @@ const SHOWN_QUESTIONS = 5;
 const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
   headOf(renderDiff(changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path))), maxChars);
 
+/** An abandoned attempt is shown too, since its change may be worth taking over. */
 function earlierAttempts(store: Store, task: number, roomChars: number): Record<string, string | number>[] {
   const failed = store.attempts
     .of(task)
-    .filter(({ outcome }) => outcome === 'failed')
+    .filter(({ outcome, purpose }) => purpose === 'task' && (outcome === 'failed' || outcome === 'abandoned'))
     .slice(-SHOWN_ATTEMPTS);
   const share = (part: number): number => Math.max(300, Math.floor((roomChars * part) / failed.length));
   return failed.map((attempt) => {
-    const run = store.testRuns.of(attempt).findLast(({ exitCode }) => exitCode !== 0);
+    const run = store.testRuns.of(attempt).findLast(({ exitCode, runBy }) => exitCode !== 0 && runBy !== 'shell');
     return {
       number: attempt.attempt,
       failures: headOf(attempt.failedTests, Math.min(share(0.2), 8000)),
@@ -86,14 +99,13 @@ function questionsOf(attempts: readonly Attempt[]): { question: string; answer: 
 
 /** What the plan and the person have said, which an attempt's author and its reviewer are both told. */
 function instructionsOf(scope: CommandScope, { task }: AttemptKey, roomChars: number): string {
-  const { store, run, access, layout } = scope;
+  const { store, run, layout } = scope;
   const { spec, hint } = store.tasks.get(task);
-  const conventions = access.read('AGENTS.md');
   const quarter = Math.max(Math.floor(roomChars / 4), 2000);
   const questions = questionsOf(store.attempts.of(task));
   return renderPrompt('instructions', {
     preamble: headOf(run.preamble, quarter),
-    conventions: 'denied' in conventions ? '' : headOf(conventions.text.trim(), quarter),
+    conventions: renderRules(rulesForTask(scope, task), quarter),
     handover: headOf(readNotes(layout), Math.min(quarter, MAX_NOTES_CHARS)),
     groups: spec.groups,
     title: spec.title,
@@ -114,6 +126,17 @@ export function reviewersBrief(scope: CommandScope, key: AttemptKey, roomChars: 
     diff: diffOf(store, key, roomChars * 0.6),
     earlier: headOf(earlier?.review ?? '', roomChars * 0.1),
     maxTurns: settings.maxTurns,
+  });
+}
+
+/** What is said when a hook has refused the commit message. With room, the task and its diff are shown as well. */
+export function committersBrief({ store }: StoreScope, key: AttemptKey, roomChars: number): string {
+  const run = store.testRuns.of(key).findLast(({ runBy }) => runBy === 'hook');
+  return renderPrompt('reword', {
+    hook: run?.command ?? '',
+    output: headOf(run?.output ?? '', 4000),
+    title: store.tasks.get(key.task).title,
+    diff: roomChars > 0 ? diffOf(store, key, roomChars / 2) : '',
   });
 }
 
@@ -148,6 +171,7 @@ function taskParts(
     hasEarlier: earlier.length > 0,
     findings,
     progress,
+    isStudy: demandOf(spec) === 'study',
   };
 }
 
@@ -161,12 +185,12 @@ const toCreate = ({ root, store, access }: Pick<CommandScope, 'root' | 'store' |
 
 /** The first message to a sub-agent that makes an attempt, and an account of the files that it shows. */
 export async function authorsBrief(
-  scope: CommandScope & Retrieval,
+  scope: WorkspaceScope & Retrieval,
   key: AttemptKey & { conversation: number },
   roomChars: number,
   signal: AbortSignal,
 ): Promise<{ message: string; context: string }> {
-  const { root, store, access, settings } = scope;
+  const { root, store, access, settings, retriever } = scope;
   const parts = taskParts(scope, key, roomChars);
   const chosen = await chooseFiles(
     scope,
@@ -175,11 +199,20 @@ export async function authorsBrief(
     signal,
   );
   const { files, outlines, missing, leftOut } = chosen;
+  const gate = gateOf(scope, key.task).map(({ command }) => command);
+  const checks = projectCommands(gate, (path) => readText(root, path));
   const message = renderPrompt('task', {
     ...parts,
     creates: toCreate(scope, key.task),
+    subjects: (await retriever.recentSubjects()).map((subject) => `- ${subject}`).join('\n'),
     sight: {
       maxTurns: settings.maxTurns,
+      projectCommands: hasShell(scope)
+        ? ''
+        : list(
+            checks.map((command) => `\`${command}\``),
+            20,
+          ),
       listing: outline(root, access).join(', ') || 'nothing',
       files,
       outlines,
@@ -196,6 +229,7 @@ export const agentsBrief = (scope: CommandScope, key: AttemptKey, roomChars: num
   renderPrompt('task', {
     ...taskParts(scope, key, roomChars),
     creates: toCreate(scope, key.task),
+    subjects: '',
     sight: null,
     isContinued: false,
   });

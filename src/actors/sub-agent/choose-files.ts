@@ -4,6 +4,7 @@ import { isNamedBy } from '../../core/rules/paths.ts';
 import { pageOf } from '../../core/text/page.ts';
 import { outlineOf } from '../../llm/retrieval/outline.ts';
 import { type Finding, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
+import { RULES_FILES } from '../../workspace/files/documents.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
 import { isSetOfFiles, statAt } from '../../workspace/files/places.ts';
 import type { CommandScope, Retrieval } from '../shared/scope.ts';
@@ -58,7 +59,7 @@ async function namedBy(
   const files = candidates.map((path) => access.read(path));
   return {
     texts: new Map(
-      files.flatMap((file) => ('denied' in file || file.path === 'AGENTS.md' ? [] : [[file.path, file.text]])),
+      files.flatMap((file) => ('denied' in file || RULES_FILES.includes(file.path) ? [] : [[file.path, file.text]])),
     ),
     missing: single.filter((path) => (task.isScoped || path.includes('/')) && !statAt(join(root, path))),
   };
@@ -114,7 +115,7 @@ export async function chooseFiles(
   };
   const found =
     room > 0
-      ? await retriever.find(`${task.title}\n${task.body}`, [...texts.keys(), 'AGENTS.md'], read, MAX_FOUND)
+      ? await retriever.find(`${task.title}\n${task.body}`, [...texts.keys(), ...RULES_FILES], read, MAX_FOUND)
       : [];
   for (const finding of found) {
     const file = { path: finding.path, text: read(finding.path), why: reasonFor(finding) };

@@ -1,3 +1,4 @@
+import type { Role } from '../../../machines/shared/vocabulary.ts';
 import type { ConversationId } from '../../../machines/sub-agent-setup.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
@@ -18,7 +19,7 @@ export type ConversationScope = {
   model: Connection;
   settings: Settings;
   secrets: Secrets;
-  purpose: 'work' | 'review' | 'draft';
+  purpose: Role | 'draft';
   log: (event: ConversationEvent) => void;
 };
 
@@ -34,7 +35,7 @@ export const conversationScopeIn = (scope: RunScope & Models, key: ConversationI
   model: modelFor(scope, key),
   settings: scope.settings,
   secrets: scope.secrets,
-  purpose: key.role === 'author' ? 'work' : 'review',
+  purpose: key.role,
   log: (event) => scope.store.journal.log({ ...inAttempt(scope.store, key), ...event }),
 });
 

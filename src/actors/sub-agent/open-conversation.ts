@@ -1,36 +1,46 @@
-import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import type { Opening } from '../../core/conversation/conversation.ts';
+import type { ConversationId, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
+import type { Conversation } from '../../core/conversation/conversation.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import type { Actor, CommandScope, Models, Retrieval } from '../shared/scope.ts';
-import { authorsBrief, reviewersBrief } from './brief.ts';
+import type { Actor, Models, Retrieval, WorkspaceScope } from '../shared/scope.ts';
+import { authorsBrief, committersBrief, reviewersBrief } from './brief.ts';
 import { conversationScopeIn, roomFor } from './conversation.ts';
+import { hasShell } from './tools/run-command.ts';
 import { definitionsOf } from './tools/tool.ts';
-import { READING_TOOLS, TOOLS } from './use-tool.ts';
+import { toolsOf } from './use-tool.ts';
+
+/** A new commit message is asked for in the author's own conversation, which knows the change and is cached. */
+function continued(scope: WorkspaceScope, key: ConversationId, model: string): Conversation | undefined {
+  const isFirst = key.role === 'committer' && key.conversation === 1;
+  const earlier = isFirst ? scope.store.messages.allOf(key).findLast(({ by }) => by === 'author') : undefined;
+  if (earlier?.opening.model !== model) return undefined;
+  return { ...earlier, messages: [...earlier.messages, { role: 'note', text: committersBrief(scope, key, 0) }] };
+}
 
 export const openConversation: Actor<
   typeof subAgentEffects.openConversation,
-  CommandScope & Models & Retrieval
+  WorkspaceScope & Models & Retrieval
 > = async (scope, key, step) => {
   const { store, secrets } = scope;
-  const talk = conversationScopeIn(scope, key);
-  const { model } = talk;
-  const isAuthor = key.role === 'author';
-  const { roomChars, refusedChars } = await roomFor(talk, key);
-  const { message, context } = isAuthor
-    ? await authorsBrief(scope, key, roomChars, step.signal)
-    : { message: reviewersBrief(scope, key, roomChars), context: '' };
+  const conversationScope = conversationScopeIn(scope, key);
+  const model = conversationScope.model.name;
+  const { roomChars, refusedChars } = await roomFor(conversationScope, key);
+  const { message, context } =
+    key.role === 'author'
+      ? await authorsBrief(scope, key, roomChars, step.signal)
+      : { message: (key.role === 'reviewer' ? reviewersBrief : committersBrief)(scope, key, roomChars), context: '' };
   const text = secrets.mask(message).toWellFormed();
   if (text.length >= refusedChars) return { kind: 'tooLong' };
-  const opening: Opening = {
-    role: 'opening',
-    model: model.name,
-    system: isAuthor ? renderPrompt('system', { report: renderPrompt('report') }) : renderPrompt('review-system'),
-    tools: definitionsOf(isAuthor ? TOOLS : READING_TOOLS),
-    text,
+  const system =
+    key.role === 'author'
+      ? renderPrompt('system', { report: renderPrompt('report'), hasShell: hasShell(scope) })
+      : renderPrompt(key.role === 'reviewer' ? 'review-system' : 'reword-system');
+  const { opening, messages } = continued(scope, key, model) ?? {
+    opening: { role: 'opening' as const, model, system, tools: definitionsOf(toolsOf(scope, key.role)), text },
+    messages: [],
   };
   step.record(() => {
-    store.messages.add(key, opening);
-    if (isAuthor) store.attempts.note(key, { model: model.name, context });
+    for (const one of [opening, ...messages]) store.messages.add(key, one);
+    if (key.role === 'author') store.attempts.note(key, { model, context });
   });
   return { kind: 'opened' };
 };

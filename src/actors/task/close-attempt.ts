@@ -6,6 +6,8 @@ import { renderPrompt } from '../../llm/prompts.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 
+const isOwn = (runBy: TestRun['runBy']): boolean => runBy === 'sub-agent' || runBy === 'shell';
+
 function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string {
   const evidence = run && run.exitCode !== null && firstFailure(run.output);
   const because = evidence ? `: ${evidence}` : '';
@@ -20,6 +22,9 @@ function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string 
     conflict: `Failed – ${detail}`,
     noChange: 'Failed – nothing was changed',
     nothingToChange: 'Failed – found nothing to change',
+    claimUnsupported: 'Failed – found nothing to change, and no test or command shows that',
+    goingInCircles: 'Failed – it kept making the same calls, with the same results',
+    callAsText: 'Failed – the model writes its tool calls as text; see that its server parses tool calls',
     outOfTurns: 'Failed – no report within the limit of turns',
     outOfContext: "Failed – the model's context kept filling up",
     modelRefused: 'Failed – the model refused',
@@ -42,14 +47,15 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandSc
 ) => {
   workspaces.release(key);
   const runs = store.testRuns.of(key);
-  const run = runs.findLast(({ runBy, exitCode }) => runBy !== 'sub-agent' && exitCode !== 0);
+  const run = runs.findLast(({ runBy, exitCode }) => !isOwn(runBy) && exitCode !== 0);
   const summary = summaryOf(failure, run);
   const analysis = renderPrompt('analysis', {
     ...Object.fromEntries(Failure.shape.kind.options.map((kind) => [kind, kind === failure.kind])),
     detail: failure.detail,
     command: run?.command,
     timedOut: run?.exitCode === null,
-    isUntested: !store.attempts.get(key).isDelegated && runs.every(({ runBy }) => runBy !== 'sub-agent'),
+    isUntested: !store.attempts.get(key).isDelegated && !runs.some(({ runBy }) => isOwn(runBy)),
+    hadShell: runs.some(({ runBy }) => runBy === 'shell'),
     isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
   });
   // Conflicts and findings are not held against the task, but the next attempt has to hear of them.

@@ -1,8 +1,9 @@
 import type { PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
-import { handoverIn } from '../../core/conversation/report.ts';
+import { discoveriesIn, handoverIn } from '../../core/conversation/report.ts';
 import { rulesOf } from '../gate/rules.ts';
 import { confirmTasks, nextBaseline } from '../shared/baseline.ts';
+import { judgeNoChange } from '../shared/no-change.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { endsInACommit } from '../suite/confirm.ts';
 
@@ -33,8 +34,10 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
       : 'until the project has a test command',
     person: `until you accept it: ${suspicion}`,
   };
+  const unchanged = judgeNoChange(scope, key, report);
   const note = [
     waits[pendingConfirmation],
+    unchanged && `needed no change${unchanged.support ? `: ${unchanged.support}` : ''}`,
     flaky && `flaky: ${flaky}`,
     verdict !== 'no findings' && verdict && `its review has ${verdict}`,
   ]
@@ -44,7 +47,9 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   // A fix keeps the work of the attempt before it, and so its notes, unless it has its own.
   const before = store.attempts.of(key.task).at(-2);
   const notes =
-    [report, before?.failure === 'findings' ? before.report : ''].map(handoverIn).find((some) => some.length > 0) ?? [];
+    [report, before?.failure === 'findings' ? before.report : '']
+      .map(unchanged?.isStudy ? discoveriesIn : handoverIn)
+      .find((some) => some.length > 0) ?? [];
   step.record(() => {
     for (const { write } of kept) write();
     store.gates.clear(key);

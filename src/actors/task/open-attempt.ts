@@ -9,7 +9,8 @@ export const openAttempt: Actor<
   const { store, agent } = scope;
   const key = store.attempts.nextKey(task);
   // A sub-agent's own test runs must mean something too. Other jobs and outside agents come into the checkout for the gate.
-  const isInPlace = isAlone && !agent && gatesInPlace(scope);
+  // A shell never runs in the checkout.
+  const isInPlace = isAlone && !agent && scope.settings.commands !== 'any' && gatesInPlace(scope);
   step.record(() => {
     store.attempts.add(key, 'task');
     store.attempts.note(key, {

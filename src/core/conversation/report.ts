@@ -3,6 +3,7 @@ import { clip, oneLine } from '../text/printable.ts';
 
 const MAX_QUESTION_CHARS = 2000;
 const MAX_NOTES = 5;
+const MAX_FINDINGS = 12;
 const NOTE_CHARS = 300;
 const CODE = /^[ \t]*(`{3,}|~{3,}).*\n[\s\S]*?^[ \t]*\1/gm;
 const THINKING = /^\s*<think(ing)?>[\s\S]*?<\/think(ing)?>/;
@@ -10,6 +11,10 @@ const OPENS_WITH_QUESTION = /^[\s#*_]*(question|blocked)[*_]*(:|[ \t]*\n)[*_]*/i
 const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
+const NO_CHANGE = /^[#*_ ]*no changes? (?:is |are )?needed[*_]*:[*_]*(.*(?:\n.+)*)/im;
+const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
+const REPORT_HEADING = /^#+ /m;
+const CALL_TAG = /<(tool_call|function_calls|invoke name=|function=)|\[TOOL_CALLS\]|^\*\*\* Begin Patch/m;
 const VERDICT = /^[#*_ ]*verdict[*_]*:.*$/gim;
 const BARE_VERDICT = /^[#*_ ]*verdict[*_`: ]*(no )?findings[*_`. ]*$/gim;
 const CLEAR = /^\P{L}*(verdict\P{L}*)?(no findings|lgtm|looks good( to me)?|approved?)\P{L}*$/iu;
@@ -40,14 +45,43 @@ export function closingQuestionIn(report: string): string | undefined {
   return /[?？][\s*_"')]*$/.test(last ?? '') ? text.slice(-MAX_QUESTION_CHARS).toWellFormed() : undefined;
 }
 
-/** The items under the report's heading for them, each as one line. */
-export function handoverIn(report: string): string[] {
-  const [, , , section = ''] = withoutCode(proseOf(report)).split(NOTES_HEADING);
-  return (section.split(/^#+ /m)[0] ?? '')
+const itemsIn = (text: string): string[] =>
+  text
     .split(/^\s*(?:[-*+]|\d+\.) |\n\s*\n/m)
     .map((item) => oneLine(item.replace(/<!--|-->/g, ''), NOTE_CHARS))
-    .filter((item) => !NOTHING.test(item))
-    .slice(0, MAX_NOTES);
+    .filter((item) => !NOTHING.test(item));
+
+function notesIn(report: string): string[] {
+  const [, , , section = ''] = withoutCode(proseOf(report)).split(NOTES_HEADING);
+  return itemsIn(section.split(REPORT_HEADING)[0] ?? '');
+}
+
+/** The items under the report's heading for them, each as one line. */
+export const handoverIn = (report: string): string[] => notesIn(report).slice(0, MAX_NOTES);
+
+/** What a study has found: its notes, or else all that its report says, a sentence at a time. */
+export function discoveriesIn(report: string): string[] {
+  const prose = withoutCode(proseOf(report)).split(COMMIT_HEADING)[0] ?? '';
+  const sentences = prose.replace(/^#+ .*$/gm, '').replace(/(?<=\S{3}[.!?]) (?=[A-Z`])/g, '\n\n');
+  return (notesIn(report).length > 0 ? notesIn(report) : itemsIn(sentences)).slice(0, MAX_FINDINGS);
+}
+
+/** What follows the mark by which a report says that the task needs no change. */
+export const noChangeClaimIn = (report: string): string | undefined => NO_CHANGE.exec(proseOf(report))?.[1]?.trim();
+
+/** The commit message that a report proposes, as it is written. */
+export const commitMessageIn = (report: string): string | undefined =>
+  proseOf(report).split(COMMIT_HEADING)[1]?.split(REPORT_HEADING)[0];
+
+/** Whether a reply with no tool call has one written out, as happens when a server does not parse a model's calls. */
+export function hasCallAsText(reply: string, tools: readonly string[]): boolean {
+  const [text, name] = [proseOf(reply), `(${tools.join('|')})`];
+  const call = new RegExp(
+    `"(name|tool)"\\s*:\\s*"(functions\\.)?${name}"|^\\W{0,4}${name}\\s*(\\(\\s*(\\{|\\w+=)|\\{)`,
+    'm',
+  );
+  // A report may quote a call, or the code that parses one.
+  return !/^#+ summary/im.test(text) && (call.test(text) || CALL_TAG.test(withoutCode(text)));
 }
 
 /** What a review holds against the work. One that gives no verdict, or both, is taken at its words, as findings. */

@@ -68,13 +68,17 @@ function refuseUnknownBytes(file: DecodedText, hunk: Hunk): void {
 
 /**
  * Applies all of the hunks, or throws a PatchError. Every byte that they do not mean to change stays as it is. `starts`
- * are the old file's lines, from 1, at which they were found.
+ * are the old file's lines, from 1, at which they were found. `asShown` gives a line as the model saw it, with secrets masked.
  */
-export function applyHunks(bytes: Buffer, given: readonly Hunk[]): { bytes: Buffer; starts: number[] } {
+export function applyHunks(
+  bytes: Buffer,
+  given: readonly Hunk[],
+  asShown = (line: string) => line,
+): { bytes: Buffer; starts: number[] } {
   const file = decode(bytes);
   if (!file) throw new PatchError('This is a binary file, which a diff cannot change.');
   const old = splitLines(file.text);
-  const texts = old.map((line) => line.text.trimEnd());
+  const texts = old.map((line) => asShown(line.text).trimEnd());
   const hunks = old.length === 0 ? [asNewFile(given)] : given;
   const changes: Changes = { removed: new Set(), inserted: new Map() };
   let bearing: Bearing = { after: 0, drift: 0 };

@@ -43,6 +43,29 @@ function nearestStart(lines: readonly string[], wanted: readonly string[], claim
   return alike < 0 ? Math.min(claimed, lines.length - 1) : alike - wanted.indexOf(longest);
 }
 
+const NAMES: Record<string, string> = {
+  ' ': 'a space',
+  '\t': 'a tab',
+  '\u00a0': 'a no-break space',
+  '\u202f': 'a narrow no-break space',
+  '\u200b': 'a zero-width space',
+  '\u00ad': 'a soft hyphen',
+  '\ufeff': 'a byte order mark',
+};
+
+/** Names the first characters in which two lines differ, unless both are plain to see. */
+function invisibleDifference(expected: string, real: string): string[] {
+  const [wanted, found] = [[...expected], [...real]];
+  const column = found.findIndex((character, index) => character !== wanted[index]);
+  const pair = [found[column] ?? '', wanted[column] ?? ''];
+  if (column < 0 || !(/[^ -~]/.test(pair.join('')) || expected.normalize() === real.normalize())) return [];
+  const [inFile, inHunk] = pair.map((character) => {
+    const code = `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
+    return character === '' ? 'nothing' : `${NAMES[character] ?? `"${character}"`} (${code})`;
+  });
+  return [`At column ${column + 1}, the file has ${inFile} and the hunk has ${inHunk}.`];
+}
+
 function describeMiss(lines: readonly string[], wanted: readonly string[], claimed: number): string {
   const start = nearestStart(lines, wanted, claimed);
   const offset = wanted.findIndex((line, index) => line !== lines[start + index]);
@@ -53,6 +76,7 @@ function describeMiss(lines: readonly string[], wanted: readonly string[], claim
   return [
     `The hunk expects ${quote(expected)}`,
     real === undefined ? 'where the file has no line.' : `where line ${start + offset + 1} is ${quote(real)}.`,
+    ...invisibleDifference(expected, real ?? expected),
     `The nearest real lines, from line ${from + 1}:`,
     ...quoted.map((line) => clip(line, 300)),
   ].join('\n');

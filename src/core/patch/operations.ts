@@ -66,6 +66,7 @@ export function applyOperation(
   files: Map<string, FileState>,
   { from, to, mode, hunks }: Operation,
   newFileMode: number,
+  asShown?: (line: string) => string,
 ): string {
   const source = from === null ? null : (files.get(from) ?? null);
   const target = to === null ? null : (files.get(to) ?? null);
@@ -79,7 +80,8 @@ export function applyOperation(
   }
 
   const before = source ?? target ?? { bytes: NOTHING, mode: newFileMode };
-  const { bytes, starts } = hunks.length > 0 ? applyHunks(before.bytes, hunks) : { bytes: before.bytes, starts: [] };
+  const { bytes, starts } =
+    hunks.length > 0 ? applyHunks(before.bytes, hunks, asShown) : { bytes: before.bytes, starts: [] };
   if (from !== null) files.set(from, null);
   if (to === null) {
     if (hunks.length === 0 || decode(bytes)?.text.trim() === '') return `Deleted ${from}.`;

@@ -19,6 +19,14 @@ const BY_HAND = [
   /^(visually (verify|check|inspect|confirm)|ask (the )?\w+ to|get (sign-?off|approval))\b/i,
   /手動.*(確認|テスト|検証)|手动.*(测试|验证)|수동.*(테스트|확인)|вручную|ручн\S+ (провер|тестир)|manuell\S* (test|prüf)|\b(prueba|verificación|teste|test|vérification)s? manu[ae]l/i,
 ];
+/** What takes an account, a browser or a device, and leaves nothing in the repository. */
+const NEEDS_ACCESS = [
+  /^(sign up|register|apply) (for|with|at) .*\b(account|api key|developer program)\b/i,
+  /^(create|open|set up) (an?|the) (?!user\b|test\b|admin\b)(\S+ ){1,2}account( (on|at|with) \S+)?$/i,
+  /^(obtain|request|purchase|buy) .*\b(api keys?|credentials|licen[cs]e|domain)( from \S+)?$/i,
+  /^(submit|upload|publish) .*\bto (the )?(app store|play store|chrome web store|.*add-ons|npm|pypi|crates\.io)$/i,
+  /^(test|try|verify|check|open|load) .*\b(in|on|with) (an? |the )?(real |physical )?(browser|firefox|chrome|safari|devtools|phone|device)s?$/i,
+];
 const COMMIT_WORDS =
   any(`all the your these it this everything final changes? work code and to in git with a message prepare
   repository for version control push open create pull request PR tag`);
@@ -42,7 +50,7 @@ const SAYS_ONLY_VERIFY = new RegExp(`^(${GENERIC}\\b\\W*)+$`, 'i');
  */
 export function kindOf(whole: string, prose: string, hasCommands: boolean): Kind {
   const title = whole.slice(0, 300);
-  if (MARKED_MANUAL.test(title)) return 'manual';
+  if (MARKED_MANUAL.test(title) || NEEDS_ACCESS.some((words) => words.test(title))) return 'manual';
   if (ASKS_FOR_EDIT.test(title)) return 'edit';
   if (BY_HAND.some((words) => words.test(title))) return 'manual';
   if (STEP_ASKS_FOR_EDIT.test(prose.replace(/\n\s*/g, '\n'))) return 'edit';

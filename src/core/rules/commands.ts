@@ -15,7 +15,7 @@ const GO_OPTIONS = new Set(['run', 'race', 'count', 'cover', 'failfast', 'parall
 const ASSIGNMENT = /^\w+[:+?!]?=/;
 const OUTSIDE_PATH = /(^|=)(\/|~)|(^|[/=])\.\.(\/|$)/;
 
-type CommandVerdict = { command: string } | { refusal: string };
+export type CommandVerdict = { command: string } | { refusal: string };
 
 export const quote = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -46,7 +46,12 @@ function withArguments(base: string, extra: string): CommandVerdict {
     return { refusal: 'run_tests is not a shell: only plain arguments may follow the command.' };
   }
   const words = commandsIn(extra).flat();
-  const unplain = words.find((word) => isPowerful(word) || ASSIGNMENT.test(word) || OUTSIDE_PATH.test(word));
+  const unplain = words.find(
+    (word) =>
+      (isPowerful(word) && !(word === '-p' && /\b(cargo|tsc)\b/.test(base))) ||
+      ASSIGNMENT.test(word) ||
+      OUTSIDE_PATH.test(word),
+  );
   if (unplain !== undefined) {
     return { refusal: `"${unplain}" is not a plain argument. Pass test files inside the project, or a name filter.` };
   }
@@ -58,7 +63,7 @@ export function permitCommand(requested: string, allowed: readonly string[]): Co
   const asked = requested.trim();
   if (allowed.includes(asked)) return { command: asked };
   const [base] = allowed.filter((command) => asked.startsWith(`${command} `)).sort((a, b) => b.length - a.length);
-  if (base === undefined) return { refusal: "That is not one of this task's test commands." };
+  if (base === undefined) return { refusal: "That is not one of this project's checks." };
   return withArguments(base, asked.slice(base.length));
 }
 

@@ -52,6 +52,9 @@ function patternOf(values: readonly string[]): RegExp | undefined {
   return escaped.length > 0 ? new RegExp(escaped.join('|'), 'g') : undefined;
 }
 
+/** npm keeps the address of its registry and the token for it in one file. */
+export const withoutTokens = (npmrc: string): string => npmrc.replace(/^.*(_auth|_password|:\/\/\S*@).*$/gim, '');
+
 /** Keeps secrets out of files, prompts and the screen, and API keys away from commands too. */
 export class Secrets {
   readonly #env: Environment;
@@ -81,6 +84,39 @@ export class Secrets {
 
   holdsKey(text: string): boolean {
     return this.#keys.some((key) => text.includes(key));
+  }
+
+  /** The variables that look like secrets, by their names or their values, except those in `kept`. */
+  secretVariables(kept: readonly string[]): string[] {
+    const isSecret = ([name, value = '']: [string, string | undefined]): boolean =>
+      (SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name)) ||
+      value.search(PASSWORD_IN_URL) >= 0 ||
+      (!/PATH$|^HOME$/.test(name) && this.mask(value) !== value);
+    return Object.entries(this.#env)
+      .filter(isSecret)
+      .map(([name]) => name)
+      .filter((name) => !kept.includes(name));
+  }
+
+  /**
+   * Whether `after` has the mask in the place of a secret. `before` is the file as it was, and `others` are the other
+   * files from which a masked line may have been copied.
+   */
+  isMaskWritten(after: string, before: readonly string[], others: () => readonly string[]): boolean {
+    const masksIn = (text: string): number => text.split(MASK).length;
+    if (masksIn(after) <= Math.max(1, ...before.map(masksIn))) return false;
+    const maskedLines = (text: string): string[] =>
+      this.mask(text) === text
+        ? []
+        : this.mask(text)
+            .split('\n')
+            .filter((line) => line.includes(MASK));
+    return (
+      before.flatMap(maskedLines).length > 0 ||
+      others()
+        .flatMap(maskedLines)
+        .some((line) => after.includes(line.trim()))
+    );
   }
 
   /** The environment with no variable that is an API key, or that holds one under another name, except those in `kept`. */

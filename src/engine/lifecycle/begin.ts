@@ -27,6 +27,8 @@ export type Proposal = Commands & {
   baseUrl: string | undefined;
   commitsTo: string | null;
   isInWorktree: boolean;
+  /** What a sub-agent's shell can reach, if it is to have one. */
+  shell: string | undefined;
   /** Where code is pushed to, if commands run on workers. */
   testsThrough: { address: string; repository: string } | undefined;
   warnings: string[];
@@ -47,6 +49,13 @@ export const newRunId = (): string =>
     .toISOString()
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
+
+function shellOf({ settings: { commands, workspace, network }, tester, agent, workers }: Services): string | undefined {
+  const isOffered = commands === 'any' || (commands === 'auto' && tester.sandbox && workspace !== 'in-place');
+  if (agent || !isOffered) return undefined;
+  if (!tester.sandbox) return workers ? 'on the workers' : 'with no sandbox, so with all your rights';
+  return `in the sandbox: it can write a copy of the project and your caches, ${network ? 'use the network, and' : 'and'} read your files other than credentials`;
+}
 
 function tickWarnings({ tasks, marks }: Plan, { settings }: Services): string[] {
   const marked = new Set(marks.flatMap((mark) => mark.tasks));
@@ -124,6 +133,7 @@ export async function propose(
     baseUrl: agent ? undefined : model.baseUrl,
     commitsTo,
     testsThrough: workers && { address: workers.target.address, repository: workers.repository },
+    shell: shellOf(services),
     isInWorktree: overrides.worktree === true,
     warnings: [
       ...(recognised.size > 0

@@ -33,6 +33,7 @@ import { Runner } from '../../workspace/exec/runner.ts';
 import { Tester } from '../../workspace/exec/tester.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git } from '../../workspace/git/git.ts';
+import { hasCommitHooks } from '../../workspace/git/hooks.ts';
 import { probeSandbox } from '../../workspace/sandbox/confinement.ts';
 import { Sandbox } from '../../workspace/sandbox/sandbox.ts';
 import { assertCanCommit } from '../lifecycle/services.ts';
@@ -40,13 +41,14 @@ import { readConfig } from '../project/config.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 import { commandsOf } from '../project/suite.ts';
 import { checkPlan } from './check.ts';
+import { tryHooks } from './doctor-hooks.ts';
 
 const MODEL_PATIENCE_SECONDS = 60;
 const NEVER = new AbortController().signal;
 
 /** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
 export type Finding = {
-  name: 'sqlite' | 'git' | 'sandbox' | 'tests' | 'key' | 'model' | 'agent';
+  name: 'sqlite' | 'git' | 'sandbox' | 'tests' | 'hooks' | 'key' | 'model' | 'agent';
   status: 'ok' | 'warning' | 'problem';
   message: string;
   remedy: string | null;
@@ -214,7 +216,7 @@ export async function* examine(
   const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...overrides });
   const ofSqlite = examineSqlite();
   if (ofSqlite.status === 'problem') return yield ofSqlite;
-  const secrets = await secretsOf(layout.root, process.env, undefined);
+  const secrets = await secretsOf(layout.root, process.env, undefined, settings.notSecrets);
   const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-doctor-'));
   try {
     const runner = new Runner({ root: layout.root, scratch }, secrets, settings.passEnv);
@@ -223,8 +225,12 @@ export async function* examine(
     yield ofSqlite;
     const { sandbox, finding: ofSandbox } = await examineSandbox(runner, git, settings);
     yield ofSandbox;
-    if (ofSandbox.status !== 'problem')
-      yield* examineTests(layout, options.plan, new Tester(runner, sandbox, settings, secrets), settings);
+    const tester = new Tester(runner, sandbox, settings, secrets);
+    if (ofSandbox.status !== 'problem') yield* examineTests(layout, options.plan, tester, settings);
+    // A live run's workspaces would be cleared away along with this one.
+    const mayTry = git && settings.commit && hasCommitHooks(git) && !isLocked(layout.lock);
+    const ofHooks = mayTry && (await tryHooks(tester, git, settings));
+    if (ofHooks) yield { name: 'hooks', remedy: null, ...ofHooks };
     const agent = chooseAgent(layout.root, overrides, process.env);
     if (agent)
       yield settings.agentCommand

@@ -45,7 +45,7 @@ function conversationOf({ messages }: Store, key: Attempt): Utterance[] {
     const { opening } = found;
     all.push(
       { role: 'system', label: 'Instructions', text: opening.system },
-      { role: 'brief', label: by === 'author' ? 'Brief' : "The reviewer's brief", text: opening.text },
+      { role: 'brief', label: by === 'author' ? 'Brief' : `The ${by}'s brief`, text: opening.text },
     );
     for (const message of found.messages) {
       const { role, text } = message;

@@ -65,7 +65,15 @@ async function buildServices(
   if (secrets.holdsKey(JSON.stringify(flags)))
     throw badSettings('A setting holds an API key, and would be stored. Refer to its variable.');
   const { suite } = commandsOf(layout, overrides, []);
-  return { root, git, secrets, model, settings, suite, access: new Access(root, target, git) };
+  return {
+    root,
+    git,
+    secrets,
+    model,
+    settings,
+    suite,
+    access: await Access.of({ root, plan: target, git, notSecrets: settings.notSecrets }),
+  };
 }
 
 function outcomeOf({ root, store }: DraftScope): DraftOutcome {

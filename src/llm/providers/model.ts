@@ -1,4 +1,4 @@
-import type { Reason } from '../../../machines/shared/vocabulary.ts';
+import type { Reason, Role } from '../../../machines/shared/vocabulary.ts';
 import type { Conversation, ToolCall } from '../../core/conversation/conversation.ts';
 
 /** `inputTokens` includes the tokens read from and written to the cache, whichever way the provider counts. */
@@ -21,7 +21,7 @@ export type RequestError =
 type Request = {
   conversation: Conversation;
   /** The task's number, and how many attempts and replies came before. Only a scripted model looks at it. */
-  position: { task: number; attempt: number; role?: 'author' | 'reviewer'; turn: number };
+  position: { task: number; attempt: number; role?: Role; turn: number };
   signal: AbortSignal;
 };
 

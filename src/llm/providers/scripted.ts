@@ -10,7 +10,7 @@ const Script = z.array(
   z.strictObject({
     task: z.int().min(1),
     attempt: z.int().min(1).optional(),
-    role: z.enum(['author', 'reviewer']).default('author'),
+    role: z.enum(['author', 'reviewer', 'committer']).default('author'),
     delayMs: z.number().min(0).max(3_600_000).optional(),
     text: z.string().optional(),
     calls: z.array(z.strictObject({ tool: z.string(), args: z.record(z.string(), z.unknown()) })).optional(),
@@ -34,7 +34,11 @@ export function scriptedModel(path: string): Model {
   for (const reply of readScript(path)) byTask.set(reply.task, [...(byTask.get(reply.task) ?? []), reply]);
 
   return async ({ position: { task, attempt, role = 'author', turn }, signal }) => {
-    const reply = byTask.get(task)?.filter((one) => one.role === role && (one.attempt ?? attempt) === attempt)[turn];
+    const repliesOf = (wanted: string): Script =>
+      byTask.get(task)?.filter((one) => one.role === wanted && (one.attempt ?? attempt) === attempt) ?? [];
+    // A script may end with its report, although the engine now has questions after one.
+    const last = repliesOf(role).at(-1) ?? (role === 'committer' ? repliesOf('author').at(-1) : undefined);
+    const reply = repliesOf(role)[turn] ?? (last?.calls?.length ? undefined : last);
     if (!reply) {
       const message = `The script has no reply ${turn + 1} for ${role === 'reviewer' ? 'the reviewer of ' : ''}attempt ${attempt} at task ${task}. Add one to ${path}.`;
       return { failure: 'blocked', reason: { code: 'REQUEST_REJECTED', message } };

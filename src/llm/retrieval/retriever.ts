@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { isLockFile } from '../../core/gate/setups.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { Access } from '../../workspace/files/access.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
@@ -11,6 +12,7 @@ import { type Finding, INDEXED_BYTES, SearchIndex } from './search-index.ts';
 
 const MAX_INDEXED_FILES = 100_000;
 const FILES_BETWEEN_BREAKS = 500;
+const SHOWN_SUBJECTS = 6;
 const GENERATED = /\.(min\.\w+|map|svg|snap)$|(^|\/)(node_modules|vendor)\//;
 
 const buffer = Buffer.alloc(INDEXED_BYTES);
@@ -35,19 +37,34 @@ export class Retriever {
   readonly #changedBy = new Map<string, number>();
   readonly #seen = new Set<string>();
   #sinceMs = 0;
-  #surveyed: Promise<void> | undefined;
+  #indexed: Promise<void> | undefined;
+  #history: ReturnType<typeof recentChanges> | undefined;
 
   constructor(project: Checkout & { access: Access }) {
     this.#project = project;
   }
 
   async find(...query: Parameters<SearchIndex['find']>): Promise<(Finding & { changedBy: number | undefined })[]> {
-    this.#surveyed ??= this.#survey();
-    await this.#surveyed;
-    this.#catchUp();
+    this.#indexed ??= this.#indexAll();
+    await this.#indexed;
+    this.#indexChanged();
     return this.#searchIndex
       .find(...query)
       .map((finding) => ({ ...finding, changedBy: this.#changedBy.get(finding.path) }));
+  }
+
+  /** The subjects of the latest commits before the run, which show the repository's style. */
+  async recentSubjects(): Promise<string[]> {
+    const subjects = (await this.#changes())
+      .slice(-SHOWN_SUBJECTS * 4)
+      .map(({ message }) => oneLine(message.trim().split('\n')[0] ?? '', 100));
+    return subjects.filter((subject) => subject !== '' && !subject.startsWith('Merge ')).slice(-SHOWN_SUBJECTS);
+  }
+
+  #changes(): ReturnType<typeof recentChanges> {
+    const { store, git } = this.#project;
+    this.#history ??= git ? recentChanges(git, store.run.get().id) : Promise.resolve([]);
+    return this.#history;
   }
 
   #index(path: string): void {
@@ -56,12 +73,9 @@ export class Retriever {
       this.#searchIndex.set(path, headOfFile(join(root, path)));
   }
 
-  async #survey(): Promise<void> {
-    const { root, store, git } = this.#project;
-    const [paths, changes] = await Promise.all([
-      listFiles(root, git),
-      git ? recentChanges(git, store.run.get().id) : [],
-    ]);
+  async #indexAll(): Promise<void> {
+    const { root, git } = this.#project;
+    const [paths, changes] = await Promise.all([listFiles(root, git), this.#changes()]);
     for (const change of changes) this.#searchIndex.noteChange(change);
     for (const [count, path] of paths.slice(0, MAX_INDEXED_FILES).entries()) {
       if (count % FILES_BETWEEN_BREAKS === FILES_BETWEEN_BREAKS - 1) await yieldToOthers();
@@ -69,7 +83,7 @@ export class Retriever {
     }
   }
 
-  #catchUp(): void {
+  #indexChanged(): void {
     const { attempts, edits, tasks } = this.#project.store;
     const changed = new Set<string>();
     for (const { endedAtMs, ...key } of attempts.passedSince(this.#sinceMs)) {

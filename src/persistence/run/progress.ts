@@ -43,7 +43,8 @@ const flatten = (snapshot: Stored): Stored[] => [
 ];
 
 /** The id of the machine that an actor of this name runs. */
-export const machineNamed = (name: string): string => (name === 'proposer' || name === 'reviewer' ? 'sub-agent' : name);
+export const machineNamed = (name: string): string =>
+  ['proposer', 'reviewer', 'committer'].includes(name) ? 'sub-agent' : name;
 
 /** Each machine of the stored tree, by its id, with its state and its context. */
 export function machinesIn(

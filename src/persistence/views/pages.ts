@@ -16,6 +16,7 @@ const page = (...blocks: (string | false | undefined)[]): string => `${blocks.fi
 
 const RUN_BY: Record<TestRun['runBy'], string> = {
   gate: 'the gate',
+  shell: 'the sub-agent, in a shell',
   withOriginalTests: 'the gate, with the original tests',
   setup: 'set-up',
   'sub-agent': 'the sub-agent',

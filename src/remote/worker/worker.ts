@@ -8,8 +8,8 @@ import { type Overrides, parseOverrides, withDefaults } from '../../core/setting
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
 import { takeLock } from '../../persistence/lock.ts';
-import { STATE_HOME } from '../../workspace/copy/homes.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
+import { STATE_HOME } from '../../workspace/files/places.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
 import { confine } from '../../workspace/sandbox/confinement.ts';
 import { type Answer, type Job, MAX_INLINE_BYTES, MAX_REPLY_BYTES, repositoryOf } from '../temporal/protocol.ts';

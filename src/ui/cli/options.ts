@@ -52,6 +52,12 @@ export const withSettings = (command: Command): Command =>
         'where attempts work (default: auto, which is isolated where that can be trusted)',
       ).choices(['auto', 'isolated', 'in-place']),
     )
+    .addOption(
+      new Option(
+        '--commands <mode>',
+        'any gives sub-agents a shell, and listed does not (default: auto, which is any in the sandbox)',
+      ).choices(['auto', 'any', 'listed']),
+    )
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
       text.split(','),

@@ -7,10 +7,9 @@ import { isWithin } from '../../core/rules/paths.ts';
 import { awaitOrphans } from '../exec/process-group.ts';
 import type { Runner } from '../exec/runner.ts';
 import { entriesOf } from '../files/listing.ts';
-import { realPath, statAt } from '../files/places.ts';
+import { realPath, STATE_HOME, statAt } from '../files/places.ts';
 import { type Git, topOf } from '../git/git.ts';
 
-export const STATE_HOME = '.local/state/agentic-flow';
 export const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 
 /** All that is made for a project has a name that begins with this, by which a later process finds what was left. */

@@ -73,7 +73,7 @@ type GroupOptions = {
   timeoutMs: number;
   signal?: AbortSignal;
   input?: string | Readable;
-  /** For a program that starts groups of its own, as agents do. Its output and errors then go through `cat`, apart. */
+  /** For a program that starts groups of its own, as agents and shells do. */
   followsEscapes?: boolean;
   /** For a hook that may have put the user's work aside, and that puts it back only on SIGINT. */
   isPatient?: boolean;
@@ -87,7 +87,10 @@ type GroupOptions = {
 /** Runs a command so that none of its processes outlives it, or the engine. Gives its exit code, or null on time-out. */
 export async function runInGroup(options: GroupOptions): Promise<number | null> {
   const { script, args, cwd, env, timeoutMs, signal, input, mark = '', followsEscapes, onOutput, onErrors } = options;
-  const [output, tag] = followsEscapes ? ['piped', randomUUID()] : [onErrors ? 'apart' : 'merged', ''];
+  const [output, tag] = [
+    onErrors ? (followsEscapes ? 'piped' : 'apart') : 'merged',
+    followsEscapes ? randomUUID() : '',
+  ];
   const patience = options.isPatient ? PATIENCE_SECONDS : 0;
   // It takes a tenth of a second to load, which commands that start no process should not pay.
   const { execa } = await import('execa');

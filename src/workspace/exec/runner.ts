@@ -24,7 +24,7 @@ export type Place = { root: string; scratch: string; seenAt?: string; env?: Envi
 type Command = {
   /** A line for `sh`. */
   line: string;
-  kind: 'test' | 'setup' | 'hook';
+  kind: 'test' | 'setup' | 'hook' | 'shell';
   timeoutMs: number;
   signal: AbortSignal;
   env?: Environment;
@@ -82,6 +82,7 @@ export class Runner {
       timeoutMs,
       signal,
       isPatient,
+      followsEscapes: kind === 'shell',
       mark: join(this.scratch, kind),
       onOutput: (chunk) => lines.write(decoder.write(chunk)),
     });

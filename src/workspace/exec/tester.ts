@@ -3,11 +3,12 @@ import { scriptsOf } from '../../core/gate/definition.ts';
 import { namingEveryTest, PYTEST_NAMING } from '../../core/results/naming.ts';
 import { readResults } from '../../core/results/read.ts';
 import type { Results } from '../../core/results/results.ts';
+import { quote } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { statAt } from '../files/places.ts';
+import { STATE_HOME, statAt } from '../files/places.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { CommandResult, Place, Runner } from './runner.ts';
 
@@ -24,6 +25,9 @@ const USUAL_REPORTS = [
   'build/test-results/test',
   'target/nextest/default',
 ];
+
+/** Husky would try to write git's configuration, and Yarn refuses to update its lock file under CI. */
+const INSTALLING = { HUSKY: '0', YARN_ENABLE_IMMUTABLE_INSTALLS: 'false' };
 
 export type TestResult = CommandResult & { results: Results | null };
 
@@ -47,9 +51,22 @@ export class Tester {
   }
 
   setUp(line: string, signal: AbortSignal): Promise<CommandResult> {
-    // Husky would try to write git's configuration, and Yarn refuses to update its lock file under CI.
-    const env = { HUSKY: '0', YARN_ENABLE_IMMUTABLE_INSTALLS: 'false' };
-    return this.runner.run({ line, kind: 'setup', env, signal, ...this.#confinement });
+    return this.runner.run({ line, kind: 'setup', env: INSTALLING, signal, ...this.#confinement });
+  }
+
+  /** Runs a model's own command, with no variable that looks like a secret. Models write for bash, so that is preferred. */
+  shell(command: string, signal: AbortSignal): Promise<CommandResult> {
+    const unset = this.#secrets.secretVariables(this.#settings.passEnv).map((name) => [name, undefined]);
+    const { HOME } = this.runner.env;
+    return this.runner.run({
+      line: `exec "$(command -v bash || echo sh)" -c ${quote(command)}`,
+      kind: 'shell',
+      env: { ...Object.fromEntries(unset), ...INSTALLING, GIT_PAGER: 'cat', PYTHONDONTWRITEBYTECODE: '1' },
+      signal,
+      ...this.#confinement,
+      // Other workspaces and the run's worktree have their secrets files.
+      wrapper: this.sandbox?.hiding(HOME ? [join(HOME, STATE_HOME)] : []),
+    });
   }
 
   async test(command: string, signal: AbortSignal): Promise<TestResult> {

@@ -1,8 +1,8 @@
 import { accessSync, constants, readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join, posix, relative } from 'node:path';
-import { isSecretsFile, isWithin } from '../../core/rules/paths.ts';
+import { basename, dirname, isAbsolute, join, posix, relative } from 'node:path';
+import { isNamedBy, isSecretsFile, isWithin } from '../../core/rules/paths.ts';
 import { plainText } from '../../core/text/encoding.ts';
-import type { Git } from '../git/git.ts';
+import { type Git, topOf } from '../git/git.ts';
 import { MAX_FILE_BYTES } from './files.ts';
 import { foldersAbove, placeInProject, realPath, statAt } from './places.ts';
 
@@ -13,7 +13,7 @@ const ENGINE_FOLDER = /(^|\/)(\.git|git~1|\.agentic)[. ]*(\/|$)/i;
 const INVISIBLE = /\p{Cf}/gu;
 
 /** `unsafe` halts the run, `violation` counts against the attempt, and `refused` only tells the model why. */
-export type Denial = { denied: 'unsafe' | 'violation' | 'refused'; why: string };
+export type Denial = { denied: 'unsafe' | 'violation' | 'refused'; why: string; isHook?: true };
 
 export const refused = (why: string): Denial => ({ denied: 'refused', why });
 
@@ -42,19 +42,44 @@ export function hookPlaces({ hooksFolder: folder }: Git): string[] {
   ];
 }
 
+type Rules = {
+  /** The project's folder, and the plan's file. */
+  root: string;
+  plan: string;
+  git: Git | undefined;
+  /** The files that only look like secrets. */
+  notSecrets: readonly string[];
+  /** The repository's tracked files outside the project, which may be read. Each begins with `../`. */
+  siblings: ReadonlySet<string>;
+};
+
 /** What a sub-agent may read and write, judged by where a path really leads. */
 export class Access {
+  readonly #rules: Rules;
   readonly #root: string;
   readonly #plan: string | undefined;
   readonly #hooks: string[];
   readonly #seenAt: string;
 
-  /** The rules are the project's at `root`. With `workspace`, they are applied to the files there. */
-  constructor(root: string, planPath: string, git: Git | undefined, workspace = { root, seenAt: root }) {
+  private constructor(rules: Rules, workspace: { root: string; seenAt: string }) {
+    const { root, plan, git } = rules;
+    this.#rules = rules;
     this.#root = workspace.root;
     this.#seenAt = workspace.seenAt;
-    this.#plan = placeInProject(root, planPath)?.toLowerCase();
+    this.#plan = placeInProject(root, plan)?.toLowerCase();
     this.#hooks = (git ? hookPlaces(git) : []).map((path) => relative(root, path).toLowerCase());
+  }
+
+  static async of(rules: Omit<Rules, 'siblings'>): Promise<Access> {
+    const { root, git } = rules;
+    const tracked = git?.prefix ? await git.entries('git ls-files -z -- "$1"', { args: [topOf(git)] }) : [];
+    const siblings = new Set(tracked.filter((path) => path.startsWith('../')));
+    return new Access({ ...rules, siblings }, { root, seenAt: root });
+  }
+
+  /** The same rules, for the files of a workspace. */
+  in(workspace: { root: string; seenAt: string }): Access {
+    return new Access(this.#rules, workspace);
   }
 
   /** Commands print the paths that they see, and a model repeats them. */
@@ -62,16 +87,32 @@ export class Access {
     return placeInProject(this.#root, isWithin(given, this.#seenAt) ? `.${given.slice(this.#seenAt.length)}` : given);
   }
 
-  /** For a path that is known to be real and inside the project. */
+  /** The tracked files outside the project that are at `path`, or below it. */
+  siblingsIn(path: string): string[] {
+    return [...this.#rules.siblings].filter((one) => isWithin(one, path) && !this.isHidden(one));
+  }
+
+  #siblingAt(given: string): string | undefined {
+    const real =
+      this.#rules.siblings.size > 0 && realPath(this.#root, isAbsolute(given) ? relative(this.#seenAt, given) : given);
+    const path = real ? relative(this.#root, real) : '';
+    return this.#rules.siblings.has(path) || this.siblingsIn(path).length > 0 ? path : undefined;
+  }
+
+  isSecret(path: string): boolean {
+    return isSecretsFile(path) && !isNamedBy(this.#rules.notSecrets, path);
+  }
+
+  /** For a path that is known to be real and inside the repository. */
   isHidden(path: string): boolean {
-    return ENGINE_FOLDER.test(path) || isSecretsFile(path) || path.toLowerCase() === this.#plan;
+    return ENGINE_FOLDER.test(path) || this.isSecret(path) || path.toLowerCase() === this.#plan;
   }
 
   toRead(given: string): { path: string } | Denial {
     if (isMalformed(given)) return refused('That is not a valid path. Use forward slashes, relative to the project.');
-    const path = this.#placeOf(given);
+    const path = this.#placeOf(given) ?? this.#siblingAt(given);
     if (path === undefined) return refused(`${given} is outside the project.`);
-    if (isSecretsFile(path) || isSecretsFile(posix.normalize(given)))
+    if (this.isSecret(path) || (!isAbsolute(given) && this.isSecret(posix.normalize(given))))
       return refused(`${given} may hold secrets, so it is not shown.`);
     if (this.isHidden(path))
       return refused(`${given} belongs to the plan or to the engine. All that you need of the plan is in your task.`);
@@ -94,7 +135,12 @@ export class Access {
 
   toWrite(given: string): { path: string } | Denial {
     const path = given.includes('\0') ? '' : this.#placeOf(given);
-    if (path === undefined) return { denied: 'unsafe', why: `${given} is outside the project.` };
+    if (path === undefined)
+      return this.#siblingAt(given) === undefined
+        ? { denied: 'unsafe', why: `${given} is outside the project.` }
+        : { denied: 'violation', why: `${given} is outside the project. It may be read, but not edited.` };
+    if (path !== '' && this.#hooks.some((place) => isWithin(path.toLowerCase(), place)))
+      return { denied: 'unsafe', why: `${given} is one of git's hooks, or in their folder.`, isHook: true };
     if (
       [path, given].some((one) =>
         ENGINE_FOLDER.test(relative(this.#seenAt, posix.resolve(this.#seenAt, one)).replace(INVISIBLE, '')),
@@ -102,13 +148,11 @@ export class Access {
     ) {
       return { denied: 'unsafe', why: `${given} is in a folder that belongs to git or to the engine.` };
     }
-    if (path !== '' && this.#hooks.some((place) => isWithin(path.toLowerCase(), place)))
-      return { denied: 'unsafe', why: `${given} is one of git's hooks, or in their folder.` };
     if (path.toLowerCase() === this.#plan)
       return { denied: 'violation', why: `${given} is the plan, which only the user edits.` };
     if (isMalformed(given) || path === '')
       return refused('That is not a valid path. Use forward slashes, relative to the project.');
-    if (isSecretsFile(path)) return refused(`${given} may hold secrets, so it cannot be patched.`);
+    if (this.isSecret(path)) return refused(`${given} may hold secrets, so it cannot be patched.`);
     return this.#obstacleTo(path) ?? { path };
   }
 

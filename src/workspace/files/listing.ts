@@ -52,8 +52,20 @@ export async function listFiles(root: string, git: Git | undefined, signal?: Abo
   return [...new Set(paths)].sort();
 }
 
+/** All files below a folder, whether or not git ignores them. */
+export function filesBelow(root: string, folder: string, found: string[] = []): string[] {
+  for (const entry of entriesOf(join(root, folder))) {
+    if (found.length >= MAX_WALKED_FILES || entry.name === '.git') continue;
+    if (entry.isDirectory()) filesBelow(root, join(folder, entry.name), found);
+    else found.push(join(folder, entry.name));
+  }
+  return found;
+}
+
 /** The names in one folder that a sub-agent may see. Those of folders end in a slash. */
 export function listFolder(root: string, folder: string, access: Access): string[] {
+  if (folder.split('/')[0] === '..')
+    return [...new Set(access.siblingsIn(folder).map((path) => path.slice(folder.length + 1).replace(/\/.*/, '/')))];
   return entriesOf(join(root, folder))
     .filter((entry) => !access.isHidden(join(folder, entry.name)))
     .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))

@@ -3,6 +3,8 @@ import { dirname, isAbsolute, join, relative } from 'node:path';
 import { systemCodeOf } from '../../core/errors/error.ts';
 import { isGlob } from '../../core/rules/paths.ts';
 
+/** Under the home folder: where workspaces and worktrees may be kept. */
+export const STATE_HOME = '.local/state/agentic-flow';
 const MAX_LINKS = 40;
 /** A file's times come from a coarser clock than ours. */
 export const CLOCK_SLACK_MS = 50;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isSecretsFile, isSecretsTemplate } from '../../core/rules/paths.ts';
+import { isNamedBy, isSecretsFile, isSecretsTemplate } from '../../core/rules/paths.ts';
 import { type Environment, Secrets, secretsInFile } from '../../core/rules/secrets.ts';
 import type { Git } from '../git/git.ts';
 import { readText } from './files.ts';
@@ -11,7 +11,7 @@ const MAX_FOLDERS = 300;
  * The secrets in the project's secrets files, so that they can be masked if a test prints them. A value that also
  * stands in a template such as `.env.example` is public.
  */
-function secretsOfProject(root: string): string[] {
+function secretsOfProject(root: string, notSecrets: readonly string[]): string[] {
   const paths: string[] = [];
   const folders = [''];
   for (const folder of folders) {
@@ -25,12 +25,19 @@ function secretsOfProject(root: string): string[] {
   const secretsIn = (accepts: (path: string) => boolean): string[] =>
     paths.filter(accepts).flatMap((path) => secretsInFile(readText(root, path) ?? ''));
   const published = new Set(secretsIn(isSecretsTemplate));
-  return secretsIn(isSecretsFile).filter((value) => !published.has(value));
+  return secretsIn((path) => isSecretsFile(path) && !isNamedBy(notSecrets, path)).filter(
+    (value) => !published.has(value),
+  );
 }
 
 /** All that is to be masked. A value made of plain words that the code uses too is left, or the code would be garbled. */
-export async function secretsOf(root: string, env: Environment, git: Git | undefined): Promise<Secrets> {
-  const others = secretsOfProject(root);
+export async function secretsOf(
+  root: string,
+  env: Environment,
+  git: Git | undefined,
+  notSecrets: readonly string[] = [],
+): Promise<Secrets> {
+  const others = secretsOfProject(root, notSecrets);
   const { wordy } = new Secrets(env, others);
   const script = 'git grep --no-line-number --no-column --no-color -z -I -o -F -f - -- . | tr "\\n" "\\0"';
   const found = git && wordy.length > 0 ? await git.entries(script, { input: wordy.join('\n') }) : [];

@@ -4,13 +4,12 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isInstalled } from '../copy/dependencies.ts';
-import { STATE_HOME } from '../copy/homes.ts';
 import { Mirror } from '../copy/mirror.ts';
 import { oversizedAmong } from '../copy/oversized.ts';
 import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { foldersAbove, realPath, statAt } from '../files/places.ts';
+import { foldersAbove, realPath, STATE_HOME, statAt } from '../files/places.ts';
 import { type Git, topOf } from './git.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */

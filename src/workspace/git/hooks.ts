@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { oneLine } from '../../core/text/printable.ts';
 import type { CommandResult, Wrapper } from '../exec/runner.ts';
 import { statAt } from '../files/places.ts';
 import { privateIndex, STAGE } from './commit.ts';
@@ -25,34 +26,50 @@ export async function runPostCommitHook(git: Git, limits: Limits): Promise<void>
   await git.runner.run({ line: 'git hook run --ignore-missing post-commit', kind: 'hook', ...limits });
 }
 
+type HookRun = CommandResult & { hook: string };
 export type HooksResult = {
-  /** Each hook that ran. If one refused, it is the last. */
-  runs: (CommandResult & { hook: string })[];
+  runs: HookRun[];
+  /** The run that refused the files, or else the first message if none was accepted. */
+  refusal: HookRun | undefined;
   message: string;
   /** What was staged afterwards. */
   staged: string[];
 };
 
-/** Shows a change set to the commit hooks as `git commit` would, but commits nothing. */
+/** Shows a change set to the commit hooks as `git commit` would, but commits nothing. The first message that they accept is given back. */
 export async function runCommitHooks(
   git: Git,
-  { parent, paths, message }: { parent: string | null; paths: readonly string[]; message: string },
+  { parent, paths, messages }: { parent: string | null; paths: readonly string[]; messages: readonly string[] },
   options: Limits & { wrapper?: Wrapper; isPatient: boolean },
 ): Promise<HooksResult> {
   const { signal } = options;
   const messageFile = join(git.runner.scratch, 'COMMIT_EDITMSG');
   const env = { ...privateIndex(git), GIT_EDITOR: ':', AGENTIC_FLOW_MESSAGE: messageFile };
-  writeFileSync(messageFile, message);
+  writeFileSync(messageFile, messages[0] ?? '');
   const stage = `${STAGE} git update-index -q --refresh || :`;
   await git.text(stage, { args: [parent ?? '', ...paths], env, signal, writes: true });
 
-  const runs: HooksResult['runs'] = [];
-  for (const [hook, args] of Object.entries(BEFORE_COMMIT).filter(([name]) => mayHave(git, name))) {
-    const line = `git -c core.fsync=committed hook run --ignore-missing ${hook} -- ${args}`;
-    runs.push({ hook, ...(await git.runner.run({ line, kind: 'hook', env, ...options })) });
-    if (runs.at(-1)?.exitCode !== 0) break;
+  const runs: HookRun[] = [];
+  const refusalBy = async (...hooks: (keyof typeof BEFORE_COMMIT)[]): Promise<HookRun | undefined> => {
+    for (const hook of hooks.filter((name) => mayHave(git, name))) {
+      const line = `git -c core.fsync=committed hook run --ignore-missing ${hook} -- ${BEFORE_COMMIT[hook]}`;
+      const run = { hook, ...(await git.runner.run({ line, kind: 'hook', env, ...options })) };
+      runs.push(run);
+      if (run.exitCode !== 0) return run;
+    }
+    return undefined;
+  };
+  let refusal = await refusalBy('pre-commit');
+  for (const message of refusal ? [] : messages) {
+    writeFileSync(messageFile, message);
+    const ofMessage = await refusalBy('prepare-commit-msg', 'commit-msg');
+    refusal = ofMessage && (refusal ?? ofMessage);
+    if (!ofMessage) break;
   }
   const script = 'git diff-index --cached -z --name-only --no-renames --relative "$(tree_of "$1")" --';
   const staged = await git.entries(script, { args: [parent ?? ''], env, signal });
-  return { runs, message: readFileSync(messageFile, 'utf8'), staged };
+  return { runs, refusal, message: readFileSync(messageFile, 'utf8'), staged };
 }
+
+export const messageRefusal = ({ hook, output }: HookRun): string =>
+  `The ${hook} hook refused the commit message (${oneLine(output, 400) || 'it gave no reason'}). Give a subject that it accepts in the setting "commitSubject", such as "chore: {title}".`;

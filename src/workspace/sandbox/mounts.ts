@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { isWithin } from '../../core/rules/paths.ts';
-import type { Environment } from '../../core/rules/secrets.ts';
+import { type Environment, withoutTokens } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
 import { realPath, statAt } from '../files/places.ts';
 import { CACHE_VARIABLES, CACHES, CREDENTIALS, KEPT, PRIVATE } from './places.ts';
@@ -18,6 +18,8 @@ export type SandboxSpec = {
   readOnly: readonly string[];
   /** What the settings open up. */
   writable: readonly string[];
+  /** Further folders to hide. */
+  hides?: readonly string[];
   workspace?: Shown;
 };
 
@@ -76,7 +78,7 @@ function caches(spec: SandboxSpec): string[] {
     .filter((path) => path !== env.HOME && !PRIVATE.includes(path));
 }
 
-function hidden({ env, scratch }: SandboxSpec, opened: readonly string[]): Mount[] {
+function hidden({ env, scratch, hides = [] }: SandboxSpec, opened: readonly string[]): Mount[] {
   const standIn = (name: string, text: string, at: string): Mount => {
     writeFileSync(join(scratch, name), text);
     return bind('--ro-bind', join(scratch, name), at);
@@ -85,13 +87,10 @@ function hidden({ env, scratch }: SandboxSpec, opened: readonly string[]): Mount
     env.HOME ? found(env.HOME, name).filter((path) => !opened.includes(path)) : [];
   const moved = env.CARGO_HOME ? found(env.CARGO_HOME, 'credentials.toml') : [];
   return [
-    ...[...CREDENTIALS.flatMap(inHome), ...moved].map((at) =>
+    ...[...CREDENTIALS.flatMap(inHome), ...moved, ...hides.flatMap((path) => found('/', path))].map((at) =>
       statSync(at).isDirectory() ? { at, args: ['--tmpfs', at] } : standIn('empty', '', at),
     ),
-    // npm keeps the address of its registry and the token for it in one file.
-    ...inHome('.npmrc').map((at) =>
-      standIn('npmrc', readText('/', at)?.replace(/^.*(_auth|_password|:\/\/\S*@).*$/gim, '') ?? '', at),
-    ),
+    ...inHome('.npmrc').map((at) => standIn('npmrc', withoutTokens(readText('/', at) ?? ''), at)),
   ];
 }
 

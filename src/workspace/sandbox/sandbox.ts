@@ -73,6 +73,10 @@ export class Sandbox {
     return new Sandbox(this.#program, { ...this.#spec, root, scratch, readOnly, workspace }, this.#hasNetwork);
   }
 
+  hiding(hides: readonly string[]): Sandbox {
+    return new Sandbox(this.#program, { ...this.#spec, hides }, this.#hasNetwork);
+  }
+
   /** The workspace's mount with no confinement, for hooks and agents. */
   mountOnly(): Wrapper {
     const mounts = ['--dev-bind', '/', '/', ...workspaceMounts(this.#spec).flatMap(({ args }) => args)];

@@ -195,3 +195,13 @@ test('headers that differ only by a missing folder are not taken for a move', ()
   expect(() => readOperations('src/x.js', '--- a/src/x.js\n+++ b/x.js\n@@\n-a\n+b\n')).toThrow(/name both/);
   expect(readOperations('src/x.js', '--- a/src/x.js\n+++ b/x.js\n')).toMatchObject([{ from: 'src/x.js', to: 'x.js' }]);
 });
+
+test.each([
+  ['5\u00a0EUR', '5 EUR', /a no-break space \(U\+00A0\) and the hunk has a space/],
+  ['\tone', '  one', /a tab/],
+  ['on\u200be', 'one', /zero-width space/],
+  ['it\u2019s', "it's", /U\+2019/],
+])('a hunk that misses %j by what is hard to see is told what', (real, written, message) => {
+  const files = new Map([['a', { bytes: Buffer.from(`${real}\nend\n`), mode: 0o644 }]]);
+  expect(() => applyOperation(files, readOperations('a', `@@\n ${written}\n-end\n+done\n`)[0], 0o644)).toThrow(message);
+});

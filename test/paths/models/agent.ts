@@ -5,7 +5,7 @@ import {
   kinds,
   nothing,
   policy,
-  restsWhileHeld,
+  restsWhileControlOnly,
   resumeOrControlOnly,
   saysWhyItPauses,
   since,
@@ -29,7 +29,7 @@ export default {
   },
   invariants: {
     ...saysWhyItPauses,
-    ...restsWhileHeld,
+    ...restsWhileControlOnly,
     'a change set that was collected is never asked for again': (_, before) =>
       !before.some(gave('runAgent', 'collected')),
     'only a collected change set ends it without a failure': (step) =>

@@ -75,7 +75,7 @@ export default {
       ...kinds('changed'),
       ...onlyIf(
         rebases === 0,
-        ...kinds('unchanged', 'patchesRejected', 'modifiedExternally'),
+        ...kinds('unchanged', 'patchesRejected', 'modifiedExternally', 'noChangeNeeded', 'claimUnsupported'),
         { kind: 'conflict', detail: 'a.txt' },
         { ...blocked, kind: 'userChangesInTheWay' },
         blocked,
@@ -135,7 +135,7 @@ export default {
       !after.output ||
       !before.some(({ output }) => output?.failure?.kind === 'violation') ||
       after.output.failure.kind === 'violation',
-    'a process that is there only for a word rebases and tests nothing': ({ effect, policy }) =>
+    'a process that is there only for a command rebases and tests nothing': ({ effect, policy }) =>
       !(policy.isControlOnly && ['rebase', 'speculate', 'testAlone'].includes(effect)),
   },
 };

@@ -1,4 +1,14 @@
-import { gave, key, kinds, nothing, onlyIf, policy, restsWhileHeld, resumeOrControlOnly, since } from './samples.ts';
+import {
+  gave,
+  key,
+  kinds,
+  nothing,
+  onlyIf,
+  policy,
+  restsWhileControlOnly,
+  resumeOrControlOnly,
+  since,
+} from './samples.ts';
 
 const short = (kind) => ({ kind, detail: 'A sample.' });
 const weakened = (isSourceChanged, isCommandChanged) => ({ ...short('weakened'), isSourceChanged, isCommandChanged });
@@ -40,7 +50,7 @@ export default {
     ],
   },
   invariants: {
-    ...restsWhileHeld,
+    ...restsWhileControlOnly,
     'work passes only if each command passed on its last try, and each other check was run': (step, before) => {
       const { commands, checks } = step.after.context.list ?? {};
       return (

@@ -1,6 +1,20 @@
-import { blocked, gave, key, kinds, nothing, policy, resume, saysWhyItPauses, since } from './samples.ts';
+import {
+  blocked,
+  controlOnly,
+  failures,
+  gave,
+  key,
+  kinds,
+  nothing,
+  onlyIf,
+  policy,
+  reason,
+  resume,
+  saysWhyItPauses,
+  since,
+} from './samples.ts';
 
-const usual = { ...key, isGated: true, haveHooksPassed: false, policy };
+const usual = { ...key, retryModelIndex: 0, isGated: true, haveHooksPassed: false, policy };
 const endedAs = (kind, { after }) => after.output?.kind === kind;
 
 export default {
@@ -11,12 +25,18 @@ export default {
     { ...usual, policy: { ...policy, shouldCommit: false } },
   ],
   essence: (context) => context,
-  events: (state) => [resume(state), { type: 'WITHDRAW' }],
+  events: (state) => [
+    resume(state),
+    { type: 'WITHDRAW' },
+    ...onlyIf(state.matches('rewording'), controlOnly(state), { type: 'PAUSE', reason }),
+  ],
   outputs: {
-    runHooks: () =>
+    committer: () => failures(null),
+    runHooks: (_, { hookRounds }) =>
       [false, true].flatMap((hasWritten) => [
         { kind: 'accepted', hasWritten },
         { kind: 'refused', detail: 'pre-commit', hasWritten },
+        { kind: 'messageRefused', reason, canReword: hookRounds === 0, hasWritten },
       ]),
     prepareCommit: () => [...kinds('prepared', 'stale'), blocked],
     moveBranch: () => [...kinds('moved', 'stale', 'commitGone'), blocked],
@@ -34,6 +54,8 @@ export default {
     'a hook that mends a file is run again, but not for ever': (step, before) =>
       !gave('runHooks', 'refused')(step) ||
       endedAs('refused', step) === (!step.output.hasWritten || before.filter(gave('runHooks')).length === 2),
+    'a refused message never costs the change': (step) =>
+      !gave('runHooks', 'messageRefused')(step) || step.after.value === 'rewording' || endedAs('blocked', step),
     'the branch moves only to a commit that is there': ({ effect }, before) =>
       effect !== 'moveBranch' ||
       since(before, gave('moveBranch', 'commitGone')).some(gave('prepareCommit', 'prepared')),

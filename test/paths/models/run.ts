@@ -1,4 +1,4 @@
-import { blocked, gave, hold, kinds, nothing, onlyIf, policy, reason, resume, since } from './samples.ts';
+import { blocked, controlOnly, gave, kinds, nothing, onlyIf, policy, reason, resume, since } from './samples.ts';
 
 const candidate = (task, taskKind = 'edit', spent = 0) => ({ task, taskKind, spent, failedAttempts: spent });
 const haltReason = (code) => ({ code, message: 'A sample.' });
@@ -65,7 +65,7 @@ const RUNS = [
       ];
       return [
         resume(state),
-        hold(state),
+        controlOnly(state),
         ...words.slice(0, [6, 1, 0][decisions.length]),
         ...onlyIf(running.length > 0 && stalled.length === 0, { type: 'PAUSE', reason }),
         ...onlyIf(isDeciding(state) && running.length === 0, { type: 'PAUSE', reason, task: 0 }),
@@ -77,7 +77,7 @@ const RUNS = [
     policy: { ...policy, shouldTick: true },
     events: (state) => [
       resume(state),
-      hold(state),
+      controlOnly(state),
       { type: 'WIND_DOWN' },
       ...onlyIf(state.context.running.length > 0, { type: 'PAUSE', reason }),
     ],

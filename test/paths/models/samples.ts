@@ -18,13 +18,16 @@ export const reason = { code: 'BAD_KEY', message: 'A sample.' };
 export const blocked = { kind: 'blocked', reason };
 export const key = { task: 1, attempt: 1 };
 
-/** A new process takes the run up: to go on, perhaps with other settings, or only for a person's word. */
+/** A new process resumes the run: to go on, perhaps with other settings, or only for a command. */
 export const resume = ({ context }, changes = {}) => ({
   type: 'RESUME',
   policy: { ...context.policy, isControlOnly: false, ...changes },
 });
-export const hold = ({ context }) => ({ type: 'CONTROL_ONLY', policy: { ...context.policy, isControlOnly: true } });
-export const resumeOrControlOnly = (state) => [resume(state), hold(state)];
+export const controlOnly = ({ context }) => ({
+  type: 'CONTROL_ONLY',
+  policy: { ...context.policy, isControlOnly: true },
+});
+export const resumeOrControlOnly = (state) => [resume(state), controlOnly(state)];
 
 export const onlyIf = (condition, ...samples) => (condition ? samples : []);
 export const failures = (...names) => names.map((kind) => ({ failure: kind && { kind, detail: '' } }));
@@ -41,15 +44,18 @@ export const gave =
 
 /** For a machine that pauses by itself. */
 export const saysWhyItPauses = {
-  'it never pauses without telling its parent why, unless it is held': ({ after, told, policy }, before) =>
+  'it never pauses without telling its parent why, unless the process is control-only': (
+    { after, told, policy },
+    before,
+  ) =>
     after.value !== 'paused' ||
     before.at(-1)?.after.value === 'paused' ||
     policy.isControlOnly ||
     told.some(({ type, reason }) => type === 'PAUSE' && reason.code),
 };
 
-/** For a machine that a held process stops at once. */
-export const restsWhileHeld = {
-  'nothing is done in a process that is there only for a word': ({ effect, policy }) =>
+/** For a machine that a control-only process stops at once. */
+export const restsWhileControlOnly = {
+  'nothing is done in a process that is there only for a command': ({ effect, policy }) =>
     !(effect && policy.isControlOnly),
 };

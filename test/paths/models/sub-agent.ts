@@ -1,20 +1,22 @@
 import {
   blocked,
+  controlOnly,
   gave,
-  hold,
   key,
   kinds,
   nothing,
   onlyIf,
   policy,
-  restsWhileHeld,
+  restsWhileControlOnly,
   resume,
   saysWhyItPauses,
   since,
 } from './samples.ts';
 
 const unavailable = (retryAfterMs) => ({ kind: 'unavailable', message: 'Busy.', atMs: 5000, tookMs: 0, retryAfterMs });
-const replies = gave('askModel', 'calls', 'unfinished');
+const isReply = ({ after }) => after.value !== 'reported' && after.value !== 'gaveUp';
+const replies = (step) =>
+  gave('askModel', 'calls', 'unfinished', 'callAsText', 'claimUnsupported')(step) && isReply(step);
 
 export default {
   inputs: [{ ...key, policy }],
@@ -22,11 +24,18 @@ export default {
     ...context,
     isViolating: lastViolation?.turn === context.turn,
   }),
-  events: (state) => [resume(state), ...onlyIf(state.context.turn < 2 && state.context.overflows === 0, hold(state))],
+  events: (state) => [
+    resume(state),
+    ...onlyIf(state.context.turn < 2 && state.context.overflows === 0, controlOnly(state)),
+  ],
   outputs: {
     openConversation: () => kinds('opened', 'tooLong'),
     // Trouble with the provider is sampled in the first two turns only, as it does not depend on the other counters.
-    askModel: ({ turn }, { overflows, violations }) => [
+    askModel: ({ turn }, { overflows, violations, corrections, outage }) => [
+      ...onlyIf(
+        overflows + violations + outage.tries === 0 && turn === corrections,
+        ...kinds('callAsText', 'claimUnsupported'),
+      ),
       ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('unfinished')] : []),
       ...kinds('report', 'refusal', 'question'),
       ...(turn < 2 && violations === 0 ? [...kinds('contextFull', 'otherModel'), blocked] : []),
@@ -36,7 +45,8 @@ export default {
     ],
     waitOut: nothing,
     useTool: () => [
-      ...kinds('answered', 'advanced', 'modifiedExternally'),
+      ...kinds('answered', 'repeated', 'advanced', 'modifiedExternally'),
+      { kind: 'needsPerson', detail: 'A hook.' },
       { kind: 'violation', detail: 'No.' },
       { kind: 'unsafe', detail: 'No.' },
       blocked,
@@ -44,11 +54,11 @@ export default {
   },
   invariants: {
     ...saysWhyItPauses,
-    ...restsWhileHeld,
+    ...restsWhileControlOnly,
     'never more turns than the limit': (step, before) =>
       step.effect !== 'askModel' || before.filter(replies).length < policy.maxTurns,
     'each call of a whole reply is answered once, in order, before the next turn': (step, before) => {
-      const answered = since(before, replies).filter(gave('useTool', 'answered', 'violation')).length;
+      const answered = since(before, replies).filter(gave('useTool', 'answered', 'repeated', 'violation')).length;
       const calls = before.findLast(replies)?.output.count ?? 0;
       return step.effect === 'useTool'
         ? step.input.call === answered && answered < calls
@@ -63,6 +73,16 @@ export default {
       since(before, gave('askModel', 'unavailable')).some((one) => one.effect === 'waitOut' || one.type === 'RESUME'),
     'nothing follows an unsafe call': (_, before) => !before.some(gave('useTool', 'unsafe')),
     'only a report ends it without a failure': (step) =>
-      step.after.output?.failure !== null || gave('askModel', 'report')(step),
+      step.after.output?.failure !== null || gave('askModel', 'report', 'claimUnsupported')(step),
+    'four replies in a row that only repeat themselves end it': (step, before) => {
+      const isNew = (one) =>
+        gave('useTool', 'answered', 'violation')(one) || (replies(one) && one.output.kind !== 'calls');
+      const isCircling = since([...before, step], isNew).filter(replies).length === 4;
+      return step.after.output?.failure?.kind !== 'outOfTurns' || !isCircling;
+    },
+    'a claim that nothing has to change is sent back at most once': (step, before) =>
+      !gave('askModel', 'claimUnsupported')(step) ||
+      !before.some(gave('askModel', 'claimUnsupported')) ||
+      step.after.value === 'reported',
   },
 };

@@ -12,7 +12,16 @@ import {
 
 const usual = { task: 1, kind: 'edit', spent: 0, failedAttempts: 0, isAlone: true, policy };
 const closed = (steps) => steps.filter(gave('closeAttempt')).map(({ input }) => input);
-const KINDS = ['testsFailed', 'violation', 'unsafe', 'outOfScope', 'modifiedExternally', 'asked', 'nothingToChange'];
+const KINDS = [
+  'testsFailed',
+  'violation',
+  'unsafe',
+  'outOfScope',
+  'modifiedExternally',
+  'asked',
+  'nothingToChange',
+  'claimUnsupported',
+];
 
 export default {
   inputs: [
@@ -87,9 +96,11 @@ export default {
       effect !== 'openAttempt' ||
       !(
         before.some(({ type }) => type === 'WITHDRAW') ||
-        closed(before).some(({ failure }) => ['violation', 'unsafe', 'asked'].includes(failure.kind))
+        closed(before).some(({ failure }) =>
+          ['violation', 'unsafe', 'asked', 'claimUnsupported'].includes(failure.kind),
+        )
       ),
-    'no attempt is opened by a process that is there only for a word': ({ effect, policy }) =>
+    'no attempt is opened by a process that is there only for a command': ({ effect, policy }) =>
       effect !== 'openAttempt' || !policy.isControlOnly,
     'findings get a bounded number of fixes, each of which starts from the work': ({ effect, input }, before) => {
       const kinds = closed(before).map(({ failure }) => failure.kind);

@@ -1,4 +1,5 @@
 // What a command or an outside agent has written is held to the same rules as a patch.
+
 import { join } from 'node:path';
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isLockFile } from '../../../core/gate/setups.ts';
@@ -10,6 +11,7 @@ import { type Denial, refused } from '../../../workspace/files/access.ts';
 import { MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
 import { existingFolder, placeInProject, statAt } from '../../../workspace/files/places.ts';
 import type { Change } from '../../../workspace/workspace.ts';
+import { maskRefusal, writesMask } from '../masks.ts';
 import type { WorkspaceScope } from '../scope.ts';
 import { outOfScope } from '../task-files.ts';
 import { withoutLitter } from './litter.ts';
@@ -75,6 +77,10 @@ export function admit(
     const after = denial ? 'other' : readState(root, path);
     if (before === 'other' || after === 'other' || (holdsKey(after) && !holdsKey(before))) {
       admission.denials.push({ path, ...(denial ?? refused(`${path} holds an API key.`)) });
+      continue;
+    }
+    if (writesMask(scope, key, { path, before, after })) {
+      admission.denials.push({ path, ...refused(maskRefusal(path)) });
       continue;
     }
     const folder = before || workspace.isInPlace ? '' : existingFolder(checkout.root, path);

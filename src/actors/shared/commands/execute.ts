@@ -10,7 +10,7 @@ import { noteInFlight } from './in-flight.ts';
 import { onWorkers } from './on-workers.ts';
 
 export type Command = {
-  kind: 'test' | 'setup';
+  kind: 'test' | 'setup' | 'shell';
   command: string;
   /** The files on top of the base, if they are not the attempt's stored edits. The workspace has them already. */
   files?: readonly FileHistory[];
@@ -31,14 +31,14 @@ export async function execute(
   const { tester } = workspace;
   const work = async (): Promise<TestResult & { worker: string | null }> => {
     noteInFlight(scope, key, takesAll);
-    if (workers) return onWorkers(scope, workers, key, order, signal);
-    const result = kind === 'test' ? tester.test(command, signal) : tester.setUp(command, signal);
+    if (workers) return onWorkers(scope, workers, key, { ...order, kind: kind === 'setup' ? kind : 'test' }, signal);
+    const result = tester[kind === 'setup' ? 'setUp' : kind](command, signal);
     return { results: null, ...(await result), worker: null };
   };
   const wasPristine = asksIfPristine && (workers !== undefined || (await workspace.isPristine(signal)));
   const watched = (): ReturnType<typeof workspace.watch<Awaited<ReturnType<typeof work>>>> =>
     workspace.watch(work, signal);
-  const [result, changes] = await (settings.serialTests && kind === 'test' ? workspaces.serially(watched) : watched());
+  const [result, changes] = await (settings.serialTests && kind !== 'setup' ? workspaces.serially(watched) : watched());
   return { ...result, command: secrets.mask(command), changes, wasPristine };
 }
 
@@ -57,7 +57,7 @@ export function recordRun(
     store.testRuns.add(key, run);
     if (key === NO_ATTEMPT) store.journal.log({ type: 'suite.ran', ...facts });
     else if (runBy === 'setup') store.journal.log({ type: 'setup.ran', ...inAttempt(store, key), ...facts });
-    else
+    else if (runBy !== 'shell')
       store.journal.log({
         type: 'tests.ran',
         ...inAttempt(store, key),

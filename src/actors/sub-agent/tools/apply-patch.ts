@@ -1,25 +1,21 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Edit, FileHistory } from '../../../core/patch/change-set.ts';
+import { isLockFile } from '../../../core/gate/setups.ts';
+import { isGenerated } from '../../../core/gate/sources.ts';
+import { changeSetOf, type FileHistory, keepsEveryLine } from '../../../core/patch/change-set.ts';
 import { PatchError } from '../../../core/patch/hunk.ts';
-import {
-  applyOperation,
-  type FileState,
-  isSameState,
-  type Operation,
-  readOperations,
-} from '../../../core/patch/operations.ts';
-import { isWithin } from '../../../core/rules/paths.ts';
-import { MASK } from '../../../core/rules/secrets.ts';
+import { applyOperation, type Operation, readOperations } from '../../../core/patch/operations.ts';
+import type { FileChange } from '../../../core/patch/render.ts';
+import { isNamedBy, isWithin } from '../../../core/rules/paths.ts';
+import { list } from '../../../core/text/wording.ts';
 import type { Denial } from '../../../workspace/files/access.ts';
-import { holds, MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
-import { existingFolder, statAt } from '../../../workspace/files/places.ts';
-import { ignoredAmong } from '../../../workspace/git/status.ts';
-import { userChangesReason } from '../../shared/ownership.ts';
-import { outOfScope, type ScopedChange } from '../../shared/task-files.ts';
+import { statAt } from '../../../workspace/files/places.ts';
+import { rebased } from '../../attempt/rebase.ts';
+import { hookRequest, outOfScope, type ScopedChange } from '../../shared/task-files.ts';
+import { edit } from './edit.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
-const Args = z.object({ path: z.string().min(1), diff: z.string() });
+const Args = z.object({ path: z.string().min(1), diff: z.string(), attempt: z.coerce.number().int().nullish() });
 
 const pathsOf = ({ from, to }: Operation): string[] => [...new Set([from, to])].filter((path) => path !== null);
 
@@ -55,39 +51,21 @@ function touchesOf(root: string, operation: Operation, histories: Map<string, Fi
   return pathsOf(operation).map((path) => ({ path, onlyAdds: removesNothing || isNew(path) }));
 }
 
-/** Whether files that the attempt has not touched yet hold work of the user's. Also gives the new ones that git ignores. */
-async function claim({ scope, key, step }: ToolContext, files: Map<string, FileState>): Promise<ToolAnswer | string[]> {
-  const { store, git, workspace } = scope;
-  if (workspace.isInPlace) await workspace.reset(store.edits.of(key), 'none', step.signal);
-  if (!git || files.size === 0) return [];
-  const { tracked, uncommitted } = workspace.base;
-  const userChanges = scope.userChanges();
-  const dirty = [...files.keys()].filter((path) => userChanges.has(path));
-  if (dirty.length > 0) return { text: '', outcome: { kind: 'blocked', reason: userChangesReason(store, key, dirty) } };
-  const unknown = [...files].filter(
-    ([path, state]) => !tracked.has(path) && !uncommitted.has(path) && !store.edits.hasKept(path, () => state),
-  );
-  const [untracked] = unknown.find(([, state]) => state !== null) ?? [];
-  if (untracked)
-    return refusal({ denied: 'refused', why: `git ignores ${untracked}, so a change to it could not be committed.` });
-  if (!scope.settings.commit) return [];
-  return ignoredAmong(
-    git,
-    unknown.map(([path]) => path),
-    step.signal,
-  );
+/** A task that itself asks for a change to a hook waits for a person, and does not halt the run. */
+function denied({ scope, key }: ToolContext, denial: Denial): ToolAnswer {
+  const detail = hookRequest(scope, key.task, denial);
+  return { ...refusal(denial), ...(detail && { outcome: { kind: 'needsPerson', detail } }) };
 }
 
 async function plan(path: string, diff: string, context: ToolContext): Promise<ToolAnswer> {
   const {
-    scope: { root, store, access, secrets, workspace },
+    scope: { root, store, access, secrets },
     key,
-    step,
   } = context;
   const target = access.toWrite(path);
-  if ('denied' in target) return refusal(target);
+  if ('denied' in target) return denied(context, target);
   const operations = resolve(context, readOperations(path, diff, target.path));
-  if ('denied' in operations) return refusal(operations);
+  if ('denied' in operations) return denied(context, operations);
   const histories = new Map(store.edits.of(key).map((history) => [history.path, history]));
   const violation = outOfScope(
     context.scope,
@@ -96,49 +74,46 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
   );
   if (violation) return refusal(violation);
 
-  const before = new Map<string, FileState>();
-  for (const one of operations.flatMap(pathsOf)) {
-    const [state, history] = [readState(root, one), histories.get(one)];
-    if (state === 'other' || (history && !holds(state, history.after)))
-      return { text: '', outcome: { kind: 'modifiedExternally' } };
-    before.set(one, state);
-  }
-  const claimed = await claim(context, new Map([...before].filter(([one]) => !histories.has(one))));
-  if (!Array.isArray(claimed)) return claimed;
-
-  const after = new Map(before);
-  const descriptions = operations.map((operation) => applyOperation(after, operation, 0o666 & ~process.umask()));
-  const edits = [...before].flatMap(([one, old]): Edit[] => {
-    const next = after.get(one) ?? null;
-    if (next && next.bytes.length > MAX_FILE_BYTES)
-      throw new PatchError(`${one} would grow past ${MAX_FILE_BYTES} bytes.`);
-    const [was = '', is = ''] = [old, next].map((state) => state?.bytes.toString());
-    if (is.split(MASK).length > was.split(MASK).length && secrets.mask(was) !== was)
-      throw new PatchError(
-        `In ${one}, ${MASK} stands for a secret. Leave those lines as they are, and do not copy them.`,
-      );
-    const folder = old ? '' : existingFolder(root, one);
-    return isSameState(old, next) ? [] : [{ path: one, before: old, after: next, head: workspace.base.head, folder }];
-  });
-  if (edits.length === 0) throw new PatchError('The diff changes nothing.');
-  for (const edit of edits) step.record(() => store.edits.add(key, edit));
-  for (const one of claimed) {
-    const message = `Git ignores ${one}, so it will not be in the task's commit.`;
-    const isKept = store.tasks.get(key.task).spec.files.includes(one);
-    const advice =
-      'The tests that judge your work will not see it. If they need it, change .gitignore or put it elsewhere.';
-    descriptions.push(isKept ? message : `${message} ${advice}`);
-    if (isKept) step.record(() => store.journal.log({ type: 'warning', message }));
-  }
-  return { text: descriptions.join('\n') };
+  return edit(context, operations.flatMap(pathsOf), (files) =>
+    operations.map((operation) =>
+      applyOperation(files, operation, 0o666 & ~process.umask(), (line) => secrets.mask(line)),
+    ),
+  );
 }
 
-/** Works out what a diff does and stores that. Whichever step next enters the workspace writes the files. */
+/** Makes an earlier attempt's change again, for the files at or below `path`, merged with what has changed since. */
+async function takeOver(path: string, attempt: number, context: ToolContext): Promise<ToolAnswer> {
+  const { scope, key, step } = context;
+  const earlier = { ...key, attempt };
+  const changes = attempt < key.attempt ? changeSetOf(scope.store.edits.of(earlier)) : [];
+  const wanted = changes.filter((change) => isNamedBy([path], change.path));
+  if (wanted.length === 0) throw new PatchError(`No earlier attempt ${attempt} has changed anything at ${path}.`);
+  const isAllowed = ({ path: one, before, after }: FileChange): boolean =>
+    !('denied' in scope.access.toWrite(one)) &&
+    (isLockFile(one) ||
+      isGenerated(before ?? after) ||
+      !outOfScope(scope, key.task, [
+        { path: one, onlyAdds: keepsEveryLine(before, after), written: { path: one, before, after } },
+      ]));
+  const { files, conflicts } = await rebased(scope, wanted.filter(isAllowed));
+  const left = [...conflicts, ...wanted.filter((change) => !isAllowed(change)).map((change) => change.path)];
+  const note = left.length > 0 ? [`Left out, as it conflicts or may not be edited: ${list(left, 30)}.`] : [];
+  if (files.length === 0) throw new PatchError(note[0] ?? 'The files have that change already.');
+  const paths = files.map((file) => file.path);
+  const answer = await edit(context, paths, (states) => {
+    for (const file of files) states.set(file.path, file.after);
+    return [`Took over attempt ${attempt}'s change to ${list(paths, 30)}.`, ...note];
+  });
+  if (!answer.isError && !answer.outcome) step.record(() => scope.store.regenerations.handOver(earlier, key));
+  return answer;
+}
+
+/** Works out a diff's result and stores it. Whichever step next enters the workspace writes the files. */
 export const applyPatch = defineTool(
   { name: 'apply_patch', schema: Args, subject: 'path' },
-  async ({ path, diff }, context) => {
+  async ({ path, diff, attempt }, context) => {
     try {
-      return await plan(path, diff, context);
+      return await (attempt && diff.trim() === '' ? takeOver(path, attempt, context) : plan(path, diff, context));
     } catch (error) {
       if (!(error instanceof PatchError)) throw error;
       return { text: `Refused, and nothing was written. ${error.message}`, isError: true };

@@ -1,35 +1,23 @@
 import { z } from 'zod';
 import { asSetup, commandOf, type Setup } from '../../../core/gate/setups.ts';
-import { verdictOf } from '../../../core/results/describe.ts';
+import { commandsNamedIn } from '../../../core/plan/mentions.ts';
 import { gitWritesIn, permitCommand } from '../../../core/rules/commands.ts';
-import { excerptOf, failuresOf } from '../../../core/text/excerpt.ts';
+import { permitProjectCommand, projectCommands, staysLocal } from '../../../core/rules/project-commands.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
+import { readText } from '../../../workspace/files/files.ts';
 import { runDueSetup, runInstall } from '../../gate/set-up.ts';
 import type { Kept } from '../../shared/commands/keep.ts';
 import { gateOf, namedFor } from '../../shared/commands/list.ts';
 import { runForAttempt } from '../../shared/commands/run-tests.ts';
+import { rulesForTask } from '../project-rules.ts';
+import { describeCommand } from './command-answer.ts';
+import { hasShell } from './run-command.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
-const FAILING_OUTPUT_CHARS = 12_000;
-const PASSING_OUTPUT_CHARS = 2000;
-const LISTED_FILES = 30;
-const LISTED_DENIALS = 10;
-
-function answerOf({ kept, denials, unwanted, ...run }: TestRun & Kept): ToolAnswer {
-  const output =
-    run.exitCode === 0 ? excerptOf(run.output, PASSING_OUTPUT_CHARS) : failuresOf(run.output, FAILING_OUTPUT_CHARS);
-  const writes = renderPrompt('command-writes', {
-    kept: list(kept, LISTED_FILES),
-    dropped: list(unwanted, LISTED_FILES),
-    reasons: [...new Set(denials.map(({ why }) => why))].slice(0, LISTED_DENIALS),
-  });
-  return {
-    text: [`\`${run.command}\` ${verdictOf(run)}.\n${output}`.trimEnd(), writes.trim()].filter(Boolean).join('\n\n'),
-  };
-}
+const answerOf = (run: TestRun & Kept): ToolAnswer => ({ text: describeCommand(run) });
 
 /** The dependencies are brought up to date first, a step at a time. */
 async function execute(
@@ -67,6 +55,22 @@ export const runTests = defineTool({ name: 'run_tests', schema: Args, subject: '
       { command: command.trim(), install: asSetup(command.trim(), scope.settings.setup), isNamed: true },
       context,
     );
-  const allowed = [...new Set([...gate, ...others])].map((one) => `\`${one}\``).join(', ');
-  return refusal({ denied: 'violation', why: `${verdict.refusal} You may run: ${allowed || 'nothing yet'}.` });
+  const inRules = rulesForTask(scope, key.task)
+    .flatMap(({ text }) => commandsNamedIn(text))
+    .filter((one) => staysLocal(one) && gitWritesIn(one).length === 0);
+  const read = (path: string): string | undefined => readText(scope.root, path);
+  const own = inRules.includes(command.trim())
+    ? { command: command.trim() }
+    : permitProjectCommand(command, gate, read);
+  if ('command' in own)
+    return execute({ ...own, install: asSetup(own.command), isNamed: !/test/.test(own.command) }, context);
+
+  const allowed = [...new Set([...gate, ...others, ...inRules, ...projectCommands(gate, read)])].map(
+    (one) => `\`${one}\``,
+  );
+  const advice = hasShell(scope) ? 'Use run_command for that.' : `You may run: ${list(allowed, 40) || 'nothing yet'}.`;
+  return refusal({
+    denied: 'refused',
+    why: `${gate.some((one) => command.startsWith(one)) ? verdict.refusal : own.refusal} ${advice}`,
+  });
 });

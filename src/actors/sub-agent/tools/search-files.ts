@@ -1,53 +1,111 @@
+import { join } from 'node:path';
 import { setImmediate as yieldToSignals } from 'node:timers/promises';
+import { createContext, Script } from 'node:vm';
 import { z } from 'zod';
-import { isNamedBy } from '../../../core/rules/paths.ts';
+import { messageOf } from '../../../core/errors/error.ts';
+import { isGlob, isNamedBy } from '../../../core/rules/paths.ts';
 import { list } from '../../../core/text/wording.ts';
-import { listFiles } from '../../../workspace/files/listing.ts';
-import { defineTool, type ReadScope, type Tool } from './tool.ts';
+import { type Denial, refused } from '../../../workspace/files/access.ts';
+import { filesBelow, listFiles } from '../../../workspace/files/listing.ts';
+import { statAt } from '../../../workspace/files/places.ts';
+import { defineTool, type ReadScope, refusal, type Tool, type ToolAnswer } from './tool.ts';
 
 const SHOWN_MATCHES = 100;
 const SHOWN_PER_FILE = 20;
 const SHOWN_PATHS = 40;
 const SHOWN_LINE_CHARS = 240;
 const FILES_BETWEEN_BREAKS = 200;
+const PATTERN_TIMEOUT_MS = 1000;
 
-const Args = z.object({ query: z.string().min(1).max(1000), path: z.string().nullish() });
+/** Gives the column at which each line matches, or -1. */
+type Matcher = (lines: readonly string[]) => number[];
+
+function matcherOf(query: string, isRegex: boolean): Matcher {
+  const ignoresCase = !/\p{Lu}/u.test(isRegex ? query.replace(/\\./g, '') : query);
+  if (!isRegex) return (lines) => lines.map((line) => (ignoresCase ? line.toLowerCase() : line).indexOf(query));
+  // A pattern can backtrack for ever, and only a script can be given a time limit.
+  const context = createContext({ pattern: new RegExp(query, ignoresCase ? 'i' : '') });
+  const script = new Script('lines.map((line) => line.search(pattern))');
+  return (lines) => script.runInContext(Object.assign(context, { lines }), { timeout: PATTERN_TIMEOUT_MS });
+}
+
+/** The files to search. A place that is asked for is searched even if git ignores it. */
+async function filesAt(
+  { root, git, access }: ReadScope,
+  within: string,
+  signal: AbortSignal,
+): Promise<{ paths: string[]; skipsIgnored: boolean } | Denial> {
+  const isPattern = isGlob(within) && !statAt(join(root, within));
+  const place = access.toRead(isPattern ? within.replace(/[^/]*[*?{].*/, '') || '.' : within);
+  if ('denied' in place) return place;
+  if (!statAt(join(root, place.path))) return refused(`${within} does not exist.`);
+  const isWanted = (path: string): boolean =>
+    !access.isHidden(path) && isNamedBy(isPattern ? [within, `**/${within}`] : [place.path], path);
+  if (place.path.split('/')[0] === '..')
+    return { paths: access.siblingsIn(place.path).filter(isWanted), skipsIgnored: true };
+  // Git lists a submodule as one entry.
+  const expand = (path: string): string[] =>
+    statAt(join(root, path))?.isDirectory() ? filesBelow(root, path) : [path];
+  const listed = (await listFiles(root, git, signal)).flatMap(expand).filter(isWanted);
+  return listed.length > 0 || place.path === ''
+    ? { paths: listed, skipsIgnored: !listed.includes(place.path) }
+    : { paths: expand(place.path).filter(isWanted), skipsIgnored: false };
+}
+
+function matchesIn(path: string, text: string, match: Matcher, most: number): string[] {
+  const lines = text.split('\n');
+  const found = match(lines).flatMap((column, row) => {
+    const line = lines[row] ?? '';
+    const from = line.length > SHOWN_LINE_CHARS ? Math.max(0, column - SHOWN_LINE_CHARS / 4) : 0;
+    return column < 0 ? [] : [`${path}:${row + 1}:${line.slice(from, from + SHOWN_LINE_CHARS)}`];
+  });
+  return found.length > most ? [...found.slice(0, most), `[… ${found.length - most} more in ${path} …]`] : found;
+}
+
+const Args = z.object({ query: z.string().min(1).max(1000), path: z.string().nullish(), regex: z.boolean().nullish() });
+
+async function search(
+  { query, path: within, regex }: z.infer<typeof Args>,
+  scope: ReadScope,
+  signal: AbortSignal,
+): Promise<ToolAnswer> {
+  const match = matcherOf(query, regex === true);
+  const files = await filesAt(scope, within || '.', signal);
+  if ('denied' in files) return refusal(files);
+  const { paths, skipsIgnored } = files;
+  const [matches, unread]: [string[], string[]] = [[], []];
+  for (const [index, path] of paths.entries()) {
+    if (matches.length >= SHOWN_MATCHES) {
+      matches.push('[… more files not searched; narrow the query or give a path …]');
+      break;
+    }
+    if (index % FILES_BETWEEN_BREAKS === 0) await yieldToSignals(undefined, { signal });
+    const file = scope.access.read(path);
+    const most = paths.length === 1 ? SHOWN_MATCHES : SHOWN_PER_FILE;
+    if (!('denied' in file)) matches.push(...matchesIn(path, scope.secrets.mask(file.text), match, most));
+    else if (statAt(join(scope.root, path))) unread.push(path);
+  }
+  const columns = match(paths);
+  const named = paths.filter(
+    (path, index) =>
+      columns[index] !== -1 || (!regex && query.includes('*') && isNamedBy([query, `**/${query}`], path)),
+  );
+  if (named.length > 0) matches.unshift(`Files with a matching path: ${list(named, SHOWN_PATHS)}`);
+  const caveats = [
+    !regex && /[|\\^$[*]/.test(query) && 'The query was taken as plain text; set regex for a pattern.',
+    skipsIgnored &&
+      'Secrets files and files that git ignores were not searched. Give an ignored folder as the path to search it.',
+    unread.length > 0 && `Not searched, being binary, too large or links: ${list(unread)}.`,
+    paths.length === 0 && 'No file is at that path.',
+  ];
+  return { text: matches.join('\n') || ['No match.', ...caveats].filter(Boolean).join(' ') };
+}
 
 export const searchFiles: Tool<ReadScope> = defineTool(
   { name: 'search_files', schema: Args, subject: 'query' },
-  async ({ query, path: within }, { scope: { root, git, access, secrets }, step }) => {
-    const fold = (text: string): string => (query === query.toLowerCase() ? text.toLowerCase() : text);
-    const paths = (await listFiles(root, git, step.signal)).filter(
-      (path) => !access.isHidden(path) && (!within || isNamedBy([within], path)),
-    );
-    const matches: string[] = [];
-
-    for (const [index, path] of paths.entries()) {
-      if (matches.length >= SHOWN_MATCHES) {
-        matches.push('[… more files not searched; narrow the query or give a path …]');
-        break;
-      }
-      if (index % FILES_BETWEEN_BREAKS === 0) await yieldToSignals(undefined, { signal: step.signal });
-      const file = access.read(path);
-      if ('denied' in file || !fold(file.text).includes(query)) continue;
-      const found = secrets
-        .mask(file.text)
-        .split('\n')
-        .flatMap((line, row) => {
-          const column = fold(line).indexOf(query);
-          const from = line.length > SHOWN_LINE_CHARS ? Math.max(0, column - SHOWN_LINE_CHARS / 4) : 0;
-          return column < 0 ? [] : [`${path}:${row + 1}:${line.slice(from, from + SHOWN_LINE_CHARS)}`];
-        });
-      const shown = path === within ? SHOWN_MATCHES : SHOWN_PER_FILE;
-      matches.push(...found.slice(0, shown));
-      if (found.length > shown) matches.push(`[… ${found.length - shown} more in ${path} …]`);
-    }
-
-    const named = paths.filter(
-      (path) => fold(path).includes(query) || (query.includes('*') && isNamedBy([query, `**/${query}`], path)),
-    );
-    if (named.length > 0) matches.unshift(`Files with a matching path: ${list(named, SHOWN_PATHS)}`);
-    const hint = /[|\\^$[*]/.test(query) ? ' The query is plain text, not a pattern.' : '';
-    return { text: matches.join('\n') || `No match.${hint}` };
-  },
+  (args, { scope, step }) =>
+    search(args, scope, step.signal).catch((error: unknown) => {
+      if (!/Invalid regular expression|Script execution timed out/.test(messageOf(error))) throw error;
+      return refusal(refused(`the pattern cannot be used, so nothing was searched: ${messageOf(error)}`));
+    }),
 );

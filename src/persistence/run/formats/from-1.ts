@@ -67,8 +67,9 @@ export function runFrom1(db: Database): void {
     ALTER TABLE attempts RENAME COLUMN isApart TO isInPlace;
     UPDATE attempts SET isInPlace = NOT isInPlace;
     ALTER TABLE attempts ADD COLUMN testedWork TEXT NOT NULL DEFAULT '';
+    ALTER TABLE attempts ADD COLUMN rewording TEXT NOT NULL DEFAULT '';
     ALTER TABLE baselines ADD COLUMN work TEXT NOT NULL DEFAULT '';
-    UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'));
+    UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'), '$.overrides.commands', 'listed');
     UPDATE inbox SET json = json_set(json, '$.type', 'TASK_EDITED', '$.edit', 'removed') WHERE json ->> 'type' = 'WITHDRAW';`);
   const attemptsOf = (task: number): number =>
     db.get<{ attempts: number }>('SELECT attempts FROM tasks WHERE key = ?', task)?.attempts ?? 0;

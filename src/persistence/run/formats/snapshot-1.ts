@@ -12,7 +12,7 @@ type Old<Context> = {
 
 type Key = { task: number; attempt: number };
 type OldOutage = { tries?: number; lostMs?: number; deadlineMs: number; message: string } | null;
-type OldSubAgent = Key & { conversation: number; call: number; outage: OldOutage; policy?: unknown };
+type OldSubAgent = Key & { conversation: number; turn: number; call: number; outage: OldOutage; policy?: unknown };
 type OldAgent = Key & { waits: number; lostMs: number; outage: OldOutage };
 type OldDecision = { decision: Decision; attempt: number | null; why: string };
 type OldTask = Key &
@@ -84,6 +84,8 @@ function subAgent(old: Old<OldSubAgent>, retryModelIndex: number): object {
   return machine('paused', {
     ...context,
     retryModelIndex,
+    corrections: 0,
+    lastNewTurn: context.turn,
     conversation: conversation + Number(old.value === 'pausedForRoom'),
     isBriefed: old.value !== 'briefing' && old.value !== 'pausedForRoom',
     // Its patch is stored, and is written by whichever step comes next.
@@ -106,6 +108,7 @@ function land(
     ...key,
     isGated,
     haveHooksPassed: state !== 'runningHooks',
+    retryModelIndex: 0,
     hookRounds: 0,
     haveHooksWritten: false,
     result: { kind: 'landed' },

@@ -34,6 +34,7 @@ export const ATTEMPTS_TABLES = `
     costUsd REAL DEFAULT 0, -- NULL once a reply had no known price
     knownUsd REAL NOT NULL DEFAULT 0,
     testedWork TEXT NOT NULL DEFAULT '',
+    rewording TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -90,6 +91,8 @@ type Notes = {
   /** The commit that was checked out when the gate began, and a digest of the user's uncommitted work then. */
   testedHead: string | null;
   testedWork: string;
+  /** The commit message that its sub-agent wrote after a hook had refused the first. */
+  rewording: string;
   /** The commit message, as the hooks left it. */
   message: string | null;
   commitId: string | null;

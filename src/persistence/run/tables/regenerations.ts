@@ -27,7 +27,7 @@ export class Regenerations {
   /** They go along with a change that another attempt takes over. */
   handOver(from: AttemptKey, to: AttemptKey): void {
     const sql =
-      'INSERT INTO regenerations SELECT NULL, ?, ?, command FROM regenerations WHERE task = ? AND attempt = ? ORDER BY seq';
+      'INSERT OR IGNORE INTO regenerations SELECT NULL, ?, ?, command FROM regenerations WHERE task = ? AND attempt = ? ORDER BY seq';
     this.#db.run(sql, to.task, to.attempt, from.task, from.attempt);
   }
 

@@ -17,7 +17,7 @@ export const TEST_RUNS_TABLES = `
 
 export type TestRun = {
   /** `withOriginalTests` is the gate too, with the protected files as before the attempt. */
-  runBy: 'sub-agent' | 'gate' | 'withOriginalTests' | 'setup' | 'hook';
+  runBy: 'sub-agent' | 'shell' | 'gate' | 'withOriginalTests' | 'setup' | 'hook';
   command: string;
   exitCode: number | null;
   durationMs: number;

@@ -30,7 +30,7 @@ setFlagsFromString('--heap-growing-percent=30');
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
 
 async function approve(proposal: Proposal): Promise<boolean> {
-  const { proposer, baseUrl, commitsTo, isInWorktree, testsThrough, warnings } = proposal;
+  const { proposer, baseUrl, commitsTo, isInWorktree, shell, testsThrough, warnings } = proposal;
   print(
     readingLines(proposal).join('\n'),
     plain(`Attempts are made by ${proposer}${baseUrl ? ` at ${baseUrl}` : ''}.`),
@@ -39,6 +39,7 @@ async function approve(proposal: Proposal): Promise<boolean> {
         ? `Each task is committed to ${commitsTo}${isInWorktree ? ', in a worktree' : ''}.`
         : 'Nothing is committed.',
     ),
+    ...(shell ? [plain(`Sub-agents have a shell, ${shell}. --commands listed takes it away.`)] : []),
     ...(testsThrough
       ? [
           plain(

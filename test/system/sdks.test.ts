@@ -1,8 +1,8 @@
 // The real SDKs against aimock, which speaks all three protocols.
 import { LLMock } from '@copilotkit/aimock';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { attempts, KEY, nth, Project } from '../../support/project.ts';
-import { create, planOf } from '../../support/replies.ts';
+import { attempts, KEY, nth, Project } from '../support/project.ts';
+import { create, planOf } from '../support/replies.ts';
 
 const toolCalls = [{ name: 'apply_patch', arguments: JSON.stringify(create('parts/1.txt', 'good').args) }];
 const usage = { prompt_tokens: 100, completion_tokens: 10, input_tokens: 100, output_tokens: 10 };

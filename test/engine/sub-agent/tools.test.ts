@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { attempts, KEY, Project } from '../support/project.ts';
-import { call, create, patch, planOf, range, remove, rename, replace, replies } from '../support/replies.ts';
+import { attempts, KEY, Project } from '../../support/project.ts';
+import { call, create, patch, planOf, range, remove, rename, replace, replies } from '../../support/replies.ts';
 
 const read = (path, more) => call('read_file', { path, ...more });
 const search = (query) => call('search_files', { query });
@@ -104,7 +104,7 @@ describe.each([true, false])('with git: %s', (git) => {
       search('The body'),
       ...paths.map((path) => read(path)),
     ]);
-    expect([needle, body]).toEqual(['src/a:1:A Needle', 'No match.']);
+    expect([needle, body]).toEqual(['src/a:1:A Needle', expect.stringMatching(/^No match\./)]);
     expect(reads.map((text) => text.slice(0, 8))).toEqual(paths.map(() => 'Refused:'));
   });
 });
@@ -177,7 +177,6 @@ describe("a task's limits", () => {
   const offences = [
     replace('parts/0.txt', 'zero', 'x'),
     replace('plan.md', '# Parts', 'x'),
-    call('run_tests', { command: 'sh test.sh; ls' }),
     replace('test/old.js', 'one', 'x'),
     rename('parts/0.txt', 'parts/1.txt'),
   ];
@@ -208,7 +207,7 @@ describe("a task's limits", () => {
 });
 
 test('an attempt that runs out of turns fails, even if its tests would pass', async () => {
-  const project = new Project({ script: replies(1, GOOD, ...range(9).map(() => read('.'))) });
+  const project = new Project({ script: replies(1, GOOD, ...range(9).map((n) => read(`${n}`))) });
   expect((await project.run({ maxTurns: 7, maxAttempts: 1 })).reason.message).toMatch(/limit of turns/);
   expect(project.eventsOf('model.replied')).toHaveLength(7);
   expect(project.conversation().messages.filter(({ role }) => role === 'note')).toMatchObject([
