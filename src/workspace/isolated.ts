@@ -172,6 +172,12 @@ export class IsolatedWorkspace implements Workspace {
     return paths.filter((path) => accepts(path) && !isDependency(path));
   }
 
+  /** Keeps its own git from showing these files as changed, which would print what they held. */
+  async hideFromGit(paths: readonly string[], signal: AbortSignal): Promise<void> {
+    const tracked = paths.filter((path) => this.base.tracked.has(path)).map((path) => this.#inTop(path));
+    if (tracked.length > 0) await this.#repository?.skip(tracked, signal);
+  }
+
   /** Readies it for an outside agent, which is not to see the secrets files that git does not track. */
   async lend(
     isSecret: (path: string) => boolean,

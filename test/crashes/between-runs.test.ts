@@ -116,7 +116,7 @@ describe.each([
   ],
   [
     'lacks a field of a context',
-    (project) => sql(project, `UPDATE snapshot SET json = replace(json, '"haveHooksRun":false,', '')`),
+    (project) => sql(project, `UPDATE snapshot SET json = replace(json, '"haveHooksPassed":false,', '')`),
   ],
 ])('a store that %s', (_, harm) => {
   test('is rebuilt, and no finished task is done again', async () => {

@@ -5,6 +5,7 @@ import { isTestFile } from '../../core/rules/paths.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
 import { gateOf } from '../shared/commands/list.ts';
+import { judgeNoChange } from '../shared/no-change.ts';
 import type { Actor, RunScope } from '../shared/scope.ts';
 import { type AttemptRules, rulesOf } from './rules.ts';
 
@@ -52,6 +53,10 @@ async function isAffected(
 export const listChecks: Actor<typeof gateEffects.listChecks, RunScope> = async (scope, key, step) => {
   const { store } = scope;
   const commands = gateOf(scope, key.task);
+  // The command which shows that no change is needed may have passed only by what a shell did to ignored files.
+  const { command } = judgeNoChange(scope, key, store.attempts.get(key).report) ?? {};
+  if (command && !commands.some((one) => one.command === command))
+    commands.unshift({ command, role: 'own', isOwn: true });
   const rules = rulesOf(scope, key, commands);
   const again: Check[] = [];
   for (const listed of commands)

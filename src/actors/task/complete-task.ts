@@ -1,11 +1,25 @@
-import type { PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
 import { discoveriesIn, handoverIn } from '../../core/conversation/report.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { readNotes } from '../../persistence/views/notes-file.ts';
 import { rulesOf } from '../gate/rules.ts';
 import { confirmTasks, nextBaseline } from '../shared/baseline.ts';
 import { judgeNoChange } from '../shared/no-change.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { endsInACommit } from '../suite/confirm.ts';
+
+const HOOK_SAID = 'The commit-msg hook has refused a commit message, saying:';
+
+/** What a hook wants of a message is passed on once, so that later tasks get theirs right the first time. */
+function lessonOfHook({ store, layout }: CommandScope, key: AttemptKey): string[] {
+  const isReworded = store.attempts.get(key).rewording !== '' && !readNotes(layout).includes(HOOK_SAID);
+  const runs = isReworded ? store.testRuns.of(key) : [];
+  const refusal = runs.find(
+    ({ runBy, command, exitCode }) => runBy === 'hook' && command !== 'pre-commit' && exitCode !== 0,
+  );
+  return refusal ? [oneLine(`${HOOK_SAID} ${refusal.output.replace(/<!--|-->/g, '')}`, 400)] : [];
+}
 
 export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> = (
   scope,
@@ -46,10 +60,12 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   const summary = `Success${pendingConfirmation === 'none' ? note && '; ' : ', provisional '}${note}`;
   // A fix keeps the work of the attempt before it, and so its notes, unless it has its own.
   const before = store.attempts.of(key.task).at(-2);
-  const notes =
+  const left =
     [report, before?.failure === 'findings' ? before.report : '']
       .map(unchanged?.isStudy ? discoveriesIn : handoverIn)
       .find((some) => some.length > 0) ?? [];
+  const notes = [...left, ...lessonOfHook(scope, key)];
+
   step.record(() => {
     for (const { write } of kept) write();
     store.gates.clear(key);

@@ -11,7 +11,7 @@ const OPENS_WITH_QUESTION = /^[\s#*_]*(question|blocked)[*_]*(:|[ \t]*\n)[*_]*/i
 const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
-const NO_CHANGE = /^[#*_ ]*no changes? (?:is |are )?needed[*_]*:[*_]*(.*(?:\n.+)*)/im;
+const NO_CHANGE = /(?:^[#*_ -]*[Nn]o changes? (?:is |are )?needed|NO CHANGES? NEEDED)[*_]*:[*_]*(.*(?:\n.+)*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
 const REPORT_HEADING = /^#+ /m;
 const CALL_TAG = /<(tool_call|function_calls|invoke name=|function=)|\[TOOL_CALLS\]|^\*\*\* Begin Patch/m;
@@ -47,7 +47,7 @@ export function closingQuestionIn(report: string): string | undefined {
 
 const itemsIn = (text: string): string[] =>
   text
-    .split(/^\s*(?:[-*+]|\d+\.) |\n\s*\n/m)
+    .split(/^ ?(?:[-*+]|\d+\.) |\n\s*\n(?!\s+[-*+] )/m)
     .map((item) => oneLine(item.replace(/<!--|-->/g, ''), NOTE_CHARS))
     .filter((item) => !NOTHING.test(item));
 

@@ -21,11 +21,11 @@ const BY_HAND = [
 ];
 /** What takes an account, a browser or a device, and leaves nothing in the repository. */
 const NEEDS_ACCESS = [
-  /^(sign up|register|apply) (for|with|at) .*\b(account|api key|developer program)\b/i,
-  /^(create|open|set up) (an?|the) (?!user\b|test\b|admin\b)(\S+ ){1,2}account( (on|at|with) \S+)?$/i,
+  /^(sign up|register|apply) for an? (\S+ ){1,2}(account|api key)$/i,
+  /^(Create|Open|Set up) an? ([A-Z]\S+ (developer )?account|(\S+ )?account (on|at|with) [A-Z]\S+)$/,
   /^(obtain|request|purchase|buy) .*\b(api keys?|credentials|licen[cs]e|domain)( from \S+)?$/i,
   /^(submit|upload|publish) .*\bto (the )?(app store|play store|chrome web store|.*add-ons|npm|pypi|crates\.io)$/i,
-  /^(test|try|verify|check|open|load) .*\b(in|on|with) (an? |the )?(real |physical )?(browser|firefox|chrome|safari|devtools|phone|device)s?$/i,
+  /^(test|try) .*\b(in|on|with) (an? |the )?(real |physical )?(browser|firefox|chrome|safari|devtools|phone|device)s?$/i,
 ];
 const COMMIT_WORDS =
   any(`all the your these it this everything final changes? work code and to in git with a message prepare

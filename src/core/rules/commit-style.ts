@@ -21,23 +21,16 @@ export const wrapped = (text: string): string => text.replace(/(?=.{73})(.{1,72}
 
 /** Makes a subject and a body of what a model has written, if that has any words. */
 export function wordingIn(text: string | undefined): Wording | undefined {
-  const [first = '', ...rest] = printable(text ?? '')
-    .replace(/^\s*(```|~~~).*$/gm, '')
+  const whole = printable(text ?? '');
+  const message = /^\s*(```|~~~).*\n([\s\S]*?)^\s*\1/m.exec(whole);
+  // A fence further down belongs to the body. One at the start, or after a lead-in, holds the message.
+  const isFenced = message !== null && /^(.*:)?$/.test(whole.slice(0, message.index).trim());
+  const [first = '', ...rest] = (isFenced ? (message[2] ?? '') : whole.trim().replace(/^.*:\n/, ''))
+    .replace(/^[\s*_-]*(subject|body)[*_]*:[*_]* */gim, (label) => (/body/i.test(label) ? '\n' : ''))
     .trim()
     .split('\n');
-  const subject = oneLine(
-    first.replace(/^\W*subject\W*:\W?\s*/i, '').replace(/^(\*\*|`|")(.*)\1$/, '$2'),
-    SUBJECT_CHARS,
-  );
-  const lines = wrapped(
-    clip(
-      rest
-        .join('\n')
-        .replace(/^\s*body:/i, '')
-        .trim(),
-      BODY_CHARS,
-    ),
-  ).split('\n');
+  const subject = oneLine(first.replace(/^(\*\*|`|")(.*)\1$/, '$2'), SUBJECT_CHARS);
+  const lines = wrapped(clip(rest.join('\n').trim(), BODY_CHARS)).split('\n');
   const body = lines
     .filter((line) => !RESERVED.test(line.trim()))
     .join('\n')

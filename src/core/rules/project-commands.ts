@@ -7,15 +7,23 @@ const CHECKS =
   /^(test|lint|format|fmt|prettier|eslint|type-?check|types|tsc|build|compile|check|verify|gen|generate|codegen)s?([:_.-]|$)/i;
 const LEAVES_OR_STAYS = /\b(deploy|publish|release|push|upload|gh-pages|watch|dev|serve|start)\b/i;
 const PUBLISHES = /\b(deploy|publish|semantic-release|push|upload|gh-pages)\b/i;
+const CHECK_WORDS =
+  /\b(\w*tests?|specs?|\w*lint|format|fmt|gofmt|type-?check|types|tsc|build|compile|\w*check|verify|gen|generate|codegen|vet|clippy|jest|mocha|rspec|prettier|biome|ruff|mypy|pyright|black|flake8|rubocop)\b/i;
+const DESTROYS = /\b(rm|sudo|docker|kubectl|terraform|reset|drop|clean|migrate|prod|production)\b/i;
 const MANAGERS = ['npm', 'pnpm', 'yarn', 'bun'];
 const PACKAGE_TOOLS = /\b(vitest|jest|mocha|tsc|eslint|prettier|biome)\b/g;
 const PYTHON_TOOLS = ['ruff check', 'ruff format', 'mypy', 'black', 'flake8'];
 const PYTHON = /^((?:uv|poetry) run |\S*python[\d.]* -m )?pytest\b/;
 const IN_FOLDER = /^cd +([\w@][\w@./-]*) *&& *(.*)$/s;
 
-/** Whether a command that somebody has written down may be run at night: it neither ships anything nor runs for ever. */
-export const staysLocal = (command: string): boolean =>
+const staysLocal = (command: string): boolean =>
   !LEAVES_OR_STAYS.test(command.replace(/--(save-)?dev\b|--release\b/g, ''));
+
+/** Whether a command that somebody has written down only checks, builds or generates, by its words. */
+export const isCheck = (command: string): boolean =>
+  command.split(/&&|\|\||[;|\n]/).every((part) => /^\s*cd \S+\s*$/.test(part) || CHECK_WORDS.test(part)) &&
+  staysLocal(command) &&
+  !DESTROYS.test(command);
 
 /** The names of the scripts in package.json that only check, build or generate. */
 function checkingScripts(read: ReadText): string[] {

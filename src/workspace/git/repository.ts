@@ -65,6 +65,11 @@ export class Repository {
     await this.#origin.text(COMMIT_THE_REST, { args: [this.#top], signal });
   }
 
+  async skip(paths: readonly string[], signal: AbortSignal): Promise<void> {
+    const script = `${INSIDE} shift; for path do git update-index --skip-worktree -- "$path" 2>/dev/null || :; done`;
+    await this.#origin.text(script, { args: [this.#top, ...paths], signal });
+  }
+
   /** Has it made anew before its next use. */
   distrust(): void {
     this.#isMade = false;

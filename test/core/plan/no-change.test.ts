@@ -11,6 +11,13 @@ test.each([
   ['Read the port from the environment', '', 'change'],
   ['Run the linter and fix any issues', '', 'conditional'],
   ['Update the README if needed', '', 'conditional'],
+  ['Audit log for admin actions', '', 'change'],
+  ['Review form component', '', 'change'],
+  ['Audit the dependencies', '', 'study'],
+  ['Investigate and optimize the slow query', '', 'change'],
+  ['Read the existing config file at startup', '', 'change'],
+  ['Validate email format on signup', '', 'change'],
+  ['Create the cache folder if needed by a build', '', 'change'],
   ['Add a parser', '', 'change'],
 ])('"%s" with "%s" asks for: %s', (title, body, demand) => expect(demandOf(unplanned({ title, body }))).toBe(demand));
 
@@ -19,6 +26,9 @@ test.each([
   ['Obtain an API key from Stripe', 'manual'],
   ['Submit the extension to the Chrome Web Store', 'manual'],
   ['Test the popup in Firefox', 'manual'],
+  ['Open links in the browser', 'edit'],
+  ['Create a savings account', 'edit'],
+  ['Register with email to create an account', 'edit'],
   ['Create a user account', 'edit'],
   ['Create the account page', 'edit'],
   ['Load settings in the browser extension', 'edit'],

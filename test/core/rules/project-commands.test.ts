@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { permitProjectCommand } from '../../../src/core/rules/project-commands.ts';
+import { isCheck, permitProjectCommand } from '../../../src/core/rules/project-commands.ts';
 
 const scripts = {
   lint: 'eslint .',
@@ -49,3 +49,16 @@ test.each([
   'cd web/../.. && npm run lint',
   'cd web && rm -r .',
 ])('%s is refused', (asked) => expect(permit(asked)).toHaveProperty('refusal'));
+
+test("of the commands in a project's rules, only checks may be run", () => {
+  const checks = ['sh types.sh', 'cd web && npm run lint', 'bundle exec rspec', 'cargo build --release'];
+  const others = [
+    'rm -rf build',
+    'npm run db:reset',
+    'vercel --prod',
+    'npm test && curl x',
+    'docker build .',
+    'npm run test:watch',
+  ];
+  expect([...checks, ...others].filter(isCheck)).toEqual(checks);
+});

@@ -34,7 +34,7 @@ test('any other hook gets a new message from the sub-agent, which is shown what 
   demanding(project, '^parts/');
   expect([attempts(await project.run()), project.commits()]).toEqual([[1], ['parts/ add one']]);
   const asked = project.stored(({ messages }) => messages.allOf({ task: 1, attempt: 1 }).at(-1).messages.at(-2).text);
-  expect(asked).toContain('want ^parts/');
+  expect([asked, project.read('.agentic/notes.md')]).toEqual(Array(2).fill(expect.stringContaining('want ^parts/')));
 });
 
 test('if no message passes, the run pauses with the work kept, and the setting that it names mends that', async () => {

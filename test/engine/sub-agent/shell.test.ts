@@ -94,3 +94,22 @@ test('a command that has ended is not run again after a kill', async () => {
     ['a', 'b'],
   ]);
 });
+
+test('a tracked secrets file does not show in git diff', async () => {
+  const project = new Project({
+    files: { 'server.key': 'canary\n' },
+    script: replies(1, shell('git diff; git status -s; cat server.key'), create('a', 'a')),
+  });
+  await project.run(ANY);
+  expect([project.results()[0], project.filesOf()]).toEqual([
+    expect.stringMatching(/^Exit code 1\.\ncat: .*No such file.*$/),
+    ['a'],
+  ]);
+});
+
+test('a task that asks for a change to a hook waits, also if a command makes it', async () => {
+  const files = { 'plan.md': planOf(1, () => 'Lint in the pre-commit hook.'), '.husky/pre-commit': 'true\n' };
+  const project = new Project({ files, script: replies(1, shell('echo lint >> .husky/pre-commit; echo a > a')) });
+  project.git('config', 'core.hooksPath', '.husky');
+  expect([(await project.run(ANY)).tasks[0].status, project.commits()]).toEqual(['waiting', []]);
+});

@@ -11,6 +11,7 @@ import { keepWrites } from '../../shared/commands/keep.ts';
 import { namedFor } from '../../shared/commands/list.ts';
 import { noteRegenerations } from '../../shared/commands/regenerations.ts';
 import type { WorkspaceScope } from '../../shared/scope.ts';
+import { hookRequest } from '../../shared/task-files.ts';
 import { describeCommand } from './command-answer.ts';
 import { defineTool } from './tool.ts';
 
@@ -50,6 +51,11 @@ export const runCommand = defineTool(
     const [edits, standIns, sinceMs] = [store.edits.of(key), standInsFor(scope), Date.now()];
     workspaces.noteShell(key);
     workspace.write([...edits, ...standIns]);
+    if (workspace instanceof IsolatedWorkspace)
+      await workspace.hideFromGit(
+        standIns.map(({ path }) => path),
+        step.signal,
+      );
     const ran = await execute(scope, key, { kind: 'shell', command }, step.signal);
     const run = recordRun(scope, key, 'shell', ran, step);
     const writes = keepWrites(scope, key, { command, changes: ran.changes, takes: () => true }, step);
@@ -64,6 +70,7 @@ export const runCommand = defineTool(
       describeCommand({ ...run, ...writes }, litter),
       isAboutGit && renderPrompt('git-is-read-only'),
     ];
-    return { text: parts.filter(Boolean).join('\n\n') };
+    const detail = writes.denials.map((denial) => hookRequest(scope, key.task, denial)).find(Boolean);
+    return { text: parts.filter(Boolean).join('\n\n'), ...(detail && { outcome: { kind: 'needsPerson', detail } }) };
   },
 );

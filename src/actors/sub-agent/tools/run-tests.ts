@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { asSetup, commandOf, type Setup } from '../../../core/gate/setups.ts';
 import { commandsNamedIn } from '../../../core/plan/mentions.ts';
 import { gitWritesIn, permitCommand } from '../../../core/rules/commands.ts';
-import { permitProjectCommand, projectCommands, staysLocal } from '../../../core/rules/project-commands.ts';
+import { isCheck, permitProjectCommand, projectCommands } from '../../../core/rules/project-commands.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
@@ -57,7 +57,7 @@ export const runTests = defineTool({ name: 'run_tests', schema: Args, subject: '
     );
   const inRules = rulesForTask(scope, key.task)
     .flatMap(({ text }) => commandsNamedIn(text))
-    .filter((one) => staysLocal(one) && gitWritesIn(one).length === 0);
+    .filter((one) => isCheck(one) && gitWritesIn(one).length === 0);
   const read = (path: string): string | undefined => readText(scope.root, path);
   const own = inRules.includes(command.trim())
     ? { command: command.trim() }
