@@ -35,7 +35,7 @@ describe.each(['auto', 'in-place'])('with the workspace %s', (workspace) => {
     ]);
     expect([...readFileSync(project.at('made/deep/blob'))]).toEqual([97, 0, 255]);
     expect(project.git('ls-tree', 'HEAD', 'made/run')).toMatch(/^100755/);
-    expect(project.results()[1]).toMatch(/It wrote .*made\/0\.txt/);
+    expect(project.results()[1]).toMatch(/It changed .*made\/0\.txt/);
     expect((await project.cli('show', '1')).stdout).toMatch(/made\/0\.txt[\s\S]*made\/deep\/blob/);
   });
 

@@ -118,7 +118,7 @@ test("the workspace is shown at the project's own path, to the tests and to the 
 
 test('a shell is offered by default, reads the history, and can change neither git nor the checkout', async () => {
   const command =
-    'git log --format=%s; git commit -qm x --allow-empty; ls -A "$HOME/.local/state/agentic-flow"; rm mine; echo a > a';
+    'git log --format=%s; git commit -qm x --allow-empty; ls -A "$HOME/.local/state/agentic-flow"; rm mine; : npm; touch "$HOME/.npm/x" && echo a > a';
   const project = new Project({ script: replies(1, shell(command)) });
   project.env.HOME = `${project.outside}/home`;
   project.write('../home/.local/state/agentic-flow/other-workspace/.env', 'A=1');

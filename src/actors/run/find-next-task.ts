@@ -76,7 +76,7 @@ function whatIsLeft(store: Store): Pick<ScheduleView, 'isFinished' | 'waiting'> 
   ).length;
   const unchosen: Reason = {
     code: 'SELECTION_DONE',
-    message: `The chosen tasks are done. The plan has ${count(left, 'task')} more.`,
+    message: `The chosen tasks have run. The plan has ${count(left, 'task')} more.`,
   };
   return {
     isFinished: left === 0,

@@ -14,6 +14,10 @@ export const isScratch = (path: string): boolean =>
 /** By its name, what a compiler leaves on the way to a program. */
 export const isObjectFile = (path: string): boolean => /\.(o|a|so|dylib|class|gc(da|no))$/.test(path);
 
+/** The folder of build output that a file lies in, by its name. */
+export const outputFolderOf = (path: string): string | undefined =>
+  /^(.*\/)?(dist|build|target|coverage|htmlcov)\/(?!\.git(keep|ignore)$)/.exec(path)?.[0];
+
 /** A file that tools keep only to be quicker, or for the record. */
 export const isCache = (path: string): boolean =>
   /(^|\/)\.(\w*cache|vite\w*|tmp|turbo|git)\/|\.pyc$/.test(path) ||

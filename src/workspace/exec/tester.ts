@@ -65,7 +65,7 @@ export class Tester {
       signal,
       ...this.#confinement,
       // Other workspaces and the run's worktree have their secrets files.
-      wrapper: this.sandbox?.hiding(HOME ? [join(HOME, STATE_HOME)] : []),
+      wrapper: this.sandbox?.forShell({ command, hides: HOME ? [join(HOME, STATE_HOME)] : [] }),
     });
   }
 

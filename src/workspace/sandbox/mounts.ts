@@ -18,8 +18,8 @@ export type SandboxSpec = {
   readOnly: readonly string[];
   /** What the settings open up. */
   writable: readonly string[];
-  /** Further folders to hide. */
-  hides?: readonly string[];
+  /** A model's own command, and the further folders to hide from it. */
+  shell?: { command: string; hides: readonly string[] };
   workspace?: Shown;
 };
 
@@ -57,11 +57,11 @@ function throughWorkspace(spec: SandboxSpec, mount: Mount): Mount {
 
 function caches(spec: SandboxSpec): string[] {
   const [root, { env }] = [behind(spec, spec.root), spec];
-  const inHome = CACHES.flatMap(([folder, sign]) =>
-    env.HOME
-      ? [{ path: join(env.HOME, folder), isNeeded: sign !== undefined && statAt(join(root, sign)) !== undefined }]
-      : [],
-  );
+  const inHome = CACHES.flatMap(([folder, sign, tool]) => {
+    const isNeeded =
+      (sign !== undefined && statAt(join(root, sign)) !== undefined) || tool?.test(spec.shell?.command ?? '') === true;
+    return env.HOME ? [{ path: join(env.HOME, folder), isNeeded }] : [];
+  });
   const moved = Object.entries(CACHE_VARIABLES).flatMap(([name, folders]) =>
     folders.map((folder) => ({ path: env[name] ? join(env[name], folder) : '', isNeeded: true })),
   );
@@ -78,7 +78,7 @@ function caches(spec: SandboxSpec): string[] {
     .filter((path) => path !== env.HOME && !PRIVATE.includes(path));
 }
 
-function hidden({ env, scratch, hides = [] }: SandboxSpec, opened: readonly string[]): Mount[] {
+function hidden({ env, scratch, shell }: SandboxSpec, opened: readonly string[]): Mount[] {
   const standIn = (name: string, text: string, at: string): Mount => {
     writeFileSync(join(scratch, name), text);
     return bind('--ro-bind', join(scratch, name), at);
@@ -87,8 +87,8 @@ function hidden({ env, scratch, hides = [] }: SandboxSpec, opened: readonly stri
     env.HOME ? found(env.HOME, name).filter((path) => !opened.includes(path)) : [];
   const moved = env.CARGO_HOME ? found(env.CARGO_HOME, 'credentials.toml') : [];
   return [
-    ...[...CREDENTIALS.flatMap(inHome), ...moved, ...hides.flatMap((path) => found('/', path))].map((at) =>
-      statSync(at).isDirectory() ? { at, args: ['--tmpfs', at] } : standIn('empty', '', at),
+    ...[...CREDENTIALS.flatMap(inHome), ...moved, ...(shell?.hides ?? []).flatMap((path) => found('/', path))].map(
+      (at) => (statSync(at).isDirectory() ? { at, args: ['--tmpfs', at] } : standIn('empty', '', at)),
     ),
     ...inHome('.npmrc').map((at) => standIn('npmrc', withoutTokens(readText('/', at) ?? ''), at)),
   ];

@@ -6,20 +6,20 @@ export const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .oci .password
   .config/temporalio .config/github-copilot .config/anthropic .config/openai .config/containers/auth.json .config/pypoetry/auth.toml
   .config/google-chrome .config/chromium .mozilla .local/share/keyrings .local/share/opencode`.split(/\s+/);
 
-/** Under the home folder: the caches that may be written. Each is made first if the project has the file beside it. */
-export const CACHES: readonly (readonly [folder: string, madeFor?: string])[] = [
+/** Under the home folder: the caches that may be written. Each is made first if the project has the file beside it, or a shell command names the tool. */
+export const CACHES: readonly (readonly [folder: string, madeFor?: string, tool?: RegExp])[] = [
   ['.cache', '.'],
-  ['.npm', 'package.json'],
-  ['.local/share/pnpm/store', 'pnpm-lock.yaml'],
-  ['.yarn/berry', '.yarnrc.yml'],
+  ['.npm', 'package.json', /\bnp[mx]\b/],
+  ['.local/share/pnpm/store', 'pnpm-lock.yaml', /\bpnpm\b/],
+  ['.yarn/berry', '.yarnrc.yml', /\byarn\b/],
   ['.bun/install/cache'],
-  ['.cargo/registry', 'Cargo.toml'],
-  ['.cargo/git', 'Cargo.toml'],
+  ['.cargo/registry', 'Cargo.toml', /\bcargo\b/],
+  ['.cargo/git', 'Cargo.toml', /\bcargo\b/],
   ['.cargo/.package-cache'],
   ['.cargo/.package-cache-mutate'],
-  ['go/pkg', 'go.mod'],
-  ['.m2/repository', 'pom.xml'],
-  ['.gradle', 'gradlew'],
+  ['go/pkg', 'go.mod', /\bgo (mod|get)\b/],
+  ['.m2/repository', 'pom.xml', /\bmvn\b/],
+  ['.gradle', 'gradlew', /\bgradle\b/],
   ['.nuget/packages'],
   ['.ccache'],
 ];

@@ -73,8 +73,8 @@ export class Sandbox {
     return new Sandbox(this.#program, { ...this.#spec, root, scratch, readOnly, workspace }, this.#hasNetwork);
   }
 
-  hiding(hides: readonly string[]): Sandbox {
-    return new Sandbox(this.#program, { ...this.#spec, hides }, this.#hasNetwork);
+  forShell(shell: SandboxSpec['shell']): Sandbox {
+    return new Sandbox(this.#program, { ...this.#spec, shell }, this.#hasNetwork);
   }
 
   /** The workspace's mount with no confinement, for hooks and agents. */

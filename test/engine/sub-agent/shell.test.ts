@@ -25,7 +25,7 @@ test('what a command writes is committed if the task may, and the model is told 
   expect((await project.run(ANY)).state).toBe('completed');
   expect([project.filesOf(), project.changes()]).toEqual([['app/a/x', 'app/b/y'], []]);
   expect(project.results()[0]).toMatch(
-    /wrote app\/a\/x, app\/b\/y\.[\s\S]*other was not kept[\s\S]*litter.*app\/run\.log/,
+    /changed app\/a\/x, app\/b\/y\.[\s\S]*other was not kept[\s\S]*litter.*app\/run\.log/,
   );
 });
 
@@ -112,4 +112,11 @@ test('a task that asks for a change to a hook waits, also if a command makes it'
   const project = new Project({ files, script: replies(1, shell('echo lint >> .husky/pre-commit; echo a > a')) });
   project.git('config', 'core.hooksPath', '.husky');
   expect([(await project.run(ANY)).tasks[0].status, project.commits()]).toEqual(['waiting', []]);
+});
+
+test('build output that the project forgets to ignore is not committed, unless it commits its builds', async () => {
+  const files = { 'web/dist/.gitkeep': '', 'action/dist/index.js': '' };
+  const project = new Project({ files, script: replies(1, shell('echo x | tee web/dist/a.js action/dist/b.js')) });
+  await project.run(ANY);
+  expect(project.filesOf()).toEqual(['action/dist/b.js']);
 });

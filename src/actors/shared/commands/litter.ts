@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { isLockFile } from '../../../core/gate/setups.ts';
 import { isSnapshot } from '../../../core/gate/snapshots.ts';
 import { digestOfState } from '../../../core/patch/change-set.ts';
-import { isObjectFile, isScratch, patternOf } from '../../../core/rules/litter.ts';
+import { isObjectFile, isScratch, outputFolderOf, patternOf } from '../../../core/rules/litter.ts';
 import type { Step } from '../../../persistence/runtime/runtime.ts';
 import { isProgram, readState } from '../../../workspace/files/files.ts';
 import { foldersAbove, statAt } from '../../../workspace/files/places.ts';
@@ -39,9 +39,20 @@ export function withoutLitter(
   const isMeant = ({ path, before }: Change): boolean =>
     wanted.includes(path) ||
     ((isSnapshot(path) || (isLockFile(path) && before !== null)) && digestAt(root, path) !== litter.get(path));
+  const hasSources = new Map<string, boolean>();
+  const isBuildOutput = (path: string): boolean => {
+    const folder = outputFolderOf(path);
+    if (folder === undefined || wanted.some((one) => one.startsWith(folder))) return false;
+    if (!hasSources.has(folder))
+      hasSources.set(
+        folder,
+        [...workspace.base.tracked].some((one) => one.startsWith(folder) && !one.includes('/.git')),
+      );
+    return !hasSources.get(folder);
+  };
   // No baseline shows what only a new test or a first build leaves behind.
   const looksLikeLitter = ({ path, before }: Change): boolean =>
-    (before === null && isScratch(path)) ||
+    (before === null && (isScratch(path) || isBuildOutput(path))) ||
     (!(git && workspace.base.tracked.has(path)) && (isObjectFile(path) || isProgram(root, path)));
   const isLitter = (change: Change): boolean =>
     isKnownLitter(litter, change.path, change.before === null) || looksLikeLitter(change);
