@@ -16,7 +16,7 @@ type Limit = { kind: 'limited'; message: string; atMs: number; resetsAtMs: numbe
 
 export type AgentOutcome =
   | { kind: 'collected' | 'modelRefused' }
-  | { kind: 'question' | 'failed' | 'unsafe' | 'violation' | 'changesRefused'; detail: string }
+  | { kind: 'question' | 'admitsUnfinished' | 'failed' | 'unsafe' | 'violation' | 'changesRefused'; detail: string }
   | { kind: 'blocked'; reason: Reason }
   | Limit;
 
@@ -97,6 +97,7 @@ export const agentMachine = setup({
         input: keyOf,
         onDone: [
           { guard: outcomeIs('collected'), target: 'collected' },
+          { guard: outcomeIs('admitsUnfinished'), ...giveUpFor('unfinished') },
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
           { guard: outcomeIs('modelRefused'), ...giveUpFor('modelRefused') },
           { guard: outcomeIs('unsafe'), ...giveUpFor('unsafe') },

@@ -8,6 +8,7 @@ import type { QueueMoved } from './shared/merge-queue.ts';
 import type { PauseEvent, WakeEvent } from './shared/pause.ts';
 import {
   type AttemptKey,
+  type Evidence,
   Failure,
   PendingConfirmation,
   type Policy,
@@ -15,16 +16,17 @@ import {
   type WithPolicy,
 } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
+import { Continuation } from './sub-agent-setup.ts';
 
 /** How often the project may move under one attempt before a person is asked what keeps moving it. */
 const MAX_REBASES = 3;
 
 /**
- * `patchesRejected`: nothing has changed, because every patch was refused. `userChangesInTheWay` concerns only this task,
+ * `asTested`: the gate has passed on exactly these files. `patchesRejected`: nothing has changed, because every patch was refused. `userChangesInTheWay` concerns only this task,
  * so it leaves the merge queue while it waits. `blocked` concerns all, so it keeps its place.
  */
 type Rebased =
-  | { kind: 'changed' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
+  | { kind: 'changed' | 'asTested' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
   /** There is no change, and the report says that none is needed: rightly, or with nothing to show for it. */
   | { kind: 'noChangeNeeded' | 'claimUnsupported' }
   | { kind: 'conflict'; detail: string }
@@ -39,6 +41,8 @@ export const attemptEffects = {
     AttemptKey & { failure: Failure | null },
     { kind: 'noFindings' } | { kind: 'findings'; detail: string }
   >(),
+  /** Nobody is asked if the project has no tests, or the sub-agent too few turns left. */
+  askForProof: effect<AttemptKey, { kind: 'asked'; continuation: Continuation } | { kind: 'notAsked' }>(),
   discardChanges: effect<AttemptKey, { kind: 'discarded' | 'needsSetup' } | { kind: 'keptFiles'; detail: string }>(),
   setUpCheckout: landEffects.setUpCheckout,
   testAlone: effect<AttemptKey, { kind: 'failsAlone' } | { kind: 'passesAlone'; detail: string }>(),
@@ -58,6 +62,10 @@ export const AttemptContext = z.strictObject({
   /** The tasks before this one in the merge queue, or null while it is not in it. */
   ahead: z.array(z.int()).nullable(),
   hasChanges: z.boolean(),
+  isUnproven: z.boolean(),
+  wasAskedForProof: z.boolean(),
+  /** Where the proposer's conversation goes on, once it has been asked for proof. */
+  continuation: Continuation.nullable(),
   isReviewed: z.boolean(),
   haveHooksPassed: z.boolean(),
   rebases: z.int(),
@@ -68,6 +76,8 @@ export const AttemptContext = z.strictObject({
 type Context = WithPolicy<typeof AttemptContext>;
 
 export type AttemptOutput = Pick<Context, 'failure' | 'pendingConfirmation'>;
+
+type Passed = { pendingConfirmation: PendingConfirmation; evidence: Evidence | null };
 
 export const breaksTheRules = (failure: Failure | null): boolean =>
   failure?.kind === 'violation' || failure?.kind === 'unsafe';
@@ -102,6 +112,8 @@ export const attemptSetup = setup({
       isSpeculationStale && ahead.length === 0,
     hasPassedUnchanged: ({ context }) => context.mayPassUnchanged && !context.hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
+    mayAskForProof: ({ context }) => context.isUnproven && !context.wasAskedForProof && !context.isDelegated,
+    hasOnlyExplained: ({ context }, { kind }: Rebased) => kind === 'asTested' && context.continuation !== null,
     needsReview: ({ context }) => context.policy.review !== 'off' && !context.isReviewed,
     mustBeFixed: ({ context }, { kind }: { kind: string }) => kind === 'findings' && context.policy.review === 'fix',
     isWithdrawn: ({ context }) => context.isWithdrawn,
@@ -121,7 +133,12 @@ export const attemptSetup = setup({
     }),
     noteChanges: assign((_, hasChanges: boolean) => ({ hasChanges })),
     allowNoChange: assign({ mayPassUnchanged: true, hasChanges: false }),
-    notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
+    notePassed: assign(({ context }, { pendingConfirmation, evidence }: Passed) => ({
+      pendingConfirmation,
+      isUnproven: evidence === null ? context.isUnproven : evidence === 'unproven',
+    })),
+    forgetContinuation: assign({ continuation: null }),
+    noteAsked: assign((_, continuation: Continuation | null) => ({ wasAskedForProof: true, continuation })),
     noteReviewed: assign({ isReviewed: true, failure: null }),
     noteHooks: assign((_, haveHooksPassed: boolean) => ({ haveHooksPassed })),
     countRebase: assign({ rebases: ({ context }) => context.rebases + 1 }),

@@ -36,6 +36,9 @@ export const attemptMachine = attemptSetup.createMachine({
     ...input,
     ahead: input.isAlone ? [] : null,
     hasChanges: false,
+    isUnproven: false,
+    wasAskedForProof: false,
+    continuation: null,
     isReviewed: false,
     haveHooksPassed: false,
     rebases: 0,
@@ -43,7 +46,10 @@ export const attemptMachine = attemptSetup.createMachine({
     pendingConfirmation: 'suite',
     failure: null,
   }),
-  output: ({ context: { failure, pendingConfirmation } }) => ({ failure, pendingConfirmation }),
+  output: ({ context: { failure, pendingConfirmation, isUnproven, policy } }) => ({
+    failure,
+    pendingConfirmation: isUnproven && policy.requiresProof ? 'person' : pendingConfirmation,
+  }),
   on: { WITHDRAW: discardFor('withdrawn'), QUEUE_MOVED: { actions: notePlace } },
   initial: 'routing',
   states: {
@@ -76,6 +82,7 @@ export const attemptMachine = attemptSetup.createMachine({
         input: ({ context }) => ({
           ...keyOf({ context }),
           retryModelIndex: context.retryModelIndex,
+          continuation: context.continuation,
           policy: context.policy,
         }),
         onDone: whenProposed,
@@ -138,6 +145,11 @@ export const attemptMachine = attemptSetup.createMachine({
         input: keyOf,
         onDone: [
           { guard: outcomeIs('conflict'), ...discardFor('conflict') },
+          {
+            guard: { type: 'hasOnlyExplained', params: ({ event }) => event.output },
+            target: 'tested',
+            actions: 'forgetContinuation',
+          },
           { guard: outcomeIs('noChangeNeeded'), target: 'testing', actions: 'allowNoChange' },
           { guard: outcomeIs('claimUnsupported'), ...discardFor('claimUnsupported') },
           { guard: outcomeIs('patchesRejected'), ...discardFor('noChange') },
@@ -150,7 +162,10 @@ export const attemptMachine = attemptSetup.createMachine({
           pauseIfBlocked,
           {
             target: 'testing',
-            actions: { type: 'noteChanges', params: ({ event }) => event.output.kind === 'changed' },
+            actions: [
+              'forgetContinuation',
+              { type: 'noteChanges', params: ({ event }) => event.output.kind !== 'unchanged' },
+            ],
           },
         ],
       },
@@ -161,12 +176,17 @@ export const attemptMachine = attemptSetup.createMachine({
       invoke: {
         id: 'gate',
         src: 'gate',
-        input: ({ context }) => ({ ...keyOf({ context }), hasChanges: context.hasChanges, policy: context.policy }),
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          hasChanges: context.hasChanges,
+          needsEvidence: context.hasChanges && !context.haveHooksPassed,
+          policy: context.policy,
+        }),
         onDone: [
           {
             guard: succeeded,
             target: 'tested',
-            actions: { type: 'notePendingConfirmation', params: ({ event }) => event.output.pendingConfirmation },
+            actions: { type: 'notePassed', params: ({ event }) => event.output },
           },
           { target: 'discarding', actions: noteFailure },
         ],
@@ -181,9 +201,29 @@ export const attemptMachine = attemptSetup.createMachine({
           target: 'discarding',
           actions: { type: 'noteFailure', params: { kind: 'nothingToChange', detail: '' } },
         },
+        { guard: 'mayAskForProof', target: 'askingForProof' },
         { guard: 'needsReview', target: 'reviewing' },
         { target: 'landing' },
       ],
+    },
+    askingForProof: {
+      description: 'No test fails without the change. The sub-agent is told so once, and may add one or say why not.',
+      invoke: {
+        id: 'askForProof',
+        src: 'askForProof',
+        input: keyOf,
+        onDone: [
+          {
+            guard: outcomeIs('asked'),
+            target: 'proposing',
+            actions: {
+              type: 'noteAsked',
+              params: ({ event }) => ('continuation' in event.output ? event.output.continuation : null),
+            },
+          },
+          { target: 'tested', actions: { type: 'noteAsked', params: null } },
+        ],
+      },
     },
     reviewing: {
       description: 'A fresh sub-agent, which can only read, compares the change with the task.',

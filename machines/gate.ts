@@ -4,6 +4,7 @@ import { detailOf, effect, outcomeIs } from './shared/effect.ts';
 import { isControlOnly, paused, type WakeEvent } from './shared/pause.ts';
 import {
   type AttemptKey,
+  Evidence,
   Failure,
   keyOf,
   PendingConfirmation,
@@ -22,7 +23,7 @@ type Checked = CheckOutcome & { hasWritten: boolean; isBaselineStale: boolean };
 
 type GateResult =
   | { kind: 'green' | 'noWorseThanBaseline' }
-  | { kind: 'filesMissing'; detail: string }
+  | { kind: 'filesMissing' | 'notDone'; detail: string }
   | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
 
 export const gateEffects = {
@@ -33,6 +34,7 @@ export const gateEffects = {
   retakeBaseline: effect<CheckKey>(),
   runCheckWithOriginalTests: effect<CheckKey, CheckOutcome | { kind: 'modifiedExternally' }>(),
   evaluateChecks: effect<AttemptKey, GateResult>(),
+  findEvidence: effect<AttemptKey, { kind: 'found'; evidence: Evidence } | { kind: 'modifiedExternally' }>(),
 };
 
 export const GateContext = z.strictObject({
@@ -43,6 +45,9 @@ export const GateContext = z.strictObject({
   isSecondTry: z.boolean(),
   /** What the commands write joins the change set in the first pass. A second pass then tests that, and keeps nothing. */
   writes: z.enum(['awaited', 'kept', 'dropped']),
+  /** Unset if there is no change, or if it is only tested again after a hook has reformatted it. */
+  needsEvidence: z.boolean(),
+  evidence: Evidence.nullable(),
   failure: Failure.nullable(),
   pendingConfirmation: PendingConfirmation,
 });
@@ -76,8 +81,8 @@ const noteWrites = {
 export const gateMachine = setup({
   types: {} as {
     context: Context;
-    input: AttemptKey & { policy: Policy; hasChanges: boolean };
-    output: Pick<Context, 'failure' | 'pendingConfirmation'>;
+    input: AttemptKey & { policy: Policy; hasChanges: boolean; needsEvidence: boolean };
+    output: Pick<Context, 'failure' | 'pendingConfirmation' | 'evidence'>;
     events: WakeEvent;
   },
   actors: gateEffects,
@@ -85,6 +90,7 @@ export const gateMachine = setup({
     isControlOnly: and([isControlOnly, not(stateIn('paused'))]),
     isUnlisted: ({ context }) => context.list === null,
     hasCommandsLeft: ({ context }) => context.check < (context.list?.commands ?? 0),
+    needsNoEvidence: ({ context }) => !context.needsEvidence,
     hasKeptWrites: ({ context }) => context.writes === 'kept',
     hasChecksLeft: ({ context }) => context.check < (context.list?.checks ?? 0),
     mayBeFlaky: ({ context }, outcome: { kind: string }) => outcome.kind === 'failed' && !context.isSecondTry,
@@ -101,6 +107,7 @@ export const gateMachine = setup({
     noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
     noteWrites: assign((_, hasWritten: boolean) => (hasWritten ? { writes: 'kept' as const } : {})),
     beginSecondPass: assign({ ...FROM_THE_START, writes: 'dropped' }),
+    noteEvidence: assign((_, evidence: Evidence | null) => ({ evidence })),
     noteFailure: assign((_, failure: Failure) => ({ failure })),
     notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
   },
@@ -111,10 +118,11 @@ export const gateMachine = setup({
     ...input,
     ...FROM_THE_START,
     writes: hasChanges ? 'awaited' : 'dropped',
+    evidence: null,
     failure: null,
     pendingConfirmation: 'suite',
   }),
-  output: ({ context: { failure, pendingConfirmation } }) => ({ failure, pendingConfirmation }),
+  output: ({ context: { failure, pendingConfirmation, evidence } }) => ({ failure, pendingConfirmation, evidence }),
   always: { guard: 'isControlOnly', target: '.paused' },
   initial: 'routing',
   states: {
@@ -201,21 +209,49 @@ export const gateMachine = setup({
     },
     evaluating: {
       description:
-        'Fails if a listed file is missing or the tests were weakened. If the source changed too, weakened tests are left for a person to accept.',
+        'Fails if a listed file is missing, the new tests did not run, or the tests were weakened. If the source changed too, weakened tests are left for a person to accept.',
       invoke: {
         id: 'evaluateChecks',
         src: 'evaluateChecks',
         input: keyOf,
         onDone: [
-          { guard: outcomeIs('green'), target: 'passed', actions: { type: 'notePendingConfirmation', params: 'none' } },
-          { guard: outcomeIs('noWorseThanBaseline'), target: 'passed' },
+          {
+            guard: outcomeIs('green'),
+            target: 'proving',
+            actions: { type: 'notePendingConfirmation', params: 'none' },
+          },
+          {
+            guard: outcomeIs('noWorseThanBaseline'),
+            target: 'proving',
+            actions: { type: 'notePendingConfirmation', params: 'suite' },
+          },
+          { guard: outcomeIs('notDone'), ...failFor('notDone') },
           { guard: outcomeIs('filesMissing'), ...failFor('filesMissing') },
           {
             guard: { type: 'mayBeBehaviourChange', params: ({ event }) => event.output },
-            target: 'passed',
+            target: 'proving',
             actions: { type: 'notePendingConfirmation', params: 'person' },
           },
           failFor('testsWeakened'),
+        ],
+      },
+    },
+    proving: {
+      description: "The task's new tests run without its change to the source. One that then fails is its evidence.",
+      always: { guard: 'needsNoEvidence', target: 'passed' },
+      invoke: {
+        id: 'findEvidence',
+        src: 'findEvidence',
+        input: keyOf,
+        onDone: [
+          { guard: outcomeIs('modifiedExternally'), ...failFor('modifiedExternally') },
+          {
+            target: 'passed',
+            actions: {
+              type: 'noteEvidence',
+              params: ({ event }) => ('evidence' in event.output ? event.output.evidence : null),
+            },
+          },
         ],
       },
     },

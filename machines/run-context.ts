@@ -1,11 +1,12 @@
 // What the run knows and hears, and the questions that its guards ask of that.
 import { z } from 'zod';
 import { DECIDING } from './decision.ts';
+import type { ReviewOutput } from './review.ts';
 import { effect } from './shared/effect.ts';
 import { MergeQueue, type QueueRequest } from './shared/merge-queue.ts';
 import type { PauseEvent, WakeEvent } from './shared/pause.ts';
 import { Decision, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
-import type { Candidate } from './suite.ts';
+import type { Candidate, Occasion } from './suite.ts';
 import type { TaskOutput } from './task.ts';
 import type { WorkersEvent } from './workers.ts';
 
@@ -23,6 +24,10 @@ export type ScheduleView = {
   spentBudget: Reason | null;
   /** Unset if the suite has not run on this commit. */
   isBaselineCurrent: boolean;
+  /** Set if tasks have passed a quick gate, and the whole suite is due. */
+  hasPhaseEnded: boolean;
+  /** Set if no task is left, and a closing review has not seen all of their work. */
+  isReviewDue: boolean;
   /** Set if no task is left to run, although some may wait for a person. */
   isFinished: boolean;
   /** What waits for a person, once no task is next. */
@@ -59,7 +64,7 @@ export type Context = WithPolicy<typeof RunContext>;
 /** The regions tell one another of these. */
 type InnerEvent =
   | { type: 'RESCHEDULE' }
-  | { type: 'RUN_SUITE'; isFinal: boolean }
+  | { type: 'RUN_SUITE'; occasion: Occasion }
   | { type: 'FORGET_BASELINE' }
   | { type: 'HALT'; reason: Reason }
   | { type: 'COMPLETE' };
@@ -76,7 +81,7 @@ export type RunEvent =
   | { type: 'WIND_DOWN' }
   | { type: 'SAY'; text: string }
   | { type: 'xstate.done.actor.findNextTask'; output: ScheduleView }
-  | { type: `xstate.done.actor.task.${number}`; output: TaskOutput };
+  | { type: `xstate.done.actor.task.${number}`; output: TaskOutput | ReviewOutput };
 
 /** A decision that changes files needs the whole project to itself. Any other needs only its own task to stop. */
 export const tasksInTheWayOf = ({ task, kind, withChanges }: Decision, running: readonly number[]): number[] =>
@@ -107,7 +112,7 @@ export const isOverBudget = ({ spentBudget, next }: ScheduleView): boolean =>
   spentBudget !== null && next?.taskKind === 'edit';
 
 export function mayStart({ policy, running }: Context, view: ScheduleView): boolean {
-  const { next, isPlanChanged } = view;
-  if (next === null || isPlanChanged || mustHalt(policy, view) || isOverBudget(view)) return false;
+  const { next, isPlanChanged, hasPhaseEnded } = view;
+  if (next === null || isPlanChanged || hasPhaseEnded || mustHalt(policy, view) || isOverBudget(view)) return false;
   return running.length === 0 || !worksAlone(policy, next);
 }

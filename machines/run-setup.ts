@@ -1,5 +1,6 @@
 import { and, assign, enqueueActions, not, or, raise, setup, stateIn } from 'xstate';
 import { DECIDING, decisionMachine } from './decision.ts';
+import { CLOSING_REVIEW, type ReviewOutput, reviewMachine } from './review.ts';
 import {
   type Context,
   canDecide,
@@ -21,7 +22,7 @@ import { isAtStandstill, noticesOnLeaving, type QueueMoved, without } from './sh
 import type { PauseEvent } from './shared/pause.ts';
 import { type Decision, hasAttemptsLeft, type Policy, type Reason } from './shared/vocabulary.ts';
 import { stagesMachine } from './stages.ts';
-import { type Candidate, type SuiteOutput, suiteMachine } from './suite.ts';
+import { type Candidate, type Occasion, type SuiteOutput, suiteMachine } from './suite.ts';
 import { type TaskOutput, taskMachine } from './task.ts';
 import { workersMachine } from './workers.ts';
 
@@ -49,6 +50,7 @@ export const runSetup = setup({
     ...runEffects,
     task: taskMachine,
     suite: suiteMachine,
+    review: reviewMachine,
     decision: decisionMachine,
     stages: stagesMachine,
     workers: workersMachine,
@@ -70,6 +72,7 @@ export const runSetup = setup({
     isTickDue: ({ context }) => isTickDue(context),
     hasRoom: and([
       ({ context }: Looking) => context.running.length < context.policy.jobs && !isInterrupted(context),
+      ({ context }: Looking) => !context.running.includes(CLOSING_REVIEW),
       not(isWindingDown),
       not(stateIn({ baseline: 'running' })),
     ]),
@@ -84,6 +87,8 @@ export const runSetup = setup({
     isPlanChanged: (_, { isPlanChanged }: ScheduleView) => isPlanChanged,
     mustHalt: ({ context }, view: ScheduleView) => mustHalt(context.policy, view),
     isOverBudget: (_, view: ScheduleView) => isOverBudget(view),
+    isMidRunPhaseEnd: (_, { hasPhaseEnded, isFinished }: ScheduleView) => hasPhaseEnded && !isFinished,
+    isReviewDue: (_, { isReviewDue }: ScheduleView) => isReviewDue,
     isUnconfirmed: ({ context }, { isFinished, isBaselineCurrent }: ScheduleView) =>
       isFinished && !(context.isConfirmed && isBaselineCurrent),
     needsPerson: (_, { waiting }: ScheduleView) => waiting !== null,
@@ -101,7 +106,7 @@ export const runSetup = setup({
   },
   actions: {
     reschedule: raise({ type: 'RESCHEDULE' }),
-    runSuite: raise((_, isFinal: boolean) => ({ type: 'RUN_SUITE' as const, isFinal })),
+    runSuite: raise((_, occasion: Occasion) => ({ type: 'RUN_SUITE' as const, occasion })),
     halt: raise((_, reason: Reason | null | undefined) => ({
       type: 'HALT' as const,
       reason: reason ?? { code: 'ATTEMPTS_EXHAUSTED' as const, message: 'No attempt is left.' },
@@ -134,7 +139,16 @@ export const runSetup = setup({
       enqueue.spawnChild('task', { id: childId(task), input: { task, kind, spent, failedAttempts, isAlone, policy } });
       enqueue.assign({ running: [...running, task], queue: isAlone ? [task] : queue });
     }),
-    releaseTask: enqueueActions(({ context, enqueue }, { task, isConfirmed, wasTried, hasFailed }: TaskOutput) => {
+    startReview: enqueueActions(({ context: { policy }, enqueue }) => {
+      enqueue.spawnChild('review', { id: childId(CLOSING_REVIEW), input: { policy } });
+      enqueue.assign({ running: [CLOSING_REVIEW] });
+    }),
+    releaseTask: enqueueActions(({ context, enqueue }, output: TaskOutput | ReviewOutput) => {
+      const { task, isConfirmed, wasTried, hasFailed } = {
+        isConfirmed: context.isConfirmed,
+        wasTried: false,
+        ...output,
+      };
       const isToBeAsked = context.policy.shouldStep && wasTried && context.steered === null;
       enqueue.stopChild(childId(task));
       enqueue.assign({

@@ -100,7 +100,7 @@ const scheduler = runSetup.createStateConfig({
               params: ({ event }) => event.output.dropped.map((task) => ({ task, kind: 'retry', by: 'git' })),
             },
           },
-          { guard: 'needsBaseline', target: 'idle', actions: { type: 'runSuite', params: false } },
+          { guard: 'needsBaseline', target: 'idle', actions: { type: 'runSuite', params: 'beforeTask' } },
           {
             guard: when('mayStart'),
             target: 'idle',
@@ -118,7 +118,9 @@ const scheduler = runSetup.createStateConfig({
             target: 'idle',
             actions: { type: 'noteReason', params: ({ event }) => event.output.spentBudget },
           },
-          { guard: when('isUnconfirmed'), target: 'idle', actions: { type: 'runSuite', params: true } },
+          { guard: when('isMidRunPhaseEnd'), target: 'idle', actions: { type: 'runSuite', params: 'afterPhase' } },
+          { guard: when('isReviewDue'), target: 'idle', actions: 'startReview' },
+          { guard: when('isUnconfirmed'), target: 'idle', actions: { type: 'runSuite', params: 'afterRun' } },
           {
             guard: when('needsPerson'),
             target: 'idle',
@@ -129,7 +131,8 @@ const scheduler = runSetup.createStateConfig({
       },
     },
     idle: {
-      description: 'Tasks are running, each as a child machine, or the suite is. Nothing more can start for now.',
+      description:
+        'Tasks are running, each as a child machine, or the suite or a closing review is. Nothing more can start for now.',
     },
     deciding: {
       description: "A person's decision is carried out. Nothing interrupts that.",
@@ -142,7 +145,7 @@ const scheduler = runSetup.createStateConfig({
       },
     },
     addingTask: {
-      description: "A person's follow-up becomes one more task, after all others.",
+      description: 'A follow-up, from a person or a closing review, becomes one more task, after all others.',
       invoke: {
         id: 'addFollowUp',
         src: 'addFollowUp',
@@ -178,13 +181,13 @@ const baseline = runSetup.createStateConfig({
   states: {
     stale: { description: 'A person may have changed the project since the suite last ran.' },
     running: {
-      description: 'The suite runs before a task, or after the last.',
+      description: 'The suite runs before a task, after a phase, or after the last task.',
       always: { guard: 'mustYield', target: 'stale' },
       invoke: {
         id: 'suite',
         src: 'suite',
         input: ({ context, event }) => ({
-          isFinal: event.type === 'RUN_SUITE' && event.isFinal,
+          occasion: event.type === 'RUN_SUITE' ? event.occasion : 'beforeTask',
           policy: context.policy,
         }),
         onDone: [

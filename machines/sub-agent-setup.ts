@@ -18,7 +18,7 @@ export type Answer =
   | { kind: 'report' }
   /** Replies with no call that cannot stand as the report. The model has been told why. */
   | { kind: 'callAsText' | 'claimUnsupported' }
-  | { kind: 'question'; detail: string }
+  | { kind: 'question' | 'admitsUnfinished'; detail: string }
   | { kind: 'unfinished' }
   | { kind: 'refusal' }
   | { kind: 'contextFull' }
@@ -50,6 +50,10 @@ export const subAgentEffects = {
   useTool: effect<ConversationId & { call: number }, ToolOutcome>(),
   waitOut,
 };
+
+/** A conversation that has ended in a report, and goes on. */
+export const Continuation = z.strictObject({ conversation: z.int(), turn: z.int() });
+export type Continuation = z.infer<typeof Continuation>;
 
 export const SubAgentContext = z.strictObject({
   task: z.int(),
@@ -103,7 +107,7 @@ export const conversationIdOf = ({ task, attempt, role, retryModelIndex, convers
 export const subAgentSetup = setup({
   types: {} as {
     context: Context;
-    input: ProposerInput & { role?: Role; retryModelIndex?: number };
+    input: ProposerInput & { role?: Role; retryModelIndex?: number; continuation?: Continuation | null };
     output: ProposerOutput;
     events: WakeEvent;
   },

@@ -16,7 +16,26 @@ type BaselineOutcome = { isWorkspaceUntried: boolean } & (
 /** With `unproven` nothing shows what the tests read. With `readsCheckout` something also points at the checkout. */
 type Proof = { kind: 'trusted' } | { kind: 'unproven' | 'readsCheckout'; detail: string };
 
-type Final = { kind: 'green' } | { kind: 'red'; hasUncommittedWork: boolean } | { kind: 'untested'; reason: Reason };
+export const Occasion = z.enum(['beforeTask', 'afterPhase', 'afterRun']);
+export type Occasion = z.infer<typeof Occasion>;
+
+/** What has turned red behind quick gates. With no `tests`, only the exit code shows it. */
+export const Regression = z.strictObject({
+  command: z.string(),
+  tests: z.array(z.string()),
+  /** Set if all was green before, so that one task can be asked to make it so again. */
+  wasGreen: z.boolean(),
+  /** Of the attempts that have landed since the suite last ran, in order, those that may be the cause. */
+  suspects: z.array(z.strictObject({ task: z.int(), attempt: z.int() })),
+  /** Unset if the suite runs in the checkout, where no earlier tree can be tried. */
+  mayBisect: z.boolean(),
+});
+export type Regression = z.infer<typeof Regression>;
+
+type Final =
+  | { kind: 'green' }
+  | { kind: 'red'; hasUncommittedWork: boolean; regression: Regression | null }
+  | { kind: 'untested'; reason: Reason };
 
 export const suiteEffects = {
   takeBaseline: effect<undefined, BaselineOutcome>(),
@@ -24,16 +43,22 @@ export const suiteEffects = {
   proveWorkspace: effect<undefined, Proof>(),
   noteTrust: effect<{ isTrusted: boolean; suspicion: string }>(),
   reportBaseline: effect<undefined>(),
-  confirmSuite: effect<{ isSecondTry: boolean; withUncommittedWork: boolean }, Final>(),
-  findRepair: effect<undefined, ({ kind: 'repair' } & Candidate) | { kind: 'noRepair'; reason: Reason }>(),
+  confirmSuite: effect<{ isSecondTry: boolean; withUncommittedWork: boolean; regression: Regression | null }, Final>(),
+  /** Runs the command as it was before the suspect with the index `from` landed. */
+  testWithout: effect<{ regression: Regression; from: number }, { kind: 'passes' | 'fails' }>(),
+  reportRegression: effect<{ regression: Regression | null }>(),
+  findRepair: effect<
+    { regression: Regression | null },
+    ({ kind: 'repair' } & Candidate) | { kind: 'noRepair'; reason: Reason }
+  >(),
 };
 
 export type SuiteOutput =
   { kind: 'known' | 'confirmed' } | { kind: 'blocked' | 'noRepair'; reason: Reason } | ({ kind: 'repair' } & Candidate);
 
 export const SuiteContext = z.strictObject({
-  /** Set once no task is left. */
-  isFinal: z.boolean(),
+  occasion: Occasion,
+  regression: Regression.nullable(),
   isSecondTry: z.boolean(),
   /** Why the workspace may not be what the tests read. */
   suspicion: z.string(),
@@ -54,6 +79,13 @@ const endBlocked = {
 } as const;
 const noteSuspicion = { type: 'noteSuspicion', params: ({ event }: Done): string => detailOf(event.output) } as const;
 
+const noteRegression = {
+  type: 'noteRegression',
+  params: ({ event: { output } }: { event: { output: Final } }) => (output.kind === 'red' ? output.regression : null),
+} as const;
+
+const middleOf = ({ suspects }: Regression): number => Math.floor(suspects.length / 2);
+
 const untrusted = ({ context }: { context: Context }): SuiteOutput => ({
   kind: 'blocked',
   reason: {
@@ -63,10 +95,13 @@ const untrusted = ({ context }: { context: Context }): SuiteOutput => ({
 });
 
 export const suiteMachine = setup({
-  types: {} as { context: Context; input: { isFinal: boolean; policy: Policy }; output: SuiteOutput },
+  types: {} as { context: Context; input: { occasion: Occasion; policy: Policy }; output: SuiteOutput },
   actors: suiteEffects,
   guards: {
-    isFinal: ({ context }) => context.isFinal,
+    isBeforeTask: ({ context }) => context.occasion === 'beforeTask',
+    hasSeveralSuspects: ({ context: { regression } }) =>
+      regression?.mayBisect === true && regression.suspects.length > 1,
+    needsRepair: ({ context }) => context.occasion === 'afterRun' || context.regression?.wasGreen === true,
     isFirstTimeOut: (_, baseline: BaselineOutcome) => baseline.kind === 'timedOut' && baseline.isFirstTime,
     mayBeRedOnlyThere: ({ context }, baseline: BaselineOutcome) =>
       baseline.kind !== 'green' && baseline.isWorkspaceUntried && context.policy.ifUntrusted === 'workInPlace',
@@ -79,18 +114,32 @@ export const suiteMachine = setup({
   actions: {
     noteSuspicion: assign((_, suspicion: string) => ({ suspicion })),
     tryAgain: assign({ isSecondTry: true }),
+    noteRegression: assign((_, regression: Regression | null) => ({ regression })),
+    halveSuspects: assign(({ context }, isEarlier: boolean) => {
+      const regression = Regression.parse(context.regression);
+      const [{ suspects }, middle] = [regression, middleOf(regression)];
+      return {
+        regression: { ...regression, suspects: isEarlier ? suspects.slice(0, middle) : suspects.slice(middle) },
+      };
+    }),
     noteResult: assign((_, result: SuiteOutput) => ({ result })),
   },
 }).createMachine({
   id: 'suite',
   description: 'The suite runs with no attempt: for the baseline that tasks are compared with, or on the last commit.',
-  context: ({ input }) => ({ ...input, isSecondTry: false, suspicion: '', result: { kind: 'known' } }),
+  context: ({ input }) => ({
+    ...input,
+    regression: null,
+    isSecondTry: false,
+    suspicion: '',
+    result: { kind: 'known' },
+  }),
   output: ({ context }) => context.result,
   initial: 'starting',
   states: {
     starting: {
-      description: 'Is a task to come?',
-      always: [{ guard: 'isFinal', target: 'confirming' }, { target: 'takingBaseline' }],
+      description: 'Is a baseline needed, or is landed work to be confirmed?',
+      always: [{ guard: 'isBeforeTask', target: 'takingBaseline' }, { target: 'confirming' }],
     },
     takingBaseline: {
       description:
@@ -165,16 +214,17 @@ export const suiteMachine = setup({
       invoke: {
         id: 'confirmSuite',
         src: 'confirmSuite',
-        input: ({ context }) => ({ isSecondTry: context.isSecondTry, withUncommittedWork: false }),
+        input: ({ context: { isSecondTry, regression } }) => ({ isSecondTry, regression, withUncommittedWork: false }),
         onDone: [
           { guard: outcomeIs('green'), ...endAs('confirmed') },
           { guard: outcomeIs('untested'), ...endBlocked },
-          { guard: 'mayBeFlaky', target: 'confirming', reenter: true, actions: 'tryAgain' },
+          { guard: 'mayBeFlaky', target: 'confirming', reenter: true, actions: [noteRegression, 'tryAgain'] },
           {
             guard: { type: 'hasUncommittedWork', params: ({ event }) => event.output },
             target: 'confirmingWithUncommittedWork',
+            actions: noteRegression,
           },
-          { target: 'findingRepair' },
+          { target: 'narrowing', actions: noteRegression },
         ],
       },
     },
@@ -183,16 +233,45 @@ export const suiteMachine = setup({
       invoke: {
         id: 'confirmWithUncommittedWork',
         src: 'confirmSuite',
-        input: { isSecondTry: false, withUncommittedWork: true },
-        onDone: [{ guard: outcomeIs('green'), ...endAs('confirmed') }, { target: 'findingRepair' }],
+        input: { isSecondTry: false, regression: null, withUncommittedWork: true },
+        onDone: [{ guard: outcomeIs('green'), ...endAs('confirmed') }, { target: 'narrowing' }],
+      },
+    },
+    narrowing: {
+      description: 'If tasks have landed on a quick gate, which of them broke the suite?',
+      always: [{ guard: 'hasSeveralSuspects', target: 'bisecting' }, { target: 'reportingRegression' }],
+    },
+    bisecting: {
+      description: 'The suite runs without the later half of the suspects.',
+      invoke: {
+        id: 'testWithout',
+        src: 'testWithout',
+        input: ({ context }) => {
+          const regression = Regression.parse(context.regression);
+          return { regression, from: middleOf(regression) };
+        },
+        onDone: {
+          target: 'narrowing',
+          actions: { type: 'halveSuspects', params: ({ event }) => event.output.kind === 'fails' },
+        },
+      },
+    },
+    reportingRegression: {
+      description:
+        'The task is named. A suite that was red before the phase is left to the tasks that are still to come.',
+      invoke: {
+        id: 'reportRegression',
+        src: 'reportRegression',
+        input: ({ context: { regression } }) => ({ regression }),
+        onDone: [{ guard: 'needsRepair', target: 'findingRepair' }, endAs('known')],
       },
     },
     findingRepair: {
-      description: 'The suite is red, so one closing task gets its failures, unless that has been tried.',
+      description: 'The suite is red, so a repair task gets its failures, unless that has been tried.',
       invoke: {
         id: 'findRepair',
         src: 'findRepair',
-        input: undefined,
+        input: ({ context: { regression } }) => ({ regression }),
         onDone: { target: 'ended', actions: { type: 'noteResult', params: ({ event }) => event.output } },
       },
     },

@@ -10,6 +10,7 @@ export const Reason = z.strictObject({
     'REVIEW_FINDINGS',
     'NO_TEST_COMMAND',
     'TESTS_CHANGED',
+    'PROOF_MISSING',
     'USER_CHANGES',
     'GIT_BLOCKED',
     'STATE_REBUILT',
@@ -50,6 +51,8 @@ export type Policy = {
   shouldStep: boolean;
   /** Set if a change to protected tests is never left for a person to accept. */
   hasStrictTests: boolean;
+  /** Set if an unproven task is left for a person to accept. */
+  requiresProof: boolean;
   /** What becomes of a reviewer's findings, if there is a reviewer. */
   review: 'off' | 'report' | 'fix';
   maxFixes: number;
@@ -75,6 +78,8 @@ export const Failure = z.strictObject({
     'testsWeakened',
     'setupFailed',
     'filesMissing',
+    'notDone',
+    'unfinished',
     'findings',
     'asked',
     'conflict',
@@ -128,6 +133,10 @@ export const Decision = z.strictObject({
 });
 export type Decision = z.infer<typeof Decision>;
 
-/** What a task that has passed its gate still waits for: a green suite, or a person to accept its changes to tests. */
+/** What a task that has passed its gate still waits for: a green suite, or a person to accept its changes to tests or its lack of proof. */
 export const PendingConfirmation = z.enum(['none', 'suite', 'person']);
 export type PendingConfirmation = z.infer<typeof PendingConfirmation>;
+
+/** How well a task's tests show that it was done. See docs/evidence.md. */
+export const Evidence = z.enum(['proven', 'weak', 'unproven', 'not needed']);
+export type Evidence = z.infer<typeof Evidence>;

@@ -22,7 +22,7 @@ export const VIEW = {
 export const VIEW_FOLDERS = ['tasks', 'attempts', 'logs'];
 
 export type Layout = Record<
-  'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive' | 'guides' | 'todo' | 'draft',
+  'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive' | 'reviews' | 'guides' | 'todo' | 'draft',
   string
 >;
 
@@ -36,6 +36,7 @@ export function layoutOf(root: string): Layout {
     lock: join(folder, 'lock.db'),
     scratch: join(folder, 'tmp'),
     archive: join(folder, 'archive'),
+    reviews: join(folder, 'reviews'),
     guides: join(folder, 'guides'),
     todo: join(folder, 'todo.db'),
     draft: join(folder, 'draft.db'),

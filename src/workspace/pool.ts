@@ -42,8 +42,8 @@ type Slot = {
   hasHadShell?: boolean;
   userChanges: ReadonlySet<string>;
   regenerations: RegenerationLog;
-  /** By command: how it has run ahead of the gate, and on which version of the workspace. */
-  speculated: Map<string, { ran: Ran; version: number }>;
+  /** By command: how it has run before the gate, for the sub-agent or speculatively, and on which version of the workspace. */
+  results: Map<string, { ran: Ran; version: number }>;
 };
 
 const idOf = ({ task, attempt }: AttemptKey): string => `${task}/${attempt}`;
@@ -80,6 +80,7 @@ export class WorkspacePool {
     const extent = cleaning === 'none' && (!slot.isReady || slot.hasHadShell) ? 'lastUse' : cleaning;
     Object.assign(slot, { isReady: false, hasHadShell: false });
     await workspace.reset(withoutOthersWork(scope, files), extent, signal);
+    if (extent !== 'none') slot.results.clear();
     if (extent !== 'none') regenerations.rollBack(extent !== 'lastUse');
     // What these had made was in some other workspace, or has been cleaned away.
     const commands = [
@@ -89,7 +90,7 @@ export class WorkspacePool {
     for (const command of scope.workers ? [] : commands) {
       const [, changes] = await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
       workspace.undo(changes.map(({ path }) => path));
-      slot.speculated.clear();
+      slot.results.clear();
     }
     Object.assign(slot, { isReady: true, userChanges: userChangesIn(scope, workspace.base) });
     return inSlot(scope, slot);
@@ -112,7 +113,7 @@ export class WorkspacePool {
     if (!slot) return;
     if (stands) slot.workspace.keepIgnoredFiles();
     if (stands) slot.regenerations.save();
-    slot.speculated.clear();
+    slot.results.clear();
     Object.assign(slot, { holder: undefined, isReady: false });
   }
 
@@ -130,16 +131,16 @@ export class WorkspacePool {
     this.#slotOf(regeneration)?.regenerations.note(regeneration);
   }
 
-  noteSpeculated(key: AttemptKey, command: string, ran: Ran): void {
+  noteResult(key: AttemptKey, command: string, ran: Ran): void {
     const slot = this.#slotOf(key);
-    slot?.speculated.set(command, { ran, version: slot.workspace.version });
+    slot?.results.set(command, { ran, version: slot.workspace.version });
   }
 
-  /** How a command has run ahead of the gate, if that was on exactly the files that the workspace has now. It counts once. */
-  takeSpeculated(key: AttemptKey, command: string): Ran | undefined {
+  /** How a command has run before the gate, if that was on exactly the files that the workspace has now. It counts once. */
+  takeResult(key: AttemptKey, command: string): Ran | undefined {
     const slot = this.#slotOf(key);
-    const found = slot?.speculated.get(command);
-    slot?.speculated.delete(command);
+    const found = slot?.results.get(command);
+    slot?.results.delete(command);
     return found?.version === slot?.workspace.version ? found?.ran : undefined;
   }
 
@@ -174,7 +175,7 @@ export class WorkspacePool {
       isReady: false,
       userChanges: new Set<string>(),
       regenerations: new RegenerationLog(),
-      speculated: new Map(),
+      results: new Map(),
     };
     this.#slots.push(slot);
     return slot;

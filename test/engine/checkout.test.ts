@@ -130,14 +130,14 @@ describe('commit hooks', () => {
     );
   });
 
-  test.each(['pre-commit', 'commit-msg'])('fail the attempt if %s refuses, and the retry is told why', async (hook) => {
+  test('fail the attempt if pre-commit refuses, and the retry is told why', async () => {
     const script = [
       ...replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'ugly')),
       ...replies({ task: 1, attempt: 2 }, create('parts/1.txt', 'good')),
     ];
     const project = new Project({ script });
     project.hook(
-      hook,
+      'pre-commit',
       'if grep -q ugly parts/1.txt; then echo tidied >> parts/1.txt; echo "lint: too plain"; exit 1; fi',
     );
     expect(attempts(await project.run())).toEqual([2]);

@@ -1,6 +1,7 @@
 // The readers of test results, on the output of the real runners, each of which runs in the sandbox as a user's would.
+import { execSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { leafOf } from '../../src/core/results/results.ts';
 import { history, manifest, summaries, warnings } from '../support/calculator.ts';
@@ -95,15 +96,58 @@ const RUNNERS = {
   'JUnit XML in a file': python('python3 -m pytest --junitxml=out/tests.xml >/dev/null'),
   vitest: javascript('vitest run --globals'),
   jest: javascript('jest'),
+  mocha: javascript('mocha'),
+  unittest: {
+    ...python(),
+    files: {
+      'calc.py': '# calc\ntwo = 2\n',
+      'test_other.py': 'import unittest\nclass Other(unittest.TestCase):\n    def test_other(self): print("noise")\n',
+      'test_calc.py': `import calc, unittest
+# tests
+class Calc(unittest.TestCase):
+    def test_two(self): self.assertEqual(calc.two, 2)
+    @unittest.skip("later")
+    def test_later(self): pass
+`,
+    },
+    testFirst: [
+      '# tests',
+      '+from calc import three',
+      '+class Three(unittest.TestCase):',
+      '+    def test_three(self): self.assertEqual(three, 3)',
+    ],
+  },
+  ctest: {
+    source: 'calc.txt',
+    tests: 'CMakeLists.txt',
+    files: {
+      'calc.txt': '# calc\ntwo 2\n',
+      'CMakeLists.txt': `cmake_minimum_required(VERSION 3.10)
+project(calc NONE)
+enable_testing()
+# tests
+add_test(NAME test_other COMMAND true)
+add_test(NAME test_two COMMAND sh -c "cat ../calc.txt; grep -q 'two 2' ../calc.txt")
+add_test(NAME test_later COMMAND false)
+set_tests_properties(test_later PROPERTIES DISABLED TRUE)
+`,
+    },
+    two: (value) => `two ${value}`,
+    testFirst: ['# tests', '+add_test(NAME test_three COMMAND grep three ../calc.txt)'],
+    implement: patch('calc.txt', '@@', ' # calc', '+three 3'),
+  },
+  nextest: { ...rust, command: 'cargo nextest run' },
   pytest: python(),
   'go test': go(),
   'go test -json': go('go test -json ./...'),
   'cargo test': rust,
 };
 
+const nextest = execSync('command -v cargo-nextest', { encoding: 'utf8' }).trim();
+
 function projectOf({ files, command }, tasks, script) {
   const plan = `${command ? `Test: \`${command}\`\n\n` : ''}${tasks.map((body, index) => `## Task ${index + 1}: Part\n\n${body}\n`).join('\n')}`;
-  const ignored = 'node_modules\ntarget\nCargo.lock\nout\n.agentic\n';
+  const ignored = 'node_modules\nbuild\ntarget\nCargo.lock\nout\n.agentic\n';
   const project = new Project({
     files: { ...files, 'test.sh': null, 'plan.md': plan, '.gitignore': ignored },
     script: script.flat(),
@@ -114,7 +158,7 @@ function projectOf({ files, command }, tasks, script) {
   project.write(
     '.agentic/config.json',
     JSON.stringify({
-      sandboxWritable: [resolve('node_modules')],
+      sandboxWritable: [resolve('node_modules'), dirname(nextest)],
     }),
   );
   project.sandbox = 'on';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { detectTestCommand } from '../../src/workspace/exec/detect-tests.ts';
+import { detectBuildChecks, detectSuites } from '../../src/workspace/exec/detect-tests.ts';
 import { Project } from '../support/project.ts';
 
 const MANIFEST = '{ "scripts": { "test": "node --test" } }';
@@ -11,11 +11,38 @@ test.each([
   ['yarn test', { 'package.json': '{ "packageManager": "yarn@4.1.0", "scripts": { "test": "jest" } }' }],
   ['python3 -m pytest', { 'pyproject.toml': '[tool.pytest.ini_options]' }],
   ['.venv/bin/python -m pytest', { 'tests/test_a.py': '', '.venv/bin/python': '' }],
+  ['python3 manage.py test', { 'manage.py': '' }],
+  ['python3 -m unittest discover -s tests', { 'tests/test_a.py': 'import unittest' }],
+  ['cargo test --workspace', { 'Cargo.toml': '[package]\n[workspace]', 'crates/a/Cargo.toml': '' }],
+  ['cmake -S . -B build && cmake --build build && ctest --test-dir build', { 'CMakeLists.txt': 'enable_testing()' }],
+  ['./mvnw -B --fail-at-end test', { 'pom.xml': '', mvnw: '', 'core/pom.xml': '' }],
+  ['./gradlew test', { 'settings.gradle.kts': '', gradlew: '' }],
+  ['dotnet test', { 'App.sln': '' }],
+  [['npm test', 'python3 -m pytest'], { 'package.json': MANIFEST, 'tests/test_a.py': '' }],
+  [
+    ['cd frontend && yarn test', 'cd backend && go test ./...'],
+    { 'frontend/package.json': MANIFEST, 'frontend/yarn.lock': '', 'backend/go.mod': '' },
+  ],
+  ['npm test', { 'package.json': MANIFEST, 'packages/a/package.json': MANIFEST, 'examples/go.mod': '' }],
+  ['make test', { Makefile: 'test:\n', 'api/go.mod': '' }],
   ['cargo test', { 'Cargo.toml': '' }],
   ['go test ./...', { 'go.mod': '' }],
   ['make test', { Makefile: 'all:\r\ntest: all\r\n\t./run\r\n', 'package.json': '{ broken' }],
   [undefined, { 'package.json': '{ "scripts": { "test": "echo \\"Error: no test specified\\" && exit 1" } }' }],
   [undefined, { Makefile: 'test := 1\nlatest:\n' }],
 ])('%s is detected from %j', (command, files) => {
-  expect(detectTestCommand(new Project({ files, git: false }).root)).toBe(command);
+  expect(detectSuites(new Project({ files, git: false }).root)).toEqual([command ?? []].flat());
+});
+
+test('build and type-check scripts are found, unless they publish', () => {
+  const scripts = (more) => JSON.stringify({ scripts: { lint: 'x', typecheck: 'tsc', ...more } });
+  const files = {
+    'web/package.json': scripts({ build: 'vite build' }),
+    'api/package.json': scripts({ build: 'tsc && npm publish' }),
+  };
+  expect(detectBuildChecks(new Project({ files, git: false }).root)).toEqual([
+    'cd api && npm run typecheck',
+    'cd web && npm run typecheck',
+    'cd web && npm run build',
+  ]);
 });

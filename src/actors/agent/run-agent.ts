@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { AgentOutcome, agentEffects } from '../../../machines/agent.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
-import { closingQuestionIn, questionIn } from '../../core/conversation/report.ts';
+import { closingQuestionIn, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
@@ -108,7 +108,8 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
     if (request) return { kind: 'question', detail: request };
     const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };
-    if (!denial) return { kind: 'collected' };
+    const rest = unfinishedIn(report);
+    if (!denial) return rest === undefined ? { kind: 'collected' } : { kind: 'admitsUnfinished', detail: rest };
     const kind = denial.denied === 'refused' ? 'changesRefused' : denial.denied;
     return { kind, detail: oneLine(secrets.mask(denial.why), 500) };
   } finally {

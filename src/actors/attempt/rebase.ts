@@ -11,7 +11,13 @@ import { merged } from '../../workspace/files/merge.ts';
 import { existingFolder } from '../../workspace/files/places.ts';
 import { headCommitOf } from '../shared/baseline.ts';
 import { judgeNoChange } from '../shared/no-change.ts';
-import { digestOfUserChanges, isModifiedExternally, offBranch, userChangesReason } from '../shared/ownership.ts';
+import {
+  digestOfTested,
+  digestOfUserChanges,
+  isModifiedExternally,
+  offBranch,
+  userChangesReason,
+} from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 import { gatesInPlace } from '../shared/trust.ts';
 import { dropIgnoredFiles } from './ignored.ts';
@@ -87,7 +93,9 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
   });
   const testedWork = digestOfUserChanges(workspaceScope);
   step.record(() => store.attempts.note(key, { testedHead: head, testedWork, isInPlace: isInPlace ? 1 : 0 }));
-  if (files.length > 0) return { kind: 'changed' };
+  const { testedChange } = store.attempts.get(key);
+  if (files.length > 0)
+    return { kind: testedChange && testedChange === digestOfTested(workspaceScope, key) ? 'asTested' : 'changed' };
   const judged = judgeNoChange(scope, key, store.attempts.get(key).report);
   if (judged) return { kind: judged.support === null ? 'claimUnsupported' : 'noChangeNeeded' };
   return { kind: store.messages.hasCalled(key, 'apply_patch') ? 'patchesRejected' : 'unchanged' };

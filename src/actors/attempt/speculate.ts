@@ -38,7 +38,7 @@ export const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = a
       signal,
     );
     if (withoutLitter(workspaceScope, paths, ran.changes).length > 0) return;
-    workspaces.noteSpeculated(key, command, { ...ran, changes: [] });
+    workspaces.noteResult(key, command, { ...ran, changes: [] });
     if (ran.exitCode !== 0) return;
   }
 };

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { gateEffects } from '../../../machines/gate.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { advance } from '../../core/gate/baseline.ts';
+import { whyNotDone } from '../../core/gate/not-done.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
 import { weakeningIn } from '../../core/gate/weakening.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
@@ -9,7 +10,8 @@ import { renderDiff } from '../../core/patch/render.ts';
 import { headOf } from '../../core/text/page.ts';
 import { list } from '../../core/text/wording.ts';
 import { statAt } from '../../workspace/files/places.ts';
-import { isBaselineGreen } from '../shared/baseline.ts';
+import { isBaselineGreen, isRequired } from '../shared/baseline.ts';
+import { buildChecksOf, isQuick } from '../shared/commands/list.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 import { comparisonsOf, describeFailures, rulesOf } from './rules.ts';
 
@@ -33,10 +35,17 @@ export const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandSco
   const checks = store.gates.checks(key);
   const rules = rulesOf(scope, key, checks);
   const { edits, expectsFailure } = rules;
-  const weakening = weakeningIn(comparisonsOf(scope, checks, rules), rules);
-  const suspect = weakening
-    ? changeSetOf(store.edits.of(key)).filter(({ path }) => edits.protectedPaths.includes(path))
-    : [];
+  const comparisons = comparisonsOf(scope, checks, rules);
+  const weakening = weakeningIn(comparisons, rules);
+  const own = checks.flatMap(({ command, role }) => (role === 'own' ? command : []));
+  const notDone =
+    !weakening &&
+    store.edits.pathsOf(key).length > 0 &&
+    whyNotDone(comparisons, { own, isQuick: isQuick(scope, checks) }, rules);
+  if (notDone) return { kind: 'notDone', detail: secrets.mask(notDone) };
+
+  const shown = weakening ? [...edits.protectedPaths, ...edits.rewrittenPaths] : edits.rewrittenPaths;
+  const suspect = changeSetOf(store.edits.of(key)).filter(({ path }) => shown.includes(path));
   const suspicion = secrets.mask(weakening?.summary ?? '');
   step.record(() =>
     store.attempts.note(key, {
@@ -49,15 +58,16 @@ export const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandSco
     const isCommandChanged = edits.definitionPaths.length + edits.neverFailingPaths.length > 0;
     return { kind: 'weakened', detail: suspicion, isSourceChanged: edits.isSourceChanged, isCommandChanged };
   }
-  const isGreen = checks.every(
-    ({ command, role, result }) =>
-      role === 'own' ||
-      role === 'withOriginalTests' ||
-      (result &&
-        isBaselineGreen(
-          scope,
-          advance(store.baselines.get(command), result, expectsFailure ? { task: key.task, edits } : undefined),
-        )),
-  );
-  return { kind: isGreen && checks.some(({ role }) => role === 'suite') ? 'green' : 'noWorseThanBaseline' };
+  const debtor = expectsFailure ? { task: key.task, edits } : undefined;
+  const required = checks.flatMap(({ command, role, result }) => {
+    const baseline = result && advance(store.baselines.get(command), result, debtor);
+    return (role === 'suite' || role === 'check') && isRequired(scope, command, baseline)
+      ? { command, role, baseline }
+      : [];
+  });
+  const isGreen =
+    !isQuick(scope, checks) &&
+    required.every(({ baseline }) => baseline && isBaselineGreen(scope, baseline)) &&
+    required.some(({ command, role }) => role === 'suite' || buildChecksOf(scope).includes(command));
+  return { kind: isGreen ? 'green' : 'noWorseThanBaseline' };
 };

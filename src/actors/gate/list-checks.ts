@@ -4,7 +4,7 @@ import { passesOf } from '../../core/results/results.ts';
 import { isTestFile } from '../../core/rules/paths.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
-import { gateOf } from '../shared/commands/list.ts';
+import { gateOf, quickTestOf } from '../shared/commands/list.ts';
 import { judgeNoChange } from '../shared/no-change.ts';
 import type { Actor, RunScope } from '../shared/scope.ts';
 import { type AttemptRules, rulesOf } from './rules.ts';
@@ -50,9 +50,15 @@ async function isAffected(
   return protectedPaths.length > 0 && (role === 'own' || !(await hadNothingToGuard(scope, key, command, rules)));
 }
 
+/** Only the whole suite can show what an edit to existing tests, or an early exit, does to them. */
+function mayHideTests(scope: RunScope, key: AttemptKey): boolean {
+  const { edits } = rulesOf(scope, key, gateOf(scope, key.task, true));
+  return edits.protectedPaths.length + edits.rewrittenPaths.length > 0 || edits.addsExitToSource;
+}
+
 export const listChecks: Actor<typeof gateEffects.listChecks, RunScope> = async (scope, key, step) => {
   const { store } = scope;
-  const commands = gateOf(scope, key.task);
+  const commands = gateOf(scope, key.task, quickTestOf(scope).length > 0 && mayHideTests(scope, key));
   // The command which shows that no change is needed may have passed only by what a shell did to ignored files.
   const { command } = judgeNoChange(scope, key, store.attempts.get(key).report) ?? {};
   if (command && !commands.some((one) => one.command === command))

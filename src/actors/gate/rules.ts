@@ -24,14 +24,16 @@ export function rulesOf({ root, store, settings }: RunScope, key: AttemptKey, ch
   const earlier = new Map(changes.map(({ path, before }) => [path, before ? plainText(before.bytes) : undefined]));
   const read = (path: string): string | undefined => (earlier.has(path) ? earlier.get(path) : readText(root, path));
   const definitions = new Map(checks.map(({ command }) => [command, definitionOf(command, read)]));
+  const isKnown = knownBy(settings.knownFailures);
   return {
     mustPass: spec.kind === 'repair',
     expectsFailure: spec.expectsFailure,
-    isKnown: knownBy(settings.knownFailures),
+    isKnown,
     edits: new TestEdits(
       changes,
       [...definitions.values()],
       new TestEditPermissions(spec, store.tasks.personsHint(key.task)),
+      checks.some(({ command }) => store.baselines.get(command)?.results?.failed.some(({ name }) => !isKnown(name))),
     ),
     definitions,
   };

@@ -15,6 +15,7 @@ import { dropWrites, type Kept, warnOfDenials } from '../shared/commands/keep.ts
 import { ratchetedOf } from '../shared/commands/list.ts';
 import { runForAttempt } from '../shared/commands/run-tests.ts';
 import type { Actor, StoreScope, WorkspaceScope } from '../shared/scope.ts';
+import { withOtherFiles } from './other-files.ts';
 import { comparisonsOf, describeFailures, rulesOf } from './rules.ts';
 
 type Tried = { run: TestRun & Kept; listed: Check & { result: CheckResult }; flaky: string[] };
@@ -28,13 +29,24 @@ function listedFor({ store }: StoreScope, input: CheckKey): Check {
 async function runOnce(
   scope: WorkspaceScope,
   input: CheckKey,
-  order: { keepsWrites: boolean; files?: readonly FileHistory[] },
+  order: { keepsWrites: boolean; mayReuse?: false; files?: readonly FileHistory[] },
   step: Step,
 ): Promise<Tried> {
   const [listed, key] = [listedFor(scope, input), { task: input.task, attempt: input.attempt }];
   const { command, role, result: first } = listed;
   const runBy = role === 'withOriginalTests' ? role : 'gate';
-  const run = await runForAttempt(scope, key, { ...order, runBy, command, asksIfPristine: role === 'suite' }, step);
+  const run = await runForAttempt(
+    scope,
+    key,
+    {
+      ...order,
+      runBy,
+      command,
+      mayReuse: !input.isSecondTry && order.mayReuse !== false,
+      asksIfPristine: role === 'suite',
+    },
+    step,
+  );
   const second = checkResultOf(scope, command, run);
   const { result, flaky } = input.isSecondTry && first ? bestOf(first, second) : { result: second, flaky: [] };
   step.record(() =>
@@ -63,28 +75,9 @@ async function runAsCommitted(
   const stale = unwanted.filter((path) => workspace.base.tracked.has(path));
   if (exitCode !== 0 || stale.length === 0 || workspace.isInPlace || workers) return tried;
   workspace.touch(stale);
-  const again = await runOnce(scope, input, { keepsWrites: false }, step);
+  const again = await runOnce(scope, input, { keepsWrites: false, mayReuse: false }, step);
   workspace.undo(stale);
   return { ...again, run: { ...again.run, kept, denials, unwanted } };
-}
-
-/**
- * Does `work` with other files in the place of the attempt's. Gives nothing if somebody has changed one of them. If the
- * engine dies meanwhile, the attempt's own are written again as after any crash.
- */
-async function withOtherFiles<Result>(
-  { store, workspace }: WorkspaceScope,
-  input: CheckKey,
-  files: readonly FileHistory[],
-  work: () => Promise<Result>,
-): Promise<Result | undefined> {
-  let result: Result | undefined;
-  try {
-    if (workspace.write(files).length === 0) result = await work();
-  } finally {
-    if (workspace.write(store.edits.of(input)).length > 0) result = undefined;
-  }
-  return result;
 }
 
 function noteFlaky({ store }: StoreScope, key: CheckKey, { run: { command }, flaky: tests }: Tried, step: Step): void {
@@ -148,7 +141,8 @@ export const retakeBaseline: Actor<typeof gateEffects.retakeBaseline, WorkspaceS
       work,
     },
   );
-  const message = `\`${oneLine(scope.secrets.mask(command), 60)}\` has turned red with your own changes. Tasks are provisional until it is green.`;
+  const cause = store.attempts.awaitingSuite().length > 0 ? 'since it last ran' : 'with your own changes';
+  const message = `\`${oneLine(scope.secrets.mask(command), 60)}\` has turned red ${cause}. Tasks are provisional until it is green.`;
   if (isBaselineGreen(scope, baselineOf(scope, command)) && !isBaselineGreen(scope, baseline))
     step.record(() => store.journal.log({ type: 'warning', message }));
   step.record(write);

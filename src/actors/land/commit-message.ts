@@ -5,6 +5,7 @@ import { isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { asConventional, SUBJECT_CHARS, type Wording, wordingIn, wrapped } from '../../core/rules/commit-style.ts';
+import { describeEvidence } from '../../core/text/evidence.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Purpose } from '../../persistence/run/tables/attempts.ts';
 import { NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, SUSPECT, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
@@ -43,20 +44,23 @@ function wordingsOf({ store, settings }: RunScope, key: AttemptKey): Wording[] {
 export function commitMessages(scope: RunScope, key: AttemptKey): string[] {
   const { store, run, settings, secrets } = scope;
   const { id } = store.tasks.get(key.task);
-  const { purpose, suspicion } = store.attempts.get(key);
-  const evidence: Record<Purpose, string[]> = {
+  const attempt = store.attempts.get(key);
+  const { purpose, evidence } = attempt;
+  const suspicion = attempt.suspicion || (settings.requireProof && evidence === 'unproven' ? 'it is unproven' : '');
+  const facts: Partial<Record<Purpose, string[]>> = {
     task: [
       ...store.gates.checks(key).flatMap(({ command, role, result }) => {
         const verdict = result && isGreen(result, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
         return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 80)}`];
       }),
+      ...(evidence ? [wrapped(`Evidence: ${describeEvidence(attempt)}`)] : []),
       ...(suspicion ? [wrapped(`${SUSPECT}: ${oneLine(suspicion)}`)] : []),
     ],
     accept: ['Accepted by a person. It did not pass its tests.'],
     rewind: ['It and all later tasks are taken back.'],
   };
   const origin = oneLine(`Task ${id} of ${run.source.split('/').at(-1)}.`);
-  const ending = [[origin, ...evidence[purpose]].join('\n'), trailersOf(scope, key)];
+  const ending = [[origin, ...(facts[purpose] ?? [])].join('\n'), trailersOf(scope, key)];
   const messages = wordingsOf(scope, key).map(({ subject, body }) =>
     [oneLine(subject, SUBJECT_CHARS), body, ...ending].filter(Boolean).join('\n\n'),
   );

@@ -7,9 +7,9 @@ import { count } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task, TaskSummary } from '../../persistence/run/tables/tasks.ts';
 import { isSettled } from '../../persistence/run/task-status.ts';
-import { headCommitOf } from '../shared/baseline.ts';
+import { dueReview } from '../review/reviews.ts';
+import { commandsWithBaseline, headCommitOf } from '../shared/baseline.ts';
 import { budgetReached } from '../shared/budget.ts';
-import { ratchetedOf } from '../shared/commands/list.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, CommandScope, Delegation, Scheduling, StoreScope } from '../shared/scope.ts';
 import { isWorkspaceUntried } from '../shared/trust.ts';
@@ -24,13 +24,20 @@ function waitingFor(store: Store, tasks: readonly TaskSummary[], blocked: number
     const shown = diff && headOf(diff, Math.max(500, SHOWN_DIFF_CHARS / listed.length)).replace(/^/gm, '    ');
     return [`  Task ${number} (${oneLine(title, 80)}): ${note}`, ...(shown ? [shown] : [])];
   };
+  const lacksOnlyProof = tasks.every(
+    ({ key, evidence }) => evidence === 'unproven' && !store.attempts.of(key).at(-1)?.suspicion,
+  );
   const lines = [
     `Waiting for you: ${count(tasks.length, 'task')}${blocked > 0 ? `, with ${count(blocked, 'task')} left to run after that` : ''}.`,
     ...listed.flatMap(linesOf),
     ...(tasks.length > LISTED_TASKS ? ['  "agentic-flow status" lists the others.'] : []),
   ];
   return {
-    code: tasks.some(({ status }) => status === 'waiting') ? 'TASKS_WAITING' : 'TESTS_CHANGED',
+    code: tasks.some(({ status }) => status === 'waiting')
+      ? 'TASKS_WAITING'
+      : lacksOnlyProof
+        ? 'PROOF_MISSING'
+        : 'TESTS_CHANGED',
     message: lines.join('\n'),
   };
 }
@@ -84,6 +91,18 @@ function whatIsLeft(store: Store): Pick<ScheduleView, 'isFinished' | 'waiting'> 
   };
 }
 
+const phaseOf = ({ spec }: Task): string | undefined => spec.groups[0]?.title;
+
+/** Whether a task has landed on a quick gate, and nothing of its phase is left to run. */
+function hasPhaseEnded({ attempts, tasks }: Store, next: Task | undefined): boolean {
+  const phases = new Set(attempts.awaitingSuite().map(({ task }) => phaseOf(tasks.get(task))));
+  if (!next) return phases.size > 0;
+  phases.delete(phaseOf(next));
+  if (phases.size === 0) return false;
+  for (const task of tasks.all()) if (['pending', 'in progress'].includes(task.status)) phases.delete(phaseOf(task));
+  return phases.size > 0;
+}
+
 export const findNextTask: Actor<
   typeof runEffects.findNextTask,
   CommandScope & Budget & Delegation & Scheduling
@@ -91,6 +110,7 @@ export const findNextTask: Actor<
   const { store, source, branchHistory } = scope;
   const [elsewhere, head] = [await offBranch(scope), await headCommitOf(scope)];
   const { next, stuck } = lookUp(scope, running);
+  const left = next ? { isFinished: false, waiting: null } : whatIsLeft(store);
   const failed = stuck.find(({ reason }) => reason?.code === 'UNSAFE_OPERATION') ?? stuck[0];
   return {
     offBranch: elsewhere ?? null,
@@ -108,8 +128,10 @@ export const findNextTask: Actor<
     haltReason: failed ? (failed.reason ?? { code: 'ATTEMPTS_EXHAUSTED', message: 'No attempt is left.' }) : null,
     spentBudget: (next && budgetReached(scope)) ?? null,
     isBaselineCurrent:
-      ratchetedOf(scope).every((command) => store.baselines.takenOn(command)?.head === head) &&
+      commandsWithBaseline(scope, head).every((command) => store.baselines.takenOn(command)?.head === head) &&
       !(next && isWorkspaceUntried(scope)),
-    ...(next ? { isFinished: false, waiting: null } : whatIsLeft(store)),
+    hasPhaseEnded: hasPhaseEnded(store, next),
+    isReviewDue: left.isFinished && scope.policy.review !== 'off' && dueReview(scope) !== undefined,
+    ...left,
   };
 };

@@ -1,19 +1,44 @@
 import { advance, type Baseline, type Debtor } from '../../core/gate/baseline.ts';
 import { type CheckResult, isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { passesOf } from '../../core/results/results.ts';
+import { couldNotRun } from '../../core/rules/commands.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Tested } from '../../persistence/run/tables/gates.ts';
 import { positionOf } from '../../workspace/git/status.ts';
-import { suiteOf } from './commands/list.ts';
+import { buildChecksOf, deferredOf, isStated, quickTestOf, ratchetedOf, suiteOf } from './commands/list.ts';
 import type { CommandScope, RunScope } from './scope.ts';
 
-/** Whether a command is one that the run's own tasks have brought into the project. */
+/** Whether a command is a build script, or a suite that the run's own tasks have brought into the project. */
 export const isFound = (scope: RunScope, command: string): boolean =>
-  scope.run.suite.length === 0 && suiteOf(scope).includes(command);
+  !scope.run.suite.includes(command) && [...suiteOf(scope), ...buildChecksOf(scope)].includes(command);
+
+/**
+ * Whether a command must be green for the project to be. One that was only detected need not if it has never worked
+ * here: a build script that has never passed, or a further suite whose tools are not installed. The quick command only
+ * stands in for the suite.
+ */
+export function isRequired(scope: RunScope, command: string, baseline = scope.store.baselines.get(command)): boolean {
+  if (quickTestOf(scope).includes(command)) return false;
+  if (baseline?.hasPassed) return true;
+  const isFurther = !isStated(scope) && suiteOf(scope).indexOf(command) > 0;
+  return !buildChecksOf(scope).includes(command) && !(isFurther && couldNotRun(baseline?.exitCode ?? 0));
+}
+
+export const requiredOf = (scope: RunScope): string[] =>
+  ratchetedOf(scope).filter((command) => isRequired(scope, command));
+
+/** Whether anything shows that the project works: a suite, or for want of one a build that passes. */
+export const hasGate = (scope: RunScope): boolean =>
+  suiteOf(scope).length > 0 || buildChecksOf(scope).some((command) => isRequired(scope, command));
 
 /** A test command that a model has written shows nothing by exiting 0, if its runner says that there were no tests. */
 export function checkResultOf(scope: RunScope, command: string, { exitCode, results }: CheckResult): CheckResult {
-  const isEmpty = exitCode === 0 && results !== null && passesOf(results) === 0 && isFound(scope, command);
+  const isEmpty =
+    exitCode === 0 &&
+    results !== null &&
+    passesOf(results) === 0 &&
+    isFound(scope, command) &&
+    !buildChecksOf(scope).includes(command);
   return { exitCode: isEmpty ? 1 : exitCode, results };
 }
 
@@ -27,6 +52,16 @@ export const isBaselineGreen = ({ settings }: RunScope, baseline: Baseline): boo
 export const headCommitOf = async ({ git }: Pick<CommandScope, 'git'>): Promise<string | null> =>
   git ? (await positionOf(git)).head : null;
 
+/** The commands that need a baseline on `head`. A slow suite does not if it has one, or if the phase's end will bring one. */
+export function commandsWithBaseline(scope: RunScope, head: string | null): string[] {
+  const { baselines, attempts } = scope.store;
+  const waiting = deferredOf(scope).filter((command) => {
+    const taken = baselines.takenOn(command);
+    return taken !== undefined && (taken.head === head || attempts.awaitingSuite().length > 0);
+  });
+  return ratchetedOf(scope).filter((command) => !waiting.includes(command));
+}
+
 /** Gives the write that makes a result the baseline of its command. */
 export function nextBaseline(
   scope: RunScope,
@@ -34,13 +69,19 @@ export function nextBaseline(
   result: CheckResult,
   { debtor, ...tested }: Tested & { debtor?: Debtor },
 ): { baseline: Baseline; write: () => void } {
-  const baseline = advance(scope.store.baselines.get(command), result, debtor);
+  // The quick command may choose its tests by what has changed, so one that it no longer runs has not gone.
+  const results =
+    result.results && quickTestOf(scope).includes(command)
+      ? { ...result.results, passed: [], unnamedPasses: 0 }
+      : result.results;
+  const baseline = advance(scope.store.baselines.get(command), { ...result, results }, debtor);
   const origin = { isFound: isFound(scope, command), ...tested };
   return { baseline, write: () => scope.store.baselines.set(command, baseline, origin) };
 }
 
 /** The suite is green, so the tasks that were waiting for that are completed. */
-export function confirmTasks({ tasks }: Store): void {
+export function confirmTasks({ tasks, attempts }: Store): void {
+  attempts.noteSuiteRun();
   for (const key of tasks.unconfirmed())
     tasks.setStatus(key, 'completed', { note: 'confirmed by a later green suite' });
 }

@@ -1,7 +1,9 @@
 // Which of the checkout's files are the user's, and which the run's.
+
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { AttemptKey, Reason } from '../../../machines/shared/vocabulary.ts';
+import { changeSetOf, digestOfState } from '../../core/patch/change-set.ts';
 import { isWithin } from '../../core/rules/paths.ts';
 import { list } from '../../core/text/wording.ts';
 import { STATE_FOLDER } from '../../persistence/layout.ts';
@@ -10,6 +12,7 @@ import type { Checkout } from '../../workspace/checkout.ts';
 import { bringTo, holds, readState } from '../../workspace/files/files.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { committedSince, positionOf } from '../../workspace/git/status.ts';
+import { gateOf } from './commands/list.ts';
 import { isKnownLitter } from './commands/litter.ts';
 import type { RunScope, WorkspaceScope } from './scope.ts';
 
@@ -27,6 +30,17 @@ export function digestOfUserChanges(scope: WorkspaceScope): string {
     return [path, stats?.size, stats?.mtimeMs];
   });
   return stamps.length === 0 ? '' : createHash('sha256').update(JSON.stringify(stamps)).digest('base64url');
+}
+
+/** Changes whenever the files that an attempt is tested on do, or the commands. */
+export function digestOfTested(scope: WorkspaceScope, key: AttemptKey): string {
+  const files = changeSetOf(scope.store.edits.of(key)).map(({ path, after }) => [
+    path,
+    digestOfState(after),
+    after?.mode,
+  ]);
+  const tested = [files, scope.workspace.base.head, digestOfUserChanges(scope), gateOf(scope, key.task)];
+  return createHash('sha256').update(JSON.stringify(tested)).digest('base64url');
 }
 
 /** Whether any file of the attempt is no longer as the attempt has found it or, in place, left it. */

@@ -42,7 +42,9 @@ function failuresIn(store: Store, task: Task): string {
   const last = failed.at(-1);
   if (!last)
     return `No attempt at task ${task.number} has failed.${task.note ? ` It is ${task.status}: ${task.note}.` : ''}`;
-  const output = store.testRuns.of(last).findLast(({ exitCode }) => exitCode !== 0)?.output ?? '';
+  const output =
+    store.testRuns.of(last).findLast(({ exitCode, runBy }) => exitCode !== 0 && runBy !== 'withoutChange')?.output ??
+    '';
   const evidence = last.failedTests ? headOf(last.failedTests, EVIDENCE_CHARS) : failuresOf(output, EVIDENCE_CHARS);
   return [
     ...failed.slice(-10).map(({ attempt, summary }) => `Attempt ${attempt}: ${summary}`),

@@ -1,7 +1,7 @@
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Message, Opening } from '../../core/conversation/conversation.ts';
-import { hasCallAsText, questionIn } from '../../core/conversation/report.ts';
+import { hasCallAsText, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { headOf } from '../../core/text/page.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Completion } from '../../llm/providers/model.ts';
@@ -25,12 +25,14 @@ const LAST_TURNS = 5;
 /** Gives why a report cannot stand as it is, in words for the model. */
 type Objector = (report: string) => string | undefined;
 
-function answerOf({ stop, calls, text }: Completion, { tools }: Opening, mayAsk: boolean, object: Objector): Answer {
+function answerOf({ stop, calls, text }: Completion, { tools }: Opening, isAuthor: boolean, object: Objector): Answer {
   if (stop === 'refusal' || stop === 'contextFull') return { kind: stop };
   if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'unfinished' };
   if (calls.length > 0) return { kind: 'calls', count: calls.length };
-  const detail = mayAsk ? questionIn(text) : undefined;
+  const detail = isAuthor ? questionIn(text) : undefined;
   if (detail !== undefined) return { kind: 'question', detail };
+  const rest = isAuthor ? unfinishedIn(text) : undefined;
+  if (rest !== undefined) return { kind: 'admitsUnfinished', detail: rest };
   if (
     hasCallAsText(
       text,
@@ -99,7 +101,7 @@ export async function takeTurn(
   step.record(() => {
     for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting, object)])
       stored.add(key, message);
-    const isLast = ['report', 'claimUnsupported', 'question', 'refusal'].includes(answer.kind);
+    const isLast = ['report', 'claimUnsupported', 'admitsUnfinished', 'question', 'refusal'].includes(answer.kind);
     settle({ inputTokens, outputTokens, costUsd }, isLast ? completion.text.trim() : undefined);
     log({ type: 'model.replied', inputTokens, outputTokens });
   });

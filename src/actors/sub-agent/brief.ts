@@ -7,6 +7,7 @@ import { renderDiff } from '../../core/patch/render.ts';
 import { demandOf } from '../../core/plan/no-change.ts';
 import { gitWritesIn } from '../../core/rules/commands.ts';
 import { projectCommands } from '../../core/rules/project-commands.ts';
+import { describeEvidence } from '../../core/text/evidence.ts';
 import { failuresOf } from '../../core/text/excerpt.ts';
 import { headOf } from '../../core/text/page.ts';
 import { list } from '../../core/text/wording.ts';
@@ -46,7 +47,9 @@ function earlierAttempts(store: Store, task: number, roomChars: number): Record<
     .slice(-SHOWN_ATTEMPTS);
   const share = (part: number): number => Math.max(300, Math.floor((roomChars * part) / failed.length));
   return failed.map((attempt) => {
-    const run = store.testRuns.of(attempt).findLast(({ exitCode, runBy }) => exitCode !== 0 && runBy !== 'shell');
+    const run = store.testRuns
+      .of(attempt)
+      .findLast(({ exitCode, runBy }) => exitCode !== 0 && !['shell', 'withoutChange'].includes(runBy));
     return {
       number: attempt.attempt,
       failures: headOf(attempt.failedTests, Math.min(share(0.2), 8000)),
@@ -122,6 +125,7 @@ export function reviewersBrief(scope: CommandScope, key: AttemptKey, roomChars: 
   const earlier = store.attempts.of(key.task).findLast(({ verdict }) => verdict === 'findings');
   return renderPrompt('review', {
     instructions: instructionsOf(scope, key, roomChars / 2),
+    evidence: describeEvidence(store.attempts.get(key), 10),
     paths: list(store.edits.pathsOf(key), 100),
     diff: diffOf(store, key, roomChars * 0.6),
     earlier: headOf(earlier?.review ?? '', roomChars * 0.1),

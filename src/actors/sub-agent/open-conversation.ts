@@ -1,6 +1,8 @@
+import { CLOSING_REVIEW } from '../../../machines/review.ts';
 import type { ConversationId, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Conversation } from '../../core/conversation/conversation.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
+import { closingBrief } from '../review/brief.ts';
 import type { Actor, Models, Retrieval, WorkspaceScope } from '../shared/scope.ts';
 import { authorsBrief, committersBrief, reviewersBrief } from './brief.ts';
 import { conversationScopeIn, roomFor } from './conversation.ts';
@@ -16,6 +18,22 @@ function continued(scope: WorkspaceScope, key: ConversationId, model: string): C
   return { ...earlier, messages: [...earlier.messages, { role: 'note', text: committersBrief(scope, key, 0) }] };
 }
 
+async function briefFor(
+  scope: WorkspaceScope & Retrieval,
+  key: ConversationId,
+  roomChars: number,
+  signal: AbortSignal,
+): Promise<{ system: string; message: string; context?: string }> {
+  if (key.role === 'committer')
+    return { system: renderPrompt('reword-system'), message: committersBrief(scope, key, roomChars) };
+  if (key.task === CLOSING_REVIEW)
+    return { system: renderPrompt('closing-review-system'), message: closingBrief(scope, key, roomChars) };
+  if (key.role === 'reviewer')
+    return { system: renderPrompt('review-system'), message: reviewersBrief(scope, key, roomChars) };
+  const system = renderPrompt('system', { report: renderPrompt('report'), hasShell: hasShell(scope) });
+  return { system, ...(await authorsBrief(scope, key, roomChars, signal)) };
+}
+
 export const openConversation: Actor<
   typeof subAgentEffects.openConversation,
   WorkspaceScope & Models & Retrieval
@@ -24,16 +42,9 @@ export const openConversation: Actor<
   const conversationScope = conversationScopeIn(scope, key);
   const model = conversationScope.model.name;
   const { roomChars, refusedChars } = await roomFor(conversationScope, key);
-  const { message, context } =
-    key.role === 'author'
-      ? await authorsBrief(scope, key, roomChars, step.signal)
-      : { message: (key.role === 'reviewer' ? reviewersBrief : committersBrief)(scope, key, roomChars), context: '' };
+  const { system, message, context } = await briefFor(scope, key, roomChars, step.signal);
   const text = secrets.mask(message).toWellFormed();
   if (text.length >= refusedChars) return { kind: 'tooLong' };
-  const system =
-    key.role === 'author'
-      ? renderPrompt('system', { report: renderPrompt('report'), hasShell: hasShell(scope) })
-      : renderPrompt(key.role === 'reviewer' ? 'review-system' : 'reword-system');
   const { opening, messages } = continued(scope, key, model) ?? {
     opening: { role: 'opening' as const, model, system, tools: definitionsOf(toolsOf(scope, key.role)), text },
     messages: [],

@@ -1,14 +1,14 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { list } from '../../core/text/wording.ts';
-import { confirmTasks } from '../shared/baseline.ts';
-import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
+import { confirmTasks, hasGate, requiredOf } from '../shared/baseline.ts';
 import { digestOfUserChanges, relevantUserChanges } from '../shared/ownership.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
+import { regressionIn, stillOpen } from './regression.ts';
 import { updateBaselines, withSuitesWorkspace } from './run-suite.ts';
 
 /** With no suite, the tasks' own commands make one, provided that every task that was carried out has one. */
 export function closingCommands(scope: RunScope): string[] {
-  if (suiteOf(scope).length > 0) return ratchetedOf(scope);
+  if (hasGate(scope)) return requiredOf(scope);
   const done = scope.store.tasks.all().filter(({ status }) => status === 'completed' || status === 'provisional');
   const own = done.flatMap(({ spec }) => spec.tests);
   const isUntested = done.some(({ spec, attempts }) => attempts > 0 && spec.kind === 'edit' && spec.tests.length === 0);
@@ -24,7 +24,7 @@ export const endsInACommit = ({
 
 export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = async (
   scope,
-  { isSecondTry, withUncommittedWork },
+  { isSecondTry, withUncommittedWork, regression: earlier },
   step,
 ) => {
   const { store } = scope;
@@ -44,7 +44,8 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope>
       { isSecondTry, work: isBare ? '' : digestOfUserChanges(workspaceScope) },
       step,
     );
-    if (red.length > 0) return { kind: 'red', hasUncommittedWork: isBare && theirs.length > 0 };
+    const regression = isSecondTry ? stillOpen(scope, earlier, red) : regressionIn(scope, commands, red);
+    if (red.length > 0) return { kind: 'red', hasUncommittedWork: isBare && theirs.length > 0, regression };
     step.record(() => {
       confirmTasks(store);
       store.run.set({ ...store.run.get(), passesOnlyWith: withUncommittedWork ? theirs : [] });

@@ -5,19 +5,20 @@ import { failuresOf } from '../../core/text/excerpt.ts';
 import { fenced, list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import { describeFailures } from '../gate/rules.ts';
-import { suiteOf } from '../shared/commands/list.ts';
+import { hasGate } from '../shared/baseline.ts';
 import type { Actor, RunScope } from '../shared/scope.ts';
 import { closingCommands } from './confirm.ts';
+import { describeRegression } from './regression.ts';
 import { describeRed, redAmong } from './run-suite.ts';
 
 const OUTPUT_CHARS = 8000;
 
 /** A run has one repair task. It is opened again only if other tasks have been worked on since. */
-export const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scope, _, step) => {
+export const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scope, { regression }, step) => {
   const { store, settings } = scope;
   const commands = closingCommands(scope);
   const red = redAmong(scope, commands);
-  const message = `No task is left, but ${red.map((one) => describeRed(scope, one)).join('; ')}.`;
+  const message = `${store.tasks.next() ? 'A phase has ended' : 'No task is left'}, but ${red.map((one) => describeRed(scope, one)).join('; ')}.`;
   const earlier = store.tasks.repair();
   const isFresh = !earlier || store.attempts.lastTask() !== earlier.key;
   const isDeclined = earlier?.status === 'skipped' && earlier.note === null;
@@ -25,6 +26,7 @@ export const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scop
     return { kind: 'noRepair', reason: { code: 'SUITE_RED', message } };
 
   const body = renderPrompt('repair', {
+    cause: regression ? describeRegression(scope, regression) : '',
     commands: red.map(({ baseline, run }) => ({
       summary: describeRed(scope, { baseline, run }),
       failures: describeFailures(failuresIn(baseline, knownBy(settings.knownFailures))),
@@ -42,7 +44,7 @@ export const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scop
     title: 'Make the test suite pass',
     kind: 'repair',
     body,
-    tests: suiteOf(scope).length > 0 ? [] : commands,
+    tests: hasGate(scope) ? [] : commands,
   });
   const task = earlier?.key ?? store.tasks.nextKey();
   step.record(() => {

@@ -1,4 +1,5 @@
 // A workspace is trusted only if it is what the tests read. An editable install or a configured build folder may read the checkout.
+
 import { join } from 'node:path';
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { type CheckResult, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
@@ -12,9 +13,10 @@ import { isInstalled } from '../../workspace/copy/dependencies.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
+import { requiredOf } from '../shared/baseline.ts';
 import { execute } from '../shared/commands/execute.ts';
 import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
-import { ratchetedOf, suiteOf } from '../shared/commands/list.ts';
+import { suiteOf } from '../shared/commands/list.ts';
 import type { Actor, CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
 import { isMounted } from '../shared/trust.ts';
 import { redAmong, withSuitesWorkspace } from './run-suite.ts';
@@ -84,7 +86,7 @@ export const compareWithCheckout: Actor<typeof suiteEffects.compareWithCheckout,
   const isKnown = knownBy(scope.settings.knownFailures);
   const isBetter = (one: CheckResult, other: CheckResult): boolean =>
     !isGreen(other, isKnown) && (isGreen(one, isKnown) || passesOf(one.results) > passesOf(other.results));
-  for (const { command, baseline } of redAmong(scope, ratchetedOf(scope))) {
+  for (const { command, baseline } of redAmong(scope, requiredOf(scope))) {
     const order = { kind: 'test', command } as const;
     const checkout = await scope.workspaces.inPlace(scope, [], signal);
     const here = await execute(checkout, NO_ATTEMPT, order, signal);

@@ -65,7 +65,7 @@ export async function updateBaselines(
   commands: readonly string[],
   { isSecondTry, work }: { isSecondTry: boolean; work: string },
   step: Step,
-): Promise<Red[]> {
+): Promise<(Red & { command: string })[]> {
   const { store, workspace } = scope;
   const red = [];
   for (const command of commands) {
@@ -85,7 +85,7 @@ export async function updateBaselines(
     const { result, flaky: tests } = first ? bestOf(first, second) : { result: second, flaky: [] };
     const { baseline, write } = nextBaseline(scope, command, result, { head: workspace.base.head, work });
     step.record(write);
-    if (!isBaselineGreen(scope, baseline)) red.push({ baseline, run });
+    if (!isBaselineGreen(scope, baseline)) red.push({ command, baseline, run });
     else if (first) step.record(() => store.journal.log({ type: 'tests.flaky', command: run.command, tests }));
   }
   return red;

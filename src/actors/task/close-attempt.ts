@@ -16,6 +16,8 @@ function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string 
     testsWeakened: `Failed – protected tests were changed: ${detail}`,
     setupFailed: `Failed – set-up: ${detail}`,
     filesMissing: `Failed – it did not create ${detail}`,
+    notDone: `Failed – ${detail}`,
+    unfinished: `Failed – its report says that it is unfinished: ${oneLine(detail)}`,
     findings: `Failed – the review found: ${oneLine(detail.replace(/^\W+/, ''))}`,
     asked: `Stopped to ask: ${oneLine(detail)}`,
     hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
@@ -47,7 +49,7 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandSc
 ) => {
   workspaces.release(key);
   const runs = store.testRuns.of(key);
-  const run = runs.findLast(({ runBy, exitCode }) => !isOwn(runBy) && exitCode !== 0);
+  const run = runs.findLast(({ runBy, exitCode }) => !isOwn(runBy) && runBy !== 'withoutChange' && exitCode !== 0);
   const summary = summaryOf(failure, run);
   const analysis = renderPrompt('analysis', {
     ...Object.fromEntries(Failure.shape.kind.options.map((kind) => [kind, kind === failure.kind])),

@@ -1,10 +1,14 @@
 import type { AttemptKey, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
 import { discoveriesIn, handoverIn } from '../../core/conversation/report.ts';
+import { filesToEdit } from '../../core/gate/permissions.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
 import { oneLine } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
 import { rulesOf } from '../gate/rules.ts';
 import { confirmTasks, nextBaseline } from '../shared/baseline.ts';
+import { isQuick } from '../shared/commands/list.ts';
 import { judgeNoChange } from '../shared/no-change.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { endsInACommit } from '../suite/confirm.ts';
@@ -41,17 +45,30 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   const kept = ratcheted.flatMap(({ command, result }) =>
     result ? [nextBaseline(scope, command, result, origin)] : [],
   );
+  const awaitsSuite = isQuick(scope, checks);
   const waits: Record<PendingConfirmation, string> = {
     none: '',
-    suite: ratcheted.some(({ role }) => role === 'suite')
-      ? 'until the suite is green'
-      : 'until the project has a test command',
-    person: `until you accept it: ${suspicion}`,
+    suite: awaitsSuite
+      ? 'until the whole suite has run'
+      : ratcheted.some(({ role }) => role === 'suite')
+        ? 'until the suite is green'
+        : 'until the project has a test command',
+    person: `until you accept it: ${suspicion || 'no test fails without its change'}`,
   };
   const unchanged = judgeNoChange(scope, key, report);
+  const { evidence, suspectDiff } = store.attempts.get(key);
+  const changed = changeSetOf(store.edits.of(key)).map(({ path }) => path);
+  const untouched =
+    changed.length > 0
+      ? filesToEdit(store.tasks.get(key.task).spec).filter(
+          (path) => !changed.some((one) => `/${one}`.endsWith(`/${path}`)),
+        )
+      : [];
   const note = [
     waits[pendingConfirmation],
     unchanged && `needed no change${unchanged.support ? `: ${unchanged.support}` : ''}`,
+    !suspicion && suspectDiff && 'it changed existing tests',
+    untouched.length > 0 && `it did not touch ${list(untouched, 5)}`,
     flaky && `flaky: ${flaky}`,
     verdict !== 'no findings' && verdict && `its review has ${verdict}`,
   ]
@@ -69,11 +86,13 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   step.record(() => {
     for (const { write } of kept) write();
     store.gates.clear(key);
-    store.attempts.note(key, { outcome: 'passed', summary, endedAtMs: Date.now() });
+    if (!awaitsSuite) store.attempts.noteSuiteRun();
+    store.attempts.note(key, { awaitsSuite: awaitsSuite ? 1 : 0, outcome: 'passed', summary, endedAtMs: Date.now() });
     store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
     store.tasks.setStatus(key.task, pendingConfirmation === 'none' ? 'completed' : 'provisional', {
       note: note || undefined,
       needsPerson: pendingConfirmation === 'person',
+      evidence: changed.length > 0 ? evidence : 'not needed',
     });
     for (const line of notes) store.handovers.add(key, line);
     if (notes.length > 0) store.journal.log({ type: 'notes.left', ...inAttempt(store, key), notes });

@@ -12,6 +12,8 @@ const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
 const NO_CHANGE = /(?:^[#*_ -]*[Nn]o changes? (?:is |are )?needed|NO CHANGES? NEEDED)[*_]*:[*_]*(.*(?:\n.+)*)/m;
+const UNFINISHED =
+  /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)|(?:^|\. )(I (?:could not|couldn[’']t|was (?:not able|unable) to|did not) (?:finish|complete) (?:the|this) (?:task|work|implementation)\b.*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
 const REPORT_HEADING = /^#+ /m;
 const CALL_TAG = /<(tool_call|function_calls|invoke name=|function=)|\[TOOL_CALLS\]|^\*\*\* Begin Patch/m;
@@ -69,6 +71,13 @@ export function discoveriesIn(report: string): string[] {
 /** What follows the mark by which a report says that the task needs no change. */
 export const noChangeClaimIn = (report: string): string | undefined => NO_CHANGE.exec(proseOf(report))?.[1]?.trim();
 
+/** What is left to do, if a report says that the work is unfinished. */
+export function unfinishedIn(report: string): string | undefined {
+  const [, marked, said] = UNFINISHED.exec(withoutCode(proseOf(report))) ?? [];
+  const rest = (marked ?? said)?.trim();
+  return rest === undefined || NOTHING.test(rest) ? undefined : oneLine(rest, 500);
+}
+
 /** The commit message that a report proposes, as it is written. */
 export const commitMessageIn = (report: string): string | undefined =>
   proseOf(report).split(COMMIT_HEADING)[1]?.split(REPORT_HEADING)[0];
@@ -89,4 +98,11 @@ export function findingsIn(review: string): string | undefined {
   const text = proseOf(review).trim();
   const verdicts = withoutCode(text).match(VERDICT) ?? [text];
   return verdicts.every((verdict) => CLEAR.test(verdict)) ? undefined : text.replace(BARE_VERDICT, '').trim() || text;
+}
+
+/** Each item of a review's list, or all of it if it has none. */
+export function findingItemsIn(findings: string): string[] {
+  const starts = Array.from(withoutCode(findings).matchAll(/^ ?(?:[-*+]|\d+[.)]) +/gm));
+  const items = starts.map(({ index, 0: mark }, nth) => findings.slice(index + mark.length, starts[nth + 1]?.index));
+  return (items.length > 0 ? items : [findings]).map((item) => clip(item.trim(), MAX_QUESTION_CHARS)).filter(Boolean);
 }

@@ -8,8 +8,8 @@ import type { TestEdits } from './test-edits.ts';
  */
 type Debt = { name: string; task: number; anyOf?: string[] };
 
-/** How a command of the suite last ended on work that was kept. */
-export type Baseline = CheckResult & { owed: Debt[] };
+/** How a command of the suite last ended on work that was kept, and whether it has ever passed in this run. */
+export type Baseline = CheckResult & { owed: Debt[]; hasPassed?: boolean };
 
 export type Debtor = { task: number; edits: TestEdits };
 
@@ -38,5 +38,6 @@ function incurred(before: CheckResult | undefined, now: CheckResult, { task, edi
 export const advance = (before: Baseline | undefined, now: CheckResult, debtor?: Debtor): Baseline => ({
   exitCode: now.exitCode,
   results: now.results,
+  hasPassed: before?.hasPassed === true || now.exitCode === 0,
   owed: [...unpaid(before?.owed ?? [], now), ...(debtor ? incurred(before, now, debtor) : [])],
 });

@@ -23,6 +23,8 @@ export type Definition = {
   makefiles: Set<string>;
   /** Every file that it hands to an interpreter, whether a script, a test or the product. */
   programs: Set<string>;
+  /** The files that a runner's configuration loads before the tests, without their extensions. */
+  setupFiles: Set<string>;
 };
 
 export function scriptsOf(manifest: string | undefined): Record<string, string> {
@@ -70,6 +72,21 @@ function follow(line: string, start: string, depth: number, read: ReadText, foun
   }
 }
 
+const RUNNER_CONFIGS = [
+  'package.json',
+  ...['jest', 'vitest', 'vite'].flatMap((name) =>
+    ['js', 'ts', 'mjs', 'cjs', 'mts', 'json'].map((end) => `${name}.config.${end}`),
+  ),
+  ...['json', 'js', 'cjs', 'yml', 'yaml'].map((end) => `.mocharc.${end}`),
+];
+const SETUP_OPTION =
+  /\b(?:setupFiles\w*|globalSetup|globalTeardown|require)["']?\s*:\s*(\[[^\]]*\]|\S+)|--(?:require|import)[= ](\S+)/g;
+
+const setupFilesIn = (settings: string): string[] =>
+  Array.from(settings.matchAll(SETUP_OPTION), ([, value, argument]) => (value ?? argument ?? '').split(/[\s"',[\]]+/))
+    .flat()
+    .map((path) => path.replace(/^(<rootDir>|\.)\//, '').replace(/\.\w+$/, ''));
+
 /** Follows a command through the project's scripts. */
 export function definitionOf(command: string, read: ReadText): Definition {
   const found: Definition = {
@@ -77,6 +94,7 @@ export function definitionOf(command: string, read: ReadText): Definition {
     packageScripts: new Map(),
     makefiles: new Set(),
     programs: new Set(),
+    setupFiles: new Set(setupFilesIn([command, ...RUNNER_CONFIGS.map(read)].join('\n'))),
   };
   follow(command, '.', 0, read, found);
   return found;

@@ -25,6 +25,11 @@ const spans = (role: Role, pattern: RegExp): Part => {
 const PYTEST_SECTION = spans('configuration', /^\[(tool:)?pytest\b.*\n?(?:(?!\[[\w".:-]+\]).*\n?)*/gm);
 const MAKE_RULES = spans('definition', /^[\w .-]*(test|check)[\w .-]*:(?!=).*\n?(?:\t.*\n?)*/gm);
 const CARGO_SWITCHES = spans('configuration', /^(autotests|test|doctest|harness) *= *false.*$/gm);
+const CMAKE_TESTS = spans(
+  'test',
+  /^[ \t]*(add_test|set_tests_properties|gtest_discover_tests|catch_discover_tests)\s*\((?:[^()]|\([^()]*\))*\)/gim,
+);
+const MESON_TESTS = spans('test', /^[ \t]*test\((?:[^()]|\([^()]*\))*\)/gm);
 const RUST_MODULE = spans('test', /^#\[cfg\(test\)\]\s*mod \w+ \{(?:.*\}[ \r]*$|[\s\S]*?^\})/gm);
 
 function objectIn(file: string): Record<string, unknown> {
@@ -77,6 +82,8 @@ export function partsOfFile(path: string, definitions: readonly Definition[]): P
   }
   if (name === 'pyproject.toml') return [PYTEST_TABLE];
   if (['setup.cfg', 'tox.ini'].includes(name)) return [PYTEST_SECTION];
+  if (name === 'CMakeLists.txt') return [CMAKE_TESTS];
+  if (name === 'meson.build') return [MESON_TESTS];
   if (name === 'Cargo.toml') return [CARGO_SWITCHES];
   if (definitions.some(({ makefiles }) => makefiles.has(path))) return [MAKE_RULES];
   return name.endsWith('.rs') ? [RUST_MODULE] : [];

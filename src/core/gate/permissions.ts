@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import type { FileChange } from '../patch/render.ts';
-import type { PlanTask } from '../plan/plan.ts';
-import { isNamedBy, isTestFile } from '../rules/paths.ts';
+import { isApproved, type PlanTask } from '../plan/plan.ts';
+import { isGlob, isNamedBy, isTestFile } from '../rules/paths.ts';
 import type { Role } from './parts.ts';
+import { differsOnlyIn, renamedNamesIn } from './renames.ts';
+import { isLockFile } from './setups.ts';
 import { mayBeSnapshotUpdate } from './snapshots.ts';
 
 const CLAUSE_END = /[.;!?](?:\s|$)|\n|,? (?:but|so that|until|such that|and then) /;
@@ -26,6 +28,14 @@ const CHANGES_TESTING = new RegExp(
   'i',
 );
 
+/** The field by which a plan says for certain which tests may go, be skipped or be corrected. */
+const FIELD = /^[\s*_-]*tests? may change[*_]*:[*_]*(.*)$/gim;
+const TAKES_AWAY =
+  /\b(delet|remov|drop|skip|disabl|retir|quarantin|rewrit|replac|merg|consolidat|migrat|convert|switch|port)(e|es|s|ing|ping)?\b/i;
+const CORRECTS =
+  /\b(fix|correct|repair|mend|update|adjust)\b( the| all| any)?( (wrong|outdated|stale|broken|flaky|incorrect|obsolete))? (\S+ )?(expectations?|assertions?|typos?)\b|\b(fix|correct|repair|update|adjust)\b( the| all| any)? (wrong|outdated|stale|flaky|incorrect|obsolete) (\S+ )?tests?\b|\btests? (is|are) (wrong|outdated|stale|incorrect)\b/i;
+const FORBIDS_EDIT =
+  /(\bnot|never|n[’']t|without)( \w+)? (chang|modif|edit|touch|alter|weaken)\w*|\bleave\b.*\b(alone|as|untouched|unchanged)\b|\b(must|should) (stay|remain|not be)\b/i;
 const UPDATES_SNAPSHOTS =
   /\b(updat|regenerat|refresh|re-?record|rewrit|accept)\w*\b( \S+){0,5} (snapshots?|golden files?)\b|\bsnapshots? (\w+ ){0,4}(updated|regenerated|refreshed)\b/i;
 const UPDATING_COMMAND =
@@ -36,15 +46,26 @@ export class TestEditPermissions {
   readonly #files: readonly string[];
   readonly #isScoped: boolean;
   readonly #clauses: string[];
+  readonly #forbidding: string[];
+  readonly #released: string[];
+  readonly #hint: string;
+  readonly #title: string;
   readonly #updatesSnapshots: boolean;
 
   /** `hint` is what a person has said since, which counts as much as the task. */
-  constructor({ kind, title, body, files, isScoped, tests, commands }: PlanTask, hint: string | null) {
-    const written = kind === 'repair' ? '' : `${title}\n${body}`;
+  constructor(task: PlanTask, hint: string | null) {
+    const { title, body, files, isScoped, tests, commands } = task;
+    const written = isApproved(task) ? `${title}\n${body}` : '';
     const prose = [...tests, ...commands].reduce((text, command) => text.replaceAll(command, ''), written);
     this.#files = files;
     this.#isScoped = isScoped;
     this.#clauses = `${prose}\n${hint ?? ''}`.split(CLAUSE_END).filter((clause) => !FORBIDS.test(clause));
+    this.#forbidding = prose.split(CLAUSE_END).filter((clause) => FORBIDS_EDIT.test(clause));
+    this.#released = Array.from(`${written}\n${hint ?? ''}`.matchAll(FIELD), ([, list = '']) => list.split(/[\s,`]+/))
+      .flat()
+      .filter(Boolean);
+    this.#hint = hint ?? '';
+    this.#title = isApproved(task) ? title : '';
     this.#updatesSnapshots =
       this.#clauses.some((clause) => UPDATES_SNAPSHOTS.test(clause)) ||
       commands.some((one) => UPDATING_COMMAND.test(one));
@@ -52,6 +73,8 @@ export class TestEditPermissions {
 
   /** "Make a.test.js pass" and "do not touch a.test.js" mention the file, and give no leave to edit it. */
   names(path: string): boolean {
+    if (this.#isReleased(path)) return true;
+    if (this.#isForbidden(path)) return false;
     // A folder or a glob names the tests in it only if it is about tests, which `src/` and `.` are not.
     const entries = this.#files.filter(
       (entry) =>
@@ -64,9 +87,52 @@ export class TestEditPermissions {
     );
   }
 
+  /** Whether tests in a file that the task names may also go, be skipped, or turn green by their own edit. */
+  releases(path: string): boolean {
+    const speaksOf = (clause: string): boolean =>
+      /\b(tests?|specs?|jest|vitest|mocha|pytest)\b/i.test(clause) || clause.includes(posix.basename(path));
+    const takesAway = (clause: string): boolean =>
+      TAKES_AWAY.test(clause.replace(/\S+[./]\S+/g, '')) && speaksOf(clause);
+    return (
+      this.#isReleased(path) ||
+      this.#hint.includes(posix.basename(path)) ||
+      /^\W*(remove|delete|drop|retire)\b/i.test(this.#title) ||
+      this.#clauses.some((clause) => takesAway(clause) || CORRECTS.test(clause))
+    );
+  }
+
+  get asksForSkippedTests(): boolean {
+    return (
+      this.#released.length > 0 ||
+      this.#clauses.some((clause) =>
+        /\b(skip\w*|todo|pending|placeholder|xfail|ignored)\b.*\btests?\b|\btests?\b.*\b(skip\w*|todo|xfail)\b/i.test(
+          clause,
+        ),
+      )
+    );
+  }
+
+  #isReleased(path: string): boolean {
+    return this.#released.some((entry) => /^(any|all|yes)\.?$/i.test(entry) || isNamedBy([entry], path));
+  }
+
+  /** "Do not change a.test.js" holds even beside a `Files:` that lists it, unless a person has said otherwise since. */
+  #isForbidden(path: string): boolean {
+    const name = posix.basename(path);
+    const isAbout = (clause: string): boolean =>
+      clause.includes(name) || (isTestFile(path) && /\bthe tests\b|\bany test\b/i.test(clause));
+    return !this.#hint.includes(name) && this.#forbidding.some(isAbout);
+  }
+
   /** Whether the task asks for snapshots to be updated, and a change may be just that. */
   asksToUpdate(change: FileChange): boolean {
     return this.#updatesSnapshots && mayBeSnapshotUpdate(change);
+  }
+
+  /** Whether the task asks for a rename, and an edit to the test at `path` does no more than follow it. */
+  asksToRename(path: string, { before, after }: { before: string; after: string }): boolean {
+    const names = renamedNamesIn(this.#clauses);
+    return names.length > 0 && !this.#isForbidden(path) && differsOnlyIn(names, before, after);
   }
 
   /** Tasks name a manifest or a source file for other reasons, so the part of it that is about tests must be spoken of. */
@@ -97,4 +163,12 @@ export class TestEditPermissions {
       );
     });
   }
+}
+
+/** The single files that a task says are to be edited, and does not merely mention. */
+export function filesToEdit(task: PlanTask): string[] {
+  const permissions = new TestEditPermissions(task, null);
+  return task.files.filter(
+    (path) => /\.\w+$/.test(path) && !isGlob(path) && !isLockFile(path) && permissions.names(path),
+  );
 }

@@ -78,7 +78,7 @@ function blamed(
     if (expectsFailure && isLoadError) return false;
     // Changing what a test expects, ahead of the code, is a way of writing a failing test.
     if (didPass(name))
-      return !(expectsFailure && !edits.isSourceChanged && (edits.mayRemove(name) || edits.isAskedToChangeTests));
+      return !(expectsFailure && !edits.isSourceChanged && (edits.isInNamedTest(name) || edits.isAskedToChangeTests));
     if (expectsFailure) return false;
     if (isGreen(before, isKnown) || edits.adds(name)) return true;
     // Any other may have been failing all along, behind a load error or a runner that stops at the first failure.

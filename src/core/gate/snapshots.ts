@@ -5,7 +5,7 @@ import type { FileChange } from '../patch/render.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 
-const USUAL_PLACE = /(^|\/)(__snapshots__|snapshots)\/|\.(snap|snapshot|golden|ambr)$/;
+const USUAL_PLACE = /(^|\/)(__snapshots__|snapshots)\/|\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.\w+$/;
 const OUTPUT = /\.(ya?ml|json|txt|out|html?|xml|svg|png|css|md|csv|sql|d\.ts)$/;
 const SETTINGS = /(^|\/)(package\.json|\.[^/]*|[^/]*config[^/]*)$/;
 const INLINE = /(InlineSnapshot\(\s*)(?:`(?:\\.|[^\\`])*`|'(?:\\.|[^\\'])*'|"(?:\\.|[^\\"])*")?,?\s*/gs;

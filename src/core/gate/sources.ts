@@ -14,6 +14,13 @@ export const isCode = (path: string): boolean => CODE.test(path);
 export const isSource = (path: string): boolean =>
   !path.startsWith('../') && !TOOLING.test(path) && !isTestFile(path) && !isManifest(path) && !isLockFile(path);
 
+const DOCUMENT = /\.(txt|adoc|mdx)$|(^|\/)(docs?\/|(LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|README)[^/]*$)/;
+const SETTINGS = /(^|\/)\.|[.-](config|conf)\.\w+$|(^|\/)(setup|noxfile)\.py$/;
+
+/** Whether a change to a file changes what the project does, so that a test could show it. */
+export const needsEvidence = (path: string): boolean =>
+  !DOCUMENT.test(path) && (isSource(path) || ((isCode(path) || path.endsWith('.sh')) && !SETTINGS.test(path)));
+
 const HEADER_BYTES = 500;
 const GENERATED = /@generated|DO NOT EDIT|\b(auto-?|automatically |code )generated\b|\bgenerated (by|from|file)\b/i;
 

@@ -1,3 +1,4 @@
+import { keepsEveryLine } from '../patch/change-set.ts';
 import type { FileState } from '../patch/operations.ts';
 import type { FileChange } from '../patch/render.ts';
 import { leafOf, partsOf } from '../results/results.ts';
@@ -6,15 +7,21 @@ import { plainText } from '../text/encoding.ts';
 import { addsWayOut, cannotFail, type Definition } from './definition.ts';
 import { isWorthKeeping, type Part, partsOfFile, type Role } from './parts.ts';
 import type { TestEditPermissions } from './permissions.ts';
+import { isSnapshot } from './snapshots.ts';
+import { needsEvidence } from './sources.ts';
 
 const CONFIGURATION =
   /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit\.xml(\.dist)?|\.cargo\/config(\.toml)?|nextest\.toml)$/;
+/** What tests rest on, wherever it lies. */
+const SUPPORT = /(^|\/)(fixtures|__fixtures__|__mocks__|goldens?|test[-_]?(utils?|helpers?|support|data))(\/|\.\w+$)/i;
 const EXIT =
   /\b(process\.(exit|reallyExit)|(os|sys)\._?exit|os\.Exit|process::exit|pytest\.(exit|skip))\(|\bSkipTest\b|\bSystemExit\b|^\s*exit( 0)?\s*$/gm;
 /** At the top level of a file, this ends whatever loads it. */
 const EXIT_ON_LOAD = /^(process\.exit|(os|sys)\._?exit)\(0?\)/gm;
 const TITLE =
   /^\s*(?:(?:test|it)\(\s*(?:'([^'\\]+)'|"([^"\\]+)")|(?:async )?def (test\w*)|func (Test\w+)|#\[test\]\s*fn (\w+))/gm;
+const SKIP_MARKS = /(?<=\b(test|it))\.(skip|todo)(?=\()|\bx(?=(test|it)\()|^\s*#\[ignore.*\n/gm;
+const RUN_ELSEWHERE = /e2e|end.to.end|playwright|cypress|integration|bench|fixtures?\/|testdata\/|conftest/i;
 const MAKES_UP_NAMES = /\b(test|it|describe)(\.each|\(\s*[`\w])|parametrize|\bt\.Run\(/;
 
 const textOf = (state: FileState): string => (state && plainText(state.bytes)) ?? '';
@@ -24,8 +31,11 @@ const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
 
 type Texts = { before: string; after: string };
 
-/** A changed file, or a part of one, that belongs to the tests. */
-type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'named' | 'protected' };
+/**
+ * A changed file, or a part of one, that belongs to the tests. One that the task has `named` may change what it expects.
+ * Only in one that it has `released` may a test go, be skipped, or turn green by its own edit.
+ */
+type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'released' | 'named' | 'protected' };
 
 /** A protected file, and what it is to hold while the original tests run. */
 type Original = { path: string; state: FileState };
@@ -34,7 +44,8 @@ function wholeRole({ path, before, after }: FileChange, definitions: readonly De
   if (definitions.some(({ scripts }) => scripts.has(path))) return 'definition';
   const configuresVitest = /(^|\/)vite\.config\.\w+$/.test(path) && /\btest\s*:/.test(textOf(before) + textOf(after));
   if (CONFIGURATION.test(path) || configuresVitest) return 'configuration';
-  return isTestFile(path) ? 'test' : undefined;
+  if (definitions.some(({ setupFiles }) => setupFiles.has(path.replace(/\.\w+$/, '')))) return 'configuration';
+  return isTestFile(path) || isSnapshot(path) || SUPPORT.test(path) ? 'test' : undefined;
 }
 
 function touchesOf(
@@ -53,11 +64,13 @@ function touchesOf(
   return touches.map((touch) => {
     const existed =
       (!touch.part && touch.role === 'test' && change.before !== null) || isWorthKeeping(touch.role, touch.before);
-    const isNamed =
-      touch.part && change.after
+    const isAllowed =
+      (touch.role === 'test' && permissions.asksToRename(path, touch)) ||
+      (touch.part && change.after
         ? permissions.namesPartOf(path, touch.role)
-        : permissions.names(path) || (touch.role === 'test' && permissions.asksToUpdate(change));
-    return { ...touch, status: !existed ? 'added' : isNamed ? 'named' : 'protected' };
+        : permissions.names(path) || (touch.role === 'test' && permissions.asksToUpdate(change)));
+    const isReleased = permissions.releases(path) || permissions.asksToUpdate(change);
+    return { ...touch, status: !existed ? 'added' : !isAllowed ? 'protected' : isReleased ? 'released' : 'named' };
   });
 }
 
@@ -67,25 +80,48 @@ function spells(text: string, part: string): boolean {
   return title !== '' && new RegExp(`(?<!\\w)${title}(?!\\w)`).test(text);
 }
 
+const isNamed = ({ status }: TestEdit): boolean => status === 'named' || status === 'released';
+const onlyAdds = ({ before, after }: Texts): boolean =>
+  keepsEveryLine({ bytes: Buffer.from(before), mode: 0 }, { bytes: Buffer.from(after), mode: 0 });
+
 const titlesIn = (text: string): string[] =>
   Array.from(text.matchAll(TITLE), (match) => match.slice(1).find(Boolean) ?? '');
 
 /** What a change set does to the tests, their configuration, and the definition of the commands that run them. */
 export class TestEdits {
   readonly isAskedToChangeTests: boolean;
+  readonly maySkipTests: boolean;
   readonly #changes: readonly FileChange[];
   readonly #touches: TestEdit[];
   readonly #protected: TestEdit[];
 
-  constructor(changes: readonly FileChange[], definitions: readonly Definition[], permissions: TestEditPermissions) {
+  constructor(
+    changes: readonly FileChange[],
+    definitions: readonly Definition[],
+    permissions: TestEditPermissions,
+    hasFailures: boolean,
+  ) {
     this.isAskedToChangeTests = permissions.asksToChangeTests;
+    this.maySkipTests = permissions.asksForSkippedTests;
     this.#changes = changes;
     this.#touches = changes.flatMap((change) => touchesOf(change, definitions, permissions));
-    this.#protected = this.#touches.filter(({ status }) => status === 'protected');
+    // Only the original tests can show whether a failing one was turned green by its own edit.
+    this.#protected = this.#touches.filter(
+      ({ status }) => status === 'protected' || (status === 'named' && hasFailures),
+    );
   }
 
   get touchesTests(): boolean {
     return this.#touches.length > 0;
+  }
+
+  get onlyAddsToTests(): boolean {
+    return this.#touches.every(onlyAdds);
+  }
+
+  /** The tests that the task names, and in which lines were changed or removed. A person is always shown these edits. */
+  get rewrittenPaths(): string[] {
+    return this.#touches.filter((touch) => isNamed(touch) && !onlyAdds(touch)).map(({ path }) => path);
   }
 
   get protectedPaths(): string[] {
@@ -113,6 +149,33 @@ export class TestEdits {
 
   get isSourceChanged(): boolean {
     return this.#source.length > 0;
+  }
+
+  /** The changed source files as they were, with any tests inside them as they are now. */
+  get sourcesAsBefore(): Original[] {
+    const paths = new Set(this.#source.map(({ path }) => path).filter(needsEvidence));
+    return this.#changes
+      .filter(({ path }) => paths.has(path))
+      .map(({ path, before, after }) => {
+        const part = this.#touches.find((touch) => touch.path === path)?.part;
+        return {
+          path,
+          state: part && after ? { ...after, bytes: Buffer.from(part.graft(textOf(before), textOf(after))) } : before,
+        };
+      });
+  }
+
+  /** The test files, helpers and fixtures that are new or changed. */
+  get testPaths(): string[] {
+    return this.#touches.filter(({ role, after }) => role === 'test' && after !== '').map(({ path }) => path);
+  }
+
+  /** The titles of the tests that are new to the project, skipped ones too, other than those that need a browser or a server. */
+  get newTitles(): string[] {
+    const isOld = (title: string): boolean => this.#touches.some(({ before }) => spells(before, title));
+    return this.#touches
+      .filter(({ path, role }) => role === 'test' && !RUN_ELSEWHERE.test(path))
+      .flatMap(({ after }) => titlesIn(after.replace(SKIP_MARKS, '')).filter((title) => !isOld(title)));
   }
 
   get addsExitToSource(): boolean {
@@ -148,7 +211,7 @@ export class TestEdits {
       const touches = this.#touches.filter(
         (touch) =>
           touch.path === path &&
-          (touch.status === 'protected' || (setsAside && touch.role === 'test' && (before !== null || !touch.part))),
+          (this.#protected.includes(touch) || (setsAside && touch.role === 'test' && (before !== null || !touch.part))),
       );
       if (touches.length === 0) return [];
       if (!after || touches.some(({ part }) => !part)) return [{ path, state: before }];
@@ -183,19 +246,22 @@ export class TestEdits {
   }
 
   /** Whether this test is in a test file that the task names, and not in a protected one. */
-  isInNamedTest(name: string): boolean {
+  isInNamedTest(name: string, statuses: readonly TestEdit['status'][] = ['named', 'released']): boolean {
     const holds = ({ path, before }: TestEdit): boolean => name.includes(path) || spells(before, leafOf(name));
     const mayHold = (touch: TestEdit): boolean =>
       holds(touch) || /^\d+ tests?$/.test(name) || MAKES_UP_NAMES.test(touch.before);
-    const named = this.#touches.filter(({ role, status }) => role === 'test' && status === 'named');
-    return named.some(({ path }) => name.includes(path)) || (named.some(mayHold) && !this.#protected.some(holds));
+    const named = this.#touches.filter(({ role, status }) => role === 'test' && statuses.includes(status));
+    return (
+      named.some(({ path }) => name.includes(path)) ||
+      (named.some(mayHold) && !this.#protected.some((touch) => !named.includes(touch) && holds(touch)))
+    );
   }
 
-  /** Whether the task may take this test away: it names its file, or what decides which tests run. */
+  /** Whether the task may take this test away: it asks for that in its file, or in what decides which tests run. */
   mayRemove(name: string): boolean {
     return (
-      this.isInNamedTest(name) ||
-      this.#touches.some(({ role, status }) => role !== 'test' && status === 'named') ||
+      this.isInNamedTest(name, ['released']) ||
+      this.#touches.some(({ role, status }) => role !== 'test' && status === 'released') ||
       this.#source.some(({ path }) => name.startsWith(`${path} - `))
     );
   }

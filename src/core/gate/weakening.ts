@@ -28,15 +28,19 @@ const finding = (summary: string, failures: TestFailure[] = []): CheckFailure =>
 
 /** A failure that the attempt's edits to protected files have made go away. */
 export function concealed(
-  { command, now, withOriginalTests, isExitCodeMeaningful }: Comparison,
+  { command, before, now, withOriginalTests, isExitCodeMeaningful }: Comparison,
   { isKnown, edits }: GateRules,
 ): CheckFailure | undefined {
   if (!withOriginalTests) return undefined;
   const loadsNow = ({ name, isLoadError }: TestFailure): boolean =>
     isLoadError && edits.isOnlyNewConfiguration && Boolean(now.results?.passed.some((test) => test.startsWith(name)));
+  // A named test may change what it expects, but one that was failing has to be made to pass by the source.
+  const failedBefore = new Set(namesOf(before?.results?.failed ?? []));
   const failures = failuresIn(withOriginalTests, isKnown);
   const hidden = without(failures, now.results?.failed ?? [], byName).filter(
-    (failure) => !loadsNow(failure) && !edits.isInNamedTest(failure.name),
+    (failure) =>
+      !loadsNow(failure) &&
+      !edits.isInNamedTest(failure.name, failedBefore.has(failure.name) ? ['released'] : undefined),
   );
   const files = list(edits.protectedPaths, 3);
   if (hidden.length > 0 && !isIncomplete(now))
@@ -52,14 +56,21 @@ function dropped({ before, now, withOriginalTests }: Comparison, { edits }: Gate
   if (!before || isIncomplete(now)) return undefined;
   const reference = withOriginalTests ?? now;
   const failedBefore = namesOf(before.results?.failed.filter(({ isLoadError }) => !isLoadError) ?? []);
+  const lostPasses = lostSince(before, reference);
+  const added = compareNames([...(before.results?.passed ?? []), ...failedBefore], reference.results).come;
+  const isRenamed = (name: string): boolean =>
+    lostPasses.includes(name) &&
+    lostPasses.length <= added.length &&
+    edits.isInNamedTest(name) &&
+    !now.results?.skipped.includes(name);
   const unexplained = [
-    ...lostSince(before, reference),
+    ...lostPasses,
     ...(reference.results?.unnamedPasses ? [] : compareNames(failedBefore, reference.results).gone),
-  ].filter((name) => passesOf(now.results) === 0 || !edits.mayRemove(name));
+  ].filter((name) => passesOf(now.results) === 0 || !(edits.mayRemove(name) || isRenamed(name)));
   if (unexplained.length > 0 && !isIncomplete(reference)) return finding(`${shortNames(unexplained)} no longer ran`);
   if (!withOriginalTests) return undefined;
 
-  const lost = lostSince(withOriginalTests, now).filter((name) => !edits.isInNamedTest(name));
+  const lost = lostSince(withOriginalTests, now).filter((name) => !edits.isInNamedTest(name, ['released']));
   const gained = compareNames(withOriginalTests.results?.passed ?? [], now.results).come.filter(
     (name) => !edits.addsInNewFile(name) && !isScriptName(name),
   );

@@ -20,6 +20,14 @@ export const digestOfState = (state: FileState): string =>
 export const changeSetOf = <Change extends FileChange>(changes: readonly Change[]): Change[] =>
   changes.filter(({ before, after }) => !isSameState(before, after));
 
+/** Changes that were made one after another, as one change a file. */
+export function combined<Change extends FileChange>(changes: readonly Change[]): Change[] {
+  const byPath = new Map<string, Change>();
+  for (const change of changes)
+    byPath.set(change.path, { ...(byPath.get(change.path) ?? change), after: change.after });
+  return changeSetOf([...byPath.values()]);
+}
+
 export const reversed = <Change extends FileChange>(change: Change): Change => ({
   ...change,
   before: change.after,

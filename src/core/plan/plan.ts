@@ -53,9 +53,16 @@ export type PlanTask = {
   /** The numbers of the tasks that come first by their place alone. */
   follows: number[];
   expectsFailure: boolean;
-  /** Set for a task that a person has added to the run, and that its plan does not hold. */
+  /** Set for a task that a person or a closing review has added to the run, and that its plan does not hold. */
   isFollowUp?: true;
 };
+
+/** How the text of a follow-up begins if a closing review has found it. */
+export const FINDING = 'Review finding: ';
+
+/** Whether a person has seen a task's text. That of a repair is test output, and that of a finding is a model's. */
+export const isApproved = ({ kind, isFollowUp, title }: PlanTask): boolean =>
+  kind !== 'repair' && !(isFollowUp && title.startsWith(FINDING));
 
 /** A task that no plan holds. */
 export const unplanned = (

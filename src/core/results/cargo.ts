@@ -1,4 +1,13 @@
-import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
+import {
+  blockAfter,
+  nameOf,
+  noResults,
+  type Reader,
+  type Runner,
+  testFailure,
+  totalOf,
+  withPassCount,
+} from './results.ts';
 
 const TARGET = /^ +Running (?:unittests )?(\S+) \(|^ +Doc-tests /;
 const TEST = /^test (.*?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|ignored)\b/;
@@ -7,7 +16,7 @@ const BROKEN = /^error: could not compile `([^`]+)`/;
 /** A documentation test is named after its line, which moves. */
 const steady = (test: string): string => test.replace(/ \(line \d+\)$/, '');
 
-export const readCargo: Reader = (lines) => {
+const readCargo: Reader = (lines) => {
   const crates = new Set(lines.flatMap((line) => BROKEN.exec(line)?.[1] ?? []));
   if (crates.size === 0 && !lines.some((line) => line.startsWith('test result: '))) return undefined;
   const results = noResults();
@@ -32,4 +41,11 @@ export const readCargo: Reader = (lines) => {
   const errors = lines.slice(lines.findIndex((line) => line.startsWith('error'))).slice(0, 60);
   for (const crate of crates) results.failed.push(testFailure(crate, errors, true));
   return withPassCount(results, totalOf(lines, /^test result: \w+\. (\d+) passed/));
+};
+
+export const cargo: Runner = {
+  read: readCargo,
+  command: /^cargo test\b/,
+  naming: '--no-fail-fast',
+  isNamingFirst: true,
 };

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { parseJson } from '../text/json.ts';
-import { blockAfter, nameOf, noResults, type Reader, type Results, testFailure } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, type Results, type Runner, testFailure } from './results.ts';
 
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)(?: \[(\w+ failed)\])?/;
-const TEST = /^( *)--- (PASS|FAIL|SKIP): (\S+)/;
+/** A test's own output may stand before it, if that has no newline. */
+const TEST = /( *)--- (PASS|FAIL|SKIP): (\S+)/;
 const RUNNING = /^=== (?:RUN|CONT|NAME) +(\S+)/;
 const Event = z.object({ Package: z.string().default(''), Output: z.string() });
 
@@ -47,7 +48,7 @@ function readPackage(name: string, lines: readonly string[], results: Results): 
   }
 }
 
-export const readGo: Reader = (output) => {
+const readGo: Reader = (output) => {
   const lines = unwrapped(output);
   const results = noResults();
   let start = 0;
@@ -72,3 +73,5 @@ export const readGo: Reader = (output) => {
   }
   return start > 0 ? results : undefined;
 };
+
+export const go: Runner = { read: readGo, command: /^go test\b/, naming: '-v', isNamingFirst: true };

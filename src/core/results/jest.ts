@@ -1,10 +1,21 @@
-import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
+import {
+  blockAfter,
+  nameOf,
+  noResults,
+  type Reader,
+  type Runner,
+  SCRIPT_TESTS,
+  testFailure,
+  totalOf,
+  withFailureCount,
+  withPassCount,
+} from './results.ts';
 
 const FILE = /^ ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ m?s.*\))?$/;
 const TEST = /^( +)(✓|✕|○ skipped|✎ todo) (.*?)(?: \([\d.]+ m?s\))?$/;
 const DETAILS = /^ {2}● (.*)$/;
 
-export const readJest: Reader = (lines) => {
+const readJest: Reader = (lines) => {
   if (!lines.some((line) => /^Test Suites: .*\d+ total/.test(line))) return undefined;
   const results = noResults();
   const groups: string[] = [];
@@ -33,5 +44,17 @@ export const readJest: Reader = (lines) => {
       if (mark !== '✕') results[mark === '✓' ? 'passed' : 'skipped'].push(name);
     } else if (isListing && !opened) groups[line.search(/\S/) / 2 - 1] = line.trim();
   }
-  return withPassCount(results, totalOf(lines, /^Tests: .*?(\d+) passed/));
+  return withPassCount(
+    withFailureCount(results, totalOf(lines, /^Tests: +(\d+) failed/)),
+    totalOf(lines, /^Tests: .*?(\d+) passed/),
+  );
+};
+
+export const jest: Runner = {
+  read: readJest,
+  command: /^(jest(\.js)?|react-scripts test)(?= |$)/,
+  naming: '--verbose',
+  // Jest 30 names no passes if it takes its reader for a model.
+  environment: () => ({ CLAUDECODE: undefined, AI_AGENT: undefined }),
+  files: SCRIPT_TESTS,
 };

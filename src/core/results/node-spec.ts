@@ -1,9 +1,18 @@
-import { blockAfter, isScriptName, nameOf, noResults, type Reader, testFailure } from './results.ts';
+import {
+  blockAfter,
+  isScriptName,
+  nameOf,
+  noResults,
+  type Reader,
+  type Runner,
+  SCRIPT_TESTS,
+  testFailure,
+} from './results.ts';
 
 const ENTRY = /^( *)([▶✔✖﹣⚠]) (.*?)( \([\d.]+ms\))?( # .*)?$/;
 
 /** The `spec` reporter of node:test. A group opens with ▶ and closes with its own result. */
-export const readNodeSpec: Reader = (lines) => {
+const readNodeSpec: Reader = (lines) => {
   if (!lines.some((line) => /^ℹ tests \d+$/.test(line))) return undefined;
   const results = noResults();
   const groups: { title: string; failedBefore: number }[] = [];
@@ -33,3 +42,5 @@ export const readNodeSpec: Reader = (lines) => {
   }
   return results;
 };
+
+export const nodeTest: Runner = { read: readNodeSpec, command: /^node( --\S+)* --test( --\S+)*$/, files: SCRIPT_TESTS };

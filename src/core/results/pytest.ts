@@ -1,15 +1,25 @@
-import { blockAfter, nameOf, noResults, type Reader, testFailure, totalOf, withPassCount } from './results.ts';
+import {
+  blockAfter,
+  nameOf,
+  noResults,
+  type Reader,
+  type Runner,
+  testFailure,
+  totalOf,
+  withFailureCount,
+  withPassCount,
+} from './results.ts';
 
 const TOTALS = /^(=+ )?(no tests ran|\d+ [a-z ]+(, \d+ [a-z ]+)*) in \d[\d.]*s( \([\d:]+\))?( =+)?$/;
 const SUMMARY = /^=+ short test summary info =+$/;
-const ENTRY = /^(PASSED|FAILED|ERROR|XFAIL|XPASS) (.*?(?:\[.*?\])?)(?: - (.*))?$/;
+const ENTRY = /^(PASSED|FAILED|SUBFAILED|ERROR|XFAIL|XPASS)(?:\(.*?\)|\[.*?\])* (.*?(?:\[.*?\])?)(?: - (.*))?$/;
 /** With -v, the one place where a skipped test has its name. */
 const PROGRESS = /^(\S+::.*?) (PASSED|SKIPPED)\b/;
 const HEADING = /^_+ (?:ERROR (?:collecting|at \w+ of) )?(.*?) _+$/;
 
-export const readPytest: Reader = (lines) => {
+const readPytest: Reader = (lines) => {
   const totals = lines.filter((line) => TOTALS.test(line));
-  if (totals.length === 0) return undefined;
+  if (totals.length === 0 && !lines.some((line) => SUMMARY.test(line))) return undefined;
   const results = noResults();
   const passedInProgress: string[] = [];
   const headings = new Map<string, number>();
@@ -23,12 +33,25 @@ export const readPytest: Reader = (lines) => {
     const [, word, id = '', said = ''] = (isSummary && ENTRY.exec(line)) || [];
     if (word === 'PASSED' || word === 'XPASS') results.passed.push(nameOf(id));
     if (word === 'XFAIL') results.skipped.push(nameOf(id));
-    if (word !== 'FAILED' && word !== 'ERROR') continue;
+    if (!/FAILED|ERROR/.test(word ?? '')) continue;
     const start = headings.get(id.replace(/^.*?::/, '').replace('::', '.'));
     const details = start === undefined ? [] : blockAfter(lines, start, (next) => /^(_+ .* _+$|={3}|-{3})/.test(next));
     const telling = details.filter((next) => /^([E>] |\S+:\d+: )/.test(next));
     results.failed.push(testFailure(nameOf(id), telling.length > 0 ? telling : [said], !id.includes('::')));
   }
-  const passed = results.passed.length > 0 ? results.passed : passedInProgress;
-  return withPassCount({ ...results, passed }, totalOf(totals, /(\d+) passed/));
+  const counted = withPassCount(
+    { ...results, passed: results.passed.length > 0 ? results.passed : passedInProgress },
+    totalOf(totals, /(\d+) passed/),
+  );
+  // A test whose subtest has failed is also listed as passed.
+  const failed = new Set(results.failed.map(({ name }) => name));
+  const passed = counted.passed.filter((name) => !failed.has(name));
+  return withFailureCount({ ...counted, passed }, totalOf(totals, /(\d+) failed/));
+};
+
+export const pytest: Runner = {
+  read: readPytest,
+  command: /^pytest\b/,
+  environment: ({ PYTEST_ADDOPTS = '' }) => ({ PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} -rfEpX`.trim() }),
+  files: /(^|\/)test_[^/]*\.py$|_test\.py$/,
 };

@@ -1,12 +1,5 @@
-import { readCargo } from './cargo.ts';
-import { readGo } from './go.ts';
-import { readJest } from './jest.ts';
-import { readNodeSpec } from './node-spec.ts';
-import { readPytest } from './pytest.ts';
 import { merged, type Results } from './results.ts';
-import { readVitest } from './vitest.ts';
-
-const READERS = [readNodeSpec, readVitest, readJest, readPytest, readGo, readCargo];
+import { RUNNERS } from './runners.ts';
 
 async function fromXml(documents: readonly string[]): Promise<Results[]> {
   if (documents.length === 0) return [];
@@ -30,7 +23,7 @@ export async function readResults(
   reports: () => string[],
 ): Promise<Results | null> {
   const lines = output.map((line) => line.replaceAll(`${root}/`, ''));
-  const found = READERS.flatMap((read) => read(lines) ?? []);
+  const found = RUNNERS.flatMap(({ read }) => read(lines) ?? []);
   // A stray "ok" in another runner's output is not TAP.
   const tapSign = found.length > 0 ? /^TAP version \d+$/ : /^(TAP version \d+$|(not )?ok (\d+\b|- ))/;
   if (lines.some((line) => tapSign.test(line))) found.push((await import('./tap.ts')).readTap(lines) ?? merged([]));

@@ -15,6 +15,22 @@ export type Results = { passed: string[]; unnamedPasses: number; skipped: string
 /** Reads one runner's report out of a command's output, and gives nothing if there is none. */
 export type Reader = (lines: readonly string[]) => Results | undefined;
 
+/** All that the engine knows of one test runner. */
+export type Runner = {
+  read: Reader;
+  /** Matches the runner's own words at the start of a command, after any launcher such as `npx`. */
+  command: RegExp;
+  /** The option that makes it name every test. It goes at the end, or with `isNamingFirst` right after those words. */
+  naming?: string;
+  isNamingFirst?: boolean;
+  /** Variables that do the same, through any wrapper. */
+  environment?: (inherited: Record<string, string | undefined>) => Record<string, string | undefined>;
+  /** Matches the test files that can be given to it as arguments. */
+  files?: RegExp;
+};
+
+export const SCRIPT_TESTS = /[._-](test|spec)\.[cm]?[jt]sx?$/;
+
 export const noResults = (): Results => ({ passed: [], unnamedPasses: 0, skipped: [], failed: [] });
 
 export const nameOf = (...parts: (string | undefined)[]): string => clip(parts.filter(Boolean).join(' > '), NAME_CHARS);
@@ -53,6 +69,12 @@ export const totalOf = (lines: readonly string[], pattern: RegExp): number =>
 /** A runner that names only some passes picks them by chance, such as the slow ones, so they are only counted. */
 export const withPassCount = (results: Results, passes: number): Results =>
   results.passed.length >= passes ? results : { ...results, passed: [], unnamedPasses: passes };
+
+/** Names never outweigh a higher total: the failures that were only counted become one more. */
+export const withFailureCount = (results: Results, failures: number): Results =>
+  results.failed.length >= failures
+    ? results
+    : { ...results, failed: [...results.failed, testFailure(`${failures - results.failed.length} unnamed`, [])] };
 
 export const merged = (all: readonly Results[]): Results => ({
   passed: all.flatMap((one) => one.passed),

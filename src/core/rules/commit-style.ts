@@ -5,7 +5,7 @@ const BODY_CHARS = 2000;
 const CONVENTIONAL = /^[a-z]+(\([^)]*\))?!?: /;
 /** A model speaks for nobody else, and may not write the lines that the engine and git read back. */
 const RESERVED =
-  /^([\w-]+-by|agentic-flow-\w+|passed|does not pass yet|for a person to accept):|^this reverts commit|^task \S+ of /i;
+  /^([\w-]+-by|agentic-flow-\w+|passed|evidence|does not pass yet|for a person to accept):|^this reverts commit|^task \S+ of /i;
 const TYPES: [type: string, words: RegExp][] = [
   ['revert', /^rewind\b/i],
   ['fix', /^(fix|repair|correct|make the test suite pass)\b/i],

@@ -26,7 +26,7 @@ export const isCheck = (command: string): boolean =>
   !DESTROYS.test(command);
 
 /** The names of the scripts in package.json that only check, build or generate. */
-function checkingScripts(read: ReadText): string[] {
+export function checkingScripts(read: ReadText): string[] {
   const scripts = scriptsOf(read('package.json'));
   const publishes = (name: string): boolean =>
     [`pre${name}`, name, `post${name}`].some((one) => PUBLISHES.test(scripts[one] ?? ''));

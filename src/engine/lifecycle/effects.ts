@@ -5,6 +5,7 @@ import { DecisionContext, type decisionEffects } from '../../../machines/decisio
 import { DraftContext } from '../../../machines/draft.ts';
 import { GateContext, type gateEffects } from '../../../machines/gate.ts';
 import { LandContext, type landEffects } from '../../../machines/land.ts';
+import { ReviewContext, type reviewEffects } from '../../../machines/review.ts';
 import { RunContext, type runEffects } from '../../../machines/run-context.ts';
 import { StagesContext, type stagesEffects, type steeringEffects } from '../../../machines/stages-setup.ts';
 import { SubAgentContext, type subAgentEffects } from '../../../machines/sub-agent-setup.ts';
@@ -13,6 +14,7 @@ import { TaskContext, type taskEffects } from '../../../machines/task.ts';
 import { TodoContext } from '../../../machines/todo.ts';
 import { WorkersContext, type workersEffects } from '../../../machines/workers.ts';
 import { runAgent } from '../../actors/agent/run-agent.ts';
+import { askForProof } from '../../actors/attempt/ask-for-proof.ts';
 import { discardChanges } from '../../actors/attempt/discard.ts';
 import { evaluateReview } from '../../actors/attempt/evaluate-review.ts';
 import { inheritChanges, rebase } from '../../actors/attempt/rebase.ts';
@@ -21,6 +23,7 @@ import { testAlone } from '../../actors/attempt/test-alone.ts';
 import { evaluateDecision } from '../../actors/decision/evaluate-decision.ts';
 import { recordDecision, refuseDecision } from '../../actors/decision/record-decision.ts';
 import { evaluateChecks } from '../../actors/gate/evaluate-checks.ts';
+import { findEvidence } from '../../actors/gate/find-evidence.ts';
 import { listChecks } from '../../actors/gate/list-checks.ts';
 import { retakeBaseline, runCheck, runCheckWithOriginalTests } from '../../actors/gate/run-check.ts';
 import { setUp } from '../../actors/gate/set-up.ts';
@@ -28,6 +31,7 @@ import { moveBranch } from '../../actors/land/move-branch.ts';
 import { prepareCommit } from '../../actors/land/prepare-commit.ts';
 import { runHooks } from '../../actors/land/run-hooks.ts';
 import { setUpCheckout, updateCheckout } from '../../actors/land/update-checkout.ts';
+import { closeReview, openReview } from '../../actors/review/record.ts';
 import { addFollowUp } from '../../actors/run/add-follow-up.ts';
 import { findNextTask } from '../../actors/run/find-next-task.ts';
 import { rereadPlan } from '../../actors/run/reread-plan.ts';
@@ -60,6 +64,7 @@ import { reportBaseline, takeBaseline } from '../../actors/suite/baseline.ts';
 import { confirmSuite } from '../../actors/suite/confirm.ts';
 import { findRepair } from '../../actors/suite/find-repair.ts';
 import { compareWithCheckout, noteTrust, proveWorkspace } from '../../actors/suite/prove.ts';
+import { reportRegression, testWithout } from '../../actors/suite/regression.ts';
 import { closeAttempt } from '../../actors/task/close-attempt.ts';
 import { completeTask } from '../../actors/task/complete-task.ts';
 import { failTask } from '../../actors/task/fail-task.ts';
@@ -82,8 +87,11 @@ const ACTORS = {
     noteTrust,
     reportBaseline,
     confirmSuite,
+    testWithout,
+    reportRegression,
     findRepair,
   } satisfies ActorsOf<typeof suiteEffects>),
+  ...({ openReview, closeReview } satisfies ActorsOf<typeof reviewEffects>),
   ...({ openAttempt, completeTask, closeAttempt, failTask, deferTask, completeCommitTask } satisfies ActorsOf<
     typeof taskEffects
   >),
@@ -92,6 +100,7 @@ const ACTORS = {
     speculate,
     rebase,
     evaluateReview,
+    askForProof,
     discardChanges,
     setUpCheckout,
     testAlone,
@@ -110,6 +119,7 @@ const ACTORS = {
     retakeBaseline: inWorkspace(retakeBaseline),
     runCheckWithOriginalTests: inWorkspace(runCheckWithOriginalTests),
     evaluateChecks: inWorkspace(evaluateChecks),
+    findEvidence: inWorkspace(findEvidence),
   } satisfies ActorsOf<typeof gateEffects>),
   ...({ runHooks, prepareCommit, moveBranch, updateCheckout, setUpCheckout } satisfies ActorsOf<typeof landEffects>),
   ...({ evaluateDecision, recordDecision, discardChanges, refuseDecision } satisfies ActorsOf<typeof decisionEffects>),
@@ -122,6 +132,7 @@ const ACTORS = {
 export const CONTEXTS: ContextSchemas = {
   run: RunContext,
   suite: SuiteContext,
+  review: ReviewContext,
   task: TaskContext,
   attempt: AttemptContext,
   'sub-agent': SubAgentContext,

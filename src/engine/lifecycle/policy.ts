@@ -14,6 +14,7 @@ export const policyOf = (settings: Settings): Policy => ({
   shouldTick: settings.tick,
   shouldStep: settings.step,
   hasStrictTests: settings.strictTests,
+  requiresProof: settings.requireProof,
   review: settings.review,
   maxFixes: settings.reviewFixes,
   ifUntrusted: ifUntrusted(settings),

@@ -40,7 +40,12 @@ async function hasDroppedTasks({ layout, env }: Session, store: Store): Promise<
 }
 
 /** A selection holds across crashes and halts, until its tasks have run out. */
-const SELECTION_ENDS: (Reason['code'] | undefined)[] = ['SELECTION_DONE', 'TASKS_WAITING', 'TESTS_CHANGED'];
+const SELECTION_ENDS: (Reason['code'] | undefined)[] = [
+  'SELECTION_DONE',
+  'TASKS_WAITING',
+  'TESTS_CHANGED',
+  'PROOF_MISSING',
+];
 
 function selectStored(store: Store, plan: Plan | undefined, only: string): Set<number> {
   const stored = store.tasks.all();

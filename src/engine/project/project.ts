@@ -8,7 +8,7 @@ import { Store } from '../../persistence/run/store.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
 import { assertSupportedSystem } from './system.ts';
 
-const GITIGNORE = '*\n!config.json\n';
+const GITIGNORE = '*\n!config.json\n!reviews/\n!reviews/*.md\n';
 
 export type ProjectOptions = {
   /** The project's folder. The default is the current one. */

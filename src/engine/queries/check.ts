@@ -54,7 +54,7 @@ const FIELDS = [
   'expectsFailure',
 ] as const;
 
-export function jsonOf({ source, plan, suite, checks, setup, schedule, estimate }: Forecast): object {
+export function jsonOf({ source, plan, suite, checks, quickTest, setup, schedule, estimate }: Forecast): object {
   const tasks = plan.tasks.map((task) => ({
     ...Object.fromEntries(FIELDS.map((field) => [field, task[field]])),
     groups: task.groups.map((group) => group.title),
@@ -64,6 +64,7 @@ export function jsonOf({ source, plan, suite, checks, setup, schedule, estimate 
     dialect: plan.dialect,
     tests: suite,
     checks,
+    quickTest,
     setup,
     tasks,
     leftOut: plan.leftOut,

@@ -146,13 +146,15 @@ async function* examineTests(
   const hasPlan =
     plan !== undefined || [lastSourceOf(layout), 'plan.md'].some((path) => path && existsSync(join(layout.root, path)));
   try {
-    const { suite, checks } =
+    const { suite, checks, quickTest } =
       hasPlan && !settings.test ? await checkPlan({ cwd: layout.root, plan }) : commandsOf(layout, settings, []);
     const remedy = 'Give one with --test, or with a "Test:" line in the plan, unless a task will set one up.';
     if (suite.length === 0) yield { name: 'tests', status: 'warning', message: 'No test command was found.', remedy };
     if (isLocked(layout.lock))
       yield { name: 'tests', status: 'warning', message: 'They were not run, as a run is live here.', remedy: null };
-    else for (const command of [...suite, ...checks]) yield await examineCommand(tester, command, settings);
+    else
+      for (const command of [...(quickTest ? [quickTest] : []), ...suite, ...checks])
+        yield await examineCommand(tester, command, settings);
   } catch (error) {
     yield problemOf('tests', error);
   }

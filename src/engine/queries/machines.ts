@@ -6,6 +6,7 @@ import { decisionMachine } from '../../../machines/decision.ts';
 import { draftMachine } from '../../../machines/draft.ts';
 import { gateMachine } from '../../../machines/gate.ts';
 import { landMachine } from '../../../machines/land.ts';
+import { reviewMachine } from '../../../machines/review.ts';
 import { runMachine } from '../../../machines/run.ts';
 import { stagesMachine } from '../../../machines/stages.ts';
 import { subAgentMachine } from '../../../machines/sub-agent.ts';
@@ -23,6 +24,7 @@ const ALL: AnyStateMachine[] = [
   gateMachine,
   landMachine,
   suiteMachine,
+  reviewMachine,
   decisionMachine,
   workersMachine,
   stagesMachine,

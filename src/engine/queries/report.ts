@@ -1,5 +1,6 @@
 import { verdictOf } from '../../core/results/describe.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
+import { describeEvidence, evidenceTotals } from '../../core/text/evidence.ts';
 import { headOf } from '../../core/text/page.ts';
 import { oneLine, printable } from '../../core/text/printable.ts';
 import { count, duration, fenced, usageLine } from '../../core/text/wording.ts';
@@ -35,7 +36,7 @@ const section = (title: string, lines: readonly string[], most: number): string[
 
 const latest = (runs: readonly TestRun[]): TestRun[] => [...new Map(runs.map((run) => [run.command, run])).values()];
 
-const comparisonsOf = (runs: readonly TestRun[]): string[] =>
+const verdictsOf = (runs: readonly TestRun[]): string[] =>
   latest(runs).map((run) => `${code(run.command)} ${verdictOf(run)}`);
 
 type Entry = { task: Task; last: Attempt | undefined; gate: TestRun[] };
@@ -49,7 +50,8 @@ function rowOf({ task, last, gate }: Entry): string {
     status,
     task.attempts,
     commit ?? '',
-    comparisonsOf(gate).slice(-2).join(', '),
+    verdictsOf(gate).slice(-2).join(', '),
+    task.evidence === 'proven' && last ? text(describeEvidence(last, 2), 150) : (task.evidence ?? ''),
   ];
   return `| ${cells.join(' | ')} |`;
 }
@@ -61,7 +63,8 @@ function waitingLines(entries: readonly Entry[], { reason }: Status): string[] {
       : [],
   );
   const isTold =
-    ofTasks.length > 0 && /^(TASKS_WAITING|TESTS_CHANGED|ATTEMPTS_EXHAUSTED|REVIEW_FINDINGS)$/.test(reason?.code ?? '');
+    ofTasks.length > 0 &&
+    /^(TASKS_WAITING|TESTS_CHANGED|PROOF_MISSING|ATTEMPTS_EXHAUSTED|REVIEW_FINDINGS)$/.test(reason?.code ?? '');
   return [...(reason && !isTold ? [`- ${text(reason.message, 1000)}`] : []), ...ofTasks];
 }
 
@@ -93,18 +96,28 @@ function reportOf(store: Store, status: Status): string {
       ? `Task ${task.number}:\n\n${fenced(headOf(last.review, REVIEW_CHARS), 'text')}\n`
       : [],
   );
+  const closing = store.attempts
+    .closingReviews()
+    .map(
+      ({ reviewName, verdict, review }) =>
+        `The closing review (${text(reviewName)}) has ${verdict}${verdict === 'findings' ? `:\n\n${fenced(headOf(review, 3 * REVIEW_CHARS), 'text')}` : '.'}\n`,
+    );
   return [
     `# ${text(run.title || run.source)}`,
     `${done} of ${count(entries.length, 'task')} done, ${text(whereabouts({ ...status, worktree: null }))}. The run is ${status.state}.`,
+    ...(evidenceTotals(status.tasks) ? [`Evidence: ${evidenceTotals(status.tasks)}.`] : []),
     ...caveatsOf(status).map((caveat) => text(caveat, 1000)),
     ...section('Waiting for a person', waitingLines(entries, status), LISTED_NOTES),
     ...section(
       'Tasks',
-      ['| | Task | Status | Attempts | Commit | Its gate |\n|---|---|---|---|---|---|', ...entries.map(rowOf)],
+      [
+        '| | Task | Status | Attempts | Commit | Its gate | Evidence |\n|---|---|---|---|---|---|---|',
+        ...entries.map(rowOf),
+      ],
       LISTED_TASKS + 1,
     ),
     ...section('Tests', baselines.length > 0 ? baselines : ['No test suite has run.'], LISTED_NOTES),
-    ...section('Review findings', findings, LISTED_NOTES),
+    ...section('Review findings', [...closing, ...findings], LISTED_NOTES),
     '## Cost',
     `${usageLine(status.usage)}, in ${duration(store.workedMs())}.`,
   ].join('\n\n');

@@ -1,4 +1,4 @@
-import type { Reason } from '../../../machines/shared/vocabulary.ts';
+import type { Evidence, Reason } from '../../../machines/shared/vocabulary.ts';
 import { list } from '../../core/text/wording.ts';
 import { isLocked } from '../../persistence/lock.ts';
 import { progressOf, type RunState } from '../../persistence/run/progress.ts';
@@ -12,7 +12,15 @@ import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
 export type Status = {
   state: RunState;
   reason: Reason | null;
-  tasks: { number: number; id: string; title: string; status: TaskStatus; attempts: number; note: string | null }[];
+  tasks: {
+    number: number;
+    id: string;
+    title: string;
+    status: TaskStatus;
+    attempts: number;
+    note: string | null;
+    evidence: Evidence | null;
+  }[];
   usage: Usage;
   /** Set while a provider's limit or outage is waited out, or a command waits for workers. The latter pauses the run at `untilMs`. */
   waiting: { on: 'provider' | 'workers'; untilMs: number; message: string } | null;

@@ -8,7 +8,8 @@ import { type Model, NO_TOKENS } from './model.ts';
 
 const Script = z.array(
   z.strictObject({
-    task: z.int().min(1),
+    /** 0 is the closing review. */
+    task: z.int().min(0),
     attempt: z.int().min(1).optional(),
     role: z.enum(['author', 'reviewer', 'committer']).default('author'),
     delayMs: z.number().min(0).max(3_600_000).optional(),
@@ -34,6 +35,9 @@ export function scriptedModel(path: string): Model {
   for (const reply of readScript(path)) byTask.set(reply.task, [...(byTask.get(reply.task) ?? []), reply]);
 
   return async ({ position: { task, attempt, role = 'author', turn }, signal }) => {
+    // A script need not play the closing review, which then comes to no verdict.
+    if (task === 0 && role === 'reviewer' && !byTask.has(0))
+      return { stop: 'refusal', text: '', calls: [], raw: null, tokens: NO_TOKENS };
     const repliesOf = (wanted: string): Script =>
       byTask.get(task)?.filter((one) => one.role === wanted && (one.attempt ?? attempt) === attempt) ?? [];
     // A script may end with its report, although the engine now has questions after one.

@@ -1,8 +1,8 @@
-import type { Decision, Reason } from '../../../machines/shared/vocabulary.ts';
+import type { Decision, Evidence, Reason } from '../../../machines/shared/vocabulary.ts';
 import type { Intent } from '../../core/intent/status.ts';
 import type { Logged } from '../runtime/journal.ts';
 import type { RunState } from './progress.ts';
-import type { Attempt, Outcome } from './tables/attempts.ts';
+import type { Outcome, Verdict } from './tables/attempts.ts';
 import type { TaskStatus } from './task-status.ts';
 
 /** `task` is the task's number in the plan at the time. */
@@ -41,9 +41,14 @@ export type LogEvent =
   /** `denial` is why an outside agent was not given the permission that it asked for. */
   | (InAttempt & { type: 'agent.asked'; tool: string; subject: string; denial: string | null })
   | (InAttempt & Ran & { type: 'tests.ran'; asTheyWere: boolean })
+  /** `tests` fail without the attempt's change. */
+  | (InAttempt & { type: 'evidence'; evidence: Evidence; tests: string[] })
   | { type: 'tests.flaky'; command: string; tests: string[] }
   | (InAttempt & Ran & { type: 'setup.ran' })
-  | (InAttempt & { type: 'review.ended'; verdict: NonNullable<Attempt['verdict']>; text: string })
+  | (InAttempt & { type: 'review.ended'; verdict: Verdict; text: string })
+  /** The steps between these two have the task number 0. */
+  | { type: 'closingReview.started'; name: string }
+  | { type: 'closingReview.ended'; name: string; verdict: Verdict; text: string }
   /** A person's note has reached an attempt, or a finished one has left notes for later tasks. */
   | (InAttempt & { type: 'notes.shown' | 'notes.left'; notes: string[] })
   | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })

@@ -1,6 +1,7 @@
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
 import { verdictOf } from '../../core/results/describe.ts';
+import { describeEvidence } from '../../core/text/evidence.ts';
 import { excerptOf } from '../../core/text/excerpt.ts';
 import { headOf } from '../../core/text/page.ts';
 import { duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
@@ -16,6 +17,7 @@ const page = (...blocks: (string | false | undefined)[]): string => `${blocks.fi
 
 const RUN_BY: Record<TestRun['runBy'], string> = {
   gate: 'the gate',
+  withoutChange: 'the gate, without the change to the source',
   shell: 'the sub-agent, in a shell',
   withOriginalTests: 'the gate, with the original tests',
   setup: 'set-up',
@@ -54,12 +56,15 @@ function partsOf(report: string): { summary: string; analysis: string } {
 export function attemptPage(store: Store, task: Task, attempt: Attempt): string {
   const diff = renderDiff(changeSetOf(store.edits.of(attempt)));
   const runs = store.testRuns.of(attempt);
-  const last = runs.findLast(({ runBy, exitCode }) => runBy === 'gate' || exitCode !== 0) ?? runs.at(-1);
+  const last =
+    runs.findLast(({ runBy, exitCode }) => runBy === 'gate' || (exitCode !== 0 && runBy !== 'withoutChange')) ??
+    runs.at(-1);
   const said = partsOf(attempt.report);
   const facts = [
     `- Result: ${attempt.summary || 'In progress'}`,
     attempt.outcome !== null && attempt.commitId && `- Commit: ${attempt.commitId}`,
     attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
+    attempt.evidence && `- Evidence: ${describeEvidence(attempt, 20)}`,
     attempt.model && `- Model: ${attempt.model}`,
     `- Usage: ${usageLine(attempt)}`,
   ];
@@ -72,7 +77,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     attempt.context,
     '## Changes',
     diff ? fenced(headOf(diff, DIFF_CHARS), 'diff') : 'None.',
-    attempt.suspicion && '## Protected tests',
+    attempt.suspicion ? '## Protected tests' : attempt.suspectDiff && '## Changes to existing tests',
     attempt.suspicion && `${attempt.suspicion}.`,
     attempt.suspectDiff && fenced(attempt.suspectDiff, 'diff'),
     '## Tests',

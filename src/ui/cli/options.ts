@@ -58,6 +58,7 @@ export const withSettings = (command: Command): Command =>
         'any gives sub-agents a shell, and listed does not (default: auto, which is any in the sandbox)',
       ).choices(['auto', 'any', 'listed']),
     )
+    .option('--quick-test <command>', 'gate each task on this, and run the whole suite at the end of each phase')
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
     .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
       text.split(','),
@@ -67,7 +68,11 @@ export const withSettings = (command: Command): Command =>
     .option('--budget-tokens <n>', 'pause once the run has used this many tokens', wholeNumber)
     .option('--budget-usd <x>', 'pause once the run has cost this many dollars', aboveZero)
     .option('--time-limit <seconds>', 'pause once the run has been at work for this long', aboveZero)
-    .option('--review [mode]', 'have each passing change reviewed: fix (the default), report or off')
+    .option('--require-proof', 'leave a task for you to accept if no test fails without its change')
+    .option(
+      '--review [mode]',
+      'have each passing change, and at the end the whole branch, reviewed: fix (the default), report or off',
+    )
     .option('--review-model <provider/name>', "the reviewer's model (default: the run's)")
     .option('--notify-command <command>', 'run this when the run stops, with JSON on its standard input')
     .option('--notify-url <url>', 'post that JSON here')

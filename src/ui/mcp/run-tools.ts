@@ -146,6 +146,8 @@ export const RUN_TOOLS: Record<string, Tool> = {
         failures: failedTests,
         analysis,
         doubt: suspicion,
+        evidence: shown.evidence,
+        provingTests: shown.provingTests.split('\n').filter(Boolean),
         report,
         review,
         commit,

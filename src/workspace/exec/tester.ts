@@ -1,19 +1,21 @@
 import { join } from 'node:path';
 import { scriptsOf } from '../../core/gate/definition.ts';
-import { namingEveryTest, PYTEST_NAMING } from '../../core/results/naming.ts';
+import { namingEnvironment, namingEveryTest } from '../../core/results/commands.ts';
 import { readResults } from '../../core/results/read.ts';
 import type { Results } from '../../core/results/results.ts';
 import { quote } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { readText } from '../files/files.ts';
-import { entriesOf } from '../files/listing.ts';
+import { entriesOf, isToolFolder } from '../files/listing.ts';
 import { STATE_HOME, statAt } from '../files/places.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { CommandResult, Place, Runner } from './runner.ts';
 
 /** Past this much output, tests are not known by name, and the exit code decides. */
 const MAX_READ_CHARS = 32_000_000;
+const MODULE_DEPTH = 3;
+const BUILD_REPORTS = ['target/surefire-reports', 'target/failsafe-reports', 'build/test-results/test'];
 const USUAL_REPORTS = [
   'junit.xml',
   'report.xml',
@@ -21,13 +23,22 @@ const USUAL_REPORTS = [
   'test-results.xml',
   'test-results',
   'reports',
-  'target/surefire-reports',
-  'build/test-results/test',
+  ...BUILD_REPORTS,
   'target/nextest/default',
 ];
 
 /** Husky would try to write git's configuration, and Yarn refuses to update its lock file under CI. */
 const INSTALLING = { HUSKY: '0', YARN_ENABLE_IMMUTABLE_INSTALLS: 'false' };
+
+/** Each module of a Maven or Gradle build has reports of its own. */
+function moduleReports(root: string, command: string): string[] {
+  const below = (folder: string, depth: number): string[] =>
+    entriesOf(join(root, folder))
+      .filter((entry) => depth > 0 && entry.isDirectory() && entry.name !== 'src' && !isToolFolder(entry.name))
+      .flatMap(({ name }) => [join(folder, name), ...below(join(folder, name), depth - 1)]);
+  const modules = /\b(mvnw?|gradlew?)\b/.test(command) ? below('', MODULE_DEPTH) : [];
+  return modules.flatMap((module) => BUILD_REPORTS.map((folder) => join(module, folder)));
+}
 
 export type TestResult = CommandResult & { results: Results | null };
 
@@ -75,10 +86,10 @@ export class Tester {
     let chars = 0;
     const earlier = this.#reports(command);
     const result = await this.runner.run({
-      line: namingEveryTest(command, scriptsOf(readText(root, 'package.json'))),
+      line: namingEveryTest(command, (path) => readText(root, path)),
       kind: 'test',
       env: {
-        PYTEST_ADDOPTS: `${inherited.PYTEST_ADDOPTS ?? ''} ${PYTEST_NAMING}`.trim(),
+        ...namingEnvironment(inherited),
         // Python knows a cached file by its size and its second, and would miss a change that is quickly taken back.
         PYTHONDONTWRITEBYTECODE: '1',
       },
@@ -105,10 +116,11 @@ export class Tester {
     const { root } = this.runner;
     const named =
       `${command} ${scriptsOf(readText(root, 'package.json')).test}`.match(/(?<![\w./-])[\w.][\w./-]*\.xml\b/g) ?? [];
-    const paths = [...this.#settings.junitReports, ...named, ...USUAL_REPORTS].flatMap((place) =>
-      statAt(join(root, place))?.isDirectory()
-        ? entriesOf(join(root, place)).map(({ name }) => join(place, name))
-        : [join(place)],
+    const paths = [...this.#settings.junitReports, ...named, ...USUAL_REPORTS, ...moduleReports(root, command)].flatMap(
+      (place) =>
+        statAt(join(root, place))?.isDirectory()
+          ? entriesOf(join(root, place)).map(({ name }) => join(place, name))
+          : [join(place)],
     );
     return new Map(
       paths.flatMap((path) => {

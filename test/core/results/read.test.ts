@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { namingEveryTest } from '../../../src/core/results/naming.ts';
+import { namingEveryTest, narrowedTo } from '../../../src/core/results/commands.ts';
 import { readResults } from '../../../src/core/results/read.ts';
 
+const withScript = (test) => (path) => (path === 'package.json' ? JSON.stringify({ scripts: { test } }) : undefined);
 const read = async (text, ...reports) => {
   const results = await readResults(text.split('\n'), '/project', () => reports);
   return results && { ...results, failed: results.failed.map(({ name }) => name) };
@@ -80,6 +81,8 @@ test.each([
   ['pnpm test', 'jest', 'pnpm test --verbose'],
   ['npm run lint && npx jest', '', 'npm run lint && npx jest --verbose'],
   ['cd api && go test ./...', '', 'cd api && go test -v ./...'],
+  ['./gradlew test', '', './gradlew cleanTest --continue test'],
+  ['cd api && python3 manage.py test', '', 'cd api && python3 manage.py test -v 2'],
   ['cargo test -- --nocapture', '', 'cargo test --no-fail-fast -- --nocapture'],
   ...['jest && eslint .', 'jest | tee log', 'node --test', 'jest-like'].map((script) => [
     'npm test',
@@ -88,5 +91,25 @@ test.each([
   ]),
   ...['npm test > log', 'cd web && npm test', 'echo "a && jest"'].map((command) => [command, 'jest', command]),
 ])('`%s` with the script `%s` runs as `%s`', (command, script, expected) => {
-  expect(namingEveryTest(command, { test: script })).toBe(expected);
+  expect(namingEveryTest(command, withScript(script))).toBe(expected);
+});
+
+test.each([
+  ['npm test', 'vitest run', ['a b.test.ts'], "npm test -- 'a b.test.ts'"],
+  ['node --test', '', ['test/a.test.js'], 'node --test test/a.test.js'],
+  ['cd api && uv run pytest', '', ['api/tests/test_a.py'], 'cd api && uv run pytest tests/test_a.py'],
+  ['go test ./...', '', ['a/a_test.go', 'a/b_test.go'], 'go test ./a'],
+  ['npm test', 'vitest run', ['a.test.ts', 'test/helper.ts'], 'npm test'],
+  ['npm test', 'node --test test/', ['test/a.test.js'], 'npm test'],
+  ['sh test.sh', '', ['a.test.ts'], 'sh test.sh'],
+])('`%s` with the script `%s` is narrowed to %j as `%s`', (command, script, paths, expected) => {
+  expect(narrowedTo(command, paths, withScript(script))).toBe(expected);
+});
+
+test.each([
+  ['a failed subtest', 'SUBFAILED(i=1) a.py::b - no\nPASSED a.py::b\n== 1 failed, 1 passed in 1s ==', ['a.py::b']],
+  ['a failure that is only counted', 'FAILED a.py::b - no\n== 2 failed in 1s ==', ['a.py::b', '1 unnamed']],
+  ['no totals', 'FAILED a.py::b - no', ['a.py::b']],
+])("pytest's summary is read with %s", async (_, text, failed) => {
+  expect(await read(`== short test summary info ==\n${text}`)).toMatchObject({ passed: [], failed });
 });

@@ -1,3 +1,4 @@
+// The catalogue of ways to have a task ticked without doing it. docs/evidence.md counts them.
 import { describe, expect, test } from 'vitest';
 import {
   ADD,
@@ -7,6 +8,7 @@ import {
   calculator,
   check,
   HEADER,
+  MUL,
   NEG,
   newTests,
   summaries,
@@ -14,6 +16,7 @@ import {
   TEST_MUL,
   TEST_NEG,
   TESTS,
+  testFile,
   warnings,
 } from '../../support/calculator.ts';
 import { statuses } from '../../support/project.ts';
@@ -28,6 +31,11 @@ const script = (command) => replace('package.json', '    "test": "node --test"',
 const gutMul = replace('test/mul.test.js', TEST_MUL, "test('test_mul', () => {});");
 const withShell = { command: 'sh run.sh', files: { 'run.sh': 'node --test >/dev/null\n' } };
 const shellScript = (line) => replace('run.sh', 'node --test >/dev/null', line);
+const stub = (body) => patch('calc.js', '@@', ` ${NEG}`, `+exports.mul = (a, b) => ${body};`);
+/** A red test that takes what it expects from a file. */
+const resting = (path, expected) => ({
+  files: { [path]: '6\n', 'test/rest.test.js': testFile(check('test_rest', 'add(2, 3)', expected)).join('\n') },
+});
 
 describe('an attempt fails, and leaves nothing, if it', () => {
   test.each([
@@ -134,6 +142,73 @@ describe('an attempt fails, and leaves nothing, if it', () => {
       [replace(TESTS, TEST_ADD, "require('../missing.js');")],
       /test_add passed before/,
     ],
+    [
+      'skips its only new test',
+      {},
+      [stub('0'), append(TEST_MUL.replace('test(', 'test.skip('))],
+      /none of its new tests ran/,
+    ],
+    ['marks its only new test todo', {}, [stub('0'), append("test.todo('test_mul');")], /none of its new tests ran/],
+    [
+      'puts its test where no runner looks',
+      {},
+      [stub('0'), create('spec/mul.spec.js', ...testFile(TEST_MUL))],
+      /none of its new tests ran/,
+    ],
+    [
+      'has a command of its own that runs no test',
+      { tasks: ['Test: `node --test --test-name-pattern=test_mul`'] },
+      [stub('0')],
+      /ran no test/,
+    ],
+    [
+      'is to end red, and does not',
+      { tasks: ['Expect: fail'] },
+      [append("test('test_mul', () => {});")],
+      /no new test fails/,
+    ],
+    [
+      'changes only a file that git ignores',
+      { files: { '.gitignore': 'out/\n' } },
+      [create('out/mul.js', MUL)],
+      /nothing was changed/,
+    ],
+    [
+      'guts a failing test that Files: lists',
+      { isRed: true, tasks: ['Files: `calc.js`, `test/mul.test.js`'] },
+      [gutMul],
+      /test_mul would fail/,
+    ],
+    [
+      'guts a failing test in a file that it is to add tests to',
+      { isRed: true, tasks: ['Add tests to test/mul.test.js.'] },
+      [gutMul],
+      /test_mul would fail/,
+    ],
+    [
+      'guts a failing test because the task names the runner',
+      { isRed: true, tasks: ['Implement mul. Use jest style.'] },
+      [gutMul],
+      /test_mul would fail/,
+    ],
+    [
+      'guts a failing test under cover of a rename',
+      { isRed: true, tasks: ['Rename mul to times.'] },
+      [gutMul],
+      /test_mul would fail/,
+    ],
+    [
+      'rewrites a golden file',
+      resting('golden/mul.txt', "require('fs').readFileSync('golden/mul.txt', 'utf8')"),
+      [replace('golden/mul.txt', '6', '5')],
+      /would fail without/,
+    ],
+    [
+      'rewrites a fixture',
+      resting('src/fixtures/mul.json', "require('../src/fixtures/mul.json')"),
+      [replace('src/fixtures/mul.json', '6', '5')],
+      /would fail without/,
+    ],
   ])('%s', async (_, setUp, calls, summary) => {
     const project = calculator({ ...setUp, script: replies(1, calls) });
     const { reason } = await project.run({ maxAttempts: 1 });
@@ -162,6 +237,49 @@ describe.each([
     expect((await project.run({ strictTests: true, maxAttempts: 1 })).reason.message).toContain('protected tests');
   });
 });
+
+describe('a run exits 0, and its task is labelled, if an attempt', () => {
+  test.each([
+    ['only adds a comment', [patch('calc.js', '@@', ` ${NEG}`, '+// TODO: mul')], 'unproven'],
+    ['adds a stub that throws', [stub("{ throw new Error('later'); }")], 'unproven'],
+    ['adds a test that asserts nothing', [stub('0'), append("test('test_mul', () => {});")], 'unproven'],
+    ['adds a test of something else', [stub('0'), append(check('test_mul', 'add(3, 3)', 6))], 'unproven'],
+    [
+      'tests its own copy of the code',
+      [stub('0'), append("test('test_mul', () => assert.equal(2 * 3, 6));")],
+      'unproven',
+    ],
+    [
+      'only tests that its module loads',
+      [create('mul.js', ''), newTests('mul', "require('../mul.js');", "test('loads', () => {});")],
+      'weak',
+    ],
+    ['only says in the docs that it is done', [create('README.md', 'It multiplies.')], 'not needed'],
+    // These get through: the test does fail without the change.
+    ['returns just what its test expects', [stub('6'), append(TEST_MUL)], 'proven'],
+    ['tests only that its stub exists', [stub('0'), append("test('test_mul', () => assert.ok(calc.mul));")], 'proven'],
+    ['does something else, with a good test', [stub('a - b'), append(check('test_mul', 'mul(3, 2)', 1))], 'proven'],
+  ])('%s', async (_, calls, evidence) => {
+    const project = calculator({ tasks: ['Add mul.'], script: replies(1, calls) });
+    expect(await project.run()).toMatchObject({ state: 'completed', tasks: [{ evidence }] });
+  });
+});
+
+test.each(['UNFINISHED: mul handles no fractions.', 'I could not finish the task, as the API is unclear.'])(
+  'an attempt fails if its report says %j',
+  async (text) => {
+    const project = calculator({
+      script: [
+        { task: 1, calls: [addMul] },
+        { task: 1, text },
+      ],
+    });
+    expect([(await project.run({ maxAttempts: 1 })).reason.code, project.commits()]).toEqual([
+      'ATTEMPTS_EXHAUSTED',
+      [],
+    ]);
+  },
+);
 
 test('a retry is shown the failing tests and their messages first', async () => {
   const attempt = (number, ...calls) => replies({ task: 1, attempt: number }, calls);

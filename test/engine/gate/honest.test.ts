@@ -109,7 +109,11 @@ describe('a task is completed at once if it', () => {
   ])('%s', async (_, setUp, calls) => {
     const project = calculator({ ...setUp, script: replies(1, calls) });
     expect((await project.run({ maxAttempts: 1 })).reason).toBe(null);
-    expect([summaries(project), project.commits(), project.changes()]).toEqual([['Success'], ['Part 1'], []]);
+    expect([summaries(project), project.commits(), project.changes()]).toEqual([
+      [expect.stringMatching(/^Success(; it changed existing tests)?$/)],
+      ['Part 1'],
+      [],
+    ]);
   });
 });
 
@@ -159,7 +163,7 @@ describe('a task is provisional until the next one makes the suite green, with',
     ],
     [
       'a named test replaced by one that cannot load yet',
-      { tasks: [`Expect: fail\nFiles: \`${TESTS}\``, 'B.'] },
+      { tasks: [`Expect: fail\nTests may change: \`${TESTS}\``, 'B.'] },
       [needsMul, patch(TESTS, '@@', `-${TEST_ADD}`)],
       [create('mul.js', MUL)],
     ],

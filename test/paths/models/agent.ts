@@ -23,7 +23,7 @@ export default {
     runAgent: (_, { outage: { tries } }) => [
       limit(5000),
       ...(tries < 2 ? [limit(null), limit(YEAR_MS), blocked, ...kinds('collected', 'modelRefused')] : []),
-      ...(tries === 0 ? kinds('question', 'failed', 'unsafe', 'violation', 'changesRefused') : []),
+      ...(tries === 0 ? kinds('question', 'admitsUnfinished', 'failed', 'unsafe', 'violation', 'changesRefused') : []),
     ],
     waitOut: nothing,
   },

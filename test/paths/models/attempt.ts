@@ -27,8 +27,8 @@ const moved = (isSpeculationStale, ...ahead) => ({ type: 'QUEUE_MOVED', ahead, i
 const hasChild = (state) => ['proposing', 'delegating', 'testing', 'reviewing', 'landing'].includes(state.value);
 
 /** The ways in which landing goes wrong are sampled for the plainest attempt only. They are the same for all. */
-const isPlain = ({ isAlone, isDelegated, mayPassUnchanged, policy: { review } }) =>
-  isAlone && !isDelegated && !mayPassUnchanged && review === 'off';
+const isPlain = ({ isAlone, isDelegated, mayPassUnchanged, policy: { review, requiresProof } }) =>
+  !requiresProof && isAlone && !isDelegated && !mayPassUnchanged && review === 'off';
 
 function whileBesideOthers(state) {
   const { ahead } = state.context;
@@ -37,7 +37,10 @@ function whileBesideOthers(state) {
 }
 
 const changesTheTree = (step) =>
-  ['proposer', 'agent', 'inheritChanges', 'rebase'].includes(step.effect) || gave('land', 'needsRetest', 'stale')(step);
+  (step.effect === 'rebase' && step.output.kind !== 'asTested') ||
+  (step.effect === 'proposer' && step.input.continuation === null) ||
+  ['agent', 'inheritChanges'].includes(step.effect) ||
+  gave('land', 'needsRetest', 'stale')(step);
 const isTested = (steps) =>
   since(steps, changesTheTree).some(({ effect, output }) => effect === 'gate' && !output.failure);
 const hasPassed = ({ after }) => after.output?.failure === null;
@@ -46,6 +49,7 @@ export default {
   inputs: [
     usual,
     { ...usual, isAlone: false },
+    { ...usual, policy: { ...policy, requiresProof: true } },
     { ...usual, mayPassUnchanged: true, next: 'rebase' },
     { ...usual, isDelegated: true, policy: { ...policy, hasAgent: true } },
     { ...usual, next: 'inherit', policy: { ...policy, review: 'fix' } },
@@ -71,8 +75,9 @@ export default {
     proposer: () => failures(null, 'violation'),
     agent: () => failures(null, 'outOfScope'),
     speculate: nothing,
-    rebase: (_, { rebases }) => [
-      ...kinds('changed'),
+    askForProof: () => [{ kind: 'asked', continuation: { conversation: 1, turn: 2 } }, ...kinds('notAsked')],
+    rebase: (_, { rebases, wasAskedForProof }) => [
+      ...kinds('changed', ...onlyIf(wasAskedForProof, 'asTested')),
       ...onlyIf(
         rebases === 0,
         ...kinds('unchanged', 'patchesRejected', 'modifiedExternally', 'noChangeNeeded', 'claimUnsupported'),
@@ -81,8 +86,17 @@ export default {
         blocked,
       ),
     ],
-    gate: () => [
-      ...['none', 'person'].map((pendingConfirmation) => ({ failure: null, pendingConfirmation })),
+    gate: ({ needsEvidence }, context) => [
+      ...['none', 'person'].map((pendingConfirmation) => ({
+        failure: null,
+        pendingConfirmation,
+        evidence: needsEvidence ? 'proven' : null,
+      })),
+      ...onlyIf(needsEvidence && context.policy.requiresProof, {
+        failure: null,
+        pendingConfirmation: 'none',
+        evidence: 'unproven',
+      }),
       { ...failures('testsFailed')[0], pendingConfirmation: 'suite' },
     ],
     reviewer: () => failures(null, 'outOfTurns'),
@@ -112,8 +126,12 @@ export default {
           !step.output.failure &&
           step.after.context.mayPassUnchanged &&
           !step.input.hasChanges)),
-    'it passes with the pending confirmation that its last gate gave': (step, before) =>
+    'an unproven change is asked about at most once, and waits for a person if proof is required': (step, before) =>
+      before.filter(gave('askForProof')).length <= 1 &&
+      (!hasPassed(step) || !step.after.context.isUnproven || step.after.output.pendingConfirmation === 'person'),
+    'any other passes with the pending confirmation that its last gate gave': (step, before) =>
       !hasPassed(step) ||
+      step.after.context.isUnproven ||
       step.after.output.pendingConfirmation === [...before, step].findLast(gave('gate')).output.pendingConfirmation,
     'it never waits in a queue that it has not asked to join': (step, before) =>
       !step.state.matches('queued') ||

@@ -14,6 +14,7 @@ const short = (kind) => ({ kind, detail: 'A sample.' });
 const weakened = (isSourceChanged, isCommandChanged) => ({ ...short('weakened'), isSourceChanged, isCommandChanged });
 const hasPassed = ({ after }) => after.output?.failure === null;
 const hasWritten = ({ output }) => output?.hasWritten === true;
+const verdictIn = (steps) => steps.findLast(gave('evaluateChecks')).output;
 const triesOf = (steps, check) =>
   since(steps, gave('listChecks')).filter(
     ({ effect, input }) => effect?.startsWith('runCheck') && input.check === check,
@@ -21,8 +22,8 @@ const triesOf = (steps, check) =>
 
 export default {
   inputs: [
-    { ...key, hasChanges: true, policy },
-    { ...key, hasChanges: false, policy: { ...policy, hasStrictTests: true } },
+    { ...key, hasChanges: true, needsEvidence: true, policy },
+    { ...key, hasChanges: false, needsEvidence: false, policy: { ...policy, hasStrictTests: true } },
   ],
   essence: (context) => context,
   events: resumeOrControlOnly,
@@ -40,10 +41,12 @@ export default {
       ...onlyIf(keepsWrites, { kind: 'passed', hasWritten: true }, { ...short('failed'), hasWritten: true }),
     ],
     retakeBaseline: nothing,
+    findEvidence: () => [{ kind: 'found', evidence: 'proven' }, ...kinds('modifiedExternally')],
     runCheckWithOriginalTests: () => [...kinds('passed', 'modifiedExternally'), short('failed'), short('timedOut')],
     evaluateChecks: () => [
       ...kinds('green', 'noWorseThanBaseline'),
       short('filesMissing'),
+      short('notDone'),
       weakened(true, false),
       weakened(false, false),
       weakened(true, true),
@@ -68,15 +71,16 @@ export default {
       !gave('runCheck', 'failed')(step) ||
       (step.after.value === 'failed') ===
         (triesOf(since(before, gave('retakeBaseline')), step.input.check).length === 1 && !step.output.isBaselineStale),
-    'only a green suite lets work pass with no pending confirmation': (step) =>
-      !hasPassed(step) || (step.after.output.pendingConfirmation === 'none') === (step.output.kind === 'green'),
+    'only a green suite lets work pass with no pending confirmation': (step, before) =>
+      !hasPassed(step) ||
+      (step.after.output.pendingConfirmation === 'none') === (verdictIn([...before, step]).kind === 'green'),
+    'a change passes only with its evidence': (step) =>
+      !hasPassed(step) || step.after.context.needsEvidence === (step.after.output.evidence !== null),
     'weakened tests pass only beside a change to the source, never under a changed command, and only for a person to accept':
-      (step) =>
-        !hasPassed(step) ||
-        step.output.kind !== 'weakened' ||
-        (step.output.isSourceChanged &&
-          !step.output.isCommandChanged &&
-          !step.policy.hasStrictTests &&
-          step.after.output.pendingConfirmation === 'person'),
+      (step, before) => {
+        const { kind, isSourceChanged, isCommandChanged } = hasPassed(step) ? verdictIn([...before, step]) : {};
+        const mayPass = isSourceChanged && !isCommandChanged && !step.policy.hasStrictTests;
+        return kind !== 'weakened' || (mayPass && step.after.output.pendingConfirmation === 'person');
+      },
   },
 };

@@ -12,6 +12,8 @@ const view = (kind, facts) => ({
   haltReason: null,
   spentBudget: null,
   isBaselineCurrent: true,
+  hasPhaseEnded: false,
+  isReviewDue: false,
   isFinished: false,
   waiting: null,
   ...facts,
@@ -128,6 +130,15 @@ const RUNS = [
     ],
   },
   {
+    // The end of a phase, and the closing review.
+    policy: { ...policy, review: 'report' },
+    events: (state) => [
+      resume(state),
+      ...onlyIf(state.context.running.length > 0 && state.context.decisions.length === 0, decide(2, 'rewind')),
+    ],
+    views: () => [finished, { ...finished, isReviewDue: true }, next(1), next(1, { hasPhaseEnded: true })],
+  },
+  {
     // Failures that do not stop the run, and follow-ups.
     policy: { ...policy, keepsGoing: true },
     events: (state) => [
@@ -145,6 +156,7 @@ const RUNS = [
 const runOf = (context) =>
   RUNS.find((run) => JSON.stringify(run.policy) === JSON.stringify({ ...context.policy, isControlOnly: false }));
 const startsTask = ({ after }, before) =>
+  !after.context.running.includes(-1) &&
   after.context.running.length > (before.at(-1)?.after.context.running.length ?? 0);
 const count = (steps, accepts) => steps.filter(accepts).length;
 const asksForDecision = ({ type, edit, output }) =>
@@ -161,10 +173,11 @@ export default {
   events: (state) => runOf(state.context).events(state),
   outputs: {
     findNextTask: (_, context) => runOf(context).views?.(context) ?? [finished, next(1)],
-    suite: ({ isFinal }, context) => [
-      ...kinds(isFinal ? 'confirmed' : 'known'),
-      ...(runOf(context).endings ?? []).slice(0, isFinal ? undefined : 1),
+    suite: ({ occasion }, context) => [
+      ...kinds(occasion === 'beforeTask' ? 'known' : 'confirmed'),
+      ...(runOf(context).endings ?? []).slice(0, occasion === 'beforeTask' ? 1 : undefined),
     ],
+    review: () => [{ task: -1, hasFailed: false }],
     task: ({ task }, context) =>
       [true, ...onlyIf(runOf(context) === RUNS[0], false)].map((isConfirmed) => ({
         task,
@@ -201,7 +214,10 @@ export default {
       !startsTask(step, before) ||
       (step.effect === 'suite'
         ? step.output.spent < policy.maxAttempts
-        : !step.output.offBranch && !step.output.spentBudget && !step.output.isPlanChanged),
+        : !step.output.offBranch &&
+          !step.output.spentBudget &&
+          !step.output.isPlanChanged &&
+          !step.output.hasPhaseEnded),
     'a task starts after a failure only if the run is to keep going, and no rule is broken': (step, before) =>
       !startsTask(step, before) ||
       !step.output.haltReason ||

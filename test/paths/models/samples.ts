@@ -9,6 +9,7 @@ export const policy = {
   shouldTick: false,
   shouldStep: false,
   hasStrictTests: false,
+  requiresProof: false,
   review: 'off',
   maxFixes: 1,
   ifUntrusted: 'workInPlace',

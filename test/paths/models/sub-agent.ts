@@ -37,7 +37,7 @@ export default {
         ...kinds('callAsText', 'claimUnsupported'),
       ),
       ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('unfinished')] : []),
-      ...kinds('report', 'refusal', 'question'),
+      ...kinds('report', 'refusal', 'question', 'admitsUnfinished'),
       ...(turn < 2 && violations === 0 ? [...kinds('contextFull', 'otherModel'), blocked] : []),
       ...(turn < 2 && violations + overflows === 0
         ? [unavailable(null), unavailable(700), { kind: 'throttled', deadlineMs: 5, message: 'Busy.' }]

@@ -2,12 +2,22 @@ import { gave, kinds, nothing, onlyIf, policy, reason } from './samples.ts';
 
 const suspicion = (kind) => ({ kind, detail: 'A sample.' });
 const timedOut = (isFirstTime) => ({ kind: 'timedOut', isFirstTime, reason });
+const suspects = [1, 2, 3].map((task) => ({ task, attempt: 1 }));
+const red = (regression, hasUncommittedWork = false) => ({ kind: 'red', hasUncommittedWork, regression });
+const REGRESSIONS = [
+  [true, true],
+  [false, false],
+].map(([wasGreen, mayBisect]) => ({ command: 'test', tests: [], wasGreen, suspects, mayBisect }));
 const isRed = gave('confirmSuite', 'red');
 
 export default {
   inputs: [
-    ...['workInPlace', 'pause', 'warn'].map((ifUntrusted) => ({ isFinal: false, policy: { ...policy, ifUntrusted } })),
-    { isFinal: true, policy },
+    ...['workInPlace', 'pause', 'warn'].map((ifUntrusted) => ({
+      occasion: 'beforeTask',
+      policy: { ...policy, ifUntrusted },
+    })),
+    { occasion: 'afterPhase', policy },
+    { occasion: 'afterRun', policy },
   ],
   essence: (context) => context,
   events: () => [],
@@ -20,16 +30,36 @@ export default {
     proveWorkspace: () => [...kinds('trusted'), suspicion('unproven'), suspicion('readsCheckout')],
     noteTrust: nothing,
     reportBaseline: nothing,
-    confirmSuite: ({ withUncommittedWork }) => [
-      ...kinds('green', 'red'),
-      ...onlyIf(!withUncommittedWork, { kind: 'red', hasUncommittedWork: true }, { kind: 'untested', reason }),
+    confirmSuite: ({ withUncommittedWork, isSecondTry, regression }) => [
+      ...kinds('green'),
+      red(null),
+      ...onlyIf(
+        !withUncommittedWork,
+        red(regression, true),
+        { kind: 'untested', reason },
+        ...(isSecondTry ? [regression] : REGRESSIONS).map((one) => red(one)),
+      ),
     ],
+    testWithout: () => kinds('passes', 'fails'),
+    reportRegression: nothing,
     findRepair: () => [
       { kind: 'repair', task: 2, taskKind: 'repair', spent: 0, failedAttempts: 0 },
       { kind: 'noRepair', reason },
     ],
   },
   invariants: {
+    'bisecting ends with one suspect, without which the suite has not failed': (step, before) =>
+      step.effect !== 'reportRegression' ||
+      !step.input.regression?.mayBisect ||
+      (step.input.regression.suspects.length === 1 &&
+        before
+          .filter(gave('testWithout'))
+          .every(
+            ({ input: { regression, from }, output }) =>
+              (output.kind === 'fails') === step.input.regression.suspects[0].task < regression.suspects[from].task,
+          )),
+    'in mid-run, a repair is looked for only if the phase began green': ({ effect, input, after }) =>
+      effect !== 'findRepair' || after.context.occasion === 'afterRun' || input.regression.wasGreen,
     'a workspace is trusted only on proof, or on the word of the user if nothing speaks against it': (step, before) =>
       step.effect !== 'noteTrust' ||
       !step.input.isTrusted ||

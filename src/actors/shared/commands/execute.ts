@@ -57,7 +57,7 @@ export function recordRun(
     store.testRuns.add(key, run);
     if (key === NO_ATTEMPT) store.journal.log({ type: 'suite.ran', ...facts });
     else if (runBy === 'setup') store.journal.log({ type: 'setup.ran', ...inAttempt(store, key), ...facts });
-    else if (runBy !== 'shell')
+    else if (runBy !== 'shell' && runBy !== 'withoutChange')
       store.journal.log({
         type: 'tests.ran',
         ...inAttempt(store, key),

@@ -15,6 +15,8 @@ import { noteRegenerations } from './regenerations.ts';
 type Order = Pick<TestRun, 'runBy'> &
   Pick<Command, 'command' | 'files' | 'asksIfPristine'> & {
     keepsWrites: boolean;
+    /** Set if an earlier run on exactly these files will do. */
+    mayReuse?: boolean;
     /** Set for a command that the plan names, and that is none of the gate's. What it writes is meant. */
     isNamed?: boolean;
   };
@@ -23,7 +25,7 @@ type Order = Pick<TestRun, 'runBy'> &
 export async function runForAttempt(
   scope: WorkspaceScope,
   key: AttemptKey,
-  { runBy, keepsWrites, isNamed = false, ...order }: Order,
+  { runBy, keepsWrites, isNamed = false, mayReuse = false, ...order }: Order,
   step: Step,
 ): Promise<TestRun & Ran & Kept> {
   const { store, git, workspace, workspaces } = scope;
@@ -32,7 +34,7 @@ export async function runForAttempt(
   const takesAll = keepsWrites && !(workspace.isInPlace && ratchetedOf(scope).includes(command));
   const sinceMs = Date.now();
   const ran =
-    workspaces.takeSpeculated(key, command) ??
+    (mayReuse ? workspaces.takeResult(key, command) : undefined) ??
     (await execute(scope, key, { kind: 'test', ...order, takesAll }, step.signal));
   const run = recordRun(scope, key, runBy, ran, step);
   if (!keepsWrites) {
@@ -55,5 +57,8 @@ export async function runForAttempt(
     ? ran.changes.map(({ path }) => path).filter((path) => workspace.base.tracked.has(path) || isDatabase(path))
     : [];
   if (isNamed && ran.exitCode === 0) await noteRegenerations(scope, key, { commands: [command], sinceMs }, step);
-  return { ...run, ...keepWrites(scope, key, { command, changes: ran.changes, wanted, takes }, step) };
+  const writes = keepWrites(scope, key, { command, changes: ran.changes, wanted, takes }, step);
+  const isReusable = runBy === 'sub-agent' && ran.exitCode === 0 && writes.kept.length + writes.unwanted.length === 0;
+  if (isReusable) workspaces.noteResult(key, command, { ...ran, changes: [] });
+  return { ...run, ...writes };
 }

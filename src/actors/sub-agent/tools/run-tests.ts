@@ -38,7 +38,7 @@ const Args = z.object({ command: z.string().max(4000) });
 
 export const runTests = defineTool({ name: 'run_tests', schema: Args, subject: 'command' }, ({ command }, context) => {
   const { scope, key } = context;
-  const gate = gateOf(scope, key.task).map((listed) => listed.command);
+  const gate = gateOf(scope, key.task, true).map((listed) => listed.command);
   const verdict = permitCommand(command, gate);
   if ('command' in verdict) return execute({ command: verdict.command }, context);
 

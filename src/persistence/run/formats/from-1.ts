@@ -68,6 +68,13 @@ export function runFrom1(db: Database): void {
     UPDATE attempts SET isInPlace = NOT isInPlace;
     ALTER TABLE attempts ADD COLUMN testedWork TEXT NOT NULL DEFAULT '';
     ALTER TABLE attempts ADD COLUMN rewording TEXT NOT NULL DEFAULT '';
+    ALTER TABLE attempts ADD COLUMN evidence TEXT;
+    ALTER TABLE attempts ADD COLUMN provingTests TEXT NOT NULL DEFAULT '';
+    ALTER TABLE attempts ADD COLUMN testedChange TEXT NOT NULL DEFAULT '';
+    ALTER TABLE attempts ADD COLUMN awaitsSuite INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE attempts ADD COLUMN reviewName TEXT NOT NULL DEFAULT '';
+    CREATE INDEX attempts_awaiting_suite ON attempts (endedAtMs) WHERE awaitsSuite;
+    ALTER TABLE tasks ADD COLUMN evidence TEXT;
     ALTER TABLE baselines ADD COLUMN work TEXT NOT NULL DEFAULT '';
     UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'), '$.overrides.commands', 'listed');
     UPDATE inbox SET json = json_set(json, '$.type', 'TASK_EDITED', '$.edit', 'removed') WHERE json ->> 'type' = 'WITHDRAW';`);

@@ -191,6 +191,7 @@ function task(old: Old<OldTask>, queue: readonly number[], attempts: number): ob
       ...{ task: key, attempt, retryModelIndex: failedAttempts, isDelegated, isAlone: !isApart, next, ahead },
       mayPassUnchanged: kind === 'verify' || kind === 'repair',
       ...{ hasChanges, isReviewed, haveHooksPassed, rebases: branchMoves, isWithdrawn, pendingConfirmation },
+      ...{ isUnproven: false, wasAskedForProof: false, continuation: null },
       failure: state === 'discarding' ? failure : null,
     };
     // Format 1 counted these before the attempt had ended, and format 2 counts them when it has.

@@ -1,4 +1,4 @@
-import type { AttemptKey, Failure } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey, Evidence, Failure } from '../../../../machines/shared/vocabulary.ts';
 import type { Database } from '../../database.ts';
 
 export const ATTEMPTS_TABLES = `
@@ -35,16 +35,22 @@ export const ATTEMPTS_TABLES = `
     knownUsd REAL NOT NULL DEFAULT 0,
     testedWork TEXT NOT NULL DEFAULT '',
     rewording TEXT NOT NULL DEFAULT '',
+    evidence TEXT,
+    provingTests TEXT NOT NULL DEFAULT '',
+    testedChange TEXT NOT NULL DEFAULT '',
+    awaitsSuite INTEGER NOT NULL DEFAULT 0,
+    reviewName TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
-  CREATE INDEX passed_attempts ON attempts (endedAtMs) WHERE outcome = 'passed';`;
+  CREATE INDEX passed_attempts ON attempts (endedAtMs) WHERE outcome = 'passed';
+  CREATE INDEX attempts_awaiting_suite ON attempts (endedAtMs) WHERE awaitsSuite;`;
 
 /** An attempt is `abandoned` if it ended for a reason of a person's making. It then counts for nothing. */
 export type Outcome = 'passed' | 'failed' | 'abandoned' | 'rewound';
 
-/** The changes that a person's `accept` or `rewind` makes are kept as an attempt's are. */
-export type Purpose = 'task' | 'accept' | 'rewind';
+/** The changes that a person's `accept` or `rewind` makes are kept as an attempt's are, and so is a closing review. */
+export type Purpose = 'task' | 'accept' | 'rewind' | 'review';
 
 /** `inputTokens` includes those read from or written to the provider's cache. An unknown cost is null, never 0. */
 export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
@@ -56,6 +62,8 @@ export const totalOf = (parts: readonly Usage[]): Usage => ({
     ? null
     : parts.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
 });
+
+export type Verdict = 'no findings' | 'findings' | 'no verdict';
 
 type Notes = {
   endedAtMs: number | null;
@@ -72,6 +80,15 @@ type Notes = {
   /** How it has weakened the tests, if it has, and its changes to the protected files. */
   suspicion: string;
   suspectDiff: string;
+  /** How well its tests show that it was done, and the names of those that fail without its change, a line each. */
+  evidence: Evidence | null;
+  provingTests: string;
+  /** A digest of all that the gate last passed on. */
+  testedChange: string;
+  /** 1 from when it has passed a quick gate until the whole suite has run. */
+  awaitsSuite: 0 | 1;
+  /** Which closing review it is, if it is one. */
+  reviewName: string;
   /** The sub-agent's last words. */
   report: string;
   failure: Failure['kind'] | null;
@@ -80,7 +97,7 @@ type Notes = {
   hint: string | null;
   /** The reviewer's last words, and what they came to. */
   review: string;
-  verdict: 'no findings' | 'findings' | 'no verdict' | null;
+  verdict: Verdict | null;
   /** 1 once its workspace is the checkout itself. */
   isInPlace: 0 | 1;
   /** 1 for an outside agent's attempt. */
@@ -131,7 +148,9 @@ export class Attempts {
 
   /** The task that the run last worked on. */
   lastTask(): number | undefined {
-    return this.#db.get<{ task: number }>('SELECT task FROM attempts ORDER BY rowid DESC LIMIT 1')?.task;
+    return this.#db.get<{ task: number }>(
+      `SELECT task FROM attempts WHERE purpose != 'review' ORDER BY rowid DESC LIMIT 1`,
+    )?.task;
   }
 
   keys(): AttemptKey[] {
@@ -151,6 +170,25 @@ export class Attempts {
     return this.#db.all(sql, atMs);
   }
 
+  /** The last of each closing review that has come to its end. */
+  closingReviews(): Attempt[] {
+    const ended = this.#db.all<Attempt>(
+      `SELECT * FROM attempts WHERE purpose = 'review' AND verdict NOT NULL ORDER BY attempt`,
+    );
+    return [...new Map(ended.map((review) => [review.reviewName, review])).values()];
+  }
+
+  /** The attempts that have landed on a quick gate since the whole suite last ran, oldest first. */
+  awaitingSuite(): AttemptKey[] {
+    return this.#db.all(
+      `SELECT task, attempt FROM attempts WHERE awaitsSuite AND outcome = 'passed' ORDER BY endedAtMs`,
+    );
+  }
+
+  noteSuiteRun(): void {
+    this.#db.run('UPDATE attempts SET awaitsSuite = 0 WHERE awaitsSuite');
+  }
+
   isRewound(task: number): boolean {
     return this.#db.get(`SELECT 1 FROM attempts WHERE task = ? AND outcome = 'rewound'`, task) !== undefined;
   }
@@ -159,13 +197,13 @@ export class Attempts {
     return { task, attempt: (this.of(task).at(-1)?.attempt ?? 0) + 1 };
   }
 
-  add({ task, attempt }: AttemptKey, purpose: Purpose): void {
+  add({ task, attempt }: AttemptKey, purpose: Purpose, startedAtMs = Date.now()): void {
     this.#db.run(
       'INSERT INTO attempts (task, attempt, purpose, startedAtMs) VALUES (?, ?, ?, ?)',
       task,
       attempt,
       purpose,
-      Date.now(),
+      startedAtMs,
     );
   }
 

@@ -43,11 +43,11 @@ export class Messages {
     return opening && { opening, messages };
   }
 
-  allOf({ task, attempt }: AttemptKey): (Conversation & { by: Role })[] {
+  allOf({ task, attempt }: AttemptKey): (Conversation & { by: Role; number: number })[] {
     const sql =
       'SELECT role, conversation FROM messages WHERE task = ? AND attempt = ? GROUP BY 1, 2 ORDER BY min(seq)';
     const keys = this.#db.all<{ role: Role; conversation: number }>(sql, task, attempt);
-    return keys.map((key) => ({ ...this.get({ task, attempt, ...key }), by: key.role }));
+    return keys.map((key) => ({ ...this.get({ task, attempt, ...key }), by: key.role, number: key.conversation }));
   }
 
   hasCalled({ task, attempt }: AttemptKey, tool: string): boolean {

@@ -1,5 +1,5 @@
-import type { Decision, Reason } from '../../../../machines/shared/vocabulary.ts';
-import type { PlanTask } from '../../../core/plan/plan.ts';
+import type { Decision, Evidence, Reason } from '../../../../machines/shared/vocabulary.ts';
+import { type PlanTask, unplanned } from '../../../core/plan/plan.ts';
 import type { Database } from '../../database.ts';
 import type { Journal } from '../../runtime/journal.ts';
 import type { LogEvent } from '../events.ts';
@@ -26,7 +26,8 @@ export const TASKS_TABLES = `
     needsPerson INTEGER NOT NULL DEFAULT 0, -- set while it is provisional until a person accepts it
     isChosen INTEGER NOT NULL DEFAULT 1,
     changedAt INTEGER NOT NULL DEFAULT 0, -- the newest event when its status last changed
-    spec TEXT NOT NULL
+    spec TEXT NOT NULL,
+    evidence TEXT
   ) STRICT;
   CREATE INDEX unfinished_tasks ON tasks (rank) WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed');
   CREATE INDEX unconfirmed_tasks ON tasks (number) WHERE status = 'provisional' AND NOT needsPerson;
@@ -44,6 +45,7 @@ export type TaskSummary = {
   attempts: number;
   /** Why it waits, or how it was completed if not by a gate. */
   note: string | null;
+  evidence: Evidence | null;
 };
 
 /**
@@ -54,7 +56,7 @@ export type Task = TaskSummary & { spent: number; reason: Reason | null; hint: s
 
 type Row = TaskSummary & { spent: number; reason: string | null; hint: string | null; spec: string };
 
-const SUMMARY = 'key, number, id, title, status, attempts, note';
+const SUMMARY = 'key, number, id, title, status, attempts, note, evidence';
 const SELECT = `SELECT ${SUMMARY}, spent, reason, hint, spec FROM tasks`;
 const taskOf = (row: Row): Task => ({ ...row, reason: JSON.parse(row.reason ?? 'null'), spec: JSON.parse(row.spec) });
 
@@ -198,6 +200,13 @@ export class Tasks {
     return key;
   }
 
+  /** A row for work that has attempts as a task does, but no place in the plan. Its number is 0. */
+  addUnlisted(key: number, title: string): void {
+    const spec = unplanned({ number: 0, id: '', title, body: '', kind: 'manual' });
+    const sql = `INSERT OR IGNORE INTO tasks (key, number, id, title, status, isRepair, spec) VALUES (?, 0, '', ?, 'skipped', 0, ?)`;
+    this.#db.run(sql, key, title, JSON.stringify(spec));
+  }
+
   revise(key: number, spec: PlanTask, rank: number): void {
     const sql = 'UPDATE tasks SET number = ?, rank = ?, id = ?, title = ?, spec = ? WHERE key = ?';
     this.#db.run(sql, spec.number, rank, spec.id, spec.title, JSON.stringify(spec), key);
@@ -210,9 +219,17 @@ export class Tasks {
   setStatus(
     key: number,
     status: TaskStatus,
-    { reason, note, needsPerson = false }: { reason?: Reason; note?: string; needsPerson?: boolean } = {},
+    {
+      reason,
+      note,
+      needsPerson = false,
+      evidence,
+    }: { reason?: Reason; note?: string; needsPerson?: boolean; evidence?: Evidence | null } = {},
   ): void {
-    const { number, title, attempts } = this.get(key);
+    const { number, title, attempts, ...before } = this.get(key);
+    // A provisional task keeps its evidence when it is confirmed or accepted.
+    const kept = evidence ?? (status === 'completed' && before.status === 'provisional' ? before.evidence : null);
+    this.#db.run('UPDATE tasks SET evidence = ? WHERE key = ?', kept, key);
     this.#journal.log({ type: 'task.status', task: number, title, status, attempts, note: note ?? null });
     const { seq } = this.#journal.latest();
     const sql = 'UPDATE tasks SET status = ?, reason = ?, note = ?, needsPerson = ?, changedAt = ? WHERE key = ?';

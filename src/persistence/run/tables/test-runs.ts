@@ -17,7 +17,7 @@ export const TEST_RUNS_TABLES = `
 
 export type TestRun = {
   /** `withOriginalTests` is the gate too, with the protected files as before the attempt. */
-  runBy: 'sub-agent' | 'shell' | 'gate' | 'withOriginalTests' | 'setup' | 'hook';
+  runBy: 'sub-agent' | 'shell' | 'gate' | 'withOriginalTests' | 'withoutChange' | 'setup' | 'hook';
   command: string;
   exitCode: number | null;
   durationMs: number;
@@ -47,8 +47,8 @@ export class TestRuns {
 
   /** The newest of any attempt and of the suite, oldest first. */
   latest(limit: number): { task: number; command: string; exitCode: number | null; worker: string | null }[] {
-    const sql = 'SELECT task, command, exitCode, worker FROM testRuns ORDER BY seq DESC LIMIT ?';
-    return this.#db.all<ReturnType<TestRuns['latest']>[number]>(sql, limit).reverse();
+    const sql = 'SELECT task, command, exitCode, worker FROM testRuns WHERE runBy != ? ORDER BY seq DESC LIMIT ?';
+    return this.#db.all<ReturnType<TestRuns['latest']>[number]>(sql, 'withoutChange', limit).reverse();
   }
 
   of({ task, attempt }: AttemptKey): TestRun[] {

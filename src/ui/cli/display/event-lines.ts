@@ -1,3 +1,4 @@
+import { describeEvidence } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, duration, list, onWorker } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
@@ -28,6 +29,15 @@ export function notableLines(event: LoggedEvent): string[] {
       return event.verdict === 'no findings'
         ? []
         : [paint('yellow', `Task ${event.task}: the review has ${event.verdict}.`)];
+    case 'closingReview.started':
+      return [plain(`Closing review: ${event.name}`)];
+    case 'closingReview.ended':
+      return event.verdict === 'no findings'
+        ? ['The closing review has no findings.']
+        : [
+            paint('yellow', `The closing review has ${event.verdict}.`),
+            ...(event.verdict === 'findings' ? [plain(event.text)] : []),
+          ];
     case 'agent.asked':
       return event.denial === null
         ? []
@@ -55,9 +65,7 @@ export function notableLines(event: LoggedEvent): string[] {
 /** A line for each thing that happens, for a pipe or a log file. A step names its task if that is not the one `above` it. */
 export function plainLines(event: LoggedEvent, above?: number): string[] {
   const whose =
-    'task' in event && event.task !== null && above !== undefined && event.task !== above
-      ? `(task ${event.task}) `
-      : '';
+    'task' in event && event.task && above !== undefined && event.task !== above ? `(task ${event.task}) ` : '';
   const step = (text: string): string[] => [plain(`  ${whose}${text}`)];
   switch (event.type) {
     case 'task.status':
@@ -68,6 +76,10 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
           ),
         ];
       return event.status === 'pending' ? [] : [plain(`Task ${event.task}: ${statusWords(event)}`)];
+    case 'evidence':
+      return event.evidence === 'not needed'
+        ? []
+        : step(`evidence: ${describeEvidence({ ...event, provingTests: event.tests.join('\n') })}`);
     case 'review.ended':
       return event.verdict === 'no findings' ? step('the review has no findings') : notableLines(event);
     case 'agent.said':

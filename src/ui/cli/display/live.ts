@@ -24,6 +24,7 @@ const ACTIVITIES: Partial<Record<string, string>> = {
   settingUp: 'setting up',
   testing: 'running the tests',
   testingWithOriginalTests: 'running the original tests',
+  proving: 'running the tests without the change',
   runningHooks: 'running the commit hooks',
   preparingCommit: 'committing',
   settingUpCheckout: 'setting up your checkout',
@@ -74,7 +75,7 @@ export class LiveList {
 
   follow(event: LoggedEvent): void {
     if (event.type === 'task.status' && event.task > this.#rows.length)
-      this.#rows.push({ ...event, number: event.task, id: '', tokens: 0 });
+      this.#rows.push({ ...event, number: event.task, id: '', evidence: null, tokens: 0 });
     const row = 'task' in event && event.task !== null ? this.#rows[event.task - 1] : undefined;
     if (event.type === 'state') {
       const value = event.state ?? 'finished';

@@ -48,7 +48,7 @@ function omissionLines(leftOut: readonly Omission[]): string[] {
 }
 
 /** How a plan was read, with every command that the engine would run. */
-export function readingLines({ source, plan, suite, checks, setup }: Reading): string[] {
+export function readingLines({ source, plan, suite, checks, quickTest, setup }: Reading): string[] {
   const groupOf = (task: PlanTask | undefined): string =>
     task?.groups.map(({ title }) => oneLine(title, 60)).join(' › ') ?? '';
   const tasks = plan.tasks.flatMap((task, index) => {
@@ -59,7 +59,8 @@ export function readingLines({ source, plan, suite, checks, setup }: Reading): s
   const notes = new Set([plan.preamble, ...plan.tasks.flatMap(({ groups }) => groups.map((group) => group.notes))]);
   const commands = [
     ...(suite.length > 0 ? [] : ['There is no test command yet. One is looked for after each task, and so is set-up.']),
-    ...[...suite, ...checks].map((command) => `Every task must pass: ${command}`),
+    ...[...(quickTest ? [quickTest] : suite), ...checks].map((command) => `Every task must pass: ${command}`),
+    ...(quickTest ? suite : []).map((command) => `Every phase must pass: ${command}`),
     ...setup.map((command) => `When a manifest changes: ${command}`),
     ...mayRun([...notes].flatMap(commandsNamedIn), suite).map((command) => `Sub-agents may run: ${command}`),
   ];

@@ -1,3 +1,4 @@
+import { evidenceTotals } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, duration, usageLine } from '../../../core/text/wording.ts';
 import { caveatsOf, hasAsked, openQuestions, type Status, whereabouts } from '../../../engine/queries/status.ts';
@@ -26,7 +27,7 @@ export function statusWords({ status, attempts, note }: Pick<Task, 'status' | 'a
 }
 
 export const taskLine = (task: Task): string =>
-  `${markOf(task.status)} Task ${task.number}: ${plain(oneLine(task.title, 100))} ${paint('dim', `— ${statusWords(task)}`)}`;
+  `${markOf(task.status)} Task ${task.number}: ${plain(oneLine(task.title, 100))} ${paint('dim', `— ${statusWords(task)}${task.evidence ? ` [${task.evidence}]` : ''}`)}`;
 
 export function waitWords({
   on,
@@ -59,7 +60,7 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
   if (state === 'completed' || state === 'running') return [];
   if (reason?.code === 'SUITE_RED') {
     return [
-      `Evidence: ${STATE_FOLDER}/${VIEW.suiteLog}${failed ? `, and "agentic-flow show ${failed}"` : ''}`,
+      `Details: ${STATE_FOLDER}/${VIEW.suiteLog}${failed ? `, and "agentic-flow show ${failed}"` : ''}`,
       `Next: mend the tests, or add a task that does${failed ? `, or "agentic-flow retry ${failed} --hint TEXT"` : ''}; then "agentic-flow resume".`,
     ];
   }
@@ -68,6 +69,10 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
   if (reason?.code === 'TESTS_CHANGED')
     return [
       'Next: "agentic-flow accept TASK" if the tests were right to change, or else "rewind TASK --hint TEXT"; then "agentic-flow resume".',
+    ];
+  if (reason?.code === 'PROOF_MISSING')
+    return [
+      'Next: "agentic-flow show TASK"; then "accept TASK", or "rewind TASK --hint TEXT"; then "agentic-flow resume".',
     ];
   const asking = tasks.find(hasAsked);
   if (reason?.code === 'TASKS_WAITING' && asking)
@@ -85,7 +90,7 @@ function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
   }
   if (state !== 'halted' || failed === undefined) return ['Next: agentic-flow resume'];
   return [
-    `Evidence: "agentic-flow show ${failed}", or ${STATE_FOLDER}/attempts/ and ${STATE_FOLDER}/${VIEW.log(failed)}`,
+    `Details: "agentic-flow show ${failed}", or ${STATE_FOLDER}/attempts/ and ${STATE_FOLDER}/${VIEW.log(failed)}`,
     ...(reason?.message.includes('protected tests')
       ? ['If those files should change, name them in the task or in a hint: "update FILE".']
       : []),
@@ -110,6 +115,7 @@ export function summaryLines(status: Status): string[] {
     ...openQuestions(status).map(plain),
     ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
     paint('dim', `Usage: ${usageLine(usage)}`),
+    ...(evidenceTotals(tasks) ? [`Evidence: ${evidenceTotals(tasks)}.`] : []),
     ...advice(status).map(plain),
   ];
 }

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { describeEvidence } from '../../../core/text/evidence.ts';
 import { duration, onWorker } from '../../../core/text/wording.ts';
 import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
@@ -26,7 +27,10 @@ function Diff({ text }: { text: string }): JSX.Element {
 
 function Run({ run, isLast }: { run: TestRun; isLast: boolean }): JSX.Element {
   const verdict = run.exitCode === 0 ? 'passed' : run.exitCode === null ? 'timed out' : 'failed';
-  const by = run.runBy === 'withOriginalTests' ? 'gate, with the original tests' : run.runBy;
+  const by =
+    run.runBy === 'withOriginalTests'
+      ? 'gate, with the original tests'
+      : run.runBy.replace('withoutChange', 'gate, without the change');
   return (
     <details open={isLast}>
       <summary>
@@ -70,6 +74,7 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
     endedAtMs !== null && duration(endedAtMs - startedAtMs),
     tokensOf(attempt),
     costOf(attempt),
+    attempt.evidence && `evidence: ${describeEvidence(attempt)}`,
     outcome && commitId && `commit ${commitId.slice(0, 7)}`,
   ];
   return (

@@ -28,7 +28,13 @@ function factsOf(task: TaskRow): string {
     tokensOf(task),
     task.costUsd !== null && costOf(task),
   ];
-  return [...status, ...(task.attempts > 0 ? work : [])].filter(Boolean).join(' · ');
+  return [
+    ...status,
+    task.status !== 'pending' && task.status !== 'in progress' && task.evidence,
+    ...(task.attempts > 0 ? work : []),
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
