@@ -27,11 +27,12 @@ export default defineConfig({
           name: 'main',
 
           include: ['test/**/*.test.ts'],
-          exclude: ['test/system/**', SWEEPS],
+          exclude: ['test/{system,agents}/**', SWEEPS],
         },
       },
       { test: { ...shared, name: 'sweeps', include: [SWEEPS] } },
       { test: { ...shared, name: 'system', provide: { npmEnvironment }, include: ['test/system/**/*.test.ts'] } },
+      { test: { ...shared, name: 'agents', provide: { npmEnvironment }, include: ['test/agents/*.test.ts'] } },
     ],
   },
 });

@@ -15,8 +15,11 @@ const MAX_WAITS = 20;
 type Limit = { kind: 'limited'; message: string; atMs: number; resetsAtMs: number | null };
 
 export type AgentOutcome =
-  | { kind: 'collected' | 'modelRefused' }
-  | { kind: 'question' | 'admitsUnfinished' | 'failed' | 'unsafe' | 'violation' | 'changesRefused'; detail: string }
+  | { kind: 'collected' }
+  | {
+      kind: 'modelRefused' | 'question' | 'admitsUnfinished' | 'failed' | 'unsafe' | 'violation' | 'changesRefused';
+      detail: string;
+    }
   | { kind: 'blocked'; reason: Reason }
   | Limit;
 
@@ -90,7 +93,8 @@ export const agentMachine = setup({
       always: [{ guard: 'isWaitDue', target: 'waiting' }, { target: 'working' }],
     },
     working: {
-      description: "The agent works in the attempt's workspace. Whatever differs afterwards is checked and stored.",
+      description:
+        "The agent works in the attempt's workspace. Whatever differs afterwards is checked and stored, also after a limit if its session can be resumed.",
       invoke: {
         id: 'runAgent',
         src: 'runAgent',

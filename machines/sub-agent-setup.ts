@@ -11,6 +11,8 @@ const MAX_OVERFLOWS = 3;
 const MAX_REPEATS = 4;
 /** How often a model is told to make a real tool call instead of writing one out. */
 const MAX_CORRECTIONS = 2;
+/** How many replies in a row may be empty, cut off or malformed, and be asked for again. */
+const MAX_INCOMPLETE = 3;
 const PACE = { firstMs: 500, longestMs: 60_000, trustedTries: 8 };
 
 export type Answer =
@@ -19,14 +21,15 @@ export type Answer =
   /** Replies with no call that cannot stand as the report. The model has been told why. */
   | { kind: 'callAsText' | 'claimUnsupported' }
   | { kind: 'question' | 'admitsUnfinished'; detail: string }
-  | { kind: 'unfinished' }
-  | { kind: 'refusal' }
+  /** `detail` says what is wrong with the reply, or why the model has refused. */
+  | { kind: 'incomplete' | 'refusal'; detail: string }
   | { kind: 'contextFull' }
   | { kind: 'otherModel' }
   /** Another job is waiting for the provider, so nothing was asked. */
   | { kind: 'throttled'; deadlineMs: number; message: string }
   | { kind: 'unavailable'; message: string; atMs: number; tookMs: number; retryAfterMs: number | null }
-  | { kind: 'blocked'; reason: Reason };
+  /** `rejected` is a bad request in a conversation that has had good replies, and so may be a full context. */
+  | { kind: 'blocked' | 'rejected'; reason: Reason };
 
 export type ToolOutcome =
   | { kind: 'answered' }
@@ -72,6 +75,9 @@ export const SubAgentContext = z.strictObject({
   lastNewTurn: z.int(),
   /** Replies that were sent back instead of being taken as the report. */
   corrections: z.int(),
+  /** The replies in a row that were not whole. */
+  incomplete: z.int(),
+  wasRejected: z.boolean(),
   violations: z.int(),
   lastViolation: z.strictObject({ turn: z.int(), detail: z.string() }).nullable(),
   outage: Outage,
@@ -122,6 +128,9 @@ export const subAgentSetup = setup({
     mayCorrectCall: ({ context }, { kind }: Answer) => kind === 'callAsText' && context.corrections < MAX_CORRECTIONS,
     mayCorrectClaim: ({ context }, { kind }: Answer) =>
       kind === 'claimUnsupported' && context.corrections === 0 && context.turn + 1 < context.policy.maxTurns,
+    isIncompleteTooOften: ({ context }, { kind }: Answer) =>
+      kind === 'incomplete' && context.incomplete >= MAX_INCOMPLETE,
+    isFirstRejection: ({ context }, { kind }: Answer) => kind === 'rejected' && !context.wasRejected,
     hasViolatedTooOften: ({ context }) => context.violations >= MAX_VIOLATIONS,
     hasOverflowedTooOften: ({ context }) => context.overflows > MAX_OVERFLOWS,
     isOutageTooLong: ({ context }) => context.outage.lostMs > context.policy.maxOutageMs,
@@ -134,8 +143,10 @@ export const subAgentSetup = setup({
       calls: answer.kind === 'calls' ? answer.count : 0,
       lastNewTurn: answer.kind === 'calls' ? context.lastNewTurn : context.turn + 1,
       corrections: context.corrections + Number(answer.kind === 'callAsText' || answer.kind === 'claimUnsupported'),
+      incomplete: answer.kind === 'incomplete' ? context.incomplete + 1 : 0,
       outage: NO_OUTAGE,
     })),
+    noteRejected: assign((_, wasRejected: boolean) => ({ wasRejected })),
     noteProgress: assign({ lastNewTurn: ({ context }) => context.turn }),
     countCall: assign(({ context }) => ({ call: context.call + 1 })),
     // However many calls of one reply break the rules, the reply counts once: the model has not yet seen a refusal.

@@ -34,6 +34,8 @@ export const subAgentMachine = subAgentSetup.createMachine({
     calls: 0,
     lastNewTurn: continuation?.turn ?? 0,
     corrections: 0,
+    incomplete: 0,
+    wasRejected: false,
     violations: 0,
     lastViolation: null,
     outage: NO_OUTAGE,
@@ -113,6 +115,15 @@ export const subAgentMachine = subAgentSetup.createMachine({
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
           { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },
           { guard: outcomeIs('contextFull'), target: 'routing', actions: ['countOverflow', 'leaveConversation'] },
+          {
+            guard: { type: 'isIncompleteTooOften', params: ({ event }) => event.output },
+            ...giveUpFor('incompleteReplies'),
+          },
+          {
+            guard: { type: 'isFirstRejection', params: ({ event }) => event.output },
+            target: 'routing',
+            actions: [{ type: 'noteRejected', params: true }, 'leaveConversation'],
+          },
           { guard: outcomeIs('otherModel'), target: 'routing', actions: 'leaveConversation' },
           {
             guard: outcomeIs('throttled'),
@@ -125,6 +136,11 @@ export const subAgentMachine = subAgentSetup.createMachine({
             actions: { type: 'prolongOutage', params: ({ event }) => event.output },
           },
           { ...pauseIfBlocked, actions: ['forgetOutage', pauseIfBlocked.actions] },
+          {
+            ...pauseIfBlocked,
+            guard: outcomeIs('rejected'),
+            actions: ['forgetOutage', { type: 'noteRejected', params: false }, pauseIfBlocked.actions],
+          },
           nextTurn,
         ],
       },

@@ -42,6 +42,7 @@ async function work() {
       });
       log({ answer: options.find(({ optionId }) => optionId === outcome.optionId)?.kind ?? outcome.outcome });
     }
+    if (step.update) update(step.update.sessionUpdate, step.update);
     if (step.usage) update('usage_update', { size: 200_000, ...step.usage });
     if (step.raw) fs.writeSync(1, `${step.raw}\n`);
     if (step.crash) {
@@ -50,15 +51,37 @@ async function work() {
     }
     if (step.hang) await new Promise(() => setInterval(() => {}, 1000));
     if (step.error) return { error: { code: step.code ?? -32603, message: step.error, data: step.data } };
-    if (step.result) return { result: step.result };
+    if (step.result) {
+      steps.splice(0, index + 1);
+      return { result: step.result };
+    }
   }
   return { result: { stopReason: 'end_turn' } };
 }
 
+function choose(what, value) {
+  log({ choice: `${what} ${value}` });
+  return value === 'unknown' ? { error: { code: -32602, message: 'Invalid params' } } : { result: {} };
+}
+
 const METHODS = {
-  initialize: () => ({ result: { protocolVersion: opening.version ?? 1, agentCapabilities: {} } }),
+  initialize: () => ({ result: { protocolVersion: opening.version ?? 1, agentCapabilities: {}, ...opening.greeting } }),
+  authenticate() {
+    opening.isLoggedOut = false;
+    return { result: {} };
+  },
   'session/new': () =>
-    opening.isLoggedOut ? { error: { code: -32000, message: 'Who are you?' } } : { result: { sessionId } },
+    opening.isLoggedOut
+      ? { error: { code: -32000, message: 'Who are you?' } }
+      : { result: { sessionId, ...opening.offer } },
+  'session/resume': () => (opening.hasForgotten ? { error: { code: -32002, message: 'Not found' } } : { result: {} }),
+  'session/load'() {
+    update('agent_message_chunk', { content: { type: 'text', text: 'An old story.' } });
+    return { result: {} };
+  },
+  'session/set_mode': ({ modeId }) => choose('mode', modeId),
+  'session/set_model': ({ modelId }) => choose('model', modelId),
+  'session/set_config_option': ({ configId, value }) => choose(configId, value),
   'session/prompt'({ prompt }) {
     log({ prompt: prompt[0].text, cwd: process.cwd(), files: fs.readdirSync('.') });
     return work();

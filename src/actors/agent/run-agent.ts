@@ -30,18 +30,24 @@ async function runSession(
   key: AttemptKey,
   { root, scratch, wrapper, env }: Awaited<ReturnType<IsolatedWorkspace['lend']>>,
   step: Step,
-): Promise<{ trouble: AgentOutcome | undefined; report: string }> {
+): Promise<{ trouble: AgentOutcome | undefined; report: string; session: string | null }> {
   const { store, settings, secrets, layout, run } = scope;
-  const system = renderPrompt('agent', { plan: run.source, report: renderPrompt('report') });
+  const system = renderPrompt('agent', {
+    plan: run.source,
+    report: renderPrompt('report'),
+    denies: settings.agentDenies.join(', '),
+  });
   const text = secrets.mask(agentsBrief(scope, key, BRIEF_CHARS)).toWellFormed();
   const transcript = new Transcript(scope, key, root, { model: agent.name, system, text });
   const { number, attempts } = store.tasks.get(key.task);
+  const { session } = store.attempts.get(key);
   const trouble = await supervise(scope, agent, transcript, {
     root,
     scratch,
     wrapper,
     mark: join(layout.scratch, 'agent'),
     prompt: `${system}\n\n${text}`,
+    earlier: session === null ? undefined : { session, prompt: renderPrompt('agent-go-on') },
     env: { ...env, AGENTIC_FLOW_TASK: String(number), AGENTIC_FLOW_ATTEMPT: String(attempts) },
     timeoutMs: settings.agentTimeout * 1000,
     signal: step.signal,
@@ -52,12 +58,17 @@ async function runSession(
   step.record(() => {
     store.attempts.note(key, { report });
     if (transcript.isCostKnown || !hasWorked) return;
-    store.attempts.charge(key, { inputTokens: 0, outputTokens: 0, costUsd: null });
+    store.attempts.charge(key, {
+      inputTokens: 0,
+      outputTokens: 0,
+      costUsd: null,
+      isUnreported: !transcript.hasReported,
+    });
     const message = `The agent ${agent.name} has reported no cost, and budgets count only what it reports.`;
     if (isFirstUnknown && (settings.budgetUsd ?? settings.budgetTokens) !== undefined)
       store.journal.log({ type: 'warning', message });
   });
-  return { trouble, report };
+  return { trouble, report, session: hasWorked ? null : transcript.session };
 }
 
 /** With no mount, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile. */
@@ -85,18 +96,24 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
       await workspaceScope.workspace.lend((path) => scope.access.isSecret(path), step.signal),
       Date.now(),
     ];
-    const [{ trouble, report }, changes] = await workspaceScope.workspace.watch(
+    const [{ trouble, report, session }, changes] = await workspaceScope.workspace.watch(
       () => runSession(workspaceScope, agent, key, lent, step),
       step.signal,
     );
     if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
-    if (trouble) return trouble;
+    if (trouble && session === null) return trouble;
     const { edits, denials } = admit(
       workspaceScope,
       key,
       changes.filter(({ path }) => !lent.hidden.includes(path)),
     );
+    // Work that was cut short is kept only whole, so that the session finds the files as it has left them.
+    if (trouble && denials.length > 0) return trouble;
     for (const edit of edits) step.record(() => store.edits.add(key, edit));
+    if (trouble) {
+      step.record(() => store.attempts.note(key, { session }));
+      return trouble;
+    }
     await noteRegenerations(
       workspaceScope,
       key,

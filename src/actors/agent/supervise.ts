@@ -1,4 +1,5 @@
 import type { AgentOutcome } from '../../../machines/agent.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import { duration } from '../../core/text/wording.ts';
 import type { Agent, Assignment, Observer } from '../../llm/acp/agent.ts';
 import { awakeTimer } from '../../workspace/exec/awake.ts';
@@ -52,6 +53,20 @@ export async function supervise(
     stirred: () => silence.refresh(),
     said: guarded((text) => transcript.said(text)),
     used: guarded((tool) => transcript.used(tool)),
+    ran: ({ kind, title }) => {
+      const detail = `the agent used a tool that "agentDenies" forbids (${kind}: ${oneLine(scope.secrets.mask(title), 100)})`;
+      if (scope.settings.agentDenies.some((denied) => denied === kind))
+        stopFor({ outcome: { kind: 'failed', detail } });
+    },
+    opened: (session) => {
+      transcript.session = session;
+    },
+    warned: guarded((what) => {
+      const { warnedOf, store } = scope;
+      const message = `The agent ${agent.name} ${what}.`;
+      if (!warnedOf.has(message)) store.journal.commit(() => store.journal.log({ type: 'warning', message }));
+      warnedOf.add(message);
+    }),
     reported: guarded((usage) => transcript.reported(usage)),
     permits: guarded((tool, mayBeOnce) => {
       const denial = denialFor(scope, tool) ?? (mayBeOnce ? null : 'it could only be granted for good.');
@@ -66,7 +81,9 @@ export async function supervise(
       observer,
       signal: AbortSignal.any([assignment.signal, stopping.signal]),
     });
-    if (ending.kind !== 'failed') return ending.kind === 'refusal' ? { kind: 'modelRefused' } : undefined;
+    stopping.signal.throwIfAborted();
+    if (ending.kind !== 'failed')
+      return ending.kind === 'refusal' ? { kind: 'modelRefused', detail: oneLine(transcript.end(), 500) } : undefined;
     const { troubleOf } = await import('../../llm/acp/trouble.ts');
     return troubleOf(agent, { ...ending, error: scope.secrets.mask(ending.error) }, Date.now());
   } catch (error) {

@@ -18,12 +18,14 @@ export class Transcript {
   readonly #key: ConversationKey;
   readonly #root: string;
   readonly #lines = new LineSplitter(2000, (line) => this.#showLine(line));
-  readonly #charged = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  readonly #charged = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, costUsd: 0 };
   #reply = '';
   #lastReply = '';
   #shownLines = 0;
   #uses = 0;
   isCostKnown = false;
+  /** Set if the agent could resume this session. */
+  session: string | null = null;
 
   constructor(
     scope: RunScope,
@@ -69,7 +71,7 @@ export class Transcript {
   }
 
   /** Each figure is a total so far, or else a lower bound on it. */
-  reported({ inputTokens = 0, outputTokens = 0, costUsd }: Reported): void {
+  reported({ inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, costUsd }: Reported): void {
     const { store } = this.#scope;
     const growth = (name: keyof Reported, total: number): number => {
       const more = Math.max(0, total - this.#charged[name]);
@@ -80,13 +82,18 @@ export class Transcript {
       inputTokens: growth('inputTokens', Math.round(inputTokens)),
       outputTokens: growth('outputTokens', Math.round(outputTokens)),
     };
+    const cached = growth('cacheReadTokens', Math.round(Math.min(cacheReadTokens, inputTokens)));
     const usd = growth('costUsd', costUsd ?? 0);
     this.isCostKnown ||= costUsd !== undefined;
-    if (tokens.inputTokens + tokens.outputTokens + usd === 0) return;
+    if (tokens.inputTokens + tokens.outputTokens + cached + usd === 0) return;
     store.journal.commit(() => {
-      store.attempts.charge(this.#key, { ...tokens, costUsd: usd });
+      store.attempts.charge(this.#key, { ...tokens, cacheReadTokens: cached, costUsd: usd });
       store.journal.log({ type: 'model.replied', ...this.#inAttempt, ...tokens });
     });
+  }
+
+  get hasReported(): boolean {
+    return this.#charged.inputTokens + this.#charged.outputTokens > 0;
   }
 
   /** Gives the agent's last words. */

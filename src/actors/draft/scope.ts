@@ -24,5 +24,6 @@ export const conversationScopeOf = (
   settings,
   secrets,
   purpose: 'draft',
+  cache: settings.cache === 'auto' ? '5m' : settings.cache,
   log: (event) => store.journal.log({ attempt, ...event }),
 });

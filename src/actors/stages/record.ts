@@ -83,7 +83,10 @@ const TOPICS: readonly (readonly [RegExp, (store: Store, task: Task) => string])
     /fail|wrong|error|broke|retr(y|ied)|attempt|happened|provisional|flaky|\bred\b|n[o']t (it )?(pass|work)/,
     failuresIn,
   ],
-  [/cost|token|money|spent|expensive|price/, (store) => `The run so far: ${usageLine(store.attempts.usage())}.`],
+  [
+    /cost|token|money|spent|expensive|price/,
+    (store) => `The run so far: ${usageLine(store.attempts.usage(), store.attempts.metering())}.`,
+  ],
   [/\btest|\bpass|green|suite/, testsOf],
   [/^why\b|explain|summar|report|reason|did (it|you) do|understand/, reportOf],
   [/diff|change|file|edit|touch|code/, diffOf],

@@ -1,16 +1,17 @@
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
-import type { Message, Opening } from '../../core/conversation/conversation.ts';
+import { type Message, type Opening, sizeOf } from '../../core/conversation/conversation.ts';
 import { hasCallAsText, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { headOf } from '../../core/text/page.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import type { Completion } from '../../llm/providers/model.ts';
+import { type Completion, NO_TOKENS } from '../../llm/providers/model.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
-import type { Usage } from '../../persistence/run/tables/attempts.ts';
+import type { Charge } from '../../persistence/run/tables/attempts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
 import type { Step } from '../../persistence/runtime/runtime.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
-import { budgetReached } from '../shared/budget.ts';
+import { budgetReached, warnOfUnreportedUsage } from '../shared/budget.ts';
 import { judgeNoChange } from '../shared/no-change.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, Delegation, Models, RunScope } from '../shared/scope.ts';
@@ -26,9 +27,13 @@ const LAST_TURNS = 5;
 type Objector = (report: string) => string | undefined;
 
 function answerOf({ stop, calls, text }: Completion, { tools }: Opening, isAuthor: boolean, object: Objector): Answer {
-  if (stop === 'refusal' || stop === 'contextFull') return { kind: stop };
-  if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'unfinished' };
+  if (stop === 'contextFull') return { kind: stop };
+  if (stop === 'refusal') return { kind: stop, detail: oneLine(text, 500) };
+  if (stop === 'cutOff')
+    return { kind: 'incomplete', detail: 'cut off at the output limit (see "maxOutputTokens" and --effort)' };
+  if (stop !== 'finished' || calls.length > MAX_CALLS) return { kind: 'incomplete', detail: 'malformed' };
   if (calls.length > 0) return { kind: 'calls', count: calls.length };
+  if (text.trim() === '') return { kind: 'incomplete', detail: 'empty' };
   const detail = isAuthor ? questionIn(text) : undefined;
   if (detail !== undefined) return { kind: 'question', detail };
   const rest = isAuthor ? unfinishedIn(text) : undefined;
@@ -45,46 +50,54 @@ function answerOf({ stop, calls, text }: Completion, { tools }: Opening, isAutho
 
 /** What a reply adds to the conversation. The calls of one that is not whole look valid, but are answered with an error. */
 function messagesOf(
-  { stop, text, calls, raw }: Completion,
+  { stop, text, calls, raw, tokens: used }: Completion,
   { kind }: Answer,
   isDrafting: boolean,
   object: Objector,
 ): Message[] {
-  const reply: Message[] = text.trim() !== '' || calls.length > 0 ? [{ role: 'reply', text, calls, raw }] : [];
+  const tokens = used?.inputTokens ? used.inputTokens + used.outputTokens : undefined;
+  const reply: Message[] = text.trim() !== '' || calls.length > 0 ? [{ role: 'reply', text, calls, raw, tokens }] : [];
   if (kind === 'callAsText') return [...reply, { role: 'note', text: renderPrompt('call-as-text') }];
   if (kind === 'claimUnsupported') return [...reply, { role: 'note', text: object(text) ?? '' }];
-  if (kind !== 'unfinished' || (stop === 'paused' && reply.length > 0 && calls.length === 0)) return reply;
-  const note = renderPrompt('unfinished-reply', { isCutOff: stop === 'cutOff' || stop === 'finished', isDrafting });
-  if (calls.length === 0) return [...reply, { role: 'note', text: note }];
+  if (kind !== 'incomplete' || (stop === 'paused' && reply.length > 0 && calls.length === 0)) return reply;
+  const note = renderPrompt('unfinished-reply', {
+    isCutOff: stop === 'cutOff' || calls.length > MAX_CALLS,
+    isDrafting,
+  });
+  if (calls.length === 0) return [...reply, { role: 'note', text: note, joinsResult: true }];
   return [...reply, ...calls.map(({ id }): Message => ({ role: 'result', callId: id, text: note, isError: true }))];
 }
 
 /** Asks for a conversation's next reply. `settle` is given its cost, and its text if it is the last, to store with it. */
 export async function takeTurn(
-  { messages: stored, model, secrets, settings, purpose, log }: ConversationScope,
+  { messages: stored, model, secrets, settings, purpose, cache, log }: ConversationScope,
   key: ConversationKey & { turn: number },
   { task, attempt }: AttemptKey,
   step: Step,
-  settle: (cost: Usage, report: string | undefined) => void,
+  settle: (cost: Charge, report: string | undefined) => void,
   object: Objector = () => undefined,
 ): Promise<Answer> {
   const { opening, messages } = stored.get(key);
   if (opening.model !== model.name) return { kind: 'otherModel' };
+  const hasReplied = messages.some(({ role }) => role === 'reply');
+  if (hasReplied && sizeOf({ opening, messages }) > settings.conversationTokens) return { kind: 'contextFull' };
   const isDrafting = purpose === 'draft';
   const isNearTheEnd = key.turn > 0 && settings.maxTurns - key.turn === LAST_TURNS;
   const reminder: Message[] = isNearTheEnd
-    ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS, isDrafting }) }]
+    ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS, isDrafting }), joinsResult: true }]
     : [];
 
   const startedMs = awakeMs();
   const result = await model.ask({
     conversation: { opening, messages: [...messages, ...reminder] },
+    cache,
     position: { task, attempt, role: key.role, turn: key.turn },
     signal: step.signal,
   });
   if ('failure' in result) {
     if (result.failure === 'contextFull') return { kind: 'contextFull' };
-    if (result.failure === 'blocked') return { kind: 'blocked', reason: result.reason };
+    if (result.failure === 'blocked')
+      return { kind: result.mayBeTooLong && hasReplied ? 'rejected' : 'blocked', reason: result.reason };
     return {
       kind: 'unavailable',
       message: result.message,
@@ -96,13 +109,16 @@ export async function takeTurn(
 
   const completion: Completion = JSON.parse(secrets.mask(JSON.stringify(result)));
   const answer = answerOf(completion, opening, purpose === 'author', object);
-  const { inputTokens, outputTokens } = result.tokens;
-  const costUsd = await model.costUsd(result.tokens);
+  const { inputTokens, outputTokens, cacheReadTokens } = result.tokens ?? NO_TOKENS;
+  const costUsd = result.tokens && (await model.costUsd(result.tokens));
   step.record(() => {
     for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting, object)])
       stored.add(key, message);
     const isLast = ['report', 'claimUnsupported', 'admitsUnfinished', 'question', 'refusal'].includes(answer.kind);
-    settle({ inputTokens, outputTokens, costUsd }, isLast ? completion.text.trim() : undefined);
+    settle(
+      { inputTokens, outputTokens, costUsd, cacheReadTokens, isUnreported: result.tokens === null },
+      isLast ? completion.text.trim() : undefined,
+    );
     log({ type: 'model.replied', inputTokens, outputTokens });
   });
   return answer;
@@ -126,6 +142,7 @@ export const askModel: Actor<typeof subAgentEffects.askModel, RunScope & Models 
     { task: task.number, attempt: task.attempts + attempts.of(key.task).filter(({ question }) => question).length },
     step,
     (cost, report) => {
+      if (cost.isUnreported) warnOfUnreportedUsage(scope);
       attempts.charge(key, cost);
       if (report !== undefined) attempts.note(key, { [COLUMNS[key.role]]: headOf(report, REPORT_CHARS) });
     },

@@ -229,11 +229,8 @@ export async function authorsBrief(
 }
 
 /** An outside agent finds its own way round the project, and is shown no files. */
-export const agentsBrief = (scope: CommandScope, key: AttemptKey, roomChars: number): string =>
-  renderPrompt('task', {
-    ...taskParts(scope, key, roomChars),
-    creates: toCreate(scope, key.task),
-    subjects: '',
-    sight: null,
-    isContinued: false,
-  });
+export function agentsBrief(scope: CommandScope, key: AttemptKey, roomChars: number): string {
+  const parts = taskParts(scope, key, roomChars);
+  const isContinued = parts.progress !== '' && scope.store.attempts.get(key).session !== null;
+  return renderPrompt('task', { ...parts, creates: toCreate(scope, key.task), subjects: '', sight: null, isContinued });
+}

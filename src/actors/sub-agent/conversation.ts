@@ -3,6 +3,7 @@ import type { ConversationId } from '../../../machines/sub-agent-setup.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import type { Connection } from '../../llm/providers/connect.ts';
+import type { Request } from '../../llm/providers/model.ts';
 import type { ConversationEvent } from '../../persistence/run/events.ts';
 import type { Messages } from '../../persistence/run/tables/messages.ts';
 import { inAttempt, type Models, type RunScope, type StoreScope } from '../shared/scope.ts';
@@ -11,6 +12,7 @@ const UNKNOWN_CONTEXT_TOKENS = 64_000;
 export const CHARS_PER_TOKEN = 3;
 /** The first message leaves most of the context for the work. */
 const SHARE_OF_CONTEXT = 0.4;
+const SLOW_SUITE_MS = 4 * 60_000;
 const MAX_ROOM_CHARS = 160_000;
 
 /** What any sub-agent's conversation needs, whether it works on a task, reviews one or drafts a plan. */
@@ -20,6 +22,7 @@ export type ConversationScope = {
   settings: Settings;
   secrets: Secrets;
   purpose: Role | 'draft';
+  cache: Request['cache'];
   log: (event: ConversationEvent) => void;
 };
 
@@ -30,12 +33,19 @@ const modelFor = (
 ): Connection =>
   role === 'reviewer' ? reviewModel : ([model, ...retryModels].slice(0, retryModelIndex + 1).at(-1) ?? model);
 
+/** A five-minute cache would run out while a sub-agent waits for a suite that takes about as long. */
+function cacheLifetimeIn({ settings, store }: RunScope): Request['cache'] {
+  if (settings.cache !== 'auto') return settings.cache;
+  return settings.quickTest === undefined && store.testRuns.longestOfSuiteMs() > SLOW_SUITE_MS ? '1h' : '5m';
+}
+
 export const conversationScopeIn = (scope: RunScope & Models, key: ConversationId): ConversationScope => ({
   messages: scope.store.messages,
   model: modelFor(scope, key),
   settings: scope.settings,
   secrets: scope.secrets,
   purpose: key.role,
+  cache: cacheLifetimeIn(scope),
   log: (event) => scope.store.journal.log({ ...inAttempt(scope.store, key), ...event }),
 });
 
@@ -51,6 +61,9 @@ export async function roomFor(
     previous?.opening.model === model.name && previous.messages.length === 0
       ? previous.opening.text.length
       : Number.POSITIVE_INFINITY;
-  const usualChars = Math.min(contextTokens * CHARS_PER_TOKEN * SHARE_OF_CONTEXT, MAX_ROOM_CHARS);
+  const usualChars = Math.min(
+    Math.min(contextTokens, settings.conversationTokens) * CHARS_PER_TOKEN * SHARE_OF_CONTEXT,
+    MAX_ROOM_CHARS,
+  );
   return { roomChars: Math.min(usualChars / 2 ** key.overflows, refusedChars / 4), refusedChars };
 }

@@ -1,4 +1,4 @@
-const KEY_VARIABLE = /(^|_)API_?KEY$|^(ANTHROPIC|OPENAI)_.*(KEY|TOKEN|SECRET|HEADERS)$/i;
+const KEY_VARIABLE = /(^|_)API_?KEY$|^(ANTHROPIC|OPENAI)_.*(KEY|TOKEN|SECRET|HEADERS)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
 const SECRET_NAME =
   /secret|token|passw(or)?d|passphrase|credential|webhook|cookie|(^|[_.-])(pass|pwd?|pat|auth|salt|dsn)($|[_.-])|key$|key_(id|base)$/i;
 const NAMES_SOMETHING_ELSE =
@@ -62,9 +62,20 @@ export class Secrets {
   readonly #values: string[];
   readonly #pattern: RegExp | undefined;
 
-  /** `others` are the secrets that are known from elsewhere than the environment, and `words` are known to be none. */
-  constructor(env: Environment, others: readonly string[] = [], words: readonly string[] = []) {
-    const variables = Object.entries(env).map(([name, value = '']) => ({ name, value: value.trim() }));
+  /**
+   * `others` are the secrets that are known from elsewhere than the environment, and `words` are known to be none.
+   * `credentials` are further variables, which no command is given.
+   */
+  constructor(
+    env: Environment,
+    others: readonly string[] = [],
+    words: readonly string[] = [],
+    credentials: Environment = {},
+  ) {
+    const variables = Object.entries({ ...env, ...credentials }).map(([name, value = '']) => ({
+      name,
+      value: value.trim(),
+    }));
     this.#env = env;
     this.#keys = variables.flatMap(({ name, value }) => (KEY_VARIABLE.test(name) && isRealKey(value) ? [value] : []));
     this.#values = [...variables.flatMap(({ name, value }) => secretsIn(name, value)), ...others].filter(

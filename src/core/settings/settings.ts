@@ -16,6 +16,31 @@ export const SetupChoice = z.union([
 ]);
 export type SetupChoice = z.infer<typeof SetupChoice>;
 
+/** How a setting names a variable of the environment. */
+export const VARIABLE = /\$\{(\w+)\}/g;
+const SECRET_FIELD = /auth|(^|[_-])(api)?(key|token)$|secret|passw|cookie|credential/i;
+
+/** Settings are stored and often committed, so a field that is named like a secret has to take it from the environment. */
+const withoutSecrets = <Value extends z.ZodType>(name: z.ZodString, value: Value) =>
+  z.record(name, value).superRefine((fields, context) => {
+    JSON.stringify(fields, (key, text: unknown) => {
+      if (SECRET_FIELD.test(key) && !/cache/i.test(key) && typeof text === 'string' && text.search(VARIABLE) < 0)
+        context.addIssue({
+          code: 'custom',
+          message: `"${key}" would be stored, so write \${NAME} for its secret, and set that variable`,
+        });
+      return text;
+    });
+  });
+
+const EFFORT_SUFFIX = /@(none|minimal|low|medium|high|xhigh|max|ultra)$/;
+
+/** A model's name may end in an effort of its own, as in `openai/gpt-5@high`. */
+export const splitEffort = (choice: string): { model: string; effort?: string } => ({
+  model: choice.replace(EFFORT_SUFFIX, ''),
+  effort: EFFORT_SUFFIX.exec(choice)?.[1],
+});
+
 const usd = z.number().min(0);
 /** In dollars for a million tokens. */
 const Price = z.strictObject({ input: usd, output: usd, cacheRead: usd.optional(), cacheWrite: usd.optional() });
@@ -46,7 +71,16 @@ const Overrides = z
   .strictObject({
     model: text,
     retryModels: z.array(text).max(10),
+    effort: z.string().regex(/^[a-z][\w-]*$/i, 'must be a word such as low, medium or high'),
+    maxOutputTokens: z.int().min(1),
+    conversationTokens: z.int().min(1000),
+    cache: z.enum(['auto', '5m', '1h', 'off']),
+    headers: withoutSecrets(z.string().regex(/^[\w-]+$/), z.string()),
+    body: withoutSecrets(z.string(), z.json()),
+    envFile: text,
     agent: text,
+    agentModel: text,
+    agentMode: text,
     agentCommand: text,
     agents: z.record(z.string(), AcpCommand),
     agentDenies: z.array(ToolKind),
@@ -108,6 +142,8 @@ const Overrides = z
 export type Overrides = z.infer<typeof Overrides>;
 
 const DEFAULTS = {
+  conversationTokens: 200_000,
+  cache: 'auto',
   agentDenies: ['fetch', 'switch_mode'],
   agentTimeout: 7200,
   allowInsecureHttp: false,
@@ -160,15 +196,18 @@ export function parseOverrides(given: unknown, source: string): Overrides {
 }
 
 /**
- * A later choice of model drops an earlier base URL if the provider differs, as the URL was for the other one. A later
+ * A later choice of model drops an earlier base URL, headers and body fields if the provider differs, as they were for the other one. A later
  * agent takes the place of an earlier one, in whichever way each was named.
  */
 export function override(earlier: Overrides, later: Overrides): Overrides {
   const providerOf = ({ model }: Overrides): string | undefined => model?.split('/')[0];
   const isOtherProvider = earlier.model && later.model && providerOf(earlier) !== providerOf(later);
   const outdated = [
-    ...(isOtherProvider ? ['baseUrl'] : []),
+    ...(isOtherProvider ? ['baseUrl', 'headers', 'body'] : []),
     ...(later.agent || later.agentCommand ? ['agent', 'agentCommand'] : []),
+    ...(hasAgent(earlier) && hasAgent(later) && nameOfAgent(later) !== nameOfAgent(earlier)
+      ? ['agentModel', 'agentMode']
+      : []),
   ];
   return { ...Object.fromEntries(Object.entries(earlier).filter(([name]) => !outdated.includes(name))), ...later };
 }
@@ -181,7 +220,11 @@ export const nameOfAgent = ({ agent, agentCommand }: Overrides): string | undefi
 
 export const hasAgent = (overrides: Overrides): boolean => nameOfAgent(overrides) !== undefined;
 
-export const withModel = (settings: Settings, model: string): Settings => withDefaults(override(settings, { model }));
+/** A choice that is only an effort, such as `@high`, keeps the model. */
+export const withModel = (settings: Settings, choice: string): Settings =>
+  withDefaults(
+    override(settings, { model: choice.startsWith('@') ? splitEffort(settings.model ?? '').model + choice : choice }),
+  );
 
 /** The entries of `now` that differ from `then`: what the user has edited in the meantime. */
 export const editedSince = (then: Overrides, now: Overrides): Overrides => {

@@ -21,9 +21,14 @@ export function tokens(amount: number): string {
 
 export const onWorker = ({ worker }: { worker?: string | null }): string => (worker ? ` on ${worker}` : '');
 
-export function usageLine(usage: { inputTokens: number; outputTokens: number; costUsd: number | null }): string {
-  const cost = usage.costUsd === null ? 'cost unknown' : `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`;
-  return `${tokens(usage.inputTokens)} in, ${tokens(usage.outputTokens)} out, ${cost}`;
+export function usageLine(
+  { inputTokens, outputTokens, costUsd }: { inputTokens: number; outputTokens: number; costUsd: number | null },
+  { cacheReadTokens = 0, unreportedReplies = 0 } = {},
+): string {
+  const cost = costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+  if (unreportedReplies > 0 && inputTokens + outputTokens === 0) return `tokens unknown, ${cost}`;
+  const cached = cacheReadTokens > 0 ? ` (${Math.round((100 * cacheReadTokens) / inputTokens)}% from the cache)` : '';
+  return `${unreportedReplies > 0 ? 'at least ' : ''}${tokens(inputTokens)} in${cached}, ${tokens(outputTokens)} out, ${cost}`;
 }
 
 /** A Markdown code block that nothing in `text` can close. */

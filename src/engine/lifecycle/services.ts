@@ -5,6 +5,7 @@ import { type Overrides, type Settings, withDefaults, withModel } from '../../co
 import type { Agent } from '../../llm/acp/agent.ts';
 import { chooseAgent } from '../../llm/acp/choose.ts';
 import { type Connection, connect } from '../../llm/providers/connect.ts';
+import { credentialsOf } from '../../llm/providers/environment.ts';
 import { NO_TOKENS } from '../../llm/providers/model.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
@@ -63,16 +64,17 @@ type Order = { overrides: Overrides; env: Environment; source: string };
 async function buildServicesWith(
   layout: Layout,
   { overrides, env, source }: Order,
-  connectTo: (settings: Settings, secrets: Secrets) => Connection,
+  connectTo: (settings: Settings) => Connection,
+  credentials: Environment = {},
 ): Promise<Services> {
   const settings = withDefaults(overrides);
-  const model = connectTo(settings, new Secrets(env));
+  const model = connectTo(settings);
   const another = (name: string): Connection =>
-    connectTo(withModel({ ...settings, model: model.name || undefined }, name), new Secrets(env));
+    connectTo(withModel({ ...settings, model: model.name || undefined }, name));
   const retryModels = settings.retryModels.map(another);
   const reviewModel = settings.review !== 'off' && settings.reviewModel ? another(settings.reviewModel) : model;
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
-  const secrets = await secretsOf(layout.root, env, found, settings.notSecrets);
+  const secrets = await secretsOf(layout.root, env, found, settings.notSecrets, credentials);
   const root = await workingFolderOf(layout, found, overrides, source);
   const runner = new Runner({ ...layout, root }, secrets, settings.passEnv);
   const git = root === layout.root ? found?.through(runner) : await Git.find(runner);
@@ -149,8 +151,11 @@ export async function buildServices(layout: Layout, order: Order): Promise<Servi
   const agent = chooseAgent(layout.root, overrides, env);
   const { review, reviewModel } = withDefaults(overrides);
   const reviews = ({ model }: Settings): boolean => review !== 'off' && model === (reviewModel ?? overrides.model);
-  const services = await buildServicesWith(layout, order, (settings, secrets) =>
-    agent && !reviews(settings) ? unconnected(settings) : connect(layout.root, settings, env, secrets),
+  const services = await buildServicesWith(
+    layout,
+    order,
+    (settings) => (agent && !reviews(settings) ? unconnected(settings) : connect(layout.root, settings, env)),
+    credentialsOf(layout.root, overrides, env),
   );
   await assertWorkable({ ...services, agent });
   return { ...services, agent, workers: await workersFor(services, env) };

@@ -201,7 +201,16 @@ async function examineAgent(agent: Agent, scratch: string, secrets: Secrets): Pr
     env: {},
     timeoutMs: MODEL_PATIENCE_SECONDS * 1000,
     signal: NEVER,
-    observer: { stirred: nothing, said: nothing, used: nothing, reported: nothing, permits: nothing },
+    observer: {
+      stirred: nothing,
+      said: nothing,
+      used: nothing,
+      ran: nothing,
+      opened: nothing,
+      warned: nothing,
+      reported: nothing,
+      permits: nothing,
+    },
   });
   if (ending.kind !== 'failed') return ok('agent', `${agent.name} opens a session. No prompt was sent.`);
   const trouble = troubleOf(agent, { ...ending, error: secrets.mask(ending.error) }, Date.now());
@@ -247,10 +256,10 @@ export async function* examine(
 
   let model: Connection;
   try {
-    model = connect(layout.root, settings, process.env, secrets);
+    model = connect(layout.root, settings, process.env);
   } catch (error) {
     return yield problemOf(error instanceof AgenticFlowError && error.code === 'NO_KEY' ? 'key' : 'model', error);
   }
-  yield ok('key', model.keyVariable ? `${model.keyVariable} is set.` : `${model.name} needs none.`);
+  yield ok('key', model.keyVariable ? `${model.keyVariable} is set.` : `${model.name} is given none.`);
   yield await examineModel(model);
 }

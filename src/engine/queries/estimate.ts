@@ -32,15 +32,13 @@ export async function estimateOf(plan: Plan, settings: Settings): Promise<Estima
   // Some prices rise with the length of a request, so one of average length is priced.
   const usdOf = async (attempt: number, usage: typeof NO_TOKENS, turns: number): Promise<number> => {
     const [model, requests] = [ladder[Math.min(attempt, ladder.length - 1)], Math.max(1, tasks.length * turns)];
+    const chosen = model === undefined ? undefined : withModel({ ...settings, model: first }, model);
     const one = {
       ...usage,
       inputTokens: Math.round(usage.inputTokens / requests),
       outputTokens: Math.round(usage.outputTokens / requests),
     };
-    return (
-      ((model ? await quote(model, withModel({ ...settings, model: first }, model), one) : undefined)?.usd ??
-        Number.NaN) * requests
-    );
+    return ((chosen?.model ? await quote(chosen.model, chosen, one) : undefined)?.usd ?? Number.NaN) * requests;
   };
   const least = await usdOf(0, easy, EASY.turns);
   const attempts = await Promise.all(

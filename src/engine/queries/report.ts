@@ -119,7 +119,7 @@ function reportOf(store: Store, status: Status): string {
     ...section('Tests', baselines.length > 0 ? baselines : ['No test suite has run.'], LISTED_NOTES),
     ...section('Review findings', [...closing, ...findings], LISTED_NOTES),
     '## Cost',
-    `${usageLine(status.usage)}, in ${duration(store.workedMs())}.`,
+    `${usageLine(status.usage, status)}, in ${duration(store.workedMs())}.`,
   ].join('\n\n');
 }
 

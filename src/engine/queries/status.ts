@@ -22,6 +22,10 @@ export type Status = {
     evidence: Evidence | null;
   }[];
   usage: Usage;
+  /** How many of the input tokens were read from the provider's cache. */
+  cacheReadTokens: number;
+  /** The replies, or an agent's sessions, whose usage is unknown, and so is not in `usage`. */
+  unreportedReplies: number;
   /** Set while a provider's limit or outage is waited out, or a command waits for workers. The latter pauses the run at `untilMs`. */
   waiting: { on: 'provider' | 'workers'; untilMs: number; message: string } | null;
   /** The latest commands, and those that have gone to workers. `task` is null for the suite, and `worker` for this machine. */
@@ -74,6 +78,7 @@ export function statusOf(store: Store, isLive: boolean): Status {
     reason: rest ? reason : null,
     tasks: store.tasks.summaries().map(({ key: _, ...task }) => task),
     usage: store.attempts.usage(),
+    ...store.attempts.metering(),
     waiting: stuck
       ? { on: 'workers', untilMs: stuck.untilMs, message: stuck.trouble }
       : wait && { on: 'provider', ...wait },

@@ -32,6 +32,7 @@ const REFUSED_DRAFT = `${STATE_FOLDER}/refused-draft.md`;
 const FAILURES: Record<string, string> = {
   outOfTurns: 'The model used up its replies before it wrote a plan. Narrow the goal, or raise the setting "maxTurns".',
   outOfContext: 'What the model read did not fit its context. Narrow the goal, or choose a model with more room.',
+  incompleteReplies: 'The model sent no whole reply. Narrow the goal, or raise the setting "maxOutputTokens".',
   modelRefused: 'The model declined to write this plan.',
 };
 
@@ -59,7 +60,7 @@ async function buildServices(
   const { root } = layout;
   const overrides = override(readConfig(layout), flags);
   const settings = withDefaults(overrides);
-  const model = connect(root, settings, env, new Secrets(env));
+  const model = connect(root, settings, env);
   const git = await Git.find(new Runner(layout, new Secrets(env), []));
   const secrets = await secretsOf(root, env, git);
   if (secrets.holdsKey(JSON.stringify(flags)))

@@ -9,51 +9,79 @@ import {
   RequestError,
   type Stream,
 } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
 import { messageOf } from '../../core/errors/error.ts';
 import type { AcpCommand } from '../../core/settings/settings.ts';
+import { renderPrompt } from '../prompts.ts';
 import { PermissionRequest, PromptResult, reportedIn, Session, Update } from './acp-messages.ts';
-import type { AgentError, Assignment, Ending } from './agent.ts';
+import { AUTH_REQUIRED, BadChoice, Greeting, openSession } from './acp-setup.ts';
+import type { AgentError, Assignment, Choices, Ending } from './agent.ts';
 import { describeExit, launch, Tail } from './process.ts';
 
-const AUTH_REQUIRED = RequestError.authRequired().code;
 /** How long an agent is given to end by itself, once its input has. */
 const PARTING_MS = 1000;
+/** How often an agent that has stopped in mid-task is told to go on. */
+const MAX_NUDGES = 2;
+
+const CAUSES: [AgentError['cause'], RegExp][] = [
+  ['outage', /^(server_error|overloaded|rate_limit|408|429|5\d\d)$/],
+  ['quota', /^(billing_error|account_on_hold|402)$/],
+  ['login', /^(authentication_failed|verification_required|cloud_credential_error|ProviderAuthError|401|403)$/],
+  ['settings', /^(model_not_found|404)$/],
+];
+const ErrorData = z.object({ errorKind: z.string().optional(), errorName: z.string().optional() }).catch({});
 
 async function converse(
   agent: ClientContext,
-  { root, prompt, observer }: Assignment,
-  onBegin: () => void,
+  session: Session,
+  choices: Choices,
+  assignment: Assignment,
 ): Promise<Ending> {
+  const failed = (what: string): AgentError => ({ kind: 'failed', what, error: '', hasBegun: session.hasBegun });
   // The agent is lent no file system and no terminal: it uses its own.
-  const { protocolVersion } = await agent.request('initialize', {
-    protocolVersion: PROTOCOL_VERSION,
-    clientCapabilities: {},
-  });
-  if (protocolVersion !== PROTOCOL_VERSION)
-    return {
-      kind: 'failed',
-      what: `speaks version ${protocolVersion} of the protocol, and not ${PROTOCOL_VERSION}`,
-      error: '',
-      hasBegun: false,
-    };
-  const { sessionId } = await agent.request('session/new', { cwd: root, mcpServers: [] });
-  if (prompt === undefined) return { kind: 'finished' };
-  onBegin();
-  const { stopReason, usage } = PromptResult.parse(
-    await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: prompt }] }),
+  const greeting = Greeting.parse(
+    await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} }),
   );
-  if (usage) observer.reported(reportedIn(usage));
-  if (stopReason === 'end_turn') return { kind: 'finished' };
-  if (stopReason === 'refusal') return { kind: 'refusal' };
-  return { kind: 'failed', what: `stopped early (${stopReason || 'for no reason'})`, error: '', hasBegun: true };
+  if (greeting.protocolVersion !== PROTOCOL_VERSION)
+    return failed(`speaks version ${greeting.protocolVersion} of the protocol, and not ${PROTOCOL_VERSION}`);
+  const { sessionId, isResumed } = await openSession(agent, greeting, choices, assignment);
+  let text = isResumed ? assignment.earlier?.prompt : assignment.prompt;
+  for (let nudges = 0; text !== undefined; nudges++) {
+    session.beginTurn();
+    const { stopReason, usage } = PromptResult.parse(
+      await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] }),
+    );
+    if (usage) assignment.observer.reported(reportedIn(usage));
+    const { lastWords, hasSystemError, wasDenied } = session.turn;
+    if (hasSystemError) return { ...failed('lost its model'), error: lastWords, cause: 'outage' };
+    if (stopReason === 'refusal') return { kind: 'refusal' };
+    // Gemini ends its turn as usual after a malformed call, and Codex cancels its own when an edit is denied.
+    const isSilent = stopReason === 'end_turn' && lastWords.trim() === '' && /gemini/i.test(greeting.agentInfo.name);
+    if (stopReason === 'end_turn' && !isSilent) break;
+    if (!(isSilent || (stopReason === 'cancelled' && wasDenied)) || nudges === MAX_NUDGES)
+      return failed(isSilent ? 'kept stopping without a report' : `stopped early (${stopReason || 'for no reason'})`);
+    text = renderPrompt('agent-go-on');
+  }
+  return { kind: 'finished' };
 }
 
+/** Claude names an error's kind, Gemini gives the HTTP status as its code, and opencode names its class. */
 function failureOf({ code, message, data }: RequestError, hasBegun: boolean): AgentError {
   const details = data === undefined || data === null ? '' : typeof data === 'string' ? data : JSON.stringify(data);
   const error = `${message} ${details === '{}' ? '' : details}`.trim();
+  const { errorKind, errorName } = ErrorData.parse(data);
   // Some agents give this code to any error of theirs.
   const needsLogin = code === AUTH_REQUIRED && (!hasBegun || /auth|log ?in|key/i.test(error));
-  return { kind: 'failed', what: 'reported an error', error, hasBegun, needsLogin };
+  const isOutage =
+    errorName === 'APIError' && /server error|unavailable|gateway|time[d -]*out|connect|socket/i.test(message);
+  const named = CAUSES.find(([, signs]) => [errorKind, errorName, code].some((sign) => signs.test(String(sign))))?.[0];
+  return {
+    kind: 'failed',
+    what: 'reported an error',
+    error,
+    hasBegun,
+    cause: named ?? (needsLogin ? 'login' : isOutage ? 'outage' : undefined),
+  };
 }
 
 /**
@@ -75,13 +103,18 @@ function streamOf(input: Writable, output: Readable, session: Session): Stream {
   return { writable, readable: readable.pipeThrough(sieve) };
 }
 
-/** Gives one prompt to one new session of an agent that speaks the Agent Client Protocol. */
-export async function workOverAcp({ command, args = [], env }: AcpCommand, assignment: Assignment): Promise<Ending> {
+/** Gives one task to one session of an agent that speaks the Agent Client Protocol. */
+export async function workOverAcp(
+  { command, args = [], env }: AcpCommand,
+  choices: Choices,
+  given: Assignment,
+): Promise<Ending> {
+  const assignment = { ...given, env: { ...given.env, ...env } };
   const [input, output, errors, over] = [new PassThrough(), new PassThrough(), new Tail(), new AbortController()];
   const signal = AbortSignal.any([assignment.signal, over.signal]);
   for (const stream of [input, output]) stream.on('error', () => {});
   const exited = launch(
-    { ...assignment, env: { ...assignment.env, ...env }, signal },
+    { ...assignment, signal },
     {
       script: 'exec "$@"',
       args: [command, ...args],
@@ -95,17 +128,12 @@ export async function workOverAcp({ command, args = [], env }: AcpCommand, assig
   const ended = exited.catch(() => {});
 
   const session = new Session(assignment.observer);
-  let hasBegun = false;
   const outcome = await client({ name: 'agentic-flow' })
     .onRequest('session/request_permission', PermissionRequest, ({ params }) => {
       const optionId = session.answer(params);
       return { outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId } };
     })
-    .connectWith(streamOf(input, output, session), (agent) =>
-      converse(agent, assignment, () => {
-        hasBegun = true;
-      }),
-    )
+    .connectWith(streamOf(input, output, session), (agent) => converse(agent, session, choices, assignment))
     .catch((error: unknown) => ({ error }));
 
   input.end();
@@ -113,7 +141,11 @@ export async function workOverAcp({ command, args = [], env }: AcpCommand, assig
   over.abort();
   const exitCode = await exited;
   assignment.signal.throwIfAborted();
+  session.end();
+  const { hasBegun } = session;
   if ('kind' in outcome) return outcome;
+  if (outcome.error instanceof BadChoice)
+    return { kind: 'failed', what: outcome.error.message, error: '', hasBegun, cause: 'settings' };
   if (outcome.error instanceof RequestError) return failureOf(outcome.error, hasBegun);
   const what =
     exitCode === undefined ? `broke the protocol (${messageOf(outcome.error)})` : describeExit(exitCode, assignment);

@@ -5,7 +5,7 @@ import type { Wrapper } from '../../workspace/exec/runner.ts';
 export type ToolUse = { kind: string; title: string; paths: string[] };
 
 /** What an agent has used so far, as far as it says. */
-export type Reported = { inputTokens?: number; outputTokens?: number; costUsd?: number };
+export type Reported = { inputTokens?: number; outputTokens?: number; cacheReadTokens?: number; costUsd?: number };
 
 /** Is told of an agent's work while it goes. */
 export type Observer = {
@@ -13,7 +13,12 @@ export type Observer = {
   stirred(): void;
   said(text: string): void;
   used(tool: ToolUse): void;
+  /** A call has been carried out, with or without leave. */
+  ran(tool: ToolUse): void;
   reported(usage: Reported): void;
+  /** The session is open, and could be resumed under this id. */
+  opened(session: string): void;
+  warned(message: string): void;
   /** `mayBeOnce` is unset if the agent would take a permission only for good. */
   permits(tool: ToolUse, mayBeOnce: boolean): boolean;
 };
@@ -27,6 +32,8 @@ export type Assignment = {
   wrapper?: Wrapper;
   /** With none, the agent is only started and greeted. */
   prompt: string | undefined;
+  /** An earlier session, and what to say instead of `prompt` if it can be resumed. */
+  earlier?: { session: string; prompt: string };
   /** Added to the engine's own, which an agent gets whole: it needs its keys. */
   env: Environment;
   timeoutMs: number;
@@ -35,8 +42,18 @@ export type Assignment = {
 };
 
 /** `error` is in the agent's own words, and is never an ordinary reply. `hasBegun` is unset if it never got the prompt. */
-export type AgentError = { kind: 'failed'; what: string; error: string; hasBegun: boolean; needsLogin?: boolean };
+export type AgentError = {
+  kind: 'failed';
+  what: string;
+  error: string;
+  hasBegun: boolean;
+  /** What the error's structure shows, whatever its words. */
+  cause?: 'login' | 'outage' | 'quota' | 'settings';
+};
 export type Ending = { kind: 'finished' | 'refusal' } | AgentError;
+
+/** What the user has chosen for the agent. */
+export type Choices = { model?: string; effort?: string; mode?: string; denies: readonly string[] };
 
 export type Agent = {
   name: string;

@@ -2,9 +2,10 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { badSettings } from '../../core/errors/error.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides } from '../../core/settings/settings.ts';
+import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
 import { withoutContext } from '../../workspace/exec/runner.ts';
+import { withEnvFile } from '../providers/environment.ts';
 import type { Agent } from './agent.ts';
 import { workHeadless } from './headless.ts';
 
@@ -12,7 +13,11 @@ type Preset = AcpCommand & { npm?: string; login?: string };
 
 const PRESETS: Record<string, Preset> = {
   claude: { command: 'claude-agent-acp', npm: '@agentclientprotocol/claude-agent-acp', login: 'Set ANTHROPIC_API_KEY' },
-  codex: { command: 'codex-acp', npm: '@agentclientprotocol/codex-acp', login: 'Run "codex login"' },
+  codex: {
+    command: 'codex-acp',
+    npm: '@agentclientprotocol/codex-acp',
+    login: 'Run "codex login", or set OPENAI_API_KEY',
+  },
   gemini: { command: 'gemini', args: ['--acp'], npm: '@google/gemini-cli', login: 'Set GEMINI_API_KEY' },
   opencode: { command: 'opencode', args: ['acp'], npm: 'opencode-ai', login: 'Run "opencode auth login"' },
 };
@@ -38,18 +43,31 @@ function locate(root: string, { command, env: own }: AcpCommand, env: Environmen
 }
 
 /** The outside agent that the settings name, if they name one. Nothing is started, and the protocol's SDK is not loaded yet. */
-export function chooseAgent(root: string, overrides: Overrides, env: Environment): Agent | undefined {
-  const { agent, agentCommand, agents } = overrides;
+export function chooseAgent(root: string, overrides: Overrides, own: Environment): Agent | undefined {
+  const {
+    agent,
+    agentCommand,
+    agents,
+    agentModel: model,
+    agentMode: mode,
+    effort,
+    agentDenies: denies,
+  } = withDefaults(overrides);
   const name = nameOfAgent(overrides);
   if (agent && agentCommand) throw badSettings('Give --agent or --agent-command, but not both.');
   if (name === undefined) return undefined;
+  const env = withEnvFile(root, overrides, own);
   const agentThat = (login: string, work: Agent['work']): Agent => ({
     name,
     login,
     silenceMs: (overrides.modelTimeout ?? SILENCE_SECONDS) * 1000,
     work: (assignment) => work({ ...assignment, env: { ...withoutContext(env), ...assignment.env } }),
   });
-  if (agentCommand) return agentThat(ANY_LOGIN, (assignment) => workHeadless(agentCommand, assignment));
+  const chosen = { AGENTIC_FLOW_MODEL: model, AGENTIC_FLOW_EFFORT: effort, AGENTIC_FLOW_MODE: mode };
+  if (agentCommand)
+    return agentThat(ANY_LOGIN, (assignment) =>
+      workHeadless(agentCommand, { ...assignment, env: { ...assignment.env, ...chosen } }),
+    );
 
   const known = new Map<string, Preset>(Object.entries({ ...PRESETS, ...agents }));
   const [preset, names] = [known.get(name), [...known.keys(), BUILT_IN]];
@@ -63,6 +81,6 @@ export function chooseAgent(root: string, overrides: Overrides, env: Environment
       `The agent ${name} needs the program ${preset.command}, which was not found.${preset.npm ? ` Install it with "npm install --global ${preset.npm}".` : ''}`,
     );
   return agentThat(preset.login ?? ANY_LOGIN, async (assignment) =>
-    (await import('./acp.ts')).workOverAcp({ ...preset, command }, assignment),
+    (await import('./acp.ts')).workOverAcp({ ...preset, command }, { model, effort, mode, denies }, assignment),
   );
 }

@@ -30,22 +30,26 @@ const blocked = (code: Reason['code'], message: string): AgentOutcome => ({
 /** What a failure means for the run. Only one that another attempt might not meet costs an attempt. */
 export function troubleOf(
   { name, login }: Agent,
-  { what, error, hasBegun, needsLogin }: AgentError,
+  { what, error, hasBegun, cause }: AgentError,
   atMs: number,
 ): AgentOutcome {
   const message = oneLine(error, ERROR_CHARS);
-  const isSpent = SPENT.test(error);
-  if (isSpent || BUSY.test(error)) {
+  const detail = `${what}${message && `: ${message}`}`;
+  if (cause === 'settings')
+    return blocked('AGENT_UNAVAILABLE', `The agent ${name} ${detail}. Check --agent-model, --effort and --agent-mode.`);
+  // An outage by its structure may still be a spent quota or a lost login, which only its words tell.
+  const isSpent = cause === 'quota' || SPENT.test(error);
+  const isLoggedOut = cause === 'login' || LOGGED_OUT.test(error);
+  if (isSpent || (cause !== 'login' && BUSY.test(error)) || (cause === 'outage' && !isLoggedOut)) {
     const resetsAtMs = resetTimeIn(error, atMs) ?? null;
-    if (resetsAtMs !== null || !isSpent) return { kind: 'limited', message, atMs, resetsAtMs };
+    if (resetsAtMs !== null || !isSpent) return { kind: 'limited', message: message || what, atMs, resetsAtMs };
     return blocked(
       'QUOTA_EXCEEDED',
       `The agent ${name} has met a limit, and does not say when it resets (${message}).`,
     );
   }
-  if (needsLogin || LOGGED_OUT.test(error))
+  if (isLoggedOut)
     return blocked('LOGIN_NEEDED', `The agent ${name} is not logged in (${message}). ${login}, and resume.`);
-  const detail = `${what}${message && `: ${message}`}`;
   return hasBegun
     ? { kind: 'failed', detail: `the agent ${detail}` }
     : blocked('AGENT_UNAVAILABLE', `The agent ${name} did not start. It ${detail}`);

@@ -85,9 +85,8 @@ export class Classifier {
     // The classifier's own time limit comes first.
     this.#model ??= connect(
       root,
-      withDefaults({ ...overrides, modelTimeout: settings.timeout * 2 }),
+      withDefaults({ ...overrides, effort: undefined, modelTimeout: settings.timeout * 2 }),
       env,
-      this.#secrets,
     );
     const ruled = byRules(text, settings.rules);
     if (ruled) return answer(ruled, situation, 'by a custom rule');

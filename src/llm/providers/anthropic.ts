@@ -1,19 +1,29 @@
 import Anthropic from '@anthropic-ai/sdk';
 import type { Conversation, Message } from '../../core/conversation/conversation.ts';
 import { StreamError } from './failures.ts';
-import type { Adapter, Completion } from './model.ts';
-import { argumentsOrEmpty, withoutEnvironment } from './sdk.ts';
+import type { Adapter, Completion, Endpoint, Request } from './model.ts';
+import { argumentsOrEmpty, cacheMarkOf, withFields, withoutEnvironment } from './sdk.ts';
 
 /** Thinking counts against this too. */
-const MAX_OUTPUT_TOKENS = 32_000;
+const MAX_OUTPUT_TOKENS = 64_000;
+const MODEST_OUTPUT_TOKENS = 32_000;
+/** These take an effort, if at all, without adaptive thinking. */
+const OLDER_MODELS = /claude-(3-|\w+-4(-[015])?($|[-@]\d{8}))/;
 
 const STOPS: Partial<Record<string, Completion['stop']>> = {
+  end_turn: 'finished',
+  tool_use: 'finished',
+  stop_sequence: 'finished',
   max_tokens: 'cutOff',
-  schema_enforcement_failed: 'malformed',
   pause_turn: 'paused',
   refusal: 'refusal',
   model_context_window_exceeded: 'contextFull',
 };
+
+/** The output limits of the models that have refused ours. */
+const outputLimits = new WeakMap<Endpoint, number>();
+
+type Client = { messages: Pick<Anthropic['messages'], 'create'> };
 
 function blocksOf(message: Message): Anthropic.ContentBlockParam[] {
   if (message.role === 'reply') return message.raw as Anthropic.ContentBlockParam[];
@@ -22,7 +32,10 @@ function blocksOf(message: Message): Anthropic.ContentBlockParam[] {
 }
 
 /** The results of one reply's calls must go back together, in one message. */
-function messagesOf({ opening, messages }: Conversation): Anthropic.MessageParam[] {
+function messagesOf({
+  opening,
+  messages,
+}: Conversation): { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] }[] {
   const turns: { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] }[] = [
     { role: 'user', content: [{ type: 'text', text: opening.text }] },
   ];
@@ -35,25 +48,65 @@ function messagesOf({ opening, messages }: Conversation): Anthropic.MessageParam
   return turns;
 }
 
-/** Anthropic's Messages API. The stream is put together here, since the SDK's helper throws on a call that was cut off. */
-export const ask: Adapter = async (options, model, { conversation, signal }) => {
-  const client = withoutEnvironment(() => new Anthropic({ ...options, streamIdleTimeout: null }));
-  const { system, tools } = conversation.opening;
-  const stream = await client.messages.create(
+function bodyOf(endpoint: Endpoint, request: Request): Anthropic.MessageCreateParamsStreaming {
+  const { name: model, protocol, effort } = endpoint;
+  const { system, tools } = request.conversation.opening;
+  const [messages, mark] = [messagesOf(request.conversation), cacheMarkOf(request)];
+  const last = messages.at(-1);
+  // The clouds may know only marks on blocks.
+  if (protocol !== 'messages' && last?.role === 'user')
+    last.content = last.content.map((block, index, all) => (index === all.length - 1 ? { ...block, ...mark } : block));
+  return withFields(
     {
       model,
-      max_tokens: MAX_OUTPUT_TOKENS,
-      cache_control: { type: 'ephemeral' },
+      max_tokens: endpoint.maxOutputTokens ?? outputLimits.get(endpoint) ?? MAX_OUTPUT_TOKENS,
+      ...(protocol === 'messages' && mark),
+      ...(effort && { output_config: { effort: effort as Anthropic.OutputConfig['effort'] } }),
+      ...(effort && !OLDER_MODELS.test(model) && { thinking: { type: 'adaptive' } }),
       system,
       ...(tools.length > 0 && {
         tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
       }),
-      messages: messagesOf(conversation),
+      messages,
       stream: true,
     },
-    { signal },
+    endpoint,
   );
+}
 
+/** A model that allows less output than we ask for says how much, and is asked for that from then on. */
+async function open(
+  client: Client,
+  endpoint: Endpoint,
+  request: Request,
+): Promise<AsyncIterable<Anthropic.RawMessageStreamEvent>> {
+  try {
+    return await client.messages.create(bodyOf(endpoint, request), { signal: request.signal });
+  } catch (error) {
+    const said = error instanceof Error && 'status' in error && error.status === 400 ? error.message : '';
+    if (!/max_tokens/.test(said) || /context/i.test(said) || endpoint.maxOutputTokens || outputLimits.has(endpoint))
+      throw error;
+    const named = said
+      .match(/\b\d{4,5}\b/g)
+      ?.map(Number)
+      .find((tokens) => tokens < MAX_OUTPUT_TOKENS);
+    outputLimits.set(endpoint, named ?? MODEST_OUTPUT_TOKENS);
+    return open(client, endpoint, request);
+  }
+}
+
+export const ask: Adapter = (options, endpoint, request) => {
+  const key = endpoint.keyVariable.endsWith('_TOKEN') ? { apiKey: null, authToken: options.apiKey } : {};
+  return askThrough(
+    withoutEnvironment(() => new Anthropic({ ...options, ...key, streamIdleTimeout: null })),
+    endpoint,
+    request,
+  );
+};
+
+/** Anthropic's Messages API. The stream is put together here, since the SDK's helper throws on a call that was cut off. */
+export async function askThrough(client: Client, endpoint: Endpoint, request: Request): Promise<Completion> {
+  const stream = await open(client, endpoint, request);
   const blocks = new Map<number, Anthropic.ContentBlock>();
   const inputs = new Map<Anthropic.ContentBlock, string>();
   const counts: Record<string, number> = {};
@@ -61,12 +114,15 @@ export const ask: Adapter = async (options, model, { conversation, signal }) => 
     for (const [name, value] of Object.entries(usage ?? {})) if (typeof value === 'number') counts[name] = value;
   };
   let stopReason: string | null = null;
+  let refusal = '';
   for await (const event of stream) {
-    if (event.type === 'message_start') count(event.message.usage);
+    if (event.type === 'message_start') count({ ...event.message.usage, ...event.message.usage?.cache_creation });
     if (event.type === 'content_block_start') blocks.set(event.index, event.content_block);
     if (event.type === 'message_delta') {
       count(event.usage);
       stopReason = event.delta.stop_reason;
+      const details = event.delta.stop_details;
+      refusal = [details?.category, details?.explanation].filter(Boolean).join(': ');
     }
     if (event.type !== 'content_block_delta') continue;
     const [block, { delta }] = [blocks.get(event.index), event];
@@ -81,19 +137,23 @@ export const ask: Adapter = async (options, model, { conversation, signal }) => 
   const argumentsOf = (block: Anthropic.ToolUseBlock): string => inputs.get(block) || JSON.stringify(block.input);
   const { input_tokens = 0, output_tokens = 0, cache_read_input_tokens = 0, cache_creation_input_tokens = 0 } = counts;
   return {
-    stop: STOPS[stopReason] ?? 'finished',
-    text: content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n'),
+    stop: STOPS[stopReason] ?? 'malformed',
+    text: refusal || content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n'),
     calls: content
       .filter((block) => block.type === 'tool_use')
       .map((block) => ({ id: block.id, name: block.name, arguments: argumentsOf(block) })),
     raw: content.map((block) =>
       block.type === 'tool_use' ? { ...block, input: argumentsOrEmpty(argumentsOf(block)) } : block,
     ),
-    tokens: {
-      inputTokens: input_tokens + cache_read_input_tokens + cache_creation_input_tokens,
-      outputTokens: output_tokens,
-      cacheReadTokens: cache_read_input_tokens,
-      cacheWriteTokens: cache_creation_input_tokens,
-    },
+    tokens:
+      input_tokens + output_tokens === 0
+        ? null
+        : {
+            inputTokens: input_tokens + cache_read_input_tokens + cache_creation_input_tokens,
+            outputTokens: output_tokens,
+            cacheReadTokens: cache_read_input_tokens,
+            cacheWriteTokens: cache_creation_input_tokens,
+            ...(counts.ephemeral_1h_input_tokens && { longCacheWriteTokens: counts.ephemeral_1h_input_tokens }),
+          },
   };
-};
+}

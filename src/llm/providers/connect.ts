@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
-import type { Environment, Secrets } from '../../core/rules/secrets.ts';
-import type { Settings } from '../../core/settings/settings.ts';
+import { type Environment, Secrets } from '../../core/rules/secrets.ts';
+import { type Settings, splitEffort } from '../../core/settings/settings.ts';
 import { defaultModel, resolveEndpoint } from './endpoint.ts';
+import { credentialsOf, withEnvFile } from './environment.ts';
 import { type Model, NO_TOKENS, type Tokens } from './model.ts';
 import { quote } from './prices.ts';
 import { scriptedModel } from './scripted.ts';
@@ -21,22 +22,28 @@ export type Connection = {
 };
 
 /** Checks the model's settings and key. Nothing is sent, and no SDK is loaded, until the first request. */
-export function connect(root: string, settings: Settings, env: Environment, secrets: Secrets): Connection {
+export function connect(root: string, settings: Settings, own: Environment): Connection {
+  const env = withEnvFile(root, settings, own);
   const name = settings.model ?? defaultModel(env);
   const pricing = (baseUrl: string | undefined): Pick<Connection, 'costUsd' | 'contextTokens'> => ({
     costUsd: async (tokens) => (await quote(name, { ...settings, baseUrl }, tokens))?.usd ?? null,
     contextTokens: async () => (await quote(name, { ...settings, baseUrl }, NO_TOKENS))?.contextTokens,
   });
   if (name.startsWith(SCRIPTED)) {
-    const ask = scriptedModel(resolve(root, name.slice(SCRIPTED.length)));
+    const ask = scriptedModel(resolve(root, splitEffort(name).model.slice(SCRIPTED.length)));
     return { name, baseUrl: undefined, ask, ...pricing(undefined) };
   }
   const endpoint = resolveEndpoint(name, settings, env);
+  const secrets = new Secrets(credentialsOf(root, settings, own));
+  let remote: Promise<Model> | undefined;
   return {
     name,
     baseUrl: endpoint.baseUrl,
     keyVariable: endpoint.apiKey && endpoint.keyVariable,
-    ask: async (request) => (await import('./remote.ts')).remoteModel(endpoint, secrets)(request),
+    ask: async (request) => {
+      remote ??= import('./remote.ts').then(({ remoteModel }) => remoteModel(endpoint, secrets));
+      return (await remote)(request);
+    },
     ...pricing(endpoint.baseUrl),
   };
 }

@@ -1,36 +1,18 @@
+import { createRequire } from 'node:module';
 import { AgenticFlowError, badSettings } from '../../core/errors/error.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import type { Settings } from '../../core/settings/settings.ts';
+import { type Settings, splitEffort } from '../../core/settings/settings.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
+import { expanded } from './environment.ts';
 import type { Endpoint } from './model.ts';
+import { PROVIDERS, type Provider, providerNamed, SDKS } from './providers.ts';
 
-type Provider = { keyVariables: string[]; needsKey: boolean; urlVariable?: string; url?: string };
-
-const PROVIDERS: Record<Endpoint['provider'], Provider> = {
-  anthropic: {
-    keyVariables: ['ANTHROPIC_API_KEY'],
-    needsKey: true,
-    urlVariable: 'ANTHROPIC_BASE_URL',
-    url: 'https://api.anthropic.com',
-  },
-  openai: {
-    keyVariables: ['OPENAI_API_KEY'],
-    needsKey: true,
-    urlVariable: 'OPENAI_BASE_URL',
-    url: 'https://api.openai.com/v1',
-  },
-  'openai-compatible': {
-    keyVariables: ['OPENAI_COMPATIBLE_API_KEY', 'OPENAI_API_KEY'],
-    needsKey: false,
-    urlVariable: 'OPENAI_BASE_URL',
-  },
-  ollama: { keyVariables: ['OLLAMA_API_KEY'], needsKey: false, url: 'http://127.0.0.1:11434/v1' },
+const DEFAULT_MODELS = {
+  ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-5-5',
+  OPENAI_API_KEY: 'openai/gpt-5.6-terra',
+  ANTHROPIC_AUTH_TOKEN: 'anthropic/claude-sonnet-5-5',
 };
-
-const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-5-5', OPENAI_API_KEY: 'openai/gpt-5.6-terra' };
-
-const isProvider = (name: string): name is Endpoint['provider'] => Object.hasOwn(PROVIDERS, name);
 
 export const hasDefaultModel = (env: Environment): boolean =>
   Object.keys(DEFAULT_MODELS).some((variable) => env[variable]?.trim());
@@ -46,9 +28,9 @@ export function defaultModel(env: Environment): string {
 
 function checkUrl(text: string, allowInsecureHttp: boolean): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.username || url?.password || url?.search) {
+  if (url?.username || url?.password || [...(url?.searchParams.keys() ?? [])].some((key) => key !== 'api-version')) {
     throw badSettings(
-      'The base URL is stored, so it must not hold a user name, a password or a query. Put the key in the environment.',
+      'The base URL is stored, so it must not hold a user name, a password, or a query other than api-version. Put the key in the environment.',
     );
   }
   if (!url || !['http:', 'https:'].includes(url.protocol))
@@ -61,40 +43,78 @@ function checkUrl(text: string, allowInsecureHttp: boolean): string {
   return text;
 }
 
-export function resolveEndpoint(model: string, settings: Settings, env: Environment): Endpoint {
-  const [provider = '', ...rest] = model.split('/');
-  const name = rest.join('/');
-  const known = [...Object.keys(PROVIDERS), 'scripted'];
+function providerOf(model: string): { provider: Provider; name: string } {
+  const [id = '', ...rest] = model.split('/');
+  const [provider, name, known] = [providerNamed(id), rest.join('/'), [...Object.keys(PROVIDERS), 'scripted']];
   if (name === '')
     throw badSettings(`The model "${model}" is not of the form PROVIDER/NAME. The providers are ${known.join(', ')}.`);
-  if (!isProvider(provider)) {
-    throw badSettings(
-      `Unknown provider "${provider}".${didYouMean(provider, known)} The providers are ${known.join(', ')}.`,
-    );
-  }
+  if (provider) return { provider, name };
+  throw badSettings(
+    `Unknown provider "${id}".${didYouMean(id, known)} The providers are ${known.join(', ')}. For any other that speaks Chat Completions, pass --model openai-compatible/${name} --base-url URL.`,
+  );
+}
 
-  const { keyVariables, needsKey, urlVariable, url } = PROVIDERS[provider];
-  const keyVariable = keyVariables.find((variable) => env[variable]?.trim()) ?? keyVariables[0] ?? '';
-  const apiKey = env[keyVariable]?.trim() || undefined;
+function keyOf(
+  model: string,
+  { keyVariables, needsKey }: Provider,
+  env: Environment,
+): Pick<Endpoint, 'apiKey' | 'keyVariable'> {
+  const keyVariable = keyVariables.find((variable) => env[variable]) ?? keyVariables[0] ?? '';
+  const apiKey = env[keyVariable] || undefined;
   if (needsKey && !apiKey)
     throw new AgenticFlowError('NO_KEY', `The model ${model} needs an API key. Set ${keyVariable}.`);
-  if (apiKey && /[^\x21-\x7e]/.test(apiKey)) {
+  if (apiKey && /[^\x21-\x7e]/.test(apiKey))
     throw new AgenticFlowError('NO_KEY', `${keyVariable} holds a space or a character that no key has. Set it again.`);
-  }
-  const baseUrl = settings.baseUrl ?? ((urlVariable && env[urlVariable]?.trim()) || url);
-  if (!baseUrl) throw badSettings(`The model ${model} needs --base-url, such as http://127.0.0.1:8000/v1.`);
+  return { apiKey, keyVariable };
+}
 
-  const account = { 'OpenAI-Organization': env.OPENAI_ORG_ID, 'OpenAI-Project': env.OPENAI_PROJECT_ID };
-  const headers = Object.entries(baseUrl === PROVIDERS.openai.url ? account : {}).flatMap(([header, value]) =>
-    value ? [[header, value]] : [],
-  );
+function assertInstalled(model: string, sdk: string): void {
+  try {
+    createRequire(import.meta.url).resolve(sdk);
+  } catch {
+    throw badSettings(
+      `The model ${model} needs the package ${sdk}. Install it beside agentic-flow, as with "npm install --global ${sdk}".`,
+    );
+  }
+}
+
+export function resolveEndpoint(choice: string, settings: Settings, given: Environment): Endpoint {
+  const env = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, value?.trim()]));
+  const { model, effort = settings.effort } = splitEffort(choice);
+  const { provider, name } = providerOf(model);
+  const key = keyOf(model, provider, env);
+  const baseUrl = settings.baseUrl ?? provider.url(env);
+  if (!baseUrl) throw badSettings(`The model ${model} needs ${provider.urlAdvice}.`);
+  const sdk = SDKS[provider.protocol];
+  if (sdk) assertInstalled(model, sdk);
+  if (provider.protocol === 'vertex' && !(env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT))
+    throw badSettings(`The model ${model} needs a Google Cloud project. Set ANTHROPIC_VERTEX_PROJECT_ID.`);
+
+  const own = {
+    ...(baseUrl === PROVIDERS.openai?.url({}) && {
+      'OpenAI-Organization': env.OPENAI_ORG_ID,
+      'OpenAI-Project': env.OPENAI_PROJECT_ID,
+    }),
+    ...(provider.keyHeader && { [provider.keyHeader]: key.apiKey }),
+  };
+  const headers = Object.entries({ ...own, ...expanded(settings.headers ?? {}, env) }).flatMap(([header, value]) => {
+    if (/[^\x20-\x7e]/.test(value ?? ''))
+      throw badSettings(`The header ${header} holds a character that no header may.`);
+    return value ? [[header, value]] : [];
+  });
+  // Azure's older addresses name a deployment, and serve only Chat Completions.
+  const isDeployment = provider.protocol === 'responses' && baseUrl.includes('/openai/deployments/');
   return {
     provider,
+    protocol: isDeployment ? 'chat' : provider.protocol,
     name,
     baseUrl: checkUrl(baseUrl, settings.allowInsecureHttp),
-    apiKey,
-    keyVariable,
+    ...key,
     headers: Object.fromEntries(headers),
+    body: expanded(settings.body ?? {}, env),
+    effort,
+    maxOutputTokens: settings.maxOutputTokens,
     silenceMs: settings.modelTimeout * 1000,
+    env,
   };
 }

@@ -1,25 +1,42 @@
 import type { Reason, Role } from '../../../machines/shared/vocabulary.ts';
 import type { Conversation, ToolCall } from '../../core/conversation/conversation.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import type { Provider } from './providers.ts';
 
-/** `inputTokens` includes the tokens read from and written to the cache, whichever way the provider counts. */
-export type Tokens = { inputTokens: number; outputTokens: number; cacheReadTokens: number; cacheWriteTokens: number };
+/**
+ * `inputTokens` includes the tokens read from and written to the cache, whichever way the provider counts.
+ * `longCacheWriteTokens` are those of `cacheWriteTokens` that are kept for an hour. `costUsd` is set if the provider says it.
+ */
+export type Tokens = {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  longCacheWriteTokens?: number;
+  costUsd?: number;
+};
 
 export type Completion = {
   /** `finished` alone means that the reply is whole, and that its calls may be run. */
   stop: 'finished' | 'cutOff' | 'malformed' | 'paused' | 'refusal' | 'contextFull';
+  /** Of a refusal, this is its reason. */
   text: string;
   calls: ToolCall[];
   raw: unknown;
-  tokens: Tokens;
+  /** Null if the provider has not said. */
+  tokens: Tokens | null;
 };
 
 export type RequestError =
   | { failure: 'contextFull' }
   | { failure: 'unavailable'; message: string; retryAfterMs: number | null }
-  | { failure: 'blocked'; reason: Reason };
+  /** `mayBeTooLong` is set for a bad request, since servers word a full context in too many ways to list. */
+  | { failure: 'blocked'; reason: Reason; mayBeTooLong?: boolean };
 
-type Request = {
+export type Request = {
   conversation: Conversation;
+  /** How long the provider is asked to cache the conversation. */
+  cache?: '5m' | '1h' | 'off';
   /** The task's number, and how many attempts and replies came before. Only a scripted model looks at it. */
   position: { task: number; attempt: number; role?: Role; turn: number };
   signal: AbortSignal;
@@ -30,19 +47,26 @@ export type Model = (request: Request) => Promise<Completion | RequestError>;
 
 /** Where a provider is, and how to get in. */
 export type Endpoint = {
-  provider: 'anthropic' | 'openai' | 'openai-compatible' | 'ollama';
+  provider: Provider;
+  protocol: Provider['protocol'];
   name: string;
   baseUrl: string;
   apiKey: string | undefined;
   /** The variable that the key came from, or should. */
   keyVariable: string;
   headers: Record<string, string>;
+  /** Further fields of each request. */
+  body: object;
+  effort: string | undefined;
+  maxOutputTokens: number | undefined;
   silenceMs: number;
+  env: Environment;
 };
 
 /** What is to be given to an SDK's client so that it uses our transport, and keeps its own policies to itself. */
 export type ClientOptions = {
   baseURL: string;
+  defaultQuery: Record<string, string>;
   apiKey: string;
   defaultHeaders: Record<string, string | null>;
   fetch: typeof fetch;
@@ -52,6 +76,6 @@ export type ClientOptions = {
 };
 
 /** One wire protocol. It throws what its SDK throws. */
-export type Adapter = (options: ClientOptions, name: string, request: Request) => Promise<Completion>;
+export type Adapter = (options: ClientOptions, endpoint: Endpoint, request: Request) => Promise<Completion>;
 
 export const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };

@@ -1,17 +1,25 @@
 import OpenAI from 'openai';
-import type { Message, ToolCall } from '../../core/conversation/conversation.ts';
+import type { Message } from '../../core/conversation/conversation.ts';
+import { ChatReply } from './chat-reply.ts';
 import { StreamError } from './failures.ts';
-import type { Adapter, Completion } from './model.ts';
-import { soundArguments, withoutEnvironment } from './sdk.ts';
+import type { Adapter, Completion, Endpoint, Request, Tokens } from './model.ts';
+import { cacheMarkOf, soundArguments, withFields, withoutEnvironment } from './sdk.ts';
 
 type ChatMessage = OpenAI.ChatCompletionMessageParam;
-type Delta = OpenAI.ChatCompletionChunk.Choice.Delta;
+type Usage = OpenAI.CompletionUsage & { prompt_cache_hit_tokens?: number; cached_tokens?: number; cost?: unknown };
 
-/** Servers that reason add these to a reply, and want them back with it. */
-type Reasoning = { reasoning_content?: string; reasoning_details?: unknown[] };
-type Call = ToolCall & { extra_content?: unknown };
-
-const STOPS: Partial<Record<string, Completion['stop']>> = { length: 'cutOff', content_filter: 'refusal' };
+/** Only these mean a whole reply. Any that is not listed at all is taken for a malformed one. */
+const WHOLE = /^(stop|tool_calls?|function_call|tool_use|end(_turn)?|eos(_token)?|stop_sequence)$/i;
+const OUTAGE = /^(error|network_error|aborted|insufficient_system_resource)$/;
+const STOPS: Partial<Record<string, Completion['stop']>> = {
+  length: 'cutOff',
+  max_tokens: 'cutOff',
+  model_length: 'contextFull',
+  content_filter: 'refusal',
+  refusal: 'refusal',
+};
+/** These want the field on every reply, if only empty. */
+const NEEDS_REASONING = /deepseek|kimi/i;
 
 function messageOf(message: Message): ChatMessage {
   if (message.role === 'reply') return message.raw as ChatMessage;
@@ -19,74 +27,83 @@ function messageOf(message: Message): ChatMessage {
   return { role: 'tool', tool_call_id: message.callId, content: message.text };
 }
 
-/** Puts a reply together from its pieces. Some servers give every call the index 0, or no id. */
-class Draft {
-  text = '';
-  refusal = '';
-  readonly calls: Call[] = [];
-  readonly reasoning: Reasoning = {};
-  readonly #open = new Map<number, Call>();
-
-  add(delta: Delta & Reasoning): void {
-    const { reasoning } = this;
-    this.text += delta.content ?? '';
-    this.refusal += delta.refusal ?? '';
-    if (delta.reasoning_content)
-      reasoning.reasoning_content = (reasoning.reasoning_content ?? '') + delta.reasoning_content;
-    if (delta.reasoning_details?.length)
-      reasoning.reasoning_details = [...(reasoning.reasoning_details ?? []), ...delta.reasoning_details];
-    for (const piece of delta.tool_calls ?? []) {
-      let call = this.#open.get(piece.index);
-      if (!call || (piece.id && piece.id !== call.id && piece.function?.name)) {
-        call = { id: piece.id ?? '', name: '', arguments: '' };
-        this.#open.set(piece.index, call);
-        this.calls.push(call);
-      }
-      call.name ||= piece.function?.name ?? '';
-      call.arguments += piece.function?.arguments ?? '';
-      if ('extra_content' in piece) call.extra_content = piece.extra_content;
-    }
-  }
+/** A gateway passes marks on to Claude: one after the system prompt, and one after the last message. */
+function messagesOf({ name }: Endpoint, request: Request): ChatMessage[] {
+  const { opening, messages } = request.conversation;
+  const all: ChatMessage[] = [
+    { role: 'system', content: opening.system },
+    { role: 'user', content: opening.text },
+    ...messages.map(messageOf),
+  ];
+  const mark = /claude/i.test(name) && cacheMarkOf(request);
+  return all.map((message, index) =>
+    mark &&
+    (index === 0 || index === all.length - 1) &&
+    message.role !== 'function' &&
+    typeof message.content === 'string'
+      ? { ...message, content: [{ type: 'text', text: message.content, ...mark }] }
+      : message,
+  );
 }
 
-/** Chat Completions, as Ollama, vLLM, llama.cpp and OpenRouter speak it. */
-export const ask: Adapter = async (options, model, { conversation: { opening, messages }, signal }) => {
-  const request = withoutEnvironment(() => new OpenAI(options)).chat.completions.create(
+function bodyOf(endpoint: Endpoint, request: Request): OpenAI.ChatCompletionCreateParamsStreaming {
+  const { name: model, provider, effort, maxOutputTokens } = endpoint;
+  const { tools } = request.conversation.opening;
+  return withFields(
     {
       model,
-      ...(opening.tools.length > 0 && {
-        tools: opening.tools.map((tool) => ({ type: 'function' as const, function: tool })),
+      ...(effort && (provider.effortFields?.(effort) ?? { reasoning_effort: effort })),
+      ...(maxOutputTokens && {
+        [provider.protocol === 'responses' ? 'max_completion_tokens' : 'max_tokens']: maxOutputTokens,
       }),
-      messages: [
-        { role: 'system', content: opening.system },
-        { role: 'user', content: opening.text },
-        ...messages.map(messageOf),
-      ],
+      ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function' as const, function: tool })) }),
+      messages: messagesOf(endpoint, request),
       stream: true,
       stream_options: { include_usage: true },
     },
-    { signal },
+    endpoint,
   );
-  const { data: stream, response } = await request.withResponse();
+}
+
+/** Gemini counts its thinking only in the total. */
+function tokensOf(usage: Usage | undefined): Tokens | null {
+  if (!usage?.prompt_tokens) return null;
+  const { prompt_tokens, completion_tokens = 0, total_tokens = 0, prompt_tokens_details: details, cost } = usage;
+  return {
+    inputTokens: prompt_tokens,
+    outputTokens: Math.max(completion_tokens, total_tokens - prompt_tokens),
+    cacheReadTokens: details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? 0,
+    cacheWriteTokens: details?.cache_write_tokens ?? 0,
+    ...(typeof cost === 'number' && cost >= 0 && { costUsd: cost }),
+  };
+}
+
+/** Chat Completions, as OpenRouter, Gemini, Ollama, vLLM and llama.cpp speak it. */
+export const ask: Adapter = async (options, endpoint, request) => {
+  const { data: stream, response } = await withoutEnvironment(() => new OpenAI(options))
+    .chat.completions.create(bodyOf(endpoint, request), { signal: request.signal })
+    .withResponse();
   if (response.headers.get('content-type')?.includes('application/json')) {
     const body: unknown = await response.json();
     const hasError = typeof body === 'object' && body !== null && 'error' in body;
     throw new StreamError('the server does not stream', hasError ? body.error : { code: 400 });
   }
 
-  const draft = new Draft();
+  const reply = new ChatReply();
   let finish: string | undefined;
-  let usage: OpenAI.CompletionUsage | undefined;
+  let usage: Usage | undefined;
   for await (const chunk of stream) {
     const choice = chunk.choices?.[0];
     if (choice && 'error' in choice && choice.error) throw new StreamError('the reply failed', choice.error);
-    draft.add(choice?.delta ?? {});
+    reply.add(choice?.delta ?? {});
     finish = choice?.finish_reason || finish;
     usage = chunk.usage ?? usage;
   }
-  if (finish === undefined || finish === 'error') throw new StreamError('the reply broke off');
+  if (finish === undefined || OUTAGE.test(finish))
+    throw new StreamError(`the reply broke off${finish ? ` (${finish})` : ''}`);
 
-  const calls = draft.calls.map((call, index) => ({ ...call, id: call.id || `call_${messages.length}_${index}` }));
+  const turn = request.conversation.messages.length;
+  const calls = reply.calls.map((call, index) => ({ ...call, id: call.id || `call_${turn}_${index}` }));
   const tool_calls = calls.map(({ id, name, arguments: json, ...extra }) => ({
     id,
     type: 'function',
@@ -94,20 +111,16 @@ export const ask: Adapter = async (options, model, { conversation: { opening, me
     ...extra,
   }));
   return {
-    stop: draft.refusal ? 'refusal' : (STOPS[finish] ?? 'finished'),
-    text: draft.text || draft.refusal,
+    stop: reply.refusal ? 'refusal' : WHOLE.test(finish) ? 'finished' : (STOPS[finish] ?? 'malformed'),
+    text: reply.refusal || reply.text,
     calls,
     raw: {
       role: 'assistant',
-      content: draft.text || null,
-      ...draft.reasoning,
+      content: reply.content,
+      ...(NEEDS_REASONING.test(endpoint.name) && !reply.reasoning.reasoning && { reasoning_content: '' }),
+      ...reply.reasoning,
       ...(calls.length > 0 && { tool_calls }),
     },
-    tokens: {
-      inputTokens: usage?.prompt_tokens ?? 0,
-      outputTokens: usage?.completion_tokens ?? 0,
-      cacheReadTokens: usage?.prompt_tokens_details?.cached_tokens ?? 0,
-      cacheWriteTokens: usage?.prompt_tokens_details?.cache_write_tokens ?? 0,
-    },
+    tokens: tokensOf(usage),
   };
 };

@@ -1,8 +1,9 @@
+import { createHash } from 'node:crypto';
 import OpenAI from 'openai';
 import type { Message } from '../../core/conversation/conversation.ts';
 import { StreamError } from './failures.ts';
 import type { Adapter, Completion } from './model.ts';
-import { soundArguments, withoutEnvironment } from './sdk.ts';
+import { soundArguments, withFields, withoutEnvironment } from './sdk.ts';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 
@@ -21,7 +22,13 @@ function completionOf({ status, output, usage, incomplete_details }: OpenAI.Resp
   // Reasoning with nothing after it cannot be sent back.
   const whole = output.slice(0, output.findLastIndex((item) => item.type !== 'reasoning') + 1);
   return {
-    stop: isRefusal ? 'refusal' : status === 'incomplete' ? 'cutOff' : 'finished',
+    stop: isRefusal
+      ? 'refusal'
+      : incomplete_details?.reason === 'max_output_tokens'
+        ? 'cutOff'
+        : status === 'completed'
+          ? 'finished'
+          : 'malformed',
     text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),
     calls: output
       .filter((item) => item.type === 'function_call')
@@ -29,29 +36,41 @@ function completionOf({ status, output, usage, incomplete_details }: OpenAI.Resp
     raw: whole.map((item) =>
       item.type === 'function_call' ? { ...item, arguments: soundArguments(item.arguments) } : item,
     ),
-    tokens: {
-      inputTokens: usage?.input_tokens ?? 0,
-      outputTokens: usage?.output_tokens ?? 0,
-      cacheReadTokens: usage?.input_tokens_details?.cached_tokens ?? 0,
-      cacheWriteTokens: usage?.input_tokens_details?.cache_write_tokens ?? 0,
-    },
+    tokens: !usage
+      ? null
+      : {
+          inputTokens: usage.input_tokens ?? 0,
+          outputTokens: usage.output_tokens ?? 0,
+          cacheReadTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+          cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+        },
   };
 }
 
 /** OpenAI's Responses API, with nothing stored on their side. The raw stream has none of the fields that the SDK's parser adds. */
-export const ask: Adapter = async (options, model, { conversation: { opening, messages }, signal }) => {
+export const ask: Adapter = async (options, endpoint, { conversation: { opening, messages }, cache, signal }) => {
+  const { name: model, effort, maxOutputTokens } = endpoint;
+  const cacheKey = createHash('sha256')
+    .update(opening.system + opening.text)
+    .digest('base64url');
   const stream = await withoutEnvironment(() => new OpenAI(options)).responses.create(
-    {
-      model,
-      instructions: opening.system,
-      ...(opening.tools.length > 0 && {
-        tools: opening.tools.map((tool) => ({ type: 'function' as const, ...tool, strict: false })),
-      }),
-      input: [{ role: 'user', content: opening.text }, ...messages.flatMap(itemsOf)],
-      store: false,
-      ...(WITHOUT_REASONING.test(model) ? {} : { include: ['reasoning.encrypted_content'] }),
-      stream: true,
-    },
+    withFields<OpenAI.Responses.ResponseCreateParamsStreaming>(
+      {
+        model,
+        ...(effort && { reasoning: { effort: effort as OpenAI.ReasoningEffort } }),
+        ...(maxOutputTokens && { max_output_tokens: maxOutputTokens }),
+        ...(cache !== 'off' && { prompt_cache_key: cacheKey }),
+        instructions: opening.system,
+        ...(opening.tools.length > 0 && {
+          tools: opening.tools.map((tool) => ({ type: 'function' as const, ...tool, strict: false })),
+        }),
+        input: [{ role: 'user', content: opening.text }, ...messages.flatMap(itemsOf)],
+        store: false,
+        ...(WITHOUT_REASONING.test(model) ? {} : { include: ['reasoning.encrypted_content'] }),
+        stream: true,
+      },
+      endpoint,
+    ),
     { signal },
   );
   const items: OpenAI.Responses.ResponseOutputItem[] = [];
@@ -60,7 +79,11 @@ export const ask: Adapter = async (options, model, { conversation: { opening, me
     if (event.type === 'response.failed') throw new StreamError('the reply failed', event.response.error);
     if (event.type === 'response.output_item.done') items.push(event.item);
     if (event.type === 'response.completed' || event.type === 'response.incomplete') {
-      return completionOf({ ...event.response, output: event.response.output?.length ? event.response.output : items });
+      return completionOf({
+        status: event.type === 'response.completed' ? 'completed' : 'incomplete',
+        ...event.response,
+        output: event.response.output?.length ? event.response.output : items,
+      });
     }
   }
   throw new StreamError('the reply broke off');

@@ -1,5 +1,6 @@
-import type { Settings } from '../../core/settings/settings.ts';
+import { type Settings, splitEffort } from '../../core/settings/settings.ts';
 import type { Tokens } from './model.ts';
+import { providerNamed } from './providers.ts';
 
 const PER = 1_000_000;
 
@@ -9,17 +10,18 @@ type Quote = { usd: number; contextTokens?: number };
 async function listed(model: string, baseUrl: string | undefined, tokens: Tokens): Promise<Quote | undefined> {
   const [, provider = '', name = ''] = /^([^/]*)\/(.*)$/.exec(model) ?? [];
   if (provider === 'scripted') return { usd: 0 };
-  const isOwnApi = provider === 'anthropic' || provider === 'openai';
-  if (!isOwnApi && !baseUrl?.startsWith('https:')) return undefined;
+  const providerId = providerNamed(provider)?.priceId;
+  if (!providerId && !baseUrl?.startsWith('https:')) return undefined;
   const { calcPrice } = await import('@pydantic/genai-prices');
   const usage = {
     input_tokens: tokens.inputTokens,
     output_tokens: tokens.outputTokens,
     cache_read_tokens: tokens.cacheReadTokens,
     cache_write_tokens: tokens.cacheWriteTokens,
+    ...(tokens.longCacheWriteTokens && { cache_write_1h_tokens: tokens.longCacheWriteTokens }),
   };
   try {
-    const price = calcPrice(usage, name, isOwnApi ? { providerId: provider } : { providerApiUrl: baseUrl });
+    const price = calcPrice(usage, name, providerId ? { providerId } : { providerApiUrl: baseUrl });
     return price ? { usd: price.total_price, contextTokens: price.model.context_window } : undefined;
   } catch {
     // It throws on counts that do not add up. A reply that has been paid for is not thrown away over that.
@@ -27,15 +29,16 @@ async function listed(model: string, baseUrl: string | undefined, tokens: Tokens
   }
 }
 
-/** What some tokens cost with a model: by the user's own prices, else by the price list. Nothing, if neither knows it. */
+/** What some tokens cost with a model: by the user's own prices, else the provider's word, else the price list. Nothing, if none knows it. */
 export async function quote(
-  model: string,
+  choice: string,
   { baseUrl, prices }: Pick<Settings, 'baseUrl' | 'prices'>,
   tokens: Tokens,
 ): Promise<Quote | undefined> {
+  const { model } = splitEffort(choice);
   const known = await listed(model, baseUrl, tokens);
   const own = prices && Object.hasOwn(prices, model) ? prices[model] : undefined;
-  if (!own) return known;
+  if (!own) return tokens.costUsd === undefined ? known : { ...known, usd: tokens.costUsd };
   const { input, output, cacheRead = input, cacheWrite = input } = own;
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = tokens;
   const fresh = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);

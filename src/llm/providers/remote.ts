@@ -1,25 +1,36 @@
-import { Agent, fetch as undiciFetch } from 'undici';
+import { type Dispatcher, fetch as undiciFetch } from 'undici';
+import { z } from 'zod';
+import { asSent } from '../../core/conversation/conversation.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
+import { parseJson } from '../../core/text/json.ts';
 import { duration } from '../../core/text/wording.ts';
 import { awakeTimer } from '../../workspace/exec/awake.ts';
 import { classify } from './failures.ts';
 import type { Adapter, ClientOptions, Endpoint, Model } from './model.ts';
+import { dispatcherFor } from './proxy.ts';
 
 const MAX_REPLY_BYTES = 128 * 1024 * 1024;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Node's own fetch gives up after five minutes of silence, whatever the user has allowed. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-
-const ADAPTERS: Record<Endpoint['provider'], () => Promise<{ ask: Adapter }>> = {
-  anthropic: () => import('./anthropic.ts'),
-  openai: () => import('./openai-responses.ts'),
-  'openai-compatible': () => import('./openai-chat.ts'),
-  ollama: () => import('./openai-chat.ts'),
+const ADAPTERS: Record<Endpoint['protocol'], () => Promise<{ ask: Adapter }>> = {
+  messages: () => import('./anthropic.ts'),
+  bedrock: () => import('./bedrock.ts'),
+  vertex: () => import('./vertex.ts'),
+  responses: () => import('./openai-responses.ts'),
+  chat: () => import('./openai-chat.ts'),
 };
 
+/** Gemini puts its error in an array, and Mistral has no `error` key. The SDKs would drop either. */
+function inUsualShape(text: string): string {
+  const parsed = parseJson(
+    text,
+    z.union([z.tuple([z.looseObject({})]).transform(([first]) => first), z.looseObject({})]),
+  );
+  return 'problem' in parsed ? text : JSON.stringify('error' in parsed.value ? parsed.value : { error: parsed.value });
+}
+
 /** A fetch that reports each piece of the answer, and follows no redirect, which would take the key along. */
-function watchedFetch(onBytes: (count: number) => void): typeof fetch {
+function watchedFetch(dispatcher: Dispatcher, onBytes: (count: number) => void): typeof fetch {
   // undici's types describe the same classes as Node's, under other names.
   const send = undiciFetch as unknown as (url: unknown, init: object) => Promise<Response>;
   return async (url, init) => {
@@ -35,14 +46,17 @@ function watchedFetch(onBytes: (count: number) => void): typeof fetch {
         stream.enqueue(chunk);
       },
     });
-    return new Response(body?.pipeThrough(counter), { status, statusText, headers: [...headers] });
+    const response = new Response(body?.pipeThrough(counter), { status, statusText, headers: [...headers] });
+    return status < 400 ? response : new Response(inUsualShape(await response.text()), response);
   };
 }
 
 /** A model behind an HTTP API. The SDKs' time-outs do not cover a stream that stalls, so silence is watched here. */
 export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
+  const url = new URL(endpoint.baseUrl);
+  const dispatcher = dispatcherFor(url, endpoint.env);
   return async (request) => {
-    const { ask } = await ADAPTERS[endpoint.provider]();
+    const { ask } = await ADAPTERS[endpoint.protocol]();
     const watchdog = new AbortController();
     const giveUp = (why: string): void => watchdog.abort(new Error(why));
     const silence = awakeTimer(() => giveUp(`no answer for ${duration(endpoint.silenceMs)}`), endpoint.silenceMs);
@@ -51,10 +65,14 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
     request.signal.addEventListener('abort', interrupt);
     let receivedBytes = 0;
     const options: ClientOptions = {
-      baseURL: endpoint.baseUrl,
+      baseURL: endpoint.baseUrl.replace(/\?.*/, ''),
+      defaultQuery: Object.fromEntries(url.searchParams),
       apiKey: endpoint.apiKey ?? 'none',
-      defaultHeaders: endpoint.apiKey ? endpoint.headers : { Authorization: null },
-      fetch: watchedFetch((count) => {
+      defaultHeaders: {
+        ...(endpoint.protocol === 'chat' && !endpoint.apiKey && { Authorization: null }),
+        ...endpoint.headers,
+      },
+      fetch: watchedFetch(dispatcher, (count) => {
         silence.refresh();
         receivedBytes += count;
         if (receivedBytes > MAX_REPLY_BYTES) giveUp('the reply never ended');
@@ -64,7 +82,11 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
       logLevel: 'off',
     };
     try {
-      return await ask(options, endpoint.name, { ...request, signal: watchdog.signal });
+      return await ask(options, endpoint, {
+        ...request,
+        conversation: asSent(request.conversation),
+        signal: watchdog.signal,
+      });
     } catch (error) {
       request.signal.throwIfAborted();
       return classify(watchdog.signal.aborted ? watchdog.signal.reason : error, endpoint, secrets);

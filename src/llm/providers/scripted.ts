@@ -54,6 +54,11 @@ export function scriptedModel(path: string): Model {
       // A diff is easier to write in JSON as a list of lines.
       arguments: JSON.stringify(Array.isArray(args.diff) ? { ...args, diff: args.diff.join('\n') } : args),
     }));
-    return { stop: 'finished', text: reply.text ?? '', calls, raw: null, tokens: NO_TOKENS };
+    // A model's empty reply would be asked for again, but a script's is meant as its report.
+    const text =
+      reply.text?.trim() || calls.length > 0 || role !== 'author'
+        ? (reply.text ?? '')
+        : '(The script gives no report.)';
+    return { stop: 'finished', text, calls, raw: null, tokens: NO_TOKENS };
   };
 }

@@ -66,7 +66,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
     attempt.evidence && `- Evidence: ${describeEvidence(attempt, 20)}`,
     attempt.model && `- Model: ${attempt.model}`,
-    `- Usage: ${usageLine(attempt)}`,
+    `- Usage: ${usageLine(attempt, attempt)}`,
   ];
   return page(
     `# Task ${task.number}, attempt ${attempt.attempt}: ${task.title}`,

@@ -22,7 +22,12 @@ export const withStately = (command: Command): Command =>
 
 export const withModel = (command: Command): Command =>
   command
-    .option('--model <provider/name>', 'anthropic/…, openai/…, openai-compatible/…, ollama/… or scripted/FILE')
+    .option(
+      '--model <provider/name>',
+      'anthropic, openai, openrouter, gemini, azure, bedrock, vertex, ollama, openai-compatible or scripted',
+    )
+    .option('--effort <level>', "how hard the model or the agent thinks, such as low or high (default: the provider's)")
+    .option('--env-file <path>', 'take keys from this file too')
     .option('--base-url <url>', "the provider's address")
     .option('--model-timeout <seconds>', 'silence allowed from a model or an agent', aboveZero);
 
@@ -38,6 +43,8 @@ export const withTemporal = (command: Command, purpose: string): Command =>
 export const withServiceFlags = (command: Command): Command =>
   withModel(command)
     .option('--agent <name>', 'hand each attempt to claude, codex, gemini, opencode, or an agent from the settings')
+    .option('--agent-model <name>', "the agent's model (default: its own choice)")
+    .option('--agent-mode <mode>', "the agent's permission mode (default: one in which it asks)")
     .option('--agent-command <command>', 'hand it to this program, with the prompt on standard input')
     .option('--test <command>', "the test command for every task (default: the plan's, or detected)")
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
@@ -60,8 +67,10 @@ export const withSettings = (command: Command): Command =>
     )
     .option('--quick-test <command>', 'gate each task on this, and run the whole suite at the end of each phase')
     .option('--max-attempts <n>', 'attempts per task (default: 3)', wholeNumber)
-    .option('--retry-models <models>', 'models for the second attempt and later ones, with commas between', (text) =>
-      text.split(','),
+    .option(
+      '--retry-models <models>',
+      'models for the second attempt and later ones, with commas between; each may end in @EFFORT',
+      (text) => text.split(','),
     )
     .option('-j, --jobs <n>', 'tasks that may run at once (default: 1)', wholeNumber)
     .option('--keep-going', 'after a failed task, carry on with those that do not depend on it')

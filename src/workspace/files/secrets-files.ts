@@ -36,11 +36,12 @@ export async function secretsOf(
   env: Environment,
   git: Git | undefined,
   notSecrets: readonly string[] = [],
+  credentials: Environment = {},
 ): Promise<Secrets> {
   const others = secretsOfProject(root, notSecrets);
-  const { wordy } = new Secrets(env, others);
+  const { wordy } = new Secrets(env, others, [], credentials);
   const script = 'git grep --no-line-number --no-column --no-color -z -I -o -F -f - -- . | tr "\\n" "\\0"';
   const found = git && wordy.length > 0 ? await git.entries(script, { input: wordy.join('\n') }) : [];
   const words = found.filter((_, index) => index % 2 === 1 && !isSecretsFile(found[index - 1] ?? ''));
-  return new Secrets(env, others, [...new Set(words)]);
+  return new Secrets(env, others, [...new Set(words)], credentials);
 }

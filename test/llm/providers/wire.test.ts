@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Secrets } from '../../../src/core/rules/secrets.ts';
 import { withDefaults } from '../../../src/core/settings/settings.ts';
 import { connect } from '../../../src/llm/providers/connect.ts';
 import { KEY } from '../../support/project.ts';
+import { framesOf } from '../../support/protocols.ts';
 
 const opening = {
   role: 'opening',
@@ -14,12 +14,10 @@ const opening = {
   text: 'Go.',
   tools: [{ name: 'read_file', description: '', parameters: { type: 'object' } }],
 };
-const frames = (events) =>
-  events.map((event) => `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`).join('');
 const stream =
   (...events) =>
   (response) =>
-    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(frames(events));
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(framesOf(events));
 
 async function serve(
   provider,
@@ -38,7 +36,7 @@ async function serve(
     baseUrl: `http://127.0.0.1:${server.address().port}`,
     modelTimeout,
   });
-  const { ask } = connect('/', settings, env, new Secrets(env));
+  const { ask } = connect('/', settings, env);
   return {
     requests,
     ask: (messages = []) => ask({ conversation: { opening, messages }, signal: new AbortController().signal }),

@@ -16,7 +16,7 @@ import {
 const unavailable = (retryAfterMs) => ({ kind: 'unavailable', message: 'Busy.', atMs: 5000, tookMs: 0, retryAfterMs });
 const isReply = ({ after }) => after.value !== 'reported' && after.value !== 'gaveUp';
 const replies = (step) =>
-  gave('askModel', 'calls', 'unfinished', 'callAsText', 'claimUnsupported')(step) && isReply(step);
+  gave('askModel', 'calls', 'incomplete', 'callAsText', 'claimUnsupported')(step) && isReply(step);
 
 export default {
   inputs: [{ ...key, policy }],
@@ -31,12 +31,16 @@ export default {
   outputs: {
     openConversation: () => kinds('opened', 'tooLong'),
     // Trouble with the provider is sampled in the first two turns only, as it does not depend on the other counters.
-    askModel: ({ turn }, { overflows, violations, corrections, outage }) => [
+    askModel: ({ turn }, { overflows, violations, corrections, outage, incomplete }) => [
+      ...onlyIf(turn === 1 && violations + overflows + incomplete + outage.tries === 0, {
+        ...blocked,
+        kind: 'rejected',
+      }),
       ...onlyIf(
         overflows + violations + outage.tries === 0 && turn === corrections,
         ...kinds('callAsText', 'claimUnsupported'),
       ),
-      ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('unfinished')] : []),
+      ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('incomplete')] : []),
       ...kinds('report', 'refusal', 'question', 'admitsUnfinished'),
       ...(turn < 2 && violations === 0 ? [...kinds('contextFull', 'otherModel'), blocked] : []),
       ...(turn < 2 && violations + overflows === 0

@@ -73,6 +73,9 @@ export function runFrom1(db: Database): void {
     ALTER TABLE attempts ADD COLUMN testedChange TEXT NOT NULL DEFAULT '';
     ALTER TABLE attempts ADD COLUMN awaitsSuite INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE attempts ADD COLUMN reviewName TEXT NOT NULL DEFAULT '';
+    ALTER TABLE attempts ADD COLUMN cacheReadTokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE attempts ADD COLUMN unreportedReplies INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE attempts ADD COLUMN session TEXT;
     CREATE INDEX attempts_awaiting_suite ON attempts (endedAtMs) WHERE awaitsSuite;
     ALTER TABLE tasks ADD COLUMN evidence TEXT;
     ALTER TABLE baselines ADD COLUMN work TEXT NOT NULL DEFAULT '';

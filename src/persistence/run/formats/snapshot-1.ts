@@ -85,6 +85,8 @@ function subAgent(old: Old<OldSubAgent>, retryModelIndex: number): object {
     ...context,
     retryModelIndex,
     corrections: 0,
+    incomplete: 0,
+    wasRejected: false,
     lastNewTurn: context.turn,
     conversation: conversation + Number(old.value === 'pausedForRoom'),
     isBriefed: old.value !== 'briefing' && old.value !== 'pausedForRoom',

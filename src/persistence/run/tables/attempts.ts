@@ -40,6 +40,9 @@ export const ATTEMPTS_TABLES = `
     testedChange TEXT NOT NULL DEFAULT '',
     awaitsSuite INTEGER NOT NULL DEFAULT 0,
     reviewName TEXT NOT NULL DEFAULT '',
+    cacheReadTokens INTEGER NOT NULL DEFAULT 0,
+    unreportedReplies INTEGER NOT NULL DEFAULT 0,
+    session TEXT,
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -54,6 +57,11 @@ export type Purpose = 'task' | 'accept' | 'rewind' | 'review';
 
 /** `inputTokens` includes those read from or written to the provider's cache. An unknown cost is null, never 0. */
 export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
+
+/** What one reply has used. If it `isUnreported`, its counts are 0 for want of any. */
+export type Charge = Usage & { cacheReadTokens?: number; isUnreported?: boolean };
+
+export type Metering = { cacheReadTokens: number; unreportedReplies: number };
 
 export const totalOf = (parts: readonly Usage[]): Usage => ({
   inputTokens: parts.reduce((sum, { inputTokens }) => sum + inputTokens, 0),
@@ -102,6 +110,8 @@ type Notes = {
   isInPlace: 0 | 1;
   /** 1 for an outside agent's attempt. */
   isDelegated: 0 | 1;
+  /** The outside agent's session, if it was cut short and can be resumed. */
+  session: string | null;
   model: string;
   /** The files that its sub-agent was shown, and why. */
   context: string;
@@ -115,7 +125,7 @@ type Notes = {
   commitId: string | null;
 };
 
-export type Attempt = AttemptKey & Usage & Notes & { purpose: Purpose; startedAtMs: number };
+export type Attempt = AttemptKey & Usage & Metering & Notes & { purpose: Purpose; startedAtMs: number };
 
 export class Attempts {
   readonly #db: Database;
@@ -217,10 +227,30 @@ export class Attempts {
     );
   }
 
-  charge({ task, attempt }: AttemptKey, { inputTokens, outputTokens, costUsd }: Usage): void {
+  charge(
+    { task, attempt }: AttemptKey,
+    { inputTokens, outputTokens, costUsd, cacheReadTokens = 0, isUnreported = false }: Charge,
+  ): void {
     const sql = `UPDATE attempts SET inputTokens = inputTokens + ?, outputTokens = outputTokens + ?, costUsd = costUsd + ?,
-      knownUsd = knownUsd + ? WHERE task = ? AND attempt = ?`;
-    this.#db.run(sql, inputTokens, outputTokens, costUsd, costUsd ?? 0, task, attempt);
+      knownUsd = knownUsd + ?, cacheReadTokens = cacheReadTokens + ?, unreportedReplies = unreportedReplies + ?
+      WHERE task = ? AND attempt = ?`;
+    this.#db.run(
+      sql,
+      inputTokens,
+      outputTokens,
+      costUsd,
+      costUsd ?? 0,
+      cacheReadTokens,
+      Number(isUnreported),
+      task,
+      attempt,
+    );
+  }
+
+  metering(): Metering {
+    const sql =
+      'SELECT total(cacheReadTokens) AS cacheReadTokens, total(unreportedReplies) AS unreportedReplies FROM attempts';
+    return this.#db.get<Metering>(sql) ?? { cacheReadTokens: 0, unreportedReplies: 0 };
   }
 
   /** What the run has cost at the least. */

@@ -45,6 +45,11 @@ export class TestRuns {
     return this.#db.get<{ runs: number }>(sql, task, attempt, command)?.runs ?? 0;
   }
 
+  longestOfSuiteMs(): number {
+    const sql = 'SELECT max(durationMs) AS ms FROM testRuns WHERE task = ? AND attempt = ?';
+    return this.#db.get<{ ms: number | null }>(sql, NO_ATTEMPT.task, NO_ATTEMPT.attempt)?.ms ?? 0;
+  }
+
   /** The newest of any attempt and of the suite, oldest first. */
   latest(limit: number): { task: number; command: string; exitCode: number | null; worker: string | null }[] {
     const sql = 'SELECT task, command, exitCode, worker FROM testRuns WHERE runBy != ? ORDER BY seq DESC LIMIT ?';

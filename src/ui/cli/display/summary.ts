@@ -114,7 +114,7 @@ export function summaryLines(status: Status): string[] {
     ...caveatsOf(status).map((caveat) => paint('yellow', caveat)),
     ...openQuestions(status).map(plain),
     ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
-    paint('dim', `Usage: ${usageLine(usage)}`),
+    paint('dim', `Usage: ${usageLine(usage, status)}`),
     ...(evidenceTotals(tasks) ? [`Evidence: ${evidenceTotals(tasks)}.`] : []),
     ...advice(status).map(plain),
   ];
