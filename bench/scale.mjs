@@ -1,6 +1,7 @@
 // Long plans: whether the last tasks are as quick as the first, and resuming as quick as in a short plan.
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { inScratch, median, medians, report, timeMs } from './measure.mjs';
 import { BIN, isCompletion, makeProject, watch } from './project.mjs';
 
@@ -50,6 +51,29 @@ export async function scale() {
     });
   }
 }
+
+/** Both runs are stopped after the same few tasks. */
+export const ticking = () =>
+  inScratch(async (folder) => {
+    const taskMs =
+      (...flags) =>
+      async () => {
+        const [project, times] = [makeProject(mkdtempSync(join(folder, 'run-')), 2000), []];
+        await watch(
+          project,
+          ['run', '--model', project.model, ...flags],
+          (event) => isCompletion(event) && times.push(event.atMs) > 40,
+        );
+        return median(times.slice(1).map((atMs, index) => atMs - times[index]));
+      };
+    const ms = await medians(3, { plain: taskMs(), ticked: taskMs('--tick') });
+    report(
+      'a task of 2000 with --tick, against one without',
+      ms.ticked / ms.plain,
+      { atMost: 1.3 },
+      `${ms.ticked} and ${ms.plain} ms`,
+    );
+  });
 
 export const status = () =>
   inScratch(async (folder) => {

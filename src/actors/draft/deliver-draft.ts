@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { basename, dirname, resolve } from 'node:path';
 import type { draftEffects } from '../../../machines/draft.ts';
-import { planIn, problemsIn } from '../../core/plan/drafted.ts';
+import { planIn, problemsIn, problemsInConversion } from '../../core/plan/drafted.ts';
 import type { Draft } from '../../persistence/stores/draft-store.ts';
 import { readState, writeFile } from '../../workspace/files/files.ts';
 import { statAt } from '../../workspace/files/places.ts';
@@ -41,6 +41,8 @@ export const checkDraft: DraftActor<typeof draftEffects.checkDraft> = (
     },
     draft.revises !== null,
   );
+  if (draft.isConversion && problems.length === 0)
+    problems.push(...problemsInConversion(draft.revises ?? '', textOf(draft)));
   step.record(() => {
     store.note({ problems });
     if (problems.length > 0) store.journal.log({ type: 'draft.refused', attempt, problems });

@@ -32,10 +32,11 @@ function continued({ store, model }: DraftScope, task: number): Conversation | u
 
 function firstMessage(scope: DraftScope, roomChars: number, isCramped: boolean): string {
   const { root, store, access, settings, suite, ask } = scope;
-  const { goal, revises, report, problems, answers } = store.get();
+  const { goal, revises, isConversion = false, report, problems, answers } = store.get();
   return renderPrompt('draft', {
     goal,
     revises,
+    isConversion,
     mayAsk: ask !== undefined && report === null,
     answers: answers.length > 0 ? renderPrompt('draft-answers', { answers }) : '',
     conventions: renderRules(rulesFor(scope, []), roomChars / 4),

@@ -59,7 +59,8 @@ export function commitMessages(scope: RunScope, key: AttemptKey): string[] {
     accept: ['Accepted by a person. It did not pass its tests.'],
     rewind: ['It and all later tasks are taken back.'],
   };
-  const origin = oneLine(`Task ${id} of ${run.source.split('/').at(-1)}.`);
+  const { issue } = store.tasks.get(key.task).spec;
+  const origin = oneLine(`Task ${id} of ${run.source.split('/').at(-1)}.`) + (issue ? `\nFor issue #${issue}.` : '');
   const ending = [[origin, ...(facts[purpose] ?? [])].join('\n'), trailersOf(scope, key)];
   const messages = wordingsOf(scope, key).map(({ subject, body }) =>
     [oneLine(subject, SUBJECT_CHARS), body, ...ending].filter(Boolean).join('\n\n'),

@@ -17,7 +17,7 @@ async function planIn({ store, secrets, run, tester, layout }: CommandScope, byt
   const { readPlan } = await import('../../core/plan/read.ts');
   if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
   try {
-    const plan = readPlan(bytes);
+    const plan = readPlan(bytes, { kept: run.overrides.reading });
     const known = store.tasks.all().map(({ spec }) => spec);
     return matchTasks(known, plan.tasks).size > 0 ? plan : "it has none of the run's tasks.";
   } catch (error) {

@@ -97,7 +97,8 @@ export function revisePlan(store: Store, plan: Plan, { bytes, savedAtMs }: PlanR
   if (changes.length === 0 && isReworded) changes.push('The text above the first task is reworded.');
   if (changes.length > 0) journal.log({ type: 'plan.revised', changes });
   const { title, preamble, tests: planTests } = plan;
-  run.set({ ...run.get(), title, preamble, planTests, revisedAt: journal.latest().seq });
+  const overrides = { ...run.get().overrides, reading: plan.reading };
+  run.set({ ...run.get(), overrides, title, preamble, planTests, revisedAt: journal.latest().seq });
   run.setPlanBytes(bytes);
   return changes;
 }

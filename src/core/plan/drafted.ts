@@ -81,3 +81,21 @@ export function problemsIn(text: string, mayEdit: (path: string) => boolean, may
     throw error;
   }
 }
+
+function hasDoneWork(document: string): boolean {
+  try {
+    return readPlan(Buffer.from(document)).tasks.some(({ done }) => done);
+  } catch (error) {
+    if (error instanceof AgenticFlowError) return false;
+    throw error;
+  }
+}
+
+/** What is wrong with a sound plan as the rewriting of `document`. */
+export function problemsInConversion(document: string, text: string): string[] {
+  const { reading, tasks } = readPlan(Buffer.from(text));
+  if (reading !== 'task-headings') return ['Write each task as a heading, "## Task 1: Title".'];
+  return hasDoneWork(document) && !tasks.some(({ done }) => done)
+    ? ['The document marks some work as done, and no task does. Give each such task the line "Status: done".']
+    : [];
+}

@@ -42,6 +42,9 @@ const HOW_THEY_RUN = /\b(in parallel|in CI|on (every|each)|automatically|nightly
 /** Tests that the engine's own command is unlikely to run. */
 const OTHER_TESTS =
   /\b(e2e|end.to.end|integration|smoke|load|performance|stress|penetration|usability|accessibility|browser|device|staging|production|coverage)\b/i;
+/** Its first group is what is run. */
+export const RUNS_AND_VERIFIES = /^(?:re-?)?run (.+?),? (?:and|then|to) (?:verify|confirm|check|ensure|make sure)\b/i;
+const WRITES = /install|generat|codegen|migrat|\binit\b|format(?!:check)|--(fix|write|update)/i;
 const SAYS_ONLY_VERIFY = new RegExp(`^(${GENERIC}\\b\\W*)+$`, 'i');
 
 /**
@@ -57,8 +60,16 @@ export function kindOf(whole: string, prose: string, hasCommands: boolean): Kind
   if (HOW_THEY_RUN.test(title)) return 'edit';
   if (COMMIT.test(title)) return LEAVES_THE_MACHINE.test(title) ? 'manual' : 'commit';
   if (RUNS_THE_TESTS.some((words) => words.test(title)) && (hasCommands || !OTHER_TESTS.test(title))) return 'verify';
+  if (hasCommands && RUNS_AND_VERIFIES.test(title) && !WRITES.test(title)) return 'verify';
   const isOnlyCommands = /^(run|verify|check|confirm)\b/i.test(title) && prose.trim() === '';
   return hasCommands && (isOnlyCommands || (SAYS_ONLY_VERIFY.test(title) && /verif|validat|check/i.test(title)))
     ? 'verify'
     : 'edit';
 }
+
+const VERB = new RegExp(
+  `^\\W*(${EDIT}|${any('build install setup initiali[sz]e modify convert wire improve enforce run deploy generate split port upgrade drop expose use')})\\b`,
+  'i',
+);
+
+export const startsWithVerb = (title: string): boolean => VERB.test(title);

@@ -66,11 +66,35 @@ export function commandsNamedIn(text: string): string[] {
     .split(/\n|[.;] /)
     .filter((sentence) => !FORBIDS.test(sentence.replace(/`[^`]*`/g, '')))
     .flatMap((sentence) =>
-      spansIn(sentence).filter(
-        (span) =>
-          /\b(run|execute|running)\W*$/i.test(sentence.slice(0, sentence.indexOf(`\`${span}\``))) ||
-          (span.includes(' ') && (isCommand(span) || span.startsWith('git '))),
-      ),
+      spansIn(sentence)
+        .filter(
+          (span) =>
+            /\b(run|execute|running)\W*$/i.test(sentence.slice(0, sentence.indexOf(`\`${span}\``))) ||
+            (span.includes(' ') && (isCommand(span) || span.startsWith('git '))),
+        )
+        .map((span) => inItsFolder(span, sentence)),
     );
   return [...new Set([...inBlocks, ...inSpans])];
+}
+
+export const ON_ANOTHER_MACHINE = /\s\/(Users|home)\//;
+
+const FOLDER =
+  /\b(?:in|inside|within|from|under) (?:the )?(?:`((?!\.\.|-)[\w@.-]+(?:\/[\w@.-]+)*)(\/?)`|([\w][\w./-]*)\/(?=[\s,.)]|$))( (?:folder|directory|package))?/i;
+
+/** The command as it is to be run, if the sentence around it names a folder, as in "run `npm test` inside `server/`". */
+export function inItsFolder(command: string, sentence: string): string {
+  const start = sentence.indexOf(command);
+  const [before, after] = [sentence.slice(0, Math.max(0, start)), sentence.slice(start + command.length)];
+  const near = [
+    /^`?[\s(]*((?:in|inside|within|from|under) .{0,200})/i.exec(after)?.[1],
+    /(?:^|[.;:] )\W*((?:in|inside|within|from) .{0,200})/i.exec(before)?.[1],
+  ];
+  for (const words of near) {
+    const [, quoted, slash, bare, noun] = FOLDER.exec(words ?? '') ?? [];
+    const isFolder = slash || noun || (quoted?.includes('/') && !/\.\w+$/.test(quoted));
+    const folder = bare ?? (isFolder ? quoted : undefined);
+    if (folder && !command.startsWith('cd ') && !command.includes(folder)) return `cd ${folder} && ${command}`;
+  }
+  return command;
 }

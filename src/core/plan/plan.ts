@@ -10,6 +10,14 @@ export type Dialect =
   | 'conductor'
   | 'ralph'
   | 'task-master'
+  | 'cursor'
+  | 'gsd'
+  | 'bmad'
+  | 'backlog.md'
+  | 'execplan'
+  | 'beads'
+  | 'github issues'
+  | 'table'
   | 'checklist'
   | 'headings'
   | 'numbered list';
@@ -55,6 +63,8 @@ export type PlanTask = {
   expectsFailure: boolean;
   /** Set for a task that a person or a closing review has added to the run, and that its plan does not hold. */
   isFollowUp?: true;
+  /** The number of the issue that it stands for, which its commit names. */
+  issue?: number;
 };
 
 /** How the text of a follow-up begins if a closing review has found it. */
@@ -100,8 +110,19 @@ export type Mark = {
   open: string;
 };
 
+/** One way to read a document. `name` is what `--reading` takes, and `what` says which parts are then the tasks. */
+export type Reading = { name: string; what: string; tasks: number; first: string };
+
+/** The reading of every run that release 1 began: that of the first rule that finds anything. */
+export const FIRST_RELEASE = 'release-1';
+
 export type Plan = {
   dialect: Dialect;
+  /** The name of the reading that was taken, and the others that there are, the likeliest first. */
+  reading: string;
+  otherReadings: Reading[];
+  /** Why it may have been misread, a sentence each. */
+  doubts: string[];
   title: string;
   /** The text that every sub-agent is shown. */
   preamble: string;
@@ -118,7 +139,7 @@ export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'follows'
   id: string | undefined;
   needs: string[] | null;
 };
-export type Draft = Omit<Plan, 'tasks'> & { tasks: DraftTask[] };
+export type Draft = Omit<Plan, 'tasks' | 'reading' | 'otherReadings'> & { tasks: DraftTask[] };
 
 export const planError = (line: number | null, message: string): AgenticFlowError =>
   new AgenticFlowError('BAD_PLAN', line === null ? message : `line ${line}: ${message}`);

@@ -1,30 +1,81 @@
 import { plainText } from '../text/encoding.ts';
 import { link } from './dependencies.ts';
-import { readJsonPlan } from './json.ts';
-import { readMarkdownPlan } from './markdown/read.ts';
-import { type Plan, planError } from './plan.ts';
+import { readBeads } from './dialects/beads.ts';
+import { readGithubIssues } from './dialects/github.ts';
+import { readJsonPlan, treeOf } from './dialects/json.ts';
+import { type Proposal, proposalOf } from './draft.ts';
+import { markdownProposals } from './markdown/read.ts';
+import { FIRST_RELEASE, type Plan, planError } from './plan.ts';
+import { Positions } from './positions.ts';
 import { withOrder } from './schedule.ts';
 
 const MAX_TASKS = 100_000;
 /** An object, or a list of objects or strings. A Markdown link or checkbox also starts with a bracket. */
 const JSON_START = /^\s*(\/\/.*\n\s*)*(\{\s*("|\}|\/[/*])|\[\s*([{"]|\]\s*$))/;
+const REWRITE = '"agentic-flow plan --from FILE" has a model rewrite any document as a plan.';
+
+/** A reading that a person asks for must be there. One that a run has `kept` gives way if the plan has been rewritten without it. */
+export type Choice = { asked?: string; kept?: string };
+
+/** An ExecPlan is often saved with the fence in which it was written. Its lines keep their numbers. */
+const withoutWrapper = (text: string): string =>
+  /^\s*`{3,}(md|markdown)[ \t]*\n/.test(text) && text.trimEnd().endsWith('\n```')
+    ? text.trimEnd().slice(0, -3).replace(/`+\w+/, '')
+    : text;
+
+function jsonProposals(text: string, isAsFirstRead: boolean): Proposal[] {
+  const beads = isAsFirstRead ? undefined : readBeads(text);
+  if (beads) return [proposalOf('beads', 'issues', beads)];
+  const positions = new Positions(text);
+  const root = treeOf(text, (offset) => positions.of(offset).line);
+  const issues = isAsFirstRead ? undefined : readGithubIssues(root, positions);
+  return [
+    issues
+      ? proposalOf('github', 'open issues', issues)
+      : proposalOf(isAsFirstRead ? FIRST_RELEASE : 'json', 'list of tasks', readJsonPlan(root, positions)),
+  ];
+}
 
 /** Reads a plan in any dialect, however it was saved. Throws if it has no task, or if its dependencies cannot be met. */
-export function readPlan(bytes: Buffer): Plan {
+export function readPlan(bytes: Buffer, { asked, kept }: Choice = {}): Plan {
   const text = plainText(bytes);
   if (text === undefined) throw planError(null, 'this is not a text file.');
   // JSON that was pasted with its fence keeps its line numbers.
   const json = /^\s*```/.test(text) ? text.replace(/^```\w*[ \t]*$/gm, '') : text;
-  const draft = JSON_START.test(json) ? readJsonPlan(json) : readMarkdownPlan(text);
-  if (draft.tasks.length > MAX_TASKS)
-    throw planError(null, `it has ${draft.tasks.length} tasks, and the limit is ${MAX_TASKS}.`);
-  if (draft.tasks.length === 0) {
-    const [nearest] = draft.leftOut;
+  const isAsFirstRead = (asked ?? kept) === FIRST_RELEASE;
+  const proposals = JSON_START.test(json)
+    ? jsonProposals(json, isAsFirstRead)
+    : markdownProposals(withoutWrapper(text), isAsFirstRead);
+  const chosen = proposals.find(({ name }) => name === (asked ?? kept));
+  const taken = chosen ?? proposals[0];
+  const draft = taken?.draft();
+  if (!taken || !draft?.tasks.length) {
+    const [nearest] = draft?.leftOut ?? [];
     const hint = nearest ? ` Line ${nearest.line} looks like one, but ${nearest.why}.` : '';
     throw planError(
       null,
-      `no task was found.${hint} Write each as a heading, "## Task 1: Title", or as a checkbox, "- [ ] Title".`,
+      `no task was found.${hint} Write each as a heading, "## Task 1: Title", or as a checkbox, "- [ ] Title". ${REWRITE}`,
     );
   }
-  return { ...draft, tasks: withOrder(link(draft.tasks), draft.dialect) };
+  const distinct = proposals.filter(({ isRepeat }) => !isRepeat);
+  if (asked !== undefined && !chosen)
+    throw planError(
+      null,
+      `it has no reading "${asked}". Its readings are ${distinct.map(({ name }) => name).join(', ')}.`,
+    );
+  if (draft.tasks.length > MAX_TASKS)
+    throw planError(null, `it has ${draft.tasks.length} tasks, and the limit is ${MAX_TASKS}.`);
+  const doubts = chosen ? [] : taken.doubts();
+  return {
+    ...draft,
+    reading: taken.name,
+    otherReadings: distinct.flatMap(({ name, what, tasks, first }) =>
+      name === taken.name ? [] : { name, what, tasks, first },
+    ),
+    doubts: [
+      ...doubts.map((doubt, index) => (index === doubts.length - 1 ? `${doubt} Or ${REWRITE}` : doubt)),
+      ...draft.doubts,
+    ],
+    tasks: withOrder(link(draft.tasks), draft.dialect),
+  };
 }

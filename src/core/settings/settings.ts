@@ -128,6 +128,7 @@ const Overrides = z
     commitSubject: text,
     branch: text,
     worktree: z.boolean(),
+    reading: text,
     tick: z.boolean(),
     step: z.boolean(),
     /** Checked by the classifier, for which a mistake is a warning. */

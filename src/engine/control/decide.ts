@@ -24,14 +24,15 @@ export type Verdict = { message: string; isLive: boolean };
 
 /** After an edit to the plan, a name may mean one task in the file and another in the run. */
 async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
-  const { source, bytes, specs, task } = readRun(layout, (store) => ({
+  const { source, kept, bytes, specs, task } = readRun(layout, (store) => ({
     source: store.run.get().source,
+    kept: store.run.get().overrides.reading,
     bytes: store.run.planBytes(),
     specs: store.tasks.all().map(({ spec }) => spec),
     task: findTask(store, name),
   }));
   const now = existsSync(resolve(layout.root, source)) ? readPlanFile(layout, source) : bytes;
-  const tasks = now.equals(bytes) ? [] : (await parsePlan(source, now)).tasks;
+  const tasks = now.equals(bytes) ? [] : (await parsePlan(source, now, { kept })).tasks;
   const written = findNamed(tasks, name);
   const meant = written && matchTasks(specs, tasks).get(written);
   if (!written || meant?.number === task.number || (!meant && tasks.length === specs.length)) return;

@@ -61,7 +61,7 @@ function tickWarnings({ tasks, marks }: Plan, { settings }: Services): string[] 
   const marked = new Set(marks.flatMap((mark) => mark.tasks));
   const unmarked = settings.tick ? tasks.filter(({ number }) => !marked.has(number)) : [];
   return unmarked.length > 0
-    ? [`There is no "passes" or "status" to tick in task ${list(unmarked.map(({ id }) => id))}.`]
+    ? [`--tick cannot mark task ${list(unmarked.map(({ id }) => id))}, for which the plan has no box or status.`]
     : [];
 }
 
@@ -170,7 +170,7 @@ export function fillRun(
     revisedAt: 0,
     trust: null,
     passesOnlyWith: [],
-    overrides: { ...overrides, model: services.model.name || undefined },
+    overrides: { ...overrides, reading: plan.reading, model: services.model.name || undefined },
   });
   run.setPlanBytes(bytes);
   const keys = new Map(runOrder(plan.tasks).map((task, rank) => [task.number, tasks.add(task, rank)]));

@@ -29,9 +29,8 @@ async function command(line: string, json: string, { tester: { runner }, layout 
 /** A webhook's path is often its password, so no message holds it. */
 async function webhook(url: string, body: string): Promise<void> {
   const headers = { 'content-type': 'application/json' };
-  const [{ fetch }, { dispatcherFor }] = await Promise.all([import('undici'), import('../../llm/providers/proxy.ts')]);
-  const response = await fetch(url, {
-    dispatcher: dispatcherFor(new URL(url), process.env),
+  const { fetchThrough } = await import('../../llm/providers/proxy.ts');
+  const response = await fetchThrough(process.env, url, {
     method: 'POST',
     headers,
     body,

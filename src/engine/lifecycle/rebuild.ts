@@ -6,6 +6,7 @@ import { fingerprintOf } from '../../actors/land/commit-message.ts';
 import { followUpTask } from '../../actors/run/add-follow-up.ts';
 import { placeAfter } from '../../actors/run/revise.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
+import { FIRST_RELEASE } from '../../core/plan/plan.ts';
 import { override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { count, list } from '../../core/text/wording.ts';
@@ -98,13 +99,16 @@ export async function rebuildStore(
   const source = meta.source ?? named ?? defaultSource(layout, undefined);
   // The run's own copy of the plan comes first, since the numbers in status.md are its numbers.
   const bytes = readView(layout, VIEW.plan) ?? readPlanFile(layout, source);
-  const written = await parsePlan(source, bytes);
+  const settings = meta.settings ? parseOverrides(meta.settings, '.agentic/meta.json') : undefined;
+  const written = await parsePlan(source, bytes, {
+    kept: settings ? (settings.reading ?? FIRST_RELEASE) : flags.reading,
+  });
   const { homeBranch, followUps } = meta;
   const plan = {
     ...written,
     tasks: [...written.tasks, ...followUps.map((text, index) => followUpTask(text, index + 1, written.tasks.length))],
   };
-  const overrides = override(meta.settings ? parseOverrides(meta.settings, '.agentic/meta.json') : config, flags);
+  const overrides = override(settings ?? config, flags);
   const services = await buildServices(layout, { overrides, env, source });
   const { git } = services;
   const [origin] = meta.runId?.split('+') ?? [];

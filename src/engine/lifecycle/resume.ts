@@ -71,7 +71,9 @@ export async function resumeStored(
   const stats = statAt(resolve(layout.root, run.source));
   const absence = stats ? await absenceOf(run, new Runner(layout, new Secrets(env), [])) : `${run.source} is gone`;
   const bytes = absence ? store.run.planBytes() : readPlanFile(layout, run.source);
-  const plan = bytes.equals(store.run.planBytes()) ? undefined : await parsePlan(run.source, bytes);
+  const choice = { asked: flags.reading, kept: run.overrides.reading };
+  const isAsRead = bytes.equals(store.run.planBytes()) && (choice.asked ?? choice.kept) === choice.kept;
+  const plan = isAsRead ? undefined : await parsePlan(run.source, bytes, choice);
 
   const views = new Views(layout, store, new Secrets(env));
   const [problem] = views.takeStatusEdits();
@@ -89,7 +91,7 @@ export async function resumeStored(
   }
 
   const overrides = withBranchPinned(
-    override(override(run.overrides, editedSince(run.config, config)), flags),
+    override(override(run.overrides, editedSince(run.config, config)), { ...flags, reading: choice.kept }),
     run,
     flags,
   );

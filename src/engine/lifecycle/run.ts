@@ -44,7 +44,8 @@ export type ResumeRequest = ProjectOptions & {
 type RunRequest = ResumeRequest & {
   plan?: string;
   restart?: boolean;
-  approve?: (proposal: Proposal) => Promise<boolean>;
+  /** It may ask to be shown the plan in another reading. */
+  approve?: (proposal: Proposal) => Promise<boolean | { reading: string }>;
 };
 
 function sessionOf(request: ResumeRequest): Session {
@@ -86,7 +87,11 @@ async function closeEarlierRun({ layout, env }: Session, store: Store, next: New
 }
 
 async function begin(session: Session, earlier: Store | undefined, next: NewRun): Promise<Status> {
-  const warnings = [...next.warnings, ...(earlier ? await closeEarlierRun(session, earlier, next) : [])];
+  const warnings = [
+    ...next.plan.doubts,
+    ...next.warnings,
+    ...(earlier ? await closeEarlierRun(session, earlier, next) : []),
+  ];
   const archiveName = earlier?.run.get().id ?? newRunId();
   earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   earlier?.db.close();
@@ -110,13 +115,14 @@ function sharesTasks(store: Store, plan: Plan): boolean {
 async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
   if (source === TODO_PLAN) (await import('../sessions/todo-plan.ts')).writeTodoPlan(session.layout);
   const bytes = readPlanFile(session.layout, source);
-  const next = await propose(
-    session,
-    { source, bytes, plan: await parsePlan(source, bytes) },
-    request.restart === true,
-  );
-  if (request.approve && !(await request.approve(next))) throw badUsage('Nothing was started.');
-  return next;
+  for (let asked = session.flags.reading ?? session.config.reading; ; ) {
+    const plan = await parsePlan(source, bytes, { asked });
+    const next = await propose(session, { source, bytes, plan }, request.restart === true);
+    const answer = (await request.approve?.(next)) ?? true;
+    if (answer === true) return next;
+    if (answer === false) throw badUsage('Nothing was started.');
+    asked = answer.reading;
+  }
 }
 
 async function rebuildAndResume(session: Session, damage: string, source?: string): Promise<Status> {
@@ -157,7 +163,14 @@ export async function runPlan(request: RunRequest): Promise<Status> {
       isCompleted && source === TODO_PLAN && (await import('../sessions/todo-plan.ts')).hasOpenItems(layout);
     if (!request.restart && source === last && !isNewWork) {
       const bytes = isCompleted ? readPlanFile(layout, source) : undefined;
-      if (!bytes || sharesTasks(store, await parsePlan(source, bytes))) return resumeStored(session, store);
+      if (
+        !bytes ||
+        sharesTasks(
+          store,
+          await parsePlan(source, bytes, { asked: session.flags.reading, kept: store.run.get().overrides.reading }),
+        )
+      )
+        return resumeStored(session, store);
     } else if (!request.restart && !isCompleted) {
       if (source !== TODO_PLAN) readPlanFile(layout, source);
       throw unfinished(last, source);

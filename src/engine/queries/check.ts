@@ -23,8 +23,8 @@ export async function checkPlan({
 }: ProjectOptions & Overrides & { plan?: string }): Promise<Forecast> {
   const layout = layoutFor({ cwd });
   const source = sourceOf(layout, file ?? defaultSource(layout, lastSourceOf(layout)));
-  const plan = await parsePlan(source, readPlanFile(layout, source));
   const settings = withDefaults(override(readConfig(layout), parseOverrides(flags, 'Settings')));
+  const plan = await parsePlan(source, readPlanFile(layout, source), { asked: settings.reading });
   const { jobs } = settings;
   const schedule = new Schedule(plan.tasks).rounds(jobs, MAX_ROUNDS);
   return {
@@ -62,6 +62,9 @@ export function jsonOf({ source, plan, suite, checks, quickTest, setup, schedule
   return {
     plan: source,
     dialect: plan.dialect,
+    reading: plan.reading,
+    otherReadings: plan.otherReadings,
+    doubts: plan.doubts,
     tests: suite,
     checks,
     quickTest,

@@ -21,13 +21,17 @@ export type DraftOrder = {
   todo?: boolean;
   /** How the plan that is there should change. */
   revise?: string;
+  /** A document that is to be rewritten as a plan. */
+  from?: string;
   out?: string;
   force?: boolean;
   settings?: Overrides;
   env?: Environment;
 };
 
-export type Order = Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'overrides'> & { isResumed: boolean };
+export type Order = Pick<Draft, 'goal' | 'revises' | 'isConversion' | 'target' | 'replaces' | 'overrides'> & {
+  isResumed: boolean;
+};
 
 export const Stored = z.object({ status: z.string(), value: z.unknown(), context: DraftContext });
 
@@ -56,12 +60,13 @@ function sameAsLast(layout: Layout, order: DraftOrder, goal: string | undefined,
 }
 
 /** The plan comes back whole from the model, so one that cannot be sent whole is refused. */
-function planToRevise(layout: Layout, target: string, { env = process.env }: DraftOrder): string {
+function planToRevise(layout: Layout, target: string, { env = process.env, from }: DraftOrder): string {
   const text = plainText(readPlanFile(layout, target)) ?? '';
-  if (text.trim() === '' || target.endsWith('.json'))
+  if (from !== undefined && text.trim() === '') throw badUsage(`${target} holds no text.`);
+  if (from === undefined && (text.trim() === '' || target.endsWith('.json')))
     throw badUsage(`${target} is no plan in Markdown, so it cannot be revised.`);
   if (text.length > MAX_REVISED_CHARS)
-    throw badUsage(`${target} has ${text.length} characters, and only ${MAX_REVISED_CHARS} can be revised.`);
+    throw badUsage(`${target} has ${text.length} characters, and only ${MAX_REVISED_CHARS} can be rewritten.`);
   if (isSecretsFile(target) || new Secrets(env).holdsKey(text))
     throw badUsage(`${target} may hold secrets, so it is not sent to a model.`);
   return text;
@@ -72,9 +77,17 @@ export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | u
   const isRevision = order.revise !== undefined;
   if (isRevision && (order.goal !== undefined || order.todo))
     throw badUsage('--revise takes no goal. Name the plan with --out.');
-  const given = readGoal(layout, { ...order, goal: order.revise ?? order.goal });
+  if (order.from !== undefined && (isRevision || order.goal !== undefined || order.todo))
+    throw badUsage('--from takes no goal, and goes with neither --revise nor --todo.');
+  const from = order.from === undefined ? undefined : sourceOf(layout, order.from);
+  const document = from === undefined ? undefined : planToRevise(layout, from, order);
+  const given =
+    from === undefined
+      ? readGoal(layout, { ...order, goal: order.revise ?? order.goal })
+      : `Rewrite ${from} as a plan.`;
   const asked = given && new Secrets(order.env ?? process.env).mask(given);
-  const earlier = store && sameAsLast(layout, order, asked, store);
+  const last = store && sameAsLast(layout, order, asked, store);
+  const earlier = document === undefined || document === last?.revises ? last : undefined;
   const goal = asked ?? earlier?.goal;
   if (goal === undefined) throw badUsage('Say what the plan is for: agentic-flow plan "GOAL", a file, or --todo.');
 
@@ -82,12 +95,13 @@ export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | u
   const target = targetOf(layout, order.out ?? earlier?.target ?? lastTarget ?? 'plan.md');
   const occupant = occupantOf(layout.root, target);
   const allowed = earlier?.target === target ? earlier.replaces : undefined;
-  const revises = earlier ? earlier.revises : isRevision ? planToRevise(layout, target, order) : null;
+  const revises = earlier ? earlier.revises : isRevision ? planToRevise(layout, target, order) : (document ?? null);
   const mayReplace = order.force || (isRevision && !earlier);
   if (occupant !== null && !mayReplace && allowed === undefined) throw badUsage(occupied(target));
   return {
     goal,
     revises,
+    isConversion: earlier?.isConversion ?? from !== undefined,
     target,
     replaces: mayReplace ? occupant : (allowed ?? null),
     overrides: override(earlier?.overrides ?? {}, parseOverrides(order.settings ?? {}, 'Settings')),

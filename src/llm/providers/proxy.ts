@@ -1,4 +1,4 @@
-import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit, type Response } from 'undici';
 import { badSettings } from '../../core/errors/error.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
@@ -30,3 +30,6 @@ export function dispatcherFor(url: URL, env: Environment): Dispatcher {
     throw badSettings(`${variable} is not the http:// or https:// address of a proxy.`);
   return new ProxyAgent({ uri: proxy.href, proxyTunnel: url.protocol === 'https:', ...PATIENT });
 }
+
+export const fetchThrough = (env: Environment, url: string, init: RequestInit): Promise<Response> =>
+  fetch(url, { ...init, dispatcher: dispatcherFor(new URL(url), env) });

@@ -21,6 +21,8 @@ export type Draft = {
   goal: string;
   /** The plan that is being reworked, if any. `goal` then says how. */
   revises: string | null;
+  /** Set if `revises` is some other document, which is to become a plan. */
+  isConversion?: boolean;
   /** The file that the plan is for. */
   target: string;
   /** The digest of what was there when a person allowed it to be replaced. */
@@ -62,7 +64,7 @@ export class DraftStore {
     this.db.run('UPDATE draft SET json = ?', JSON.stringify({ ...this.get(), ...changes }));
   }
 
-  begin(order: Pick<Draft, 'goal' | 'revises' | 'target' | 'replaces' | 'overrides'>): void {
+  begin(order: Pick<Draft, 'goal' | 'revises' | 'isConversion' | 'target' | 'replaces' | 'overrides'>): void {
     const draft: Draft = {
       ...order,
       report: null,

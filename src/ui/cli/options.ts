@@ -34,6 +34,9 @@ export const withModel = (command: Command): Command =>
 export const sandboxOption = (fallback: string): Option =>
   new Option('--sandbox <mode>', `confine tests with bubblewrap (default: ${fallback})`).choices(['auto', 'on', 'off']);
 
+export const readingOption = (): Option =>
+  new Option('--reading <name>', 'which parts of the plan are its tasks, as "check" lists them');
+
 export const withTemporal = (command: Command, purpose: string): Command =>
   command
     .option('--temporal <address>', purpose)
@@ -85,6 +88,7 @@ export const withSettings = (command: Command): Command =>
     .option('--review-model <provider/name>', "the reviewer's model (default: the run's)")
     .option('--notify-command <command>', 'run this when the run stops, with JSON on its standard input')
     .option('--notify-url <url>', 'post that JSON here')
+    .addOption(readingOption())
     .option('--only <tasks>', 'run only these: numbers, ids, ranges or phases, as in "2,5-7" or "Phase 2"')
     .option('--step', 'after each task, show it and ask what is next')
     .option('--no-step', 'stop asking')

@@ -4,6 +4,7 @@ import { printable } from '../../core/text/printable.ts';
 import { VERSION } from '../../engine/project/version.ts';
 import {
   port,
+  readingOption,
   sandboxOption,
   wholeNumber,
   withModel,
@@ -62,6 +63,7 @@ export function program(): Command {
     .description('show how a plan is read, and change nothing')
     .argument('[plan]', "the plan's file")
     .option('--test <command>', 'the test command for every task')
+    .addOption(readingOption())
     .option('-j, --jobs <n>', 'show the schedule for this many jobs', wholeNumber)
     .option('--model <provider/name>', 'estimate the cost with this model')
     .option('--json', 'print JSON')
@@ -130,6 +132,7 @@ export function program(): Command {
     .description('draft a plan for a goal, and run nothing')
     .argument('[goal]', 'in quotes, or a file that holds it (default: go on with the unfinished draft)')
     .option('--todo', 'take the open items of the todo list as the goal')
+    .option('--from <file>', 'rewrite this document as a plan, and keep what is done')
     .option('--revise <text>', 'rework the plan that is there, as this says')
     .option('--no-questions', 'ask nothing first, even in a terminal')
     .option('-o, --out <file>', 'where the plan goes (default: plan.md)')

@@ -1,4 +1,4 @@
-import { isCommand, spansIn, withoutLines } from '../mentions.ts';
+import { inItsFolder, isCommand, spansIn, withoutLines } from '../mentions.ts';
 import type { Omission } from '../plan.ts';
 import type { Outline } from './outline.ts';
 
@@ -100,7 +100,7 @@ export function commandsOf(field: Field, isOwnFormat: boolean, leftOut: Omission
   return valuesOf(field).flatMap((value) => {
     const [, spans = '', remark = ''] =
       /^((?:(?:``.+?``+|`[^`]+`)(?:[\s,;&]|and|then)*)*)(.*)$/.exec(value.slice(0, 4000)) ?? [];
-    const isOnlyCode = spans !== '' && /^($|[.(#–—-]|(must|should) )/.test(remark);
+    const isOnlyCode = spans !== '' && (/^($|[.(#–—-]|(must|should) )/.test(remark) || inItsFolder('', remark) !== '');
     const commands = isOnlyCode ? spansIn(spans) : [value].filter((text) => !text.includes('`') && isCommand(text));
     const trusted = commands.filter(
       (command) => isCommand(command) || field.name === 'run' || (isOwnFormat && (field.isPlain || /\s/.test(command))),
@@ -111,7 +111,7 @@ export function commandsOf(field: Field, isOwnFormat: boolean, leftOut: Omission
         text: value,
         why: 'it does not read as a command; write one alone, in backticks',
       });
-    return trusted;
+    return trusted.map((command) => inItsFolder(command, `${command} ${remark}`));
   });
 }
 

@@ -16,6 +16,10 @@ const PATTERNS = {
   task: wordPattern(WORDS.task),
   step: wordPattern(WORDS.step),
   phase: wordPattern(WORDS.phase),
+  /** A phase that is called by a letter, or a milestone. */
+  milestone: startingWith(
+    String.raw`(?:${WORDS.phase.replaceAll(' ', '|')}|milestone|sprint|part)\s+(${NUMBER}|[A-Z]\d?(?=\s*(?:[:.)(–—-]|$))|[IVX]+\b)`,
+  ),
   /** Spec-kit's `T001`. */
   serial: startingWith(String.raw`\[?(T-?\d{1,6}[a-z]?(?:\.\d+)*)\b\]?`),
   /** Conductor's `Task:`. */
@@ -40,3 +44,8 @@ export function labelOf(text: string, form: Form): Label | undefined {
 
 export const isLabelled = (text: string): boolean =>
   (['task', 'step', 'phase', 'number'] as const).some((form) => labelOf(text, form));
+
+const WORK_WORD = new RegExp(`^(${`${WORDS.task} ${WORDS.step}`.replaceAll(' ', '|')})[sn]?( (name|id|#))?$`, 'iu');
+
+/** Whether a text is only the word for a task or a step. */
+export const isWorkWord = (text: string): boolean => WORK_WORD.test(text.trim());

@@ -4,12 +4,15 @@ import type StateBlock from 'markdown-it/lib/rules_block/state_block.mjs';
 import { isLabelled } from './labels.ts';
 
 const MAX_TITLE_CHARS = 2000;
-const BOX = /^\[([ xX✓✔~/-]?)\](?![(:[])(\\?\*(?=\s))?\s*/;
+const BOX = /^\[([ xX✓✔~/-]?|[!?><+*.…=]|\p{Extended_Pictographic}\uFE0F?)\](?![(:[])(\\?\*(?=\s))?\s*/u;
+const USUAL_MARK = /^[ xX✓✔~/-]?$/;
+const TICK = /[xX✓✔✅☑]/;
+const LEAD_IN = /^\s*(\*\*[^*]+\*\*\W*|[^-*+#|\d\s].{0,60}[:：]\**)\s*$/;
 const SIMPLE_TAG = /<\/?(b|i|em|strong|code|kbd|span|sub|sup|del|u|br|a)(\s[^<>]{0,200})?\/?>|<!--.*?-->/gi;
 
-/** A heading, or an item of a list. Lines count from 0, and `end` is the first line that is not part of it. */
+/** A heading, an item of a list, or a row of a table. Lines count from 0, and `end` is the first line that is not part of it. */
 export type Node = {
-  type: 'heading' | 'item';
+  type: 'heading' | 'item' | 'row';
   line: number;
   end: number;
   /** A heading's level, or how many lists an item is in. */
@@ -18,14 +21,28 @@ export type Node = {
   text: string;
   /** The heading or item that it lies under. */
   parent: Node | undefined;
-  box?: { isTicked: boolean; isOptional: boolean };
+  /** `mark` is what stands in the box. */
+  box?: { isTicked: boolean; isOptional: boolean; mark: string };
+  /** A short line that introduces its list or table, such as "Smoke test:". */
+  leadIn?: string;
+  /** Set for the document's title: its first heading, if that is of the first level. */
+  isTitle?: boolean;
   /** An item's number in an ordered list. */
   number?: string;
 };
 
+/** `source` is a cell as it is written, from `column` on. */
+type Cell = { text: string; source: string; column: number };
+export type Row = Node & { cells: Cell[] };
+export type Table = { header: string[]; rows: Row[] };
+
 export type Outline = {
   lines: string[];
+  /** The headings and items. */
   nodes: Node[];
+  tables: Table[];
+  /** Set if it is read as release 1 read it, for a run that began there. */
+  isAsFirstRead: boolean;
   /** By line: where it is, if that is not in the document's prose. */
   hidden: ('a code block' | 'a comment' | 'the front matter' | undefined)[];
 };
@@ -44,18 +61,24 @@ function comment(state: StateBlock, start: number, end: number, isProbe: boolean
 }
 
 function blockParser(): MarkdownIt {
-  const parser = new MarkdownIt('commonmark', { html: false }).disable(['inline', 'reference']);
+  const parser = new MarkdownIt('commonmark', { html: false }).disable(['inline', 'reference']).enable('table');
   parser.block.ruler.before('heading', 'comment', comment, { alt: ['paragraph', 'list', 'blockquote'] });
   return parser;
 }
 
 const inlineParser = new MarkdownIt('commonmark', { html: false }).enable('strikethrough');
 
-function withoutMarkup(markdown: string): string {
+/** Names, and not emphasis: `__init__.py`, a glob; and since release 1 also `__hash__`, `web/_a_/` and `2*n*m`. */
+const FIRST_NAMES = /(`+).*?\1|__\w+__(?=\.\w)|\S*\/\*\S*/g;
+const NAMES = new RegExp(
+  `${FIRST_NAMES.source}|__[a-z]\\w*__|(?<=[/.])_\\w+|\\b_\\w+(?=[/(]|\\.\\w)|(?<=\\w)\\*(?=\\w)`,
+  'g',
+);
+
+export function withoutMarkup(markdown: string, isAsFirstRead = false): string {
   const source = markdown.slice(0, MAX_TITLE_CHARS);
   if (!/[*_`[<&\\~]/.test(source)) return source.replace(/\s+/g, ' ').trim();
-  // `__init__.py` and `src/**/*.js` are names, and not emphasis.
-  const guarded = source.replace(/(`+).*?\1|__\w+__(?=\.\w)|\S*\/\*\S*/g, (text, ticks) =>
+  const guarded = source.replace(isAsFirstRead ? FIRST_NAMES : NAMES, (text, ticks) =>
     ticks ? text : text.replace(/[_*]/g, '\\$&'),
   );
   const pieces = (inlineParser.parseInline(guarded, {})[0]?.children ?? []).map(({ type, content }) =>
@@ -110,24 +133,54 @@ function withNestedFences(lines: string[]): string[] {
   return lines;
 }
 
-function nodeOf(base: Omit<Node, 'text' | 'box'>, content: string): Node {
+function nodeOf(base: Omit<Node, 'text' | 'box'>, content: string, isAsFirstRead: boolean): Node {
   const [first = ''] = content.split('\n', 1);
   const [box = '', mark = '', star] = BOX.exec(first) ?? [];
-  const text = withoutMarkup(first.slice(box.length));
-  return box
-    ? { ...base, text, box: { isTicked: /[xX✓✔]/.test(mark), isOptional: star !== undefined } }
-    : { ...base, text };
+  return box && (!isAsFirstRead || USUAL_MARK.test(mark))
+    ? {
+        ...base,
+        text: withoutMarkup(first.slice(box.length), isAsFirstRead),
+        box: { isTicked: TICK.test(mark), isOptional: star !== undefined, mark },
+      }
+    : { ...base, text: withoutMarkup(first, isAsFirstRead) };
 }
 
-/** The headings and list items of a Markdown text. `margin` is taken off the start of each line that has it. */
-export function outlineOf(text: string, margin = ''): Outline {
+export const hasUnknownMark = ({ box }: Node): boolean =>
+  box !== undefined && !box.isTicked && !USUAL_MARK.test(box.mark);
+
+function cellsOf(line: string): Cell[] {
+  const start = /^[\s>]*\|?/.exec(line)?.[0].length ?? 0;
+  return Array.from(
+    line.slice(start).matchAll(/((?:\\.|[^\\|])*)\||((?:\\.|[^\\|])+)$/g),
+    ({ 1: closed, 2: last, index }) => {
+      const padded = closed ?? last ?? '';
+      const source = padded.trim();
+      return {
+        text: withoutMarkup(source),
+        source,
+        column: start + index + (source ? padded.indexOf(source) : Math.min(1, padded.length)),
+      };
+    },
+  );
+}
+
+function leadInAbove(lines: readonly string[], line: number): string | undefined {
+  const above = (lines[line - 1]?.trim() || lines[line - 2]) ?? '';
+  return above.length < 100 && LEAD_IN.test(above) ? withoutMarkup(above) : undefined;
+}
+
+/** The headings, list items and tables of a Markdown text. `margin` is taken off the start of each line that has it. */
+export function outlineOf(text: string, { margin = '', isAsFirstRead = false } = {}): Outline {
   const lines = text.split('\n');
   const skipped = frontMatterLength(lines);
   const hidden: Outline['hidden'] = lines.map((_, line) => (line < skipped ? 'the front matter' : undefined));
+  // Beside empty boxes that are signs, a tick is a box too. By itself it is as often a mere bullet.
+  const hasSigns = !isAsFirstRead && /^\s*[-*+] +[☐⬜]/m.test(text);
+  const boxed = (line: string): string => (hasSigns ? line.replace(/^(\s*[-*+] +)✅/, '$1[x] ') : line);
   const tokens = blockParser().parse(
     withNestedFences(
       lines.map((line, index) =>
-        index < skipped ? '' : asMarkdown(line.startsWith(margin) ? line.slice(margin.length) : line),
+        index < skipped ? '' : asMarkdown(boxed(line.startsWith(margin) ? line.slice(margin.length) : line)),
       ),
     ).join('\n'),
     {},
@@ -135,11 +188,22 @@ export function outlineOf(text: string, margin = ''): Outline {
   const nodes: Node[] = [];
   const headings: Node[] = [];
   const items: Node[] = [];
+  const tables: Table[] = [];
+  let leadIn: string | undefined;
 
   for (const [index, { type, map, tag, markup, info }] of tokens.entries()) {
     const [line = 0, end = 0] = map ?? [];
     if (type === 'fence' || type === 'code_block' || type === 'comment')
       hidden.fill(type === 'comment' ? 'a comment' : 'a code block', line, end);
+    if (/^(\w+_list|table)_open$/.test(type) && items.length === 0) leadIn = leadInAbove(lines, line);
+    if (type === 'table_open') {
+      const [header = [], , ...body] = lines.slice(line, end).map(cellsOf);
+      const place = { type: 'row', depth: 1, parent: headings.at(-1), leadIn, text: '' } as const;
+      tables.push({
+        header: header.map((cell) => cell.text),
+        rows: body.map((cells, nth) => ({ ...place, line: line + 2 + nth, end: line + 3 + nth, cells })),
+      });
+    }
     if (type === 'list_item_close') items.pop();
     if (type === 'list_item_open') {
       const base = {
@@ -149,11 +213,13 @@ export function outlineOf(text: string, margin = ''): Outline {
         depth: items.length + 1,
         parent: items.at(-1) ?? headings.at(-1),
         number: info || undefined,
+        leadIn,
       } as const;
       // An item whose text starts with a number, as in "- 1. Title", holds only another list.
       const item = nodeOf(
         base,
         /^(paragraph|heading)_open$/.test(tokens[index + 1]?.type ?? '') ? (tokens[index + 2]?.content ?? '') : '',
+        isAsFirstRead,
       );
       items.push(item);
       nodes.push(item);
@@ -161,8 +227,16 @@ export function outlineOf(text: string, margin = ''): Outline {
     if (type !== 'heading_open' || items.length > 0) continue;
     const depth = Number(tag.slice(1));
     const heading = nodeOf(
-      { type: 'heading', line, end: lines.length, depth, parent: undefined },
+      {
+        type: 'heading',
+        line,
+        end: lines.length,
+        depth,
+        parent: undefined,
+        isTitle: headings.length === 0 && depth === 1,
+      },
       tokens[index + 1]?.content ?? '',
+      isAsFirstRead,
     );
     // Three dashes straight under a paragraph were nearly always meant as a rule.
     if (markup === '-' && lines[end - 1]?.trim() === '---' && !isLabelled(heading.text)) continue;
@@ -174,7 +248,7 @@ export function outlineOf(text: string, margin = ''): Outline {
     headings.push(heading);
     nodes.push(heading);
   }
-  return { lines, nodes, hidden };
+  return { lines, nodes, tables, hidden, isAsFirstRead };
 }
 
 export const ancestorsOf = (node: Node): Node[] => (node.parent ? [...ancestorsOf(node.parent), node.parent] : []);

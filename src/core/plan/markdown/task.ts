@@ -1,10 +1,11 @@
-import { kindOf } from '../kind.ts';
-import { filesIn, isCommand, spansIn } from '../mentions.ts';
+import { kindOf, RUNS_AND_VERIFIES } from '../kind.ts';
+import { filesIn, inItsFolder, isCommand, ON_ANOTHER_MACHINE, spansIn } from '../mentions.ts';
 import { type Dialect, type DraftTask, type Kind, type Omission, planError } from '../plan.ts';
+import { standOf } from '../status.ts';
 import { createdBy } from './created.ts';
 import { commandsOf, expectationOf, type Field, filesOf, namesIn } from './fields.ts';
+import type { Found } from './found.ts';
 import type { Node, Outline } from './outline.ts';
-import type { Found } from './tiers.ts';
 
 const KINDS: readonly Kind[] = ['edit', 'verify', 'commit', 'manual'];
 /** In the dialects that people write themselves, a plain "Files:" line means what it does in ours. */
@@ -13,14 +14,16 @@ const TAGS = /^(?:(?:\[(?:P|P\d|US\d+|[A-Z]{2,5}-?\d+)\]|\(P\))\s*)+|\s*(?:\(P\)
 const ID = /^T?\d[\w.-]*$/i;
 const INLINE_DEPENDENCY =
   /[([]\s*(?:depends on|depends:|blocked by|after|requires):?\s+((?:tasks? |T)?\d[^()[\]]*)[)\]]|\bdepends on (T\d+(?:(?:,? and |, ?|[-–])T\d+)*)/i;
-const ON_ANOTHER_MACHINE = /\s\/(Users|home)\//;
 const NEGATED = /\b(not|no|independent|parallel)\b/i;
 
 /** As in "Set the state to DONE", where it is no mark. */
 const ENDS_ON_A_WORD_ABOUT_DONE = /\b(to|as|a|an|the|with) (DONE|COMPLETED?|✅)$/;
 
 export const DONE_SUFFIX =
-  /\s*(?:[-–—:]\s*)?(?:(?<=[^\p{Lu}\s]\s*[-–—:]?\s)(?:DONE|COMPLETED?)|(?<=[-–—:]\s?)(?:DONE|[Dd]one)|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[✅✔✓]\uFE0F?(?:\s*(?:DONE|COMPLETED?|Done|Completed?))?)$/u;
+  /\s*(?:[-–—:]\s*)?(?:(?<=[^\p{Lu}\s]\s*[-–—:]?\s)(?:DONE|COMPLETED?)|(?<=[-–—:]\s?)(?:DONE|[Dd]one)|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[✅✔✓]\uFE0F?(?:\s*(?:DONE|COMPLETED?|Done|Completed?))?|\[[xX]\])$/u;
+/** Other places in a title where authors say that it is done. */
+const DONE_ELSEWHERE =
+  /^(\W{0,3}[✅✔☑]|[[(](DONE|COMPLETED?|x)[\])]|DONE[:\s–—-])|✅|[([](done|completed?|implemented|完了|已完成|完成|완료|готово)[\s:,–—-]*[\d./-]*[)\]]/iu;
 
 /** A task's place in its document. `end` is the first line that is not its own. */
 export type Section = Found & { end: number; fields: Field[]; boxes: Node[] };
@@ -102,14 +105,19 @@ export function textBetween({ lines, hidden }: Outline, start: number, end: numb
     .trim();
 }
 
+export const saysDone = (title: string): boolean =>
+  !ENDS_ON_A_WORD_ABOUT_DONE.test(title) &&
+  (DONE_SUFFIX.test(title.slice(-200)) ||
+    DONE_ELSEWHERE.test(title.replace(/\b(a|an|the|with|show|add|as|use) ✅/gi, '')));
+
 export function taskOf(section: Section, context: Context): Omit<DraftTask, 'groups'> {
   const { node, id, end, fields, boxes } = section;
   const { outline, dialect } = context;
-  const isUnderlined = node.type === 'heading' && !/^\s*#/.test(outline.lines[node.line] ?? '');
+  const isUnderlined = node.type === 'heading' && node.depth < 3 && !/^\s*#/.test(outline.lines[node.line] ?? '');
   const body = textBetween(outline, node.line + (isUnderlined ? 2 : 1), end);
   const unmarked =
     node.box || ENDS_ON_A_WORD_ABOUT_DONE.test(section.title) ? section.title : section.title.replace(DONE_SUFFIX, '');
-  const title = unmarked.replace(TAGS, '').replace(/\s*\[checkpoint: \w+\]$/, '') || node.text;
+  const title = unmarked.replace(TAGS, '').replace(/\s*\[(checkpoint: \w+| )\]$/, '') || node.text;
 
   const fieldLines = new Set(
     fields.flatMap((field) => Array.from({ length: field.end - field.line }, (_, offset) => field.line + offset)),
@@ -122,8 +130,18 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
   const firstLine = outline.lines[node.line] ?? '';
   const mentioned = [firstLine, ...prose.split('\n')]
     .filter((line) => /\b(run|execute)\b/i.test(line))
-    .flatMap(spansIn)
-    .filter(isCommand);
+    .flatMap((line) =>
+      spansIn(line)
+        .filter(isCommand)
+        .map((command) => inItsFolder(command, line)),
+    );
+  const unquoted = RUNS_AND_VERIFIES.exec(title.slice(0, 300))?.[1] ?? '';
+  if (
+    mentioned.length === 0 &&
+    isCommand(unquoted) &&
+    !/ (in|on|for|locally|again|tests?) |^(test|make) /.test(`${unquoted} `.replace(/^\S+ (run )?\S+/, ''))
+  )
+    mentioned.push(unquoted);
   const fileFields = fields.filter(({ name }) => name === 'file');
   const listed = fileFields.flatMap(filesOf);
   const isScoped =
@@ -148,7 +166,8 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
       node.box?.isTicked ??
       (unmarked !== section.title ||
         node.text.startsWith('✅') ||
-        fields.some(({ name, value }) => name === 'status' && /^\W*(done|completed?)\W*$/i.test(value)) ||
+        (!outline.isAsFirstRead && saysDone(node.text)) ||
+        fields.some(({ name, value }) => name === 'status' && standOf(value) === 'done') ||
         (boxes.length > 0 && boxes.every(({ box }) => box?.isTicked))),
     isDropped: /^[\s#*+-]*(\[.\] )?~~.*~~\s*$/.test(firstLine.slice(0, 2000)),
     isOptional: section.isOptional || node.box?.isOptional === true || /[([]optional[)\]]/i.test(title),
@@ -163,5 +182,6 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
     ),
     needs: needsOf(section, context),
     expectsFailure: endsRed ?? null,
+    ...section.facts,
   };
 }

@@ -16,6 +16,7 @@ type Flags = Overrides & {
   force?: boolean;
   json?: boolean;
   revise?: string;
+  from?: string;
   questions?: boolean;
 };
 
@@ -48,7 +49,7 @@ async function endingOf({ state, plan, message, usage }: DraftOutcome, test: str
 
 export async function plan(
   goal: string | undefined,
-  { todo, out, force, json, revise, questions, ...settings }: Flags,
+  { todo, out, force, json, revise, from, questions, ...settings }: Flags,
 ): Promise<void> {
   const keyboard = new Keyboard(json ? undefined : '> ');
   const ask = async (question: string, signal: AbortSignal): Promise<string> => {
@@ -61,6 +62,7 @@ export async function plan(
     out,
     force,
     revise,
+    from,
     ask: questions && keyboard.isInteractive ? ask : undefined,
     settings,
     signal: interruptionBySignals(),

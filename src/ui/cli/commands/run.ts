@@ -29,7 +29,8 @@ setFlagsFromString('--heap-growing-percent=30');
 
 const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
 
-async function approve(proposal: Proposal): Promise<boolean> {
+async function approve(proposal: Proposal): Promise<boolean | { reading: string }> {
+  const { doubts, otherReadings } = proposal.plan;
   const { proposer, baseUrl, commitsTo, isInWorktree, shell, testsThrough, warnings } = proposal;
   print(
     readingLines(proposal).join('\n'),
@@ -51,9 +52,13 @@ async function approve(proposal: Proposal): Promise<boolean> {
   );
   const prompt = createInterface({ input: process.stdin, output: process.stdout });
   const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('no')));
-  const answer = await Promise.race([prompt.question('\nStart? [Y/n] ').catch(() => 'no'), closed]);
+  const another = otherReadings.length > 0 ? ', or name another reading' : '';
+  const question = doubts.length > 0 ? `Start with these tasks? [y/N${another}]` : 'Start? [Y/n]';
+  const answer = await Promise.race([prompt.question(`\n${question} `).catch(() => 'no'), closed]);
   prompt.close();
-  return /^(y|yes|)$/i.test(answer.trim());
+  const reading = answer.trim();
+  if (otherReadings.some(({ name }) => name === reading)) return { reading };
+  return reading === '' ? doubts.length === 0 : /^(y|yes)$/i.test(reading);
 }
 
 /** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */

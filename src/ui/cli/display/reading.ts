@@ -1,5 +1,5 @@
 import { commandsNamedIn } from '../../../core/plan/mentions.ts';
-import type { Omission, PlanTask } from '../../../core/plan/plan.ts';
+import type { Omission, Plan, PlanTask } from '../../../core/plan/plan.ts';
 import { gitWritesIn } from '../../../core/rules/commands.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, list, tokens } from '../../../core/text/wording.ts';
@@ -47,6 +47,19 @@ function omissionLines(leftOut: readonly Omission[]): string[] {
   return lines.length > 0 ? [paint('yellow', 'Left out:'), ...lines, ''] : [];
 }
 
+function doubtLines({ doubts, otherReadings }: Plan): string[] {
+  const others = otherReadings.map(({ name, what, tasks, first }) =>
+    plain(`  --reading ${name}: its ${what}, ${count(tasks, 'task')}, from "${oneLine(first, 50)}"`),
+  );
+  return doubts.length === 0
+    ? []
+    : [
+        ...doubts.map((doubt) => paint('yellow', `Doubt: ${doubt}`)),
+        ...(others.length > 0 ? ['Other readings:', ...others] : []),
+        '',
+      ];
+}
+
 /** How a plan was read, with every command that the engine would run. */
 export function readingLines({ source, plan, suite, checks, quickTest, setup }: Reading): string[] {
   const groupOf = (task: PlanTask | undefined): string =>
@@ -65,7 +78,14 @@ export function readingLines({ source, plan, suite, checks, quickTest, setup }: 
     ...mayRun([...notes].flatMap(commandsNamedIn), suite).map((command) => `Sub-agents may run: ${command}`),
   ];
   const heading = `${source}: ${count(plan.tasks.length, 'task')}${done > 0 ? `, ${done} done` : ''}, read as ${plan.dialect}`;
-  return [[paint('bold', heading), ''], tasks, [''], omissionLines(plan.leftOut), commands.map(plain)].flat();
+  return [
+    [paint('bold', heading), ''],
+    tasks,
+    [''],
+    omissionLines(plan.leftOut),
+    doubtLines(plan),
+    commands.map(plain),
+  ].flat();
 }
 
 export function forecastLines({ jobs, schedule, estimate }: Forecast): string[] {

@@ -6,10 +6,10 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser';
-import { oneLine } from '../text/printable.ts';
-import { kindOf } from './kind.ts';
-import { filesIn } from './mentions.ts';
-import { type Draft, type DraftTask, type Mark, planError } from './plan.ts';
+import { oneLine } from '../../text/printable.ts';
+import { draftOf, draftTask } from '../draft.ts';
+import { type Draft, type DraftTask, type Mark, planError } from '../plan.ts';
+import type { Positions } from '../positions.ts';
 
 const LISTS = ['userStories', 'user_stories', 'stories', 'tasks', 'features'];
 const DONE_FLAGS = ['passes', 'complete', 'completed', 'done'];
@@ -67,24 +67,6 @@ function findList(root: Node): Node | undefined {
   return tags[0] === undefined ? undefined : listAt(tags[0], 'tasks');
 }
 
-class Positions {
-  readonly #starts: number[];
-
-  constructor(text: string) {
-    this.#starts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
-  }
-
-  of(offset: number): { line: number; column: number } {
-    let [low, high] = [0, this.#starts.length - 1];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if ((this.#starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return { line: low + 1, column: offset - (this.#starts[low] ?? 0) };
-  }
-}
-
 function taskOf(fields: Fields, line: number, ids: ReadonlySet<string>): DraftTask {
   const id = textOf(fields.id) || undefined;
   const title = oneLine(textOf(fields.title) || textOf(fields.description) || textOf(fields.name), 1000);
@@ -101,26 +83,17 @@ function taskOf(fields: Fields, line: number, ids: ReadonlySet<string>): DraftTa
       const parent = name.replace(/\.\d+$/, '');
       return ids.has(name) || !ids.has(parent) ? [name] : parent === id ? [] : [parent];
     });
-  return {
+  return draftTask({
     id,
     title,
     line,
     body,
-    kind: kindOf(title, body, false),
-    groups: [],
     done: DONE_FLAGS.some((name) => fields[name] === true) || /^(done|completed?)$/.test(status),
     isDropped: /^(cancell?ed|deferred)$/.test(status),
     isOptional: fields.optional === true,
-    isParallel: false,
     priority: typeof fields.priority === 'number' ? fields.priority : null,
-    files: filesIn(`${title}\n${body}`),
-    isScoped: false,
-    creates: [],
-    tests: [],
-    commands: [],
     needs: written === undefined ? null : needs,
-    expectsFailure: null,
-  };
+  });
 }
 
 function marksOf(item: Node, task: DraftTask, number: number, positions: Positions): Mark[] {
@@ -135,9 +108,8 @@ function marksOf(item: Node, task: DraftTask, number: number, positions: Positio
     : [];
 }
 
-/** Reads a plan of Ralph or Task Master, or any JSON list of tasks. */
-export function readJsonPlan(text: string): Draft {
-  const positions = new Positions(text);
+/** `lineOf` gives the line of an offset, for an error. */
+export function treeOf(text: string, lineOf: (offset: number) => number): Node {
   if (/(?:[[{]\s*){200}|(?:\{\s*"\w*"\s*:\s*\[?\s*){200}/.test(text))
     throw planError(null, 'this JSON is nested too deeply.');
   const errors: ParseError[] = [];
@@ -145,10 +117,14 @@ export function readJsonPlan(text: string): Draft {
   const [error] = errors;
   if (error || !root)
     throw planError(
-      positions.of(error?.offset ?? 0).line,
+      lineOf(error?.offset ?? 0),
       `this is not valid JSON (${error && printParseErrorCode(error.error)}).`,
     );
+  return root;
+}
 
+/** Reads a plan of Ralph or Task Master, or any JSON list of tasks. */
+export function readJsonPlan(root: Node, positions: Positions): Draft {
   const list = findList(root);
   const items = (list?.children ?? []).map((node) => {
     const value: unknown = getNodeValue(node);
@@ -161,16 +137,14 @@ export function readJsonPlan(text: string): Draft {
   const about = Object.fromEntries(
     Object.entries(top).filter(([, value]) => [value].flat().every((item) => typeof item === 'string')),
   );
-  return {
+  return draftOf({
     dialect:
       items.some(({ fields }) => 'passes' in fields) || !items.some(({ fields }) => 'status' in fields)
         ? 'ralph'
         : 'task-master',
     title: textOf(top.title) || textOf(top.project) || textOf(top.name),
     preamble: describe(about),
-    tests: [],
     tasks: tasks.map(({ task }) => task),
-    leftOut: [],
     marks: tasks.flatMap(({ node, task }, index) => marksOf(node, task, index + 1, positions)),
-  };
+  });
 }

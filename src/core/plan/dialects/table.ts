@@ -1,0 +1,116 @@
+// Tables whose rows are tasks: those with a status column, or else those whose columns are named for steps.
+import type { Finding, Found } from '../markdown/found.ts';
+import { isWorkWord } from '../markdown/labels.ts';
+import type { Outline, Row, Table } from '../markdown/outline.ts';
+import { roleOf } from '../markdown/roles.ts';
+import { filesIn } from '../mentions.ts';
+import { standOf } from '../status.ts';
+
+const STATUS =
+  /^\W*(status|state|done|completed?|progress|stand|statut|état|estado|stato|situação|durum|stav|trạng thái|статус|состояние|状態|ステータス|進捗|状态|狀態|进度|상태|✅|✓)\W*$/i;
+const TITLE = /title|name|item|feature|action|summary|what|titel|titre|título|название|タイトル|标题|名称|功能|제목/i;
+const DESCRIPTION = /descri|detail|beschreibung|açıklama|opis|описание|説明|内容|描述|说明|설명|내용/i;
+const DEPENDS = /depend|blocked by|requires|依赖|依存|의존|зависим/i;
+const ID = /^#?(\d[\w.]*|[A-Za-z][\w.]*[-_.\d][\w.-]*)$/;
+const PATH = /[/]|\.[a-z]{1,4}$/;
+
+type Columns = { status: number; id: number; title: number };
+
+const textsOf = ({ rows }: Table, column: number): string[] => rows.map(({ cells }) => cells[column]?.text ?? '');
+const shareOf = (texts: readonly string[], holds: (text: string) => unknown): number =>
+  texts.filter(holds).length / texts.length;
+
+function columnsOf(table: Table): Columns | undefined {
+  const all = [...table.header.keys()];
+  const named = (words: { test(text: string): boolean }, among: readonly number[]): number | undefined =>
+    among.find((column) => words.test(table.header[column] ?? ''));
+  const id =
+    all
+      .slice(0, 2)
+      .find((column) => shareOf(textsOf(table, column), (text) => ID.test(text) && !PATH.test(text)) > 0.7) ?? -1;
+  const isStatus = (text: string): unknown => text.length < 30 && !/^(yes|no|❌)$/i.test(text) && standOf(text);
+  const status = named(STATUS, all) ?? all.find((column) => shareOf(textsOf(table, column), isStatus) > 0.7) ?? -1;
+  const rest = all.filter((column) => column !== id && column !== status);
+  const lengthOf = (column: number): number => textsOf(table, column).join('').length;
+  const title =
+    named({ test: isWorkWord }, rest) ??
+    named(TITLE, rest) ??
+    named(DESCRIPTION, rest) ??
+    rest.toSorted((a, b) => lengthOf(b) - lengthOf(a))[0];
+  const namesWork = table.header.slice(0, 3).some(isWorkWord);
+  // A key to the statuses has them in its first column.
+  const isTasks =
+    status < 0 ? id >= 0 && (namesWork || roleOf(table.rows[0]) === 'work') : status > 0 || id >= 0 || namesWork;
+  return isTasks && title !== undefined ? { status, id, title } : undefined;
+}
+
+function taskOf(table: Table, row: Row, { status, id, title }: Columns, words: { done: string; open: string }): Found {
+  const { cells, line } = row;
+  const [cell, text] = [cells[status], cells[title]?.text ?? ''];
+  const stand = standOf(cell?.text ?? '') ?? (status < 0 && text.includes('✅') ? 'done' : undefined);
+  const facts = table.header.flatMap((name, column) =>
+    [id, title, status].includes(column) || !cells[column]?.text ? [] : `${name}: ${cells[column].source}`,
+  );
+  const isBox = /^\[.?\]$/.test(cell?.source ?? '');
+  return {
+    node: row,
+    id: cells[id]?.text.replace(/^#/, '') || undefined,
+    title: text,
+    isOptional: false,
+    mark: cell && {
+      line: line + 1,
+      column: cell.column,
+      length: cell.source.length,
+      ...(isBox ? { done: '[x]', open: '[ ]' } : words),
+    },
+    facts: {
+      body: facts.join('\n'),
+      done: stand === 'done',
+      isDropped: stand === 'dropped' || /^~~.*~~$/.test(cells[title]?.source ?? ''),
+      files: filesIn(cells.map(({ source }) => source).join(' ')),
+      needs:
+        cells[table.header.findIndex((name) => DEPENDS.test(name))]?.text
+          .split(/[\s,;]+/)
+          .map((name) => name.replace(/^#/, '')) ?? null,
+    },
+  };
+}
+
+/** A tick is written in the table's own words, if it has any. */
+function wordsIn(table: Table, { status }: Columns): { done: string; open: string } {
+  const used = table.rows.flatMap(({ cells }) => cells[status]?.source ?? []).filter((text) => !/\d/.test(text));
+  const find = (stand: string): string | undefined =>
+    used.filter((text) => standOf(text) === stand).sort((a, b) => a.length - b.length)[0];
+  return { done: find('done') ?? '✅', open: find('open') ?? '' };
+}
+
+export function findTableRows({ tables }: Outline): Finding | undefined {
+  const usable = tables.flatMap((table) => {
+    const columns =
+      table.rows.length > 0 && !['check', 'description'].includes(roleOf(table.rows[0]) ?? '')
+        ? columnsOf(table)
+        : undefined;
+    return columns ? { table, columns } : [];
+  });
+  const hasStatus = usable.some(({ columns }) => columns.status >= 0);
+  const ids = new Set<string>();
+  const found = usable.flatMap(({ table, columns }) => {
+    if (hasStatus && columns.status < 0) return [];
+    const words = wordsIn(table, columns);
+    const rows = table.rows.map((row) => taskOf(table, row, columns, words)).filter(({ title }) => title !== '');
+    // A later table may only arrange the same tasks in another way.
+    const isRepeat = ({ id, title }: Found): boolean =>
+      (id === undefined ? title.split(/[\s,()]+/) : [id]).some((word) => /\D/.test(word) && ids.has(word));
+    if (rows.filter(isRepeat).length * 2 > rows.length) return [];
+    for (const { id } of rows) if (id) ids.add(id);
+    return rows;
+  });
+  const isOnce = new Set(found.map(({ id }) => id)).size === found.length;
+  for (const { facts, id } of found) {
+    const needs = facts?.needs?.filter((name) => isOnce && ids.has(name) && name !== id);
+    if (facts) facts.needs = needs?.length ? needs : null;
+  }
+  return found.length > 0
+    ? { name: 'table', what: 'table rows', dialect: 'table', weight: hasStatus ? 4.6 : 3, found }
+    : undefined;
+}

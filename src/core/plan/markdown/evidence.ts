@@ -1,0 +1,106 @@
+// How likely a reading is to be the author's, and what is doubtful about the one that was taken.
+import { oneLine } from '../../text/printable.ts';
+import { count } from '../../text/wording.ts';
+import { startsWithVerb } from '../kind.ts';
+import type { Finding, Found } from './found.ts';
+import type { Outline } from './outline.ts';
+import { isAside, roleIn, roleOf, roleUnder } from './roles.ts';
+
+/** Readings whose scores are nearer than this are both likely. */
+const CLOSE = 1;
+/** Below this, a reading rests on little more than a guess. */
+const WEAK = 5;
+/** A longer section counts no more than one of this many lines. */
+const FULL_SECTION_LINES = 20;
+const HEADING_LINES = 3;
+
+export type Scored = Finding & { score: number };
+
+const shareOf = (found: readonly Found[], holds: (one: Found) => unknown): number =>
+  found.filter(holds).length / found.length;
+
+/** By line: whether it is a part of one of the tasks. */
+function linesOf({ lines }: Outline, found: readonly Found[]): Uint8Array {
+  const inside = new Uint8Array(lines.length);
+  for (const { node } of found) inside.fill(1, node.line, node.end);
+  return inside;
+}
+
+/** The share of the sections that may hold work, by their length, in which the reading has a task. */
+function coverageOf(outline: Outline, found: readonly Found[]): number {
+  const headings = outline.nodes.filter(({ type }) => type === 'heading');
+  const inside = linesOf(outline, found);
+  let [covered, all] = [0, 0];
+  for (const [index, heading] of headings.entries()) {
+    const end = headings[index + 1]?.line ?? outline.lines.length;
+    const isCovered = inside.subarray(heading.line, end).includes(1);
+    const isWork = !(heading.isTitle && !isCovered) && [undefined, 'work'].includes(roleUnder(heading));
+    const length = outline.lines.slice(heading.line + 1, end).filter((line) => line.trim()).length;
+    const weight = isWork && length > 0 ? Math.min(FULL_SECTION_LINES, length + HEADING_LINES) : 0;
+    [covered, all] = [covered + (isCovered ? weight : 0), all + weight];
+  }
+  return all === 0 ? 1 : covered / all;
+}
+
+/** A heading such as "2. Risks" or "3. Implementation" is a section of the document, whatever its number. */
+const isNoTask = ({ node, title, form }: Found): boolean =>
+  isAside(node) ||
+  title === '' ||
+  /^\(.*\)$|\?$/.test(title) ||
+  (form === 'number' && node.type === 'heading' && roleIn(title) !== undefined);
+
+function scored(outline: Outline, finding: Finding): Scored {
+  const { found, weight } = finding;
+  if (weight === undefined) return { ...finding, score: Number.POSITIVE_INFINITY };
+  const score =
+    weight +
+    3 * coverageOf(outline, found) +
+    1.5 * shareOf(found, ({ node }) => roleOf(node) === 'work') +
+    shareOf(found, ({ title }) => startsWithVerb(title)) -
+    5 * shareOf(found, isNoTask) -
+    (found.length === 1 ? 1.5 : 0);
+  return { ...finding, score };
+}
+
+/** The likeliest first. What lies inside headings that call themselves tasks or steps is their steps, however much it looks like work. */
+export function ranked(outline: Outline, findings: readonly Finding[]): Scored[] {
+  const all = findings.map((finding) => scored(outline, finding));
+  for (const outer of all.filter(({ name, found }) => /^(task|step)-headings$/.test(name) && !found.some(isNoTask))) {
+    const inside = linesOf(outline, outer.found);
+    for (const inner of all)
+      if (
+        (inner.weight ?? Number.POSITIVE_INFINITY) < (outer.weight ?? 0) &&
+        shareOf(inner.found, ({ node }) => inside[node.line]) > 0.5
+      )
+        inner.score = Math.min(inner.score, outer.score - 2 * CLOSE);
+  }
+  return all.sort((a, b) => b.score - a.score || 0);
+}
+
+const describe = ({ found, what }: Finding): string =>
+  `its ${what} (${count(found.length, 'task')}, from "${oneLine(found[0]?.title || found[0]?.node.text || '', 50)}")`;
+
+/** Another reading is a rival if it is about as likely, or if it finds work that `taken` does not touch. */
+export function doubtsAbout(outline: Outline, taken: Scored, others: readonly Scored[]): string[] {
+  if (taken.weight === undefined) return [];
+  const inside = linesOf(outline, taken.found);
+  const isUntouched = ({ node }: Found): boolean => !inside.subarray(node.line, node.end).includes(1);
+  const looksLikeWork = ({ node, title, form }: Found): boolean =>
+    !isAside(node) &&
+    !node.box?.isTicked &&
+    (node.box !== undefined || form === 'task' || form === 'step' || form === 'milestone' || startsWithVerb(title));
+  const isRival = ({ found, score, name }: Scored): boolean => {
+    const missed = found.filter((one) => isUntouched(one) && looksLikeWork(one)).length;
+    return taken.score - score < CLOSE || (name !== 'bullets' && missed >= 2 && missed * 4 >= taken.found.length);
+  };
+  const rivals = others.filter(isRival).slice(0, 2);
+  return [
+    ...rivals.map(
+      (rival) =>
+        `The tasks were taken to be ${describe(taken)}, but may be ${describe(rival)}. For those, pass --reading ${rival.name}.`,
+    ),
+    ...(rivals.length === 0 && taken.score < WEAK && others.length + outline.nodes.length > taken.found.length + 2
+      ? [`The tasks were taken to be ${describe(taken)}, but little shows that these are the work.`]
+      : []),
+  ];
+}

@@ -1,0 +1,32 @@
+// The words and signs by which authors say how a task stands.
+
+const any = (words: string): RegExp =>
+  new RegExp(
+    `^(${words.trim().split(/\s+/).join('|').replaceAll('_', '[ _-]?')})(?![\\p{Script=Latin}\\p{Script=Cyrillic}])`,
+    'iu',
+  );
+
+const DONE =
+  any(`done completed? finished closed implemented resolved shipped fixed erledigt fertig abgeschlossen termin[ée]e? fait
+  complet[ao]d[ao] complet[ao] hecho terminad[ao] conclu[íi]d[ao] feito fatto completat[ao] klaar gereed klar hotovo zrobione ukończon[eao]
+  tamamlandı bitti selesai hoàn_thành xong готово? выполнен[оаы]? сделано завершен[оаы]? завершён виконано 完了 済み? 実装済み? 已完成 完成 완료`);
+const DROPPED =
+  any(`cancell?ed dropped skipped deferred obsolete won[’']?t_(do|fix) n/a tombstone superseded abgebrochen annul[ée]e? cancelad[ao]
+  отменен[оаы]? 中止 已取消 取消 취소`);
+const OPEN =
+  any(`to_do open pending planned backlog not_started not_done new ready blocked waiting in_progress in_review review doing wip started partial
+  draft tbd offen in_arbeit geplant à_faire en_cours pendiente en_progreso pendente a_fazer em_andamento da_fare in_corso bekliyor yapılacak
+  в_работе не_начат[оа]? ожидает запланировано 未着手 未完了 未実装 進行中 作業中 待办 待开始 待完成 未开始 未完成 进行中 대기 예정 진행_중 미완료`);
+const DONE_SIGN = /^(✅|✔|✓|☑|☒|\[x\]|x$|yes$|:white_check_mark:|:heavy_check_mark:)/i;
+const OPEN_SIGN = /^(⬜|☐|🔲|⏳|🚧|🔄|❌|🟡|🔴|⚪|⏸|\[ ?\]|no$)/iu;
+
+export type Stand = 'done' | 'dropped' | 'open';
+
+/** What a status says, if it is one. Its words count for more than its sign, as in "✅ Ready". */
+export function standOf(status: string): Stand | undefined {
+  const text = status.replace(/[*`~]/g, '').trim();
+  const words = text.replace(/^(\[.?\]|[^\p{L}])+/u, '');
+  if (OPEN.test(words)) return 'open';
+  if (DROPPED.test(words)) return 'dropped';
+  return DONE.test(words) || DONE_SIGN.test(text) ? 'done' : OPEN_SIGN.test(text) ? 'open' : undefined;
+}
