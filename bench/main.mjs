@@ -3,7 +3,7 @@ import context from './context.mjs';
 import jobs from './jobs.mjs';
 import reading from './reading.mjs';
 import recall from './recall.mjs';
-import { scale, status } from './scale.mjs';
+import { scale, status, ticking } from './scale.mjs';
 import task from './task.mjs';
 import todo from './todo.mjs';
 import workers from './workers.mjs';
@@ -15,6 +15,7 @@ const BENCHMARKS = {
   status,
   scale,
   reading,
+  ticking,
   todo,
   workspace,
   jobs,

@@ -115,6 +115,7 @@ describe('a halted run', () => {
     expect((await project.resume()).state).toBe('completed');
     expect(JSON.parse(project.read('.agentic/meta.json')).settings).toEqual({
       maxAttempts: 5,
+      reading: 'task-headings',
       sandbox: 'off',
       model: project.model,
     });

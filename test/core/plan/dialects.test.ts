@@ -248,3 +248,33 @@ test.each([
   ['Run `cargo clippy` and make sure that it is clean\n\n  No warning may be left.', 'verify', ['cargo clippy']],
   ['Run `npx prisma generate` and verify the client\n\n  It is stale.', 'edit', []],
 ])('%j is read as %s', (text, kind, tests) => expect(read([`- [ ] ${text}`]).tasks[0]).toMatchObject({ kind, tests }));
+
+describe('of several tables,', () => {
+  test('those of requirements and tests give way to those of the work', () => {
+    const lines = [
+      '# Pond',
+      '## By requirement',
+      ...table('ID | Requirement | Status', 'R-1 | Water stays clear | done'),
+      '## Implementation',
+      ...table('ID | Task | Status', 'I-1 | Add the pump | done', 'I-2 | Add the valve | todo'),
+      '## Tests',
+      ...table('ID | Test | Status', 'T-1 | It fills | todo'),
+    ];
+    expect(gist(read(lines))).toEqual(['+Add the pump', '-Add the valve']);
+    expect(read(lines, { reading: 'all-tables' }).tasks).toHaveLength(4);
+  });
+
+  test('one with no status counts beside one of its kind that has', () => {
+    const lines = [
+      '# Pond',
+      '## Water',
+      ...table('# | Task | Status', '1.1 | Add the pump | done'),
+      '## Drains',
+      ...table('# | Task | Files', '2.1 | Add the valve | a.js'),
+    ];
+    expect(gist(read(lines))).toEqual(['+Add the pump', '-Add the valve']);
+  });
+});
+
+test('the plain bullets of a todo list are its tasks, whatever its headings', () =>
+  expect(gist(read(['# My todo', '## Soon', '- Pump', '## Later', '- Valve']))).toEqual(['-Pump', '-Valve']));

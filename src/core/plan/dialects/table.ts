@@ -2,7 +2,7 @@
 import type { Finding, Found } from '../markdown/found.ts';
 import { isWorkWord } from '../markdown/labels.ts';
 import type { Outline, Row, Table } from '../markdown/outline.ts';
-import { roleOf } from '../markdown/roles.ts';
+import { isAside, roleOf } from '../markdown/roles.ts';
 import { filesIn } from '../mentions.ts';
 import { standOf } from '../status.ts';
 
@@ -15,6 +15,7 @@ const ID = /^#?(\d[\w.]*|[A-Za-z][\w.]*[-_.\d][\w.-]*)$/;
 const PATH = /[/]|\.[a-z]{1,4}$/;
 
 type Columns = { status: number; id: number; title: number };
+type Usable = { table: Table; columns: Columns };
 
 const textsOf = ({ rows }: Table, column: number): string[] => rows.map(({ cells }) => cells[column]?.text ?? '');
 const shareOf = (texts: readonly string[], holds: (text: string) => unknown): number =>
@@ -84,18 +85,9 @@ function wordsIn(table: Table, { status }: Columns): { done: string; open: strin
   return { done: find('done') ?? '✅', open: find('open') ?? '' };
 }
 
-export function findTableRows({ tables }: Outline): Finding | undefined {
-  const usable = tables.flatMap((table) => {
-    const columns =
-      table.rows.length > 0 && !['check', 'description'].includes(roleOf(table.rows[0]) ?? '')
-        ? columnsOf(table)
-        : undefined;
-    return columns ? { table, columns } : [];
-  });
-  const hasStatus = usable.some(({ columns }) => columns.status >= 0);
+function rowsOf(usable: readonly Usable[]): Found[] {
   const ids = new Set<string>();
   const found = usable.flatMap(({ table, columns }) => {
-    if (hasStatus && columns.status < 0) return [];
     const words = wordsIn(table, columns);
     const rows = table.rows.map((row) => taskOf(table, row, columns, words)).filter(({ title }) => title !== '');
     // A later table may only arrange the same tasks in another way.
@@ -110,7 +102,37 @@ export function findTableRows({ tables }: Outline): Finding | undefined {
     const needs = facts?.needs?.filter((name) => isOnce && ids.has(name) && name !== id);
     if (facts) facts.needs = needs?.length ? needs : null;
   }
-  return found.length > 0
-    ? { name: 'table', what: 'table rows', dialect: 'table', weight: hasStatus ? 4.6 : 3, found }
-    : undefined;
+  return found;
+}
+
+/** Tables of one kind name their titles' column alike: "Task", and not "Requirement" or "Test". */
+const kindOf = ({ table, columns }: Usable): string | undefined => table.header[columns.title];
+
+/** The tables that `holds`, and the others of their kinds. All of them, if it holds for none. */
+function alike(usable: readonly Usable[], holds: (one: Usable) => boolean): readonly Usable[] {
+  const kinds = new Set(usable.filter(holds).map(kindOf));
+  return kinds.size > 0 ? usable.filter((one) => kinds.has(kindOf(one))) : usable;
+}
+
+export function findTableRows({ tables }: Outline): Finding[] {
+  const usable = tables.flatMap((table) => {
+    const columns = table.rows[0] && !isAside(table.rows[0]) ? columnsOf(table) : undefined;
+    return columns ? { table, columns } : [];
+  });
+  const hasStatus = ({ columns }: Usable): boolean => columns.status >= 0;
+  const all = alike(usable, hasStatus);
+  const ofWork = alike(all, ({ table }) => roleOf(table.rows[0]) === 'work');
+  const weight = usable.some(hasStatus) ? 4.6 : 3;
+  const readings: Finding[] = [
+    { name: 'table', what: 'table rows', dialect: 'table', weight, found: rowsOf(ofWork) },
+    // This always covers more of the document, which alone must not make it the likelier.
+    {
+      name: 'all-tables',
+      what: 'rows in tables of every kind',
+      dialect: 'table',
+      weight: weight - 2,
+      found: rowsOf(all),
+    },
+  ];
+  return readings.filter(({ found }) => found.length > 0);
 }

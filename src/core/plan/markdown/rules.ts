@@ -1,7 +1,7 @@
 // The ways in which people write tasks in plain Markdown. Each rule proposes a reading.
 import { type Finding, type Found, labelled, leaves, outermost, shallowest, unlabelled } from './found.ts';
 import { labelOf } from './labels.ts';
-import { type Node, type Outline, withoutMarkup } from './outline.ts';
+import { ancestorsOf, type Node, type Outline, withoutMarkup } from './outline.ts';
 import { isAside, isCheck, roleIn, roleOf } from './roles.ts';
 
 const BOLD_LINE = /^\*\*[^*].{0,200}?\*\*/;
@@ -59,6 +59,8 @@ const belowTitle = ({ headings }: Parts): Node[] =>
 const topItems = ({ items }: Parts): Node[] => items.filter(({ depth, text }) => depth === 1 && text !== '');
 const isUnderWork = ({ parent }: Node): boolean =>
   parent !== undefined && !parent.isTitle && roleIn(parent.text) === 'work';
+const isInTodoList = (node: Node): boolean =>
+  ancestorsOf(node).some(({ isTitle, text }) => isTitle && /\bto-?dos?\b/i.test(text));
 const isInPhase = ({ parent }: Node): boolean =>
   parent !== undefined && labelOf(parent.text, 'milestone') !== undefined;
 
@@ -117,7 +119,7 @@ const RULES = [
   ),
   rule('bullets', 'bullets under a heading about the work', 0.6, 'notAside', (parts) =>
     topItems(parts)
-      .filter((item) => !item.box && !item.number && (isUnderWork(item) || isInPhase(item)))
+      .filter((item) => !item.box && !item.number && (isUnderWork(item) || isInPhase(item) || isInTodoList(item)))
       .map(unlabelled),
   ),
 ];
