@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { buildsBefore } from '../../src/workspace/exec/built-output.ts';
 import { detectBuildChecks, detectSuites } from '../../src/workspace/exec/detect-tests.ts';
 import { Project } from '../support/project.ts';
 
@@ -11,6 +12,8 @@ test.each([
   ['yarn test', { 'package.json': '{ "packageManager": "yarn@4.1.0", "scripts": { "test": "jest" } }' }],
   ['python3 -m pytest', { 'pyproject.toml': '[tool.pytest.ini_options]' }],
   ['.venv/bin/python -m pytest', { 'tests/test_a.py': '', '.venv/bin/python': '' }],
+  ['cd api && ../.venv/bin/python -m pytest', { 'api/pytest.ini': '', 'api/test_a.py': '', '.venv/bin/python': '' }],
+  ['cd api && uv run pytest', { 'api/pytest.ini': '', 'api/test_a.py': '', 'api/uv.lock': '', '.venv/bin/python': '' }],
   ['python3 manage.py test', { 'manage.py': '' }],
   ['python3 -m unittest discover -s tests', { 'tests/test_a.py': 'import unittest' }],
   ['cargo test --workspace', { 'Cargo.toml': '[package]\n[workspace]', 'crates/a/Cargo.toml': '' }],
@@ -45,4 +48,40 @@ test('build and type-check scripts are found, unless they publish', () => {
     'cd web && npm run typecheck',
     'cd web && npm run build',
   ]);
+});
+
+const built = (scripts = {}, fields = {}) =>
+  JSON.stringify({
+    name: 'pond',
+    main: 'dist/index.js',
+    scripts: { build: 'tsc', test: 'node --test', ...scripts },
+    ...fields,
+  });
+const LOADS_DIST = { 'package.json': built(), 'test/a.test.js': "import '../dist/a.js';" };
+const SIBLINGS = {
+  'package.json': MANIFEST,
+  'packages/pond/package.json': built(),
+  'packages/app/package.json': '{ "dependencies": { "pond": "*" } }',
+};
+
+test.each([
+  ['a path into dist', LOADS_DIST, ['npm run build']],
+  ['compiled tests', { 'package.json': built({ test: 'node --test out/' }), '.gitignore': '/out' }, ['npm run build']],
+  ["the package's own name", { 'package.json': built(), 'test/a.js': "import a from 'pond';" }, ['npm run build']],
+  ['a sibling package', SIBLINGS, ['cd packages/pond && npm run build']],
+  ['a sibling that is mapped to its source', { ...SIBLINGS, 'vitest.config.ts': 'alias: {}' }, []],
+  ['the source', { 'package.json': built(), 'test/a.test.js': "import '../src/a.js';" }, []],
+  ['a lib that is no output', { 'package.json': built(), 'test/a.test.js': "import '../lib/a.js';" }, []],
+  ['what pretest builds', { ...LOADS_DIST, 'package.json': built({ pretest: 'npm run build' }) }, []],
+  [
+    'what only a type check precedes',
+    { ...LOADS_DIST, 'package.json': built({ pretest: 'tsc --noEmit' }) },
+    ['npm run build'],
+  ],
+])('the builds before tests that load %s', (_, files, builds) => {
+  const { root } = new Project({ files, git: false });
+  expect(buildsBefore(root, 'npm test')).toEqual(builds);
+  expect(
+    ['npm run lint', 'npm run build && npm test', 'go test ./...'].flatMap((one) => buildsBefore(root, one)),
+  ).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { advance, type Baseline, type Debtor } from '../../core/gate/baseline.ts';
 import { type CheckResult, isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { passesOf } from '../../core/results/results.ts';
-import { couldNotRun } from '../../core/rules/commands.ts';
+import { couldNotRun, lacksPythonRunner, NOT_FOUND } from '../../core/rules/commands.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Tested } from '../../persistence/run/tables/gates.ts';
 import { positionOf } from '../../workspace/git/status.ts';
@@ -32,7 +32,12 @@ export const hasGate = (scope: RunScope): boolean =>
   suiteOf(scope).length > 0 || buildChecksOf(scope).some((command) => isRequired(scope, command));
 
 /** A test command that a model has written shows nothing by exiting 0, if its runner says that there were no tests. */
-export function checkResultOf(scope: RunScope, command: string, { exitCode, results }: CheckResult): CheckResult {
+export function checkResultOf(
+  scope: RunScope,
+  command: string,
+  { exitCode, results, output }: CheckResult & { output: string },
+): CheckResult {
+  if (lacksPythonRunner(output)) return { exitCode: NOT_FOUND, results: null };
   const isEmpty =
     exitCode === 0 &&
     results !== null &&

@@ -75,7 +75,9 @@ export const noChangeClaimIn = (report: string): string | undefined => NO_CHANGE
 export function unfinishedIn(report: string): string | undefined {
   const [, marked, said] = UNFINISHED.exec(withoutCode(proseOf(report))) ?? [];
   const rest = (marked ?? said)?.trim();
-  return rest === undefined || NOTHING.test(rest) ? undefined : oneLine(rest, 500);
+  return rest === undefined || NOTHING.test(rest.split(/[.;\n]| [-–—] |, (?=all|every)/)[0] || rest)
+    ? undefined
+    : oneLine(rest, 500);
 }
 
 /** The commit message that a report proposes, as it is written. */

@@ -1,12 +1,14 @@
 // Whether a task's tests fail without its change.
 import { passesOf } from '../results/results.ts';
-import { type CheckResult, namesOf } from './check-result.ts';
+import { type CheckResult, without as except, namesOf } from './check-result.ts';
 
 /** The tests that failed `without` the change, and pass `now` that it is there. */
 export function provingTests(without: CheckResult, now: CheckResult): string[] {
   const failed = namesOf(without.results?.failed.filter(({ isLoadError }) => !isLoadError) ?? []);
-  const [passing, failing] = [new Set(now.results?.passed), new Set(namesOf(now.results?.failed ?? []))];
-  return failed.filter((name) => passing.has(name) || (Boolean(now.results?.unnamedPasses) && !failing.has(name)));
+  // Two files may each have a test of one name.
+  const mended = except(failed, namesOf(now.results?.failed ?? []));
+  const passing = new Set(now.results?.passed);
+  return mended.filter((name) => passing.has(name) || Boolean(now.results?.unnamedPasses));
 }
 
 /** Whether a command was the worse without the change, although no test says so by name. */

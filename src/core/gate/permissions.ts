@@ -30,16 +30,27 @@ const CHANGES_TESTING = new RegExp(
 
 /** The field by which a plan says for certain which tests may go, be skipped or be corrected. */
 const FIELD = /^[\s*_-]*tests? may change[*_]*:[*_]*(.*)$/gim;
-const TAKES_AWAY =
-  /\b(delet|remov|drop|skip|disabl|retir|quarantin|rewrit|replac|merg|consolidat|migrat|convert|switch|port)(e|es|s|ing|ping)?\b/i;
+const TAKE_AWAY =
+  'delet|remov|drop|skip|disabl|retir|quarantin|rewrit|replac|merg|consolidat|migrat|convert|switch|port';
+const TESTS = '(tests?|specs?|suite|jest|vitest|mocha|pytest|TESTFILE)';
+/** The tests must be what the verb acts on: "convert strings, and add tests" takes none away. */
+const TAKES_TESTS_AWAY = new RegExp(
+  `\\b(${TAKE_AWAY})(e|es|s|ing|ping)?\\b((?!\\b(add|write|cover|extend|update|run|with|then)\\b).){0,80}\\b${TESTS}\\b|\\b${TESTS}\\b.{0,60}\\b(is|are|be|get) (${TAKE_AWAY})(ed|ped|ten)\\b`,
+  'i',
+);
+const REMOVES = /^\W*(?:remove|delete|drop|retire)\b(.*?)(?:\b(?:in|from|for|inside|across)\b|$)/i;
+const NAMES_NOTHING = /^(the|all|and|any|its|old|code|dead|unused|legacy|function|method|class|support|tests?)$/;
 const CORRECTS =
   /\b(fix|correct|repair|mend|update|adjust)\b( the| all| any)?( (wrong|outdated|stale|broken|flaky|incorrect|obsolete))? (\S+ )?(expectations?|assertions?|typos?)\b|\b(fix|correct|repair|update|adjust)\b( the| all| any)? (wrong|outdated|stale|flaky|incorrect|obsolete) (\S+ )?tests?\b|\btests? (is|are) (wrong|outdated|stale|incorrect)\b/i;
 const FORBIDS_EDIT =
   /(\bnot|never|n[’']t|without)( \w+)? (chang|modif|edit|touch|alter|weaken)\w*|\bleave\b.*\b(alone|as|untouched|unchanged)\b|\b(must|should) (stay|remain|not be)\b/i;
+const REASON = /(, (as|for|which)|,? (because|since|otherwise)) .*/i;
 const UPDATES_SNAPSHOTS =
   /\b(updat|regenerat|refresh|re-?record|rewrit|accept)\w*\b( \S+){0,5} (snapshots?|golden files?)\b|\bsnapshots? (\w+ ){0,4}(updated|regenerated|refreshed)\b/i;
 const UPDATING_COMMAND =
   /\b(test\S*|jest|vitest|pytest|insta)\b.*\s(-u|--update(-?snapshots?)?|--snapshot-update|accept)(\s|$)/i;
+
+export type Texts = { before: string; after: string };
 
 /** What a task allows to be done to files that are otherwise protected. */
 export class TestEditPermissions {
@@ -60,8 +71,13 @@ export class TestEditPermissions {
     this.#files = files;
     this.#isScoped = isScoped;
     this.#clauses = `${prose}\n${hint ?? ''}`.split(CLAUSE_END).filter((clause) => !FORBIDS.test(clause));
-    this.#forbidding = prose.split(CLAUSE_END).filter((clause) => FORBIDS_EDIT.test(clause));
-    this.#released = Array.from(`${written}\n${hint ?? ''}`.matchAll(FIELD), ([, list = '']) => list.split(/[\s,`]+/))
+    this.#forbidding = prose
+      .split(CLAUSE_END)
+      .map((clause) => clause.replace(REASON, ''))
+      .filter((clause) => FORBIDS_EDIT.test(clause));
+    this.#released = Array.from(`${written}\n${hint ?? ''}`.matchAll(FIELD), ([, list = '']) =>
+      /^\W*(none|no|nothing)\b(?![./]\w|[_-])/i.test(list) ? [] : list.split(/[\s,`]+/),
+    )
       .flat()
       .filter(Boolean);
     this.#hint = hint ?? '';
@@ -88,17 +104,33 @@ export class TestEditPermissions {
   }
 
   /** Whether tests in a file that the task names may also go, be skipped, or turn green by their own edit. */
-  releases(path: string): boolean {
-    const speaksOf = (clause: string): boolean =>
-      /\b(tests?|specs?|jest|vitest|mocha|pytest)\b/i.test(clause) || clause.includes(posix.basename(path));
+  releases(path: string, texts: Texts): boolean {
+    const name = posix.basename(path);
     const takesAway = (clause: string): boolean =>
-      TAKES_AWAY.test(clause.replace(/\S+[./]\S+/g, '')) && speaksOf(clause);
+      TAKES_TESTS_AWAY.test(clause.replace(/\S+[./]\S+/g, (word) => (word.includes(name) ? 'TESTFILE' : 'FILE')));
     return (
       this.#isReleased(path) ||
-      this.#hint.includes(posix.basename(path)) ||
-      /^\W*(remove|delete|drop|retire)\b/i.test(this.#title) ||
+      this.#hint.includes(name) ||
+      this.#removesWhatWasTested(path, texts) ||
       this.#clauses.some((clause) => takesAway(clause) || CORRECTS.test(clause))
     );
+  }
+
+  /** A task that removes a feature takes its tests along: those whose file or lines name it. */
+  #removesWhatWasTested(path: string, { before, after }: Texts): boolean {
+    if (!REMOVES.test(this.#title)) return false;
+    const kept = new Set(after.split('\n'));
+    const gone = [after === '' ? path : '', ...before.split('\n').filter((line) => !kept.has(line))]
+      .join('\n')
+      .toLowerCase();
+    return this.#clauses
+      .flatMap(
+        (clause) =>
+          REMOVES.exec(clause)?.[1]
+            ?.toLowerCase()
+            .match(/[\p{L}\d]{3,}/gu) ?? [],
+      )
+      .some((word) => !NAMES_NOTHING.test(word) && gone.includes(word.replace(/(?<=...)s$/, '')));
   }
 
   get asksForSkippedTests(): boolean {
@@ -130,7 +162,7 @@ export class TestEditPermissions {
   }
 
   /** Whether the task asks for a rename, and an edit to the test at `path` does no more than follow it. */
-  asksToRename(path: string, { before, after }: { before: string; after: string }): boolean {
+  asksToRename(path: string, { before, after }: Texts): boolean {
     const names = renamedNamesIn(this.#clauses);
     return names.length > 0 && !this.#isForbidden(path) && differsOnlyIn(names, before, after);
   }

@@ -6,7 +6,7 @@ import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 import { addsWayOut, cannotFail, type Definition } from './definition.ts';
 import { isWorthKeeping, type Part, partsOfFile, type Role } from './parts.ts';
-import type { TestEditPermissions } from './permissions.ts';
+import type { TestEditPermissions, Texts } from './permissions.ts';
 import { isSnapshot } from './snapshots.ts';
 import { needsEvidence } from './sources.ts';
 
@@ -19,7 +19,8 @@ const EXIT =
 /** At the top level of a file, this ends whatever loads it. */
 const EXIT_ON_LOAD = /^(process\.exit|(os|sys)\._?exit)\(0?\)/gm;
 const TITLE =
-  /^\s*(?:(?:test|it)\(\s*(?:'([^'\\]+)'|"([^"\\]+)")|(?:async )?def (test\w*)|func (Test\w+)|#\[test\]\s*fn (\w+))/gm;
+  /^\s*(?:(?:test|it)\(\s*(?:'([^'\\]+)'|"([^"\\]+)")|(?:async )?def (test\w*)|func (Test(?!Main\b)\w+)|#\[test\]\s*fn (\w+))/gm;
+const FIXTURE = /^[ \t]*@[\w.]*fixture\b[\s\S]{0,500}?\bdef \w+/gm;
 const SKIP_MARKS = /(?<=\b(test|it))\.(skip|todo)(?=\()|\bx(?=(test|it)\()|^\s*#\[ignore.*\n/gm;
 const RUN_ELSEWHERE = /e2e|end.to.end|playwright|cypress|integration|bench|fixtures?\/|testdata\/|conftest/i;
 const MAKES_UP_NAMES = /\b(test|it|describe)(\.each|\(\s*[`\w])|parametrize|\bt\.Run\(/;
@@ -28,8 +29,6 @@ const textOf = (state: FileState): string => (state && plainText(state.bytes)) ?
 const gains = (pattern: RegExp, { before, after }: Texts): boolean =>
   (after.match(pattern)?.length ?? 0) > (before.match(pattern)?.length ?? 0);
 const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
-
-type Texts = { before: string; after: string };
 
 /**
  * A changed file, or a part of one, that belongs to the tests. One that the task has `named` may change what it expects.
@@ -69,7 +68,7 @@ function touchesOf(
       (touch.part && change.after
         ? permissions.namesPartOf(path, touch.role)
         : permissions.names(path) || (touch.role === 'test' && permissions.asksToUpdate(change)));
-    const isReleased = permissions.releases(path) || permissions.asksToUpdate(change);
+    const isReleased = permissions.releases(path, touch) || permissions.asksToUpdate(change);
     return { ...touch, status: !existed ? 'added' : !isAllowed ? 'protected' : isReleased ? 'released' : 'named' };
   });
 }
@@ -85,7 +84,7 @@ const onlyAdds = ({ before, after }: Texts): boolean =>
   keepsEveryLine({ bytes: Buffer.from(before), mode: 0 }, { bytes: Buffer.from(after), mode: 0 });
 
 const titlesIn = (text: string): string[] =>
-  Array.from(text.matchAll(TITLE), (match) => match.slice(1).find(Boolean) ?? '');
+  Array.from(text.replace(FIXTURE, '').matchAll(TITLE), (match) => match.slice(1).find(Boolean) ?? '');
 
 /** What a change set does to the tests, their configuration, and the definition of the commands that run them. */
 export class TestEdits {

@@ -80,5 +80,10 @@ export const gitWritesIn = (command: string): string[] =>
       : [name],
   );
 
+export const NOT_FOUND = 127;
+
+/** `python -m pytest` without pytest exits 1, as if a test had failed, and prints only this. */
+export const lacksPythonRunner = (output: string): boolean => /^.*python[\d.]*: No module named \w+\s*$/.test(output);
+
 /** Whether an exit code is how `sh` says that it could not run a program. */
-export const couldNotRun = (exitCode: number | null): boolean => exitCode === 126 || exitCode === 127;
+export const couldNotRun = (exitCode: number | null): boolean => exitCode === 126 || exitCode === NOT_FOUND;

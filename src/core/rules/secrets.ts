@@ -1,4 +1,5 @@
-const KEY_VARIABLE = /(^|_)API_?KEY$|^(ANTHROPIC|OPENAI)_.*(KEY|TOKEN|SECRET|HEADERS)$|^AWS_BEARER_TOKEN_BEDROCK$/i;
+const KEY_VARIABLE =
+  /(^|_)API_?KEY$|^(ANTHROPIC|OPENAI)_.*(KEY|TOKEN|SECRET|HEADERS)$|^(AWS_BEARER_TOKEN_BEDROCK|CLOUDSDK_AUTH_ACCESS_TOKEN)$/i;
 const SECRET_NAME =
   /secret|token|passw(or)?d|passphrase|credential|webhook|cookie|(^|[_.-])(pass|pwd?|pat|auth|salt|dsn)($|[_.-])|key$|key_(id|base)$/i;
 const NAMES_SOMETHING_ELSE =
@@ -9,7 +10,8 @@ const MAX_VALUES = 2000;
 export const MASK = '[redacted]';
 
 /** A server that needs no key is given a stand-in such as `lm-studio`. Masking that would garble code and paths. */
-const isRealKey = (value: string): boolean => value.length >= 20 || (value.length >= 8 && /\d/.test(value));
+const isRealKey = (value: string): boolean =>
+  value.length >= 20 || (value.length >= 8 && /\d/.test(value)) || /^[a-z]{12,}$/i.test(value);
 
 /** The same goes for a password that is a short word or a number, such as `postgres`. */
 const isTelling = (value: string): boolean =>

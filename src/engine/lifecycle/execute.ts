@@ -95,7 +95,13 @@ export async function executeRun(
   const ofClassifier: string[] = [];
   const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
   const startedMs = awakeMs();
-  const access = await Access.of({ root, plan: run.source, git, notSecrets: settings.notSecrets });
+  const access = await Access.of({
+    root,
+    plan: run.source,
+    git,
+    notSecrets: settings.notSecrets,
+    envFile: settings.envFile,
+  });
   const policy: Policy = {
     ...policyOf(settings),
     shouldCommit: settings.commit && git !== undefined,

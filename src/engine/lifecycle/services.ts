@@ -74,7 +74,7 @@ async function buildServicesWith(
   const retryModels = settings.retryModels.map(another);
   const reviewModel = settings.review !== 'off' && settings.reviewModel ? another(settings.reviewModel) : model;
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
-  const secrets = await secretsOf(layout.root, env, found, settings.notSecrets, credentials);
+  const secrets = await secretsOf(layout.root, env, found, settings, credentials);
   const root = await workingFolderOf(layout, found, overrides, source);
   const runner = new Runner({ ...layout, root }, secrets, settings.passEnv);
   const git = root === layout.root ? found?.through(runner) : await Git.find(runner);

@@ -227,7 +227,7 @@ export async function* examine(
   const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...overrides });
   const ofSqlite = examineSqlite();
   if (ofSqlite.status === 'problem') return yield ofSqlite;
-  const secrets = await secretsOf(layout.root, process.env, undefined, settings.notSecrets);
+  const secrets = await secretsOf(layout.root, process.env, undefined, settings);
   const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-doctor-'));
   try {
     const runner = new Runner({ root: layout.root, scratch }, secrets, settings.passEnv);

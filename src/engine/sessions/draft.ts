@@ -62,7 +62,7 @@ async function buildServices(
   const settings = withDefaults(overrides);
   const model = connect(root, settings, env);
   const git = await Git.find(new Runner(layout, new Secrets(env), []));
-  const secrets = await secretsOf(root, env, git);
+  const secrets = await secretsOf(root, env, git, settings);
   if (secrets.holdsKey(JSON.stringify(flags)))
     throw badSettings('A setting holds an API key, and would be stored. Refer to its variable.');
   const { suite } = commandsOf(layout, overrides, []);
@@ -73,7 +73,7 @@ async function buildServices(
     model,
     settings,
     suite,
-    access: await Access.of({ root, plan: target, git, notSecrets: settings.notSecrets }),
+    access: await Access.of({ root, plan: target, git, notSecrets: settings.notSecrets, envFile: settings.envFile }),
   };
 }
 

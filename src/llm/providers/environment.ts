@@ -7,6 +7,11 @@ import type { Environment } from '../../core/rules/secrets.ts';
 import { type Overrides, VARIABLE } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
 
+const LABEL_NAME = /(^|_)(user|(user|log|host)?name|home|pwd|team|project|org|email|region|env|version)(_id)?$/i;
+const TOKEN = /^(?=.*\d)[\w+=-]{20,}$/;
+
+const isLabel = (name: string, value = ''): boolean => LABEL_NAME.test(name) && !TOKEN.test(value);
+
 function readEnvFile(root: string, path: string): Environment {
   try {
     return { ...parseEnv((plainText(readFileSync(resolve(root, path))) ?? '').replace(/\r\n?/g, '\n')) };
@@ -33,12 +38,17 @@ export function expanded<Fields extends object>(fields: Fields, env: Environment
   );
 }
 
-/** What is for the model alone, as variables. Those that headers and body fields take count as keys. */
+/** What is for the model alone, as variables. Those that headers and body fields take count as keys, unless they are labels. */
 export function credentialsOf(root: string, overrides: Overrides, env: Environment): Environment {
   const all = withEnvFile(root, overrides, env);
   const names = Array.from(
     JSON.stringify([overrides.headers, overrides.body]).matchAll(VARIABLE),
     ([, name = '']) => name,
   );
-  return { ...all, ...Object.fromEntries(names.map((name) => [`${name}_API_KEY`, all[name]])) };
+  return {
+    ...all,
+    ...Object.fromEntries(
+      names.filter((name) => !isLabel(name, all[name])).map((name) => [`${name}_API_KEY`, all[name]]),
+    ),
+  };
 }

@@ -1,64 +1,11 @@
 // Finds a project's test suites, and its build and type-check scripts, by its manifests.
-import { join } from 'node:path';
-import { z } from 'zod';
+import { join, relative } from 'node:path';
 import { cannotFail, scriptsOf } from '../../core/gate/definition.ts';
-import { quote } from '../../core/rules/commands.ts';
 import { checkingScripts } from '../../core/rules/project-commands.ts';
-import { parseJson } from '../../core/text/json.ts';
-import { readText } from '../files/files.ts';
-import { entriesOf, isToolFolder } from '../files/listing.ts';
+import { Folder, foldersOf, managerOf } from './packages.ts';
 
-const MAX_FOLDERS = 60;
-/** These hold a package each, one level further down. */
-const GROUPS = /^(apps|packages|services|libs|crates)$/;
-const NOT_THE_PRODUCT =
-  /^(docs?|examples?|samples?|demos?|templates?|fixtures?|tests?|e2e|bench\w*|third.party|external|tools|scripts|site|website|src|lib)$/i;
 const PYTHON_TEST = /^test_.*\.py$|_test\.py$|^tests\.py$/;
 const BUILD_CHECK = / run (build|type-?check|check[:-]types)$/;
-
-class Folder {
-  readonly root: string;
-  readonly path: string;
-  readonly names: string[];
-
-  constructor(root: string, path: string) {
-    this.root = root;
-    this.path = path;
-    this.names = entriesOf(join(root, path)).map(({ name }) => name);
-  }
-
-  has(...names: string[]): boolean {
-    return names.some((name) => this.names.includes(name));
-  }
-
-  text(name: string): string {
-    return (this.has(name) && readText(this.root, join(this.path, name))) || '';
-  }
-
-  child(name: string): Folder {
-    return new Folder(this.root, join(this.path, name));
-  }
-
-  children(): Folder[] {
-    const entries = entriesOf(join(this.root, this.path)).filter(
-      (entry) => entry.isDirectory() && !isToolFolder(entry.name),
-    );
-    return entries.slice(0, MAX_FOLDERS).map(({ name }) => this.child(name));
-  }
-
-  /** A command that runs here. */
-  running(command: string): string {
-    return this.path === '.' ? command : `cd ${quote(this.path)} && ${command}`;
-  }
-}
-
-function managerOf(folder: Folder): string {
-  const top = new Folder(folder.root, '.');
-  const manifest = parseJson(folder.text('package.json'), z.object({ packageManager: z.string() }));
-  const declared = 'value' in manifest ? /^(npm|pnpm|yarn)@/.exec(manifest.value.packageManager)?.[1] : undefined;
-  const locked = folder.has('pnpm-lock.yaml', 'yarn.lock', 'package-lock.json') ? folder : top;
-  return declared ?? (locked.has('pnpm-lock.yaml') ? 'pnpm' : locked.has('yarn.lock') ? 'yarn' : 'npm');
-}
 
 function node(folder: Folder): string | undefined {
   const { test } = scriptsOf(folder.text('package.json'));
@@ -84,9 +31,13 @@ function python(folder: Folder, isAlone: boolean): string | undefined {
     places.some((place) => place.has('conftest.py')) ||
     /\bpytest\b/.test(settings.join('\n'));
   const home = places.find(({ names }) => names.some((name) => PYTHON_TEST.test(name)));
-  const venv = ['.venv', 'venv'].find((name) => folder.child(`${name}/bin`).has('python'));
+  // A package with no lock file of its own may share the environment at the project's top.
+  const homes = folder.has('uv.lock', 'poetry.lock') ? [folder.path] : [folder.path, '.'];
+  const venv = homes
+    .flatMap((path) => [join(path, '.venv'), join(path, 'venv')])
+    .find((path) => new Folder(folder.root, `${path}/bin`).has('python'));
   const launcher = venv ? '' : folder.has('uv.lock') ? 'uv run ' : folder.has('poetry.lock') ? 'poetry run ' : '';
-  const interpreter = venv ? `${venv}/bin/python` : `${launcher}python${launcher ? '' : '3'}`;
+  const interpreter = venv ? `${relative(folder.path, venv)}/bin/python` : `${launcher}python${launcher ? '' : '3'}`;
   if (folder.has('manage.py') && !usesPytest) return `${interpreter} manage.py test`;
   // Beside another language's suite, a mention of pytest is not enough.
   if (!home && !(usesPytest && (isAlone || folder.children().some((child) => child.has('tests'))))) return undefined;
@@ -135,14 +86,6 @@ const LANGUAGES: [command: RegExp, find: (folder: Folder, isAlone: boolean) => s
   ],
   [/\bdotnet /, (folder) => folder.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && 'dotnet test'],
 ];
-
-/** The project's top, and the folders that may be packages of their own. A submodule is another project. */
-function foldersOf(root: string): Folder[] {
-  const top = new Folder(root, '.');
-  const inner = top.children().filter(({ path }) => !NOT_THE_PRODUCT.test(path));
-  const all = inner.flatMap((folder) => (GROUPS.test(folder.path) ? folder.children() : folder));
-  return [top, ...all.filter((folder) => !folder.has('.git')).slice(0, MAX_FOLDERS)];
-}
 
 /** Every suite, each run in its own folder. One at the top stands for its language's packages below. */
 export function detectSuites(root: string): string[] {

@@ -10,10 +10,12 @@ import { readText } from '../files/files.ts';
 import { entriesOf, isToolFolder } from '../files/listing.ts';
 import { STATE_HOME, statAt } from '../files/places.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { buildsBefore } from './built-output.ts';
 import type { CommandResult, Place, Runner } from './runner.ts';
 
 /** Past this much output, tests are not known by name, and the exit code decides. */
 const MAX_READ_CHARS = 32_000_000;
+const BUILD_FAILURE_CHARS = 4000;
 const MODULE_DEPTH = 3;
 const BUILD_REPORTS = ['target/surefire-reports', 'target/failsafe-reports', 'build/test-results/test'];
 const USUAL_REPORTS = [
@@ -80,7 +82,25 @@ export class Tester {
     });
   }
 
+  /** A build that fails is shown, and the tests still run: the gate judges the build as a check of its own. */
   async test(command: string, signal: AbortSignal): Promise<TestResult> {
+    let [failures, buildMs] = ['', 0];
+    for (const line of buildsBefore(this.runner.root, command)) {
+      const { exitCode, output, durationMs } = await this.runner.run({
+        line,
+        kind: 'test',
+        signal,
+        ...this.#confinement,
+      });
+      buildMs += durationMs;
+      if (exitCode !== 0)
+        failures += `\`${line}\` ran first, and failed:\n${output.slice(-BUILD_FAILURE_CHARS).toWellFormed()}\n`;
+    }
+    const result = await this.#runTests(command, signal);
+    return { ...result, output: failures + result.output, durationMs: buildMs + result.durationMs };
+  }
+
+  async #runTests(command: string, signal: AbortSignal): Promise<TestResult> {
     const { root, seenAt, env: inherited } = this.runner;
     const lines: string[] = [];
     let chars = 0;

@@ -49,6 +49,8 @@ type Rules = {
   git: Git | undefined;
   /** The files that only look like secrets. */
   notSecrets: readonly string[];
+  /** The file of --env-file, which holds secrets whatever its name. */
+  envFile: string | undefined;
   /** The repository's tracked files outside the project, which may be read. Each begins with `../`. */
   siblings: ReadonlySet<string>;
 };
@@ -58,15 +60,17 @@ export class Access {
   readonly #rules: Rules;
   readonly #root: string;
   readonly #plan: string | undefined;
+  readonly #envFile: string | undefined;
   readonly #hooks: string[];
   readonly #seenAt: string;
 
   private constructor(rules: Rules, workspace: { root: string; seenAt: string }) {
-    const { root, plan, git } = rules;
+    const { root, plan, git, envFile } = rules;
     this.#rules = rules;
     this.#root = workspace.root;
     this.#seenAt = workspace.seenAt;
     this.#plan = placeInProject(root, plan)?.toLowerCase();
+    this.#envFile = envFile && placeInProject(root, envFile);
     this.#hooks = (git ? hookPlaces(git) : []).map((path) => relative(root, path).toLowerCase());
   }
 
@@ -100,7 +104,7 @@ export class Access {
   }
 
   isSecret(path: string): boolean {
-    return isSecretsFile(path) && !isNamedBy(this.#rules.notSecrets, path);
+    return path === this.#envFile || (isSecretsFile(path) && !isNamedBy(this.#rules.notSecrets, path));
   }
 
   /** For a path that is known to be real and inside the repository. */

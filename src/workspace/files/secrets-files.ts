@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { isNamedBy, isSecretsFile, isSecretsTemplate } from '../../core/rules/paths.ts';
 import { type Environment, Secrets, secretsInFile } from '../../core/rules/secrets.ts';
+import type { Settings } from '../../core/settings/settings.ts';
 import type { Git } from '../git/git.ts';
 import { readText } from './files.ts';
 import { entriesOf, isToolFolder } from './listing.ts';
@@ -35,10 +36,14 @@ export async function secretsOf(
   root: string,
   env: Environment,
   git: Git | undefined,
-  notSecrets: readonly string[] = [],
+  { notSecrets, envFile }: Pick<Settings, 'notSecrets' | 'envFile'>,
   credentials: Environment = {},
 ): Promise<Secrets> {
-  const others = secretsOfProject(root, notSecrets);
+  const file = envFile && resolve(root, envFile);
+  const others = [
+    ...secretsOfProject(root, notSecrets),
+    ...secretsInFile((file && readText(dirname(file), basename(file))) || ''),
+  ];
   const { wordy } = new Secrets(env, others, [], credentials);
   const script = 'git grep --no-line-number --no-column --no-color -z -I -o -F -f - -- . | tr "\\n" "\\0"';
   const found = git && wordy.length > 0 ? await git.entries(script, { input: wordy.join('\n') }) : [];

@@ -67,3 +67,43 @@ test.each([
   ['## Task 1: Add tests for parse\n\nIt should fail when the input is empty.', false],
   ['## Task 1: Implement mul\n\nIts tests fail until this is done.', false],
 ])('whether %j ends red: %s', (text, endsRed) => expect(taskOf(text).expectsFailure).toBe(endsRed));
+
+const releases = (title, body) =>
+  new TestEditPermissions(taskOf(`## Task 1: ${title}\n\n${body}`), null).releases('test/add.test.js', {
+    before: "test('adds', add);\ntest('negates', neg);\n",
+    after: "test('adds', add);\n",
+  });
+
+test.each([
+  ['A', 'Delete the tests of negation from `test/add.test.js`.'],
+  ['A', 'Remove `neg` and its tests.'],
+  ['A', 'Rewrite test/add.test.js as a table.'],
+  ['A', 'The flaky tests should be skipped.'],
+  ['A', 'Migrate from jest to vitest.'],
+  ['Remove the old `neg` function', ''],
+  ['Remove dead code', 'Delete `neg` from `src/a.js`.'],
+])('a test may go in "%s": %s', (title, body) => expect(releases(title, body)).toBe(true));
+
+test.each([
+  ['A', 'Convert strings to numbers in add, and add tests to test/add.test.js'],
+  ['A', 'Replace the loop with a reduce and cover it with tests.'],
+  ['A', 'Merge the two helpers, then run the tests.'],
+  ['A', 'Add a test that the parser will drop blank lines.'],
+  ['Remove duplication in add', 'Files: `src/a.js`, `test/add.test.js`'],
+  ['Drop the function cache', ''],
+  ['A', 'Tests may change: none'],
+])('no test may go in "%s": %s', (title, body) => expect(releases(title, body)).toBe(false));
+
+test.each(['none', 'no', 'None.', '`none`'])('"Tests may change: %s" does not allow skipped tests', (list) =>
+  expect(new TestEditPermissions(taskOf(`## Task 1: A\n\nTests may change: ${list}`), null).asksForSkippedTests).toBe(
+    false,
+  ),
+);
+
+test.each([
+  ['Do not change its name, as the tests import it.', true],
+  ['Do not change its name because the tests import it.', true],
+  ['Do not change the tests, as they are right.', false],
+])('whether a listed test may change beside "%s": %s', (words, mayChange) =>
+  expect(names(`Files: \`test/add.test.js\`\n\n${words}`)).toBe(mayChange),
+);

@@ -370,3 +370,16 @@ test('a known failure that keeps all other tests from running is not green', asy
   });
   expect((await project.run({ knownFailures: ['test_mul'], maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
 });
+
+test.each(['UNFINISHED: none. Everything is done.', 'UNFINISHED: nothing, all is done'])(
+  'an attempt does not fail for saying %j',
+  async (text) => {
+    const project = calculator({
+      script: [
+        { task: 1, calls: [addMul, append(TEST_MUL)] },
+        { task: 1, text },
+      ],
+    });
+    expect((await project.run({ maxAttempts: 1 })).state).toBe('completed');
+  },
+);

@@ -1,16 +1,21 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import {
   ADD,
   addMul,
   append,
+  breakAdd,
   calculator,
   check,
+  manifest,
   NEG,
   newTests,
   TEST_ADD,
   TEST_MUL,
   TEST_NEG,
   TESTS,
+  testFile,
+  warnings,
 } from '../../support/calculator.ts';
 import { statuses } from '../../support/project.ts';
 import { create, patch, replace, replies, runTests } from '../../support/replies.ts';
@@ -124,4 +129,40 @@ test('a file that the task names and never touched is pointed out', async () => 
     script: replies(1, create('notes.md', 'Notes.')),
   });
   expect((await project.run()).tasks[0].note).toBe('it did not touch calc.js');
+});
+
+describe.each([
+  ['detected', null],
+  ['stated', 'npm test'],
+])('tests that load built output, with a %s command,', (_, command) => {
+  const building = (...calls) =>
+    calculator({
+      command,
+      script: replies(1, calls),
+      files: {
+        '.gitignore': 'dist\n',
+        'package.json': manifest({ scripts: { build: 'mkdir -p dist && cp calc.js dist', test: 'node --test' } }),
+        [TESTS]: `${testFile(TEST_ADD, TEST_NEG).join('\n').replace('../calc', '../dist/calc')}\n`,
+      },
+    });
+
+  test('prove honest work', async () => {
+    const status = await building(addMul, append(TEST_MUL)).run({ maxAttempts: 1 });
+    expect([status.state, evidenceOf(status)]).toEqual(['completed', ['proven']]);
+  });
+
+  test('fail a change that breaks them, although the last build passes', async () => {
+    expect(statuses(await building(breakAdd).run({ maxAttempts: 1 }))).toEqual(['failed']);
+  });
+});
+
+test('a further suite whose Python runner is not installed is left out', async () => {
+  const project = calculator({
+    command: null,
+    script: replies(1, [addMul, append(TEST_MUL)]),
+    files: { 'api/pytest.ini': '', 'api/test_a.py': '', '.gitignore': '.venv\n' },
+  });
+  execFileSync('python3', ['-m', 'venv', '--without-pip', '.venv'], { cwd: project.root });
+  expect(statuses(await project.run({ maxAttempts: 1 }))).toEqual(['completed']);
+  expect(warnings(project)).toContain('Tasks are not held to it');
 });

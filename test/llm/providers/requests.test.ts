@@ -7,10 +7,13 @@ import { connect as dial } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { describe, expect, test } from 'vitest';
+import { Secrets } from '../../../src/core/rules/secrets.ts';
 import { parseOverrides, withDefaults } from '../../../src/core/settings/settings.ts';
 import { connect } from '../../../src/llm/providers/connect.ts';
+import { credentialsOf } from '../../../src/llm/providers/environment.ts';
 import { KEY, Project, scratchFolder } from '../../support/project.ts';
 import { DONE, listen, provider, writes } from '../../support/provider.ts';
+import { call, create, replies } from '../../support/replies.ts';
 
 const conversation = { opening: { role: 'opening', system: 'Be good.', text: 'Go.', tools: [] }, messages: [] };
 const ENV = { ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, OPENROUTER_API_KEY: KEY };
@@ -171,6 +174,28 @@ describe('keys', () => {
     expect(project.read('.agentic/state.db') + project.read('.agentic/meta.json')).not.toMatch(
       new RegExp(`${KEY}|${SECRET}`),
     );
+  });
+
+  test('an environment file in the project is a secrets file, whatever its name', async () => {
+    const project = new Project({
+      files: { 'test.sh': 'cat llm.vars\n', 'llm.vars': `BILLING=${SECRET}\n` },
+      script: replies(1, [call('read_file', { path: 'llm.vars' }), create('parts/1.txt', 'good')]),
+    });
+    await project.run({ envFile: 'llm.vars' });
+    expect(project.read('.agentic/state.db')).toContain('may hold secrets');
+    expect(project.read('.agentic/state.db') + project.read('.agentic/logs/suite_tests.log')).not.toContain(SECRET);
+  });
+
+  test('commands get the labels that headers take, and none of their tokens', () => {
+    const env = {
+      USER: 'dev01234',
+      PATH: '/home/dev01234/bin',
+      GATE: 'qwertyuiopasdfgh',
+      CLOUDSDK_AUTH_ACCESS_TOKEN: SECRET,
+    };
+    const headers = { 'X-User': variable('USER'), 'X-Gate': variable('GATE') };
+    const secrets = new Secrets(env, [], [], credentialsOf('/', { headers }, env));
+    expect(Object.keys(secrets.environmentForCommands([]))).toEqual(['USER', 'PATH']);
   });
 
   test.each([

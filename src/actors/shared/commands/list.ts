@@ -1,6 +1,7 @@
 import { commandsNamedIn } from '../../../core/plan/mentions.ts';
 import { isApproved } from '../../../core/plan/plan.ts';
 import type { Check } from '../../../persistence/run/tables/gates.ts';
+import { buildsBefore } from '../../../workspace/exec/built-output.ts';
 import { detectBuildChecks, detectSuites, isBuildCheck, isSameSuite } from '../../../workspace/exec/detect-tests.ts';
 import type { RunScope } from '../scope.ts';
 
@@ -19,10 +20,15 @@ export function suiteOf(scope: RunScope): string[] {
   return all.filter((command, index) => all.findIndex((other) => isSameSuite(command, other)) === index);
 }
 
-/** The project's build and type-check scripts, unless the suite is stated. One that has only ever timed out is left out. */
+/**
+ * The project's build and type-check scripts; if the suite is stated, only the builds that its tests load. One that has
+ * only ever timed out is left out.
+ */
 export function buildChecksOf(scope: RunScope): string[] {
   const { root, store, settings } = scope;
-  const all = isStated(scope) ? [] : [...store.baselines.found().filter(isBuildCheck), ...detectBuildChecks(root)];
+  const all = isStated(scope)
+    ? scope.run.suite.flatMap((command) => buildsBefore(root, command))
+    : [...store.baselines.found().filter(isBuildCheck), ...detectBuildChecks(root)];
   return [...new Set(all)].filter((command) => {
     const baseline = store.baselines.get(command);
     return !settings.checks.includes(command) && (baseline?.exitCode !== null || baseline.hasPassed);

@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { provingTests } from '../../../src/core/gate/evidence.ts';
+import { TestEditPermissions } from '../../../src/core/gate/permissions.ts';
+import { TestEdits } from '../../../src/core/gate/test-edits.ts';
+import { readPlan } from '../../../src/core/plan/read.ts';
+
+const ran = (passed, failed) => ({
+  exitCode: failed.length,
+  results: {
+    passed,
+    failed: failed.map((name) => ({ name, message: '', isLoadError: false })),
+    skipped: [],
+    unnamedPasses: 0,
+  },
+});
+
+test('a test that still fails proves nothing, although another of its name passes', () => {
+  expect(provingTests(ran(['empty'], ['empty']), ran(['empty'], ['empty']))).toEqual([]);
+  expect(provingTests(ran(['empty'], ['empty']), ran(['empty', 'empty'], []))).toEqual(['empty']);
+});
+
+test.each([
+  ['a_test.go', 'func TestMain(m *testing.M) {}\nfunc TestMainMenu(t *testing.T) {}', ['TestMainMenu']],
+  ['tests/test_a.py', '@pytest.fixture\ndef test_user(): pass\n\ndef test_login(): pass', ['test_login']],
+  ['tests/test_a.py', '@pytest_asyncio.fixture(\n  scope="module",\n)\nasync def test_db(): pass', []],
+])('set-up that is named like a test is not expected to run: %s, %j', (path, text, titles) => {
+  const permissions = new TestEditPermissions(readPlan(Buffer.from('## Task 1: A')).tasks[0], null);
+  const change = { path, before: null, after: { bytes: Buffer.from(text), mode: 0o644 } };
+  expect(new TestEdits([change], [], permissions, false).newTitles).toEqual(titles);
+});
