@@ -261,7 +261,7 @@ describe('of several tables,', () => {
       ...table('ID | Test | Status', 'T-1 | It fills | todo'),
     ];
     expect(gist(read(lines))).toEqual(['+Add the pump', '-Add the valve']);
-    expect(read(lines, { reading: 'all-tables' }).tasks).toHaveLength(4);
+    expect(read(lines, { asked: 'all-tables' }).tasks).toHaveLength(4);
   });
 
   test('one with no status counts beside one of its kind that has', () => {
