@@ -62,7 +62,8 @@ test('the examples of released formats are as they were released, and cannot be 
 const USUAL = { attempts: [2, 1], commits: ['One', 'Two'], files: ['one.txt', 'plan.md', 'two.txt'], messages: 12 };
 const ENDINGS = {
   agent: { messages: 3 },
-  review: { messages: 16 },
+  // The last is the closing review's.
+  review: { messages: 17 },
   setup: { files: ['one.lock', ...USUAL.files] },
   decision: { attempts: [2, 2], commits: ['One', 'Rewind to before task 2: Two', 'Two', 'Two'], messages: 16 },
 };

@@ -19,16 +19,13 @@ function itemsOf(message: Message): Item[] {
 function completionOf({ status, output, usage, incomplete_details }: OpenAI.Responses.Response): Completion {
   const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
   const isRefusal = incomplete_details?.reason === 'content_filter' || parts.some((part) => part.type === 'refusal');
+  // Some compatible servers give no reason for a reply that reached the output limit.
+  const isCutOff =
+    status === 'incomplete' && (incomplete_details?.reason ?? 'max_output_tokens') === 'max_output_tokens';
   // Reasoning with nothing after it cannot be sent back.
   const whole = output.slice(0, output.findLastIndex((item) => item.type !== 'reasoning') + 1);
   return {
-    stop: isRefusal
-      ? 'refusal'
-      : incomplete_details?.reason === 'max_output_tokens'
-        ? 'cutOff'
-        : status === 'completed'
-          ? 'finished'
-          : 'malformed',
+    stop: isRefusal ? 'refusal' : isCutOff ? 'cutOff' : status === 'completed' ? 'finished' : 'malformed',
     text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),
     calls: output
       .filter((item) => item.type === 'function_call')
