@@ -4,6 +4,7 @@ import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun, lacksPythonRunner, NOT_FOUND } from '../../core/rules/commands.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Tested } from '../../persistence/run/tables/gates.ts';
+import { coversAny } from '../../workspace/exec/detect-tests.ts';
 import { positionOf } from '../../workspace/git/status.ts';
 import { buildChecksOf, deferredOf, isStated, quickTestOf, ratchetedOf, suiteOf } from './commands/list.ts';
 import type { CommandScope, RunScope } from './scope.ts';
@@ -14,14 +15,15 @@ export const isFound = (scope: RunScope, command: string): boolean =>
 
 /**
  * Whether a command must be green for the project to be. One that was only detected need not if it has never worked
- * here: a build script that has never passed, or a further suite whose tools are not installed. The quick command only
- * stands in for the suite.
+ * here: a build script that has never passed, or a further suite whose tools are not installed and whose code the run
+ * has left alone. The quick command only stands in for the suite.
  */
 export function isRequired(scope: RunScope, command: string, baseline = scope.store.baselines.get(command)): boolean {
   if (quickTestOf(scope).includes(command)) return false;
   if (baseline?.hasPassed) return true;
   const isFurther = !isStated(scope) && suiteOf(scope).indexOf(command) > 0;
-  return !buildChecksOf(scope).includes(command) && !(isFurther && couldNotRun(baseline?.exitCode ?? 0));
+  if (isFurther && couldNotRun(baseline?.exitCode ?? 0)) return coversAny(command, scope.store.edits.allPaths());
+  return !buildChecksOf(scope).includes(command);
 }
 
 export const requiredOf = (scope: RunScope): string[] =>

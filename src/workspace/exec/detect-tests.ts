@@ -1,6 +1,7 @@
 // Finds a project's test suites, and its build and type-check scripts, by its manifests.
 import { join, relative } from 'node:path';
 import { cannotFail, scriptsOf } from '../../core/gate/definition.ts';
+import { commandsIn } from '../../core/rules/commands.ts';
 import { checkingScripts } from '../../core/rules/project-commands.ts';
 import { Folder, foldersOf, managerOf } from './packages.ts';
 
@@ -59,43 +60,62 @@ function make(folder: Folder): string | undefined {
   return target && `make ${target}`;
 }
 
-/** For each language: what its commands look like, and how its suite is found in a folder. */
-const LANGUAGES: [command: RegExp, find: (folder: Folder, isAlone: boolean) => string | false | undefined][] = [
-  [/\b(npm|pnpm|yarn) /, node],
-  // With a package at its root, a workspace would test only that.
-  [
-    /\bcargo /,
-    (folder) =>
+type Language = {
+  command: RegExp;
+  source: RegExp;
+  find(folder: Folder, isAlone: boolean): string | false | undefined;
+};
+
+const JVM_SOURCE = /\.(java|kt|scala|groovy)$/;
+
+/** For each language: what its commands and source files look like, and how its suite is found in a folder. */
+const LANGUAGES: Language[] = [
+  { command: /\b(npm|pnpm|yarn) /, source: /\.([cm]?[jt]sx?|vue|svelte)$/, find: node },
+  {
+    command: /\bcargo /,
+    source: /\.rs$/,
+    // With a package at its root, a workspace would test only that.
+    find: (folder) =>
       folder.has('Cargo.toml') &&
       `cargo test${/^\[workspace\]/m.test(folder.text('Cargo.toml')) ? ' --workspace' : ''}`,
-  ],
-  [/\bgo test/, (folder) => folder.has('go.mod') && 'go test ./...'],
-  [/python|pytest/, python],
-  [
-    /\bctest\b/,
-    (folder) =>
+  },
+  { command: /\bgo test/, source: /\.go$/, find: (folder) => folder.has('go.mod') && 'go test ./...' },
+  { command: /python|pytest/, source: /\.pyx?$/, find: python },
+  {
+    command: /\bctest\b/,
+    source: /\.[ch](c|h|pp|xx)?$/,
+    find: (folder) =>
       /\b(enable_testing|include\s*\(\s*CTest)\b/i.test(folder.text('CMakeLists.txt')) &&
       'cmake -S . -B build && cmake --build build && ctest --test-dir build',
-  ],
-  [/mvnw? /, (folder) => folder.has('pom.xml') && `${folder.has('mvnw') ? './mvnw' : 'mvn'} -B --fail-at-end test`],
-  [
-    /gradlew? /,
-    (folder) =>
+  },
+  {
+    command: /mvnw? /,
+    source: JVM_SOURCE,
+    find: (folder) => folder.has('pom.xml') && `${folder.has('mvnw') ? './mvnw' : 'mvn'} -B --fail-at-end test`,
+  },
+  {
+    command: /gradlew? /,
+    source: JVM_SOURCE,
+    find: (folder) =>
       folder.names.some((name) => /^(build|settings)\.gradle(\.kts)?$/.test(name)) &&
       `${folder.has('gradlew') ? './gradlew' : 'gradle'} test`,
-  ],
-  [/\bdotnet /, (folder) => folder.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && 'dotnet test'],
+  },
+  {
+    command: /\bdotnet /,
+    source: /\.[cf]s$/,
+    find: (folder) => folder.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && 'dotnet test',
+  },
 ];
 
 /** Every suite, each run in its own folder. One at the top stands for its language's packages below. */
 export function detectSuites(root: string): string[] {
   const [top = new Folder(root, '.'), ...inner] = foldersOf(root);
   const ofTop: (string | false | undefined)[] = [];
-  for (const [, find] of LANGUAGES) ofTop.push(find(top, !ofTop.some(Boolean)));
+  for (const { find } of LANGUAGES) ofTop.push(find(top, !ofTop.some(Boolean)));
   const wrapper = !ofTop.slice(0, 4).some(Boolean) && make(top);
   if (wrapper) return [wrapper];
   return LANGUAGES.flatMap(
-    ([, find], index) =>
+    ({ find }, index) =>
       ofTop[index] ||
       inner.flatMap((folder) => {
         const command = find(folder, false);
@@ -107,7 +127,14 @@ export function detectSuites(root: string): string[] {
 /** Whether two commands are for the same suite, as when a project has gone from `python3 -m pytest` to `uv run pytest`. */
 export const isSameSuite = (a: string, b: string): boolean =>
   /^cd .*? && /.exec(a)?.[0] === /^cd .*? && /.exec(b)?.[0] &&
-  (a === b || LANGUAGES.some(([command]) => command.test(a) && command.test(b)));
+  (a === b || LANGUAGES.some(({ command }) => command.test(a) && command.test(b)));
+
+/** Whether any of the paths is in the language of a suite that was found, and in its folder. */
+export function coversAny(suite: string, paths: readonly string[]): boolean {
+  const [[first, folder] = []] = commandsIn(suite);
+  const inside = first === 'cd' ? paths.filter((path) => path.startsWith(`${folder}/`)) : paths;
+  return LANGUAGES.some(({ command, source }) => command.test(suite) && inside.some((path) => source.test(path)));
+}
 
 export const isBuildCheck = (command: string): boolean => BUILD_CHECK.test(command);
 

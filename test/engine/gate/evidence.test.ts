@@ -156,13 +156,26 @@ describe.each([
   });
 });
 
-test('a further suite whose Python runner is not installed is left out', async () => {
-  const project = calculator({
-    command: null,
-    script: replies(1, [addMul, append(TEST_MUL)]),
-    files: { 'api/pytest.ini': '', 'api/test_a.py': '', '.gitignore': '.venv\n' },
+describe.each(['api/', ''])('a further suite in "./%s" whose runner is not installed', (folder) => {
+  function withoutPytest(...calls) {
+    const project = calculator({
+      command: null,
+      script: replies(1, [addMul, append(TEST_MUL), ...calls]),
+      files: { [`${folder}pytest.ini`]: '', [`${folder}test_a.py`]: '', '.gitignore': '.venv\n' },
+    });
+    execFileSync('python3', ['-m', 'venv', '--without-pip', '.venv'], { cwd: project.root });
+    return project;
+  }
+
+  test('is left out', async () => {
+    const project = withoutPytest();
+    expect(statuses(await project.run({ maxAttempts: 1 }))).toEqual(['completed']);
+    expect(warnings(project)).toContain('Tasks are not held to it');
   });
-  execFileSync('python3', ['-m', 'venv', '--without-pip', '.venv'], { cwd: project.root });
-  expect(statuses(await project.run({ maxAttempts: 1 }))).toEqual(['completed']);
-  expect(warnings(project)).toContain('Tasks are not held to it');
+
+  test('keeps a task that edits its code from being completed', async () => {
+    const status = await withoutPytest(create(`${folder}shop.py`, 'PRICE = 2')).run({ maxAttempts: 1 });
+    expect(statuses(status)[0]).toBe('provisional');
+    expect(status.state).not.toBe('completed');
+  });
 });
