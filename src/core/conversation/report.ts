@@ -12,6 +12,7 @@ const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
 const NO_CHANGE = /(?:^[#*_ -]*[Nn]o changes? (?:is |are )?needed|NO CHANGES? NEEDED)[*_]*:[*_]*(.*(?:\n.+)*)/m;
+const CLAUSE_END = /[.;\n]| [-–—] |, (?=all|every)/;
 const UNFINISHED =
   /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)|(?:^|\. )(I (?:could not|couldn[’']t|was (?:not able|unable) to|did not) (?:finish|complete) (?:the|this) (?:task|work|implementation)\b.*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
@@ -75,9 +76,9 @@ export const noChangeClaimIn = (report: string): string | undefined => NO_CHANGE
 export function unfinishedIn(report: string): string | undefined {
   const [, marked, said] = UNFINISHED.exec(withoutCode(proseOf(report))) ?? [];
   const rest = (marked ?? said)?.trim();
-  return rest === undefined || NOTHING.test(rest.split(/[.;\n]| [-–—] |, (?=all|every)/)[0] || rest)
-    ? undefined
-    : oneLine(rest, 500);
+  if (rest === undefined) return undefined;
+  const firstClause = rest.split(CLAUSE_END)[0] || rest;
+  return NOTHING.test(firstClause) ? undefined : oneLine(rest, 500);
 }
 
 /** The commit message that a report proposes, as it is written. */

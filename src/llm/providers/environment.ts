@@ -14,7 +14,7 @@ const isLabel = (name: string, value = ''): boolean => LABEL_NAME.test(name) && 
 
 function readEnvFile(root: string, path: string): Environment {
   try {
-    return { ...parseEnv((plainText(readFileSync(resolve(root, path))) ?? '').replace(/\r\n?/g, '\n')) };
+    return { ...parseEnv(plainText(readFileSync(resolve(root, path))) ?? '') };
   } catch (error) {
     throw badSettings(`The environment file ${path} cannot be read: ${messageOf(error)}`);
   }

@@ -58,8 +58,7 @@ function isOutputLoaded(folder: Folder, all: readonly Folder[]): boolean {
 /** The builds whose output the project's tests load, and which its `test` script does not run itself. */
 function buildsForTests(root: string): string[] {
   const all = foldersOf(root);
-  const hasBuild = (folder: Folder): boolean =>
-    checkingScripts((name) => folder.text(name)).includes('build') && 'build' in scriptsOf(folder.text('package.json'));
+  const hasBuild = (folder: Folder): boolean => checkingScripts((name) => folder.text(name)).includes('build');
   const buildsItself = (folder: Folder): boolean => {
     const { pretest, test } = scriptsOf(folder.text('package.json'));
     return BUILDS_ITSELF.test(`${pretest}; ${test}`);

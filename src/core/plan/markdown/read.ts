@@ -19,7 +19,7 @@ const READERS = [
   [readGsdPlan, '<task> elements'],
   [readBacklogTask, 'whole text'],
 ] as const;
-const FINDERS = [findBmadTasks, findExecPlanTasks];
+const FINDERS = [findBmadTasks, findExecPlanTasks, findTableRows];
 
 const placesOf = ({ found }: Scored): string => found.map(({ node }) => node.line).join();
 
@@ -29,11 +29,7 @@ function proposalsFor(outline: Outline): Proposal[] {
     const [first] = findingsIn(outline);
     return first ? [proposalOf(FIRST_RELEASE, first.what, draftFrom(outline, matter, first))] : [];
   }
-  const findings = ranked(outline, [
-    ...FINDERS.flatMap((find) => find(outline) ?? []),
-    ...findTableRows(outline),
-    ...findingsIn(outline),
-  ]);
+  const findings = ranked(outline, [...FINDERS.flatMap((find) => find(outline) ?? []), ...findingsIn(outline)]);
   const places = findings.map(placesOf);
   const distinct = findings.filter((_, index) => places.indexOf(places[index] ?? '') === index);
   const ofTools = READERS.flatMap(([read, what]) => {
