@@ -24,7 +24,10 @@ buildSync({
 });
 rmSync('dist/src/ui/cli', { recursive: true });
 
-// The inspector's pages hold all that they need, Preact included, and so its licence too.
+// The inspector's pages hold all that they need, these libraries included, and so their licences too.
+const licences = ['preact/LICENSE', 'lowlight/license', 'highlight.js/LICENSE', 'devlop/license'].map(
+  (file) => `/* ${file}: ${readFileSync(`node_modules/${file}`, 'utf8')} */`,
+);
 buildSync({
   entryPoints: ['inspector.tsx', 'inspector.css', 'inspector.html', 'bridge.ts', 'bridge.html', 'icon.svg'].map(
     (name) => `src/ui/inspector/page/${name}`,
@@ -34,5 +37,5 @@ buildSync({
   minify: true,
   format: 'esm',
   loader: { '.html': 'copy', '.svg': 'copy' },
-  footer: { js: `/* Preact: ${readFileSync('node_modules/preact/LICENSE', 'utf8')} */` },
+  footer: { js: licences.join('\n') },
 });

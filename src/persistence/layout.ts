@@ -22,18 +22,30 @@ export const VIEW = {
 export const VIEW_FOLDERS = ['tasks', 'attempts', 'logs'];
 
 export type Layout = Record<
-  'root' | 'folder' | 'config' | 'database' | 'lock' | 'scratch' | 'archive' | 'reviews' | 'guides' | 'todo' | 'draft',
+  | 'root'
+  | 'folder'
+  | 'config'
+  | 'database'
+  | 'lock'
+  | 'supervisorLock'
+  | 'scratch'
+  | 'archive'
+  | 'reviews'
+  | 'guides'
+  | 'todo'
+  | 'draft',
   string
 >;
 
-export function layoutOf(root: string): Layout {
-  const folder = join(root, STATE_FOLDER);
+/** An archived run has a `folder` of its own. */
+export function layoutOf(root: string, folder = join(root, STATE_FOLDER)): Layout {
   return {
     root,
     folder,
     config: join(folder, 'config.json'),
     database: join(folder, 'state.db'),
     lock: join(folder, 'lock.db'),
+    supervisorLock: join(folder, 'supervisor.db'),
     scratch: join(folder, 'tmp'),
     archive: join(folder, 'archive'),
     reviews: join(folder, 'reviews'),

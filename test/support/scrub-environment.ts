@@ -9,7 +9,7 @@ const home = mkdtempSync(join(tmpdir(), 'agentic-flow-home-'));
 process.env.RUSTUP_HOME ??= join(homedir(), '.rustup');
 process.env.PYENV_ROOT ??= join(homedir(), '.pyenv');
 for (const name of Object.keys(process.env))
-  if (!/^(PATH|TMPDIR|RUSTUP_HOME|PYENV_ROOT|VITEST.*|STORM_.*|WHOLE_SWEEP|NEWER_NODE)$/.test(name))
+  if (!/^(PATH|TMPDIR|RUSTUP_HOME|PYENV_ROOT|VITEST.*|STORM_.*|WHOLE_SWEEP|SCREENSHOTS|NEWER_NODE)$/.test(name))
     delete process.env[name];
 Object.assign(process.env, {
   HOME: home,

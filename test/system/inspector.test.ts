@@ -1,54 +1,24 @@
-// The inspector and the bridge to Stately, in a real browser.
-import { execFileSync } from 'node:child_process';
-import { createServer } from 'node:http';
-import { type Browser, chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { KEY, Project, until } from '../support/project.ts';
+// The inspector, in a real browser.
+import { rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { GOOD, withAgent } from '../support/agents.ts';
+import { look, open, press, sees, visit } from '../support/browser.ts';
+import { addMul, calculator, newTests, TEST_MUL } from '../support/calculator.ts';
+import { Project, statuses } from '../support/project.ts';
+import { DONE, provider, writes } from '../support/provider.ts';
 import { create, planOf, replies, writeParts } from '../support/replies.ts';
 
 const MARKUP = '<script>document.title="owned"</script><img src=x onerror=alert(1)>';
 /** The suite waits while this file is there, so that a test can look at a run in mid-step. */
 const HOLDING = 'if [ -f parts/1.txt ]; then while [ -f $OUTSIDE/hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
 
-let browser: Browser;
-beforeAll(async () => {
-  browser = await chromium.launch({
-    executablePath: execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim(),
-    args: [
-      '--disable-gpu',
-      '--disable-quic',
-      '--disable-background-networking',
-      '--disable-component-update',
-      '--disable-sync',
-    ],
-  });
-}, 60_000);
-afterAll(() => browser.close());
-
-/** Opens the URL that a command prints. Any error in the page, and any request beyond this machine, fails the test. */
-async function open(command, stream = 'stdout') {
-  const url = () => /http:\/\/127\.0\.0\.1:\d+\/\w{48}\//.exec(command.output[stream])?.[0];
-  await until(url);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error)).on('dialog', (dialog) => faults.push(dialog.message()));
-  page.on('console', (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
-  page.on('request', (request) => new URL(request.url()).hostname !== '127.0.0.1' && faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url());
-  return page;
-}
-
-const sees = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
-const isLit = (page, machine, state) =>
-  page.locator(`[data-machine="${machine}"] .active[data-state="${state}"]`).waitFor();
-const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+const isIn = (page, machine, state) => page.locator(`[data-machine="${machine}"][data-states~="${state}"]`).waitFor();
+const confirm = (page, name) => page.getByRole('dialog').getByRole('button', { name }).click();
+const figure = (page, name) => page.locator('.figures div', { hasText: name }).locator('dd').textContent();
+const independent = (count) => planOf(count, (n) => `Depends on: none\nFiles: \`parts/${n}.txt\``);
+const attempt = (task, number, line) => replies({ task, attempt: number }, create(`parts/${task}.txt`, line));
 
 test('a run is watched through a retry, a kill and a resume, scrubbed back, and given a hint', async () => {
-  const attempt = (task, number, line) => replies({ task, attempt: number }, create(`parts/${task}.txt`, line));
   const project = new Project({
     files: { 'plan.md': planOf(2).replace('Write part 2', `\`${MARKUP}\``), 'test.sh': HOLDING },
     script: [
@@ -60,37 +30,47 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
     ].flat(),
   });
   const page = await open(project.start(['inspect']));
-  await sees(page, 'header', 'No run has been started');
+  await sees(page, 'main', /No run has been started[\s\S]*agentic-flow run plan\.md/);
+  await look(page, 'empty');
 
   project.write('../hold', '');
   const run = project.start(['run', '--model', project.model, '--max-attempts', '2']);
+  await visit(page, 'Charts');
   await Promise.all([
-    isLit(page, 'run', 'control.running'),
-    isLit(page, 'run', 'scheduler.idle'),
-    isLit(page, 'attempt', 'testing'),
-    isLit(page, 'sub-agent', 'reported'),
+    isIn(page, 'run', 'scheduler.idle'),
+    isIn(page, 'sub-agent', 'reported'),
+    page.locator('.chart .active[data-state=testing]').waitFor(),
+    sees(page, '.caption', "Task 1's attempt machine is in testing. The gate runs the tests"),
   ]);
-  await sees(page, '[role=status]', 'running');
+  await look(page, 'charts');
   const timeShown = () => page.locator('#task-1 .facts').textContent();
   await expect.poll(timeShown, { timeout: 30_000 }).not.toBe(await timeShown());
   await run.kill();
-  await Promise.all([sees(page, '[role=status]', 'interrupted'), sees(page, '.flag', 'crash')]);
+  await Promise.all([sees(page, '#task-1', 'Stopped while running the tests'), sees(page, '.flag', 'crash')]);
 
-  execFileSync('rm', [project.at('../hold')]);
-  expect((await project.cli('resume')).code).toBe(1);
-  await Promise.all([
-    sees(page, '.banner', 'ATTEMPTS_EXHAUSTED'),
-    sees(page, '#task-1', '2 attempts'),
-    isLit(page, 'attempt', 'failed'),
-  ]);
+  rmSync(project.at('../hold'));
+  await press(page, 'Resume');
+  await Promise.all([sees(page, '.banner', /^A task has no attempt left/), isIn(page, 'attempt', 'failed')]);
   expect(await page.locator('.flag').allTextContents()).toEqual(['crash', 'resume']);
+  await page.click('#task-1');
+  await sees(page, '.caption', "Task 1's attempt machine ended in passed");
 
   await page.locator('.flag.crash').click();
-  await Promise.all([
-    isLit(page, 'attempt', 'testing'),
-    sees(page, '#task-1', 'in progress'),
-    sees(page, '#task-2', 'pending'),
-  ]);
+  await Promise.all([isIn(page, 'attempt', 'testing'), sees(page, '#task-2', 'Not started')]);
+  await visit(page, 'Task 1');
+  await sees(page, '.steps', 'apply_patch parts/1.txt');
+  await look(page, 'past');
+  for (const [view, text] of [
+    ['Task 1', 'Attempt 1'],
+    ['Summary', '0 of 2 tasks done'],
+    ['Changes', 'Nothing has been changed'],
+  ]) {
+    await visit(page, view);
+    await sees(page, '.record', text);
+    expect(await page.locator('.banner, .record, .plan').allInnerTexts().then(String)).not.toMatch(
+      /fail|Attempt 2|Retry|Resume|Needs you/i,
+    );
+  }
   await page.getByRole('slider').press('Home');
   await sees(page, 'footer', 'The run starts');
   await press(page, 'Now');
@@ -106,16 +86,111 @@ test('a run is watched through a retry, a kill and a resume, scrubbed back, and 
     'halted · Parts',
   ]);
 
-  await page.getByLabel('Hint').fill('Write "good".');
+  await page.getByLabel('A hint for task 2').fill('Write "good".');
   await page.locator('.flag.crash').click();
   await page.locator('.attempt').waitFor({ state: 'detached' });
   await press(page, 'Now');
-  await press(page, 'Retry');
-  await Promise.all([sees(page, '.receipt', 'agentic-flow resume'), sees(page, '.record', 'Hint: Write "good".')]);
-  expect(await page.locator('.plan:focus').count()).toBe(1);
-  expect((await project.cli('resume')).code).toBe(0);
-  expect(project.conversation(2, 3).opening.text).toContain('Write "good".');
+  await press(page, 'Retry task 2');
+  await Promise.all([sees(page, '.receipt', 'Resume the run'), sees(page, '.record', 'Hint: Write "good".')]);
+  await press(page, 'Resume');
   await sees(page, '[role=status]', 'completed');
+  expect(project.conversation(2, 3).opening.text).toContain('Write "good".');
+  await project.cli('watch');
+});
+
+async function withTwoFailures() {
+  const script = [
+    attempt(1, 1, 'bad'),
+    attempt(2, 1, 'good'),
+    attempt(3, 1, 'bad'),
+    { task: 4, text: 'QUESTION: Which unit?' },
+  ];
+  const project = new Project({ files: { 'plan.md': independent(4) }, script: script.flat() });
+  await project.run({ maxAttempts: 1, keepGoing: true });
+  return project;
+}
+
+test('with two failed tasks, each action is for the task that it names', async () => {
+  const project = await withTwoFailures();
+  const page = await open(project.start(['inspect']));
+  await sees(page, '.need', 'Tasks 1, 3 failed every attempt');
+  await look(page, 'two-failed');
+  await page.getByLabel('Your answer for task 4').fill('Metres.');
+  await press(page, 'Answer task 4');
+  await page.locator('#task-4.pending').waitFor();
+
+  await page.click('#task-3');
+  await sees(page, 'h2', 'Task 3');
+  expect(await page.getByRole('button', { name: /task [124]/ }).count()).toBe(0);
+  await page.getByLabel('A hint for task 3').press('Enter');
+  await sees(page, 'dialog', 'no new hint');
+  await page.keyboard.press('Enter');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  expect(statuses(await project.status())).toEqual(['failed', 'completed', 'failed', 'pending']);
+  await press(page, 'Retry task 3');
+  await confirm(page, 'Retry task 3');
+  await page.locator('#task-3.pending').waitFor();
+
+  await page.click('#task-1');
+  await press(page, 'Skip task 1');
+  await project.cli('retry', '1');
+  await confirm(page, 'Skip task 1');
+  await sees(page, '.receipt', 'Task 1 has changed since you looked');
+  expect(statuses(await project.status())).toEqual(['pending', 'completed', 'pending', 'pending']);
+});
+
+test.each([
+  ["Commit task 1's change anyway", ['parts/1.txt']],
+  ['Mark task 1 done, without its change', []],
+])('after findings, "%s" does just that', async (button, files) => {
+  const finding = { task: 1, role: 'reviewer', text: 'VERDICT: findings\n- parts/1.txt is a stub.' };
+  const project = new Project({ script: [...writeParts(1), finding] });
+  await project.run({ review: 'fix', reviewFixes: 0 });
+  const page = await open(project.start(['inspect']));
+  await page.click('#task-1');
+  await sees(page, '.diff .added', 'good');
+  await press(page, button);
+  if (files.length === 0) {
+    await sees(page, 'dialog', 'is left out');
+    await look(page, 'accepting');
+    await confirm(page, button);
+  }
+  await page.locator('#task-1.completed').waitFor();
+  expect(project.commits().flatMap(() => project.filesOf())).toEqual(files);
+});
+
+test('three jobs can be told apart, and a note and a coming pause outlast a reload', async () => {
+  const slow = { task: 3, delayMs: 600_000, text: 'Never.' };
+  const script = [
+    ...writeParts(1),
+    ...replies(2, create('parts/2.txt', 'good')).map((reply) => ({ ...reply, delayMs: 1000 })),
+    slow,
+  ];
+  const project = new Project({ files: { 'plan.md': independent(3), 'test.sh': HOLDING }, script });
+  project.write('../hold', '');
+  project.start(['run', '--model', project.model, '--jobs', '3']);
+  const page = await open(project.start(['inspect']));
+  await Promise.all([
+    sees(page, '#task-1', 'Running the tests, after apply_patch parts/1.txt'),
+    sees(page, '#task-2', 'speculatively'),
+    sees(page, '#task-3', 'Asking the model'),
+  ]);
+  await page.getByLabel('Words for the run').fill('Use tabs.');
+  await press(page, 'Leave note');
+  await sees(page, '.banner', 'Use tabs.');
+  await page.getByLabel('Words for the run').fill(MARKUP);
+  await press(page, 'Add task');
+  await sees(page, '#task-4', MARKUP);
+  await press(page, 'Pause');
+  await sees(page, '.receipt', 'will pause');
+  await page.reload();
+  await sees(page, '.banner', /will pause.*Use tabs\./);
+  await look(page, 'three-jobs');
+  await visit(page, 'Charts');
+  await page.click('#task-3');
+  await sees(page, '.caption', "Task 3's attempt machine is in proposing");
+  await page.getByRole('slider').press('Home');
+  await page.locator('#task-4').waitFor({ state: 'detached' });
 });
 
 test('the buttons answer a live run under --step, and accept and skip what waits for a person', async () => {
@@ -123,97 +198,120 @@ test('the buttons answer a live run under --step, and accept and skip what waits
   const project = new Project({ files: { 'plan.md': plan }, script: writeParts(1) });
   const run = project.start(['run', '--model', project.model, '--step']);
   const page = await open(project.start(['inspect']));
-  await sees(page, '[data-machine=stages]', 'listening');
   await press(page, 'Undo that');
   await press(page, 'No');
   await sees(page, '.banner', 'Nothing has changed');
-  const body = JSON.stringify({ runId: (await project.status()).runId, task: 2, text: 'go on' });
+  await look(page, 'step');
+  const body = JSON.stringify({ runId: (await project.status()).runId, kind: 'say', task: 2, words: 'go on' });
   const stale = await page.evaluate(
-    (body) => fetch('api/word', { method: 'POST', body }).then((got) => got.text()),
+    (body) => fetch('api/action', { method: 'POST', body }).then((got) => got.text()),
     body,
   );
   expect(stale).toContain('asks about task 1');
   await press(page, 'Go on');
   expect((await run.ended).code).toBe(3);
-  for (const [number, button, status] of [
-    [2, 'Accept', 'completed'],
-    [3, 'Skip', 'skipped'],
-  ]) {
-    await page.click(`#task-${number}`);
-    await press(page, button);
-    await page.locator(`#task-${number}.${status}`).waitFor();
-  }
+  await press(page, 'Mark task 2 done');
+  await page.locator('#task-2.completed').waitFor();
+  await press(page, 'Skip task 3');
+  await sees(page, 'h2', '2 of 3 tasks done, 1 skipped');
+  expect(await figure(page, 'Done')).toBe('2 of 3');
 });
 
-test('a live run is given a note, a task and a pause, and its report is shown', async () => {
-  const project = new Project({ files: { 'test.sh': HOLDING }, script: writeParts(2) });
-  project.write('../hold', '');
-  const run = project.start(['run', '--model', project.model]);
+test('among 1,000 tasks, one is found by a search or a filter, and only the rows in view are in the page', async () => {
+  const project = new Project({ tasks: 1000, script: attempt(1, 1, 'bad') });
+  await project.run({ maxAttempts: 1 });
   const page = await open(project.start(['inspect']));
-  await isLit(page, 'attempt', 'testing');
-  for (const [button, words, receipt] of [
-    ['Note', 'Use tabs.', 'will be told'],
-    ['Add task', MARKUP, 'is added'],
-    ['Pause', '', 'will pause'],
-  ]) {
-    await page.getByLabel('Words for the run').fill(words);
-    await press(page, button);
-    await sees(page, '.receipt', receipt);
-    await page.locator('[aria-disabled=true]').first().waitFor({ state: 'detached' });
-  }
-  execFileSync('rm', [project.at('../hold')]);
-  expect([(await run.ended).code, (await project.cli('resume')).code]).toEqual([3, 0]);
-  expect(project.conversation(2).opening.text).toContain('Use tabs.');
-  await press(page, 'Report');
-  await sees(page, '.record pre', '2 of 2 tasks done');
-});
-
-test('a plan of 1,000 tasks puts only the rows in view into the page', async () => {
-  const project = new Project({ tasks: 1000 });
-  await project.run();
-  const page = await open(project.start(['inspect']));
+  const rows = page.getByRole('listbox').getByRole('option');
   await page.getByRole('listbox').press('End');
   await sees(page, '#task-1000', 'Write part 1000');
-  expect(await page.getByRole('option').count()).toBeLessThanOrEqual(50);
+  expect(await rows.count()).toBeLessThanOrEqual(50);
+  await page.getByLabel('Search tasks').fill('PART 77');
+  await sees(page, '.found', '19 of 1000 tasks');
+  await page.getByRole('listbox').press('End');
+  await sees(page, 'h2', 'Task 977');
+  await look(page, 'search');
+  await page.getByLabel('Search tasks').fill('');
+  await page.getByLabel('Filter tasks').selectOption('Needs you');
+  await expect.poll(() => rows.allInnerTexts()).toEqual([expect.stringContaining('Write part 1\n')]);
 });
 
-/** A page that speaks the protocol of Stately's inspector, and keeps what it is sent. */
-async function standIn() {
-  const html = `<script>got = []; onmessage = ({ data }) => got.push(data); parent.postMessage({ type: '@statelyai.connected' }, '*')</script>`;
-  const server = createServer((_, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(html));
-  await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/inspect`;
-}
+test('on a phone every view fits, and a reload keeps the theme and the task', async () => {
+  const project = await withTwoFailures();
+  const page = await open(project.start(['inspect']), { width: 390, height: 844 });
+  await sees(page, '.need', 'Retry task 1');
+  await look(page, 'phone-summary');
+  await visit(page, 'Tasks');
+  await look(page, 'phone-tasks');
+  await page.click('#task-3');
+  await sees(page, '.diff', 'bad');
+  await look(page, 'phone-task');
+  await visit(page, 'Charts');
+  await sees(page, '.caption', 'Task 3');
+  await page.locator('.chart svg').waitFor();
+  await look(page, 'phone-charts');
+  expect((await page.locator('.chart').boundingBox()).width).toBe(390);
+  await visit(page, 'Task 3');
+  await press(page, 'Switch between light and dark');
+  await page.reload();
+  await sees(page, 'h2', 'Task 3');
+  expect(await page.locator('html').getAttribute('data-theme')).toBe('dark');
+});
 
-test.each([
-  ['run', ['--step'], 'go on', { run: { control: 'completed' }, 'run/stages': 'finished' }],
-  ['guide', ['plan.md'], 'next', { stages: 'finished' }],
-  ['todo', [], `add The body ${KEY}`, { todo: 'idle' }],
-])('%s --stately streams its machines, and no text', async (name, args, line, ends) => {
-  const project = new Project({ script: writeParts(1) });
-  const hosted = await standIn();
-  const model = name === 'todo' ? [] : ['--model', name === 'run' ? project.model : 'offline'];
-  const command = project.start([name, ...args, ...model, '--stately-url', hosted]);
-  const page = await open(command, 'stderr');
-  expect(command.output.stderr).toMatch(/will see the machines/);
-  const got = async () => (await page.frame({ url: hosted })?.evaluate('globalThis.got')) ?? [];
-  const states = async () =>
-    Object.fromEntries(
-      (await got()).flatMap(({ sessionId, snapshot }) => (snapshot ? [[sessionId, snapshot.value]] : [])),
-    );
-  if (name === 'todo') command.type('list');
-  await until(async () => (await got()).length > 0);
-  command.type(line);
-  await expect.poll(states, { timeout: 30_000 }).toMatchObject(ends);
-
-  const events = await got();
-  expect(events[0]).toMatchObject({
-    type: '@xstate.actor',
-    _version: expect.any(String),
-    definition: expect.stringContaining('"states"'),
-  });
-  expect(JSON.stringify(events.map(({ definition: _, ...event }) => event))).not.toMatch(
-    /\bpart|body|sk-dummy|go on|test\.sh/i,
+test("a provider's wait is shown, and then the totals that it reported", async () => {
+  const usage = { input: 100_000, cached: 0, output: 10_000 };
+  const limited = { status: 429, body: { error: { message: 'Rate limit reached.' } } };
+  let isLimited = true;
+  const { baseUrl } = await provider((_, nth) =>
+    nth === 0 ? writes('parts/1.txt', { usage }) : isLimited ? limited : { ...DONE, usage },
   );
+  const project = new Project();
+  const page = await open(project.start(['inspect']));
+  const run = project.run({ model: 'anthropic/claude-sonnet-4-6', baseUrl });
+  await Promise.all([
+    sees(page, '.banner', /waiting .* for the provider/),
+    sees(page, '#task-1', /Waiting .* for the provider/),
+  ]);
+  await look(page, 'waiting');
+  isLimited = false;
+  expect((await run).usage).toMatchObject({ inputTokens: 200_000, outputTokens: 20_000 });
+  await sees(page, '[role=status]', 'completed');
+  expect([await figure(page, 'Tokens'), await figure(page, 'Cost')]).toEqual(['220.0k', '$0.90']);
+  await look(page, 'usage');
+});
+
+test("an outside agent's attempt has its diff, its words and its cost", async () => {
+  const project = withAgent([
+    [{ usage: { used: 300, cost: { amount: 0.25, currency: 'USD' } } }, GOOD, { say: 'Wrote the part.' }],
+  ]);
+  await project.run();
+  const page = await open(project.start(['inspect']));
+  await page.click('#task-1');
+  await Promise.all([
+    sees(page, '.attempt', /by an outside agent.*\$0\.25/),
+    sees(page, '.diff .added', 'good'),
+    sees(page, '#task-1', 'Wrote the part.'),
+  ]);
+  await look(page, 'agent');
+});
+
+test('the whole diff is coloured by file, the report is copied, and an archived run can only be read', async () => {
+  const report = { task: 1, text: '## Summary\n\nAdded mul.\n\n## Analysis\n\nIt overflows past 2^53.' };
+  const project = calculator({ script: [{ task: 1, calls: [addMul, newTests('mul', TEST_MUL)] }, report] });
+  await project.run();
+  const page = await open(project.start(['inspect']));
+  await sees(page, '.caution', 'It overflows');
+  await press(page, 'Copy the report');
+  await sees(page, '.receipt', 'copied');
+  expect(await page.evaluate('navigator.clipboard.readText()')).toBe((await project.cli('report')).stdout.trimEnd());
+  await visit(page, 'Changes');
+  await Promise.all([sees(page, 'h2', '2 files changed'), sees(page, '.added .hljs-string', 'test_mul')]);
+  await look(page, 'changes');
+
+  const { runId } = await project.status();
+  project.write('other.md', '# Other\n\n## Task 1: Check it by hand\n');
+  await project.run({ plan: 'other.md' });
+  await sees(page, 'h1', 'Other');
+  await page.getByLabel('Run', { exact: true }).selectOption(runId);
+  await Promise.all([sees(page, '.banner', 'archived'), sees(page, '.result', 'Added mul.')]);
+  expect(await page.locator('form').count()).toBe(0);
 });

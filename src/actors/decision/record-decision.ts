@@ -1,5 +1,7 @@
 import type { decisionEffects } from '../../../machines/decision.ts';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
+import { changeSetOf } from '../../core/patch/change-set.ts';
+import { sizeOf } from '../../core/patch/render.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
@@ -59,7 +61,8 @@ export const recordDecision: Actor<
     const result = HANDLERS[decision.kind](store, decision);
     if (key) {
       const summary = decision.kind === 'rewind' ? 'Rewound by a person' : 'Accepted by a person';
-      store.attempts.note(key, { outcome: 'passed', summary, endedAtMs: Date.now() });
+      const size = sizeOf(changeSetOf(store.edits.of(key)));
+      store.attempts.note(key, { outcome: 'passed', summary, size, endedAtMs: Date.now() });
       store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
     }
     const message = `Task ${number} (${oneLine(title, 60)}) ${result}${commit ? `, in commit ${commit.slice(0, 7)}` : ''}.`;

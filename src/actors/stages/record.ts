@@ -70,7 +70,7 @@ export function whatIsNext(store: Store): string {
 }
 
 /** What a task has come to: its status, its diff and its tests. */
-export function accountOf(store: Store, task: Task): string {
+export function describeTask(store: Store, task: Task): string {
   const { commitId, summary = '' } = triesOf(store, task).at(-1) ?? {};
   const ending = `It is ${task.status} after ${count(task.attempts, 'attempt')}${commitId ? `, in commit ${commitId.slice(0, 7)}` : ''}.`;
   return [diffOf(store, task), testsOf(store, task), `${ending}${summary === 'Success' ? '' : ` ${summary}`}`].join(

@@ -6,7 +6,7 @@ import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Actor, RunScope, Steering } from '../shared/scope.ts';
 import { hear, type InputScope, understand } from './input.ts';
-import { accountOf, answerFromRecord, whatIsNext } from './record.ts';
+import { answerFromRecord, describeTask, whatIsNext } from './record.ts';
 
 const inputScopeOf = ({ listener, classifier, secrets, store }: RunScope & Steering): InputScope => ({
   listener,
@@ -81,7 +81,7 @@ export const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
   step,
 ) => {
   const task = store.tasks.get(key);
-  const text = question === 'hint' ? 'It has been taken back.' : secrets.mask(accountOf(store, task));
+  const text = question === 'hint' ? 'It has been taken back.' : secrets.mask(describeTask(store, task));
   step.record(() => {
     store.journal.log({
       type: 'stage.shown',

@@ -29,7 +29,7 @@ import {
   type StoreScope,
   type WorkspaceScope,
 } from '../shared/scope.ts';
-import { accountOf, chooseFiles } from './choose-files.ts';
+import { chooseFiles, describeChoice } from './choose-files.ts';
 import { renderRules, rulesForTask } from './project-rules.ts';
 import { hasShell } from './tools/run-command.ts';
 
@@ -225,7 +225,7 @@ export async function authorsBrief(
     },
     isContinued: parts.progress !== '' && key.conversation > 1,
   });
-  return { message, context: accountOf(chosen) };
+  return { message, context: describeChoice(chosen) };
 }
 
 /** An outside agent finds its own way round the project, and is shown no files. */

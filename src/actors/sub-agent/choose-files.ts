@@ -126,7 +126,7 @@ export async function chooseFiles(
 }
 
 /** What was shown and why, for the attempt's record. */
-export const accountOf = ({ files, outlines }: ChosenFiles): string =>
+export const describeChoice = ({ files, outlines }: ChosenFiles): string =>
   [
     ...files.map(({ path, why }) => `- ${path}: ${why}`),
     ...outlines.map(({ path, why }) => `- ${path}, in outline: ${why}`),

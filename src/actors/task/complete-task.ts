@@ -3,6 +3,7 @@ import type { taskEffects } from '../../../machines/task.ts';
 import { discoveriesIn, handoverIn } from '../../core/conversation/report.ts';
 import { filesToEdit } from '../../core/gate/permissions.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
+import { sizeOf } from '../../core/patch/render.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
@@ -57,7 +58,8 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   };
   const unchanged = judgeNoChange(scope, key, report);
   const { evidence, suspectDiff } = store.attempts.get(key);
-  const changed = changeSetOf(store.edits.of(key)).map(({ path }) => path);
+  const changes = changeSetOf(store.edits.of(key));
+  const [changed, size] = [changes.map(({ path }) => path), sizeOf(changes)];
   const untouched =
     changed.length > 0
       ? filesToEdit(store.tasks.get(key.task).spec).filter(
@@ -87,7 +89,13 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
     for (const { write } of kept) write();
     store.gates.clear(key);
     if (!awaitsSuite) store.attempts.noteSuiteRun();
-    store.attempts.note(key, { awaitsSuite: awaitsSuite ? 1 : 0, outcome: 'passed', summary, endedAtMs: Date.now() });
+    store.attempts.note(key, {
+      awaitsSuite: awaitsSuite ? 1 : 0,
+      outcome: 'passed',
+      summary,
+      size,
+      endedAtMs: Date.now(),
+    });
     store.journal.log({ type: 'attempt.ended', ...inAttempt(store, key), outcome: 'passed', summary, commit });
     store.tasks.setStatus(key.task, pendingConfirmation === 'none' ? 'completed' : 'provisional', {
       note: note || undefined,

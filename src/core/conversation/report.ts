@@ -17,6 +17,12 @@ const UNFINISHED =
   /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)|(?:^|\. )(I (?:could not|couldn[’']t|was (?:not able|unable) to|did not) (?:finish|complete) (?:the|this) (?:task|work|implementation)\b.*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
 const REPORT_HEADING = /^#+ /m;
+const DOUBTS = 'analysis|caveats?|concerns?|(?:known )?(?:limitations?|issues?)|risks?|warnings?|assumptions?|notes?';
+const ANY_HEADING = new RegExp(`^(#+ .*|[* ]*(?:summary|${DOUBTS}|notes for later tasks|commit message)[*: ]*)$`, 'im');
+const DOUBTS_HEADING = new RegExp(`^[#* ]*(${DOUBTS})[*: ]*$`, 'i');
+const MARKED_DOUBT = new RegExp(`^[-*_> ]*(?:${DOUBTS})[*_]*:[*_]* *(\\S.*(?:\\n.+)*)`, 'gim');
+const SUMMARY_CHARS = 300;
+const CAVEAT_CHARS = 600;
 const CALL_TAG = /<(tool_call|function_calls|invoke name=|function=)|\[TOOL_CALLS\]|^\*\*\* Begin Patch/m;
 const VERDICT = /^[#*_ ]*verdict[*_]*:.*$/gim;
 const BARE_VERDICT = /^[#*_ ]*verdict[*_`: ]*(no )?findings[*_`. ]*$/gim;
@@ -68,6 +74,32 @@ export function discoveriesIn(report: string): string[] {
   const sentences = prose.replace(/^#+ .*$/gm, '').replace(/(?<=\S{3}[.!?]) (?=[A-Z`])/g, '\n\n');
   return (notesIn(report).length > 0 ? notesIn(report) : itemsIn(sentences)).slice(0, MAX_FINDINGS);
 }
+
+/** A report's prose by its headings. What stands before the first has an empty one. */
+function sectionsIn(report: string): { heading: string; text: string }[] {
+  const parts = ['', ...withoutCode(proseOf(report)).split(ANY_HEADING)];
+  return parts.flatMap((heading, index) => (index % 2 === 0 ? { heading, text: (parts[index + 1] ?? '').trim() } : []));
+}
+
+/** What a report says was done, in one line. */
+export function summaryIn(report: string): string {
+  const written = sectionsIn(report).filter(({ text }) => text !== '');
+  const section = written.find(({ heading }) => /summary/i.test(heading)) ?? written[0];
+  return oneLine(
+    section?.text.replace(MARKED_DOUBT, '').replace(/^[*_ ]*summary[*_]*:[*_]*/i, '') ?? '',
+    SUMMARY_CHARS,
+  );
+}
+
+/** What a report wants a person to know: its analysis, and whatever else it marks as a caveat. */
+export const caveatsIn = (report: string): string[] =>
+  sectionsIn(report)
+    .filter(({ heading }) => !COMMIT_HEADING.test(heading) && !NOTES_HEADING.test(heading))
+    .flatMap(({ heading, text }) =>
+      DOUBTS_HEADING.test(heading) ? text : Array.from(text.matchAll(MARKED_DOUBT), ([, said = '']) => said),
+    )
+    .filter((text) => !NOTHING.test(text))
+    .map((text) => oneLine(text, CAVEAT_CHARS));
 
 /** What follows the mark by which a report says that the task needs no change. */
 export const noChangeClaimIn = (report: string): string | undefined => NO_CHANGE.exec(proseOf(report))?.[1]?.trim();

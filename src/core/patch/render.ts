@@ -1,5 +1,6 @@
 import { structuredPatch } from 'diff';
 import { plainText } from '../text/encoding.ts';
+import { count } from '../text/wording.ts';
 import type { FileState } from './operations.ts';
 
 /** Finding the shortest diff takes time that grows with the square of its size, so past this a plainer one is shown. */
@@ -39,4 +40,20 @@ export function renderDiff(changes: readonly FileChange[]): string {
       ].flat();
     })
     .join('\n');
+}
+
+export type LineCounts = { added: number; removed: number };
+
+export function lineCountsOf({ before, after }: FileChange): LineCounts {
+  const [old, next] = [before, after].map((state) => (state ? plainText(state.bytes) : ''));
+  const lines = old === undefined || next === undefined ? [] : hunksOf(old, next);
+  const signed = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
+  return { added: signed('+'), removed: signed('-') };
+}
+
+/** Such as "2 files, +10 −3", or nothing if there is no change. */
+export function sizeOf(changes: readonly FileChange[]): string {
+  const counts = changes.map(lineCountsOf);
+  const total = (side: keyof LineCounts): number => counts.reduce((sum, one) => sum + one[side], 0);
+  return changes.length === 0 ? '' : `${count(changes.length, 'file')}, +${total('added')} −${total('removed')}`;
 }

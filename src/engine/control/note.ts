@@ -1,6 +1,5 @@
-import { isLocked } from '../../persistence/lock.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
-import { layoutFor, type ProjectOptions, readRun, writeToRun } from '../project/project.ts';
+import { isRunLive, layoutFor, type ProjectOptions, readRun, writeToRun } from '../project/project.ts';
 import { ownWords, refused } from './words.ts';
 
 const MAX_WAITING_NOTES = 10;
@@ -17,5 +16,5 @@ export function note(words: string, options: ProjectOptions = {}): { isLive: boo
   if (waiting.length >= MAX_WAITING_NOTES)
     throw refused(`${waiting.length} notes are waiting for the next attempt, which is the limit.`);
   writeToRun(layout, ({ notes }) => notes.add(text));
-  return { isLive: isLocked(layout.lock), message: 'The next attempt will be told that.' };
+  return { isLive: isRunLive(layout), message: 'The next attempt will be told that.' };
 }

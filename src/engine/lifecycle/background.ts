@@ -5,8 +5,7 @@ import { execa } from 'execa';
 import { AgenticFlowError } from '../../core/errors/error.ts';
 import { headOf } from '../../core/text/page.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { isLocked } from '../../persistence/lock.ts';
-import { layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
+import { isRunLive, layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
 import { status } from '../queries/status.ts';
 
 const NOTHING_STARTED = 2;
@@ -17,23 +16,28 @@ const POLL_MS = 50;
 /** A process holds the run for a moment after it has come to rest, which a quick caller should not be refused for. */
 async function untilReleased(layout: Layout): Promise<void> {
   const isLeaving = async (): Promise<boolean> =>
-    isLocked(layout.lock) && (await status({ cwd: layout.root }).catch(() => undefined))?.state !== 'running';
+    isRunLive(layout) && (await status({ cwd: layout.root }).catch(() => undefined))?.state !== 'running';
   for (const deadlineMs = Date.now() + LEAVING_MS; Date.now() < deadlineMs && (await isLeaving()); )
     await sleep(POLL_MS);
 }
 
 /**
- * Starts `run` or `resume` in a session of its own, which outlives this process. `command` is all that is given to Node.
- * It waits only until the run has begun, so that a refusal can be reported.
+ * Starts `run` or `resume` under a supervisor, in a session of its own that outlives this process. `program` is the
+ * command's file. It waits only until the run has begun, so that a refusal can be reported, and gives the supervisor's
+ * process id, unless that has ended already.
  */
-export async function startInBackground(command: readonly string[], options: ProjectOptions = {}): Promise<void> {
+export async function startInBackground(
+  program: string,
+  [verb, ...flags]: readonly ['run' | 'resume', ...string[]],
+  options: ProjectOptions = {},
+): Promise<number | undefined> {
   const layout = layoutFor(options);
   const log = join(layout.folder, 'background.log');
   makeStateFolder(layout);
   await untilReleased(layout);
   const errors = openSync(log, 'a');
   const loggedBytes = readFileSync(log).length;
-  const child = execa(process.execPath, command, {
+  const child = execa(process.execPath, [program, 'supervise', verb, '--json', ...flags], {
     cwd: layout.root,
     detached: true,
     buffer: false,
@@ -50,7 +54,7 @@ export async function startInBackground(command: readonly string[], options: Pro
   });
   child.stdout.destroy();
   child.unref();
-  if (exitCode !== NOTHING_STARTED) return;
+  if (exitCode !== NOTHING_STARTED) return exitCode === null ? child.pid : undefined;
   const cause = readFileSync(log).subarray(loggedBytes).toString().replace('agentic-flow: ', '').trim();
   throw new AgenticFlowError('NOT_STARTED', headOf(cause, 4000));
 }

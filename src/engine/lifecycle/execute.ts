@@ -8,7 +8,7 @@ import type { Environment } from '../../core/rules/secrets.ts';
 import type { Overrides } from '../../core/settings/settings.ts';
 import { Retriever } from '../../llm/retrieval/retriever.ts';
 import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
-import type { LoggedEvent } from '../../persistence/run/events.ts';
+import { changesTasks, type LoggedEvent } from '../../persistence/run/events.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { runDurably } from '../../persistence/runtime/runtime.ts';
@@ -20,6 +20,7 @@ import { Access } from '../../workspace/files/access.ts';
 import { BranchHistory } from '../../workspace/git/branch-history.ts';
 import { PlanSource } from '../../workspace/plan-source.ts';
 import { WorkspacePool } from '../../workspace/pool.ts';
+import { type Account, accountOf } from '../queries/account/account.ts';
 import { type Status, statusOf } from '../queries/status.ts';
 import { classifierFor } from '../sessions/classify.ts';
 import { CONTEXTS, effectsIn, type Scope } from './effects.ts';
@@ -41,8 +42,8 @@ export type Session = {
   onEvent: (event: LoggedEvent) => void;
   listener?: Listener;
   inspect?: (event: InspectionEvent) => void;
-  /** Told of the tasks, and of the keys in their actors' names, just before the machines start and whenever they change. */
-  onStart?: (status: Status, keys: number[]) => void;
+  /** Told how the run stands, just before the machines start and whenever its tasks change. */
+  onStart?: (account: Account) => void;
 };
 
 /** What a person says to a run from outside. */
@@ -81,7 +82,7 @@ export async function stop(store: Store, notifying: Services | undefined): Promi
     for (const message of [...kept, ...warnings]) journal.log({ type: 'warning', message });
     journal.log({ type: 'run.stopped', state: status.state, reason: progressOf(journal).reason });
   });
-  return status;
+  return kept.length + warnings.length > 0 ? statusOf(store, false) : status;
 }
 
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
@@ -93,7 +94,7 @@ export async function executeRun(
   const { root, settings, git, model, agent, secrets } = services;
   const run = store.run.get();
   const ofClassifier: string[] = [];
-  const earlierMs = settings.timeLimit === undefined ? 0 : store.workedMs();
+  const earlierMs = settings.timeLimit === undefined ? 0 : store.notable.workedMs(journal.latest().seq);
   const startedMs = awakeMs();
   const access = await Access.of({
     root,
@@ -127,13 +128,13 @@ export async function executeRun(
   const restoration = restoringStateFolder(layout, store, views, effectsIn(scope));
 
   try {
-    const showTasks = (): void =>
-      onStart?.(
-        statusOf(store, true),
-        store.tasks.summaries().map(({ key }) => key),
-      );
+    let known = 0;
+    const showTasks = (): void => {
+      known = store.tasks.size();
+      onStart?.(accountOf(store, true));
+    };
     showTasks();
-    journal.listen(({ type }) => (type === 'plan.revised' || type === 'task.added') && showTasks());
+    journal.listen((event) => changesTasks(event, known) && showTasks());
     journal.listen((event) => views.follow(event));
     journal.listen(onEvent);
     views.watch();

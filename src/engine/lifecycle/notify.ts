@@ -3,7 +3,8 @@ import { badSettings, messageOf } from '../../core/errors/error.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../../workspace/exec/process-group.ts';
-import { openQuestions, type Status } from '../queries/status.ts';
+import { tallyOf } from '../queries/account/words.ts';
+import type { Status } from '../queries/status.ts';
 
 const PATIENCE_MS = 10_000;
 
@@ -52,10 +53,9 @@ export function assertWebhook(address: string | undefined, allowsHttp: boolean):
 /** Tells whoever wants to know that a run has stopped, and gives a warning for each who could not be told. */
 export async function notify(status: Status, services: Services): Promise<string[]> {
   const { notifyCommand, notifyUrl } = services.settings;
-  const { state, reason, tasks, plan } = status;
-  const done = tasks.filter((task) => task.status === 'completed' || task.status === 'skipped').length;
-  const text =
-    `${plan} is ${state}: ${done} of ${tasks.length} tasks done. ${oneLine([reason?.message, ...openQuestions(status)].join(' '), 3000)}`.trim();
+  const { state, needs, tasks, plan } = status;
+  const asked = needs.map(({ heading, text }) => `${heading}: ${text}`);
+  const text = `${plan} is ${state}: ${tallyOf(tasks)}. ${oneLine(asked.join(' '), 3000)}`.trim();
   const json = services.secrets.mask(JSON.stringify({ text, project: services.layout.root, ...status }));
   const results = await Promise.allSettled([
     notifyCommand && command(notifyCommand, json, services),

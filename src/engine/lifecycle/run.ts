@@ -36,7 +36,7 @@ export type ResumeRequest = ProjectOptions & {
   env?: Environment;
   signal?: AbortSignal;
   onEvent?: (event: LoggedEvent) => void;
-  onStart?: (status: Status, keys: number[]) => void;
+  onStart?: Session['onStart'];
   listener?: Listener;
   inspect?: (event: InspectionEvent) => void;
 };
@@ -140,7 +140,14 @@ const unfinished = (last: string, source: string): AgenticFlowError =>
     `The run of ${last} is not finished. Go on with "agentic-flow resume", or pass --restart to archive it and start ${source}.`,
   );
 
-export async function runPlan(request: RunRequest): Promise<Status> {
+/** What `run` may come to. */
+type Ways<Result> = {
+  begin: (session: Session, earlier: Store | undefined, next: NewRun) => Promise<Result>;
+  resume: (session: Session, store: Store) => Promise<Result>;
+  rebuild: (session: Session, damage: string, source: string) => Promise<Result>;
+};
+
+async function route<Result>(request: RunRequest, { begin, resume, rebuild }: Ways<Result>): Promise<Result> {
   const session = sessionOf(request);
   const { layout } = session;
   const sourceAfter = (last?: string): string => sourceOf(layout, request.plan ?? defaultSource(layout, last));
@@ -149,7 +156,7 @@ export async function runPlan(request: RunRequest): Promise<Status> {
     ? undefined
     : await approved(session, request, sourceAfter()).catch((error: unknown) => Promise.reject(explained(error)));
 
-  const withStore = async (store: Store | undefined): Promise<Status> => {
+  const withStore = async (store: Store | undefined): Promise<Result> => {
     if (!store) {
       // A start that was cut short may have left a store with no run in it, which is not worth archiving.
       rmSync(layout.database, { force: true });
@@ -170,7 +177,7 @@ export async function runPlan(request: RunRequest): Promise<Status> {
           await parsePlan(source, bytes, { asked: session.flags.reading, kept: store.run.get().overrides.reading }),
         )
       )
-        return resumeStored(session, store);
+        return resume(session, store);
     } else if (!request.restart && !isCompleted) {
       if (source !== TODO_PLAN) readPlanFile(layout, source);
       throw unfinished(last, source);
@@ -183,8 +190,17 @@ export async function runPlan(request: RunRequest): Promise<Status> {
     const source = sourceAfter(last);
     if (request.restart) return begin(session, undefined, await approved(session, request, source));
     if (last !== undefined && source !== last) throw unfinished(last, source);
-    return rebuildAndResume(session, damage, source);
+    return rebuild(session, damage, source);
   });
+}
+
+export const runPlan = (request: RunRequest): Promise<Status> =>
+  route(request, { begin, resume: resumeStored, rebuild: rebuildAndResume });
+
+/** Asks for approval wherever `runPlan` would, and starts nothing. It gives the reading of the plan that was approved. */
+export function approvePlan(request: RunRequest): Promise<string | undefined> {
+  const nothing = async (): Promise<undefined> => undefined;
+  return route(request, { begin: async (_, __, { plan }) => plan.reading, resume: nothing, rebuild: nothing });
 }
 
 export async function resumeRun(request: ResumeRequest): Promise<Status> {

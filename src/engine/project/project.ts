@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../../core/errors/error.ts';
 import { damageBehind, damaged, tooNew } from '../../persistence/damage.ts';
 import { type Layout, layoutOf } from '../../persistence/layout.ts';
+import { isLocked } from '../../persistence/lock.ts';
 import { FORMAT_VERSION } from '../../persistence/migrations.ts';
 import { Store } from '../../persistence/run/store.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
@@ -29,6 +30,9 @@ export const noRun = (): AgenticFlowError =>
 
 /** Whether a run has been started here, whatever has become of its store. */
 export const hasRun = (layout: Layout): boolean => fs.existsSync(layout.database) || readMeta(layout) !== undefined;
+
+/** Whether a process is running the plan, or a supervisor is about to resume it. */
+export const isRunLive = ({ lock, supervisorLock }: Layout): boolean => isLocked(lock) || isLocked(supervisorLock);
 
 /** Opens the project's run, if it has one. meta.json is written after the store, so alone it shows that one was lost. */
 export function openRun(layout: Layout, access: 'read' | 'write'): Store | undefined {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isLocked } from '../../persistence/lock.ts';
+import type { Layout } from '../../persistence/layout.ts';
 import type { LogEvent, LoggedEvent } from '../../persistence/run/events.ts';
-import { layoutFor, noRun, openRun, type ProjectOptions } from '../project/project.ts';
+import { isRunLive, layoutFor, noRun, openRun, type ProjectOptions } from '../project/project.ts';
 
 const PAGE_EVENTS = 1000;
 const POLL_MS = 100;
@@ -20,16 +20,15 @@ export type EventsOptions = ProjectOptions & {
   follow?: boolean;
 };
 
-/** The stored events of the project's run, oldest first. */
-export async function* events({ after = 0, follow = false, ...project }: EventsOptions = {}): AsyncGenerator<RunEvent> {
-  const layout = layoutFor(project);
+/** All that is in a run's log after the event `after`. */
+export async function* loggedEvents(layout: Layout, after: number, follow: boolean): AsyncGenerator<LoggedEvent> {
   const store = openRun(layout, 'read');
   if (!store) throw noRun();
   try {
     for (let seq = after; ; ) {
-      const mayGrow = follow && isLocked(layout.lock);
+      const mayGrow = follow && isRunLive(layout);
       const page = store.journal.eventsAfter(seq, PAGE_EVENTS);
-      yield* page.filter(isPublic);
+      yield* page;
       seq = page.at(-1)?.seq ?? seq;
       if (page.length === PAGE_EVENTS) continue;
       if (!mayGrow) return;
@@ -38,4 +37,9 @@ export async function* events({ after = 0, follow = false, ...project }: EventsO
   } finally {
     store.db.close();
   }
+}
+
+/** The stored events of the project's run, oldest first. */
+export async function* events({ after = 0, follow = false, ...project }: EventsOptions = {}): AsyncGenerator<RunEvent> {
+  for await (const event of loggedEvents(layoutFor(project), after, follow)) if (isPublic(event)) yield event;
 }

@@ -2,27 +2,23 @@ import { existsSync, statSync } from 'node:fs';
 import { type OpenQuestion, openQuestion } from '../../actors/stages/steering.ts';
 import { nameOfAgent } from '../../core/settings/settings.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { isLocked } from '../../persistence/lock.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
-import type { Store } from '../../persistence/run/store.ts';
-import type { Usage } from '../../persistence/run/tables/attempts.ts';
 import { Journal } from '../../persistence/runtime/journal.ts';
 import { guideStores, peek } from '../project/peek.ts';
-import { hasRun, readRun } from '../project/project.ts';
+import { hasRun, isRunLive, readRun } from '../project/project.ts';
+import { type Account, accountOf } from './account/account.ts';
+import { momentOf } from './account/entries.ts';
 import { History, type Mark, type Presence, presentAfter } from './history.ts';
-import { type Status, statusOf } from './status.ts';
+import { stintOf } from './record.ts';
 
 const RECENT_EVENTS = 40;
 const TALK_EVENTS = 300;
 const CLOCK_MS = 1000;
 
-export type TaskRow = Status['tasks'][number] & Usage & { key: number; durationMs: number };
-
-/** A run as it was at one step. `state` and `reason` are always those of today. */
-export type RunOverview = Omit<Status, 'tasks' | 'usage'> & {
-  title: string;
+/** A run's account at one step, and its timeline. */
+export type RunOverview = Account & {
   model: string;
-  tasks: TaskRow[];
+  isPast: boolean;
   steps: number;
   /** The events up to the step that is shown, which is the last of them. */
   events: LoggedEvent[];
@@ -33,26 +29,6 @@ export type RunOverview = Omit<Status, 'tasks' | 'usage'> & {
 };
 
 export type Overview = { run: RunOverview | null; present: Presence[] };
-
-function tasksAt(
-  store: Store,
-  tasks: Status['tasks'],
-  { seq, atMs }: { seq: number; atMs: number },
-  isNow: boolean,
-): TaskRow[] {
-  const [statuses, totals] = [store.tasks.statusesAt(seq), store.attempts.totals(atMs)];
-  return tasks.map((task) => {
-    const { key = 0, was = task.status } = statuses.get(task.number) ?? {};
-    const { attempts, ...spent } = totals.get(key) ?? {
-      attempts: 0,
-      inputTokens: 0,
-      outputTokens: 0,
-      costUsd: 0,
-      durationMs: 0,
-    };
-    return { ...task, ...spent, key, ...(isNow ? {} : { status: was, attempts, note: null }) };
-  });
-}
 
 /** The stores that are no run's: the todo list, the draft, and the guide that was last used. */
 function ownStores(layout: Layout): string[] {
@@ -82,8 +58,13 @@ export class Watcher {
     const layout = this.#layout;
     const run = hasRun(layout) && [
       // A live task's time goes on between its steps.
-      isLocked(layout.lock) && Math.floor(Date.now() / CLOCK_MS),
-      readRun(layout, (store) => [store.run.get().id, store.journal.latest().seq]),
+      isRunLive(layout) && Math.floor(Date.now() / CLOCK_MS),
+      readRun(layout, ({ run, journal, notes }) => [
+        run.get().id,
+        journal.latest().seq,
+        journal.inbox().length,
+        notes.of(null).length,
+      ]),
     ];
     return JSON.stringify([
       run,
@@ -93,35 +74,38 @@ export class Watcher {
     ]);
   }
 
-  /** How things stand, or stood at the step `at`. */
-  overview(at?: number): Overview {
+  /** How things stand, or stood at the step `at`. Of the tasks' machines, it has only those of the task with the key `task`. */
+  overview(at?: number, task?: number): Overview {
     const layout = this.#layout;
     const besides = at === undefined ? ownStores(layout).flatMap(presentIn) : [];
     if (!hasRun(layout)) return { run: null, present: besides };
-    const isLive = isLocked(layout.lock);
+    const isLive = isRunLive(layout);
     return readRun(layout, (store) => {
       const { journal } = store;
-      const { usage: _, ...status } = statusOf(store, isLive);
-      const { title, overrides } = store.run.get();
+      const past = momentOf(store, at);
+      const account = accountOf(store, isLive, past);
+      const { overrides } = store.run.get();
       const steps = journal.latest().seq;
-      const history = this.#historyOf(status.runId, steps);
+      const history = this.#historyOf(account.runId, steps);
       history.follow(journal);
-      const seq = Math.min(at ?? steps, steps);
-      const events = journal.eventsAfter(Math.max(0, seq - RECENT_EVENTS), Math.min(seq, RECENT_EVENTS));
-      const atMs = at === undefined && isLive ? Date.now() : (events.at(-1)?.atMs ?? 0);
-      const said = status.asksAbout === null ? [] : journal.eventsOfType('stage.said', steps - TALK_EVENTS);
+      const seq = past?.seq ?? steps;
+      const said = account.asksAbout === null ? [] : journal.eventsOfType('stage.said', steps - TALK_EVENTS);
       const run = {
-        ...status,
-        title,
+        ...account,
         model: nameOfAgent(overrides) ?? overrides.model ?? '',
-        tasks: tasksAt(store, status.tasks, { seq, atMs }, seq === steps),
+        isPast: past !== undefined,
         steps,
-        events,
+        events: journal.eventsAfter(Math.max(0, seq - RECENT_EVENTS), Math.min(seq, RECENT_EVENTS)),
         marks: history.marksNow(isLive),
-        question: openQuestion(store),
+        question: past ? null : openQuestion(store),
         said: said.at(-1)?.message ?? null,
       };
-      return { run, present: [...history.presentAt(journal, seq), ...besides] };
+      const ofRun = history.presentAt(journal, seq).filter(({ actor }) => !actor.startsWith('run/task.'));
+      const stint = task === undefined ? [] : stintOf(store, task, seq);
+      const ofTask = presentAfter(
+        stint.filter((event) => 'actor' in event && `${event.actor}/`.startsWith(`run/task.${task}/`)),
+      );
+      return { run, present: [...ofTask, ...ofRun, ...besides] };
     });
   }
 

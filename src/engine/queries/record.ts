@@ -4,13 +4,18 @@ import { renderDiff } from '../../core/patch/render.ts';
 import { excerptOf } from '../../core/text/excerpt.ts';
 import { headOf } from '../../core/text/page.ts';
 import type { Layout } from '../../persistence/layout.ts';
+import type { LoggedEvent } from '../../persistence/run/events.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
 import { readRun } from '../project/project.ts';
+import { momentOf } from './account/entries.ts';
+import { DIFF_CHARS } from './changes.ts';
 import { findTask } from './show.ts';
 
-const DIFF_CHARS = 500_000;
+const STINT_EVENTS = 20_000;
+/** A task's machines start a few events before its status changes, and end a few after. */
+const MARGIN_EVENTS = 50;
 const OUTPUT_CHARS = 50_000;
 const MESSAGE_CHARS = 30_000;
 const SHOWN_MESSAGES = 1000;
@@ -27,6 +32,8 @@ export type TaskRecord = {
   attempts: Pick<Attempt, 'attempt' | 'outcome' | 'summary'>[];
   /** The attempt that was asked for, or else the latest. */
   shown: (Attempt & { diff: string; testRuns: TestRun[]; conversation: Utterance[] }) | null;
+  /** In the past, what the attempt that was under way had done so far. The store has the rest of it only as it ended. */
+  steps: LoggedEvent[] | null;
 };
 
 /** A call's arguments as a person would read them: what it is about, and then its diff as a diff. */
@@ -64,24 +71,41 @@ function conversationOf({ messages }: Store, key: Attempt): Utterance[] {
   return all.map((one) => ({ ...one, label: headOf(one.label, 300), text: headOf(one.text, MESSAGE_CHARS) }));
 }
 
-/** What the store holds of a task, and of one attempt at it. Attempts that began after `untilMs` are left out. */
-export function recordOf(
-  layout: Layout,
-  name: string,
-  number?: number,
-  untilMs = Number.POSITIVE_INFINITY,
-): TaskRecord {
+/** The events around the last time that a task was in progress, up to the event `seq`. */
+export function stintOf({ tasks, journal }: Store, key: number, seq: number): LoggedEvent[] {
+  const stint = tasks.lastStint(key, seq);
+  if (!stint) return [];
+  const last = Math.min(seq, (stint.until ?? seq) + MARGIN_EVENTS);
+  const first = Math.max(0, stint.since - MARGIN_EVENTS, last - STINT_EVENTS);
+  return journal.eventsAfter(first, last - first);
+}
+
+/** An attempt as it was when it had just ended. */
+const asItEnded = (attempt: Attempt): Attempt =>
+  attempt.outcome === 'rewound'
+    ? { ...attempt, outcome: 'passed', summary: attempt.summary.replace(/, and later [\w ]+$/, '') }
+    : attempt;
+
+/** What the store holds of a task, and of one attempt at it: now, or at the step `at`. */
+export function recordOf(layout: Layout, name: string, number?: number, at?: number): TaskRecord {
   return readRun(layout, (store) => {
-    const { key, spec, hint } = findTask(store, name);
-    const all = store.attempts.of(key);
+    const task = findTask(store, name);
+    const [all, past] = [store.attempts.of(task.key), momentOf(store, at)];
     if (number !== undefined && !all.some(({ attempt }) => attempt === number))
       throw badUsage(`Task ${name} has no attempt ${number}.`);
-    const attempts = all.filter(({ startedAtMs }) => startedAtMs <= untilMs);
-    const shown = attempts.find(({ attempt }) => attempt === number) ?? attempts.at(-1);
+    const begun = all.filter(({ startedAtMs }) => !past || startedAtMs <= past.atMs);
+    const attempts = past ? begun.filter(({ endedAtMs }) => (endedAtMs ?? Infinity) <= past.atMs).map(asItEnded) : all;
+    const open = begun[attempts.length];
+    const shown = attempts.find(({ attempt }) => attempt === number) ?? (open ? undefined : attempts.at(-1));
+    const isOfOpen = (event: LoggedEvent): boolean =>
+      'attempt' in event && event.task === task.number && event.attempt === open?.attempt;
     return {
-      body: headOf(spec.body, MESSAGE_CHARS),
-      hint,
-      attempts: attempts.map(({ attempt, outcome, summary }) => ({ attempt, outcome, summary })),
+      body: headOf(task.spec.body, MESSAGE_CHARS),
+      hint: past ? (begun.at(-1)?.hint ?? null) : task.hint,
+      attempts: [
+        ...attempts.map(({ attempt, outcome, summary }) => ({ attempt, outcome, summary })),
+        ...(open ? [{ attempt: open.attempt, outcome: null, summary: '' }] : []),
+      ],
       shown: shown
         ? {
             ...shown,
@@ -90,6 +114,7 @@ export function recordOf(
             conversation: conversationOf(store, shown),
           }
         : null,
+      steps: past && open && !shown ? stintOf(store, task.key, past.seq).filter(isOfOpen).slice(-SHOWN_MESSAGES) : null,
     };
   });
 }

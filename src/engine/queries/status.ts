@@ -1,17 +1,21 @@
 import type { Evidence, Reason } from '../../../machines/shared/vocabulary.ts';
-import { list } from '../../core/text/wording.ts';
-import { isLocked } from '../../persistence/lock.ts';
 import { progressOf, type RunState } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Usage } from '../../persistence/run/tables/attempts.ts';
 import type { Dispatch } from '../../persistence/run/tables/dispatches.ts';
-import { ASKS } from '../../persistence/run/tables/tasks.ts';
 import type { TaskStatus } from '../../persistence/run/task-status.ts';
-import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
+import { isRunLive, layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
+import { type Caution, cautionsOf } from './account/cautions.ts';
+import { type Entry, entriesOf } from './account/entries.ts';
+import { type Need, needsOf } from './account/needs.ts';
 
 export type Status = {
   state: RunState;
   reason: Reason | null;
+  /** What waits for a person, each with its commands. */
+  needs: Need[];
+  /** What a person should read closely. */
+  cautions: Caution[];
   tasks: {
     number: number;
     id: string;
@@ -66,24 +70,37 @@ function commandsOf(store: Store, dispatches: readonly Dispatch[]): Status['comm
   }));
 }
 
-export function statusOf(store: Store, isLive: boolean): Status {
+export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[] = entriesOf(store)): Status {
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
   // A run that has just been resumed is running, although its machine has yet to hear of it.
   const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
   const { id, source, branch, isCommitting, worktree, passesOnlyWith } = store.run.get();
   const dispatches = isLive ? store.dispatches.all() : [];
   const stuck = dispatches.find((one) => one.worker === null);
-  return {
+  const standing = {
     state: rest ?? (isLive ? 'running' : 'interrupted'),
     reason: rest ? reason : null,
-    tasks: store.tasks.summaries().map(({ key: _, ...task }) => task),
+    asksAbout: steered === null ? null : store.tasks.get(steered).number,
+  } as const;
+  return {
+    ...standing,
+    needs: needsOf(store, standing, entries),
+    cautions: cautionsOf(store, entries, rest === 'completed'),
+    tasks: entries.map(({ number, id, title, status, attempts, note, evidence }) => ({
+      number,
+      id,
+      title,
+      status,
+      attempts,
+      note,
+      evidence,
+    })),
     usage: store.attempts.usage(),
     ...store.attempts.metering(),
     waiting: stuck
       ? { on: 'workers', untilMs: stuck.untilMs, message: stuck.trouble }
       : wait && { on: 'provider', ...wait },
     commands: commandsOf(store, dispatches),
-    asksAbout: steered === null ? null : store.tasks.get(steered).number,
     runId: id,
     plan: source,
     branch: isCommitting ? branch : null,
@@ -97,34 +114,6 @@ export function statusOf(store: Store, isLive: boolean): Status {
 export async function status(options: ProjectOptions = {}): Promise<Status> {
   const layout = layoutFor(options);
   // Asked first: a run that ends in between is then seen to have ended, and never taken for interrupted.
-  const isLive = isLocked(layout.lock);
+  const isLive = isRunLive(layout);
   return readRun(layout, (store) => statusOf(store, isLive));
 }
-
-/** Where the run's code is, to follow "The code is". */
-export function whereabouts({
-  branch,
-  isCommitting,
-  worktree,
-}: Pick<Status, 'branch' | 'isCommitting' | 'worktree'>): string {
-  if (!isCommitting) return 'in this folder, uncommitted';
-  if (branch === null) return 'on a detached HEAD';
-  return `on the branch ${branch}${worktree === null ? '' : `, which is checked out in ${worktree}`}`;
-}
-
-export const caveatsOf = ({ passesOnlyWith }: Status): string[] =>
-  passesOnlyWith.length > 0
-    ? [
-        `The suite passes only with your uncommitted changes to ${list(passesOnlyWith)}. Until you commit them, it fails in a fresh clone.`,
-      ]
-    : [];
-
-export const hasAsked = ({ status, note }: Status['tasks'][number]): boolean =>
-  status === 'waiting' && note?.startsWith(ASKS) === true;
-
-/** What sub-agents have asked, unless the reason for the stop says it already. */
-export const openQuestions = ({ tasks, reason }: Status): string[] =>
-  tasks
-    .filter((task) => hasAsked(task) && !reason?.message.includes(task.note ?? ''))
-    .map(({ number, note }) => `Task ${number} waits, as ${note}`)
-    .slice(0, 20);

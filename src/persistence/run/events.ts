@@ -58,3 +58,7 @@ export type LogEvent =
   | { type: 'command.waiting'; task: number | null; command: string; message: string; untilMs: number };
 
 export type LoggedEvent = Logged<LogEvent>;
+
+/** Whether a list of `known` tasks is out of date after an event. The closing task is added with no event of its own. */
+export const changesTasks = (event: LoggedEvent, known: number): boolean =>
+  event.type === 'plan.revised' || event.type === 'task.added' || (event.type === 'task.status' && event.task > known);

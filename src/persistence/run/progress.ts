@@ -22,6 +22,7 @@ type Stored = {
 };
 
 type Progress = {
+  value: StateValue | undefined;
   /** Set if the run has come to rest. */
   rest: 'paused' | 'halted' | 'completed' | undefined;
   reason: Reason | null;
@@ -64,6 +65,7 @@ export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
     .flatMap(({ tags, context }) => (tags?.includes('waitsForProvider') && context?.outage?.wait) || [])
     .sort((a, b) => b.deadlineMs - a.deadlineMs);
   return {
+    value: root.value,
     rest: (['paused', 'halted', 'completed'] as const).find((tag) => root.tags?.includes(tag)),
     reason: root.context?.reason ?? null,
     running: root.context?.running ?? [],

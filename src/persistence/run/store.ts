@@ -11,6 +11,7 @@ import { EDITS_TABLES, Edits } from './tables/edits.ts';
 import { Baselines, GATES_TABLES, Gates } from './tables/gates.ts';
 import { LITTER_TABLES, Litter } from './tables/litter.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
+import { NOTABLE_INDEX, NotableEvents } from './tables/notable.ts';
 import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
 import { REGENERATIONS_TABLES, Regenerations } from './tables/regenerations.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
@@ -19,6 +20,7 @@ import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
 
 const TABLES = [
   JOURNAL_TABLES,
+  NOTABLE_INDEX,
   RUN_TABLES,
   TASKS_TABLES,
   ATTEMPTS_TABLES,
@@ -37,6 +39,7 @@ const TABLES = [
 export class Store {
   readonly db: Database;
   readonly journal: Journal<LogEvent>;
+  readonly notable: NotableEvents;
   readonly run: Run;
   readonly tasks: Tasks;
   readonly attempts: Attempts;
@@ -54,6 +57,7 @@ export class Store {
   private constructor(db: Database) {
     this.db = db;
     this.journal = new Journal(db);
+    this.notable = new NotableEvents(db);
     this.run = new Run(db);
     this.tasks = new Tasks(db, this.journal);
     this.attempts = new Attempts(db);
@@ -72,11 +76,6 @@ export class Store {
   /** The number of the task that a command is for, or null if it is the suite's. */
   taskNumberOf(key: number): number | null {
     return key === NO_ATTEMPT.task ? null : this.tasks.get(key).number;
-  }
-
-  /** How long processes have been at work on the run, by its log. */
-  workedMs(): number {
-    return this.journal.spanMs(['run.resumed', 'run.controlOnly', 'plan.revised'], 'run.stopped');
   }
 
   /** Makes the tables and lets `fill` write the run into them in one transaction, so that there is never half a run. */

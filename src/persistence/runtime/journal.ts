@@ -90,14 +90,6 @@ export class Journal<Event extends EventObject = EventObject> {
     return this.#db.get<{ atMs: number }>(sql, JSON.stringify(states))?.atMs ?? 0;
   }
 
-  /** The time between events, leaving out what lies before one of the given types or after a last one. */
-  spanMs(openings: readonly string[], closing: string): number {
-    const sql = `SELECT total(max(0, atMs - earlierMs)) AS spanMs FROM (SELECT type, atMs, lag(atMs) OVER byOrder AS earlierMs,
-      lag(type) OVER byOrder AS earlier FROM events WINDOW byOrder AS (ORDER BY seq))
-      WHERE earlier != ? AND type NOT IN (SELECT value FROM json_each(?))`;
-    return this.#db.get<{ spanMs: number }>(sql, closing, JSON.stringify(openings))?.spanMs ?? 0;
-  }
-
   post<Posted extends EventObject>(event: Posted): void {
     this.posted++;
     this.#db.run('INSERT INTO inbox (json) VALUES (?)', JSON.stringify(event));

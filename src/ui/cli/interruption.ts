@@ -1,6 +1,27 @@
+import { fstatSync, readSync } from 'node:fs';
 import { constants } from 'node:os';
+import { isatty } from 'node:tty';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** In the place of a terminal, `nohup` gives a command a standard input that cannot be read. */
+function isInputUnreadable(): boolean {
+  try {
+    if (fstatSync(0).isCharacterDevice()) readSync(0, Buffer.alloc(1));
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/**
+ * Node forgets that `nohup` has told it to ignore a hang-up, so that has to be told from the streams. A hang-up counts
+ * if there is a terminal, or a program that reads the output.
+ */
+function isAttended(): boolean {
+  const output = fstatSync(1);
+  return [0, 1, 2].some(isatty) || ((output.isFIFO() || output.isSocket()) && !isInputUnreadable());
+}
 
 /** Turns the signals that ask a process to end into an abort, and sets the exit code that each stands for. */
 export function interruptionBySignals(): AbortSignal {
@@ -11,6 +32,7 @@ export function interruptionBySignals(): AbortSignal {
     if (interruption.signal.aborted) process.exit();
     interruption.abort();
   };
-  for (const signal of SIGNALS) process.on(signal, interrupt);
+  const ignored = isAttended() ? undefined : 'SIGHUP';
+  for (const signal of SIGNALS) process.on(signal, signal === ignored ? () => {} : interrupt);
   return interruption.signal;
 }

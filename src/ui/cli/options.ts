@@ -94,5 +94,6 @@ export const withSettings = (command: Command): Command =>
     .option('--no-step', 'stop asking')
     .option('--tick', 'write done marks into the plan')
     .option('--no-commit', 'leave git alone')
+    .option('-d, --detach', 'go on in the background, and resume by itself after a crash')
     .option('-y, --yes', 'do not ask before starting')
     .option('--json', 'print events as JSON lines');

@@ -44,7 +44,26 @@ export function program(): Command {
   root
     .command('report')
     .description("print the run as a pull request's description")
-    .action(async () => (await import('./commands/report.ts')).report());
+    .argument('[run]', 'the id of an archived run')
+    .action(async (run) => (await import('./commands/report.ts')).report(run));
+
+  root
+    .command('runs')
+    .description('list the current run and the archived ones')
+    .option('--json', 'print JSON')
+    .action(async (flags) => (await import('./commands/runs.ts')).runs(flags));
+
+  root
+    .command('watch')
+    .description('show a live run until it stops; Ctrl-C leaves it running')
+    .option('--json', 'print events as JSON lines')
+    .action(async (flags) => (await import('./commands/watch.ts')).watch(flags));
+
+  root
+    .command('supervise', { hidden: true })
+    .argument('<args...>')
+    .passThroughOptions()
+    .action(async (args) => (await import('./commands/supervise.ts')).supervise(args));
 
   root
     .command('note')
@@ -145,8 +164,9 @@ export function program(): Command {
   root
     .command('inspect')
     .description('serve a page that shows the run and its machines')
+    .argument('[run]', 'the id of an archived run')
     .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', port)
-    .action(async (flags) => (await import('./commands/inspect.ts')).inspect(flags));
+    .action(async (run, flags) => (await import('./commands/inspect.ts')).inspect({ ...flags, run }));
 
   root
     .command('graph')

@@ -1,96 +1,71 @@
-import { z } from 'zod';
-import { AgenticFlowError, badUsage, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
-import { parseJson } from '../../core/text/json.ts';
 import { printable } from '../../core/text/printable.ts';
-import { decide } from '../../engine/control/decide.ts';
-import { followUp } from '../../engine/control/follow-up.ts';
-import { note } from '../../engine/control/note.ts';
-import { pause } from '../../engine/control/pause.ts';
-import { say } from '../../engine/control/say.ts';
-import { layoutFor, type ProjectOptions } from '../../engine/project/project.ts';
-import { chartOf } from '../../engine/queries/chart.ts';
+import { layoutFor } from '../../engine/project/project.ts';
+import { changesOf, diffOf } from '../../engine/queries/changes.ts';
+import { chartOf, statesUnder } from '../../engine/queries/chart.ts';
 import { MACHINES } from '../../engine/queries/machines.ts';
 import { type Overview, Watcher } from '../../engine/queries/overview.ts';
 import { recordOf } from '../../engine/queries/record.ts';
 import { report } from '../../engine/queries/report.ts';
-import { status } from '../../engine/queries/status.ts';
+import { layoutOfRun, listRuns, type WhichRun } from '../../engine/queries/runs.ts';
+import type { Layout } from '../../persistence/layout.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
 import { svgOf } from '../charts/svg.ts';
 import { type Loopback, readBody, reply, serveOnLoopback, type Visit } from '../loopback/loopback.ts';
+import { carryOut } from './actions.ts';
 import { serveAsset } from './assets.ts';
 
 /** `overview` is left out if nothing has changed since the version that the page has. */
-export type Update = { version: string; overview?: Overview };
-export type Drawing = { machine: string; description: string; svg: string };
-export type Receipt = { message: string };
+export type Update = { version: string; overview?: Overview & { isArchived: boolean } };
 
-const ControlRequest = z.union([
-  z.strictObject({ runId: z.string(), kind: z.enum(['note', 'followUp', 'pause']), words: z.string() }),
-  z.strictObject({ runId: z.string(), task: z.int(), text: z.string() }),
-  z.strictObject({
-    runId: z.string(),
-    kind: z.enum(['retry', 'skip', 'accept']),
-    task: z.int(),
-    hint: z.string().optional(),
-  }),
-]);
-export type ControlRequest = z.infer<typeof ControlRequest>;
+/** `states` has each state's description, by its path. */
+export type Drawing = { machine: string; description: string; svg: string; states: Record<string, string> };
+
+type InspectorOptions = WhichRun & { port?: number; program: string };
 
 const numberIn = (query: URLSearchParams, name: string): number | undefined =>
   /^\d{1,15}$/.test(query.get(name) ?? '') ? Number(query.get(name)) : undefined;
 
 const drawAll = (): Promise<Drawing[]> =>
   Promise.all(
-    [...MACHINES].map(async ([machine, logic]) => ({
-      machine,
-      description: logic.root.description ?? '',
-      svg: await svgOf(chartOf(logic)),
-    })),
+    [...MACHINES].map(async ([machine, logic]) => {
+      const chart = chartOf(logic);
+      const states = Object.fromEntries(statesUnder(chart).map(({ path, description }) => [path, description]));
+      return { machine, description: chart.description, svg: await svgOf(chart), states };
+    }),
   );
 
-/** Gives a button's word to the run, through the very functions that the commands call. */
-async function pass(project: ProjectOptions, body: string): Promise<Receipt> {
-  const word = parseJson(body, ControlRequest);
-  if ('problem' in word) throw badUsage(`That is no decision and no answer: ${word.problem}`);
-  const { runId, ...said } = word.value;
-  if (runId !== (await status(project)).runId)
-    throw new AgenticFlowError('DECISION_REFUSED', 'Another run has been started since this page was drawn.');
-  const next = (isLive: boolean): string => (isLive ? 'The run goes on.' : 'Next: agentic-flow resume');
-  if ('words' in said) {
-    if (said.kind !== 'followUp') return said.kind === 'note' ? note(said.words, project) : pause(project);
-    const { message, isLive } = await followUp(said.words, project);
-    return { message: `${message}. ${next(isLive)}` };
-  }
-  if ('text' in said) {
-    const { isAsking, isLive } = await say(said.text, { ...project, task: said.task });
-    return { message: isAsking ? '' : next(isLive) };
-  }
-  const { message, isLive } = await decide({ ...project, ...said, task: String(said.task) });
-  return { message: `${message} ${next(isLive)}` };
-}
-
-export async function serveInspector({ port, ...project }: ProjectOptions & { port?: number }): Promise<Loopback> {
-  const layout = layoutFor(project);
-  const watcher = new Watcher(layout);
+export async function serveInspector({ port, run, program, ...project }: InspectorOptions): Promise<Loopback> {
+  const current = layoutFor(project);
+  layoutOfRun({ ...project, run });
+  const watchers = new Map<string, Watcher>();
   const secrets = new Secrets(process.env);
   let drawings: Promise<Drawing[]> | undefined;
 
+  const whichIn = (query: URLSearchParams): WhichRun => ({ ...project, run: query.get('run') || run });
+  const layoutIn = (query: URLSearchParams): Layout => layoutOfRun(whichIn(query));
   const routes: Record<string, (visit: Visit) => unknown> = {
     'GET api/overview': ({ query }): Update => {
+      const layout = layoutIn(query);
+      const watcher = watchers.get(layout.folder) ?? new Watcher(layout);
+      watchers.set(layout.folder, watcher);
       const version = watcher.version();
-      return query.get('since') === version
-        ? { version }
-        : { version, overview: watcher.overview(numberIn(query, 'at')) };
+      if (query.get('since') === version) return { version };
+      const overview = watcher.overview(numberIn(query, 'at'), numberIn(query, 'task'));
+      return { version, overview: { ...overview, isArchived: layout.folder !== current.folder } };
     },
+    'GET api/runs': () => listRuns(project),
     'GET api/task': ({ query }) =>
-      recordOf(layout, query.get('number') ?? '', numberIn(query, 'attempt'), numberIn(query, 'until')),
-    'GET api/report': () => ({ markdown: report(project), notes: readNotes(layout) }),
+      recordOf(layoutIn(query), query.get('number') ?? '', numberIn(query, 'attempt'), numberIn(query, 'at')),
+    'GET api/changes': ({ query }) => changesOf(layoutIn(query), numberIn(query, 'at')),
+    'GET api/diff': ({ query }) => ({ diff: diffOf(layoutIn(query), query.get('path') ?? '', numberIn(query, 'at')) }),
+    'GET api/report': ({ query }) => ({ markdown: report(whichIn(query)), notes: readNotes(layoutIn(query)) }),
     'GET api/charts': () => {
       drawings ??= drawAll();
       return drawings;
     },
-    'POST api/word': async ({ request }) => pass(project, await readBody(request)),
+    'POST api/action': async ({ request }) => carryOut(await readBody(request), project, program),
   };
   const asJson = (value: unknown): string =>
     JSON.stringify(value, (_, part) => (typeof part === 'string' ? printable(secrets.mask(part)) : part));
@@ -103,12 +78,8 @@ export async function serveInspector({ port, ...project }: ProjectOptions & { po
       try {
         reply(visit.response, 200, 'application/json', asJson(await route(visit)));
       } catch (error) {
-        reply(
-          visit.response,
-          error instanceof AgenticFlowError ? 400 : 500,
-          'application/json',
-          asJson({ message: messageOf(error) }),
-        );
+        const status = error instanceof AgenticFlowError ? 400 : 500;
+        reply(visit.response, status, 'application/json', asJson({ message: messageOf(error) }));
       }
     },
   });

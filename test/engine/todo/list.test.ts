@@ -161,7 +161,7 @@ describe('run --todo', () => {
   ])('never runs an item that is ticked, though it was %s', async (_, decision, lines) => {
     const project = new Project({ script: [...writeParts(1), ...replies(2, create('parts/2.txt', 'bad'))] });
     await adding(project, 'One', 'Two');
-    expect((await run(project)).stdout).toContain('"todo edit 2 TEXT"');
+    expect((await run(project)).stdout).toContain('agentic-flow todo edit 2 TEXT');
     if (decision.length > 0) await project.cli(...decision);
     await project.piped(lines, 'todo');
     project.script([]);

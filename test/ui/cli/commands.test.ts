@@ -53,7 +53,7 @@ test('a halt says what happened, where the evidence is and what to do, with noth
   const project = new Project({ files, script });
   const run = await project.cli('run', '--model', project.model, '--max-attempts', '1');
   expect(run.code).toBe(1);
-  expect(run.stdout).toMatch(/Halted \(ATTEMPTS_EXHAUSTED\)[\s\S]*Details: "agentic-flow show 1"[\s\S]*Next: .*resume/);
+  expect(run.stdout).toMatch(/Halted \(ATTEMPTS_EXHAUSTED\)[\s\S]*agentic-flow show 1[\s\S]*Next: .*resume/);
   const others = await Promise.all(
     [['status'], ['status', '--json'], ['show', '1'], ['check'], ['check', '--json']].map((args) =>
       project.cli(...args),

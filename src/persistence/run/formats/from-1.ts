@@ -3,6 +3,7 @@ import type { Database } from '../../database.ts';
 import { BLOBS_TABLES } from '../tables/blobs.ts';
 import { EDITS_TABLES, Edits } from '../tables/edits.ts';
 import { LITTER_TABLES } from '../tables/litter.ts';
+import { NOTABLE_INDEX } from '../tables/notable.ts';
 import { REGENERATIONS_TABLES } from '../tables/regenerations.ts';
 import { draftSnapshot, runSnapshot, withNewNames } from './snapshot-1.ts';
 
@@ -77,8 +78,11 @@ export function runFrom1(db: Database): void {
     ALTER TABLE attempts ADD COLUMN cacheReadTokens INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE attempts ADD COLUMN unreportedReplies INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE attempts ADD COLUMN session TEXT;
+    ALTER TABLE attempts ADD COLUMN size TEXT NOT NULL DEFAULT '';
+    ${NOTABLE_INDEX}
     CREATE INDEX attempts_awaiting_suite ON attempts (endedAtMs) WHERE awaitsSuite;
     ALTER TABLE tasks ADD COLUMN evidence TEXT;
+    ALTER TABLE tasks ADD COLUMN addedAt INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE baselines ADD COLUMN work TEXT NOT NULL DEFAULT '';
     UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'), '$.overrides.commands', 'listed',
       '$.overrides.reading', '${FIRST_RELEASE}');

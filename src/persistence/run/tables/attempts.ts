@@ -43,6 +43,7 @@ export const ATTEMPTS_TABLES = `
     cacheReadTokens INTEGER NOT NULL DEFAULT 0,
     unreportedReplies INTEGER NOT NULL DEFAULT 0,
     session TEXT,
+    size TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -123,9 +124,32 @@ type Notes = {
   /** The commit message, as the hooks left it. */
   message: string | null;
   commitId: string | null;
+  /** How much it changed, once it has landed, as in "2 files, +10 −3". */
+  size: string;
 };
 
 export type Attempt = AttemptKey & Usage & Metering & Notes & { purpose: Purpose; startedAtMs: number };
+
+const RESULT = [
+  'task',
+  'purpose',
+  'outcome',
+  'summary',
+  'report',
+  'evidence',
+  'provingTests',
+  'suspicion',
+  'suspectDiff',
+  'verdict',
+  'review',
+  'commitId',
+  'size',
+] as const;
+
+/** What came of an attempt. */
+export type AttemptResult = Pick<Attempt, 'attempt' | (typeof RESULT)[number]>;
+
+export type Totals = Usage & { attempts: number; durationMs: number };
 
 export class Attempts {
   readonly #db: Database;
@@ -178,6 +202,13 @@ export class Attempts {
   passedSince(atMs: number): (AttemptKey & { endedAtMs: number })[] {
     const sql = `SELECT task, attempt, endedAtMs FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ? ORDER BY endedAtMs`;
     return this.#db.all(sql, atMs);
+  }
+
+  /** All that had landed by `untilMs`, oldest first, whatever has become of it since. */
+  landedUntil(untilMs: number): Pick<Attempt, 'task' | 'attempt' | 'purpose' | 'outcome'>[] {
+    const sql = `SELECT task, attempt, purpose, outcome FROM attempts
+      WHERE outcome IN ('passed', 'rewound') AND endedAtMs <= ? ORDER BY endedAtMs`;
+    return this.#db.all(sql, untilMs);
   }
 
   /** The last of each closing review that has come to its end. */
@@ -258,12 +289,24 @@ export class Attempts {
     return this.#db.get<{ usd: number }>('SELECT total(knownUsd) AS usd FROM attempts')?.usd ?? 0;
   }
 
-  /** By task: what the attempts that had begun by `atMs` came to. An open one is timed up to then. */
-  totals(atMs: number): Map<number, Usage & { attempts: number; durationMs: number }> {
-    const sql = `SELECT task, total(purpose = 'task') AS attempts, total(min(coalesce(endedAtMs, ?), ?) - startedAtMs) AS durationMs,
-      total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
-      iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts WHERE startedAtMs <= ? GROUP BY task`;
-    const rows = this.#db.all<Usage & { task: number; attempts: number; durationMs: number }>(sql, atMs, atMs, atMs);
+  /** By task: its last attempt that had passed or failed by `untilMs`. */
+  results(untilMs: number): Map<number, AttemptResult> {
+    const sql = `SELECT max(attempt) AS attempt, ${RESULT} FROM attempts
+      WHERE outcome != 'abandoned' AND purpose IN ('task', 'accept') AND endedAtMs <= ? GROUP BY task`;
+    return new Map(this.#db.all<AttemptResult>(sql, untilMs).map((result) => [result.task, result]));
+  }
+
+  /**
+   * By task: what the attempts that had begun by `atMs` came to. An open one is timed up to then. Usage is stored by the
+   * attempt, so in the past it counts only from the attempt's end.
+   */
+  totals(atMs: number, isPast: boolean): Map<number, Totals> {
+    const sql = `SELECT task, total(purpose = 'task') AS attempts, total(min(coalesce(endedAtMs, atMs), atMs) - startedAtMs) AS durationMs,
+      total(inputTokens * counts) AS inputTokens, total(outputTokens * counts) AS outputTokens,
+      iif(total(counts AND costUsd IS NULL), NULL, total(costUsd * counts)) AS costUsd
+      FROM (SELECT *, NOT isPast OR coalesce(endedAtMs <= atMs, 0) AS counts FROM attempts, (SELECT ? AS atMs, ? AS isPast))
+      WHERE startedAtMs <= atMs OR NOT isPast GROUP BY task`;
+    const rows = this.#db.all<Totals & { task: number }>(sql, atMs, Number(isPast));
     return new Map(rows.map(({ task, ...totals }) => [task, totals]));
   }
 

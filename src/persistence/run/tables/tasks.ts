@@ -27,7 +27,8 @@ export const TASKS_TABLES = `
     isChosen INTEGER NOT NULL DEFAULT 1,
     changedAt INTEGER NOT NULL DEFAULT 0, -- the newest event when its status last changed
     spec TEXT NOT NULL,
-    evidence TEXT
+    evidence TEXT,
+    addedAt INTEGER NOT NULL DEFAULT 0 -- the newest event when it joined the run
   ) STRICT;
   CREATE INDEX unfinished_tasks ON tasks (rank) WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed');
   CREATE INDEX unconfirmed_tasks ON tasks (number) WHERE status = 'provisional' AND NOT needsPerson;
@@ -101,6 +102,22 @@ export class Tasks {
 
   summaries(): TaskSummary[] {
     return this.#db.all(`SELECT ${SUMMARY} FROM tasks WHERE rank NOT NULL ORDER BY number`);
+  }
+
+  /** The tasks that the run had when the event `seq` was the newest. Of what has changed since, only the status is known. */
+  summariesAt(seq: number): TaskSummary[] {
+    const sql = `SELECT key, number, id, title, attempts, iif(changedAt <= seq, note, NULL) AS note,
+      iif(changedAt <= seq, evidence, NULL) AS evidence,
+      iif(changedAt <= seq, status, (SELECT status FROM statuses WHERE key = tasks.key AND since <= seq ORDER BY since DESC LIMIT 1)) AS status
+      FROM tasks, (SELECT ? AS seq) WHERE rank NOT NULL AND addedAt < seq ORDER BY number`;
+    return this.#db.all(sql, seq);
+  }
+
+  /** The events between which a task was last in progress, up to the event `seq`. `until` is null if it still was. */
+  lastStint(key: number, seq: number): { since: number; until: number | null } | undefined {
+    const sql = `SELECT since, (SELECT min(since) FROM statuses WHERE key = stint.key AND since > stint.since AND since <= ?) AS until
+      FROM statuses AS stint WHERE key = ? AND since <= ? AND status = 'in progress' ORDER BY since DESC LIMIT 1`;
+    return this.#db.get(sql, seq, key, seq);
   }
 
   /** The tasks of the plan whose status has changed since the event `seq`. */
@@ -185,7 +202,8 @@ export class Tasks {
 
   add(spec: PlanTask, rank: number): number {
     const status: TaskStatus = spec.done ? 'completed' : spec.isDropped ? 'skipped' : 'pending';
-    const sql = 'INSERT INTO tasks (number, rank, id, title, status, isRepair, spec) VALUES (?, ?, ?, ?, ?, ?, ?)';
+    const sql =
+      'INSERT INTO tasks (number, rank, id, title, status, isRepair, spec, addedAt) VALUES (?, ?, ?, ?, ?, ?, ?, ?)';
     const key = this.#db.run(
       sql,
       spec.number,
@@ -195,6 +213,7 @@ export class Tasks {
       status,
       Number(spec.kind === 'repair'),
       JSON.stringify(spec),
+      this.#journal.latest().seq,
     );
     this.#db.run('INSERT INTO statuses VALUES (?, 0, ?)', key, status);
     return key;

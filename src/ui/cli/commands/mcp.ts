@@ -1,17 +1,14 @@
 import { once } from 'node:events';
-import { realpathSync } from 'node:fs';
 import { badSettings } from '../../../core/errors/error.ts';
 import { layoutFor } from '../../../engine/project/project.ts';
 import { serveOnHttp, serveOnStdio } from '../../mcp/serve.ts';
 import { print } from '../display/output.ts';
 import { interruptionBySignals } from '../interruption.ts';
+import { flagsOf, ownProgram } from '../self.ts';
 
 const TOKEN = 'AGENTIC_FLOW_MCP_TOKEN';
 
 type Flags = { http?: boolean; port?: number; project?: string };
-
-const flagOf = ([setting, value]: [string, unknown]): string =>
-  `--${setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}=${value}`;
 
 /** Takes the token out of the environment, which the project's tests would inherit. */
 function takeToken(): string | undefined {
@@ -24,8 +21,8 @@ function takeToken(): string | undefined {
 export async function mcp({ http, port, project, ...settings }: Flags): Promise<void> {
   const scope = {
     layout: layoutFor({ cwd: project }),
-    program: realpathSync(process.argv[1] ?? ''),
-    runFlags: Object.entries(settings).map(flagOf),
+    program: ownProgram(),
+    runFlags: flagsOf(settings),
   };
   const token = takeToken();
   process.chdir(scope.layout.root);

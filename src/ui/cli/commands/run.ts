@@ -1,24 +1,23 @@
-import { createInterface } from 'node:readline/promises';
 import { setFlagsFromString } from 'node:v8';
 import { badUsage } from '../../../core/errors/error.ts';
 import type { Overrides } from '../../../core/settings/settings.ts';
-import type { Proposal } from '../../../engine/lifecycle/begin.ts';
-import { type ResumeRequest, resumeRun, runPlan } from '../../../engine/lifecycle/run.ts';
-import { isPublic } from '../../../engine/queries/events.ts';
+import { approvePlan, type ResumeRequest, resumeRun, runPlan } from '../../../engine/lifecycle/run.ts';
+import { readAccount } from '../../../engine/queries/account/account.ts';
 import type { Status } from '../../../engine/queries/status.ts';
 import { TODO_PLAN } from '../../../persistence/layout.ts';
-import { plainLines } from '../display/event-lines.ts';
+import { approve } from '../approval.ts';
 import { Keyboard } from '../display/keyboard.ts';
-import type { LiveList } from '../display/live.ts';
-import { isTerminal, paint, plain, print, printJson } from '../display/output.ts';
-import { readingLines } from '../display/reading.ts';
-import { summaryLines } from '../display/summary.ts';
+import { isTerminal, plain, print, printJson } from '../display/output.ts';
+import { RunView } from '../display/run-view.ts';
+import { closingLines, exitCodeOf } from '../display/summary.ts';
 import { interruptionBySignals } from '../interruption.ts';
+import { flagsOf, ownProgram } from '../self.ts';
 import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
 type Flags = Omit<Overrides, 'review'> & { review?: Overrides['review'] | true } & StatelyFlags & {
     yes?: boolean;
     json?: boolean;
+    detach?: boolean;
     restart?: boolean;
     todo?: boolean;
     only?: string;
@@ -27,95 +26,76 @@ type Flags = Omit<Overrides, 'review'> & { review?: Overrides['review'] | true }
 // Left alone, the heap of a long run grows to several times what it holds, and each process is the slower to start for it.
 setFlagsFromString('--heap-growing-percent=30');
 
-const EXIT_CODES: Partial<Record<Status['state'], number>> = { completed: 0, halted: 1, paused: 3 };
-
-async function approve(proposal: Proposal): Promise<boolean | { reading: string }> {
-  const { doubts, otherReadings } = proposal.plan;
-  const { proposer, baseUrl, commitsTo, isInWorktree, shell, testsThrough, warnings } = proposal;
-  print(
-    readingLines(proposal).join('\n'),
-    plain(`Attempts are made by ${proposer}${baseUrl ? ` at ${baseUrl}` : ''}.`),
-    plain(
-      commitsTo
-        ? `Each task is committed to ${commitsTo}${isInWorktree ? ', in a worktree' : ''}.`
-        : 'Nothing is committed.',
-    ),
-    ...(shell ? [plain(`Sub-agents have a shell, ${shell}. --commands listed takes it away.`)] : []),
-    ...(testsThrough
-      ? [
-          plain(
-            `Tests run on the workers of ${testsThrough.address}, for which the code is pushed to ${testsThrough.repository}.`,
-          ),
-        ]
-      : []),
-    ...warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
-  );
-  const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('no')));
-  const another = otherReadings.length > 0 ? ', or name another reading' : '';
-  const question = doubts.length > 0 ? `Start with these tasks? [y/N${another}]` : 'Start? [Y/n]';
-  const answer = await Promise.race([prompt.question(`\n${question} `).catch(() => 'no'), closed]);
-  prompt.close();
-  const reading = answer.trim();
-  if (otherReadings.some(({ name }) => name === reading)) return { reading };
-  return reading === '' ? doubts.length === 0 : /^(y|yes)$/i.test(reading);
+function requestOf(flags: Flags): { settings: Overrides; only: string | undefined } {
+  const { yes, json, detach, restart, todo, stately, statelyUrl, only, commit, review, ...overrides } = flags;
+  // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
+  return {
+    only,
+    settings: { ...overrides, review: review === true ? 'fix' : review, commit: commit ? undefined : commit },
+  };
 }
 
 /** Shows a run while it goes, turns signals into an interruption, and sets the exit code. */
-async function watch(
-  { yes: _, restart: __, json, only, commit, review, stately, statelyUrl, ...overrides }: Flags,
-  go: (request: ResumeRequest) => Promise<Status>,
-): Promise<void> {
+async function attend(flags: Flags, go: (request: ResumeRequest) => Promise<Status>): Promise<void> {
   const signal = interruptionBySignals();
-  const keyboard = new Keyboard(json ? undefined : '> ');
-  const live = isTerminal && !json ? await import('../display/live.ts') : undefined;
-  let list: LiveList | undefined;
-  let heading: number | undefined;
-
+  const keyboard = new Keyboard(flags.json ? undefined : '> ');
+  const view = await RunView.open(flags.json);
   const request: ResumeRequest = {
-    // Commander sets `commit` when the flag is absent too, which must not override the run's own setting.
-    settings: { ...overrides, review: review === true ? 'fix' : review, commit: commit ? undefined : commit },
-    only,
+    ...requestOf(flags),
     signal,
     listener: (unwanted) => keyboard.next(unwanted),
-    onStart:
-      live &&
-      ((start, keys) => {
-        if (list) list.replaceTasks(start, keys);
-        else list = new live.LiveList(start, keys);
-      }),
+    onStart: view.hasList ? (account) => view.showTasks(account) : undefined,
     onEvent: (event) => {
       if (event.type === 'state' && event.actor === 'run/stages' && event.state === 'finished') keyboard.release();
       else if (event.type !== 'state') keyboard.clearPrompt();
-      if (event.type === 'task.status') heading = event.task;
-      if (list) list.follow(event);
-      else if (!json) print(...plainLines(event, heading));
-      else if (isPublic(event)) printJson(event);
+      view.follow(event);
     },
   };
-  const status = await watchedByStately({ stately, statelyUrl }, (inspect) => go({ ...request, inspect })).finally(
-    () => {
-      keyboard.close();
-      list?.end();
-    },
-  );
-  if (!json) print('', ...summaryLines(status));
-  if (!signal.aborted || status.state === 'completed') process.exitCode = EXIT_CODES[status.state];
+  const status = await watchedByStately(flags, (inspect) => go({ ...request, inspect })).finally(() => {
+    keyboard.close();
+    view.end();
+  });
+  if (!flags.json) print('', ...closingLines(readAccount()));
+  if (!signal.aborted || status.state === 'completed') process.exitCode = exitCodeOf(status);
 }
 
-export function run(file: string | undefined, { todo, ...flags }: Flags): Promise<void> {
+/** Leaves the run to a supervisor, and returns once it is under way. */
+async function detach(verb: 'run' | 'resume', flags: Flags, rest: string[] = []): Promise<void> {
+  if (flags.stately || flags.statelyUrl)
+    throw badUsage('--stately ends with its command, so it cannot go with --detach.');
+  const { startInBackground } = await import('../../../engine/lifecycle/background.ts');
+  const { settings, only } = requestOf(flags);
+  const pid = await startInBackground(ownProgram(), [verb, ...flagsOf({ ...settings, only }), ...rest]);
+  if (pid === undefined) {
+    const account = readAccount();
+    if (!flags.json) print(...closingLines(account));
+    process.exitCode = exitCodeOf(account);
+  } else if (flags.json) printJson({ type: 'run.detached', pid });
+  else
+    print(
+      `The run goes on in the background, under process ${pid}.`,
+      `"agentic-flow watch" shows it. "agentic-flow pause" stops it after its current task, and "kill ${pid}" at once.`,
+    );
+}
+
+export async function run(file: string | undefined, flags: Flags): Promise<void> {
   // In "run --review plan.md", what follows the flag is no mode.
   if (file === undefined && typeof flags.review === 'string' && /[./]/.test(flags.review))
-    return run(flags.review, { ...flags, todo, review: true });
+    return run(flags.review, { ...flags, review: true });
+  const { todo, restart } = flags;
   if (todo && file !== undefined) throw badUsage('Give a plan, or --todo, but not both.');
-  const plan = todo ? TODO_PLAN : file;
   const asks = isTerminal && process.stdin.isTTY && !flags.yes && !flags.json;
-  return watch(flags, (request) =>
-    runPlan({ ...request, plan, restart: flags.restart, approve: asks ? approve : undefined }),
-  );
+  const order = { plan: todo ? TODO_PLAN : file, restart, approve: asks ? approve : undefined };
+  if (!flags.detach) return attend(flags, (request) => runPlan({ ...request, ...order }));
+  const reading = (asks && (await approvePlan({ ...requestOf(flags), ...order }))) || flags.reading;
+  return detach('run', { ...flags, reading }, [
+    ...flagsOf({ todo, restart }),
+    ...(file === undefined ? [] : ['--', file]),
+  ]);
 }
 
-export const resume = (flags: Flags): Promise<void> => watch(flags, resumeRun);
+export const resume = (flags: Flags): Promise<void> =>
+  flags.detach ? detach('resume', flags) : attend(flags, resumeRun);
 
 export async function followup(words: string[], flags: Flags): Promise<void> {
   const { followUp } = await import('../../../engine/control/follow-up.ts');

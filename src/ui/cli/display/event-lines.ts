@@ -1,10 +1,12 @@
 import { describeEvidence } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
-import { count, duration, list, onWorker } from '../../../core/text/wording.ts';
+import { count, duration, onWorker } from '../../../core/text/wording.ts';
+import { warningIn } from '../../../engine/queries/account/cautions.ts';
+import { waitWords } from '../../../engine/queries/account/words.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import { paint, plain } from './output.ts';
 import { stageLines } from './stage.ts';
-import { statusWords, waitWords } from './summary.ts';
+import { statusWords } from './summary.ts';
 
 /** The lines that are worth keeping on the screen above the live task list. */
 export function notableLines(event: LoggedEvent): string[] {
@@ -47,12 +49,7 @@ export function notableLines(event: LoggedEvent): string[] {
     case 'stage.said':
       return stageLines(event, 'Task');
     case 'tests.flaky':
-      return [
-        paint(
-          'yellow',
-          `Warning: ${list(event.tests) || `\`${oneLine(event.command)}\``} is flaky: it failed, and then passed on the same files.`,
-        ),
-      ];
+      return [paint('yellow', `Warning: ${warningIn(event)}`)];
     case 'attempt.ended':
       return event.outcome === 'passed'
         ? []

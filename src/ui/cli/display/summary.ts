@@ -1,12 +1,19 @@
 import { evidenceTotals } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, duration, usageLine } from '../../../core/text/wording.ts';
-import { caveatsOf, hasAsked, openQuestions, type Status, whereabouts } from '../../../engine/queries/status.ts';
-import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../../persistence/layout.ts';
+import type { Account, TaskAccount } from '../../../engine/queries/account/account.ts';
+import { type Caution, labelOf } from '../../../engine/queries/account/cautions.ts';
+import type { Need } from '../../../engine/queries/account/needs.ts';
+import { capitalised, grouped, tallyOf, whereabouts } from '../../../engine/queries/account/words.ts';
+import type { RunState } from '../../../persistence/run/progress.ts';
 import type { TaskStatus } from '../../../persistence/run/task-status.ts';
 import { paint, plain } from './output.ts';
 
-type Task = Status['tasks'][number];
+const SHOWN_NEEDS = 20;
+const SHOWN_OF_A_KIND = 5;
+const EXIT_CODES: Partial<Record<RunState, number>> = { completed: 0, paused: 3 };
+
+export const exitCodeOf = ({ state }: { state: RunState }): number => EXIT_CODES[state] ?? 1;
 
 const MARKS: Record<TaskStatus, string> = {
   pending: paint('dim', '·'),
@@ -20,102 +27,83 @@ const MARKS: Record<TaskStatus, string> = {
 
 export const markOf = (status: TaskStatus): string => MARKS[status];
 
-export function statusWords({ status, attempts, note }: Pick<Task, 'status' | 'attempts' | 'note'>): string {
+export function statusWords({ status, attempts, note }: Pick<TaskAccount, 'status' | 'attempts' | 'note'>): string {
   const tries =
     attempts === 0 ? '' : status === 'in progress' ? ` (attempt ${attempts})` : ` (${count(attempts, 'attempt')})`;
   return `${status}${tries}${note ? `: ${note}` : ''}`;
 }
 
-export const taskLine = (task: Task): string =>
-  `${markOf(task.status)} Task ${task.number}: ${plain(oneLine(task.title, 100))} ${paint('dim', `— ${statusWords(task)}${task.evidence ? ` [${task.evidence}]` : ''}`)}`;
+const indented = (text: string, spaces: number): string => text.replace(/^/gm, ' '.repeat(spaces));
 
-export function waitWords({
-  on,
-  untilMs,
-  message,
-}: Omit<NonNullable<Status['waiting']>, 'on'> & { on?: string }): string {
-  const left = duration(Math.max(0, untilMs - Date.now()));
-  return on === 'workers'
-    ? `waiting, as ${message} (pauses in ${left})`
-    : `waiting ${left} for the provider (${message})`;
+const section = (title: string, lines: readonly string[]): string[] =>
+  lines.length === 0 ? [] : ['', paint('bold', title), ...lines];
+
+const more = (left: number): string[] =>
+  left > 0 ? [paint('dim', `  … and ${left} more, which "agentic-flow inspect" shows`)] : [];
+
+function needLines({ heading, text, diff, commands }: Need, next: string | null): string[] {
+  const own = commands.filter(({ command }) => command !== next);
+  const width = Math.max(...own.map(({ command }) => command.length));
+  return [
+    paint('yellow', `  ${heading}`),
+    ...[text, diff].flatMap((part) => (part ? plain(indented(part, 4)) : [])),
+    ...own.map(({ command, does }) => `    ${paint('cyan', command.padEnd(width))}  ${paint('dim', `# ${does}`)}`),
+  ];
+}
+
+const cautionLines = (ofKind: readonly Caution[]): string[] => [
+  ...ofKind
+    .slice(0, SHOWN_OF_A_KIND)
+    .map((one) => `  ${paint('yellow', `${labelOf(one)}:`)} ${plain(oneLine(one.text, 400))}`),
+  ...more(ofKind.length - SHOWN_OF_A_KIND),
+];
+
+function taskLines(task: TaskAccount): string[] {
+  const { status, number, title, attempts, evidence, sentence, size, commit } = task;
+  const words = statusWords(status === 'waiting' ? { ...task, note: null } : task);
+  const facts = [`— ${words}${evidence ? ` [${evidence}]` : ''}`, size, commit].filter(Boolean).join(' · ');
+  const line = `${markOf(status)} Task ${number}: ${plain(oneLine(title, 100))} ${paint('dim', facts)}`;
+  const hasMoreToSay =
+    status === 'in progress' || (attempts > 0 && (status === 'completed' || status === 'provisional'));
+  return hasMoreToSay ? [line, plain(`    ${oneLine(sentence, 200)}`)] : [line];
 }
 
 /** Where the latest commands ran, unless that was all on this machine. */
-export function commandLines({ commands }: Status): string[] {
+function commandLines({ commands }: Account): string[] {
   if (commands.every(({ worker, state }) => worker === null && state !== 'waiting')) return [];
-  const lines = commands.map(({ task, command, state, worker }) => {
+  return commands.map(({ task, command, state, worker }) => {
     const place = state === 'waiting' ? '' : ` on ${worker ?? 'this machine'}`;
     return plain(`  ${task === null ? 'Suite' : `Task ${task}`}: ${oneLine(command, 60)} ${state}${place}`);
   });
-  return [paint('bold', 'Latest commands'), ...lines, ''];
 }
 
-function advice({ state, reason, tasks, asksAbout, plan }: Status): string[] {
-  const { number: failed, id } = tasks.find(({ status }) => status === 'failed') ?? {};
-  const rewording = plan === TODO_PLAN ? `"todo edit ${id} TEXT"` : 'reword the task in the plan';
-  if (asksAbout !== null && reason?.code !== 'GIT_BLOCKED')
-    return [
-      `Next: answer for task ${asksAbout} with "agentic-flow say TEXT"${state === 'running' ? ", or at the run's terminal" : ', or in "agentic-flow resume"'}.`,
-    ];
-  if (state === 'completed' || state === 'running') return [];
-  if (reason?.code === 'SUITE_RED') {
-    return [
-      `Details: ${STATE_FOLDER}/${VIEW.suiteLog}${failed ? `, and "agentic-flow show ${failed}"` : ''}`,
-      `Next: mend the tests, or add a task that does${failed ? `, or "agentic-flow retry ${failed} --hint TEXT"` : ''}; then "agentic-flow resume".`,
-    ];
-  }
-  if (reason?.code === 'BUDGET_REACHED') return [];
-  if (reason?.code === 'NO_TEST_COMMAND') return ['Next: agentic-flow resume --test "COMMAND"'];
-  if (reason?.code === 'TESTS_CHANGED')
-    return [
-      'Next: "agentic-flow accept TASK" if the tests were right to change, or else "rewind TASK --hint TEXT"; then "agentic-flow resume".',
-    ];
-  if (reason?.code === 'PROOF_MISSING')
-    return [
-      'Next: "agentic-flow show TASK"; then "accept TASK", or "rewind TASK --hint TEXT"; then "agentic-flow resume".',
-    ];
-  const asking = tasks.find(hasAsked);
-  if (reason?.code === 'TASKS_WAITING' && asking)
-    return [
-      `Next: "agentic-flow retry ${asking.number} --hint ANSWER", or "skip ${asking.number}"; then "agentic-flow resume".`,
-    ];
-  if (reason?.code === 'REVIEW_FINDINGS')
-    return [
-      `Next: "agentic-flow show ${failed}"; then "retry ${failed} --hint TEXT", or "accept ${failed} --with-changes" if the review is wrong; then "agentic-flow resume".`,
-    ];
-  if (reason?.code === 'TASKS_WAITING') {
-    return [
-      'Next: "agentic-flow accept TASK" once it is done, or "skip TASK", or "retry TASK --hint TEXT"; then "agentic-flow resume".',
-    ];
-  }
-  if (state !== 'halted' || failed === undefined) return ['Next: agentic-flow resume'];
-  return [
-    `Details: "agentic-flow show ${failed}", or ${STATE_FOLDER}/attempts/ and ${STATE_FOLDER}/${VIEW.log(failed)}`,
-    ...(reason?.message.includes('protected tests')
-      ? ['If those files should change, name them in the task or in a hint: "update FILE".']
-      : []),
-    `Next: "agentic-flow retry ${failed} --hint TEXT", or "skip ${failed}", or ${rewording}; then "agentic-flow resume".`,
-  ];
-}
-
-/** What happened, where the evidence is, and the next command. */
-export function summaryLines(status: Status): string[] {
-  const { state, reason, tasks, usage, waiting } = status;
-  const having = (wanted: TaskStatus): number => tasks.filter((task) => task.status === wanted).length;
-  const others = (['provisional', 'skipped'] as const)
-    .map((one) => (having(one) > 0 ? `, ${having(one)} ${one}` : ''))
-    .join('');
+function accountLines(account: Account, details: readonly string[]): string[] {
+  const { state, reason, needs, cautions, notices, tasks, usage, workedMs, next } = account;
   const style = state === 'completed' ? 'green' : state === 'halted' ? 'red' : state === 'running' ? 'cyan' : 'yellow';
-  const heading = `${state.charAt(0).toUpperCase()}${state.slice(1)}${reason ? ` (${reason.code})` : ''}`;
+  const shown = needs.slice(0, SHOWN_NEEDS).flatMap((need) => needLines(need, next));
+  const body = [
+    ...section('Needs you', [...shown, ...more(needs.length - SHOWN_NEEDS)]),
+    ...section('Read closely', grouped(cautions, ({ kind }) => kind).flatMap(cautionLines)),
+    ...details,
+  ];
+  const isDecisionDue = needs.some((need) => need.tasks.length > 0);
   return [
-    paint(style, heading) +
-      plain(`: ${having('completed')} of ${count(tasks.length, 'task')} done${others}, ${whereabouts(status)}.`),
-    ...(reason ? [plain(reason.message)] : []),
-    ...caveatsOf(status).map((caveat) => paint('yellow', caveat)),
-    ...openQuestions(status).map(plain),
-    ...(waiting ? [plain(`It is ${waitWords(waiting)}.`)] : []),
-    paint('dim', `Usage: ${usageLine(usage, status)}`),
+    paint(style, `${capitalised(state)}${reason ? ` (${reason.code})` : ''}`) +
+      plain(`: ${tallyOf(tasks)}, ${whereabouts(account)}.`),
+    ...notices.map((notice) => plain(oneLine(notice, 1000))),
+    ...body,
+    ...(body.length > 0 ? [''] : []),
     ...(evidenceTotals(tasks) ? [`Evidence: ${evidenceTotals(tasks)}.`] : []),
-    ...advice(status).map(plain),
+    paint('dim', `Usage: ${usageLine(usage, account)}, in ${duration(workedMs)}`),
+    ...(next ? [plain(`Next: ${isDecisionDue ? 'decide, and then ' : ''}${next}`)] : []),
   ];
 }
+
+/** The account without its tasks, which have just been shown. */
+export const closingLines = (account: Account): string[] => accountLines(account, []);
+
+export const statusLines = (account: Account): string[] =>
+  accountLines(account, [
+    ...section(account.plan, account.tasks.flatMap(taskLines)),
+    ...section('Latest commands', commandLines(account)),
+  ]);

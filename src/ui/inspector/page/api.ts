@@ -1,10 +1,17 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Overview } from '../../../engine/queries/overview.ts';
-import type { ControlRequest, Receipt, Update } from '../server.ts';
+import type { Action, Receipt } from '../actions.ts';
+import type { Update } from '../server.ts';
 
 const POLL_MS = 250;
 const UNREACHABLE =
   'The inspector has stopped, so this is how things last stood. "agentic-flow inspect" gives a new URL.';
+
+type Fields = Record<string, string | number | undefined>;
+
+export const queryOf = (fields: Fields): string =>
+  String(
+    new URLSearchParams(Object.entries(fields).flatMap(([name, value]) => (value ? [[name, String(value)]] : []))),
+  );
 
 async function call<Result>(path: string, init?: RequestInit): Promise<Result> {
   const response = await fetch(`api/${path}`, init).catch(() => undefined);
@@ -13,13 +20,15 @@ async function call<Result>(path: string, init?: RequestInit): Promise<Result> {
   throw new Error(body?.message ?? UNREACHABLE);
 }
 
-export const send = (word: ControlRequest): Promise<Receipt> =>
-  call('word', { method: 'POST', body: JSON.stringify(word) });
+export const send = (action: Action): Promise<Receipt> =>
+  call('action', { method: 'POST', body: JSON.stringify(action) });
+
+export const load = <Value>(route: string, fields: Fields): Promise<Value> => call(`${route}?${queryOf(fields)}`);
 
 type Loaded<Value> = { value?: Value; problem?: string };
 
-/** Loads `path`, and again whenever `revision` changes. The old value stays until the new one is there. */
-export function useLoaded<Value>(path: string, revision?: unknown): Loaded<Value> {
+/** Loads a route, and again whenever `revision` changes. The old value stays until the new one is there. */
+export function useLoaded<Value>(route: string, fields: Fields = {}, revision?: unknown): Loaded<Value> {
   const [loaded, setLoaded] = useState<Loaded<Value>>({});
   const order = useRef({ asked: 0, shown: 0 }).current;
   useEffect(() => {
@@ -29,36 +38,36 @@ export function useLoaded<Value>(path: string, revision?: unknown): Loaded<Value
       order.shown = turn;
       setLoaded((old) => ({ value: old.value, ...next }));
     };
-    call<Value>(path).then(
+    load<Value>(route, fields).then(
       (value) => show({ value }),
       ({ message }: Error) => show({ problem: message }),
     );
-  }, [path, revision]);
+  }, [route, queryOf(fields), revision]);
   return loaded;
 }
 
-/** Follows the project, as it is or as it was at the step `at`. One request is under way at a time, however fast `at` moves. */
-export function useOverview(at: number | undefined): Loaded<Overview> {
-  const [loaded, setLoaded] = useState<Loaded<Overview>>({});
-  const wanted = useRef({ at, wake: () => {} }).current;
+/** Follows the project. One request is under way at a time, however fast the fields change. */
+export function useOverview(fields: Fields): Loaded<Update['overview']> {
+  const [loaded, setLoaded] = useState<Loaded<Update['overview']>>({});
+  const wanted = useRef({ fields, wake: () => {} }).current;
   useEffect(() => {
-    wanted.at = at;
+    wanted.fields = fields;
     wanted.wake();
-  }, [at]);
+  }, [queryOf(fields)]);
   useEffect(() => {
     void (async () => {
-      for (let shown: { at?: number; version?: string } = {}; ; ) {
-        const { at: step } = wanted;
-        const query = new URLSearchParams({ at: String(step), since: (step === shown.at && shown.version) || '' });
+      for (let shown: { asked?: Fields; version?: string } = {}; ; ) {
+        const asked = wanted.fields;
         try {
-          const { version, overview } = await call<Update>(`overview?${query}`);
-          shown = { at: step, version };
+          const since = asked === shown.asked ? shown.version : undefined;
+          const { version, overview } = await load<Update>('overview', { ...asked, since });
+          shown = { asked, version };
           if (overview) setLoaded({ value: overview });
         } catch (error) {
           shown = {};
           setLoaded(({ value }) => ({ value, problem: error instanceof Error ? error.message : UNREACHABLE }));
         }
-        if (step === wanted.at)
+        if (asked === wanted.fields)
           await new Promise<void>((resolve) => {
             wanted.wake = resolve;
             setTimeout(resolve, POLL_MS);

@@ -4,26 +4,10 @@ import { describeEvidence } from '../../../core/text/evidence.ts';
 import { duration, onWorker } from '../../../core/text/wording.ts';
 import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
+import { Diff } from './diff.tsx';
 import { costOf, tokensOf } from './words.ts';
 
 type Shown = NonNullable<TaskRecord['shown']>;
-
-function kindOf(line: string, index: number, lines: readonly string[]): string {
-  const isHeader = (at: number): boolean => /^--- /.test(lines[at] ?? '') && /^\+\+\+ /.test(lines[at + 1] ?? '');
-  if (isHeader(index) || isHeader(index - 1)) return 'file';
-  return { '+': 'added', '-': 'removed', '@': 'hunk' }[line.charAt(0)] ?? '';
-}
-
-function Diff({ text }: { text: string }): JSX.Element {
-  const lines = text.trimEnd().split('\n');
-  return (
-    <pre class="diff">
-      {lines.map((line, index) => (
-        <span key={index} class={kindOf(line, index, lines)}>{`${line}\n`}</span>
-      ))}
-    </pre>
-  );
-}
 
 function Run({ run, isLast }: { run: TestRun; isLast: boolean }): JSX.Element {
   const verdict = run.exitCode === 0 ? 'passed' : run.exitCode === null ? 'timed out' : 'failed';
@@ -46,7 +30,7 @@ function Said({ role, label, text }: Utterance): JSX.Element {
   return (
     <details class={`said ${role}`} open={role !== 'system' && role !== 'brief' && text.length < 3000}>
       <summary>{label}</summary>
-      {text && (role === 'call' ? <Diff text={text} /> : <pre>{text}</pre>)}
+      {text && (role === 'call' ? <Diff text={text} path={label.split(' ').at(-1)} /> : <pre>{text}</pre>)}
     </details>
   );
 }
@@ -59,6 +43,7 @@ const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
     ) : (
       <p class="facts">None ran.</p>
     ),
+  Report: ({ report }) => (report ? <pre>{report}</pre> : <p class="facts">There is none.</p>),
   Conversation: ({ conversation }) =>
     conversation.length > 0 ? (
       conversation.map((said, index) => <Said key={index} {...said} />)
@@ -72,7 +57,9 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
   const { summary, commitId, outcome, startedAtMs, endedAtMs, failedTests, suspicion } = attempt;
   const facts = [
     endedAtMs !== null && duration(endedAtMs - startedAtMs),
-    tokensOf(attempt),
+    attempt.isDelegated ? 'by an outside agent' : attempt.model,
+    attempt.size,
+    attempt.unreportedReplies > 0 && attempt.inputTokens === 0 ? 'tokens unknown' : tokensOf(attempt),
     costOf(attempt),
     attempt.evidence && `evidence: ${describeEvidence(attempt)}`,
     outcome && commitId && `commit ${commitId.slice(0, 7)}`,
@@ -80,8 +67,9 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
   return (
     <div class="attempt">
       <p>
-        <b>{summary || 'In progress'}</b> <span class="facts">{facts.filter(Boolean).join(' · ')}</span>
+        <b>{summary || 'In progress'}</b>
       </p>
+      <p class="facts">{facts.filter(Boolean).join(' · ')}</p>
       {(failedTests || suspicion) && <pre class="failures">{failedTests || suspicion}</pre>}
       {attempt.verdict && (
         <pre class={attempt.verdict === 'findings' ? 'failures' : ''}>{`Review\n${attempt.review}`}</pre>

@@ -49,11 +49,5 @@ export function Chart({ svg, presence, size }: Props): JSX.Element {
     light(box.current, presence);
     reveal(box.current);
   }, [svg, size, presence?.state, presence?.previous, presence?.actor]);
-  return (
-    <div
-      ref={box}
-      class={`chart ${size} ${presence?.isOver ? 'over' : ''}`}
-      tabIndex={size === 'readable' ? 0 : undefined}
-    />
-  );
+  return <div ref={box} class={`chart ${size}`} tabIndex={size === 'readable' ? 0 : undefined} />;
 }

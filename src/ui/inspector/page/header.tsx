@@ -1,29 +1,27 @@
 import type { JSX } from 'preact';
 import { duration } from '../../../core/text/wording.ts';
-import type { RunOverview, TaskRow } from '../../../engine/queries/overview.ts';
+import type { RunOverview } from '../../../engine/queries/overview.ts';
+import type { RunListing } from '../../../engine/queries/runs.ts';
+import { useLoaded } from './api.ts';
+import { go } from './place.ts';
 import { costOf, tokensOf } from './words.ts';
 
-const sum = (tasks: readonly TaskRow[], part: (task: TaskRow) => number): number =>
-  tasks.reduce((total, task) => total + part(task), 0);
+const { dataset } = document.documentElement;
+dataset.theme = localStorage.getItem('theme') ?? '';
 
 function toggleTheme(): void {
-  const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
   dataset.theme = isDark ? 'light' : 'dark';
+  localStorage.setItem('theme', dataset.theme);
 }
 
-function Figures({ tasks }: RunOverview): JSX.Element {
-  const spent = {
-    inputTokens: sum(tasks, (task) => task.inputTokens),
-    outputTokens: sum(tasks, (task) => task.outputTokens),
-    costUsd: tasks.some(({ costUsd }) => costUsd === null) ? null : sum(tasks, (task) => task.costUsd ?? 0),
-  };
+function Figures({ tasks, usage, workedMs, unreportedReplies }: RunOverview): JSX.Element {
+  const tokens = tokensOf(usage).replace(/ .*/, '');
   const figures = {
-    Done: `${sum(tasks, ({ status }) => Number(status === 'completed' || status === 'skipped'))} of ${tasks.length}`,
-    Attempts: sum(tasks, (task) => task.attempts),
-    Time: duration(sum(tasks, (task) => task.durationMs)),
-    Tokens: tokensOf(spent).replace(/ .*/, ''),
-    Cost: costOf(spent).replace('cost ', ''),
+    Done: `${tasks.filter(({ status }) => status === 'completed').length} of ${tasks.length}`,
+    Time: duration(workedMs),
+    Tokens: unreportedReplies === 0 ? tokens : tokens === '0' ? 'unknown' : `${tokens} or more`,
+    Cost: costOf(usage).replace('cost ', ''),
   };
   return (
     <dl class="figures">
@@ -37,26 +35,41 @@ function Figures({ tasks }: RunOverview): JSX.Element {
   );
 }
 
-export function Header({ run, isPast }: { run: RunOverview | null | undefined; isPast: boolean }): JSX.Element {
+function Runs({ shown }: { shown: string | undefined }): JSX.Element | null {
+  const { value: runs = [] } = useLoaded<RunListing[]>('runs', {}, shown);
+  if (runs.length < 2) return null;
+  return (
+    <select
+      aria-label="Run"
+      value={shown}
+      onChange={({ currentTarget }) => go({ run: currentTarget.value, task: '', view: '' })}
+    >
+      {runs.map(({ runId, isArchived, plan }) => (
+        <option key={runId} value={runId}>
+          {`${isArchived ? runId : 'Current'} · ${plan}`}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Header({ run }: { run: RunOverview | null | undefined }): JSX.Element {
   return (
     <header>
       <img src="icon.svg" alt="" width="30" height="30" />
       <div class="title">
         <h1>{run ? run.title || run.plan : 'agentic-flow'}</h1>
-        <p>
-          {run
-            ? [run.plan, run.branch, run.worktree, run.model].filter(Boolean).join(' · ')
-            : 'No run has been started in this folder.'}
-        </p>
+        {run && <p>{[run.plan, run.branch, run.model].filter(Boolean).join(' · ')}</p>}
       </div>
       {run && (
-        <span class={`pill ${isPast ? '' : run.state}`} role="status">
-          {isPast ? 'looking back' : run.state}
+        <span class={`pill ${run.isPast ? '' : run.state}`} role="status">
+          {run.isPast ? 'looking back' : run.state}
         </span>
       )}
       <span class="gap" />
       {run && <Figures {...run} />}
-      <button type="button" onClick={toggleTheme} aria-label="Switch between light and dark">
+      <Runs shown={run?.runId} />
+      <button type="button" class="theme" onClick={toggleTheme} aria-label="Switch between light and dark">
         ◐
       </button>
     </header>

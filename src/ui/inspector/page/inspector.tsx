@@ -1,110 +1,134 @@
 import { type JSX, render } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Drawing } from '../server.ts';
-import { useLoaded, useOverview } from './api.ts';
-import { Banner, Decisions, Steering } from './controls.tsx';
+import { useEffect, useState } from 'preact/hooks';
+import type { TaskAccount } from '../../../engine/queries/account/account.ts';
+import { useOverview } from './api.ts';
+import { Banner } from './banner.tsx';
+import { Changes } from './changes.tsx';
 import { Header } from './header.tsx';
 import { Machines } from './machines.tsx';
+import { go, linkTo, usePlace } from './place.ts';
 import { Plan } from './plan.tsx';
-import { Report } from './report.tsx';
+import { SessionContext } from './session.ts';
+import { Summary } from './summary.tsx';
 import { Task } from './task.tsx';
 import { Timeline } from './timeline.tsx';
 
 const RECEIPT_MS = 12_000;
 
+const Welcome = (): JSX.Element => (
+  <article class="record summary">
+    <h2>No run has been started in this folder</h2>
+    <p>Start one in a terminal, and this page will follow it.</p>
+    <pre class="commands">
+      {'agentic-flow plan "GOAL"           # Have a plan drafted, if you have none\n'}
+      {'agentic-flow check plan.md         # See how it is read\n'}
+      {'agentic-flow run plan.md --detach  # Run it in the background'}
+    </pre>
+  </article>
+);
+
+/** With no task chosen, the charts follow the run. */
+const busiest = (tasks: readonly TaskAccount[]): TaskAccount | undefined =>
+  tasks.find(({ status }) => status === 'in progress') ?? tasks.findLast(({ attempts }) => attempts > 0);
+
+function Tabs({ tabs, view }: { tabs: Record<string, string | false | undefined>; view: string }): JSX.Element {
+  return (
+    <nav class="tabs" aria-label="Views">
+      {Object.entries(tabs).map(
+        ([name, label]) =>
+          label && (
+            <a
+              key={name}
+              data-view={name}
+              href={linkTo({ view: name })}
+              aria-current={name === view ? 'page' : undefined}
+            >
+              {label}
+            </a>
+          ),
+      )}
+    </nav>
+  );
+}
+
 function Inspector(): JSX.Element {
+  const place = usePlace();
   const [at, setAt] = useState<number>();
-  const [chosen, setChosen] = useState<number>();
-  const [view, setView] = useState<'machines' | 'task' | 'report'>('machines');
-  const [receipt, setReceipt] = useState('');
-  const { value: overview, problem } = useOverview(at);
-  const { value: drawings = [] } = useLoaded<Drawing[]>('charts');
+  const [charted, setCharted] = useState<number>();
+  const [receipt, setReceipt] = useState({ message: '' });
+  const { value: overview, problem } = useOverview({
+    run: place.run,
+    at,
+    task: place.view === 'charts' ? charted : undefined,
+  });
   const run = overview?.run;
-  // The controls stay as they are, with what has been typed in them, while the past is looked at.
-  const present = useRef(run);
-  if (run?.events.at(-1)?.seq === run?.steps) present.current = run;
-  const isPast = at !== undefined || run !== present.current;
-  const task = run?.tasks.find(({ number }) => number === chosen);
+  const task = run?.tasks.find(({ number }) => String(number) === place.task);
+  const followed = task ?? busiest(run?.tasks ?? []);
+  const tabs = {
+    summary: 'Summary',
+    plan: !!run && 'Tasks',
+    changes: !!run && 'Changes',
+    task: task && `Task ${task.number}`,
+    charts: 'Charts',
+  };
+  const view = Object.entries(tabs).find(([name, label]) => label && name === place.view)?.[0] ?? 'summary';
 
   useEffect(() => {
-    document.title = run ? `${run.state} · ${run.title || run.plan}` : 'agentic-flow';
-  }, [run?.state, run?.title]);
+    if (!run?.isPast) document.title = run ? `${run.state} · ${run.title || run.plan}` : 'agentic-flow';
+  }, [run?.state, run?.title, run?.isPast]);
   useEffect(() => setAt(undefined), [run?.runId]);
+  useEffect(() => setCharted(followed?.key), [followed?.key]);
   useEffect(() => {
-    const timer = setTimeout(() => setReceipt(''), RECEIPT_MS);
+    const timer = setTimeout(() => receipt.message && setReceipt({ message: '' }), RECEIPT_MS);
     return () => clearTimeout(timer);
   }, [receipt]);
-  const receive = (message: string): void => {
-    setReceipt(message);
-    // The button that was pressed is about to go, and the keyboard would be left nowhere.
-    if (message) document.querySelector<HTMLElement>('.plan')?.focus();
+
+  const tell = (message: string): void => {
+    setReceipt({ message });
+    // The button that was pressed may be about to go, and the keyboard would be left nowhere.
+    if (message && document.activeElement?.tagName !== 'INPUT') document.querySelector<HTMLElement>('.view')?.focus();
   };
-  const choose = (number: number): void => {
-    setChosen(number);
-    setView('task');
+  const session = run
+    ? {
+        run,
+        scope: { run: run.runId, at: run.isPast ? run.events.at(-1)?.seq : undefined },
+        canSteer: !run.isPast && !overview.isArchived,
+        tell,
+      }
+    : undefined;
+  const content = (): JSX.Element | null => {
+    if (view === 'charts') return <Machines present={overview?.present ?? []} task={followed} />;
+    if (!run) return overview ? <Welcome /> : null;
+    if (view === 'changes') return <Changes key={run.runId} />;
+    return view === 'task' && task ? (
+      <Task key={`${run.runId} ${task.key}`} task={task} />
+    ) : (
+      <Summary key={run.runId} />
+    );
   };
+  const choose = (number: number): void => go({ task: String(number), view: view === 'charts' ? view : 'task' });
 
   return (
-    <>
-      <Header run={run} isPast={isPast} />
+    <SessionContext.Provider value={session}>
+      <Header run={run} />
       {problem && (
         <p class="banner halted" role="alert">
           {problem}
         </p>
       )}
-      {run && (
-        <div hidden={isPast}>
-          <Banner run={present.current ?? run} onReceipt={receive} />
-        </div>
-      )}
-      <main>
-        {run && <Plan tasks={run.tasks} chosen={chosen} onChoose={choose} />}
-        <div class="view">
-          <div class="tabs">
-            <button
-              type="button"
-              aria-pressed={view === 'machines' || (view === 'task' && !task)}
-              onClick={() => setView('machines')}
-            >
-              Machines
-            </button>
-            {run && (
-              <button type="button" aria-pressed={view === 'report'} onClick={() => setView('report')}>
-                Report
-              </button>
-            )}
-            {task && (
-              <button type="button" aria-pressed={view === 'task'} onClick={() => setView('task')}>
-                {`Task ${task.number}`}
-              </button>
-            )}
-            {run && <Steering run={run} onReceipt={setReceipt} />}
-          </div>
-          {run && view === 'report' ? (
-            <Report revision={`${run.runId} ${run.state} ${run.marks.length}`} />
-          ) : run && task && view === 'task' ? (
-            <Task
-              key={`${run.runId} ${task.key}`}
-              task={task}
-              steps={run.steps}
-              untilMs={at && run.events.at(-1)?.atMs}
-            >
-              {(task.status !== 'failed' || run.state === 'running') && (
-                <div hidden={isPast}>
-                  <Decisions run={run} task={task} onReceipt={receive} />
-                </div>
-              )}
-            </Task>
-          ) : (
-            <Machines drawings={drawings} present={overview?.present ?? []} tasks={run?.tasks ?? []} chosen={chosen} />
-          )}
+      {run && <Banner />}
+      <main data-view={view}>
+        <Tabs tabs={tabs} view={view} />
+        {run && <Plan tasks={run.tasks} chosen={task?.number} onChoose={choose} />}
+        <div class="view" tabIndex={-1}>
+          {content()}
         </div>
       </main>
       {run && <Timeline run={run} at={at} onScrub={setAt} />}
       <p class="receipt" aria-live="polite">
-        {receipt}
+        {receipt.message}
       </p>
-    </>
+    </SessionContext.Provider>
   );
 }
 

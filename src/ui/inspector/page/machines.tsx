@@ -1,37 +1,75 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { TaskAccount } from '../../../engine/queries/account/account.ts';
 import type { Presence } from '../../../engine/queries/history.ts';
-import type { TaskRow } from '../../../engine/queries/overview.ts';
 import type { Drawing } from '../server.ts';
+import { useLoaded } from './api.ts';
 import { Chart } from './chart.tsx';
 
-type Props = {
-  drawings: readonly Drawing[];
-  present: readonly Presence[];
-  tasks: readonly TaskRow[];
-  chosen: number | undefined;
+const OF_A_TASK = ['task', 'attempt', 'sub-agent', 'agent', 'gate', 'land'];
+/** These are offered even while they are not at work. */
+const ALWAYS = ['run', 'task', 'attempt'];
+
+const KEY = {
+  now: 'is here now',
+  visited: 'has been here',
+  effect: 'does something',
+  choice: 'only decides',
+  wait: 'waits for a person',
+  final: 'an end',
 };
 
-export function Machines({ drawings, present, tasks, chosen }: Props): JSX.Element {
+/** `present` has the machines of `task`, and of no other. */
+type Props = { present: readonly Presence[]; task: TaskAccount | undefined };
+
+export function Machines({ present, task }: Props): JSX.Element {
+  const { value: drawings = [] } = useLoaded<Drawing[]>('charts');
   const [[picked, setPicked], [size, setSize]] = [useState<string>(), useState<'fit' | 'readable'>('readable')];
-  const taskOf = (presence: Presence | undefined): TaskRow | undefined => {
-    const key = Number(/task\.(\d+)/.exec(presence?.actor ?? '')?.[1]);
-    return tasks.find((task) => task.key === key);
-  };
+  const [showsAll, setShowsAll] = useState(false);
   const presenceOf = (machine: string): Presence | undefined => {
-    const all = present.filter((one) => one.machine === machine);
-    return all.find((one) => chosen && taskOf(one)?.number === chosen) ?? all.find(({ isOver }) => !isOver) ?? all[0];
+    const prefix = OF_A_TASK.includes(machine) && task ? `run/task.${task.key}/` : '';
+    const all = present.filter((one) => one.machine === machine && `${one.actor}/`.startsWith(prefix));
+    return all.find(({ isOver }) => !isOver) ?? all.at(-1);
   };
   const name = picked ?? ['attempt', 'task'].find(presenceOf) ?? present[0]?.machine ?? 'run';
   const [main, presence] = [drawings.find(({ machine }) => machine === name), presenceOf(name)];
-  const task = taskOf(presence);
+  const offered = drawings
+    .map(({ machine }) => machine)
+    .filter((one) => showsAll || one === name || ALWAYS.includes(one) || presenceOf(one));
 
+  const chips = (title: string, isOfTask: boolean): JSX.Element => (
+    <span class="group">
+      <span class="facts">{title}</span>
+      {offered
+        .filter((machine) => OF_A_TASK.includes(machine) === isOfTask)
+        .map((machine) => {
+          const own = presenceOf(machine);
+          return (
+            <button
+              key={machine}
+              type="button"
+              class={own && !own.isOver ? 'alive' : ''}
+              data-machine={machine}
+              data-states={own?.states.join(' ')}
+              aria-pressed={machine === name}
+              onClick={() => setPicked(machine)}
+            >
+              {machine}
+            </button>
+          );
+        })}
+    </span>
+  );
+  const owner = OF_A_TASK.includes(name) && task ? `Task ${task.number}'s ${name} machine` : `The ${name} machine`;
   return (
     <div class="machines">
-      <section class="stage" aria-label={`The ${name} machine`}>
-        <div class="caption">
-          <h2>{name}</h2>
-          <p>{task ? `Task ${task.number}: ${task.title}` : main?.description}</p>
+      <nav class="chips" aria-label="Machines">
+        {chips(task ? `Task ${task.number}` : 'A task', true)}
+        {chips('The run', false)}
+        <span class="group last">
+          <button type="button" aria-pressed={showsAll} onClick={() => setShowsAll(!showsAll)}>
+            All machines
+          </button>
           <button
             type="button"
             aria-pressed={size === 'fit'}
@@ -39,30 +77,27 @@ export function Machines({ drawings, present, tasks, chosen }: Props): JSX.Eleme
           >
             Fit
           </button>
-        </div>
-        {main && <Chart svg={main.svg} presence={presence} size={size} />}
-      </section>
-      <nav class="cards" aria-label="Machines">
-        {drawings.map(({ machine, svg }) => {
-          const own = presenceOf(machine);
-          return (
-            <button
-              key={machine}
-              type="button"
-              class={`card ${own && !own.isOver ? 'alive' : ''}`}
-              data-machine={machine}
-              aria-label={own ? `${machine}: ${own.state}` : machine}
-              aria-pressed={machine === name}
-              onClick={() => setPicked(machine)}
-            >
-              <span class="heading">
-                <b>{machine}</b> <span class="now">{own?.state.split('.').at(-1)}</span>
-              </span>
-              {['run', 'attempt', 'sub-agent'].includes(machine) && <Chart svg={svg} presence={own} size="fit" />}
-            </button>
-          );
-        })}
+        </span>
       </nav>
+      <p class="caption">
+        {presence ? (
+          <>
+            {`${owner} ${presence.isOver ? 'ended in' : 'is in'} `}
+            <b>{presence.state}</b>
+            {`. ${main?.states[presence.state] ?? ''}`}
+          </>
+        ) : (
+          `${owner} has not run. ${main?.description ?? ''}`
+        )}
+      </p>
+      {main && <Chart svg={main.svg} presence={presence} size={size} />}
+      <p class="key">
+        {Object.entries(KEY).map(([kind, meaning]) => (
+          <span key={kind} data-kind={kind}>
+            {meaning}
+          </span>
+        ))}
+      </p>
     </div>
   );
 }

@@ -1,14 +1,14 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { count, duration } from '../../../core/text/wording.ts';
-import type { TaskRow } from '../../../engine/queries/overview.ts';
+import type { TaskAccount } from '../../../engine/queries/account/account.ts';
 import { costOf, slug, tokensOf } from './words.ts';
 
-const ROW_PX = 56;
+const ROW_PX = 68;
 /** Only the rows in and near view are in the page, so a long plan costs no more than a short one. */
 const DRAWN_ROWS = 50;
 const ROWS_ABOVE = 10;
-const MARKS: Record<TaskRow['status'], string> = {
+const MARKS: Record<TaskAccount['status'], string> = {
   pending: '',
   'in progress': '',
   completed: '✓',
@@ -18,43 +18,44 @@ const MARKS: Record<TaskRow['status'], string> = {
   waiting: '?',
 };
 
-type Props = { tasks: readonly TaskRow[]; chosen: number | undefined; onChoose: (number: number) => void };
+const FILTERS: Record<string, (task: TaskAccount) => boolean> = {
+  All: () => true,
+  'Needs you': ({ status }) => ['failed', 'waiting', 'provisional'].includes(status),
+  Running: ({ status }) => status === 'in progress',
+  Done: ({ status }) => status === 'completed',
+  Unproven: ({ evidence }) => evidence === 'unproven',
+  Retried: ({ attempts }) => attempts > 1,
+  Skipped: ({ status }) => status === 'skipped',
+  'Not started': ({ status }) => status === 'pending',
+};
 
-function factsOf(task: TaskRow): string {
-  const status = task.status === 'completed' && task.attempts > 0 ? [] : [task.status];
-  const work = [
-    count(task.attempts, 'attempt'),
-    duration(task.durationMs),
-    tokensOf(task),
-    task.costUsd !== null && costOf(task),
-  ];
-  return [
-    ...status,
-    task.status !== 'pending' && task.status !== 'in progress' && task.evidence,
-    ...(task.attempts > 0 ? work : []),
-  ]
+type Props = { tasks: readonly TaskAccount[]; chosen: number | undefined; onChoose: (number: number) => void };
+
+const factsOf = (task: TaskAccount): string =>
+  [count(task.attempts, 'attempt'), duration(task.durationMs), tokensOf(task), task.costUsd !== null && costOf(task)]
     .filter(Boolean)
     .join(' · ');
-}
 
-export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
+function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [first, setFirst] = useState(0);
-  const inView = chosen ?? tasks.find(({ status }) => status === 'in progress' || status === 'failed')?.number;
+  const rowOf = (isIt: (task: TaskAccount) => boolean): number | undefined => tasks.findIndex(isIt) + 1 || undefined;
+  const chosenRow = rowOf(({ number }) => number === chosen);
+  const inView = chosenRow ?? rowOf(({ status }) => status === 'in progress' || status === 'failed');
   const followed = useRef<number>(undefined);
   useEffect(() => {
     const box = list.current;
     if (!box || !inView) return;
-    const topOf = (number: number): number => (number - 1) * ROW_PX - box.scrollTop;
-    const isSeen = (number: number): boolean => topOf(number) >= 0 && topOf(number) + ROW_PX <= box.clientHeight;
+    const topOf = (row: number): number => (row - 1) * ROW_PX - box.scrollTop;
+    const isSeen = (row: number): boolean => topOf(row) >= 0 && topOf(row) + ROW_PX <= box.clientHeight;
     // A reader who has scrolled away from the task at work is left there.
-    const isFollowing = chosen !== undefined || followed.current === undefined || isSeen(followed.current);
+    const isFollowing = chosenRow !== undefined || followed.current === undefined || isSeen(followed.current);
     if (isFollowing && !isSeen(inView)) box.scrollTop += topOf(inView) - box.clientHeight / 2;
     followed.current = inView;
   }, [inView]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    const here = chosen ?? (inView ?? 1) + (event.key.endsWith('Up') ? 1 : -1);
+    const here = chosenRow ?? (inView ?? 1) + (event.key.endsWith('Up') ? 1 : -1);
     const targets: Record<string, number> = {
       ArrowDown: here + 1,
       ArrowUp: here - 1,
@@ -67,7 +68,8 @@ export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
     const target = targets[event.key];
     if (target === undefined) return;
     event.preventDefault();
-    onChoose(Math.max(1, Math.min(target, tasks.length)));
+    const task = tasks[Math.max(1, Math.min(target, tasks.length)) - 1];
+    if (task) onChoose(task.number);
   };
 
   return (
@@ -77,12 +79,12 @@ export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
       role="listbox"
       tabIndex={0}
       aria-label="Tasks"
-      aria-activedescendant={chosen ? `task-${chosen}` : undefined}
+      aria-activedescendant={chosenRow ? `task-${chosen}` : undefined}
       onKeyDown={onKeyDown}
       onScroll={({ currentTarget }) => setFirst(Math.max(0, Math.floor(currentTarget.scrollTop / ROW_PX) - ROWS_ABOVE))}
     >
       <div style={{ height: `${tasks.length * ROW_PX}px`, paddingTop: `${first * ROW_PX}px` }}>
-        {tasks.slice(first, first + DRAWN_ROWS).map((task) => (
+        {tasks.slice(first, first + DRAWN_ROWS).map((task, index) => (
           // biome-ignore lint/a11y/useKeyWithClickEvents: the list takes the keys for all of its rows
           <div
             key={task.key}
@@ -91,7 +93,7 @@ export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
             role="option"
             tabIndex={-1}
             aria-selected={task.number === chosen}
-            aria-posinset={task.number}
+            aria-posinset={first + index + 1}
             aria-setsize={tasks.length}
             onClick={() => {
               onChoose(task.number);
@@ -104,10 +106,47 @@ export function Plan({ tasks, chosen, onChoose }: Props): JSX.Element {
             <span class="name" title={task.title}>
               <span class="number">{task.number}</span> {task.title}
             </span>
-            <span class="facts">{factsOf(task)}</span>
+            <span class="sentence" title={task.sentence}>
+              {task.sentence}
+            </span>
+            <span class="facts">{task.attempts > 0 && factsOf(task)}</span>
           </div>
         ))}
       </div>
     </div>
+  );
+}
+
+/** The tasks, found by words of their number, id, title or sentence. */
+export function Plan({ tasks, ...rest }: Props): JSX.Element {
+  const [[search, setSearch], [filter, setFilter]] = [useState(''), useState('All')];
+  const words = search.toLowerCase().split(/\s+/);
+  const found = tasks.filter((task) => {
+    const text = `${task.number} ${task.id} ${task.title} ${task.sentence}`.toLowerCase();
+    return FILTERS[filter]?.(task) && words.every((word) => text.includes(word));
+  });
+  return (
+    <aside>
+      <div class="finder">
+        <input
+          type="search"
+          aria-label="Search tasks"
+          placeholder="Search tasks"
+          value={search}
+          onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+        />
+        <select
+          aria-label="Filter tasks"
+          value={filter}
+          onChange={({ currentTarget }) => setFilter(currentTarget.value)}
+        >
+          {Object.entries(FILTERS).map(([name, holds]) => (
+            <option key={name} value={name}>{`${name} (${tasks.filter(holds).length})`}</option>
+          ))}
+        </select>
+      </div>
+      {found.length < tasks.length && <p class="found facts">{`${found.length} of ${count(tasks.length, 'task')}`}</p>}
+      <Rows key={`${filter} ${search}`} tasks={found} {...rest} />
+    </aside>
   );
 }

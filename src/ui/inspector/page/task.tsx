@@ -1,38 +1,44 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskRow } from '../../../engine/queries/overview.ts';
+import type { TaskAccount } from '../../../engine/queries/account/account.ts';
+import { capitalised } from '../../../engine/queries/account/words.ts';
 import type { TaskRecord } from '../../../engine/queries/record.ts';
 import { useLoaded } from './api.ts';
 import { Attempt } from './attempt.tsx';
-import { slug } from './words.ts';
+import { Decisions } from './decisions.tsx';
+import { useSession } from './session.ts';
+import { clock, describe, slug } from './words.ts';
 
-type Props = { task: TaskRow; steps: number; untilMs: number | undefined; children: ComponentChildren };
-
-export function Task({ task, steps, untilMs, children }: Props): JSX.Element {
+export function Task({ task }: { task: TaskAccount }): JSX.Element {
+  const { run, scope } = useSession();
   const [picked, setPicked] = useState<number>();
   const { value, problem } = useLoaded<TaskRecord>(
-    `task?number=${task.number}&attempt=${picked}&until=${untilMs}`,
-    steps,
+    'task',
+    { ...scope, number: task.number, attempt: picked },
+    run.steps,
   );
+  const shown = value?.shown?.attempt ?? value?.attempts.at(-1)?.attempt;
+  const standing = task.status === 'in progress' ? task.sentence : capitalised(task.note ?? '');
   return (
     <article class="record">
       <h2>
         {`Task ${task.number}: ${task.title}`} <span class={`pill ${slug(task.status)}`}>{task.status}</span>
       </h2>
-      {[problem, task.note, value?.body, value?.hint && `Hint: ${value.hint}`].filter(Boolean).map((text) => (
+      {[problem, value?.body, value?.hint && `Hint: ${value.hint}`].filter(Boolean).map((text) => (
         <p key={text} class="body">
           {text}
         </p>
       ))}
-      {children}
+      {standing && <p class="said-text">{standing}</p>}
+      <Decisions task={task} />
       <div class="attempts">
         {value?.attempts.map(({ attempt, outcome, summary }) => (
           <button
             key={attempt}
             type="button"
-            class={outcome ?? ''}
+            class={outcome ?? 'running'}
             title={summary}
-            aria-pressed={attempt === value.shown?.attempt}
+            aria-pressed={attempt === shown}
             onClick={() => setPicked(attempt)}
           >
             {`Attempt ${attempt}`}
@@ -40,6 +46,15 @@ export function Task({ task, steps, untilMs, children }: Props): JSX.Element {
         ))}
       </div>
       {value?.shown && <Attempt attempt={value.shown} />}
+      {value?.steps && (
+        <ol class="steps" aria-label="Its steps so far">
+          {value.steps.filter(describe).map((event) => (
+            <li key={event.seq}>
+              <span class="facts">{clock(event.atMs)}</span> {describe(event).replace(/^Task \d+: /, '')}
+            </li>
+          ))}
+        </ol>
+      )}
     </article>
   );
 }

@@ -1,12 +1,10 @@
 import { count, duration, onWorker, tokens } from '../../../core/text/wording.ts';
-import type { TaskRow } from '../../../engine/queries/overview.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
+import type { Usage } from '../../../persistence/run/tables/attempts.ts';
 
-type Spent = Pick<TaskRow, 'inputTokens' | 'outputTokens' | 'costUsd'>;
+export const tokensOf = ({ inputTokens, outputTokens }: Usage): string => tokens(inputTokens + outputTokens);
 
-export const tokensOf = ({ inputTokens, outputTokens }: Spent): string => tokens(inputTokens + outputTokens);
-
-export const costOf = ({ costUsd }: Spent): string =>
+export const costOf = ({ costUsd }: Usage): string =>
   costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(costUsd > 0 && costUsd < 0.1 ? 3 : 2)}`;
 
 export const slug = (status: string): string => status.replace(' ', '-');
@@ -21,7 +19,7 @@ export function describe(event: LoggedEvent): string {
     case 'run.resumed':
       return 'The run is resumed';
     case 'run.stopped':
-      return `The run stops: ${event.state}${event.reason ? `, ${event.reason.code}` : ''}`;
+      return `The run is ${event.state}`;
     case 'plan.revised':
       return `The plan has changed. ${event.changes.join(' ')}`;
     case 'task.status':
@@ -46,6 +44,8 @@ export function describe(event: LoggedEvent): string {
       return `${event.command} runs${onWorker(event)}`;
     case 'command.waiting':
       return `${event.command} waits, as ${event.message}`;
+    case 'evidence':
+      return `Task ${event.task}: its evidence is ${event.evidence}`;
     case 'task.added':
       return `Task ${event.task} is added`;
     case 'review.ended':

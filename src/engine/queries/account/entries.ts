@@ -1,0 +1,33 @@
+import type { Store } from '../../../persistence/run/store.ts';
+import type { AttemptResult } from '../../../persistence/run/tables/attempts.ts';
+import { ASKS, type TaskSummary } from '../../../persistence/run/tables/tasks.ts';
+
+/** An earlier step of a run, and its time. */
+export type Moment = { seq: number; atMs: number };
+
+/** A task, with the attempt that its status rests on. `hasChanges` is set if that attempt failed, and left a change to accept. */
+export type Entry = TaskSummary & { last: AttemptResult | undefined; isAsking: boolean; hasChanges: boolean };
+
+/** The run's tasks as they stand, or as they stood at `past`. */
+export function entriesOf({ tasks, attempts, edits }: Store, past?: Moment): Entry[] {
+  const results = attempts.results(past?.atMs ?? Number.MAX_SAFE_INTEGER);
+  return (past ? tasks.summariesAt(past.seq) : tasks.summaries()).map((task) => {
+    const result = results.get(task.key);
+    const isKept = result?.outcome === 'passed' || (past !== undefined && result?.outcome === 'rewound');
+    const isDone = task.status === 'completed' || task.status === 'provisional';
+    const last = (isDone && isKept) || task.status === 'failed' ? result : undefined;
+    return {
+      ...task,
+      evidence: task.evidence ?? (past && isDone ? (last?.evidence ?? null) : null),
+      last,
+      isAsking: task.status === 'waiting' && task.note?.startsWith(ASKS) === true,
+      hasChanges: last?.outcome === 'failed' && edits.pathsOf(last).length > 0,
+    };
+  });
+}
+
+/** The step `at`, unless that is the latest or is not given. */
+export function momentOf({ journal }: Store, at: number | undefined): Moment | undefined {
+  const [event, next] = at === undefined ? [] : journal.eventsAfter(at - 1, 2);
+  return event && next && { seq: event.seq, atMs: event.atMs };
+}

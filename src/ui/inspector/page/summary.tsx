@@ -1,0 +1,194 @@
+// The run's account, in its order: what needs a person, what to read closely, the tasks, the cost and the code.
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { evidenceTotals } from '../../../core/text/evidence.ts';
+import { duration, usageLine } from '../../../core/text/wording.ts';
+import type { TaskAccount } from '../../../engine/queries/account/account.ts';
+import type { Caution } from '../../../engine/queries/account/cautions.ts';
+import type { Need } from '../../../engine/queries/account/needs.ts';
+import { CAUTIONS, capitalised, tallyOf, whereabouts } from '../../../engine/queries/account/words.ts';
+import { useLoaded } from './api.ts';
+import { Decisions } from './decisions.tsx';
+import { Diff } from './diff.tsx';
+import { linkTo, linkToTask } from './place.ts';
+import { submitting, useSender, useSession } from './session.ts';
+import { slug } from './words.ts';
+
+/** The first few items, and a button for more. */
+function Some<Item>({
+  items,
+  step,
+  show,
+}: {
+  items: readonly Item[];
+  step: number;
+  show: (item: Item) => JSX.Element;
+}): JSX.Element {
+  const [shown, setShown] = useState(step);
+  return (
+    <>
+      {items.slice(0, shown).map(show)}
+      {items.length > shown && (
+        <button type="button" class="more" onClick={() => setShown(shown + 100)}>
+          {`Show more (${items.length - shown})`}
+        </button>
+      )}
+    </>
+  );
+}
+
+/** What stands between backticks is set as code. */
+const prose = (text: string): ComponentChildren =>
+  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+
+const Section = ({ title, children }: { title: string; children: ComponentChildren }): JSX.Element => (
+  <section aria-label={title}>
+    <h3>{title}</h3>
+    {children}
+  </section>
+);
+
+function NeedCard({ heading, text, diff, commands, tasks: numbers }: Need): JSX.Element {
+  const tasks = useSession().run.tasks.filter(({ number }) => numbers.includes(number));
+  const lines = <pre class="commands">{commands.map(({ command, does }) => `${command}  # ${does}`).join('\n')}</pre>;
+  const decide = (task: TaskAccount): JSX.Element => (
+    <div key={task.key} class="choices">
+      <a href={linkToTask(task.number)}>{`Open task ${task.number}${tasks.length > 1 ? `: ${task.title}` : ''}`}</a>
+      <Decisions task={task} />
+    </div>
+  );
+  return (
+    <div class={`need ${tasks[0]?.status === 'failed' ? 'failed' : 'waiting'}`}>
+      <h4>{heading}</h4>
+      {text && <p class="said-text">{prose(text)}</p>}
+      {diff && <Diff text={diff} />}
+      <Some items={tasks} step={5} show={decide} />
+      {tasks.length === 0 ? (
+        lines
+      ) : (
+        <details>
+          <summary class="facts">The same as commands</summary>
+          {lines}
+        </details>
+      )}
+    </div>
+  );
+}
+
+const cautionRow = ({ kind, tasks, text }: Caution): JSX.Element => (
+  <div key={kind + text} class="caution">
+    <span class={`pill ${kind === 'caveat' ? '' : 'waiting'}`}>{CAUTIONS[kind]}</span>
+    <p class="said-text">
+      {prose(text)}{' '}
+      {tasks.slice(0, 20).map((number) => (
+        <a key={number} href={linkToTask(number)}>{`task ${number}`}</a>
+      ))}
+      {tasks.length > 20 && <span class="facts">{`and ${tasks.length - 20} more`}</span>}
+    </p>
+  </div>
+);
+
+const taskRow = ({ key, number, title, status, sentence, size, commit, proof }: TaskAccount): JSX.Element => (
+  <div key={key} class="result">
+    <a href={linkToTask(number)}>{`${number}. ${title}`}</a>
+    <span class={`pill ${slug(status)}`}>{status}</span>
+    <p>{sentence.toLowerCase() === status ? '' : prose(sentence)}</p>
+    <p class="facts">{[size, commit, proof && `evidence: ${proof}`].filter(Boolean).join(' · ')}</p>
+  </div>
+);
+
+/** What can be said to the run as a whole. */
+function Steering(): JSX.Element {
+  const isOver = useSession().run.state === 'completed';
+  const { isBusy, text, input, post } = useSender('words');
+  const tell = (kind: 'note' | 'followUp'): void => post({ kind, words: text });
+  return (
+    <form class="controls" aria-label="Steer the run" onSubmit={submitting(() => tell(isOver ? 'followUp' : 'note'))}>
+      <span class="field">
+        <input
+          {...input}
+          aria-label="Words for the run"
+          placeholder={isOver ? 'One more task' : 'A note for the next attempt, or one more task'}
+        />
+        <button type="submit" aria-disabled={isBusy}>
+          {isOver ? 'Add task' : 'Leave note'}
+        </button>
+      </span>
+      {!isOver && (
+        <button type="button" aria-disabled={isBusy} onClick={() => tell('followUp')}>
+          Add task
+        </button>
+      )}
+    </form>
+  );
+}
+
+function Report(): JSX.Element {
+  const { run, scope, tell } = useSession();
+  const revision = `${run.state} ${run.marks.length} ${run.cautions.length} ${run.tasks.length}`;
+  const { value, problem } = useLoaded<{ markdown: string; notes: string }>('report', { run: scope.run }, revision);
+  const copy = (markdown: string): Promise<void> =>
+    navigator.clipboard.writeText(markdown).then(
+      () => tell('The report is copied.'),
+      () => tell('The browser would not copy it. Select the text below instead.'),
+    );
+  return (
+    <>
+      <button type="button" disabled={!value} onClick={() => value && copy(value.markdown)}>
+        Copy the report
+      </button>
+      <details>
+        <summary>The report, for a pull request</summary>
+        <pre>{problem ?? value?.markdown}</pre>
+      </details>
+      {value?.notes && (
+        <details>
+          <summary>Notes for later tasks</summary>
+          <pre>{value.notes}</pre>
+        </details>
+      )}
+    </>
+  );
+}
+
+export function Summary(): JSX.Element {
+  const { run, canSteer } = useSession();
+  const { needs, cautions, tasks, usage, workedMs, isPast } = run;
+  const begun = tasks.filter(({ status }) => status !== 'pending');
+  const totals = [
+    evidenceTotals(tasks) && `Evidence: ${evidenceTotals(tasks)}.`,
+    begun.length < tasks.length && `${tasks.length - begun.length} not started.`,
+  ];
+  return (
+    <article class="record summary">
+      <h2>{tallyOf(tasks)}</h2>
+      {needs.length > 0 && (
+        <Section title="Needs you">
+          <Some items={needs} step={10} show={(need) => <NeedCard key={need.heading + need.text} {...need} />} />
+        </Section>
+      )}
+      {cautions.length > 0 && (
+        <Section title="Read closely">
+          <Some items={cautions} step={12} show={cautionRow} />
+        </Section>
+      )}
+      <Section title="Tasks">
+        <Some items={begun} step={25} show={taskRow} />
+        <p class="facts">{totals.filter(Boolean).join(' ')}</p>
+      </Section>
+      <Section title="Cost and code">
+        <p>{`${capitalised(usageLine(usage, run))}, in ${duration(workedMs)}.`}</p>
+        <p>
+          {`The code is ${whereabouts(run)}. `}
+          <a href={linkTo({ view: 'changes' })}>Read the changes</a>
+        </p>
+        {!isPast && <Report />}
+      </Section>
+      {canSteer && (
+        <Section title="Tell the run">
+          <Steering />
+        </Section>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,122 @@
+// The closing lines, `status`, its JSON and the report all tell one story.
+import { describe, expect, test } from 'vitest';
+import { caveatsIn, summaryIn } from '../../src/core/conversation/report.ts';
+import { note } from '../../src/engine/control/note.ts';
+import { readAccount } from '../../src/engine/queries/account/account.ts';
+import { changesOf } from '../../src/engine/queries/changes.ts';
+import { report } from '../../src/engine/queries/report.ts';
+import { layoutOf } from '../../src/persistence/layout.ts';
+import { Project } from '../support/project.ts';
+import { create, planOf, range, replies, writeParts } from '../support/replies.ts';
+
+const independent = (count) => planOf(count, (n) => `Depends on: none\nFiles: \`parts/${n}.txt\``);
+const reporting = (task, text, line = 'good') => [
+  { task, calls: [create(`parts/${task}.txt`, line)] },
+  { task, text },
+];
+
+test('each view has what needs a person, then what to read closely, then the cost, with repeats grouped', async () => {
+  const script = [
+    ...[1, 3].flatMap((task) => reporting(task, 'Done.', 'bad')),
+    ...[2, 4].flatMap((task) =>
+      reporting(task, `## Summary\n\nWrote part ${task}.\n\n## Analysis\n\nI guessed the unit.`),
+    ),
+  ];
+  const project = new Project({ files: { 'plan.md': independent(5) }, script });
+  await project.run({ only: '2', notifyCommand: 'exit 9' });
+  await project.cli('skip', '5');
+  const closing = await project.cli('resume', '--only', '1-4', '--max-attempts', '1', '--keep-going');
+  const others = await Promise.all([['status'], ['report'], ['watch']].map((args) => project.cli(...args)));
+  for (const { stdout } of [closing, ...others])
+    expect(stdout).toMatch(
+      /2 of 5 tasks done, 1 skipped[\s\S]*Tasks 1, 3 failed every attempt[\s\S]*agentic-flow retry TASK[\s\S]*Caveat, tasks 2, 4:\S* I guessed the unit[\s\S]*The notification failed[\s\S]*tokens in/,
+    );
+  for (const { stdout } of others.slice(0, 2)) expect(stdout).toMatch(/Wrote part 2\.[\s\S]*1 file, \+1 −0/);
+  const { needs, cautions } = await project.status();
+  expect([needs.map(({ tasks }) => tasks), cautions.filter(({ kind }) => kind === 'warning').length]).toEqual([
+    [[1, 3]],
+    1,
+  ]);
+  expect(others.map(({ code }) => code)).toEqual([0, 0, 1]);
+});
+
+test('a note is announced while it waits, and pointed out if no attempt ever saw it', async () => {
+  const project = new Project({ script: writeParts(1) });
+  await project.run({ stopAt: ({ type }) => type === 'tool.used' });
+  note('Use tabs.', { cwd: project.root });
+  expect((await project.cli('status')).stdout).toContain('The next attempt gets 1 note: Use tabs.');
+  expect((await project.resume()).cautions).toContainEqual({ kind: 'unusedNote', tasks: [], text: 'Use tabs.' });
+});
+
+test('the time of jobs that run side by side counts once, and that of a stop not at all', async () => {
+  const script = writeParts(3).map((reply) => ({ ...reply, delayMs: 200 }));
+  const project = new Project({
+    files: { 'plan.md': independent(4) },
+    script: [...script, ...writeParts(4).slice(-2)],
+  });
+  await project.run({ jobs: 3, only: '1-3' });
+  await project.resume();
+  const [started, stopped, resumed, ended] = project.events
+    .filter(({ type }) => type.startsWith('run.'))
+    .map(({ atMs }) => atMs);
+  expect(readAccount({ cwd: project.root }).workedMs).toBe(stopped - started + ended - resumed);
+});
+
+test('the changes are those that stand, and in the past those that stood', async () => {
+  const project = new Project({ tasks: 2, script: writeParts(2) });
+  await project.run();
+  await project.cli('rewind', '2');
+  const pathsAt = (at) => changesOf(layoutOf(project.root), at).files.map(({ path }) => path);
+  const [first, second] = project.eventsOf('attempt.ended').map(({ seq }) => seq);
+  expect([first, second, undefined].map(pathsAt)).toEqual([
+    ['parts/1.txt'],
+    ['parts/1.txt', 'parts/2.txt'],
+    ['parts/1.txt'],
+  ]);
+});
+
+test('a report stays within what a forge allows, whatever there is to say', async () => {
+  const title = (n) => `Check ${n} by hand ${'*_'.repeat(100)}`;
+  const plan = `Test: \`sh test.sh\`\n\n${range(600)
+    .map((n) => `## Task ${n}: \`${title(n)}\`\n`)
+    .join('\n')}`;
+  const project = new Project({ files: { 'plan.md': plan } });
+  await project.run({ only: '1-30' });
+  const text = report({ cwd: project.root });
+  expect([text.length < 65_536, text]).toEqual([true, expect.stringMatching(/… and \d+ more\.[\s\S]*## Cost/)]);
+});
+
+test('an archived run is listed, and reported by the start of its id', async () => {
+  const project = new Project({ script: replies(1, create('parts/1.txt', 'good')) });
+  const { runId } = await project.run();
+  project.write('other.md', '# Other\n\n## Task 1: Check it by hand\n');
+  await project.run({ plan: 'other.md' });
+  const [runs, old, ...refused] = await Promise.all(
+    [
+      ['runs', '--json'],
+      ['report', runId.slice(0, -1)],
+      ['report', '2'],
+      ['report', '../..'],
+      ['inspect', 'x'],
+    ].map((args) => project.cli(...args)),
+  );
+  expect(JSON.parse(runs.stdout)).toMatchObject([
+    { plan: 'other.md', isArchived: false },
+    { runId, state: 'completed', isArchived: true },
+  ]);
+  expect(old.stdout).toMatch(/^# Parts\n\n1 of 1 task done/);
+  expect(refused.map(({ code, stderr }) => [code, stderr.includes('"agentic-flow runs"')])).toEqual(
+    refused.map(() => [2, true]),
+  );
+});
+
+describe("a sub-agent's report", () => {
+  test.each([
+    ['## Summary\nDid it.\n## Analysis\nIt is slow.\n## Commit message\nNote: no caveat', ['It is slow.']],
+    ['**Summary**\r\n\r\nDid it.\r\n\r\n**Caveats:**\r\n\r\n- One\r\n- Two', ['- One - Two']],
+    ['Did it.\n\nNote: the cache is\nnever cleared.', ['the cache is never cleared.']],
+    ['Summary: Did it.\n\n**Warning:** untested on Windows', ['untested on Windows']],
+    ['# Report\n## Summary\nDid it.\n## Analysis\nNone.\n## Notes for later tasks\n- Use tabs', []],
+    ['<think>Note: hm</think>Did it.\n```\nNote: code\n```', []],
+  ])('%j', (text, caveats) => expect([summaryIn(text), caveatsIn(text)]).toEqual(['Did it.', caveats]));
+});
