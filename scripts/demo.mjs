@@ -39,9 +39,10 @@ say(`This demo needs no key, because the model's replies are scripted (examples/
 The patches, the tests, the commits and the crash are real. In task 2 the script claims a success that
 the tests deny, and in task 3 the engine is killed with a change half made.`);
 await agenticFlow(['run', 'plan.md', '--model', 'scripted/replies.json'], { killAt: 'apply_patch src/post.js' });
-await agenticFlow(['status']);
 await agenticFlow(['resume']);
-say(`$ git log --oneline\n${git('log', '--oneline')}`);
+await agenticFlow(['status']);
+say('Nobody typed the change to sitemap.txt: a generator wrote it, and it was committed with its task.');
+say(`$ git show --stat\n${git('show', '--stat')}`);
 console.log(`The project, with its record in .agentic/, is in ${cwd}
 
 To run a plan of your own with a real model, go to your project and run:

@@ -55,6 +55,6 @@ test('the demo fails an attempt, kills the engine and finishes the plan', () => 
     env: { ...process.env, TMPDIR: scratchFolder() },
   });
   expect(output).toMatch(
-    /replies are scripted[\s\S]*attempt 1: Failed[\s\S]*kill -9[\s\S]*Interrupted[\s\S]*Completed: 3 of 3[\s\S]*real model/,
+    /replies are scripted[\s\S]*attempt 1: Failed[\s\S]*kill -9[\s\S]*Resuming[\s\S]*proven by[\s\S]*Completed: 3 of 3[\s\S]*sitemap\.txt +\|[\s\S]*real model/,
   );
 });
