@@ -1,4 +1,7 @@
 import type { Overrides } from '../core/settings/settings.ts';
+import { decide, type Verdict } from './control/decide.ts';
+import { note as leaveNote } from './control/note.ts';
+import { pause as askToPause } from './control/pause.ts';
 import { type ResumeRequest, resumeRun, runPlan } from './lifecycle/run.ts';
 import type { ProjectOptions } from './project/project.ts';
 import { isPublic, type RunEvent } from './queries/events.ts';
@@ -40,3 +43,31 @@ export const run = ({ plan, restart, ...options }: RunOptions = {}): Promise<Sta
 
 /** Goes on with the project's run from the step at which it stopped. */
 export const resume = (options: ResumeOptions = {}): Promise<Status> => resumeRun(requestOf(options));
+
+/** A task's number, or its id. */
+type TaskName = number | string;
+type WithHint = ProjectOptions & { hint?: string };
+
+/** Gives a task fresh attempts. Like each decision, it starts no task, and throws `DECISION_REFUSED` if it makes no sense. */
+export const retry = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Verdict> =>
+  decide({ kind: 'retry', task: String(task), cwd, hint });
+
+/** Goes on without a task. */
+export const skip = (task: TaskName, { cwd }: ProjectOptions = {}): Promise<Verdict> =>
+  decide({ kind: 'skip', task: String(task), cwd });
+
+/** Declares a task done. `withChanges` also commits a failed task's last attempt. */
+export const accept = (
+  task: TaskName,
+  { cwd, withChanges }: ProjectOptions & { withChanges?: boolean } = {},
+): Promise<Verdict> => decide({ kind: 'accept', task: String(task), cwd, withChanges });
+
+/** Takes a task and all later ones back out, in a new commit. */
+export const rewind = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Verdict> =>
+  decide({ kind: 'rewind', task: String(task), cwd, hint });
+
+/** Asks a live run to stop once its running tasks have ended, and does not wait for that. */
+export const pause = async (options: ProjectOptions = {}): Promise<Verdict> => askToPause(options);
+
+/** Leaves words for the next attempt that starts. */
+export const note = async (text: string, options: ProjectOptions = {}): Promise<Verdict> => leaveNote(text, options);
