@@ -1,5 +1,6 @@
 // `npm run bench [-- NAME...]`. Each figure is a ratio of medians from interleaved rounds, or a size.
 import context from './context.mjs';
+import instances from './instances.mjs';
 import jobs from './jobs.mjs';
 import reading from './reading.mjs';
 import recall from './recall.mjs';
@@ -22,6 +23,7 @@ const BENCHMARKS = {
   workers,
   context,
   recall,
+  instances,
   steps: async () => (await import('./steps.mjs')).default(),
 };
 

@@ -10,6 +10,7 @@ const ROWS = [
   'src/remote',
   'src/llm',
   'src/workspace',
+  'src/durable',
   'src/persistence',
   'machines',
   'src/core',
@@ -80,14 +81,9 @@ test('the machines and the core touch no file, process, clock or chance', () => 
   ).toEqual([]);
 });
 
-test('the package exports these names and no others', async () => {
-  expect(Object.keys(await import('../src/engine/index.ts')).sort()).toEqual([
-    'AgenticFlowError',
-    'classify',
-    'createClassifier',
-    'events',
-    'resume',
-    'run',
-    'status',
-  ]);
+test.each([
+  ['engine', 'AgenticFlowError accept classify createClassifier events note pause resume retry rewind run skip status'],
+  ['durable', 'DurableError createDurableActor deleteInstance idempotencyKey listInstances sendEvent testCrashes'],
+])('the package exports these names from %s, and no others', async (folder, names) => {
+  expect(Object.keys(await import(`../src/${folder}/index.ts`)).sort()).toEqual(names.split(' '));
 });

@@ -53,6 +53,11 @@ export class Database {
     return Number(this.#prepare(sql).run(...parameters).lastInsertRowid);
   }
 
+  /** Runs a statement, and gives the number of rows that it changed. */
+  change(sql: string, ...parameters: Parameter[]): number {
+    return this.#prepare(sql).run(...parameters).changes;
+  }
+
   // Rows are trusted to have the shape of the query: the tables are STRICT, and the format version has been checked.
   get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
     return this.#prepare(sql).get(...parameters) as Row | undefined;

@@ -25,13 +25,16 @@ export function takeLock(path: string): (() => void) | undefined {
 
 export function isLocked(path: string): boolean {
   if (!existsSync(path)) return false;
-  const sqlite = openSqlite(path, { timeout: 0, readonly: true });
+  let sqlite: ReturnType<typeof openSqlite> | undefined;
   try {
+    sqlite = openSqlite(path, { timeout: 0, readonly: true });
     sqlite.pragma('schema_version');
     return false;
   } catch (error) {
+    // Its holder may have removed the file just now. Any other failure to open it says nothing of the lock.
+    if (!sqlite && existsSync(path)) throw error;
     return systemCodeOf(error) === 'SQLITE_BUSY';
   } finally {
-    sqlite.close();
+    sqlite?.close();
   }
 }

@@ -5,8 +5,8 @@ import { vi } from 'vitest';
 import { initialTransition, transition } from 'xstate';
 import { CONTEXTS } from '../../src/engine/lifecycle/effects.ts';
 import { Database } from '../../src/persistence/database.ts';
+import { runDurably } from '../../src/persistence/runtime/effects.ts';
 import { JOURNAL_TABLES, Journal } from '../../src/persistence/runtime/journal.ts';
-import { runDurably } from '../../src/persistence/runtime/runtime.ts';
 import { waitsOf } from './edges.ts';
 
 const RESULT = 'xstate.done.actor.';

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { assign, fromPromise, setup } from 'xstate';
 import { z } from 'zod';
 import { Database } from '../../src/persistence/database.ts';
+import { runDurably } from '../../src/persistence/runtime/effects.ts';
 import { JOURNAL_TABLES, Journal } from '../../src/persistence/runtime/journal.ts';
-import { runDurably } from '../../src/persistence/runtime/runtime.ts';
 
 const order = setup({ actors: { charge: fromPromise(() => {}), ship: fromPromise(() => {}) } }).createMachine({
   id: 'order',

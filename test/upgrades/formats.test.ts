@@ -3,12 +3,14 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { createDurableActor, idempotencyKey } from '../../src/durable/index.ts';
 import { Database } from '../../src/persistence/database.ts';
 import { migrate } from '../../src/persistence/migrations.ts';
 import { attempts, Project, scratchFolder } from '../support/project.ts';
 import { range } from '../support/replies.ts';
 import { FORMATS, RELEASED } from './released.mjs';
 import { shapes } from './shape.mjs';
+import { storedMachine } from './stored-machine.mjs';
 
 const SHAPES = await shapes((name) => import(/* @vite-ignore */ `../../${name}.ts`));
 
@@ -47,6 +49,16 @@ test.each(fixturesOf('draft'))('the stored draft %s goes on to its plan', async 
   const project = unpacked(name);
   expect([(await project.cli('plan')).code, project.read('drafted.md')]).toEqual([0, project.read('plan.md')]);
 });
+
+test.each(fixturesOf('instances'))(
+  'the stored instance %s goes on with its key, timer, child and event',
+  async (name) => {
+    const project = unpacked(name);
+    const machine = storedMachine(async ({ self }) => idempotencyKey(self));
+    const actor = await createDurableActor(machine, { file: project.at('instances.db'), id: 'one' });
+    expect(await actor.result).toEqual([new TypeError('kept'), undefined, { $durable: 1 }, project.read('key')]);
+  },
+);
 
 test('the examples of released formats are as they were released, and cannot be made again', () => {
   const made = spawnSync(process.execPath, ['test/upgrades/make-fixtures.mjs', 'todo'], { encoding: 'utf8' });

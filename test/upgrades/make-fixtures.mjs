@@ -4,10 +4,12 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { createDurableActor, idempotencyKey, sendEvent } from '../../dist/src/durable/index.js';
 import { runPlan } from '../../dist/src/engine/lifecycle/run.js';
 import { layoutFor, writeToRun } from '../../dist/src/engine/project/project.js';
 import { FORMATS, isReleased } from './released.mjs';
 import { shapes } from './shape.mjs';
+import { storedMachine } from './stored-machine.mjs';
 
 const BIN = resolve('dist/bin/agentic-flow.js');
 const MODEL = 'scripted/.git/replies.json';
@@ -81,6 +83,14 @@ const FIXTURES = {
     'paused-for-an-answer': runUntil({ settings: { step: true } }),
     halted: runUntil({ settings: { maxAttempts: 1 } }),
     completed: runUntil({}),
+  },
+  instances: {
+    async waiting({ cwd }) {
+      const address = { file: join(cwd, 'instances.db'), id: 'one' };
+      const charge = ({ self }) => new Promise(() => fs.writeFileSync(join(cwd, 'key'), idempotencyKey(self)));
+      await (await createDurableActor(storedMachine(charge), address)).stop();
+      await sendEvent(address, { type: 'POSTED' });
+    },
   },
   guide: { left: ({ type }) => type('next\nstop\n', 'guide', 'plan.md') },
   todo: { used: ({ type }) => type('add one\nadd two\nadd three\ndone 1\ndel 3\nedit 2 zwei\nundo\n', 'todo') },

@@ -15,7 +15,7 @@ function shapeOf({ db }, root, contexts) {
     .all('SELECT sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY name')
     .map(({ sql }) => sql.replace(/--.*/g, '').replace(/\s+/g, ' '));
   db.close();
-  const machines = machinesUnder(root).map((machine) => ({
+  const machines = (root ? machinesUnder(root) : []).map((machine) => ({
     id: machine.id,
     actors: Object.keys(machine.implementations.actors).sort(),
     states: statesUnder(machine.root)
@@ -41,5 +41,6 @@ export async function shapes(load) {
     guide: shapeOf(await store('guide-store', 'GuideStore'), await machine('stages'), CONTEXTS),
     todo: shapeOf(await store('todo-store', 'TodoStore'), await machine('todo'), CONTEXTS),
     draft: shapeOf(await store('draft-store', 'DraftStore'), await machine('draft'), CONTEXTS),
+    instances: shapeOf(await store('instance-store', 'InstanceStore')),
   };
 }

@@ -5,7 +5,7 @@ import { closingQuestionIn, questionIn, unfinishedIn } from '../../core/conversa
 import { oneLine } from '../../core/text/printable.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import type { Denial } from '../../workspace/files/access.ts';
 import { CLOCK_SLACK_MS, statAt } from '../../workspace/files/places.ts';
 import type { IsolatedWorkspace } from '../../workspace/isolated.ts';

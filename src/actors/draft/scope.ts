@@ -1,4 +1,4 @@
-import type { Effect } from '../../persistence/runtime/runtime.ts';
+import type { Effect } from '../../persistence/runtime/effects.ts';
 import type { DraftStore } from '../../persistence/stores/draft-store.ts';
 import type { ConversationScope } from '../sub-agent/conversation.ts';
 import type { ReadScope } from '../sub-agent/tools/tool.ts';

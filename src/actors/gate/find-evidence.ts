@@ -3,7 +3,7 @@ import type { AttemptKey, Evidence } from '../../../machines/shared/vocabulary.t
 import type { CheckResult } from '../../core/gate/check-result.ts';
 import { failsToRun, provingTests } from '../../core/gate/evidence.ts';
 import { narrowedTo } from '../../core/results/commands.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { runForAttempt } from '../shared/commands/run-tests.ts';
 import { digestOfTested } from '../shared/ownership.ts';

@@ -8,7 +8,7 @@ import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { baselineOf, checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
 import { dropWrites, type Kept, warnOfDenials } from '../shared/commands/keep.ts';

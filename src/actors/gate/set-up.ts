@@ -6,7 +6,7 @@ import { describeRun } from '../../core/results/describe.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';

@@ -8,7 +8,7 @@ import type { Retriever } from '../../llm/retrieval/retriever.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
-import type { Effect, Step } from '../../persistence/runtime/runtime.ts';
+import type { Effect, Step } from '../../persistence/runtime/effects.ts';
 import type { Dispatcher } from '../../remote/dispatcher.ts';
 import type { Workers } from '../../remote/temporal/workers.ts';
 import type { Checkout } from '../../workspace/checkout.ts';

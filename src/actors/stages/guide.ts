@@ -4,7 +4,7 @@ import { HOW_TO_MOVE, messageFor } from '../../core/intent/messages.ts';
 import { headOf } from '../../core/text/page.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
-import type { Effect } from '../../persistence/runtime/runtime.ts';
+import type { Effect } from '../../persistence/runtime/effects.ts';
 import { hear, type InputScope, understand } from './input.ts';
 
 const SHOWN_CHARS = 20_000;

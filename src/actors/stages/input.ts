@@ -6,7 +6,7 @@ import type { Secrets } from '../../core/rules/secrets.ts';
 import { clip } from '../../core/text/printable.ts';
 import { type Classifier, UNPARSEABLE } from '../../llm/classifier/classifier.ts';
 import type { StageEvent } from '../../persistence/run/events.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { sleepUntil } from '../shared/sleep-until.ts';
 
 const MAX_SAID_CHARS = 10_000;

@@ -9,7 +9,7 @@ import { type Completion, NO_TOKENS } from '../../llm/providers/model.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Charge } from '../../persistence/run/tables/attempts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
 import { budgetReached, warnOfUnreportedUsage } from '../shared/budget.ts';
 import { judgeNoChange } from '../shared/no-change.ts';

@@ -4,7 +4,7 @@ import { shortNames } from '../../core/gate/ratchet.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import type { Cleaning } from '../../workspace/workspace.ts';
 import { checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';

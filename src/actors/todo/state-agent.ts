@@ -5,7 +5,7 @@ import {
   type StateRequest,
   type StateResult,
 } from '../../core/todo/contracts.ts';
-import type { Step } from '../../persistence/runtime/runtime.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import type { TodoStore } from '../../persistence/stores/todo-store.ts';
 
 type Data = Extract<StateResult, { success: true }>['data'];

@@ -71,8 +71,8 @@ import { failTask } from '../../actors/task/fail-task.ts';
 import { openAttempt } from '../../actors/task/open-attempt.ts';
 import { completeCommitTask, deferTask } from '../../actors/task/settle-task.ts';
 import { waitAwake } from '../../actors/workers/wait-awake.ts';
+import { boundTo, type Effects } from '../../persistence/runtime/effects.ts';
 import type { ContextSchemas } from '../../persistence/runtime/restorable.ts';
-import { boundTo, type Effects } from '../../persistence/runtime/runtime.ts';
 
 /** All that a run's actors need between them. */
 export type Scope = CommandScope & Models & Budget & Delegation & Retrieval & Scheduling & Steering;

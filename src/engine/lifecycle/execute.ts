@@ -11,7 +11,7 @@ import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
 import { changesTasks, type LoggedEvent } from '../../persistence/run/events.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import { runDurably } from '../../persistence/runtime/runtime.ts';
+import { runDurably } from '../../persistence/runtime/effects.ts';
 import type { Views } from '../../persistence/views/views.ts';
 import { Dispatcher } from '../../remote/dispatcher.ts';
 import { REFS } from '../../remote/temporal/protocol.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import type { Effects } from '../../persistence/runtime/runtime.ts';
+import type { Effects } from '../../persistence/runtime/effects.ts';
 import type { Views } from '../../persistence/views/views.ts';
 import { makeStateFolder } from '../project/project.ts';
 

@@ -9,7 +9,7 @@ import { respond } from '../../core/todo/respond.ts';
 import { understand } from '../../core/todo/understand.ts';
 import { damageBehind } from '../../persistence/damage.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { type EffectsOf, runDurably } from '../../persistence/runtime/runtime.ts';
+import { type EffectsOf, runDurably } from '../../persistence/runtime/effects.ts';
 import { IN_MEMORY } from '../../persistence/stores/own-store.ts';
 import { TodoStore } from '../../persistence/stores/todo-store.ts';
 import { explained, layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';

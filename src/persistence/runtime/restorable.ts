@@ -1,6 +1,7 @@
-import { type AnyStateMachine, type AnyStateNode, getStateNodes, StateMachine, type StateValue } from 'xstate';
+import { type AnyStateMachine, type AnyStateNode, getStateNodes, type StateValue } from 'xstate';
 import { z } from 'zod';
 import { UnrestorableError } from './errors.ts';
+import { isMachine } from './snapshot.ts';
 
 /** The schema of each machine's context, by the machine's id. */
 export type ContextSchemas = Record<string, z.ZodType>;
@@ -27,7 +28,7 @@ function check(machine: AnyStateMachine, snapshot: unknown, contexts: ContextSch
   for (const child of Object.values(stored.children)) {
     const logic = machine.implementations.actors[child.src];
     if (!logic) throw new Error(`${machine.id} has no actor named ${child.src}`);
-    if (logic instanceof StateMachine) check(logic, child.snapshot, contexts);
+    if (isMachine(logic)) check(logic, child.snapshot, contexts);
   }
 }
 

@@ -1,231 +1,206 @@
 import {
-  type AnyActorLogic,
   type AnyActorRef,
   type AnyMachineSnapshot,
   type AnyStateMachine,
   createActor,
   type EventObject,
-  fromPromise,
   type InspectionEvent,
-  isMachineSnapshot,
-  type PromiseActorLogic,
   type Snapshot,
-  StateMachine,
 } from 'xstate';
-import type { Journal } from './journal.ts';
-import { assertRestorable, type ContextSchemas } from './restorable.ts';
-import { fromStored, toStored } from './snapshot.ts';
+import { DurableError } from './errors.ts';
+import { HeldActor } from './held-actor.ts';
+import { isMachine, type StoredTree } from './snapshot.ts';
+import { type Timer, Timers } from './timers.ts';
+import { type AnyActor, assertNoneMissing, override, Tree } from './tree.ts';
 
-const INBOX_POLL_MS = 200;
-const INBOX_FRESH_MS = 5;
+/** A timeout does not count while the computer sleeps, and cannot last a month, so the clock is read again this often. */
+const LONGEST_TIMEOUT_MS = 10_000;
 
-/** What the runtime lends to an effect. */
-export type Step = {
-  /** Aborts when the run is interrupted, or when the machine no longer wants the result. */
-  signal: AbortSignal;
-  /** Defers a write to the transaction that stores the effect's result, so that neither is ever there without the other. */
-  record(write: () => void): void;
-};
-
-export type Effect<Logic> =
-  Logic extends PromiseActorLogic<infer Output, infer Input>
-    ? (input: Input, step: Step) => Output | Promise<Output>
-    : never;
-
-/** An actor for each of the effects that a machine declares. */
-export type EffectsOf<Declared> = { [Name in keyof Declared]: Effect<Declared[Name]> };
-
-type AnyEffect = (input: never, step: Step) => unknown;
-
-/** By actor name, for a machine and all machines below it. */
-export type Effects = Record<string, AnyEffect>;
-
-/** Makes effects of actors that all take the same first argument. */
-export const boundTo = <Scope>(
-  scope: Scope,
-  actors: Record<string, (scope: Scope, input: never, step: Step) => unknown>,
-): Effects =>
-  Object.fromEntries(
-    Object.entries(actors).map(([name, actor]) => [name, (input: never, step: Step) => actor(scope, input, step)]),
-  );
-
-type DurableOptions<Event extends EventObject> = {
+export type RuntimeOptions = {
   machine: AnyStateMachine;
-  /** Used only if the journal has no snapshot yet. */
+  /** Used only if nothing is `stored`. */
   input: unknown;
+  /** The runtime takes it over, and changes it. */
+  stored: StoredTree | undefined;
   /** Fields of the machines' contexts that are never stored. A restored machine gets these. */
   ambient?: object;
-  journal: Journal<Event>;
-  effects: Effects;
-  contexts: ContextSchemas;
-  signal?: AbortSignal;
-  /** Sees XState's inspection events. */
+  /** Stores a step, or throws. */
+  save: (tree: StoredTree) => void;
+  /** Called after each step is stored, and before its actors start. */
+  onStored?: (snapshot: AnyMachineSnapshot) => void;
+  /** Called when the first timer is due. The default fires it. */
+  onDue?: () => void;
+  /** May put off the start of a stored step's actors. */
+  pace?: (go: () => void) => void;
+  /** Told of each actor's key: a number that stays with it across crashes, and that no other actor of the tree ever has. */
+  onActor?: (actor: AnyActorRef, key: number) => void;
+  /** Set if no promise, callback or observable is to start at all. */
+  isDry?: boolean;
   inspect?: (event: InspectionEvent) => void;
 };
 
-/** A new one each time: a shared promise would keep all who ever waited for it in memory. */
-const never = (): Promise<never> => new Promise(() => {});
+/** Nothing, if the machine has ended or was stopped. */
+type Ending = { error: unknown } | undefined;
 
-/** An actor's place in the tree, which stays the same from one process to the next. */
-export const pathOf = (actor: AnyActorRef): string =>
-  actor._parent ? `${pathOf(actor._parent)}/${actor.id}` : actor.id;
+type Waiter = { resolve: () => void; reject: (error: unknown) => void };
 
 /**
- * Runs a machine from its stored snapshot until it is done or in a state tagged `resting`, and gives that snapshot. If
- * `signal` aborts first, it gives nothing. It rejects if an effect throws or the store fails. In those cases the machine
- * is told nothing and nothing more is stored, so what is left is exactly what a crash would leave.
- *
- * Two rules make it durable: no effect starts before the state that asks for it is on disk, and an effect's rows are
- * stored in one transaction with the state that its result leads to.
+ * Runs any machine so that it can be killed at any instant. After each step, the whole tree of actors is stored with its
+ * timers, and only then do the actors start that the step has asked for. If a guard or an action of the root throws, or
+ * the step cannot be stored, the runtime ends, and what is left is exactly what a crash would leave.
  */
-export function runDurably<Event extends EventObject>(
-  options: DurableOptions<Event>,
-): Promise<AnyMachineSnapshot | undefined> {
-  return new Runtime(options).run();
-}
+export class Runtime {
+  readonly ended: Promise<Ending>;
+  readonly actor: AnyActor;
+  /** As it was last stored. */
+  snapshot: AnyMachineSnapshot;
+  isOver = false;
+  /** Set while a step is still to be stored. */
+  isDirty = false;
+  readonly #options: RuntimeOptions;
+  readonly #tree: Tree;
+  readonly #timers = new Timers();
+  readonly #running = new Set<HeldActor>();
+  #held: HeldActor[] = [];
+  #waiters: Waiter[] = [];
+  #timeout: NodeJS.Timeout | undefined;
+  #thrown: Ending;
+  #isRestoring: boolean;
+  #settle: (ending: Ending) => void = () => {};
 
-class Runtime<Event extends EventObject> {
-  readonly #options: DurableOptions<Event>;
-  readonly #actor: AnyActorRef;
-  readonly #inFlight = new Map<Promise<unknown>, AbortController>();
-  readonly #recorded = new WeakMap<object, (() => void)[]>();
-  #unsaved: (() => void)[] = [];
-  #saving: Promise<void> | undefined;
-  #isOver = false;
-  #inboxReadAtMs = 0;
-  #settle: (outcome: { snapshot?: AnyMachineSnapshot } | { error: unknown }) => void = () => {};
-
-  constructor(options: DurableOptions<Event>) {
+  constructor(options: RuntimeOptions) {
+    const { machine, input, stored, ambient = {} } = options;
     this.#options = options;
-    const { machine, input, ambient = {}, journal, contexts } = options;
-    const snapshot = journal.snapshot();
-    if (snapshot !== undefined) assertRestorable(machine, snapshot, contexts);
-    this.#actor = createActor(this.#provideEffects(machine), {
+    this.ended = new Promise((resolve) => {
+      this.#settle = resolve;
+    });
+    this.#isRestoring = stored !== undefined;
+    this.#tree = new Tree(ambient, stored);
+    this.actor = createActor(machine, {
       id: machine.id,
       input,
-      snapshot: (snapshot && fromStored(snapshot, ambient)) as Snapshot<unknown> | undefined,
+      snapshot: stored as Snapshot<unknown> | undefined,
       inspect: (event) => this.#observe(event),
     });
+    this.actor.system.scheduler = this.#timers;
+    this.#timers.restore(stored?.timers ?? [], this.#tree.relink());
+    this.snapshot = this.actor.getSnapshot();
   }
 
-  async run(): Promise<AnyMachineSnapshot | undefined> {
-    const { signal } = this.#options;
-    if (signal?.aborted) return undefined;
-    const ended = new Promise<{ snapshot?: AnyMachineSnapshot } | { error: unknown }>((resolve) => {
-      this.#settle = (outcome) => {
-        this.#isOver = true;
-        resolve(outcome);
-      };
-    });
-    const interrupt = (): void => this.#settle({});
-    signal?.addEventListener('abort', interrupt);
-    const poll = setInterval(() => this.#readInbox(), INBOX_POLL_MS);
-    this.#actor.subscribe({ error: (error) => this.#settle({ error }) });
-    this.#actor.start();
-    this.#readInbox();
-
-    const outcome = await ended;
-    clearInterval(poll);
-    signal?.removeEventListener('abort', interrupt);
-    for (const controller of this.#inFlight.values()) controller.abort();
-    await Promise.allSettled(this.#inFlight.keys());
-    if ('error' in outcome) throw outcome.error;
-    return outcome.snapshot;
+  get timers(): readonly Timer[] {
+    return this.#timers.all;
   }
 
-  #provideEffects(machine: AnyStateMachine): AnyStateMachine {
-    const actors = Object.entries(machine.implementations.actors).map(([name, logic]): [string, AnyActorLogic] => {
-      const effect = this.#options.effects[name];
-      if (effect)
-        return [name, fromPromise(({ input, self, signal }) => this.#perform(effect, input as never, self, signal))];
-      if (logic instanceof StateMachine) return [name, this.#provideEffects(logic)];
-      throw new Error(`The machine ${machine.id} needs an effect named ${name}`);
-    });
-    return machine.provide({ actors: Object.fromEntries(actors) });
-  }
-
-  async #perform(effect: AnyEffect, input: never, self: object, unwanted: AbortSignal): Promise<unknown> {
-    // XState starts an actor before it tells anyone of the new state, so the effect waits here for the store.
-    await this.#save();
-    // An effect that was cancelled, such as a test run, must have ended before the next one touches the same files.
-    for (const [work, { signal }] of this.#inFlight) if (signal.aborted) await Promise.allSettled([work]);
-    if (this.#isOver || unwanted.aborted) return never();
-
-    const controller = new AbortController();
-    const writes: (() => void)[] = [];
-    unwanted.addEventListener('abort', () => controller.abort());
-    const step: Step = {
-      get signal() {
-        return controller.signal;
+  start(): void {
+    this.actor.subscribe({
+      error: (error) => {
+        this.#thrown = { error };
+        this.#markDirty();
       },
-      record: (write) => writes.push(write),
-    };
-    const work = (async () => effect(input, step))();
-    this.#inFlight.set(work, controller);
-    try {
-      const output = await work;
-      this.#recorded.set(self, writes);
-      // What a person has said during a step comes before the next one. A run of quick steps need not look each time.
-      if (performance.now() - this.#inboxReadAtMs > INBOX_FRESH_MS) this.#readInbox();
-      return this.#isOver ? never() : output;
-    } catch (error) {
-      if (!controller.signal.aborted) this.#settle({ error });
-      return never();
-    } finally {
-      this.#inFlight.delete(work);
-    }
+    });
+    this.actor.start();
+    this.#isRestoring = false;
+  }
+
+  send(event: EventObject): void {
+    this.#markDirty();
+    this.actor.send(event);
+  }
+
+  fire(timer: Timer): void {
+    this.#markDirty();
+    this.#timers.remove(timer);
+    timer.target.send(timer.event);
+  }
+
+  /** Resolves once all that has happened so far is stored, and its actors have started. */
+  stored(): Promise<void> {
+    if (this.isOver) return Promise.reject(new DurableError('NOT_RUNNING', 'The actor is no longer running.'));
+    return this.isDirty ? new Promise((resolve, reject) => this.#waiters.push({ resolve, reject })) : Promise.resolve();
+  }
+
+  /** Stores nothing more, runs no action, and tells each running actor to stop. */
+  stop(ending?: Ending): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    clearTimeout(this.#timeout);
+    this.#settle(ending);
+    const error = ending ? ending.error : new DurableError('NOT_RUNNING', 'The actor was stopped.');
+    for (const { reject } of this.#waiters.splice(0)) reject(error);
+    this.actor.stop();
+    for (const held of this.#running) held.halt();
   }
 
   #observe(event: InspectionEvent): void {
+    const actor = event.actorRef as AnyActor;
+    if (event.type === '@xstate.actor') this.#adopt(actor);
+    if (this.isOver) return;
     this.#options.inspect?.(event);
     if (event.type !== '@xstate.snapshot') return;
-    const { snapshot } = event;
-    if (isMachineSnapshot(snapshot)) {
-      const actor = pathOf(event.actorRef as AnyActorRef);
-      const state = snapshot.status === 'stopped' ? null : snapshot.value;
-      this.#unsaved.push(() => this.#options.journal.log({ type: 'state', actor, state }));
-    } else if (snapshot.status === 'done') {
-      // XState reports an effect's end after what it caused. In the log it comes first.
-      this.#unsaved.unshift(...(this.#recorded.get(event.actorRef) ?? []));
-    }
-    void this.#save();
+    this.#tree.noteStarted(actor);
+    // An actor's error that nothing handles is the machine's own ending, and is stored like any other.
+    if (!actor._parent && event.snapshot.status === 'error') this.#thrown = undefined;
+    this.#markDirty();
   }
 
-  #readInbox(): void {
-    const { journal } = this.#options;
-    this.#inboxReadAtMs = performance.now();
-    try {
-      for (const { seq, event } of this.#isOver ? [] : journal.inbox()) {
-        this.#unsaved.push(() => journal.consume(seq));
-        this.#actor.send(event);
-      }
-    } catch (error) {
-      this.#settle({ error });
-    }
+  #adopt(actor: AnyActor): void {
+    const key = this.#tree.adopt(actor);
+    this.#options.onActor?.(actor, key);
+    if (!isMachine(actor.logic) && actor.logic.start) new HeldActor(actor, (held) => this.#held.push(held));
+    const parent = actor._parent as AnyActor | undefined;
+    if (!this.#isRestoring || !parent || !actor.options.syncSnapshot) return;
+    // A restored child announces its snapshot again, which its parent has had.
+    const { logic } = parent;
+    override(parent, {
+      transition: (snapshot, event, scope) =>
+        this.#isRestoring && event.type === `xstate.snapshot.${actor.id}`
+          ? snapshot
+          : logic.transition(snapshot, event, scope),
+    });
   }
 
   /** Mailboxes drain synchronously, so by the next microtask the whole tree has settled, and one save covers it. */
-  #save(): Promise<void> {
-    this.#saving ??= Promise.resolve().then(() => {
-      this.#saving = undefined;
-      if (this.#isOver) return;
-      const { journal } = this.#options;
-      const [writes, { posted }] = [this.#unsaved, journal];
-      this.#unsaved = [];
-      try {
-        journal.commit(() => {
-          for (const write of writes) write();
-          journal.saveSnapshot(toStored(this.#actor, this.#options.ambient ?? {}));
-        });
-      } catch (error) {
-        return this.#settle({ error });
+  #markDirty(): void {
+    if (!this.isDirty) void Promise.resolve().then(() => this.#commit());
+    this.isDirty = true;
+  }
+
+  #commit(): void {
+    const { save, onStored, pace = (go) => go(), isDry } = this.#options;
+    this.isDirty = false;
+    if (this.isOver) return;
+    try {
+      assertNoneMissing(this.actor);
+      if (this.#thrown) throw this.#thrown.error;
+      save({ ...this.#tree.store(this.actor), timers: this.#timers.store(this.#tree.linkTo) });
+    } catch (error) {
+      this.stop({ error });
+      return;
+    }
+    const waiters = this.#waiters.splice(0);
+    this.snapshot = this.actor.getSnapshot();
+    onStored?.(this.snapshot);
+    if (this.snapshot.status !== 'active') this.stop();
+    // If more has happened already, that may no longer want these actors.
+    const ready = this.isDirty ? [] : this.#held.splice(0);
+    for (const held of this.#running) if (!held.isActive) this.#running.delete(held);
+    this.#waitForTimer();
+    pace(() => {
+      for (const held of isDry ? [] : ready) {
+        if (this.isOver) break;
+        this.#running.add(held);
+        held.release();
       }
-      // What a step has itself posted comes before the next step, and before any rest.
-      if (journal.posted > posted) this.#readInbox();
-      if (this.#unsaved.length > 0) return this.#save();
-      const snapshot: AnyMachineSnapshot = this.#actor.getSnapshot();
-      if (snapshot.status === 'done' || snapshot.hasTag('resting')) this.#settle({ snapshot });
+      for (const { resolve } of waiters) resolve();
     });
-    return this.#saving;
+  }
+
+  #waitForTimer(): void {
+    clearTimeout(this.#timeout);
+    const [first] = this.timers;
+    if (!first || this.isOver) return;
+    const { onDue = () => this.fire(first) } = this.#options;
+    const leftMs = Math.max(0, Math.min(first.dueAtMs - Date.now(), LONGEST_TIMEOUT_MS));
+    this.#timeout = setTimeout(() => (first.dueAtMs <= Date.now() ? onDue() : this.#waitForTimer()), leftMs);
   }
 }

@@ -1,33 +1,33 @@
-// XState's persisted snapshot, as it is stored: with each machine's tags, and without what each process brings along.
-import { type AnyActorRef, isMachineSnapshot, type StateValue } from 'xstate';
+// A tree of actors as it is stored. It is XState's persisted snapshot, with the tags, keys and timers that that lacks.
+import type { AnyActorRef, AnyStateMachine, EventObject, StateValue } from 'xstate';
 
-/** An effect's has no `value`. */
+/** Only a machine's has a `value`. */
 export type StoredSnapshot = {
+  status: string;
   value?: StateValue;
   tags?: string[];
   context?: object;
-  children?: Record<string, { src: string; snapshot: StoredSnapshot }>;
+  historyValue?: Record<string, { id: string }[]>;
+  output?: unknown;
+  error?: unknown;
+  children?: Record<string, StoredChild>;
 };
 
-function mapMachines(
-  snapshot: StoredSnapshot,
-  path: readonly string[],
-  change: (machine: StoredSnapshot, path: readonly string[]) => StoredSnapshot,
-): StoredSnapshot {
-  if (snapshot.value === undefined) return snapshot;
-  const children = Object.entries(snapshot.children ?? {}).map(([id, child]) => [
-    id,
-    { ...child, snapshot: mapMachines(child.snapshot, [...path, id], change) },
-  ]);
-  return { ...change(snapshot, path), children: Object.fromEntries(children) };
-}
+export type StoredChild = {
+  src: string;
+  snapshot: StoredSnapshot;
+  /** A number that no other actor of the tree has or had. The root's is 0. */
+  key?: number;
+  systemId?: string;
+  syncSnapshot?: boolean;
+  /** Never stored. A migration sets it for an actor that is to start afresh. */
+  inputFrom?: (parent: AnyActorRef) => unknown;
+};
 
-export const toStored = (actor: AnyActorRef, ambient: object): StoredSnapshot =>
-  mapMachines(actor.getPersistedSnapshot() as StoredSnapshot, [], (machine, path) => {
-    const live: unknown = path.reduce((parent, id) => parent.children[id].getSnapshot(), actor.getSnapshot());
-    const context = Object.entries(machine.context ?? {}).filter(([name]) => !(name in ambient));
-    return { ...machine, tags: isMachineSnapshot(live) ? [...live.tags] : [], context: Object.fromEntries(context) };
-  });
+/** `source` and `target` are keys of actors. */
+export type StoredTimer = { source: number; target: number; id?: string; event: EventObject; dueAtMs: number };
 
-export const fromStored = (snapshot: StoredSnapshot, ambient: object): StoredSnapshot =>
-  mapMachines(snapshot, [], (machine) => ({ ...machine, context: { ...machine.context, ...ambient } }));
+export type StoredTree = StoredSnapshot & { lastKey?: number; timers?: StoredTimer[] };
+
+/** A user's machine may come from another copy of XState, so its class says nothing. */
+export const isMachine = (logic: object): logic is AnyStateMachine => 'root' in logic;

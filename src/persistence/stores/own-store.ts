@@ -9,11 +9,19 @@ import { type Migration, migrate } from '../migrations.ts';
 export const IN_MEMORY = ':memory:';
 
 /** A store that outlives runs, with a format number of its own: one more than it has migrations. */
-export type Format = { name: string; tables: string; migrations: readonly Migration[] };
+export type Format = {
+  name: string;
+  tables: string;
+  migrations: readonly Migration[];
+  /** SQLite's mark for a kind of file. A store whose path the user chooses needs one. */
+  applicationId?: number;
+};
 
-function filled(path: string, { tables, migrations }: Format): Database {
+function filled(path: string, { tables, migrations, applicationId = 0 }: Format): Database {
   const db = new Database(path, 'write');
-  db.write(() => db.exec(`${tables} PRAGMA user_version = ${migrations.length + 1}`));
+  db.write(() =>
+    db.exec(`${tables} PRAGMA application_id = ${applicationId}; PRAGMA user_version = ${migrations.length + 1}`),
+  );
   return db;
 }
 
@@ -41,8 +49,10 @@ export function openOwnStore(path: string, format: Format): Database {
   if (!fs.existsSync(path)) create(path, format);
   if (fs.statSync(path).size === 0) throw damaged('the file is empty');
   const newest = format.migrations.length + 1;
-  const db = new Database(path, 'write', ({ version }) => {
-    if (version === 0) throw damaged('it is some other database');
+  const db = new Database(path, 'write', (file) => {
+    const { version } = file;
+    const mark = file.get<{ application_id: number }>('PRAGMA application_id')?.application_id;
+    if (version === 0 || mark !== (format.applicationId ?? 0)) throw damaged('it is some other database');
     if (version > newest)
       throw new AgenticFlowError(
         'STATE_TOO_NEW',

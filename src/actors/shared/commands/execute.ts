@@ -2,7 +2,7 @@ import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isGreen, knownBy } from '../../../core/gate/check-result.ts';
 import type { FileHistory } from '../../../core/patch/change-set.ts';
 import { NO_ATTEMPT, type TestRun } from '../../../persistence/run/tables/test-runs.ts';
-import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import type { TestResult } from '../../../workspace/exec/tester.ts';
 import type { Ran } from '../../../workspace/workspace.ts';
 import { inAttempt, type WorkspaceScope } from '../scope.ts';

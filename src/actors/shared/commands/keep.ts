@@ -3,7 +3,7 @@ import { isLockFile } from '../../../core/gate/setups.ts';
 import { isScratch } from '../../../core/rules/litter.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
-import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import { refused } from '../../../workspace/files/access.ts';
 import { readState } from '../../../workspace/files/files.ts';
 import type { Change } from '../../../workspace/workspace.ts';

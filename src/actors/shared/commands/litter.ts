@@ -3,7 +3,7 @@ import { isLockFile } from '../../../core/gate/setups.ts';
 import { isSnapshot } from '../../../core/gate/snapshots.ts';
 import { digestOfState } from '../../../core/patch/change-set.ts';
 import { isObjectFile, isScratch, outputFolderOf, patternOf } from '../../../core/rules/litter.ts';
-import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import { isProgram, readState } from '../../../workspace/files/files.ts';
 import { foldersAbove, statAt } from '../../../workspace/files/places.ts';
 import type { Change } from '../../../workspace/workspace.ts';

@@ -1,6 +1,6 @@
 // Ignored files are in no edit. Where a command of the plan has remade the checkout's, each workspace runs it again.
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
-import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import { IsolatedWorkspace } from '../../../workspace/isolated.ts';
 import type { WorkspaceScope } from '../scope.ts';
 

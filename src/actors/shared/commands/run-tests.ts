@@ -4,7 +4,7 @@ import { isSnapshot } from '../../../core/gate/snapshots.ts';
 import { isGenerated } from '../../../core/gate/sources.ts';
 import { isDatabase } from '../../../core/rules/litter.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
-import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import type { Change, Ran } from '../../../workspace/workspace.ts';
 import type { WorkspaceScope } from '../scope.ts';
 import { type Command, execute, recordRun } from './execute.ts';

@@ -4,7 +4,7 @@ import type { ToolOutcome } from '../../../../machines/sub-agent-setup.ts';
 import type { ToolDefinition } from '../../../core/conversation/conversation.ts';
 import { parseJson } from '../../../core/text/json.ts';
 import { toolDefinition } from '../../../llm/prompts.ts';
-import type { Step } from '../../../persistence/runtime/runtime.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import type { Denial } from '../../../workspace/files/access.ts';
 import type { WorkspaceScope } from '../../shared/scope.ts';
 

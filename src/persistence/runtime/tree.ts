@@ -1,0 +1,155 @@
+// Keeps track of every actor under a machine, writes them all down, and finds them again.
+import {
+  type Actor,
+  type AnyActorLogic,
+  type AnyActorRef,
+  type AnyMachineSnapshot,
+  createEmptyActor,
+  isMachineSnapshot,
+} from 'xstate';
+import { DurableError } from './errors.ts';
+import { type ActorLink, decodeIn, encode } from './json.ts';
+import { isMachine, type StoredChild, type StoredSnapshot, type StoredTree } from './snapshot.ts';
+
+export type AnyActor = Actor<AnyActorLogic> & { options: { syncSnapshot?: boolean } };
+
+/** `name` is what its parent's machine calls its logic. `started` also has children that XState has lost sight of. */
+type Member = { key: number; name: string | undefined; started: Set<AnyActor> };
+
+/** An actor's place in the tree, which stays the same from one process to the next. */
+export const pathOf = (actor: AnyActorRef): string =>
+  actor._parent ? `${pathOf(actor._parent)}/${actor.id}` : actor.id;
+
+/** Gives one actor a logic that differs from its own in some methods. */
+export function override(actor: AnyActor, methods: Partial<AnyActorLogic>): void {
+  actor.logic = Object.assign(Object.create(actor.logic), methods);
+}
+
+function nameOf({ src, _parent }: AnyActor): string | undefined {
+  if (typeof src === 'string') return src;
+  const logic = (_parent as AnyActor | undefined)?.logic;
+  const named = logic && isMachine(logic) ? Object.entries(logic.implementations.actors) : [];
+  return named.find(([, one]) => one === src)?.[0];
+}
+
+/** Stands in for an actor that had been stopped, and to which something still refers. */
+function stoppedActor(id: string): AnyActorRef {
+  const actor = Object.assign(createEmptyActor(), { id });
+  actor.stop();
+  return actor;
+}
+
+const refusal = (message: string): DurableError => new DurableError('NOT_DURABLE', message);
+
+/** XState takes a name that it does not know for an actor that never ends. */
+export function assertNoneMissing(parent: AnyActorRef): void {
+  const { children = {} } = parent.getSnapshot();
+  const missing = Object.keys(children).find((id) => !children[id]);
+  if (missing) throw refusal(`In ${pathOf(parent)}, the actor "${missing}" has a name that setup() does not know.`);
+}
+
+export class Tree {
+  readonly #ambient: object;
+  readonly #members = new WeakMap<AnyActorRef, Member>();
+  /** These two serve only while a stored tree is restored. */
+  readonly #stored = new Map<unknown, StoredChild>();
+  readonly #restored = new Map<number, AnyActorRef>();
+  #relink: ReturnType<typeof decodeIn> = () => {};
+  #lastKey = 0;
+
+  /** The fields of `ambient` are left out of every machine's context, and a restored machine gets these. */
+  constructor(ambient: object, stored: StoredTree | undefined) {
+    this.#ambient = ambient;
+    if (!stored) return;
+    this.#lastKey = stored.lastKey ?? 0;
+    this.#relink = decodeIn(stored);
+    const prepare = (snapshot: StoredSnapshot): void => {
+      if (snapshot.value !== undefined) Object.assign(snapshot.context ?? {}, ambient);
+      for (const child of Object.values(snapshot.children ?? {})) {
+        this.#stored.set(child.snapshot, child);
+        prepare(child.snapshot);
+      }
+    };
+    prepare(stored);
+  }
+
+  /** Takes in an actor that XState is just making, before it has a state, and gives its key. */
+  adopt(actor: AnyActor): number {
+    const { _parent: parent, options, logic } = actor;
+    const stored = this.#stored.get(options.snapshot);
+    const [key, name] = [parent ? (stored?.key ?? ++this.#lastKey) : 0, nameOf(actor)];
+    this.#members.set(actor, { key, name, started: new Set() });
+    if (options.snapshot) this.#restored.set(key, actor);
+    // XState's own ids count from zero in each process, so a new child would take the place of a restored one.
+    if (options.id === undefined) actor.id = `${name ?? 'inline'}:${key}`;
+    const inputFrom = stored?.inputFrom;
+    if (inputFrom && parent)
+      override(actor, { restoreSnapshot: (_, scope) => logic.getInitialSnapshot(scope, inputFrom(parent)) });
+    return key;
+  }
+
+  /** Once XState has restored the actors, has each reference lead to its actor again, and gives them by their keys. */
+  relink(): ReadonlyMap<number, AnyActorRef> {
+    const restored = new Map(this.#restored);
+    this.#relink(({ key, id }) => {
+      const actor = restored.get(key) ?? stoppedActor(id);
+      if (!restored.has(key)) this.#members.set(actor, { key, name: undefined, started: new Set() });
+      return actor;
+    });
+    this.#restored.clear();
+    this.#stored.clear();
+    return restored;
+  }
+
+  noteStarted(actor: AnyActor): void {
+    if (actor._parent) this.#members.get(actor._parent)?.started.add(actor);
+  }
+
+  readonly linkTo = (actor: AnyActorRef): ActorLink | undefined => {
+    const member = this.#members.get(actor);
+    return member && { key: member.key, id: actor.id };
+  };
+
+  store(root: AnyActor): StoredTree {
+    return { ...this.#snapshotOf(root), lastKey: this.#lastKey };
+  }
+
+  #snapshotOf(actor: AnyActor): StoredSnapshot {
+    const snapshot: unknown = actor.getSnapshot();
+    const json = <Value>(value: Value, name: string): Value => encode(value, name, () => pathOf(actor), this.linkTo);
+    if (!isMachineSnapshot(snapshot)) return json(actor.getPersistedSnapshot(), '');
+    const { status, value, tags, context, historyValue, output, error } = snapshot;
+    const own = Object.entries(context).filter(([name]) => !Object.hasOwn(this.#ambient, name));
+    const history = Object.entries(historyValue).map(([id, states]) => [id, states.map((state) => ({ id: state.id }))]);
+    return {
+      status,
+      value,
+      tags: [...tags],
+      context: json(Object.fromEntries(own), 'context'),
+      historyValue: Object.fromEntries(history),
+      output: json(output, 'output'),
+      error: json(error, 'error'),
+      children: status === 'active' ? this.#childrenOf(actor, snapshot) : {},
+    };
+  }
+
+  #childrenOf(parent: AnyActor, { children }: AnyMachineSnapshot): Record<string, StoredChild> {
+    assertNoneMissing(parent);
+    const started = this.#members.get(parent)?.started ?? new Set();
+    for (const child of started) if (child.getSnapshot().status !== 'active') started.delete(child);
+
+    const stored = new Map<string, StoredChild>();
+    for (const child of new Set([...Object.values<AnyActor>(children), ...started])) {
+      if (child.getSnapshot().status === 'stopped') continue;
+      const { key, name } = this.#members.get(child) ?? {};
+      if (name === undefined)
+        throw refusal(
+          `${pathOf(child)} is an inline actor, which could not be found again. Give its logic a name in setup({ actors }), and spawn it by that.`,
+        );
+      if (stored.has(child.id)) throw refusal(`Two running actors are called ${pathOf(child)}. Give each its own id.`);
+      const { systemId, syncSnapshot } = child.options;
+      stored.set(child.id, { src: name, key, systemId, syncSnapshot, snapshot: this.#snapshotOf(child) });
+    }
+    return Object.fromEntries(stored);
+  }
+}

@@ -1,0 +1,412 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { createInspector } from '@statelyai/inspect';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import {
+  assign,
+  createActor,
+  createMachine,
+  emit,
+  fromCallback,
+  fromObservable,
+  fromPromise,
+  fromTransition,
+  raise,
+  sendTo,
+  setup,
+  spawnChild,
+} from 'xstate';
+import {
+  createDurableActor,
+  deleteInstance,
+  idempotencyKey,
+  listInstances,
+  sendEvent,
+} from '../../src/durable/index.ts';
+import { Database } from '../../src/persistence/database.ts';
+import { scratchFolder, until } from '../support/project.ts';
+import { instance, never, reaches } from './support.ts';
+
+const DAY_MS = 24 * 3600_000;
+const refusal = (code, message) => ({ name: 'DurableError', code, message: expect.stringMatching(message) });
+
+const APPROVAL = {
+  id: 'approval',
+  context: { seen: [] },
+  output: ({ context }) => context.seen,
+  initial: 'waiting',
+  states: {
+    waiting: { after: { [40 * DAY_MS]: 'expired' }, on: { APPROVE: 'approved' } },
+    expired: {},
+    approved: { type: 'final' },
+  },
+};
+const keep = assign({ seen: ({ context, event }) => [...context.seen, event.value] });
+const approval = createMachine({ ...APPROVAL, on: { KEEP: { actions: keep } } });
+
+function travel(ms) {
+  vi.setSystemTime(Date.now() + ms);
+  onTestFinished(() => vi.useRealTimers());
+}
+
+const inAnotherProcess = (code) =>
+  promisify(execFile)(process.execPath, [
+    '--input-type=module',
+    '-e',
+    `import * as durable from 'agentic-flow/durable'; import * as xstate from 'xstate'; ${code}`,
+  ]);
+
+describe('timers', () => {
+  test('keep their deadline, however far off, and fire on resuming once it has passed', async () => {
+    const { open, file } = instance();
+    await (await open(approval)).stop();
+    const [{ dueAtMs }] = await listInstances({ file });
+    travel(39 * DAY_MS);
+    const early = await open(approval);
+    await early.send({ type: 'OTHER' });
+    expect(await listInstances({ file })).toMatchObject([{ value: 'waiting', dueAtMs, isHeld: true }]);
+    await early.stop();
+    travel(DAY_MS);
+    await reaches(await open(approval), 'expired');
+  });
+
+  test.each([
+    [39, 'approved'],
+    [41, 'expired'],
+  ])('an answer that is posted on day %i, while no process runs, leaves it %s', async (day, value) => {
+    const { open, address } = instance();
+    await (await open(approval)).stop();
+    travel(day * DAY_MS);
+    await sendEvent(address, { type: 'APPROVE' });
+    travel(10 * DAY_MS);
+    expect((await reaches(await open(approval), value)).value).toBe(value);
+  });
+});
+
+describe('an actor', () => {
+  const invoking = (src, more) =>
+    createMachine({
+      id: 'host',
+      context: {},
+      initial: 'working',
+      states: {
+        working: {
+          invoke: { id: 'it', src, onDone: 'done', ...more },
+          on: { AGAIN: { target: 'working', reenter: true }, DONE: 'done' },
+        },
+        failed: {},
+        done: { type: 'final' },
+      },
+    });
+
+  test('has one key across restarts, and another for each start and each instance', async () => {
+    const [{ open, address }, keys, signals] = [instance(), [], []];
+    const machine = invoking(
+      fromPromise(({ self, signal }) => keys.push(idempotencyKey(self)) && signals.push(signal) && never()),
+    );
+    const visit = async (...events) => {
+      const actor = await open(machine);
+      for (const type of ['NOTHING', ...events]) await actor.send({ type });
+      await actor.stop();
+    };
+    await visit();
+    await visit('AGAIN');
+    await deleteInstance(address);
+    await visit();
+    expect([keys.map((key) => keys.indexOf(key)), signals.every(({ aborted }) => aborted)]).toEqual([
+      [0, 0, 2, 3],
+      true,
+    ]);
+  });
+
+  test.each([
+    ['rejects', fromPromise(() => Promise.reject(new Error('no')))],
+    ['throws at once', fromPromise(() => JSON.parse('no'))],
+    ['is a callback that throws', fromCallback(() => JSON.parse('no'))],
+    ['is a machine whose action throws', createMachine({ entry: () => JSON.parse('no') })],
+  ])('that %s is met by onError, or else fails the instance for good', async (_, logic) => {
+    await reaches(await instance().open(invoking(logic, { onError: 'failed' })), 'failed');
+    const { open, file } = instance();
+    for (const _ of [1, 2]) await expect((await open(invoking(logic))).result).rejects.toThrow(/no/);
+    expect(await listInstances({ file })).toMatchObject([{ status: 'error', isHeld: false }]);
+  });
+
+  test('that is a callback gets what was sent before it started, is cleaned up, and starts again', async () => {
+    const [{ open }, log] = [instance(), []];
+    const listener = fromCallback(({ receive }) => {
+      log.push('started');
+      receive(({ type }) => log.push(type));
+      return () => log.push('cleaned');
+    });
+    const machine = createMachine({
+      invoke: { id: 'it', src: listener },
+      entry: sendTo('it', { type: 'HELLO' }),
+      exit: () => log.push('exit'),
+    });
+    for (const _ of [1, 2]) await (await open(machine)).stop();
+    expect(log).toEqual(['started', 'HELLO', 'cleaned', 'started', 'cleaned']);
+  });
+
+  test('that is a reducer or an observable keeps its state, and its place in the system', async () => {
+    const { open } = instance();
+    const ticks = fromObservable(() => ({ subscribe: ({ next }) => next('tick') ?? { unsubscribe() {} } }));
+    const machine = createMachine({
+      invoke: [
+        { id: 'count', systemId: 'counter', src: fromTransition((count) => count + 1, 0) },
+        { id: 'ticks', src: ticks },
+      ],
+      on: { ADD: { actions: sendTo(({ system }) => system.get('counter'), { type: 'ADD' }) } },
+    });
+    const first = await open(machine);
+    await first.send({ type: 'ADD' });
+    await first.stop();
+    const actor = await open(machine);
+    await actor.send({ type: 'ADD' });
+    expect(Object.values(actor.getSnapshot().children).map((child) => child.getSnapshot().context)).toEqual([
+      2,
+      'tick',
+    ]);
+  });
+
+  test('that has finished is not started again, although its state goes on', async () => {
+    const [{ open }, work] = [instance(), vi.fn(async () => 'result')];
+    const machine = createMachine({ invoke: { id: 'it', src: fromPromise(work) } });
+    const first = await open(machine);
+    await until(() => first.getSnapshot().children.it.getSnapshot().status === 'done');
+    await first.stop();
+    const second = await open(machine);
+    await second.send({ type: 'NOTHING' });
+    expect([work.mock.calls.length, second.getSnapshot().children.it.getSnapshot().output]).toEqual([1, 'result']);
+  });
+
+  test('that is always done at once does not keep an event out', async () => {
+    const actor = await instance().open(
+      invoking(
+        fromPromise(async () => {}),
+        { onDone: { target: 'working', reenter: true } },
+      ),
+    );
+    setTimeout(() => actor.send({ type: 'DONE' }), 20);
+    await actor.result;
+    expect(actor.getSnapshot().value).toBe('done');
+  });
+});
+
+describe('what cannot be made durable is refused by name', () => {
+  const circle = { inner: {} };
+  circle.inner.outer = circle;
+
+  test.each([
+    [new Date(), ' is an instance of Date'],
+    [{ by: new Map() }, '.by is an instance of Map'],
+    [[() => {}], '[0] is a function'],
+    [1n, ' is a bigint'],
+    [Number.NaN, ' is NaN'],
+    [circle, '.inner.outer is a circular reference'],
+    [createActor(approval), ' is an actor from outside'],
+  ])('value %# in the context, and the instance stays as it was', async (value, words) => {
+    const { open, address } = instance();
+    const actor = await open(approval);
+    await expect(actor.send({ type: 'KEEP', value })).rejects.toThrow(`In approval, context.seen[0]${words}`);
+    await expect(actor.result).rejects.toMatchObject({ code: 'NOT_DURABLE' });
+    await expect(sendEvent(address, { type: 'KEEP', value })).rejects.toThrow(`event.value${words}`);
+    expect((await open(approval)).getSnapshot().context).toEqual({ seen: [] });
+  });
+
+  const work = vi.fn(never);
+  const logic = fromPromise(work);
+  test.each([
+    [{ entry: spawnChild(fromPromise(work), { id: 'mine' }) }, /m\/mine is an inline actor/],
+    [{ context: ({ spawn }) => ({ ref: spawn(fromPromise(work)) }) }, /m\/inline:1 is an inline actor/],
+    [{ initial: 'a', states: { a: {}, b: { invoke: { src: 'nope' } } } }, /m\.b invokes "nope"/],
+    [{ entry: spawnChild('nope', { id: 'kid' }) }, /"kid"/],
+    [
+      { entry: [spawnChild('logic', { id: 'twin' }), spawnChild('logic', { id: 'twin' })] },
+      /Two running actors are called m\/twin/,
+    ],
+    [
+      { invoke: { id: 'it', src: 'logic', input: { when: new Date() } } },
+      /In m\/it, input\.when is an instance of Date/,
+    ],
+    [{ entry: raise({ type: 'LATER', run() {} }, { delay: 1 }) }, /delayed\.event\.run is a function/],
+  ])('%#: nothing starts, and nothing is stored', async (config, message) => {
+    const { open, file } = instance();
+    await expect(open(setup({ actors: { logic } }).createMachine({ id: 'm', ...config }))).rejects.toMatchObject(
+      refusal('NOT_DURABLE', message),
+    );
+    expect([work.mock.calls, await listInstances({ file })]).toEqual([[], []]);
+  });
+});
+
+test('errors, and data that looks like a mark of ours, come back as they were', async () => {
+  const { open, address } = instance();
+  const error = Object.assign(new TypeError('no', { cause: new Error('why') }), { code: 7, socket: new Map() });
+  const values = [
+    { $durable: 'actor', key: 0 },
+    { xstate$$type: 1, id: 'x' },
+    JSON.parse('{"__proto__":{"a":1}}'),
+    '\ud800\0',
+    [undefined],
+  ];
+  await (await open(approval)).stop();
+  for (const value of [error, ...values]) await sendEvent(address, { type: 'KEEP', value });
+  await sendEvent(address, { type: 'APPROVE' });
+  await (await open(approval)).result;
+  const [revived, ...others] = await (await open(approval)).result;
+  expect([revived instanceof TypeError, revived.stack, revived.code, revived.cause.message, others]).toEqual([
+    true,
+    error.stack,
+    7,
+    'why',
+    values,
+  ]);
+});
+
+test('an action that throws stores nothing, so the instance goes on once the code is fixed', async () => {
+  const { open, address } = instance();
+  const broken = createMachine({ ...APPROVAL, on: { KEEP: { actions: () => JSON.parse('bug') } } });
+  const actor = await open(broken);
+  await sendEvent(address, { type: 'KEEP', value: 1 });
+  await expect(actor.result).rejects.toThrow(SyntaxError);
+  const fixed = await open(approval);
+  await fixed.send({ type: 'APPROVE' });
+  expect(await fixed.result).toEqual([1]);
+});
+
+test('subscribers, handlers and senders hear of each state in turn, once it is stored', async () => {
+  const [{ open, file }, heard] = [instance(), []];
+  const go = (target) => ({ on: { GO: { target, actions: emit({ type: 'went' }) } } });
+  const actor = await open(createMachine({ initial: 'a', states: { a: go('b'), b: go('c'), c: { type: 'final' } } }));
+  const db = new Database(file, 'read');
+  const hear = (what) => heard.push(`${what} ${db.get("SELECT snapshot ->> 'value' AS value FROM instances").value}`);
+  actor.subscribe({ next: ({ value }) => hear(value), complete: () => hear('complete') });
+  actor.on('went', () => hear('went'));
+  await Promise.all([actor.send({ type: 'GO' }).then(() => hear('sent')), actor.send({ type: 'GO' }), actor.result]);
+  db.close();
+  expect([heard.filter((one) => !one.startsWith('sent')), heard.includes('sent a')]).toEqual([
+    ['b b', 'went b', 'c c', 'went c', 'complete c'],
+    false,
+  ]);
+  await expect(actor.send({ type: 'GO' })).rejects.toMatchObject(refusal('NOT_RUNNING', /GO was not sent/));
+});
+
+test("Stately's inspector is told of the machine and its steps", async () => {
+  const got = [];
+  const { inspect } = createInspector({ send: (event) => got.push(event) });
+  await (await instance().open(approval, { inspect })).send({ type: 'APPROVE' });
+  await until(() => got.some(({ snapshot }) => snapshot?.value === 'approved'));
+  expect(got[0]).toMatchObject({ type: '@xstate.actor', definition: expect.stringContaining('expired') });
+});
+
+describe('among processes', () => {
+  test('one holds an instance, by whatever name of the file, and another lists it and sends to it', async () => {
+    const { open, file, id } = instance();
+    const actor = await open(approval);
+    await expect(open(approval)).rejects.toMatchObject(refusal('INSTANCE_HELD', /this process/));
+    await expect(deleteInstance({ file, id })).rejects.toMatchObject({ code: 'INSTANCE_HELD' });
+    const link = join(scratchFolder(), 'link.db');
+    symlinkSync(file, link);
+    const { stdout } = await inAnotherProcess(`const at = ${JSON.stringify({ file: link, id })};
+      const { code } = await durable.createDurableActor(xstate.createMachine({}), at).catch((error) => error);
+      console.log(JSON.stringify([code, await durable.listInstances(at)]));
+      await durable.sendEvent(at, { type: 'APPROVE' });`);
+    expect(JSON.parse(stdout)).toMatchObject([
+      'INSTANCE_HELD',
+      [{ id, machine: 'approval', status: 'active', value: 'waiting', isHeld: true }],
+    ]);
+    expect([await actor.result, readdirSync(`${file}-locks`)]).toEqual([[], []]);
+  });
+
+  test('several that start at once make the file together, and only one gets the instance', async () => {
+    const { address } = instance();
+    const racer = `const at = ${JSON.stringify(address)};
+      const machine = xstate.createMachine({ context: { n: 0 }, initial: 'a', states: { b: { type: 'final' },
+        a: { always: { guard: ({ context }) => context.n === 3, target: 'b' }, on: { LOST: { actions: xstate.assign({ n: ({ context }) => context.n + 1 }) } } } } });
+      await durable.createDurableActor(machine, at).then(({ result }) => result.then(() => console.log('won')), async ({ code }) => {
+        while ((await durable.listInstances(at)).length === 0);
+        await durable.sendEvent(at, { type: 'LOST' });
+        console.log(code);
+      });`;
+    const results = await Promise.all([1, 2, 3, 4].map(() => inAnotherProcess(racer)));
+    expect(results.map(({ stdout }) => stdout.trim()).sort()).toEqual([
+      'INSTANCE_HELD',
+      'INSTANCE_HELD',
+      'INSTANCE_HELD',
+      'won',
+    ]);
+  });
+
+  test('one whose lock was removed, and whose instance was taken, stores nothing more', async () => {
+    const { open, file, address } = instance();
+    const actor = await open(createMachine({ id: 'm' }));
+    rmSync(`${file}-locks`, { recursive: true });
+    await inAnotherProcess(
+      `await (await durable.createDurableActor(xstate.createMachine({ id: 'm' }), ${JSON.stringify(address)})).stop()`,
+    );
+    await expect(actor.send({ type: 'GO' })).rejects.toMatchObject(refusal('INSTANCE_HELD', /taken over/));
+  });
+
+  test('a failure that nobody listens for is not silent', async () => {
+    const code = `const machine = xstate.createMachine({ invoke: { src: xstate.fromPromise(() => Promise.reject(new Error('unheard'))) } });
+      await durable.createDurableActor(machine, ${JSON.stringify(instance().address)});`;
+    await expect(inAnotherProcess(code)).rejects.toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('Error: unheard'),
+    });
+  });
+
+  test('it loads no package but XState and SQLite', () => {
+    const [seen, packages] = [new Set(), new Set()];
+    const visit = (path) => {
+      if (seen.has(path)) return;
+      seen.add(path);
+      for (const [, name] of readFileSync(path, 'utf8').matchAll(/(?:from |require\()['"]([^'"\s]+)['"]/g))
+        if (name.startsWith('.')) visit(join(path, '..', name));
+        else if (!name.startsWith('node:')) packages.add(name);
+    };
+    visit('dist/src/durable/index.js');
+    expect([...packages].sort()).toEqual(['better-sqlite3', 'xstate']);
+  });
+});
+
+describe('bad input', () => {
+  test.each([
+    ['text', (file) => writeFileSync(file, 'Some notes. '.repeat(100))],
+    ['empty', (file) => writeFileSync(file, '')],
+    [
+      "another program's",
+      (file) =>
+        new Database(file, 'write').exec('CREATE TABLE a (b); PRAGMA user_version = 1; PRAGMA journal_mode = DELETE'),
+    ],
+  ])('a file that is %s is named, and left alone', async (_, make) => {
+    const file = join(scratchFolder(), 'mine.db');
+    make(file);
+    const before = readFileSync(file);
+    await expect(createDurableActor(approval, { file, id: 'a' })).rejects.toMatchObject(
+      refusal('BAD_FILE', /mine\.db cannot be used/),
+    );
+    expect(readFileSync(file)).toEqual(before);
+  });
+
+  test('an unknown instance, an ended one, a bad id and a bad event', async () => {
+    const { open, file, address } = instance();
+    const codeOf = (promise) => promise.catch(({ code }) => code);
+    const early = await codeOf(sendEvent(address, { type: 'A' }));
+    const actor = await open(approval);
+    const codes = [
+      sendEvent({ file, id: 'other' }, { type: 'A' }),
+      open(approval, { id: '' }),
+      actor.send('APPROVE'),
+    ].map(codeOf);
+    await actor.send({ type: 'APPROVE' });
+    expect([early, ...(await Promise.all(codes)), await codeOf(sendEvent(address, { type: 'A' }))]).toEqual([
+      'NO_INSTANCE',
+      'NO_INSTANCE',
+      'BAD_USAGE',
+      'BAD_USAGE',
+      'NOT_RUNNING',
+    ]);
+  });
+});
