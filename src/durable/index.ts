@@ -96,8 +96,19 @@ export async function createDurableActor<Machine extends AnyStateMachine>(
   }
   if (status === null || status === 'active') await instance.start();
   else instance.recall();
-  const { id, result, send, getSnapshot, subscribe, on, stop } = instance;
-  const actor: unknown = { id, result, send, getSnapshot, subscribe, on, stop };
+  const { id, send, getSnapshot, stop, listeners } = instance;
+  const { subscribe, on } = listeners;
+  const actor: unknown = {
+    id,
+    send,
+    getSnapshot,
+    subscribe,
+    on,
+    stop,
+    get result() {
+      return listeners.result;
+    },
+  };
   // The instance is written for any machine, and is running this one.
   return actor as DurableActor<Machine>;
 }

@@ -5,9 +5,9 @@ import {
   type EventObject,
   type InspectionEvent,
   type Observer,
-  type Subscription,
   toObserver,
 } from 'xstate';
+import { messageOf } from '../core/errors/error.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
 import { decodeIn } from '../persistence/runtime/json.ts';
 import { Runtime } from '../persistence/runtime/runtime.ts';
@@ -15,7 +15,8 @@ import type { StoredTree } from '../persistence/runtime/snapshot.ts';
 import type { Claim } from '../persistence/stores/instance-store.ts';
 import type { InstanceFile } from './file.ts';
 import { noteKey } from './idempotency.ts';
-import { fitted, type Migration } from './migrate.ts';
+import { Listeners, tell } from './listeners.ts';
+import { fitted, type Migration, settle } from './migrate.ts';
 import { shapeOf } from './shape.ts';
 
 const MAX_SNAPSHOT_CHARS = 16_000_000;
@@ -33,35 +34,23 @@ export function assertEvent(event: EventObject): void {
   if (typeof event?.type !== 'string') throw new DurableError('BAD_USAGE', 'An event is an object with a "type".');
 }
 
-/** As in XState, a listener that throws is an uncaught error, and does not disturb the machine. */
-function tell(listener: () => void): void {
-  try {
-    listener();
-  } catch (error) {
-    setImmediate(() => {
-      throw error;
-    });
-  }
-}
-
 /** One instance, while this process holds it. It takes one event at a time, and stores each before the next. */
 export class Instance {
   readonly id: string;
-  readonly result: Promise<unknown>;
+  readonly listeners: Listeners;
   readonly #file: InstanceFile;
   readonly #runtime: Runtime;
-  readonly #observers = new Set<Observer<AnyMachineSnapshot>>();
-  readonly #handlers = new Set<{ type: string; handler: (event: EventObject) => void }>();
   readonly #emitted: EventObject[] = [];
   readonly #consumed: number[] = [];
+  readonly #isMigrated: boolean;
   #unsavedShape: ReturnType<typeof shapeOf> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #yieldedAtMs = Number.NEGATIVE_INFINITY;
   /** How many calls are waiting, each of which would be told of a failure. */
   #callers = 0;
+  /** The type of the posted event whose step is being taken. */
+  #taking: string | undefined;
   #unlisten = (): void => {};
-  #ending: { error: unknown } | 'done' | undefined;
-  #settle = { resolve: (_: unknown): void => {}, reject: (_: unknown): void => {} };
 
   /** Once this has returned, it is for the instance to release `claim` and to close `file`. */
   constructor(
@@ -72,6 +61,7 @@ export class Instance {
   ) {
     [this.id, this.#file, this.#unsavedShape] = [id, file, shapeOf(machine)];
     const { nonce, snapshot, shape } = claim;
+    this.#isMigrated = shape !== null && shape !== shapeOf(machine).json;
     const observer = toObserver(inspect);
     this.#runtime = new Runtime({
       machine,
@@ -87,9 +77,7 @@ export class Instance {
       onActor: (actor, key) => noteKey(actor, `${nonce}-${key}`),
       inspect: (event) => tell(() => observer.next?.(event)),
     });
-    this.result = new Promise((resolve, reject) => {
-      this.#settle = { resolve, reject };
-    });
+    this.listeners = new Listeners(id);
   }
 
   /** Resolves once the first step is stored. Its actors start a moment later, so that a subscriber misses nothing. */
@@ -98,16 +86,17 @@ export class Instance {
     runtime.actor.on('*', (event) => this.#emitted.push(event));
     this.#unlisten = this.#file.listen(this.id, () => this.#wake());
     runtime.start();
+    if (this.#isMigrated) settle(runtime.actor);
     this.#queue = runtime.stored().catch(() => {});
     // The runtime has asked for its microtask first, so by this one the step is stored, or has failed.
     await undefined;
     if (runtime.isOver) {
       const failure = await runtime.ended;
-      this.#end(failure, true);
+      this.#end(failure, failure !== undefined);
       if (failure) throw failure.error;
       return;
     }
-    void runtime.ended.then((failure) => this.#end(failure, this.#callers > 0));
+    void runtime.ended.then((failure) => this.#end(failure, failure !== undefined && this.#callers > 0));
     this.#wake();
   }
 
@@ -132,21 +121,6 @@ export class Instance {
       this.#runtime.send(event);
       await this.#runtime.stored();
     }).finally(() => this.#callers--);
-  };
-
-  readonly subscribe = (
-    listener: Observer<AnyMachineSnapshot> | ((snapshot: AnyMachineSnapshot) => void),
-  ): Subscription => {
-    const observer = toObserver(listener);
-    if (this.#ending) this.#tellEnding(observer);
-    else this.#observers.add(observer);
-    return { unsubscribe: () => void this.#observers.delete(observer) };
-  };
-
-  readonly on = (type: string, handler: (event: EventObject) => void): Subscription => {
-    const entry = { type, handler };
-    this.#handlers.add(entry);
-    return { unsubscribe: () => void this.#handlers.delete(entry) };
   };
 
   readonly stop = (): Promise<void> =>
@@ -176,6 +150,7 @@ export class Instance {
         const mail = { event: JSON.parse(posted.json) };
         decodeIn(mail)(() => undefined);
         this.#consumed.push(posted.seq);
+        this.#taking = mail.event.type;
         runtime.send(mail.event);
       } else return;
       await runtime.stored();
@@ -195,37 +170,31 @@ export class Instance {
       consumed: this.#consumed.splice(0),
       shape: this.#unsavedShape,
     });
-    this.#unsavedShape = undefined;
+    [this.#unsavedShape, this.#taking] = [undefined, undefined];
   }
 
   #announce(snapshot: AnyMachineSnapshot): void {
-    if (snapshot.status !== 'error') for (const observer of this.#observers) tell(() => observer.next?.(snapshot));
-    for (const event of this.#emitted.splice(0))
-      for (const { type, handler } of this.#handlers)
-        if (type === '*' || type === event.type) tell(() => handler(event));
+    this.listeners.announce(snapshot);
+    if (this.listeners.hasHandlers) this.listeners.emit(this.#emitted.splice(0));
   }
 
+  /** What the first step has emitted waits here too, until there has been a chance to listen. */
   #pace(go: () => void): void {
-    if (performance.now() - this.#yieldedAtMs < YIELD_EVERY_MS) go();
+    const emitted = this.#emitted.splice(0);
+    const proceed = (): void => {
+      this.listeners.emit(emitted);
+      go();
+    };
+    if (performance.now() - this.#yieldedAtMs < YIELD_EVERY_MS) proceed();
     else
       setImmediate(() => {
         this.#yieldedAtMs = performance.now();
-        go();
+        proceed();
       });
   }
 
-  /** A failure that nobody `isTold` of is left as an unhandled rejection of `result`, so that it is never silent. */
   #end(failure: { error: unknown } | undefined, isTold: boolean): void {
     const { status, output, error } = this.#runtime.snapshot;
-    const stopped = new DurableError('NOT_RUNNING', `"${this.id}" was stopped before its end.`);
-    const isStopped = !failure && status === 'active';
-    const isHeard = isTold || isStopped || [...this.#observers].some((observer) => observer.error);
-    if (isHeard) this.result.catch(() => {});
-    this.#ending = failure ?? (status === 'error' ? { error } : 'done');
-    if (this.#ending !== 'done') this.#settle.reject(this.#ending.error);
-    else if (isStopped) this.#settle.reject(stopped);
-    else this.#settle.resolve(output);
-
     this.#unlisten();
     try {
       if (failure || status === 'active') this.#file.store.release(this.id);
@@ -233,12 +202,14 @@ export class Instance {
       // The store is failing. The instance is free once this process has closed the file.
     }
     this.#file.close();
-    for (const observer of this.#observers) this.#tellEnding(observer);
-    this.#observers.clear();
+    if (failure) this.listeners.end({ error: this.#explained(failure.error) }, isTold);
+    else this.listeners.end(status === 'done' ? { output } : status === 'error' ? { error } : 'stopped', isTold);
   }
 
-  #tellEnding(observer: Observer<AnyMachineSnapshot>): void {
-    const ending = this.#ending;
-    tell(() => (typeof ending === 'object' ? observer.error?.(ending.error) : observer.complete?.()));
+  /** Nobody here has sent a posted event, so the error has to name it. */
+  #explained(cause: unknown): unknown {
+    if (this.#taking === undefined) return cause;
+    const message = `"${this.id}" could not take the event ${this.#taking}, which goes on waiting: ${messageOf(cause)}`;
+    return new DurableError('STEP_FAILED', message, { cause });
   }
 }

@@ -1,5 +1,12 @@
 // Brings a stored instance to a machine that has changed, or says why it cannot.
-import type { AnyActorRef, AnyStateMachine, AnyStateNode, MachineContext, StateValue } from 'xstate';
+import {
+  type AnyActorRef,
+  type AnyStateMachine,
+  type AnyStateNode,
+  isMachineSnapshot,
+  type MachineContext,
+  type StateValue,
+} from 'xstate';
 import { messageOf } from '../core/errors/error.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
 import {
@@ -97,10 +104,17 @@ function timersFor(
 function migrated(root: AnyStateMachine, tree: StoredTree, state: StoredState, old: Shape): StoredTree {
   let timers = tree.timers ?? [];
   const move = (machine: AnyStateMachine, stored: StoredSnapshot, key: number, to: StoredState): StoredSnapshot => {
-    const { context } = to;
+    const context = to?.context;
+    if (!context || to.value === undefined)
+      throw new Error(`it must return { value, context } for ${machine.id}, at once`);
     const { value, status, _nodes: states } = machine.resolveState({ value: to.value, context });
     if (stored.status !== 'active') return { ...stored, value, context };
     if (status !== 'active') throw new Error(`a migration cannot end ${machine.id}`);
+    const isAwaited = ({ type, parent }: AnyStateNode): boolean =>
+      type === 'final' &&
+      parent?.transitions.get(`xstate.done.state.${parent.id}`)?.some(({ target, guard }) => target && !guard) === true;
+    const final = states.find(isAwaited);
+    if (final) throw new Error(`a migration cannot end ${final.parent?.id}`);
     timers = timersFor(machine, states, context, key, timers);
     const children = childrenFor(states, context, stored, old).map(([id, oldId, child]) => {
       const logic = logicOf(machine, child.src);
@@ -138,4 +152,12 @@ export function fitted(
   } catch (error) {
     throw refusal(`${canMigrate ? 'Its migration failed' : 'It no longer fits'}: ${messageOf(error)}`, error);
   }
+}
+
+/** Has each machine take any `always` that a migration has opened. XState hands this event to no transition. */
+export function settle(actor: AnyActorRef): void {
+  const snapshot = actor.getSnapshot();
+  if (!isMachineSnapshot(snapshot) || snapshot.status !== 'active') return;
+  actor.send(INIT);
+  for (const child of Object.values<AnyActorRef>(actor.getSnapshot().children)) settle(child);
 }

@@ -17,6 +17,7 @@ import {
   sendTo,
   setup,
   spawnChild,
+  stopChild,
 } from 'xstate';
 import {
   createDurableActor,
@@ -125,7 +126,7 @@ describe('an actor', () => {
     ['rejects', fromPromise(() => Promise.reject(new Error('no')))],
     ['throws at once', fromPromise(() => JSON.parse('no'))],
     ['is a callback that throws', fromCallback(() => JSON.parse('no'))],
-    ['is a machine whose action throws', createMachine({ entry: () => JSON.parse('no') })],
+    ['is a machine whose own actor rejects', createMachine({ invoke: { src: fromPromise(() => JSON.parse('no')) } })],
   ])('that %s is met by onError, or else fails the instance for good', async (_, logic) => {
     await reaches(await instance().open(invoking(logic, { onError: 'failed' })), 'failed');
     const { open, file } = instance();
@@ -264,15 +265,76 @@ test('errors, and data that looks like a mark of ours, come back as they were', 
   ]);
 });
 
-test('an action that throws stores nothing, so the instance goes on once the code is fixed', async () => {
-  const { open, address } = instance();
-  const broken = createMachine({ ...APPROVAL, on: { KEEP: { actions: () => JSON.parse('bug') } } });
-  const actor = await open(broken);
-  await sendEvent(address, { type: 'KEEP', value: 1 });
-  await expect(actor.result).rejects.toThrow(SyntaxError);
-  const fixed = await open(approval);
-  await fixed.send({ type: 'APPROVE' });
-  expect(await fixed.result).toEqual([1]);
+test.each([
+  ['the root', (actions) => ({ on: { KEEP: { actions } } })],
+  [
+    'a child',
+    (actions) => ({
+      invoke: { id: 'kid', src: createMachine({ on: { KEEP: { actions } } }) },
+      on: { KEEP: { actions: [keep, sendTo('kid', { type: 'KEEP' })] } },
+    }),
+  ],
+])(
+  'an action of %s that throws stores nothing, so the instance goes on once the code is fixed',
+  async (_, configWith) => {
+    const { open, address } = instance();
+    const actor = await open(createMachine({ ...APPROVAL, ...configWith(() => JSON.parse('bug')) }));
+    await sendEvent(address, { type: 'KEEP', value: 1 });
+    await expect(actor.result).rejects.toMatchObject({
+      ...refusal('STEP_FAILED', /"one" could not take the event KEEP/),
+      cause: expect.any(SyntaxError),
+    });
+    const fixed = await open(createMachine({ ...APPROVAL, ...configWith(assign({ seen: [1] })) }));
+    await fixed.send({ type: 'APPROVE' });
+    expect(await fixed.result).toEqual([1]);
+  },
+);
+
+test('a child that has ended keeps its last snapshot for those who refer to it, and gives up its system id', async () => {
+  const { open } = instance();
+  const kid = createMachine({
+    context: ({ input }) => input,
+    initial: 'a',
+    states: { a: { on: { END: 'b' } }, b: { type: 'final' } },
+  });
+  const hire = assign({
+    refs: ({ context, spawn, event: { id } }) => [
+      ...context.refs,
+      spawn('kid', { id, systemId: 'current', input: { id } }),
+    ],
+  });
+  const last = ({ context }) => context.refs.at(-1);
+  const machine = setup({ actors: { kid } }).createMachine({
+    context: { refs: [] },
+    on: {
+      HIRE: { actions: hire },
+      FIRE: { actions: stopChild(last) },
+      END: { actions: sendTo(last, { type: 'END' }) },
+    },
+  });
+  const events = [
+    { type: 'HIRE', id: '9' },
+    { type: 'FIRE' },
+    { type: 'HIRE', id: '8' },
+    { type: 'END' },
+    { type: 'HIRE', id: '7' },
+  ];
+  for (const event of events) {
+    const actor = await open(machine);
+    await actor.send(event);
+    await actor.stop();
+  }
+  const snapshots = (await open(machine)).getSnapshot().context.refs.map((ref) => ref.getSnapshot());
+  expect(snapshots.map((one) => [one.context.id, one.status, one.matches('a')])).toEqual([
+    ['9', 'stopped', true],
+    ['8', 'done', false],
+    ['7', 'active', true],
+  ]);
+});
+
+test('what the first step emits is heard', async () => {
+  const actor = await instance().open(createMachine({ entry: emit({ type: 'hello' }) }));
+  expect(await new Promise((resolve) => actor.on('*', resolve))).toEqual({ type: 'hello' });
 });
 
 test('subscribers, handlers and senders hear of each state in turn, once it is stored', async () => {
@@ -348,13 +410,15 @@ describe('among processes', () => {
     await expect(actor.send({ type: 'GO' })).rejects.toMatchObject(refusal('INSTANCE_HELD', /taken over/));
   });
 
-  test('a failure that nobody listens for is not silent', async () => {
-    const code = `const machine = xstate.createMachine({ invoke: { src: xstate.fromPromise(() => Promise.reject(new Error('unheard'))) } });
-      await durable.createDurableActor(machine, ${JSON.stringify(instance().address)});`;
-    await expect(inAnotherProcess(code)).rejects.toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('Error: unheard'),
-    });
+  test.each([
+    ['at the start', 'b', ''],
+    ['after a send', 'a', "await actor.send({ type: 'GO' })"],
+  ])('a failure %s that nobody listens for is a warning', async (_, initial, then) => {
+    const { stderr } =
+      await inAnotherProcess(`const src = xstate.fromPromise(() => Promise.reject(new Error('unheard')));
+      const machine = xstate.createMachine({ initial: '${initial}', states: { a: { on: { GO: 'b' } }, b: { invoke: { src } } } });
+      const actor = await durable.createDurableActor(machine, ${JSON.stringify(instance().address)}); ${then}`);
+    expect(stderr).toContain('"one" has failed: Error: unheard');
   });
 
   test('it loads no package but XState and SQLite', () => {

@@ -69,14 +69,31 @@ test('a migration reaches child machines, and sets the timers of the states that
 test.each([
   [(state) => state, /migration failed.*charging/],
   [(state) => ({ ...state, value: 'over' }), /cannot end order/],
+  [async (state) => state, /must return \{ value, context \}/],
+  [(state) => ({ ...state, value: { nested: 'end' } }), /cannot end order\.nested/],
   [() => JSON.parse('bug'), /migration failed.*JSON/],
   [() => ({ value: 'paying', context: { at: new Date() } }), /context\.at is an instance of Date/],
 ])('a bad migration is refused, and changes nothing: %s', async (migrate, message) => {
   const { open, order, file } = shop();
   await (await open(order({ charging: CHARGING }))).stop();
   const before = await listInstances({ file });
-  await expect(open(order({ paying: CHARGING }, { version: '2' }), { migrate })).rejects.toThrow(message);
+  await expect(
+    open(
+      order(
+        { paying: CHARGING, nested: { initial: 'end', states: { end: { type: 'final' } }, onDone: 'over' } },
+        { version: '2' },
+      ),
+      { migrate },
+    ),
+  ).rejects.toThrow(message);
   expect(await listInstances({ file })).toEqual(before);
+});
+
+test('a state that a migration leads to takes its always', async () => {
+  const { open, order } = shop();
+  await (await open(order({ charging: CHARGING }))).stop();
+  const next = order({ charging: { always: 'over' } }, { version: '2' });
+  expect((await open(next, { migrate: (state) => state })).getSnapshot().value).toBe('over');
 });
 
 test('an instance that has ended still gives its result', async () => {

@@ -25,9 +25,9 @@ test("the manual's first program is killed, approved and resumed as it says", as
   symlinkSync(resolve('node_modules/xstate'), join(cwd, 'node_modules/xstate'));
   const [first, chunks] = [spawn(process.execPath, ['order.mjs'], { cwd }), []];
   first.stdout.on('data', (chunk) => chunks.push(chunk));
-  await until(() => /^charging 500.*\napproving/.test(chunks.join(''))).finally(() => first.kill('SIGKILL'));
+  await until(() => /^charging\ncharging 500.*\napproving/.test(chunks.join(''))).finally(() => first.kill('SIGKILL'));
   await once(first, 'close');
   expect(spawnSync('sh', ['-ec', `${command}node order.mjs`], { cwd, encoding: 'utf8' }).stdout).toBe(
-    'shipped\nshipped for 500\n',
+    'approving\nshipped\nshipped for 500\n',
   );
 });

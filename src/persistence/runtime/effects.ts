@@ -191,8 +191,6 @@ class EffectRunner<Event extends EventObject> {
   }
 
   #save(tree: StoredTree): void {
-    // No machine of the product handles an error, so this is a fault in one of them.
-    if (tree.status === 'error') throw this.#runtime.actor.getSnapshot().error;
     const { journal } = this.#options;
     const [writes, { posted }] = [this.#unsaved.splice(0), journal];
     journal.commit(() => {

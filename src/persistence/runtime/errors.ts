@@ -4,7 +4,14 @@ export class UnrestorableError extends Error {
 }
 
 type DurableCode =
-  'NOT_DURABLE' | 'MACHINE_CHANGED' | 'INSTANCE_HELD' | 'NO_INSTANCE' | 'NOT_RUNNING' | 'BAD_FILE' | 'BAD_USAGE';
+  | 'NOT_DURABLE'
+  | 'MACHINE_CHANGED'
+  | 'INSTANCE_HELD'
+  | 'NO_INSTANCE'
+  | 'NOT_RUNNING'
+  | 'STEP_FAILED'
+  | 'BAD_FILE'
+  | 'BAD_USAGE';
 
 /** Something that cannot be done durably. The message names the cause. */
 export class DurableError extends Error {

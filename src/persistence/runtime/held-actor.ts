@@ -1,7 +1,13 @@
-import type { AnyActorLogic, AnyActorScope, EventObject } from 'xstate';
+import type { AnyActorLogic, AnyActorScope, EventObject, Snapshot } from 'xstate';
 import { type AnyActor, override } from './tree.ts';
 
 const STOP = { type: 'xstate.stop' };
+
+type Hooks = {
+  /** Called when XState would have started it. */
+  onStart: (held: HeldActor) => void;
+  onError: (error: unknown) => void;
+};
 
 /**
  * XState starts a promise, a callback or an observable in the middle of a transition. This holds one back until `release`,
@@ -15,8 +21,7 @@ export class HeldActor {
   #early: EventObject[] | undefined = [];
   #failure: { error: unknown } | undefined;
 
-  /** `onStart` is called when XState would have started it. */
-  constructor(actor: AnyActor, onStart: (held: HeldActor) => void) {
+  constructor(actor: AnyActor, { onStart, onError }: Hooks) {
     [this.#actor, this.#logic] = [actor, actor.logic];
     override(actor, {
       start: (_, scope) => {
@@ -24,11 +29,14 @@ export class HeldActor {
         onStart(this);
       },
       transition: (snapshot, event, scope) => {
-        if (this.#failure) throw this.#failure.error;
-        if (!this.#early) return this.#logic.transition(snapshot, event, scope);
-        if (event.type === STOP.type) return { ...snapshot, status: 'stopped' };
-        this.#early.push(event);
-        return snapshot;
+        try {
+          const next = this.#transition(snapshot, event, scope);
+          if (next.status === 'error') onError(next.error);
+          return next;
+        } catch (error) {
+          onError(error);
+          throw error;
+        }
       },
     });
   }
@@ -56,5 +64,13 @@ export class HeldActor {
   halt(): void {
     if (!this.#early && this.#scope && this.isActive)
       this.#logic.transition(this.#actor.getSnapshot(), STOP, this.#scope);
+  }
+
+  #transition(snapshot: Snapshot<unknown>, event: EventObject, scope: AnyActorScope): Snapshot<unknown> {
+    if (this.#failure) throw this.#failure.error;
+    if (!this.#early) return this.#logic.transition(snapshot, event, scope);
+    if (event.type === STOP.type) return { ...snapshot, status: 'stopped', output: undefined, error: undefined };
+    this.#early.push(event);
+    return snapshot;
   }
 }

@@ -9,7 +9,8 @@ const TAG = '$durable';
 const RESERVED = [TAG, 'xstate$$type'];
 const BUILT_IN_ERRORS = [TypeError, RangeError, SyntaxError, ReferenceError, URIError, EvalError];
 
-export type ActorLink = { key: number; id: string };
+/** `last` is the last snapshot of an actor that has ended, in case it is no longer in the tree. */
+export type ActorLink = { key: number; id: string; last?: object };
 
 type Tagged =
   | ({ [TAG]: 'actor' } & ActorLink)
@@ -114,8 +115,10 @@ export function decodeIn(root: object): (resolve: Resolver) => void {
       const tagged: Tagged | undefined = TAG in value ? value : undefined;
       if (!tagged) visit(value);
       else if (tagged[TAG] === 'undefined') Reflect.set(holder, name, undefined);
-      else if (tagged[TAG] === 'actor') patches.push((resolve) => Reflect.set(holder, name, resolve(tagged)));
-      else if (tagged[TAG] === 'error') {
+      else if (tagged[TAG] === 'actor') {
+        visit(tagged);
+        patches.push((resolve) => Reflect.set(holder, name, resolve(tagged)));
+      } else if (tagged[TAG] === 'error') {
         const error = Object.assign(decodeError(tagged), tagged.fields);
         Reflect.set(holder, name, error);
         visit(error);

@@ -46,7 +46,7 @@ type Waiter = { resolve: () => void; reject: (error: unknown) => void };
 
 /**
  * Runs any machine so that it can be killed at any instant. After each step, the whole tree of actors is stored with its
- * timers, and only then do the actors start that the step has asked for. If a guard or an action of the root throws, or
+ * timers, and only then do the actors start that the step has asked for. If a guard or an action throws and nothing handles that, or
  * the step cannot be stored, the runtime ends, and what is left is exactly what a crash would leave.
  */
 export class Runtime {
@@ -64,7 +64,8 @@ export class Runtime {
   #held: HeldActor[] = [];
   #waiters: Waiter[] = [];
   #timeout: NodeJS.Timeout | undefined;
-  #thrown: Ending;
+  /** What promises, callbacks and observables have failed with in this step. */
+  #actorErrors: unknown[] = [];
   #isRestoring: boolean;
   #settle: (ending: Ending) => void = () => {};
 
@@ -92,12 +93,7 @@ export class Runtime {
   }
 
   start(): void {
-    this.actor.subscribe({
-      error: (error) => {
-        this.#thrown = { error };
-        this.#markDirty();
-      },
-    });
+    this.actor.subscribe({ error: () => this.#markDirty() });
     this.actor.start();
     this.#isRestoring = false;
   }
@@ -138,15 +134,17 @@ export class Runtime {
     this.#options.inspect?.(event);
     if (event.type !== '@xstate.snapshot') return;
     this.#tree.noteStarted(actor);
-    // An actor's error that nothing handles is the machine's own ending, and is stored like any other.
-    if (!actor._parent && event.snapshot.status === 'error') this.#thrown = undefined;
     this.#markDirty();
   }
 
   #adopt(actor: AnyActor): void {
     const key = this.#tree.adopt(actor);
     this.#options.onActor?.(actor, key);
-    if (!isMachine(actor.logic) && actor.logic.start) new HeldActor(actor, (held) => this.#held.push(held));
+    if (!isMachine(actor.logic) && actor.logic.start)
+      new HeldActor(actor, {
+        onStart: (held) => this.#held.push(held),
+        onError: (error) => this.#actorErrors.push(error),
+      });
     const parent = actor._parent as AnyActor | undefined;
     if (!this.#isRestoring || !parent || !actor.options.syncSnapshot) return;
     // A restored child announces its snapshot again, which its parent has had.
@@ -171,7 +169,9 @@ export class Runtime {
     if (this.isOver) return;
     try {
       assertNoneMissing(this.actor);
-      if (this.#thrown) throw this.#thrown.error;
+      // An actor's error that nothing handles is the machine's own ending. Any other is a fault in its code.
+      const [{ status, error }, ofActors] = [this.actor.getSnapshot(), this.#actorErrors.splice(0)];
+      if (status === 'error' && !ofActors.includes(error)) throw error;
       save({ ...this.#tree.store(this.actor), timers: this.#timers.store(this.#tree.linkTo) });
     } catch (error) {
       this.stop({ error });

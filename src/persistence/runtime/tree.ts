@@ -6,6 +6,8 @@ import {
   type AnyMachineSnapshot,
   createEmptyActor,
   isMachineSnapshot,
+  matchesState,
+  type StateValue,
 } from 'xstate';
 import { DurableError } from './errors.ts';
 import { type ActorLink, decodeIn, encode } from './json.ts';
@@ -32,9 +34,10 @@ function nameOf({ src, _parent }: AnyActor): string | undefined {
   return named.find(([, one]) => one === src)?.[0];
 }
 
-/** Stands in for an actor that had been stopped, and to which something still refers. */
-function stoppedActor(id: string): AnyActorRef {
-  const actor = Object.assign(createEmptyActor(), { id });
+/** Stands in for an actor that had ended, and to which something still refers. */
+function endedActor({ id, last = { status: 'stopped' } }: ActorLink): AnyActorRef {
+  const matches = (value: StateValue): boolean => 'value' in last && matchesState(value, last.value as StateValue);
+  const actor = Object.assign(createEmptyActor(), { id, getSnapshot: () => ({ ...last, matches }) });
   actor.stop();
   return actor;
 }
@@ -91,9 +94,13 @@ export class Tree {
   /** Once XState has restored the actors, has each reference lead to its actor again, and gives them by their keys. */
   relink(): ReadonlyMap<number, AnyActorRef> {
     const restored = new Map(this.#restored);
-    this.#relink(({ key, id }) => {
-      const actor = restored.get(key) ?? stoppedActor(id);
-      if (!restored.has(key)) this.#members.set(actor, { key, name: undefined, started: new Set() });
+    const ended = new Map<number, AnyActorRef>();
+    this.#relink((link) => {
+      const known = restored.get(link.key) ?? ended.get(link.key);
+      if (known) return known;
+      const actor = endedActor(link);
+      ended.set(link.key, actor);
+      this.#members.set(actor, { key: link.key, name: undefined, started: new Set() });
       return actor;
     });
     this.#restored.clear();
@@ -105,9 +112,18 @@ export class Tree {
     if (actor._parent) this.#members.get(actor._parent)?.started.add(actor);
   }
 
-  readonly linkTo = (actor: AnyActorRef): ActorLink | undefined => {
+  readonly #bareLinkTo = (actor: AnyActorRef): ActorLink | undefined => {
     const member = this.#members.get(actor);
     return member && { key: member.key, id: actor.id };
+  };
+
+  readonly linkTo = (actor: AnyActorRef): ActorLink | undefined => {
+    const [link, { status, value, context, output, error }] = [this.#bareLinkTo(actor), actor.getSnapshot()];
+    if (!link || status === 'active' || link.key === 0) return link;
+    return {
+      ...link,
+      last: encode({ status, value, context, output, error }, '', () => pathOf(actor), this.#bareLinkTo),
+    };
   };
 
   store(root: AnyActor): StoredTree {
@@ -147,7 +163,9 @@ export class Tree {
           `${pathOf(child)} is an inline actor, which could not be found again. Give its logic a name in setup({ actors }), and spawn it by that.`,
         );
       if (stored.has(child.id)) throw refusal(`Two running actors are called ${pathOf(child)}. Give each its own id.`);
-      const { systemId, syncSnapshot } = child.options;
+      const { syncSnapshot } = child.options;
+      // Another actor may have taken the name of one that has ended.
+      const systemId = child.getSnapshot().status === 'active' ? child.options.systemId : undefined;
       stored.set(child.id, { src: name, key, systemId, syncSnapshot, snapshot: this.#snapshotOf(child) });
     }
     return Object.fromEntries(stored);
