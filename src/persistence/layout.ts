@@ -54,3 +54,5 @@ export function layoutOf(root: string, folder = join(root, STATE_FOLDER)): Layou
     draft: join(folder, 'draft.db'),
   };
 }
+
+export const isArchive = ({ root, folder }: Layout): boolean => folder !== join(root, STATE_FOLDER);

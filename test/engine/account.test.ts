@@ -2,12 +2,14 @@
 import { describe, expect, test } from 'vitest';
 import { caveatsIn, summaryIn } from '../../src/core/conversation/report.ts';
 import { note } from '../../src/engine/control/note.ts';
+import { writeToRun } from '../../src/engine/project/project.ts';
 import { readAccount } from '../../src/engine/queries/account/account.ts';
 import { changesOf } from '../../src/engine/queries/changes.ts';
 import { report } from '../../src/engine/queries/report.ts';
 import { layoutOf } from '../../src/persistence/layout.ts';
+import { addMul, calculator, TEST_NEG, TESTS } from '../support/calculator.ts';
 import { Project } from '../support/project.ts';
-import { create, planOf, range, replies, writeParts } from '../support/replies.ts';
+import { create, planOf, range, replace, replies, writeParts } from '../support/replies.ts';
 
 const independent = (count) => planOf(count, (n) => `Depends on: none\nFiles: \`parts/${n}.txt\``);
 const reporting = (task, text, line = 'good') => [
@@ -108,6 +110,59 @@ test('an archived run is listed, and reported by the start of its id', async () 
   expect(refused.map(({ code, stderr }) => [code, stderr.includes('"agentic-flow runs"')])).toEqual(
     refused.map(() => [2, true]),
   );
+});
+
+test('an archived run offers no command, as that would act on the current one', async () => {
+  const project = new Project({ script: reporting(1, 'Done.', 'bad') });
+  const { runId: run } = await project.run({ maxAttempts: 1 });
+  note('Use tabs.', { cwd: project.root });
+  await project.run({ maxAttempts: 1, restart: true });
+  const text = report({ cwd: project.root, run });
+  expect([text, text.includes('agentic-flow')]).toEqual([
+    expect.stringMatching(/halted, and archived[\s\S]*failed every attempt[\s\S]*Use tabs/),
+    false,
+  ]);
+});
+
+test('a change that a person accepts keeps what was said against it', async () => {
+  const calls = [addMul, replace(TESTS, TEST_NEG, '')];
+  const project = calculator({
+    script: [
+      { task: 1, calls },
+      { task: 1, text: 'Done.\n\nCaveat: it is risky.' },
+    ],
+  });
+  await project.run({ maxAttempts: 1, strictTests: true });
+  await project.cli('accept', '1', '--with-changes');
+  expect((await project.status()).cautions.filter(({ tasks }) => tasks.length > 0)).toMatchObject([
+    { kind: 'changedTests', text: expect.stringContaining('test_neg') },
+    { kind: 'caveat', text: 'it is risky.' },
+    { kind: 'warning', text: expect.stringContaining('had not passed') },
+  ]);
+});
+
+test('a warning of a red suite is put in the past once it is green, and a removed task is not forgotten', async () => {
+  const project = new Project({ tasks: 2, files: { 'test.sh': 'test -f parts/2.txt' }, script: writeParts(2) });
+  await project.run({ only: '1' });
+  project.edit('plan.md', /## Task 1[^#]*/, '');
+  project.script(replies(1, create('parts/2.txt', 'good')));
+  const { state, cautions } = await project.resume();
+  const warnings = cautions.flatMap(({ kind, text }) => (kind === 'warning' ? text : []));
+  expect([state, warnings[0], warnings.at(-1)]).toEqual([
+    'completed',
+    expect.stringMatching(/^Earlier, before the suite passed/),
+    expect.stringMatching(/"Write part 1" has left the plan/),
+  ]);
+});
+
+test('a pause that is asked for while the engine is down holds when it is resumed', async () => {
+  const project = new Project({ script: writeParts(1) });
+  await project.run({ stopAt: ({ type }) => type === 'suite.ran' });
+  writeToRun(layoutOf(project.root), ({ journal }) => journal.post({ type: 'WIND_DOWN' }));
+  expect([(await project.resume()).reason.code, (await project.resume()).state]).toEqual([
+    'PAUSE_REQUESTED',
+    'completed',
+  ]);
 });
 
 describe("a sub-agent's report", () => {

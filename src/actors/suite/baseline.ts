@@ -48,7 +48,7 @@ export const reportBaseline: Actor<typeof suiteEffects.reportBaseline, CommandSc
       'There is no test command for the project yet. Tasks are provisional until one is found, and passes.',
     );
   step.record(() => {
-    for (const message of warnings) store.journal.log({ type: 'warning', message });
+    for (const message of warnings) store.journal.log({ type: 'warning', message, isOfRedSuite: true });
     for (const red of unused)
       store.journal.log({
         type: 'warning',

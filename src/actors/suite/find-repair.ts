@@ -51,7 +51,7 @@ export const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scop
     if (earlier) store.tasks.revise(task, spec, number);
     else store.tasks.add(spec, number);
     if (isFresh) store.tasks.grantAttempts(task);
-    store.journal.log({ type: 'warning', message });
+    store.journal.log({ type: 'warning', message, isOfRedSuite: true });
   });
   const reason = isFresh ? undefined : earlier.reason;
   return {

@@ -86,6 +86,7 @@ export const reportRegression: Actor<typeof suiteEffects.reportRegression, RunSc
   const { attempts, journal } = scope.store;
   step.record(() => {
     attempts.noteSuiteRun();
-    if (regression) journal.log({ type: 'warning', message: describeRegression(scope, regression) });
+    if (regression)
+      journal.log({ type: 'warning', message: describeRegression(scope, regression), isOfRedSuite: true });
   });
 };

@@ -156,6 +156,9 @@ export async function executeRun(
       for (const message of [...warnings, ...(settings.step ? ofClassifier : [])])
         journal.log({ type: 'warning', message });
       if (opening === 'run.resumed') journal.post({ type: 'RESUME' });
+      // A pause that was asked for while the engine was down must not be undone by its resuming.
+      if (progressOf(journal).rest === undefined && journal.inbox().some(({ event }) => event.type === 'WIND_DOWN'))
+        journal.post({ type: 'WIND_DOWN' });
       if (pause) journal.post({ type: 'PAUSE', reason: pause });
     });
     await runDurably({

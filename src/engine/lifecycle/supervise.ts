@@ -84,7 +84,7 @@ async function keepGoing(
       await notifyOfDeath(layout);
       return STEP_FAILED;
     }
-    if (hasBegun) warn(layout, `${death}, and was resumed.`);
+    if (hasBegun) warn(layout, `${death}, and was resumed (${restarts + 1} of ${delaysMs.length}).`);
     await sleep(delayMs, undefined, { signal }).catch(() => {});
     // A person may have taken over meanwhile.
     const now = placeOf(layout);

@@ -6,7 +6,7 @@ import type { LoggedEvent } from '../../persistence/run/events.ts';
 import { Journal } from '../../persistence/runtime/journal.ts';
 import { guideStores, peek } from '../project/peek.ts';
 import { hasRun, isRunLive, readRun } from '../project/project.ts';
-import { type Account, accountOf } from './account/account.ts';
+import { type Account, accountIn } from './account/account.ts';
 import { momentOf } from './account/entries.ts';
 import { History, type Mark, type Presence, presentAfter } from './history.ts';
 import { stintOf } from './record.ts';
@@ -83,7 +83,7 @@ export class Watcher {
     return readRun(layout, (store) => {
       const { journal } = store;
       const past = momentOf(store, at);
-      const account = accountOf(store, isLive, past);
+      const account = accountIn(layout, store, isLive, past);
       const { overrides } = store.run.get();
       const steps = journal.latest().seq;
       const history = this.#historyOf(account.runId, steps);

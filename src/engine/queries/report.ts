@@ -5,7 +5,7 @@ import { oneLine, printable } from '../../core/text/printable.ts';
 import { duration, fenced, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { isRunLive, readRun } from '../project/project.ts';
-import { type Account, accountOf, type TaskAccount } from './account/account.ts';
+import { type Account, accountIn, type TaskAccount } from './account/account.ts';
 import { type Caution, labelOf } from './account/cautions.ts';
 import type { Need } from './account/needs.ts';
 import { grouped, tallyOf, whereabouts } from './account/words.ts';
@@ -51,8 +51,9 @@ const cautionItem = (caution: Caution): string =>
 
 function rowOf(store: Store, task: TaskAccount): string {
   const { key, number, title, status, note, attempts, commit, sentence, size, evidence, proof } = task;
-  const last =
-    status === 'pending' ? undefined : store.attempts.of(key).findLast(({ purpose }) => purpose !== 'rewind');
+  const last = ['pending', 'skipped'].includes(status)
+    ? undefined
+    : store.attempts.of(key).findLast(({ purpose }) => purpose !== 'rewind');
   const gate = last ? store.testRuns.of(last).filter(({ runBy }) => runBy === 'gate') : [];
   const latest = [...new Map(gate.map((run) => [run.command, run])).values()].slice(-2);
   const cells = [
@@ -86,7 +87,7 @@ function reportOf(store: Store, account: Account): string {
   const clear = store.attempts.closingReviews().filter(({ verdict }) => verdict === 'no findings');
   return [
     `# ${text(title || plan)}`,
-    `${tallyOf(tasks)}, ${text(whereabouts({ ...account, worktree: null }))}. The run is ${state}.`,
+    `${tallyOf(tasks)}, ${text(whereabouts({ ...account, worktree: null }))}. The run is ${state}${account.isArchived ? ', and archived' : ''}.`,
     ...section('Waiting for a person', within(CHARS.needs, needs, needItem)),
     ...section(
       'Read closely',
@@ -110,6 +111,6 @@ export function report(which: WhichRun = {}): string {
   const layout = layoutOfRun(which);
   const isLive = isRunLive(layout);
   return printable(
-    new Secrets(process.env).mask(readRun(layout, (store) => reportOf(store, accountOf(store, isLive)))),
+    new Secrets(process.env).mask(readRun(layout, (store) => reportOf(store, accountIn(layout, store, isLive)))),
   );
 }

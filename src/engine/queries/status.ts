@@ -85,7 +85,7 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
   return {
     ...standing,
     needs: needsOf(store, standing, entries),
-    cautions: cautionsOf(store, entries, rest === 'completed'),
+    cautions: cautionsOf(store, entries, standing),
     tasks: entries.map(({ number, id, title, status, attempts, note, evidence }) => ({
       number,
       id,

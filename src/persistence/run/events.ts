@@ -19,7 +19,8 @@ export type ConversationEvent =
 
 /** A talk with a person, in a guide or under `--step`, where a stage is a task. */
 export type StageEvent =
-  | { type: 'warning'; message: string }
+  /** A warning that `isOfRedSuite` no longer holds once the run is completed. */
+  | { type: 'warning'; message: string; isOfRedSuite?: true }
   | { type: 'stage.shown'; stage: number; stages: number; title: string; text: string; deadlineMs: number | null }
   | { type: 'stage.heard'; text: string; status: Intent }
   | { type: 'stage.said'; message: string };

@@ -44,7 +44,7 @@ export async function carryOut(body: string, project: ProjectOptions, program: s
       return pause(project);
     case 'resume':
       await startInBackground(program, ['resume'], project);
-      return { message: 'The run is resumed, and goes on if this page is closed.' };
+      return { message: 'The run is resumed, in the background.' };
     case 'note':
       return note(action.words, project);
     case 'followUp': {

@@ -1,7 +1,6 @@
 import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
 import { printable } from '../../core/text/printable.ts';
-import { layoutFor } from '../../engine/project/project.ts';
 import { changesOf, diffOf } from '../../engine/queries/changes.ts';
 import { chartOf, statesUnder } from '../../engine/queries/chart.ts';
 import { MACHINES } from '../../engine/queries/machines.ts';
@@ -17,7 +16,7 @@ import { carryOut } from './actions.ts';
 import { serveAsset } from './assets.ts';
 
 /** `overview` is left out if nothing has changed since the version that the page has. */
-export type Update = { version: string; overview?: Overview & { isArchived: boolean } };
+export type Update = { version: string; overview?: Overview };
 
 /** `states` has each state's description, by its path. */
 export type Drawing = { machine: string; description: string; svg: string; states: Record<string, string> };
@@ -37,7 +36,6 @@ const drawAll = (): Promise<Drawing[]> =>
   );
 
 export async function serveInspector({ port, run, program, ...project }: InspectorOptions): Promise<Loopback> {
-  const current = layoutFor(project);
   layoutOfRun({ ...project, run });
   const watchers = new Map<string, Watcher>();
   const secrets = new Secrets(process.env);
@@ -53,7 +51,7 @@ export async function serveInspector({ port, run, program, ...project }: Inspect
       const version = watcher.version();
       if (query.get('since') === version) return { version };
       const overview = watcher.overview(numberIn(query, 'at'), numberIn(query, 'task'));
-      return { version, overview: { ...overview, isArchived: layout.folder !== current.folder } };
+      return { version, overview };
     },
     'GET api/runs': () => listRuns(project),
     'GET api/task': ({ query }) =>

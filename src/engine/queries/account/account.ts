@@ -2,12 +2,12 @@
 import { summaryIn } from '../../../core/conversation/report.ts';
 import { describeEvidence } from '../../../core/text/evidence.ts';
 import { count } from '../../../core/text/wording.ts';
+import { isArchive, type Layout } from '../../../persistence/layout.ts';
 import { progressOf } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import { type Totals, totalOf } from '../../../persistence/run/tables/attempts.ts';
-import { isRunLive, readRun } from '../../project/project.ts';
+import { isRunLive, layoutFor, type ProjectOptions, readRun } from '../../project/project.ts';
 import { pathsIn } from '../chart.ts';
-import { layoutOfRun, type WhichRun } from '../runs.ts';
 import { type Status, statusOf } from '../status.ts';
 import { Activities } from './activities.ts';
 import { cautionsOf } from './cautions.ts';
@@ -32,6 +32,7 @@ export type Account = Omit<Status, 'tasks'> & {
   /** What is under way or still to come: a wait, a pause, and notes that no attempt has seen yet. */
   notices: string[];
   isPausing: boolean;
+  isArchived: boolean;
   tasks: TaskAccount[];
   workedMs: number;
   /** The command with which it goes on, if it has stopped short of its end. */
@@ -109,6 +110,7 @@ export function accountOf(store: Store, isLive: boolean, past?: Moment): Account
   const common = {
     ...now,
     title,
+    isArchived: false,
     tasks,
     workedMs: store.notable.workedMs(seq) + Math.max(0, atMs - lastMs),
   };
@@ -117,7 +119,7 @@ export function accountOf(store: Store, isLive: boolean, past?: Moment): Account
       ...common,
       ...NOTHING_YET,
       usage: totalOf([...totals.values()]),
-      cautions: cautionsOf(store, entries, false, past),
+      cautions: cautionsOf(store, entries, { ...NOTHING_YET, past }),
     };
   const isPausing = isRunning && isWindingDown(store);
   return {
@@ -129,8 +131,17 @@ export function accountOf(store: Store, isLive: boolean, past?: Moment): Account
   };
 }
 
-export function readAccount(which: WhichRun = {}): Account {
-  const layout = layoutOfRun(which);
+/** No command reaches an archived run, and one that named its tasks would act on the current run's. */
+export function accountIn(layout: Layout, store: Store, isLive: boolean, past?: Moment): Account {
+  const account = accountOf(store, isLive, past);
+  if (!isArchive(layout)) return account;
+  const needs = account.needs.map((need) => ({ ...need, commands: [] }));
+  const cautions = past ? account.cautions : cautionsOf(store, entriesOf(store), { ...account, isOver: true });
+  return { ...account, isArchived: true, needs, cautions, notices: [], next: null };
+}
+
+export function readAccount(project: ProjectOptions = {}): Account {
+  const layout = layoutFor(project);
   const isLive = isRunLive(layout);
   return readRun(layout, (store) => accountOf(store, isLive));
 }

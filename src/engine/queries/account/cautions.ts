@@ -1,8 +1,11 @@
 // What a person should read closely, although it does not stop the run.
+
+import type { Reason } from '../../../../machines/shared/vocabulary.ts';
 import { caveatsIn } from '../../../core/conversation/report.ts';
 import { clip, oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
+import type { RunState } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import type { Entry, Moment } from './entries.ts';
 import { CAUTIONS, capitalised, grouped, namesOf } from './words.ts';
@@ -19,19 +22,19 @@ export const labelOf = ({ kind, tasks }: Caution): string =>
 
 type Said = [kind: Caution['kind'], text: string | false | undefined];
 
-function saidOfTask({ status, evidence, last, note }: Entry): Said[] {
+function saidOfTask({ status, evidence, last }: Entry): Said[] {
   if (status !== 'completed' && status !== 'provisional') return [];
   if (!last) return [];
-  if (last.purpose === 'accept') return [['unproven', `${capitalised(note ?? 'accepted by a person')}, and no gate.`]];
   const tests = Array.from(last.suspectDiff.matchAll(/^--- a\/(.*)\n\+\+\+ /gm), ([, path = '']) => path);
   const remarks = last.summary.match(/(?<=; )(needed no change|it did not touch )[^;]*/g) ?? [];
   return [
     ['unproven', evidence === 'unproven' && 'No test fails without the change.'],
     [
       'changedTests',
-      last.suspicion ? `${capitalised(last.suspicion)}.` : last.suspectDiff && `Edited ${list(tests) || 'the tests'}.`,
+      last.suspicion ? `${last.suspicion}.` : last.suspectDiff && `Edited ${list(tests) || 'the tests'}.`,
     ],
     ['findings', last.verdict === 'findings' ? last.review : last.verdict === 'no verdict' && 'It gave no verdict.'],
+    ['warning', last.purpose === 'accept' && `A person accepted a change that had not passed. ${last.summary}`],
     ...caveatsIn(last.report).map((caveat): Said => ['caveat', caveat]),
     ...remarks.map((remark): Said => ['warning', `${capitalised(remark.replace(/, and later .*/, ''))}.`]),
   ];
@@ -45,7 +48,21 @@ export function warningIn(event: LoggedEvent): string | undefined {
   return event.type === 'warning' ? event.message : undefined;
 }
 
-function saidOfRun(store: Store, isOver: boolean, past: Moment | undefined): Said[] {
+/** A note counts as unused once the run `isOver`, as a completed one is. */
+type Standing = { state: RunState; reason: Reason | null; isOver?: boolean; past?: Moment };
+
+function saidOfRun(store: Store, { state, reason, past, isOver = state === 'completed' }: Standing): Said[] {
+  const wordsOf = (event: LoggedEvent): string | undefined => {
+    const words = warningIn(event);
+    if (words === reason?.message) return undefined;
+    return state === 'completed' && 'isOfRedSuite' in event ? `Earlier, before the suite passed: ${words}` : words;
+  };
+  const removed = (past ? [] : store.attempts.committedOutsidePlan()).map(
+    ({ title, commitId }): Said => [
+      'warning',
+      `"${oneLine(title, 80)}" has left the plan, and its commit ${commitId.slice(0, 7)} stays.`,
+    ],
+  );
   const { passesOnlyWith } = store.run.get();
   const reviews = store.attempts.closingReviews().filter(({ endedAtMs }) => !past || (endedAtMs ?? 0) <= past.atMs);
   const onlyWith = `The suite passes only with your uncommitted changes to ${list(passesOnlyWith)}. Until you commit them, it fails in a fresh clone.`;
@@ -55,19 +72,20 @@ function saidOfRun(store: Store, isOver: boolean, past: Moment | undefined): Sai
       return ['findings', verdict === 'findings' ? `${name}:\n${review}` : verdict === 'no verdict' && `${name}.`];
     }),
     ['warning', !past && passesOnlyWith.length > 0 && onlyWith],
-    ...store.notable.until(past?.seq ?? store.journal.latest().seq).map((event): Said => ['warning', warningIn(event)]),
+    ...store.notable.until(past?.seq ?? store.journal.latest().seq).map((event): Said => ['warning', wordsOf(event)]),
+    ...removed,
     ...(isOver && !past ? store.notes.of(null) : []).map((note): Said => ['unusedNote', note]),
   ];
 }
 
-/** What is said of several tasks, or several times, is said once. A note counts as unused once the run `isOver`. */
-export function cautionsOf(store: Store, entries: readonly Entry[], isOver: boolean, past?: Moment): Caution[] {
+/** What is said of several tasks, or several times, is said once. */
+export function cautionsOf(store: Store, entries: readonly Entry[], standing: Standing): Caution[] {
   const about =
     (...tasks: number[]) =>
     ([kind, text]: Said): Caution[] =>
       text ? [{ kind, tasks, text: clip(text.trim(), TEXT_CHARS) }] : [];
   const all = [
-    ...saidOfRun(store, isOver, past).flatMap(about()),
+    ...saidOfRun(store, standing).flatMap(about()),
     ...entries.flatMap((entry) => saidOfTask(entry).flatMap(about(entry.number))),
   ];
   return Object.keys(CAUTIONS).flatMap((kind) => {

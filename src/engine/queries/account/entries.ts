@@ -1,5 +1,5 @@
 import type { Store } from '../../../persistence/run/store.ts';
-import type { AttemptResult } from '../../../persistence/run/tables/attempts.ts';
+import type { Attempt, AttemptResult } from '../../../persistence/run/tables/attempts.ts';
 import { ASKS, type TaskSummary } from '../../../persistence/run/tables/tasks.ts';
 
 /** An earlier step of a run, and its time. */
@@ -8,11 +8,19 @@ export type Moment = { seq: number; atMs: number };
 /** A task, with the attempt that its status rests on. `hasChanges` is set if that attempt failed, and left a change to accept. */
 export type Entry = TaskSummary & { last: AttemptResult | undefined; isAsking: boolean; hasChanges: boolean };
 
+/** A change that a person has accepted keeps all that was said of it when it failed. */
+function withWordsOfAccepted(attempts: readonly Attempt[], result: AttemptResult): AttemptResult {
+  const failed = attempts.findLast(({ attempt, outcome }) => attempt < result.attempt && outcome === 'failed');
+  const { report, suspicion, suspectDiff, verdict, review } = failed ?? result;
+  return { ...result, report, suspicion, suspectDiff, verdict, review, summary: failed?.summary ?? '' };
+}
+
 /** The run's tasks as they stand, or as they stood at `past`. */
 export function entriesOf({ tasks, attempts, edits }: Store, past?: Moment): Entry[] {
   const results = attempts.results(past?.atMs ?? Number.MAX_SAFE_INTEGER);
   return (past ? tasks.summariesAt(past.seq) : tasks.summaries()).map((task) => {
-    const result = results.get(task.key);
+    const latest = results.get(task.key);
+    const result = latest?.purpose === 'accept' ? withWordsOfAccepted(attempts.of(task.key), latest) : latest;
     const isKept = result?.outcome === 'passed' || (past !== undefined && result?.outcome === 'rewound');
     const isDone = task.status === 'completed' || task.status === 'provisional';
     const last = (isDone && isKept) || task.status === 'failed' ? result : undefined;

@@ -100,7 +100,7 @@ function troubleOf(store: Store, entry: Entry, suspect: ReadonlySet<number>): Tr
   if (isAsking) return { entry, what: '{is} waiting for an answer', text: note.slice(`${ASKS}: `.length) };
   if (status === 'waiting') return { entry, what: '{is} waiting for you', text: `${capitalised(note)}.` };
   if (!suspect.has(key)) return undefined;
-  const text = capitalised(last?.suspicion || note.replace(/^until you accept it\W*/, ''));
+  const text = last?.suspicion || capitalised(note.replace(/^until you accept it\W*/, ''));
   const what = last?.suspicion ? 'changed protected tests' : '{is} waiting to be accepted';
   return { entry, what, text: `${text}.`, diff: last?.suspicion && headOf(last.suspectDiff, DIFF_CHARS) };
 }

@@ -180,6 +180,12 @@ export class Attempts {
       AND status IN ('completed', 'provisional') ORDER BY endedAtMs`);
   }
 
+  /** The commits of tasks that have since been taken out of the plan. */
+  committedOutsidePlan(): { title: string; commitId: string }[] {
+    return this.#db.all(`SELECT title, commitId FROM tasks CROSS JOIN attempts ON task = key
+      WHERE rank IS NULL AND outcome = 'passed' AND purpose != 'rewind' AND commitId NOT NULL`);
+  }
+
   /** The task that the run last worked on. */
   lastTask(): number | undefined {
     return this.#db.get<{ task: number }>(

@@ -56,7 +56,8 @@ function wordsFor({ run, canSteer }: ReturnType<typeof useSession>): [heading: s
   if (state === 'completed') return undefined;
   const waiting = needs.flatMap((need) => need.tasks).length;
   const asks = waiting > 0 ? [`${waiting} ${waiting === 1 ? 'task needs' : 'tasks need'} you.`] : [];
-  return [heading ?? 'The run is at work', [...asks, ...notices].join(' ')];
+  const flagged = run.next?.includes(' --') ? [`It goes on with: ${run.next}`] : [];
+  return [heading ?? 'The run is at work', [...asks, ...flagged, ...notices].join(' ')];
 }
 
 /** How the run stands, in words, with what can be done to it as a whole. */

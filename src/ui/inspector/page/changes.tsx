@@ -29,7 +29,7 @@ function File({ file, startsOpen }: { file: ChangedFile; startsOpen: boolean }):
       <summary>
         <code>{path}</code> <Counts {...file} />{' '}
         <span class="facts">
-          {`${kind} by `}
+          {tasks.length > 0 ? `${kind} by ` : kind}
           {tasks.slice(0, 10).map((number) => (
             <a key={number} href={linkToTask(number)}>{`task ${number}`}</a>
           ))}

@@ -91,8 +91,8 @@ function Inspector(): JSX.Element {
   const session = run
     ? {
         run,
-        scope: { run: run.runId, at: run.isPast ? run.events.at(-1)?.seq : undefined },
-        canSteer: !run.isPast && !overview.isArchived,
+        scope: { run: place.run, at: run.isPast ? run.events.at(-1)?.seq : undefined },
+        canSteer: !run.isPast && !run.isArchived,
         tell,
       }
     : undefined;

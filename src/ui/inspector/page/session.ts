@@ -10,7 +10,7 @@ const MAX_CHARS = 10_000;
 export type Session = {
   run: RunOverview;
   /** Names the run and the step to the server. */
-  scope: { run: string; at: number | undefined };
+  scope: { run: string | undefined; at: number | undefined };
   canSteer: boolean;
   tell: (message: string) => void;
 };

@@ -63,7 +63,7 @@ function NeedCard({ heading, text, diff, commands, tasks: numbers }: Need): JSX.
       {text && <p class="said-text">{prose(text)}</p>}
       {diff && <Diff text={diff} />}
       <Some items={tasks} step={5} show={decide} />
-      {tasks.length === 0 ? (
+      {commands.length === 0 ? null : tasks.length === 0 ? (
         lines
       ) : (
         <details>
@@ -163,7 +163,7 @@ export function Summary(): JSX.Element {
     <article class="record summary">
       <h2>{tallyOf(tasks)}</h2>
       {needs.length > 0 && (
-        <Section title="Needs you">
+        <Section title={run.isArchived ? 'Left open' : 'Needs you'}>
           <Some items={needs} step={10} show={(need) => <NeedCard key={need.heading + need.text} {...need} />} />
         </Section>
       )}
