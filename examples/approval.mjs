@@ -1,4 +1,5 @@
-// Runs one plan, waits up to a week for a person to approve it, and then runs another. In your project:
+// Runs build.md, waits up to a week for a person to approve it, and then runs release.md. The model comes from your key,
+// or from .agentic/config.json. In your project:
 //
 //   node approval.mjs            starts the workflow, or goes on with it after any crash
 //   node approval.mjs approve    approves, from any terminal, whether or not the workflow is running
@@ -12,7 +13,7 @@ const WEEK_MS = 7 * 24 * 3600_000;
 // A plan that was cut off is resumed by running it again, and one that is completed is left as it is.
 const runPlan = fromPromise(async ({ input: plan, signal }) => {
   const { state, needs } = await run({ plan, signal });
-  if (state !== 'completed') throw new Error(`${plan} is ${state}: ${needs[0]?.heading}`);
+  if (state !== 'completed') throw new Error(`${plan} is ${state}: ${needs[0]?.heading}.`);
 });
 
 const running = (plan, next) => ({
@@ -52,7 +53,8 @@ const [word] = process.argv.slice(2);
 if (word) await sendEvent(address, { type: word.toUpperCase() });
 else {
   const actor = await createDurableActor(machine, address);
-  const show = ({ value, context }) => console.log(JSON.stringify(value), context.problem ?? '');
+  const show = ({ value, context }) =>
+    console.log(JSON.stringify(value), context.problem ? `${context.problem} Then: node approval.mjs retry` : '');
   show(actor.getSnapshot());
   actor.subscribe(show);
   await actor.result;

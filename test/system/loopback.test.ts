@@ -22,25 +22,29 @@ async function inspecting(project) {
         .on('error', reject)
         .end(body);
     });
-  return { ask, port, overview: async (at) => JSON.parse((await ask(`api/overview?at=${at}`)).text).overview };
+  return {
+    ask,
+    port,
+    overview: async (at, task) => JSON.parse((await ask(`api/overview?at=${at}&task=${task}`)).text).overview,
+  };
 }
 
 test('only a request with the token, from the page itself, is let in', async () => {
   const project = new Project({ script: replies(1, create('parts/1.txt', 'bad')) });
   const { runId } = await project.run({ maxAttempts: 1 });
   const { ask, port } = await inspecting(project);
-  const body = JSON.stringify({ runId, kind: 'accept', task: 1 });
+  const body = JSON.stringify({ runId, kind: 'accept', seen: { key: 1, number: 1, status: 'failed', attempts: 1 } });
   const refusals = [
     ask('/'),
-    ask(`/${'0'.repeat(48)}/api/word`, { body }),
-    ask('api/word', { body, headers: { host: `example.invalid:${port}` } }),
-    ask('api/word', { body, headers: { origin: 'http://example.invalid' } }),
-    ask('api/word', { body, headers: { origin: 'http://127.0.0.1:1' } }),
-    ask('api/word', { body, headers: { origin: 'null' } }),
+    ask(`/${'0'.repeat(48)}/api/action`, { body }),
+    ask('api/action', { body, headers: { host: `example.invalid:${port}` } }),
+    ask('api/action', { body, headers: { origin: 'http://example.invalid' } }),
+    ask('api/action', { body, headers: { origin: 'http://127.0.0.1:1' } }),
+    ask('api/action', { body, headers: { origin: 'null' } }),
     ask('../../package.json'),
-    ask('api/word', { body: body.replace(runId, 'another') }),
-    ask('api/word', { body: body.replace('accept', 'rewind') }),
-    ask('api/word', { body: ' '.repeat(2 ** 20) + body }),
+    ask('api/action', { body: body.replace(runId, 'another') }),
+    ask('api/action', { body: body.replace('accept', 'delete') }),
+    ask('api/action', { body: ' '.repeat(2 ** 20) + body }),
   ];
   expect((await Promise.all(refusals)).map(({ status }) => status)).toEqual([
     401, 401, 403, 403, 403, 403, 404, 400, 400, 400,
@@ -61,7 +65,7 @@ test('every step of a long log shows the states that were stored then, and an in
     .filter(({ type, state }) => type === 'state' && typeof state === 'string');
   expect(steps.at(-1).seq).toBeGreaterThan(256);
   for (const { seq, actor, state } of steps) {
-    const { present } = await overview(seq);
+    const { present } = await overview(seq, /task\.(\d+)/.exec(actor)?.[1]);
     expect(present).toContainEqual(expect.objectContaining({ actor, state }));
     expect(new Set(present.map(({ machine }) => machine)).size).toBe(present.length);
   }

@@ -83,6 +83,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     '## Tests',
     runs.map((run) => `- \`${run.command}\` ${resultOf(run)}`).join('\n') || 'None ran.',
     attempt.failedTests && fenced(attempt.failedTests, 'text'),
+    last?.output && `The output of \`${last.command}\`:`,
     last?.output && fenced(excerptOf(last.output, OUTPUT_CHARS), 'text'),
     attempt.verdict ? '## Review' : undefined,
     attempt.verdict ? quote(attempt.review) : undefined,

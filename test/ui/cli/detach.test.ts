@@ -84,7 +84,7 @@ test('an engine that keeps dying is given up on, and the user is told', async ()
   expect([code, project.read('../deaths'), JSON.parse(project.read('../told'))]).toMatchObject([
     1,
     '...',
-    { state: 'interrupted', cautions: [{ text: expect.stringContaining('resumed 2 times') }] },
+    { state: 'interrupted', text: expect.stringContaining('resumed 2 times') },
   ]);
 });
 

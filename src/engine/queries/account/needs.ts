@@ -41,7 +41,7 @@ const HEADINGS: Record<Reason['code'], string> = {
   STATE_REBUILT: "The run's record was rebuilt",
   TASKS_WAITING: 'Tasks are waiting for you',
   AWAITING_ANSWER: 'The run waits for your word',
-  SELECTION_DONE: 'The chosen tasks are done',
+  SELECTION_DONE: 'The rest of the plan is waiting',
   DECIDED: 'The run is ready to go on',
   PAUSE_REQUESTED: 'The run has paused for you',
   BUDGET_REACHED: 'The budget is spent',
@@ -125,7 +125,13 @@ function needOfTasks(troubles: readonly [Trouble, ...Trouble[]], isOfTodos: bool
   };
 }
 
-function needOfRun(standing: Standing): Need[] {
+/** A supervisor that gives up says why in the last event. */
+function interruptionIn({ journal }: Store): string {
+  const [last] = journal.eventsOfType('warning', journal.latest().seq - 1);
+  return last?.message ?? 'Its process is gone. It goes on from the same step.';
+}
+
+function needOfRun(store: Store, standing: Standing): Need[] {
   const { state, reason, asksAbout } = standing;
   const [heading, next] = [headingOf(standing), nextCommandOf(standing)];
   const commands = [
@@ -134,8 +140,7 @@ function needOfRun(standing: Standing): Need[] {
     reason?.code === 'SUITE_RED' && { command: 'agentic-flow followup TEXT', does: 'Add a task that fixes them' },
     next !== null && { command: next, does: 'Go on' },
   ].filter((one) => one !== false);
-  const text =
-    reason?.message ?? (state === 'interrupted' ? 'Its process is gone. It goes on from the same step.' : '');
+  const text = reason?.message ?? (state === 'interrupted' ? interruptionIn(store) : '');
   return heading ? [{ heading, text, tasks: [], diff: null, commands }] : [];
 }
 
@@ -154,7 +159,7 @@ export function needsOf(store: Store, standing: Standing, entries: readonly Entr
     JSON.stringify([what, text, diff, entry.hasChanges]),
   );
   return [
-    ...(isTold ? [] : needOfRun(standing)),
+    ...(isTold ? [] : needOfRun(store, standing)),
     ...groups.slice(0, MAX_NEEDS).map((group) => needOfTasks(group, isOfTodos)),
   ];
 }
