@@ -100,11 +100,13 @@ export class Watcher {
         question: past ? null : openQuestion(store),
         said: said.at(-1)?.message ?? null,
       };
-      const ofRun = history.presentAt(journal, seq).filter(({ actor }) => !actor.startsWith('run/task.'));
+      const all = history.presentAt(journal, seq);
+      const isOfTask = ({ actor }: { actor: string }): boolean => `${actor}/`.startsWith(`run/task.${task}/`);
+      const ofRun = all.filter(({ actor }) => !actor.startsWith('run/task.'));
+      // The history forgets a machine that has ended once another of its kind starts, so a task's are replayed.
       const stint = task === undefined ? [] : stintOf(store, task, seq);
-      const ofTask = presentAfter(
-        stint.filter((event) => 'actor' in event && `${event.actor}/`.startsWith(`run/task.${task}/`)),
-      );
+      const replayed = presentAfter(stint.filter((event) => event.type === 'state' && isOfTask(event)));
+      const ofTask = replayed.length > 0 ? replayed : all.filter(isOfTask);
       return { run, present: [...ofTask, ...ofRun, ...besides] };
     });
   }
