@@ -1,4 +1,4 @@
-// Choosing a task's files in a repository of 20,000, against one `git grep` through it.
+// Readying an attempt and choosing its files in a repository of 20,000, against one `git grep` through it.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
@@ -44,7 +44,7 @@ export default function context() {
     );
     for (const [which, ms] of Object.entries({ 'first task': times[0], 'later tasks': median(times.slice(1)) }))
       report(
-        `choosing files among ${FILES}: ${which}`,
+        `first request among ${FILES} files: ${which}`,
         ms / 1000,
         { atMost: 1, unit: ' s' },
         `${(ms / grepMs).toFixed(2)}× git grep`,
