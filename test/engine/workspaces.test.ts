@@ -160,25 +160,46 @@ test('a baseline that times out pauses the run before any request', async () => 
   expect((await project.resume({ testTimeout: 2 })).state).toBe('completed');
 });
 
-test.each(['auto', 'in-place'])(
-  "Ctrl-C during a hook that has put the user's work aside loses none of it, with the workspace %s",
-  async (workspace) => {
+describe("a hook that has put the user's work aside", () => {
+  /** Starts a run, and gives it when the hook is at `command`, which is to make the file `began`. */
+  async function startUntilHook(workspace, command) {
     const project = new Project({ script: writeParts(1) });
     project.hook(
       'pre-commit',
       `[ ! -e $OUTSIDE/began ] || exit 0
       cp parts/0.txt $OUTSIDE/saved; git show HEAD:parts/0.txt > parts/0.txt
-      trap "sleep 1; cp $OUTSIDE/saved parts/0.txt; exit 130" INT
-      touch $OUTSIDE/began; sleep 600`,
+      trap "sleep 3; cp $OUTSIDE/saved parts/0.txt; exit 130" INT
+      ${command}`,
     );
     project.write('parts/0.txt', 'mine\n');
     const engine = project.start(['run', '--model', project.model, '--workspace', workspace]);
     await until(() => project.has('../began'));
-    await engine.kill('SIGINT');
-    expect(project.read('parts/0.txt')).toBe('mine\n');
-    expect([attempts(await project.resume()), project.changes()]).toEqual([[1], [' M parts/0.txt']]);
-  },
-);
+    return { project, engine };
+  }
+
+  async function expectWorkKept({ project, engine }, signal) {
+    await engine.kill(signal);
+    if (signal === 'SIGINT') expect(project.read('parts/0.txt')).toBe('mine\n');
+    const resumed = await project.resume();
+    expect([attempts(resumed), project.changes(), project.read('parts/0.txt')]).toEqual([
+      [1],
+      [' M parts/0.txt'],
+      'mine\n',
+    ]);
+  }
+
+  test.each(['auto', 'in-place'])('loses none of it to Ctrl-C, with the workspace %s', async (workspace) => {
+    await expectWorkKept(await startUntilHook(workspace, `sh -c 'touch $OUTSIDE/began; exec sleep 600'`), 'SIGINT');
+  });
+
+  test('puts it back even if its command starts too late to see the interruption, after Ctrl-C or a crash', async () => {
+    const late = `sh -c 'trap "exec sleep 600" INT; touch $OUTSIDE/began; while :; do sleep 0.1; done'`;
+    // Side by side, as each waits half a minute.
+    await Promise.all(
+      ['SIGINT', 'SIGKILL'].map(async (signal) => expectWorkKept(await startUntilHook('in-place', late), signal)),
+    );
+  });
+});
 
 describe('the end of a run', () => {
   const suitesIn = (project) => project.eventsOf('suite.ran').length;

@@ -8,8 +8,10 @@ import { awakeTimer } from './awake.ts';
 
 /** How long output is still read after a command has ended, and how long a dying group is waited for. */
 const LINGER_MS = 2000;
-/** How long a hook is given to put the user's work back. */
+/** How long a hook is given to put the user's work back, after each of its two interruptions. */
 const PATIENCE_SECONDS = 30;
+/** How long the group of such a hook may take to end. */
+const PATIENT_END_MS = LINGER_MS + 2 * PATIENCE_SECONDS * 1000;
 
 /**
  * Leads the command's process group, and ends all of it: when the command ends, and when descriptor 3, whose other end
@@ -23,6 +25,7 @@ const PATIENCE_SECONDS = 30;
  * With a tag, what has left the group is ended too: on Linux it is found by the variable that it has inherited.
  *
  * With patience, the command is first interrupted as by Ctrl-C, and has that many seconds in which to end by itself.
+ * That is done twice: a program that a shell is just starting misses the signal, and the shell's trap waits for it.
  */
 const LEADER = `
 mark=\${1:+$1.$$} ended=\${1:+$1.ended} output=$2 tag=$3 patience=$4 script=$5; shift 5
@@ -40,7 +43,7 @@ sweep() {
 # The watcher sleeps until the engine is gone, or wants the command ended.
 {
   read -r _ <&3; echo >>"$mark"
-  [ -z "$patience" ] || { kill -INT 0; sleep "$patience"; }
+  for _ in \${patience:+1 2}; do kill -INT 0; sleep "$patience"; done
   kill -TERM 0; sleep 0.3; sweep; kill -KILL 0
 } >/dev/null 2>&1 &
 watcher=$!
@@ -91,23 +94,19 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
     onErrors ? (followsEscapes ? 'piped' : 'apart') : 'merged',
     followsEscapes ? randomUUID() : '',
   ];
-  const patience = options.isPatient ? PATIENCE_SECONDS : 0;
+  const [patience, endMs] = options.isPatient ? [`${PATIENCE_SECONDS}`, PATIENT_END_MS] : ['', LINGER_MS];
   // It takes a tenth of a second to load, which commands that start no process should not pay.
   const { execa } = await import('execa');
   signal?.throwIfAborted();
-  const child = execa(
-    '/bin/sh',
-    ['-c', LEADER, 'agentic-flow', mark, output, tag, `${patience || ''}`, script, ...args],
-    {
-      cwd,
-      env,
-      extendEnv: false,
-      detached: true,
-      buffer: false,
-      reject: false,
-      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
-    },
-  );
+  const child = execa('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, patience, script, ...args], {
+    cwd,
+    env,
+    extendEnv: false,
+    detached: true,
+    buffer: false,
+    reject: false,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
+  });
   const closed = child.then(({ cause, code }) => (code && child.pid === undefined ? Promise.reject(cause) : undefined));
   const lifeline = child.stdio?.[3];
   if (!(lifeline instanceof Duplex)) return closed.then(() => null);
@@ -119,13 +118,10 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
     lifeline.destroy();
     // A process that has left the group may hold the pipes open for ever, and a stopped watcher would never act.
     timers.push(
-      setTimeout(
-        () => {
-          if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
-          for (const stream of child.stdio) stream?.destroy();
-        },
-        LINGER_MS + patience * 1000,
-      ),
+      setTimeout(() => {
+        if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+        for (const stream of child.stdio) stream?.destroy();
+      }, endMs),
     );
   };
   const timeOut = awakeTimer(() => {
@@ -178,7 +174,7 @@ export async function awaitOrphans(folder: string): Promise<Orphan[]> {
   const orphans: Orphan[] = [];
   for (const name of marks) {
     const [kind = '', group] = name.split('.');
-    const deadlineMs = startedMs + LINGER_MS + (kind === 'hook' ? PATIENCE_SECONDS * 1000 : 0);
+    const deadlineMs = startedMs + (kind === 'hook' ? PATIENT_END_MS : LINGER_MS);
     while (group !== 'ended' && isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
     orphans.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
   }
