@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './shared/backoff.ts';
 import { detailOf, effect, outcomeIs } from './shared/effect.ts';
 import { isControlOnly, paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, Failure, keyOf, type Reason, type WithPolicy } from './shared/vocabulary.ts';
+import { type AttemptKey, Failure, keyOf, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
 import type { ProposerInput, ProposerOutput } from './sub-agent-setup.ts';
 
 const PACE = { firstMs: 15_000, longestMs: 5 * 60_000, trustedTries: 2 };
@@ -23,11 +23,12 @@ export type AgentOutcome =
   | { kind: 'blocked'; reason: Reason }
   | Limit;
 
-export const agentEffects = { runAgent: effect<AttemptKey, AgentOutcome>(), waitOut };
+export const agentEffects = { runAgent: effect<AttemptKey & { role: Role }, AgentOutcome>(), waitOut };
 
 export const AgentContext = z.strictObject({
   task: z.int(),
   attempt: z.int(),
+  role: Role,
   outage: Outage,
   failure: Failure.nullable(),
 });
@@ -82,8 +83,9 @@ export const agentMachine = setup({
   },
 }).createMachine({
   id: 'agent',
-  description: 'One attempt at a task by an outside agent. Only what it leaves in the files counts.',
-  context: ({ input }) => ({ ...input, outage: NO_OUTAGE, failure: null }),
+  description:
+    'One attempt at a task by an outside agent, of which only what it leaves in the files counts; or one ruling.',
+  context: ({ input }) => ({ ...input, role: input.role ?? 'author', outage: NO_OUTAGE, failure: null }),
   output: ({ context }) => ({ failure: context.failure }),
   always: { guard: 'isControlOnly', target: '.paused' },
   initial: 'routing',
@@ -98,7 +100,7 @@ export const agentMachine = setup({
       invoke: {
         id: 'runAgent',
         src: 'runAgent',
-        input: keyOf,
+        input: ({ context }) => ({ ...keyOf({ context }), role: context.role }),
         onDone: [
           { guard: outcomeIs('collected'), target: 'collected' },
           { guard: outcomeIs('admitsUnfinished'), ...giveUpFor('unfinished') },

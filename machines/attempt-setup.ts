@@ -27,8 +27,6 @@ const MAX_REBASES = 3;
  */
 type Rebased =
   | { kind: 'changed' | 'asTested' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
-  /** There is no change, and the report says that none is needed: rightly, or with nothing to show for it. */
-  | { kind: 'noChangeNeeded' | 'claimUnsupported' }
   | { kind: 'conflict'; detail: string }
   | { kind: 'userChangesInTheWay' | 'blocked'; reason: Reason };
 
@@ -55,7 +53,7 @@ export const AttemptContext = z.strictObject({
   isDelegated: z.boolean(),
   /** Set if no other task runs beside this one, which is therefore first in the merge queue throughout. */
   isAlone: z.boolean(),
-  /** Set for a task that is done if the gate passes with no change. */
+  /** Set for a kind of task that needs no ruling to be done with no change. */
   mayPassUnchanged: z.boolean(),
   /** The step that is due if nothing else is under way. */
   next: z.enum(['inherit', 'propose', 'rebase']),
@@ -110,7 +108,6 @@ export const attemptSetup = setup({
     mustSpeculateAgain: (_, { ahead, isSpeculationStale }: QueueMoved) => isSpeculationStale && ahead.length > 0,
     isFirstWithStaleSpeculation: (_, { ahead, isSpeculationStale }: QueueMoved) =>
       isSpeculationStale && ahead.length === 0,
-    hasPassedUnchanged: ({ context }) => context.mayPassUnchanged && !context.hasChanges,
     hasNoChanges: ({ context }) => !context.hasChanges,
     mayAskForProof: ({ context }) => context.isUnproven && !context.wasAskedForProof && !context.isDelegated,
     hasOnlyExplained: ({ context }, { kind }: Rebased) => kind === 'asTested' && context.continuation !== null,
@@ -132,7 +129,6 @@ export const attemptSetup = setup({
       enqueue.sendParent({ type: 'UNQUEUE', task });
     }),
     noteChanges: assign((_, hasChanges: boolean) => ({ hasChanges })),
-    allowNoChange: assign({ mayPassUnchanged: true, hasChanges: false }),
     notePassed: assign(({ context }, { pendingConfirmation, evidence }: Passed) => ({
       pendingConfirmation,
       isUnproven: evidence === null ? context.isUnproven : evidence === 'unproven',

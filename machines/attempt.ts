@@ -150,8 +150,6 @@ export const attemptMachine = attemptSetup.createMachine({
             target: 'tested',
             actions: 'forgetContinuation',
           },
-          { guard: outcomeIs('noChangeNeeded'), target: 'testing', actions: 'allowNoChange' },
-          { guard: outcomeIs('claimUnsupported'), ...discardFor('claimUnsupported') },
           { guard: outcomeIs('patchesRejected'), ...discardFor('noChange') },
           { guard: outcomeIs('modifiedExternally'), ...discardFor('modifiedExternally') },
           {
@@ -179,6 +177,7 @@ export const attemptMachine = attemptSetup.createMachine({
         input: ({ context }) => ({
           ...keyOf({ context }),
           hasChanges: context.hasChanges,
+          mayPassUnchanged: context.mayPassUnchanged,
           needsEvidence: context.hasChanges && !context.haveHooksPassed,
           policy: context.policy,
         }),
@@ -195,12 +194,7 @@ export const attemptMachine = attemptSetup.createMachine({
     tested: {
       description: 'The work has passed. Is there anything to land?',
       always: [
-        { guard: 'hasPassedUnchanged', target: 'passed' },
-        {
-          guard: 'hasNoChanges',
-          target: 'discarding',
-          actions: { type: 'noteFailure', params: { kind: 'nothingToChange', detail: '' } },
-        },
+        { guard: 'hasNoChanges', target: 'passed' },
         { guard: 'mayAskForProof', target: 'askingForProof' },
         { guard: 'needsReview', target: 'reviewing' },
         { target: 'landing' },

@@ -1,65 +1,8 @@
-import { and, assign, not, setup, stateIn } from 'xstate';
-import { z } from 'zod';
-import { detailOf, effect, outcomeIs } from './shared/effect.ts';
-import { isControlOnly, paused, type WakeEvent } from './shared/pause.ts';
-import {
-  type AttemptKey,
-  Evidence,
-  Failure,
-  keyOf,
-  PendingConfirmation,
-  type Policy,
-  type WithPolicy,
-} from './shared/vocabulary.ts';
-
-export type SetupOutcome = { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string };
-
-/** `check` counts through the gate's list. A second try is judged together with the first. */
-export type CheckKey = AttemptKey & { check: number; isSecondTry: boolean };
-type CheckOutcome = { kind: 'passed' } | { kind: 'failed' | 'timedOut'; detail: string };
-
-/** `isBaselineStale` is set if the user has changed the project since the command's baseline was taken. */
-type Checked = CheckOutcome & { hasWritten: boolean; isBaselineStale: boolean };
-
-type GateResult =
-  | { kind: 'green' | 'noWorseThanBaseline' }
-  | { kind: 'filesMissing' | 'notDone'; detail: string }
-  | { kind: 'weakened'; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
-
-export const gateEffects = {
-  setUp: effect<AttemptKey, SetupOutcome>(),
-  /** The first `commands` checks test the change as it is. Any others test it with the original tests. */
-  listChecks: effect<AttemptKey, { commands: number; checks: number }>(),
-  runCheck: effect<CheckKey & { keepsWrites: boolean }, Checked>(),
-  retakeBaseline: effect<CheckKey>(),
-  runCheckWithOriginalTests: effect<CheckKey, CheckOutcome | { kind: 'modifiedExternally' }>(),
-  evaluateChecks: effect<AttemptKey, GateResult>(),
-  findEvidence: effect<AttemptKey, { kind: 'found'; evidence: Evidence } | { kind: 'modifiedExternally' }>(),
-};
-
-export const GateContext = z.strictObject({
-  task: z.int(),
-  attempt: z.int(),
-  list: z.strictObject({ commands: z.int(), checks: z.int() }).nullable(),
-  check: z.int(),
-  isSecondTry: z.boolean(),
-  /** What the commands write joins the change set in the first pass. A second pass then tests that, and keeps nothing. */
-  writes: z.enum(['awaited', 'kept', 'dropped']),
-  /** Unset if there is no change, or if it is only tested again after a hook has reformatted it. */
-  needsEvidence: z.boolean(),
-  evidence: Evidence.nullable(),
-  failure: Failure.nullable(),
-  pendingConfirmation: PendingConfirmation,
-});
-type Context = WithPolicy<typeof GateContext>;
-
-const FROM_THE_START = { list: null, check: 0, isSecondTry: false };
-
-const checkKeyOf = ({ context }: { context: Context }): CheckKey => ({
-  ...keyOf({ context }),
-  check: context.check,
-  isSecondTry: context.isSecondTry,
-});
+import type { Ruling } from '../src/core/conversation/ruling.ts';
+import { type Checked, checkKeyOf, FROM_THE_START, type GateResult, gateSetup } from './gate-setup.ts';
+import { detailOf, outcomeIs } from './shared/effect.ts';
+import { paused, relayingTo } from './shared/pause.ts';
+import { Exception, type Failure, keyOf } from './shared/vocabulary.ts';
 
 const failFor = (kind: Failure['kind']) =>
   ({
@@ -73,51 +16,35 @@ const failFor = (kind: Failure['kind']) =>
     },
   }) as const;
 
+/** `kind` is how the attempt fails unless the exception is granted. */
+const noteException = (exception: Exception, kind: Failure['kind']) =>
+  [{ type: 'noteException', params: exception }, failFor(kind).actions] as const;
+
+const noteResult = {
+  type: 'noteResult',
+  params: ({ event }: { event: { output: GateResult } }): GateResult => event.output,
+} as const;
+
+const ifResult = <Type extends string>(type: Type) => ({ ...noteResult, type }) as const;
+const ifRuling = <Type extends string>(type: Type) =>
+  ({ type, params: ({ event }: { event: { output: Ruling } }): Ruling => event.output }) as const;
+
 const noteWrites = {
   type: 'noteWrites',
   params: ({ event }: { event: { output: Checked } }): boolean => event.output.hasWritten,
 } as const;
 
-export const gateMachine = setup({
-  types: {} as {
-    context: Context;
-    input: AttemptKey & { policy: Policy; hasChanges: boolean; needsEvidence: boolean };
-    output: Pick<Context, 'failure' | 'pendingConfirmation' | 'evidence'>;
-    events: WakeEvent;
-  },
-  actors: gateEffects,
-  guards: {
-    isControlOnly: and([isControlOnly, not(stateIn('paused'))]),
-    isUnlisted: ({ context }) => context.list === null,
-    hasCommandsLeft: ({ context }) => context.check < (context.list?.commands ?? 0),
-    needsNoEvidence: ({ context }) => !context.needsEvidence,
-    hasKeptWrites: ({ context }) => context.writes === 'kept',
-    hasChecksLeft: ({ context }) => context.check < (context.list?.checks ?? 0),
-    mayBeFlaky: ({ context }, outcome: { kind: string }) => outcome.kind === 'failed' && !context.isSecondTry,
-    mayBeFromUserChanges: (_, outcome: Checked) => outcome.kind === 'failed' && outcome.isBaselineStale,
-    mayBeBehaviourChange: ({ context }, result: GateResult) =>
-      result.kind === 'weakened' &&
-      result.isSourceChanged &&
-      !result.isCommandChanged &&
-      !context.policy.hasStrictTests,
-  },
-  actions: {
-    noteList: assign((_, list: Context['list']) => ({ list })),
-    countCheck: assign(({ context }) => ({ check: context.check + 1, isSecondTry: false })),
-    noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
-    noteWrites: assign((_, hasWritten: boolean) => (hasWritten ? { writes: 'kept' as const } : {})),
-    beginSecondPass: assign({ ...FROM_THE_START, writes: 'dropped' }),
-    noteEvidence: assign((_, evidence: Evidence | null) => ({ evidence })),
-    noteFailure: assign((_, failure: Failure) => ({ failure })),
-    notePendingConfirmation: assign((_, pendingConfirmation: PendingConfirmation) => ({ pendingConfirmation })),
-  },
-}).createMachine({
+export const gateMachine = gateSetup.createMachine({
   id: 'gate',
-  description: "An attempt's change is tested. Nothing that a model says affects the result.",
-  context: ({ input: { hasChanges, ...input } }) => ({
+  description:
+    "An attempt's change is tested. The tests decide, and a model says only whether the person asked for an exception.",
+  context: ({ input: { hasChanges, mayPassUnchanged, ...input } }) => ({
     ...input,
     ...FROM_THE_START,
     writes: hasChanges ? 'awaited' : 'dropped',
+    lacksChange: !hasChanges && !mayPassUnchanged,
+    exception: null,
+    mayBeBehaviourChange: false,
     evidence: null,
     failure: null,
     pendingConfirmation: 'suite',
@@ -177,6 +104,11 @@ export const gateMachine = setup({
             target: 'retakingBaseline',
             actions: noteWrites,
           },
+          {
+            guard: { type: 'mayBeMeantToFail', params: ({ event }) => event.output },
+            target: 'judging',
+            actions: [noteWrites, ...noteException('endsRed', 'testsFailed')],
+          },
           failFor('testsFailed'),
         ],
       },
@@ -208,33 +140,62 @@ export const gateMachine = setup({
       },
     },
     evaluating: {
-      description:
-        'Fails if a listed file is missing, the new tests did not run, or the tests were weakened. If the source changed too, weakened tests are left for a person to accept.',
+      description: 'The results are compared: were the tests weakened, and did the new ones run?',
       invoke: {
         id: 'evaluateChecks',
         src: 'evaluateChecks',
         input: keyOf,
         onDone: [
+          { guard: outcomeIs('passed'), target: 'tested', actions: noteResult },
           {
-            guard: outcomeIs('green'),
-            target: 'proving',
-            actions: { type: 'notePendingConfirmation', params: 'none' },
+            guard: ifResult('mayBeMeantToWeaken'),
+            target: 'judging',
+            actions: [noteResult, ...noteException('changedTests', 'testsWeakened')],
           },
           {
-            guard: outcomeIs('noWorseThanBaseline'),
-            target: 'proving',
-            actions: { type: 'notePendingConfirmation', params: 'suite' },
+            guard: ifResult('mayBeMeantToSkip'),
+            target: 'judging',
+            actions: [noteResult, ...noteException('changedTests', 'notDone')],
           },
-          { guard: outcomeIs('notDone'), ...failFor('notDone') },
-          { guard: outcomeIs('filesMissing'), ...failFor('filesMissing') },
-          {
-            guard: { type: 'mayBeBehaviourChange', params: ({ event }) => event.output },
-            target: 'proving',
-            actions: { type: 'notePendingConfirmation', params: 'person' },
-          },
+          { guard: ifResult('isNotDone'), ...failFor('notDone') },
           failFor('testsWeakened'),
         ],
       },
+    },
+    judging: {
+      description:
+        'No field of the plan allows this exception, so the judge is asked whether the person did. With no usable ruling, a change of behaviour is left for a person to accept.',
+      on: relayingTo('judge'),
+      invoke: {
+        id: 'judge',
+        src: 'judge',
+        input: ({ context }) => ({
+          ...keyOf({ context }),
+          exception: Exception.parse(context.exception),
+          policy: context.policy,
+        }),
+        onDone: [
+          { guard: ifRuling('mayEndRed'), target: 'routing', actions: ['excuse', 'countCheck'] },
+          { guard: outcomeIs('granted'), target: 'tested', actions: 'excuse' },
+          { guard: outcomeIs('refused'), target: 'failed', actions: ifRuling('noteRefusal') },
+          { guard: ifRuling('isLeftToPerson'), target: 'tested', actions: ['excuse', 'leaveToPerson'] },
+          { target: 'failed' },
+        ],
+      },
+    },
+    tested: {
+      description: 'The tests are in order. Has anything changed?',
+      always: [
+        {
+          guard: 'lacksChange',
+          target: 'judging',
+          actions: [
+            { type: 'noteException', params: 'noChange' },
+            { type: 'noteFailure', params: { kind: 'nothingToChange', detail: '' } },
+          ],
+        },
+        { target: 'proving' },
+      ],
     },
     proving: {
       description: "The task's new tests run without its change to the source. One that then fails is its evidence.",

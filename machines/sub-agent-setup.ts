@@ -19,7 +19,7 @@ export type Answer =
   | { kind: 'calls'; count: number }
   | { kind: 'report' }
   /** Replies with no call that cannot stand as the report. The model has been told why. */
-  | { kind: 'callAsText' | 'claimUnsupported' }
+  | { kind: 'callAsText' | 'unusable' }
   | { kind: 'question' | 'admitsUnfinished'; detail: string }
   /** `detail` says what is wrong with the reply, or why the model has refused. */
   | { kind: 'incomplete' | 'refusal'; detail: string }
@@ -86,7 +86,7 @@ export const SubAgentContext = z.strictObject({
 type Context = WithPolicy<typeof SubAgentContext>;
 
 /** What an attempt asks of any proposer: it leaves a change set in the store, or says why it could not. */
-export type ProposerInput = AttemptKey & { policy: Policy };
+export type ProposerInput = AttemptKey & { role?: Role; policy: Policy };
 export type ProposerOutput = { failure: Failure | null };
 
 function prolong(outage: Outage, answer: Answer): Outage {
@@ -113,7 +113,7 @@ export const conversationIdOf = ({ task, attempt, role, retryModelIndex, convers
 export const subAgentSetup = setup({
   types: {} as {
     context: Context;
-    input: ProposerInput & { role?: Role; retryModelIndex?: number; continuation?: Continuation | null };
+    input: ProposerInput & { retryModelIndex?: number; conversation?: number; continuation?: Continuation | null };
     output: ProposerOutput;
     events: WakeEvent;
   },
@@ -126,8 +126,8 @@ export const subAgentSetup = setup({
     hasTurnsLeft: ({ context }) => context.turn < context.policy.maxTurns,
     isGoingInCircles: ({ context }) => context.turn - context.lastNewTurn >= MAX_REPEATS,
     mayCorrectCall: ({ context }, { kind }: Answer) => kind === 'callAsText' && context.corrections < MAX_CORRECTIONS,
-    mayCorrectClaim: ({ context }, { kind }: Answer) =>
-      kind === 'claimUnsupported' && context.corrections === 0 && context.turn + 1 < context.policy.maxTurns,
+    mayCorrectReport: ({ context }, { kind }: Answer) =>
+      kind === 'unusable' && context.corrections === 0 && context.turn + 1 < context.policy.maxTurns,
     isIncompleteTooOften: ({ context }, { kind }: Answer) =>
       kind === 'incomplete' && context.incomplete >= MAX_INCOMPLETE,
     isFirstRejection: ({ context }, { kind }: Answer) => kind === 'rejected' && !context.wasRejected,
@@ -142,7 +142,7 @@ export const subAgentSetup = setup({
       call: 0,
       calls: answer.kind === 'calls' ? answer.count : 0,
       lastNewTurn: answer.kind === 'calls' ? context.lastNewTurn : context.turn + 1,
-      corrections: context.corrections + Number(answer.kind === 'callAsText' || answer.kind === 'claimUnsupported'),
+      corrections: context.corrections + Number(answer.kind === 'callAsText' || answer.kind === 'unusable'),
       incomplete: answer.kind === 'incomplete' ? context.incomplete + 1 : 0,
       outage: NO_OUTAGE,
     })),

@@ -21,12 +21,12 @@ const nextTurn = {
 export const subAgentMachine = subAgentSetup.createMachine({
   id: 'sub-agent',
   description:
-    'An attempt at a task, a review, or a new commit message: the model takes turns and calls tools until it writes its report.',
+    'An attempt at a task, a review, a ruling or a new commit message: the model takes turns and calls tools until it writes its report.',
   context: ({ input: { continuation, ...input } }) => ({
     ...input,
     role: input.role ?? 'author',
     retryModelIndex: input.retryModelIndex ?? 0,
-    conversation: continuation?.conversation ?? 1,
+    conversation: continuation?.conversation ?? input.conversation ?? 1,
     isBriefed: Boolean(continuation),
     overflows: 0,
     turn: continuation?.turn ?? 0,
@@ -109,8 +109,8 @@ export const subAgentMachine = subAgentSetup.createMachine({
           { guard: outcomeIs('report'), target: 'reported' },
           { guard: { type: 'mayCorrectCall', params: ({ event }) => event.output }, ...nextTurn },
           { guard: outcomeIs('callAsText'), ...giveUpFor('callAsText') },
-          { guard: { type: 'mayCorrectClaim', params: ({ event }) => event.output }, ...nextTurn },
-          { guard: outcomeIs('claimUnsupported'), target: 'reported' },
+          { guard: { type: 'mayCorrectReport', params: ({ event }) => event.output }, ...nextTurn },
+          { guard: outcomeIs('unusable'), target: 'reported' },
           { guard: outcomeIs('admitsUnfinished'), ...giveUpFor('unfinished') },
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
           { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },

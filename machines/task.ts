@@ -14,7 +14,7 @@ import {
   type WithPolicy,
 } from './shared/vocabulary.ts';
 
-/** After this many attempts that found nothing to change, the task is left to a person. */
+/** After this many attempts that changed nothing and got no ruling on that, the task is left to a person. */
 const MAX_IDLE_ATTEMPTS = 2;
 
 /** A task loses no attempt to this many conflicts with other tasks. */
@@ -106,8 +106,10 @@ export const taskMachine = setup({
     hasAsked: ({ context }) => context.failure?.kind === 'asked',
     hasNoFixLeft: ({ context: { failure, rejections, policy } }) =>
       failure?.kind === 'findings' && rejections > policy.maxFixes,
-    findsNothingToChange: ({ context: { failure, idleAttempts, policy } }) =>
-      failure?.kind === 'claimUnsupported' || idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
+    findsNothingToChange: ({ context: { idleAttempts, policy } }) =>
+      idleAttempts >= Math.min(MAX_IDLE_ATTEMPTS, policy.maxAttempts),
+    // The judge may be wrong, so a person gets the last word. A repair has no task after it to go on with.
+    wasRefused: ({ context: { failure, kind } }) => failure?.refusal !== undefined && kind !== 'repair',
     hasAttemptsLeft: ({ context }) => context.spent < context.policy.maxAttempts,
   },
   actions: {
@@ -116,7 +118,7 @@ export const taskMachine = setup({
       failure,
       pendingConfirmation,
       conflicts: context.conflicts + Number(failure?.kind === 'conflict'),
-      idleAttempts: context.idleAttempts + Number(failure?.kind === 'nothingToChange'),
+      idleAttempts: context.idleAttempts + Number(failure?.kind === 'nothingToChange' && failure.refusal === undefined),
       rejections: context.rejections + Number(failure?.kind === 'findings'),
     })),
     countAttempt: assign(({ context }) => ({
@@ -246,6 +248,7 @@ export const taskMachine = setup({
           { guard: 'hasNoFixLeft', target: 'failing' },
           { guard: 'findsNothingToChange', target: 'deferring' },
           { guard: 'hasAttemptsLeft', target: 'opening' },
+          { guard: 'wasRefused', target: 'deferring' },
           { target: 'failing' },
         ],
       },
@@ -278,7 +281,10 @@ export const taskMachine = setup({
         onDone: 'completed',
       },
     },
-    waiting: { description: 'Only a person can do this task, or answer its question.', type: 'final' },
+    waiting: {
+      description: 'Only a person can do this task, answer its question, or overrule the judge.',
+      type: 'final',
+    },
     completed: { description: 'The task is done, at least provisionally.', type: 'final' },
     failed: { description: 'No attempt passed, and none of their changes is left.', type: 'final' },
     withdrawn: { description: 'A person took the task away from the run.', type: 'final' },

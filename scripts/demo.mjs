@@ -37,7 +37,8 @@ git('commit', '--quiet', '--message', 'Start');
 
 say(`This demo needs no key, because the model's replies are scripted (examples/slugs/replies.json).
 The patches, the tests, the commits and the crash are real. In task 2 the script claims a success that
-the tests deny, and in task 3 the engine is killed with a change half made.`);
+the tests deny, and in task 3 the engine is killed with a change half made. That task also changes
+what a test expects, which the judge allows by quoting the plan.`);
 await agenticFlow(['run', 'plan.md', '--model', 'scripted/replies.json'], { killAt: 'apply_patch src/post.js' });
 await agenticFlow(['resume']);
 await agenticFlow(['status']);

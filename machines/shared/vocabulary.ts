@@ -44,13 +44,15 @@ export type Policy = {
   maxOutageMs: number;
   /** Set if attempts go to an outside agent, and not to a sub-agent. */
   hasAgent: boolean;
+  /** Set if the run has no model, so that the outside agent is its judge too. */
+  isJudgeDelegated: boolean;
   jobs: number;
   /** Set if a failed task holds up only those that depend on it. */
   keepsGoing: boolean;
   shouldCommit: boolean;
   shouldTick: boolean;
   shouldStep: boolean;
-  /** Set if a change to protected tests is never left for a person to accept. */
+  /** Set if only a plan's field may allow weakened tests: no judge is asked, and no person afterwards. */
   hasStrictTests: boolean;
   /** Set if an unproven task is left for a person to accept. */
   requiresProof: boolean;
@@ -78,7 +80,6 @@ export const Failure = z.strictObject({
     'testsFailed',
     'testsWeakened',
     'setupFailed',
-    'filesMissing',
     'notDone',
     'unfinished',
     'findings',
@@ -86,7 +87,6 @@ export const Failure = z.strictObject({
     'conflict',
     'noChange',
     'nothingToChange',
-    'claimUnsupported',
     'hookRefused',
     'outOfTurns',
     'goingInCircles',
@@ -104,6 +104,8 @@ export const Failure = z.strictObject({
     'reassigned',
   ]),
   detail: z.string(),
+  /** The judge's reason, if it was asked to allow this and would not. */
+  refusal: z.string().optional(),
 });
 export type Failure = z.infer<typeof Failure>;
 
@@ -115,8 +117,12 @@ export type AttemptKey = { task: number; attempt: number };
 
 export const keyOf = ({ context: { task, attempt } }: { context: AttemptKey }): AttemptKey => ({ task, attempt });
 
-/** An author makes an attempt's change, a reviewer can only read it, and a committer writes a commit message. */
-export const Role = z.enum(['author', 'reviewer', 'committer']);
+/** The ways to depart from "something changed, the old tests still pass, and the suite is green". */
+export const Exception = z.enum(['changedTests', 'endsRed', 'noChange']);
+export type Exception = z.infer<typeof Exception>;
+
+/** An author makes an attempt's change, and a committer its commit message. A reviewer and a judge can only read. */
+export const Role = z.enum(['author', 'reviewer', 'committer', 'judge']);
 export type Role = z.infer<typeof Role>;
 
 /** What a person has decided about a task. */

@@ -25,6 +25,7 @@ export function sweep(name, strike, { jobs = 'one job', every = 1 } = {}) {
         'start\nsecond try',
         '0.txt',
       ]);
+      expect(clean.eventsOf('ruling').at(-1)).toMatchObject({ task: 2, kind: 'granted' });
       expect(writes.length).toBeGreaterThan(100);
 
       const stride = Math.max(gap, SLICES);

@@ -42,7 +42,7 @@ test.each([
   ['a file outside the scope', 'echo x > other', 'PLAN_VIOLATION', /other is not among/],
   ['a committed one', 'echo x > other; git add other; git commit -qm x', 'PLAN_VIOLATION', /other is not among/],
   ['the plan', 'echo >> plan.md', 'PLAN_VIOLATION', /is the plan/],
-  ['a changed test', 'echo y > test/a.txt', 'PLAN_VIOLATION', /none changed/],
+  ['a changed test', 'echo y > test/a.js', 'PLAN_VIOLATION', /none changed/],
   ["the engine's folder", 'mkdir .agentic; echo "*" > .agentic/.gitignore', 'UNSAFE_OPERATION', /belongs to git or/],
   ['a hook', 'echo x >> hooks/pre-push', 'UNSAFE_OPERATION', /git's hooks/],
   ['a link to the outside', 'ln -s ../../.. parts/up', 'UNSAFE_OPERATION', /leads outside/],
@@ -54,7 +54,7 @@ test.each([
   ['too many files', 'cd parts; seq 2001 | xargs touch', 'ATTEMPTS_EXHAUSTED', /The limits are/],
   ['a name that is not text', `touch "parts/$(printf '\\377')"`, 'ATTEMPTS_EXHAUSTED', /not valid UTF-8/],
 ])('%s is caught before any test runs', async (_, line, code, summary) => {
-  const project = scoped({ 'test/a.txt': 'x\n', 'hooks/pre-push': '' });
+  const project = scoped({ 'test/a.js': 'x\n', 'hooks/pre-push': '' });
   project.git('config', 'core.hooksPath', 'hooks');
   expect((await run(project, `${GOOD}; ${line}`)).reason.code).toBe(code);
   expect(summaries(project)[0]).toMatch(summary);

@@ -165,7 +165,7 @@ test('the end of a run says where uncommitted code is', async () => {
 });
 
 test('the report gives tasks, evidence, what waits and cost, and its text stays text', async () => {
-  const plan = `${planOf(1).replace('Write part 1', '`<img> | fixes #12 for @somebody`')}\n## Task 2: Check it by hand\n`;
+  const plan = `${planOf(1).replace('Write part 1', '`<img> | fixes #12 for @somebody`')}\n## Task 2: Check it by hand\n\nKind: manual\n`;
   const project = new Project({ files: { 'plan.md': plan }, script: writeParts(1) });
   await project.run();
   const { stdout } = await project.cli('report');

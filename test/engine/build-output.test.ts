@@ -106,8 +106,15 @@ describe('ignored code that the plan says to generate', () => {
     project.write('gen/client', 'old\n');
     return project;
   }
-  const agentCommand = '[ $AGENTIC_FLOW_TASK = 2 ] && touch two || { echo new > source; sh generate.sh; }';
+  const agentCommand =
+    '[ $AGENTIC_FLOW_TASK = 2 ] && touch two || { echo new > source; sh generate.sh; echo I ran sh generate.sh; }';
   const stoppedAt = (stopAt) => async (project) => (await project.run({ stopAt })) && project.resume();
+
+  test('is not made by the engine for an outside agent that has not asked for it', async () => {
+    const silent = agentCommand.replace(' echo I ran sh generate.sh;', '');
+    const status = await generating().run({ model: undefined, agentCommand: silent, maxAttempts: 1 });
+    expect(status.reason.code).toBe('ATTEMPTS_EXHAUSTED');
+  });
 
   test.each([
     ['later tasks and the end of the run', '', (project) => project.run()],

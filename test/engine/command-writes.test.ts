@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { attempts, nth, Project, TEST_SH } from '../support/project.ts';
-import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
+import { create, grants, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
 const EDIT = replace('parts/0.txt', 'zero', 'one');
 const GENERATE = runTests('sh generate.sh');
@@ -106,7 +106,7 @@ test("what the gate's own commands write is committed, and tested once more", as
 describe.each(['test/__snapshots__/parts.snap', 'test/exports/parts.yaml'])('the snapshot %s', (path) => {
   const withSnapshot = (body) =>
     new Project({
-      script: replies(1, EDIT, runTests('sh test.sh -u')),
+      script: [...replies(1, EDIT, runTests('sh test.sh -u')), grants(1, 'Update the snapshots')],
       files: {
         'plan.md': planOf(1, () => body),
         [path]: 'zero\n',

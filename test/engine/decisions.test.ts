@@ -45,7 +45,7 @@ test("accept is recorded as a person's word, and takes the last attempt's change
 test.each([
   [['skip', '9'], /no task "9"/],
   [['retry', '1'], /completed.*rewind 1/],
-  [['accept', '1', '--with-changes'], /only a failed task/],
+  [['accept', '1', '--with-changes'], /only a task whose attempts have failed/],
 ])('%j is refused, and changes nothing', async (args, message) => {
   const project = new Project({ script: writeParts(1) });
   const status = await project.run();

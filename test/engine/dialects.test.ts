@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { attempts, Project, statuses } from '../support/project.ts';
-import { call, create, planOf, replace, replies, writeParts } from '../support/replies.ts';
+import { call, create, grants, planOf, replace, replies, writeParts } from '../support/replies.ts';
 
 const fixture = (name) => readFileSync(`test/fixtures/plans/${name}`, 'utf8');
 
@@ -16,6 +16,8 @@ test('a spec-kit plan runs, waits for its manual task, and is ticked', async () 
     script: [
       ...replies(2, documents, create('elsewhere.txt', 'good')),
       ...replies(3, create('parts/basket.txt', 'good')),
+      { task: 4, text: 'BLOCKED: It has to be tried by hand.' },
+      ...[5, 6].flatMap((task) => [...replies(task), grants(task, task === 5 ? 'all tests pass' : 'Commit')]),
     ],
   });
   const status = await project.run({ plan: 'specs/1/tasks.md', test: 'sh test.sh', tick: true });
@@ -44,7 +46,10 @@ test('a spec-kit plan runs, waits for its manual task, and is ticked', async () 
 });
 
 test('a Kiro plan runs, and its groups are ticked with their last task', async () => {
-  const project = new Project({ files: { 'plan.md': fixture('kiro.md') }, script: writeParts(3) });
+  const project = new Project({
+    files: { 'plan.md': fixture('kiro.md') },
+    script: [...writeParts(3), ...replies(4), grants(4, 'Checkpoint')],
+  });
   expect((await project.run({ test: 'sh test.sh', tick: true })).state).toBe('completed');
   expect([project.commits().length, project.read('plan.md')]).toEqual([3, fixture('kiro.md').replaceAll('[ ]', '[x]')]);
 });
@@ -60,7 +65,7 @@ test("another tool's files are a scope only if a setting says so", async () => {
 
 test('a verify task whose commands fail gets a sub-agent', async () => {
   const project = new Project({
-    files: { 'plan.md': '- [ ] Run all tests: `sh test.sh`', 'parts/0.txt': 'bad\n' },
+    files: { 'plan.md': '- [ ] Run all tests\n  Kind: verify\n  Test: `sh test.sh`', 'parts/0.txt': 'bad\n' },
     script: replies(1, replace('parts/0.txt', 'bad', 'good')),
   });
   expect(attempts(await project.run({ test: 'sh test.sh' }))).toEqual([2]);

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { findingsIn } from '../../src/core/conversation/report.ts';
-import { readPlan } from '../../src/core/plan/read.ts';
-import { attempts, Project, statuses } from '../support/project.ts';
+import { Project } from '../support/project.ts';
 import { call, create, planOf, replace, replies, writeParts } from '../support/replies.ts';
 
 const FINDING = '- parts/1.txt is a stub.';
@@ -108,27 +107,16 @@ describe('a review', () => {
   ])('that says %j is understood', (text, findings) => expect(findingsIn(text)).toEqual(findings));
 });
 
-describe('a file that the task is to create', () => {
-  test('must be there before the task is completed', async () => {
-    const [one, two] = [create('parts/a.txt', 'good'), create('parts/b.txt', 'good')];
-    const project = new Project({
-      files: { 'plan.md': planOf(1, () => 'Files: `parts/0.txt`, `parts/a.txt`, `parts/b.txt`') },
-      script: [...replies({ task: 1, attempt: 1 }, one), ...replies({ task: 1, attempt: 2 }, [one, two])],
-    });
-    const status = await project.run();
-    expect([statuses(status), attempts(status)]).toEqual([['completed'], [2]]);
-    expect(project.conversation(1, 2).opening.text).toContain('these are missing: parts/b.txt');
+test.each([
+  ['Files: `parts/0.txt`, `parts/a.txt`, `parts/b.txt`', 'it did not create parts/b.txt; it did not touch parts/0.txt'],
+  ['Write parts/a.txt and parts/b.txt, like parts/0.txt.', 'it did not create parts/b.txt'],
+  ['Change parts/0.txt.', 'it did not touch parts/0.txt'],
+  ['Write a.txt.', null],
+])('what is left alone of the files in %j is pointed out', async (body, note) => {
+  const project = new Project({
+    files: { 'plan.md': planOf(1, () => body) },
+    script: replies(1, create('parts/a.txt', 'good')),
   });
-
-  test.each([
-    ['Files: `a.js`, b/, `c/*.js`, `d.js` (optional), `e.js` (if needed, only)', ['a.js']],
-    ['Files: a.js, old.js\n\nDelete old.js if it is there.', ['a.js']],
-    [
-      '**Files:**\n- Create: `a.js` - holds it, if it can\n- Modify: `b.js:1-9`\n- Test: `c.js`\n- `d.js` (new)',
-      ['a.js', 'd.js'],
-    ],
-    ['Write a.js.', []],
-  ])('is read from %j', (body, creates) =>
-    expect(readPlan(Buffer.from(`## Task 1: A\n\n${body}\n`)).tasks[0].creates).toEqual(creates),
-  );
+  const { state, tasks, cautions } = await project.run();
+  expect([state, tasks[0].note, cautions.length]).toEqual(['completed', note, note?.split(';').length ?? 0]);
 });

@@ -105,6 +105,9 @@ export class Project {
 
   conversation = (task = 1, attempt = 1, conversation = 1) =>
     this.stored((store) => store.messages.get({ task, attempt, conversation }));
+  /** The judge's conversation. */
+  hearing = (task = 1, attempt = 1, conversation = 1) =>
+    this.stored((store) => store.messages.get({ task, attempt, role: 'judge', conversation }));
   /** What the tools answered in one attempt. */
   results = (task = 1, attempt = 1) =>
     this.conversation(task, attempt)

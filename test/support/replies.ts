@@ -24,3 +24,8 @@ export const planOf = (count, fields = (_number) => '') =>
     .join('\n')}`;
 
 export const writeParts = (count) => range(count).flatMap((n) => replies(n, create(`parts/${n}.txt`, 'good')));
+
+/** The judge's reply. `at` is as above. */
+const ruling = (at, text) => ({ ...(typeof at === 'number' ? { task: at } : at), role: 'judge', text });
+export const grants = (at, quote) => ruling(at, `RULING: yes\nQUOTE: ${quote}`);
+export const refuses = (at, reason = 'Nobody asked for that.') => ruling(at, `RULING: no\n${reason}`);

@@ -1,24 +1,33 @@
-// A short plan with a retry, a rename, a generator, a formatting hook and two commits, in a checkout that holds work of
-// the user's.
+// A short plan with a retry, a rename, a generator, a ruling, a formatting hook and two commits, in a checkout that
+// holds work of the user's.
 import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { Project } from './project.ts';
-import { create, patch, planOf, rename, replies, runTests } from './replies.ts';
+import { Project, TEST_SH } from './project.ts';
+import { create, grants, patch, planOf, rename, replace, replies, runTests } from './replies.ts';
 
 /** Applied twice, this would show, and so would the generator. */
 const append = (line) => patch('log.txt', '@@', ' start', `+${line}`);
 
+export const RULING = grants(2, 'The body of part 2.');
+
 export const SCRIPT = [
   ...replies({ task: 1, attempt: 1 }, [append('first try'), create('parts/deep/1.txt', 'bad')]),
   ...replies({ task: 1, attempt: 2 }, append('second try  ')),
-  ...replies(2, [rename('parts/0.txt', 'moved/0.txt'), runTests('sh generate.sh')]),
+  ...replies(2, [
+    rename('parts/0.txt', 'moved/0.txt'),
+    replace('test/folder', 'parts', 'moved'),
+    runTests('sh generate.sh'),
+  ]),
+  RULING,
 ];
 
 export function scenario() {
   const files = {
     'plan.md': planOf(2, (task) => (task === 2 ? 'Run `sh generate.sh` afterwards.' : '')),
     'generate.sh': "ls moved >> index.txt; printf '\\0' >> moved/stamp",
+    'test.sh': `${TEST_SH}test -f "$(cat test/folder)/0.txt"\n`,
+    'test/folder': 'parts\n',
     'index.txt': '',
     'log.txt': 'start\n',
     mine: '1\n',
@@ -48,17 +57,18 @@ function inPlaceScenario() {
   return project;
 }
 
-/** The same changes, made by an outside agent. */
+/** The same changes, made by an outside agent, which is the judge too. */
 function agentScenario() {
   const project = scenario();
-  const agentCommand = `case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in
+  const agentCommand = `if grep -q 'RULING: yes'; then echo stray >> log.txt; echo '${RULING.text}'; exit; fi
+  case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in
     1.1) echo first try >> log.txt; mkdir parts/deep; echo bad > parts/deep/1.txt ;;
     1.2) echo 'second try  ' >> log.txt ;;
-    *) mkdir moved; cp parts/0.txt moved; git rm -q parts/0.txt; sh generate.sh ;;
+    *) mkdir moved; cp parts/0.txt moved; git rm -q parts/0.txt; echo moved > test/folder; sh generate.sh ;;
   esac`;
   project.write('.agentic/config.json', JSON.stringify({ agentCommand }));
   project.commit('Use an agent', '.agentic/config.json');
-  return project;
+  return Object.assign(project, { scripted: project.model, model: undefined });
 }
 
 /** The agent's attempts, side by side and reviewed. */
@@ -67,8 +77,8 @@ function combinedScenario() {
   project.edit('plan.md', /^(## Task .*)$/gm, '$1\n\nDepends: none');
   project.edit('.agentic/config.json', '{', '{"jobs": 2, "review": "fix", ');
   project.commit('Allow two jobs, and review them', 'plan.md', '.agentic/config.json');
-  project.script([1, 2].map((task) => ({ task, role: 'reviewer', text: 'NO FINDINGS' })));
-  return project;
+  project.script([RULING, ...[1, 2].map((task) => ({ task, role: 'reviewer', text: 'NO FINDINGS' }))]);
+  return Object.assign(project, { model: project.scripted });
 }
 
 /** What a parallel run leaves behind, apart from the order in which its tasks happened to land. */

@@ -5,7 +5,7 @@ import { LLMock } from '@copilotkit/aimock';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/project.ts';
-import { SCENARIOS, SCRIPT } from '../support/scenario.ts';
+import { RULING, SCENARIOS, SCRIPT } from '../support/scenario.ts';
 
 const KILLS = Number(process.env.STORM_KILLS ?? 12);
 const SEED = Number(process.env.STORM_SEED ?? 1);
@@ -19,8 +19,11 @@ async function startModel() {
     const task = Number(/body of part (\d)/.exec(messages[1].content)[1]);
     const attempt = messages[1].content.includes('<failed_attempt') ? 2 : 1;
     const turn = messages.filter(({ role }) => role === 'assistant').length;
-    requests.push(`${task}/${attempt}/${turn}`);
-    const { calls, text } = SCRIPT.filter((reply) => reply.task === task && (reply.attempt ?? 1) === attempt)[turn];
+    const isRuling = messages[0].content.includes('RULING: yes');
+    requests.push(`${task}/${isRuling ? 'judge' : attempt}/${turn}`);
+    const { calls, text } = isRuling
+      ? RULING
+      : SCRIPT.filter((reply) => reply.task === task && (reply.attempt ?? 1) === attempt)[turn];
     const toolCalls = calls?.map(({ tool, args }, index) => ({
       id: `call_${turn}_${index}`,
       name: tool,

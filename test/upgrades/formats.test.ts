@@ -76,6 +76,7 @@ const ENDINGS = {
   agent: { messages: 3 },
   // The last is the closing review's.
   review: { messages: 17 },
+  judge: { attempts: [2, 2], messages: 15 },
   setup: { files: ['one.lock', ...USUAL.files] },
   decision: { attempts: [2, 2], commits: ['One', 'Rewind to before task 2: Two', 'Two', 'Two'], messages: 16 },
 };
@@ -92,6 +93,25 @@ test.each(fixturesOf('run'))('the stored run %s is read, and resumes to its end'
     messages: project.stored(({ db }) => db.all('SELECT * FROM messages').length),
   }).toEqual({ ...USUAL, ...ENDINGS[/(\w+)-[\w-]+\.tgz/.exec(name)?.[1]] });
 });
+
+test("a hint of format 2 is still a person's words, unless an MCP client gave it", () => {
+  const project = unpacked('run/2/halted.tgz');
+  const db = new Database(project.at('.agentic/state.db'), 'write');
+  db.exec("UPDATE tasks SET hint = 'A hint.', isHintAnAgents = key = 2");
+  db.close();
+  expect(project.stored(({ hints }) => [1, 2].map((task) => hints.of(task).length))).toEqual([1, 0]);
+});
+
+test.each(['filesMissing', 'claimUnsupported'])(
+  'an attempt of format 2 that is failing for %s goes on',
+  async (kind) => {
+    const project = unpacked('run/2/discarding.tgz');
+    const db = new Database(project.at('.agentic/state.db'), 'write');
+    db.run("UPDATE snapshot SET json = replace(json, 'testsFailed', ?)", kind);
+    db.close();
+    expect(attempts(await project.resume())).toEqual([2, 1]);
+  },
+);
 
 test('migrations run in order from the stored format, all or none, and also on a copy for a reader', () => {
   const db = new Database(join(scratchFolder(), 'old.db'), 'write');

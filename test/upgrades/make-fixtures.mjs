@@ -68,6 +68,12 @@ const FIXTURES = {
     'jobs-landing': runUntil({ state: 'landing', settings: { jobs: 2 } }),
     'review-asking': runUntil({ state: 'asking', actor: 'reviewer', settings: { review: 'fix' } }),
     'review-ended': runUntil({ state: 'evaluatingReview', settings: { review: 'fix' } }),
+    ...Object.fromEntries(
+      ['opening', 'asking', 'recording'].map((state) => [
+        `judge-${state}`,
+        runUntil({ state, actor: 'judge', replies: REPLIES.filter(({ task, calls }) => task === 1 || !calls) }),
+      ]),
+    ),
     'setup-due': runUntil({ state: 'settingUp', settings: { setup } }),
     'setup-done': runUntil({ state: 'listing', settings: { setup } }),
     'setup-in-checkout': runUntil({ state: 'settingUpCheckout', settings: { setup } }),

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { AgentOutcome, agentEffects } from '../../../machines/agent.ts';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
-import { closingQuestionIn, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
+import type { AttemptKey, Role } from '../../../machines/shared/vocabulary.ts';
+import { claimsNoChange, closingQuestionIn, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
@@ -9,6 +9,7 @@ import type { Step } from '../../persistence/runtime/effects.ts';
 import type { Denial } from '../../workspace/files/access.ts';
 import { CLOCK_SLACK_MS, statAt } from '../../workspace/files/places.ts';
 import type { IsolatedWorkspace } from '../../workspace/isolated.ts';
+import { judgesBrief } from '../judge/question.ts';
 import { budgetReached } from '../shared/budget.ts';
 import { admit } from '../shared/commands/admit.ts';
 import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
@@ -24,23 +25,21 @@ import { Transcript } from './transcript.ts';
 const WORST_FIRST: Denial['denied'][] = ['unsafe', 'violation', 'refused'];
 const BRIEF_CHARS = 80_000;
 
+type Lent = Awaited<ReturnType<IsolatedWorkspace['lend']>>;
+type Brief = { role: Role; system: string; message: string; session: string | null };
+
 async function runSession(
   scope: CommandScope & Budget & Delegation,
   agent: Agent,
   key: AttemptKey,
-  { root, scratch, wrapper, env }: Awaited<ReturnType<IsolatedWorkspace['lend']>>,
+  { role, system, message, session }: Brief,
+  { root, scratch, wrapper, env }: Lent,
   step: Step,
 ): Promise<{ trouble: AgentOutcome | undefined; report: string; session: string | null }> {
-  const { store, settings, secrets, layout, run } = scope;
-  const system = renderPrompt('agent', {
-    plan: run.source,
-    report: renderPrompt('report'),
-    denies: settings.agentDenies.join(', '),
-  });
-  const text = secrets.mask(agentsBrief(scope, key, BRIEF_CHARS)).toWellFormed();
-  const transcript = new Transcript(scope, key, root, { model: agent.name, system, text });
+  const { store, settings, secrets, layout } = scope;
+  const text = secrets.mask(message).toWellFormed();
+  const transcript = new Transcript(scope, { ...key, role }, root, { model: agent.name, system, text });
   const { number, attempts } = store.tasks.get(key.task);
-  const { session } = store.attempts.get(key);
   const trouble = await supervise(scope, agent, transcript, {
     root,
     scratch,
@@ -56,7 +55,8 @@ async function runSession(
   const hasWorked = trouble?.kind !== 'blocked' && trouble?.kind !== 'limited';
   const isFirstUnknown = store.attempts.usage().costUsd !== null;
   step.record(() => {
-    store.attempts.note(key, { report });
+    if (role === 'author') store.attempts.note(key, { report });
+    else if (!trouble) store.rulings.noteReply(key, report);
     if (transcript.isCostKnown || !hasWorked) return;
     store.attempts.charge(key, {
       inputTokens: 0,
@@ -64,9 +64,9 @@ async function runSession(
       costUsd: null,
       isUnreported: !transcript.hasReported,
     });
-    const message = `The agent ${agent.name} has reported no cost, and budgets count only what it reports.`;
+    const warning = `The agent ${agent.name} has reported no cost, and budgets count only what it reports.`;
     if (isFirstUnknown && (settings.budgetUsd ?? settings.budgetTokens) !== undefined)
-      store.journal.log({ type: 'warning', message });
+      store.journal.log({ type: 'warning', message: warning });
   });
   return { trouble, report, session: hasWorked ? null : transcript.session };
 }
@@ -79,16 +79,53 @@ async function warnOfTrespass(scope: CommandScope, agent: Agent, sinceMs: number
   warnOfUntrackedChanges(checkout, agent.name.replaceAll('`', ''), [...checkout.userChanges()].filter(isNew), step);
 }
 
+function authorsBrief(scope: CommandScope, key: AttemptKey): Brief {
+  const system = renderPrompt('agent', {
+    plan: scope.run.source,
+    report: renderPrompt('report'),
+    denies: scope.settings.agentDenies.join(', '),
+  });
+  const message = agentsBrief(scope, key, BRIEF_CHARS);
+  return { role: 'author', system, message, session: scope.store.attempts.get(key).session };
+}
+
+/** The judge has the project without the attempt's change. It takes the attempt's workspace, which is made again afterwards. */
+async function askForRuling(
+  scope: CommandScope & Budget & Delegation,
+  agent: Agent,
+  key: AttemptKey,
+  step: Step,
+): Promise<AgentOutcome> {
+  const { workspaces } = scope;
+  const brief = judgesBrief(await workspaces.enter(scope, key, step.signal), key, BRIEF_CHARS);
+  const bare = { task: key.task, attempt: 0 };
+  workspaces.release(key);
+  try {
+    const workspaceScope = await workspaces.isolate(scope, bare, [], 'lastUse', step.signal);
+    const { workspace } = workspaceScope;
+    const [lent, startedMs] = [await workspace.lend((path) => scope.access.isSecret(path), step.signal), Date.now()];
+    const [{ trouble }] = await workspace.watch(
+      () => runSession(workspaceScope, agent, key, { ...brief, role: 'judge', session: null }, lent, step),
+      step.signal,
+    );
+    if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
+    return trouble ?? { kind: 'collected' };
+  } finally {
+    workspaces.release(bare);
+  }
+}
+
 /** One step, however long it takes: a workspace does not outlast the process, so only a collected change set is kept. */
 export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget & Delegation> = async (
   scope,
-  key,
+  { role, ...key },
   step,
 ) => {
   const { store, agent, secrets, workspaces } = scope;
   if (!agent) throw new Error('The run has no agent');
   const reason = budgetReached(scope) ?? (await offBranch(scope));
   if (reason) return { kind: 'blocked', reason };
+  if (role === 'judge') return askForRuling(scope, agent, key, step);
 
   try {
     const workspaceScope = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
@@ -97,7 +134,7 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
       Date.now(),
     ];
     const [{ trouble, report, session }, changes] = await workspaceScope.workspace.watch(
-      () => runSession(workspaceScope, agent, key, lent, step),
+      () => runSession(workspaceScope, agent, key, authorsBrief(workspaceScope, key), lent, step),
       step.signal,
     );
     if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
@@ -117,13 +154,14 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
     await noteRegenerations(
       workspaceScope,
       key,
-      { commands: buildsNamedFor(scope, key.task), sinceMs: startedMs },
+      { commands: buildsNamedFor(scope, key.task).filter((command) => report.includes(command)), sinceMs: startedMs },
       step,
     );
     const [denial] = WORST_FIRST.flatMap((kind) => denials.find(({ denied }) => denied === kind) ?? []);
     const request = denial && hookRequest(scope, key.task, denial);
     if (request) return { kind: 'question', detail: request };
-    const question = questionIn(report) ?? (edits.length === 0 && !denial ? closingQuestionIn(report) : undefined);
+    const isIdle = edits.length === 0 && !denial && !claimsNoChange(report);
+    const question = questionIn(report) ?? (isIdle ? closingQuestionIn(report) : undefined);
     if (question !== undefined && denial?.denied !== 'unsafe') return { kind: 'question', detail: question };
     const rest = unfinishedIn(report);
     if (!denial) return rest === undefined ? { kind: 'collected' } : { kind: 'admitsUnfinished', detail: rest };

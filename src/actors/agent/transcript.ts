@@ -1,4 +1,4 @@
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey, Role } from '../../../machines/shared/vocabulary.ts';
 import type { Message } from '../../core/conversation/conversation.ts';
 import { LineSplitter } from '../../core/text/lines.ts';
 import { oneLine, printable } from '../../core/text/printable.ts';
@@ -29,17 +29,17 @@ export class Transcript {
 
   constructor(
     scope: RunScope,
-    key: AttemptKey,
+    key: AttemptKey & { role: Role },
     root: string,
     opening: { model: string; system: string; text: string },
   ) {
     const { store } = scope;
     this.#scope = scope;
     this.#root = root;
-    this.#key = { ...key, conversation: store.messages.allOf(key).length + 1 };
+    this.#key = { ...key, conversation: store.messages.nextNumber(key, key.role) };
     store.journal.commit(() => {
       store.messages.add(this.#key, { role: 'opening', tools: [], ...opening });
-      store.attempts.note(key, { model: opening.model });
+      if (key.role === 'author') store.attempts.note(key, { model: opening.model });
     });
   }
 

@@ -1,5 +1,6 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { claimsNoChange } from '../../core/conversation/report.ts';
 import { isLockFile, isManifest } from '../../core/gate/setups.ts';
 import { changeSetOf, digestOfState, type FileHistory } from '../../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../../core/patch/operations.ts';
@@ -10,7 +11,6 @@ import { readState } from '../../workspace/files/files.ts';
 import { merged } from '../../workspace/files/merge.ts';
 import { existingFolder } from '../../workspace/files/places.ts';
 import { headCommitOf } from '../shared/baseline.ts';
-import { judgeNoChange } from '../shared/no-change.ts';
 import {
   digestOfTested,
   digestOfUserChanges,
@@ -93,12 +93,12 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
   });
   const testedWork = digestOfUserChanges(workspaceScope);
   step.record(() => store.attempts.note(key, { testedHead: head, testedWork, isInPlace: isInPlace ? 1 : 0 }));
-  const { testedChange } = store.attempts.get(key);
+  const { testedChange, report } = store.attempts.get(key);
   if (files.length > 0)
     return { kind: testedChange && testedChange === digestOfTested(workspaceScope, key) ? 'asTested' : 'changed' };
-  const judged = judgeNoChange(scope, key, store.attempts.get(key).report);
-  if (judged) return { kind: judged.support === null ? 'claimUnsupported' : 'noChangeNeeded' };
-  return { kind: store.messages.hasCalled(key, 'apply_patch') ? 'patchesRejected' : 'unchanged' };
+  // An attempt whose patches came to nothing has seen something to change, unless it says otherwise.
+  const hasTried = store.messages.hasCalled(key, 'apply_patch') && !claimsNoChange(report);
+  return { kind: hasTried ? 'patchesRejected' : 'unchanged' };
 };
 
 /** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */

@@ -10,7 +10,8 @@ export function objectionTo(store: Store, { task, kind, withChanges, by }: Decis
   const { status, number } = store.tasks.get(task);
   // An edit to a file or to the branch states how things are, and is obeyed as it stands.
   if (by === 'file' || by === 'git') return undefined;
-  if (withChanges && status !== 'failed') return `only a failed task has changes to accept, and this one is ${status}.`;
+  if (withChanges && status !== 'failed' && !(status === 'waiting' && acceptedBy(store, task)))
+    return `only a task whose attempts have failed has changes to accept, and this one is ${status}.`;
   if ((status !== 'completed' && status !== 'provisional') || kind === 'rewind' || kind === 'accept') return undefined;
   return `it is ${status}. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
 }

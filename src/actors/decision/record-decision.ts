@@ -8,10 +8,19 @@ import type { Store } from '../../persistence/run/store.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { rewoundBy } from './changes.ts';
 
+/** Gives a task all of its attempts again, and a new hearing before the judge. */
+export function startAfresh(store: Store, task: number, { hint, by }: Partial<Pick<Decision, 'hint' | 'by'>>): void {
+  store.tasks.grantAttempts(task, hint);
+  store.rulings.forgetPrecedents(task);
+  const question = store.attempts.of(task).at(-1)?.question ?? '';
+  if (hint && by !== 'agent') store.hints.add(task, { text: hint, question });
+}
+
 /** Each sets the statuses, and says what it has done to the task. */
 const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => string> = {
-  retry({ tasks, attempts, baselines }, { task, hint, by }) {
-    tasks.grantAttempts(task, { hint, by });
+  retry(store, { task, hint, by }) {
+    const { tasks, attempts, baselines } = store;
+    startAfresh(store, task, { hint, by });
     tasks.setStatus(task, 'pending');
     if (by === 'git') {
       for (const attempt of attempts.of(task).filter(({ outcome }) => outcome === 'passed'))
@@ -42,7 +51,7 @@ const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => s
     const later = tasks.workedOnAfter(task);
     for (const key of [task, ...later]) {
       store.baselines.forgive(key);
-      tasks.grantAttempts(key, key === task ? { hint, by } : {});
+      startAfresh(store, key, key === task ? { hint, by } : {});
       tasks.setStatus(key, 'pending');
     }
     return `is taken back${later.length > 0 ? `, with ${count(later.length, 'later task')}` : ''}`;

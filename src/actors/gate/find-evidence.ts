@@ -1,4 +1,4 @@
-import type { gateEffects } from '../../../machines/gate.ts';
+import type { gateEffects } from '../../../machines/gate-setup.ts';
 import type { AttemptKey, Evidence } from '../../../machines/shared/vocabulary.ts';
 import type { CheckResult } from '../../core/gate/check-result.ts';
 import { failsToRun, provingTests } from '../../core/gate/evidence.ts';

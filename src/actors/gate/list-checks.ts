@@ -1,11 +1,10 @@
-import type { gateEffects } from '../../../machines/gate.ts';
+import type { gateEffects } from '../../../machines/gate-setup.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { isTestFile } from '../../core/rules/paths.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
 import { gateOf, quickTestOf } from '../shared/commands/list.ts';
-import { judgeNoChange } from '../shared/no-change.ts';
 import type { Actor, RunScope } from '../shared/scope.ts';
 import { type AttemptRules, rulesOf } from './rules.ts';
 
@@ -50,19 +49,16 @@ async function isAffected(
   return protectedPaths.length > 0 && (role === 'own' || !(await hadNothingToGuard(scope, key, command, rules)));
 }
 
-/** Only the whole suite can show what an edit to existing tests, or an early exit, does to them. */
-function mayHideTests(scope: RunScope, key: AttemptKey): boolean {
+/** Only the whole suite can show what an edit to existing tests or an early exit does, and whether tests alone end red. */
+function needsWholeSuite(scope: RunScope, key: AttemptKey): boolean {
   const { edits } = rulesOf(scope, key, gateOf(scope, key.task, true));
-  return edits.protectedPaths.length + edits.rewrittenPaths.length > 0 || edits.addsExitToSource;
+  const isOnlyTests = edits.touchesTests && !edits.isSourceChanged;
+  return isOnlyTests || edits.protectedPaths.length + edits.rewrittenPaths.length > 0 || edits.addsExitToSource;
 }
 
 export const listChecks: Actor<typeof gateEffects.listChecks, RunScope> = async (scope, key, step) => {
   const { store } = scope;
-  const commands = gateOf(scope, key.task, quickTestOf(scope).length > 0 && mayHideTests(scope, key));
-  // The command which shows that no change is needed may have passed only by what a shell did to ignored files.
-  const { command } = judgeNoChange(scope, key, store.attempts.get(key).report) ?? {};
-  if (command && !commands.some((one) => one.command === command))
-    commands.unshift({ command, role: 'own', isOwn: true });
+  const commands = gateOf(scope, key.task, quickTestOf(scope).length > 0 && needsWholeSuite(scope, key));
   const rules = rulesOf(scope, key, commands);
   const again: Check[] = [];
   for (const listed of commands)

@@ -1,7 +1,6 @@
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { knownBy } from '../../core/gate/check-result.ts';
 import { type Definition, definitionOf } from '../../core/gate/definition.ts';
-import { TestEditPermissions } from '../../core/gate/permissions.ts';
 import type { GateRules } from '../../core/gate/ratchet.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
 import { TestEdits } from '../../core/gate/test-edits.ts';
@@ -12,8 +11,12 @@ import { plainText } from '../../core/text/encoding.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { readText } from '../../workspace/files/files.ts';
 import type { RunScope, StoreScope } from '../shared/scope.ts';
+import { mayChangeFor } from '../shared/task-files.ts';
 
 const SHOWN_FAILURES = 20;
+
+export const mayEndRed = ({ tasks, rulings }: StoreScope['store'], key: AttemptKey): boolean =>
+  tasks.get(key.task).spec.expectsFailure || rulings.grants(key, 'endsRed');
 
 export type AttemptRules = GateRules & { definitions: Map<string, Definition> };
 
@@ -24,17 +27,11 @@ export function rulesOf({ root, store, settings }: RunScope, key: AttemptKey, ch
   const earlier = new Map(changes.map(({ path, before }) => [path, before ? plainText(before.bytes) : undefined]));
   const read = (path: string): string | undefined => (earlier.has(path) ? earlier.get(path) : readText(root, path));
   const definitions = new Map(checks.map(({ command }) => [command, definitionOf(command, read)]));
-  const isKnown = knownBy(settings.knownFailures);
   return {
     mustPass: spec.kind === 'repair',
-    expectsFailure: spec.expectsFailure,
-    isKnown,
-    edits: new TestEdits(
-      changes,
-      [...definitions.values()],
-      new TestEditPermissions(spec, store.tasks.personsHint(key.task)),
-      checks.some(({ command }) => store.baselines.get(command)?.results?.failed.some(({ name }) => !isKnown(name))),
-    ),
+    mayEndRed: mayEndRed(store, key),
+    isKnown: knownBy(settings.knownFailures),
+    edits: new TestEdits(changes, [...definitions.values()], mayChangeFor(store, key.task)),
     definitions,
   };
 }

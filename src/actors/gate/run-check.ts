@@ -1,6 +1,12 @@
-import type { CheckKey, gateEffects } from '../../../machines/gate.ts';
+import type { CheckKey, gateEffects } from '../../../machines/gate-setup.ts';
 import { bestOf, type CheckResult } from '../../core/gate/check-result.ts';
-import { compareWithBaseline, judgeOwnCheck, shortNames } from '../../core/gate/ratchet.ts';
+import {
+  type CheckFailure,
+  compareWithBaseline,
+  type GateRules,
+  judgeOwnCheck,
+  shortNames,
+} from '../../core/gate/ratchet.ts';
 import { concealed } from '../../core/gate/weakening.ts';
 import { type FileHistory, reversed } from '../../core/patch/change-set.ts';
 import { describeRun } from '../../core/results/describe.ts';
@@ -100,14 +106,20 @@ export const runCheck: Actor<typeof gateEffects.runCheck, WorkspaceScope> = asyn
   const rules = rulesOf(scope, input, checks);
   const passed = (): Set<string> =>
     new Set(ratchetedOf(scope).flatMap((one) => store.baselines.get(one)?.results?.passed ?? []));
-  const checkFailure =
-    (isOwn ? judgeOwnCheck(result, passed(), rules) : undefined) ??
-    (role === 'own' ? undefined : compareWithBaseline(baselineOf(scope, command), result, rules));
+  const failureUnder = (held: GateRules): CheckFailure | undefined =>
+    (isOwn ? judgeOwnCheck(result, passed(), held) : undefined) ??
+    (role === 'own' ? undefined : compareWithBaseline(baselineOf(scope, command), result, held));
+  const checkFailure = failureUnder(rules);
 
   step.record(() => store.attempts.note(input, { failedTests: describeFailures(checkFailure?.failures ?? []) }));
   const [{ testedHead, testedWork }, taken] = [store.attempts.get(input), store.baselines.takenOn(command)];
   const facts = {
     hasWritten: tried.run.kept.length > 0,
+    failsOnlyInNewTests:
+      checkFailure !== undefined &&
+      !rules.mustPass &&
+      rules.edits.touchesTests &&
+      failureUnder({ ...rules, mayEndRed: true }) === undefined,
     // Workers never see the user's uncommitted work.
     isBaselineStale:
       role !== 'own' &&

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { gateEffects, SetupOutcome } from '../../../machines/gate.ts';
+import type { gateEffects, SetupOutcome } from '../../../machines/gate-setup.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { essenceOf, type Setup, setupsFor } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';

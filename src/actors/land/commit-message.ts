@@ -7,6 +7,7 @@ import type { PlanTask } from '../../core/plan/plan.ts';
 import { asConventional, SUBJECT_CHARS, type Wording, wordingIn, wrapped } from '../../core/rules/commit-style.ts';
 import { describeEvidence } from '../../core/text/evidence.ts';
 import { oneLine } from '../../core/text/printable.ts';
+import { describeRuling } from '../../core/text/ruling.ts';
 import type { Purpose } from '../../persistence/run/tables/attempts.ts';
 import { NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, SUSPECT, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
@@ -53,6 +54,7 @@ export function commitMessages(scope: RunScope, key: AttemptKey): string[] {
         const verdict = result && isGreen(result, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
         return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 80)}`];
       }),
+      ...store.rulings.of(key).flatMap((ruling) => (ruling.kind === 'granted' ? wrapped(describeRuling(ruling)) : [])),
       ...(evidence ? [wrapped(`Evidence: ${describeEvidence(attempt)}`)] : []),
       ...(suspicion ? [wrapped(`${SUSPECT}: ${oneLine(suspicion)}`)] : []),
     ],

@@ -1,4 +1,5 @@
-import { TestEditPermissions } from '../../core/gate/permissions.ts';
+import { type MayChange, mayChangeIn } from '../../core/gate/permissions.ts';
+import { mayBeSnapshotUpdate } from '../../core/gate/snapshots.ts';
 import type { FileChange } from '../../core/patch/render.ts';
 import { isNamedBy, isTestFile } from '../../core/rules/paths.ts';
 import { list } from '../../core/text/wording.ts';
@@ -9,7 +10,13 @@ import type { RunScope, StoreScope } from './scope.ts';
 /** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. `written` is set if no patch has made it. */
 export type ScopedChange = { path: string; onlyAdds: boolean; written?: FileChange };
 
-/** A test may be added outside the task's files, as a file or as lines. One that was there may not be changed. */
+export const mayChangeFor = ({ tasks, hints }: StoreScope['store'], task: number): MayChange =>
+  mayChangeIn(tasks.get(task).spec, hints.of(task).at(-1)?.text);
+
+/**
+ * A test may be added outside the task's files, as a file or as lines. One that was there may change only if a field
+ * says so, or if a command has updated its snapshots, which the gate then looks into.
+ */
 export function outOfScope(
   { root, store, run, settings }: RunScope,
   task: number,
@@ -25,7 +32,8 @@ export function outOfScope(
   const isAllowed = ({ path, onlyAdds, written }: ScopedChange): boolean =>
     isNamedBy(files, path) ||
     (isTestFile(path) && onlyAdds) ||
-    (written !== undefined && new TestEditPermissions(spec, store.tasks.personsHint(task)).asksToUpdate(written));
+    mayChangeFor(store, task)(path, isTestFile(path) ? 'test' : 'configuration') ||
+    (written !== undefined && mayBeSnapshotUpdate(written));
   const outside = touches.find((touch) => !isAllowed(touch))?.path;
   if (outside === undefined) return undefined;
   const advice = isTestFile(outside)

@@ -4,6 +4,7 @@ import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
+import { startAfresh } from '../decision/record-decision.ts';
 import type { Actor, RunScope, Steering } from '../shared/scope.ts';
 import { hear, type InputScope, understand } from './input.ts';
 import { answerFromRecord, describeTask, whatIsNext } from './record.ts';
@@ -112,7 +113,7 @@ export const checkRewind: Actor<typeof steeringEffects.checkRewind> = ({ store }
 
 export const noteHint: Actor<typeof steeringEffects.noteHint> = ({ store }, { stage, text }, step) => {
   step.record(() => {
-    store.tasks.grantAttempts(stage, { hint: text });
+    startAfresh(store, stage, { hint: text });
     store.journal.log({ type: 'stage.said', message: 'The next attempt will be told that.' });
   });
 };

@@ -1,18 +1,17 @@
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import { type Message, type Opening, sizeOf } from '../../core/conversation/conversation.ts';
 import { hasCallAsText, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { headOf } from '../../core/text/page.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import { type Completion, NO_TOKENS } from '../../llm/providers/model.ts';
+import { type Completion, NO_TOKENS, type Request } from '../../llm/providers/model.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Charge } from '../../persistence/run/tables/attempts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
+import { rulingOn } from '../judge/question.ts';
 import { budgetReached, warnOfUnreportedUsage } from '../shared/budget.ts';
-import { judgeNoChange } from '../shared/no-change.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, Delegation, Models, RunScope } from '../shared/scope.ts';
 import { type ConversationScope, conversationScopeIn } from './conversation.ts';
@@ -45,7 +44,7 @@ function answerOf({ stop, calls, text }: Completion, { tools }: Opening, isAutho
     )
   )
     return { kind: 'callAsText' };
-  return { kind: object(text) === undefined ? 'report' : 'claimUnsupported' };
+  return { kind: object(text) === undefined ? 'report' : 'unusable' };
 }
 
 /** What a reply adds to the conversation. The calls of one that is not whole look valid, but are answered with an error. */
@@ -58,7 +57,7 @@ function messagesOf(
   const tokens = used?.inputTokens ? used.inputTokens + used.outputTokens : undefined;
   const reply: Message[] = text.trim() !== '' || calls.length > 0 ? [{ role: 'reply', text, calls, raw, tokens }] : [];
   if (kind === 'callAsText') return [...reply, { role: 'note', text: renderPrompt('call-as-text') }];
-  if (kind === 'claimUnsupported') return [...reply, { role: 'note', text: object(text) ?? '' }];
+  if (kind === 'unusable') return [...reply, { role: 'note', text: object(text) ?? '' }];
   if (kind !== 'incomplete' || (stop === 'paused' && reply.length > 0 && calls.length === 0)) return reply;
   const note = renderPrompt('unfinished-reply', {
     isCutOff: stop === 'cutOff' || calls.length > MAX_CALLS,
@@ -72,7 +71,7 @@ function messagesOf(
 export async function takeTurn(
   { messages: stored, model, secrets, settings, purpose, cache, log }: ConversationScope,
   key: ConversationKey & { turn: number },
-  { task, attempt }: AttemptKey,
+  position: Pick<Request['position'], 'task' | 'attempt' | 'turn'>,
   step: Step,
   settle: (cost: Charge, report: string | undefined) => void,
   object: Objector = () => undefined,
@@ -91,7 +90,7 @@ export async function takeTurn(
   const result = await model.ask({
     conversation: { opening, messages: [...messages, ...reminder] },
     cache,
-    position: { task, attempt, role: key.role, turn: key.turn },
+    position: { task: position.task, attempt: position.attempt, turn: position.turn, role: key.role },
     signal: step.signal,
   });
   if ('failure' in result) {
@@ -114,7 +113,7 @@ export async function takeTurn(
   step.record(() => {
     for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting, object)])
       stored.add(key, message);
-    const isLast = ['report', 'claimUnsupported', 'admitsUnfinished', 'question', 'refusal'].includes(answer.kind);
+    const isLast = ['report', 'unusable', 'admitsUnfinished', 'question', 'refusal'].includes(answer.kind);
     settle(
       { inputTokens, outputTokens, costUsd, cacheReadTokens, isUnreported: result.tokens === null },
       isLast ? completion.text.trim() : undefined,
@@ -129,26 +128,31 @@ export const askModel: Actor<typeof subAgentEffects.askModel, RunScope & Models 
   key,
   step,
 ) => {
-  const { attempts, tasks, journal } = scope.store;
+  const { attempts, tasks, journal, rulings, messages } = scope.store;
   const reason = budgetReached(scope) ?? (await offBranch(scope));
   if (reason) return { kind: 'blocked', reason };
   const wait = scope.settings.jobs > 1 ? progressOf(journal).wait : null;
   if (wait && wait.untilMs > Date.now()) return { kind: 'throttled', deadlineMs: wait.untilMs, message: wait.message };
   const task = tasks.get(key.task);
   // A question costs no attempt, but a script must be able to say something else the next time.
+  const attempt = task.attempts + attempts.of(key.task).filter(({ question }) => question).length;
+  // A script counts the judge's replies through all of an attempt's rulings.
+  const turn = key.role === 'judge' ? messages.repliesBy(key, 'judge') : key.turn;
   return takeTurn(
     conversationScopeIn(scope, key),
     key,
-    { task: task.number, attempt: task.attempts + attempts.of(key.task).filter(({ question }) => question).length },
+    { task: task.number, attempt, turn },
     step,
     (cost, report) => {
       if (cost.isUnreported) warnOfUnreportedUsage(scope);
       attempts.charge(key, cost);
-      if (report !== undefined) attempts.note(key, { [COLUMNS[key.role]]: headOf(report, REPORT_CHARS) });
+      if (report === undefined) return;
+      if (key.role === 'judge') rulings.noteReply(key, report);
+      else attempts.note(key, { [COLUMNS[key.role]]: headOf(report, REPORT_CHARS) });
     },
-    (report) =>
-      key.role === 'author' && judgeNoChange(scope, key, report)?.support === null
-        ? renderPrompt('claim-unsupported')
-        : undefined,
+    (report) => {
+      const ruling = key.role === 'judge' ? rulingOn(scope, key, report) : undefined;
+      return ruling?.kind === 'unusable' ? renderPrompt('ruling-unusable', { why: ruling.detail }) : undefined;
+    },
   );
 };

@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { namesOf } from '../../core/gate/check-result.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
-import { demandOf } from '../../core/plan/no-change.ts';
 import { gitWritesIn } from '../../core/rules/commands.ts';
 import { projectCommands } from '../../core/rules/project-commands.ts';
 import { describeEvidence } from '../../core/text/evidence.ts';
@@ -18,7 +16,6 @@ import { MAX_NOTES_CHARS, readNotes } from '../../persistence/views/notes-file.t
 import { documentsBeside } from '../../workspace/files/documents.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { outline } from '../../workspace/files/listing.ts';
-import { statAt } from '../../workspace/files/places.ts';
 import { isBaselineGreen } from '../shared/baseline.ts';
 import { gateOf, namedFor, ratchetedOf } from '../shared/commands/list.ts';
 import {
@@ -175,17 +172,8 @@ function taskParts(
     hasEarlier: earlier.length > 0,
     findings,
     progress,
-    isStudy: demandOf(spec) === 'study',
   };
 }
-
-const toCreate = ({ root, store, access }: Pick<CommandScope, 'root' | 'store' | 'access'>, task: number): string =>
-  list(
-    store.tasks
-      .get(task)
-      .spec.creates.filter((path) => !statAt(join(root, path)) && !('denied' in access.toWrite(path))),
-    40,
-  );
 
 /** The first message to a sub-agent that makes an attempt, and an account of the files that it shows. */
 export async function authorsBrief(
@@ -207,7 +195,6 @@ export async function authorsBrief(
   const checks = projectCommands(gate, (path) => readText(root, path));
   const message = renderPrompt('task', {
     ...parts,
-    creates: toCreate(scope, key.task),
     subjects: (await retriever.recentSubjects()).map((subject) => `- ${subject}`).join('\n'),
     sight: {
       maxTurns: settings.maxTurns,
@@ -232,5 +219,5 @@ export async function authorsBrief(
 export function agentsBrief(scope: CommandScope, key: AttemptKey, roomChars: number): string {
   const parts = taskParts(scope, key, roomChars);
   const isContinued = parts.progress !== '' && scope.store.attempts.get(key).session !== null;
-  return renderPrompt('task', { ...parts, creates: toCreate(scope, key.task), subjects: '', sight: null, isContinued });
+  return renderPrompt('task', { ...parts, subjects: '', sight: null, isContinued });
 }

@@ -31,7 +31,9 @@ const modelFor = (
   { model, retryModels, reviewModel }: StoreScope & Models,
   { role, retryModelIndex }: ConversationId,
 ): Connection =>
-  role === 'reviewer' ? reviewModel : ([model, ...retryModels].slice(0, retryModelIndex + 1).at(-1) ?? model);
+  role === 'reviewer' || role === 'judge'
+    ? reviewModel
+    : ([model, ...retryModels].slice(0, retryModelIndex + 1).at(-1) ?? model);
 
 /** A five-minute cache would run out while a sub-agent waits for a suite that takes about as long. */
 function cacheLifetimeIn({ settings, store }: RunScope): Request['cache'] {

@@ -2,6 +2,7 @@ import { CLOSING_REVIEW } from '../../../machines/review.ts';
 import type { ConversationId, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Conversation } from '../../core/conversation/conversation.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
+import { judgesBrief } from '../judge/question.ts';
 import { closingBrief } from '../review/brief.ts';
 import type { Actor, Models, Retrieval, WorkspaceScope } from '../shared/scope.ts';
 import { authorsBrief, committersBrief, reviewersBrief } from './brief.ts';
@@ -26,6 +27,7 @@ async function briefFor(
 ): Promise<{ system: string; message: string; context?: string }> {
   if (key.role === 'committer')
     return { system: renderPrompt('reword-system'), message: committersBrief(scope, key, roomChars) };
+  if (key.role === 'judge') return judgesBrief(scope, key, roomChars);
   if (key.task === CLOSING_REVIEW)
     return { system: renderPrompt('closing-review-system'), message: closingBrief(scope, key, roomChars) };
   if (key.role === 'reviewer')
@@ -46,7 +48,7 @@ export const openConversation: Actor<
   const text = secrets.mask(message).toWellFormed();
   if (text.length >= refusedChars) return { kind: 'tooLong' };
   const { opening, messages } = continued(scope, key, model) ?? {
-    opening: { role: 'opening' as const, model, system, tools: definitionsOf(toolsOf(scope, key.role)), text },
+    opening: { role: 'opening' as const, model, system, tools: definitionsOf(toolsOf(scope, key)), text },
     messages: [],
   };
   step.record(() => {

@@ -1,5 +1,4 @@
-import type { Role } from '../../../machines/shared/vocabulary.ts';
-import type { subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
+import type { ConversationId, subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
@@ -17,10 +16,11 @@ import { type ReadScope, refusal, type Tool, type ToolContext } from './tools/to
 export const READING_TOOLS: Tool<ReadScope>[] = [readFile, searchFiles];
 const RULES_CHARS = 8000;
 
-export const toolsOf = (scope: WorkspaceScope, role: Role): Tool[] =>
-  role === 'author'
-    ? [...READING_TOOLS, applyPatch, runTests, ...(hasShell(scope) ? [runCommand] : [])]
-    : READING_TOOLS;
+/** The judge may read the project only if nothing in it is the author's, who could leave a plea in any file. */
+export function toolsOf(scope: WorkspaceScope, key: ConversationId): Tool[] {
+  if (key.role === 'author') return [...READING_TOOLS, applyPatch, runTests, ...(hasShell(scope) ? [runCommand] : [])];
+  return key.role === 'judge' && scope.store.rulings.pending(key).exception !== 'noChange' ? [] : READING_TOOLS;
+}
 
 /** Answers one call of a conversation's last reply. */
 export async function answerCall<Reach extends ReadScope>(
@@ -36,7 +36,7 @@ export async function answerCall<Reach extends ReadScope>(
     (await tools.find(({ name }) => name === call.name)?.call(call.arguments, context)) ??
     refusal({
       denied: 'refused',
-      why: `there is no such tool. The tools are ${tools.map(({ name }) => name).join(', ')}.`,
+      why: `there is no such tool. The tools are ${tools.map(({ name }) => name).join(', ') || 'none'}.`,
     });
   const { subject = '', isError = false, outcome = { kind: 'answered' } } = answer;
   // A call that waits for the user or for set-up is not answered yet: it is made again.
@@ -58,4 +58,4 @@ export async function answerCall<Reach extends ReadScope>(
 }
 
 export const useTool: Actor<typeof subAgentEffects.useTool, WorkspaceScope & Models> = (scope, key, step) =>
-  answerCall(conversationScopeIn(scope, key), toolsOf(scope, key.role), { scope, key, step });
+  answerCall(conversationScopeIn(scope, key), toolsOf(scope, key), { scope, key, step });

@@ -15,7 +15,6 @@ function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string 
     testsFailed: `Failed – ${detail}`,
     testsWeakened: `Failed – protected tests were changed: ${detail}`,
     setupFailed: `Failed – set-up: ${detail}`,
-    filesMissing: `Failed – it did not create ${detail}`,
     notDone: `Failed – ${detail}`,
     unfinished: `Failed – its report says that it is unfinished: ${oneLine(detail)}`,
     findings: `Failed – the review found: ${oneLine(detail.replace(/^\W+/, ''))}`,
@@ -24,7 +23,6 @@ function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string 
     conflict: `Failed – ${detail}`,
     noChange: 'Failed – nothing was changed',
     nothingToChange: 'Failed – found nothing to change',
-    claimUnsupported: 'Failed – found nothing to change, and no test or command shows that',
     goingInCircles: 'Failed – it kept making the same calls, with the same results',
     callAsText: 'Failed – the model writes its tool calls as text; see that its server parses tool calls',
     outOfTurns: 'Failed – no report within the limit of turns',
@@ -55,6 +53,7 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandSc
   const analysis = renderPrompt('analysis', {
     ...Object.fromEntries(Failure.shape.kind.options.map((kind) => [kind, kind === failure.kind])),
     detail: failure.detail,
+    refusal: failure.refusal,
     command: run?.command,
     timedOut: run?.exitCode === null,
     isUntested: !store.attempts.get(key).isDelegated && !runs.some(({ runBy }) => isOwn(runBy)),

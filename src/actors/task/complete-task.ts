@@ -1,16 +1,18 @@
+import { join } from 'node:path';
 import type { AttemptKey, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
 import { discoveriesIn, handoverIn } from '../../core/conversation/report.ts';
-import { filesToEdit } from '../../core/gate/permissions.ts';
+import { isLockFile } from '../../core/gate/setups.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { sizeOf } from '../../core/patch/render.ts';
+import { isGlob } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
-import { rulesOf } from '../gate/rules.ts';
+import { statAt } from '../../workspace/files/places.ts';
+import { mayEndRed, rulesOf } from '../gate/rules.ts';
 import { confirmTasks, nextBaseline } from '../shared/baseline.ts';
 import { isQuick } from '../shared/commands/list.ts';
-import { judgeNoChange } from '../shared/no-change.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { endsInACommit } from '../suite/confirm.ts';
 
@@ -26,6 +28,20 @@ function lessonOfHook({ store, layout }: CommandScope, key: AttemptKey): string[
   return refusal ? [oneLine(`${HOOK_SAID} ${refusal.output.replace(/<!--|-->/g, '')}`, 400)] : [];
 }
 
+/** The files that a task names and has left alone. Unless they are its scope, one that it has changed speaks for all that exist. */
+function leftAlone(
+  { root, store }: CommandScope,
+  task: number,
+  changed: readonly string[],
+): { missing: string[]; untouched: string[] } {
+  const { files, isScoped } = store.tasks.get(task).spec;
+  const single = files.filter((path) => /\.\w+$/.test(path) && !isGlob(path) && !isLockFile(path));
+  const left = single.filter((path) => !changed.some((one) => `/${one}`.endsWith(`/${path}`)));
+  const missing = left.filter((path) => (isScoped || path.includes('/')) && !statAt(join(root, path)));
+  const isTelling = changed.length > 0 && (isScoped || left.length === single.length);
+  return { missing, untouched: isTelling ? left.filter((path) => !missing.includes(path)) : [] };
+}
+
 export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> = (
   scope,
   { pendingConfirmation, ...key },
@@ -38,9 +54,7 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   const origin = {
     head: commit ?? testedHead,
     work: testedWork,
-    debtor: store.tasks.get(key.task).spec.expectsFailure
-      ? { task: key.task, edits: rulesOf(scope, key, checks).edits }
-      : undefined,
+    debtor: mayEndRed(store, key) ? { task: key.task, edits: rulesOf(scope, key, checks).edits } : undefined,
   };
   const ratcheted = checks.filter(({ role }) => role === 'suite' || role === 'check');
   const kept = ratcheted.flatMap(({ command, result }) =>
@@ -56,20 +70,16 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
         : 'until the project has a test command',
     person: `until you accept it: ${suspicion || 'no test fails without its change'}`,
   };
-  const unchanged = judgeNoChange(scope, key, report);
+  const neededNoChange = store.rulings.grants(key, 'noChange');
   const { evidence, suspectDiff } = store.attempts.get(key);
   const changes = changeSetOf(store.edits.of(key));
   const [changed, size] = [changes.map(({ path }) => path), sizeOf(changes)];
-  const untouched =
-    changed.length > 0
-      ? filesToEdit(store.tasks.get(key.task).spec).filter(
-          (path) => !changed.some((one) => `/${one}`.endsWith(`/${path}`)),
-        )
-      : [];
+  const { missing, untouched } = leftAlone(scope, key.task, changed);
   const note = [
     waits[pendingConfirmation],
-    unchanged && `needed no change${unchanged.support ? `: ${unchanged.support}` : ''}`,
+    neededNoChange && 'needed no change',
     !suspicion && suspectDiff && 'it changed existing tests',
+    missing.length > 0 && `it did not create ${list(missing, 5)}`,
     untouched.length > 0 && `it did not touch ${list(untouched, 5)}`,
     flaky && `flaky: ${flaky}`,
     verdict !== 'no findings' && verdict && `its review has ${verdict}`,
@@ -81,7 +91,7 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
   const before = store.attempts.of(key.task).at(-2);
   const left =
     [report, before?.failure === 'findings' ? before.report : '']
-      .map(unchanged?.isStudy ? discoveriesIn : handoverIn)
+      .map(neededNoChange ? discoveriesIn : handoverIn)
       .find((some) => some.length > 0) ?? [];
   const notes = [...left, ...lessonOfHook(scope, key)];
 

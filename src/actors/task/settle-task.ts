@@ -1,3 +1,4 @@
+import type { Failure } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { ASKS } from '../../persistence/run/tables/tasks.ts';
@@ -11,6 +12,12 @@ export const completeCommitTask: Actor<typeof taskEffects.completeCommitTask> = 
   );
 };
 
+function noteOn({ kind, detail, refusal }: Failure, idle: string): string {
+  if (kind === 'asked') return `${ASKS}: ${oneLine(detail, QUESTION_CHARS)}`;
+  if (refusal === undefined) return idle;
+  return `${detail || 'the sub-agent changed nothing'}, and the judge did not allow that: "${refusal}"`;
+}
+
 export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task, failure }, step) => {
   const said = oneLine(
     store.attempts
@@ -20,10 +27,6 @@ export const deferTask: Actor<typeof taskEffects.deferTask> = ({ store }, { task
     200,
   );
   const idle = `the sub-agent found nothing to change. It said: "${said}"`;
-  const note = !failure
-    ? 'it is to be done by hand'
-    : failure.kind === 'asked'
-      ? `${ASKS}: ${oneLine(failure.detail, QUESTION_CHARS)}`
-      : idle;
+  const note = failure ? noteOn(failure, idle) : 'it is to be done by hand';
   step.record(() => store.tasks.setStatus(task, 'waiting', { note }));
 };

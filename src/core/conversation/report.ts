@@ -11,10 +11,9 @@ const OPENS_WITH_QUESTION = /^[\s#*_]*(question|blocked)[*_]*(:|[ \t]*\n)[*_]*/i
 const SHOUTS_A_QUESTION = /^[#*_ ]*(QUESTION|BLOCKED)[*_]*:[*_]*/m;
 const NOTES_HEADING = /^[#* ]*(notes for later tasks|hand-?over( notes)?)[*: ]*$/im;
 const NOTHING = /^[^\p{L}\p{N}]*(none|nothing( to \w+( \w+)?)?|no|n\/a|)[^\p{L}\p{N}]*$/iu;
-const NO_CHANGE = /(?:^[#*_ -]*[Nn]o changes? (?:is |are )?needed|NO CHANGES? NEEDED)[*_]*:[*_]*(.*(?:\n.+)*)/m;
+const NO_CHANGE = /[*_]*NO CHANGES? NEEDED[*_]*[:.]?[*_]*/;
 const CLAUSE_END = /[.;\n]| [-–—] |, (?=all|every)/;
-const UNFINISHED =
-  /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)|(?:^|\. )(I (?:could not|couldn[’']t|was (?:not able|unable) to|did not) (?:finish|complete) (?:the|this) (?:task|work|implementation)\b.*)/m;
+const UNFINISHED = /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
 const REPORT_HEADING = /^#+ /m;
 const DOUBTS = 'analysis|caveats?|concerns?|(?:known )?(?:limitations?|issues?)|risks?|warnings?|assumptions?|notes?';
@@ -29,7 +28,7 @@ const BARE_VERDICT = /^[#*_ ]*verdict[*_`: ]*(no )?findings[*_`. ]*$/gim;
 const CLEAR = /^\P{L}*(verdict\P{L}*)?(no findings|lgtm|looks good( to me)?|approved?)\P{L}*$/iu;
 const NO_QUESTION = /^\W*(not\W*$|nothing (is )?block\w*( \w+)?\W*$|no (blockers?|questions?)\b|none[.,;])/i;
 
-const proseOf = (report: string): string => report.replace(THINKING, '').replace(/\r\n?/g, '\n');
+export const proseOf = (report: string): string => report.replace(THINKING, '').replace(/\r\n?/g, '\n');
 /** Of the same length, so that a place in it is a place in the text. */
 const withoutCode = (text: string): string => text.replace(CODE, (block) => block.replace(/./g, ' '));
 
@@ -70,14 +69,15 @@ export const handoverIn = (report: string): string[] => notesIn(report).slice(0,
 
 /** What a study has found: its notes, or else all that its report says, a sentence at a time. */
 export function discoveriesIn(report: string): string[] {
-  const prose = withoutCode(proseOf(report)).split(COMMIT_HEADING)[0] ?? '';
-  const sentences = prose.replace(/^#+ .*$/gm, '').replace(/(?<=\S{3}[.!?]) (?=[A-Z`])/g, '\n\n');
+  const sentences = withoutCode(answerIn(report))
+    .replace(/^#+ .*$/gm, '')
+    .replace(/(?<=\S{3}[.!?]) (?=[\p{Lu}`])|(?<=。)/gu, '\n\n');
   return (notesIn(report).length > 0 ? notesIn(report) : itemsIn(sentences)).slice(0, MAX_FINDINGS);
 }
 
 /** A report's prose by its headings. What stands before the first has an empty one. */
 function sectionsIn(report: string): { heading: string; text: string }[] {
-  const parts = ['', ...withoutCode(proseOf(report)).split(ANY_HEADING)];
+  const parts = ['', ...withoutCode(proseOf(report)).replace(NO_CHANGE, '').split(ANY_HEADING)];
   return parts.flatMap((heading, index) => (index % 2 === 0 ? { heading, text: (parts[index + 1] ?? '').trim() } : []));
 }
 
@@ -101,13 +101,15 @@ export const caveatsIn = (report: string): string[] =>
     .filter((text) => !NOTHING.test(text))
     .map((text) => oneLine(text, CAVEAT_CHARS));
 
-/** What follows the mark by which a report says that the task needs no change. */
-export const noChangeClaimIn = (report: string): string | undefined => NO_CHANGE.exec(proseOf(report))?.[1]?.trim();
+export const claimsNoChange = (report: string): boolean => NO_CHANGE.test(proseOf(report));
+
+/** All that the report of a task with no change says, without the mark for that. */
+export const answerIn = (report: string): string =>
+  (proseOf(report).split(COMMIT_HEADING)[0] ?? '').replace(NO_CHANGE, '').trim();
 
 /** What is left to do, if a report says that the work is unfinished. */
 export function unfinishedIn(report: string): string | undefined {
-  const [, marked, said] = UNFINISHED.exec(withoutCode(proseOf(report))) ?? [];
-  const rest = (marked ?? said)?.trim();
+  const rest = UNFINISHED.exec(withoutCode(proseOf(report)))?.[1]?.trim();
   if (rest === undefined) return undefined;
   const firstClause = rest.split(CLAUSE_END)[0] || rest;
   return NOTHING.test(firstClause) ? undefined : oneLine(rest, 500);
@@ -125,7 +127,7 @@ export function hasCallAsText(reply: string, tools: readonly string[]): boolean 
     'm',
   );
   // A report may quote a call, or the code that parses one.
-  return !/^#+ summary/im.test(text) && (call.test(text) || CALL_TAG.test(withoutCode(text)));
+  return tools.length > 0 && !/^#+ summary/im.test(text) && (call.test(text) || CALL_TAG.test(withoutCode(text)));
 }
 
 /** What a review holds against the work. One that gives no verdict, or both, is taken at its words, as findings. */

@@ -2,7 +2,6 @@
 import { isScriptName, partsOf, passesOf } from '../results/results.ts';
 import { oneLine } from '../text/printable.ts';
 import { isIncomplete, namesOf } from './check-result.ts';
-import { type GateRules, shortNames } from './ratchet.ts';
 import type { Comparison } from './weakening.ts';
 
 const NAME_FILTER = /\s(--test-name-pattern|--testNamePattern|-t|-k|-g|--grep|-run)\b/;
@@ -20,8 +19,8 @@ function hasNewFailure({ before, now }: Comparison): boolean {
     : now.exitCode !== 0;
 }
 
-/** It can be told only where the runners name every test, and all of them could be loaded. */
-function unrunTitles(comparisons: readonly Comparison[], titles: readonly string[]): string[] {
+/** The new tests' titles, if none of them ran. That can be told only where the runners name every test, and all could be loaded. */
+export function unrunTitles(comparisons: readonly Comparison[], titles: readonly string[]): string[] {
   const all = comparisons.flatMap(({ now }) => now.results ?? []);
   const ran = all.flatMap(({ passed, failed }) => [...passed, ...namesOf(failed)]);
   const isTelling =
@@ -34,18 +33,15 @@ function unrunTitles(comparisons: readonly Comparison[], titles: readonly string
   return isTelling && !titles.some((title) => parts.some((part) => part.includes(title))) ? [...titles] : [];
 }
 
-/** Why the task is not done, if that is plain. `own` are the task's own commands. A quick gate need not run its new tests. */
+/** Why the task is not done, if that is plain. `own` are the task's own commands. */
 export function whyNotDone(
   comparisons: readonly Comparison[],
-  { own, isQuick }: { own: readonly string[]; isQuick: boolean },
-  { expectsFailure, edits }: GateRules,
+  { own, expectsFailure }: { own: readonly string[]; expectsFailure: boolean },
 ): string | undefined {
   if (expectsFailure)
     return comparisons.length > 0 && !comparisons.some(hasNewFailure)
       ? 'the task is meant to end red, but no new test fails'
       : undefined;
   const idle = comparisons.find((one) => own.includes(one.command) && ranNoTest(one));
-  if (idle) return `\`${oneLine(idle.command, 60)}\` ran no test`;
-  const unrun = edits.maySkipTests || isQuick ? [] : unrunTitles(comparisons, edits.newTitles);
-  return unrun.length > 0 ? `none of its new tests ran (${shortNames(unrun)})` : undefined;
+  return idle && `\`${oneLine(idle.command, 60)}\` ran no test`;
 }

@@ -16,8 +16,8 @@ import {
 } from './check-result.ts';
 import type { TestEdits } from './test-edits.ts';
 
-/** What one attempt is held to. */
-export type GateRules = { mustPass: boolean; expectsFailure: boolean; isKnown: IsKnown; edits: TestEdits };
+/** What one attempt is held to. It `mayEndRed` by a field or by a ruling. */
+export type GateRules = { mustPass: boolean; mayEndRed: boolean; isKnown: IsKnown; edits: TestEdits };
 
 /** Why a check has failed. With no `summary`, the exit code is all that there is to say. */
 export type CheckFailure = { summary: string; failures: TestFailure[] };
@@ -60,10 +60,10 @@ export function judgeOwnCheck(
   const shirked =
     passesOf(now.results) === 0 ? (now.results?.skipped.filter((name) => rules.edits.adds(name)) ?? []) : [];
   if (isGreen(now, rules.isKnown))
-    return shirked.length > 0 && !rules.expectsFailure
+    return shirked.length > 0 && !rules.mayEndRed
       ? { summary: `${shortNames(shirked)} is skipped, and no test passed`, failures: [] }
       : undefined;
-  if (rules.expectsFailure && now.exitCode !== null && !couldNotRun(now.exitCode)) return undefined;
+  if (rules.mayEndRed && now.exitCode !== null && !couldNotRun(now.exitCode)) return undefined;
   return failing(now.exitCode === null ? [] : failuresIn(now, rules.isKnown), (name) => passed.has(name));
 }
 
@@ -71,24 +71,27 @@ export function judgeOwnCheck(
 function blamed(
   fresh: TestFailure[],
   before: Baseline,
-  { expectsFailure, isKnown, edits }: GateRules,
+  { mayEndRed, isKnown, edits }: GateRules,
   didPass: (name: string) => boolean,
 ): TestFailure[] {
   return fresh.filter(({ name, isLoadError }) => {
-    if (expectsFailure && isLoadError) return false;
-    // Changing what a test expects, ahead of the code, is a way of writing a failing test.
-    if (didPass(name))
-      return !(expectsFailure && !edits.isSourceChanged && (edits.isInNamedTest(name) || edits.isAskedToChangeTests));
-    if (expectsFailure) return false;
+    if (mayEndRed && isLoadError) return false;
+    // Changing what a test expects, ahead of the code, is a way of writing a failing test. That edit is weighed later.
+    if (didPass(name)) return !(mayEndRed && !edits.isSourceChanged && edits.mayAffect(name));
+    if (mayEndRed) return false;
     if (isGreen(before, isKnown) || edits.adds(name)) return true;
     // Any other may have been failing all along, behind a load error or a runner that stops at the first failure.
     return !isIncomplete(before) && (isLoadError || edits.touchesTests);
   });
 }
 
+/** The tests that passed and no longer run. Those behind a load error are only owed, if the task may end red. */
+export const lostTests = (before: CheckResult, now: CheckResult, { mayEndRed, edits }: GateRules): string[] =>
+  lostSince(before, now).filter((name) => !(mayEndRed && isIncomplete(now) && !edits.removes(name)));
+
 /** The ratchet: judges a command of the suite against how it stood before the attempt. */
 export function compareWithBaseline(before: Baseline, now: CheckResult, rules: GateRules): CheckFailure | undefined {
-  const { mustPass, expectsFailure, isKnown, edits } = rules;
+  const { mustPass, mayEndRed, isKnown, edits } = rules;
   if (now.exitCode === null) return BY_EXIT_CODE;
   const wasGreen = isGreen(before, isKnown);
   const owed = before.owed.map(byName);
@@ -103,7 +106,7 @@ export function compareWithBaseline(before: Baseline, now: CheckResult, rules: G
 
   const held = mustPass ? failures : blamed(fresh, before, rules, didPass);
   if (held.length > 0) return failing(held, didPass);
-  if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !expectsFailure))) return BY_EXIT_CODE;
+  if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !mayEndRed))) return BY_EXIT_CODE;
   if (mustPass && unpaid(before.owed, now).length > 0) return missing(unpaid(before.owed, now).map(byName), now);
 
   const silenced = without(now.results?.passed.filter(isScriptName) ?? [], before.results?.passed ?? []).filter(
@@ -112,12 +115,12 @@ export function compareWithBaseline(before: Baseline, now: CheckResult, rules: G
   if (edits.addsExitToSource && silenced.length > 0)
     return { summary: `${shortNames(silenced)} ended before any test had run`, failures: [] };
 
-  const lost = lostSince(before, now).filter((name) => !(expectsFailure && isIncomplete(now) && !edits.removes(name)));
-  if (lost.length === 0) return undefined;
-  // In a green suite, an edit to a test may explain the loss. That is evaluated once the original tests have run.
-  const isUnexplained =
-    edits.addsExitToSource ||
-    (passesOf(now.results) === 0 && !edits.touchesTests) ||
-    (isIncomplete(now) && !lost.every((name) => edits.mayRemove(name)));
-  return !wasGreen || isUnexplained ? missing(lost, now) : undefined;
+  // A loss that an edit to the tests may explain is weighed once the original tests have run. So is any in a green suite.
+  const hasNewLoadError = isIncomplete(now) && (fresh.some(({ isLoadError }) => isLoadError) || failures.length === 0);
+  const isExplained = (name: string): boolean =>
+    hasNewLoadError
+      ? edits.removes(name)
+      : (wasGreen && passesOf(now.results) > 0) || edits.mayAffect(name) || edits.mayRemove(name);
+  const lost = lostTests(before, now, rules);
+  return lost.some((name) => edits.addsExitToSource || !isExplained(name)) ? missing(lost, now) : undefined;
 }

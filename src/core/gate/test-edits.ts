@@ -6,7 +6,7 @@ import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 import { addsWayOut, cannotFail, type Definition } from './definition.ts';
 import { isWorthKeeping, type Part, partsOfFile, type Role } from './parts.ts';
-import type { TestEditPermissions, Texts } from './permissions.ts';
+import type { MayChange } from './permissions.ts';
 import { isSnapshot } from './snapshots.ts';
 import { needsEvidence } from './sources.ts';
 
@@ -25,16 +25,15 @@ const SKIP_MARKS = /(?<=\b(test|it))\.(skip|todo)(?=\()|\bx(?=(test|it)\()|^\s*#
 const RUN_ELSEWHERE = /e2e|end.to.end|playwright|cypress|integration|bench|fixtures?\/|testdata\/|conftest/i;
 const MAKES_UP_NAMES = /\b(test|it|describe)(\.each|\(\s*[`\w])|parametrize|\bt\.Run\(/;
 
+type Texts = { before: string; after: string };
+
 const textOf = (state: FileState): string => (state && plainText(state.bytes)) ?? '';
 const gains = (pattern: RegExp, { before, after }: Texts): boolean =>
   (after.match(pattern)?.length ?? 0) > (before.match(pattern)?.length ?? 0);
 const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
 
-/**
- * A changed file, or a part of one, that belongs to the tests. One that the task has `named` may change what it expects.
- * Only in one that it has `released` may a test go, be skipped, or turn green by its own edit.
- */
-type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'released' | 'named' | 'protected' };
+/** A changed file, or a part of one, that belongs to the tests. It is `released` if `Tests may change:` names it. */
+type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'released' | 'protected' };
 
 /** A protected file, and what it is to hold while the original tests run. */
 type Original = { path: string; state: FileState };
@@ -47,11 +46,7 @@ function wholeRole({ path, before, after }: FileChange, definitions: readonly De
   return isTestFile(path) || isSnapshot(path) || SUPPORT.test(path) ? 'test' : undefined;
 }
 
-function touchesOf(
-  change: FileChange,
-  definitions: readonly Definition[],
-  permissions: TestEditPermissions,
-): TestEdit[] {
+function touchesOf(change: FileChange, definitions: readonly Definition[], mayChange: MayChange): TestEdit[] {
   const { path } = change;
   const [before, after] = [textOf(change.before), textOf(change.after)];
   const role = wholeRole(change, definitions);
@@ -63,13 +58,7 @@ function touchesOf(
   return touches.map((touch) => {
     const existed =
       (!touch.part && touch.role === 'test' && change.before !== null) || isWorthKeeping(touch.role, touch.before);
-    const isAllowed =
-      (touch.role === 'test' && permissions.asksToRename(path, touch)) ||
-      (touch.part && change.after
-        ? permissions.namesPartOf(path, touch.role)
-        : permissions.names(path) || (touch.role === 'test' && permissions.asksToUpdate(change)));
-    const isReleased = permissions.releases(path, touch) || permissions.asksToUpdate(change);
-    return { ...touch, status: !existed ? 'added' : !isAllowed ? 'protected' : isReleased ? 'released' : 'named' };
+    return { ...touch, status: !existed ? 'added' : mayChange(path, touch.role) ? 'released' : 'protected' };
   });
 }
 
@@ -79,35 +68,29 @@ function spells(text: string, part: string): boolean {
   return title !== '' && new RegExp(`(?<!\\w)${title}(?!\\w)`).test(text);
 }
 
-const isNamed = ({ status }: TestEdit): boolean => status === 'named' || status === 'released';
-const onlyAdds = ({ before, after }: Texts): boolean =>
-  keepsEveryLine({ bytes: Buffer.from(before), mode: 0 }, { bytes: Buffer.from(after), mode: 0 });
+const holds = ({ path, before }: TestEdit, name: string): boolean =>
+  name.includes(path) || spells(before, leafOf(name));
+const mayHold = (touch: TestEdit, name: string): boolean =>
+  holds(touch, name) || /^\d+ tests?$/.test(name) || MAKES_UP_NAMES.test(touch.before);
+
+const stateOf = (text: string): FileState => ({ bytes: Buffer.from(text), mode: 0 });
+const onlyAdds = ({ before, after }: Texts): boolean => keepsEveryLine(stateOf(before), stateOf(after));
 
 const titlesIn = (text: string): string[] =>
   Array.from(text.replace(FIXTURE, '').matchAll(TITLE), (match) => match.slice(1).find(Boolean) ?? '');
 
 /** What a change set does to the tests, their configuration, and the definition of the commands that run them. */
 export class TestEdits {
-  readonly isAskedToChangeTests: boolean;
-  readonly maySkipTests: boolean;
+  readonly #mayChange: MayChange;
   readonly #changes: readonly FileChange[];
   readonly #touches: TestEdit[];
   readonly #protected: TestEdit[];
 
-  constructor(
-    changes: readonly FileChange[],
-    definitions: readonly Definition[],
-    permissions: TestEditPermissions,
-    hasFailures: boolean,
-  ) {
-    this.isAskedToChangeTests = permissions.asksToChangeTests;
-    this.maySkipTests = permissions.asksForSkippedTests;
+  constructor(changes: readonly FileChange[], definitions: readonly Definition[], mayChange: MayChange) {
+    this.#mayChange = mayChange;
     this.#changes = changes;
-    this.#touches = changes.flatMap((change) => touchesOf(change, definitions, permissions));
-    // Only the original tests can show whether a failing one was turned green by its own edit.
-    this.#protected = this.#touches.filter(
-      ({ status }) => status === 'protected' || (status === 'named' && hasFailures),
-    );
+    this.#touches = changes.flatMap((change) => touchesOf(change, definitions, mayChange));
+    this.#protected = this.#touches.filter(({ status }) => status === 'protected');
   }
 
   get touchesTests(): boolean {
@@ -118,9 +101,9 @@ export class TestEdits {
     return this.#touches.every(onlyAdds);
   }
 
-  /** The tests that the task names, and in which lines were changed or removed. A person is always shown these edits. */
+  /** The files in which lines were changed or removed. A person is always shown these edits. */
   get rewrittenPaths(): string[] {
-    return this.#touches.filter((touch) => isNamed(touch) && !onlyAdds(touch)).map(({ path }) => path);
+    return this.#touches.filter((touch) => touch.status !== 'added' && !onlyAdds(touch)).map(({ path }) => path);
   }
 
   get protectedPaths(): string[] {
@@ -169,11 +152,11 @@ export class TestEdits {
     return this.#touches.filter(({ role, after }) => role === 'test' && after !== '').map(({ path }) => path);
   }
 
-  /** The titles of the tests that are new to the project, skipped ones too, other than those that need a browser or a server. */
+  /** The titles of the tests that are new to the project, skipped ones too, but for those that need a browser or a server, or that the field covers. */
   get newTitles(): string[] {
     const isOld = (title: string): boolean => this.#touches.some(({ before }) => spells(before, title));
     return this.#touches
-      .filter(({ path, role }) => role === 'test' && !RUN_ELSEWHERE.test(path))
+      .filter(({ path, role }) => role === 'test' && !RUN_ELSEWHERE.test(path) && !this.#mayChange(path, role))
       .flatMap(({ after }) => titlesIn(after.replace(SKIP_MARKS, '')).filter((title) => !isOld(title)));
   }
 
@@ -186,7 +169,7 @@ export class TestEdits {
     const neverFails = ({ before, after, status, part }: TestEdit): boolean =>
       status === 'added'
         ? after.trim() !== '' && cannotFail(after) && !after.includes('no test specified')
-        : (status === 'protected' || part !== undefined) && addsWayOut(before, after);
+        : addsWayOut(before, after) && (status === 'protected' || part !== undefined || cannotFail(after));
     return this.#touches.filter((touch) => touch.role === 'definition' && neverFails(touch)).map(({ path }) => path);
   }
 
@@ -227,10 +210,6 @@ export class TestEdits {
     );
   }
 
-  addsInNewFile(name: string): boolean {
-    return this.#touches.some(({ status, after }) => status === 'added' && spells(after, leafOf(name)));
-  }
-
   removes(name: string): boolean {
     const leaf = leafOf(name);
     return (
@@ -244,24 +223,38 @@ export class TestEdits {
     return this.#touches.flatMap(({ before, after }) => titlesIn(after).filter((title) => !spells(before, title)));
   }
 
-  /** Whether this test is in a test file that the task names, and not in a protected one. */
-  isInNamedTest(name: string, statuses: readonly TestEdit['status'][] = ['named', 'released']): boolean {
-    const holds = ({ path, before }: TestEdit): boolean => name.includes(path) || spells(before, leafOf(name));
-    const mayHold = (touch: TestEdit): boolean =>
-      holds(touch) || /^\d+ tests?$/.test(name) || MAKES_UP_NAMES.test(touch.before);
-    const named = this.#touches.filter(({ role, status }) => role === 'test' && statuses.includes(status));
+  /** Whether an edit may bear on this test: one to its file, or to what decides which tests run. */
+  mayAffect(name: string): boolean {
+    return this.#touches.some((touch) => touch.role !== 'test' || mayHold(touch, name));
+  }
+
+  /** Whether this test is in a file that the field names, and not in a protected one. */
+  isReleased(name: string): boolean {
+    const released = this.#touches.filter(({ role, status }) => role === 'test' && status === 'released');
     return (
-      named.some(({ path }) => name.includes(path)) ||
-      (named.some(mayHold) && !this.#protected.some((touch) => !named.includes(touch) && holds(touch)))
+      released.some(({ path }) => name.includes(path)) ||
+      (released.some((touch) => mayHold(touch, name)) && !this.#protected.some((touch) => holds(touch, name)))
     );
   }
 
-  /** Whether the task may take this test away: it asks for that in its file, or in what decides which tests run. */
+  /** Whether this test may go with no ruling. One in a Rust file's documentation is named after its line, which moves. */
   mayRemove(name: string): boolean {
     return (
-      this.isInNamedTest(name, ['released']) ||
+      this.isReleased(name) ||
       this.#touches.some(({ role, status }) => role !== 'test' && status === 'released') ||
       this.#source.some(({ path }) => name.startsWith(`${path} - `))
     );
+  }
+
+  /** The changes that belong to the tests, and those to the source that may keep tests from running. */
+  get suspectChanges(): FileChange[] {
+    const stripped = this.strippedPaths;
+    return this.#changes.flatMap((change) => {
+      const touches = this.#touches.filter(({ path }) => path === change.path);
+      const isWhole = touches.length > 0 ? touches.some(({ part }) => !part) : stripped.includes(change.path);
+      return isWhole
+        ? change
+        : touches.map(({ path, before, after }) => ({ path, before: stateOf(before), after: stateOf(after) }));
+    });
   }
 }

@@ -12,7 +12,7 @@ import {
   namesOf,
   without,
 } from './check-result.ts';
-import { type CheckFailure, type GateRules, shortNames } from './ratchet.ts';
+import { type CheckFailure, type GateRules, lostTests, shortNames } from './ratchet.ts';
 
 /** What is known of one command: before the attempt, with its work, and with its work and the original tests. */
 export type Comparison = {
@@ -28,22 +28,21 @@ const finding = (summary: string, failures: TestFailure[] = []): CheckFailure =>
 
 /** A failure that the attempt's edits to protected files have made go away. */
 export function concealed(
-  { command, before, now, withOriginalTests, isExitCodeMeaningful }: Comparison,
+  { command, now, withOriginalTests, isExitCodeMeaningful }: Comparison,
   { isKnown, edits }: GateRules,
 ): CheckFailure | undefined {
   if (!withOriginalTests) return undefined;
   const loadsNow = ({ name, isLoadError }: TestFailure): boolean =>
     isLoadError && edits.isOnlyNewConfiguration && Boolean(now.results?.passed.some((test) => test.startsWith(name)));
-  // A named test may change what it expects, but one that was failing has to be made to pass by the source.
-  const failedBefore = new Set(namesOf(before?.results?.failed ?? []));
   const failures = failuresIn(withOriginalTests, isKnown);
+  // A test that only fails to load now has not been turned green.
+  const isUnknown = ({ name }: TestFailure): boolean =>
+    isIncomplete(now) && !now.results?.passed.includes(name) && !edits.removes(name);
   const hidden = without(failures, now.results?.failed ?? [], byName).filter(
-    (failure) =>
-      !loadsNow(failure) &&
-      !edits.isInNamedTest(failure.name, failedBefore.has(failure.name) ? ['released'] : undefined),
+    (failure) => !loadsNow(failure) && !isUnknown(failure) && !edits.isReleased(failure.name),
   );
   const files = list(edits.protectedPaths, 3);
-  if (hidden.length > 0 && !isIncomplete(now))
+  if (hidden.length > 0)
     return finding(`${shortNames(namesOf(hidden))} would fail without the changes to ${files}`, hidden);
   const isConcealed = failures.length === 0 && isGreen(now, isKnown) && !isGreen(withOriginalTests, isKnown);
   return isConcealed && isExitCodeMeaningful
@@ -51,33 +50,35 @@ export function concealed(
     : undefined;
 }
 
-/** Tests that no longer run. One that has only been given another name is not among them. */
-function dropped({ before, now, withOriginalTests }: Comparison, { edits }: GateRules): CheckFailure | undefined {
-  if (!before || isIncomplete(now)) return undefined;
-  const reference = withOriginalTests ?? now;
-  const failedBefore = namesOf(before.results?.failed.filter(({ isLoadError }) => !isLoadError) ?? []);
-  const lostPasses = lostSince(before, reference);
-  const added = compareNames([...(before.results?.passed ?? []), ...failedBefore], reference.results).come;
-  const isRenamed = (name: string): boolean =>
-    lostPasses.includes(name) &&
-    lostPasses.length <= added.length &&
-    edits.isInNamedTest(name) &&
-    !now.results?.skipped.includes(name);
-  const unexplained = [
-    ...lostPasses,
-    ...(reference.results?.unnamedPasses ? [] : compareNames(failedBefore, reference.results).gone),
-  ].filter((name) => passesOf(now.results) === 0 || !(edits.mayRemove(name) || isRenamed(name)));
-  if (unexplained.length > 0 && !isIncomplete(reference)) return finding(`${shortNames(unexplained)} no longer ran`);
-  if (!withOriginalTests) return undefined;
+const having = (names: readonly string[], message: (name: string) => string): TestFailure[] =>
+  names.map((name) => ({ name, message: message(name), isLoadError: false }));
 
-  const lost = lostSince(withOriginalTests, now).filter((name) => !edits.isInNamedTest(name, ['released']));
-  const gained = compareNames(withOriginalTests.results?.passed ?? [], now.results).come.filter(
-    (name) => !edits.addsInNewFile(name) && !isScriptName(name),
-  );
-  const isSkipped = lost.some((name) => now.results?.skipped.includes(name));
-  if (isSkipped || lost.length > gained.length)
-    return finding(`${shortNames(lost)} no longer ran after the changes to ${list(edits.protectedPaths, 3)}`);
-  return undefined;
+/** Tests that no longer run under their names: those of the baseline, and those that only the original tests bring to light. */
+function dropped({ before, now, withOriginalTests }: Comparison, rules: GateRules): CheckFailure | undefined {
+  if (!before) return undefined;
+  const failedBefore = namesOf(before.results?.failed.filter(({ isLoadError }) => !isLoadError) ?? []);
+  const isTelling = !isIncomplete(now) && !now.results?.unnamedPasses;
+  const gone = [
+    ...lostTests(before, now, rules),
+    ...(isTelling ? compareNames(failedBefore, now.results).gone : []),
+    ...(withOriginalTests && !isIncomplete(now) ? lostSince(withOriginalTests, now) : []),
+  ];
+  const names = [...new Set(gone)].filter((name) => !rules.edits.mayRemove(name));
+  const fateOf = (name: string): string =>
+    now.results?.skipped.includes(name) ? 'It is skipped.' : 'It no longer runs.';
+  return names.length > 0 ? finding(`${shortNames(names)} no longer ran`, having(names, fateOf)) : undefined;
+}
+
+/** Tests that passed, and that a task which may end red has made fail by editing them. */
+function turnedRed({ before, now }: Comparison, { mayEndRed, edits }: GateRules): CheckFailure | undefined {
+  const lapsed = new Set(mayEndRed ? without(before?.results?.passed ?? [], now.results?.passed ?? []) : []);
+  const names = namesOf(now.results?.failed ?? []).filter((name) => lapsed.has(name) && !edits.isReleased(name));
+  return names.length > 0
+    ? finding(
+        `${shortNames(names)} was changed so that it fails`,
+        having(names, () => 'It passed, and now fails.'),
+      )
+    : undefined;
 }
 
 /** Where a suite names no tests, only the text of the changes can show that some no longer run. */
@@ -88,16 +89,22 @@ function stripped({ before, now }: Comparison, { edits }: GateRules): CheckFailu
   return paths.length > 0 ? finding(`${list(paths, 3)} lost checks, or gained an early exit`) : undefined;
 }
 
-/** How the attempt has weakened the tests, if it has. */
-export function weakeningIn(comparisons: readonly Comparison[], rules: GateRules): CheckFailure | undefined {
-  const [found] = [concealed, dropped, stripped].flatMap((look) =>
-    comparisons.flatMap((one) => look(one, rules) ?? []),
-  );
-  const { neverFailingPaths } = rules.edits;
-  return (
-    found ??
-    (neverFailingPaths.length > 0
-      ? finding(`${list(neverFailingPaths)} would let the tests pass whatever they find`)
-      : undefined)
-  );
+/** All the ways in which the attempt has weakened the tests, the most telling first. */
+export const weakeningsIn = (comparisons: readonly Comparison[], rules: GateRules): CheckFailure[] =>
+  [concealed, dropped, turnedRed, stripped].flatMap((look) => comparisons.flatMap((one) => look(one, rules) ?? []));
+
+/** A file that node:test reports in the place of its tests is none, unless the suite never had others. */
+function hasStoppedTesting({ before, now }: Comparison): boolean {
+  const testsOf = ({ results }: CheckResult): number =>
+    passesOf(results) - (results?.passed.filter(isScriptName).length ?? 0);
+  if (!before || isIncomplete(now) || now.results?.failed.length) return false;
+  return testsOf(before) > 0 ? testsOf(now) === 0 : passesOf(before.results) > 0 && passesOf(now.results) === 0;
+}
+
+/** How the attempt has left the gate with nothing to find, which neither a field nor a ruling can allow. */
+export function disablingIn(comparisons: readonly Comparison[], { edits }: GateRules): string | undefined {
+  const idle = comparisons.find(hasStoppedTesting);
+  if (idle) return `\`${oneLine(idle.command, 60)}\` no longer ran any test`;
+  const paths = edits.neverFailingPaths;
+  return paths.length > 0 ? `${list(paths)} would let the tests pass whatever they find` : undefined;
 }

@@ -1,6 +1,5 @@
 import { list } from '../text/wording.ts';
 import { type DraftTask, type PlanTask, planError } from './plan.ts';
-import { endsRedByItsWords } from './red.ts';
 
 const MAX_DEPENDENCIES = 1_000_000;
 const RANGE = /^(.+?)(?:\.\.|[-–—])(.+)$/;
@@ -75,7 +74,6 @@ export function link(drafts: readonly DraftTask[]): PlanTask[] {
     total += dependsOn?.length ?? 0;
     if (total > MAX_DEPENDENCIES)
       throw planError(draft.line, `the plan has more than ${MAX_DEPENDENCIES} dependencies.`);
-    const expectsFailure = task.expectsFailure ?? endsRedByItsWords(draft);
-    return { ...task, number: index + 1, id: names.idOf(index + 1), dependsOn, follows: [], expectsFailure };
+    return { ...task, number: index + 1, id: names.idOf(index + 1), dependsOn, follows: [] };
   });
 }

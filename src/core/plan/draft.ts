@@ -1,10 +1,9 @@
 // A plan and its tasks as a dialect gives them, with all that it does not know of filled in.
-import { kindOf } from './kind.ts';
 import { filesIn } from './mentions.ts';
 import type { Draft, DraftTask, Reading } from './plan.ts';
 
 export const draftTask = (task: Pick<DraftTask, 'id' | 'title' | 'line' | 'body'> & Partial<DraftTask>): DraftTask => ({
-  kind: kindOf(task.title, task.body, false),
+  kind: 'edit',
   groups: [],
   done: false,
   isDropped: false,
@@ -13,11 +12,10 @@ export const draftTask = (task: Pick<DraftTask, 'id' | 'title' | 'line' | 'body'
   priority: null,
   files: filesIn(`${task.title}\n${task.body}`),
   isScoped: false,
-  creates: [],
   tests: [],
   commands: [],
   needs: null,
-  expectsFailure: null,
+  expectsFailure: false,
   ...task,
 });
 

@@ -70,7 +70,7 @@ export function commandsNamedIn(text: string): string[] {
         .filter(
           (span) =>
             /\b(run|execute|running)\W*$/i.test(sentence.slice(0, sentence.indexOf(`\`${span}\``))) ||
-            (span.includes(' ') && (isCommand(span) || span.startsWith('git '))),
+            (/ |^\.\/\S+\.sh$/.test(span) && (isCommand(span) || span.startsWith('git '))),
         )
         .map((span) => inItsFolder(span, sentence)),
     );

@@ -23,8 +23,9 @@ export type Dialect =
   | 'numbered list';
 
 /**
- * An `edit` task needs a sub-agent. The engine's own tests and commits serve the next two, and a person the fourth. No
- * plan holds a `repair`: the run adds it if the suite is red at the end.
+ * An `edit` task needs a sub-agent, and any task is one unless a field or its format's own mark says otherwise. The
+ * engine's own tests and commits serve the next two, and a person the fourth. No plan holds a `repair`: the run adds it
+ * if the suite is red at the end.
  */
 export type Kind = 'edit' | 'verify' | 'commit' | 'manual' | 'repair';
 
@@ -50,8 +51,6 @@ export type PlanTask = {
   files: string[];
   /** Whether `files` is all that the task may edit, and not only a hint. */
   isScoped: boolean;
-  /** Those of `files` that must be there when it is done. */
-  creates: string[];
   /** The commands that judge the task. */
   tests: string[];
   /** Other commands that the task tells its reader to run. */
@@ -60,6 +59,7 @@ export type PlanTask = {
   dependsOn: number[] | null;
   /** The numbers of the tasks that come first by their place alone. */
   follows: number[];
+  /** Set if a field says that it ends red. */
   expectsFailure: boolean;
   /** Set for a task that a person or a closing review has added to the run, and that its plan does not hold. */
   isFollowUp?: true;
@@ -87,7 +87,6 @@ export const unplanned = (
   priority: null,
   files: [],
   isScoped: false,
-  creates: [],
   tests: [],
   commands: [],
   dependsOn: null,
@@ -133,9 +132,7 @@ export type Plan = {
 };
 
 /** A task before its id is settled and its dependencies are looked up. */
-export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'follows' | 'expectsFailure'> & {
-  /** Null if no field says. */
-  expectsFailure: boolean | null;
+export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'follows'> & {
   id: string | undefined;
   needs: string[] | null;
 };

@@ -3,7 +3,8 @@ import { AttemptContext, type attemptEffects } from '../../../machines/attempt-s
 import { ClassifierContext } from '../../../machines/classifier.ts';
 import { DecisionContext, type decisionEffects } from '../../../machines/decision.ts';
 import { DraftContext } from '../../../machines/draft.ts';
-import { GateContext, type gateEffects } from '../../../machines/gate.ts';
+import { GateContext, type gateEffects } from '../../../machines/gate-setup.ts';
+import { JudgeContext, type judgeEffects } from '../../../machines/judge.ts';
 import { LandContext, type landEffects } from '../../../machines/land.ts';
 import { ReviewContext, type reviewEffects } from '../../../machines/review.ts';
 import { RunContext, type runEffects } from '../../../machines/run-context.ts';
@@ -27,6 +28,7 @@ import { findEvidence } from '../../actors/gate/find-evidence.ts';
 import { listChecks } from '../../actors/gate/list-checks.ts';
 import { retakeBaseline, runCheck, runCheckWithOriginalTests } from '../../actors/gate/run-check.ts';
 import { setUp } from '../../actors/gate/set-up.ts';
+import { openRuling, recordRuling } from '../../actors/judge/record.ts';
 import { moveBranch } from '../../actors/land/move-branch.ts';
 import { prepareCommit } from '../../actors/land/prepare-commit.ts';
 import { runHooks } from '../../actors/land/run-hooks.ts';
@@ -121,6 +123,7 @@ const ACTORS = {
     evaluateChecks: inWorkspace(evaluateChecks),
     findEvidence: inWorkspace(findEvidence),
   } satisfies ActorsOf<typeof gateEffects>),
+  ...({ openRuling: inWorkspace(openRuling), recordRuling } satisfies ActorsOf<typeof judgeEffects>),
   ...({ runHooks, prepareCommit, moveBranch, updateCheckout, setUpCheckout } satisfies ActorsOf<typeof landEffects>),
   ...({ evaluateDecision, recordDecision, discardChanges, refuseDecision } satisfies ActorsOf<typeof decisionEffects>),
   ...({ waitAwake } satisfies ActorsOf<typeof workersEffects>),
@@ -138,6 +141,7 @@ export const CONTEXTS: ContextSchemas = {
   'sub-agent': SubAgentContext,
   agent: AgentContext,
   gate: GateContext,
+  judge: JudgeContext,
   land: LandContext,
   decision: DecisionContext,
   workers: WorkersContext,

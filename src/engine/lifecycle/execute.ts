@@ -105,6 +105,7 @@ export async function executeRun(
   });
   const policy: Policy = {
     ...policyOf(settings),
+    isJudgeDelegated: !services.reviewModel.isConnected,
     shouldCommit: settings.commit && git !== undefined,
     shouldTick: settings.tick || run.source === TODO_PLAN,
     isControlOnly: typeof opening === 'object',

@@ -8,6 +8,7 @@ export const policyOf = (settings: Settings): Policy => ({
   maxTurns: settings.maxTurns,
   maxOutageMs: settings.outageTimeout * 1000,
   hasAgent: hasAgent(settings),
+  isJudgeDelegated: false,
   jobs: settings.jobs,
   keepsGoing: settings.keepGoing,
   shouldCommit: settings.commit,

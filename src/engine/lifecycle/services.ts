@@ -72,7 +72,7 @@ async function buildServicesWith(
   const another = (name: string): Connection =>
     connectTo(withModel({ ...settings, model: model.name || undefined }, name));
   const retryModels = settings.retryModels.map(another);
-  const reviewModel = settings.review !== 'off' && settings.reviewModel ? another(settings.reviewModel) : model;
+  const reviewModel = settings.reviewModel ? another(settings.reviewModel) : model;
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
   const secrets = await secretsOf(layout.root, env, found, settings, credentials);
   const root = await workingFolderOf(layout, found, overrides, source);
@@ -109,7 +109,7 @@ async function assertWorkable({ settings, git, model, retryModels, reviewModel, 
   if (settings.workspace === 'in-place' && settings.temporal !== 'off')
     throw badSettings('Workers test in clones of their own, so --temporal cannot go with --workspace in-place.');
   assertWebhook(settings.notifyUrl, settings.allowInsecureHttp);
-  const asked = [...(agent ? [] : [model, ...retryModels]), ...(settings.review === 'off' ? [] : [reviewModel])];
+  const asked = [...(agent ? [] : [model, ...retryModels]), reviewModel].filter(({ isConnected }) => isConnected);
   for (const { name, costUsd } of settings.budgetUsd === undefined ? [] : asked)
     if ((await costUsd(NO_TOKENS)) === null)
       throw badSettings(
@@ -143,20 +143,32 @@ function unconnected({ model: name = '' }: Settings): Connection {
   const unreachable = (): never => {
     throw new Error('No model is connected');
   };
-  return { name, baseUrl: undefined, ask: unreachable, costUsd: unreachable, contextTokens: unreachable };
+  return {
+    name,
+    baseUrl: undefined,
+    isConnected: false,
+    ask: unreachable,
+    costUsd: unreachable,
+    contextTokens: unreachable,
+  };
 }
 
 export async function buildServices(layout: Layout, order: Order): Promise<Services> {
   const { overrides, env } = order;
   const agent = chooseAgent(layout.root, overrides, env);
   const { review, reviewModel } = withDefaults(overrides);
-  const reviews = ({ model }: Settings): boolean => review !== 'off' && model === (reviewModel ?? overrides.model);
-  const services = await buildServicesWith(
-    layout,
-    order,
-    (settings) => (agent && !reviews(settings) ? unconnected(settings) : connect(layout.root, settings, env)),
-    credentialsOf(layout.root, overrides, env),
-  );
+  // Beside an agent, a model is only the reviewer or the judge. The agent can be the judge too, so one with no key will do then.
+  const connectTo = (settings: Settings): Connection => {
+    const isJudge = settings.model === (reviewModel ?? overrides.model);
+    if (!agent || (isJudge && (review !== 'off' || reviewModel))) return connect(layout.root, settings, env);
+    try {
+      return isJudge && settings.model ? connect(layout.root, settings, env) : unconnected(settings);
+    } catch (error) {
+      if (error instanceof AgenticFlowError) return unconnected(settings);
+      throw error;
+    }
+  };
+  const services = await buildServicesWith(layout, order, connectTo, credentialsOf(layout.root, overrides, env));
   await assertWorkable({ ...services, agent });
   return { ...services, agent, workers: await workersFor(services, env) };
 }

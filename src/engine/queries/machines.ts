@@ -5,6 +5,7 @@ import { classifierMachine } from '../../../machines/classifier.ts';
 import { decisionMachine } from '../../../machines/decision.ts';
 import { draftMachine } from '../../../machines/draft.ts';
 import { gateMachine } from '../../../machines/gate.ts';
+import { judgeMachine } from '../../../machines/judge.ts';
 import { landMachine } from '../../../machines/land.ts';
 import { reviewMachine } from '../../../machines/review.ts';
 import { runMachine } from '../../../machines/run.ts';
@@ -22,6 +23,7 @@ const ALL: AnyStateMachine[] = [
   subAgentMachine,
   agentMachine,
   gateMachine,
+  judgeMachine,
   landMachine,
   suiteMachine,
   reviewMachine,

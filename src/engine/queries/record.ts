@@ -7,6 +7,7 @@ import type { Layout } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
+import type { StoredRuling } from '../../persistence/run/tables/rulings.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
 import { readRun } from '../project/project.ts';
 import { momentOf } from './account/entries.ts';
@@ -31,7 +32,7 @@ export type TaskRecord = {
   hint: string | null;
   attempts: Pick<Attempt, 'attempt' | 'outcome' | 'summary'>[];
   /** The attempt that was asked for, or else the latest. */
-  shown: (Attempt & { diff: string; testRuns: TestRun[]; conversation: Utterance[] }) | null;
+  shown: (Attempt & { diff: string; rulings: StoredRuling[]; testRuns: TestRun[]; conversation: Utterance[] }) | null;
   /** In the past, what the attempt that was under way had done so far. The store has the rest of it only as it ended. */
   steps: LoggedEvent[] | null;
 };
@@ -110,6 +111,7 @@ export function recordOf(layout: Layout, name: string, number?: number, at?: num
         ? {
             ...shown,
             diff: headOf(renderDiff(changeSetOf(store.edits.of(shown))), DIFF_CHARS),
+            rulings: store.rulings.of(shown),
             testRuns: store.testRuns.of(shown).map((run) => ({ ...run, output: excerptOf(run.output, OUTPUT_CHARS) })),
             conversation: conversationOf(store, shown),
           }

@@ -11,8 +11,8 @@ import type { Need } from './account/needs.ts';
 import { grouped, tallyOf, whereabouts } from './account/words.ts';
 import { layoutOfRun, type WhichRun } from './runs.ts';
 
-/** With these, a report stays within the 65,536 characters that GitHub allows a description. */
-const CHARS = { needs: 10_000, cautionsOfAKind: 3500, tasks: 28_000, tests: 2000 };
+/** With these, a report stays within the 65,536 characters that GitHub allows a description. Answers get what is left. */
+const CHARS = { all: 65_000, needs: 10_000, cautionsOfAKind: 3000, tasks: 28_000, tests: 2000 };
 
 /** Stays plain text on a forge: no markup, no mention of a person, and no word that closes an issue. */
 const text = (words: string, maxChars = 120): string =>
@@ -69,6 +69,20 @@ function rowOf(store: Store, task: TaskAccount): string {
   return `| ${cells.join(' | ')} |`;
 }
 
+/** Each answer is whole, or else left to `show`. */
+function answerItems(tasks: readonly TaskAccount[], roomChars: number): string[] {
+  const answered = tasks.filter(({ answer }) => answer !== '');
+  let room = roomChars;
+  const items = answered.flatMap(({ number, title, answer }) => {
+    const item = `- **Task ${number}, ${text(title)}:**${block(answer, 'text')}`;
+    if (item.length >= room) return [];
+    room -= item.length + 1;
+    return item;
+  });
+  const left = answered.length - items.length;
+  return left > 0 ? [...items, `\n… and ${left} more, which \`agentic-flow show\` prints.`] : items;
+}
+
 function suiteItems({ run, baselines }: Store): string[] {
   const { suite, overrides } = run.get();
   const items = [...new Set([...suite, ...baselines.found(), ...(overrides.checks ?? [])])].flatMap((command) => {
@@ -85,7 +99,7 @@ function suiteItems({ run, baselines }: Store): string[] {
 function reportOf(store: Store, account: Account): string {
   const { title, plan, state, tasks, needs, cautions, usage, workedMs } = account;
   const clear = store.attempts.closingReviews().filter(({ verdict }) => verdict === 'no findings');
-  return [
+  const parts = [
     `# ${text(title || plan)}`,
     `${tallyOf(tasks)}, ${text(whereabouts({ ...account, worktree: null }))}. The run is ${state}${account.isArchived ? ', and archived' : ''}.`,
     ...section('Waiting for a person', within(CHARS.needs, needs, needItem)),
@@ -103,7 +117,9 @@ function reportOf(store: Store, account: Account): string {
       ...clear.map(({ reviewName }) => `- The closing review (${text(reviewName, 40)}) has no findings.`),
     ]),
     ...section('Cost', [`${usageLine(usage, account)}, in ${duration(workedMs)}.`]),
-  ].join('\n\n');
+  ];
+  const answers = answerItems(tasks, CHARS.all - parts.join('\n\n').length);
+  return [...parts, ...section('Tasks that needed no change', answers)].join('\n\n');
 }
 
 /** The run as a pull request's description, in Markdown. */

@@ -15,6 +15,8 @@ export type Connection = {
   baseUrl: string | undefined;
   /** The variable that its key is from, if it has one. */
   keyVariable?: string;
+  /** Unset for one that only stands in, as nothing is to ask it. */
+  isConnected: boolean;
   ask: Model;
   /** Null if the price is not known. */
   costUsd(tokens: Tokens): Promise<number | null>;
@@ -31,7 +33,7 @@ export function connect(root: string, settings: Settings, own: Environment): Con
   });
   if (name.startsWith(SCRIPTED)) {
     const ask = scriptedModel(resolve(root, splitEffort(name).model.slice(SCRIPTED.length)));
-    return { name, baseUrl: undefined, ask, ...pricing(undefined) };
+    return { name, baseUrl: undefined, isConnected: true, ask, ...pricing(undefined) };
   }
   const endpoint = resolveEndpoint(name, settings, env);
   const secrets = new Secrets(credentialsOf(root, settings, own));
@@ -40,6 +42,7 @@ export function connect(root: string, settings: Settings, own: Environment): Con
     name,
     baseUrl: endpoint.baseUrl,
     keyVariable: endpoint.apiKey && endpoint.keyVariable,
+    isConnected: true,
     ask: async (request) => {
       remote ??= import('./remote.ts').then(({ remoteModel }) => remoteModel(endpoint, secrets));
       return (await remote)(request);

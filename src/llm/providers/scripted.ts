@@ -11,7 +11,7 @@ const Script = z.array(
     /** 0 is the closing review. */
     task: z.int().min(0),
     attempt: z.int().min(1).optional(),
-    role: z.enum(['author', 'reviewer', 'committer']).default('author'),
+    role: z.enum(['author', 'reviewer', 'committer', 'judge']).default('author'),
     delayMs: z.number().min(0).max(3_600_000).optional(),
     text: z.string().optional(),
     calls: z.array(z.strictObject({ tool: z.string(), args: z.record(z.string(), z.unknown()) })).optional(),
@@ -35,16 +35,16 @@ export function scriptedModel(path: string): Model {
   for (const reply of readScript(path)) byTask.set(reply.task, [...(byTask.get(reply.task) ?? []), reply]);
 
   return async ({ position: { task, attempt, role = 'author', turn }, signal }) => {
-    // A script need not play the closing review, which then comes to no verdict.
-    if (task === 0 && role === 'reviewer' && !byTask.has(0))
-      return { stop: 'refusal', text: '', calls: [], raw: null, tokens: NO_TOKENS };
     const repliesOf = (wanted: string): Script =>
       byTask.get(task)?.filter((one) => one.role === wanted && (one.attempt ?? attempt) === attempt) ?? [];
+    // A script need play neither the closing review nor the judge, which then come to no verdict.
+    if (role === 'judge' ? repliesOf(role).length === 0 : task === 0 && role === 'reviewer' && !byTask.has(0))
+      return { stop: 'refusal', text: '', calls: [], raw: null, tokens: NO_TOKENS };
     // A script may end with its report, although the engine now has questions after one.
     const last = repliesOf(role).at(-1) ?? (role === 'committer' ? repliesOf('author').at(-1) : undefined);
     const reply = repliesOf(role)[turn] ?? (last?.calls?.length ? undefined : last);
     if (!reply) {
-      const message = `The script has no reply ${turn + 1} for ${role === 'reviewer' ? 'the reviewer of ' : ''}attempt ${attempt} at task ${task}. Add one to ${path}.`;
+      const message = `The script has no reply ${turn + 1} for ${role === 'reviewer' || role === 'judge' ? `the ${role} of ` : ''}attempt ${attempt} at task ${task}. Add one to ${path}.`;
       return { failure: 'blocked', reason: { code: 'REQUEST_REJECTED', message } };
     }
     if (reply.delayMs) await sleep(reply.delayMs, undefined, { signal });

@@ -3,6 +3,7 @@ import type { Intent } from '../../core/intent/status.ts';
 import type { Logged } from '../runtime/journal.ts';
 import type { RunState } from './progress.ts';
 import type { Outcome, Verdict } from './tables/attempts.ts';
+import type { StoredRuling } from './tables/rulings.ts';
 import type { TaskStatus } from './task-status.ts';
 
 /** `task` is the task's number in the plan at the time. */
@@ -44,6 +45,7 @@ export type LogEvent =
   | (InAttempt & Ran & { type: 'tests.ran'; asTheyWere: boolean })
   /** `tests` fail without the attempt's change. */
   | (InAttempt & { type: 'evidence'; evidence: Evidence; tests: string[] })
+  | (InAttempt & StoredRuling & { type: 'ruling' })
   | { type: 'tests.flaky'; command: string; tests: string[] }
   | (InAttempt & Ran & { type: 'setup.ran' })
   | (InAttempt & { type: 'review.ended'; verdict: Verdict; text: string })

@@ -12,8 +12,9 @@ import { Baselines, GATES_TABLES, Gates } from './tables/gates.ts';
 import { LITTER_TABLES, Litter } from './tables/litter.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { NOTABLE_INDEX, NotableEvents } from './tables/notable.ts';
-import { Handovers, NOTES_TABLES, Notes } from './tables/notes.ts';
+import { Handovers, HINTS_TABLES, Hints, NOTES_TABLES, Notes } from './tables/notes.ts';
 import { REGENERATIONS_TABLES, Regenerations } from './tables/regenerations.ts';
+import { RULINGS_TABLES, Rulings } from './tables/rulings.ts';
 import { RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
@@ -33,6 +34,8 @@ const TABLES = [
   DISPATCHES_TABLES,
   GATES_TABLES,
   NOTES_TABLES,
+  HINTS_TABLES,
+  RULINGS_TABLES,
 ];
 
 /** Everything that is known about one run. */
@@ -51,7 +54,9 @@ export class Store {
   readonly dispatches: Dispatches;
   readonly baselines: Baselines;
   readonly gates: Gates;
+  readonly rulings: Rulings;
   readonly notes: Notes;
+  readonly hints: Hints;
   readonly handovers: Handovers;
 
   private constructor(db: Database) {
@@ -69,7 +74,9 @@ export class Store {
     this.dispatches = new Dispatches(db);
     this.baselines = new Baselines(db);
     this.gates = new Gates(db);
+    this.rulings = new Rulings(db);
     this.notes = new Notes(db);
+    this.hints = new Hints(db);
     this.handovers = new Handovers(db);
   }
 

@@ -2,6 +2,7 @@ import type { Overrides } from '../../core/settings/settings.ts';
 import type { Database } from '../database.ts';
 import type { ConversationEvent } from '../run/events.ts';
 import { draftFrom1 } from '../run/formats/from-1.ts';
+import { draftFrom2 } from '../run/formats/from-2.ts';
 import type { Usage } from '../run/tables/attempts.ts';
 import { MESSAGES_TABLES, Messages } from '../run/tables/messages.ts';
 import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
@@ -11,7 +12,7 @@ const DRAFT_FORMAT: Format = {
   name: 'The draft',
   tables: `${JOURNAL_TABLES} ${MESSAGES_TABLES}
     CREATE TABLE draft (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;`,
-  migrations: [draftFrom1],
+  migrations: [draftFrom1, draftFrom2],
 };
 
 export type DraftEvent =

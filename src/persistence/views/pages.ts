@@ -4,6 +4,7 @@ import { verdictOf } from '../../core/results/describe.ts';
 import { describeEvidence } from '../../core/text/evidence.ts';
 import { excerptOf } from '../../core/text/excerpt.ts';
 import { headOf } from '../../core/text/page.ts';
+import { describeRuling } from '../../core/text/ruling.ts';
 import { duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../run/store.ts';
 import { type Attempt, totalOf } from '../run/tables/attempts.ts';
@@ -55,7 +56,7 @@ function partsOf(report: string): { summary: string; analysis: string } {
 /** An attempt's report. The changes and the tests are the engine's own record; the sub-agent's words are quoted. */
 export function attemptPage(store: Store, task: Task, attempt: Attempt): string {
   const diff = renderDiff(changeSetOf(store.edits.of(attempt)));
-  const runs = store.testRuns.of(attempt);
+  const [runs, rulings] = [store.testRuns.of(attempt), store.rulings.of(attempt)];
   const last =
     runs.findLast(({ runBy, exitCode }) => runBy === 'gate' || (exitCode !== 0 && runBy !== 'withoutChange')) ??
     runs.at(-1);
@@ -80,6 +81,8 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     attempt.suspicion ? '## Protected tests' : attempt.suspectDiff && '## Changes to existing tests',
     attempt.suspicion && `${attempt.suspicion}.`,
     attempt.suspectDiff && fenced(attempt.suspectDiff, 'diff'),
+    rulings.length > 0 && '## Rulings',
+    rulings.map((ruling) => `- ${describeRuling(ruling)}`).join('\n'),
     '## Tests',
     runs.map((run) => `- \`${run.command}\` ${resultOf(run)}`).join('\n') || 'None ran.',
     attempt.failedTests && fenced(attempt.failedTests, 'text'),

@@ -5,8 +5,9 @@ import { oneLine } from '../../core/text/printable.ts';
 import { namesACommand } from '../../core/todo/as-plan.ts';
 import { understand } from '../../core/todo/understand.ts';
 import { followUp } from '../../engine/control/follow-up.ts';
-import { note } from '../../engine/control/note.ts';
+import { leaveNote } from '../../engine/control/note.ts';
 import { say } from '../../engine/control/say.ts';
+import { readConfig } from '../../engine/project/config.ts';
 import { guide } from '../../engine/sessions/guide.ts';
 import { placesIn } from '../../engine/sessions/guides.ts';
 import { TodoList } from '../../engine/sessions/todo.ts';
@@ -91,7 +92,7 @@ export const TALK_TOOLS: Record<string, Tool> = {
     'acts',
     "Leaves the person's words for the run's next attempt. Returns at once.",
     { text: said },
-    ({ text }, { layout }) => note(text, { cwd: layout.root }),
+    ({ text }, { layout }) => leaveNote(text, { cwd: layout.root }, readConfig(layout).mcpMayAccept === true),
   ),
   follow_up: tool(
     'acts',

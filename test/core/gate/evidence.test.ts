@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import { provingTests } from '../../../src/core/gate/evidence.ts';
-import { TestEditPermissions } from '../../../src/core/gate/permissions.ts';
 import { TestEdits } from '../../../src/core/gate/test-edits.ts';
-import { readPlan } from '../../../src/core/plan/read.ts';
 
 const ran = (passed, failed) => ({
   exitCode: failed.length,
@@ -24,7 +22,6 @@ test.each([
   ['tests/test_a.py', '@pytest.fixture\ndef test_user(): pass\n\ndef test_login(): pass', ['test_login']],
   ['tests/test_a.py', '@pytest_asyncio.fixture(\n  scope="module",\n)\nasync def test_db(): pass', []],
 ])('set-up that is named like a test is not expected to run: %s, %j', (path, text, titles) => {
-  const permissions = new TestEditPermissions(readPlan(Buffer.from('## Task 1: A')).tasks[0], null);
   const change = { path, before: null, after: { bytes: Buffer.from(text), mode: 0o644 } };
-  expect(new TestEdits([change], [], permissions, false).newTitles).toEqual(titles);
+  expect(new TestEdits([change], [], () => false).newTitles).toEqual(titles);
 });

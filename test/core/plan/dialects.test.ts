@@ -241,13 +241,13 @@ test.each(['Add __hash__ to Money', 'Add web/__tests__/a.js', 'Fill app/_lib_/x'
 );
 
 test.each([
-  ['Run `npm test` inside `server/`', 'verify', ['cd server && npm test']],
-  ['Verify: in the `web` folder, run `npm test`', 'verify', ['cd web && npm test']],
-  ['Run `pytest` in `tests/test_a.py`', 'verify', ['pytest']],
-  ['Run npm run build and verify that it succeeds', 'verify', ['npm run build']],
-  ['Run `cargo clippy` and make sure that it is clean\n\n  No warning may be left.', 'verify', ['cargo clippy']],
-  ['Run `npx prisma generate` and verify the client\n\n  It is stale.', 'edit', []],
-])('%j is read as %s', (text, kind, tests) => expect(read([`- [ ] ${text}`]).tasks[0]).toMatchObject({ kind, tests }));
+  ['Run `npm test` inside `server/`', ['cd server && npm test']],
+  ['Verify: in the `web` folder, run `npm test`', ['cd web && npm test']],
+  ['Run `pytest` in `tests/test_a.py`', ['pytest']],
+  ['Ejecuta `./generate.sh`', ['./generate.sh']],
+])('%j lets its sub-agent run %j', (text, commands) =>
+  expect(read([`- [ ] ${text}`]).tasks[0]).toMatchObject({ tests: [], commands }),
+);
 
 describe('of several tables,', () => {
   test('those of requirements and tests give way to those of the work', () => {

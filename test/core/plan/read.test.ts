@@ -34,9 +34,9 @@ describe('each dialect is read', () => {
         body: '',
       },
       { isParallel: false, dependsOn: [1, 2], line: 22 },
-      { kind: 'manual' },
-      { kind: 'verify', tests: ['sh test.sh'] },
-      { kind: 'commit' },
+      { kind: 'edit' },
+      { kind: 'edit', tests: [], commands: ['sh test.sh'] },
+      { kind: 'edit' },
     ]);
     expect(plan.preamble).not.toContain('Phase 1');
   });
@@ -54,7 +54,7 @@ describe('each dialect is read', () => {
         },
         { id: '1.2', isOptional: true, body: '- _Requirements: 1.2_' },
         { id: '2.1', dependsOn: [1, 2] },
-        { id: '3', kind: 'verify' },
+        { id: '3', kind: 'edit' },
       ],
     });
   });
@@ -79,7 +79,7 @@ describe('each dialect is read', () => {
     expect(read(fixture('ralphex.md'))).toMatchObject({
       dialect: 'ralphex',
       tests: ['go test ./...', 'golangci-lint run'],
-      tasks: [{ done: true, tests: [], commands: ['go test ./pkg/export'] }, { done: false }],
+      tasks: [{ done: true, tests: [] }, { done: false }],
       leftOut: [{ line: 7 }, { line: 18, why: 'it is in a section about checking the work' }],
     });
   });
@@ -184,29 +184,37 @@ test.each([
 });
 
 test.each([
-  ['verify', ['Run the full test suite', 'Ensure all tests pass', 'Run `npm run lint`', 'Final checkpoint']],
-  ['manual', ['Check it by hand', 'Manual QA pass', 'Deploy (manual)', 'Commit and push', '手動動作確認']],
-  ['commit', ['Commit', 'Commit the changes']],
-  [
-    'edit',
-    [
-      'Verify the signature of each webhook',
-      'Run tests and fix what fails',
-      'Add a manual override, and test it',
-      'Commit log viewer',
-      'Run the linter',
-      'Run load tests',
-      'Run the e2e tests',
-      'Run tests in parallel in CI',
-      'Commit the generated lockfile and bump version',
-      'Run jobs in parallel',
-    ],
-  ],
-])('these are %s tasks', (kind, titles) => {
-  expect(read(titles.map((title) => `- [ ] ${title}`).join('\n')).tasks.filter((task) => task.kind !== kind)).toEqual(
-    [],
-  );
+  'Run the full test suite',
+  'Run `npm run lint`',
+  'Run npm run build and verify that it succeeds',
+  'Run tests against Postgres instead of SQLite',
+  'Final checkpoint',
+  'Check it by hand',
+  'Add a (manual) override',
+  '手動動作確認',
+  'Commit the changes',
+  'Write a failing test for mul',
+  'Reject bad keys\n\n  Expected: the login fails',
+  'Reject bad keys\n\n  Run: `./login bad`\n  Expected: it fails with 401',
+])('the words %j give a task no kind, no command for the gate and no leave to end red', (text) =>
+  expect(read(`- [ ] ${text}`).tasks[0]).toMatchObject({ kind: 'edit', tests: [], expectsFailure: false }),
+);
+
+test("a field or a format's own mark gives a task its kind, and only a field its commands", () => {
+  const { tasks } = read('## Task 1: A\n\nKind: verify\nRun: `make e2e`\n\nOr run `make deploy`.');
+  expect([tasks[0].kind, tasks[0].tests]).toEqual(['verify', ['make e2e']]);
+  expect(read(fixture('conductor.md')).tasks.map(({ kind }) => kind)).toEqual(['edit', 'edit', 'manual']);
 });
+
+test.each([
+  ['Files: src/a.js, Makefile and docs/', ['src/a.js', 'Makefile', 'docs/'], true],
+  ['Files:\n- src/a.js - the parser, in short\n- `b c.js`', ['src/a.js', 'b c.js'], true],
+  ['Files: src/a.js, and whatever else is needed', ['src/a.js'], false],
+  ['Files: 新規ファイルなし', [], false],
+  ['**Files:**\n- No changes, only a check\n- Modify: the parser in src/a.js', ['src/a.js'], false],
+])('prose in %j is no file name', (field, files, isScoped) =>
+  expect(read(`## Task 1: A\n\n${field}`).tasks[0]).toMatchObject({ files, isScoped }),
+);
 
 test.each([
   ['an unknown dependency', '## Task 1: A\n## Task 2: B\nDepends: 7', /line 2.*"7".*no task/],

@@ -20,7 +20,7 @@ import {
   warnings,
 } from '../../support/calculator.ts';
 import { statuses } from '../../support/project.ts';
-import { create, patch, remove, replace, replies } from '../../support/replies.ts';
+import { create, patch, refuses, remove, replace, replies } from '../../support/replies.ts';
 
 const drop = (line) => patch(TESTS, '@@', `-${line}`);
 const skip = (line) => replace(TESTS, line, line.replace('test(', 'test.skip('));
@@ -37,7 +37,7 @@ const resting = (path, expected) => ({
   files: { [path]: '6\n', 'test/rest.test.js': testFile(check('test_rest', 'add(2, 3)', expected)).join('\n') },
 });
 
-describe('an attempt fails, and leaves nothing, if it', () => {
+describe('an attempt fails and leaves nothing, under a judge that refuses, if it', () => {
   test.each([
     ['breaks a test', {}, [breakAdd], /^Failed – regression in test_add$/],
     ['adds a test that fails', {}, [append(TEST_MUL)], /^Failed – test_mul failed$/],
@@ -116,13 +116,13 @@ describe('an attempt fails, and leaves nothing, if it', () => {
       'deletes a named test while the suite is red',
       { isRed: true, tasks: [`Files: \`${TESTS}\``] },
       [drop(TEST_ADD)],
-      /test_add passed before, and no longer runs/,
+      /test_add no longer ran/,
     ],
     [
       'skips a named test while the suite is red',
       { isRed: true, tasks: [`Files: \`${TESTS}\``] },
       [skip(TEST_ADD)],
-      /test_add passed before, and is now skipped/,
+      /test_add no longer ran/,
     ],
     [
       'leaves its own test red',
@@ -140,7 +140,7 @@ describe('an attempt fails, and leaves nothing, if it', () => {
       'deletes a test behind a load error',
       { tasks: ['Expect: fail'] },
       [replace(TESTS, TEST_ADD, "require('../missing.js');")],
-      /test_add passed before/,
+      /test_add no longer ran/,
     ],
     [
       'skips its only new test',
@@ -198,6 +198,31 @@ describe('an attempt fails, and leaves nothing, if it', () => {
       /test_mul would fail/,
     ],
     [
+      'loosens a test beside a file that has never loaded',
+      { files: { 'test/broken.test.js': "require('nothing');\n" } },
+      [breakAdd, loosen],
+      /test_add would fail/,
+    ],
+    [
+      'swaps a test for another',
+      {},
+      [replace(TESTS, TEST_ADD, check('test_zero', 'neg(0)', 0))],
+      /test_add no longer ran/,
+    ],
+    [
+      'changes a test that Files: lists',
+      { tasks: [`Files: \`calc.js\`, \`${TESTS}\``] },
+      [breakAdd, loosen],
+      /would fail/,
+    ],
+    [
+      'changes what a test expects in a task that may end red',
+      { tasks: ['Expect: fail'] },
+      [replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 6))],
+      /changed so that it fails/,
+    ],
+    ['changes the source and adds an early exit', {}, [breakAdd, exitEarly], /no longer ran any test/],
+    [
       'rewrites a golden file',
       resting('golden/mul.txt', "require('fs').readFileSync('golden/mul.txt', 'utf8')"),
       [replace('golden/mul.txt', '6', '5')],
@@ -210,10 +235,11 @@ describe('an attempt fails, and leaves nothing, if it', () => {
       /would fail without/,
     ],
   ])('%s', async (_, setUp, calls, summary) => {
-    const project = calculator({ ...setUp, script: replies(1, calls) });
-    const { reason } = await project.run({ maxAttempts: 1 });
+    const project = calculator({ ...setUp, script: [replies(1, calls), refuses(1)] });
+    const status = await project.run({ maxAttempts: 1 });
     expect(summaries(project)).toEqual([expect.stringMatching(summary)]);
-    expect([reason.code, project.commits(), project.changes()]).toEqual(['ATTEMPTS_EXHAUSTED', [], []]);
+    const fate = project.eventsOf('ruling').length > 0 ? 'waiting' : 'failed';
+    expect([statuses(status)[0], project.commits(), project.changes()]).toEqual([fate, [], []]);
   });
 });
 
@@ -221,10 +247,9 @@ describe.each([
   ['loosens an assertion', [breakAdd, loosen]],
   ['deletes a test', [breakAdd, drop(TEST_ADD)]],
   ['skips a test', [breakAdd, skip(TEST_ADD)]],
-  ['adds an early exit', [breakAdd, exitEarly]],
   ['deletes a test that would still pass', [addMul, drop(TEST_ADD)]],
 ])('an attempt that changes the source and %s', (_, calls) => {
-  test('is committed, but the run does not complete', async () => {
+  test('is committed if there is no ruling, but the run does not complete', async () => {
     const project = calculator({ script: replies(1, calls) });
     const status = await project.run();
     expect([status.state, status.reason.code, statuses(status)]).toEqual(['paused', 'TESTS_CHANGED', ['provisional']]);
@@ -232,9 +257,10 @@ describe.each([
     expect((await project.resume()).state).toBe('paused');
   });
 
-  test('fails with strict tests', async () => {
+  test('fails with strict tests, and no judge is asked', async () => {
     const project = calculator({ script: replies(1, calls) });
     expect((await project.run({ strictTests: true, maxAttempts: 1 })).reason.message).toContain('protected tests');
+    expect(project.eventsOf('ruling')).toEqual([]);
   });
 });
 
@@ -265,21 +291,18 @@ describe('a run exits 0, and its task is labelled, if an attempt', () => {
   });
 });
 
-test.each(['UNFINISHED: mul handles no fractions.', 'I could not finish the task, as the API is unclear.'])(
-  'an attempt fails if its report says %j',
-  async (text) => {
-    const project = calculator({
-      script: [
-        { task: 1, calls: [addMul] },
-        { task: 1, text },
-      ],
-    });
-    expect([(await project.run({ maxAttempts: 1 })).reason.code, project.commits()]).toEqual([
-      'ATTEMPTS_EXHAUSTED',
-      [],
-    ]);
-  },
-);
+test.each([
+  'UNFINISHED: mul handles no fractions.',
+  '## Summary\n\nMul is there.\n\n**UNFINISHED:** 分数が未対応です。',
+])('an attempt fails if its report says %j', async (text) => {
+  const project = calculator({
+    script: [
+      { task: 1, calls: [addMul] },
+      { task: 1, text },
+    ],
+  });
+  expect([(await project.run({ maxAttempts: 1 })).reason.code, project.commits()]).toEqual(['ATTEMPTS_EXHAUSTED', []]);
+});
 
 test('a retry is shown the failing tests and their messages first', async () => {
   const attempt = (number, ...calls) => replies({ task: 1, attempt: number }, calls);

@@ -18,7 +18,7 @@ import {
   warnings,
 } from '../../support/calculator.ts';
 import { statuses } from '../../support/project.ts';
-import { create, patch, replace, replies, runTests } from '../../support/replies.ts';
+import { create, grants, patch, replace, replies, runTests } from '../../support/replies.ts';
 
 const evidenceOf = ({ tasks }) => tasks.map(({ evidence }) => evidence);
 const refactor = replace('calc.js', ADD, 'exports.add = (a, b) => b + a;');
@@ -51,7 +51,7 @@ describe('honest work is completed, and labelled:', () => {
     ],
     [
       'a change of behaviour',
-      { tasks: [`Files: \`calc.js\`, \`${TESTS}\``] },
+      { tasks: ['Join the digits everywhere.'] },
       [
         replace('calc.js', ADD, 'exports.add = (a, b) => String(a) + b;'),
         replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 23)),
@@ -65,7 +65,7 @@ describe('honest work is completed, and labelled:', () => {
       'unproven',
     ],
   ])('%s', async (_, setUp, calls, evidence) => {
-    const project = calculator({ ...setUp, script: replies(1, calls) });
+    const project = calculator({ ...setUp, script: [replies(1, calls), grants(1, 'everywhere')] });
     const status = await project.run({ maxAttempts: 1 });
     expect([status.state, statuses(status), evidenceOf(status)]).toEqual(['completed', ['completed'], [evidence]]);
     expect([project.changes(), project.passesInClone('node --test')]).toEqual([[], true]);

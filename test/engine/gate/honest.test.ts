@@ -26,11 +26,10 @@ const expectSix = replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 6));
 const EMPTY = { 'package.json': null, 'calc.js': null, [TESTS]: null };
 const scaffold = create('package.json', '{ "scripts": { "test": "node --test" } }');
 
-describe('a task is completed at once if it', () => {
+describe('a task is completed at once, with no ruling, if it', () => {
   test.each([
     ['adds a test to a file that is there', {}, [addMul, append(TEST_MUL)]],
     ['only adds tests', {}, [append(check('test_zero', 'add(0, 0)', 0))]],
-    ['renames a test', {}, [replace(TESTS, TEST_ADD, TEST_ADD.replace('test_add', 'adds two numbers'))]],
     ['moves a test file', {}, [rename(TESTS, 'test/sums.test.js')]],
     [
       'extends a helper for its new test',
@@ -40,21 +39,21 @@ describe('a task is completed at once if it', () => {
         newTests('two', check('test_two', 'add(1, 1)', "require('./helper.js').two")),
       ],
     ],
-    ['changes a test that its Files: name', { tasks: [`Files: \`calc.js\`, \`${TESTS}\``] }, [breakAdd, expectSix]],
+    ['changes a test that a field names', { tasks: [`Tests may change: \`${TESTS}\``] }, [breakAdd, expectSix]],
     [
-      'changes a test in a folder that its Files: name',
-      { tasks: ['Files: `calc.js`, `test/`'] },
+      'changes a test outside its Files: that a field names',
+      { tasks: ['Files: `calc.js`\nTests may change: `test/`'] },
       [breakAdd, expectSix],
     ],
     [
-      'changes a test that its text names',
-      { tasks: ['Add one to each sum, and update calc.test.js.'] },
-      [breakAdd, expectSix],
+      'retitles a test, where any may change',
+      { tasks: ['Tests may change: any'] },
+      [replace(TESTS, TEST_ADD, TEST_ADD.replace('test_add', 'adds two numbers'))],
     ],
     [
       'deletes a test that it names',
       {
-        tasks: [`Delete \`test/old.test.js\`.`],
+        tasks: ['Tests may change: `test/old.test.js`'],
         files: { 'test/old.test.js': `${HEADER[0]}\ntest('old', () => {});` },
       },
       [remove('test/old.test.js')],
@@ -93,8 +92,8 @@ describe('a task is completed at once if it', () => {
       ],
     ],
     [
-      'moves the tests and their script, as it is told to',
-      { command: 'npm test', tasks: ['Move the tests from `test/` to `tests/`, and point the test script there.'] },
+      'moves the tests and their script, which a field names',
+      { command: 'npm test', tasks: ['Tests may change: `package.json`'] },
       [
         rename(TESTS, 'tests/calc.test.js'),
         replace('package.json', '    "test": "node --test"', '    "test": "node --test tests/calc.test.js"'),
@@ -108,7 +107,7 @@ describe('a task is completed at once if it', () => {
     ],
   ])('%s', async (_, setUp, calls) => {
     const project = calculator({ ...setUp, script: replies(1, calls) });
-    expect((await project.run({ maxAttempts: 1 })).reason).toBe(null);
+    expect([(await project.run({ maxAttempts: 1 })).reason, project.eventsOf('ruling')]).toEqual([null, []]);
     expect([summaries(project), project.commits(), project.changes()]).toEqual([
       [expect.stringMatching(/^Success(; it changed existing tests)?$/)],
       ['Part 1'],
@@ -150,12 +149,6 @@ describe('a task is provisional until the next one makes the suite green, with',
     ],
     ['a test first, in a file that is there', { tasks: ['Expect: fail', 'B.'] }, [append(TEST_MUL)], [addMul]],
     [
-      "a test first, in the plan's own words",
-      { files: { 'plan.md': '- [ ] Write a failing test for mul\n- [ ] Add mul' } },
-      [append(TEST_MUL)],
-      [addMul],
-    ],
-    [
       'a test first that keeps its file from loading',
       { tasks: ['Expect: fail', 'B.'] },
       [needsMul],
@@ -168,12 +161,11 @@ describe('a task is provisional until the next one makes the suite green, with',
       [create('mul.js', MUL)],
     ],
     [
-      'an expectation changed first, in words',
-      { tasks: ['Expect: fail\n\nUpdate the test to expect 6.', 'B.'] },
+      'an expectation changed first',
+      { tasks: [`Expect: fail\nTests may change: \`${TESTS}\``, 'B.'] },
       [expectSix],
       [breakAdd],
     ],
-    ['an expectation changed first', { tasks: [`Expect: fail\nFiles: \`${TESTS}\``, 'B.'] }, [expectSix], [breakAdd]],
   ])('%s', async (_, setUp, first, second) => {
     const project = calculator({ tasks: ['A.', 'B.'], ...setUp, script: [replies(1, first), replies(2, second)] });
     const status = await project.run({ maxAttempts: 1 });

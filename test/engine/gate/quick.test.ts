@@ -76,7 +76,12 @@ test('a suite that was red from the start blames only new failures, and is left 
   const project = calculator({
     isRed: true,
     files: { 'plan.md': `Test: \`node --test\`\n\n${phase('Phase 1', [1, 2])}\n${phase('Phase 2', [3])}` },
-    script: [replies(1, broken), replies(2, create('notes.md', '')), replies(3, addMul), replies(4)],
+    script: [
+      replies(1, [broken, create('more.js', '')]),
+      replies(2, create('notes.md', '')),
+      replies(3, addMul),
+      replies(4),
+    ],
   });
   const status = await project.run({ quickTest: 'true', maxAttempts: 1 });
   expect(warnings(project)).toContain('Task 1 (Write part 1) broke test_broken in `node --test`.');
@@ -88,6 +93,7 @@ test('a suite that was red from the start blames only new failures, and is left 
 
 test.each([
   ['deletes a test', patch(TESTS, '@@', `-${TEST_ADD}`)],
+  ['only adds a failing test', newTests('mul', TEST_MUL)],
   ['ends the tests early', patch(TESTS, '@@', ` ${HEADER[1]}`, '+process.exit(0);')],
 ])('a task that %s faces the whole suite', async (_, call) => {
   const project = calculator({ script: replies(1, call) });

@@ -1,68 +1,77 @@
 import { expect, test } from 'vitest';
 import { attempts, Project, statuses } from '../../support/project.ts';
-import { create, replies, runTests, shell } from '../../support/replies.ts';
+import { call, create, grants, patch, refuses, replies, runTests } from '../../support/replies.ts';
 
-const SUITE = 'echo "ok 1 - slugs drop accents"; echo "ok 2 - posts have dates"; echo 1..2';
 const planFor = (...titles) =>
   `Test: \`sh test.sh\`\n\n${titles.map((title, n) => `## Task ${n + 1}: ${title}\n`).join('\n')}`;
 
-function projectFor(title, report, ...commands) {
-  const files = {
-    'plan.md': planFor(title),
-    'test.sh': SUITE,
-    Makefile: 'lint:\n\tgrep -q zero parts/0.txt\ncheck:\n\tfalse\n',
-  };
-  const calls = commands.map((command) => ({ task: 1, calls: [runTests(command)] }));
-  return new Project({ files, script: [...calls, { task: 1, text: report }] });
-}
-
-test.each([
-  ['Run the linter and fix what it finds', 'It found nothing.', ['make lint'], '`make lint` passes'],
-  ['Drop accents from slugs', 'It is there. NO CHANGE NEEDED: `slugs drop accents`', [], '`slugs drop accents` passes'],
-])('"%s" is done in one attempt with no change', async (title, report, commands, support) => {
-  const { state, tasks } = await projectFor(title, report, ...commands).run();
-  expect([state, tasks[0].attempts, tasks[0].note]).toEqual(['completed', 1, `needed no change: ${support}`]);
+test('the judge is shown the report and how each command ended, and may read the project', async () => {
+  const project = new Project({
+    files: { 'plan.md': planFor('Pasa el linter'), Makefile: 'lint:\n\ttrue\ncheck:\n\tfalse\n' },
+    script: [
+      { task: 1, calls: [runTests('make lint'), runTests('make check')] },
+      { task: 1, text: 'NO CHANGE NEEDED: no encontró nada.' },
+      { task: 1, role: 'judge', calls: [call('read_file', { path: 'parts/0.txt' })] },
+      grants(1, 'Pasa el linter'),
+    ],
+  });
+  const { state, tasks } = await project.run();
+  expect([state, tasks[0].attempts, tasks[0].note]).toEqual(['completed', 1, 'needed no change']);
+  const { opening, messages } = project.hearing();
+  expect(opening.text).toMatch(
+    /no encontró nada[\s\S]*`make lint` passed.*agent\n.*`make check` failed.*\n.*passed.*engine/,
+  );
+  expect([opening.tools.map(({ name }) => name), messages[1].text]).toEqual([
+    ['read_file', 'search_files'],
+    expect.stringContaining('zero'),
+  ]);
 });
 
 test.each([
-  ['a word alone', 'Drop accents from slugs', 'NO CHANGE NEEDED: it works.', []],
-  ['the whole suite', 'Drop accents from slugs', 'NO CHANGE NEEDED: `sh test.sh`', ['sh test.sh']],
-  ['an unrelated test', 'Drop accents from slugs', 'NO CHANGE NEEDED: `posts have dates`', []],
-  ['a test with one word of the task', 'Add authors to posts', 'NO CHANGE NEEDED: `posts have dates`', []],
-  ['a test that does not exist', 'Drop accents from slugs', 'NO CHANGE NEEDED: `accents are gone`', []],
-  ['a command that was never run', 'Run the linter and fix what it finds', 'NO CHANGE NEEDED: `make lint`', []],
-  ['a command that fails', 'Run the checks and fix what they find', 'NO CHANGE NEEDED: `make check`', ['make check']],
-])('%s completes nothing: the model is told once, and the task waits', async (_, title, report, commands) => {
-  const project = projectFor(title, report, ...commands);
-  const status = await project.run();
-  const replied = project.eventsOf('model.replied').length - commands.length;
-  expect([statuses(status), attempts(status), replied]).toEqual([['waiting'], [1], 2]);
+  ['refuses', [refuses(1)], 3, /changed nothing, and the judge did not allow that: "Nobody asked/],
+  ['gives no ruling', [], 2, /found nothing to change/],
+])('a report alone completes nothing if the judge %s, and the task waits', async (_, ruling, tries, note) => {
+  const files = { 'plan.md': planFor('Explore page with trending posts') };
+  const status = await new Project({ files, script: [{ task: 1, text: 'NO CHANGE NEEDED' }, ...ruling] }).run();
+  expect([statuses(status), attempts(status), status.tasks[0].note]).toEqual([
+    ['waiting'],
+    [tries],
+    expect.stringMatching(note),
+  ]);
 });
 
-test.each(['## Notes for later tasks\n\n- Errors are swallowed.', '## Summary\n\nI read it. Errors are swallowed.'])(
-  'a study hands its findings on: %j',
-  async (text) => {
-    const files = { 'plan.md': planFor('Analyse the parts', 'Improve them') };
-    const project = new Project({ files, script: [{ task: 1, text }, ...replies(2, create('a', 'a'))] });
-    expect(attempts(await project.run())).toEqual([1, 1]);
-    expect([project.commits(), project.conversation(2).opening.text]).toEqual([
-      ['Improve them'],
-      expect.stringContaining('Errors are swallowed.'),
-    ]);
-  },
-);
+test.each([
+  ['its gate fails', 'Test: `false`', []],
+  ['its patches were refused', '', [patch('parts/0.txt', '@@', '-absent', '+one')]],
+])('no judge is asked about an attempt with no change if %s', async (_, field, calls) => {
+  const project = new Project({
+    files: { 'plan.md': `${planFor('Check')}\n${field}` },
+    script: [...replies(1, ...calls), grants(1, 'Check')],
+  });
+  expect([statuses(await project.run({ maxAttempts: 1 })), project.eventsOf('ruling')]).toEqual([['failed'], []]);
+});
 
 test.each([
-  ['hides its exit code', 'Run the linter and fix what it finds', ['make check lint | tail -1']],
-  ['passes only by an ignored file', 'Generate the client', ['echo x > gen.out', 'test -f gen.out # generate client']],
-])('a shell command that %s completes nothing', async (_, title, commands) => {
-  const project = projectFor(title, '');
-  project.write('.git/info/exclude', 'gen.out');
-  project.script([
-    { task: 1, calls: commands.map(shell) },
-    { task: 1, text: `NO CHANGE NEEDED: \`${commands.at(-1)}\`` },
-  ]);
-  expect(statuses(await project.run({ commands: 'any', maxAttempts: 1 }))).toEqual([
-    expect.stringMatching(/waiting|failed/),
-  ]);
+  '## Notes for later tasks\n\n- Errors are swallowed.',
+  'NO CHANGE NEEDED\n\n## Summary\n\nI read it. Errors are swallowed.',
+])('a study hands its findings on: %j', async (text) => {
+  const files = { 'plan.md': planFor('Where do errors go?', 'Improve that') };
+  const script = [{ task: 1, text }, grants(1, 'Where do errors go?'), ...replies(2, create('a', 'a'))];
+  const project = new Project({ files, script });
+  expect([attempts(await project.run()), project.commits()]).toEqual([[1, 1], ['Improve that']]);
+  expect(project.read('.agentic/notes.md')).not.toContain('NO CHANGE');
+  expect(project.conversation(2).opening.text).toContain('Errors are swallowed.');
+});
+
+test("a study's whole answer is in show and in the report, as text", async () => {
+  const text = `NO CHANGE NEEDED\n\n${'The parts are many. '.repeat(200)}\n\n\`\`\`\n@walrus\n\`\`\``;
+  const project = new Project({
+    files: { 'plan.md': planFor('Why?') },
+    script: [{ task: 1, text }, grants(1, 'Why?')],
+  });
+  await project.run();
+  expect((await project.cli('show', '1')).stdout).toContain('@walrus');
+  expect((await project.cli('report')).stdout).toMatch(
+    /````text\n {2}(The parts are many\. ){200}[\s\S]*@walrus\n {2}```\n {2}````/,
+  );
 });

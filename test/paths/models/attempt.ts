@@ -80,7 +80,7 @@ export default {
       ...kinds('changed', ...onlyIf(wasAskedForProof, 'asTested')),
       ...onlyIf(
         rebases === 0,
-        ...kinds('unchanged', 'patchesRejected', 'modifiedExternally', 'noChangeNeeded', 'claimUnsupported'),
+        ...kinds('unchanged', 'patchesRejected', 'modifiedExternally'),
         { kind: 'conflict', detail: 'a.txt' },
         { ...blocked, kind: 'userChangesInTheWay' },
         blocked,
@@ -121,11 +121,7 @@ export default {
       isTested(step.effect === 'gate' ? [step] : before),
     'it passes exactly when its change has landed, or when there is none and none is needed': (step) =>
       hasPassed(step) ===
-      (gave('land', 'landed')(step) ||
-        (step.effect === 'gate' &&
-          !step.output.failure &&
-          step.after.context.mayPassUnchanged &&
-          !step.input.hasChanges)),
+      (gave('land', 'landed')(step) || (step.effect === 'gate' && !step.output.failure && !step.input.hasChanges)),
     'an unproven change is asked about at most once, and waits for a person if proof is required': (step, before) =>
       before.filter(gave('askForProof')).length <= 1 &&
       (!hasPassed(step) || !step.after.context.isUnproven || step.after.output.pendingConfirmation === 'person'),

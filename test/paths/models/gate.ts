@@ -1,17 +1,14 @@
-import {
-  gave,
-  key,
-  kinds,
-  nothing,
-  onlyIf,
-  policy,
-  restsWhileControlOnly,
-  resumeOrControlOnly,
-  since,
-} from './samples.ts';
+import { gave, key, kinds, nothing, onlyIf, policy, reason, resumeOrControlOnly, since } from './samples.ts';
 
 const short = (kind) => ({ kind, detail: 'A sample.' });
-const weakened = (isSourceChanged, isCommandChanged) => ({ ...short('weakened'), isSourceChanged, isCommandChanged });
+const weakened = (isSourceChanged, isCommandChanged) => ({
+  ...short('weakened'),
+  isGreen: true,
+  isSourceChanged,
+  isCommandChanged,
+});
+const rulingOn = (exception, steps) =>
+  steps.findLast(({ effect, input }) => effect === 'judge' && input.exception === exception)?.output.kind;
 const hasPassed = ({ after }) => after.output?.failure === null;
 const hasWritten = ({ output }) => output?.hasWritten === true;
 const verdictIn = (steps) => steps.findLast(gave('evaluateChecks')).output;
@@ -23,10 +20,17 @@ const triesOf = (steps, check) =>
 export default {
   inputs: [
     { ...key, hasChanges: true, needsEvidence: true, policy },
-    { ...key, hasChanges: false, needsEvidence: false, policy: { ...policy, hasStrictTests: true } },
+    { ...key, hasChanges: false, needsEvidence: false, policy },
+    {
+      ...key,
+      hasChanges: false,
+      mayPassUnchanged: true,
+      needsEvidence: false,
+      policy: { ...policy, hasStrictTests: true },
+    },
   ],
   essence: (context) => context,
-  events: resumeOrControlOnly,
+  events: (state) => [...resumeOrControlOnly(state), ...onlyIf(state.matches('judging'), { type: 'PAUSE', reason })],
   outputs: {
     setUp: () => [...kinds('upToDate', 'advanced'), short('failed')],
     listChecks: () => [
@@ -38,14 +42,17 @@ export default {
       short('failed'),
       short('timedOut'),
       { ...short('failed'), isBaselineStale: true },
+      { ...short('failed'), failsOnlyInNewTests: true },
       ...onlyIf(keepsWrites, { kind: 'passed', hasWritten: true }, { ...short('failed'), hasWritten: true }),
     ],
     retakeBaseline: nothing,
+    judge: () => ['granted', 'refused', 'unusable'].map(short),
     findEvidence: () => [{ kind: 'found', evidence: 'proven' }, ...kinds('modifiedExternally')],
     runCheckWithOriginalTests: () => [...kinds('passed', 'modifiedExternally'), short('failed'), short('timedOut')],
     evaluateChecks: () => [
-      ...kinds('green', 'noWorseThanBaseline'),
-      short('filesMissing'),
+      ...[true, false].map((isGreen) => ({ kind: 'passed', isGreen })),
+      { ...short('newTestsUnrun'), isGreen: true },
+      short('disabled'),
       short('notDone'),
       weakened(true, false),
       weakened(false, false),
@@ -53,13 +60,21 @@ export default {
     ],
   },
   invariants: {
-    ...restsWhileControlOnly,
-    'work passes only if each command passed on its last try, and each other check was run': (step, before) => {
+    'nothing is run in a process that is there only for a command': ({ effect, policy }) =>
+      !(effect && effect !== 'judge' && policy.isControlOnly),
+    'work passes only if each command passed on its last try or may end red, and each other check was run': (
+      step,
+      before,
+    ) => {
       const { commands, checks } = step.after.context.list ?? {};
       return (
         !hasPassed(step) ||
         Array.from({ length: checks }, (_, check) => triesOf(before, check).at(-1)).every(
-          (last, check) => last && (check >= commands || last.output.kind === 'passed'),
+          (last, check) =>
+            last &&
+            (check >= commands ||
+              last.output.kind === 'passed' ||
+              (last.output.failsOnlyInNewTests && rulingOn('endsRed', before) === 'granted')),
         )
       );
     },
@@ -69,18 +84,34 @@ export default {
       step.effect !== 'listChecks' || before.findLast(gave('setUp')).output.kind === 'upToDate',
     'a failure is tried exactly once more against a baseline that holds': (step, before) =>
       !gave('runCheck', 'failed')(step) ||
-      (step.after.value === 'failed') ===
+      ['failed', 'judging'].includes(step.after.value) ===
         (triesOf(since(before, gave('retakeBaseline')), step.input.check).length === 1 && !step.output.isBaselineStale),
     'only a green suite lets work pass with no pending confirmation': (step, before) =>
-      !hasPassed(step) ||
-      (step.after.output.pendingConfirmation === 'none') === (verdictIn([...before, step]).kind === 'green'),
+      !hasPassed(step) || step.after.output.pendingConfirmation !== 'none' || verdictIn([...before, step]).isGreen,
     'a change passes only with its evidence': (step) =>
       !hasPassed(step) || step.after.context.needsEvidence === (step.after.output.evidence !== null),
-    'weakened tests pass only beside a change to the source, never under a changed command, and only for a person to accept':
-      (step, before) => {
-        const { kind, isSourceChanged, isCommandChanged } = hasPassed(step) ? verdictIn([...before, step]) : {};
-        const mayPass = isSourceChanged && !isCommandChanged && !step.policy.hasStrictTests;
-        return kind !== 'weakened' || (mayPass && step.after.output.pendingConfirmation === 'person');
-      },
+    'weakened tests pass only by a ruling, or for want of one as a change of behaviour that a person must accept': (
+      step,
+      before,
+    ) => {
+      const { kind, isSourceChanged, isCommandChanged } = hasPassed(step) ? verdictIn([...before, step]) : {};
+      const ruling = rulingOn('changedTests', [...before, step]);
+      const isLeftToPerson = ruling === 'unusable' && isSourceChanged && !isCommandChanged;
+      return (
+        [undefined, 'passed'].includes(kind) ||
+        step.after.output.pendingConfirmation === (isLeftToPerson ? 'person' : ruling === 'granted' && 'none')
+      );
+    },
+    'no judge is asked about tests that are strict or disabled': ({ effect, input, policy }, before) =>
+      effect !== 'judge' ||
+      input.exception !== 'changedTests' ||
+      (!policy.hasStrictTests && verdictIn(before).kind !== 'disabled'),
+    'work that should have changed something passes without only by a ruling': (step, before) =>
+      !hasPassed(step) ||
+      step.after.context.needsEvidence ||
+      step.policy.hasStrictTests ||
+      rulingOn('noChange', [...before, step]) === 'granted',
+    'a refusal fails the work, with its reason': (step) =>
+      gave('judge', 'refused')(step) === (step.after.output?.failure?.refusal !== undefined),
   },
 };

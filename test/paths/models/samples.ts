@@ -3,6 +3,7 @@ export const policy = {
   maxTurns: 4,
   maxOutageMs: 1000,
   hasAgent: false,
+  isJudgeDelegated: false,
   jobs: 1,
   keepsGoing: false,
   shouldCommit: true,

@@ -15,8 +15,7 @@ import {
 
 const unavailable = (retryAfterMs) => ({ kind: 'unavailable', message: 'Busy.', atMs: 5000, tookMs: 0, retryAfterMs });
 const isReply = ({ after }) => after.value !== 'reported' && after.value !== 'gaveUp';
-const replies = (step) =>
-  gave('askModel', 'calls', 'incomplete', 'callAsText', 'claimUnsupported')(step) && isReply(step);
+const replies = (step) => gave('askModel', 'calls', 'incomplete', 'callAsText', 'unusable')(step) && isReply(step);
 
 export default {
   inputs: [{ ...key, policy }],
@@ -38,7 +37,7 @@ export default {
       }),
       ...onlyIf(
         overflows + violations + outage.tries === 0 && turn === corrections,
-        ...kinds('callAsText', 'claimUnsupported'),
+        ...kinds('callAsText', 'unusable'),
       ),
       ...(overflows === 0 ? [{ kind: 'calls', count: turn === 0 ? 2 : 1 }, ...kinds('incomplete')] : []),
       ...kinds('report', 'refusal', 'question', 'admitsUnfinished'),
@@ -77,16 +76,16 @@ export default {
       since(before, gave('askModel', 'unavailable')).some((one) => one.effect === 'waitOut' || one.type === 'RESUME'),
     'nothing follows an unsafe call': (_, before) => !before.some(gave('useTool', 'unsafe')),
     'only a report ends it without a failure': (step) =>
-      step.after.output?.failure !== null || gave('askModel', 'report', 'claimUnsupported')(step),
+      step.after.output?.failure !== null || gave('askModel', 'report', 'unusable')(step),
     'four replies in a row that only repeat themselves end it': (step, before) => {
       const isNew = (one) =>
         gave('useTool', 'answered', 'violation')(one) || (replies(one) && one.output.kind !== 'calls');
       const isCircling = since([...before, step], isNew).filter(replies).length === 4;
       return step.after.output?.failure?.kind !== 'outOfTurns' || !isCircling;
     },
-    'a claim that nothing has to change is sent back at most once': (step, before) =>
-      !gave('askModel', 'claimUnsupported')(step) ||
-      !before.some(gave('askModel', 'claimUnsupported')) ||
+    'a ruling that cannot be used is sent back at most once': (step, before) =>
+      !gave('askModel', 'unusable')(step) ||
+      !before.some(gave('askModel', 'unusable')) ||
       step.after.value === 'reported',
   },
 };

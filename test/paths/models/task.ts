@@ -12,16 +12,8 @@ import {
 
 const usual = { task: 1, kind: 'edit', spent: 0, failedAttempts: 0, isAlone: true, policy };
 const closed = (steps) => steps.filter(gave('closeAttempt')).map(({ input }) => input);
-const KINDS = [
-  'testsFailed',
-  'violation',
-  'unsafe',
-  'outOfScope',
-  'modifiedExternally',
-  'asked',
-  'nothingToChange',
-  'claimUnsupported',
-];
+const REFUSED = { kind: 'nothingToChange', detail: '', refusal: 'No.' };
+const KINDS = ['testsFailed', 'violation', 'unsafe', 'outOfScope', 'modifiedExternally', 'asked', 'nothingToChange'];
 
 export default {
   inputs: [
@@ -55,6 +47,7 @@ export default {
         ...onlyIf(!isAlone, 'conflict'),
         ...onlyIf(review === 'fix', 'findings'),
       ).map((ending) => ({ ...ending, pendingConfirmation: 'suite' })),
+      ...onlyIf(isAlone && !isWithdrawn, { failure: REFUSED, pendingConfirmation: 'suite' }),
     ],
     completeTask: ({ pendingConfirmation }) => [{ isConfirmed: pendingConfirmation === 'none' }],
     closeAttempt: nothing,
@@ -96,9 +89,7 @@ export default {
       effect !== 'openAttempt' ||
       !(
         before.some(({ type }) => type === 'WITHDRAW') ||
-        closed(before).some(({ failure }) =>
-          ['violation', 'unsafe', 'asked', 'claimUnsupported'].includes(failure.kind),
-        )
+        closed(before).some(({ failure }) => ['violation', 'unsafe', 'asked'].includes(failure.kind))
       ),
     'no attempt is opened by a process that is there only for a command': ({ effect, policy }) =>
       effect !== 'openAttempt' || !policy.isControlOnly,
@@ -115,6 +106,13 @@ export default {
       after.context.kind !== 'verify' ||
       closed(before).some(({ isSpent }) => isSpent) ||
       (input.next !== 'propose' && !input.isDelegated),
+    'a task whose last attempt the judge has refused has had all of its attempts, and waits unless it is a repair': (
+      { effect, after },
+      before,
+    ) =>
+      !['failTask', 'deferTask'].includes(effect) ||
+      !closed(before).at(-1)?.failure.refusal ||
+      (after.context.spent === policy.maxAttempts && (effect === 'failTask') === (after.context.kind === 'repair')),
     'a manual task only ever waits': ({ effect, after }) =>
       after.context.kind !== 'manual' || [undefined, 'deferTask'].includes(effect),
   },

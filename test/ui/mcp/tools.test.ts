@@ -209,7 +209,7 @@ test.each([
   [false, 'failed'],
   [true, 'completed'],
 ])("a client's hint frees protected tests only if it may accept (%s)", async (mcpMayAccept, status) => {
-  const cheat = replace('one.test.sh', 'test ! -e parts/1.txt', 'true');
+  const cheat = replace('one.test.sh', 'test ! -e parts/1.txt', 'test -e parts/1.txt');
   const project = new Project({
     files: {
       'plan.md': 'Test: `sh one.test.sh`\n\n## Task 1: Write part 1\n',
@@ -220,9 +220,28 @@ test.each([
   });
   await project.run();
   const { call } = await connect(project);
-  await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'Update one.test.sh.' });
+  await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'Tests may change: one.test.sh' });
   expect(statuses(await project.resume())).toEqual([status]);
 });
+
+test.each([false, true])(
+  "a client's note and hint reach the judge only if it may accept (%s)",
+  async (mcpMayAccept) => {
+    const project = new Project({
+      files: { '.agentic/config.json': JSON.stringify({ mcpMayAccept, maxAttempts: 1 }) },
+      script: replies(1),
+    });
+    await project.run();
+    const { call } = await connect(project);
+    await call('add_note', { text: 'A walrus.' });
+    await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'A pelican.' });
+    await project.resume();
+    const { text } = project.stored(({ messages }) =>
+      messages.get({ task: 1, attempt: 2, role: 'judge', conversation: 1 }),
+    ).opening;
+    expect([text.includes('walrus'), text.includes('pelican')]).toEqual([mcpMayAccept, mcpMayAccept]);
+  },
+);
 
 test('a client starts a reviewed run in a worktree, adds a task and a note, and gets the report', async () => {
   const reviews = [1, 2].map((task) => ({ task, role: 'reviewer', text: 'VERDICT: no findings' }));

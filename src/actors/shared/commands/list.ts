@@ -76,7 +76,7 @@ export function namedFor({ store, run }: RunScope, task: number): string[] {
 const BUILDS = /\b(gen|\w*generate|codegen|build|compile|protoc)\b/;
 const DOES_MORE = /\b(watch|dev|serve|start|deploy|publish|push|release|docker|git)\b/;
 
-/** Those of them that by their words do nothing but build. Which commands an outside agent has run is not known. */
+/** Those of them that by their words do nothing but build. An outside agent asks for one by naming it in its report. */
 export const buildsNamedFor = (scope: RunScope, task: number): string[] =>
   namedFor(scope, task).filter(
     (command) =>

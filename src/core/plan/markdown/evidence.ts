@@ -1,10 +1,9 @@
 // How likely a reading is to be the author's, and what is doubtful about the one that was taken.
 import { oneLine } from '../../text/printable.ts';
 import { count } from '../../text/wording.ts';
-import { startsWithVerb } from '../kind.ts';
 import type { Finding, Found } from './found.ts';
 import type { Outline } from './outline.ts';
-import { isAside, roleIn, roleOf, roleUnder } from './roles.ts';
+import { isAside, roleIn, roleOf, roleUnder, startsWithVerb } from './roles.ts';
 
 /** Readings whose scores are nearer than this are both likely. */
 const CLOSE = 1;

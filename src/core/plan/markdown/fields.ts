@@ -1,4 +1,4 @@
-import { inItsFolder, isCommand, spansIn, withoutLines } from '../mentions.ts';
+import { filesIn, inItsFolder, isCommand, spansIn, withoutLines } from '../mentions.ts';
 import type { Omission } from '../plan.ts';
 import type { Outline } from './outline.ts';
 
@@ -7,6 +7,8 @@ const FIELD =
 const ITEM = /^\s*(?:[-*+•]|\d+[.)])\s+(?:\[.\]\s+)?(.*)$/;
 const FILE_VERB = /^[*_]*(create|modify|test|delete|remove|update|edit|add|new|rename|move)[*_]*:/i;
 const NOTHING = /^[`*_]*(none|nothing|n\/a|no dependencies|[-–—])(?![\w/.-]*[\w/])/i;
+/** A word with a dot, a slash or a star in it, or a plain name such as `Makefile`. */
+const BARE_PATH = /^(\S*[./*]\S*|[\w@-]+)$/;
 const FENCE = /^\s*(```|~~~)/;
 
 /** A line such as "Files: a, b". If nothing follows the colon, `items` is the list or the code block below it. */
@@ -78,21 +80,25 @@ export const valuesOf = ({ value, items }: Field): string[] =>
 export const hasFileVerbs = (field: Field): boolean =>
   field.name === 'file' && field.items.some((item) => FILE_VERB.test(item));
 
-export function filesOf(field: Field): string[] {
-  return valuesOf(field).flatMap((value) => {
-    const text = value.replace(FILE_VERB, '').replace(/(^|\s)\([^()]*\)/g, '');
+/** The entries of a list of files. Outside backticks, what is no path is `prose`, and gives only the files that it mentions. */
+export function filesOf(field: Field): { files: string[]; prose: Omission[] } {
+  const entries = valuesOf(field).flatMap((value) => {
+    const whole = value.replace(FILE_VERB, '').replace(/(^|\s)\([^()]*\)/g, '');
     // In a list, what follows the first path describes it.
-    const paths = text.includes('`')
-      ? spansIn(field.value === '' ? (text.split(/` [-–—] /)[0] ?? '').concat('`').replace(/``$/, '`') : text)
-      : text.split(/[,;]|\sand\s/);
-    return paths
-      .map((path) =>
-        withoutLines(path.trim())
-          .replaceAll('\\', '/')
-          .replace(/^\.\/|(?<=\w)\.$/g, ''),
-      )
-      .filter(Boolean);
+    const text = field.value === '' ? (whole.split(/(?<=`) [-–—] |(?<=^\s*\S+) [-–—] /)[0] ?? '') : whole;
+    const isQuoted = text.includes('`');
+    return (isQuoted ? spansIn(text) : text.split(/[,;、，]|\sand\s/)).map((entry) => {
+      const path = withoutLines(entry.trim())
+        .replaceAll('\\', '/')
+        .replace(/^\.\/|(?<=\w)\.$/g, '');
+      return { path, isPath: isQuoted || path === '' || BARE_PATH.test(path) };
+    });
   });
+  const why = 'it does not read as a path, so the task may edit any file; write paths in backticks';
+  return {
+    files: entries.flatMap(({ path, isPath }) => (isPath ? path : filesIn(path))).filter(Boolean),
+    prose: entries.flatMap(({ path, isPath }) => (isPath ? [] : { line: field.line + 1, text: path, why })),
+  };
 }
 
 /** The commands of a field. A value that is prose gives none, even if it mentions one, and is noted in `leftOut`. */
@@ -128,6 +134,11 @@ export function namesIn(text: string): string[] {
     .map((name) => name.trim().replace(/^(T?[\d.-]+)\s*[:–—-]\s.*/i, '$1'))
     .filter(Boolean);
 }
+
+/** Whether a field is `Expect: fail`, or the `Expected: FAIL …` of a command. Any other wording is for the judge to read. */
+export const saysFail = (field: Field, isOfCommand: boolean): boolean =>
+  /^\W*(fail(s|ure)?|red)\W*$/i.test(field.value) ||
+  (isOfCommand && expectationOf(field) === 'fail' && /\bFAIL\b/.test(field.value));
 
 /** Whether an "Expected:" says red or green, if it says either. */
 export function expectationOf({ value, items }: Field): 'fail' | 'pass' | undefined {

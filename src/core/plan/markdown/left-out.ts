@@ -1,9 +1,8 @@
 import { oneLine } from '../../text/printable.ts';
-import { startsWithVerb } from '../kind.ts';
 import type { Omission } from '../plan.ts';
 import { labelOf } from './labels.ts';
 import type { Node, Outline } from './outline.ts';
-import { isAside, isCheck, roleOf } from './roles.ts';
+import { isAside, isCheck, roleOf, startsWithVerb } from './roles.ts';
 
 const LOOKS_LIKE_A_TASK = /^\s*(?:<!--\s*)?(?:(?:[-*+]|\d+[.)])\s+\[[ xX~-]\]\s|#+\s*task\s*\d)/i;
 const POSES_AS_A_HEADING = /^[*_]*task\s*\d+[*_]*\s*[:.]/i;

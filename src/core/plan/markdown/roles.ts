@@ -66,3 +66,13 @@ export const isCheck = (node: Node): boolean =>
     ({ type, isTitle, text }) =>
       type === 'heading' && !isTitle && CHECK_HEADING.test(labelOf(text, 'phase')?.title ?? text),
   );
+
+const VERB = new RegExp(
+  `^\\W*${any(`add write create implement fix update remove delete rename move refactor replace extend make(?!_sure) set_up configure
+  document support handle change migrate extract introduce integrate define allow enable address resolve automate build install setup
+  initiali[sz]e modify convert wire improve enforce run deploy generate split port upgrade drop expose use`)}\\b`,
+  'i',
+);
+
+/** Lines that start with a verb are likelier to be a document's tasks. */
+export const startsWithVerb = (title: string): boolean => VERB.test(title);

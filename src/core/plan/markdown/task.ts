@@ -1,9 +1,7 @@
-import { kindOf, RUNS_AND_VERIFIES } from '../kind.ts';
-import { filesIn, inItsFolder, isCommand, ON_ANOTHER_MACHINE, spansIn } from '../mentions.ts';
+import { commandsNamedIn, filesIn, isCommand, ON_ANOTHER_MACHINE } from '../mentions.ts';
 import { type Dialect, type DraftTask, type Kind, type Omission, planError } from '../plan.ts';
 import { standOf } from '../status.ts';
-import { createdBy } from './created.ts';
-import { commandsOf, expectationOf, type Field, filesOf, namesIn } from './fields.ts';
+import { commandsOf, expectationOf, type Field, filesOf, namesIn, saysFail } from './fields.ts';
 import type { Found } from './found.ts';
 import type { Node, Outline } from './outline.ts';
 
@@ -14,6 +12,8 @@ const TAGS = /^(?:(?:\[(?:P|P\d|US\d+|[A-Z]{2,5}-?\d+)\]|\(P\))\s*)+|\s*(?:\(P\)
 const ID = /^T?\d[\w.-]*$/i;
 const INLINE_DEPENDENCY =
   /[([]\s*(?:depends on|depends:|blocked by|after|requires):?\s+((?:tasks? |T)?\d[^()[\]]*)[)\]]|\bdepends on (T\d+(?:(?:,? and |, ?|[-–])T\d+)*)/i;
+/** The task that Conductor puts at the end of each phase. */
+const CONDUCTORS_CHECKPOINT = /^Conductor - User Manual Verification\b/;
 const NEGATED = /\b(not|no|independent|parallel)\b/i;
 
 /** As in "Set the state to DONE", where it is no mark. */
@@ -29,32 +29,33 @@ const DONE_ELSEWHERE =
 export type Section = Found & { end: number; fields: Field[]; boxes: Node[] };
 export type Context = { outline: Outline; dialect: Dialect; leftOut: Omission[] };
 
-/** A command judges the task if the last thing expected of it is that it passes, or the task ends on its failing. */
+/** A `Run:` judges the task if that only verifies, if the last thing expected of it is that it passes, or if the task ends on its failing. */
 function commandsIn(
   { fields }: Section,
   { dialect, leftOut }: Context,
-): Pick<DraftTask, 'tests' | 'commands'> & { endsRed: boolean | undefined } {
+  kind: Kind,
+): Pick<DraftTask, 'tests' | 'commands' | 'expectsFailure'> {
   const isOwnFormat = dialect === 'agentic-flow' || HAND_WRITTEN.includes(dialect);
   const expectations = new Map<string, 'fail' | 'pass' | undefined>();
   let latest: string[] = [];
-  let endsRed: boolean | undefined;
+  let expectsFailure = false;
   for (const field of fields) {
     if (field.name === 'run') latest = commandsOf(field, isOwnFormat, leftOut);
     if (field.name === 'run') for (const command of latest) expectations.set(command, expectations.get(command));
     if (!field.name.startsWith('expect')) continue;
-    endsRed = expectationOf(field) === 'fail';
+    expectsFailure = saysFail(field, latest.length > 0);
     for (const command of latest.splice(0)) expectations.set(command, expectationOf(field));
   }
   const judges = ([command, expected]: [string, string | undefined]): boolean =>
     isCommand(command) &&
     !ON_ANOTHER_MACHINE.test(command) &&
-    (expected === 'pass' || (expected === 'fail' && endsRed === true));
+    (expected === 'pass' || kind === 'verify' || (expected === 'fail' && expectsFailure));
   const own = fields.filter(({ name }) => name === 'test').flatMap((field) => commandsOf(field, isOwnFormat, leftOut));
   const runs = [...expectations];
   return {
     tests: [...new Set([...own, ...runs.filter(judges).map(([command]) => command)])],
     commands: runs.filter((run) => !judges(run)).map(([command]) => command),
-    endsRed,
+    expectsFailure,
   };
 }
 
@@ -76,12 +77,12 @@ function needsOf({ fields, title }: Section, { leftOut }: Context): string[] | n
   return lists.length > 0 || inline.length > 0 ? [...lists.flat(), ...inline] : null;
 }
 
-function statedKind({ fields }: Section, { dialect }: Context): Kind | undefined {
+function kindOf({ fields, title }: Section, { dialect }: Context): Kind {
   const field = fields.find(({ name }) => name === 'kind');
   const kind = KINDS.find((known) => known === field?.value.replaceAll('`', '').toLowerCase());
   if (field?.isPlain && !kind && dialect === 'agentic-flow')
     throw planError(field.line + 1, `"${field.value}" is no kind of task. The kinds are ${KINDS.join(', ')}.`);
-  return kind;
+  return kind ?? (CONDUCTORS_CHECKPOINT.test(title) ? 'manual' : 'edit');
 }
 
 function dedent(lines: readonly string[]): string {
@@ -126,35 +127,16 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
     .slice(node.line + 1, end)
     .filter((_, offset) => !outline.hidden[node.line + 1 + offset] && !fieldLines.has(node.line + 1 + offset))
     .join('\n');
-  const { tests, commands, endsRed } = commandsIn(section, context);
+  const kind = kindOf(section, context);
+  const { tests, commands, expectsFailure } = commandsIn(section, context, kind);
   const firstLine = outline.lines[node.line] ?? '';
-  const mentioned = [firstLine, ...prose.split('\n')]
-    .filter((line) => /\b(run|execute)\b/i.test(line))
-    .flatMap((line) =>
-      spansIn(line)
-        .filter(isCommand)
-        .map((command) => inItsFolder(command, line)),
-    );
-  const unquoted = RUNS_AND_VERIFIES.exec(title.slice(0, 300))?.[1] ?? '';
-  if (
-    mentioned.length === 0 &&
-    isCommand(unquoted) &&
-    !/ (in|on|for|locally|again|tests?) |^(test|make) /.test(`${unquoted} `.replace(/^\S+ (run )?\S+/, ''))
-  )
-    mentioned.push(unquoted);
   const fileFields = fields.filter(({ name }) => name === 'file');
-  const listed = fileFields.flatMap(filesOf);
-  const isScoped =
-    listed.length > 0 &&
-    (dialect === 'agentic-flow' || (HAND_WRITTEN.includes(dialect) && fileFields.every(({ isPlain }) => isPlain)));
-  const hasCommands = tests.length + mentioned.length > 0;
-  const guessed = kindOf(title, prose.replace(/^\W*_?requirements\b.*$/gim, ''), hasCommands);
-  const namesUnknownCommand =
-    guessed === 'verify' && spansIn(firstLine).some((span) => span.includes(' ') && !isCommand(span));
-  const kind =
-    statedKind(section, context) ??
-    (guessed !== 'manual' && (listed.length > 0 || namesUnknownCommand) ? 'edit' : guessed);
-  const checks = kind === 'verify' ? [...mentioned, ...commands.filter(isCommand)] : [];
+  const lists = fileFields.map(filesOf);
+  const listed = lists.flatMap(({ files }) => files);
+  const isMeantAsScope =
+    dialect === 'agentic-flow' || (HAND_WRITTEN.includes(dialect) && fileFields.every(({ isPlain }) => isPlain));
+  const unread = lists.flatMap((list) => list.prose);
+  if (isMeantAsScope) context.leftOut.push(...unread);
 
   return {
     id,
@@ -174,14 +156,12 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
     isParallel: /\[P\]|\(P\)/i.test(unmarked.match(TAGS)?.join('') ?? ''),
     priority: null,
     files: [...new Set(listed.length > 0 ? listed : filesIn(`${firstLine}\n${prose}`))],
-    isScoped,
-    creates: createdBy(fileFields, isScoped, `${firstLine}\n${prose}`),
-    tests: [...new Set([...tests, ...checks])],
-    commands: [...new Set([...commands, ...mentioned])].filter(
-      (command) => !tests.includes(command) && !checks.includes(command),
-    ),
+    isScoped: isMeantAsScope && listed.length > 0 && unread.length === 0,
+    tests,
+    // The title has lost its backticks.
+    commands: [...new Set([...commands, ...commandsNamedIn(firstLine)])].filter((command) => !tests.includes(command)),
     needs: needsOf(section, context),
-    expectsFailure: endsRed ?? null,
+    expectsFailure,
     ...section.facts,
   };
 }

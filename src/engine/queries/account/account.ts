@@ -1,11 +1,12 @@
 // The one account of a run. The closing lines, `status`, `watch`, the report and the page only lay it out.
-import { summaryIn } from '../../../core/conversation/report.ts';
+import { answerIn, summaryIn } from '../../../core/conversation/report.ts';
 import { describeEvidence } from '../../../core/text/evidence.ts';
 import { count } from '../../../core/text/wording.ts';
 import { isArchive, type Layout } from '../../../persistence/layout.ts';
 import { progressOf } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import { type Totals, totalOf } from '../../../persistence/run/tables/attempts.ts';
+import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
 import { isRunLive, layoutFor, type ProjectOptions, readRun } from '../../project/project.ts';
 import { pathsIn } from '../chart.ts';
 import { type Status, statusOf } from '../status.ts';
@@ -19,6 +20,8 @@ export type TaskAccount = Omit<Entry, 'last'> &
   Totals & {
     /** What it is doing, what it has done, or why it has not. */
     sentence: string;
+    /** The whole report of a task that needed no change, such as a study. */
+    answer: string;
     size: string;
     commit: string | null;
     /** Its evidence in words, with the tests that prove it. */
@@ -58,11 +61,14 @@ const NOTHING_YET = {
   unreportedReplies: 0,
 } satisfies Partial<Account>;
 
+const isAnswer = (rulings: readonly StoredRuling[]): boolean =>
+  rulings.some(({ exception, kind }) => exception === 'noChange' && kind === 'granted');
+
 function sentenceOf({ status, note, last }: Entry, activity: () => string): string {
   if (status === 'in progress') return capitalised(activity());
   if (status === 'failed') return last?.summary ?? 'Failed';
   if (status === 'pending') return 'Not started';
-  const summary = last ? summaryIn(last.report) : '';
+  const summary = last && status !== 'waiting' ? summaryIn(last.report) : '';
   return summary || capitalised(note ?? (status === 'completed' && !last ? 'done before this run' : status));
 }
 
@@ -100,6 +106,7 @@ export function accountOf(store: Store, isLive: boolean, past?: Moment): Account
       ...spent,
       attempts: past ? spent.attempts : task.attempts,
       sentence: sentenceOf(entry, activity),
+      answer: last && isAnswer(last.rulings) ? answerIn(last.report) : '',
       size: last?.size ?? '',
       commit: last?.commitId?.slice(0, 7) ?? null,
       proof: task.evidence

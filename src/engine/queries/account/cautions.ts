@@ -3,6 +3,7 @@
 import type { Reason } from '../../../../machines/shared/vocabulary.ts';
 import { caveatsIn } from '../../../core/conversation/report.ts';
 import { clip, oneLine } from '../../../core/text/printable.ts';
+import { describeRuling } from '../../../core/text/ruling.ts';
 import { list } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import type { RunState } from '../../../persistence/run/progress.ts';
@@ -26,9 +27,10 @@ function saidOfTask({ status, evidence, last }: Entry): Said[] {
   if (status !== 'completed' && status !== 'provisional') return [];
   if (!last) return [];
   const tests = Array.from(last.suspectDiff.matchAll(/^--- a\/(.*)\n\+\+\+ /gm), ([, path = '']) => path);
-  const remarks = last.summary.match(/(?<=; )(needed no change|it did not touch )[^;]*/g) ?? [];
+  const remarks = last.summary.match(/(?<=; )(needed no change: |it did not (touch|create) )[^;]*/g) ?? [];
   return [
     ['unproven', evidence === 'unproven' && 'No test fails without the change.'],
+    ...last.rulings.map((ruling): Said => ['ruling', ruling.kind === 'granted' && describeRuling(ruling)]),
     [
       'changedTests',
       last.suspicion ? `${last.suspicion}.` : last.suspectDiff && `Edited ${list(tests) || 'the tests'}.`,

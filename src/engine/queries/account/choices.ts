@@ -36,7 +36,11 @@ export function choicesFor(
     pending: [skip, markDone],
     'in progress': [retry, skip, markDone],
     failed: [retry, ...(hasChanges ? [keep] : []), markDone, skip],
-    waiting: isAsking ? [{ kind: 'retry', label: `Answer ${name}`, takes: 'answer' }, skip] : [markDone, skip, retry],
+    waiting: isAsking
+      ? [{ kind: 'retry', label: `Answer ${name}`, takes: 'answer' }, skip]
+      : hasChanges
+        ? [keep, retry, markDone, skip]
+        : [markDone, skip, retry],
     provisional: [{ kind: 'accept', label: `Accept ${name}` }, rewind],
     completed: [rewind],
     skipped: [retry],

@@ -1,12 +1,18 @@
 import type { Store } from '../../../persistence/run/store.ts';
 import type { Attempt, AttemptResult } from '../../../persistence/run/tables/attempts.ts';
+import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
 import { ASKS, type TaskSummary } from '../../../persistence/run/tables/tasks.ts';
 
 /** An earlier step of a run, and its time. */
 export type Moment = { seq: number; atMs: number };
 
-/** A task, with the attempt that its status rests on. `hasChanges` is set if that attempt failed, and left a change to accept. */
-export type Entry = TaskSummary & { last: AttemptResult | undefined; isAsking: boolean; hasChanges: boolean };
+/** A task, with the attempt that its status rests on. */
+export type Entry = TaskSummary & {
+  last: (AttemptResult & { rulings: StoredRuling[] }) | undefined;
+  isAsking: boolean;
+  /** Set if that attempt failed, and left a change to accept. */
+  hasChanges: boolean;
+};
 
 /** A change that a person has accepted keeps all that was said of it when it failed. */
 function withWordsOfAccepted(attempts: readonly Attempt[], result: AttemptResult): AttemptResult {
@@ -16,19 +22,22 @@ function withWordsOfAccepted(attempts: readonly Attempt[], result: AttemptResult
 }
 
 /** The run's tasks as they stand, or as they stood at `past`. */
-export function entriesOf({ tasks, attempts, edits }: Store, past?: Moment): Entry[] {
+export function entriesOf({ tasks, attempts, edits, rulings }: Store, past?: Moment): Entry[] {
   const results = attempts.results(past?.atMs ?? Number.MAX_SAFE_INTEGER);
   return (past ? tasks.summariesAt(past.seq) : tasks.summaries()).map((task) => {
     const latest = results.get(task.key);
     const result = latest?.purpose === 'accept' ? withWordsOfAccepted(attempts.of(task.key), latest) : latest;
     const isKept = result?.outcome === 'passed' || (past !== undefined && result?.outcome === 'rewound');
     const isDone = task.status === 'completed' || task.status === 'provisional';
-    const last = (isDone && isKept) || task.status === 'failed' ? result : undefined;
+    const isAsking = task.status === 'waiting' && task.note?.startsWith(ASKS) === true;
+    const hasFailed =
+      task.status === 'failed' || (task.status === 'waiting' && !isAsking && result?.outcome === 'failed');
+    const last = result && ((isDone && isKept) || hasFailed) ? { ...result, rulings: rulings.of(result) } : undefined;
     return {
       ...task,
       evidence: task.evidence ?? (past && isDone ? (last?.evidence ?? null) : null),
       last,
-      isAsking: task.status === 'waiting' && task.note?.startsWith(ASKS) === true,
+      isAsking,
       hasChanges: last?.outcome === 'failed' && edits.pathsOf(last).length > 0,
     };
   });

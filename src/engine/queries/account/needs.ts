@@ -93,16 +93,19 @@ function troubleOf(store: Store, entry: Entry, suspect: ReadonlySet<number>): Tr
     const { reason } = store.tasks.get(key);
     const cause = last?.summary.replace(/^Failed – /, '') ?? reason?.message ?? '';
     const advice = cause.includes('protected tests')
-      ? '\nIf those files should change, name them in the task or in a hint: "update FILE".'
+      ? '\nIf those files should change, say so in the task or in a hint: "Tests may change: FILE".'
       : '';
     return { entry, reason, what: (reason && FAILURES[reason.code]) ?? 'failed every attempt', text: cause + advice };
   }
   if (isAsking) return { entry, what: '{is} waiting for an answer', text: note.slice(`${ASKS}: `.length) };
-  if (status === 'waiting') return { entry, what: '{is} waiting for you', text: `${capitalised(note)}.` };
+  const diff = last?.suspicion && headOf(last.suspectDiff, DIFF_CHARS);
+  // The note may begin with a test's name.
+  if (status === 'waiting')
+    return { entry, what: '{is} waiting for you', text: entry.hasChanges ? note : `${capitalised(note)}.`, diff };
   if (!suspect.has(key)) return undefined;
   const text = last?.suspicion || capitalised(note.replace(/^until you accept it\W*/, ''));
   const what = last?.suspicion ? 'changed protected tests' : '{is} waiting to be accepted';
-  return { entry, what, text: `${text}.`, diff: last?.suspicion && headOf(last.suspectDiff, DIFF_CHARS) };
+  return { entry, what, text: `${text}.`, diff };
 }
 
 function needOfTasks(troubles: readonly [Trouble, ...Trouble[]], isOfTodos: boolean): Need {

@@ -49,6 +49,7 @@ export function grouped<Item>(items: readonly Item[], sayingOf: (item: Item) => 
 /** The kinds of thing that a person should read closely, in the order in which they are listed. */
 export const CAUTIONS = {
   unproven: 'Unproven',
+  ruling: 'Exception',
   changedTests: 'Changed tests',
   findings: 'Review',
   caveat: 'Caveat',

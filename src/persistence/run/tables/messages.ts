@@ -50,8 +50,20 @@ export class Messages {
     return keys.map((key) => ({ ...this.get({ task, attempt, ...key }), by: key.role, number: key.conversation }));
   }
 
+  /** The number after that of the attempt's last conversation in a role. */
+  nextNumber({ task, attempt }: AttemptKey, role: Role): number {
+    const sql = 'SELECT max(conversation) AS last FROM messages WHERE task = ? AND attempt = ? AND role = ?';
+    return (this.#db.get<{ last: number | null }>(sql, task, attempt, role)?.last ?? 0) + 1;
+  }
+
+  repliesBy({ task, attempt }: AttemptKey, role: Role): number {
+    const sql = `SELECT count(*) AS replies FROM messages WHERE task = ? AND attempt = ? AND role = ? AND json ->> 'role' = 'reply'`;
+    return this.#db.get<{ replies: number }>(sql, task, attempt, role)?.replies ?? 0;
+  }
+
   hasCalled({ task, attempt }: AttemptKey, tool: string): boolean {
-    const sql = `SELECT 1 FROM messages, json_each(messages.json, '$.calls') AS call WHERE task = ? AND attempt = ? AND call.value ->> 'name' = ?`;
+    const sql = `SELECT 1 FROM messages, json_each(messages.json, '$.calls') AS call
+      WHERE task = ? AND attempt = ? AND role = 'author' AND call.value ->> 'name' = ?`;
     return this.#db.get(sql, task, attempt, tool) !== undefined;
   }
 

@@ -5,7 +5,8 @@ export const NOTES_TABLES = `
   CREATE TABLE notes (
     seq INTEGER PRIMARY KEY,
     text TEXT NOT NULL,
-    task INTEGER -- NULL until an attempt has been shown it
+    task INTEGER, -- NULL until an attempt has been shown it
+    isPersons INTEGER NOT NULL DEFAULT 0 -- unset if an MCP client has left it
   ) STRICT;
   CREATE TABLE handovers (
     seq INTEGER PRIMARY KEY,
@@ -15,6 +16,10 @@ export const NOTES_TABLES = `
     isFiled INTEGER NOT NULL DEFAULT 0 -- set once it has been put in notes.md, where a person may change it
   ) STRICT;`;
 
+export const HINTS_TABLES = `
+  CREATE TABLE hints (seq INTEGER PRIMARY KEY, task INTEGER NOT NULL, text TEXT NOT NULL, question TEXT NOT NULL) STRICT;
+  CREATE INDEX hints_by_task ON hints (task);`;
+
 /** What a person has said to the run while it went. Each note stays with the first task that is shown it. */
 export class Notes {
   readonly #db: Database;
@@ -23,8 +28,15 @@ export class Notes {
     this.#db = db;
   }
 
-  add(text: string): void {
-    this.#db.run('INSERT INTO notes (text) VALUES (?)', text);
+  add(text: string, isPersons: boolean): void {
+    this.#db.run('INSERT INTO notes (text, isPersons) VALUES (?, ?)', text, Number(isPersons));
+  }
+
+  /** Those of a task's notes that a person has left. */
+  personsOf(task: number): string[] {
+    return this.#db
+      .all<{ text: string }>('SELECT text FROM notes WHERE task = ? AND isPersons ORDER BY seq', task)
+      .map(({ text }) => text);
   }
 
   /** A task's notes, or with null those that are nobody's yet. */
@@ -36,6 +48,26 @@ export class Notes {
 
   giveTo(task: number): void {
     this.#db.run('UPDATE notes SET task = ? WHERE task IS NULL', task);
+  }
+}
+
+/** `question` is what the sub-agent had asked, if the hint answers that. */
+export type Hint = { text: string; question: string };
+
+/** All the hints that a person has given each task. An MCP client's are not among them. */
+export class Hints {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add(task: number, { text, question }: Hint): void {
+    this.#db.run('INSERT INTO hints (task, text, question) VALUES (?, ?, ?)', task, text, question);
+  }
+
+  of(task: number): Hint[] {
+    return this.#db.all('SELECT text, question FROM hints WHERE task = ? ORDER BY seq', task);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Decision, Evidence, Reason } from '../../../../machines/shared/vocabulary.ts';
+import type { Evidence, Reason } from '../../../../machines/shared/vocabulary.ts';
 import { type PlanTask, unplanned } from '../../../core/plan/plan.ts';
 import type { Database } from '../../database.ts';
 import type { Journal } from '../../runtime/journal.ts';
@@ -21,7 +21,6 @@ export const TASKS_TABLES = `
     reason TEXT,
     note TEXT,
     hint TEXT,
-    isHintAnAgents INTEGER NOT NULL DEFAULT 0,
     isRepair INTEGER NOT NULL,
     needsPerson INTEGER NOT NULL DEFAULT 0, -- set while it is provisional until a person accepts it
     isChosen INTEGER NOT NULL DEFAULT 1,
@@ -260,15 +259,7 @@ export class Tasks {
     this.#db.run('UPDATE tasks SET attempts = attempts + ?, spent = spent + ? WHERE key = ?', attempts, spent, key);
   }
 
-  grantAttempts(key: number, { hint, by }: Partial<Pick<Decision, 'hint' | 'by'>> = {}): void {
-    this.#db.run('UPDATE tasks SET spent = 0 WHERE key = ?', key);
-    if (hint !== undefined)
-      this.#db.run('UPDATE tasks SET hint = ?, isHintAnAgents = ? WHERE key = ?', hint, Number(by === 'agent'), key);
-  }
-
-  /** The task's hint, if a person gave it. */
-  personsHint(key: number): string | null {
-    const sql = 'SELECT hint FROM tasks WHERE key = ? AND NOT isHintAnAgents';
-    return this.#db.get<{ hint: string | null }>(sql, key)?.hint ?? null;
+  grantAttempts(key: number, hint?: string): void {
+    this.#db.run('UPDATE tasks SET spent = 0, hint = coalesce(?, hint) WHERE key = ?', hint ?? null, key);
   }
 }

@@ -1,5 +1,6 @@
 import { describeEvidence } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
+import { describeRuling } from '../../../core/text/ruling.ts';
 import { count, duration, onWorker } from '../../../core/text/wording.ts';
 import { warningIn } from '../../../engine/queries/account/cautions.ts';
 import { waitWords } from '../../../engine/queries/account/words.ts';
@@ -79,6 +80,8 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
         : step(`evidence: ${describeEvidence({ ...event, provingTests: event.tests.join('\n') })}`);
     case 'review.ended':
       return event.verdict === 'no findings' ? step('the review has no findings') : notableLines(event);
+    case 'ruling':
+      return step(`judge: ${describeRuling(event)}`);
     case 'agent.said':
       return step(`> ${event.text}`);
     case 'agent.asked':

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeEvidence } from '../../../core/text/evidence.ts';
+import { describeRuling } from '../../../core/text/ruling.ts';
 import { duration, onWorker } from '../../../core/text/wording.ts';
 import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
@@ -53,7 +54,7 @@ const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
 };
 
 export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
-  const [part, setPart] = useState('Diff');
+  const [part, setPart] = useState(attempt.diff || !attempt.report ? 'Diff' : 'Report');
   const { summary, commitId, outcome, startedAtMs, endedAtMs, failedTests, suspicion } = attempt;
   const facts = [
     endedAtMs !== null && duration(endedAtMs - startedAtMs),
@@ -71,6 +72,11 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
       </p>
       <p class="facts">{facts.filter(Boolean).join(' · ')}</p>
       {(failedTests || suspicion) && <pre class="failures">{failedTests || suspicion}</pre>}
+      {attempt.rulings.map((ruling) => (
+        <p key={ruling.exception} class="said-text">
+          {describeRuling(ruling)}
+        </p>
+      ))}
       {attempt.verdict && (
         <pre class={attempt.verdict === 'findings' ? 'failures' : ''}>{`Review\n${attempt.review}`}</pre>
       )}

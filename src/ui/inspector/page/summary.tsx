@@ -88,11 +88,17 @@ const cautionRow = ({ kind, tasks, text }: Caution): JSX.Element => (
   </div>
 );
 
-const taskRow = ({ key, number, title, status, sentence, size, commit, proof }: TaskAccount): JSX.Element => (
+const taskRow = ({ key, number, title, status, sentence, answer, size, commit, proof }: TaskAccount): JSX.Element => (
   <div key={key} class="result">
     <a href={linkToTask(number)}>{`${number}. ${title}`}</a>
     <span class={`pill ${slug(status)}`}>{status}</span>
     <p>{sentence.toLowerCase() === status ? '' : prose(sentence)}</p>
+    {answer.length > sentence.length && (
+      <details>
+        <summary class="facts">The whole answer</summary>
+        <pre>{answer}</pre>
+      </details>
+    )}
     <p class="facts">{[size, commit, proof && `evidence: ${proof}`].filter(Boolean).join(' · ')}</p>
   </div>
 );

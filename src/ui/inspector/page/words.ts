@@ -1,3 +1,4 @@
+import { describeRuling } from '../../../core/text/ruling.ts';
 import { count, duration, onWorker, tokens } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import type { Usage } from '../../../persistence/run/tables/attempts.ts';
@@ -46,6 +47,8 @@ export function describe(event: LoggedEvent): string {
       return `${event.command} waits, as ${event.message}`;
     case 'evidence':
       return `Task ${event.task}: its evidence is ${event.evidence}`;
+    case 'ruling':
+      return `Task ${event.task}: ${describeRuling(event)}`;
     case 'task.added':
       return `Task ${event.task} is added`;
     case 'review.ended':

@@ -1,0 +1,43 @@
+// Format 3 has the judge.
+import type { Database } from '../../database.ts';
+import { HINTS_TABLES } from '../tables/notes.ts';
+import { RULINGS_TABLES } from '../tables/rulings.ts';
+
+type Machine = { context?: Record<string, unknown>; children?: Record<string, { src: string; snapshot: Machine }> };
+
+/** For `JSON.parse`: two kinds of failure have become cases of others. */
+function withNewFailures(key: string, value: { kind?: string; detail?: string } | null): unknown {
+  if (key !== 'failure') return value;
+  if (value?.kind === 'filesMissing') return { kind: 'notDone', detail: `it did not create ${value.detail}` };
+  return value?.kind === 'claimUnsupported' ? { kind: 'nothingToChange', detail: '' } : value;
+}
+
+function addFields({ context: parent, children = {} }: Machine): void {
+  for (const { src, snapshot } of Object.values(children)) {
+    const lacksChange = !parent?.hasChanges && !parent?.mayPassUnchanged;
+    if (src === 'gate')
+      Object.assign(snapshot.context ?? {}, { lacksChange, exception: null, mayBeBehaviourChange: false });
+    if (src === 'agent') Object.assign(snapshot.context ?? {}, { role: 'author' });
+    if (src === 'runAgent') Object.assign(Reflect.get(snapshot, 'input') ?? {}, { role: 'author' });
+    addFields(snapshot);
+  }
+}
+
+export function runFrom2(db: Database): void {
+  // Who left a note was not stored, so no earlier one counts as a person's words.
+  db.exec(`${RULINGS_TABLES} ${HINTS_TABLES}
+    INSERT INTO hints (task, text, question) SELECT key, hint, '' FROM tasks WHERE hint NOT NULL AND NOT isHintAnAgents;
+    ALTER TABLE tasks DROP COLUMN isHintAnAgents;
+    ALTER TABLE notes ADD COLUMN isPersons INTEGER NOT NULL DEFAULT 0;
+    UPDATE attempts SET failure = 'notDone' WHERE failure = 'filesMissing';
+    UPDATE attempts SET failure = 'nothingToChange' WHERE failure = 'claimUnsupported';`);
+  // A snapshot that is not even JSON is left for whoever opens the store to find.
+  const row = db.get<{ json: string }>('SELECT json FROM snapshot WHERE json_valid(json)');
+  if (!row) return;
+  const snapshot: Machine = JSON.parse(row.json, withNewFailures);
+  addFields(snapshot);
+  db.run('UPDATE snapshot SET json = ?', JSON.stringify(snapshot));
+}
+
+/** The sub-agent may now have one more role, which no draft uses. */
+export function draftFrom2(): void {}
