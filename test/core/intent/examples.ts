@@ -3,25 +3,25 @@ const lines = (text) => text.trim().split(/\n\s*| \| /);
 
 export const EXAMPLES = {
   NEXT: lines(`
-    next | continue | Next step, please. | go on | Looks good, go on | LGTM | lgtm, ship it | 👍 | okay proceed | let's move on
+    next | continue | Next step, please. | go on | Looks good, go on | LGTM | lgtm, ship it | ✅ | okay proceed | let's move on
     I'm ready for the next one | what's next? | Done. What now? | ok now what | then what? | what do I do now | all done
     the water is boiling, what should I do next? | i have added the flour what is the next step | keep going | carry on
     that looks right to me | finished with this step | skip this one | can we move on? | nice work, next task | on to the next
     tests are green, continue | approved | merge it | contine | yes please go ahead | don't stop, keep going | great job go on
     I'm a bit nervous, but let's continue | there's a typo but go on | go back, no wait, go on | hi, next please | ready to proceed
-    I'd like to go to the next stage | you can continue now | moving on | got it, thanks | step 2 is done
+    I'd like to go to the next stage | you can continue now | moving on | got it, next | step 2 is done
     Okay, I did that. What should I do? | I've mixed them. What do I do with the dough now? | They're in the oven. And now?
     Done, what else? | Got it. Could you tell me the next step? | I have all the parts. How do I start? | Great, what's the first step?
     It's installed now, so what do I need to do after this? | That's in. Is there anything more to do? | Ok done. How do I proceed?
     alright that is finished please give me the next instruction | go to next | next next | Okay, I'm ready. Tell me what to do next.
-    The build is green. Where do we go from here? | Finished! What is after that? | the pan is hot now. next step?`),
+    The build is green. Where do we go from here? | the pan is hot now. next step?`),
   PREVIOUS: lines(`
     at stage 2 go back | I'm at stage 2 and want to go back
     back | go back | previous | prev | undo that | Undo. | revert the last commit | roll it back | take me back a step
     can we go back to the previous step? | that's wrong, undo it | no, revert that | rewind | let's step back | back up one
     I missed something, go back please | back to the last step | return to the previous stage | try that again | redo this task
     next, actually go back | throw that away | wait go back | undo what you just did | one step back | never mind, go back
-    don't continue, go back | I want to go back to step 2 | please roll back those changes | what was the previous step?
+    don't continue, go back | I want to go back to step 2 | please roll back those changes
     take that back | this broke the build, revert it | stop, go back | show me the previous step again
     go back to what we did before | let's revisit the earlier step | nope, roll this one back | can you undo it`),
   EXIT: lines(`
@@ -39,6 +39,7 @@ export const EXAMPLES = {
     that's it, thank you | nothing else, have a good day | I really should be on my way | please hang up | I'm finished with this conversation
     terminate the current operation immediately | stop stop stop | exit out of this`),
   HELP: lines(`
+    what's left? | Finished! What is after that? | what comes after this? | what was the previous step?
     help | ? | help me | how do I go back? | how can I quit? | what happens if I say next? | why did it fail? | what changed?
     I don't understand this step | can you explain that again? | what can you do? | what are my options? | I'm stuck
     show me the diff | which tests ran? | how long should I wait? | what do you mean? | where am I? | should I go back?
@@ -65,7 +66,7 @@ export const EXAMPLES = {
     how've you been | what's happening, friend | I'd like to know how you're doing | good evening to you my dear assistant | are you having a good day
     hey there how's tricks | heya buddy | tell me how things are | well hello | you doing all right? | how is the bot today | hi, I have a question`),
   UNKNOWN: lines(`
-    skip the next one | please skip the next task
+    got it, thanks | 👍 | skip the next one | please skip the next task
     banana | ok | yes | no | 42 | don't go back | do not continue | don't stop | I don't want to quit | not yet | I'm not done
     never undo my work | let's not move on | the next release is in May | my back hurts | the bus stop is far | we use Next.js
     the process should exit with code 1 | add a cancel button | the previous owner left | go on, but fix the typo first

@@ -1,6 +1,6 @@
 import { type Situation, stageNamed } from '../context.ts';
 import { type Intent, isMove, type Move, type Rules, STATUSES } from '../status.ts';
-import { type Clause, clausesOf, normalised } from './clauses.ts';
+import { type Clause, clausesOf, isQuestion, mayBeQuestion, normalised } from './clauses.ts';
 import { gistOf } from './gist.ts';
 import {
   DONE_WITH,
@@ -16,7 +16,9 @@ import {
 } from './moves.ts';
 import {
   ABOUT_THE_WORK,
+  ACKNOWLEDGEMENT,
   CARE,
+  CARRIES_ON,
   COMPLAINT,
   CORRECTION,
   HELLO,
@@ -25,11 +27,22 @@ import {
   isNegated,
   NO,
   SMALL_TALK,
+  WORKING,
   YES,
 } from './remarks.ts';
 
 /** `finished` is a NEXT that gives way to anything else. `other` is talk that no rule knows. */
-type Reading = Intent | 'finished' | 'hesitation' | 'complaint' | 'correction' | 'denial' | 'padding' | 'other';
+type Reading =
+  | Intent
+  | 'finished'
+  | 'working'
+  | 'acknowledgement'
+  | 'hesitation'
+  | 'complaint'
+  | 'correction'
+  | 'denial'
+  | 'padding'
+  | 'other';
 
 /** Words that may come between a person's opening and the point: "great job go on". In "no need to", the no is the point. */
 const OPENING =
@@ -108,8 +121,9 @@ function isAboutTheTask(words: string, { context, stage }: Situation): boolean {
 function read({ words, isQuestion }: Clause, situation: Situation): Reading {
   if (words === '') return 'padding';
   if (CORRECTION.test(words)) return 'correction';
-  const move = moveIn(words, isQuestion, situation) ?? moveIn(words.replace(OPENING, ''), isQuestion, situation);
-  if (move) return move;
+  const point = words.replace(OPENING, '');
+  const move = moveIn(words, isQuestion, situation) ?? moveIn(point, isQuestion, situation);
+  if (move) return CARRIES_ON.test(point) && !LEAVING.test(point) ? 'working' : move;
   if (SMALL_TALK.test(words) || SMALL_TALK.test(words.replace(HELLO, '').replace(/^( there)? /, ''))) return 'HELLO';
   if (CARE.test(words) && !/^(how|what(?! an? )|why|who|which|where|when)\b(?!.*\b(i am|am i|i feel)\b)/.test(words))
     return 'CARE';
@@ -124,8 +138,16 @@ function read({ words, isQuestion }: Clause, situation: Situation): Reading {
     (isNegated(words) && MENTIONS_A_MOVE.test(words))
   )
     return 'denial';
-  return COMPLAINT.test(words) ? 'complaint' : (gistOf(words) ?? 'other');
+  if (COMPLAINT.test(words)) return 'complaint';
+  const gist = gistOf(words);
+  if (gist) return gist;
+  if (WORKING.test(words) || WORKING.test(point)) return 'working';
+  if (ACKNOWLEDGEMENT.test(words)) return 'acknowledgement';
+  return `${words} `.replace(OPENING, '') === '' ? 'padding' : 'other';
 }
+
+const readingsOf = (text: string, situation: Situation): (Clause & { reading: Reading })[] =>
+  clausesOf(text).map((clause) => ({ ...clause, reading: read(clause, situation) }));
 
 /** The one move that the clauses ask for, if nothing else in them puts it in doubt. */
 function settledMove(clauses: readonly (Clause & { reading: Reading })[]): Move | undefined {
@@ -133,7 +155,7 @@ function settledMove(clauses: readonly (Clause & { reading: Reading })[]): Move 
     reading === 'correction' || link.includes('actually');
   const standing = clauses.slice(Math.max(0, clauses.findLastIndex(takesBack)));
   const has = (...readings: Reading[]): boolean => standing.some(({ reading }) => readings.includes(reading));
-  // "Never mind" before another move only withdraws what was said earlier.
+  // "Never mind" before anything else only withdraws what was said earlier.
   const moves = standing.filter(
     ({ reading, words }, index) =>
       isMove(reading) &&
@@ -141,7 +163,12 @@ function settledMove(clauses: readonly (Clause & { reading: Reading })[]): Move 
         /^(never mind|scratch|forget|cancel that|stop$)/.test(words) &&
         standing
           .slice(index + 1)
-          .some((later) => later.reading !== 'EXIT' && later.reading !== 'padding' && later.reading !== 'other')
+          .some(
+            (later) =>
+              later.reading !== 'EXIT' &&
+              later.reading !== 'padding' &&
+              (later.reading !== 'other' || words === 'never mind'),
+          )
       ),
   );
   const [move = has('finished') ? 'NEXT' : undefined, ...others] = new Set(moves.map(({ reading }) => reading));
@@ -160,19 +187,42 @@ function settledMove(clauses: readonly (Clause & { reading: Reading })[]): Move 
   const isFirm = moves.some(({ isQuestion }) => !isQuestion);
   const isOverruled = standing[last]?.link.includes('but') === true && isFirm;
   if (has('HELP') || (has('complaint') && !isOverruled)) return undefined;
-  return moves.length === 0 && (has('CARE', 'denial') || after.some(({ isQuestion }) => isQuestion)) ? undefined : move;
+  if (moves.length > 0) return after.some(({ reading }) => reading === 'working') ? undefined : move;
+  // A move that is only implied has to be the last word.
+  const isLastWord = after.every(({ reading, isQuestion }) => !isQuestion && reading !== 'other');
+  return isLastWord && !has('CARE', 'denial', 'working') ? move : undefined;
 }
 
 /** Classifies by rule. Where the words could mean a move and could mean something else, they are UNKNOWN. */
 export function classifyOffline(text: string, situation: Situation = {}): Intent {
   if (/^\s*\?+\s*$/.test(text)) return 'HELP';
-  const clauses = clausesOf(text).map((clause) => ({ ...clause, reading: read(clause, situation) }));
+  const clauses = readingsOf(text, situation);
   // After a report of what has been done, "what should I do?" asks for the next stage and not for help with this one.
   const last = clauses.at(-1);
   if (last && ASKS_WHAT_TO_DO.test(last.words) && clauses.some(({ reading }) => reading === 'finished'))
     last.reading = 'NEXT';
   const has = (wanted: Reading): boolean => clauses.some(({ reading }) => reading === wanted);
   return settledMove(clauses) ?? (['CARE', 'HELP', 'HELLO'] as const).find(has) ?? 'UNKNOWN';
+}
+
+/** Whether the words only acknowledge the stage, or say that work on it goes on. */
+export function isStillAtWork(text: string, situation: Situation = {}): boolean {
+  const readings = readingsOf(text, situation).map(({ reading }) => reading);
+  if (readings.includes('working')) return true;
+  if (readings.some((reading) => isMove(reading) || reading === 'finished')) return false;
+  return readings.includes('acknowledgement') || readings.every((one) => one === 'padding');
+}
+
+/** Whether a move that any classifier finds in these words needs a yes first. A phrase of the user's own, said alone, does not. */
+export function isTentative(text: string, situation: Situation = {}, rules: Rules = {}): boolean {
+  const isOwnPhrase = Object.values(rules).some((phrases) => phrases.some((one) => wordsOf(one) === wordsOf(text)));
+  if (isOwnPhrase) return isQuestion(text);
+  return (
+    mayBeQuestion(text) ||
+    isStillAtWork(text, situation) ||
+    classifyOffline(text, situation) === 'HELP' ||
+    readingsOf(text, situation).some(({ reading }) => reading === 'hesitation')
+  );
 }
 
 /** Reads the answer to a question that asks for yes or no. */

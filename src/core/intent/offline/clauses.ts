@@ -1,7 +1,8 @@
-import { any, whole } from './grammar.ts';
+import { any, somewhere, whole } from './grammar.ts';
 
 const SPELLINGS: readonly (readonly [RegExp, string])[] = [
-  [/👍|✅|👌/gu, ' looks good '],
+  [/👍|👌/gu, ' thumbs up '],
+  [/✅/gu, ' done '],
   [/\b(what|that|it|how|where|there|here|who|everything)'?s\b/g, '$1 is'],
   [/\bit is been\b/g, 'it has been'],
   [/\b(let)'?s\b/g, 'let us'],
@@ -115,4 +116,16 @@ export function clausesOf(text: string): Clause[] {
 }
 
 export const isQuestion = (text: string): boolean =>
-  /[?？¿]/.test(text) || clausesOf(text).some((clause) => clause.isQuestion);
+  /[?？¿؟]/.test(text) || clausesOf(text).some((clause) => clause.isQuestion);
+
+/** Questions that are indirect, cut short, or not at the start of their clause. */
+const MAY_ASK = somewhere(
+  any(`(?<!(undo|revert|stop|cancel|back to) )${QUESTION_WORD}, whether, wonder\\w*, curious, (to|me) know, (tell|show|remind|read) (me|us), (see|hear) the,
+  ^(is|are|am|was|were|does|has|shall|any\\w*|much|many), (can|could|may|shall|should|must|do) (i|we), (is|are) (not )?(it|we)$, or,
+  ^((okay|good|fine|safe|free|possible|allowed) )?to, mind if, ^(we|you|that) (done|finished|all|it)$, (steps?|stages?|next) (is|being)$, ^(?!(no|nothing)\\b).*(left|remaining)$`),
+);
+const TAG = /(?<!\b(?:looks?|seems?|is|all)) (?:right|correct|eh)\W*$|, (?:yes|no)\W*$|\band (?:then|now)\W*$/;
+
+/** Whether a text could be a question. It errs towards yes. */
+export const mayBeQuestion = (text: string): boolean =>
+  isQuestion(text) || TAG.test(normalised(text)) || clausesOf(text).some(({ words }) => MAY_ASK.test(words));

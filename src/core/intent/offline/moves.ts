@@ -29,19 +29,24 @@ const ONWARD = any(
 );
 
 export const NEXT = asked(
-  any(`${NEXT_ONE}( is)?, (on ?to|ready for|(i am|we are) ready for|time for|on with|up) ${NEXT_ONE}, continue( on)?( with ${any(`it, this, that, the (plan|run|rest|task|recipe|work), ${NEXT_ONE}`)})?,
-  proceed( with (it|the (plan|rest)|${NEXT_ONE}))?, advance, resume, onwards?, forwards?, go, go for it, roll on,
+  any(`${NEXT_ONE}( is)?, (on ?to|ready for|(i am|we are) ready for|time for|on with|up) ${NEXT_ONE}, continue( on)?( with ${any(`the (plan|run|rest|task|recipe|work), ${NEXT_ONE}`)})?,
+  proceed( with (the (plan|rest)|${NEXT_ONE}))?, advance, resume, onwards?, forwards?, go, go for it, roll on,
   ${ONWARD}( right)? (on|ahead|forwards?|along|onwards?|further)( (a|one) ${UNIT})?, ${ONWARD}( on| ahead| forward| over)?( (to|onto|with))? ${NEXT_ONE},
-  keep (going|moving|at it|rolling|on going|it coming|them coming), get on with it, skip( ${THAT})?,
+  keep (going|moving|rolling|on going|it coming|them coming), get on with it, skip( ${THAT})?,
   (do|start|begin|run|take|show|give|tell|read|bring|see|hear|have|try|tackle|know)( me| us)?( on| with| about)? ${NEXT_ONE},
   (ship|merge|land|commit|approve|accept) ${THAT}, (i )?approved?, accepted, lgtm, sgtm, move it along`),
 );
 
-/** These ask for the next stage by asking about it. */
+/** A task's number is left out, as it may be another's. */
+export const SKIP = asked(
+  `skip(?: over)?(?: (?:it|this|that|(?:(?:this|that|the) )?(?:current |failed )?(?:task|step|one)))?(?: for now)?`,
+);
+
+/** These ask to be given the next stage. Being questions, they move nobody without a yes. */
 export const WHAT_NEXT = whole(
-  `(?:${ASKING} )*(?:(?:tell|show) me |know |let me know )?${any(`what( is| comes| happens| goes)? (up )?(next|after (that|this)), what( is| would be| will be| about) (the|my|our) (next|following)( ${UNIT})?( (then|to do|now|i .*|after .*|in .*|of .*|for .*))?,
+  `(?:${ASKING} )*(?:(?:tell|show) me |know |let me know )?${any(`what( is| comes| happens| goes)? (up )?next, what( is| would be| will be| about) (the|my|our) (next|following)( ${UNIT})?( (then|to do|now|i .*|after .*|in .*|of .*|for .*))?,
   what (do|should|shall|can|must|will|would) (i|we)( (need|have|want) to)?( be)? do(ing)? (next|now|then|after( that| this|wards)?|with (it|them|that|this|the \\w+( \\w+)?) (next|now)), what (am i|are we) (doing|supposed to do|to do) (next|now),
-  what (to do|i should do|i do|i need to do) (next|now), what (is|is there) (left|to do next), what now, how (do|should|shall) (i|we) (start|begin|proceed|get started)( (now|next|from here))?, (what is|tell me) (the )?first ${UNIT}, what (do|should) (i|we) do first, now what( do i do| should i do)?, then what( do i do)?, what then, and then, what else( do i (need to )?do| should i do| is there( to do)?)?,
+  what (to do|i should do|i do|i need to do) (next|now), what (is|is there) to do next, what now, how (do|should|shall) (i|we) (start|begin|proceed|get started)( (now|next|from here))?, (what is|tell me) (the )?first ${UNIT}, what (do|should) (i|we) do first, now what( do i do| should i do)?, then what( do i do)?, what then, and then, what else( do i (need to )?do| should i do| is there( to do)?)?,
   what (do|should|shall) (i|we)( need to| have to)? do (after|once|when|now that) .*, what(?! (happens|would happen) (if|when))( (?!say|type|press)\\w+){1,6} next, (which|what) ${UNIT} (is|comes) next, is there (a next ${UNIT}|another ${UNIT}|anything (else|more|left)( (i need )?to do)?),
   next ${UNIT} is what, (how|where) (do|should|shall) (i|we) go (from here|next)`)}`,
 );
@@ -51,9 +56,9 @@ const SO_GOOD = any(
 );
 /** These say that the stage is over, which is a wish to go on unless something else is said too. */
 export const FINISHED = whole(
-  any(`((it|this|that|all|everything|the ${WORK}|this ${WORK}|that ${WORK}|${UNIT} \\d+) )?(all )?(looks?|seems?|sounds?|looking) (all |really |very |pretty )?${SO_GOOD}( to me)?,
-  ((it|this|that|everything|(the|this|that) ${WORK}|${UNIT} \\d+) is |(this|that|the) ${UNIT} |${UNIT} (\\d+ )?|all )?(all |now )?(done|finished|completed?|ready),
-  (i am|we are) (all )?(ready|set|good to go), all (set|good|green), good to go, got it, works for me, (that|it) work(s|ed),
+  any(`((it|this|that|all|everything|the ${WORK}|this ${WORK}|that ${WORK}|${UNIT} \\d+) )?(all )?(looks?|seems?) (all |really |very |pretty )?${SO_GOOD}( to me)?,
+  ((it|this|that|everything|(the|this|that) ${WORK}|${UNIT} \\d+) is |(this|that|the) ${UNIT} |${UNIT} (\\d+ )?|all )?(all |now )?(done|finished|completed?),
+  all green, (that|it) worked,
   ((i am|we are|i have|we have|i|we) )?(just |already )?(done|finished|completed|did)( with)? ${THAT}, i (have )?(just )?(finished|completed)`),
 );
 
@@ -63,7 +68,7 @@ export const PREVIOUS = asked(
   any(`(the )?(previous|prior)( ${UNIT})?( again)?, (one|a) ${UNIT} back, ((go|going|move|step|head|jump|get|skip|scroll|turn|take (me|us)|bring (me|us)|send me)( (${A_BIT}))? )?back(wards?)?( up)?( (by )?(${A_BIT}))?,
   (((go|going|move|step|head|jump|get|take (me|us)|bring (me|us)) )?back to|(go|move|return|jump|switch|revert|rewind|take (me|us)) to|revisit|redo|repeat|(show|give|tell|read)( me)?|see) (?!(the )?last( ${UNIT})?$(?<!back to.*))(${EARLIER_ONE}|where (we|i) (were|was)|what (we|i) did before)( again)?,
   (undo|revert|rewind|rollback|roll back|reverse|unwind|back out|discard|reject|redo|retry|backtrack)( ${THAT}| (${A_BIT}))?, (take|roll|put|change|set) ${THAT} back( out)?, back ${THAT} out,
-  throw ${THAT} (away|out), take back ${THAT}, (do|try|run) ${THAT} (again|over), try again, ctrl z, git revert, what (was|is) the (previous|prior) ${UNIT}( again)?`),
+  throw ${THAT} (away|out), take back ${THAT}, (do|try|run) ${THAT} (again|over), try again, ctrl z, git revert`),
 );
 
 export const EXIT = asked(
@@ -78,7 +83,7 @@ export const EXIT = asked(
 
 /** "I have to go" is leaving, and "let us go" is not. */
 export const LEAVING = whole(
-  `(?:(?:i|we) )?(?:really )?${any('have to, have got to, got to, need to, must, should, had better, better, will, am going to, am about to')} ${any('go, run, leave, head (out|off), get going, be (going|off|leaving|on my way)')}|(?:it is )?time (?:for me )?to (?:go|leave)`,
+  `(?:(?:i|we) )?(?:really )?${any('have to, have got to, got to, need to, must, should, had better, better, (will|am going to|am about to)(?! run| get)')} ${any('go, run, leave, head (out|off), get going, be (going|off|leaving|on my way)')}|(?:it is )?time (?:for me )?to (?:go|leave)`,
 );
 
 /** A farewell may have a name or a kind word after it. */

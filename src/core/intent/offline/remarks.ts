@@ -45,6 +45,7 @@ export const HELP = somewhere(
   what( \\w+){0,4} (can|could) (you|i) (\\w+ )?(do|say|ask|answer|tell|offer|handle|talk), what( \\w+){0,4} (you|i) (can|could) (do|say|ask|answer|tell), (you|your) .*\\b(capable|able to|capabilities|abilities|skills|features|functions|programmed|good (at|for)), (things|questions|topics|subjects) .*\\b(you|ask), what do you (do|know( about| how to do)?)$, what are you for, what you (know|do|offer)\\b, (how|ways) (can|could|are) you (be|\\w+ me), (allowed|able|supposed) to (ask|say), (put|say|phrase|word|tell me) (that|it|this) (\\w+ )?(another|a different|other), more (precise|detailed|exact), go into (that|it|this|more), (what|whatever) you (are|were) (saying|talking|trying|getting|referring), (kinds?|types?|sorts?) of (\\w+ ){1,2}(can|do|are) (you|i), (can|may) i ask you, what (should|to) (i )?ask,
   (describe|define|demonstrate|illustrate|simplify|specify|expand on|break down|restate) (that|it|this|what|your|more|again), (give|show) me an example, (do|did) you mean, not (sure|clear) (i|on), (your|that|the) (last )?(answer|response|reply|point|meaning), (once|one) (more|again), make (it|that|me|yourself) (\\w+ )?(clear|understand), understand\\w* (you|that|this|it),
   (my|the|what) (options|commands|choices), where (am i|are we|was i|were we), (which|what) (stage|step|task), how (does|do) (this|it|you) work, what (do|should|am) i (supposed to |need to |have to )?do$, ^how$, ^why( not)?$, ^status$, ^progress$, how far,
+  ^(what|how (much|many)|(is there |are there )?any\\w*)( \\w+){0,3} (left|remain\\w*|to go|to come|(after|before)( (this|that|it))?( one)?)$,
   what (changed|happened|failed|broke|went wrong), (show|see|view|print)( me)? (the |that |its )?(diff|changes|logs?|output|errors?|tests?|results?|failures?|report|summary)`),
 );
 
@@ -65,6 +66,28 @@ export const HESITATION = somewhere(
   still (working|need|have|doing|reading|checking|looking|reviewing), kidding, (said|says|told me|typed|wrote|reads|prints|called|named)$, ^(almost|nearly)`),
 );
 
+/** The person has taken in what the stage asks for, which does not say that it is done. */
+export const ACKNOWLEDGEMENT = somewhere(
+  `^${any(`(i )?got (it|you|this), gotcha, understood, i (see|understand|get it), noted, roger, copy, ack\\w*, (that )?makes sense, (that )?sounds, (that )?works,
+  can do, no (problem|worries), fair enough, thing$, thumbs up, good to know, (i am |we are )?(ready|all set|all good|good to go)`)}`,
+);
+
+const INTENDS = any(
+  '(i |we )?will, let me, ((i am|we are) )?(going|about) to, (i )?(still )?(need|have|have got|got) to',
+);
+
+/** The person is at work on the stage, or is about to be. */
+export const WORKING = somewhere(
+  any(`^${INTENDS}, ^((i am|we are|now|still|just|currently|busy) )*(?!\\w*thing|morning|evening|amazing|.*\\b(done|finished|complete|passed)\\b)\\w{2,}ing,
+  (working|(^|am |are |right |get )on) (on )?(it|this|that), back (at|on|to) (it|work), still, busy, in progress, wip, under ?way, half( ?way)?, midway, in the middle, partly, so far, started, almost, nearly, brb, bear with,
+  (a|one|few|\\d+) (more )?(secs?|seconds?|mins?|minutes?|moment)`),
+);
+
+/** "Keep going" is said to the program, and "I will keep going" is about the person's own work on this stage. */
+export const CARRIES_ON = whole(
+  `${INTENDS} (?:just |now )?(?!.*\\b(?:next|following|previous|later|tomorrow|another|morning|\\w+day)\\b)${any('keep, continue, carry on, go ahead, go for it, proceed, press on, push on, get on, resume, try, retry, redo, do, run, commit, merge, ship, land, close, kill, terminate')}\\b.*`,
+);
+
 export const COMPLAINT = somewhere(
   any(
     '(?<!no |nothing )(wrong|broken|broke|breaks|fail\\w*|missing|bugs?|typo|mistake|forgot|incorrect|errors?|red), not (right|correct|good|work\\w*|pass\\w*|what), ^(fix|change|rename|add|remove|delete|make|use|update)',
@@ -75,7 +98,7 @@ export const CORRECTION = whole(any('no, no no, nope, wait, no wait, wait no, i 
 
 export const YES = whole(
   any(`y, yes+, yeah, yep, yup, sure, okay, alright, right, correct, confirm(ed)?, absolutely, definitely, certainly, of course, indeed, affirmative, please,
-  do (it|that|so), go ahead, go for it, i am sure, i do, that is right, exactly, do, why not, sure thing`),
+  do (it|that|so), go ahead, go for it, i am sure, i do, that is right, exactly, do, sure thing, thumbs up`),
 );
 export const NO = whole(
   any(
