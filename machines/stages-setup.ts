@@ -12,7 +12,15 @@ export type Question = z.infer<typeof Question>;
 const Remark = z.enum([...STATUSES, 'ask', 'declined', 'atFirstStage', 'timeUp', 'finished']);
 export type Remark = z.infer<typeof Remark>;
 
-export type Meaning = { status: Intent; isQuestion: boolean; assent: 'yes' | 'no' | null };
+export type Meaning = {
+  status: Intent;
+  isQuestion: boolean;
+  /** The words may be a question, an acknowledgement or a report of work in progress, whatever their status. */
+  isTentative: boolean;
+  assent: 'yes' | 'no' | null;
+  /** Only in a run. A skip is `granted` if it is plainly asked for and the task's work is not kept. */
+  skip?: 'granted' | 'unclear';
+};
 export type Heard = { kind: 'heard'; text: string } | { kind: 'timeUp' | 'nobody' };
 export type StageInput = { stage: number; question: Question; text: string };
 
@@ -26,7 +34,7 @@ export const stagesEffects = {
 
 /** These are reached only when the stage is a run's task. */
 export const steeringEffects = {
-  checkRewind: effect<{ stage: number }, { kind: 'takenBack' | 'refused' }>(),
+  checkRewind: effect<{ stage: number }, { kind: 'takenBack' | 'skipped' | 'refused' }>(),
   noteHint: effect<{ stage: number; text: string }>(),
 };
 
@@ -78,14 +86,16 @@ export const stagesSetup = setup({
     isUnshown: ({ context }) => !context.isShown,
     hasUnheard: ({ context }) => context.unheard.length > 0,
     hasFailed: ({ context }) => context.hasFailed,
+    isSkipGranted: (_, { skip }: Meaning) => skip === 'granted',
+    isSkipUnclear: (_, { skip }: Meaning) => skip === 'unclear',
     isHint: ({ context }, { status, isQuestion }: Meaning) =>
       context.question === 'hint' && status !== (isQuestion ? 'HELP' : 'EXIT'),
     isNoHint: ({ context }, { assent }: Meaning) => context.question === 'hint' && assent !== null,
-    confirms: ({ context: { question } }, { status, isQuestion, assent }: Meaning) =>
-      isMove(question) && (assent === 'yes' || (assent === null && status === question && !isQuestion)),
+    confirms: ({ context: { question } }, { status, isTentative, assent }: Meaning) =>
+      isMove(question) && (assent === 'yes' || (assent === null && status === question && !isTentative)),
     declines: ({ context }, { assent }: Meaning) => isMove(context.question) && assent === 'no',
-    needsConfirming: ({ context }, { status, isQuestion }: Meaning) =>
-      context.isSteering && isMove(status) && (isQuestion || status === 'PREVIOUS'),
+    needsConfirming: ({ context }, { status, isTentative }: Meaning) =>
+      isMove(status) && (isTentative || (context.isSteering && status === 'PREVIOUS')),
     isMove: (_, { status }: Meaning) => isMove(status),
     isLeaving: ({ context }) => context.move === 'EXIT',
     approvesTask: ({ context }) => context.isSteering && context.move === 'NEXT',
@@ -113,9 +123,9 @@ export const stagesSetup = setup({
     pauseRun: enqueueActions(({ context, enqueue }) => {
       if (context.isSteering) enqueue.sendParent({ type: 'PAUSE', reason: AWAITING });
     }),
-    askForRewind: sendParent(({ context }) => ({
+    askForDecision: sendParent(({ context }) => ({
       type: 'DECIDE',
-      decision: { task: context.stage, kind: 'rewind', by: 'step' },
+      decision: { task: context.stage, kind: context.move === 'NEXT' ? 'skip' : 'rewind', by: 'step' },
     })),
   },
 });

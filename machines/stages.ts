@@ -86,12 +86,18 @@ export const stagesMachine = stagesSetup.createMachine({
     },
     interpreting: {
       description:
-        'What was said is classified. A question never moves a run, and nor is a task undone, without a yes.',
+        'What was said is classified. Without a yes, no question or acknowledgement moves anything, and no task is undone.',
       invoke: {
         id: 'interpret',
         src: 'interpret',
         input: ({ context }) => stageInputOf(context),
         onDone: [
+          {
+            guard: { type: 'isSkipGranted', params: meaningOf },
+            target: 'rewinding',
+            actions: { type: 'noteMove', params: 'NEXT' },
+          },
+          { guard: { type: 'isSkipUnclear', params: meaningOf }, ...say('UNKNOWN') },
           { guard: { type: 'isNoHint', params: meaningOf }, target: 'finished' },
           { guard: { type: 'isHint', params: meaningOf }, target: 'notingHint' },
           {
@@ -128,7 +134,7 @@ export const stagesMachine = stagesSetup.createMachine({
       entry: 'dropQuestion',
       always: [
         { guard: 'isLeaving', target: 'leaving' },
-        { guard: 'approvesTask', target: 'finished' },
+        { guard: 'approvesTask', target: 'finishing' },
         { guard: 'rejectsTask', target: 'rewinding' },
         { guard: 'isPastTheLast', target: 'finishing' },
         { guard: 'isBeforeTheFirst', ...say('atFirstStage') },
@@ -136,8 +142,8 @@ export const stagesMachine = stagesSetup.createMachine({
       ],
     },
     rewinding: {
-      description: 'The run takes the task back, as it would for the rewind command.',
-      entry: 'askForRewind',
+      description: 'The run takes the task back, or skips it, as it would for the rewind or the skip command.',
+      entry: 'askForDecision',
       on: { REWOUND: 'checkingRewind' },
     },
     checkingRewind: {
@@ -147,6 +153,7 @@ export const stagesMachine = stagesSetup.createMachine({
         src: 'checkRewind',
         input: ({ context }) => ({ stage: context.stage }),
         onDone: [
+          { guard: outcomeIs('skipped'), target: 'finishing' },
           { guard: outcomeIs('takenBack'), target: 'replying', actions: { type: 'ask', params: 'hint' } },
           { target: 'replying', actions: { type: 'ask', params: 'move' } },
         ],
@@ -180,7 +187,7 @@ export const stagesMachine = stagesSetup.createMachine({
       },
     },
     finishing: {
-      description: 'The person is told that the last stage is behind them.',
+      description: 'The person is told that the last stage is behind them, or what has become of the task.',
       invoke: {
         id: 'congratulate',
         src: 'reply',

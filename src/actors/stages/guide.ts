@@ -1,6 +1,8 @@
-import type { Remark, stagesEffects } from '../../../machines/stages-setup.ts';
+import type { Remark, StageInput, stagesEffects } from '../../../machines/stages-setup.ts';
 import type { TaskContext } from '../../core/intent/context.ts';
-import { HOW_TO_MOVE, messageFor } from '../../core/intent/messages.ts';
+import { confirmationOf, HOW_TO_MOVE, messageFor } from '../../core/intent/messages.ts';
+import { isStillAtWork } from '../../core/intent/offline/classify.ts';
+import { isMove } from '../../core/intent/status.ts';
 import { headOf } from '../../core/text/page.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
@@ -9,9 +11,10 @@ import { hear, type InputScope, understand } from './input.ts';
 
 const SHOWN_CHARS = 20_000;
 
-function wordsFor(remark: Remark, context: TaskContext, stage: number): string {
+function wordsFor(context: TaskContext, { remark, stage, question, text }: StageInput & { remark: Remark }): string {
   const { stage: name = '', timeout } = context.stages[stage - 1] ?? {};
   const task = oneLine(context.task, 100);
+  const staying = `Staying at "${oneLine(name, 80)}". ${HOW_TO_MOVE}`;
   switch (remark) {
     case 'timeUp':
       return `Reminder: the time for "${oneLine(name, 80)}" (${duration((timeout ?? 0) * 1000)}) is up. Say "next" when you are ready.`;
@@ -24,8 +27,11 @@ function wordsFor(remark: Remark, context: TaskContext, stage: number): string {
     case 'EXIT':
       return `${messageFor('EXIT', { context, stage })} The same command takes up here.`;
     case 'ask':
+      return isMove(question) ? confirmationOf(question, { context, stage }) : HOW_TO_MOVE;
     case 'declined':
-      return HOW_TO_MOVE;
+      return staying;
+    case 'UNKNOWN':
+      return isStillAtWork(text, { context, stage }) ? staying : messageFor(remark, { context, stage });
     default:
       return messageFor(remark, { context, stage });
   }
@@ -40,14 +46,17 @@ export const guideEffects = (
     const seconds = context.stages[stage - 1]?.timeout;
     return { deadlineMs: seconds ? Math.min(Date.now() + seconds * 1000, Number.MAX_SAFE_INTEGER) : null };
   },
-  showStage({ stage, deadlineMs }, step) {
+  showStage({ stage, question, deadlineMs }, step) {
     const { stage: title = '', description = '' } = context.stages[stage - 1] ?? {};
     const shown = { stage, stages: context.stages.length, title, text: headOf(description, SHOWN_CHARS), deadlineMs };
-    step.record(() => ear.log({ type: 'stage.shown', ...shown }));
+    step.record(() => {
+      ear.log({ type: 'stage.shown', ...shown });
+      if (isMove(question)) ear.log({ type: 'stage.said', message: confirmationOf(question, { context, stage }) });
+    });
   },
   listen: (input, step) => hear(ear, input, step),
   interpret: (stageInput, step) => understand(ear, stageInput, { ...context, current_stage: stageInput.stage }, step),
-  reply({ remark, stage }, step) {
-    step.record(() => ear.log({ type: 'stage.said', message: wordsFor(remark, context, stage) }));
+  reply(input, step) {
+    step.record(() => ear.log({ type: 'stage.said', message: wordsFor(context, input) }));
   },
 });

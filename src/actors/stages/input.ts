@@ -59,7 +59,8 @@ export async function understand(
 ): Promise<Meaning> {
   const isNoHint = question === 'hint' && /^(nothing|none|next|continue|go on|go back|-|)\W*$/i.test(text);
   const assent = question === 'move' ? null : isNoHint ? 'no' : (assentIn(text) ?? null);
-  const offline = classifier.withoutModel(text, situationOf(text, context));
+  const situation = situationOf(text, context);
+  const offline = classifier.withoutModel(text, situation);
   const asked =
     assent === null && question !== 'hint' ? await classifier.classify(text, context, step.signal) : offline;
   step.signal.throwIfAborted();
@@ -72,5 +73,5 @@ export async function understand(
       log({ type: 'warning', message: `${asked.message}.${isTooLong ? '' : ' The offline classifier stands in.'}` });
     log({ type: 'stage.heard', text, status });
   });
-  return { status, assent, isQuestion: isQuestion(text) };
+  return { status, assent, isQuestion: isQuestion(text), isTentative: classifier.isTentative(text, situation) };
 }

@@ -69,6 +69,16 @@ export function whatIsNext(store: Store): string {
     : 'No task is left to run.';
 }
 
+export const isKept = ({ status }: Task): boolean => status === 'completed' || status === 'provisional';
+
+/** Whether a task's work is on the branch. */
+export function whatIsKept(store: Store, task: Task): string {
+  if (task.status === 'skipped') return `The run goes on without task ${task.number}.`;
+  if (!isKept(task)) return `Task ${task.number} is ${task.status}, and its work is not committed.`;
+  const commitId = triesOf(store, task).at(-1)?.commitId;
+  return `Task ${task.number} is kept${commitId ? `, in commit ${commitId.slice(0, 7)}` : ` as ${task.status}`}.`;
+}
+
 /** What a task has come to: its status, its diff and its tests. */
 export function describeTask(store: Store, task: Task): string {
   const { commitId, summary = '' } = triesOf(store, task).at(-1) ?? {};
@@ -90,7 +100,7 @@ const TOPICS: readonly (readonly [RegExp, (store: Store, task: Task) => string])
   [/\btest|\bpass|green|suite/, testsOf],
   [/^why\b|explain|summar|report|reason|did (it|you) do|understand/, reportOf],
   [/diff|change|file|edit|touch|code/, diffOf],
-  [/left|remain|progress|status|how far|where|which task|how many|\bdone|finished|after this/, whatIsNext],
+  [/left|remain|progress|status|how far|where|which task|how many|\bdone|finished|after this|\bnext/, whatIsNext],
 ];
 
 /** Answers a question from the run's record, if it is about something that the record holds. */

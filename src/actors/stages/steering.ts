@@ -1,5 +1,7 @@
 import type { Question, Remark, StageInput, stagesEffects, steeringEffects } from '../../../machines/stages-setup.ts';
 import type { TaskContext } from '../../core/intent/context.ts';
+import { isStillAtWork } from '../../core/intent/offline/classify.ts';
+import { skipIn } from '../../core/intent/offline/skip.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
@@ -7,7 +9,7 @@ import type { Store } from '../../persistence/run/store.ts';
 import { startAfresh } from '../decision/record-decision.ts';
 import type { Actor, RunScope, Steering } from '../shared/scope.ts';
 import { hear, type InputScope, understand } from './input.ts';
-import { answerFromRecord, describeTask, whatIsNext } from './record.ts';
+import { answerFromRecord, describeTask, isKept, whatIsKept, whatIsNext } from './record.ts';
 
 const inputScopeOf = ({ listener, classifier, secrets, store }: RunScope & Steering): InputScope => ({
   listener,
@@ -17,15 +19,15 @@ const inputScopeOf = ({ listener, classifier, secrets, store }: RunScope & Steer
 });
 
 function questionOf(store: Store, key: number, question: Question): string {
-  const { number, status } = store.tasks.get(key);
+  const task = store.tasks.get(key);
+  const { number } = task;
   const later = store.tasks.workedOnAfter(key).length;
-  const isKept = status === 'completed' || status === 'provisional';
   const questions: Record<Question, string> = {
-    move: `Say "go on", "${isKept ? 'undo that' : 'try again'}" or "stop", or ask about it.`,
+    move: `Say "go on", "${isKept(task) ? 'undo that' : 'try again", "skip'}" or "stop", or ask about it.`,
     NEXT: `${whatIsNext(store)} Go on? (yes/no)`,
-    PREVIOUS: `${isKept ? `Take task ${number} back` : `Start task ${number} afresh`}${later > 0 ? `, with ${count(later, 'later task')}` : ''}? (yes/no)`,
+    PREVIOUS: `${isKept(task) ? `Take task ${number} back` : `Start task ${number} afresh`}${later > 0 ? `, with ${count(later, 'later task')}` : ''}? (yes/no)`,
     EXIT: 'Stop for now? (yes/no)',
-    hint: `What should be different when task ${number} is done again? An empty line says nothing.`,
+    hint: `What should be different when task ${number} is done again? An empty line says nothing, and "skip" leaves the task out.`,
   };
   return questions[question];
 }
@@ -51,16 +53,30 @@ function contextOf({ store, run }: RunScope, key: number): TaskContext {
   };
 }
 
+function aboutSkipping(store: Store, key: number): string {
+  const task = store.tasks.get(key);
+  const choice = isKept(task)
+    ? 'Say "go on" to keep it. To leave it out, say "undo that", and "skip" once it is taken back.'
+    : 'Say "skip" to go on without it, or "try again" or "stop".';
+  return `Nothing has been skipped. ${whatIsKept(store, task)} What should happen to it? ${choice}`;
+}
+
 function wordsFor(store: Store, { stage, question, text, remark }: StageInput & { remark: Remark }): string {
   const asked = questionOf(store, stage, question);
+  const skipping = question !== 'hint' && skipIn(text) ? aboutSkipping(store, stage) : undefined;
   switch (remark) {
+    case 'finished':
+      return whatIsKept(store, store.tasks.get(stage));
     case 'declined':
       return `Nothing has changed. ${asked}`;
     case 'EXIT':
       return 'Stopping here. The run keeps its place.';
     case 'HELP':
       return (
-        answerFromRecord(store, stage, text)?.concat(question === 'hint' ? `\n${asked}` : '') ??
+        answerFromRecord(store, stage, text)?.concat(
+          question === 'hint' ? `\n${asked}` : skipping ? `\n${skipping}` : '',
+        ) ??
+        skipping ??
         `${asked} The record tells why it failed, what changed, what was tested, what it cost and what is left.`
       );
     case 'CARE':
@@ -68,6 +84,9 @@ function wordsFor(store: Store, { stage, question, text, remark }: StageInput & 
     case 'HELLO':
       return `Hello. Task ${store.tasks.get(stage).number} waits for your word. ${asked}`;
     case 'UNKNOWN':
+      if (skipping) return skipping;
+      if (question === 'hint') return `Nothing has been skipped, and that is not taken as a hint. ${asked}`;
+      if (isStillAtWork(text)) return `The run waits for your word. ${asked}`;
       return (text.includes('?') && answerFromRecord(store, stage, text)) || `I did not understand that. ${asked}`;
     default:
       return asked;
@@ -99,17 +118,28 @@ export const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
 export const listen: Actor<typeof stagesEffects.listen, RunScope & Steering> = (scope, input, step) =>
   hear(inputScopeOf(scope), input, step);
 
-export const interpret: Actor<typeof stagesEffects.interpret, RunScope & Steering> = (scope, stageInput, step) =>
-  understand(inputScopeOf(scope), stageInput, contextOf(scope, stageInput.stage), step);
+export const interpret: Actor<typeof stagesEffects.interpret, RunScope & Steering> = async (
+  scope,
+  stageInput,
+  step,
+) => {
+  const meaning = await understand(inputScopeOf(scope), stageInput, contextOf(scope, stageInput.stage), step);
+  const skip = skipIn(stageInput.text);
+  if (skip === 'asked' && !isKept(scope.store.tasks.get(stageInput.stage))) return { ...meaning, skip: 'granted' };
+  // "Skip blank lines" may be a hint, "why was a test skipped?" is answered, and "drop that" may be an undo, which asks.
+  const hasOtherUse = stageInput.question === 'hint' || meaning.status === 'HELP' || meaning.status === 'PREVIOUS';
+  return skip === null || (skip === 'mentioned' && hasOtherUse) ? meaning : { ...meaning, skip: 'unclear' };
+};
 
 export const reply: Actor<typeof stagesEffects.reply, RunScope> = ({ store, secrets }, input, step) => {
   const message = secrets.mask(wordsFor(store, input));
   step.record(() => store.journal.log({ type: 'stage.said', message }));
 };
 
-export const checkRewind: Actor<typeof steeringEffects.checkRewind> = ({ store }, { stage }) => ({
-  kind: store.tasks.get(stage).status === 'pending' ? 'takenBack' : 'refused',
-});
+export const checkRewind: Actor<typeof steeringEffects.checkRewind> = ({ store }, { stage }) => {
+  const { status } = store.tasks.get(stage);
+  return { kind: status === 'skipped' ? 'skipped' : status === 'pending' ? 'takenBack' : 'refused' };
+};
 
 export const noteHint: Actor<typeof steeringEffects.noteHint> = ({ store }, { stage, text }, step) => {
   step.record(() => {

@@ -1,7 +1,7 @@
 import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
 import { parseContext, type Situation, situationOf } from '../../core/intent/context.ts';
 import { messageFor } from '../../core/intent/messages.ts';
-import { byRules, classifyOffline } from '../../core/intent/offline/classify.ts';
+import { byRules, classifyOffline, isTentative } from '../../core/intent/offline/classify.ts';
 import { readReply } from '../../core/intent/reply.ts';
 import type { ClassifierSettings } from '../../core/intent/settings.ts';
 import type { Classification, Intent } from '../../core/intent/status.ts';
@@ -77,6 +77,11 @@ export class Classifier {
       situation,
       `offline classifier${ruled ? ', by a custom rule' : ''}`,
     );
+  }
+
+  /** Decided by rule also where a model classifies, so that no model can move anybody on a question. */
+  isTentative(text: string, situation: Situation): boolean {
+    return isTentative(text, situation, this.#scope.settings.rules);
   }
 
   async #classify(text: string, situation: Situation, signal: AbortSignal | undefined): Promise<Classification> {

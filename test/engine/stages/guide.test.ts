@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { Database } from '../../../src/persistence/database.ts';
+import { AT_WORK, QUESTIONS } from '../../core/intent/staying.ts';
 import { chatServer } from '../../support/chat-server.ts';
 import { Project, until } from '../../support/project.ts';
 
@@ -141,4 +142,32 @@ test('classify answers each line with one line, and warns apart of a configurati
     status: 'ERROR',
     message: expect.stringContaining('nope.json'),
   });
+});
+
+test.each([null, 'NEXT', 'PREVIOUS', 'EXIT'])(
+  'no question or acknowledgement moves a guide, if the model says %s to all',
+  async (status) => {
+    const project = withTask();
+    await guide(project, 'next');
+    const server = await chatServer(() => `${status}: surely`);
+    if (status) project.write('.agentic/config.json', JSON.stringify({ classifier: server.options }));
+    const texts = [...QUESTIONS, ...AT_WORK];
+    // These two would be a yes to the question before them.
+    const result = await guide(project, 'ok', ...texts.filter((text) => !['ok', '👍'].includes(text)), 'no');
+    expect([shown(result), result.stdout]).toEqual([[2], expect.not.stringMatching(/Stopping|Finished/)]);
+  },
+);
+
+test('a question is answered, and a move that it asks for is made on a yes', async () => {
+  const project = withTask();
+  const asked = await guide(project, "what's left?", 'ok', 'on it', 'can we move on?', 'no', "what's next");
+  expect([shown(asked), asked.stdout]).toEqual([
+    [1],
+    expect.stringMatching(/Still to come: Steep, Pour\.[\s\S]*Staying at "Boil"[\s\S]*Next is stage 2 of 3 \(Steep\)/),
+  ]);
+  const resumed = await guide(project, 'yes', 'could you go back', 'yes', 'may I stop', 'yes');
+  expect([shown(resumed), resumed.stdout]).toEqual([
+    [1, 2, 1],
+    expect.stringMatching(/Go on to it now\?[\s\S]*Go back to stage 1[\s\S]*Stop for now\?[\s\S]*Stopping/),
+  ]);
 });

@@ -144,3 +144,49 @@ test('a model cannot move the run on a question, and sees nothing of the other t
     false,
   ]);
 });
+
+const SKIPS = ['skip', 'skip it', 'skip this task'];
+const UNCLEAR_SKIPS = ['can we skip this?', 'leave this one out', 'go on without it', 'skip task 2'];
+const stepOnce = (project, ...lines) =>
+  project.piped(lines, 'run', '--step', '--max-attempts', '1', '--model', project.model);
+
+async function classifiedAs(status, project) {
+  const server = await chatServer(() => `${status}: surely`);
+  if (status) project.write('.agentic/config.json', JSON.stringify({ classifier: server.options }));
+  return project;
+}
+
+test.each([null, 'NEXT', 'EXIT'])(
+  'talk of skipping a completed task says that its commit is kept, and asks, if the model says %s',
+  async (status) => {
+    const project = await classifiedAs(status, twoTasks());
+    const texts = [...SKIPS, ...UNCLEAR_SKIPS];
+    const { stdout } = await step(project, 'can we go on?', ...texts);
+    expect(stdout.match(/Nothing has been skipped\. Task 1 is kept, in commit \w+\. What/g)).toHaveLength(texts.length);
+    expect(statuses(await project.status())).toEqual(['completed', 'pending']);
+  },
+);
+
+test.each([...SKIPS.map((text) => [text, null]), ['skip', 'NEXT'], ['skip', 'UNKNOWN']])(
+  '"%s" skips a failed task, and what is less plain does not, if the model says %s',
+  async (text, status) => {
+    const project = await classifiedAs(status, twoTasks(badThenGood));
+    const { stdout } = await stepOnce(project, ...UNCLEAR_SKIPS, text);
+    expect(stdout).toMatch(/(Nothing has been skipped\. Task 1 is failed.*\n){4}[\s\S]*goes on without task 1/);
+    expect([statuses(await project.status()), project.commits()]).toEqual([['skipped', 'completed'], ['Write part 2']]);
+  },
+);
+
+test('a task that has been taken back can be skipped, also from another process', async () => {
+  const project = twoTasks();
+  await step(project, 'undo that', 'yes');
+  expect(await say(project, 'skip it')).toContain('goes on without task 1');
+  expect((await project.piped(['go on'], 'resume')).stdout).toMatch(/Task 2 is kept, in commit/);
+  expect([statuses(await project.status()), project.has('parts/1.txt')]).toEqual([['skipped', 'completed'], false]);
+});
+
+test('a hint may speak of skipping, but a wish to skip the task is no hint', async () => {
+  const project = twoTasks();
+  await step(project, 'undo that', 'yes', 'can we skip it?', 'leave it out', 'Skip blank lines');
+  expect(project.conversation(1, 3).opening.text).toContain('Skip blank lines');
+});

@@ -1,6 +1,6 @@
 import { gave, kinds, nothing } from './samples.ts';
 
-const meaning = (status, more) => ({ status, isQuestion: false, assent: null, ...more });
+const meaning = (status, more) => ({ status, isQuestion: false, isTentative: false, assent: null, ...more });
 const MOVES = ['NEXT', 'PREVIOUS', 'EXIT'];
 const guide = (stages) => ({ stage: 1, stages, isSteering: false, hasFailed: false });
 const steering = (hasFailed) => ({ stage: 7, stages: 1, isSteering: true, hasFailed });
@@ -10,7 +10,10 @@ const hasMoved = ({ after: { value, context } }, before) =>
 
 export default {
   inputs: [guide(0), guide(2), steering(false), steering(true)],
-  essence: ({ text: _, move: __, remark: ___, ...context }) => context,
+  essence: ({ text: _, remark: __, move, ...context }) => ({
+    ...context,
+    isSkip: context.isSteering && move === 'NEXT',
+  }),
   events: ({ context: { unheard, isSteering, stages, hasFailed, question, deadlineMs }, value }) => [
     ...(hasFailed || deadlineMs !== null ? [] : [{ type: 'RESUME' }]),
     ...(unheard.length === 0 && !hasFailed && deadlineMs === null && question === 'move'
@@ -29,13 +32,14 @@ export default {
       { kind: 'heard', text: 'Words.' },
       ...kinds('nobody', ...(deadlineMs === null ? [] : ['timeUp'])),
     ],
-    interpret: ({ question }) => [
+    interpret: ({ question }, { isSteering }) => [
       ...[...MOVES, 'HELP'].map((status) => meaning(status)),
-      ...MOVES.map((status) => meaning(status, { isQuestion: true })),
+      ...MOVES.map((status) => meaning(status, { isQuestion: true, isTentative: true })),
+      ...(isSteering ? ['granted', 'unclear'].map((skip) => meaning('NEXT', { skip })) : []),
       ...(question === 'move' ? [] : ['yes', 'no'].map((assent) => meaning('UNKNOWN', { assent }))),
     ],
     reply: nothing,
-    checkRewind: () => kinds('takenBack', 'refused'),
+    checkRewind: (_, { move }) => kinds(move === 'NEXT' ? 'skipped' : 'takenBack', 'refused'),
     noteHint: nothing,
   },
   invariants: {
@@ -46,14 +50,14 @@ export default {
       step.input.question !== 'move' ||
       MOVES.includes(step.output.status) ||
       !hasMoved(step, before),
-    'a question never moves a run': (step, before) =>
-      step.effect !== 'interpret' ||
-      !step.after.context.isSteering ||
-      !step.output.isQuestion ||
-      !hasMoved(step, before),
+    'tentative words never move a guide or a run': (step, before) =>
+      step.effect !== 'interpret' || !step.output.isTentative || !hasMoved(step, before),
+    'talk of skipping never approves a task': ({ effect, output, after }) =>
+      effect !== 'interpret' || !output.skip || after.value === (output.skip === 'granted' ? 'rewinding' : 'replying'),
     'a task is rewound only on a yes to that very question': ({ effect, input, output, after }) =>
       effect !== 'interpret' ||
       after.value !== 'rewinding' ||
+      after.context.move === 'NEXT' ||
       (input.question === 'PREVIOUS' && output.assent !== 'no'),
     'a hint is asked for only after a rewind': (step, before) =>
       step.after.context.question !== 'hint' || [...before, step].some(gave('checkRewind', 'takenBack')),
