@@ -85,7 +85,7 @@ export const withSettings = (command: Command): Command =>
       '--review [mode]',
       'have each passing change, and at the end the whole branch, reviewed: fix (the default), report or off',
     )
-    .option('--review-model <provider/name>', "the reviewer's model (default: the run's)")
+    .option('--review-model <provider/name>', "the model of the reviewer and the judge (default: the run's)")
     .option('--notify-command <command>', 'run this when the run stops, with JSON on its standard input')
     .option('--notify-url <url>', 'post that JSON here')
     .addOption(readingOption())
