@@ -1,6 +1,6 @@
 import type { Answer, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import { type Message, type Opening, sizeOf } from '../../core/conversation/conversation.ts';
-import { hasCallAsText, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
+import { hasCallAsText, MAX_REPORT_CHARS, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { headOf } from '../../core/text/page.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
@@ -16,7 +16,7 @@ import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, Delegation, Models, RunScope } from '../shared/scope.ts';
 import { type ConversationScope, conversationScopeIn } from './conversation.ts';
 
-const REPORT_CHARS = 20_000;
+const REVIEW_CHARS = 20_000;
 const COLUMNS = { author: 'report', reviewer: 'review', committer: 'rewording' };
 const MAX_CALLS = 200;
 /** The model is told when this many replies are left. */
@@ -148,7 +148,10 @@ export const askModel: Actor<typeof subAgentEffects.askModel, RunScope & Models 
       attempts.charge(key, cost);
       if (report === undefined) return;
       if (key.role === 'judge') rulings.noteReply(key, report);
-      else attempts.note(key, { [COLUMNS[key.role]]: headOf(report, REPORT_CHARS) });
+      else
+        attempts.note(key, {
+          [COLUMNS[key.role]]: headOf(report, key.role === 'author' ? MAX_REPORT_CHARS : REVIEW_CHARS),
+        });
     },
     (report) => {
       const ruling = key.role === 'judge' ? rulingOn(scope, key, report) : undefined;

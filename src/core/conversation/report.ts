@@ -1,6 +1,8 @@
 // What the engine reads out of a sub-agent's last words. The prompts say how each thing is to be marked.
 import { clip, oneLine } from '../text/printable.ts';
 
+/** More than a model writes in one reply, so that a study's answer is whole. */
+export const MAX_REPORT_CHARS = 500_000;
 const MAX_QUESTION_CHARS = 2000;
 const MAX_NOTES = 5;
 const MAX_FINDINGS = 12;
@@ -15,6 +17,7 @@ const NO_CHANGE = /[*_]*NO CHANGES? NEEDED[*_]*[:.]?[*_]*/;
 const CLAUSE_END = /[.;\n]| [-–—] |, (?=all|every)/;
 const UNFINISHED = /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
+const COMMIT_SECTION = /^[#* ]*commit message[*: ]*$(\n(?!#+ ).*)*/im;
 const REPORT_HEADING = /^#+ /m;
 const DOUBTS = 'analysis|caveats?|concerns?|(?:known )?(?:limitations?|issues?)|risks?|warnings?|assumptions?|notes?';
 const ANY_HEADING = new RegExp(`^(#+ .*|[* ]*(?:summary|${DOUBTS}|notes for later tasks|commit message)[*: ]*)$`, 'im');
@@ -103,9 +106,12 @@ export const caveatsIn = (report: string): string[] =>
 
 export const claimsNoChange = (report: string): boolean => NO_CHANGE.test(proseOf(report));
 
-/** All that the report of a task with no change says, without the mark for that. */
-export const answerIn = (report: string): string =>
-  (proseOf(report).split(COMMIT_HEADING)[0] ?? '').replace(NO_CHANGE, '').trim();
+/** All that the report of a task with no change says, without the mark for that and its commit message. */
+export function answerIn(report: string): string {
+  const text = proseOf(report);
+  const { index = 0, 0: message = '' } = COMMIT_SECTION.exec(withoutCode(text)) ?? {};
+  return (text.slice(0, index) + text.slice(index + message.length)).replace(NO_CHANGE, '').trim();
+}
 
 /** What is left to do, if a report says that the work is unfinished. */
 export function unfinishedIn(report: string): string | undefined {

@@ -1,5 +1,6 @@
 import { groupsOf, isScriptName, leafOf, passesOf, type TestFailure } from '../results/results.ts';
 import { couldNotRun } from '../rules/commands.ts';
+import { isTestFile } from '../rules/paths.ts';
 import { oneLine } from '../text/printable.ts';
 import { list } from '../text/wording.ts';
 import { type Baseline, unpaid } from './baseline.ts';
@@ -75,7 +76,8 @@ function blamed(
   didPass: (name: string) => boolean,
 ): TestFailure[] {
   return fresh.filter(({ name, isLoadError }) => {
-    if (mayEndRed && isLoadError) return false;
+    // A new test may keep its own file or package from loading. If another file stops loading, the source has broken it.
+    if (mayEndRed && isLoadError) return edits.isSourceChanged && isTestFile(name) && !edits.mayAffect(name);
     // Changing what a test expects, ahead of the code, is a way of writing a failing test. That edit is weighed later.
     if (didPass(name)) return !(mayEndRed && !edits.isSourceChanged && edits.mayAffect(name));
     if (mayEndRed) return false;

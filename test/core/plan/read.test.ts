@@ -160,6 +160,11 @@ test.each([
     '## Task 1: Set it to DONE\n## Task 2: Show a ✅\n## Task 3: C\n**Status:** Complete',
     ['1 Set it to DONE', '2 Show a ✅', '3 C ✓'],
   ],
+  [
+    'a tick within a sentence',
+    '## Task 1: Mostrar ✅ cuando pague\n## Task 2: 支払い後に✅を表示\n## Task 3: 设置 ✅ 已完成',
+    ['1 Mostrar ✅ cuando pague', '2 支払い後に✅を表示', '3 设置 ✅ 已完成 ✓'],
+  ],
   ['a heading that is no check section', '## Success page\n- [ ] A', ['1 A']],
   ['a dependency in passing', '## Task 1: A\n**Depends on:** Node 18 being installed', ['1 A']],
   ['colour codes', '\x1b[1m## Task 1: A\x1b[0m\n## Task 2: B', ['1 A', '2 B']],
@@ -195,6 +200,9 @@ test.each([
   'Commit the changes',
   'Write a failing test for mul',
   'Reject bad keys\n\n  Expected: the login fails',
+  'Reject bad keys\n\n  Expected: failしないこと',
+  'Reject bad keys\n\n  Run: `./login bad`\n  Expected: the FAIL line is gone',
+  'Reject bad keys\n\n  Run: `./login bad`\n  Expected: FAIL at first, and then PASS',
   'Reject bad keys\n\n  Run: `./login bad`\n  Expected: it fails with 401',
 ])('the words %j give a task no kind, no command for the gate and no leave to end red', (text) =>
   expect(read(`- [ ] ${text}`).tasks[0]).toMatchObject({ kind: 'edit', tests: [], expectsFailure: false }),

@@ -93,7 +93,7 @@ describe('a task is completed at once, with no ruling, if it', () => {
     ],
     [
       'moves the tests and their script, which a field names',
-      { command: 'npm test', tasks: ['Tests may change: `package.json`'] },
+      { command: 'npm test', tasks: ['Tests may change: `package.json`, `test/`'] },
       [
         rename(TESTS, 'tests/calc.test.js'),
         replace('package.json', '    "test": "node --test"', '    "test": "node --test tests/calc.test.js"'),

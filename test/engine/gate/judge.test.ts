@@ -93,6 +93,11 @@ describe('whatever the judge would say, an attempt fails if it', () => {
   test.each([
     ['fails a test that it has not changed', [...REMOVAL, breakAdd], /regression in test_add/],
     ['breaks an old test beside a failing new one', [append(TEST_MUL), breakAdd], /regression in test_add/],
+    [
+      'keeps old tests from loading, beside a failing new one',
+      [newTests('mul', TEST_MUL), replace('calc.js', ADD, 'exports.add = (;')],
+      /calc.test.js.* failed to load/,
+    ],
     ['leaves no test', [remove(TESTS), addMul], /no longer ran any test/],
     ['gives the command a way out', [addMul, script('node --test || true')], /whatever they find/],
     ['hides the results', [addMul, script('node --test >/dev/null')], /no longer ran any test/],

@@ -64,7 +64,7 @@ test.each([
 });
 
 test("a study's whole answer is in show and in the report, as text", async () => {
-  const text = `NO CHANGE NEEDED\n\n${'The parts are many. '.repeat(200)}\n\n\`\`\`\n@walrus\n\`\`\``;
+  const text = `NO CHANGE NEEDED\n\n## Commit message\n\nNone.\n\n## Why\n\n${'The parts are many. '.repeat(2000)}\n\n\`\`\`\n@walrus\n\`\`\``;
   const project = new Project({
     files: { 'plan.md': planFor('Why?') },
     script: [{ task: 1, text }, grants(1, 'Why?')],
@@ -72,6 +72,6 @@ test("a study's whole answer is in show and in the report, as text", async () =>
   await project.run();
   expect((await project.cli('show', '1')).stdout).toContain('@walrus');
   expect((await project.cli('report')).stdout).toMatch(
-    /````text\n {2}(The parts are many\. ){200}[\s\S]*@walrus\n {2}```\n {2}````/,
+    /````text\n {2}## Why\s+(The parts are many\. ){2000}[\s\S]*@walrus\n {2}```\n {2}````/,
   );
 });

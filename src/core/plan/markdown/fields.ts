@@ -137,8 +137,8 @@ export function namesIn(text: string): string[] {
 
 /** Whether a field is `Expect: fail`, or the `Expected: FAIL …` of a command. Any other wording is for the judge to read. */
 export const saysFail = (field: Field, isOfCommand: boolean): boolean =>
-  /^\W*(fail(s|ure)?|red)\W*$/i.test(field.value) ||
-  (isOfCommand && expectationOf(field) === 'fail' && /\bFAIL\b/.test(field.value));
+  /^\P{L}*(fail(s|ure)?|red)\P{L}*$/iu.test(field.value) ||
+  (isOfCommand && /^\P{L}*(still )?FAIL(?!\p{L}|.*\bPASS)/u.test(field.value));
 
 /** Whether an "Expected:" says red or green, if it says either. */
 export function expectationOf({ value, items }: Field): 'fail' | 'pass' | undefined {

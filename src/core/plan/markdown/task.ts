@@ -18,6 +18,9 @@ const NEGATED = /\b(not|no|independent|parallel)\b/i;
 
 /** As in "Set the state to DONE", where it is no mark. */
 const ENDS_ON_A_WORD_ABOUT_DONE = /\b(to|as|a|an|the|with) (DONE|COMPLETED?|✅)$/;
+/** A tick in the midst of a sentence is one of its words. */
+const TICK_IN_PROSE =
+  /\b([Aa][ns]?|[Tt]he|[Ww]ith|[Ss]how|[Aa]dd|[Uu]se) ✅|(?<=\p{L})\s*✅\uFE0F?\s*(?!done|complete|完了|已?完成|완료|готово)(?=[\p{Ll}\p{Lo}])/gu;
 
 export const DONE_SUFFIX =
   /\s*(?:[-–—:]\s*)?(?:(?<=[^\p{Lu}\s]\s*[-–—:]?\s)(?:DONE|COMPLETED?)|(?<=[-–—:]\s?)(?:DONE|[Dd]one)|[([](?:[Dd]one|DONE|[Cc]ompleted?|COMPLETED?)[)\]]|[✅✔✓]\uFE0F?(?:\s*(?:DONE|COMPLETED?|Done|Completed?))?|\[[xX]\])$/u;
@@ -108,8 +111,7 @@ export function textBetween({ lines, hidden }: Outline, start: number, end: numb
 
 export const saysDone = (title: string): boolean =>
   !ENDS_ON_A_WORD_ABOUT_DONE.test(title) &&
-  (DONE_SUFFIX.test(title.slice(-200)) ||
-    DONE_ELSEWHERE.test(title.replace(/\b(a|an|the|with|show|add|as|use) ✅/gi, '')));
+  (DONE_SUFFIX.test(title.slice(-200)) || DONE_ELSEWHERE.test(title.replace(TICK_IN_PROSE, '')));
 
 export function taskOf(section: Section, context: Context): Omit<DraftTask, 'groups'> {
   const { node, id, end, fields, boxes } = section;

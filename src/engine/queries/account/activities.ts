@@ -26,7 +26,7 @@ const PHRASES: Partial<Record<string, Partial<Record<string, string>>>> = {
     testing: 'running the tests',
     retakingBaseline: 'running the tests on your own changes',
     testingWithOriginalTests: 'running the original tests',
-    judging: 'before the judge',
+    judging: 'asking the judge',
     proving: 'running the tests without the change',
   },
   land: {
