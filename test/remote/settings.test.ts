@@ -39,12 +39,20 @@ test("flags come before Temporal's variables, and those before its profiles", as
 
 test.each([
   [{ temporal: 'http://a.example' }, /host and port/],
-  [{ temporal: 'a.example:1' }, /none named origin/],
+  [{ temporal: 'a.example:1', remote: 'origin' }, /none named origin/],
   [{ temporal: 'a.example:1', commit: false }, /needs git commits/],
 ])('%j is refused before anything is started or sent', async (options, message) => {
   const project = new Project();
   await expect(project.run(options)).rejects.toThrow(message);
   expect(project.has('.agentic')).toBe(false);
+});
+
+test('work is not pushed to origin unless that is named', async () => {
+  const project = new Project();
+  project.git('init', '-q', '--bare', '../origin.git');
+  project.git('remote', 'add', 'origin', '../origin.git');
+  await expect(project.run({ temporal: '127.0.0.1:1' })).rejects.toThrow('Name one with --remote');
+  expect([project.git('ls-remote', 'origin'), project.has('.agentic')]).toEqual(['', false]);
 });
 
 test('a clone is set up even for a manifest with no dependencies, as an earlier job may have installed some', () => {

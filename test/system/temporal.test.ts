@@ -24,7 +24,12 @@ function remoteProject(options) {
   const [remote, taskQueue] = [addRemote(project), `queue-${++queues}`];
   const flags = ['--temporal', server.address, '--task-queue', taskQueue];
   const worker = (name, more = [], env = {}) => startWorker(name, [...flags, '--repo', remote.url, ...more], env);
-  return Object.assign(project, { remote, flags, worker, options: { temporal: server.address, taskQueue } });
+  return Object.assign(project, {
+    remote,
+    flags,
+    worker,
+    options: { temporal: server.address, taskQueue, remote: 'origin' },
+  });
 }
 
 /** Commands call this from their sandbox, so that a test can count them, and hold them at a moment of its choosing. */
@@ -74,7 +79,7 @@ test('a parallel plan ends as a local run does, after a worker, the coordinator 
   };
 
   point.isShut = true;
-  let run = project.start(['run', '--model', project.model, '--jobs', '3', ...project.flags]);
+  let run = project.start(['run', '--model', project.model, '--jobs', '3', '--remote', 'origin', ...project.flags]);
   await until(() => point.held.size > 0, 60_000);
   await holdACommand();
   const { worker: lost } = await running();

@@ -165,7 +165,6 @@ const DEFAULTS = {
   retryModels: [],
   jobs: 1,
   temporal: 'off',
-  remote: 'origin',
   keepGoing: false,
   maxAttempts: 3,
   maxTurns: 50,

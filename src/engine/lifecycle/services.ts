@@ -122,6 +122,8 @@ async function workersFor({ settings, git, layout }: Services, env: Environment)
   if (settings.temporal === 'off') return undefined;
   const target = await findTarget('coordinator', settings, env);
   if (!git || !settings.commit) throw badSettings('--temporal needs git commits, as workers get the code through git.');
+  if (settings.remote === undefined)
+    throw badSettings('--temporal pushes unfinished work to a git remote, for the workers. Name one with --remote.');
   return new Workers(target, await Transport.through(git, settings.remote, layout.root));
 }
 
