@@ -3,15 +3,16 @@ import { findNodeAtLocation, getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
 import { describeIssue, parseJson } from '../../text/json.ts';
 import { oneLine } from '../../text/printable.ts';
+import { visibleText } from '../../text/visible.ts';
 import { draftOf, draftTask } from '../draft.ts';
 import { type Draft, type Mark, planError } from '../plan.ts';
 import { standOf } from '../status.ts';
 import { treeOf } from './json.ts';
 
-const words = z.string().catch('');
+const words = z.string().transform(visibleText).catch('');
 const Issue = z.object({
   id: z.string(),
-  title: z.string(),
+  title: z.string().transform(visibleText),
   description: words,
   design: words,
   acceptance_criteria: words,

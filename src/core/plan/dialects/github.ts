@@ -2,14 +2,15 @@
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { z } from 'zod';
 import { oneLine } from '../../text/printable.ts';
+import { visibleText } from '../../text/visible.ts';
 import { draftOf, draftTask } from '../draft.ts';
 import type { Draft } from '../plan.ts';
 import type { Positions } from '../positions.ts';
 
 const Issue = z.object({
   number: z.int(),
-  title: z.string(),
-  body: z.string().nullish(),
+  title: z.string().transform(visibleText),
+  body: z.string().transform(visibleText).nullish(),
   state: z.string().optional(),
   closed: z.boolean().optional(),
   passes: z.undefined().optional(),
@@ -25,7 +26,7 @@ export function readGithubIssues(root: Node, positions: Positions): Draft | unde
     ({ number, title, body, state = '', closed = /^(closed|merged)$/i.test(state) }, index) => ({
       id: String(number),
       title: oneLine(title, 1000),
-      body: body?.replaceAll('\r\n', '\n').trim() ?? '',
+      body: body?.trim() ?? '',
       line: positions.of(root.children?.[index]?.offset ?? 0).line,
       closed,
     }),
