@@ -67,3 +67,19 @@ test('an outline has the definitions of most languages, and no statement', () =>
   const text = kept.flatMap((line) => [line, '  if (x) {', '    const y = z(1);']).join('\n');
   expect(outlineOf(text, 1000)).toBe(kept.map((line, index) => `${3 * index + 1}: ${line}`).join('\n'));
 });
+
+test.each([
+  ['', true, false],
+  ['Files: `src/`', true, false],
+  ['See `src/private.js`.', true, true],
+  ['', false, true],
+])('given %j, and a repository (%s), an untracked file is shown: %s', async (line, git, isShown) => {
+  const plan = `Test: \`true\`\n\n## Task 1: Add tax to the invoice total\n\n${line}\n`;
+  const project = new Project({ files: { ...FILES, 'plan.md': plan }, script, git });
+  project.write('src/private.js', '// The invoice total of the walrus, with tax.\n');
+  project.write('AGENTS.md', 'Feed the pelican.\n');
+  project.write('spec.md', 'Tax is a fifth.\n');
+  await project.run();
+  const opening = JSON.stringify(project.conversation().opening);
+  expect(['walrus', 'pelican', 'spec.md'].map((word) => opening.includes(word))).toEqual([isShown, true, true]);
+});

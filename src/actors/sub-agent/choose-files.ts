@@ -5,7 +5,7 @@ import { pageOf } from '../../core/text/page.ts';
 import { outlineOf } from '../../llm/retrieval/outline.ts';
 import { type Finding, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
 import { RULES_FILES } from '../../workspace/files/documents.ts';
-import { listFiles } from '../../workspace/files/listing.ts';
+import { listTrackedFiles } from '../../workspace/files/listing.ts';
 import { isSetOfFiles, statAt } from '../../workspace/files/places.ts';
 import type { CommandScope, Retrieval } from '../shared/scope.ts';
 import { CHARS_PER_TOKEN } from './conversation.ts';
@@ -50,7 +50,7 @@ async function namedBy(
   // A folder that a task merely mentions may be half of the project.
   const members =
     sets.length > 0 && task.isScoped
-      ? (await listFiles(root, git, signal)).filter((path) => isNamedBy(sets, path))
+      ? (await listTrackedFiles(root, git, signal)).filter((path) => isNamedBy(sets, path))
       : [];
   const candidates = [...new Set([...single, ...pathsIn(`${task.title}\n${task.body}`), ...members])].slice(
     0,

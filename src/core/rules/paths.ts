@@ -2,12 +2,37 @@ import picomatch from 'picomatch';
 
 const SECRETS =
   /(^|\/)(\.(flask)?env([._~-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.pgpass|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)|\.?(secrets?|credentials)(\.(json|ya?ml|toml|ini|txt))?|service[-_]?account[^/]*\.json)$|(^|\/)\.(ssh|aws|gnupg|kube|env|secrets)\//i;
+/** The folders of agents and editors, each with the files in it that have a place for a token. */
+const TOOL_SETTINGS: Record<string, string[]> = {
+  '.claude': ['settings.json', 'settings.local.json'],
+  '.codex': ['auth.json', 'config.toml'],
+  '.continue': ['config.json', 'config.yaml'],
+  '.cursor': ['environment.json'],
+  '.gemini': ['settings.json', 'oauth_creds.json'],
+  '.idea': ['workspace.xml', 'datasources.xml', 'datasources.local.xml'],
+  '.qwen': ['settings.json'],
+  '.roo': [],
+  '.vscode': ['settings.json', 'launch.json', 'sftp.json'],
+  '.windsurf': [],
+  '.zed': ['settings.json'],
+};
+/** The same, in whichever folder they are. */
+const AGENT_SETTINGS =
+  /(^|\/)(\.?mcp\.json|(cline_)?mcp[_-](config|settings)\.json|claude_desktop_config\.json|\.claude\.json|\.?opencode\.jsonc?|\.aider\.conf\.ya?ml)$/i;
 const TEMPLATE = /\.(example|sample|template|dist|defaults)(\.\w+)?$/i;
 const TESTS =
   /(^|\/)(tests?|__tests__|__snapshots__|specs?|testdata|e2e)\/|(^|\/)(test_[^/]+\.py|conftest\.py|tests?\.(py|[cm]?[jt]s))$|[._-](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs|swift|php)$/;
 
+export const isToolSettingsFolder = (name: string): boolean => Object.hasOwn(TOOL_SETTINGS, name);
+
+function isToolSettings(path: string): boolean {
+  const [name = '', folder = ''] = path.toLowerCase().split('/').reverse();
+  return AGENT_SETTINGS.test(path) || (isToolSettingsFolder(folder) && TOOL_SETTINGS[folder]?.includes(name) === true);
+}
+
 /** A file that by its name holds keys or passwords. A template such as `.env.example` does not. */
-export const isSecretsFile = (path: string): boolean => SECRETS.test(path) && !TEMPLATE.test(path);
+export const isSecretsFile = (path: string): boolean =>
+  (SECRETS.test(path) && !TEMPLATE.test(path)) || isToolSettings(path);
 
 export const isSecretsTemplate = (path: string): boolean => SECRETS.test(path) && TEMPLATE.test(path);
 

@@ -6,6 +6,7 @@ const NAMES_SOMETHING_ELSE =
   /[_.-](file|path|dir|sock|name|user|type|mode|method|provider|host|header|(?<!webhook_)ur[il])$|^(old)?pwd$|public/i;
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
 const ASSIGNMENT = /^\s*(?:export\s+)?["']?([^\s"'=]+?)["']?\s*[=:]\s*(["'`]?)(.*?)\2,?\s*(?:\s#.*)?$/;
+const JSON_STRING = /"((?:[^"\\\n]|\\.)*)"(?:\s*:\s*"((?:[^"\\\n]|\\.)*)"|(\s*:))?/g;
 const MAX_VALUES = 2000;
 export const MASK = '[redacted]';
 
@@ -30,9 +31,20 @@ function secretsIn(name: string, value: string): string[] {
   return [...lines.filter((line) => !line.startsWith('-----')), ...passwords].filter(isTelling);
 }
 
+/** JSON's strings as assignments, however it is laid out. A token may also be an argument, or follow `Bearer`. */
+const assignmentsInJson = (text: string): string[] =>
+  Array.from(/^\s*[{/]/.test(text) ? text.matchAll(JSON_STRING) : [], ([, first = '', value, isKey]) => {
+    if (value !== undefined) return `${first} = ${value.replace(/^(bearer|basic|token) /i, '')}`;
+    return isKey
+      ? ''
+      : /^[\w-]+=[^=]/.test(first)
+        ? first.replace(/^-+/, '')
+        : `argument = ${first.replace(/^-.*/, '')}`;
+  });
+
 /** What would give a secrets file away if a test printed it. Settings such as `PORT=3000` are left readable. */
 export function secretsInFile(text: string): string[] {
-  return text.split(/\r?\n/).flatMap((line) => {
+  const found = [...text.split(/\r?\n/), ...assignmentsInJson(text)].flatMap((line) => {
     if (/^[\w+/=-]{20,}$/.test(line.trim()) && !/^-|=[^=]/.test(line.trim())) return [line.trim()];
     const [, name, , value = ''] = (line.length < 10_000 && ASSIGNMENT.exec(line)) || [];
     if (name === undefined || name.startsWith('#')) return [];
@@ -42,6 +54,7 @@ export function secretsInFile(text: string): string[] {
       ...(looksRandom || (KEY_VARIABLE.test(name) && isTelling(value)) ? [value] : []),
     ];
   });
+  return [...new Set(found)];
 }
 
 function patternOf(values: readonly string[]): RegExp | undefined {

@@ -5,7 +5,7 @@ import { isLockFile } from '../../core/gate/setups.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { Access } from '../../workspace/files/access.ts';
-import { listFiles } from '../../workspace/files/listing.ts';
+import { listTrackedFiles } from '../../workspace/files/listing.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { recentChanges } from '../../workspace/git/history.ts';
 import { type Finding, INDEXED_BYTES, SearchIndex } from './search-index.ts';
@@ -75,7 +75,7 @@ export class Retriever {
 
   async #indexAll(): Promise<void> {
     const { root, git } = this.#project;
-    const [paths, changes] = await Promise.all([listFiles(root, git), this.#changes()]);
+    const [paths, changes] = await Promise.all([listTrackedFiles(root, git), this.#changes()]);
     for (const change of changes) this.#searchIndex.noteChange(change);
     for (const [count, path] of paths.slice(0, MAX_INDEXED_FILES).entries()) {
       if (count % FILES_BETWEEN_BREAKS === FILES_BETWEEN_BREAKS - 1) await yieldToOthers();

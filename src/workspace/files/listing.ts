@@ -52,6 +52,11 @@ export async function listFiles(root: string, git: Git | undefined, signal?: Abo
   return [...new Set(paths)].sort();
 }
 
+/** What may be shown to a model unasked. In a repository, a file that git does not track may be private. */
+export async function listTrackedFiles(root: string, git: Git | undefined, signal?: AbortSignal): Promise<string[]> {
+  return git ? [...new Set(await git.entries('git ls-files -z', { signal }))].sort() : listFiles(root, git, signal);
+}
+
 /** All files below a folder, whether or not git ignores them. */
 export function filesBelow(root: string, folder: string, found: string[] = []): string[] {
   for (const entry of entriesOf(join(root, folder))) {

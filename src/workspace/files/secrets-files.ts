@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { isNamedBy, isSecretsFile, isSecretsTemplate } from '../../core/rules/paths.ts';
+import { isNamedBy, isSecretsFile, isSecretsTemplate, isToolSettingsFolder } from '../../core/rules/paths.ts';
 import { type Environment, Secrets, secretsInFile } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import type { Git } from '../git/git.ts';
@@ -19,7 +19,10 @@ function secretsOfProject(root: string, notSecrets: readonly string[]): string[]
     for (const entry of entriesOf(join(root, folder))) {
       const path = folder + entry.name;
       if (!entry.isDirectory()) paths.push(path);
-      else if (folders.length < MAX_FOLDERS && (!isToolFolder(entry.name) || isSecretsFile(`${path}/`)))
+      else if (
+        folders.length < MAX_FOLDERS &&
+        (!isToolFolder(entry.name) || isToolSettingsFolder(entry.name) || isSecretsFile(`${path}/`))
+      )
         folders.push(`${path}/`);
     }
   }
