@@ -3,6 +3,7 @@ import { decide, type Verdict } from './control/decide.ts';
 import { note as leaveNote } from './control/note.ts';
 import { pause as askToPause } from './control/pause.ts';
 import { type ResumeRequest, resumeRun, runPlan } from './lifecycle/run.ts';
+import type { TrustOptions } from './project/config.ts';
 import type { ProjectOptions } from './project/project.ts';
 import { isPublic, type RunEvent } from './queries/events.ts';
 import type { Status } from './queries/status.ts';
@@ -15,6 +16,7 @@ export { type ClassifierOptions, classify, createClassifier } from './sessions/c
 
 /** Any setting of `.agentic/config.json` may be given here too, and overrides it. */
 export type ResumeOptions = ProjectOptions &
+  TrustOptions &
   Overrides & {
     /** Where API keys are read from, and what commands inherit. The default is `process.env`. */
     env?: Record<string, string | undefined>;
@@ -33,8 +35,8 @@ export type RunOptions = ResumeOptions & {
   restart?: boolean;
 };
 
-function requestOf({ cwd, env, only, signal, onEvent, ...settings }: ResumeOptions): ResumeRequest {
-  return { cwd, env, only, signal, settings, onEvent: (event) => isPublic(event) && onEvent?.(event) };
+function requestOf({ cwd, trust, env, only, signal, onEvent, ...settings }: ResumeOptions): ResumeRequest {
+  return { cwd, trust, env, only, signal, settings, onEvent: (event) => isPublic(event) && onEvent?.(event) };
 }
 
 /** Runs a plan until it is completed, halted, paused or interrupted. Throws an AgenticFlowError if it cannot start. */

@@ -6,6 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { resume, run, status } from '../../src/engine/index.ts';
+import { rememberApproval } from '../../src/engine/project/trust.ts';
 import { Store } from '../../src/persistence/run/store.ts';
 import { planOf } from './replies.ts';
 
@@ -72,6 +73,8 @@ export class Project {
   write(path, content, mode) {
     fs.mkdirSync(dirname(this.at(path)), { recursive: true });
     fs.writeFileSync(this.at(path), content, { mode });
+    // The user of these tests approves the settings that they write themselves.
+    if (path === '.agentic/config.json') rememberApproval(this.root, Buffer.from(content));
   }
 
   commit(message, ...paths) {

@@ -16,7 +16,7 @@ import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { Views } from '../../persistence/views/views.ts';
 import { findWorktree } from '../../workspace/git/branch.ts';
 import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
-import { readConfig } from '../project/config.ts';
+import { readConfig, type TrustOptions } from '../project/config.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from '../project/plan-file.ts';
 import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from '../project/project.ts';
 import type { Status } from '../queries/status.ts';
@@ -30,16 +30,17 @@ import { resumeStored } from './resume.ts';
 import { buildServicesWithoutModel } from './services.ts';
 import { removeWorktree } from './worktree.ts';
 
-export type ResumeRequest = ProjectOptions & {
-  settings?: Overrides;
-  only?: string;
-  env?: Environment;
-  signal?: AbortSignal;
-  onEvent?: (event: LoggedEvent) => void;
-  onStart?: Session['onStart'];
-  listener?: Listener;
-  inspect?: (event: InspectionEvent) => void;
-};
+export type ResumeRequest = ProjectOptions &
+  TrustOptions & {
+    settings?: Overrides;
+    only?: string;
+    env?: Environment;
+    signal?: AbortSignal;
+    onEvent?: (event: LoggedEvent) => void;
+    onStart?: Session['onStart'];
+    listener?: Listener;
+    inspect?: (event: InspectionEvent) => void;
+  };
 
 type RunRequest = ResumeRequest & {
   plan?: string;
@@ -61,7 +62,7 @@ function sessionOf(request: ResumeRequest): Session {
     listener: request.listener,
     inspect: request.inspect,
     flags: parseOverrides(request.settings ?? {}, 'Settings'),
-    config: readConfig(layout),
+    config: readConfig(layout, request),
   };
 }
 

@@ -1,18 +1,69 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { badSettings, messageOf } from '../../core/errors/error.ts';
-import { type Overrides, parseOverrides } from '../../core/settings/settings.ts';
+import { AgenticFlowError, badSettings, messageOf } from '../../core/errors/error.ts';
+import { reachingSettings } from '../../core/settings/reach.ts';
+import { type Overrides, override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
+import { printableJson } from '../../core/text/printable.ts';
 import type { Layout } from '../../persistence/layout.ts';
+import { isApproved, isConfigCommitted, rememberApproval } from './trust.ts';
 
 const NAME = '.agentic/config.json';
 
-export function readConfig(layout: Layout): Overrides {
-  if (!existsSync(layout.config)) return {};
+export type TrustOptions = {
+  /** Approves the settings of a committed `.agentic/config.json` that reach outside the sandbox, as `--trust` does. */
+  trust?: boolean;
+};
+
+/** `listing` names the settings in question, and `approve` approves the very content that it was made from. */
+export type PendingApproval = { listing: string; approve: () => void };
+
+function load({ root, config: file }: Layout): { config: Overrides; pending?: PendingApproval } {
+  if (!existsSync(file)) return { config: {} };
+  let content: Buffer;
   let json: unknown;
   try {
-    json = JSON.parse(plainText(readFileSync(layout.config))?.trim() || '{}');
+    content = readFileSync(file);
+    json = JSON.parse(plainText(content)?.trim() || '{}');
   } catch (error) {
     throw badSettings(`${NAME} cannot be read as JSON: ${messageOf(error)}`);
   }
-  return parseOverrides(json, NAME);
+  const config = parseOverrides(json, NAME);
+  const reaching = reachingSettings(config);
+  if (reaching.length === 0 || isApproved(root, content) || !isConfigCommitted(root)) return { config };
+  const listing = [
+    `${NAME} is committed, and these of its settings reach outside the sandbox:`,
+    ...reaching.map(({ name, value, effect }) => `  ${name}: ${printableJson(value)} (${effect})`),
+  ].join('\n');
+  return { config, pending: { listing, approve: () => rememberApproval(root, content) } };
 }
+
+export const notApproved = ({ listing }: PendingApproval): AgenticFlowError =>
+  new AgenticFlowError(
+    'NEEDS_A_PERSON',
+    `${listing}\nIf you trust them, pass --trust once, or "trust: true" to the library. That holds until the file changes.`,
+  );
+
+export const isInvalidConfig = (error: unknown): boolean =>
+  error instanceof AgenticFlowError && error.code === 'BAD_SETTINGS';
+
+/** An invalid file has nothing to approve. What becomes of it is left to whoever reads it. */
+export function pendingApproval(layout: Layout): PendingApproval | undefined {
+  try {
+    return load(layout).pending;
+  } catch (error) {
+    if (isInvalidConfig(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The only way to the file's settings, so that nothing can act on those that still need approval. */
+export function readConfig(layout: Layout, { trust }: TrustOptions = {}): Overrides {
+  const { config, pending } = load(layout);
+  if (pending && trust !== true) throw notApproved(pending);
+  pending?.approve();
+  return config;
+}
+
+/** The project's settings under a command's flags. */
+export const chosenSettings = (layout: Layout, flags: Overrides, options?: TrustOptions): Overrides =>
+  override(readConfig(layout, options), parseOverrides(flags, 'Settings'));

@@ -1,8 +1,8 @@
 import type { Plan } from '../../core/plan/plan.ts';
 import { Schedule } from '../../core/plan/schedule.ts';
-import { type Overrides, override, parseOverrides, withDefaults } from '../../core/settings/settings.ts';
+import { type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { lastSourceOf } from '../../persistence/views/meta.ts';
-import { readConfig } from '../project/config.ts';
+import { chosenSettings } from '../project/config.ts';
 import { defaultSource, parsePlan, readPlanFile, sourceOf } from '../project/plan-file.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 import { type Commands, commandsOf } from '../project/suite.ts';
@@ -23,7 +23,7 @@ export async function checkPlan({
 }: ProjectOptions & Overrides & { plan?: string }): Promise<Forecast> {
   const layout = layoutFor({ cwd });
   const source = sourceOf(layout, file ?? defaultSource(layout, lastSourceOf(layout)));
-  const settings = withDefaults(override(readConfig(layout), parseOverrides(flags, 'Settings')));
+  const settings = withDefaults(chosenSettings(layout, flags));
   const plan = await parsePlan(source, readPlanFile(layout, source), { asked: settings.reading });
   const { jobs } = settings;
   const schedule = new Schedule(plan.tasks).rounds(jobs, MAX_ROUNDS);

@@ -10,15 +10,7 @@ import { describeRun } from '../../core/results/describe.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
-import {
-  hasAgent,
-  needsSandbox,
-  type Overrides,
-  override,
-  parseOverrides,
-  type Settings,
-  withDefaults,
-} from '../../core/settings/settings.ts';
+import { hasAgent, needsSandbox, type Overrides, type Settings, withDefaults } from '../../core/settings/settings.ts';
 import { count, duration } from '../../core/text/wording.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { chooseAgent } from '../../llm/acp/choose.ts';
@@ -37,7 +29,7 @@ import { hasCommitHooks } from '../../workspace/git/hooks.ts';
 import { probeSandbox } from '../../workspace/sandbox/confinement.ts';
 import { Sandbox } from '../../workspace/sandbox/sandbox.ts';
 import { assertCanCommit } from '../lifecycle/services.ts';
-import { readConfig } from '../project/config.ts';
+import { chosenSettings } from '../project/config.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 import { commandsOf } from '../project/suite.ts';
 import { checkPlan } from './check.ts';
@@ -223,7 +215,7 @@ export async function* examine(
   options: ProjectOptions & { plan?: string; settings: Overrides },
 ): AsyncGenerator<Finding> {
   const layout = layoutFor(options);
-  const overrides = override(readConfig(layout), parseOverrides(options.settings, 'Settings'));
+  const overrides = chosenSettings(layout, options.settings);
   const settings = withDefaults({ modelTimeout: MODEL_PATIENCE_SECONDS, ...overrides });
   const ofSqlite = examineSqlite();
   if (ofSqlite.status === 'problem') return yield ofSqlite;

@@ -4,19 +4,21 @@ import type { TaskContextInput } from '../../core/intent/context.ts';
 import { type ClassifierOverrides, classifierSettings } from '../../core/intent/settings.ts';
 import type { Classification } from '../../core/intent/status.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import { type Overrides, override } from '../../core/settings/settings.ts';
+import { type Overrides, override, parseOverrides } from '../../core/settings/settings.ts';
 import { Classifier, OFFLINE } from '../../llm/classifier/classifier.ts';
+import { withEnvFile } from '../../llm/providers/environment.ts';
 import { layoutOf } from '../../persistence/layout.ts';
-import { readConfig } from '../project/config.ts';
+import { chosenSettings, isInvalidConfig, type TrustOptions } from '../project/config.ts';
 
 /** Any entry of `classifier` in `.agentic/config.json` may be given here too, and overrides it. */
-export type ClassifierOptions = ClassifierOverrides & {
-  cwd?: string;
-  /** Where API keys are read from. The default is `process.env`. */
-  env?: Environment;
-  /** Told of invalid settings and of failed requests. The default is `process.emitWarning`. */
-  onWarning?: (message: string) => void;
-};
+export type ClassifierOptions = ClassifierOverrides &
+  TrustOptions & {
+    cwd?: string;
+    /** Where API keys are read from. The default is `process.env`. */
+    env?: Environment;
+    /** Told of invalid settings and of failed requests. The default is `process.emitWarning`. */
+    onWarning?: (message: string) => void;
+  };
 
 /** A task context may be given as JSON text too. */
 type Classify = (text: string, context?: TaskContextInput | string) => Promise<Classification>;
@@ -28,7 +30,7 @@ const defined = (options: object): object =>
 export function classifierFor(
   root: string,
   overrides: Overrides,
-  { env = process.env, onWarning, cwd: _, ...options }: ClassifierOptions,
+  { env = process.env, onWarning, cwd: _, trust: __, ...options }: ClassifierOptions,
 ): Classifier {
   const warn = onWarning ?? ((message: string): void => process.emitWarning(message));
   const configured = classifierSettings(overrides.classifier, warn);
@@ -39,22 +41,24 @@ export function classifierFor(
   const inherited = overrides.model?.startsWith('scripted/') ? { model: OFFLINE } : overrides;
   return new Classifier({
     root,
-    env,
+    env: withEnvFile(root, overrides, env),
     settings,
     warn,
     overrides: override(override(inherited, model(overrides.classifier)), model(options)),
   });
 }
 
-export function projectClassifier(options: ClassifierOptions): Classifier {
+/** `flags` are the command's own settings, which choose the provider as they do for a run. */
+export function projectClassifier(options: ClassifierOptions, flags: Overrides = {}): Classifier {
   const { cwd: root = process.cwd(), onWarning: warn = process.emitWarning } = options;
-  let config: Overrides = {};
+  let overrides = parseOverrides(flags, 'Settings');
   try {
-    config = readConfig(layoutOf(root));
+    overrides = chosenSettings(layoutOf(root), flags, options);
   } catch (error) {
+    if (!isInvalidConfig(error)) throw error;
     warn(`The configuration is invalid, so the defaults are used. ${messageOf(error)}`);
   }
-  return classifierFor(root, config, options);
+  return classifierFor(root, overrides, options);
 }
 
 /** Gives a function that classifies texts. Its calls share one cache and one rate limit. */
@@ -64,8 +68,14 @@ export function createClassifier(options: ClassifierOptions = {}): Classify {
 }
 
 /** Says what a person's words mean. It never throws: whatever goes wrong is an answer with the status ERROR. */
-export const classify = (
+export async function classify(
   text: string,
   context?: TaskContextInput | string,
   options?: ClassifierOptions,
-): Promise<Classification> => createClassifier(options)(text, context);
+): Promise<Classification> {
+  try {
+    return await createClassifier(options)(text, context);
+  } catch (error) {
+    return { status: 'ERROR', message: messageOf(error) };
+  }
+}

@@ -7,7 +7,7 @@ import * as planner from '../../actors/draft/planner.ts';
 import type { DraftScope } from '../../actors/draft/scope.ts';
 import { AgenticFlowError, badSettings } from '../../core/errors/error.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
-import { override, withDefaults } from '../../core/settings/settings.ts';
+import { withDefaults } from '../../core/settings/settings.ts';
 import { connect } from '../../llm/providers/connect.ts';
 import { type Layout, STATE_FOLDER } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
@@ -22,7 +22,7 @@ import { writeFile } from '../../workspace/files/files.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { policyOf } from '../lifecycle/policy.ts';
-import { readConfig } from '../project/config.ts';
+import { chosenSettings } from '../project/config.ts';
 import { layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
 import { commandsOf } from '../project/suite.ts';
 import { underLock } from '../project/under-lock.ts';
@@ -58,7 +58,7 @@ async function buildServices(
   env: Environment,
 ): Promise<Omit<DraftScope, 'store' | 'ask'>> {
   const { root } = layout;
-  const overrides = override(readConfig(layout), flags);
+  const overrides = chosenSettings(layout, flags);
   const settings = withDefaults(overrides);
   const model = connect(root, settings, env);
   const git = await Git.find(new Runner(layout, new Secrets(env), []));

@@ -10,6 +10,7 @@ import { parseContext, statedStage, type TaskContext } from '../../core/intent/c
 import { runOrder } from '../../core/plan/order.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';
+import type { Classifier } from '../../llm/classifier/classifier.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
 import type { StageEvent } from '../../persistence/run/events.ts';
@@ -20,13 +21,12 @@ import { setAside } from '../../persistence/stores/own-store.ts';
 import { parsePlan, readPlanFile, sourceOf } from '../project/plan-file.ts';
 import { layoutFor, makeStateFolder } from '../project/project.ts';
 import { underLock } from '../project/under-lock.ts';
-import { type ClassifierOptions, projectClassifier } from './classify.ts';
 import { StoredPlace } from './guides.ts';
 
 export type GuideRequest = {
   file: string;
   restart?: boolean;
-  classifier: ClassifierOptions;
+  classifier: Classifier;
   listener: Listener;
   signal: AbortSignal;
   inspect?: (event: InspectionEvent) => void;
@@ -82,7 +82,7 @@ async function walk(store: GuideStore, source: string, task: TaskContext, reques
   journal.listen(onEvent);
   const ear = {
     listener,
-    classifier: projectClassifier(request.classifier),
+    classifier: request.classifier,
     secrets: new Secrets(process.env),
     log: (event: StageEvent) => journal.log(event),
   };

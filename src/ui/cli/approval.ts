@@ -1,7 +1,7 @@
-import { createInterface } from 'node:readline/promises';
 import type { Proposal } from '../../engine/lifecycle/begin.ts';
 import { paint, plain, print } from './display/output.ts';
 import { readingLines } from './display/reading.ts';
+import { ask } from './question.ts';
 
 /** Shows what a new run would do, and asks whether it may. */
 export async function approve(proposal: Proposal): Promise<boolean | { reading: string }> {
@@ -25,13 +25,9 @@ export async function approve(proposal: Proposal): Promise<boolean | { reading: 
       : []),
     ...warnings.map((warning) => paint('yellow', `Warning: ${warning}`)),
   );
-  const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('no')));
   const another = otherReadings.length > 0 ? ', or name another reading' : '';
   const question = doubts.length > 0 ? `Start with these tasks? [y/N${another}]` : 'Start? [Y/n]';
-  const answer = await Promise.race([prompt.question(`\n${question} `).catch(() => 'no'), closed]);
-  prompt.close();
-  const reading = answer.trim();
+  const reading = await ask(question);
   if (otherReadings.some(({ name }) => name === reading)) return { reading };
   return reading === '' ? doubts.length === 0 : /^(y|yes)$/i.test(reading);
 }

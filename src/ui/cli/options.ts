@@ -20,8 +20,18 @@ export const withStately = (command: Command): Command =>
     .option('--stately', "stream the machines to Stately's hosted inspector")
     .option('--stately-url <url>', 'the same, to another page that speaks its protocol');
 
-export const withModel = (command: Command): Command =>
+/** For each command that reads config.json. The flag is spent before the action, which takes the others as settings. */
+export const withTrust = (command: Command): Command =>
   command
+    .option('--trust', 'approve the settings of a committed config.json that reach outside the sandbox')
+    .hook('preAction', async () => {
+      const flags = command.opts();
+      await (await import('./trust.ts')).requireTrust(flags);
+      delete flags.trust;
+    });
+
+export const withModel = (command: Command): Command =>
+  withTrust(command)
     .option(
       '--model <provider/name>',
       'anthropic, openai, openrouter, gemini, azure, bedrock, vertex, ollama, openai-compatible or scripted',
@@ -55,7 +65,7 @@ export const withServiceFlags = (command: Command): Command =>
 
 export const withSettings = (command: Command): Command =>
   withTemporal(withStately(withServiceFlags(command)), 'run the tests on workers, through this Temporal server; or off')
-    .option('--remote <name>', 'the git remote through which workers get the code (default: origin)')
+    .option('--remote <name>', 'the git remote through which workers get the code; --temporal needs it')
     .addOption(
       new Option(
         '--workspace <mode>',

@@ -12,6 +12,7 @@ import {
   withSettings,
   withStately,
   withTemporal,
+  withTrust,
 } from './options.ts';
 
 /** Each command is loaded only when it is called, so that a quick one does not wait for the engine. */
@@ -77,8 +78,7 @@ export function program(): Command {
     .option('--json', 'print JSON')
     .action(async (flags) => (await import('./commands/status.ts')).status(flags));
 
-  root
-    .command('check')
+  withTrust(root.command('check'))
     .description('show how a plan is read, and change nothing')
     .argument('[plan]', "the plan's file")
     .option('--test <command>', 'the test command for every task')

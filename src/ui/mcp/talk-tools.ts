@@ -8,11 +8,11 @@ import { followUp } from '../../engine/control/follow-up.ts';
 import { leaveNote } from '../../engine/control/note.ts';
 import { say } from '../../engine/control/say.ts';
 import { readConfig } from '../../engine/project/config.ts';
+import { projectClassifier } from '../../engine/sessions/classify.ts';
 import { guide } from '../../engine/sessions/guide.ts';
 import { placesIn } from '../../engine/sessions/guides.ts';
 import { TodoList } from '../../engine/sessions/todo.ts';
-import type { Layout } from '../../persistence/layout.ts';
-import { name, type Tool, tool } from './tool.ts';
+import { name, type ServerScope, type Tool, tool } from './tool.ts';
 import { FINISHED, findWorkflow, GUIDE_PREFIX, phaseIn } from './workflows.ts';
 
 const WORDS = { NEXT: 'next', PREVIOUS: 'go back', EXIT: 'stop', HELP: 'help' };
@@ -21,7 +21,7 @@ const messagesIn = (events: readonly object[]): unknown[] =>
   events.flatMap((event) => ('message' in event ? [event.message] : []));
 
 async function inGuide(
-  layout: Layout,
+  { layout, settings }: ServerScope,
   id: string,
   words: string | undefined,
   { event, restart }: { event?: string; restart?: boolean },
@@ -37,7 +37,10 @@ async function inGuide(
     await guide({
       file: source,
       restart,
-      classifier: { onWarning: () => {}, ...(event && { model: 'offline', rules: {} }) },
+      classifier: projectClassifier(
+        { cwd: layout.root, onWarning: () => {}, ...(event && { model: 'offline', rules: {} }) },
+        settings,
+      ),
       signal,
       listener: async () => lines.shift() ?? null,
       onStart: () => {},
@@ -77,14 +80,14 @@ export const TALK_TOOLS: Record<string, Tool> = {
       text: said.optional().describe("The person's own words, instead of an event"),
       restart: z.boolean().optional().describe('Begins a guide again'),
     },
-    async ({ workflow_id, text, ...how }, { layout }, signal) => {
+    async ({ workflow_id, text, ...how }, scope, signal) => {
       if (how.event && text) throw badUsage('Give an event or a text, but not both.');
       const words = how.event ? WORDS[how.event] : text;
-      if (workflow_id.startsWith(GUIDE_PREFIX)) return inGuide(layout, workflow_id, words, how, signal);
+      if (workflow_id.startsWith(GUIDE_PREFIX)) return inGuide(scope, workflow_id, words, how, signal);
       if (workflow_id !== 'run' && workflow_id !== 'stages')
         throw badUsage(`"${workflow_id}" has no stages. Name a guide, or "run".`);
       if (words === undefined) throw badUsage('A run needs an event or a text.');
-      const { events, ...rest } = await say(words, { cwd: layout.root });
+      const { events, ...rest } = await say(words, { cwd: scope.layout.root });
       return { ...rest, messages: messagesIn(events) };
     },
   ),

@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import type { Overrides } from '../../core/settings/settings.ts';
 import type { Layout } from '../../persistence/layout.ts';
 
 /** What the person who started the server has fixed. No client can change it. */
 export type ServerScope = {
   layout: Layout;
+  /** The server's flags, which hold for every request to a model. */
+  settings: Overrides;
   /** What Node is given to start the command, and the flags that each run gets. */
   program: string;
   runFlags: string[];

@@ -1,20 +1,20 @@
 import { readFileSync, statSync } from 'node:fs';
 import { badUsage, messageOf } from '../../../core/errors/error.ts';
 import { plainText } from '../../../core/text/encoding.ts';
-import { type ClassifierOptions, projectClassifier } from '../../../engine/sessions/classify.ts';
+import { projectClassifier } from '../../../engine/sessions/classify.ts';
+import type { Classifier } from '../../../llm/classifier/classifier.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { printError, printJson } from '../display/output.ts';
 
 const MAX_CONTEXT_BYTES = 16 * 1024 * 1024;
 
-export type ModelFlags = { model?: string; baseUrl?: string; modelTimeout?: number };
+export type ModelFlags = { model?: string; baseUrl?: string; envFile?: string; modelTimeout?: number };
 
-export const classifierOptions = ({ model, baseUrl, modelTimeout }: ModelFlags): ClassifierOptions => ({
-  model,
-  baseUrl,
-  timeout: modelTimeout,
-  onWarning: (message) => printError(`warning: ${message}`),
-});
+export const classifierOf = ({ model, baseUrl, envFile, modelTimeout }: ModelFlags): Classifier =>
+  projectClassifier(
+    { model, baseUrl, timeout: modelTimeout, onWarning: (message) => printError(`warning: ${message}`) },
+    { envFile },
+  );
 
 function readContext(file: string): { json: string } | { problem: string } {
   try {
@@ -30,7 +30,7 @@ export async function classify(
   flags: ModelFlags & { context?: string; lines?: boolean },
 ): Promise<void> {
   if (flags.lines && words.length > 0) throw badUsage('Give a text, or --lines, but not both.');
-  const classifier = projectClassifier(classifierOptions(flags));
+  const classifier = classifierOf(flags);
   const context = flags.context === undefined ? { json: undefined } : readContext(flags.context);
   const answer = async (text: string | undefined): Promise<void> =>
     printJson(

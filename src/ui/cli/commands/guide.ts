@@ -7,7 +7,7 @@ import { paint, plain, print, printJson } from '../display/output.ts';
 import { stageLines } from '../display/stage.ts';
 import { interruptionBySignals } from '../interruption.ts';
 import { type StatelyFlags, watchedByStately } from '../stately.ts';
-import { classifierOptions, type ModelFlags } from './classify.ts';
+import { classifierOf, type ModelFlags } from './classify.ts';
 
 const DESCRIPTION_CHARS = 2000;
 
@@ -19,7 +19,7 @@ export async function guide(
   const request: GuideRequest = {
     file,
     restart,
-    classifier: classifierOptions(flags),
+    classifier: classifierOf(flags),
     signal: interruptionBySignals(),
     listener: (signal) => keyboard.next(signal),
     onStart({ task, description, stages }, isResumed) {

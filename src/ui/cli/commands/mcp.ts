@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { badSettings } from '../../../core/errors/error.ts';
+import type { Overrides } from '../../../core/settings/settings.ts';
 import { layoutFor } from '../../../engine/project/project.ts';
 import { serveOnHttp, serveOnStdio } from '../../mcp/serve.ts';
 import { print } from '../display/output.ts';
@@ -8,7 +9,7 @@ import { flagsOf, ownProgram } from '../self.ts';
 
 const TOKEN = 'AGENTIC_FLOW_MCP_TOKEN';
 
-type Flags = { http?: boolean; port?: number; project?: string };
+type Flags = Overrides & { http?: boolean; port?: number; project?: string };
 
 /** Takes the token out of the environment, which the project's tests would inherit. */
 function takeToken(): string | undefined {
@@ -22,6 +23,7 @@ export async function mcp({ http, port, project, ...settings }: Flags): Promise<
   const scope = {
     layout: layoutFor({ cwd: project }),
     program: ownProgram(),
+    settings,
     runFlags: flagsOf(settings),
   };
   const token = takeToken();
