@@ -63,7 +63,8 @@ const TOOLS: readonly Tool[] = [
     writes: ['go.mod', 'go.sum'],
     isDefault: true,
   },
-  { manifest: /^pyproject\.toml$/, signs: ['uv.lock'], command: () => 'uv sync', writes: ['uv.lock'] },
+  // Without the flag, uv uninstalls every extra and group that is not a default.
+  { manifest: /^pyproject\.toml$/, signs: ['uv.lock'], command: () => 'uv sync --inexact', writes: ['uv.lock'] },
   {
     manifest: /^pyproject\.toml$/,
     signs: ['poetry.lock'],

@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { asSetup, setupsFor, setupsOfClone } from '../../../src/core/gate/setups.ts';
+
+const FILES = ['pyproject.toml', 'uv.lock'];
+const read = (path) => (FILES.includes(path) ? '' : undefined);
+
+test.each([
+  ['a changed manifest', setupsFor(['pyproject.toml'], undefined, read)],
+  ['a changed lock file', setupsFor(['uv.lock'], undefined, read)],
+  ['a fresh clone', setupsOfClone(FILES, [], undefined, read)],
+])("uv's set-up for %s uninstalls nothing", (_, setups) => {
+  expect(setups.map(({ command }) => command)).toEqual(['uv sync --inexact']);
+});
+
+test("a plan's own uv command is set-up, and runs as it is written", () => {
+  expect(asSetup('uv sync --extra dev')).toMatchObject({ command: 'uv sync --extra dev', writes: FILES });
+});
