@@ -2,7 +2,9 @@
 // holds work of the user's.
 import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { entriesOf } from '../../src/workspace/files/listing.ts';
+import { STATE_HOME } from '../../src/workspace/files/places.ts';
 import { Project, TEST_SH } from './project.ts';
 import { create, grants, patch, planOf, rename, replace, replies, runTests } from './replies.ts';
 
@@ -94,7 +96,9 @@ export async function parallelOutcomeOf(project) {
     refs: project.git('for-each-ref', '--format=%(refname)'),
     worktrees: [
       project.has('.git/worktrees'),
-      readdirSync(tmpdir()).filter((name) => name.startsWith(markOf(project))),
+      entriesOf(join(project.env.HOME, STATE_HOME))
+        .map(({ name }) => name)
+        .filter((name) => name.startsWith(markOf(project))),
     ],
     messages: project.stored(({ db }) => db.all('SELECT task, attempt, count(*) FROM messages GROUP BY 1, 2')),
   };

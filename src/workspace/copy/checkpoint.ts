@@ -15,7 +15,7 @@ function copy(source: string, target: string): void {
   if (stats?.isDirectory()) fs.mkdirSync(target, { recursive: true });
   else if (stats?.isFile() || stats?.isSymbolicLink())
     fs.cpSync(source, target, { verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE });
-  if (stats?.isFile()) fs.utimesSync(target, stats.mtimeMs / 1000, stats.mtimeMs / 1000);
+  if (stats?.isFile()) fs.utimesSync(target, new Date(), stats.mtimeMs / 1000);
 }
 
 /**

@@ -3,32 +3,41 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { systemCodeOf } from '../../core/errors/error.ts';
 import { isWithin } from '../../core/rules/paths.ts';
 import { awaitOrphans } from '../exec/process-group.ts';
 import type { Runner } from '../exec/runner.ts';
 import { entriesOf } from '../files/listing.ts';
-import { realPath, STATE_HOME, statAt } from '../files/places.ts';
+import { realPath, STATE_HOME } from '../files/places.ts';
 import { type Git, topOf } from '../git/git.ts';
 
 export const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
+const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOTDIR', 'EEXIST'];
 
 /** All that is made for a project has a name that begins with this, by which a later process finds what was left. */
 const markOf = ({ root }: Runner): string =>
   `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}-`;
 
+/** The best first. Cleaners take files from the temporary folder, so that is only for when the home folder will not do. */
 function homesOf({ env }: Runner): string[] {
   const own = env.HOME ? [join(env.HOME, STATE_HOME)] : [];
-  return [tmpdir(), ...own].map((path) => realPath('/', path) ?? path);
+  return [...new Set([...own, tmpdir(), '/tmp'].map((path) => realPath('/', path) ?? path))];
 }
 
-/** A new folder for one workspace. On the project's own file system, copies may share their blocks, and use no memory. */
+/** A new folder for one workspace, in the first place that is outside the repository and can be written. */
 export function newHome(runner: Runner, git: Git | undefined): string {
   const top = git ? topOf(git) : runner.root;
-  const outside = homesOf(runner).filter((path) => !isWithin(path, top));
-  const isNear = (path: string): boolean => (statAt(path) ?? statAt(runner.env.HOME ?? path))?.dev === statAt(top)?.dev;
-  const home = outside.find(isNear) ?? outside[0] ?? '/tmp';
-  fs.mkdirSync(home, { recursive: true });
-  return fs.mkdtempSync(join(home, markOf(runner)));
+  let refusal: unknown = new Error(`There is no place for a workspace outside ${top}`);
+  for (const home of homesOf(runner).filter((path) => !isWithin(path, top))) {
+    try {
+      fs.mkdirSync(home, { recursive: true });
+      return fs.mkdtempSync(join(home, markOf(runner)));
+    } catch (error) {
+      if (!UNWRITABLE.includes(systemCodeOf(error) ?? '')) throw error;
+      refusal = error;
+    }
+  }
+  throw refusal;
 }
 
 /** Removes all that has been made for the project, whole or half made, once the processes in there have ended. */

@@ -210,7 +210,7 @@ export class Mirror {
 
   /**
    * Build tools go by times, so a copy has its original's. But a source that changes later `isEdit`, and is newer than
-   * anything that has been built here.
+   * anything that has been built here. Cleaners go by the time of access, so that is always now.
    */
   #copy(path: string, source: string, stats: Stats, isEdit: boolean): string {
     const { to, isSource } = this.#options;
@@ -221,7 +221,7 @@ export class Mirror {
       if (there && !isKept) fs.rmSync(target, REMOVAL);
       if (!isKept) this.#write(path, source, stats);
       const timeMs = isKept ? Math.max(stats.mtimeMs, there.mtimeMs) : isEdit ? justAfterNowMs() : stats.mtimeMs;
-      if (stats.isFile()) fs.utimesSync(target, timeMs / 1000, timeMs / 1000);
+      if (stats.isFile()) fs.utimesSync(target, new Date(), timeMs / 1000);
     } catch (error) {
       // The project's own tools may be at work in there, and some files may be another user's.
       if (!['ENOENT', 'EACCES'].includes(systemCodeOf(error) ?? '')) throw error;
