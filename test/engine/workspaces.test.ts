@@ -37,6 +37,49 @@ test('a workspace has the submodules, ignored files, uncommitted work, tags and 
   expect([project.git('show', 'HEAD:a.up'), project.changes()]).toEqual(['QUIET', ['?? mine']]);
 });
 
+test("a workspace has the remotes' URLs, with no credentials, and cannot push to them", async () => {
+  const urls = {
+    a: ['https://me:hunter2@forge.invalid/a.git', 'https://forge.invalid/a.git'],
+    b: ['https://hunter2@forge.invalid:8443/b@2.git?token=hunter2', 'https://forge.invalid:8443/b@2.git'],
+    c: ['ssh://git:hunter2@forge.invalid/c.git', 'ssh://git@forge.invalid/c.git'],
+    d: ['git@forge.invalid:d.git', 'git@forge.invalid:d.git'],
+    e: ['helper::https://me:hun@hunter2@forge.invalid/e', 'helper::https://forge.invalid/e'],
+  };
+  const look = `for name in a b c d e; do git remote get-url $name; done > "$OUTSIDE/urls"
+    cp .git/config "$OUTSIDE/config"; git push near HEAD:refs/heads/pushed || :`;
+  const [near, project] = [new Project(), new Project({ files: { 'test.sh': look }, script: writeParts(1) })];
+  for (const [name, [url]] of Object.entries(urls)) project.git('remote', 'add', name, url);
+  project.git('remote', 'add', 'near', near.root);
+  for (const key of ['remote.a.pushurl', 'remote.a.proxy', 'lfs.url', 'submodule.lib.url'])
+    project.git('config', key, urls.a[0]);
+  await project.run();
+  expect(project.read('../urls').trimEnd().split('\n')).toEqual(Object.values(urls).map(([, url]) => url));
+  expect(project.read('../config')).not.toContain('hunter2');
+  expect(near.git('branch', '--list', 'pushed')).toBe('');
+});
+
+test.each(['git-crypt', 'crypt'])(
+  'a filter with its key in .git/%s works in a worktree and its workspaces',
+  async (name) => {
+    const project = new Project({
+      files: {
+        'test.sh':
+          'grep -q plain sealed && git show HEAD:sealed | grep -q cynva && git cat-file --filters HEAD:sealed | grep -q plain',
+      },
+      script: replies(1, replace('sealed', 'plain', 'plain text')),
+    });
+    project.write(`.git/${name}/key`, 'tr a-z n-za-m');
+    for (const way of ['clean', 'smudge'])
+      project.git('config', `filter.seal.${way}`, `sh "$(git rev-parse --git-dir)/${name}/key"`);
+    project.git('config', 'filter.seal.required', 'true');
+    project.write('.gitattributes', 'sealed filter=seal\n');
+    project.write('sealed', 'plain\n');
+    project.commit('Seal a file');
+    expect((await project.run({ worktree: true, branch: 'night' })).state).toBe('completed');
+    expect([project.git('show', 'night:sealed'), project.has(`.git/${name}/key`)]).toEqual(['cynva grkg', true]);
+  },
+);
+
 test('nothing that a command does to ignored files or to git reaches the checkout', async () => {
   const harm =
     'echo x >> node_modules/dep; rm -f build/out; touch build/new; git tag -f harm; git config harm.done yes; git stash -q';

@@ -10,6 +10,7 @@ import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
 import { foldersAbove, realPath, STATE_HOME, statAt } from '../files/places.ts';
+import { filterKeysOf } from './filter-keys.ts';
 import { type Git, topOf } from './git.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */
@@ -95,8 +96,11 @@ export async function openWorktree(git: Git, branch: string): Promise<string> {
   fs.mkdirSync(home, { recursive: true });
   const top = join(fs.mkdtempSync(join(fs.realpathSync(home), `${basename(topOf(git))}-`)), basename(record));
   const script = `git rev-parse -q --verify "refs/heads/$2" > /dev/null || git update-ref -m 'agentic-flow: start' "refs/heads/$2" HEAD
-    git -c core.hooksPath=/dev/null worktree add -q "$1" "$2"`;
-  await git.text(script, { args: [top, branch], writes: true });
+    git -c core.hooksPath=/dev/null worktree add -q --no-checkout "$1" "$2"
+    cd "$1"; shift 2
+    for keys do ln -s "$keys" "$(git rev-parse --git-dir)/"; done
+    git -c core.hooksPath=/dev/null reset -q --hard --no-recurse-submodules`;
+  await git.text(script, { args: [top, branch, ...filterKeysOf(git)], writes: true });
   await copyUncommittable(git, top);
   fs.mkdirSync(join(top, git.prefix), { recursive: true });
   await git.text('sync -f "$1" 2> /dev/null || sync', { args: [top] });

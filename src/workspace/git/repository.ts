@@ -1,16 +1,20 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { REMOVAL } from '../copy/homes.ts';
 import { entriesOf } from '../files/listing.ts';
 import { statAt } from '../files/places.ts';
+import { filterKeysOf } from './filter-keys.ts';
 import type { Git } from './git.ts';
 import type { Position } from './status.ts';
 
-/** Besides these, tools keep the keys of their filters in a repository, under names of their own. */
-const COPIED = ['hooks', 'info', 'shallow', 'git-crypt', 'crypt'];
-/** These describe the user's own checkout, or would let a command reach their remotes. */
+const COPIED = ['hooks', 'info', 'shallow'];
+/** These describe the user's own checkout, or would let a command act as the user at their remotes. */
 const LEFT_OUT =
   /^(core\.(repositoryformatversion|bare|worktree|fsmonitor|splitindex|sparsecheckout.*)$|(extensions|index|remote|branch|include|includeif|credential|http|url)\.)/;
+
+/** Tools read these to learn where the project lives. */
+const OF_A_REMOTE = /^remote\..+\.(url|fetch)$/;
+const NO_PUSH = '/dev/null/a-workspace-does-not-push';
 
 const INSIDE = `cd "$1"; git() { command git -c core.hooksPath=/dev/null -c core.fsync=none -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
 `;
@@ -23,6 +27,25 @@ const COMMIT_THE_REST = `${INSIDE} git add -A --ignore-errors -- . ':!*node_modu
   git -c user.name=agentic-flow -c user.email= commit -q --no-gpg-sign -m 'Work that was not committed when the task began' || :`;
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
+/** Over SSH the user's name is no secret, and is part of the address. Elsewhere it may be a token, as may the query. */
+const withoutCredentials = (url: string): string =>
+  url.replace(
+    /([a-z][\w+.-]*):\/\/(?:([^/]*)@)?([^?#]*).*/is,
+    (_, scheme: string, login: string | undefined, rest: string) => {
+      const user = login && /ssh/i.test(scheme) ? `${login.split(':')[0]}@` : '';
+      return `${scheme}://${user}${rest}`;
+    },
+  );
+
+/** What a workspace gets for an entry of the user's configuration, which is a key, a newline and a value. */
+function entriesFor(entry: string): string[] {
+  const [key = ''] = entry.split('\n');
+  if (LEFT_OUT.test(key) && !OF_A_REMOTE.test(key)) return [];
+  if (!key.endsWith('url')) return [entry];
+  const url = `${key}\n${withoutCredentials(entry.slice(key.length + 1))}`;
+  return key.startsWith('remote.') ? [url, `${key.replace(/url$/, 'pushurl')}\n${NO_PUSH}`] : [url];
+}
 
 function configLineOf(entry: string): string {
   const [, section, group, name, value] = /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(entry) ?? [];
@@ -79,11 +102,11 @@ export class Repository {
     const folder = join(this.#top, '.git');
     fs.rmSync(folder, REMOVAL);
     const entries = await this.#origin.entries(MAKE, { args: [this.#top], signal });
-    const settings = entries.filter((entry) => !LEFT_OUT.test(entry.split('\n')[0] ?? ''));
-    fs.appendFileSync(join(folder, 'config'), settings.map(configLineOf).join(''));
+    fs.appendFileSync(join(folder, 'config'), entries.flatMap(entriesFor).map(configLineOf).join(''));
     fs.mkdirSync(this.borrowed.at, { recursive: true });
     this.#write('objects/info/alternates', `${this.borrowed.source}\n${this.borrowed.at}\n`);
-    for (const name of COPIED) copyAll(join(this.#origin.commonFolder, name), join(folder, name));
+    const copied = [...COPIED.map((name) => join(this.#origin.commonFolder, name)), ...filterKeysOf(this.#origin)];
+    for (const source of copied) copyAll(source, join(folder, basename(source)));
     [this.#isMade, this.#position] = [true, ''];
   }
 
