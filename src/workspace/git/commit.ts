@@ -5,6 +5,7 @@ import type { AttemptKey, PendingConfirmation } from '../../../machines/shared/v
 import { syncFolder } from '../files/files.ts';
 import { CLOCK_SLACK_MS, foldersAbove, statAt } from '../files/places.ts';
 import { type Git, GitError } from './git.ts';
+import { clearIndexLock, lockIndex } from './index-lock.ts';
 import { positionOf } from './status.ts';
 
 export const TASK_TRAILER = 'Agentic-Flow-Task';
@@ -105,11 +106,13 @@ export async function isOnBranch(git: Git, commit: string, step: string): Promis
   return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
 }
 
+/** A time in seconds before all of a run's commits, even if the clock has been set back. */
+export const sinceOf = (startedAtMs: number): string => String(Math.floor(startedAtMs / 1000) - DAY_SECONDS);
+
 /** The steps of a run whose commits, or what has been made of them, are in the history of HEAD. */
 export async function stepsOnBranch(git: Git, runId: string, startedAtMs: number): Promise<Set<string>> {
   const script = 'git log --no-show-signature --format=%B --since="@$1 +0000" --fixed-strings --grep="$2" HEAD --';
-  const sinceSeconds = Math.floor(startedAtMs / 1000) - DAY_SECONDS;
-  const messages = await git.text(script, { args: [String(sinceSeconds), `${STEP_TRAILER}: ${runId}/`] });
+  const messages = await git.text(script, { args: [sinceOf(startedAtMs), `${STEP_TRAILER}: ${runId}/`] });
   return new Set(Array.from(messages.matchAll(new RegExp(`${STEP_TRAILER}: (\\S+)`, 'g')), ([, step = '']) => step));
 }
 
@@ -124,32 +127,57 @@ type Landing = {
   branch: string | null;
 };
 
+/** Does `work` while no git command of the user's can take the index. */
+export async function withIndexLocked<Result>(
+  git: Git,
+  work: () => Promise<Result>,
+  signal: AbortSignal,
+): Promise<Result> {
+  const release = await patiently(() => lockIndex(git), signal);
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
+}
+
 /**
  * Moves the branch from `parent` to `commit`, and brings the user's index up to date for the commit's own paths, except
  * any that they have staged something else for. It may be repeated: a commit that has landed is recognised by its
  * trailer, also after an amend or a rebase. Gives the id of the commit on the branch, or else that the branch has moved
  * elsewhere, or that the commit is gone, as after `git gc`.
+ *
+ * The caller holds the index's lock, so the new index is made beside it, and put in its place once the branch has moved.
  */
 export async function land(
   git: Git,
   { commit, parent, paths, step, subject, branch }: Landing,
   signal: AbortSignal,
 ): Promise<{ commit: string } | 'elsewhere' | 'gone'> {
-  const script = `commit=$1 parent=$2 trailer=$3 subject=$4 head=$5; shift 5
+  const script = `commit=$1 parent=$2 trailer=$3 subject=$4 head=$5 index=$6; shift 6
     if [ "$head" = "$parent" ]; then
-      git update-ref -m "commit: $subject" HEAD "$commit" "$parent" || { git cat-file -e "$commit" && exit 1; echo gone; exit 0; }
+      git cat-file -e "$commit" || { echo gone; exit 0; }
+      tip=$commit
     else
       commit=$(git log -1 --no-show-signature --format=%H -E --grep="$trailer" HEAD \${parent:+"^$parent"} --)
       [ -n "$commit" ] || exit 0
+      tip=$head
     fi
-    echo "$commit"
     as_before() { git diff-index --cached --quiet "$(tree_of "$parent")" -- "$@"; }
     as_before "$@" || for path do shift; ! as_before "$path" || set -- "$@" "$path"; done
-    [ $# = 0 ] || git -c core.fsync=index reset -q --no-refresh HEAD -- "$@"`;
+    next=$index.agentic-flow
+    rm -f "$next" "$next.lock"
+    if [ $# != 0 ]; then
+      [ ! -f "$index" ] || cp -p "$index" "$next"
+      (export GIT_INDEX_FILE="$next"; git -c core.fsync=index reset -q --no-refresh "$tip" -- "$@")
+    fi
+    [ "$tip" = "$head" ] || git update-ref -m "commit: $subject" HEAD "$commit" "$parent" || { rm -f "$next"; exit 1; }
+    [ ! -f "$next" ] || mv -f "$next" "$index"
+    echo "$commit"`;
   const landed = await patiently(async () => {
     const { head } = await positionOf(git, signal);
     return git.text(script, {
-      args: [commit, parent ?? '', patternOf(step), subject, head ?? '', ...paths],
+      args: [commit, parent ?? '', patternOf(step), subject, head ?? '', join(git.folder, 'index'), ...paths],
       signal,
       writes: true,
     });
@@ -168,21 +196,19 @@ async function patiently<Result>(work: () => Promise<Result>, signal: AbortSigna
       return await work();
     } catch (error) {
       if (!(error instanceof GitError && /\block\b/.test(error.message)) || Date.now() > deadlineMs) throw error;
-      await sleep(100, undefined, { signal });
+      await sleep(20, undefined, { signal });
     }
   }
 }
 
 /** Removes the locks that a landing begun at `sinceMs` left when it was killed. Any older or newer lock is not ours. */
 export function clearLandingLocks(git: Git, branch: string | null, sinceMs: number): void {
-  const locks = [
-    join(git.folder, 'index.lock'),
-    join(git.folder, 'HEAD.lock'),
-    join(git.commonFolder, 'reftable/tables.list.lock'),
-  ];
-  if (branch) locks.push(join(git.commonFolder, `refs/heads/${branch}.lock`));
-  for (const lock of locks) {
+  const isOfThatTime = (lock: string): boolean => {
     const ageMs = (statAt(lock)?.mtimeMs ?? 0) - sinceMs;
-    if (ageMs > -CLOCK_SLACK_MS && ageMs < LOCK_WINDOW_MS) rmSync(lock);
-  }
+    return ageMs > -CLOCK_SLACK_MS && ageMs < LOCK_WINDOW_MS;
+  };
+  const locks = [join(git.folder, 'HEAD.lock'), join(git.commonFolder, 'reftable/tables.list.lock')];
+  if (branch) locks.push(join(git.commonFolder, `refs/heads/${branch}.lock`));
+  for (const lock of locks.filter(isOfThatTime)) rmSync(lock);
+  clearIndexLock(git, isOfThatTime);
 }
