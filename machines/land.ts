@@ -205,7 +205,7 @@ export const landMachine = setup({
       },
     },
     settingUpCheckout: {
-      description: "The dependencies have changed, so the checkout's are brought up to date too.",
+      description: "In place, the dependencies have changed with no gate, so the checkout's are brought up to date.",
       invoke: {
         id: 'setUpCheckout',
         src: 'setUpCheckout',

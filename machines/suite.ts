@@ -39,9 +39,8 @@ type Final =
 
 export const suiteEffects = {
   takeBaseline: effect<undefined, BaselineOutcome>(),
-  compareWithCheckout: effect<undefined, { kind: 'alike' } | { kind: 'redOnlyThere'; detail: string }>(),
   proveWorkspace: effect<undefined, Proof>(),
-  noteTrust: effect<{ isTrusted: boolean; suspicion: string }>(),
+  noteTrust: effect<{ suspicion: string }>(),
   reportBaseline: effect<undefined>(),
   confirmSuite: effect<{ isSecondTry: boolean; withUncommittedWork: boolean; regression: Regression | null }, Final>(),
   /** Runs the command as it was before the suspect with the index `from` landed. */
@@ -90,7 +89,7 @@ const untrusted = ({ context }: { context: Context }): SuiteOutput => ({
   kind: 'blocked',
   reason: {
     code: 'WORKSPACE_UNTRUSTED',
-    message: `${context.suspicion}, and these settings allow no gate in your checkout. Use the sandbox, which shows the workspace at the project's own path, or run with neither --worktree nor --workspace isolated. If you know that the tests read the workspace, --workspace isolated may let the run go on.`,
+    message: `${context.suspicion}. Use the sandbox, in which tests cannot read your checkout, or run them there with --workspace in-place. If you know that the tests read the workspace, --workspace isolated may let the run go on.`,
   },
 });
 
@@ -103,11 +102,8 @@ export const suiteMachine = setup({
       regression?.mayBisect === true && regression.suspects.length > 1,
     needsRepair: ({ context }) => context.occasion === 'afterRun' || context.regression?.wasGreen === true,
     isFirstTimeOut: (_, baseline: BaselineOutcome) => baseline.kind === 'timedOut' && baseline.isFirstTime,
-    mayBeRedOnlyThere: ({ context }, baseline: BaselineOutcome) =>
-      baseline.kind !== 'green' && baseline.isWorkspaceUntried && context.policy.ifUntrusted === 'workInPlace',
     isWorkspaceUntried: (_, baseline: BaselineOutcome) => baseline.isWorkspaceUntried,
-    isTrustedAnyway: ({ context }, { kind }: Proof) => kind === 'unproven' && context.policy.ifUntrusted === 'warn',
-    mayWorkInPlace: ({ context }) => context.policy.ifUntrusted === 'workInPlace',
+    isTrustedAnyway: ({ context }, { kind }: Proof) => kind === 'unproven' && context.policy.trustsWorkspaces,
     mayBeFlaky: ({ context }) => !context.isSecondTry,
     hasUncommittedWork: (_, final: Final) => final.kind === 'red' && final.hasUncommittedWork,
   },
@@ -150,27 +146,13 @@ export const suiteMachine = setup({
         input: undefined,
         onDone: [
           { guard: { type: 'isFirstTimeOut', params: ({ event }) => event.output }, ...endBlocked },
-          { guard: { type: 'mayBeRedOnlyThere', params: ({ event }) => event.output }, target: 'comparing' },
           { guard: { type: 'isWorkspaceUntried', params: ({ event }) => event.output }, target: 'proving' },
           { target: 'reporting' },
         ],
       },
     },
-    comparing: {
-      description: 'The suite is red in the workspace. Is it red in the checkout too?',
-      invoke: {
-        id: 'compareWithCheckout',
-        src: 'compareWithCheckout',
-        input: undefined,
-        onDone: [
-          { guard: outcomeIs('redOnlyThere'), target: 'distrusting', actions: noteSuspicion },
-          { target: 'proving' },
-        ],
-      },
-    },
     proving: {
-      description:
-        "Unless the workspace is mounted at the project's path, the suite must notice that its sources are broken.",
+      description: "With no sandbox, the suite must notice that the workspace's sources are broken.",
       invoke: {
         id: 'proveWorkspace',
         src: 'proveWorkspace',
@@ -182,7 +164,6 @@ export const suiteMachine = setup({
             target: 'trusting',
             actions: noteSuspicion,
           },
-          { guard: 'mayWorkInPlace', target: 'distrusting', actions: noteSuspicion },
           { target: 'ended', actions: [noteSuspicion, { type: 'noteResult', params: untrusted }] },
         ],
       },
@@ -192,17 +173,8 @@ export const suiteMachine = setup({
       invoke: {
         id: 'trust',
         src: 'noteTrust',
-        input: ({ context }) => ({ isTrusted: true, suspicion: context.suspicion }),
+        input: ({ context }) => ({ suspicion: context.suspicion }),
         onDone: 'reporting',
-      },
-    },
-    distrusting: {
-      description: 'Gates are to run in place, and the user is told why. The baseline is taken again there.',
-      invoke: {
-        id: 'distrust',
-        src: 'noteTrust',
-        input: ({ context }) => ({ isTrusted: false, suspicion: context.suspicion }),
-        onDone: 'takingBaseline',
       },
     },
     reporting: {

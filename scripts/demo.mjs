@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 
+const REFUSED = 2;
 const bin = resolve('dist/bin/agentic-flow.js');
 const scratch = mkdtempSync(join(tmpdir(), 'agentic-flow-demo-'));
 const [cwd, home] = [join(scratch, 'slugs'), join(scratch, 'home')];
@@ -23,6 +24,10 @@ async function agenticFlow(args, { killAt } = {}) {
     if (line.trim() === killAt) engine.kill('SIGKILL');
   });
   const [code, signal] = await once(engine, 'close');
+  if (code === REFUSED && killAt && !args.includes('--sandbox')) {
+    say("The demo runs only this repository's own code, so it can do without a sandbox.");
+    return agenticFlow([...args, '--sandbox', 'off'], { killAt });
+  }
   if (killAt ? signal !== 'SIGKILL' : code !== 0) throw new Error(`agentic-flow ended with ${signal ?? code}`);
   if (signal) say(`$ kill -9 ${engine.pid}`);
 }

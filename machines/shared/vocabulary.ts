@@ -59,8 +59,8 @@ export type Policy = {
   /** What becomes of a reviewer's findings, if there is a reviewer. */
   review: 'off' | 'report' | 'fix';
   maxFixes: number;
-  /** What is done if a workspace cannot be shown to be what the tests read. */
-  ifUntrusted: 'workInPlace' | 'pause' | 'warn';
+  /** Set if the user vouches for a workspace that cannot be shown to be what the tests read. */
+  trustsWorkspaces: boolean;
   /** Set in a process that is there only for a command such as `skip` or `say`. It moves no task forward. */
   isControlOnly: boolean;
 };

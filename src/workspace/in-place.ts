@@ -6,6 +6,7 @@ import type { Tester } from './exec/tester.ts';
 import { bringTo, holds, readState } from './files/files.ts';
 import { statAt } from './files/places.ts';
 import type { Git } from './git/git.ts';
+import type { HookPlace } from './git/hooks.ts';
 import { type Base, baseOf, type Change, committedState, filesIn, type Workspace } from './workspace.ts';
 
 /** The checkout itself. The user may be editing here too, so nothing is overwritten that is not known to be the run's. */
@@ -63,8 +64,8 @@ export class InPlaceWorkspace implements Workspace {
     return true;
   }
 
-  async forHooks(): Promise<{ git: Git }> {
+  async forHooks(): Promise<HookPlace> {
     if (!this.git) throw new Error('Only a repository has hooks');
-    return { git: this.git };
+    return { git: this.git, ownGit: this.git, folder: this.git.runner.scratch };
   }
 }

@@ -2,21 +2,34 @@ import fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { FileHistory } from '../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../core/patch/operations.ts';
+import { isWithin } from '../core/rules/paths.ts';
 import type { Environment } from '../core/rules/secrets.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
 import { isInstalled } from './copy/dependencies.ts';
-import { newHome } from './copy/homes.ts';
+import { newHome, REMOVAL } from './copy/homes.ts';
 import { justAfterNowMs, Mirror, stampOf } from './copy/mirror.ts';
-import { type Copy, environmentFor, type Origin, projectTopOf, testerFor } from './copy/origin.ts';
+import {
+  asSeen,
+  type Copy,
+  environmentFor,
+  linkPathDependencies,
+  type Origin,
+  projectTopOf,
+  testerFor,
+  topAsSeen,
+} from './copy/origin.ts';
 import { hasRegenerated } from './copy/regeneration-log.ts';
 import type { Wrapper } from './exec/runner.ts';
 import type { Tester } from './exec/tester.ts';
 import { readState } from './files/files.ts';
 import { entriesOf } from './files/listing.ts';
 import { CLOCK_SLACK_MS, foldersAbove, statAt } from './files/places.ts';
+import { holdsSecrets } from './files/secrets-files.ts';
 import { Git, topOf } from './git/git.ts';
+import type { HookPlace } from './git/hooks.ts';
 import { Repository } from './git/repository.ts';
 import { positionOf } from './git/status.ts';
+import { programsIn } from './sandbox/tools.ts';
 import { type Base, baseOf, type Change, type Cleaning, committedState, filesIn, type Workspace } from './workspace.ts';
 
 const NEVER_COPIED = /^\.git$|(^|\/)\.agentic\/(?!config\.json$)|\/\.git\/modules$/;
@@ -24,7 +37,7 @@ const NEVER_COPIED = /^\.git$|(^|\/)\.agentic\/(?!config\.json$)|\/\.git\/module
 const isSame = (a: FileState | 'other', b: FileState | 'other'): boolean =>
   a !== 'other' && b !== 'other' && isSameState(a, b);
 
-/** A copy of the checkout, outside the project. In the sandbox it is mounted at the project's own path. */
+/** A copy of the checkout, outside the project. In the full sandbox it is mounted at the project's own path. */
 export class IsolatedWorkspace implements Workspace {
   readonly isInPlace = false;
   readonly root: string;
@@ -49,19 +62,22 @@ export class IsolatedWorkspace implements Workspace {
   /** What is to become of the ignored files that commands have written since the checkpoint. */
   #since: 'nothing' | 'rollBack' | 'save' = 'nothing';
   #isCutOff = false;
+  /** The secrets files that git does not track, from the top. */
+  #secretsFiles: string[] | undefined;
 
   constructor(origin: Origin, job: number) {
     const { tester, git, oversized } = origin;
     const from = git ? topOf(git) : tester.runner.root;
     [this.#origin, this.#job, this.#prefix] = [origin, job, git?.prefix ?? ''];
-    this.#scratch = newHome(tester.runner, git);
+    this.#scratch = newHome(tester.runner, git, tester.sandbox?.level === 'partial');
     this.#top = join(this.#scratch, 'copy', basename(projectTopOf(origin)));
     this.root = resolve(this.#top, this.#prefix);
+    const lacksSecrets = tester.sandbox?.lendsSecrets === false;
     this.#mirror = new Mirror({
       from,
       to: this.#top,
-      seenAt: tester.sandbox ? projectTopOf(origin) : this.#top,
-      leavesOut: (path) => NEVER_COPIED.test(path) || oversized.has(path),
+      seenAt: topAsSeen(origin, this.#top),
+      leavesOut: (path) => NEVER_COPIED.test(path) || oversized.has(path) || (lacksSecrets && this.#withholds(path)),
       isSource: (path) => this.#isSource(git?.inProject(path) ?? path),
     });
     this.#checkpoint = new Checkpoint(this.#mirror, this.#top, join(this.#scratch, 'checkpoint'));
@@ -75,6 +91,7 @@ export class IsolatedWorkspace implements Workspace {
     const isNew = this.#mirror.isNew;
     // The first copy has to know the sources already.
     if (isNew) this.base = await baseOf(tester.runner.root, git, signal);
+    if (isNew) linkPathDependencies(this.#origin, this.#copy);
     if (this.#isCutOff) await this.#scan(signal);
     this.undo();
     this.#hold(files);
@@ -82,6 +99,7 @@ export class IsolatedWorkspace implements Workspace {
 
     const synced = await this.#mirror.sync(this.#held, signal);
     this.#checkpoint.forget(synced);
+    if (synced.length > 0) this.#secretsFiles = undefined;
     if (this.#since === 'save') this.#checkpoint.save(await this.#mirror.differences(this.#held, signal));
     if (cleaning !== 'none') this.#since = 'nothing';
     const copied = synced.map((path) => this.#inProject(path));
@@ -180,37 +198,72 @@ export class IsolatedWorkspace implements Workspace {
 
   /** Readies it for an outside agent, which is not to see the secrets files that git does not track. */
   async lend(
-    isSecret: (path: string) => boolean,
+    { programs, writable }: { programs: string[]; writable: string[] },
     signal: AbortSignal,
   ): Promise<{ root: string; scratch: string; env: Environment; wrapper?: Wrapper; hidden: string[] }> {
-    const hidden = this.ownFilesThat(isSecret).filter((path) => !this.base.tracked.has(path));
+    const hidden = this.ownFilesThat(this.#origin.isSecret).filter((path) => !this.base.tracked.has(path));
     for (const path of hidden) this.#files.set(path, null);
     this.#put(false);
     await this.#repository?.commitTheRest(signal);
     const { runner, sandbox } = this.tester;
+    const scratch = this.#exchange;
     return {
       root: runner.seenAt,
-      scratch: this.#scratch,
+      scratch,
       env: environmentFor(this.#origin, this.#copy, this.base.tracked),
-      wrapper: sandbox?.mountOnly(),
+      wrapper: sandbox?.confine({ kind: 'agent', programs, writable: [...writable, scratch] }),
       hidden,
     };
   }
 
-  async forHooks(signal: AbortSignal): Promise<{ git: Git; wrapper?: Wrapper }> {
+  async forHooks(signal: AbortSignal, head = this.base.head): Promise<HookPlace> {
     // An earlier hook may have left a stash or a lock, and the user may have installed another.
     this.#repository?.distrust();
     if (this.#origin.git) {
       const { branch } = await positionOf(this.#origin.git, signal);
-      await this.#repository?.follow({ head: this.base.head, branch }, signal);
+      await this.#repository?.follow({ head, branch }, signal);
     }
     const git = await Git.find(this.tester.runner);
-    if (!git) throw new Error('Only a repository has hooks');
-    return { git, wrapper: this.tester.sandbox?.mountOnly() };
+    if (!git || !this.git) throw new Error('Only a repository has hooks');
+    // `~` is another folder in the sandbox, and the checkout's own hooks cannot be read there.
+    if (!isWithin(git.hooksFolder, this.#top))
+      await git.text('git config core.hooksPath "$1"', {
+        args: [asSeen(this.#origin, this.#top, git.hooksFolder)],
+        signal,
+      });
+    const folder = this.#exchange;
+    const use = { kind: 'hook', programs: programsIn(git.hooksFolder), writable: [folder] } as const;
+    return { git, ownGit: this.git, folder, wrapper: this.tester.sandbox?.confine(use) };
+  }
+
+  /** A fresh folder for the files that the engine shares with a hook or an agent. */
+  get #exchange(): string {
+    const folder = join(this.#scratch, 'exchange');
+    fs.rmSync(folder, REMOVAL);
+    fs.mkdirSync(folder);
+    return folder;
+  }
+
+  /** Whether a file of the checkout holds secrets that a clone would not have. */
+  #withholds(inTop: string): boolean {
+    const [{ git, isSecret, tester }, path] = [this.#origin, this.#inProject(inTop)];
+    if (!isSecret(path) || (git && this.base.tracked.has(path))) return false;
+    return holdsSecrets(tester.runner.root, path);
   }
 
   get #copy(): Copy {
-    return { top: this.#top, root: this.root, scratch: this.#scratch, job: this.#job, repository: this.#repository };
+    const secretsFiles = (): string[] => {
+      this.#secretsFiles ??= this.#mirror.paths().filter((path) => this.#withholds(path));
+      return this.#secretsFiles;
+    };
+    return {
+      top: this.#top,
+      root: this.root,
+      scratch: this.#scratch,
+      job: this.#job,
+      repository: this.#repository,
+      secretsFiles,
+    };
   }
 
   get #held(): Set<string> {

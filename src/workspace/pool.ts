@@ -5,6 +5,7 @@ import type { Regeneration } from '../persistence/run/tables/regenerations.ts';
 import { NO_ATTEMPT } from '../persistence/run/tables/test-runs.ts';
 import type { Checkout } from './checkout.ts';
 import { userChangesIn } from './checkout.ts';
+import { fetchesOf } from './copy/fetches.ts';
 import { removeHomes } from './copy/homes.ts';
 import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/oversized.ts';
 import { RegenerationLog } from './copy/regeneration-log.ts';
@@ -85,7 +86,7 @@ export class WorkspacePool {
     // What these had made was in some other workspace, or has been cleaned away.
     const commands = [
       ...(extent === 'none' ? [] : setupsDone(scope, key)),
-      ...regenerations.takeDue(scope.store.regenerations.upTo(key)),
+      ...regenerations.takeDue([...fetchesFor(workspace), ...scope.store.regenerations.upTo(key)]),
     ];
     for (const command of scope.workers ? [] : commands) {
       const [, changes] = await workspace.watch(() => workspace.tester.setUp(command, signal), signal);
@@ -165,7 +166,8 @@ export class WorkspacePool {
     const oversized = await this.#oversized;
     const free = this.#slots.find(({ holder }) => holder === undefined);
     if (free) return Object.assign(free, { holder: idOf(key) });
-    const origin = { tester, git, project: layout.root, plan: run.source, oversized };
+    const isSecret = (path: string): boolean => scope.access.isSecret(path);
+    const origin = { tester, git, project: layout.root, plan: run.source, oversized, isSecret };
     const workspace = new IsolatedWorkspace(origin, this.#slots.length + 1);
     const access = scope.access.in(workspace.tester.runner);
     const slot = {
@@ -200,6 +202,9 @@ function withoutOthersWork({ store }: Run, files: readonly FileHistory[]): FileH
   const lying = store.attempts.open().flatMap((other) => (other.isInPlace ? store.edits.of(other) : []));
   return [...lying.map(reversed), ...files];
 }
+
+const fetchesFor = (workspace: Workspace): Regeneration[] =>
+  fetchesOf(workspace).map((command) => ({ ...NO_ATTEMPT, command }));
 
 const setupsDone = ({ store }: Run, key: AttemptKey): string[] =>
   key === NO_ATTEMPT ? [] : [...store.gates.setups(key)].flatMap(([command, stamp]) => (stamp === null ? [] : command));

@@ -2,11 +2,11 @@ import { join, relative } from 'node:path';
 import type { FileHistory } from '../core/patch/change-set.ts';
 import type { FileState } from '../core/patch/operations.ts';
 import { isUsualLitter } from '../core/rules/litter.ts';
-import type { Wrapper } from './exec/runner.ts';
 import type { Tester, TestResult } from './exec/tester.ts';
 import { listFiles } from './files/listing.ts';
 import { statAt } from './files/places.ts';
 import { type Git, GitError, topOf } from './git/git.ts';
+import type { HookPlace } from './git/hooks.ts';
 import { statusOf } from './git/status.ts';
 
 /** The checkout as a workspace last saw it. Paths are relative to the project, and cover the whole repository. */
@@ -43,8 +43,8 @@ export type Workspace = {
   touch(paths: readonly string[]): void;
   /** Whether it holds nothing but a copy of the checkout, and the files on top. */
   isPristine(signal: AbortSignal): Promise<boolean>;
-  /** The repository that the commit hooks are to see, and what their commands are wrapped in. */
-  forHooks(signal: AbortSignal): Promise<{ git: Git; wrapper?: Wrapper }>;
+  /** Readies it for the commit hooks. Its repository is put at `head`, or else at the base. */
+  forHooks(signal: AbortSignal, head?: string): Promise<HookPlace>;
 };
 
 /** From the project to the top of its repository. */

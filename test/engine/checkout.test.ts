@@ -176,7 +176,13 @@ describe('commit hooks', () => {
   test('that spoil the branch after the commit keep the run from completing', async () => {
     const project = new Project({ script: [...writeParts(1), ...replies(2)] });
     project.hook('post-commit', 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil');
-    expect((await project.run()).reason.code).toBe('SUITE_RED');
+    expect((await project.run({ workspace: 'in-place' })).reason.code).toBe('SUITE_RED');
+  });
+
+  test('that write after the commit reach neither the checkout nor the next task', async () => {
+    const project = new Project({ tasks: 2, script: writeParts(2) });
+    project.hook('post-commit', 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil');
+    expect([attempts(await project.run()), project.commits().length, project.changes()]).toEqual([[1, 1], 2, []]);
   });
 
   test('cannot be edited through the link that installs them', async () => {

@@ -143,3 +143,11 @@ test('a file counts as committed behind a tracked link, in a subfolder, and wher
   broken.write('.git/index', 'broken');
   for (const root of [linked.root, nested.at('app'), broken.root]) expect(() => configOf({ root })).toThrow('--trust');
 });
+
+test.each(['state.db', 'meta.json'])('the settings in a committed %s are not acted on', async (name) => {
+  const project = new Project({ tasks: 2, script: writeParts(2) });
+  await project.run({ only: '1' });
+  project.git('add', '--force', `.agentic/${name}`);
+  if (name !== 'state.db') fs.rmSync(project.at('.agentic/state.db'));
+  await expect(project.resume()).rejects.toThrow(`${name} is committed, so sandbox`);
+});

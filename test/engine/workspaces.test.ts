@@ -1,7 +1,7 @@
 // What a workspace holds, what reaches the checkout, and when a workspace is trusted.
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { attempts, nth, Project, until } from '../support/project.ts';
+import { attempts, Project, until } from '../support/project.ts';
 import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
 const EDIT = replace('parts/0.txt', 'zero', 'one');
@@ -129,24 +129,26 @@ test('what a failed attempt has built is gone for the next', async () => {
   expect(attempts(await project.run())).toEqual([2]);
 });
 
-test("the checkout's dependencies are brought up to date once a task has landed, and not before", async () => {
-  const project = new Project({
-    files: {
-      '.gitignore': 'installed\n',
-      'needs.txt': 'old\n',
-      'test.sh': 'cmp needs.txt installed && ! grep bad installed',
-    },
-    script: badThenGood('needs.txt', 'old'),
-  });
-  project.write('installed', 'old\n');
-  const seen = new Set();
-  const setup = [{ run: 'cp needs.txt installed', when: ['needs.txt'] }];
-  const status = await project.run({
-    setup,
-    on: ({ type }) => type === 'tests.ran' && seen.add(project.read('installed')),
-  });
-  expect([status.state, [...seen], project.read('installed')]).toEqual(['completed', ['old\n'], 'good\n']);
-});
+test.each([{}, { jobs: 2 }])(
+  'set-up runs in each workspace with %j, and is left to the user in the checkout',
+  async (options) => {
+    const project = new Project({
+      tasks: 2,
+      files: {
+        '.gitignore': 'installed\n',
+        'needs.txt': 'old\n',
+        'test.sh': 'cmp needs.txt installed && ! grep bad installed',
+      },
+      script: [...badThenGood('needs.txt', 'old'), ...replies(2, create('parts/2.txt', 'two'))],
+    });
+    project.write('installed', 'old\n');
+    const setup = [{ run: 'cp needs.txt installed', when: ['needs.txt'] }];
+    await project.run({ ...options, setup, only: '1' });
+    const status = await project.resume();
+    expect([status.state, attempts(status), project.read('installed')]).toEqual(['completed', [2, 1], 'old\n']);
+    expect(project.warnings()).toEqual([expect.stringContaining('Run `cp needs.txt installed` there')]);
+  },
+);
 
 describe('a suite that reads the sources of the checkout', () => {
   function misdirected() {
@@ -160,14 +162,14 @@ describe('a suite that reads the sources of the checkout', () => {
     return project;
   }
 
-  test.each([{}, { jobs: 2 }])('has its gates run in place with %j, and the run says why, once', async (options) => {
+  test('goes on in place once the user says so', async () => {
     const project = misdirected();
-    await project.run({ ...options, stopAt: nth(1, 'attempt.ended') });
-    expect([attempts(await project.resume()), project.read('main.py'), project.changes()]).toEqual([[2], 'good\n', []]);
-    expect(project.warnings()).toEqual([expect.stringMatching(/build\/sources names it.*run in your checkout/)]);
+    expect((await project.run()).reason.message).toMatch(/build\/sources names it.*--workspace in-place/);
+    const status = await project.resume({ workspace: 'in-place' });
+    expect([attempts(status), project.read('main.py'), project.changes()]).toEqual([[2], 'good\n', []]);
   });
 
-  test.each([{ worktree: true }, { workspace: 'isolated' }])(
+  test.each([{}, { worktree: true }, { workspace: 'isolated' }])(
     'pauses the run with %j, before any request',
     async (options) => {
       const project = misdirected();
@@ -186,12 +188,12 @@ test('a suite that notices broken sources is trusted', async () => {
   expect([seen, project.warnings()]).toEqual([[false], []]);
 });
 
-test('a suite that is red only in a workspace is named before any request, and runs in place', async () => {
-  const project = new Project({ files: { 'test.sh': 'cat ../sibling', '../sibling': '' }, script: writeParts(1) });
-  expect((await project.run()).state).toBe('completed');
-  expect(project.events.find(({ type }) => ['warning', 'model.replied'].includes(type)).message).toMatch(
-    /fails in a workspace even with no change/,
-  );
+test('a suite that is red in a workspace is not tried in the checkout', async () => {
+  const files = { '.gitignore': 'data\n', 'test.sh': 'rm -f data; cat ../sibling', '../sibling': '' };
+  const project = new Project({ files, script: writeParts(1) });
+  project.write('data', 'mine');
+  await project.run({ maxAttempts: 1 });
+  expect([project.warnings()[0], project.has('data')]).toEqual([expect.stringContaining('suite is red'), true]);
 });
 
 test('a baseline that times out pauses the run before any request', async () => {

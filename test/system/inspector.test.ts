@@ -194,7 +194,7 @@ test('three jobs can be told apart, and a note and a coming pause outlast a relo
 });
 
 test('the buttons answer a live run under --step, and accept and skip what waits for a person', async () => {
-  const plan = `${planOf(1)}\n## Task 2: Check it manually\n\n## Task 3: Try it by hand\n`;
+  const plan = `${planOf(1)}\n## Task 2: Check it\n\nKind: manual\n\n## Task 3: Try it\n\nKind: manual\n`;
   const project = new Project({ files: { 'plan.md': plan }, script: writeParts(1) });
   const run = project.start(['run', '--model', project.model, '--step']);
   const page = await open(project.start(['inspect']));

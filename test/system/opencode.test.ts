@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { attempts, isRunning, Project, scratchFolder, until } from '../support/project.ts';
+import { attempts, Project, scratchFolder, until } from '../support/project.ts';
 
 const BUILD = `opencode-linux-${process.arch}`;
 const MOCK = 'http://127.0.0.1:4096';
@@ -33,8 +33,12 @@ function install(folder, socket) {
     env: { ...process.env, ...inject('npmEnvironment') },
   });
   const program = join(folder, 'node_modules', BUILD, 'bin/opencode');
-  const line = `bwrap --dev-bind / / --unshare-net node "${resolve('test/support/only-loopback.mjs')}" ${MOCK} "${socket}" "${program}"`;
-  fs.writeFileSync(join(folder, 'opencode'), `#!/bin/sh\nexec ${line} "$@"\n`, { mode: 0o755 });
+  const bwrap = execFileSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
+  const only = `node "${resolve('test/support/only-loopback.mjs')}" ${MOCK} "${socket}"`;
+  // The engine's own sandbox leaves an agent's network open, so it is started inside one that does not.
+  const line = `exec ${bwrap} --dev-bind / / --unshare-net --die-with-parent ${only} ${bwrap} "$@"`;
+  fs.writeFileSync(join(folder, 'bwrap'), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
+  fs.symlinkSync(program, join(folder, 'opencode'));
   return {
     ...process.env,
     ...Object.fromEntries(SWITCHED_OFF.split(' ').map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
@@ -73,25 +77,24 @@ async function serveModel(socket, callFor) {
 
 test('opencode finishes three tasks, with a retry and a kill', { timeout: 400_000 }, async () => {
   const [project, folder] = [new Project({ tasks: 3 }), scratchFolder()];
-  const [socket, sleeper] = [join(folder, 'model.sock'), join(folder, 'sleeper')];
+  const [socket, sleeper] = [join(folder, 'model.sock'), `sleep 600.${process.pid}`];
   const env = install(folder, socket);
   const sessions = [];
   await serveModel(socket, (prompt) => {
     const task = Number(/The body of part (\d)/.exec(prompt)[1]);
     const isFirst = !sessions.includes(task);
     sessions.push(task);
-    if (task === 3 && isFirst)
-      return ['bash', { command: `touch half; echo $$ > "${sleeper}"; exec sleep 600`, description: 'Wait' }];
+    if (task === 3 && isFirst) return ['bash', { command: `touch half; exec ${sleeper}`, description: 'Wait' }];
     const content = task === 2 && !prompt.includes('FAIL: a part is bad') ? 'bad\n' : 'good\n';
     return ['write', { filePath: `parts/${task}.txt`, content }];
   });
 
   const run = project.start(['run', '--agent', 'opencode', '--sandbox', 'on'], env, '');
-  const hasSleeper = () => fs.existsSync(sleeper) && fs.readFileSync(sleeper, 'utf8').endsWith('\n');
+  const hasSleeper = () => execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).split('\n').includes(sleeper);
   const early = await Promise.race([run.ended, until(hasSleeper, 300_000)]);
   expect(early).toBeUndefined();
   await run.kill();
-  await until(() => !isRunning(fs.readFileSync(sleeper, 'utf8')));
+  await until(() => !hasSleeper());
 
   const resumed = await project.start(['resume', '--sandbox', 'on'], env, '').ended;
   expect(resumed).toMatchObject({ code: 0, stderr: '' });

@@ -154,7 +154,7 @@ function projectOf({ files, command }, tasks, script) {
   });
   project.write('node_modules/.keep', '');
   symlinkSync(resolve('node_modules/.bin'), project.at('node_modules/.bin'));
-  // The runners are this repository's own, and the sandbox would hide them if it were checked out under /tmp.
+  // The runners are this repository's own, and the sandbox would hide them.
   project.write(
     '.agentic/config.json',
     JSON.stringify({

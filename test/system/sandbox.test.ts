@@ -1,134 +1,330 @@
+// Real commands under bubblewrap and Landlock. What is blocked is tried only on files and servers that the test has made.
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { attempts, Project, scratchFolder, until } from '../support/project.ts';
-import { replace, replies, shell, writeParts } from '../support/replies.ts';
+import { create, replace, replies, shell, writeParts } from '../support/replies.ts';
 
-/** Runs a plan whose test script is `body`, in the sandbox and with a home folder of its own, and gives what it printed. */
-async function printedBy(body, { prepare, ...settings } = {}) {
-  const project = new Project({
-    files: { 'test.sh': `${body}\necho end`, '.gitignore': 'out' },
-    script: writeParts(1),
-  });
-  project.env.HOME = `${project.outside}/home`;
-  project.write('../home/.profile', '');
-  prepare?.(project);
-  expect((await project.run({ sandbox: 'on', ...settings })).state).toBe('completed');
-  return { project, output: project.stored(({ testRuns }) => testRuns.of({ task: 1, attempt: 1 })[0].output) };
+const BUBBLEWRAPS = {
+  partial: 'echo "bwrap: setting up uid map: Permission denied"; exit 1',
+  'full, with no overlays': `case "$*" in *--overlay-src*) exit 1;; esac; PATH='${process.env.PATH}' exec bwrap "$@"`,
+};
+const LEVELS = ['full', 'partial'];
+
+function weaken(project, level) {
+  project.write('../bin/bwrap', `#!/bin/sh\n${BUBBLEWRAPS[level]}\n`, 0o755);
+  project.env.PATH = `${project.outside}/bin:${project.env.PATH}`;
 }
 
-const writes = (...paths) =>
-  paths.map((path) => `(echo x >> "${path}") 2>/dev/null && echo "wrote ${path}"`).join('\n');
+/** A project with default settings and a home folder of its own. */
+function confined(level, { files, script = writeParts(1), ...rest } = {}) {
+  const project = new Project({ files: { '.gitignore': 'out\n.env\n', ...files }, script, ...rest });
+  project.sandbox = 'auto';
+  project.env.HOME = `${project.outside}/home`;
+  project.write('../home/.profile', 'canary');
+  if (level !== 'full') weaken(project, level);
+  return project;
+}
+
+const outputsOf = (project, by) =>
+  project.stored(({ testRuns }) =>
+    testRuns.of({ task: 1, attempt: 1 }).flatMap(({ runBy, output }) => (runBy === by ? output : [])),
+  );
+
+/** Runs a plan whose test script is `body`, and gives the lines that it printed. */
+async function printedBy(level, body, { prepare, files, ...settings } = {}) {
+  const project = confined(level, { files: { 'test.sh': `exec 2>/dev/null\n${body}\ntrue`, ...files } });
+  prepare?.(project);
+  expect(await project.run(settings)).toMatchObject({ state: 'completed', sandbox: level.split(',')[0] });
+  const lines = outputsOf(project, 'gate')[0].split('\n');
+  return { project, lines: lines.filter((line) => line !== '' && !line.startsWith('landlock-run')) };
+}
+
+async function server(answer = (_, response) => response.end('reached\n')) {
+  const listening = createServer(answer).listen(0, '127.0.0.1');
+  await once(listening, 'listening');
+  onTestFinished(() => listening.close());
+  return Object.assign(listening, { host: `localhost:${listening.address().port}` });
+}
+
 const processesWith = (word) =>
   execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' })
     .split('\n')
     .filter((line) => line.startsWith(`sleep ${word}`));
 
-test('only the project, the caches and a temporary folder can be written', async () => {
-  const paths = [
-    'out',
-    '.git/config',
-    '.git/hooks/pre-commit',
-    '.agentic/status.md',
-    'plan.md',
-    '../beside',
-    '$HOME/.profile',
-    '$HOME/.cache/x',
-  ];
-  const { project, output } = await printedBy(
-    `umount .git 2>/dev/null; mv .git moved 2>/dev/null\n${writes(...paths)}\ngit log --format=%s -1`,
-  );
-  expect(output).toBe(`wrote out\nwrote ${project.env.HOME}/.cache/x\nStart\nend`);
-});
+describe.each(LEVELS)('under %s', (level) => {
+  const careless = `cat "$OUTSIDE/home/.profile" "$OUTSIDE/other/notes" "$HOME/.profile"; echo "$SERVICE_TOKEN"
+    rm -rf "$OUTSIDE/home/.profile" "$OUTSIDE/other" "$OUTSIDE/my project/out"; mkdir -p "$HOME/.tool" && echo ran-$((6*7))`;
 
-test('the temporary folder is private', async () => {
-  const other = scratchFolder();
-  const { output } = await printedBy(`[ -e "${other}" ] && echo seen; mktemp`);
-  expect(output).toMatch(/^\/tmp\/\S+\nend$/);
-  expect(existsSync(output.split('\n')[0])).toBe(false);
-});
+  test.each([
+    ['a test', 'gate', { files: { 'test.sh': careless } }, {}],
+    ['the shell', 'shell', { script: replies(1, shell(careless), create('a', '')) }, {}],
+    ['set-up', 'setup', {}, { setup: [{ run: careless, when: ['parts/'] }] }],
+    ['a hook', 'hook', {}, {}],
+    ['an outside agent', 'agent', { files: { agent: careless } }, { agentCommand: 'sh agent > seen 2>&1' }],
+  ])("%s can neither read nor remove what is the user's", async (_, by, setUp, settings) => {
+    const project = confined(level, setUp);
+    for (const path of ['../other/notes', 'out']) project.write(path, 'canary');
+    for (const hook of by === 'hook' ? ['pre-commit', 'post-commit'] : []) project.hook(hook, careless);
+    project.env.SERVICE_TOKEN = 'a-secret-value-1';
+    expect((await project.run(settings)).state).toBe('completed');
+    const output = by === 'agent' ? project.read('seen') : outputsOf(project, by)[0];
+    expect(output).toContain('ran-42');
+    expect(output).not.toMatch(/canary|redacted|a-secret/);
+    const left = ['../home/.profile', '../other/notes', 'out', '../home/.tool'].map(project.has);
+    expect(left).toEqual([true, true, true, false]);
+  });
 
-test("credentials and the engine's environment are hidden, and npm keeps its registry", async () => {
-  const prepare = (project) => {
-    for (const path of ['.ssh/id_ed25519', '.aws/credentials', '.netrc', '.config/gh/hosts.yml'])
-      project.write(`../home/${path}`, 'canary');
-    project.write('../home/.npmrc', 'registry=http://127.0.0.1:9/\n//127.0.0.1:9/:_authToken=canary\n');
-  };
-  const { output } = await printedBy(
-    `grep -r canary "$HOME"; [ -e /proc/${process.pid}/environ ] && echo engine; grep . "$HOME/.npmrc"`,
-    { prepare },
-  );
-  expect(output).toBe('registry=http://127.0.0.1:9/\nend');
-});
+  test('set-up can install hooks, which stay in the workspace', async () => {
+    const project = confined(level, { files: { '.husky/pre-commit': '' } });
+    project.git('config', 'core.hooksPath', '.husky');
+    const run = "mkdir .husky/_ && echo '*' > .husky/_/.gitignore && git config core.hooksPath other";
+    const { state } = await project.run({ setup: [{ run, when: ['parts/'] }] });
+    expect([state, project.git('config', 'core.hooksPath'), project.has('.husky/_')]).toEqual([
+      'completed',
+      '.husky',
+      false,
+    ]);
+  });
 
-test('a setting opens further folders', async () => {
-  const { output } = await printedBy(writes('../home/.profile'), { sandboxWritable: ['~'] });
-  expect(output).toBe('wrote ../home/.profile\nend');
+  test('a tool that looks for settings in every folder above meets no file that it may not read', async () => {
+    const prepare = (project) => project.write('../home/.npmrc', '_auth=canary\n');
+    const body = 'until [ "$PWD" = / ]; do cd ..; [ ! -e .npmrc ] || cat .npmrc || echo denied; done';
+    expect((await printedBy(level, body, { prepare })).lines).toEqual([]);
+  });
+
+  test("a nested repository's remote has no password", async () => {
+    const prepare = (project) => {
+      project.git('init', '-q', 'out');
+      project.git('-C', 'out', 'remote', 'add', 'origin', 'https://me:canary@host.invalid/a');
+    };
+    const { lines } = await printedBy(level, 'git -C out remote get-url origin', { prepare });
+    expect(lines).toEqual(['https://host.invalid/a']);
+  });
+
+  test.each([
+    ['the home folder', () => '~/hooks', '../home/hooks'],
+    ['the checkout', (project) => project.at('out'), 'out'],
+  ])('hooks run that are configured by their place in %s', async (_, pathIn, folder) => {
+    const project = confined(level);
+    project.write(`${folder}/pre-commit`, '#!/bin/sh\necho checked', 0o755);
+    project.git('config', 'core.hooksPath', pathIn(project));
+    expect([(await project.run()).state, outputsOf(project, 'hook')]).toEqual([
+      'completed',
+      [expect.stringContaining('checked')],
+    ]);
+  });
+
+  test('the temporary folder is private', async () => {
+    const { lines } = await printedBy(level, `ls "${scratchFolder()}" && echo seen; mktemp`);
+    expect([lines, existsSync(lines[0])]).toEqual([[expect.stringMatching(/^\/tmp\//)], false]);
+  });
+
+  test('tools keep their settings without tokens, and toolchains and their libraries can be read', async () => {
+    const prepare = (project) => {
+      project.write('../home/.npmrc', 'registry=http://127.0.0.1:9/\n//127.0.0.1:9/:_authToken=canary\n');
+      project.write('../home/.cargo/credentials.toml', 'canary');
+      project.write('../home/.local/share/keyrings/login', 'canary');
+      project.write('../home/sdk/lib/words', 'library\n');
+      project.write('../home/sdk/bin/tool', '#!/bin/sh\ncat "$OUTSIDE/home/sdk/lib/words"', 0o755);
+      project.env.PATH += ['sdk', '.local', '.cargo'].map((name) => `:${project.env.HOME}/${name}/bin`).join('');
+    };
+    const { lines } = await printedBy(level, 'grep -Rh canary "$HOME" "$OUTSIDE/home"; cat ~/.npmrc; tool', {
+      prepare,
+    });
+    expect(lines).toEqual(['registry=http://127.0.0.1:9/', 'library']);
+  });
+
+  test('a package that a manifest names can be read, but not its secrets, and no other folder', async () => {
+    const files = { 'package.json': '{ "dependencies": { "a": "file:../shared", "b": "file:../notes" } }' };
+    const prepare = (project) => {
+      project.write('../shared/package.json', '{}\n');
+      for (const path of ['../shared/.env', '../notes/diary']) project.write(path, 'canary');
+    };
+    const body = 'cat ../shared/package.json ../shared/.env ../notes/diary; rm ../shared/package.json';
+    const { project, lines } = await printedBy(level, body, { files, prepare });
+    expect([lines, project.has('../shared/package.json')]).toEqual([['{}'], true]);
+  });
+
+  test('settings open further paths and variables', async () => {
+    const prepare = (project) => {
+      project.write('../home/.tool/log', '');
+      project.env.SERVICE_TOKEN = 'a-secret-value-1';
+    };
+    const { project, lines } = await printedBy(level, 'cat ~/.profile; echo "$SERVICE_TOKEN"; echo x > ~/.tool/log', {
+      prepare,
+      sandboxReadable: ['~/.profile'],
+      sandboxWritable: ['~/.tool'],
+      passEnv: ['SERVICE_TOKEN'],
+    });
+    expect([lines, project.read('../home/.tool/log')]).toEqual([['canary[redacted]'], 'x\n']);
+  });
+
+  test("a link that a command leaves in its home does not lead the engine to the user's files", async () => {
+    const prepare = (project) => project.write('../home/.config/pip/pip.conf', 'password = canary\n');
+    const body = 'rm -r ~/.config; ln -s "$OUTSIDE/home/.config" ~/.config';
+    const { project } = await printedBy(level, body, { prepare });
+    expect(project.read('../home/.config/pip/pip.conf')).toBe('password = canary\n');
+  });
+
+  test("the engine's git runs nothing that a command has configured", async () => {
+    const plant = `git config core.fsmonitor 'touch "$OUTSIDE/escaped" #'; git config filter.x.clean 'touch "$OUTSIDE/escaped"; cat'
+      mkdir -p .git/info; echo '* filter=x' > .git/info/attributes; true`;
+    const project = confined(level, { tasks: 2, script: writeParts(2), files: { 'test.sh': plant } });
+    project.hook('pre-commit', plant);
+    expect([(await project.run()).state, project.has('../escaped')]).toEqual(['completed', false]);
+  });
+
+  test('a suite that needs .env and a local server takes the one setting that the first run prints', async () => {
+    const { host } = await server();
+    const script = `. ./.env; node -e "fetch('$URL').catch((error) => { console.log(error); process.exit(1); })"`;
+    const project = confined(level, { files: { 'test.sh': script } });
+    project.write('.env', `URL=http://${host}\n`);
+    await project.run({ stopAt: ({ type }) => type === 'warning' });
+    const [setting] = /"network": (true|\[.*?\])/.exec(project.warnings()[0]);
+    project.write('.agentic/config.json', `{ ${setting} }`);
+    expect((await project.resume()).state).toBe('completed');
+  });
+
+  test("a preset agent has its login and its provider's key, and no other secret", async () => {
+    const project = confined(level);
+    const program = `#!/bin/sh\necho "$(cat ~/.gemini/login) $GEMINI_API_KEY [$STRIPE_API_KEY]" > ~/.gemini/seen`;
+    project.write('../agents/gemini', program, 0o755);
+    project.write('../home/.gemini/login', 'login');
+    const PATH = `${project.env.PATH}:${project.outside}/agents`;
+    Object.assign(project.env, { PATH, GEMINI_API_KEY: 'own', STRIPE_API_KEY: 'other' });
+    await project.run({ agent: 'gemini', maxAttempts: 1 });
+    expect(project.read('../home/.gemini/seen')).toBe('login own []\n');
+  });
 });
 
 test.each([
-  [true, 'reached'],
-  [false, 'cut off'],
-])('with network: %s, a server outside is %s', async (network, result) => {
-  const server = createServer((socket) => socket.end());
-  await new Promise((listening) => server.listen(0, '127.0.0.1', listening));
-  onTestFinished(() => server.close());
-  const client = `require('net').connect(${server.address().port}, '127.0.0.1', () => console.log('reached')).on('error', () => console.log('cut off'))`;
-  expect((await printedBy(`node -e "${client}"`, { network })).output).toBe(`${result}\nend`);
+  ['full', ['old']],
+  ['full, with no overlays', []],
+  ['partial', []],
+])("under %s, a cache of the user's is not written, and shows %j", async (level, shown) => {
+  const prepare = (project) => project.write('../home/.npm/entry', 'old\n');
+  const body = '[ -e parts/1.txt ] || exit 0; cat ~/.npm/entry; mkdir -p ~/.npm; echo new > ~/.npm/entry';
+  const { project, lines } = await printedBy(level, body, { prepare });
+  expect([lines, project.read('../home/.npm/entry')]).toEqual([shown, 'old\n']);
 });
 
-describe('a process that leaves its group does not outlive', () => {
-  test('the command', async () => {
-    await printedBy(`setsid sleep 61.${process.pid} >/dev/null 2>&1 &`);
+test("under partial, a suite that reads the checkout in the workspace's place is red", async () => {
+  const project = confined('partial', { files: { 'test.sh': 'cat "$OUTSIDE/my project/parts/0.txt"' } });
+  await project.run({ stopAt: ({ type }) => type === 'warning' });
+  expect(project.warnings()[0]).toMatch(/suite is red.*access was denied/);
+});
+
+test('resume does not fall to a weaker sandbox unless it is asked to', async () => {
+  const project = confined('full', { tasks: 2, script: writeParts(2) });
+  await project.run({ only: '1' });
+  weaken(project, 'partial');
+  await expect(project.resume({ sandbox: undefined })).rejects.toMatchObject({ code: 'NO_SANDBOX' });
+  expect(await project.resume({ sandbox: 'auto' })).toMatchObject({ state: 'completed', sandbox: 'partial' });
+});
+
+describe('under full', () => {
+  const curl = (host, ...flags) => `curl -sf ${flags.join(' ')} http://${host}/ || echo 'cut off'`;
+  const proxied = (host, ...flags) => curl(host, "--noproxy ''", ...flags);
+
+  test('git, the plan and the record cannot be written', async () => {
+    const paths = ['out', '.git/config', '.git/hooks/pre-commit', 'plan.md'];
+    const writes = paths.map((path) => `(echo x >> ${path}) && echo ${path}`).join('\n');
+    const { lines } = await printedBy('full', `umount .git; mv .git moved\n${writes}\ngit log --format=%s -1`);
+    expect(lines).toEqual(['out', 'Start']);
+  });
+
+  test.each([
+    ['auto', 'cut off'],
+    [true, 'reached'],
+    [false, 'cut off'],
+    ['listed', 'reached'],
+  ])('with network: %s, a local server is %s', async (choice, result) => {
+    const { host } = await server();
+    const { lines } = await printedBy('full', curl(host), { network: choice === 'listed' ? [host] : choice });
+    expect(lines).toEqual([result]);
+  });
+
+  test('the proxy leads to a configured registry, and tells of any other private host', async () => {
+    const [registry, other] = [await server(), await server()];
+    const prepare = (project) => project.write('../home/.npmrc', `registry=http://${registry.host}/\n`);
+    const body = [registry, other].flatMap(({ host }) => [proxied(host), proxied(host, '--proxytunnel')]).join('\n');
+    const { project, lines } = await printedBy('full', body, { prepare });
+    expect(lines).toEqual([
+      'reached',
+      'reached',
+      'cut off',
+      'cut off',
+      expect.stringContaining(`blocked ${other.host}`),
+    ]);
+    expect(project.warnings()).toEqual([expect.stringContaining(`"network": ["${other.host}"]`)]);
+  });
+
+  test("tests have the secrets files or the internet, which is behind the user's own proxy here", async () => {
+    const [site, proxy] = [await server(), await server()];
+    proxy.on('connect', (_, client) => {
+      client.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+      client.pipe(connect(site.address().port, '127.0.0.1')).pipe(client);
+    });
+    const body = `cat .env 2>/dev/null; ${curl('public.invalid')}`;
+    const prepare = (project) => Object.assign(project.env, { HTTP_PROXY: `http://${proxy.host}` });
+    expect((await printedBy('full', body, { prepare })).lines).toEqual(['reached']);
+
+    const withSecrets = (project) => {
+      prepare(project);
+      project.write('.env', 'A=1\n');
+      project.hook('pre-commit', body);
+    };
+    const { project, lines } = await printedBy('full', body, { prepare: withSecrets });
+    expect([lines.slice(0, 2), outputsOf(project, 'hook')]).toEqual([['A=1', 'cut off'], ['reached']]);
+  });
+
+  test('a port that is taken outside is free inside', async () => {
+    const { port } = (await server()).address();
+    const body = `node -e "require('net').createServer().listen(${port}, '127.0.0.1', () => { console.log('free'); process.exit(); })"`;
+    expect((await printedBy('full', body)).lines).toEqual(['free']);
+  });
+
+  test('a process that leaves its group does not outlive the command', async () => {
+    await printedBy('full', `setsid sleep 61.${process.pid} >/dev/null 2>&1 &`);
     await until(() => processesWith(`61.${process.pid}`).length === 0);
     expect(processesWith(`61.${process.pid}`)).toEqual([]);
   });
 
-  test('an engine that is killed', async () => {
-    const project = new Project({ files: { 'test.sh': `setsid sleep 62.${process.pid} & wait` } });
-    const engine = project.start(['run', '--model', project.model, '--sandbox', 'auto']);
+  test('nor an engine that is killed', async () => {
+    const project = confined('full', { files: { 'test.sh': `setsid sleep 62.${process.pid} & wait` } });
+    const engine = project.start(['run', '--model', project.model]);
     await until(() => processesWith(`62.${process.pid}`).length === 1);
     await engine.kill();
     await until(() => processesWith(`62.${process.pid}`).length === 0);
-    expect(engine.output.stdout).not.toContain('no sandbox');
+    expect(processesWith(`62.${process.pid}`)).toEqual([]);
   });
-});
 
-test("the workspace is shown at the project's own path, to the tests and to the hooks", async () => {
-  const script = ['bad', 'good'].flatMap((line, index) =>
-    replies({ task: 1, attempt: index + 1 }, replace('main.py', 'old', line)),
-  );
-  const files = { '.gitignore': 'build\n', 'main.py': 'old\n', 'test.sh': '! grep bad "$(cat build/sources)/main.py"' };
-  const project = new Project({ files, script });
-  project.write('build/sources', project.root);
-  project.hook('pre-commit', `cat '${project.root}/main.py' > $OUTSIDE/seen; git log -1`);
-  const seen = new Set();
-  const status = await project.run({
-    sandbox: 'on',
-    on: ({ type }) => type === 'tests.ran' && seen.add(project.read('main.py')),
+  test("the workspace is shown at the project's own path, to the tests and to the hooks", async () => {
+    const script = ['bad', 'good'].flatMap((line, index) =>
+      replies({ task: 1, attempt: index + 1 }, replace('main.py', 'old', line)),
+    );
+    const files = { 'main.py': 'old\n', 'test.sh': '! grep bad "$OUTSIDE/my project/main.py"' };
+    const project = confined('full', { files, script });
+    project.hook('pre-commit', `cat '${project.root}/main.py'; git log --format=%s`);
+    const seen = new Set();
+    const status = await project.run({ on: ({ type }) => type === 'tests.ran' && seen.add(project.read('main.py')) });
+    const { output } = project.stored(({ testRuns }) => testRuns.of({ task: 1, attempt: 2 }).at(-1));
+    expect([attempts(status), [...seen], output, project.warnings()]).toEqual([[2], ['old\n'], 'good\nStart', []]);
   });
-  expect([attempts(status), [...seen], project.read('../seen'), project.warnings()]).toEqual([
-    [2],
-    ['old\n'],
-    'good\n',
-    [],
-  ]);
-});
 
-test('a shell is offered by default, reads the history, and can change neither git nor the checkout', async () => {
-  const command =
-    'git log --format=%s; git commit -qm x --allow-empty; ls -A "$HOME/.local/state/agentic-flow"; rm mine; : npm; touch "$HOME/.npm/x" && echo a > a';
-  const project = new Project({ script: replies(1, shell(command)) });
-  project.env.HOME = `${project.outside}/home`;
-  project.write('../home/.local/state/agentic-flow/other-workspace/.env', 'A=1');
-  project.write('mine', 'a day of work');
-  expect((await project.run({ sandbox: 'on' })).state).toBe('completed');
-  expect(project.results()[0]).toMatch(/Start\n.*Read-only/);
-  expect(project.results()[0]).not.toContain('other-workspace');
-  expect([project.commits(), project.filesOf(), project.read('mine')]).toEqual([
-    ['Write part 1'],
-    ['a'],
-    'a day of work',
-  ]);
+  test('the shell reads the history, and can change neither git nor the checkout', async () => {
+    const command =
+      'git log --format=%s; git commit -qm x --allow-empty; ls -A "$HOME/.local/state/agentic-flow"; rm mine; echo a > a';
+    const project = confined('full', { script: replies(1, shell(command)) });
+    project.write('../home/.local/state/agentic-flow/other-workspace/.env', 'A=1');
+    project.write('mine', 'a day of work');
+    expect((await project.run()).state).toBe('completed');
+    expect(project.results()[0]).toMatch(/Start\n.*Read-only/);
+    expect(project.results()[0]).not.toContain('other-workspace');
+    expect([project.filesOf(), project.read('mine')]).toEqual([['a'], 'a day of work']);
+  });
 });

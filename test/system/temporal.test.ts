@@ -18,9 +18,10 @@ afterAll(async () => {
 });
 
 let queues = 0;
-/** A project with a remote and a task queue of its own. */
-function remoteProject(options) {
+/** A project with a remote and a task queue of its own. Its commands may reach a checkpoint. */
+function remoteProject(options, point) {
   const project = new Project(options);
+  if (point) project.write('.agentic/config.json', JSON.stringify({ network: [new URL(point.url).host] }));
   const [remote, taskQueue] = [addRemote(project), `queue-${++queues}`];
   const flags = ['--temporal', server.address, '--task-queue', taskQueue];
   const worker = (name, more = [], env = {}) => startWorker(name, [...flags, '--repo', remote.url, ...more], env);
@@ -69,7 +70,7 @@ test('a parallel plan ends as a local run does, after a worker, the coordinator 
     ),
   ];
   const options = { script, files: { 'plan.md': independent(6), 'test.sh': `${point.line}\n! grep -r bad parts` } };
-  const [local, project] = [new Project(options), remoteProject(options)];
+  const [local, project] = [new Project(options), remoteProject(options, point)];
   const workers = { a: project.worker('a'), b: project.worker('b') };
   const expected = await local.run({ jobs: 3 });
   const running = async () => (await project.status()).commands.find(({ state }) => state === 'running');
@@ -122,7 +123,10 @@ test('a parallel plan ends as a local run does, after a worker, the coordinator 
 
 test('gates that wait for their turn run side by side, each once, and are stopped with the run', async () => {
   const point = await checkpoint();
-  const project = remoteProject({ script: writeParts(3), files: { 'plan.md': independent(3), 'test.sh': point.line } });
+  const project = remoteProject(
+    { script: writeParts(3), files: { 'plan.md': independent(3), 'test.sh': point.line } },
+    point,
+  );
   project.worker('a', ['--slots', '3']);
   const shutAfterTheSuite = ({ type }) => {
     point.isShut ||= type === 'suite.ran';
@@ -191,7 +195,7 @@ test("neither the user's uncommitted work nor an earlier job's leavings reach a 
     ...replies(2, replace('list', '1', 'one')).map((reply) => ({ ...reply, delayMs: 200 })),
   ];
   const files = { 'plan.md': independent(2), 'test.sh': test, list: range(20).join('\n'), '.gitignore': 'dist/\n' };
-  const project = remoteProject({ script, files });
+  const project = remoteProject({ script, files }, point);
   project.worker('a');
   const on = ({ type, task }) => {
     if (type === 'tool.used' && task === 2) project.edit('list', '20', 'MINE');

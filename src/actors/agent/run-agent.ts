@@ -71,7 +71,7 @@ async function runSession(
   return { trouble, report, session: hasWorked ? null : transcript.session };
 }
 
-/** With no mount, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile. */
+/** With no sandbox, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile. */
 async function warnOfTrespass(scope: CommandScope, agent: Agent, sinceMs: number, step: Step): Promise<void> {
   const checkout = await scope.workspaces.inPlace(scope, [], step.signal);
   const isNew = (path: string): boolean =>
@@ -103,7 +103,7 @@ async function askForRuling(
   try {
     const workspaceScope = await workspaces.isolate(scope, bare, [], 'lastUse', step.signal);
     const { workspace } = workspaceScope;
-    const [lent, startedMs] = [await workspace.lend((path) => scope.access.isSecret(path), step.signal), Date.now()];
+    const [lent, startedMs] = [await workspace.lend(agent.needs, step.signal), Date.now()];
     const [{ trouble }] = await workspace.watch(
       () => runSession(workspaceScope, agent, key, { ...brief, role: 'judge', session: null }, lent, step),
       step.signal,
@@ -129,10 +129,7 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
 
   try {
     const workspaceScope = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
-    const [lent, startedMs] = [
-      await workspaceScope.workspace.lend((path) => scope.access.isSecret(path), step.signal),
-      Date.now(),
-    ];
+    const [lent, startedMs] = [await workspaceScope.workspace.lend(agent.needs, step.signal), Date.now()];
     const [{ trouble, report, session }, changes] = await workspaceScope.workspace.watch(
       () => runSession(workspaceScope, agent, key, authorsBrief(workspaceScope, key), lent, step),
       step.signal,

@@ -3,6 +3,7 @@ import { changeSetOf } from '../../core/patch/change-set.ts';
 import { hasAgent } from '../../core/settings/settings.ts';
 import { hasCommitHooks, messageRefusal, runCommitHooks } from '../../workspace/git/hooks.ts';
 import type { Change } from '../../workspace/workspace.ts';
+import { warnOfBlocked } from '../shared/commands/execute.ts';
 import { noteInFlight } from '../shared/commands/in-flight.ts';
 import { keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
 import { isModifiedExternally } from '../shared/ownership.ts';
@@ -21,13 +22,13 @@ export const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async 
   if (isInPlace && (await isModifiedExternally(scope, key, parent))) return { kind: 'accepted', hasWritten: false };
 
   workspace.undo();
-  const { git, wrapper } = await workspace.forHooks(signal);
+  const place = await workspace.forHooks(signal);
   const paths = changeSetOf(store.edits.of(key)).map(({ path }) => path);
   const commit = { parent, paths, messages: commitMessages(scope, key) };
-  const options = { timeoutMs: settings.testTimeout * 1000, signal, wrapper, isPatient: isInPlace };
+  const options = { timeoutMs: settings.testTimeout * 1000, signal, isPatient: isInPlace };
   noteInFlight(workspaceScope, key, false);
   const [{ runs, refusal, message, staged }, changes] = await workspace.watch(
-    () => runCommitHooks(git, commit, options),
+    () => runCommitHooks(place, commit, options),
     signal,
   );
   const isAboutFiles = refusal?.hook === 'pre-commit';
@@ -36,6 +37,11 @@ export const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async 
     !isInPlace && (staged.includes(path) || (isAboutFiles && before !== null));
   const command = refusal?.hook ?? runs[0]?.hook ?? '';
   const writes = keepWrites(workspaceScope, key, { command, changes, claims: ['.'], takes }, step);
+  warnOfBlocked(
+    scope,
+    runs.flatMap(({ blocked = [] }) => blocked),
+    step,
+  );
   warnOfDenials(workspaceScope, command, writes, step);
   workspace.undo();
   step.record(() => {

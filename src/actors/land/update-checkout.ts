@@ -1,39 +1,64 @@
 import type { landEffects } from '../../../machines/land.ts';
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { Setup } from '../../core/gate/setups.ts';
 import { reversed } from '../../core/patch/change-set.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { bringTo, isOurs, readState } from '../../workspace/files/files.ts';
-import { runPostCommitHook } from '../../workspace/git/hooks.ts';
+import { hasPostCommitHook, runPostCommitHook } from '../../workspace/git/hooks.ts';
 import { setupsDue, setupsOf } from '../gate/set-up.ts';
-import { execute, recordRun } from '../shared/commands/execute.ts';
+import { execute, recordRun, warnOfBlocked } from '../shared/commands/execute.ts';
 import { dropWrites } from '../shared/commands/keep.ts';
 import { restore } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 
+/** The hook runs where the others have. In a workspace, nothing that it writes is kept. */
+async function runPostCommit(scope: CommandScope, key: AttemptKey, commit: string, step: Step): Promise<void> {
+  const { workspace } = await scope.workspaces.enter(scope, key, step.signal);
+  const place = await workspace.forHooks(step.signal, commit);
+  const limits = { timeoutMs: scope.settings.testTimeout * 1000, signal: step.signal };
+  const [{ blocked = [] }, changes] = await workspace.watch(() => runPostCommitHook(place, limits), step.signal);
+  workspace.undo(changes.map(({ path }) => path));
+  warnOfBlocked(scope, blocked, step);
+}
+
+/** Nothing runs in the checkout, so its dependencies and build output stay as they are. Each workspace makes up for that. */
+function leaveToUser(scope: CommandScope, key: AttemptKey, setups: readonly Setup[], step: Step): void {
+  const { store, secrets, workspaces, warnedOf } = scope;
+  const builds = store.regenerations.upTo(key).flatMap(({ task, command }) => (task === key.task ? command : []));
+  const done = store.gates.setups(key);
+  // What was built may rest on what was installed, so it comes again after that.
+  const commands = [...new Set([...setups.map(({ command }) => command), ...builds])];
+  for (const command of commands) {
+    if (done.get(command)) workspaces.noteRegenerated({ ...key, command });
+    if (setups.length > 0) step.record(() => store.regenerations.add({ ...key, command }));
+    if (warnedOf.has(command)) continue;
+    warnedOf.add(command);
+    const message = `Files that git ignores may be out of date in your checkout. Run \`${oneLine(secrets.mask(command), 90)}\` there.`;
+    step.record(() => store.journal.log({ type: 'warning', message }));
+  }
+}
+
 export const updateCheckout: Actor<typeof landEffects.updateCheckout, CommandScope> = async (scope, key, step) => {
-  const { root, store, git, settings, secrets, warnedOf } = scope;
+  const { root, store, git, settings } = scope;
   const { commitId, isInPlace } = store.attempts.get(key);
   const files = store.edits.of(key);
   if (commitId === null && files.some((file) => !isOurs(readState(root, file.path), file))) return { kind: 'stale' };
   const kept = commitId === null ? bringTo('after', root, files) : await restore(scope, key, 'after', commitId);
   const message = `You changed ${list(kept)} just as task ${store.tasks.get(key.task).number} landed. Your version is left as it is, and may lack the task's change.`;
   if (kept.length > 0) step.record(() => store.journal.log({ type: 'warning', message }));
-  for (const { task, command } of isInPlace ? [] : store.regenerations.upTo(key)) {
-    const advice = `Files that git ignores may be out of date in your checkout. Run \`${oneLine(secrets.mask(command), 90)}\` there.`;
-    if (task !== key.task || warnedOf.has(command)) continue;
-    warnedOf.add(command);
-    step.record(() => store.journal.log({ type: 'warning', message: advice }));
-  }
-  if (git && commitId !== null)
-    await runPostCommitHook(git, { timeoutMs: settings.testTimeout * 1000, signal: step.signal });
+  if (git && commitId !== null && hasPostCommitHook(git)) await runPostCommit(scope, key, commitId, step);
   // With workers, nothing is installed on this machine.
-  const done = isInPlace ? store.gates.setups(key) : new Map();
-  return { kind: settings.temporal === 'off' && setupsDue(scope, key, done).length > 0 ? 'needsSetup' : 'updated' };
+  const due = settings.temporal === 'off' ? setupsDue(scope, key, isInPlace ? store.gates.setups(key) : new Map()) : [];
+  if (isInPlace) return { kind: due.length > 0 ? 'needsSetup' : 'updated' };
+  leaveToUser(scope, key, due, step);
+  return { kind: 'updated' };
 };
 
-/** Installs in the checkout what its manifests call for, once an attempt has landed or been taken back. No file is to change. */
+/** In place, installs what its manifests call for, once an attempt has landed or been taken back. No file is to change. */
 export const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope> = async (
   scope,
   { side, ...key },

@@ -1,6 +1,7 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { duration } from '../../core/text/wording.ts';
+import { describeWithheld } from '../../workspace/sandbox/advice.ts';
 import {
   commandsWithBaseline,
   confirmTasks,
@@ -14,8 +15,6 @@ import { digestOfUserChanges } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 import { isWorkspaceUntried } from '../shared/trust.ts';
 import { describeRed, redAmong, updateBaselines, withSuitesWorkspace } from './run-suite.ts';
-
-const SANDBOX_SIGN = /Read-only file system|EROFS/;
 
 export const takeBaseline: Actor<typeof suiteEffects.takeBaseline, CommandScope> = async (scope, _, step) => {
   const commands = commandsWithBaseline(scope, await headCommitOf(scope));
@@ -32,13 +31,11 @@ export const takeBaseline: Actor<typeof suiteEffects.takeBaseline, CommandScope>
 };
 
 export const reportBaseline: Actor<typeof suiteEffects.reportBaseline, CommandScope> = (scope, _, step) => {
-  const { store, tester } = scope;
+  const { store, tester, workers } = scope;
   const warnings = redAmong(scope, requiredOf(scope)).map((red) => {
-    const advice =
-      tester.sandbox && SANDBOX_SIGN.test(red.run.output)
-        ? 'It may be the sandbox that keeps it from writing: see the setting "sandboxWritable", or pass --sandbox off.'
-        : `Tasks are provisional until it is green${red.baseline.results ? ', and must make it no worse' : '. As it names no tests, nothing shows whether they make it worse'}.`;
-    return `The suite is red before the next task: ${describeRed(scope, red)}. ${advice}`;
+    const withheld = tester.sandbox && !workers ? ` ${describeWithheld(tester.sandbox, red.run.output)}` : '';
+    const advice = `Tasks are provisional until it is green${red.baseline.results ? ', and must make it no worse' : '. As it names no tests, nothing shows whether they make it worse'}.`;
+    return `The suite is red before the next task: ${describeRed(scope, red)}. ${advice}${withheld}`;
   });
   const unused = redAmong(scope, ratchetedOf(scope)).filter(
     ({ command }) => !isRequired(scope, command) && !quickTestOf(scope).includes(command),

@@ -1,8 +1,8 @@
-// A workspace is trusted only if it is what the tests read. An editable install or a configured build folder may read the checkout.
+// With no sandbox, a workspace is trusted only if it is what the tests read. An editable install or a configured build folder may read the checkout.
 
 import { join } from 'node:path';
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { type CheckResult, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
+import { type CheckResult, namesOf } from '../../core/gate/check-result.ts';
 import { cannotFail, definitionOf } from '../../core/gate/definition.ts';
 import { isCode, isSource } from '../../core/gate/sources.ts';
 import type { FileHistory } from '../../core/patch/change-set.ts';
@@ -13,13 +13,9 @@ import { isInstalled } from '../../workspace/copy/dependencies.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
-import { requiredOf } from '../shared/baseline.ts';
 import { execute } from '../shared/commands/execute.ts';
-import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
 import { suiteOf } from '../shared/commands/list.ts';
 import type { Actor, CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
-import { isMounted } from '../shared/trust.ts';
-import { redAmong, withSuitesWorkspace } from './run-suite.ts';
 
 const MARK = 'broken on purpose by agentic-flow';
 const BROKEN = { bytes: Buffer.from(`)]} ${MARK} ]})\n`), mode: 0o644 };
@@ -46,7 +42,7 @@ async function pointerIn(
 export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandScope> = async (scope, _, { signal }) => {
   const { store, workspaces } = scope;
   const commands = suiteOf(scope).filter((one) => !cannotFail(one) && store.baselines.get(one)?.exitCode !== null);
-  if (isMounted(scope) || commands.length === 0) return { kind: 'trusted' };
+  if (commands.length === 0) return { kind: 'trusted' };
   const workspaceScope = await workspaces.isolate(scope, NO_ATTEMPT, [], 'lastUse', signal);
   try {
     const { root, workspace } = workspaceScope;
@@ -55,7 +51,10 @@ export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandSc
       (path) => isSource(path) && !programs.includes(path) && statAt(join(root, path))?.isFile(),
     );
     const pointer = await pointerIn(workspaceScope, commands, signal);
-    if (!pointer && !sources.some(isCode)) return { kind: 'trusted' };
+    // A suite in which nothing passes has nothing to lose, whatever it reads.
+    const passes = ({ results, exitCode }: CheckResult): boolean => (results ? passesOf(results) > 0 : exitCode === 0);
+    const isTelling = commands.flatMap((command) => store.baselines.get(command) ?? []).some(passes);
+    if (!pointer && !(isTelling && sources.some(isCode))) return { kind: 'trusted' };
 
     workspace.write(
       sources.map((path): FileHistory => ({ path, before: null, after: BROKEN, head: null, folder: '', versions: [] })),
@@ -76,46 +75,11 @@ export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandSc
   }
 };
 
-/** A command that is better in the checkout runs once more in the workspace, as it may only be flaky. */
-export const compareWithCheckout: Actor<typeof suiteEffects.compareWithCheckout, CommandScope> = async (
-  scope,
-  _,
-  step,
-) => {
-  const { signal } = step;
-  const isKnown = knownBy(scope.settings.knownFailures);
-  const isBetter = (one: CheckResult, other: CheckResult): boolean =>
-    !isGreen(other, isKnown) && (isGreen(one, isKnown) || passesOf(one.results) > passesOf(other.results));
-  for (const { command, baseline } of redAmong(scope, requiredOf(scope))) {
-    const order = { kind: 'test', command } as const;
-    const checkout = await scope.workspaces.inPlace(scope, [], signal);
-    const here = await execute(checkout, NO_ATTEMPT, order, signal);
-    warnOfUntrackedChanges(
-      checkout,
-      command,
-      here.changes.map(({ path }) => path),
-      step,
-    );
-    if (!isBetter(here, baseline)) continue;
-    const there = await withSuitesWorkspace(scope, 'none', signal, (workspaceScope) =>
-      execute(workspaceScope, NO_ATTEMPT, order, signal),
-    );
-    const detail = `${named(scope, command)} fails in a workspace even with no change, and does better in your checkout`;
-    if (isBetter(here, there)) return { kind: 'redOnlyThere', detail };
-  }
-  return { kind: 'alike' };
-};
-
-export const noteTrust: Actor<typeof suiteEffects.noteTrust, CommandScope> = (
-  scope,
-  { isTrusted, suspicion },
-  step,
-) => {
+export const noteTrust: Actor<typeof suiteEffects.noteTrust, CommandScope> = (scope, { suspicion }, step) => {
   const { store } = scope;
-  const trust = { commands: suiteOf(scope), isMounted: isMounted(scope), isTrusted };
-  const message = `${suspicion}. ${isTrusted ? 'Gates run in workspaces all the same, as --workspace isolated says.' : 'Gates therefore run in your checkout.'}`;
+  const message = `${suspicion}. Gates run in workspaces all the same, as --workspace isolated says.`;
   step.record(() => {
-    store.run.set({ ...store.run.get(), trust });
+    store.run.set({ ...store.run.get(), trustedCommands: suiteOf(scope) });
     if (suspicion) store.journal.log({ type: 'warning', message });
   });
 };

@@ -10,7 +10,7 @@ import { NO_ATTEMPT } from '../../persistence/run/tables/test-runs.ts';
 import { isBaselineGreen } from '../shared/baseline.ts';
 import { execute } from '../shared/commands/execute.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
-import { suiteRunsInPlace } from '../shared/trust.ts';
+import { gatesInPlace } from '../shared/trust.ts';
 
 const TRACKED_TESTS = 20;
 
@@ -38,7 +38,7 @@ export function regressionIn(
       .filter((name) => !known.has(name))
       .slice(0, TRACKED_TESTS);
     if (wasGreen(command) || (before && tests.length > 0))
-      return { command, tests, wasGreen: commands.every(wasGreen), suspects, mayBisect: !suiteRunsInPlace(scope) };
+      return { command, tests, wasGreen: commands.every(wasGreen), suspects, mayBisect: !gatesInPlace(scope) };
   }
   return null;
 }

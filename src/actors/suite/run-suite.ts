@@ -11,7 +11,7 @@ import { execute, recordRun } from '../shared/commands/execute.ts';
 import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
 import { noteLitter } from '../shared/commands/litter.ts';
 import type { CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
-import { suiteRunsInPlace } from '../shared/trust.ts';
+import { gatesInPlace } from '../shared/trust.ts';
 
 export type Red = { baseline: Baseline; run: TestRun };
 
@@ -49,7 +49,7 @@ export async function withSuitesWorkspace<Result>(
   const { workspaces } = scope;
   try {
     return await work(
-      suiteRunsInPlace(scope)
+      gatesInPlace(scope)
         ? await workspaces.inPlace(scope, [], signal)
         : await workspaces.isolate(scope, NO_ATTEMPT, [], cleaning, signal),
     );

@@ -4,7 +4,7 @@ import { gatesInPlace } from '../shared/trust.ts';
 
 export const openAttempt: Actor<
   typeof taskEffects.openAttempt,
-  Pick<CommandScope, 'store' | 'settings' | 'tester'> & Delegation
+  Pick<CommandScope, 'store' | 'settings'> & Delegation
 > = (scope, { task, isAlone, isDelegated }, step) => {
   const { store, agent } = scope;
   const key = store.attempts.nextKey(task);

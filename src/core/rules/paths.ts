@@ -25,7 +25,7 @@ const TESTS =
 
 export const isToolSettingsFolder = (name: string): boolean => Object.hasOwn(TOOL_SETTINGS, name);
 
-function isToolSettings(path: string): boolean {
+export function isToolSettings(path: string): boolean {
   const [name = '', folder = ''] = path.toLowerCase().split('/').reverse();
   return AGENT_SETTINGS.test(path) || (isToolSettingsFolder(folder) && TOOL_SETTINGS[folder]?.includes(name) === true);
 }

@@ -67,8 +67,16 @@ function patternOf(values: readonly string[]): RegExp | undefined {
   return escaped.length > 0 ? new RegExp(escaped.join('|'), 'g') : undefined;
 }
 
-/** npm keeps the address of its registry and the token for it in one file. */
-export const withoutTokens = (npmrc: string): string => npmrc.replace(/^.*(_auth|_password|:\/\/\S*@).*$/gim, '');
+const CREDENTIAL = /(token|passw(or)?d|passphrase|secret|_auth|authident|api_?key|extraheader)[\w"']*\s*[=:> ]/i;
+
+/** Tools keep the address of a registry or a remote, and the token for it, in one file. */
+export const withoutCredentials = (text: string): string =>
+  text
+    .replace(/<servers>.*<\/servers>/s, '')
+    .replace(/(?<=:\/\/)[^\s/@]+:[^\s/@]+@|(?<=https?:\/\/)[^\s/@]+@/g, '')
+    .split('\n')
+    .filter((line) => !CREDENTIAL.test(line) && secretsInFile(line).length === 0)
+    .join('\n');
 
 /** Keeps secrets out of files, prompts and the screen, and API keys away from commands too. */
 export class Secrets {
@@ -113,15 +121,12 @@ export class Secrets {
   }
 
   /** The variables that look like secrets, by their names or their values, except those in `kept`. */
-  secretVariables(kept: readonly string[]): string[] {
+  secretVariables(kept: readonly string[]): Environment {
     const isSecret = ([name, value = '']: [string, string | undefined]): boolean =>
       (SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name)) ||
       value.search(PASSWORD_IN_URL) >= 0 ||
       (!/PATH$|^HOME$/.test(name) && this.mask(value) !== value);
-    return Object.entries(this.#env)
-      .filter(isSecret)
-      .map(([name]) => name)
-      .filter((name) => !kept.includes(name));
+    return Object.fromEntries(Object.entries(this.#env).filter((entry) => isSecret(entry) && !kept.includes(entry[0])));
   }
 
   /**

@@ -88,7 +88,7 @@ const RULES = {
   step: null,
   strictFiles: null,
   mcpMayAccept: null,
-} satisfies Record<keyof Overrides | 'sandboxReadable', Rule | null>;
+} satisfies Record<keyof Overrides, Rule | null>;
 
 export type ReachingSetting = { name: string; value: unknown; effect: string };
 

@@ -10,6 +10,11 @@ const text = z.string().trim().min(1, 'must not be empty');
 
 const texts = z.array(text).max(1000);
 
+const host = text.refine(
+  (entry) => /^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i.test(entry) && URL.canParse(`http://${entry}`),
+  'must be HOST or HOST:PORT, as in localhost:5432',
+);
+
 export const SetupChoice = z.union([
   text,
   z.strictObject({ run: text, when: texts.optional(), writes: texts.optional() }),
@@ -104,7 +109,8 @@ const Overrides = z
     serialTests: z.boolean(),
     sandbox: z.enum(['auto', 'on', 'off']),
     sandboxWritable: texts,
-    network: z.boolean(),
+    sandboxReadable: texts,
+    network: z.union([z.boolean(), z.literal('auto'), z.array(host).max(100)]),
     maxAttempts: z.int().min(1).max(100),
     maxTurns: z.int().min(1).max(1000),
     jobs: z.int().min(1).max(64),
@@ -161,7 +167,8 @@ const DEFAULTS = {
   serialTests: false,
   sandbox: 'auto',
   sandboxWritable: [],
-  network: true,
+  sandboxReadable: [],
+  network: 'auto',
   retryModels: [],
   jobs: 1,
   temporal: 'off',
@@ -232,5 +239,4 @@ export const editedSince = (then: Overrides, now: Overrides): Overrides => {
   return Object.fromEntries(Object.entries(now).filter(([name, value]) => old.get(name) !== JSON.stringify(value)));
 };
 
-/** Only `auto` goes on without a sandbox, and only if no setting depends on one. */
-export const needsSandbox = ({ sandbox, network }: Settings): boolean => sandbox === 'on' || !network;
+export const needsFullSandbox = ({ sandbox, network }: Settings): boolean => sandbox === 'on' || network === false;

@@ -50,11 +50,15 @@ export const newRunId = (): string =>
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
 
-function shellOf({ settings: { commands, workspace, network }, tester, agent, workers }: Services): string | undefined {
-  const isOffered = commands === 'any' || (commands === 'auto' && tester.sandbox && workspace !== 'in-place');
+function shellOf({ settings: { commands, workspace }, tester, agent, workers }: Services): string | undefined {
+  const isOffered =
+    commands === 'any' || (commands === 'auto' && tester.sandbox && !workers && workspace !== 'in-place');
   if (agent || !isOffered) return undefined;
-  if (!tester.sandbox) return workers ? 'on the workers' : 'with no sandbox, so with all your rights';
-  return `in the sandbox: it can write a copy of the project and your caches, ${network ? 'use the network, and' : 'and'} read your files other than credentials`;
+  if (workers) return 'on the workers';
+  if (!tester.sandbox) return 'with no sandbox, so with all your rights';
+  const reach = tester.sandbox.reachOf('shell');
+  const network = reach === 'none' ? 'no network' : reach === 'open' ? 'your network' : 'public hosts';
+  return `in the sandbox: it has a copy of the project, your toolchains, and ${network}`;
 }
 
 function tickWarnings({ tasks, marks }: Plan, { settings }: Services): string[] {
@@ -141,7 +145,6 @@ export async function propose(
             `Task ${list([...recognised.keys()].map(String))} will not be done again, as the branch has the commits of an earlier run. "run --restart" starts afresh.`,
           ]
         : []),
-      ...(services.sandboxWarning ? [services.sandboxWarning] : []),
       ...(agent && settings.retryModels.length > 0
         ? [`Every attempt goes to ${agent.name}, and none to the models for retries.`]
         : []),
@@ -168,7 +171,7 @@ export function fillRun(
     planTests,
     ...factsOf(services),
     revisedAt: 0,
-    trust: null,
+    trustedCommands: null,
     passesOnlyWith: [],
     overrides: { ...overrides, reading: plan.reading, model: services.model.name || undefined },
   });

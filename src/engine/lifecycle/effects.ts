@@ -65,7 +65,7 @@ import { waitOut } from '../../actors/sub-agent/wait.ts';
 import { reportBaseline, takeBaseline } from '../../actors/suite/baseline.ts';
 import { confirmSuite } from '../../actors/suite/confirm.ts';
 import { findRepair } from '../../actors/suite/find-repair.ts';
-import { compareWithCheckout, noteTrust, proveWorkspace } from '../../actors/suite/prove.ts';
+import { noteTrust, proveWorkspace } from '../../actors/suite/prove.ts';
 import { reportRegression, testWithout } from '../../actors/suite/regression.ts';
 import { closeAttempt } from '../../actors/task/close-attempt.ts';
 import { completeTask } from '../../actors/task/complete-task.ts';
@@ -84,7 +84,6 @@ const ACTORS = {
   ...({ findNextTask, tickPlan, rereadPlan, addFollowUp } satisfies ActorsOf<typeof runEffects>),
   ...({
     takeBaseline,
-    compareWithCheckout,
     proveWorkspace,
     noteTrust,
     reportBaseline,

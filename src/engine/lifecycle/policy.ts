@@ -1,5 +1,4 @@
 import type { Policy } from '../../../machines/shared/vocabulary.ts';
-import { ifUntrusted } from '../../actors/shared/trust.ts';
 import { hasAgent, type Settings } from '../../core/settings/settings.ts';
 
 /** What the settings alone tell the machines' guards. */
@@ -18,6 +17,6 @@ export const policyOf = (settings: Settings): Policy => ({
   requiresProof: settings.requireProof,
   review: settings.review,
   maxFixes: settings.reviewFixes,
-  ifUntrusted: ifUntrusted(settings),
+  trustsWorkspaces: settings.workspace === 'isolated',
   isControlOnly: false,
 });

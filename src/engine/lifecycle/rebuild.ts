@@ -19,6 +19,7 @@ import { readStatusLines } from '../../persistence/views/status-file.ts';
 import { commitsOfRun, type RunCommit } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { statusOf } from '../../workspace/git/status.ts';
+import { assertOwnRecord } from '../project/config.ts';
 import { defaultSource, parsePlan, readPlanFile } from '../project/plan-file.ts';
 import { commandsOf } from '../project/suite.ts';
 import { archiveDamaged } from './archive.ts';
@@ -100,6 +101,7 @@ export async function rebuildStore(
   // The run's own copy of the plan comes first, since the numbers in status.md are its numbers.
   const bytes = readView(layout, VIEW.plan) ?? readPlanFile(layout, source);
   const settings = meta.settings ? parseOverrides(meta.settings, '.agentic/meta.json') : undefined;
+  assertOwnRecord(layout, join(layout.folder, 'meta.json'), settings ?? {});
   const written = await parsePlan(source, bytes, {
     kept: settings ? (settings.reading ?? FIRST_RELEASE) : flags.reading,
   });

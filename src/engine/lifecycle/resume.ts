@@ -95,7 +95,12 @@ export async function resumeStored(
     run,
     flags,
   );
-  const services = await buildServices(layout, { overrides, env, source: run.source });
+  const services = await buildServices(layout, {
+    overrides,
+    env,
+    source: run.source,
+    sandbox: flags.sandbox ? undefined : run.sandbox,
+  });
   const planTests = plan?.tests ?? run.planTests;
   // What a task has written is not looked at here: a half-done one may be taken back, and the gate finds the others.
   const mayDetect = run.suite.length > 0 && progressOf(journal).running.length === 0;
@@ -119,7 +124,6 @@ export async function resumeStored(
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
   const warnings = absence ? [`${absence}, so the run goes on with its own copy of the plan.`] : [];
-  if (run.isSandboxed && services.sandboxWarning) warnings.push(services.sandboxWarning);
   if (rebuilt) warnings.unshift(rebuilt.warning);
   return executeRun(session, { store, views, services, opening: 'run.resumed', warnings, pause: rebuilt?.pause });
 }

@@ -17,7 +17,8 @@ import { Tester } from '../../workspace/exec/tester.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../../workspace/git/status.ts';
-import { confine } from '../../workspace/sandbox/confinement.ts';
+import { sandboxFor } from '../../workspace/sandbox/confinement.ts';
+import { assertOwnRecord } from '../project/config.ts';
 import { assertWebhook } from './notify.ts';
 import { workingFolderOf } from './worktree.ts';
 
@@ -34,8 +35,6 @@ export type Services = {
   /** Where the tasks are done: the project, or the run's worktree. */
   root: string;
   tester: Tester;
-  /** Set if there should be a sandbox, and is none. */
-  sandboxWarning: string | undefined;
   git: Git | undefined;
   branch: string | null;
 };
@@ -58,15 +57,16 @@ export async function assertCanCommit(git: Git): Promise<void> {
   });
 }
 
-/** What services are built from: the settings, the environment, and the plan's file. */
-type Order = { overrides: Overrides; env: Environment; source: string };
+/** What services are built from: the settings, the environment, and the plan's file. `sandbox` is what a run has had, and is to keep. */
+type Order = { overrides: Overrides; env: Environment; source: string; sandbox?: RunRecord['sandbox'] };
 
 async function buildServicesWith(
   layout: Layout,
-  { overrides, env, source }: Order,
+  { overrides, env, source, sandbox: earlier }: Order,
   connectTo: (settings: Settings) => Connection,
   credentials: Environment = {},
 ): Promise<Services> {
+  assertOwnRecord(layout, layout.database, overrides);
   const settings = withDefaults(overrides);
   const model = connectTo(settings);
   const another = (name: string): Connection =>
@@ -79,8 +79,15 @@ async function buildServicesWith(
   const runner = new Runner({ ...layout, root }, secrets, settings.passEnv);
   const git = root === layout.root ? found?.through(runner) : await Git.find(runner);
   if (git && settings.commit) await assertCanCommit(git);
-  const { sandbox, sandboxWarning } =
-    settings.temporal === 'off' ? await confine(runner, git, settings, [resolve(layout.root, source)]) : {};
+  const sandbox = await sandboxFor(
+    { runner, git, secrets, project: layout.root, plan: resolve(layout.root, source) },
+    settings,
+  );
+  if (earlier === 'full' && sandbox?.level === 'partial')
+    throw new AgenticFlowError(
+      'NO_SANDBOX',
+      'This run has had the full sandbox, and bubblewrap no longer works here. "agentic-flow doctor --sandbox on" says why. To go on with the partial one, resume with --sandbox auto.',
+    );
   const tester = new Tester(runner, sandbox, settings, secrets);
   return {
     settings,
@@ -93,7 +100,6 @@ async function buildServicesWith(
     layout,
     root,
     tester,
-    sandboxWarning,
     git,
     branch: git ? (await positionOf(git)).branch : null,
   };
@@ -134,9 +140,9 @@ export const factsOf = ({
   tester,
   root,
   layout,
-}: Services): Pick<RunRecord, 'isCommitting' | 'isSandboxed' | 'worktree'> => ({
+}: Services): Pick<RunRecord, 'isCommitting' | 'sandbox' | 'worktree'> => ({
   isCommitting: git !== undefined && settings.commit,
-  isSandboxed: tester.sandbox !== undefined,
+  sandbox: tester.sandbox?.level ?? 'off',
   worktree: root === layout.root ? null : root,
 });
 

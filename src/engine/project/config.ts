@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { AgenticFlowError, badSettings, messageOf } from '../../core/errors/error.ts';
 import { reachingSettings } from '../../core/settings/reach.ts';
 import { type Overrides, override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { printableJson } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { isApproved, isConfigCommitted, rememberApproval } from './trust.ts';
+import { isApproved, isCommitted, rememberApproval } from './trust.ts';
 
 const NAME = '.agentic/config.json';
 
@@ -29,7 +31,7 @@ function load({ root, config: file }: Layout): { config: Overrides; pending?: Pe
   }
   const config = parseOverrides(json, NAME);
   const reaching = reachingSettings(config);
-  if (reaching.length === 0 || isApproved(root, content) || !isConfigCommitted(root)) return { config };
+  if (reaching.length === 0 || isApproved(root, content) || !isCommitted(root, 'config.json')) return { config };
   const listing = [
     `${NAME} is committed, and these of its settings reach outside the sandbox:`,
     ...reaching.map(({ name, value, effect }) => `  ${name}: ${printableJson(value)} (${effect})`),
@@ -62,6 +64,15 @@ export function readConfig(layout: Layout, { trust }: TrustOptions = {}): Overri
   if (pending && trust !== true) throw notApproved(pending);
   pending?.approve();
   return config;
+}
+
+/** A record holds settings too. One that came with the repository is somebody else's, and no approval covers it. */
+export function assertOwnRecord({ root }: Layout, file: string, stored: Overrides): void {
+  const [names, name] = [reachingSettings(stored).map((setting) => setting.name), basename(file)];
+  if (names.length > 0 && existsSync(file) && isCommitted(root, name))
+    throw badSettings(
+      `.agentic/${name} is committed, so ${list(names)} may be somebody else's choice. Delete it, or take it out of git with "git rm --cached".`,
+    );
 }
 
 /** The project's settings under a command's flags. */

@@ -1,4 +1,4 @@
-// Whether a config.json came with the repository, and whether the user has approved it.
+// Whether a file of `.agentic/` came with the repository, and whether the user has approved it.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
@@ -17,7 +17,7 @@ const isInRepository = (folder: string): boolean =>
  * A repository can also bring the file by tracking its folder as a link or a submodule, or in another letter case.
  * Where git cannot say, the file counts as committed.
  */
-export function isConfigCommitted(root: string): boolean {
+export function isCommitted(root: string, name: string): boolean {
   if (!isInRepository(realpathSync(root))) return false;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG)/.test(name)));
   const { status, stdout } = spawnSync(
@@ -25,8 +25,8 @@ export function isConfigCommitted(root: string): boolean {
     ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--', `:(icase)${STATE_FOLDER}`],
     { cwd: root, env, encoding: 'utf8', timeout: GIT_TIMEOUT_MS },
   );
-  const isConfig = (path: string): boolean => [STATE_FOLDER, `${STATE_FOLDER}/config.json`].includes(path);
-  return status !== 0 || stdout.toLowerCase().split('\0').some(isConfig);
+  const bringsIt = (path: string): boolean => [STATE_FOLDER, `${STATE_FOLDER}/${name}`].includes(path);
+  return status !== 0 || stdout.toLowerCase().split('\0').some(bringsIt);
 }
 
 /** An approval is for one project, as the same words name other programs and files in another. */

@@ -10,7 +10,7 @@ import { describeRun } from '../../core/results/describe.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
-import { hasAgent, needsSandbox, type Overrides, type Settings, withDefaults } from '../../core/settings/settings.ts';
+import { hasAgent, type Overrides, type Settings, withDefaults } from '../../core/settings/settings.ts';
 import { count, duration } from '../../core/text/wording.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { chooseAgent } from '../../llm/acp/choose.ts';
@@ -26,14 +26,15 @@ import { Tester } from '../../workspace/exec/tester.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { hasCommitHooks } from '../../workspace/git/hooks.ts';
-import { probeSandbox } from '../../workspace/sandbox/confinement.ts';
-import { Sandbox } from '../../workspace/sandbox/sandbox.ts';
+import { describeWithheld } from '../../workspace/sandbox/advice.ts';
+import { type Confined, sandboxFor } from '../../workspace/sandbox/confinement.ts';
+import type { Sandbox } from '../../workspace/sandbox/sandbox.ts';
 import { assertCanCommit } from '../lifecycle/services.ts';
 import { chosenSettings } from '../project/config.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 import { commandsOf } from '../project/suite.ts';
 import { checkPlan } from './check.ts';
-import { tryHooks } from './doctor-hooks.ts';
+import { Trial, tryHooks } from './doctor-workspace.ts';
 
 const MODEL_PATIENCE_SECONDS = 60;
 const NEVER = new AbortController().signal;
@@ -80,27 +81,31 @@ async function examineGit(runner: Runner, settings: Settings): Promise<{ finding
   return { finding: { name: 'git', status: 'warning', message, remedy: 'Run "git init", and commit what is there.' } };
 }
 
+const SANDBOXES = {
+  full: 'confines commands fully.',
+  partial: "keeps commands from your files. It leaves the network open, so tests lack the project's secrets files.",
+};
+
 async function examineSandbox(
-  runner: Runner,
-  git: Git | undefined,
+  confined: Confined,
   settings: Settings,
 ): Promise<{ finding: Finding; sandbox?: Sandbox }> {
-  const found =
-    settings.sandbox === 'off'
-      ? { problem: 'it is switched off', remedy: 'Pass --sandbox auto.' }
-      : await probeSandbox(runner, git, settings);
-  if (found instanceof Sandbox)
-    return {
-      sandbox: found,
-      finding: ok('sandbox', `Bubblewrap confines the tests, ${settings.network ? 'with' : 'without'} the network.`),
-    };
-  const status = needsSandbox(settings) ? 'problem' : 'warning';
-  return {
-    finding: { name: 'sandbox', status, message: `There is no sandbox, as ${found.problem}.`, remedy: found.remedy },
-  };
+  try {
+    const sandbox = await sandboxFor(confined, settings);
+    if (sandbox) return { sandbox, finding: ok('sandbox', `${sandbox.spec.backend.name} ${SANDBOXES[sandbox.level]}`) };
+    const message = 'There is no sandbox, as it is switched off.';
+    return { finding: { name: 'sandbox', status: 'warning', message, remedy: 'Pass --sandbox auto.' } };
+  } catch (error) {
+    return { finding: problemOf('sandbox', error) };
+  }
 }
 
-async function examineCommand(tester: Tester, command: string, { knownFailures }: Settings): Promise<Finding> {
+async function examineCommand(
+  tester: Tester,
+  sandbox: Sandbox | undefined,
+  command: string,
+  { knownFailures }: Settings,
+): Promise<Finding> {
   const run = await tester.test(command, NEVER);
   const isKnown = knownBy(knownFailures);
   const judged = run.results
@@ -124,7 +129,7 @@ async function examineCommand(tester: Tester, command: string, { knownFailures }
       message,
       remedy: "Install what it needs, or give the project's test command with --test.",
     };
-  const inSandbox = tester.sandbox ? ' If it passes with --sandbox off, see "sandboxWritable".' : '';
+  const inSandbox = sandbox ? ` ${describeWithheld(sandbox, run.output)}` : '';
   const remedy = `Tasks would be provisional until it is green. Mend it, or name its failures in "knownFailures".${inSandbox}`;
   return { name: 'tests', status: 'warning', message, remedy };
 }
@@ -133,6 +138,7 @@ async function* examineTests(
   layout: Layout,
   plan: string | undefined,
   tester: Tester,
+  trial: Trial,
   settings: Settings,
 ): AsyncGenerator<Finding> {
   const hasPlan =
@@ -146,7 +152,12 @@ async function* examineTests(
       yield { name: 'tests', status: 'warning', message: 'They were not run, as a run is live here.', remedy: null };
     else
       for (const command of [...(quickTest ? [quickTest] : []), ...suite, ...checks])
-        yield await examineCommand(tester, command, settings);
+        yield await examineCommand(
+          settings.workspace === 'in-place' ? tester : (await trial.workspace()).tester,
+          tester.sandbox,
+          command,
+          settings,
+        );
   } catch (error) {
     yield problemOf('tests', error);
   }
@@ -226,14 +237,20 @@ export async function* examine(
     const { git, finding: ofGit } = await examineGit(runner, settings);
     yield ofGit;
     yield ofSqlite;
-    const { sandbox, finding: ofSandbox } = await examineSandbox(runner, git, settings);
+    const { sandbox, finding: ofSandbox } = await examineSandbox({ runner, git, secrets }, settings);
     yield ofSandbox;
     const tester = new Tester(runner, sandbox, settings, secrets);
-    if (ofSandbox.status !== 'problem') yield* examineTests(layout, options.plan, tester, settings);
-    // A live run's workspaces would be cleared away along with this one.
-    const mayTry = git && settings.commit && hasCommitHooks(git) && !isLocked(layout.lock);
-    const ofHooks = mayTry && (await tryHooks(tester, git, settings));
-    if (ofHooks) yield { name: 'hooks', remedy: null, ...ofHooks };
+    const trial = new Trial(tester, git, settings);
+    try {
+      if (ofSandbox.status !== 'problem') yield* examineTests(layout, options.plan, tester, trial, settings);
+      // A live run's workspaces would be cleared away along with this one.
+      const mayTry =
+        ofSandbox.status !== 'problem' && git && settings.commit && hasCommitHooks(git) && !isLocked(layout.lock);
+      const ofHooks = mayTry && (await tryHooks(await trial.workspace(), settings));
+      if (ofHooks) yield { name: 'hooks', remedy: null, ...ofHooks };
+    } finally {
+      await trial.close();
+    }
     const agent = chooseAgent(layout.root, overrides, process.env);
     if (agent)
       yield settings.agentCommand

@@ -49,6 +49,8 @@ export type Status = {
   isCommitting: boolean;
   /** The folder in which the run works, while that is not the project. */
   worktree: string | null;
+  /** How commands are confined on this machine. */
+  sandbox: 'full' | 'partial' | 'off';
   /** The user's uncommitted files, if the suite passes on the last commit only with them. */
   passesOnlyWith: string[];
 };
@@ -74,7 +76,7 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
   // A run that has just been resumed is running, although its machine has yet to hear of it.
   const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
-  const { id, source, branch, isCommitting, worktree, passesOnlyWith } = store.run.get();
+  const { id, source, branch, isCommitting, worktree, sandbox, passesOnlyWith } = store.run.get();
   const dispatches = isLive ? store.dispatches.all() : [];
   const stuck = dispatches.find((one) => one.worker === null);
   const standing = {
@@ -106,6 +108,7 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
     branch: isCommitting ? branch : null,
     isCommitting,
     worktree,
+    sandbox,
     passesOnlyWith,
   };
 }

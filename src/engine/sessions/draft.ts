@@ -22,7 +22,7 @@ import { writeFile } from '../../workspace/files/files.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { policyOf } from '../lifecycle/policy.ts';
-import { chosenSettings } from '../project/config.ts';
+import { assertOwnRecord, chosenSettings } from '../project/config.ts';
 import { layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
 import { commandsOf } from '../project/suite.ts';
 import { underLock } from '../project/under-lock.ts';
@@ -58,6 +58,7 @@ async function buildServices(
   env: Environment,
 ): Promise<Omit<DraftScope, 'store' | 'ask'>> {
   const { root } = layout;
+  assertOwnRecord(layout, layout.draft, flags);
   const overrides = chosenSettings(layout, flags);
   const settings = withDefaults(overrides);
   const model = connect(root, settings, env);

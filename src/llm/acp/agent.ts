@@ -28,13 +28,13 @@ export type Assignment = {
   /** A folder outside `root`, and where the mark of the agent's processes goes. */
   scratch: string;
   mark?: string;
-  /** Shows the agent its workspace at `root`, if that is not where it is. */
+  /** The sandbox, in which its workspace is at `root`. */
   wrapper?: Wrapper;
   /** With none, the agent is only started and greeted. */
   prompt: string | undefined;
   /** An earlier session, and what to say instead of `prompt` if it can be resumed. */
   earlier?: { session: string; prompt: string };
-  /** Added to the engine's own, which an agent gets whole: it needs its keys. */
+  /** Added to the engine's own. */
   env: Environment;
   timeoutMs: number;
   signal: AbortSignal;
@@ -59,6 +59,8 @@ export type Agent = {
   name: string;
   /** How a person logs in to it. */
   login: string;
+  /** What the sandbox is to show it: its own programs, and where it keeps its login. */
+  needs: { programs: string[]; writable: string[] };
   /** How long it may give no sign of life. */
   silenceMs: number;
   /** Settles once none of the agent's processes is left. Rejects only if `signal` aborts. */

@@ -1,25 +1,46 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { badSettings } from '../../core/errors/error.ts';
+import { commandsIn } from '../../core/rules/commands.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
 import { withoutContext } from '../../workspace/exec/runner.ts';
+import { programAt } from '../../workspace/sandbox/tools.ts';
 import { withEnvFile } from '../providers/environment.ts';
 import type { Agent } from './agent.ts';
 import { workHeadless } from './headless.ts';
 
-type Preset = AcpCommand & { npm?: string; login?: string };
+/** `keeps` are the places in the home folder that hold its login and its sessions. */
+type Preset = AcpCommand & { npm?: string; login?: string; keeps?: string[] };
 
 const PRESETS: Record<string, Preset> = {
-  claude: { command: 'claude-agent-acp', npm: '@agentclientprotocol/claude-agent-acp', login: 'Set ANTHROPIC_API_KEY' },
+  claude: {
+    command: 'claude-agent-acp',
+    npm: '@agentclientprotocol/claude-agent-acp',
+    login: 'Set ANTHROPIC_API_KEY',
+    keeps: ['.claude', '.claude.json', 'Library/Keychains'],
+  },
   codex: {
     command: 'codex-acp',
     npm: '@agentclientprotocol/codex-acp',
     login: 'Run "codex login", or set OPENAI_API_KEY',
+    keeps: ['.codex'],
   },
-  gemini: { command: 'gemini', args: ['--acp'], npm: '@google/gemini-cli', login: 'Set GEMINI_API_KEY' },
-  opencode: { command: 'opencode', args: ['acp'], npm: 'opencode-ai', login: 'Run "opencode auth login"' },
+  gemini: {
+    command: 'gemini',
+    args: ['--acp'],
+    npm: '@google/gemini-cli',
+    login: 'Set GEMINI_API_KEY',
+    keeps: ['.gemini'],
+  },
+  opencode: {
+    command: 'opencode',
+    args: ['acp'],
+    npm: 'opencode-ai',
+    login: 'Run "opencode auth login"',
+    keeps: ['.local/share', '.local/state', '.config', '.cache'].map((folder) => `${folder}/opencode`),
+  },
 };
 /** Longer than for a model, as an agent says nothing while it runs the tests, and some say nothing until the end. */
 const SILENCE_SECONDS = 1800;
@@ -57,16 +78,25 @@ export function chooseAgent(root: string, overrides: Overrides, own: Environment
   if (agent && agentCommand) throw badSettings('Give --agent or --agent-command, but not both.');
   if (name === undefined) return undefined;
   const env = withEnvFile(root, overrides, own);
-  const agentThat = (login: string, work: Agent['work']): Agent => ({
+  const agentThat = (
+    { login = ANY_LOGIN, keeps = [] }: Partial<Preset>,
+    words: string[],
+    work: Agent['work'],
+  ): Agent => ({
     name,
     login,
+    needs: { programs: words.filter(isAbsolute).flatMap(programAt), writable: keeps.map((path) => `~/${path}`) },
     silenceMs: (overrides.modelTimeout ?? SILENCE_SECONDS) * 1000,
     work: (assignment) => work({ ...assignment, env: { ...withoutContext(env), ...assignment.env } }),
   });
   const chosen = { AGENTIC_FLOW_MODEL: model, AGENTIC_FLOW_EFFORT: effort, AGENTIC_FLOW_MODE: mode };
   if (agentCommand)
-    return agentThat(ANY_LOGIN, (assignment) =>
-      workHeadless(agentCommand, { ...assignment, env: { ...assignment.env, ...chosen } }),
+    return agentThat(
+      {},
+      commandsIn(agentCommand)
+        .flat()
+        .map((word) => word.replace(/^(~|\$HOME)(?=\/)/, () => env.HOME ?? '~')),
+      (assignment) => workHeadless(agentCommand, { ...assignment, env: { ...assignment.env, ...chosen } }),
     );
 
   const known = new Map<string, Preset>(Object.entries({ ...PRESETS, ...agents }));
@@ -80,7 +110,7 @@ export function chooseAgent(root: string, overrides: Overrides, own: Environment
     throw badSettings(
       `The agent ${name} needs the program ${preset.command}, which was not found.${preset.npm ? ` Install it with "npm install --global ${preset.npm}".` : ''}`,
     );
-  return agentThat(preset.login ?? ANY_LOGIN, async (assignment) =>
+  return agentThat(preset, [command, ...(preset.args ?? [])], async (assignment) =>
     (await import('./acp.ts')).workOverAcp({ ...preset, command }, { model, effort, mode, denies }, assignment),
   );
 }

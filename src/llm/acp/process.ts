@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import { duration } from '../../core/text/wording.ts';
 import { runInGroup } from '../../workspace/exec/process-group.ts';
+import { UNCONFINED } from '../../workspace/exec/runner.ts';
 import type { Assignment } from './agent.ts';
 
 const KEPT_BYTES = 4000;
@@ -32,21 +33,22 @@ type Launch = {
   onErrors: (chunk: Buffer) => void;
 };
 
-export function launch(assignment: Assignment, { script, args, ...streams }: Launch): Promise<number | null> {
-  const { root, env, timeoutMs, signal, mark, wrapper } = assignment;
-  const command = wrapper
-    ? { script: 'exec "$@"', args: wrapper.around(['/bin/sh', '-c', script, 'sh', ...args]) }
-    : { script, args };
-  return runInGroup({
-    ...command,
-    ...streams,
-    cwd: root,
-    env: { ...env, PWD: root },
-    timeoutMs,
-    signal,
-    mark,
-    followsEscapes: true,
-  });
+export async function launch(assignment: Assignment, { script, args, ...streams }: Launch): Promise<number | null> {
+  const { root, env, timeoutMs, signal, mark, wrapper = UNCONFINED } = assignment;
+  const { exitCode } = await wrapper(['/bin/sh', '-c', script, 'sh', ...args], { ...env, PWD: root }, (all, confined) =>
+    runInGroup({
+      script: 'exec "$@"',
+      args: all,
+      ...streams,
+      cwd: root,
+      env: confined,
+      timeoutMs,
+      signal,
+      mark,
+      followsEscapes: true,
+    }),
+  );
+  return exitCode;
 }
 
 export const describeExit = (exitCode: number | null, { timeoutMs }: Assignment): string =>

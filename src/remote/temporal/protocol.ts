@@ -27,6 +27,8 @@ export const Job = z.object({
     junitReports: texts,
     setup: z.array(SetupChoice).optional(),
     network: z.boolean(),
+    /** With a network, what it is confined to: these beside the public hosts. If unset, it is open. */
+    hosts: texts.optional(),
     needsSandbox: z.boolean(),
   }),
 });
@@ -37,6 +39,7 @@ export const Reply = z.object({
   exitCode: z.int().nullable(),
   durationMs: z.int(),
   output: z.string(),
+  blocked: texts.optional(),
   results: z
     .object({
       passed: texts,

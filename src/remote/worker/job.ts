@@ -6,7 +6,7 @@ import { Tester } from '../../workspace/exec/tester.ts';
 import { readState } from '../../workspace/files/files.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { uncommittedPaths } from '../../workspace/git/status.ts';
-import { confine } from '../../workspace/sandbox/confinement.ts';
+import { sandboxFor } from '../../workspace/sandbox/confinement.ts';
 import type { Job, Reply } from '../temporal/protocol.ts';
 import { install } from './dependencies.ts';
 import type { Slot } from './slot.ts';
@@ -14,7 +14,7 @@ import type { Slot } from './slot.ts';
 const MAX_NAMED_FILES = 1000;
 
 /** How the worker's owner has it confine commands. A job can ask for more, and never for less. */
-type Confinement = Pick<Overrides, 'sandbox' | 'sandboxWritable'>;
+type Confinement = Pick<Overrides, 'sandbox' | 'sandboxReadable' | 'sandboxWritable'>;
 
 async function changedFiles(git: Git, { writes }: Job, signal: AbortSignal): Promise<Reply['changed']> {
   const paths = (await uncommittedPaths(git, signal)).filter(
@@ -36,11 +36,16 @@ export async function runJob(
   { own, secrets }: { own: Confinement; secrets: Secrets },
   signal: AbortSignal,
 ): Promise<Omit<Reply, 'worker'>> {
-  const { needsSandbox, ...asked } = job.settings;
+  const { needsSandbox, network, hosts, ...asked } = job.settings;
   if (needsSandbox && own.sandbox === 'off') throw new Error('the run needs the sandbox, which is switched off here.');
-  const settings = withDefaults({ ...asked, ...own, ...(needsSandbox && { sandbox: 'on' }) });
+  const settings = withDefaults({
+    ...asked,
+    network: network && (hosts ?? true),
+    ...own,
+    ...(needsSandbox && { sandbox: 'on' }),
+  });
   const git = await slot.checkOut(job, signal);
-  const { sandbox } = await confine(git.runner, git, settings, []);
+  const sandbox = await sandboxFor({ runner: git.runner, git, secrets }, settings);
   const tester = new Tester(git.runner, sandbox, settings, secrets);
   const failures = await install(slot, git, tester, job, signal);
   const result =

@@ -11,7 +11,7 @@ import { takeLock } from '../../persistence/lock.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { STATE_HOME } from '../../workspace/files/places.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
-import { confine } from '../../workspace/sandbox/confinement.ts';
+import { chooseBackend } from '../../workspace/sandbox/confinement.ts';
 import { type Answer, type Job, MAX_INLINE_BYTES, MAX_REPLY_BYTES, repositoryOf } from '../temporal/protocol.ts';
 import { findTarget } from '../temporal/target.ts';
 import { digestOf, IN_TRANSIT, located } from '../temporal/transport.ts';
@@ -55,10 +55,15 @@ export async function work(
   { env, log, signal }: Surroundings,
 ): Promise<void> {
   if (slots > MAX_SLOTS) throw badUsage(`A worker has at most ${MAX_SLOTS} slots.`);
-  const { sandbox = 'on', sandboxWritable = [], ...overrides } = parseOverrides(flags, 'Settings');
+  const {
+    sandbox = 'on',
+    sandboxReadable = [],
+    sandboxWritable = [],
+    ...overrides
+  } = parseOverrides(flags, 'Settings');
   const target = await findTarget('worker', overrides, env);
   const urls = new Map(repo.map((url) => located(process.cwd(), url)).map((url) => [repositoryOf(url), url]));
-  const [secrets, own] = [secretsOf(env, repo), { sandbox, sandboxWritable }];
+  const [secrets, own] = [secretsOf(env, repo), { sandbox, sandboxReadable, sandboxWritable }];
   const { folder, release } = claimFolder(dir);
   const name = oneLine(given ?? `${hostname()}/${basename(folder)}`, 100);
   const free = Array.from({ length: slots }, (_, index) => slots - index);
@@ -92,8 +97,7 @@ export async function work(
 
   try {
     const runner = new Runner({ root: folder, scratch: folder }, secrets, []);
-    const { sandboxWarning } = await confine(runner, undefined, withDefaults(own), []);
-    if (sandboxWarning) log(sandboxWarning);
+    if (sandbox !== 'off') await chooseBackend(runner, withDefaults(own));
     for (const url of urls.values()) await assertReadable(runner, url, secrets);
     log(`${name} has ${count(slots, 'slot')} in ${folder}, for ${[...urls.keys()].join(', ')}.`);
     const { serveJobs } = await import('../temporal/server.ts');

@@ -42,7 +42,10 @@ export const withModel = (command: Command): Command =>
     .option('--model-timeout <seconds>', 'silence allowed from a model or an agent', aboveZero);
 
 export const sandboxOption = (fallback: string): Option =>
-  new Option('--sandbox <mode>', `confine tests with bubblewrap (default: ${fallback})`).choices(['auto', 'on', 'off']);
+  new Option(
+    '--sandbox <mode>',
+    `auto takes the best sandbox here, and on demands bubblewrap (default: ${fallback})`,
+  ).choices(['auto', 'on', 'off']);
 
 export const readingOption = (): Option =>
   new Option('--reading <name>', 'which parts of the plan are its tasks, as "check" lists them');
@@ -67,10 +70,9 @@ export const withSettings = (command: Command): Command =>
   withTemporal(withStately(withServiceFlags(command)), 'run the tests on workers, through this Temporal server; or off')
     .option('--remote <name>', 'the git remote through which workers get the code; --temporal needs it')
     .addOption(
-      new Option(
-        '--workspace <mode>',
-        'where attempts work (default: auto, which is isolated where that can be trusted)',
-      ).choices(['auto', 'isolated', 'in-place']),
+      new Option('--workspace <mode>', 'where attempts work (default: auto, which is a copy of your checkout)').choices(
+        ['auto', 'isolated', 'in-place'],
+      ),
     )
     .addOption(
       new Option(

@@ -190,6 +190,7 @@ export function program(): Command {
     .option('--dir <folder>', 'where its clones are kept (default: under ~/.local/state/agentic-flow)')
     .option('--name <name>', "what runs call it (default: this machine's name, and the folder's)")
     .addOption(sandboxOption('on'))
+    .option('--sandbox-readable <path>', 'a further path that commands may read; may be repeated', repeated)
     .option('--sandbox-writable <path>', 'a further path that commands may write; may be repeated', repeated)
     .action(async (flags) => (await import('./commands/worker.ts')).worker(flags));
 

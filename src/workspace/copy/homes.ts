@@ -18,17 +18,25 @@ const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOTDIR', 'EEXIST'];
 const markOf = ({ root }: Runner): string =>
   `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}-`;
 
+/**
+ * Tools read settings in every folder above a project, and stop at a file that the partial sandbox denies them. So its
+ * workspaces are not under the home folder. Cleaners leave this one alone for weeks.
+ */
+const APART = '/var/tmp';
+
 /** The best first. Cleaners take files from the temporary folder, so that is only for when the home folder will not do. */
-function homesOf({ env }: Runner): string[] {
+function homesOf({ env }: Runner, isApart: boolean): string[] {
   const own = env.HOME ? [join(env.HOME, STATE_HOME)] : [];
-  return [...new Set([...own, tmpdir(), '/tmp'].map((path) => realPath('/', path) ?? path))];
+  return [
+    ...new Set([...(isApart ? [APART] : []), ...own, tmpdir(), '/tmp'].map((path) => realPath('/', path) ?? path)),
+  ];
 }
 
 /** A new folder for one workspace, in the first place that is outside the repository and can be written. */
-export function newHome(runner: Runner, git: Git | undefined): string {
+export function newHome(runner: Runner, git: Git | undefined, isApart = false): string {
   const top = git ? topOf(git) : runner.root;
   let refusal: unknown = new Error(`There is no place for a workspace outside ${top}`);
-  for (const home of homesOf(runner).filter((path) => !isWithin(path, top))) {
+  for (const home of homesOf(runner, isApart).filter((path) => !isWithin(path, top))) {
     try {
       fs.mkdirSync(home, { recursive: true });
       return fs.mkdtempSync(join(home, markOf(runner)));
@@ -44,7 +52,7 @@ export function newHome(runner: Runner, git: Git | undefined): string {
 export async function removeHomes(runner: Runner, git: Git | undefined): Promise<void> {
   // A run of format 1 may have left linked worktrees.
   const records = git ? [join(git.commonFolder, 'worktrees')] : [];
-  for (const folder of [...homesOf(runner), ...records]) {
+  for (const folder of [...homesOf(runner, true), ...records]) {
     const left = entriesOf(folder).filter(({ name }) => name.startsWith(markOf(runner)));
     for (const { name } of left) {
       await awaitOrphans(join(folder, name));

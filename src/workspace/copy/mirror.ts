@@ -2,6 +2,7 @@ import fs, { type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { systemCodeOf } from '../../core/errors/error.ts';
+import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { MAX_FILE_BYTES, readText } from '../files/files.ts';
 import { foldersAbove, statAt } from '../files/places.ts';
 import { REMOVAL } from './homes.ts';
@@ -235,7 +236,7 @@ export class Mirror {
     if (stats.isSymbolicLink()) fs.symlinkSync(relocatedLink(source, this.#move), target);
     if (!stats.isFile()) return;
     const text = path.endsWith('/.git/config')
-      ? fs.readFileSync(source, 'utf8').replace(/^\s*worktree *=.*\n/m, '')
+      ? withoutCredentials(fs.readFileSync(source, 'utf8')).replace(/^\s*worktree *=.*\n/m, '')
       : !this.#options.isSource(path) && relocatedText(source, stats.size, this.#move);
     if (text) fs.writeFileSync(target, text, { mode: stats.mode });
     else fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);

@@ -1,9 +1,13 @@
 // The checkout that a workspace is a copy of, and how commands are made to take the copy for it.
-import { resolve } from 'node:path';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import type { Tester } from '../exec/tester.ts';
+import { statAt } from '../files/places.ts';
 import { type Git, topOf } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
+import { pathDependenciesOf } from '../sandbox/tools.ts';
 import { relocatedEnvironment } from './relocate.ts';
 
 export type Origin = {
@@ -14,30 +18,63 @@ export type Origin = {
   project: string;
   plan: string;
   oversized: ReadonlySet<string>;
+  isSecret: (path: string) => boolean;
 };
 
 /** `top` is the top of the copy, and `root` the project's folder in it. */
-export type Copy = { top: string; root: string; scratch: string; job: number; repository: Repository | undefined };
+export type Copy = {
+  top: string;
+  root: string;
+  scratch: string;
+  job: number;
+  repository: Repository | undefined;
+  secretsFiles: () => readonly string[];
+};
 
 /** The top of the repository that the user's own project is in. */
 export const projectTopOf = ({ project, git }: Origin): string =>
   resolve(project, (git?.prefix ?? '').replace(/[^/]+/g, '..'));
 
+/** Where commands see the copy at `top`. Only the full sandbox can show it at the project's own path. */
+export const topAsSeen = (origin: Origin, top: string): string =>
+  origin.tester.sandbox?.level === 'full' ? projectTopOf(origin) : top;
+
+/** A path in the checkout or the project, as commands in the copy at `top` see it. Any other stays as it is. */
+export function asSeen(origin: Origin, top: string, path: string): string {
+  const own = [...(origin.git ? [topOf(origin.git)] : []), projectTopOf(origin)].find((one) => isWithin(path, one));
+  return own === undefined ? path : topAsSeen(origin, top) + path.slice(own.length);
+}
+
 /** The variables that differ for what runs in a copy. */
 export function environmentFor(origin: Origin, { top, root, job }: Copy, paths: ReadonlySet<string>): Environment {
-  const { runner, sandbox } = origin.tester;
-  const moved = sandbox
-    ? {}
-    : relocatedEnvironment(runner.env, { from: projectTopOf(origin), to: top }, { root, paths });
+  const moved =
+    topAsSeen(origin, top) !== top
+      ? {}
+      : relocatedEnvironment(origin.tester.runner.env, { from: projectTopOf(origin), to: top }, { root, paths });
   return { ...moved, AGENTIC_FLOW_JOB: String(job) };
 }
 
-/** In the sandbox, the copy is mounted at the project's own path. */
 export function testerFor(origin: Origin, copy: Copy, paths: ReadonlySet<string>): Tester {
-  const [{ tester, git, project }, { top, root, scratch, repository }] = [origin, copy];
-  const place = { root, scratch, env: environmentFor(origin, copy, paths) };
+  const [{ tester }, { top, root, scratch, job, repository, secretsFiles }] = [origin, copy];
+  const seenAt = topAsSeen(origin, top);
+  const cwd = join(seenAt, relative(top, root));
+  const place = { root, scratch, seenAt: cwd, env: environmentFor(origin, copy, paths) };
   if (!tester.sandbox) return tester.at(place, undefined);
-  const tops = { top, seenAt: projectTopOf(origin), checkout: git ? topOf(git) : project };
-  const sandbox = tester.sandbox.showing({ ...tops, borrowed: repository?.borrowed }, project, scratch);
-  return tester.at({ ...place, seenAt: project }, sandbox);
+  const inCopy = tester.sandbox.spec.view.guarded.map((path) => asSeen(origin, top, path));
+  const guarded = [...inCopy.filter((path) => path.startsWith(`${seenAt}/`)), join(seenAt, '.git')];
+  return tester.at(
+    place,
+    tester.sandbox.showing({ files: top, seenAt, cwd, job, guarded, borrowed: repository?.borrowed, secretsFiles }),
+  );
+}
+
+/** Where the copy is not mounted, links beside it stand for the packages that the project names as `../shared`. */
+export function linkPathDependencies(origin: Origin, { top, scratch }: Copy): void {
+  const own = projectTopOf(origin);
+  for (const path of topAsSeen(origin, top) === top ? pathDependenciesOf(own).toSorted() : []) {
+    const link = join(top, relative(own, path));
+    if (!isWithin(dirname(link), scratch) || statAt(link)) continue;
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(path, link);
+  }
 }

@@ -4,6 +4,7 @@ import type { Environment, Secrets } from '../../core/rules/secrets.ts';
 import { Excerpt } from '../../core/text/excerpt.ts';
 import { LineSplitter } from '../../core/text/lines.ts';
 import { clip, printable } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
 import { runInGroup } from './process-group.ts';
 
 const KEPT_OUTPUT_CHARS = 200_000;
@@ -15,8 +16,17 @@ const INHERITED_CONTEXT = /^(GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|\w+_PATHSPECS)
 export const withoutContext = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !INHERITED_CONTEXT.test(name)));
 
-/** Gives the arguments that run a command in a sandbox, or under a mount. */
-export type Wrapper = { around(command: readonly string[]): string[] };
+/** Has `start` run a command in a sandbox. `blocked` are the hosts that it was kept from. */
+export type Wrapper = (
+  command: readonly string[],
+  env: Environment,
+  start: (args: readonly string[], env: Environment) => Promise<number | null>,
+) => Promise<{ exitCode: number | null; blocked: string[] }>;
+
+export const UNCONFINED: Wrapper = async (command, env, start) => ({
+  exitCode: await start(command, env),
+  blocked: [],
+});
 
 /** `seenAt` is where commands see `root`, if that is elsewhere. `env` is added to theirs. */
 export type Place = { root: string; scratch: string; seenAt?: string; env?: Environment };
@@ -36,7 +46,7 @@ type Command = {
 };
 
 /** `exitCode` is null if the command ran out of time. `output` is masked, printable and of bounded length. */
-export type CommandResult = { exitCode: number | null; durationMs: number; output: string };
+export type CommandResult = { exitCode: number | null; durationMs: number; output: string; blocked?: string[] };
 
 /** Runs the project's commands on this machine, without API keys. */
 export class Runner {
@@ -61,7 +71,16 @@ export class Runner {
     return new Runner(place, this.#secrets, this.#passEnv);
   }
 
-  async run({ line, kind, timeoutMs, signal, env, wrapper, isPatient, onLine }: Command): Promise<CommandResult> {
+  async run({
+    line,
+    kind,
+    timeoutMs,
+    signal,
+    env,
+    wrapper = UNCONFINED,
+    isPatient,
+    onLine,
+  }: Command): Promise<CommandResult> {
     const excerpt = new Excerpt(KEPT_OUTPUT_CHARS);
     // More of a line is held than is kept, so that a key is masked before a cut could leave half of it.
     const lines = new LineSplitter(KEPT_LINE_CHARS * 2, (text) => {
@@ -71,22 +90,27 @@ export class Runner {
       onLine?.(safe);
     });
     const decoder = new StringDecoder();
-    const shell = ['/bin/sh', '-c', line];
     const startedMs = performance.now();
-    const exitCode = await runInGroup({
-      script: 'exec "$@"',
-      args: wrapper?.around(shell) ?? shell,
-      cwd: this.root,
-      // Under CI, test runners neither watch for changes nor ask questions.
-      env: { CI: 'true', ...this.env, ...env },
-      timeoutMs,
-      signal,
-      isPatient,
-      followsEscapes: kind === 'shell',
-      mark: join(this.scratch, kind),
-      onOutput: (chunk) => lines.write(decoder.write(chunk)),
-    });
+    // Under CI, test runners neither watch for changes nor ask questions.
+    const variables = { CI: 'true', ...this.env, ...env };
+    const { exitCode, blocked } = await wrapper(['/bin/sh', '-c', line], variables, (args, confined) =>
+      runInGroup({
+        script: 'exec "$@"',
+        args,
+        cwd: this.root,
+        env: confined,
+        timeoutMs,
+        signal,
+        isPatient,
+        followsEscapes: kind === 'shell',
+        mark: join(this.scratch, kind),
+        onOutput: (chunk) => lines.write(decoder.write(chunk)),
+      }),
+    );
     lines.end();
-    return { exitCode, durationMs: Math.round(performance.now() - startedMs), output: excerpt.toString() };
+    const hosts = blocked.map((host) => this.#secrets.mask(host));
+    if (hosts.length > 0) excerpt.add(`The sandbox blocked ${list(hosts, 5)}. Only the user can open that.`);
+    const durationMs = Math.round(performance.now() - startedMs);
+    return { exitCode, durationMs, output: excerpt.toString(), blocked: hosts };
   }
 }

@@ -8,10 +8,11 @@ import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { readText } from '../files/files.ts';
 import { entriesOf, isToolFolder } from '../files/listing.ts';
-import { STATE_HOME, statAt } from '../files/places.ts';
+import { statAt } from '../files/places.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Use } from '../sandbox/spec.ts';
 import { buildsBefore } from './built-output.ts';
-import type { CommandResult, Place, Runner } from './runner.ts';
+import type { CommandResult, Place, Runner, Wrapper } from './runner.ts';
 
 /** Past this much output, tests are not known by name, and the exit code decides. */
 const MAX_READ_CHARS = 32_000_000;
@@ -64,21 +65,17 @@ export class Tester {
   }
 
   setUp(line: string, signal: AbortSignal): Promise<CommandResult> {
-    return this.runner.run({ line, kind: 'setup', env: INSTALLING, signal, ...this.#confinement });
+    return this.runner.run({ line, env: INSTALLING, signal, ...this.#confined('setup') });
   }
 
   /** Runs a model's own command, with no variable that looks like a secret. Models write for bash, so that is preferred. */
   shell(command: string, signal: AbortSignal): Promise<CommandResult> {
-    const unset = this.#secrets.secretVariables(this.#settings.passEnv).map((name) => [name, undefined]);
-    const { HOME } = this.runner.env;
+    const unset = Object.keys(this.#secrets.secretVariables(this.#settings.passEnv)).map((name) => [name, undefined]);
     return this.runner.run({
       line: `exec "$(command -v bash || echo sh)" -c ${quote(command)}`,
-      kind: 'shell',
       env: { ...Object.fromEntries(unset), ...INSTALLING, GIT_PAGER: 'cat', PYTHONDONTWRITEBYTECODE: '1' },
       signal,
-      ...this.#confinement,
-      // Other workspaces and the run's worktree have their secrets files.
-      wrapper: this.sandbox?.forShell({ command, hides: HOME ? [join(HOME, STATE_HOME)] : [] }),
+      ...this.#confined('shell'),
     });
   }
 
@@ -86,12 +83,7 @@ export class Tester {
   async test(command: string, signal: AbortSignal): Promise<TestResult> {
     let [failures, buildMs] = ['', 0];
     for (const line of buildsBefore(this.runner.root, command)) {
-      const { exitCode, output, durationMs } = await this.runner.run({
-        line,
-        kind: 'test',
-        signal,
-        ...this.#confinement,
-      });
+      const { exitCode, output, durationMs } = await this.runner.run({ line, signal, ...this.#confined('test') });
       buildMs += durationMs;
       if (exitCode !== 0)
         failures += `\`${line}\` ran first, and failed:\n${output.slice(-BUILD_FAILURE_CHARS).toWellFormed()}\n`;
@@ -107,7 +99,6 @@ export class Tester {
     const earlier = this.#reports(command);
     const result = await this.runner.run({
       line: namingEveryTest(command, (path) => readText(root, path)),
-      kind: 'test',
       env: {
         ...namingEnvironment(inherited),
         // Python knows a cached file by its size and its second, and would miss a change that is quickly taken back.
@@ -118,7 +109,7 @@ export class Tester {
         chars += line.length + 1;
         if (chars <= MAX_READ_CHARS) lines.push(line);
       },
-      ...this.#confinement,
+      ...this.#confined('test'),
     });
     const written = (): string[] =>
       [...this.#reports(command)].flatMap(([path, writtenMs]) =>
@@ -127,8 +118,8 @@ export class Tester {
     return { ...result, results: await readResults(chars <= MAX_READ_CHARS ? lines : [], seenAt, written) };
   }
 
-  get #confinement(): { wrapper: Sandbox | undefined; timeoutMs: number } {
-    return { wrapper: this.sandbox, timeoutMs: this.#settings.testTimeout * 1000 };
+  #confined<Kind extends Use['kind']>(kind: Kind): { kind: Kind; wrapper: Wrapper | undefined; timeoutMs: number } {
+    return { kind, wrapper: this.sandbox?.confine({ kind }), timeoutMs: this.#settings.testTimeout * 1000 };
   }
 
   /** The files that may be JUnit reports, with when each was written. */

@@ -1,18 +1,16 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { isNamedBy, isSecretsFile, isSecretsTemplate, isToolSettingsFolder } from '../../core/rules/paths.ts';
-import { type Environment, Secrets, secretsInFile } from '../../core/rules/secrets.ts';
+import { type Environment, Secrets, secretsInFile, withoutCredentials } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
+import { isInstalled } from '../copy/dependencies.ts';
 import type { Git } from '../git/git.ts';
 import { readText } from './files.ts';
 import { entriesOf, isToolFolder } from './listing.ts';
+import { foldersAbove, statAt } from './places.ts';
 
 const MAX_FOLDERS = 300;
 
-/**
- * The secrets in the project's secrets files, so that they can be masked if a test prints them. A value that also
- * stands in a template such as `.env.example` is public.
- */
-function secretsOfProject(root: string, notSecrets: readonly string[]): string[] {
+function filesNear(root: string): string[] {
   const paths: string[] = [];
   const folders = [''];
   for (const folder of folders) {
@@ -26,6 +24,33 @@ function secretsOfProject(root: string, notSecrets: readonly string[]): string[]
         folders.push(`${path}/`);
     }
   }
+  return paths;
+}
+
+/** For a path that is named like a secrets file. A dependency's certificates hold none, nor does an .npmrc with no token. */
+export const holdsSecrets = (root: string, path: string): boolean =>
+  statAt(join(root, path))?.isDirectory() === false &&
+  !foldersAbove(path).some((folder) => isInstalled(join(root, folder))) &&
+  !(basename(path) === '.npmrc' && withoutCredentials(readText(root, path) ?? '') === readText(root, path));
+
+export async function untrackedSecretsFiles(
+  root: string,
+  git: Git | undefined,
+  { notSecrets }: Pick<Settings, 'notSecrets'>,
+): Promise<string[]> {
+  const paths = filesNear(root).filter(
+    (path) => isSecretsFile(path) && !isNamedBy(notSecrets, path) && holdsSecrets(root, path),
+  );
+  const tracked = git && paths.length > 0 ? await git.entries('git ls-files -z -- "$@"', { args: paths }) : [];
+  return paths.filter((path) => !tracked.includes(path));
+}
+
+/**
+ * The secrets in the project's secrets files, so that they can be masked if a test prints them. A value that also
+ * stands in a template such as `.env.example` is public.
+ */
+function secretsOfProject(root: string, notSecrets: readonly string[]): string[] {
+  const paths = filesNear(root);
   const secretsIn = (accepts: (path: string) => boolean): string[] =>
     paths.filter(accepts).flatMap((path) => secretsInFile(readText(root, path) ?? ''));
   const published = new Set(secretsIn(isSecretsTemplate));

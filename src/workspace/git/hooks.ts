@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { oneLine } from '../../core/text/printable.ts';
 import type { CommandResult, Wrapper } from '../exec/runner.ts';
 import { statAt } from '../files/places.ts';
-import { privateIndex, STAGE } from './commit.ts';
+import { STAGE } from './commit.ts';
 import type { Git } from './git.ts';
 
 /** The hooks that `git commit` runs before it commits, with the arguments that it gives them. */
@@ -13,6 +13,12 @@ const BEFORE_COMMIT = {
   'commit-msg': '"$AGENTIC_FLOW_MESSAGE"',
 };
 
+/**
+ * Hooks run in `git`, and share an index and a message with the engine in `folder`. They can write that repository's
+ * configuration, so what they have staged is read through `ownGit`.
+ */
+export type HookPlace = { git: Git; ownGit: Git; folder: string; wrapper?: Wrapper };
+
 type Limits = { timeoutMs: number; signal: AbortSignal };
 
 /** From 2.54 on, git also takes hooks from its configuration, so only git can tell that there are none. */
@@ -21,10 +27,10 @@ const mayHave = (git: Git, hook: string): boolean =>
 
 export const hasCommitHooks = (git: Git): boolean => Object.keys(BEFORE_COMMIT).some((hook) => mayHave(git, hook));
 
-export async function runPostCommitHook(git: Git, limits: Limits): Promise<void> {
-  if (!mayHave(git, 'post-commit')) return;
-  await git.runner.run({ line: 'git hook run --ignore-missing post-commit', kind: 'hook', ...limits });
-}
+export const hasPostCommitHook = (git: Git): boolean => mayHave(git, 'post-commit');
+
+export const runPostCommitHook = ({ git, wrapper }: HookPlace, limits: Limits): Promise<CommandResult> =>
+  git.runner.run({ line: 'git hook run --ignore-missing post-commit', kind: 'hook', wrapper, ...limits });
 
 type HookRun = CommandResult & { hook: string };
 export type HooksResult = {
@@ -38,13 +44,13 @@ export type HooksResult = {
 
 /** Shows a change set to the commit hooks as `git commit` would, but commits nothing. The first message that they accept is given back. */
 export async function runCommitHooks(
-  git: Git,
+  { git, ownGit, folder, wrapper }: HookPlace,
   { parent, paths, messages }: { parent: string | null; paths: readonly string[]; messages: readonly string[] },
-  options: Limits & { wrapper?: Wrapper; isPatient: boolean },
+  options: Limits & { isPatient: boolean },
 ): Promise<HooksResult> {
   const { signal } = options;
-  const messageFile = join(git.runner.scratch, 'COMMIT_EDITMSG');
-  const env = { ...privateIndex(git), GIT_EDITOR: ':', AGENTIC_FLOW_MESSAGE: messageFile };
+  const messageFile = join(folder, 'COMMIT_EDITMSG');
+  const env = { GIT_INDEX_FILE: join(folder, 'index'), GIT_EDITOR: ':', AGENTIC_FLOW_MESSAGE: messageFile };
   writeFileSync(messageFile, messages[0] ?? '');
   const stage = `${STAGE} git update-index -q --refresh || :`;
   await git.text(stage, { args: [parent ?? '', ...paths], env, signal, writes: true });
@@ -53,7 +59,7 @@ export async function runCommitHooks(
   const refusalBy = async (...hooks: (keyof typeof BEFORE_COMMIT)[]): Promise<HookRun | undefined> => {
     for (const hook of hooks.filter((name) => mayHave(git, name))) {
       const line = `git -c core.fsync=committed hook run --ignore-missing ${hook} -- ${BEFORE_COMMIT[hook]}`;
-      const run = { hook, ...(await git.runner.run({ line, kind: 'hook', env, ...options })) };
+      const run = { hook, ...(await git.runner.run({ line, kind: 'hook', env, wrapper, ...options })) };
       runs.push(run);
       if (run.exitCode !== 0) return run;
     }
@@ -67,7 +73,7 @@ export async function runCommitHooks(
     if (!ofMessage) break;
   }
   const script = 'git diff-index --cached -z --name-only --no-renames --relative "$(tree_of "$1")" --';
-  const staged = await git.entries(script, { args: [parent ?? ''], env, signal });
+  const staged = await ownGit.entries(script, { args: [parent ?? ''], env, signal });
   return { runs, refusal, message: readFileSync(messageFile, 'utf8'), staged };
 }
 

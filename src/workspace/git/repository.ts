@@ -1,6 +1,7 @@
-import fs from 'node:fs';
+import fs, { type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { REMOVAL } from '../copy/homes.ts';
+import { stampOf } from '../copy/mirror.ts';
 import { entriesOf } from '../files/listing.ts';
 import { statAt } from '../files/places.ts';
 import { filterKeysOf } from './filter-keys.ts';
@@ -62,8 +63,9 @@ export class Repository {
   readonly borrowed: { source: string; at: string };
   readonly #origin: Git;
   readonly #top: string;
-  #isMade = false;
-  #position = '';
+  /** How its configuration stood when it was made. */
+  #stamp: string | undefined;
+  #position: Position | undefined;
 
   constructor(origin: Git, top: string, scratch: string) {
     this.#origin = origin;
@@ -73,29 +75,41 @@ export class Repository {
 
   /** Puts HEAD and the index where the checkout's HEAD is. */
   async follow({ head, branch }: Position, signal: AbortSignal): Promise<void> {
-    if (!this.#isMade) await this.#make(signal);
-    if (this.#position === `${head} ${branch}`) return;
+    if (this.#stamp !== this.#stampNow) await this.#make(signal);
+    if (this.#position?.head === head && this.#position.branch === branch) return;
     if (branch !== null && head !== null) this.#write(`refs/heads/${branch}`, `${head}\n`);
     this.#write('HEAD', branch === null ? `${head}\n` : `ref: refs/heads/${branch}\n`);
     const script = `${INSIDE} rm -f .git/index.lock; git read-tree --reset "$2"; git update-index -q --refresh || :`;
     if (head !== null) await this.#origin.text(script, { args: [this.#top, head], signal });
-    this.#position = `${head} ${branch}`;
+    this.#position = { head, branch };
   }
 
   /** Commits what is uncommitted, so that an agent which tidies up loses none of it. */
   async commitTheRest(signal: AbortSignal): Promise<void> {
+    await this.#repair(signal);
     this.distrust();
     await this.#origin.text(COMMIT_THE_REST, { args: [this.#top], signal });
   }
 
   async skip(paths: readonly string[], signal: AbortSignal): Promise<void> {
+    await this.#repair(signal);
     const script = `${INSIDE} shift; for path do git update-index --skip-worktree -- "$path" 2>/dev/null || :; done`;
     await this.#origin.text(script, { args: [this.#top, ...paths], signal });
   }
 
   /** Has it made anew before its next use. */
   distrust(): void {
-    this.#isMade = false;
+    this.#stamp = undefined;
+  }
+
+  /** Hooks and agents can write in there, and without mounts so can tests. The engine's git must not run what they have configured. */
+  get #stampNow(): string {
+    const at = (path: string): Stats | undefined => statAt(join(this.#top, '.git', path));
+    return [at('')?.ino, stampOf(at('config')), stampOf(at('commondir'))].join();
+  }
+
+  async #repair(signal: AbortSignal): Promise<void> {
+    if (this.#position) await this.follow(this.#position, signal);
   }
 
   async #make(signal: AbortSignal): Promise<void> {
@@ -107,7 +121,7 @@ export class Repository {
     this.#write('objects/info/alternates', `${this.borrowed.source}\n${this.borrowed.at}\n`);
     const copied = [...COPIED.map((name) => join(this.#origin.commonFolder, name)), ...filterKeysOf(this.#origin)];
     for (const source of copied) copyAll(source, join(folder, basename(source)));
-    [this.#isMade, this.#position] = [true, ''];
+    [this.#stamp, this.#position] = [this.#stampNow, undefined];
   }
 
   #write(path: string, text: string): void {

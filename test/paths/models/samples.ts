@@ -13,7 +13,7 @@ export const policy = {
   requiresProof: false,
   review: 'off',
   maxFixes: 1,
-  ifUntrusted: 'workInPlace',
+  trustsWorkspaces: false,
   isControlOnly: false,
 };
 export const reason = { code: 'BAD_KEY', message: 'A sample.' };

@@ -12,9 +12,9 @@ const isRed = gave('confirmSuite', 'red');
 
 export default {
   inputs: [
-    ...['workInPlace', 'pause', 'warn'].map((ifUntrusted) => ({
+    ...[false, true].map((trustsWorkspaces) => ({
       occasion: 'beforeTask',
-      policy: { ...policy, ifUntrusted },
+      policy: { ...policy, trustsWorkspaces },
     })),
     { occasion: 'afterPhase', policy },
     { occasion: 'afterRun', policy },
@@ -22,11 +22,10 @@ export default {
   essence: (context) => context,
   events: () => [],
   outputs: {
-    takeBaseline: (_, context) =>
-      [false, ...onlyIf(context.suspicion === '', true)].flatMap((isWorkspaceUntried) =>
+    takeBaseline: () =>
+      [false, true].flatMap((isWorkspaceUntried) =>
         [...kinds('green', 'red'), timedOut(true), timedOut(false)].map((one) => ({ ...one, isWorkspaceUntried })),
       ),
-    compareWithCheckout: () => [...kinds('alike'), suspicion('redOnlyThere')],
     proveWorkspace: () => [...kinds('trusted'), suspicion('unproven'), suspicion('readsCheckout')],
     noteTrust: nothing,
     reportBaseline: nothing,
@@ -62,15 +61,9 @@ export default {
       effect !== 'findRepair' || after.context.occasion === 'afterRun' || input.regression.wasGreen,
     'a workspace is trusted only on proof, or on the word of the user if nothing speaks against it': (step, before) =>
       step.effect !== 'noteTrust' ||
-      !step.input.isTrusted ||
-      gave('proveWorkspace', 'trusted', step.policy.ifUntrusted === 'warn' && 'unproven')(before.at(-1)),
-    'the checkout is used only where the settings allow it, and never without a word': ({ effect, input, policy }) =>
-      effect === 'noteTrust' && !input.isTrusted
-        ? policy.ifUntrusted === 'workInPlace' && input.suspicion !== ''
-        : effect !== 'compareWithCheckout' || policy.ifUntrusted === 'workInPlace',
-    'tasks are held to a baseline from where their gates will run': ({ effect }, before) =>
-      effect !== 'reportBaseline' ||
-      (before.at(-1).effect === 'noteTrust' ? before.at(-1).input.isTrusted : !before.at(-1).output.isWorkspaceUntried),
+      gave('proveWorkspace', 'trusted', step.policy.trustsWorkspaces && 'unproven')(before.at(-1)),
+    'no task starts in a workspace that has not been tried': ({ effect }, before) =>
+      effect !== 'reportBaseline' || before.at(-1).effect === 'noteTrust' || !before.at(-1).output.isWorkspaceUntried,
     'a suite that times out stops the run the first time': ({ output, after }) =>
       !output?.isFirstTime || after.output.kind === 'blocked',
     'only a green suite confirms the run': (step) =>

@@ -1,7 +1,7 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { calculator } from '../../support/calculator.ts';
 import { Project } from '../../support/project.ts';
-import { call, replies, writeParts } from '../../support/replies.ts';
+import { call, replies } from '../../support/replies.ts';
 
 const CALLS = replies(1, call('read_file', { path: 'README.md' }));
 
@@ -13,7 +13,15 @@ function withoutSandbox(project) {
 }
 
 async function findings(project, ...args) {
-  const { code, stdout } = await withoutSandbox(project).cli('doctor', '--json', '--model', project.model, ...args);
+  const { code, stdout } = await withoutSandbox(project).cli(
+    'doctor',
+    '--json',
+    '--model',
+    project.model,
+    '--sandbox',
+    'off',
+    ...args,
+  );
   const lines = JSON.parse(stdout).checks.map(
     ({ name, status, message, remedy }) => `${name} ${status}: ${message} ${remedy ?? ''}`,
   );
@@ -24,7 +32,7 @@ test('doctor runs the tests, asks the model for a tool call, and leaves nothing 
   const project = calculator({ script: CALLS });
   const { code, text } = await findings(project);
   expect(text).toMatch(
-    /^git ok.*\nsqlite ok.*\nsandbox warning.*uid map.*namespaces.*\ntests ok.*with 2 tests.*\nkey ok.*\nmodel ok.*tool call/,
+    /^git ok.*\nsqlite ok.*\nsandbox warning.*switched off.*\ntests ok.*with 2 tests.*\nkey ok.*\nmodel ok.*tool call/,
   );
   expect([code, project.git('status', '--porcelain', '--ignored')]).toEqual([0, '']);
 });
@@ -74,23 +82,8 @@ test('on Windows, any command says to use WSL', async () => {
   expect(await project.cli('check')).toMatchObject({ code: 2, stderr: expect.stringContaining('Use WSL') });
 });
 
-describe('where the sandbox does not work', () => {
-  test('auto says so once, and goes on', async () => {
-    const project = withoutSandbox(new Project({ tasks: 2, script: writeParts(2) }));
-    project.sandbox = 'auto';
-    await project.run({ only: '1' });
-    expect((await project.resume()).state).toBe('completed');
-    expect(project.eventsOf('warning').map(({ message }) => message)).toEqual([
-      expect.stringMatching(/no sandbox.*uid map/),
-    ]);
-  });
-
-  test.each([[{ sandbox: 'on' }], [{ sandbox: 'auto', network: false }], [{ sandbox: 'off', network: false }]])(
-    '%j starts nothing',
-    async (settings) => {
-      const project = withoutSandbox(new Project());
-      await expect(project.run(settings)).rejects.toMatchObject({ code: 'NO_SANDBOX' });
-      expect(project.has('.agentic')).toBe(false);
-    },
-  );
+test("doctor's tests do not run in the checkout", async () => {
+  const project = new Project({ files: { '.gitignore': 'data\n', 'test.sh': 'rm data' }, script: CALLS });
+  project.write('data', 'mine');
+  expect([(await findings(project)).text, project.has('data')]).toEqual([expect.stringMatching(/tests ok/), true]);
 });

@@ -4,8 +4,9 @@ import type { FileHistory } from '../../../core/patch/change-set.ts';
 import { NO_ATTEMPT, type TestRun } from '../../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../../persistence/runtime/effects.ts';
 import type { TestResult } from '../../../workspace/exec/tester.ts';
+import { describeBlocked } from '../../../workspace/sandbox/advice.ts';
 import type { Ran } from '../../../workspace/workspace.ts';
-import { inAttempt, type WorkspaceScope } from '../scope.ts';
+import { type CommandScope, inAttempt, type WorkspaceScope } from '../scope.ts';
 import { noteInFlight } from './in-flight.ts';
 import { onWorkers } from './on-workers.ts';
 
@@ -42,14 +43,22 @@ export async function execute(
   return { ...result, command: secrets.mask(command), changes, wasPristine };
 }
 
+/** Names each host once. */
+export function warnOfBlocked({ store, warnedOf }: CommandScope, hosts: readonly string[], step: Step): void {
+  const fresh = [...new Set(hosts)].filter((host) => !warnedOf.has(host));
+  for (const host of fresh) warnedOf.add(host);
+  if (fresh.length > 0) step.record(() => store.journal.log({ type: 'warning', message: describeBlocked(fresh) }));
+}
+
 /** Stores a command's run with the step. */
 export function recordRun(
-  { store, settings }: WorkspaceScope,
+  scope: WorkspaceScope,
   key: AttemptKey,
   runBy: TestRun['runBy'],
   ran: Ran,
   step: Step,
 ): TestRun & Ran {
+  const { store, settings } = scope;
   const run = { ...ran, runBy };
   const { command, durationMs, worker } = ran;
   const facts = { command, passed: isGreen(ran, knownBy(settings.knownFailures)), durationMs, worker };
@@ -65,5 +74,6 @@ export function recordRun(
         asTheyWere: runBy === 'withOriginalTests',
       });
   });
+  warnOfBlocked(scope, ran.blocked ?? [], step);
   return run;
 }

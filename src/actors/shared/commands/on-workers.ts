@@ -1,7 +1,7 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isManifest } from '../../../core/gate/setups.ts';
 import { digestOfState, type FileHistory } from '../../../core/patch/change-set.ts';
-import { needsSandbox } from '../../../core/settings/settings.ts';
+import { needsFullSandbox } from '../../../core/settings/settings.ts';
 import { oneLine, printable } from '../../../core/text/printable.ts';
 import type { Reply } from '../../../remote/temporal/protocol.ts';
 import type { Work, Workers } from '../../../remote/temporal/workers.ts';
@@ -36,13 +36,21 @@ export async function onWorkers(
 ): Promise<Omit<Reply, 'changed'>> {
   const { store, run, settings, secrets, git, workspace, dispatcher } = scope;
   const { testTimeout, junitReports, setup, network } = settings;
+  const hosts = network === 'auto' ? [] : typeof network === 'boolean' ? undefined : network;
   const work: Work = {
     kind,
     command,
     writes: ['.'],
     prefix: git?.prefix ?? '',
     manifests: store.edits.allPaths().filter(isManifest),
-    settings: { testTimeout, junitReports, setup, network, needsSandbox: needsSandbox(settings) },
+    settings: {
+      testTimeout,
+      junitReports,
+      setup,
+      network: network !== false,
+      hosts,
+      needsSandbox: needsFullSandbox(settings),
+    },
   };
   const userChanges = scope.userChanges();
   const sent = files.filter(({ path }) => !userChanges.has(path));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { FileHistory } from '../../../core/patch/change-set.ts';
 import { gitWritesIn } from '../../../core/rules/commands.ts';
-import { withoutTokens } from '../../../core/rules/secrets.ts';
+import { withoutCredentials } from '../../../core/rules/secrets.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
 import { readText } from '../../../workspace/files/files.ts';
 import { IsolatedWorkspace } from '../../../workspace/isolated.ts';
@@ -19,15 +19,16 @@ import { defineTool } from './tool.ts';
 const MAX_COMMAND_CHARS = 30_000;
 
 /** By default a shell is offered only where it can do no more than the tests can. */
-export const hasShell = ({ settings: { commands }, workspace }: WorkspaceScope): boolean =>
-  !workspace.isInPlace && (commands === 'any' || (commands === 'auto' && workspace.tester.sandbox !== undefined));
+export const hasShell = ({ settings: { commands }, workspace, workers }: WorkspaceScope): boolean =>
+  !workspace.isInPlace &&
+  (commands === 'any' || (commands === 'auto' && workspace.tester.sandbox !== undefined && !workers));
 
 /** What stands in the place of the secrets files while a command runs: nothing, or an .npmrc without its tokens. */
 function standInsFor({ root, workspace, access }: WorkspaceScope): FileHistory[] {
   const paths = workspace instanceof IsolatedWorkspace ? workspace.ownFilesThat((path) => access.isSecret(path)) : [];
   return paths.map((path) => {
     const text = path.endsWith('.npmrc') ? readText(root, path) : undefined;
-    const after = text === undefined ? null : { bytes: Buffer.from(withoutTokens(text)), mode: 0o644 };
+    const after = text === undefined ? null : { bytes: Buffer.from(withoutCredentials(text)), mode: 0o644 };
     return { path, before: null, after, head: null, folder: '', versions: [] };
   });
 }

@@ -1,15 +1,27 @@
-// Format 3 has the judge.
+// Format 3 has the judge and the levels of the sandbox, and never falls back to the checkout.
 import type { Database } from '../../database.ts';
 import { HINTS_TABLES } from '../tables/notes.ts';
 import { RULINGS_TABLES } from '../tables/rulings.ts';
 
-type Machine = { context?: Record<string, unknown>; children?: Record<string, { src: string; snapshot: Machine }> };
+type Machine = {
+  value?: unknown;
+  context?: Record<string, unknown>;
+  children?: Record<string, { src: string; snapshot: Machine }>;
+};
 
 /** For `JSON.parse`: two kinds of failure have become cases of others. */
 function withNewFailures(key: string, value: { kind?: string; detail?: string } | null): unknown {
   if (key !== 'failure') return value;
   if (value?.kind === 'filesMissing') return { kind: 'notDone', detail: `it did not create ${value.detail}` };
   return value?.kind === 'claimUnsupported' ? { kind: 'nothingToChange', detail: '' } : value;
+}
+
+/** The suite was about to run in the checkout. Its one effect is replaced by the first. */
+function retakeBaseline(suite: Machine): void {
+  const [effect] = Object.values(suite.children ?? {});
+  Object.assign(suite.context ?? {}, { suspicion: '' });
+  suite.value = 'takingBaseline';
+  if (effect) suite.children = { takeBaseline: { ...effect, src: 'takeBaseline' } };
 }
 
 function addFields({ context: parent, children = {} }: Machine): void {
@@ -19,6 +31,7 @@ function addFields({ context: parent, children = {} }: Machine): void {
       Object.assign(snapshot.context ?? {}, { lacksChange, exception: null, mayBeBehaviourChange: false });
     if (src === 'agent') Object.assign(snapshot.context ?? {}, { role: 'author' });
     if (src === 'runAgent') Object.assign(Reflect.get(snapshot, 'input') ?? {}, { role: 'author' });
+    if (src === 'suite' && ['comparing', 'distrusting'].includes(String(snapshot.value))) retakeBaseline(snapshot);
     addFields(snapshot);
   }
 }
@@ -29,6 +42,9 @@ export function runFrom2(db: Database): void {
     INSERT INTO hints (task, text, question) SELECT key, hint, '' FROM tasks WHERE hint NOT NULL AND NOT isHintAnAgents;
     ALTER TABLE tasks DROP COLUMN isHintAnAgents;
     ALTER TABLE notes ADD COLUMN isPersons INTEGER NOT NULL DEFAULT 0;
+    UPDATE run SET json = json_remove(json_set(json, '$.sandbox', iif(json ->> 'isSandboxed', 'full', 'off'),
+      '$.trustedCommands', iif(json ->> '$.trust.isTrusted' AND NOT json ->> '$.trust.isMounted', json -> '$.trust.commands', NULL)),
+      '$.isSandboxed', '$.trust');
     UPDATE attempts SET failure = 'notDone' WHERE failure = 'filesMissing';
     UPDATE attempts SET failure = 'nothingToChange' WHERE failure = 'claimUnsupported';`);
   // A snapshot that is not even JSON is left for whoever opens the store to find.

@@ -17,7 +17,8 @@ export type RunRecord = {
   planTests: string[];
   /** The test commands that every task must pass, from the settings, the plan, or the project as it was at the start. */
   suite: string[];
-  isSandboxed: boolean;
+  /** How its commands were last confined. */
+  sandbox: 'full' | 'partial' | 'off';
   /** The newest event when the plan was last read. */
   revisedAt: number;
   overrides: Overrides;
@@ -33,8 +34,8 @@ export type RunRecord = {
   homeBranch: string | null;
   /** The words of each task that a person has added. */
   followUps: string[];
-  /** Whether these commands can be trusted in a workspace, with or without the mount. Null until that has been tried. */
-  trust: { commands: string[]; isMounted: boolean; isTrusted: boolean } | null;
+  /** The test commands that are trusted to read a workspace with no sandbox. Null until that has been tried. */
+  trustedCommands: string[] | null;
   /** The user's uncommitted files, if the suite passes on the last commit only with them. */
   passesOnlyWith: string[];
 };
