@@ -79,7 +79,7 @@ test('the gate runs once, in a workspace with all that the checkout has, which i
   const project = new Project({ files: { '.gitignore': 'dist/\nnode_modules/\n.env\n' } });
   const installed = { 'dist/a': 'a', 'node_modules/m/b': 'b', '.env': 'A=b', mine: 'c' };
   for (const [path, text] of Object.entries(installed)) project.write(path, text);
-  const test = `cat ${Object.keys(installed).join(' ')} && ! grep -r evil node_modules && { [ "$PWD" = "${project.root}" ] || [ ! -e "${project.root}/parts/1.txt" ]; }`;
+  const test = `cat ${Object.keys(installed).join(' ')} && ! grep -r evil node_modules && { [ ! -e parts/1.txt ] || [ -e "$OUTSIDE/gated" ] || { touch "$OUTSIDE/gated"; [ ! -e "$OUTSIDE/my project/parts/1.txt" ]; }; }`;
   const line = `[ ! -e .env ] && cat mine && echo evil >> node_modules/m/b && ${GOOD}`;
   expect((await run(project, line, { test })).state).toBe('completed');
   expect([project.eventsOf('tests.ran').length, project.changes()]).toEqual([1, ['?? mine']]);
@@ -95,7 +95,7 @@ test("a change to a file that holds the user's work pauses the run, and is kept 
   expect([project.read('list'), project.read('../calls')]).toEqual(['a\nb\nc\nd\ne\nf\ng\nh\ni\n', '\n']);
 });
 
-test('set-up runs in the workspace, again after a crash, and then in the checkout', async () => {
+test('set-up runs in the workspace, again after a crash, and never in the checkout', async () => {
   const project = new Project({
     files: { '.gitignore': 'installed\n', 'test.sh': '[ ! -e wanted ] || cmp wanted installed' },
   });
@@ -103,7 +103,7 @@ test('set-up runs in the workspace, again after a crash, and then in the checkou
   await run(project, 'echo a > wanted', { setup, stopAt: ({ type }) => type === 'setup.ran' });
   expect(project.has('installed')).toBe(false);
   expect((await project.resume()).state).toBe('completed');
-  expect([project.read('installed'), project.eventsOf('tests.ran').length]).toEqual(['a\n', 1]);
+  expect([project.has('installed'), project.eventsOf('tests.ran').length]).toEqual([false, 1]);
 });
 
 test.each([
@@ -121,7 +121,7 @@ test.each([
   expect((await run(project, `${line} echo 2 > Cargo.lock`, { setup: ['cp Cargo.lock installed'] })).state).toBe(
     'completed',
   );
-  expect([project.git('show', 'HEAD:Cargo.lock'), project.read('installed')]).toEqual(['2', '2\n']);
+  expect([project.git('show', 'HEAD:Cargo.lock'), project.read('installed')]).toEqual(['2', '1']);
 });
 
 test("a failing attempt's tests cannot write to the checkout's dependencies", async () => {
@@ -145,11 +145,10 @@ test("neither the tests' own output nor tidying up is part of the change", async
   ]);
 });
 
-test('tests that cannot pass in any workspace judge the work in the checkout', async () => {
+test('tests that cannot pass in any workspace judge the work in place, if the user says so', async () => {
   const project = new Project({ files: { 'test.sh': 'cat ../beside' } });
   project.write('../beside', '');
-  expect((await run(project, GOOD)).state).toBe('completed');
-  expect(warnings(project)).toContain('even with no change');
+  expect((await run(project, GOOD, { workspace: 'in-place' })).state).toBe('completed');
 });
 
 test.each([

@@ -52,7 +52,7 @@ describe('a new dependency from a local tarball', () => {
     expect([project.filesOf(), project.changes(), warnings(project)]).toEqual([
       ['package-lock.json', 'package.json', 'test/seven.test.js'],
       [],
-      '',
+      expect.stringMatching(/^Files that git ignores .* Run `npm install.*there\.$/),
     ]);
     expect(project.results().join('\n')).not.toMatch(/failed|Refused/);
   });
@@ -107,7 +107,11 @@ describe('configured set-up', () => {
   test('adds all that it writes to the change set', async () => {
     const project = generating('cp schema gen/old; cp schema notes');
     await project.run();
-    expect([project.filesOf(), project.changes(), warnings(project)]).toEqual([['gen/old', 'notes', 'schema'], [], '']);
+    expect([project.filesOf(), project.changes(), warnings(project)]).toEqual([
+      ['gen/old', 'notes', 'schema'],
+      [],
+      expect.stringMatching(/^Files that git ignores .*there\.$/),
+    ]);
   });
 
   test('in place adds only its own paths to the change set, and all else is reported and left alone', async () => {
@@ -225,7 +229,7 @@ test('masking leaves ordinary code readable, and its mark is never written into 
     files,
     script: replies(1, [call('read_file', { path: 'app.js' }), copy, create('parts/1.txt', 'good')]),
   });
-  await project.run();
+  await project.run({ workspace: 'isolated' });
   expect(project.results().slice(0, 2)).toEqual([
     expect.stringContaining(files['app.js'].replace('s3cr3t-v4lue', '[redacted]').trim()),
     expect.stringContaining('stands for a secret'),

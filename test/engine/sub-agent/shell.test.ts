@@ -117,6 +117,6 @@ test('a task that asks for a change to a hook waits, also if a command makes it'
 test('build output that the project forgets to ignore is not committed, unless it commits its builds', async () => {
   const files = { 'web/dist/.gitkeep': '', 'action/dist/index.js': '' };
   const project = new Project({ files, script: replies(1, shell('echo x | tee web/dist/a.js action/dist/b.js')) });
-  await project.run(ANY);
+  await project.run({ ...ANY, workspace: 'isolated' });
   expect(project.filesOf()).toEqual(['action/dist/b.js']);
 });

@@ -27,7 +27,7 @@ test('the first message holds the task, the preamble, AGENTS.md and the named fi
     '.env': 'PASS=hunter2',
   };
   const project = new Project({ files, script: replies(1, GOOD) });
-  await project.run();
+  await project.run({ workspace: 'isolated' });
   const { text, tools } = project.conversation().opening;
   for (const part of [
     '# Parts',
