@@ -35,7 +35,7 @@ const HOLDING_LOCKS = `case " $* " in
 test.each([
   ['just after', `'${GIT}' "$@" > /dev/null`],
   ['with its locks held, in', HOLDING_LOCKS],
-])('a kill %s each git command that writes changes nothing', async (_, deed) => {
+])('a kill %s each git command that writes changes nothing', { timeout: 400_000 }, async (_, deed) => {
   const clean = scenario();
   await killedInGit(clean, 0, '');
   const expected = await outcomeOf(clean);

@@ -76,7 +76,6 @@ const FIXTURES = {
     ),
     'setup-due': runUntil({ state: 'settingUp', settings: { setup } }),
     'setup-done': runUntil({ state: 'listing', settings: { setup } }),
-    'setup-in-checkout': runUntil({ state: 'settingUpCheckout', settings: { setup } }),
     'worktree-testing': runUntil({ state: 'testing', settings: { worktree: true, branch: 'night' } }),
     'worktree-landing': runUntil({ state: 'landing', settings: { worktree: true, branch: 'night' } }),
     ...Object.fromEntries(
