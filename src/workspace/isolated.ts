@@ -233,7 +233,11 @@ export class IsolatedWorkspace implements Workspace {
       });
     const folder = this.#exchange;
     const use = { kind: 'hook', programs: programsIn(git.hooksFolder), writable: [folder] } as const;
-    return { git, ownGit: this.git, folder, wrapper: this.tester.sandbox?.confine(use) };
+    const { sandbox } = this.tester;
+    const differs =
+      sandbox?.level === 'full' && typeof sandbox.reachOf('test') === 'object' && sandbox.projectsSecrets.length > 0;
+    const likeTests = differs ? sandbox.confine({ ...use, isLikeTests: true }) : undefined;
+    return { git, ownGit: this.git, folder, wrapper: sandbox?.confine(use), likeTests };
   }
 
   /** A fresh folder for the files that the engine shares with a hook or an agent. */

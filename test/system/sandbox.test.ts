@@ -1,12 +1,13 @@
 // Real commands under bubblewrap and Landlock. What is blocked is tried only on files and servers that the test has made.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
+import { basename } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { attempts, Project, scratchFolder, until } from '../support/project.ts';
-import { create, replace, replies, shell, writeParts } from '../support/replies.ts';
+import { create, planOf, replace, replies, shell, writeParts } from '../support/replies.ts';
 
 const BUBBLEWRAPS = {
   partial: 'echo "bwrap: setting up uid map: Permission denied"; exit 1',
@@ -116,6 +117,26 @@ describe.each(LEVELS)('under %s', (level) => {
       'completed',
       [expect.stringContaining('checked')],
     ]);
+  });
+
+  test('a program that is linked onto PATH has its libraries, and not the rest of its folder', async () => {
+    const prepare = (project) => {
+      project.write('../home/dotfiles/bin/up', '#!/bin/sh\ncat "$OUTSIDE/home/dotfiles/lib/words"', 0o755);
+      project.write('../home/dotfiles/lib/words', 'library\n');
+      for (const name of ['dotfiles/bashrc', 'tool/.env', 'tool/package.json', 'tool/cli', 'bin/.keep'])
+        project.write(`../home/${name}`, 'canary');
+      for (const name of ['dotfiles/bin/up', 'tool/cli'])
+        symlinkSync(project.at(`../home/${name}`), project.at(`../home/bin/${basename(name)}`));
+      project.env.PATH += `:${project.env.HOME}/bin`;
+    };
+    const { lines } = await printedBy(level, 'up; cd "$OUTSIDE/home"; cat dotfiles/bashrc tool/.env', { prepare });
+    expect(lines).toEqual(['library']);
+  });
+
+  test('an agent may be named with ~', async () => {
+    const project = confined(level);
+    project.write('../home/scripts/agent', '#!/bin/sh\necho a > a', 0o755);
+    expect((await project.run({ agentCommand: '~/scripts/agent' })).state).toBe('completed');
   });
 
   test('the temporary folder is private', async () => {
@@ -280,6 +301,35 @@ describe('under full', () => {
     };
     const { project, lines } = await printedBy('full', body, { prepare: withSecrets });
     expect([lines.slice(0, 2), outputsOf(project, 'hook')]).toEqual([['A=1', 'cut off'], ['reached']]);
+  });
+
+  test('a hook that runs tests which need .env passes', async () => {
+    const project = confined('full', { files: { 'test.sh': 'grep -q A= .env' } });
+    project.write('.env', 'A=1\n');
+    project.hook('pre-commit', 'sh test.sh');
+    expect(attempts(await project.run())).toEqual([1]);
+  });
+
+  test("the secrets of the repository's top are masked for a project in one of its folders", async () => {
+    const project = confined('full', { files: { 'app/plan.md': planOf(1), 'app/test.sh': 'cat ../.env' } });
+    project.write('.env', 'A_TOKEN=a-secret-value-1\n');
+    await project.run({ cwd: project.at('app') });
+    project.root += '/app';
+    expect(outputsOf(project, 'gate')).toEqual(['A_TOKEN=[redacted]']);
+  });
+
+  test('the project is also found through a link that HOME names', async () => {
+    const prepare = (project) => {
+      project.env.HOME = `${scratchFolder()}/link`;
+      symlinkSync(project.outside, project.env.HOME);
+      project.env.SPELT = project.env.HOME;
+    };
+    expect((await printedBy('full', 'cat "$SPELT/my project/parts/1.txt"', { prepare })).lines).toEqual(['good']);
+  });
+
+  test('in place, a first run guards its record too', async () => {
+    const { project } = await printedBy('full', 'echo {} > .agentic/config.json', { workspace: 'in-place' });
+    expect(project.has('.agentic/config.json')).toBe(false);
   });
 
   test('a port that is taken outside is free inside', async () => {

@@ -6,7 +6,7 @@ import type { Environment } from '../../core/rules/secrets.ts';
 import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
 import { withoutContext } from '../../workspace/exec/runner.ts';
-import { programAt } from '../../workspace/sandbox/tools.ts';
+import { namedProgramAt } from '../../workspace/sandbox/tools.ts';
 import { withEnvFile } from '../providers/environment.ts';
 import type { Agent } from './agent.ts';
 import { workHeadless } from './headless.ts';
@@ -85,7 +85,7 @@ export function chooseAgent(root: string, overrides: Overrides, own: Environment
   ): Agent => ({
     name,
     login,
-    needs: { programs: words.filter(isAbsolute).flatMap(programAt), writable: keeps.map((path) => `~/${path}`) },
+    needs: { programs: words.filter(isAbsolute).flatMap(namedProgramAt), writable: keeps.map((path) => `~/${path}`) },
     silenceMs: (overrides.modelTimeout ?? SILENCE_SECONDS) * 1000,
     work: (assignment) => work({ ...assignment, env: { ...withoutContext(env), ...assignment.env } }),
   });

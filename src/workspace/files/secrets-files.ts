@@ -3,14 +3,14 @@ import { isNamedBy, isSecretsFile, isSecretsTemplate, isToolSettingsFolder } fro
 import { type Environment, Secrets, secretsInFile, withoutCredentials } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { isInstalled } from '../copy/dependencies.ts';
-import type { Git } from '../git/git.ts';
+import { type Git, topOf } from '../git/git.ts';
 import { readText } from './files.ts';
 import { entriesOf, isToolFolder } from './listing.ts';
 import { foldersAbove, statAt } from './places.ts';
 
 const MAX_FOLDERS = 300;
 
-function filesNear(root: string): string[] {
+function filesBelow(root: string): string[] {
   const paths: string[] = [];
   const folders = [''];
   for (const folder of folders) {
@@ -27,6 +27,11 @@ function filesNear(root: string): string[] {
   return paths;
 }
 
+/** A workspace holds the whole repository, of which the project may be one folder. */
+const filesNear = (root: string, git: Git | undefined): string[] => [
+  ...new Set([...filesBelow(root), ...(git?.prefix ? filesBelow(topOf(git)).map((path) => git.inProject(path)) : [])]),
+];
+
 /** For a path that is named like a secrets file. A dependency's certificates hold none, nor does an .npmrc with no token. */
 export const holdsSecrets = (root: string, path: string): boolean =>
   statAt(join(root, path))?.isDirectory() === false &&
@@ -38,7 +43,7 @@ export async function untrackedSecretsFiles(
   git: Git | undefined,
   { notSecrets }: Pick<Settings, 'notSecrets'>,
 ): Promise<string[]> {
-  const paths = filesNear(root).filter(
+  const paths = filesNear(root, git).filter(
     (path) => isSecretsFile(path) && !isNamedBy(notSecrets, path) && holdsSecrets(root, path),
   );
   const tracked = git && paths.length > 0 ? await git.entries('git ls-files -z -- "$@"', { args: paths }) : [];
@@ -49,8 +54,8 @@ export async function untrackedSecretsFiles(
  * The secrets in the project's secrets files, so that they can be masked if a test prints them. A value that also
  * stands in a template such as `.env.example` is public.
  */
-function secretsOfProject(root: string, notSecrets: readonly string[]): string[] {
-  const paths = filesNear(root);
+function secretsOfProject(root: string, git: Git | undefined, notSecrets: readonly string[]): string[] {
+  const paths = filesNear(root, git);
   const secretsIn = (accepts: (path: string) => boolean): string[] =>
     paths.filter(accepts).flatMap((path) => secretsInFile(readText(root, path) ?? ''));
   const published = new Set(secretsIn(isSecretsTemplate));
@@ -69,7 +74,7 @@ export async function secretsOf(
 ): Promise<Secrets> {
   const file = envFile && resolve(root, envFile);
   const others = [
-    ...secretsOfProject(root, notSecrets),
+    ...secretsOfProject(root, git, notSecrets),
     ...secretsInFile((file && readText(dirname(file), basename(file))) || ''),
   ];
   const { wordy } = new Secrets(env, others, [], credentials);

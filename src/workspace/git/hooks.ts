@@ -15,9 +15,10 @@ const BEFORE_COMMIT = {
 
 /**
  * Hooks run in `git`, and share an index and a message with the engine in `folder`. They can write that repository's
- * configuration, so what they have staged is read through `ownGit`.
+ * configuration, so what they have staged is read through `ownGit`. A `pre-commit` that fails may have run tests that
+ * need the secrets files, so it is tried once more `likeTests`, which have those in the internet's place.
  */
-export type HookPlace = { git: Git; ownGit: Git; folder: string; wrapper?: Wrapper };
+export type HookPlace = { git: Git; ownGit: Git; folder: string; wrapper?: Wrapper; likeTests?: Wrapper };
 
 type Limits = { timeoutMs: number; signal: AbortSignal };
 
@@ -44,7 +45,7 @@ export type HooksResult = {
 
 /** Shows a change set to the commit hooks as `git commit` would, but commits nothing. The first message that they accept is given back. */
 export async function runCommitHooks(
-  { git, ownGit, folder, wrapper }: HookPlace,
+  { git, ownGit, folder, wrapper, likeTests }: HookPlace,
   { parent, paths, messages }: { parent: string | null; paths: readonly string[]; messages: readonly string[] },
   options: Limits & { isPatient: boolean },
 ): Promise<HooksResult> {
@@ -59,7 +60,10 @@ export async function runCommitHooks(
   const refusalBy = async (...hooks: (keyof typeof BEFORE_COMMIT)[]): Promise<HookRun | undefined> => {
     for (const hook of hooks.filter((name) => mayHave(git, name))) {
       const line = `git -c core.fsync=committed hook run --ignore-missing ${hook} -- ${BEFORE_COMMIT[hook]}`;
-      const run = { hook, ...(await git.runner.run({ line, kind: 'hook', env, wrapper, ...options })) };
+      const command = { line, kind: 'hook', env, ...options } as const;
+      const first = await git.runner.run({ ...command, wrapper });
+      const mayLackSecrets = likeTests && hook === 'pre-commit' && first.exitCode;
+      const run = { hook, ...(mayLackSecrets ? await git.runner.run({ ...command, wrapper: likeTests }) : first) };
       runs.push(run);
       if (run.exitCode !== 0) return run;
     }

@@ -7,8 +7,15 @@ export type Level = 'full' | 'partial' | 'off';
 /**
  * What commands may do at a real path and below it. A deeper rule wins, and so does the later of two at one path.
  * Only mounts can show another `source` there, or lay an `overlay` on it, which is the folder that takes the writes.
+ * They can also make it a `link`.
  */
-export type Rule = { path: string; access: 'none' | 'read' | 'write'; source?: string; overlay?: string };
+export type Rule = {
+  path: string;
+  access: 'none' | 'read' | 'write';
+  source?: string;
+  overlay?: string;
+  link?: string;
+};
 
 export type Launch = { rules: readonly Rule[]; cwd: string; hasOwnNetwork: boolean };
 

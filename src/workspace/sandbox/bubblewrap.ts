@@ -1,10 +1,11 @@
-import { join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { type Backend, outermostFirst, type Rule } from './backend.ts';
 
 /** Root keeps its powers inside unless they are dropped, and could unmount what hides. These only let it be root to files. */
 const CAPABILITIES_OF_ROOT = ['CAP_DAC_OVERRIDE', 'CAP_FOWNER', 'CAP_CHOWN', 'CAP_SETUID', 'CAP_SETGID'];
 
-function mountOf({ path, access, source = path, overlay }: Rule): string[] {
+function mountOf({ path, access, source = path, overlay, link }: Rule): string[] {
+  if (link) return ['--symlink', relative(dirname(path), link), path];
   if (overlay) return ['--overlay-src', source, '--overlay', join(overlay, 'upper'), join(overlay, 'work'), path];
   return access === 'none' ? ['--tmpfs', path] : [access === 'read' ? '--ro-bind-try' : '--bind-try', source, path];
 }

@@ -10,7 +10,7 @@ import { STATE_FOLDER } from '../../persistence/layout.ts';
 import { runInGroup } from '../exec/process-group.ts';
 import type { Runner } from '../exec/runner.ts';
 import { hookPlaces } from '../files/access.ts';
-import { STATE_HOME } from '../files/places.ts';
+import { realPath, STATE_HOME } from '../files/places.ts';
 import { untrackedSecretsFiles } from '../files/secrets-files.ts';
 import { type Git, topOf } from '../git/git.ts';
 import { type Backend, found, type Rule } from './backend.ts';
@@ -133,7 +133,7 @@ export async function sandboxFor(
     seenAt: root,
     cwd: root,
     job: 0,
-    guarded: guarded.flatMap((path) => found(path)).filter((path) => path !== root),
+    guarded: guarded.flatMap((path) => realPath('/', path) ?? []).filter((path) => path !== root),
     secretsFiles: () => secretsFiles,
   };
   const top = resolve(project, relative(root, checkout));

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { isSecretsFile, isToolSettings, isWithin } from '../../core/rules/paths.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
 import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
@@ -15,22 +16,33 @@ const giving = (access: Rule['access'], paths: readonly string[]): Rule[] => pat
 const isBelow = (path: string, folders: readonly string[]): boolean =>
   folders.some((one) => path.startsWith(`${one}/`));
 
-/** Where paths lead. Mounts also show each by its own name, unless that is a link in a folder that is shown anyway. */
-function spellings({ backend }: SandboxSpec, paths: readonly string[], shown: readonly string[] = SYSTEM): string[] {
+/** Where paths lead. Mounts also show each by its own name, unless that is reached through what is shown anyway. */
+function spellings({ backend, env }: SandboxSpec, paths: readonly string[]): string[] {
   const real = paths.flatMap((path) => found(path));
   const named = backend.level === 'full' ? paths.filter((path) => found(path).length > 0) : [];
-  return [...new Set([...real, ...named.filter((path) => !isBelow(path, [...shown, ...paths]))])];
+  const shown = [...SYSTEM, ...paths];
+  const isShown = (path: string): boolean =>
+    isBelow(path, shown) || homeLinks(env).some((link) => isWithin(path, link.path));
+  return [...new Set([...real, ...named.filter((path) => !isShown(path))])];
+}
+
+/** If HOME leads through a link, installed scripts name the project by that way. */
+function homeLinks(env: Environment): Rule[] {
+  const [path, link] = [resolve(env.HOME || '/'), usersHomeIn(env)];
+  return !env.HOME || isWithin(path, link) || isBelow(path, SYSTEM) ? [] : [{ path, access: 'read', link }];
 }
 
 /** A tool never opens a folder as wide as the home folder, nor the checkout in the workspace's place. */
-function toolRules(spec: SandboxSpec, { programs = [] }: Use, ofHome: readonly Rule[]): Rule[] {
-  const { env, top, checkout, tools, pathDependencies } = spec;
-  const shown = ofHome.slice(1).map(({ path }) => path);
+function toolsAmong(
+  { env, top, checkout }: SandboxSpec,
+  paths: readonly string[],
+  shown: readonly string[] = [],
+): string[] {
   const isTool = (path: string): boolean =>
     path !== '/' &&
     ![usersHomeIn(env), top].some((wide) => isWithin(wide, path)) &&
     ![top, checkout, ...shown].some((folder) => isWithin(path, folder));
-  return giving('read', spellings(spec, [...tools, ...programs, ...pathDependencies].filter(isTool)).filter(isTool));
+  return paths.filter((path) => isTool(path) && found(path).some(isTool));
 }
 
 /** Hides files. Under mounts each is empty, but for an .npmrc, which names a registry as well as its token. */
@@ -51,13 +63,14 @@ function hiding(
 }
 
 /** Without mounts, a workspace has no secrets files at all, unless every command may have them. */
-function secretsRules(spec: SandboxSpec, { kind }: Use, folder: string): Rule[] {
+function secretsRules(spec: SandboxSpec, { kind, programs = [], isLikeTests }: Use, folder: string): Rule[] {
   const { backend, settings, view, pathDependencies } = spec;
-  const ofPackages = pathDependencies.flatMap((path) => {
+  const ofPackages = [...pathDependencies, ...toolsAmong(spec, programs)].flatMap((path) => {
     const names = entriesOf(path).map(({ name }) => name);
     return hiding(spec, { files: path, seenAt: path }, names.filter(isSecretsFile), folder);
   });
-  const hasThem = kind === 'test' || (kind !== 'agent' && typeof settings.network === 'boolean');
+  const hasThem =
+    kind === 'test' || isLikeTests === true || (kind !== 'agent' && typeof settings.network === 'boolean');
   const isLent = (name: string): boolean => hasThem && !isToolSettings(name);
   const names = view.secretsFiles();
   const links = names.filter((name) => isLent(name) && statAt(join(view.files, name))?.isSymbolicLink());
@@ -75,7 +88,7 @@ function throughWorkspace({ files, seenAt }: View, rule: Rule): Rule[] {
 
 /** Readies the private home, and gives its path with the rules. `folder` is the command's own temporary one. */
 export function rulesFor(spec: SandboxSpec, use: Use, folder: string): { rules: Rule[]; home: string } {
-  const { backend, env, settings, root, top, checkout, view } = spec;
+  const { backend, env, settings, root, top, checkout, view, tools, pathDependencies } = spec;
   const [isMounted, usersHome, { borrowed }] = [backend.level === 'full', usersHomeIn(env), view];
   const opened = [
     ...settings.sandboxReadable.map((path) => ({ path, access: 'read' }) as const),
@@ -84,24 +97,31 @@ export function rulesFor(spec: SandboxSpec, use: Use, folder: string): { rules: 
   const inHome = opened.flatMap(({ path, access }): Opened[] =>
     /^~\/+[^/]/.test(path) ? [{ name: relative('/', path.slice(1)), access }] : [],
   );
+  const programs = toolsAmong(spec, use.programs ?? []);
+  // An agent's command may name its program with `~`.
+  for (const path of isMounted ? [] : programs.filter((one) => isWithin(one, usersHome)))
+    inHome.push({ name: relative(usersHome, path), access: 'read' });
   const owner = `${use.kind === 'agent' ? 'agent' : 'job'}-${view.job}`;
   const home = prepareHome(homeFolderFor(env, root, backend, owner), env, backend, inHome);
+  const shown = home.rules.slice(1).map(({ path }) => path);
   const placesOf = (path: string): string[] =>
     spellings(spec, [/^~(\/|$)/.test(path) ? usersPlace(env, path.slice(2)) : resolve(root, path)]).filter(
       (place) => isMounted || !isWithin(place, top),
     );
+  const lentAt = borrowed
+    ? [borrowed.source, ...(isMounted ? [borrowed.at] : [])].filter((path) => !isWithin(path, view.seenAt))
+    : [];
   // Set-up installs hooks, and hooks and agents stage files. In a workspace, none of that reaches the user's repository.
   const isGuarded = view.files === root || use.kind === 'test' || use.kind === 'shell';
   const rules: Rule[] = [
     ...giving('read', spellings(spec, SYSTEM)),
     ...giving('none', isMounted ? [join(usersHome, STATE_HOME), top] : [usersHome, top, checkout]),
-    ...toolRules(spec, use, home.rules),
+    ...(isMounted ? homeLinks(env) : []),
+    ...giving('read', spellings(spec, toolsAmong(spec, [...tools, ...programs, ...pathDependencies], shown))),
     ...home.rules,
     { path: view.seenAt, access: 'write', source: view.files },
-    ...giving('read', isGuarded ? view.guarded : []),
-    ...(borrowed
-      ? [{ path: isMounted ? borrowed.at : borrowed.source, access: 'read', source: borrowed.source } as const]
-      : []),
+    ...giving('read', isGuarded ? view.guarded.filter((path) => isMounted || found(path).length > 0) : []),
+    ...lentAt.map((path): Rule => ({ path, access: 'read', source: borrowed?.source })),
     ...giving('write', isMounted ? [] : [folder]),
     ...opened.flatMap(({ path, access }) => giving(access, placesOf(path))),
     ...secretsRules(spec, use, folder),

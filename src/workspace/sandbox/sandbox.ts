@@ -52,7 +52,7 @@ export class Sandbox {
       const { backend, env, view } = this.spec;
       // The path of a socket must be short, and macOS has a long temporary folder.
       const folder = fs.realpathSync(fs.mkdtempSync('/tmp/agentic-flow-'));
-      const reach = this.reachOf(use.kind);
+      const reach = this.reachOf(use.isLikeTests ? 'test' : use.kind);
       const gateway = typeof reach === 'object' ? new Gateway(reach, env) : undefined;
       try {
         const relayed = gateway && (await openNetwork(gateway, folder, given));

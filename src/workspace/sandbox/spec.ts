@@ -20,6 +20,8 @@ export type View = {
 /** What is to run, with the further `programs` and the `writable` paths that it needs. The latter may begin with `~`. */
 export type Use = {
   kind: 'test' | 'setup' | 'shell' | 'hook' | 'agent';
+  /** Set if it is to have the secrets files and the network that tests have. */
+  isLikeTests?: boolean;
   programs?: readonly string[];
   writable?: readonly string[];
 };

@@ -12,6 +12,7 @@ import { SYSTEM, TOOL_VARIABLES } from './places.ts';
 const MAX_FOLDERS = 300;
 const PACKAGE_FILES = [...MANIFESTS, 'setup.py', 'pom.xml', 'build.gradle', 'build.gradle.kts', 'CMakeLists.txt'];
 const NAMES_PACKAGES = /^(go\.work|pnpm-workspace\.yaml|settings\.gradle(\.kts)?|requirements.*\.txt)$/;
+const INSTALLED_PARTS = ['lib', 'lib64', 'libexec', 'share', 'include', 'conf', 'boot', 'pyvenv.cfg'];
 const RELATIVE_PATH = /(?<![\w./-])(?:\.\.\/)+[\w@][\w@./-]*/g;
 
 const hasAny = (folder: string, names: readonly string[]): boolean =>
@@ -20,28 +21,35 @@ const inSystem = (path: string): boolean => SYSTEM.some((folder) => isWithin(pat
 const linksIn = (folder: string): string[] =>
   entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
 
-/** What the programs in a folder may load: their installation, if the folder is a part of one. */
-function installationOf(folder: string): string[] {
-  const [modules] = /^.*?\/node_modules(?=\/)/.exec(folder) ?? [];
-  if (modules) return [modules];
+/** The installation that a folder of programs is a part of, if it is. */
+function prefixOf(folder: string): string | undefined {
   const prefix = dirname(folder);
   const isPrefix = /^(s?bin|shims|libexec)$/.test(basename(folder)) && hasAny(prefix, ['lib', 'libexec']);
-  return isPrefix && basename(prefix) !== '.local' ? [prefix] : [];
+  return isPrefix && basename(prefix) !== '.local' ? prefix : undefined;
+}
+
+/** What the programs in a folder may load. The rest of what is around them may be a project, or a person's own files. */
+function librariesOf(folder: string): string[] {
+  const [[modules], prefix] = [/^.*?\/node_modules(?=\/|$)/.exec(folder) ?? [], prefixOf(folder)];
+  if (modules) return [modules];
+  return prefix ? [folder, ...INSTALLED_PARTS.map((part) => join(prefix, part))] : [];
 }
 
 /** A program, by the path given and by its real one, with what it may load. */
-export const programAt = (path: string): string[] =>
-  found(path).flatMap((real) => {
-    if (!statSync(real).isFile()) return [];
-    const folder = dirname(real);
-    return [path, real, ...installationOf(folder), ...(hasAny(folder, ['package.json']) ? [folder] : [])];
-  });
+const programAt = (path: string): string[] =>
+  found(path).flatMap((real) => (statSync(real).isFile() ? [path, real, ...librariesOf(dirname(real))] : []));
 
-/** A folder of programs, and those that its links lead to. */
+/** The same for a file that the user has named, which also has its package. */
+export const namedProgramAt = (path: string): string[] =>
+  programAt(path).flatMap((one) => (one === path && hasAny(dirname(one), ['package.json']) ? dirname(one) : one));
+
+/** A folder of programs, and those that its links lead to. A toolchain is whole, unless it is somebody's repository. */
 export function programsIn(folder: string): string[] {
   if (/^(\/usr)?\/s?bin$/.test(folder)) return [];
   const targets = linksIn(folder).flatMap((link) => found(link).filter((real) => !inSystem(real)));
-  return [folder, ...installationOf(folder), ...targets.flatMap(programAt)];
+  const prefix = prefixOf(folder);
+  const around = prefix && !hasAny(prefix, ['.git']) ? [prefix] : librariesOf(folder);
+  return [folder, ...around, ...targets.flatMap(programAt)];
 }
 
 /** The toolchains that the environment names, and the interpreter of the project's virtual environment. */
