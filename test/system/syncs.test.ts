@@ -8,7 +8,9 @@ import { writeParts } from '../support/replies.ts';
 test("a task's files, objects, branch and index are synced, with their folders, before the store moves on", () => {
   const project = new Project({ tasks: 2, script: writeParts(2) });
   const trace = ['-f', '-y', '-o', '../trace', '-e', 'trace=fsync,fdatasync,/^(rename|link)'];
-  execFileSync('strace', [...trace, process.execPath, BIN, 'run', '--model', project.model], { cwd: project.root });
+  execFileSync('strace', [...trace, process.execPath, BIN, 'run', '--model', project.model, '--sandbox', 'off'], {
+    cwd: project.root,
+  });
 
   const synced = new Set();
   const unsyncedFolders = new Set();
@@ -20,8 +22,11 @@ test("a task's files, objects, branch and index are synced, with their folders, 
     if (file?.endsWith('state.db-wal'))
       faults.push(...[...unsyncedFolders].map((folder) => `${folder} was not synced`));
     if (file) synced.add(file) && unsyncedFolders.delete(file);
+    // `mv` first tries a rename that replaces nothing.
+    if (line.includes('RENAME_NOREPLACE')) continue;
     if (!to || to.includes('/.agentic/') || !to.startsWith(project.root)) continue;
     if (!synced.delete(from)) faults.push(`${to} got its name before its content was synced`);
+    else synced.add(to);
     unsyncedFolders.add(dirname(to));
     named.push(to);
   }

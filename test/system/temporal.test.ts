@@ -21,6 +21,7 @@ let queues = 0;
 /** A project with a remote and a task queue of its own. Its commands may reach a checkpoint. */
 function remoteProject(options, point) {
   const project = new Project(options);
+  project.write('.git/info/exclude', '.agentic\n');
   if (point) project.write('.agentic/config.json', JSON.stringify({ network: [new URL(point.url).host] }));
   const [remote, taskQueue] = [addRemote(project), `queue-${++queues}`];
   const flags = ['--temporal', server.address, '--task-queue', taskQueue];
