@@ -332,6 +332,11 @@ describe('under full', () => {
     expect(project.has('.agentic/config.json')).toBe(false);
   });
 
+  test("Node's own variables pass the relay by", async () => {
+    const prepare = (project) => Object.assign(project.env, { NODE_OPTIONS: '--require ./missing.js' });
+    expect((await printedBy('full', 'echo "$NODE_OPTIONS"', { prepare })).lines).toEqual(['--require ./missing.js']);
+  });
+
   test('a port that is taken outside is free inside', async () => {
     const { port } = (await server()).address();
     const body = `node -e "require('net').createServer().listen(${port}, '127.0.0.1', () => { console.log('free'); process.exit(); })"`;

@@ -28,8 +28,8 @@ const serve = ({ host, port, path }) => new Promise((ready) => {
   }).on('error', ready).listen(port, host, ready);
 });
 Promise.all(JSON.parse(ports).map(serve)).then(() => {
-  const { COMMANDS_NODE_OPTIONS: NODE_OPTIONS, ...env } = process.env;
-  spawn(program, args, { stdio: 'inherit', env: { ...env, NODE_OPTIONS } })
+  const { FOR_THE_COMMAND, ...env } = process.env;
+  spawn(program, args, { stdio: 'inherit', env: { ...env, ...JSON.parse(FOR_THE_COMMAND) } })
     .on('exit', (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
 });`;
 
@@ -83,7 +83,11 @@ const JAVA_OPTIONS = [
 export type Relayed = { relay: string[]; rules: Rule[]; env: Environment; javaOptions: string[] };
 
 /** Opens the gateway's sockets in `folder`, and gives what a command needs to use them. */
-export async function openNetwork(gateway: Gateway, folder: string, { NODE_OPTIONS }: Environment): Promise<Relayed> {
+export async function openNetwork(
+  gateway: Gateway,
+  folder: string,
+  { NODE_OPTIONS, NODE_EXTRA_CA_CERTS }: Environment,
+): Promise<Relayed> {
   const { hosts } = gateway.reach;
   const ports = [{ host: '127.0.0.1', port: PROXY_PORT, path: join(folder, 'proxy') }];
   await gateway.serveProxy(join(folder, 'proxy'));
@@ -107,7 +111,13 @@ export async function openNetwork(gateway: Gateway, folder: string, { NODE_OPTIO
   return {
     relay: [process.execPath, '--input-type=commonjs', '--eval', RELAY, '--', JSON.stringify(ports)],
     rules,
-    env: { ...proxyVariables(), NODE_OPTIONS: undefined, COMMANDS_NODE_OPTIONS: NODE_OPTIONS },
+    env: {
+      ...proxyVariables(),
+      // The one could load the project's code into the relay, and the other doubles the time that it takes to start.
+      NODE_OPTIONS: undefined,
+      NODE_EXTRA_CA_CERTS: undefined,
+      FOR_THE_COMMAND: JSON.stringify({ NODE_OPTIONS, NODE_EXTRA_CA_CERTS }),
+    },
     javaOptions: JAVA_OPTIONS,
   };
 }
