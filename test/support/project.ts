@@ -119,7 +119,8 @@ export class Project {
 
   /** Standard input stays open for `type`, unless `input` is all that there is. */
   start(args, env = this.env, input = undefined) {
-    const flags = ['run', 'resume'].includes(args[0]) && !args.includes('--sandbox') ? ['--sandbox', this.sandbox] : [];
+    const flags =
+      ['run', 'resume', 'doctor'].includes(args[0]) && !args.includes('--sandbox') ? ['--sandbox', this.sandbox] : [];
     const child = spawn(process.execPath, [BIN, ...args, ...flags], {
       cwd: this.root,
       env,
