@@ -234,9 +234,7 @@ export class IsolatedWorkspace implements Workspace {
     const folder = this.#exchange;
     const use = { kind: 'hook', programs: programsIn(git.hooksFolder), writable: [folder] } as const;
     const { sandbox } = this.tester;
-    const differs =
-      sandbox?.level === 'full' && typeof sandbox.reachOf('test') === 'object' && sandbox.projectsSecrets.length > 0;
-    const likeTests = differs ? sandbox.confine({ ...use, isLikeTests: true }) : undefined;
+    const likeTests = sandbox?.keepsTestsOffline ? sandbox.confine({ ...use, isLikeTests: true }) : undefined;
     return { git, ownGit: this.git, folder, wrapper: sandbox?.confine(use), likeTests };
   }
 

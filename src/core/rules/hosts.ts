@@ -4,8 +4,10 @@ import type { Environment } from './secrets.ts';
 /** Whether plain HTTP to a URL stays on this machine. */
 export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
-function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
-  const names = [hostname, `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`];
+export const portOf = ({ port, protocol }: URL): number => Number(port) || (protocol === 'https:' ? 443 : 80);
+
+function isExempt(url: URL, noProxy: string): boolean {
+  const names = [url.hostname, `${url.hostname}:${portOf(url)}`];
   return noProxy
     .toLowerCase()
     .split(/[\s,]+/)

@@ -7,9 +7,8 @@ import type { Workspace } from '../workspace.ts';
 export function fetchesOf({ root, tester: { sandbox }, base }: Workspace): string[] {
   if (!sandbox || sandbox.spec.backend.hasOverlays) return [];
   const has = (path: string): boolean => statAt(join(root, path)) !== undefined;
-  const reach = sandbox.reachOf('test');
   // These fetch what they lack by themselves, if tests have the internet.
-  const isOffline = typeof reach === 'object' && !reach.hasInternet;
+  const isOffline = sandbox.keepsTestsOffline;
   return [
     has('.pnp.cjs') && !base.tracked.has('.pnp.cjs') && 'yarn install',
     has('poetry.lock') && 'test -e .venv || poetry install --all-extras',

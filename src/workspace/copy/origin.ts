@@ -70,8 +70,10 @@ export function testerFor(origin: Origin, copy: Copy, paths: ReadonlySet<string>
 
 /** Where the copy is not mounted, links beside it stand for the packages that the project names as `../shared`. */
 export function linkPathDependencies(origin: Origin, { top, scratch }: Copy): void {
+  if (topAsSeen(origin, top) !== top) return;
   const own = projectTopOf(origin);
-  for (const path of topAsSeen(origin, top) === top ? pathDependenciesOf(own).toSorted() : []) {
+  const packages = origin.tester.sandbox?.spec.pathDependencies ?? pathDependenciesOf(own);
+  for (const path of packages.toSorted()) {
     const link = join(top, relative(own, path));
     if (!isWithin(dirname(link), scratch) || statAt(link)) continue;
     mkdirSync(dirname(link), { recursive: true });

@@ -10,7 +10,7 @@ import { foldersAbove, statAt } from './places.ts';
 
 const MAX_FOLDERS = 300;
 
-function filesBelow(root: string): string[] {
+function filesInFirstFolders(root: string): string[] {
   const paths: string[] = [];
   const folders = [''];
   for (const folder of folders) {
@@ -29,7 +29,10 @@ function filesBelow(root: string): string[] {
 
 /** A workspace holds the whole repository, of which the project may be one folder. */
 const filesNear = (root: string, git: Git | undefined): string[] => [
-  ...new Set([...filesBelow(root), ...(git?.prefix ? filesBelow(topOf(git)).map((path) => git.inProject(path)) : [])]),
+  ...new Set([
+    ...filesInFirstFolders(root),
+    ...(git?.prefix ? filesInFirstFolders(topOf(git)).map((path) => git.inProject(path)) : []),
+  ]),
 ];
 
 /** For a path that is named like a secrets file. A dependency's certificates hold none, nor does an .npmrc with no token. */

@@ -19,7 +19,7 @@ const LOCK_WINDOW_MS = 10_000;
 const DAY_SECONDS = 24 * 3600;
 
 /** Changes are staged in an index of our own, so what the user has staged is neither committed nor disturbed. */
-export const privateIndex = (git: Git): { GIT_INDEX_FILE: string } => ({
+const privateIndex = (git: Git): { GIT_INDEX_FILE: string } => ({
   GIT_INDEX_FILE: join(git.runner.scratch, 'index'),
 });
 

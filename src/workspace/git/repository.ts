@@ -30,7 +30,7 @@ const COMMIT_THE_REST = `${INSIDE} git add -A --ignore-errors -- . ':!*node_modu
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
 /** Over SSH the user's name is no secret, and is part of the address. Elsewhere it may be a token, as may the query. */
-const withoutCredentials = (url: string): string =>
+const withoutLogin = (url: string): string =>
   url.replace(
     /([a-z][\w+.-]*):\/\/(?:([^/]*)@)?([^?#]*).*/is,
     (_, scheme: string, login: string | undefined, rest: string) => {
@@ -44,7 +44,7 @@ function entriesFor(entry: string): string[] {
   const [key = ''] = entry.split('\n');
   if (LEFT_OUT.test(key) && !OF_A_REMOTE.test(key)) return [];
   if (!key.endsWith('url')) return [entry];
-  const url = `${key}\n${withoutCredentials(entry.slice(key.length + 1))}`;
+  const url = `${key}\n${withoutLogin(entry.slice(key.length + 1))}`;
   return key.startsWith('remote.') ? [url, `${key.replace(/url$/, 'pushurl')}\n${NO_PUSH}`] : [url];
 }
 

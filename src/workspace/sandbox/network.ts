@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { join } from 'node:path';
-import { isLoopback } from '../../core/rules/hosts.ts';
+import { isLoopback, portOf } from '../../core/rules/hosts.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
 import { found, type Rule } from './backend.ts';
@@ -53,7 +53,7 @@ export function registriesOf(env: Environment, root: string): Host[] {
     .flatMap((text) => text.match(/https?:\/\/[^\s"'<>,|]+/g) ?? [])
     .filter((address) => URL.canParse(address))
     .map((address) => new URL(address))
-    .map(({ hostname, port, protocol }) => hostOf(`${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`));
+    .map((url) => hostOf(`${url.hostname}:${portOf(url)}`));
 }
 
 /** The sockets of those local databases whose ports are listed, or of all. */

@@ -5,7 +5,7 @@ import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import net from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Duplex } from 'node:stream';
-import { proxyFor } from '../../core/rules/hosts.ts';
+import { portOf, proxyFor } from '../../core/rules/hosts.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 
 const MAX_BLOCKED = 20;
@@ -109,10 +109,7 @@ export class Gateway {
 
   /** A name is resolved once, so that the addresses that are checked are those that are used. */
   async #dial(url: URL): Promise<Duplex> {
-    const [host, port] = [
-      url.hostname.replace(/^\[|\]$/g, ''),
-      Number(url.port) || (url.protocol === 'https:' ? 443 : 80),
-    ];
+    const [host, port] = [url.hostname.replace(/^\[|\]$/g, ''), portOf(url)];
     const [authority, proxy] = [`${url.hostname}:${port}`, proxyFor(url, this.#env)];
     const refuse = (): never => {
       if (this.blocked.size < MAX_BLOCKED) this.blocked.add(authority);

@@ -2,8 +2,7 @@
 import fs from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { isSecretsFile, isToolSettings, isWithin } from '../../core/rules/paths.ts';
-import type { Environment } from '../../core/rules/secrets.ts';
-import { withoutCredentials } from '../../core/rules/secrets.ts';
+import { type Environment, withoutCredentials } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
 import { STATE_HOME, statAt } from '../files/places.ts';
@@ -20,9 +19,8 @@ const isBelow = (path: string, folders: readonly string[]): boolean =>
 function spellings({ backend, env }: SandboxSpec, paths: readonly string[]): string[] {
   const real = paths.flatMap((path) => found(path));
   const named = backend.level === 'full' ? paths.filter((path) => found(path).length > 0) : [];
-  const shown = [...SYSTEM, ...paths];
-  const isShown = (path: string): boolean =>
-    isBelow(path, shown) || homeLinks(env).some((link) => isWithin(path, link.path));
+  const [shown, links] = [[...SYSTEM, ...paths], homeLinks(env)];
+  const isShown = (path: string): boolean => isBelow(path, shown) || links.some((link) => isWithin(path, link.path));
   return [...new Set([...real, ...named.filter((path) => !isShown(path))])];
 }
 
@@ -38,10 +36,12 @@ function toolsAmong(
   paths: readonly string[],
   shown: readonly string[] = [],
 ): string[] {
+  const [wide, covered] = [
+    [usersHomeIn(env), top],
+    [top, checkout, ...shown],
+  ];
   const isTool = (path: string): boolean =>
-    path !== '/' &&
-    ![usersHomeIn(env), top].some((wide) => isWithin(wide, path)) &&
-    ![top, checkout, ...shown].some((folder) => isWithin(path, folder));
+    path !== '/' && !wide.some((folder) => isWithin(folder, path)) && !covered.some((folder) => isWithin(path, folder));
   return paths.filter((path) => isTool(path) && found(path).some(isTool));
 }
 
@@ -65,7 +65,7 @@ function hiding(
 /** Without mounts, a workspace has no secrets files at all, unless every command may have them. */
 function secretsRules(spec: SandboxSpec, { kind, programs = [], isLikeTests }: Use, folder: string): Rule[] {
   const { backend, settings, view, pathDependencies } = spec;
-  const ofPackages = [...pathDependencies, ...toolsAmong(spec, programs)].flatMap((path) => {
+  const ofPackages = [...pathDependencies, ...programs].flatMap((path) => {
     const names = entriesOf(path).map(({ name }) => name);
     return hiding(spec, { files: path, seenAt: path }, names.filter(isSecretsFile), folder);
   });
@@ -124,7 +124,7 @@ export function rulesFor(spec: SandboxSpec, use: Use, folder: string): { rules: 
     ...lentAt.map((path): Rule => ({ path, access: 'read', source: borrowed?.source })),
     ...giving('write', isMounted ? [] : [folder]),
     ...opened.flatMap(({ path, access }) => giving(access, placesOf(path))),
-    ...secretsRules(spec, use, folder),
+    ...secretsRules(spec, { ...use, programs }, folder),
   ];
   return { rules: rules.flatMap((rule) => throughWorkspace(view, rule)), home: home.path };
 }

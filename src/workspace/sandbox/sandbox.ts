@@ -31,6 +31,11 @@ export class Sandbox {
     return this.spec.view.secretsFiles().filter((path) => !isToolSettings(path));
   }
 
+  /** Whether tests have the project's secrets files in the internet's place. */
+  get keepsTestsOffline(): boolean {
+    return this.level === 'full' && typeof this.spec.settings.network !== 'boolean' && this.projectsSecrets.length > 0;
+  }
+
   /** The same confinement, around a workspace. */
   showing(view: View): Sandbox {
     return new Sandbox({ ...this.spec, view });
@@ -42,7 +47,7 @@ export class Sandbox {
     const { network } = settings;
     if (network === true || kind === 'agent' || this.level === 'partial') return 'open';
     if (network === false) return 'none';
-    const hasInternet = kind !== 'test' || this.projectsSecrets.length === 0;
+    const hasInternet = kind !== 'test' || !this.keepsTestsOffline;
     const listed = network === 'auto' ? [] : network.map(hostOf);
     return { hasInternet, hosts: [...listed, ...(hasInternet ? registriesOf(env, root) : [])] };
   }

@@ -18,6 +18,7 @@ const RELATIVE_PATH = /(?<![\w./-])(?:\.\.\/)+[\w@][\w@./-]*/g;
 const hasAny = (folder: string, names: readonly string[]): boolean =>
   names.some((name) => existsSync(join(folder, name)));
 const inSystem = (path: string): boolean => SYSTEM.some((folder) => isWithin(path, folder));
+const outermostModules = (path: string): string | undefined => /^.*?\/node_modules(?=\/|$)/.exec(path)?.[0];
 const linksIn = (folder: string): string[] =>
   entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
 
@@ -30,7 +31,7 @@ function prefixOf(folder: string): string | undefined {
 
 /** What the programs in a folder may load. The rest of what is around them may be a project, or a person's own files. */
 function librariesOf(folder: string): string[] {
-  const [[modules], prefix] = [/^.*?\/node_modules(?=\/|$)/.exec(folder) ?? [], prefixOf(folder)];
+  const [modules, prefix] = [outermostModules(folder), prefixOf(folder)];
   if (modules) return [modules];
   return prefix ? [folder, ...INSTALLED_PARTS.map((part) => join(prefix, part))] : [];
 }
@@ -89,7 +90,7 @@ const isPackage = (path: string): boolean =>
 export function pathDependenciesOf(top: string): string[] {
   const packages = new Set([top]);
   for (const folder of packages) {
-    const outer = /^.*?\/node_modules(?=\/|$)/.exec(folder)?.[0];
+    const outer = outermostModules(folder);
     const named = outer && folder !== top ? [outer] : namedBy(folder);
     for (const path of named) if (!isWithin(top, path) && !isWithin(path, top) && isPackage(path)) packages.add(path);
   }
