@@ -4,7 +4,9 @@ import { defineConfig } from 'vitest/config';
 
 /** A crash at every write, and a stored run from every step. */
 const SWEEPS = 'test/{crashes,upgrades}/**/*.test.ts';
-const shared = { setupFiles: ['test/support/scrub-environment.ts'], testTimeout: 120_000 };
+/** A clean-up gets as long as a test: on a busy disk, deleting an installed package takes more than the default 10 s. */
+const TIMEOUT_MS = 120_000;
+const shared = { setupFiles: ['test/support/scrub-environment.ts'], testTimeout: TIMEOUT_MS, hookTimeout: TIMEOUT_MS };
 
 // Tests have a home folder of their own. One that installs a package is told where this machine gets its packages from.
 const npmEnvironment = {
@@ -25,7 +27,6 @@ export default defineConfig({
         test: {
           ...shared,
           name: 'main',
-
           include: ['test/**/*.test.ts'],
           exclude: ['test/{system,agents}/**', SWEEPS],
         },
