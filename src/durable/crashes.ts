@@ -2,7 +2,7 @@
 import type { AnyMachineSnapshot, AnyStateMachine, EventObject, InputFrom, SnapshotFrom } from 'xstate';
 import { messageOf } from '../core/errors/error.ts';
 import { Runtime } from '../persistence/runtime/runtime.ts';
-import type { StoredTree } from '../persistence/runtime/snapshot.ts';
+import type { StoredTree } from '../persistence/runtime/tree.ts';
 import { shapeOf } from './shape.ts';
 
 /** A path of @xstate/graph. Its first step is the start. */

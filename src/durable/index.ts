@@ -22,7 +22,7 @@ import type { Migration } from './migrate.ts';
 
 export { DurableError } from '../persistence/runtime/errors.ts';
 export { testCrashes } from './crashes.ts';
-export { idempotencyKey } from './idempotency.ts';
+export { idempotencyKey } from './instance.ts';
 
 const MAX_ID_CHARS = 1000;
 const MAX_EVENT_CHARS = 1_000_000;

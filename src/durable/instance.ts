@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers';
 import {
+  type AnyActorRef,
   type AnyMachineSnapshot,
   type AnyStateMachine,
   type EventObject,
@@ -11,10 +13,9 @@ import { messageOf } from '../core/errors/error.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
 import { decodeIn } from '../persistence/runtime/json.ts';
 import { Runtime } from '../persistence/runtime/runtime.ts';
-import type { StoredTree } from '../persistence/runtime/snapshot.ts';
+import type { StoredTree } from '../persistence/runtime/tree.ts';
 import type { Claim } from '../persistence/stores/instance-store.ts';
 import type { InstanceFile } from './file.ts';
-import { noteKey } from './idempotency.ts';
 import { Listeners, tell } from './listeners.ts';
 import { fitted, type Migration, settle } from './migrate.ts';
 import { shapeOf } from './shape.ts';
@@ -29,6 +30,18 @@ export type InstanceOptions = {
   migrate?: Migration;
   inspect?: Observer<InspectionEvent> | ((event: InspectionEvent) => void);
 };
+
+const KEYS = new WeakMap<object, string>();
+
+/**
+ * Names one start of one actor, which passes its `self`. It is the same when the actor runs again after a crash, and no
+ * other start has it. Under XState's own `createActor` it is random, so the machine still runs there.
+ */
+export function idempotencyKey(self: Pick<AnyActorRef, 'sessionId'>): string {
+  const key = KEYS.get(self) ?? randomUUID();
+  KEYS.set(self, key);
+  return key;
+}
 
 export function assertEvent(event: EventObject): void {
   if (typeof event?.type !== 'string') throw new DurableError('BAD_USAGE', 'An event is an object with a "type".');
@@ -74,7 +87,7 @@ export class Instance {
       onStored: (stored) => this.#announce(stored),
       onDue: () => this.#wake(),
       pace: (go) => this.#pace(go),
-      onActor: (actor, key) => noteKey(actor, `${nonce}-${key}`),
+      onActor: (actor, key) => KEYS.set(actor, `${nonce}-${key}`),
       inspect: (event) => tell(() => observer.next?.(event)),
     });
     this.listeners = new Listeners(id);

@@ -3,19 +3,16 @@ import {
   type AnyActorRef,
   type AnyStateMachine,
   type AnyStateNode,
+  getStateNodes,
   isMachineSnapshot,
   type MachineContext,
   type StateValue,
 } from 'xstate';
 import { messageOf } from '../core/errors/error.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
-import {
-  isMachine,
-  type StoredChild,
-  type StoredSnapshot,
-  type StoredTimer,
-  type StoredTree,
-} from '../persistence/runtime/snapshot.ts';
+import type { StoredTimer } from '../persistence/runtime/timers.ts';
+import type { StoredChild, StoredSnapshot, StoredTree } from '../persistence/runtime/tree.ts';
+import { isMachine } from '../persistence/runtime/xstate.ts';
 import { differencesOf, logicOf, type Shape, shapeOf } from './shape.ts';
 
 /** Where a machine stands. `children` has its child machines, by their ids. */
@@ -107,7 +104,8 @@ function migrated(root: AnyStateMachine, tree: StoredTree, state: StoredState, o
     const context = to?.context;
     if (!context || to.value === undefined)
       throw new Error(`it must return { value, context } for ${machine.id}, at once`);
-    const { value, status, _nodes: states } = machine.resolveState({ value: to.value, context });
+    const { value, status } = machine.resolveState({ value: to.value, context });
+    const states = [...new Set(getStateNodes(machine.root, value))];
     if (stored.status !== 'active') return { ...stored, value, context };
     if (status !== 'active') throw new Error(`a migration cannot end ${machine.id}`);
     const isAwaited = ({ type, parent }: AnyStateNode): boolean =>

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { AnyActorLogic, AnyStateMachine, AnyStateNode } from 'xstate';
 import { list } from '../core/text/wording.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
-import { isMachine } from '../persistence/runtime/snapshot.ts';
+import { isMachine } from '../persistence/runtime/xstate.ts';
 
 /** `facts` are sentences in order, and `invoked` the ids of the actors that states invoke. */
 export type Shape = { machine: string; version: string | null; facts: string[]; invoked: string[] };

@@ -13,8 +13,8 @@ import {
 import type { Journal } from './journal.ts';
 import { assertRestorable, type ContextSchemas } from './restorable.ts';
 import { Runtime } from './runtime.ts';
-import { isMachine, type StoredTree } from './snapshot.ts';
-import { pathOf } from './tree.ts';
+import type { StoredTree } from './tree.ts';
+import { isMachine, pathOf } from './xstate.ts';
 
 const INBOX_POLL_MS = 200;
 const INBOX_FRESH_MS = 5;

@@ -1,7 +1,7 @@
 import { type AnyStateMachine, type AnyStateNode, getStateNodes, type StateValue } from 'xstate';
 import { z } from 'zod';
 import { UnrestorableError } from './errors.ts';
-import { isMachine } from './snapshot.ts';
+import { isMachine } from './xstate.ts';
 
 /** The schema of each machine's context, by the machine's id. */
 export type ContextSchemas = Record<string, z.ZodType>;

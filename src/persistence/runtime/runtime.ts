@@ -1,17 +1,8 @@
-import {
-  type AnyActorRef,
-  type AnyMachineSnapshot,
-  type AnyStateMachine,
-  createActor,
-  type EventObject,
-  type InspectionEvent,
-  type Snapshot,
-} from 'xstate';
+import type { AnyActorRef, AnyMachineSnapshot, AnyStateMachine, EventObject, InspectionEvent, Snapshot } from 'xstate';
 import { DurableError } from './errors.ts';
-import { HeldActor } from './held-actor.ts';
-import { isMachine, type StoredTree } from './snapshot.ts';
 import { type Timer, Timers } from './timers.ts';
-import { type AnyActor, assertNoneMissing, override, Tree } from './tree.ts';
+import { assertNoneMissing, type StoredTree, Tree } from './tree.ts';
+import { type AnyActor, createRoot, HeldActor, isMachine, override, parentOf } from './xstate.ts';
 
 /** A timeout does not count while the computer sleeps, and cannot last a month, so the clock is read again this often. */
 const LONGEST_TIMEOUT_MS = 10_000;
@@ -77,13 +68,12 @@ export class Runtime {
     });
     this.#isRestoring = stored !== undefined;
     this.#tree = new Tree(ambient, stored);
-    this.actor = createActor(machine, {
+    this.actor = createRoot(machine, this.#timers, {
       id: machine.id,
       input,
       snapshot: stored as Snapshot<unknown> | undefined,
       inspect: (event) => this.#observe(event),
     });
-    this.actor.system.scheduler = this.#timers;
     this.#timers.restore(stored?.timers ?? [], this.#tree.relink());
     this.snapshot = this.actor.getSnapshot();
   }
@@ -145,7 +135,7 @@ export class Runtime {
         onStart: (held) => this.#held.push(held),
         onError: (error) => this.#actorErrors.push(error),
       });
-    const parent = actor._parent as AnyActor | undefined;
+    const parent = parentOf(actor);
     if (!this.#isRestoring || !parent || !actor.options.syncSnapshot) return;
     // A restored child announces its snapshot again, which its parent has had.
     const { logic } = parent;

@@ -1,9 +1,11 @@
 import type { AnyActorRef, EventObject } from 'xstate';
 import { encode, type Linker } from './json.ts';
-import type { StoredTimer } from './snapshot.ts';
-import { pathOf } from './tree.ts';
+import { pathOf } from './xstate.ts';
 
 export type Timer = { source: AnyActorRef; target: AnyActorRef; id?: string; event: EventObject; dueAtMs: number };
+
+/** `source` and `target` are keys of actors. */
+export type StoredTimer = { source: number; target: number; id?: string; event: EventObject; dueAtMs: number };
 
 /** Takes the place of XState's scheduler. It keeps deadlines and not delays, and leaves the waiting to the runtime. */
 export class Timers {

@@ -1,7 +1,5 @@
 // Keeps track of every actor under a machine, writes them all down, and finds them again.
 import {
-  type Actor,
-  type AnyActorLogic,
   type AnyActorRef,
   type AnyMachineSnapshot,
   createEmptyActor,
@@ -11,25 +9,42 @@ import {
 } from 'xstate';
 import { DurableError } from './errors.ts';
 import { type ActorLink, decodeIn, encode } from './json.ts';
-import { isMachine, type StoredChild, type StoredSnapshot, type StoredTree } from './snapshot.ts';
+import type { StoredTimer } from './timers.ts';
+import { type AnyActor, isMachine, override, parentOf, pathOf, rename } from './xstate.ts';
 
-export type AnyActor = Actor<AnyActorLogic> & { options: { syncSnapshot?: boolean } };
+/** Only a machine's has a `value`. */
+export type StoredSnapshot = {
+  status: string;
+  value?: StateValue;
+  tags?: string[];
+  context?: object;
+  historyValue?: Record<string, { id: string }[]>;
+  output?: unknown;
+  error?: unknown;
+  children?: Record<string, StoredChild>;
+};
+
+export type StoredChild = {
+  src: string;
+  snapshot: StoredSnapshot;
+  /** A number that no other actor of the tree has or had. The root's is 0. */
+  key?: number;
+  systemId?: string;
+  syncSnapshot?: boolean;
+  /** Never stored. A migration sets it for an actor that is to start afresh. */
+  inputFrom?: (parent: AnyActorRef) => unknown;
+};
+
+/** XState's persisted snapshot, with the tags, keys and timers that that lacks. */
+export type StoredTree = StoredSnapshot & { lastKey?: number; timers?: StoredTimer[] };
 
 /** `name` is what its parent's machine calls its logic. `started` also has children that XState has lost sight of. */
 type Member = { key: number; name: string | undefined; started: Set<AnyActor> };
 
-/** An actor's place in the tree, which stays the same from one process to the next. */
-export const pathOf = (actor: AnyActorRef): string =>
-  actor._parent ? `${pathOf(actor._parent)}/${actor.id}` : actor.id;
-
-/** Gives one actor a logic that differs from its own in some methods. */
-export function override(actor: AnyActor, methods: Partial<AnyActorLogic>): void {
-  actor.logic = Object.assign(Object.create(actor.logic), methods);
-}
-
-function nameOf({ src, _parent }: AnyActor): string | undefined {
+function nameOf(actor: AnyActor): string | undefined {
+  const { src } = actor;
   if (typeof src === 'string') return src;
-  const logic = (_parent as AnyActor | undefined)?.logic;
+  const logic = parentOf(actor)?.logic;
   const named = logic && isMachine(logic) ? Object.entries(logic.implementations.actors) : [];
   return named.find(([, one]) => one === src)?.[0];
 }
@@ -78,13 +93,13 @@ export class Tree {
 
   /** Takes in an actor that XState is just making, before it has a state, and gives its key. */
   adopt(actor: AnyActor): number {
-    const { _parent: parent, options, logic } = actor;
+    const [parent, { options, logic }] = [parentOf(actor), actor];
     const stored = this.#stored.get(options.snapshot);
     const [key, name] = [parent ? (stored?.key ?? ++this.#lastKey) : 0, nameOf(actor)];
     this.#members.set(actor, { key, name, started: new Set() });
     if (options.snapshot) this.#restored.set(key, actor);
     // XState's own ids count from zero in each process, so a new child would take the place of a restored one.
-    if (options.id === undefined) actor.id = `${name ?? 'inline'}:${key}`;
+    if (options.id === undefined) rename(actor, `${name ?? 'inline'}:${key}`);
     const inputFrom = stored?.inputFrom;
     if (inputFrom && parent)
       override(actor, { restoreSnapshot: (_, scope) => logic.getInitialSnapshot(scope, inputFrom(parent)) });
@@ -109,7 +124,8 @@ export class Tree {
   }
 
   noteStarted(actor: AnyActor): void {
-    if (actor._parent) this.#members.get(actor._parent)?.started.add(actor);
+    const parent = parentOf(actor);
+    if (parent) this.#members.get(parent)?.started.add(actor);
   }
 
   readonly #bareLinkTo = (actor: AnyActorRef): ActorLink | undefined => {

@@ -3,7 +3,7 @@ import { createInspector, type StatelyInspectionEvent } from '@statelyai/inspect
 import { type AnyActorRef, type InspectionEvent, isMachineSnapshot } from 'xstate';
 import { badUsage } from '../../core/errors/error.ts';
 import { chartOf } from '../../engine/queries/chart.ts';
-import { pathOf } from '../../persistence/runtime/tree.ts';
+import { pathOf } from '../../persistence/runtime/xstate.ts';
 import { configOf } from '../charts/config.ts';
 import { serveOnLoopback } from '../loopback/loopback.ts';
 import { serveAsset } from './assets.ts';

@@ -1,7 +1,51 @@
-import type { AnyActorLogic, AnyActorScope, EventObject, Snapshot } from 'xstate';
-import { type AnyActor, override } from './tree.ts';
+// All that the runtime does to XState beyond its documented interface. Semver covers none of it.
+import {
+  type Actor,
+  type ActorOptions,
+  type AnyActorLogic,
+  type AnyActorRef,
+  type AnyActorScope,
+  type AnyStateMachine,
+  createActor,
+  type EventObject,
+  type Snapshot,
+} from 'xstate';
 
 const STOP = { type: 'xstate.stop' };
+
+export type AnyActor = Actor<AnyActorLogic> & { options: { syncSnapshot?: boolean } };
+
+/** A user's machine may come from another copy of XState, so its class says nothing. */
+export const isMachine = (logic: object): logic is AnyStateMachine => 'root' in logic;
+
+export const parentOf = (actor: AnyActorRef): AnyActor | undefined => actor._parent as AnyActor | undefined;
+
+/** An actor's place in the tree, which stays the same from one process to the next. */
+export function pathOf(actor: AnyActorRef): string {
+  const parent = parentOf(actor);
+  return parent ? `${pathOf(parent)}/${actor.id}` : actor.id;
+}
+
+/** Only for an actor that XState is just making, as its parent then files it under this id. */
+export function rename(actor: AnyActor, id: string): void {
+  actor.id = id;
+}
+
+/** Gives one actor a logic that differs from its own in some methods. */
+export function override(actor: AnyActor, methods: Partial<AnyActorLogic>): void {
+  actor.logic = Object.assign(Object.create(actor.logic), methods);
+}
+
+/** The root of a tree whose timers all go to `scheduler`. XState sets none before the root is started. */
+export function createRoot(
+  machine: AnyStateMachine,
+  scheduler: AnyActor['system']['scheduler'],
+  options: ActorOptions<AnyStateMachine>,
+): AnyActor {
+  const actor = createActor(machine, options);
+  actor.system.scheduler = scheduler;
+  return actor;
+}
 
 type Hooks = {
   /** Called when XState would have started it. */
