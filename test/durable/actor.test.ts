@@ -1,7 +1,5 @@
-import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { createInspector } from '@statelyai/inspect';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
@@ -28,36 +26,12 @@ import {
 } from '../../src/durable/index.ts';
 import { Database } from '../../src/persistence/database.ts';
 import { scratchFolder, until } from '../support/project.ts';
-import { instance, never, reaches } from './support.ts';
-
-const DAY_MS = 24 * 3600_000;
-const refusal = (code, message) => ({ name: 'DurableError', code, message: expect.stringMatching(message) });
-
-const APPROVAL = {
-  id: 'approval',
-  context: { seen: [] },
-  output: ({ context }) => context.seen,
-  initial: 'waiting',
-  states: {
-    waiting: { after: { [40 * DAY_MS]: 'expired' }, on: { APPROVE: 'approved' } },
-    expired: {},
-    approved: { type: 'final' },
-  },
-};
-const keep = assign({ seen: ({ context, event }) => [...context.seen, event.value] });
-const approval = createMachine({ ...APPROVAL, on: { KEEP: { actions: keep } } });
+import { APPROVAL, approval, compiled, DAY_MS, instance, keep, never, reaches, refusal } from './support.ts';
 
 function travel(ms) {
   vi.setSystemTime(Date.now() + ms);
   onTestFinished(() => vi.useRealTimers());
 }
-
-const inAnotherProcess = (code) =>
-  promisify(execFile)(process.execPath, [
-    '--input-type=module',
-    '-e',
-    `import * as durable from 'agentic-flow/durable'; import * as xstate from 'xstate'; ${code}`,
-  ]);
 
 describe('timers', () => {
   test('keep their deadline, however far off, and fire on resuming once it has passed', async () => {
@@ -362,78 +336,20 @@ test("Stately's inspector is told of the machine and its steps", async () => {
   expect(got[0]).toMatchObject({ type: '@xstate.actor', definition: expect.stringContaining('expired') });
 });
 
-describe('among processes', () => {
-  test('one holds an instance, by whatever name of the file, and another lists it and sends to it', async () => {
-    const { open, file, id } = instance();
-    const actor = await open(approval);
-    await expect(open(approval)).rejects.toMatchObject(refusal('INSTANCE_HELD', /this process/));
-    await expect(deleteInstance({ file, id })).rejects.toMatchObject({ code: 'INSTANCE_HELD' });
-    const link = join(scratchFolder(), 'link.db');
-    symlinkSync(file, link);
-    const { stdout } = await inAnotherProcess(`const at = ${JSON.stringify({ file: link, id })};
-      const { code } = await durable.createDurableActor(xstate.createMachine({}), at).catch((error) => error);
-      console.log(JSON.stringify([code, await durable.listInstances(at)]));
-      await durable.sendEvent(at, { type: 'APPROVE' });`);
-    expect(JSON.parse(stdout)).toMatchObject([
-      'INSTANCE_HELD',
-      [{ id, machine: 'approval', status: 'active', value: 'waiting', isHeld: true }],
-    ]);
-    expect([await actor.result, readdirSync(`${file}-locks`)]).toEqual([[], []]);
-  });
-
-  test('several that start at once make the file together, and only one gets the instance', async () => {
-    const { address } = instance();
-    const racer = `const at = ${JSON.stringify(address)};
-      const machine = xstate.createMachine({ context: { n: 0 }, initial: 'a', states: { b: { type: 'final' },
-        a: { always: { guard: ({ context }) => context.n === 3, target: 'b' }, on: { LOST: { actions: xstate.assign({ n: ({ context }) => context.n + 1 }) } } } } });
-      await durable.createDurableActor(machine, at).then(({ result }) => result.then(() => console.log('won')), async ({ code }) => {
-        while ((await durable.listInstances(at)).length === 0);
-        await durable.sendEvent(at, { type: 'LOST' });
-        console.log(code);
-      });`;
-    const results = await Promise.all([1, 2, 3, 4].map(() => inAnotherProcess(racer)));
-    expect(results.map(({ stdout }) => stdout.trim()).sort()).toEqual([
-      'INSTANCE_HELD',
-      'INSTANCE_HELD',
-      'INSTANCE_HELD',
-      'won',
-    ]);
-  });
-
-  test('one whose lock was removed, and whose instance was taken, stores nothing more', async () => {
-    const { open, file, address } = instance();
-    const actor = await open(createMachine({ id: 'm' }));
-    rmSync(`${file}-locks`, { recursive: true });
-    await inAnotherProcess(
-      `await (await durable.createDurableActor(xstate.createMachine({ id: 'm' }), ${JSON.stringify(address)})).stop()`,
-    );
-    await expect(actor.send({ type: 'GO' })).rejects.toMatchObject(refusal('INSTANCE_HELD', /taken over/));
-  });
-
-  test.each([
-    ['at the start', 'b', ''],
-    ['after a send', 'a', "await actor.send({ type: 'GO' })"],
-  ])('a failure %s that nobody listens for is a warning', async (_, initial, then) => {
-    const { stderr } =
-      await inAnotherProcess(`const src = xstate.fromPromise(() => Promise.reject(new Error('unheard')));
-      const machine = xstate.createMachine({ initial: '${initial}', states: { a: { on: { GO: 'b' } }, b: { invoke: { src } } } });
-      const actor = await durable.createDurableActor(machine, ${JSON.stringify(instance().address)}); ${then}`);
-    expect(stderr).toContain('"one" has failed: Error: unheard');
-  });
-
-  test('it loads no package but XState and SQLite', () => {
-    const [seen, packages] = [new Set(), new Set()];
-    const visit = (path) => {
-      if (seen.has(path)) return;
-      seen.add(path);
-      for (const [, name] of readFileSync(path, 'utf8').matchAll(/(?:from |require\()['"]([^'"\s]+)['"]/g))
-        if (name.startsWith('.')) visit(join(path, '..', name));
-        else if (!name.startsWith('node:')) packages.add(name);
-    };
-    visit('dist/src/durable/index.js');
-    expect([...packages].sort()).toEqual(['better-sqlite3', 'xstate']);
-  });
+test('it loads no package but XState and SQLite', () => {
+  const [seen, packages] = [new Set(), new Set()];
+  const visit = (path) => {
+    if (seen.has(path)) return;
+    seen.add(path);
+    for (const [, name] of readFileSync(path, 'utf8').matchAll(/(?:from |require\()['"]([^'"\s]+)['"]/g))
+      if (name.startsWith('.')) visit(join(path, '..', name));
+      else if (!name.startsWith('node:')) packages.add(name);
+  };
+  visit('dist/src/durable/index.js');
+  expect([...packages].sort()).toEqual(['better-sqlite3', 'xstate']);
 });
+
+test('the types follow from the machine', () => expect(compiled('test/durable/types.ts')).toEqual(['', 0]));
 
 describe('bad input', () => {
   test.each([

@@ -1,5 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { assign, createMachine } from 'xstate';
 import { createDurableActor } from '../../src/durable/index.ts';
 import { scratchFolder } from '../support/project.ts';
 
@@ -22,3 +24,27 @@ export const reaches = (actor, value) =>
   });
 
 export const never = () => new Promise(() => {});
+
+export const DAY_MS = 24 * 3600_000;
+export const refusal = (code, message) => ({ name: 'DurableError', code, message: expect.stringMatching(message) });
+
+export const APPROVAL = {
+  id: 'approval',
+  context: { seen: [] },
+  output: ({ context }) => context.seen,
+  initial: 'waiting',
+  states: {
+    waiting: { after: { [40 * DAY_MS]: 'expired' }, on: { APPROVE: 'approved' } },
+    expired: {},
+    approved: { type: 'final' },
+  },
+};
+export const keep = assign({ seen: ({ context, event }) => [...context.seen, event.value] });
+export const approval = createMachine({ ...APPROVAL, on: { KEEP: { actions: keep } } });
+
+/** What the compiler says of a user's program, and its exit code. */
+export function compiled(path) {
+  const flags = '--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --target es2023';
+  const { status, stdout } = spawnSync('node_modules/.bin/tsc', [...flags.split(' '), path], { encoding: 'utf8' });
+  return [stdout, status];
+}

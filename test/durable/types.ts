@@ -1,4 +1,4 @@
-// Compiled against the built package by manual.test.ts. Each expected error is one that a user should get.
+// Compiled against the built package. Each expected error is one that a user should get.
 import { createDurableActor, idempotencyKey, sendEvent, testCrashes } from 'agentic-flow/durable';
 import { fromPromise, setup } from 'xstate';
 

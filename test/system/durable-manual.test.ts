@@ -5,14 +5,6 @@ import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder, until } from '../support/project.ts';
 
-test('the types follow from the machine', () => {
-  const flags = '--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --target es2023';
-  const { status, stdout } = spawnSync('node_modules/.bin/tsc', [...flags.split(' '), 'test/durable/types.ts'], {
-    encoding: 'utf8',
-  });
-  expect([stdout, status]).toEqual(['', 0]);
-});
-
 test("the manual's first program is killed, approved and resumed as it says", async () => {
   const cwd = scratchFolder();
   const [program, command] = Array.from(

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { MACHINES } from '../durable/machines.mjs';
 import { scratchFolder } from '../support/project.ts';
-import { MACHINES } from './machines.mjs';
 
 const SEED = Number(process.env.STORM_SEED ?? 1);
 const KILLS = Math.ceil(Number(process.env.STORM_KILLS ?? 50) / 5);
