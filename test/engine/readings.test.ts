@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { Store } from '../../src/persistence/run/store.ts';
 import { nth, Project, statuses } from '../support/project.ts';
 import { writeParts } from '../support/replies.ts';
 
@@ -28,18 +29,39 @@ test('a run keeps the reading that it was given, through ticks, edits and a rebu
   expect(project.read('plan.md')).toMatch(/pump ✅[\s\S]*drain ✅[\s\S]*\[ \] Dig/);
 });
 
-test('a run that is read as release 1 read it keeps its tasks when the plan is edited', async () => {
-  const plan =
-    'Test: `sh test.sh`\n\n## Phase 1: Add the pump\n\nSo.\n\n## Phase 2: Add the valve\n\nSo.\n\n## Browser\n\nSmoke test:\n- [ ] See __it__\n- [!] Hear it\n- [ ] Use it\n';
-  const project = projectWith(plan);
-  await project.run({ reading: 'release-1', stopAt: nth(2, 'attempt.started') });
-  project.edit('plan.md', 'So.', 'Just so.');
+/** A run of the numbered items, stored as if by a version that had another name for that reading. */
+async function runWithRetiredReading(options) {
+  const project = projectWith(TWO_LISTS);
+  await project.run({ reading: 'numbered-items', ...options });
+  const { db } = Store.openToWrite(project.at('.agentic/state.db'));
+  db.exec("UPDATE run SET json = json_set(json, '$.overrides.reading', 'release-1')");
+  db.close();
+  project.edit('.agentic/meta.json', '"numbered-items"', '"release-1"');
+  return project;
+}
+
+test.each([
+  ['nothing has changed', () => {}],
+  ['the plan is edited', (project) => project.edit('plan.md', '## Outlet', '## The outlet')],
+  ['the store is rebuilt', (project) => rmSync(project.at('.agentic/state.db'))],
+])('a run whose stored reading no longer exists keeps its tasks when %s', async (_, disturb) => {
+  const project = await runWithRetiredReading({ stopAt: nth(2, 'attempt.started') });
+  disturb(project);
   const status = await project.resume();
   expect([titles(status), statuses(status), project.commits().length]).toEqual([
-    ['See it', 'Use it'],
+    ['Add the pump', 'Add the valve'],
     ['completed', 'completed'],
     2,
   ]);
+});
+
+test('a rebuilt store does not give a task the status of another that had its number', async () => {
+  const project = projectWith(TWO_LISTS);
+  await project.run({ stopAt: nth(2, 'attempt.started') });
+  project.edit('.agentic/status.md', /Task 2: .*/, 'Task 2: completed — Paint');
+  rmSync(project.at('.agentic/state.db'));
+  await project.resume();
+  expect(project.commits()).toHaveLength(2);
 });
 
 test("an issue's commit names it, and --tick says that it cannot mark it", async () => {

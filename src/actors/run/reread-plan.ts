@@ -5,7 +5,7 @@ import { matchTasks } from '../../core/plan/compare.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import { absenceOf } from '../../workspace/plan-source.ts';
 import type { Actor, CommandScope, Scheduling } from '../shared/scope.ts';
-import { revisePlan } from './revise.ts';
+import { keptReading, revisePlan } from './revise.ts';
 
 /** An editor may be halfway through saving a file that is younger than this. */
 const SETTLED_MS = 200;
@@ -17,7 +17,7 @@ async function planIn({ store, secrets, run, tester, layout }: CommandScope, byt
   const { readPlan } = await import('../../core/plan/read.ts');
   if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
   try {
-    const plan = readPlan(bytes, { kept: run.overrides.reading });
+    const plan = readPlan(bytes, keptReading(store));
     const known = store.tasks.all().map(({ spec }) => spec);
     return matchTasks(known, plan.tasks).size > 0 ? plan : "it has none of the run's tasks.";
   } catch (error) {

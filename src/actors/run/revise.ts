@@ -2,6 +2,7 @@ import type { TaskEdit } from '../../../machines/run-context.ts';
 import { matchTasks, wordingOf } from '../../core/plan/compare.ts';
 import { runOrder } from '../../core/plan/order.ts';
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
+import type { Choice } from '../../core/plan/read.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
@@ -13,6 +14,12 @@ const REPORTED_CHANGES = 50;
 const nameOf = ({ number, title }: PlanTask): string => `Task ${number} (${oneLine(title, 60)})`;
 
 const stepsIn = ({ body }: PlanTask): number => body.match(/^\s*[-*+] \[.\]/gm)?.length ?? 0;
+
+/** How to read a run's plan again, so that the same parts of it are the tasks. */
+export const keptReading = ({ run, tasks }: Store): Choice => ({
+  kept: run.get().overrides.reading,
+  titles: tasks.all().map(({ spec }) => spec.title),
+});
 
 /** What an edit to a task means for its record, if anything. */
 function changeTo(

@@ -10,6 +10,7 @@ import type { Store } from '../../persistence/run/store.ts';
 import { readState, writeFile } from '../../workspace/files/files.ts';
 import { absenceOf } from '../../workspace/plan-source.ts';
 import type { Actor, CommandScope, Scheduling } from '../shared/scope.ts';
+import { keptReading } from './revise.ts';
 
 /** The plan as it was last parsed, with each task's key, and what the run has since wanted of each key's mark up to the event `seq`. */
 type Ticked = {
@@ -26,8 +27,8 @@ const lastTicked = new WeakMap<Store, Ticked>();
 
 async function parsed(store: Store, bytes: Buffer): Promise<Ticked> {
   const { readPlan } = await import('../../core/plan/read.ts');
-  const { overrides, revisedAt } = store.run.get();
-  const { tasks, marks } = readPlan(bytes, { kept: overrides.reading });
+  const { revisedAt } = store.run.get();
+  const { tasks, marks } = readPlan(bytes, keptReading(store));
   const stored = new Map(store.tasks.all().map(({ spec, key }) => [spec, key]));
   const matches = matchTasks([...stored.keys()], tasks);
   const keys = tasks.map((task) => stored.get(matches.get(task) ?? task));

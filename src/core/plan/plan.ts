@@ -112,9 +112,6 @@ export type Mark = {
 /** One way to read a document. `name` is what `--reading` takes, and `what` says which parts are then the tasks. */
 export type Reading = { name: string; what: string; tasks: number; first: string };
 
-/** The reading of every run that release 1 began: that of the first rule that finds anything. */
-export const FIRST_RELEASE = 'release-1';
-
 export type Plan = {
   dialect: Dialect;
   /** The name of the reading that was taken, and the others that there are, the likeliest first. */

@@ -5,7 +5,7 @@ import { readGithubIssues } from './dialects/github.ts';
 import { readJsonPlan, treeOf } from './dialects/json.ts';
 import { type Proposal, proposalOf } from './draft.ts';
 import { markdownProposals } from './markdown/read.ts';
-import { FIRST_RELEASE, type Plan, planError } from './plan.ts';
+import { type Plan, planError } from './plan.ts';
 import { Positions } from './positions.ts';
 import { withOrder } from './schedule.ts';
 
@@ -14,8 +14,11 @@ const MAX_TASKS = 100_000;
 const JSON_START = /^\s*(\/\/.*\n\s*)*(\{\s*("|\}|\/[/*])|\[\s*([{"]|\]\s*$))/;
 const REWRITE = '"agentic-flow plan --from FILE" has a model rewrite any document as a plan.';
 
-/** A reading that a person asks for must be there. One that a run has `kept` gives way if the plan has been rewritten without it. */
-export type Choice = { asked?: string; kept?: string };
+/**
+ * A reading that a person has `asked` for must be there. One that a run has `kept` may be gone, as when the plan has been
+ * rewritten, and then gives way to the one that finds most of the run's `titles`.
+ */
+export type Choice = { asked?: string; kept?: string; titles?: readonly string[] };
 
 /** An ExecPlan is often saved with the fence in which it was written. Its lines keep their numbers. */
 const withoutWrapper = (text: string): string =>
@@ -23,31 +26,36 @@ const withoutWrapper = (text: string): string =>
     ? text.trimEnd().slice(0, -3).replace(/`+\w+/, '')
     : text;
 
-function jsonProposals(text: string, isAsFirstRead: boolean): Proposal[] {
-  const beads = isAsFirstRead ? undefined : readBeads(text);
+function jsonProposals(text: string): Proposal[] {
+  const beads = readBeads(text);
   if (beads) return [proposalOf('beads', 'issues', beads)];
   const positions = new Positions(text);
   const root = treeOf(text, (offset) => positions.of(offset).line);
-  const issues = isAsFirstRead ? undefined : readGithubIssues(root, positions);
+  const issues = readGithubIssues(root, positions);
   return [
     issues
       ? proposalOf('github', 'open issues', issues)
-      : proposalOf(isAsFirstRead ? FIRST_RELEASE : 'json', 'list of tasks', readJsonPlan(root, positions)),
+      : proposalOf('json', 'list of tasks', readJsonPlan(root, positions)),
   ];
 }
 
+/** Of readings that find equally many of the titles, the likeliest. */
+function closestTo(titles: readonly string[], proposals: readonly Proposal[]): Proposal | undefined {
+  if (titles.length === 0) return proposals[0];
+  const known = new Set(titles);
+  const found = proposals.map(({ draft }) => draft().tasks.filter(({ title }) => known.has(title)).length);
+  return proposals[found.indexOf(Math.max(...found))];
+}
+
 /** Reads a plan in any dialect, however it was saved. Throws if it has no task, or if its dependencies cannot be met. */
-export function readPlan(bytes: Buffer, { asked, kept }: Choice = {}): Plan {
+export function readPlan(bytes: Buffer, { asked, kept, titles = [] }: Choice = {}): Plan {
   const text = plainText(bytes);
   if (text === undefined) throw planError(null, 'this is not a text file.');
   // JSON that was pasted with its fence keeps its line numbers.
   const json = /^\s*```/.test(text) ? text.replace(/^```\w*[ \t]*$/gm, '') : text;
-  const isAsFirstRead = (asked ?? kept) === FIRST_RELEASE;
-  const proposals = JSON_START.test(json)
-    ? jsonProposals(json, isAsFirstRead)
-    : markdownProposals(withoutWrapper(text), isAsFirstRead);
+  const proposals = JSON_START.test(json) ? jsonProposals(json) : markdownProposals(withoutWrapper(text));
   const chosen = proposals.find(({ name }) => name === (asked ?? kept));
-  const taken = chosen ?? proposals[0];
+  const taken = chosen ?? closestTo(titles, proposals);
   const draft = taken?.draft();
   if (!taken || !draft?.tasks.length) {
     const [nearest] = draft?.leftOut ?? [];

@@ -5,6 +5,7 @@ import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import { editsFor } from '../../actors/decision/changes.ts';
 import { objectionTo } from '../../actors/decision/evaluate-decision.ts';
 import { refusalOf } from '../../actors/decision/record-decision.ts';
+import { keptReading } from '../../actors/run/revise.ts';
 import { matchTasks } from '../../core/plan/compare.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Layout } from '../../persistence/layout.ts';
@@ -26,13 +27,13 @@ export type Verdict = { message: string; isLive: boolean };
 async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
   const { source, kept, bytes, specs, task } = readRun(layout, (store) => ({
     source: store.run.get().source,
-    kept: store.run.get().overrides.reading,
+    kept: keptReading(store),
     bytes: store.run.planBytes(),
     specs: store.tasks.all().map(({ spec }) => spec),
     task: findTask(store, name),
   }));
   const now = existsSync(resolve(layout.root, source)) ? readPlanFile(layout, source) : bytes;
-  const tasks = now.equals(bytes) ? [] : (await parsePlan(source, now, { kept })).tasks;
+  const tasks = now.equals(bytes) ? [] : (await parsePlan(source, now, kept)).tasks;
   const written = findNamed(tasks, name);
   const meant = written && matchTasks(specs, tasks).get(written);
   if (!written || meant?.number === task.number || (!meant && tasks.length === specs.length)) return;

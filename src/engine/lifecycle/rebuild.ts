@@ -6,9 +6,9 @@ import { fingerprintOf } from '../../actors/land/commit-message.ts';
 import { followUpTask } from '../../actors/run/add-follow-up.ts';
 import { placeAfter } from '../../actors/run/revise.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
-import { FIRST_RELEASE } from '../../core/plan/plan.ts';
 import { override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import { count, list } from '../../core/text/wording.ts';
 import { type Layout, VIEW } from '../../persistence/layout.ts';
 import { Store } from '../../persistence/run/store.ts';
@@ -47,6 +47,9 @@ function readView({ folder }: Layout, name: string): Buffer | undefined {
   return fs.statSync(path, { throwIfNoEntry: false })?.size ? fs.readFileSync(path) : undefined;
 }
 
+const statusLinesOf = (layout: Layout) =>
+  readStatusLines(plainText(readView(layout, VIEW.status) ?? Buffer.alloc(0)) ?? '');
+
 /** How each task stood. A commit outweighs status.md, which may be a step behind. */
 async function recoverTasks(
   layout: Layout,
@@ -54,11 +57,12 @@ async function recoverTasks(
   git: Git | undefined,
   runId: string | undefined,
 ): Promise<RecoveredTask[]> {
-  const text = plainText(readView(layout, VIEW.status) ?? Buffer.alloc(0)) ?? '';
-  const lines = new Map(readStatusLines(text).map((line) => [line.number, line]));
+  const lines = new Map(statusLinesOf(layout).map((line) => [line.number, line]));
   const commits = git ? await commitsOfRun(git, runId) : new Map<string, RunCommit[]>();
   return tasks.map((task) => {
-    const line = lines.get(task.number);
+    const numbered = lines.get(task.number);
+    // If the plan is now read in another way, that number was another task's.
+    const line = oneLine(task.title).startsWith(numbered?.title ?? '') ? numbered : undefined;
     const commit = commits.get(fingerprintOf(task))?.shift();
     const attempts = Number(/\((\d+) attempt/.exec(line?.words ?? '')?.[1] ?? commit?.attempt ?? 0);
     const isConfirmed =
@@ -103,7 +107,8 @@ export async function rebuildStore(
   const settings = meta.settings ? parseOverrides(meta.settings, '.agentic/meta.json') : undefined;
   assertOwnRecord(layout, join(layout.folder, 'meta.json'), settings ?? {});
   const written = await parsePlan(source, bytes, {
-    kept: settings ? (settings.reading ?? FIRST_RELEASE) : flags.reading,
+    kept: settings ? settings.reading : flags.reading,
+    titles: statusLinesOf(layout).flatMap(({ title }) => title ?? []),
   });
   const { homeBranch, followUps } = meta;
   const plan = {

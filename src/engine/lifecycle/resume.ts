@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
-import { revisePlan } from '../../actors/run/revise.ts';
+import { keptReading, revisePlan } from '../../actors/run/revise.ts';
 import { badSettings, badUsage } from '../../core/errors/error.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { Plan } from '../../core/plan/plan.ts';
@@ -71,7 +71,7 @@ export async function resumeStored(
   const stats = statAt(resolve(layout.root, run.source));
   const absence = stats ? await absenceOf(run, new Runner(layout, new Secrets(env), [])) : `${run.source} is gone`;
   const bytes = absence ? store.run.planBytes() : readPlanFile(layout, run.source);
-  const choice = { asked: flags.reading, kept: run.overrides.reading };
+  const choice = { asked: flags.reading, ...keptReading(store) };
   const isAsRead = bytes.equals(store.run.planBytes()) && (choice.asked ?? choice.kept) === choice.kept;
   const plan = isAsRead ? undefined : await parsePlan(run.source, bytes, choice);
 

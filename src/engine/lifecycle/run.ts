@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
+import { keptReading } from '../../actors/run/revise.ts';
 import { restore } from '../../actors/shared/ownership.ts';
 import type { Listener } from '../../actors/stages/input.ts';
 import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
@@ -173,10 +174,8 @@ async function route<Result>(request: RunRequest, { begin, resume, rebuild }: Wa
       const bytes = isCompleted ? readPlanFile(layout, source) : undefined;
       if (
         !bytes ||
-        sharesTasks(
-          store,
-          await parsePlan(source, bytes, { asked: session.flags.reading, kept: store.run.get().overrides.reading }),
-        )
+        (session.flags.reading === undefined && bytes.equals(store.run.planBytes())) ||
+        sharesTasks(store, await parsePlan(source, bytes, { asked: session.flags.reading, ...keptReading(store) }))
       )
         return resume(session, store);
     } else if (!request.restart && !isCompleted) {

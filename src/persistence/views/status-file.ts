@@ -40,7 +40,7 @@ export function statusPage(run: RunRecord, lines: readonly string[], seq: number
   return `${text}<!-- run ${run.id}, as of event ${seq}, sum ${sumOf(text)} -->\n`;
 }
 
-type StatusLine = { line: number; number: number; words: string; status: TaskStatus | undefined };
+type StatusLine = { line: number; number: number; words: string; status: TaskStatus | undefined; title?: string };
 
 export function readStatusLines(text: string): StatusLine[] {
   return text.split('\n').flatMap((whole, index) => {
@@ -53,7 +53,7 @@ export function readStatusLines(text: string): StatusLine[] {
     const status =
       TASK_STATUSES.find((known) => start.startsWith(known)) ??
       new Map(Object.entries(SYNONYMS)).get(/^\w*/.exec(start)?.[0] ?? '');
-    return [{ line: index + 1, number: Number(number), words, status }];
+    return [{ line: index + 1, number: Number(number), words, status, title: words.split(' — ')[1] }];
   });
 }
 

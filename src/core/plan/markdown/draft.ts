@@ -117,7 +117,7 @@ function unreachedBoxes(
 
 /** The plan that a document holds, if its tasks are those of `finding`. */
 export function draftFrom(outline: Outline, matter: FrontMatter, finding: Finding): Draft {
-  const { nodes, lines, isAsFirstRead } = outline;
+  const { nodes, lines } = outline;
   const sections = sectionsOf(outline, finding);
   const leftOut: Omission[] = [];
   const context = { outline, leftOut, dialect: dialectOf(outline, finding, sections) };
@@ -145,13 +145,13 @@ export function draftFrom(outline: Outline, matter: FrontMatter, finding: Findin
   );
   const [firstLine, lastLine] = [sections[0]?.node.line ?? lines.length, sections.at(-1)?.end ?? 0];
   const isDoneElsewhere = doneElsewhere(outline, sections);
-  const isCalledDone = !isAsFirstRead && isPlanDone(outline, matter, firstLine);
+  const isCalledDone = isPlanDone(outline, matter, firstLine);
   const written = sections.map((section) => {
     const task = taskOf(section, context);
     const above = groupsOf(section.node);
     return {
       ...task,
-      done: task.done || (!isAsFirstRead && isDoneElsewhere(section)),
+      done: task.done || isDoneElsewhere(section),
       groups: above.flatMap((group) => groups.get(group) ?? []),
       isOptional: task.isOptional || above.some(({ box }) => box?.isOptional),
     };

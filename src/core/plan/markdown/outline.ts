@@ -41,8 +41,6 @@ export type Outline = {
   /** The headings and items. */
   nodes: Node[];
   tables: Table[];
-  /** Set if it is read as release 1 read it, for a run that began there. */
-  isAsFirstRead: boolean;
   /** By line: where it is, if that is not in the document's prose. */
   hidden: ('a code block' | 'a comment' | 'the front matter' | undefined)[];
 };
@@ -68,19 +66,13 @@ function blockParser(): MarkdownIt {
 
 const inlineParser = new MarkdownIt('commonmark', { html: false }).enable('strikethrough');
 
-/** Names, and not emphasis: `__init__.py`, a glob; and since release 1 also `__hash__`, `web/_a_/` and `2*n*m`. */
-const FIRST_NAMES = /(`+).*?\1|__\w+__(?=\.\w)|\S*\/\*\S*/g;
-const NAMES = new RegExp(
-  `${FIRST_NAMES.source}|__[a-z]\\w*__|(?<=[/.])_\\w+|\\b_\\w+(?=[/(]|\\.\\w)|(?<=\\w)\\*(?=\\w)`,
-  'g',
-);
+/** Code spans, and what is a name and not emphasis: `__init__.py`, a glob, `__hash__`, `web/_a_/` and `2*n*m`. */
+const NAMES = /(`+).*?\1|__\w+__(?=\.\w)|\S*\/\*\S*|__[a-z]\w*__|(?<=[/.])_\w+|\b_\w+(?=[/(]|\.\w)|(?<=\w)\*(?=\w)/g;
 
-export function withoutMarkup(markdown: string, isAsFirstRead = false): string {
+export function withoutMarkup(markdown: string): string {
   const source = markdown.slice(0, MAX_TITLE_CHARS);
   if (!/[*_`[<&\\~]/.test(source)) return source.replace(/\s+/g, ' ').trim();
-  const guarded = source.replace(isAsFirstRead ? FIRST_NAMES : NAMES, (text, ticks) =>
-    ticks ? text : text.replace(/[_*]/g, '\\$&'),
-  );
+  const guarded = source.replace(NAMES, (text, ticks) => (ticks ? text : text.replace(/[_*]/g, '\\$&')));
   const pieces = (inlineParser.parseInline(guarded, {})[0]?.children ?? []).map(({ type, content }) =>
     type === 'text' ? content.replace(SIMPLE_TAG, '') : content,
   );
@@ -133,16 +125,16 @@ function withNestedFences(lines: string[]): string[] {
   return lines;
 }
 
-function nodeOf(base: Omit<Node, 'text' | 'box'>, content: string, isAsFirstRead: boolean): Node {
+function nodeOf(base: Omit<Node, 'text' | 'box'>, content: string): Node {
   const [first = ''] = content.split('\n', 1);
   const [box = '', mark = '', star] = BOX.exec(first) ?? [];
-  return box && (!isAsFirstRead || USUAL_MARK.test(mark))
+  return box
     ? {
         ...base,
-        text: withoutMarkup(first.slice(box.length), isAsFirstRead),
+        text: withoutMarkup(first.slice(box.length)),
         box: { isTicked: TICK.test(mark), isOptional: star !== undefined, mark },
       }
-    : { ...base, text: withoutMarkup(first, isAsFirstRead) };
+    : { ...base, text: withoutMarkup(first) };
 }
 
 export const hasUnknownMark = ({ box }: Node): boolean =>
@@ -170,12 +162,12 @@ function leadInAbove(lines: readonly string[], line: number): string | undefined
 }
 
 /** The headings, list items and tables of a Markdown text. `margin` is taken off the start of each line that has it. */
-export function outlineOf(text: string, { margin = '', isAsFirstRead = false } = {}): Outline {
+export function outlineOf(text: string, margin = ''): Outline {
   const lines = text.split('\n');
   const skipped = frontMatterLength(lines);
   const hidden: Outline['hidden'] = lines.map((_, line) => (line < skipped ? 'the front matter' : undefined));
   // Beside empty boxes that are signs, a tick is a box too. By itself it is as often a mere bullet.
-  const hasSigns = !isAsFirstRead && /^\s*[-*+] +[☐⬜]/m.test(text);
+  const hasSigns = /^\s*[-*+] +[☐⬜]/m.test(text);
   const boxed = (line: string): string => (hasSigns ? line.replace(/^(\s*[-*+] +)✅/, '$1[x] ') : line);
   const tokens = blockParser().parse(
     withNestedFences(
@@ -219,7 +211,6 @@ export function outlineOf(text: string, { margin = '', isAsFirstRead = false } =
       const item = nodeOf(
         base,
         /^(paragraph|heading)_open$/.test(tokens[index + 1]?.type ?? '') ? (tokens[index + 2]?.content ?? '') : '',
-        isAsFirstRead,
       );
       items.push(item);
       nodes.push(item);
@@ -236,7 +227,6 @@ export function outlineOf(text: string, { margin = '', isAsFirstRead = false } =
         isTitle: headings.length === 0 && depth === 1,
       },
       tokens[index + 1]?.content ?? '',
-      isAsFirstRead,
     );
     // Three dashes straight under a paragraph were nearly always meant as a rule.
     if (markup === '-' && lines[end - 1]?.trim() === '---' && !isLabelled(heading.text)) continue;
@@ -248,7 +238,7 @@ export function outlineOf(text: string, { margin = '', isAsFirstRead = false } =
     headings.push(heading);
     nodes.push(heading);
   }
-  return { lines, nodes, tables, hidden, isAsFirstRead };
+  return { lines, nodes, tables, hidden };
 }
 
 export const ancestorsOf = (node: Node): Node[] => (node.parent ? [...ancestorsOf(node.parent), node.parent] : []);

@@ -5,7 +5,6 @@ import { findExecPlanTasks } from '../dialects/exec-plan.ts';
 import { readGsdPlan } from '../dialects/gsd.ts';
 import { findTableRows } from '../dialects/table.ts';
 import { draftOf, type Proposal, proposalOf } from '../draft.ts';
-import { FIRST_RELEASE } from '../plan.ts';
 import { draftFrom } from './draft.ts';
 import { doubtsAbout, ranked, type Scored } from './evidence.ts';
 import { FrontMatter } from './front-matter.ts';
@@ -25,10 +24,6 @@ const placesOf = ({ found }: Scored): string => found.map(({ node }) => node.lin
 
 function proposalsFor(outline: Outline): Proposal[] {
   const matter = new FrontMatter(outline);
-  if (outline.isAsFirstRead) {
-    const [first] = findingsIn(outline);
-    return first ? [proposalOf(FIRST_RELEASE, first.what, draftFrom(outline, matter, first))] : [];
-  }
   const findings = ranked(outline, [...FINDERS.flatMap((find) => find(outline) ?? []), ...findingsIn(outline)]);
   const places = findings.map(placesOf);
   const distinct = findings.filter((_, index) => places.indexOf(places[index] ?? '') === index);
@@ -56,11 +51,11 @@ function proposalsFor(outline: Outline): Proposal[] {
 }
 
 /** The likeliest first. A plan that is indented as a whole, as when it was pasted, is a code block to Markdown but not to its writer. */
-export function markdownProposals(text: string, isAsFirstRead: boolean): Proposal[] {
-  const outline = outlineOf(text, { isAsFirstRead });
+export function markdownProposals(text: string): Proposal[] {
+  const outline = outlineOf(text);
   const strict = proposalsFor(outline);
   const [margin] = /^( {4}|\t)[ \t]*(?=\S)/m.exec(text) ?? [];
-  const all = strict.length > 0 || !margin ? strict : proposalsFor(outlineOf(text, { margin, isAsFirstRead }));
+  const all = strict.length > 0 || !margin ? strict : proposalsFor(outlineOf(text, margin));
   return all.length > 0
     ? all
     : [

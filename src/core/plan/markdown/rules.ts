@@ -23,11 +23,11 @@ function boxesWithIds({ boxes }: Parts): Found[] {
 }
 
 /** Headings that count up from 1 after one and the same word. Of several such series, one under a heading about work is taken. */
-function series({ headings, outline }: Parts): Found[] {
+function series({ headings }: Parts): Found[] {
   const found = labelled(headings, 'word');
   const wordOf = ({ node }: Found): string => /\p{L}+/u.exec(node.text)?.[0].toLowerCase() ?? '';
   const firsts = found.filter(({ id }) => id === '1');
-  const first = firsts.find(({ node }) => !outline.isAsFirstRead && roleOf(node) === 'work') ?? firsts[0];
+  const first = firsts.find(({ node }) => roleOf(node) === 'work') ?? firsts[0];
   const same = found.filter((one) => first && wordOf(one) === wordOf(first));
   return same.length > 1 ? leaves(same) : [];
 }
@@ -78,8 +78,7 @@ const rule = (name: string, what: string, weight: number, keeps: Rule['keeps'], 
   find,
 });
 
-/** Release 1 had these, and took the first that found anything. */
-const FIRST_RULES = [
+const RULES = [
   rule('task-headings', 'task headings', 6.5, 'all', ({ headings }) => leaves(labelled(headings, 'task', 'serial'))),
   rule('numbered-boxes', 'numbered boxes', 5.8, 'all', boxesWithIds),
   rule('step-headings', 'step headings', 4.8, 'notAside', ({ headings }) => leaves(labelled(headings, 'step'))),
@@ -87,7 +86,7 @@ const FIRST_RULES = [
     shallowest(boxes.filter((box) => !isCheck(box)).map(unlabelled)),
   ),
   rule('phase-headings', 'phase headings', 3, 'notAside', (parts) =>
-    leaves(labelled(belowTitle(parts), parts.outline.isAsFirstRead ? 'phase' : 'milestone', 'phase')),
+    leaves(labelled(belowTitle(parts), 'milestone', 'phase')),
   ),
   rule('numbered-headings', 'numbered headings', 2.8, 'work', ({ headings }) => leaves(labelled(headings, 'number'))),
   rule('counted-headings', 'headings that count up', 2.6, 'notAside', series),
@@ -96,10 +95,6 @@ const FIRST_RULES = [
       .filter((item) => item.number && !isCheck(item))
       .map(unlabelled),
   ),
-];
-
-const RULES = [
-  ...FIRST_RULES,
   rule('inner-headings', 'numbered headings under a heading about the work', 2.7, 'all', ({ headings }) =>
     leaves(labelled(headings.filter(isUnderWork), 'number')),
   ),
@@ -134,8 +129,8 @@ export function* findingsIn(outline: Outline): Generator<Finding> {
   const items = outline.nodes.filter(({ type }) => type === 'item');
   const headings = outline.nodes.filter(({ type }) => type === 'heading');
   const parts = { outline, headings, items, boxes: items.filter(({ box, text }) => box && text !== '') };
-  for (const { find, keeps, ...finding } of outline.isAsFirstRead ? FIRST_RULES : RULES) {
+  for (const { find, keeps, ...finding } of RULES) {
     const found = find(parts);
-    if (found.length > 0) yield { ...finding, found: outline.isAsFirstRead ? found : narrowed(found, keeps) };
+    if (found.length > 0) yield { ...finding, found: narrowed(found, keeps) };
   }
 }

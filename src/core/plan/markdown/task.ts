@@ -150,7 +150,7 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
       node.box?.isTicked ??
       (unmarked !== section.title ||
         node.text.startsWith('✅') ||
-        (!outline.isAsFirstRead && saysDone(node.text)) ||
+        saysDone(node.text) ||
         fields.some(({ name, value }) => name === 'status' && standOf(value) === 'done') ||
         (boxes.length > 0 && boxes.every(({ box }) => box?.isTicked))),
     isDropped: /^[\s#*+-]*(\[.\] )?~~.*~~\s*$/.test(firstLine.slice(0, 2000)),

@@ -1,4 +1,3 @@
-import { FIRST_RELEASE } from '../../../core/plan/plan.ts';
 import type { Database } from '../../database.ts';
 import { BLOBS_TABLES } from '../tables/blobs.ts';
 import { EDITS_TABLES, Edits } from '../tables/edits.ts';
@@ -84,8 +83,7 @@ export function runFrom1(db: Database): void {
     ALTER TABLE tasks ADD COLUMN evidence TEXT;
     ALTER TABLE tasks ADD COLUMN addedAt INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE baselines ADD COLUMN work TEXT NOT NULL DEFAULT '';
-    UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'), '$.overrides.commands', 'listed',
-      '$.overrides.reading', '${FIRST_RELEASE}');
+    UPDATE run SET json = json_set(json, '$.trust', NULL, '$.passesOnlyWith', json('[]'), '$.overrides.commands', 'listed');
     UPDATE inbox SET json = json_set(json, '$.type', 'TASK_EDITED', '$.edit', 'removed') WHERE json ->> 'type' = 'WITHDRAW';`);
   const attemptsOf = (task: number): number =>
     db.get<{ attempts: number }>('SELECT attempts FROM tasks WHERE key = ?', task)?.attempts ?? 0;
