@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { AnyActorLogic, AnyStateMachine, AnyStateNode } from 'xstate';
 import { list } from '../core/text/wording.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
-import { isMachine } from '../persistence/runtime/xstate.ts';
+import { assertSupported, isMachine } from '../persistence/runtime/xstate.ts';
 
 /** `facts` are sentences in order, and `invoked` the ids of the actors that states invoke. */
 export type Shape = { machine: string; version: string | null; facts: string[]; invoked: string[] };
@@ -20,6 +20,7 @@ export function logicOf(machine: AnyStateMachine, src: string): AnyActorLogic | 
 }
 
 function machinesUnder(machine: AnyStateMachine, found = new Set<AnyStateMachine>()): Set<AnyStateMachine> {
+  assertSupported(machine);
   found.add(machine);
   const invoked = statesOf(machine.root).flatMap((state) =>
     state.invoke.map(({ src }) => ({ state, src: String(src) })),

@@ -2,7 +2,7 @@ import type { AnyActorRef, AnyMachineSnapshot, AnyStateMachine, EventObject, Ins
 import { DurableError } from './errors.ts';
 import { type Timer, Timers } from './timers.ts';
 import { assertNoneMissing, type StoredTree, Tree } from './tree.ts';
-import { type AnyActor, createRoot, HeldActor, isMachine, override, parentOf } from './xstate.ts';
+import { type AnyActor, assertSupported, createRoot, HeldActor, isMachine, override, parentOf } from './xstate.ts';
 
 /** A timeout does not count while the computer sleeps, and cannot last a month, so the clock is read again this often. */
 const LONGEST_TIMEOUT_MS = 10_000;
@@ -46,6 +46,8 @@ export class Runtime {
   /** As it was last stored. */
   snapshot: AnyMachineSnapshot;
   isOver = false;
+  /** What `ended` gives, for those who cannot wait. */
+  failure: Ending;
   /** Set while a step is still to be stored. */
   isDirty = false;
   readonly #options: RuntimeOptions;
@@ -62,6 +64,7 @@ export class Runtime {
 
   constructor(options: RuntimeOptions) {
     const { machine, input, stored, ambient = {} } = options;
+    assertSupported(machine);
     this.#options = options;
     this.ended = new Promise((resolve) => {
       this.#settle = resolve;
@@ -108,7 +111,7 @@ export class Runtime {
   /** Stores nothing more, runs no action, and tells each running actor to stop. */
   stop(ending?: Ending): void {
     if (this.isOver) return;
-    this.isOver = true;
+    [this.isOver, this.failure] = [true, ending];
     clearTimeout(this.#timeout);
     this.#settle(ending);
     const error = ending ? ending.error : new DurableError('NOT_RUNNING', 'The actor was stopped.');
@@ -149,11 +152,13 @@ export class Runtime {
 
   /** Mailboxes drain synchronously, so by the next microtask the whole tree has settled, and one save covers it. */
   #markDirty(): void {
-    if (!this.isDirty) void Promise.resolve().then(() => this.#commit());
+    if (!this.isDirty) void Promise.resolve().then(() => this.commit());
     this.isDirty = true;
   }
 
-  #commit(): void {
+  /** Ends the step now, so that whatever happens next is a step of its own. */
+  commit(): void {
+    if (!this.isDirty) return;
     const { save, onStored, pace = (go) => go(), isDry } = this.#options;
     this.isDirty = false;
     if (this.isOver) return;
