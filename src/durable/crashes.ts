@@ -1,9 +1,9 @@
 // Crash tests for a user's machine, along the paths of @xstate/graph.
-import type { AnyMachineSnapshot, AnyStateMachine, EventObject, InputFrom, SnapshotFrom } from 'xstate';
+import type { AnyMachineSnapshot, AnyStateMachine, EventObject } from 'xstate';
 import { messageOf } from '../core/errors/error.ts';
 import { Runtime } from '../persistence/runtime/runtime.ts';
 import type { StoredTree } from '../persistence/runtime/tree.ts';
-import { shapeOf } from './shape.ts';
+import { accepted, type InputOf, type SnapshotOf, type UserMachine } from './machine.ts';
 
 /** A path of @xstate/graph. Its first step is the start. */
 type Path = { steps: readonly { event: EventObject }[] };
@@ -11,10 +11,10 @@ type Path = { steps: readonly { event: EventObject }[] };
 /** `path` has the events of a path. `step` is the index of the one at which the crash came, or which failed even with none. */
 export type CrashDifference = { path: EventObject[]; step: number; message: string };
 
-export type CrashOptions<Machine extends AnyStateMachine> = {
-  input?: InputFrom<Machine>;
+export type CrashOptions<Machine extends UserMachine> = {
+  input?: InputOf<Machine>;
   /** What is compared after each step, if not all that is stored. Use it to leave out times and random ids. */
-  compare?: (snapshot: SnapshotFrom<Machine>) => unknown;
+  compare?: (snapshot: SnapshotOf<Machine>) => unknown;
 };
 
 type Crash = { step: number; when: 'before' | 'after' };
@@ -126,13 +126,13 @@ async function differenceOn(subject: Subject, path: Path): Promise<{ step: numbe
  * paths on which the machine fares differently, so none is the good result. Pass a function that makes the machine, if
  * each restart is to get a new one.
  */
-export async function testCrashes<Machine extends AnyStateMachine>(
+export async function testCrashes<Machine extends UserMachine>(
   machine: Machine | (() => Machine),
   paths: Iterable<Path>,
   { input, compare }: CrashOptions<Machine> = {},
 ): Promise<CrashDifference[]> {
-  const create = typeof machine === 'function' ? machine : () => machine;
-  shapeOf(create());
+  const create = (): AnyStateMachine => accepted(typeof machine === 'function' ? machine() : machine);
+  create();
   const differences: CrashDifference[] = [];
   for (const path of paths) {
     const difference = await differenceOn({ create, input, compare: compare as Subject['compare'] }, path);

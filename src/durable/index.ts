@@ -1,23 +1,21 @@
 // `agentic-flow/durable`: any XState machine, kept in a SQLite file. See docs/durable.md.
 import { existsSync } from 'node:fs';
-import type {
-  AnyStateMachine,
-  ContextFrom,
-  EmittedFrom,
-  EventFromLogic,
-  InputFrom,
-  InspectionEvent,
-  Observer,
-  OutputFrom,
-  SnapshotFrom,
-  StateValue,
-  Subscription,
-} from 'xstate';
+import type { AnyStateMachine, Observer, StateValue, Subscription } from 'xstate';
 import { DurableError } from '../persistence/runtime/errors.ts';
-import { encode } from '../persistence/runtime/json.ts';
 import { noInstance } from '../persistence/stores/instance-store.ts';
+import { asSent, jsonOf } from './events.ts';
 import { InstanceFile } from './file.ts';
-import { assertEvent, Instance } from './instance.ts';
+import { Instance, type InstanceOptions } from './instance.ts';
+import {
+  accepted,
+  type EmittedOf,
+  type EventOf,
+  type InputOf,
+  type InspectorOf,
+  type OutputOf,
+  type SnapshotOf,
+  type UserMachine,
+} from './machine.ts';
 import type { Migration } from './migrate.ts';
 
 export { DurableError } from '../persistence/runtime/errors.ts';
@@ -25,34 +23,33 @@ export { testCrashes } from './crashes.ts';
 export { idempotencyKey } from './instance.ts';
 
 const MAX_ID_CHARS = 1000;
-const MAX_EVENT_CHARS = 1_000_000;
 
 /** One instance in one file. */
 type Address = { file: string; id: string };
 
-export type DurableActorOptions<Machine extends AnyStateMachine> = Address & {
+export type DurableActorOptions<Machine extends UserMachine> = Address & {
   /** Used only if the instance is new. */
-  input?: InputFrom<Machine>;
+  input?: InputOf<Machine>;
   /** Called for an instance that a machine of another `version` has stored. */
-  migrate?: Migration<ContextFrom<Machine>>;
+  migrate?: Migration<SnapshotOf<Machine>['context']>;
   /** As for XState's `createActor`. It sees each step as it is taken, before it is stored. */
-  inspect?: Observer<InspectionEvent> | ((event: InspectionEvent) => void);
+  inspect?: InspectorOf<Machine>;
 };
 
-export type DurableActor<Machine extends AnyStateMachine> = {
+export type DurableActor<Machine extends UserMachine> = {
   readonly id: string;
   /** The machine's output, also if it finished in an earlier process. It rejects if the machine fails or is stopped. */
-  readonly result: Promise<OutputFrom<Machine>>;
+  readonly result: Promise<OutputOf<Machine>>;
   /** Resolves once the state that the event leads to is stored. */
-  send(event: EventFromLogic<Machine>): Promise<void>;
+  send(event: EventOf<Machine>): Promise<void>;
   /** The state that was last stored. */
-  getSnapshot(): SnapshotFrom<Machine>;
+  getSnapshot(): SnapshotOf<Machine>;
   /** Hears of each state once it is stored. */
-  subscribe(observer: Observer<SnapshotFrom<Machine>> | ((snapshot: SnapshotFrom<Machine>) => void)): Subscription;
+  subscribe(observer: Observer<SnapshotOf<Machine>> | ((snapshot: SnapshotOf<Machine>) => void)): Subscription;
   /** Hears of what the machine emits, once that step is stored. */
-  on<Type extends EmittedFrom<Machine>['type'] | '*'>(
+  on<Type extends EmittedOf<Machine>['type'] | '*'>(
     type: Type,
-    handler: (event: EmittedFrom<Machine> & (Type extends '*' ? unknown : { type: Type })) => void,
+    handler: (event: EmittedOf<Machine> & (Type extends '*' ? unknown : { type: Type })) => void,
   ): Subscription;
   /** Lets go of the instance, which stays as it was last stored, for any process to resume. */
   stop(): Promise<void>;
@@ -69,6 +66,8 @@ export type InstanceSummary = {
   isHeld: boolean;
   /** When its first timer is due, in milliseconds since the epoch. */
   dueAtMs: number | null;
+  /** The events from `sendEvent` that it could not take, oldest first. */
+  setAside: { event: unknown; sentAtMs: number; reason: string }[];
 };
 
 function assertId(id: string): void {
@@ -77,10 +76,11 @@ function assertId(id: string): void {
 }
 
 /** Starts the instance `id` of a machine, or resumes it if the file has it. This process holds it until it ends or is stopped. */
-export async function createDurableActor<Machine extends AnyStateMachine>(
+export async function createDurableActor<Machine extends UserMachine>(
   machine: Machine,
   options: DurableActorOptions<Machine>,
 ): Promise<DurableActor<Machine>> {
+  const own = accepted(machine);
   assertId(options.id);
   const file = InstanceFile.open(options.file);
   let instance: Instance;
@@ -88,7 +88,7 @@ export async function createDurableActor<Machine extends AnyStateMachine>(
   try {
     const claim = file.store.claim(options.id);
     status = claim.status;
-    instance = new Instance(machine, options, file, claim);
+    instance = new Instance(own, options as InstanceOptions, file, claim);
   } catch (error) {
     if (status !== undefined) file.store.release(options.id);
     file.close();
@@ -120,24 +120,23 @@ function withInstance({ file, id }: Address, work: (open: InstanceFile) => void)
 }
 
 /** Stores an event for an instance, from any process. Its holder takes it now, or else whoever resumes it. */
-export async function sendEvent<Machine extends AnyStateMachine = AnyStateMachine>(
+export async function sendEvent<Machine extends UserMachine = AnyStateMachine>(
   address: Address,
-  event: EventFromLogic<Machine>,
+  event: EventOf<Machine>,
 ): Promise<void> {
-  assertEvent(event);
-  const json = JSON.stringify(encode(event, 'event', () => event.type));
-  if (json.length > MAX_EVENT_CHARS)
-    throw new DurableError(
-      'NOT_DURABLE',
-      `${event.type} has ${json.length} characters as JSON, and the limit is ${MAX_EVENT_CHARS}.`,
-    );
+  const json = jsonOf(event);
   withInstance(address, (open) => open.post(address.id, json));
 }
 
 /** All instances of a file, by id. */
 export async function listInstances({ file }: { file: string }): Promise<InstanceSummary[]> {
   const rows = existsSync(file) ? InstanceFile.using(file, ({ store }) => store.list()) : [];
-  return rows.map((row) => ({ ...row, status: row.status as InstanceSummary['status'], value: JSON.parse(row.value) }));
+  return rows.map((row) => ({
+    ...row,
+    status: row.status as InstanceSummary['status'],
+    value: JSON.parse(row.value),
+    setAside: row.setAside.map(({ json, sentAtMs, reason }) => ({ event: asSent(json), sentAtMs, reason })),
+  }));
 }
 
 /** Forgets an instance that nobody holds, so that its id can start afresh. */

@@ -11,10 +11,10 @@ import {
 } from 'xstate';
 import { messageOf } from '../core/errors/error.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
-import { decodeIn } from '../persistence/runtime/json.ts';
-import { Runtime } from '../persistence/runtime/runtime.ts';
+import { Runtime, type RuntimeOptions } from '../persistence/runtime/runtime.ts';
 import type { StoredTree } from '../persistence/runtime/tree.ts';
-import type { Claim } from '../persistence/stores/instance-store.ts';
+import type { Claim, Posted } from '../persistence/stores/instance-store.ts';
+import { asSent, assertEvent, eventFrom } from './events.ts';
 import type { InstanceFile } from './file.ts';
 import { Listeners, tell } from './listeners.ts';
 import { fitted, type Migration, settle } from './migrate.ts';
@@ -23,6 +23,8 @@ import { shapeOf } from './shape.ts';
 const MAX_SNAPSHOT_CHARS = 16_000_000;
 /** Steps that take no time would otherwise keep timers, signals and other instances waiting. */
 const YIELD_EVERY_MS = 10;
+/** A crash during an event's step may be chance. So many in a row are the event's doing. */
+const MAX_TRIES = 3;
 
 export type InstanceOptions = {
   id: string;
@@ -43,26 +45,24 @@ export function idempotencyKey(self: Pick<AnyActorRef, 'sessionId'>): string {
   return key;
 }
 
-export function assertEvent(event: EventObject): void {
-  if (typeof event?.type !== 'string') throw new DurableError('BAD_USAGE', 'An event is an object with a "type".');
-}
-
 /** One instance, while this process holds it. It takes one event at a time, and stores each before the next. */
 export class Instance {
   readonly id: string;
   readonly listeners: Listeners;
   readonly #file: InstanceFile;
-  readonly #runtime: Runtime;
+  readonly #options: Omit<RuntimeOptions, 'stored'>;
   readonly #emitted: EventObject[] = [];
-  readonly #consumed: number[] = [];
   readonly #isMigrated: boolean;
+  #runtime: Runtime;
   #unsavedShape: ReturnType<typeof shapeOf> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #yieldedAtMs = Number.NEGATIVE_INFINITY;
   /** How many calls are waiting, each of which would be told of a failure. */
   #callers = 0;
-  /** The type of the posted event whose step is being taken. */
-  #taking: string | undefined;
+  /** The posted event whose step is being taken, until that step is handed to the store. */
+  #taking: Posted | undefined;
+  /** Set while no actor may start, as its doings would be taken for those of a posted event. */
+  #isDelivering = false;
   #unlisten = (): void => {};
 
   /** Once this has returned, it is for the instance to release `claim` and to close `file`. */
@@ -76,29 +76,29 @@ export class Instance {
     const { nonce, snapshot, shape } = claim;
     this.#isMigrated = shape !== null && shape !== shapeOf(machine).json;
     const observer = toObserver(inspect);
-    this.#runtime = new Runtime({
+    this.#options = {
       machine,
       input,
-      stored:
-        snapshot && shape
-          ? fitted(machine, { id, tree: JSON.parse(snapshot), shape: JSON.parse(shape) }, migrate)
-          : undefined,
       save: (tree) => this.#save(tree),
       onStored: (stored) => this.#announce(stored),
       onDue: () => this.#wake(),
       pace: (go) => this.#pace(go),
       onActor: (actor, key) => KEYS.set(actor, `${nonce}-${key}`),
       inspect: (event) => tell(() => observer.next?.(event)),
-    });
+    };
+    const stored =
+      snapshot && shape
+        ? fitted(machine, { id, tree: JSON.parse(snapshot), shape: JSON.parse(shape) }, migrate)
+        : undefined;
+    this.#runtime = new Runtime({ ...this.#options, stored });
     this.listeners = new Listeners(id);
   }
 
   /** Resolves once the first step is stored. Its actors start a moment later, so that a subscriber misses nothing. */
   async start(): Promise<void> {
     const runtime = this.#runtime;
-    runtime.actor.on('*', (event) => this.#emitted.push(event));
     this.#unlisten = this.#file.listen(this.id, () => this.#wake());
-    runtime.start();
+    this.#run();
     if (this.#isMigrated) settle(runtime.actor);
     this.#queue = runtime.stored().catch(() => {});
     // The runtime has asked for its microtask first, so by this one the step is stored, or has failed.
@@ -109,7 +109,7 @@ export class Instance {
       if (failure) throw failure.error;
       return;
     }
-    void runtime.ended.then((failure) => this.#end(failure, failure !== undefined && this.#callers > 0));
+    this.#awaitEnd(runtime);
     this.#wake();
   }
 
@@ -143,6 +143,17 @@ export class Instance {
       await this.#runtime.ended;
     });
 
+  #run(): void {
+    this.#runtime.actor.on('*', (event) => this.#emitted.push(event));
+    this.#runtime.start();
+  }
+
+  #awaitEnd(runtime: Runtime): void {
+    void runtime.ended.then((failure) => {
+      if (runtime === this.#runtime) this.#end(failure, failure !== undefined && this.#callers > 0);
+    });
+  }
+
   #enqueue(work: () => Promise<void>): Promise<void> {
     const done = this.#queue.then(work);
     this.#queue = done.catch(() => {});
@@ -155,19 +166,62 @@ export class Instance {
 
   /** Posted events and due timers are taken in the order of their times, so an answer that came in time beats its timeout. */
   async #catchUp(): Promise<void> {
-    const [runtime, nowMs] = [this.#runtime, Date.now()];
-    while (!runtime.isOver) {
-      const [[timer], posted] = [runtime.timers, this.#file.store.firstPosted(this.id)];
-      if (timer && timer.dueAtMs <= Math.min(posted?.atMs ?? nowMs, Date.now())) runtime.fire(timer);
-      else if (posted) {
-        const mail = { event: JSON.parse(posted.json) };
-        decodeIn(mail)(() => undefined);
-        this.#consumed.push(posted.seq);
-        this.#taking = mail.event.type;
-        runtime.send(mail.event);
-      } else return;
-      await runtime.stored();
+    const nowMs = Date.now();
+    while (!this.#runtime.isOver) {
+      const [[timer], posted] = [this.#runtime.timers, this.#file.store.firstPosted(this.id)];
+      if (timer && timer.dueAtMs <= Math.min(posted?.atMs ?? nowMs, Date.now())) this.#runtime.fire(timer);
+      else if (posted) await this.#deliver(posted);
+      else return;
+      if (this.#runtime.isDirty) await this.#runtime.stored();
     }
+  }
+
+  /** A posted event has a step to itself, so that it is never blamed for a fault of some actor or timer. */
+  async #deliver(posted: Posted): Promise<void> {
+    this.#isDelivering = true;
+    try {
+      this.#runtime.commit();
+      const fault = this.#runtime.isOver ? undefined : this.#take(posted);
+      if (fault) this.#setAside(posted, fault.error);
+    } finally {
+      [this.#isDelivering, this.#taking] = [false, undefined];
+    }
+    // By then the step's actors have started.
+    await new Promise((resolve) => setImmediate(resolve));
+  }
+
+  /** Gives what is wrong with the event, if anything. A store that fails is not its fault. */
+  #take(posted: Posted): { error: unknown } | undefined {
+    if (posted.tries >= MAX_TRIES)
+      return {
+        error: `Its step was begun ${posted.tries} times and never stored, as when an action ends the process.`,
+      };
+    let event: EventObject;
+    try {
+      event = eventFrom(posted.json);
+    } catch (error) {
+      return { error };
+    }
+    this.#file.store.countTry(posted.seq);
+    this.#taking = posted;
+    this.#runtime.send(event);
+    this.#runtime.commit();
+    return this.#taking && this.#runtime.failure;
+  }
+
+  /** Nobody here has sent the event, so the process is warned. The instance goes on from its last step, as after a crash. */
+  #setAside(posted: Posted, cause: unknown): void {
+    const { store } = this.#file;
+    store.setAside(this.id, posted, messageOf(cause));
+    const { type }: { type?: unknown } = Object(asSent(posted.json));
+    const what = typeof type === 'string' ? `the event ${type}` : 'an event';
+    const message = `"${this.id}" could not take ${what}, and has set it aside (see listInstances): ${messageOf(cause)}`;
+    process.emitWarning(new DurableError('STEP_FAILED', message, { cause }));
+    if (!this.#runtime.isOver) return;
+    this.#emitted.length = 0;
+    this.#runtime = new Runtime({ ...this.#options, stored: JSON.parse(store.snapshotOf(this.id)) });
+    this.#awaitEnd(this.#runtime);
+    this.#run();
   }
 
   #save(tree: StoredTree): void {
@@ -177,13 +231,10 @@ export class Instance {
         'NOT_DURABLE',
         `The state of "${this.id}" has ${snapshot.length} characters as JSON, and the limit is ${MAX_SNAPSHOT_CHARS}.`,
       );
-    this.#file.store.save(this.id, {
-      status: tree.status,
-      snapshot,
-      consumed: this.#consumed.splice(0),
-      shape: this.#unsavedShape,
-    });
-    [this.#unsavedShape, this.#taking] = [undefined, undefined];
+    const consumed = this.#taking?.seq;
+    this.#taking = undefined;
+    this.#file.store.save(this.id, { status: tree.status, snapshot, consumed, shape: this.#unsavedShape });
+    this.#unsavedShape = undefined;
   }
 
   #announce(snapshot: AnyMachineSnapshot): void {
@@ -198,7 +249,7 @@ export class Instance {
       this.listeners.emit(emitted);
       go();
     };
-    if (performance.now() - this.#yieldedAtMs < YIELD_EVERY_MS) proceed();
+    if (!this.#isDelivering && performance.now() - this.#yieldedAtMs < YIELD_EVERY_MS) proceed();
     else
       setImmediate(() => {
         this.#yieldedAtMs = performance.now();
@@ -215,14 +266,7 @@ export class Instance {
       // The store is failing. The instance is free once this process has closed the file.
     }
     this.#file.close();
-    if (failure) this.listeners.end({ error: this.#explained(failure.error) }, isTold);
+    if (failure) this.listeners.end(failure, isTold);
     else this.listeners.end(status === 'done' ? { output } : status === 'error' ? { error } : 'stopped', isTold);
-  }
-
-  /** Nobody here has sent a posted event, so the error has to name it. */
-  #explained(cause: unknown): unknown {
-    if (this.#taking === undefined) return cause;
-    const message = `"${this.id}" could not take the event ${this.#taking}, which goes on waiting: ${messageOf(cause)}`;
-    return new DurableError('STEP_FAILED', message, { cause });
   }
 }

@@ -26,7 +26,18 @@ import {
 } from '../../src/durable/index.ts';
 import { Database } from '../../src/persistence/database.ts';
 import { scratchFolder, until } from '../support/project.ts';
-import { APPROVAL, approval, compiled, DAY_MS, instance, keep, never, reaches, refusal } from './support.ts';
+import {
+  APPROVAL,
+  approval,
+  compiled,
+  DAY_MS,
+  instance,
+  keep,
+  never,
+  reaches,
+  refusal,
+  watchWarnings,
+} from './support.ts';
 
 function travel(ms) {
   vi.setSystemTime(Date.now() + ms);
@@ -252,13 +263,20 @@ test.each([
   'an action of %s that throws stores nothing, so the instance goes on once the code is fixed',
   async (_, configWith) => {
     const { open, address } = instance();
+    const warnings = watchWarnings();
     const actor = await open(createMachine({ ...APPROVAL, ...configWith(() => JSON.parse('bug')) }));
     await sendEvent(address, { type: 'KEEP', value: 1 });
-    await expect(actor.result).rejects.toMatchObject({
-      ...refusal('STEP_FAILED', /"one" could not take the event KEEP/),
-      cause: expect.any(SyntaxError),
-    });
+    await expect(actor.send({ type: 'KEEP', value: 2 })).rejects.toThrow(SyntaxError);
+    await expect(actor.result).rejects.toThrow(SyntaxError);
+    expect(warnings).toMatchObject([
+      {
+        ...refusal('STEP_FAILED', /"one" could not take the event KEEP/),
+        cause: expect.any(SyntaxError),
+      },
+    ]);
     const fixed = await open(createMachine({ ...APPROVAL, ...configWith(assign({ seen: [1] })) }));
+    const [{ setAside }] = await listInstances(address);
+    await sendEvent(address, setAside[0].event);
     await fixed.send({ type: 'APPROVE' });
     expect(await fixed.result).toEqual([1]);
   },

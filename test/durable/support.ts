@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { assign, createMachine } from 'xstate';
 import { createDurableActor } from '../../src/durable/index.ts';
 import { scratchFolder } from '../support/project.ts';
@@ -41,6 +41,14 @@ export const APPROVAL = {
 };
 export const keep = assign({ seen: ({ context, event }) => [...context.seen, event.value] });
 export const approval = createMachine({ ...APPROVAL, on: { KEEP: { actions: keep } } });
+
+/** Takes the warnings of the process, for the rest of this test. */
+export function watchWarnings() {
+  const warnings = [];
+  const spy = vi.spyOn(process, 'emitWarning').mockImplementation((warning) => void warnings.push(warning));
+  onTestFinished(() => spy.mockRestore());
+  return warnings;
+}
 
 /** What the compiler says of a user's program, and its exit code. */
 export function compiled(path) {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { createMachine } from 'xstate';
-import { deleteInstance } from '../../src/durable/index.ts';
+import { deleteInstance, listInstances, sendEvent } from '../../src/durable/index.ts';
 import { approval, instance, refusal } from '../durable/support.ts';
 import { scratchFolder } from '../support/project.ts';
 
@@ -71,4 +71,21 @@ test.each([
       const machine = xstate.createMachine({ initial: '${initial}', states: { a: { on: { GO: 'b' } }, b: { invoke: { src } } } });
       const actor = await durable.createDurableActor(machine, ${JSON.stringify(instance().address)}); ${then}`);
   expect(stderr).toContain('"one" has failed: Error: unheard');
+});
+
+test('an event that kills the process each time is set aside after three tries, and those behind it are taken', async () => {
+  const { address } = instance();
+  const holder = (then) =>
+    inAnotherProcess(`const machine = xstate.createMachine({ initial: 'a', states: { b: { type: 'final' },
+        a: { on: { BOMB: { actions: () => process.kill(process.pid, 'SIGKILL') }, GO: 'b' } } } });
+      const actor = await durable.createDurableActor(machine, ${JSON.stringify(address)}); ${then}`);
+  await holder('await actor.stop()');
+  for (const type of ['BOMB', 'BOMB', 'GO']) await sendEvent(address, { type });
+  const endings = [];
+  while (endings.length < 7) endings.push(await holder('await actor.result').catch((error) => error));
+  expect(endings.map(({ signal }) => signal)).toEqual([...Array(6).fill('SIGKILL'), undefined]);
+  expect(endings[6].stderr).toMatch(/\[STEP_FAILED\].*"one" could not take the event BOMB.*begun 3 times/);
+  expect(await listInstances(address)).toMatchObject([
+    { status: 'done', setAside: [{ event: { type: 'BOMB' } }, { event: { type: 'BOMB' } }] },
+  ]);
 });

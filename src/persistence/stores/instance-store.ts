@@ -9,10 +9,20 @@ import { type Format, openOwnStore } from './own-store.ts';
 
 const MAX_WAITING_EVENTS = 10_000;
 
+const SET_ASIDE = `
+  CREATE TABLE setAside (
+    seq INTEGER PRIMARY KEY,
+    instance TEXT NOT NULL,
+    sentAtMs INTEGER NOT NULL,
+    json TEXT NOT NULL,
+    reason TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX setAside_by_instance ON setAside (instance);`;
+
 const FORMAT: Format = {
   name: 'The file',
   applicationId: 0x6166_6c77,
-  migrations: [],
+  migrations: [(db) => db.exec(`ALTER TABLE inbox ADD COLUMN tries INTEGER NOT NULL DEFAULT 0; ${SET_ASIDE}`)],
   tables: `
     CREATE TABLE instances (
       id TEXT PRIMARY KEY,
@@ -23,22 +33,32 @@ const FORMAT: Format = {
       snapshot TEXT
     ) STRICT;
     CREATE TABLE shapes (digest TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
-    CREATE TABLE inbox (seq INTEGER PRIMARY KEY, instance TEXT NOT NULL, atMs INTEGER NOT NULL, json TEXT NOT NULL) STRICT;
-    CREATE INDEX inbox_by_instance ON inbox (instance);`,
+    CREATE TABLE inbox (
+      seq INTEGER PRIMARY KEY,
+      instance TEXT NOT NULL,
+      atMs INTEGER NOT NULL,
+      json TEXT NOT NULL,
+      tries INTEGER NOT NULL DEFAULT 0 -- how often its step was begun
+    ) STRICT;
+    CREATE INDEX inbox_by_instance ON inbox (instance);
+    ${SET_ASIDE}`,
 };
 
 /** `shape` is the JSON of the machine's shape when the snapshot was stored. */
 export type Claim = { nonce: string; status: string | null; snapshot: string | null; shape: string | null };
 
-export type Posted = { seq: number; atMs: number; json: string };
+export type Posted = { seq: number; atMs: number; json: string; tries: number };
 
-/** `consumed` are the events of the inbox that the step has taken. `shape` is given with a process's first step. */
-export type Step = { status: string; snapshot: string; consumed: number[]; shape?: { digest: string; json: string } };
+type SetAside = { json: string; sentAtMs: number; reason: string };
+
+/** `consumed` is the event of the inbox that the step has taken. `shape` is given with a process's first step. */
+export type Step = { status: string; snapshot: string; consumed?: number; shape?: { digest: string; json: string } };
 
 export type InstanceRow = Record<'id' | 'machine' | 'status' | 'value', string> & {
   version: string | null;
   dueAtMs: number | null;
   isHeld: boolean;
+  setAside: SetAside[];
 };
 
 export const noInstance = (id: string): DurableError =>
@@ -85,12 +105,8 @@ export class InstanceStore {
     const { db } = this;
     db.write(() => {
       const sql = 'UPDATE instances SET status = ?, snapshot = ? WHERE id = ? AND holder = ?';
-      if (db.change(sql, status, snapshot, id, this.#self) === 0)
-        throw new DurableError(
-          'INSTANCE_HELD',
-          `Another process has taken over "${id}", as the lock in ${this.#locks} was removed.`,
-        );
-      for (const seq of consumed) db.run('DELETE FROM inbox WHERE seq = ?', seq);
+      if (db.change(sql, status, snapshot, id, this.#self) === 0) throw this.#takenOver(id);
+      if (consumed !== undefined) db.run('DELETE FROM inbox WHERE seq = ?', consumed);
       if (shape) {
         db.run('INSERT OR IGNORE INTO shapes VALUES (?, ?)', shape.digest, shape.json);
         db.run('UPDATE instances SET shape = ? WHERE id = ?', shape.digest, id);
@@ -118,12 +134,40 @@ export class InstanceStore {
       if (status !== 'active') throw new DurableError('NOT_RUNNING', `The instance "${id}" has ended.`);
       if (waiting >= MAX_WAITING_EVENTS)
         throw new DurableError('BAD_USAGE', `${waiting} events are waiting for "${id}", which is the limit.`);
-      db.run('INSERT INTO inbox VALUES (NULL, ?, ?, ?)', id, Date.now(), json);
+      db.run('INSERT INTO inbox (instance, atMs, json) VALUES (?, ?, ?)', id, Date.now(), json);
     });
   }
 
   firstPosted(id: string): Posted | undefined {
-    return this.db.get('SELECT seq, atMs, json FROM inbox WHERE instance = ? ORDER BY seq LIMIT 1', id);
+    return this.db.get('SELECT seq, atMs, json, tries FROM inbox WHERE instance = ? ORDER BY seq LIMIT 1', id);
+  }
+
+  /** The count has to outlast this process, but not a power cut, so it is not synced. */
+  countTry(seq: number): void {
+    this.db.exec('PRAGMA synchronous = NORMAL');
+    try {
+      this.db.run('UPDATE inbox SET tries = tries + 1 WHERE seq = ?', seq);
+    } finally {
+      this.db.exec('PRAGMA synchronous = FULL');
+    }
+  }
+
+  /** Moves an event out of the way of those behind it, and keeps it for as long as its instance. */
+  setAside(id: string, { seq, atMs, json }: Posted, reason: string): void {
+    this.db.write(() => {
+      // Only the holder may judge an event.
+      this.snapshotOf(id);
+      this.db.run('INSERT INTO setAside VALUES (NULL, ?, ?, ?, ?)', id, atMs, json, reason);
+      this.db.run('DELETE FROM inbox WHERE seq = ?', seq);
+    });
+  }
+
+  /** Of an instance that this process holds. */
+  snapshotOf(id: string): string {
+    const sql = 'SELECT snapshot FROM instances WHERE id = ? AND holder = ?';
+    const row = this.db.get<{ snapshot: string }>(sql, id, this.#self);
+    if (!row) throw this.#takenOver(id);
+    return row.snapshot;
   }
 
   /** The instances that events are waiting for, if another process has written since this was last asked. */
@@ -138,9 +182,11 @@ export class InstanceStore {
   list(): InstanceRow[] {
     const sql = `SELECT id, json ->> 'machine' AS machine, json ->> 'version' AS version, status, snapshot -> 'value' AS value,
       snapshot ->> '$.timers[0].dueAtMs' AS dueAtMs, holder FROM instances JOIN shapes ON digest = shape ORDER BY id`;
-    const rows = this.db.all<Omit<InstanceRow, 'isHeld'> & { holder: string | null }>(sql);
+    const rows = this.db.all<Omit<InstanceRow, 'isHeld' | 'setAside'> & { holder: string | null }>(sql);
     const alive = new Set([...new Set(rows.map(({ holder }) => holder))].filter((holder) => this.#isAlive(holder)));
-    return rows.map(({ holder, ...row }) => ({ ...row, isHeld: alive.has(holder) }));
+    const setAside = (id: string): SetAside[] =>
+      this.db.all('SELECT json, sentAtMs, reason FROM setAside WHERE instance = ? ORDER BY seq', id);
+    return rows.map(({ holder, ...row }) => ({ ...row, isHeld: alive.has(holder), setAside: setAside(row.id) }));
   }
 
   delete(id: string): void {
@@ -149,6 +195,7 @@ export class InstanceStore {
       if (!row) throw noInstance(id);
       this.#assertFree(id, row.holder);
       this.db.run('DELETE FROM inbox WHERE instance = ?', id);
+      this.db.run('DELETE FROM setAside WHERE instance = ?', id);
     });
   }
 
@@ -161,6 +208,13 @@ export class InstanceStore {
 
   #isAlive(holder: string | null | undefined): boolean {
     return holder === this.#self || (!!holder && isLocked(join(this.#locks, holder)));
+  }
+
+  #takenOver(id: string): DurableError {
+    return new DurableError(
+      'INSTANCE_HELD',
+      `Another process has taken over "${id}", as the lock in ${this.#locks} was removed.`,
+    );
   }
 
   #assertFree(id: string, holder: string | null | undefined): void {
