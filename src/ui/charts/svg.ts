@@ -1,43 +1,43 @@
-import { type ChartState, statesUnder } from '../../engine/queries/chart.ts';
-import { type Box, jumpText, layOut, type Point, type Route, TEXT } from './layout.ts';
+// Describes a chart to Graphviz, which lays it out and draws it.
+import { instance, type Viz } from '@viz-js/viz';
+import { z } from 'zod';
+import { type Arrow, arrowsOf, type ChartState, statesUnder } from '../../engine/queries/chart.ts';
 
-const MARGIN = 16;
-const LINE_HEIGHT = 13;
-const COLOURS = {
-  paper: '#ffffff',
-  ink: '#1c2230',
-  faint: '#5f6878',
-  line: '#9aa3b2',
-  box: '#f7f8fa',
-  group: '#eef2f8',
-  wait: '#fff6e0',
+const COLOURS = { ink: '#1c2230', faint: '#5f6878', line: '#9aa3b2', box: '#f7f8fa' };
+/** Graphviz measures text as the first of these. The second is as wide, and is what Linux has. */
+const FONTS = ['Verdana', 'DejaVu Sans', 'sans-serif'];
+/** An arrow that would fall further than this, in points, or go as far across to an end, only names its target. */
+const LONGEST_DROP = 255;
+
+/** A box does something, an oval only decides, a yellow box waits for a person, and a double one is an end. */
+const LOOKS = {
+  effect: {},
+  choice: { shape: 'ellipse', margin: '0,0.04' },
+  wait: { fillcolor: '#fff6e0' },
+  final: { peripheries: 2 },
+  any: { style: 'rounded,filled,dashed' },
+  group: { style: 'rounded,filled', fillcolor: '#eef2f8', labeljust: 'l', margin: 12 },
 };
-const SANS = "Inter, system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif";
-const MONO = "ui-monospace, 'SF Mono', Menlo, Consolas, monospace";
 
-type Attributes = Record<string, string | number | undefined>;
+/** `html` is a label in Graphviz's own markup. */
+type Attributes = Record<string, string | number | { html: string } | undefined>;
 
+const quoted = JSON.stringify;
 const escaped = (text: string): string => text.replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
-const rounded = (value: number): number => Math.round(value * 10) / 10;
 
-// Colours are attributes and not styles, so that a page's own style sheet can override them under a strict policy.
-function tag(name: string, attributes: Attributes, ...children: string[]): string {
+function listOf(attributes: Attributes): string {
   const pairs = Object.entries(attributes).flatMap(([key, value]) =>
-    value === undefined ? [] : ` ${key}="${typeof value === 'number' ? rounded(value) : escaped(value)}"`,
+    value === undefined ? [] : `${key}=${typeof value === 'object' ? `<${value.html}>` : quoted(value)}`,
   );
-  return `<${name}${pairs.join('')}${children.length > 0 ? `>${children.join('')}</${name}>` : '/>'}`;
+  return `[${pairs.join(', ')}]`;
 }
 
-const text = (words: string, attributes: Attributes): string => tag('text', attributes, escaped(words));
+const stateNode = (path: string): string => quoted(`state ${path}`);
+const startNode = (path: string): string => quoted(`start ${path}`);
+const jumpNode = ({ from, to }: Arrow): string => quoted(`jump ${from.path} ${to}`);
+const clusterOf = (path: string): string => `cluster ${path}`;
 
-function kindOf({
-  path,
-  states,
-  tags,
-  isFinal,
-  invoke,
-  transitions,
-}: ChartState): 'any' | 'group' | 'final' | 'wait' | 'choice' | 'effect' {
+function kindOf({ path, states, tags, isFinal, invoke, transitions }: ChartState): keyof typeof LOOKS {
   if (path === '') return 'any';
   if (states.length > 0) return 'group';
   if (isFinal) return 'final';
@@ -45,116 +45,136 @@ function kindOf({
   return !invoke && transitions.some(({ event }) => event === 'always') ? 'choice' : 'effect';
 }
 
-function stateSvg(state: ChartState, box: Box): string {
-  const { path, name, description, invoke } = state;
-  const kind = kindOf(state);
-  const { x, y, width, height } = box;
-  const radius = kind === 'choice' || kind === 'any' ? height / 2 : 8;
-  const middle = { x: x + width / 2, 'text-anchor': 'middle' };
-  const heading = { class: 'name', fill: COLOURS.ink, 'font-size': TEXT.name, 'font-weight': 600 };
-  const detail = { class: 'detail', fill: COLOURS.faint, 'font-size': TEXT.detail, 'font-family': MONO };
-  const fill = kind === 'group' || kind === 'wait' ? COLOURS[kind] : COLOURS.box;
-  return tag(
-    'g',
-    { class: `state ${kind}`, 'data-state': path },
-    tag('title', {}, escaped(path === '' ? 'Whichever state the machine is in.' : description)),
-    tag('rect', {
-      ...box,
-      rx: radius,
-      fill,
-      stroke: COLOURS.line,
-      'stroke-dasharray': kind === 'any' ? '3 3' : undefined,
-    }),
-    kind === 'final'
-      ? tag('rect', {
-          class: 'ring',
-          x: x + 3,
-          y: y + 3,
-          width: width - 6,
-          height: height - 6,
-          rx: 5,
-          fill: 'none',
-          stroke: COLOURS.line,
-        })
-      : '',
-    kind === 'group'
-      ? text(invoke ? `${name} (${invoke.src})` : name, { ...heading, x: x + 12, y: y + 20 })
-      : text(path === '' ? 'any state' : name, { ...heading, ...middle, y: y + (invoke ? 18 : 20) }),
-    invoke && kind !== 'group' ? text(invoke.src, { ...detail, ...middle, y: y + 33 }) : '',
-  );
+function labelOf(state: ChartState): string {
+  const { name, invoke } = state;
+  if (kindOf(state) === 'any') return '<b>any state</b>';
+  const heading = `<b>${escaped(name)}</b>`;
+  if (!invoke) return heading;
+  const effect = `<font point-size="11" color="${COLOURS.faint}">${escaped(invoke.src)}</font>`;
+  return `${heading}${kindOf(state) === 'group' ? '  ' : '<br/>'}${effect}`;
 }
 
-const pairOf = ({ x, y }: Point): string => `${rounded(x)},${rounded(y)}`;
+/** A chart's parts. The `id` of each in the drawing is its place here. `jumps` are the arrows that only name their target. */
+type Parts = { chart: ChartState; states: ChartState[]; arrows: Arrow[]; jumps: Arrow[] };
 
-function routeSvg({ curve, tip, label, arrow }: Route): string {
-  const [first = tip, ...rest] = curve;
-  const base = curve.at(-1) ?? tip;
-  const side = (sign: number): Point => ({
-    x: base.x + sign * 0.45 * (tip.y - base.y),
-    y: base.y - sign * 0.45 * (tip.x - base.x),
-  });
-  const labels = label && arrow ? arrow.labels : [];
-  const top = (label?.y ?? 0) - ((labels.length - 1) * LINE_HEIGHT) / 2 + 4;
-  return tag(
-    'g',
-    { class: 'arrow', 'data-from': arrow?.from.path, 'data-to': arrow?.to },
-    tag('path', {
-      d: `M${pairOf(first)}C${rest.map(pairOf).join(' ')}`,
-      fill: 'none',
-      stroke: COLOURS.line,
-      'stroke-width': 1.2,
-    }),
-    tag('polygon', { points: [side(1), tip, side(-1)].map(pairOf).join(' '), fill: COLOURS.line }),
-    ...labels.map((words, index) =>
-      text(words, {
-        x: label?.x,
-        y: top + index * LINE_HEIGHT,
-        'text-anchor': 'middle',
-        'font-size': TEXT.label,
-        fill: COLOURS.faint,
-      }),
-    ),
-  );
-}
+const stateAttributes = (state: ChartState, { states }: Parts): string =>
+  listOf({ id: `state${states.indexOf(state)}`, label: { html: labelOf(state) }, ...LOOKS[kindOf(state)] });
 
-/** A box with an effect under its name does something, a pill only decides, a yellow box waits for a person, and a double one is an end. */
-export async function svgOf(chart: ChartState): Promise<string> {
-  const { boxes, starts, jumps, routes, ...size } = await layOut(chart);
-  const [width, height] = [Math.ceil(size.width + 2 * MARGIN), Math.ceil(size.height + 2 * MARGIN)];
-  const draw = (states: ChartState[]): string[] =>
-    states.flatMap((state) => {
-      const box = boxes.get(state.path);
-      return box ? [stateSvg(state, box)] : [];
-    });
-  const states = statesUnder(chart);
-  const parts = [
-    tag('desc', {}, escaped(chart.description)),
-    tag('rect', { class: 'paper', x: -MARGIN, y: -MARGIN, width, height, fill: COLOURS.paper }),
-    ...draw(states.filter((state) => state.states.length > 0)),
-    ...routes.map(routeSvg),
-    ...jumps.map(({ x, y, to }) =>
-      text(jumpText(to), {
-        class: 'jump',
-        x,
-        y: y + 4,
-        'text-anchor': 'middle',
-        'font-size': TEXT.label,
-        'font-weight': 600,
-        fill: COLOURS.faint,
-      }),
-    ),
-    ...starts.map(({ x, y }) => tag('circle', { class: 'start', cx: x, cy: y, r: 4.5, fill: COLOURS.ink })),
-    ...draw([chart, ...states.filter((state) => state.states.length === 0)]),
-  ];
-  const frame = {
-    xmlns: 'http://www.w3.org/2000/svg',
-    width,
-    height,
-    viewBox: `${-MARGIN} ${-MARGIN} ${width} ${height}`,
+function groupLines(group: ChartState, parts: Parts): string[] {
+  const jump = {
+    class: 'jump',
+    shape: 'none',
+    style: '',
+    height: 0,
+    margin: 0.03,
+    fontsize: 11,
+    fontcolor: COLOURS.faint,
   };
-  return tag(
-    'svg',
-    { ...frame, role: 'img', 'aria-label': `The ${chart.name} machine`, 'font-family': SANS },
-    `\n${parts.join('\n')}\n`,
+  const start = {
+    class: 'start',
+    shape: 'point',
+    width: 0.12,
+    height: 0.12,
+    color: COLOURS.ink,
+    fillcolor: COLOURS.ink,
+  };
+  const targetOf = ({ to }: Arrow): string => escaped(to.split('.').at(-1) ?? '');
+  return [
+    ...parts.jumps
+      .filter(({ from }) => group.states.includes(from))
+      .map((arrow) => `${jumpNode(arrow)} ${listOf({ ...jump, label: { html: `<b>→ ${targetOf(arrow)}</b>` } })}`),
+    ...(group.isParallel ? [] : [`${startNode(group.path)} ${listOf(start)}`]),
+    ...group.states.flatMap((state) =>
+      state.states.length === 0
+        ? `${stateNode(state.path)} ${stateAttributes(state, parts)}`
+        : [
+            `subgraph ${quoted(clusterOf(state.path))} { graph ${stateAttributes(state, parts)}`,
+            ...groupLines(state, parts),
+            '}',
+          ],
+    ),
+  ];
+}
+
+/** Graphviz joins only nodes. An arrow of a compound state is drawn to one inside it, and cut off at its border. */
+function edgeLines({ states, arrows, jumps }: Parts): string[] {
+  const groups = states.filter((state) => state.states.length > 0);
+  const isGroup = (path: string): boolean => path !== '' && groups.some((group) => group.path === path);
+  const nodeOf = (path: string): string => (isGroup(path) ? startNode(path) : stateNode(path));
+  const borderOf = (path: string, otherEnd: string): string | undefined =>
+    isGroup(path) && !otherEnd.startsWith(`${path}.`) ? clusterOf(path) : undefined;
+  const starts = groups.flatMap(({ path, initial }) =>
+    initial ? `${startNode(path)} -> ${nodeOf(initial)} ${listOf({ weight: 8, lhead: borderOf(initial, path) })}` : [],
   );
+  const edges = arrows.map((arrow, index) => {
+    const { from, to, labels } = arrow;
+    const [isJump, ltail] = [jumps.includes(arrow), borderOf(from.path, to)];
+    const label = labels.map((words) => ` ${words}  `).join('\n') || undefined;
+    const attributes = { id: `arrow${index}`, label, ltail, lhead: isJump ? undefined : borderOf(to, from.path) };
+    return `${ltail ? stateNode(from.initial ?? '') : nodeOf(from.path)} -> ${isJump ? jumpNode(arrow) : nodeOf(to)} ${listOf(attributes)}`;
+  });
+  return [...starts, ...edges];
+}
+
+function dotOf(parts: Parts): string {
+  const { chart, arrows } = parts;
+  const common = { fontname: FONTS[0], fontsize: 13, fontcolor: COLOURS.ink, color: COLOURS.line };
+  return [
+    'digraph {',
+    `graph ${listOf({ ...common, compound: 'true', newrank: 'true', nodesep: 0.22, ranksep: 0.16, pad: 0.2 })}`,
+    `node ${listOf({ ...common, shape: 'box', style: 'rounded,filled', fillcolor: COLOURS.box, height: 0.42, margin: '0.12,0.08' })}`,
+    `edge ${listOf({ ...common, fontsize: 11, fontcolor: COLOURS.faint, arrowsize: 0.7, penwidth: 1.2 })}`,
+    ...groupLines(chart, parts),
+    ...(arrows.some(({ from }) => from === chart) ? [`${stateNode('')} ${stateAttributes(chart, parts)}`] : []),
+    ...edgeLines(parts),
+    '}',
+  ].join('\n');
+}
+
+const Layout = z.object({ edges: z.array(z.object({ id: z.string().optional(), pos: z.string() })) });
+
+/** The arrows that would clutter the chart, as a trial layout shows. */
+function jumpsIn(graphviz: Viz, parts: Parts): Arrow[] {
+  const { chart, states, arrows } = parts;
+  const { edges } = Layout.parse(graphviz.renderJSON(dotOf(parts)));
+  const isLong = ({ from, to }: Arrow, index: number): boolean => {
+    // A position starts with the arrow's tip, and then its tail.
+    const { pos = '' } = edges.find(({ id }) => id === `arrow${index}`) ?? {};
+    const [tipX = 0, tipY = 0, tailX = 0, tailY = 0] = pos.replace('e,', '').split(/[ ,]/).map(Number);
+    const isToEnd = states.some(({ path, isFinal }) => path === to && isFinal);
+    return from.states.length === 0 && Math.max(tailY - tipY, isToEnd ? Math.abs(tailX - tipX) : 0) > LONGEST_DROP;
+  };
+  // Where a compound state has an arrow, those of its own states to the same place would run beside it.
+  const isEcho = ({ from, to }: Arrow): boolean =>
+    arrows.some((outer) => outer.to === to && outer.from !== chart && outer.from.states.includes(from));
+  return arrows.filter((arrow, index) => isLong(arrow, index) || isEcho(arrow));
+}
+
+/** The start of a part's element, with what the inspector finds it by. Graphviz has no way to write such attributes. */
+function openingOf(part: ChartState | Arrow): string {
+  if ('from' in part) return `<g class="arrow" data-from="${escaped(part.from.path)}" data-to="${escaped(part.to)}">`;
+  const title = part.path === '' ? 'Whichever state the machine is in.' : part.description;
+  return `<g class="state ${kindOf(part)}" data-state="${escaped(part.path)}"><title>${escaped(title)}</title>`;
+}
+
+let loading: Promise<Viz> | undefined;
+
+export async function svgOf(chart: ChartState): Promise<string> {
+  loading ??= instance();
+  const graphviz = await loading;
+  const parts = { chart, states: [chart, ...statesUnder(chart)], arrows: arrowsOf(chart), jumps: [] };
+  const drawing = graphviz.renderString(dotOf({ ...parts, jumps: jumpsIn(graphviz, parts) }), { format: 'svg_inline' });
+  // Its titles are the names of nodes, and its size is in points, which are larger than the pixels that text is sized for.
+  return drawing
+    .replace(/<!--.*?-->\n|<title>.*?<\/title>\n| font-family=".*?"/gs, '')
+    .replace(/<g id="(state|arrow)(\d+)".*?>/g, (whole, kind: string, index: string) => {
+      const part = (kind === 'state' ? parts.states : parts.arrows)[Number(index)];
+      return part ? openingOf(part) : whole;
+    })
+    .replace(
+      /<svg width="(\d+)pt" height="(\d+)pt"(.*?)>/s,
+      (_, width, height, rest) =>
+        `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}"${rest} font-family="${FONTS.join()}" role="img" aria-label="The ${escaped(chart.name)} machine"><desc>${escaped(chart.description)}</desc>`,
+    )
+    .trim();
 }

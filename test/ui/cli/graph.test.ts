@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { SaxesParser } from 'saxes';
 import { describe, expect, test } from 'vitest';
 import { createMachine } from 'xstate';
 import { CONTEXTS } from '../../../src/engine/lifecycle/effects.ts';
 import { arrowsOf, chartOf, statesUnder } from '../../../src/engine/queries/chart.ts';
 import { MACHINES } from '../../../src/engine/queries/machines.ts';
+import { svgOf } from '../../../src/ui/charts/svg.ts';
 import { Project } from '../../support/project.ts';
 
 const graph = async (...args) => (await new Project({ git: false }).cli('graph', ...args)).stdout;
@@ -45,4 +47,14 @@ test('Mermaid gets nested states, labels and ends', async () => {
   const text = await graph('draft', '--format', 'mermaid');
   expect(text).toMatch(/^stateDiagram-v2\n.*state studying \{\n.*\[\*\] --> studying_underWay\n {2}\}/s);
   expect(text).toMatch(/checking --> writing : sound\n.*written --> \[\*\]/s);
+});
+
+test('markup in a name, an event or a description is drawn as text', async () => {
+  const markup = '<i>"a" & b</i>';
+  const states = { [markup]: { description: markup, invoke: { src: markup }, on: { [markup]: 'end' } }, end: {} };
+  const svg = await svgOf(chartOf(createMachine({ id: markup, description: markup, initial: markup, states })));
+  const [parser, texts] = [new SaxesParser(), []];
+  parser.on('text', (text) => texts.push(text.trim()));
+  parser.write(svg).close();
+  expect([svg.includes('<i>'), texts.filter((text) => text === markup).length]).toEqual([false, 5]);
 });
