@@ -1,4 +1,4 @@
-import { plainText } from '../text/encoding.ts';
+import { NOT_TEXT, plainText } from '../text/encoding.ts';
 import { link } from './dependencies.ts';
 import { readBeads } from './dialects/beads.ts';
 import { readGithubIssues } from './dialects/github.ts';
@@ -50,7 +50,7 @@ function closestTo(titles: readonly string[], proposals: readonly Proposal[]): P
 /** Reads a plan in any dialect, however it was saved. Throws if it has no task, or if its dependencies cannot be met. */
 export function readPlan(bytes: Buffer, { asked, kept, titles = [] }: Choice = {}): Plan {
   const text = plainText(bytes);
-  if (text === undefined) throw planError(null, 'this is not a text file.');
+  if (text === undefined) throw planError(null, NOT_TEXT);
   // JSON that was pasted with its fence keeps its line numbers.
   const json = /^\s*```/.test(text) ? text.replace(/^```\w*[ \t]*$/gm, '') : text;
   const proposals = JSON_START.test(json) ? jsonProposals(json) : markdownProposals(withoutWrapper(text));

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { AgenticFlowError, badSettings, messageOf } from '../../core/errors/error.ts';
 import { reachingSettings } from '../../core/settings/reach.ts';
 import { type Overrides, override, parseOverrides } from '../../core/settings/settings.ts';
-import { plainText } from '../../core/text/encoding.ts';
+import { requiredText } from '../../core/text/encoding.ts';
 import { printableJson } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Layout } from '../../persistence/layout.ts';
@@ -25,7 +25,7 @@ function load({ root, config: file }: Layout): { config: Overrides; pending?: Pe
   let json: unknown;
   try {
     content = readFileSync(file);
-    json = JSON.parse(plainText(content)?.trim() || '{}');
+    json = JSON.parse(requiredText(content).trim() || '{}');
   } catch (error) {
     throw badSettings(`${NAME} cannot be read as JSON: ${messageOf(error)}`);
   }

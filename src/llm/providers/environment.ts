@@ -5,7 +5,7 @@ import { parseEnv } from 'node:util';
 import { AgenticFlowError, badSettings, messageOf } from '../../core/errors/error.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type Overrides, VARIABLE } from '../../core/settings/settings.ts';
-import { plainText } from '../../core/text/encoding.ts';
+import { requiredText } from '../../core/text/encoding.ts';
 
 const LABEL_NAME = /(^|_)(user|(user|log|host)?name|home|pwd|team|project|org|email|region|env|version)(_id)?$/i;
 const TOKEN = /^(?=.*\d)[\w+=-]{20,}$/;
@@ -14,7 +14,7 @@ const isLabel = (name: string, value = ''): boolean => LABEL_NAME.test(name) && 
 
 function readEnvFile(root: string, path: string): Environment {
   try {
-    return { ...parseEnv(plainText(readFileSync(resolve(root, path))) ?? '') };
+    return { ...parseEnv(requiredText(readFileSync(resolve(root, path)))) };
   } catch (error) {
     throw badSettings(`The environment file ${path} cannot be read: ${messageOf(error)}`);
   }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { badSettings, messageOf } from '../../core/errors/error.ts';
-import { plainText } from '../../core/text/encoding.ts';
+import { requiredText } from '../../core/text/encoding.ts';
 import { parseJson } from '../../core/text/json.ts';
 import { type Model, NO_TOKENS } from './model.ts';
 
@@ -21,7 +21,7 @@ type Script = z.infer<typeof Script>;
 
 function readScript(path: string): Script {
   try {
-    const script = parseJson(plainText(readFileSync(path)) ?? '', Script);
+    const script = parseJson(requiredText(readFileSync(path)), Script);
     if ('problem' in script) throw new Error(script.problem);
     return script.value;
   } catch (error) {

@@ -233,17 +233,20 @@ test.each([
   ['broken JSON', '{\n"tasks": [{ "title" "A" }] }', /line 2.*JSON/],
   ['several tags', '{ "a": { "tasks": ["A"] }, "b": { "tasks": ["B"] } }', /tags a, b/],
   ['JSON nested without end', `{"a":${'['.repeat(50_000)}`, /JSON/],
+  ['UTF-16 with no mark', Buffer.from('- [ ] A', 'utf16le').toString(), /UTF-16 with a byte order mark/],
   ['a binary file', '\0\0\0\0\x01', /not a text file/],
 ])('%s is an error', (_, text, message) => expect(() => read(text)).toThrow(message));
 
 describe('properties', () => {
   const RUNS = { seed: 20_261_225, numRuns: 300 };
-  const saved = fc.record({
-    name: fc.constantFrom(...readdirSync(FOLDER)),
-    ending: fc.constantFrom('\n', '\r\n', '\r'),
-    encoding: fc.constantFrom('utf8', 'utf16le', 'utf16be'),
-    hasBom: fc.boolean(),
-  });
+  const saved = fc
+    .record({
+      name: fc.constantFrom(...readdirSync(FOLDER)),
+      ending: fc.constantFrom('\n', '\r\n', '\r'),
+      encoding: fc.constantFrom('utf8', 'utf16le', 'utf16be'),
+      hasBom: fc.boolean(),
+    })
+    .filter(({ encoding, hasBom }) => hasBom || encoding === 'utf8');
   const bytesOf = ({ name, ending, ...form }, text = fixture(name)) =>
     encode({ text: text.replaceAll('\n', ending), ...form });
 

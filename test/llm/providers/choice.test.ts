@@ -32,3 +32,12 @@ test.each(Object.keys(COMMANDS))("%s takes the provider's address from --env-fil
   await COMMANDS[name](project, ['--model', server.options.model, '--env-file', '../keys']);
   expect(server.requests.length).toBeGreaterThan(0);
 });
+
+test.each(['.agentic/config.json', 'keys'])(
+  '%s in UTF-16 with no mark is refused, and not taken to be empty',
+  async (path) => {
+    const project = new Project({ files: { keys: '', [path]: Buffer.from('{}', 'utf16le') } });
+    const { code, stderr } = await project.cli('run', '--model', project.model, '--env-file', 'keys');
+    expect([code, stderr]).toEqual([2, expect.stringContaining('byte order mark')]);
+  },
+);

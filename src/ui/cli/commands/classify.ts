@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { badUsage, messageOf } from '../../../core/errors/error.ts';
-import { plainText } from '../../../core/text/encoding.ts';
+import { requiredText } from '../../../core/text/encoding.ts';
 import { projectClassifier } from '../../../engine/sessions/classify.ts';
 import type { Classifier } from '../../../llm/classifier/classifier.ts';
 import { Keyboard } from '../display/keyboard.ts';
@@ -19,7 +19,7 @@ export const classifierOf = ({ model, baseUrl, envFile, modelTimeout }: ModelFla
 function readContext(file: string): { json: string } | { problem: string } {
   try {
     if (statSync(file).size > MAX_CONTEXT_BYTES) throw new Error(`it has more than ${MAX_CONTEXT_BYTES} bytes`);
-    return { json: plainText(readFileSync(file)) ?? '' };
+    return { json: requiredText(readFileSync(file)) };
   } catch (error) {
     return { problem: `Task context cannot be read: ${messageOf(error)}` };
   }
