@@ -7,14 +7,14 @@ import {
   type StateResult,
   Understanding,
 } from '../src/core/todo/contracts.ts';
-import type { Exported, Results } from '../src/core/todo/respond.ts';
+import type { Exported, TodoResults } from '../src/core/todo/respond.ts';
 import { effect } from './shared/effect.ts';
 
 export const todoEffects = {
   understandingAgent: effect<{ raw: string; session_id: string }, Understanding>(),
   stateAgent: effect<StateRequest, StateResult>(),
   exportPlan: effect<{ file: string | null }, Exported>(),
-  answer: effect<Results>(),
+  answer: effect<TodoResults>(),
 };
 
 /** The items are rows, so between commands there is nothing to hold. */
@@ -32,7 +32,7 @@ const NOTHING: Context = { raw: '', session_id: '', understanding: null };
 const understood = ({ understanding }: Context): Understanding => Understanding.parse(understanding);
 
 /** What the effect that has just ended gave, under the name that `answer` knows it by. */
-function resultIn({ type, output }: { type: string; output?: StateResult & Exported }): Partial<Results> {
+function resultIn({ type, output }: { type: string; output?: StateResult & Exported }): Partial<TodoResults> {
   if (type.endsWith('stateAgent')) return { state: output };
   return type.endsWith('exportPlan') ? { exported: output } : {};
 }

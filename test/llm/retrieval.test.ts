@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { outlineOf } from '../../src/llm/retrieval/outline.ts';
-import { importsOf, subjectOf } from '../../src/llm/retrieval/relatives.ts';
+import { importsOf, subjectOf } from '../../src/llm/retrieval/search-index.ts';
 import { Project } from '../support/project.ts';
 import { create, range, replies } from '../support/replies.ts';
 

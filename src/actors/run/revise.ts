@@ -1,8 +1,8 @@
 import type { TaskEdit } from '../../../machines/run-context.ts';
 import { matchTasks, wordingOf } from '../../core/plan/compare.ts';
-import { runOrder } from '../../core/plan/order.ts';
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
-import type { Choice } from '../../core/plan/read.ts';
+import type { ReadingChoice } from '../../core/plan/read.ts';
+import { runOrder } from '../../core/plan/schedule.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
@@ -16,7 +16,7 @@ const nameOf = ({ number, title }: PlanTask): string => `Task ${number} (${oneLi
 const stepsIn = ({ body }: PlanTask): number => body.match(/^\s*[-*+] \[.\]/gm)?.length ?? 0;
 
 /** How to read a run's plan again, so that the same parts of it are the tasks. */
-export const keptReading = ({ run, tasks }: Store): Choice => ({
+export const keptReading = ({ run, tasks }: Store): ReadingChoice => ({
   kept: run.get().overrides.reading,
   titles: tasks.all().map(({ spec }) => spec.title),
 });

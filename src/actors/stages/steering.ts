@@ -1,7 +1,7 @@
 import type { Question, Remark, StageInput, stagesEffects, steeringEffects } from '../../../machines/stages-setup.ts';
 import type { TaskContext } from '../../core/intent/context.ts';
 import { isStillAtWork } from '../../core/intent/offline/classify.ts';
-import { skipIn } from '../../core/intent/offline/skip.ts';
+import { skipIn } from '../../core/intent/offline/moves.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';

@@ -3,7 +3,7 @@ import type { PlanTask } from '../../core/plan/plan.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { pageOf } from '../../core/text/page.ts';
 import { outlineOf } from '../../llm/retrieval/outline.ts';
-import { type Finding, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
+import { type SearchResult, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
 import { RULES_FILES } from '../../workspace/files/documents.ts';
 import { listTrackedFiles } from '../../workspace/files/listing.ts';
 import { isSetOfFiles, statAt } from '../../workspace/files/places.ts';
@@ -65,7 +65,7 @@ async function namedBy(
   };
 }
 
-function reasonFor({ signs, changedBy }: Finding & { changedBy: number | undefined }): string {
+function reasonFor({ signs, changedBy }: SearchResult & { changedBy: number | undefined }): string {
   const shares = (Object.keys(REASONS) as Sign[])
     .map((sign) => ({ sign, share: signs[sign] * WEIGHTS[sign] }))
     .sort((a, b) => b.share - a.share);

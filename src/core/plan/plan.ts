@@ -74,11 +74,8 @@ export const FINDING = 'Review finding: ';
 export const isApproved = ({ kind, isFollowUp, title }: PlanTask): boolean =>
   kind !== 'repair' && !(isFollowUp && title.startsWith(FINDING));
 
-/** A task that no plan holds. */
-export const unplanned = (
-  task: Pick<PlanTask, 'number' | 'id' | 'title' | 'body' | 'kind'> & Partial<PlanTask>,
-): PlanTask => ({
-  line: 0,
+/** What holds of a task unless its plan says otherwise. */
+export const blankTask = () => ({
   groups: [],
   done: false,
   isDropped: false,
@@ -89,9 +86,17 @@ export const unplanned = (
   isScoped: false,
   tests: [],
   commands: [],
+  expectsFailure: false,
+});
+
+/** A task that no plan holds. */
+export const unplanned = (
+  task: Pick<PlanTask, 'number' | 'id' | 'title' | 'body' | 'kind'> & Partial<PlanTask>,
+): PlanTask => ({
+  ...blankTask(),
+  line: 0,
   dependsOn: null,
   follows: [],
-  expectsFailure: false,
   ...task,
 });
 

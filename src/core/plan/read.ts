@@ -1,12 +1,10 @@
 import { NOT_TEXT, plainText } from '../text/encoding.ts';
 import { link } from './dependencies.ts';
-import { readBeads } from './dialects/beads.ts';
-import { readGithubIssues } from './dialects/github.ts';
+import { readBeads, readGithubIssues } from './dialects/issues.ts';
 import { readJsonPlan, treeOf } from './dialects/json.ts';
-import { type Proposal, proposalOf } from './draft.ts';
-import { markdownProposals } from './markdown/read.ts';
+import { type LazyReading, Positions, readingOf } from './draft.ts';
+import { markdownReadings } from './markdown/read.ts';
 import { type Plan, planError } from './plan.ts';
-import { Positions } from './positions.ts';
 import { withOrder } from './schedule.ts';
 
 const MAX_TASKS = 100_000;
@@ -18,7 +16,7 @@ const REWRITE = '"agentic-flow plan --from FILE" has a model rewrite any documen
  * A reading that a person has `asked` for must be there. One that a run has `kept` may be gone, as when the plan has been
  * rewritten, and then gives way to the one that finds most of the run's `titles`.
  */
-export type Choice = { asked?: string; kept?: string; titles?: readonly string[] };
+export type ReadingChoice = { asked?: string; kept?: string; titles?: readonly string[] };
 
 /** An ExecPlan is often saved with the fence in which it was written. Its lines keep their numbers. */
 const withoutWrapper = (text: string): string =>
@@ -26,36 +24,36 @@ const withoutWrapper = (text: string): string =>
     ? text.trimEnd().slice(0, -3).replace(/`+\w+/, '')
     : text;
 
-function jsonProposals(text: string): Proposal[] {
+function jsonReadings(text: string): LazyReading[] {
   const beads = readBeads(text);
-  if (beads) return [proposalOf('beads', 'issues', beads)];
+  if (beads) return [readingOf('beads', 'issues', beads)];
   const positions = new Positions(text);
   const root = treeOf(text, (offset) => positions.of(offset).line);
   const issues = readGithubIssues(root, positions);
   return [
     issues
-      ? proposalOf('github', 'open issues', issues)
-      : proposalOf('json', 'list of tasks', readJsonPlan(root, positions)),
+      ? readingOf('github', 'open issues', issues)
+      : readingOf('json', 'list of tasks', readJsonPlan(root, positions)),
   ];
 }
 
 /** Of readings that find equally many of the titles, the likeliest. */
-function closestTo(titles: readonly string[], proposals: readonly Proposal[]): Proposal | undefined {
-  if (titles.length === 0) return proposals[0];
+function closestTo(titles: readonly string[], readings: readonly LazyReading[]): LazyReading | undefined {
+  if (titles.length === 0) return readings[0];
   const known = new Set(titles);
-  const found = proposals.map(({ draft }) => draft().tasks.filter(({ title }) => known.has(title)).length);
-  return proposals[found.indexOf(Math.max(...found))];
+  const found = readings.map(({ draft }) => draft().tasks.filter(({ title }) => known.has(title)).length);
+  return readings[found.indexOf(Math.max(...found))];
 }
 
 /** Reads a plan in any dialect, however it was saved. Throws if it has no task, or if its dependencies cannot be met. */
-export function readPlan(bytes: Buffer, { asked, kept, titles = [] }: Choice = {}): Plan {
+export function readPlan(bytes: Buffer, { asked, kept, titles = [] }: ReadingChoice = {}): Plan {
   const text = plainText(bytes);
   if (text === undefined) throw planError(null, NOT_TEXT);
   // JSON that was pasted with its fence keeps its line numbers.
   const json = /^\s*```/.test(text) ? text.replace(/^```\w*[ \t]*$/gm, '') : text;
-  const proposals = JSON_START.test(json) ? jsonProposals(json) : markdownProposals(withoutWrapper(text));
-  const chosen = proposals.find(({ name }) => name === (asked ?? kept));
-  const taken = chosen ?? closestTo(titles, proposals);
+  const readings = JSON_START.test(json) ? jsonReadings(json) : markdownReadings(withoutWrapper(text));
+  const chosen = readings.find(({ name }) => name === (asked ?? kept));
+  const taken = chosen ?? closestTo(titles, readings);
   const draft = taken?.draft();
   if (!taken || !draft?.tasks.length) {
     const [nearest] = draft?.leftOut ?? [];
@@ -65,7 +63,7 @@ export function readPlan(bytes: Buffer, { asked, kept, titles = [] }: Choice = {
       `no task was found.${hint} Write each as a heading, "## Task 1: Title", or as a checkbox, "- [ ] Title". ${REWRITE}`,
     );
   }
-  const distinct = proposals.filter(({ isRepeat }) => !isRepeat);
+  const distinct = readings.filter(({ isRepeat }) => !isRepeat);
   if (asked !== undefined && !chosen)
     throw planError(
       null,

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { type ReadText, scriptsOf } from '../gate/definition.ts';
 import { quote } from '../rules/commands.ts';
-import type { Runner } from './results.ts';
+import type { TestRunner } from './results.ts';
 import { RUNNERS } from './runners.ts';
 
 const SHELL_SYNTAX = /[|;&<>#\n`]/;
@@ -11,9 +11,9 @@ const LAUNCHER =
 const SCRIPT = /^(npm|pnpm|yarn) +(?:run +)?([\w:.-]+)/;
 
 /** One command of a line. `runner` is the one that it ends in, through a package script if `manager` is set. */
-type Step = { command: string; folder: string; runner?: Runner; line: string; manager?: string };
+type Step = { command: string; folder: string; runner?: TestRunner; line: string; manager?: string };
 
-function runnerOf(line: string): Runner | undefined {
+function runnerOf(line: string): TestRunner | undefined {
   const words = line.replace(LAUNCHER, '');
   return RUNNERS.find(({ command }) => command.test(words));
 }

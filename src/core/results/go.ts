@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../text/json.ts';
-import { blockAfter, nameOf, noResults, type Reader, type Results, type Runner, testFailure } from './results.ts';
+import { blockAfter, nameOf, noResults, type Reader, type Results, type TestRunner, testFailure } from './results.ts';
 
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)(?: \[(\w+ failed)\])?/;
 /** A test's own output may stand before it, if that has no newline. */
@@ -74,4 +74,4 @@ const readGo: Reader = (output) => {
   return start > 0 ? results : undefined;
 };
 
-export const go: Runner = { read: readGo, command: /^go test\b/, naming: '-v', isNamingFirst: true };
+export const go: TestRunner = { read: readGo, command: /^go test\b/, naming: '-v', isNamingFirst: true };

@@ -16,7 +16,7 @@ export type Results = { passed: string[]; unnamedPasses: number; skipped: string
 export type Reader = (lines: readonly string[]) => Results | undefined;
 
 /** All that the engine knows of one test runner. */
-export type Runner = {
+export type TestRunner = {
   read: Reader;
   /** Matches the runner's own words at the start of a command, after any launcher such as `npx`. */
   command: RegExp;

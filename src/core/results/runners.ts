@@ -1,24 +1,53 @@
-import { cargo } from './cargo.ts';
-import { ctest } from './ctest.ts';
+// The test runners that are known, and how a command's output is put to them.
+
 import { go } from './go.ts';
-import { jest } from './jest.ts';
-import { mocha } from './mocha.ts';
-import { nextest } from './nextest.ts';
-import { nodeTest } from './node-spec.ts';
-import { pytest } from './pytest.ts';
-import type { Runner } from './results.ts';
-import { django, unittest } from './unittest.ts';
-import { vitest } from './vitest.ts';
+import { jest, mocha, nodeTest, vitest } from './javascript.ts';
+import { django, pytest, unittest } from './python.ts';
+import {
+  blockAfter,
+  merged,
+  nameOf,
+  noResults,
+  type Reader,
+  type Results,
+  type TestRunner,
+  testFailure,
+} from './results.ts';
+import { cargo, nextest } from './rust.ts';
+
+const TEST = /^ *\d+\/\d+ +Test +#\d+: (.*?) \.{3,} *(?:\*{3})?(.*?) +[\d.]+ sec$/;
+
+const readCtest: Reader = (lines) => {
+  if (!lines.some((line) => TEST.test(line) || line === 'No tests were found!!!')) return undefined;
+  const results = noResults();
+  for (const [index, line] of lines.entries()) {
+    const [, name, verdict = ''] = TEST.exec(line) ?? [];
+    if (name === undefined) continue;
+    if (/^Passed|^Skipped|\(Disabled\)/.test(verdict))
+      results[verdict === 'Passed' ? 'passed' : 'skipped'].push(nameOf(name));
+    else {
+      const details = blockAfter(
+        lines,
+        index,
+        (next) => /^ +Start +\d+: |% tests passed/.test(next) || TEST.test(next),
+      );
+      results.failed.push(testFailure(nameOf(name), [verdict, ...details], verdict === 'Not Run'));
+    }
+  }
+  return results;
+};
+
+const ctest: TestRunner = { read: readCtest, command: /^ctest\b/, naming: '--output-on-failure' };
 
 /** Gradle reports in JUnit's XML, and writes none for a test task that it takes to be up to date. */
-const gradle: Runner = {
+const gradle: TestRunner = {
   read: () => undefined,
   command: /^gradlew?(?= (.* )?(test|check)( |$))/,
   naming: 'cleanTest --continue',
   isNamingFirst: true,
 };
 
-export const RUNNERS: readonly Runner[] = [
+export const RUNNERS: readonly TestRunner[] = [
   nodeTest,
   vitest,
   jest,
@@ -32,3 +61,35 @@ export const RUNNERS: readonly Runner[] = [
   ctest,
   gradle,
 ];
+
+async function fromXml(documents: readonly string[]): Promise<Results[]> {
+  if (documents.length === 0) return [];
+  const { readJunit } = await import('./junit.ts');
+  return documents.flatMap((xml) => readJunit(xml) ?? []);
+}
+
+function xmlIn(lines: readonly string[]): string[] {
+  const start = lines.findIndex((line) => /^(<\?xml.*\?>)?<testsuites?[\s>]/.test(line));
+  const end = lines.findLastIndex((line) => /<\/testsuites?>\s*$/.test(line));
+  return start >= 0 && end >= start ? [lines.slice(start, end + 1).join('\n')] : [];
+}
+
+/**
+ * The tests that a command has reported, or null if it has named none in a form that is known. One command may run
+ * several runners. JUnit `reports` count only if the output says less, since they tell of the same tests.
+ */
+export async function readResults(
+  output: readonly string[],
+  root: string,
+  reports: () => string[],
+): Promise<Results | null> {
+  const lines = output.map((line) => line.replaceAll(`${root}/`, ''));
+  const found = RUNNERS.flatMap(({ read }) => read(lines) ?? []);
+  // A stray "ok" in another runner's output is not TAP.
+  const tapSign = found.length > 0 ? /^TAP version \d+$/ : /^(TAP version \d+$|(not )?ok (\d+\b|- ))/;
+  if (lines.some((line) => tapSign.test(line))) found.push((await import('./tap.ts')).readTap(lines) ?? merged([]));
+  if (found.length > 0 && found.every(({ unnamedPasses }) => unnamedPasses === 0)) return merged(found);
+  const documents = xmlIn(lines);
+  const reported = await fromXml(documents.length > 0 ? documents : reports());
+  return reported.length + found.length > 0 ? merged(reported.length > 0 ? reported : found) : null;
+}

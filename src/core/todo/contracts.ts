@@ -9,7 +9,7 @@ export const Item = z.strictObject({ id: z.int().min(1), content: z.string().min
 export type Item = z.infer<typeof Item>;
 
 /** The six intents that read or change an item, the two that walk the history, and three about the session. */
-export const Intent = z.enum([
+export const TodoIntent = z.enum([
   'ADD',
   'UPDATE',
   'DELETE',
@@ -22,7 +22,7 @@ export const Intent = z.enum([
   'HELP',
   'EXIT',
 ]);
-export type Intent = z.infer<typeof Intent>;
+export type TodoIntent = z.infer<typeof TodoIntent>;
 
 export const UnderstandingInput = z.strictObject({
   raw: z.string(),
@@ -41,7 +41,7 @@ export type Misunderstanding = z.infer<typeof Misunderstanding>;
 
 export const Understanding = z.union([
   z.strictObject({
-    intent: Intent,
+    intent: TodoIntent,
     parameters: z.strictObject({ task_id: z.number().nullable(), content: z.string().nullable() }),
     validation: z.strictObject({ valid: z.literal(true), errors: z.tuple([]) }),
   }),
@@ -105,7 +105,7 @@ export type Response = {
   code?: Misunderstanding['code'] | StateFault['code'] | 'EXPORT_FAILED';
 };
 
-const ACTIONS: Partial<Record<Intent, { action: StateRequest['action']; complete?: boolean }>> = {
+const ACTIONS: Partial<Record<TodoIntent, { action: StateRequest['action']; complete?: boolean }>> = {
   ADD: { action: 'CREATE' },
   UPDATE: { action: 'UPDATE' },
   DELETE: { action: 'DELETE' },

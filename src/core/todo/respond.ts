@@ -1,14 +1,14 @@
 import { count } from '../text/wording.ts';
-import { HELP } from './commands.ts';
-import type { Change, Intent, Item, Response, StateResult, Understanding } from './contracts.ts';
+import type { Change, Item, Response, StateResult, TodoIntent, Understanding } from './contracts.ts';
+import { HELP } from './understand.ts';
 
 /** What an export came to: the plan itself, where it went, or why it could not. */
 export type Exported = { isWritten: boolean; text: string };
 
 /** All that the sub-agents have given for one command. */
-export type Results = { understanding: Understanding; state?: StateResult; exported?: Exported };
+export type TodoResults = { understanding: Understanding; state?: StateResult; exported?: Exported };
 
-const VERBS: Partial<Record<Intent, string>> = {
+const VERBS: Partial<Record<TodoIntent, string>> = {
   ADD: 'Added',
   UPDATE: 'Updated',
   MARK_COMPLETE: 'Ticked',
@@ -34,14 +34,14 @@ function listOf(items: readonly Item[]): string {
 
 const outcomeOf = ({ id, after }: Change): string => (after ? lineOf(after) : `item ${id} is off the list.`);
 
-function displayOf(intent: Intent, id: number | null, { data }: Extract<StateResult, { success: true }>): string {
+function displayOf(intent: TodoIntent, id: number | null, { data }: Extract<StateResult, { success: true }>): string {
   if ('tasks' in data) return listOf(data.tasks);
   if ('deleted' in data) return `Deleted item ${id}.`;
   if ('change' in data) return `${VERBS[intent]}: ${outcomeOf(data.change)}`;
   return `${VERBS[intent]} ${data.task ? lineOf(data.task) : ''}`;
 }
 
-export function respond({ understanding, state, exported }: Results): Response {
+export function respond({ understanding, state, exported }: TodoResults): Response {
   if (understanding.intent === null) return failure('TaskUnderstandingAgent', understanding.validation.errors[0]);
   const { intent, parameters } = understanding;
   if (state?.success === false) return failure('StateReasoningAgent', state.error);

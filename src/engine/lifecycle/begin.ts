@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { badSettings } from '../../core/errors/error.ts';
-import { runOrder } from '../../core/plan/order.ts';
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
+import { runOrder } from '../../core/plan/schedule.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { type Overrides, override } from '../../core/settings/settings.ts';
 import { list } from '../../core/text/wording.ts';

@@ -5,7 +5,7 @@ import { type Overrides, type Settings, withDefaults, withModel } from '../../co
 import type { Agent } from '../../llm/acp/agent.ts';
 import { chooseAgent } from '../../llm/acp/choose.ts';
 import { type Connection, connect } from '../../llm/providers/connect.ts';
-import { credentialsOf } from '../../llm/providers/environment.ts';
+import { credentialsOf } from '../../llm/providers/endpoint.ts';
 import { NO_TOKENS } from '../../llm/providers/model.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';

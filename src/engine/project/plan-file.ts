@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { AgenticFlowError, messageOf, systemCodeOf } from '../../core/errors/error.ts';
 import type { Plan } from '../../core/plan/plan.ts';
-import type { Choice } from '../../core/plan/read.ts';
+import type { ReadingChoice } from '../../core/plan/read.ts';
 import { type Layout, STATE_FOLDER, VIEW } from '../../persistence/layout.ts';
 import { realPath } from '../../workspace/files/places.ts';
 
@@ -39,7 +39,7 @@ export function readPlanFile({ root }: Layout, source: string): Buffer {
 }
 
 /** The Markdown parser is loaded only here, since a resumed run with an unchanged plan has no use for it. */
-export async function parsePlan(source: string, bytes: Buffer, choice?: Choice): Promise<Plan> {
+export async function parsePlan(source: string, bytes: Buffer, choice?: ReadingChoice): Promise<Plan> {
   const { readPlan } = await import('../../core/plan/read.ts');
   try {
     return readPlan(bytes, choice);

@@ -1,8 +1,8 @@
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
 import { type Settings, withModel } from '../../core/settings/settings.ts';
+import { quote } from '../../llm/providers/connect.ts';
 import { defaultModel, hasDefaultModel } from '../../llm/providers/endpoint.ts';
 import { NO_TOKENS } from '../../llm/providers/model.ts';
-import { quote } from '../../llm/providers/prices.ts';
 
 /** From the least to the most. `usd` is null if a price, or the model, is unknown. */
 export type Estimate = { tokens: [number, number]; usd: [number, number] | null };

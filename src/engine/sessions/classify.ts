@@ -6,7 +6,7 @@ import type { Classification } from '../../core/intent/status.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type Overrides, override, parseOverrides } from '../../core/settings/settings.ts';
 import { Classifier, OFFLINE } from '../../llm/classifier/classifier.ts';
-import { withEnvFile } from '../../llm/providers/environment.ts';
+import { withEnvFile } from '../../llm/providers/endpoint.ts';
 import { layoutOf } from '../../persistence/layout.ts';
 import { chosenSettings, isInvalidConfig, type TrustOptions } from '../project/config.ts';
 

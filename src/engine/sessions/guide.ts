@@ -7,7 +7,7 @@ import { guideEffects } from '../../actors/stages/guide.ts';
 import type { Listener } from '../../actors/stages/input.ts';
 import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
 import { parseContext, statedStage, type TaskContext } from '../../core/intent/context.ts';
-import { runOrder } from '../../core/plan/order.ts';
+import { runOrder } from '../../core/plan/schedule.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Classifier } from '../../llm/classifier/classifier.ts';

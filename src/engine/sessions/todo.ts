@@ -4,7 +4,13 @@ import type { InspectionEvent } from 'xstate';
 import { TodoContext, type todoEffects, todoMachine } from '../../../machines/todo.ts';
 import { exportPlan } from '../../actors/todo/export-plan.ts';
 import { stateAgent } from '../../actors/todo/state-agent.ts';
-import { type Intent, isForStateAgent, type Response, StateResult, Understanding } from '../../core/todo/contracts.ts';
+import {
+  isForStateAgent,
+  type Response,
+  StateResult,
+  type TodoIntent,
+  Understanding,
+} from '../../core/todo/contracts.ts';
 import { respond } from '../../core/todo/respond.ts';
 import { understand } from '../../core/todo/understand.ts';
 import { damageBehind } from '../../persistence/damage.ts';
@@ -15,7 +21,7 @@ import { TodoStore } from '../../persistence/stores/todo-store.ts';
 import { explained, layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
 
 type TodoOptions = ProjectOptions & { memory?: boolean; inspect?: (event: InspectionEvent) => void };
-type Exchange = { response: Response; intent: Intent | null };
+type Exchange = { response: Response; intent: TodoIntent | null };
 
 export const corruption = (damage: string): string =>
   `The todo list in .agentic/todo.db is damaged (${damage}), and is left as it is. Put a copy back, or move the file away to begin a new list.`;

@@ -7,9 +7,9 @@ import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides, withDefaults } 
 import { didYouMean } from '../../core/text/similarity.ts';
 import { withoutContext } from '../../workspace/exec/runner.ts';
 import { namedProgramAt } from '../../workspace/sandbox/tools.ts';
-import { withEnvFile } from '../providers/environment.ts';
+import { withEnvFile } from '../providers/endpoint.ts';
 import type { Agent } from './agent.ts';
-import { workHeadless } from './headless.ts';
+import { workHeadless } from './process.ts';
 
 /** `keeps` are the places in the home folder that hold its login and its sessions. */
 type Preset = AcpCommand & { npm?: string; login?: string; keeps?: string[] };

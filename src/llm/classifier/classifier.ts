@@ -2,9 +2,8 @@ import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
 import { parseContext, type Situation, situationOf } from '../../core/intent/context.ts';
 import { messageFor } from '../../core/intent/messages.ts';
 import { byRules, classifyOffline, isTentative } from '../../core/intent/offline/classify.ts';
-import { readReply } from '../../core/intent/reply.ts';
 import type { ClassifierSettings } from '../../core/intent/settings.ts';
-import type { Classification, Intent } from '../../core/intent/status.ts';
+import { type Classification, type Intent, readReply } from '../../core/intent/status.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
 import { type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { oneLine } from '../../core/text/printable.ts';
@@ -96,7 +95,7 @@ export class Classifier {
     const ruled = byRules(text, settings.rules);
     if (ruled) return answer(ruled, situation, 'by a custom rule');
 
-    const [{ Asker }, { classifierPrompt }] = await Promise.all([import('./asker.ts'), import('./prompt.ts')]);
+    const { Asker, classifierPrompt } = await import('./asker.ts');
     const prompt = classifierPrompt(this.#model.name, text, situation, settings.rules);
     const opening = { ...prompt, text: this.#secrets.mask(prompt.text).toWellFormed() };
     const cached = this.#cache.get(opening.text);

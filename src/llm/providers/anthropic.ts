@@ -1,8 +1,16 @@
 import Anthropic from '@anthropic-ai/sdk';
 import type { Conversation, Message } from '../../core/conversation/conversation.ts';
 import { StreamError } from './failures.ts';
-import type { Adapter, Completion, Endpoint, Request } from './model.ts';
-import { argumentsOrEmpty, cacheMarkOf, withFields, withoutEnvironment } from './sdk.ts';
+import {
+  type Adapter,
+  argumentsOrEmpty,
+  type Completion,
+  cacheMarkOf,
+  type Endpoint,
+  type Request,
+  withFields,
+  withoutEnvironment,
+} from './model.ts';
 
 /** Thinking counts against this too. */
 const MAX_OUTPUT_TOKENS = 64_000;

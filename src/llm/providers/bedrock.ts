@@ -1,8 +1,7 @@
 import { AnthropicBedrock } from '@anthropic-ai/bedrock-sdk';
 import { askThrough } from './anthropic.ts';
-import type { Adapter } from './model.ts';
+import { type Adapter, withoutEnvironment } from './model.ts';
 import { awsRegionOf } from './providers.ts';
-import { withoutEnvironment } from './sdk.ts';
 
 /** Claude on Amazon Bedrock. With neither a Bedrock key nor AWS keys, the SDK looks for a profile or a role. */
 export const ask: Adapter = (options, endpoint, request) => {

@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import OpenAI from 'openai';
 import type { Message } from '../../core/conversation/conversation.ts';
 import { StreamError } from './failures.ts';
-import type { Adapter, Completion } from './model.ts';
-import { soundArguments, withFields, withoutEnvironment } from './sdk.ts';
+import { type Adapter, type Completion, soundArguments, withFields, withoutEnvironment } from './model.ts';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 

@@ -60,9 +60,7 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
     const watchdog = new AbortController();
     const giveUp = (why: string): void => watchdog.abort(new Error(why));
     const silence = awakeTimer(() => giveUp(`no answer for ${duration(endpoint.silenceMs)}`), endpoint.silenceMs);
-    const interrupt = (): void => giveUp('interrupted');
     request.signal.throwIfAborted();
-    request.signal.addEventListener('abort', interrupt);
     let receivedBytes = 0;
     const options: ClientOptions = {
       baseURL: endpoint.baseUrl.replace(/\?.*/, ''),
@@ -85,14 +83,13 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
       return await ask(options, endpoint, {
         ...request,
         conversation: asSent(request.conversation),
-        signal: watchdog.signal,
+        signal: AbortSignal.any([watchdog.signal, request.signal]),
       });
     } catch (error) {
       request.signal.throwIfAborted();
       return classify(watchdog.signal.aborted ? watchdog.signal.reason : error, endpoint, secrets);
     } finally {
       silence.clear();
-      request.signal.removeEventListener('abort', interrupt);
     }
   };
 }

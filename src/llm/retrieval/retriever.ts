@@ -8,7 +8,7 @@ import type { Access } from '../../workspace/files/access.ts';
 import { listTrackedFiles } from '../../workspace/files/listing.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { recentChanges } from '../../workspace/git/history.ts';
-import { type Finding, INDEXED_BYTES, SearchIndex } from './search-index.ts';
+import { INDEXED_BYTES, SearchIndex, type SearchResult } from './search-index.ts';
 
 const MAX_INDEXED_FILES = 100_000;
 const FILES_BETWEEN_BREAKS = 500;
@@ -44,13 +44,13 @@ export class Retriever {
     this.#project = project;
   }
 
-  async find(...query: Parameters<SearchIndex['find']>): Promise<(Finding & { changedBy: number | undefined })[]> {
+  async find(...query: Parameters<SearchIndex['find']>): Promise<(SearchResult & { changedBy: number | undefined })[]> {
     this.#indexed ??= this.#indexAll();
     await this.#indexed;
     this.#indexChanged();
     return this.#searchIndex
       .find(...query)
-      .map((finding) => ({ ...finding, changedBy: this.#changedBy.get(finding.path) }));
+      .map((result) => ({ ...result, changedBy: this.#changedBy.get(result.path) }));
   }
 
   /** The subjects of the latest commits before the run, which show the repository's style. */

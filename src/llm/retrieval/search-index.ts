@@ -1,6 +1,39 @@
-import { match } from './match.ts';
-import { importsOf, partnersOf, subjectOf } from './relatives.ts';
-import { type Terms, termsIn, termsOf } from './terms.ts';
+import { posix } from 'node:path';
+import { isTestFile } from '../../core/rules/paths.ts';
+import { match, type Terms, termsIn, termsOf } from './terms.ts';
+
+const IMPORT = /(?:from|import|require|include|use|mod)[ \t(]+["'<]?([\w./:@-]{1,200})/g;
+const INDEX = /^(index|__init__|mod|main|lib)$/;
+
+/** What a file is about: its name without its ending or any sign of being a test, or the folder that it stands for. */
+export function subjectOf(path: string): string {
+  const [name = '', folder = ''] = path.toLowerCase().split('/').reverse();
+  const stem = name.replace(/(?<=.)\..*/, '').replace(/^test_|[_-](test|spec)$|(?<=.{3})tests?$/, '');
+  return (INDEX.test(stem) && folder ? folder : stem).replace(/[_-]/g, '');
+}
+
+const isCode = (path: string): boolean => !/\.(md|rst|txt|json|ya?ml|toml|lock|html?|svg)$/i.test(path);
+
+/** The tests of a source file, or the sources of a test. `namesakes` are the files of the same subject. */
+const partnersOf = (path: string, namesakes: readonly string[]): string[] =>
+  isCode(path) ? namesakes.filter((other) => isCode(other) && isTestFile(other) !== isTestFile(path)) : [];
+
+/** The files that a text imports, in any language: those whose paths end as the import does. */
+export function importsOf(path: string, text: string, namesakesOf: (subject: string) => readonly string[]): string[] {
+  return Array.from(isCode(path) ? text.matchAll(IMPORT) : [], ([, written = '']) => {
+    const asPath = /^\.\.?\//.test(written)
+      ? posix.join(posix.dirname(path), written).replace(/\.\w+$/, '')
+      : written
+          .replace(/\.[ch]\w*$/, '')
+          .replace(/^(crate|super)?[.:@/]+/, '')
+          .replace(/::|\./g, '/');
+    const endsSo = (other: string): boolean =>
+      `/${other.replace(/(\/(index|__init__|mod))?\.\w+$/, '')}`.endsWith(`/${asPath}`);
+    return namesakesOf(subjectOf(asPath))
+      .filter((other) => other !== path && isCode(other) && endsSo(other))
+      .slice(0, 1);
+  }).flat();
+}
 
 /** Of a longer file, only this much is indexed. */
 export const INDEXED_BYTES = 48 * 1024;
@@ -16,7 +49,7 @@ const MAX_NAMESAKES = 8;
 export const WEIGHTS = { words: 1, path: 0.5, similar: 0.5, recent: 0.5, partner: 0.3, imported: 0.1 };
 export type Sign = keyof typeof WEIGHTS;
 
-export type Finding = { path: string; score: number; signs: Record<Sign, number> };
+export type SearchResult = { path: string; score: number; signs: Record<Sign, number> };
 
 /** A commit, or an earlier task. */
 type Change = { message: string; paths: readonly string[] };
@@ -47,7 +80,7 @@ export class SearchIndex {
   }
 
   /** The best `count` files for a task. Those that it names are not among them, but their imports and tests may be. */
-  find(task: string, named: readonly string[], read: (path: string) => string, count: number): Finding[] {
+  find(task: string, named: readonly string[], read: (path: string) => string, count: number): SearchResult[] {
     const query = termsIn(task, true);
     const files = [...this.#files.values()];
     const [words, path] = [
@@ -61,8 +94,8 @@ export class SearchIndex {
       ),
     ];
     const [similar, recent] = this.#byHistory(query);
-    const findings = new Map(
-      Array.from(this.#files.keys(), (file, index): [string, Finding] => {
+    const results = new Map(
+      Array.from(this.#files.keys(), (file, index): [string, SearchResult] => {
         const signs = {
           words: words[index] ?? 0,
           path: path[index] ?? 0,
@@ -74,23 +107,23 @@ export class SearchIndex {
         return [file, { path: file, score: 0, signs }];
       }),
     );
-    for (const file of named) findings.delete(file);
+    for (const file of named) results.delete(file);
 
-    const ranked = (most: number): Finding[] => {
-      for (const finding of findings.values()) finding.score = scoreOf(finding.signs);
-      return [...findings.values()]
+    const ranked = (most: number): SearchResult[] => {
+      for (const result of results.values()) result.score = scoreOf(result.signs);
+      return [...results.values()]
         .filter(({ score }) => score > 0)
         .sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1))
         .slice(0, most);
     };
-    const guesses = ranked(SEEDS).map((finding, rank) => [finding.path, 1 / (rank + 1)] as const);
+    const guesses = ranked(SEEDS).map((result, rank) => [result.path, 1 / (rank + 1)] as const);
     for (const [seed, strength] of [...named.slice(0, 10).map((file) => [file, 2] as const), ...guesses]) {
       const relatives = {
         partner: partnersOf(seed, this.#namesakes(subjectOf(seed))),
         imported: importsOf(seed, read(seed), (subject) => this.#namesakes(subject)),
       };
       for (const sign of ['partner', 'imported'] as const)
-        for (const { signs } of relatives[sign].flatMap((file) => findings.get(file) ?? []))
+        for (const { signs } of relatives[sign].flatMap((file) => results.get(file) ?? []))
           signs[sign] = Math.max(signs[sign], strength);
     }
     return ranked(count);
@@ -123,7 +156,7 @@ export class SearchIndex {
   }
 }
 
-const scoreOf = ({ words, path, similar, recent, partner, imported }: Finding['signs']): number =>
+const scoreOf = ({ words, path, similar, recent, partner, imported }: SearchResult['signs']): number =>
   words * WEIGHTS.words +
   path * WEIGHTS.path +
   similar * WEIGHTS.similar +

@@ -9,7 +9,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { messageOf } from '../../core/errors/error.ts';
-import type { Answer, Job } from './protocol.ts';
+import type { Job, JobAnswer } from './protocol.ts';
 import type { TemporalTarget } from './target.ts';
 import type { agenticFlowCommand } from './workflow.ts';
 
@@ -25,8 +25,8 @@ const STARTED = 2;
 /** Where a job stands: with a worker, or else why it is not. */
 export type Whereabouts = { worker: string } | { trouble: string };
 
-export type Outcome =
-  | { kind: 'answered'; answer: Answer }
+export type JobOutcome =
+  | { kind: 'answered'; answer: JobAnswer }
   /** It had been started before, and has ended with no answer. Its id cannot be used again. */
   | { kind: 'spent' }
   | { kind: 'unreachable' | 'failed'; trouble: string };
@@ -74,7 +74,7 @@ export class JobClient {
     job: Job,
     report: (now: Whereabouts) => void,
     signal: AbortSignal,
-  ): Promise<Outcome> {
+  ): Promise<JobOutcome> {
     const over = new AbortController();
     const wanted = AbortSignal.any([signal, over.signal]);
     let isNew = false;
@@ -124,7 +124,7 @@ export class JobClient {
     }
   }
 
-  #outcomeOf(error: unknown, isNew: boolean): Outcome {
+  #outcomeOf(error: unknown, isNew: boolean): JobOutcome {
     const { address, namespace } = this.#target;
     const causes = causesOf(error);
     if (error instanceof WorkflowFailedError)

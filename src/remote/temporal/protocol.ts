@@ -56,9 +56,9 @@ export const Reply = z.object({
 export type Reply = z.infer<typeof Reply>;
 
 /** With no `reply`, that is the one file of a commit at `replyRefOf(job)`. */
-export type Answer = { reply?: Reply };
+export type JobAnswer = { reply?: Reply };
 
-export type Activities = { carryOut(job: Job): Promise<Answer> };
+export type Activities = { carryOut(job: Job): Promise<JobAnswer> };
 
 export const replyRefOf = ({ ref }: Job): string => `${ref}_reply`;
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { badSettings, messageOf } from '../../core/errors/error.ts';
-import { type Activities, type Answer, Job } from './protocol.ts';
+import { type Activities, Job, type JobAnswer } from './protocol.ts';
 import type { TemporalTarget } from './target.ts';
 
 const HEARTBEAT_MS = 1000;
@@ -13,7 +13,7 @@ type Service = {
   name: string;
   slots: number;
   /** Rejects if the fault is the worker's, and not the command's. */
-  carryOut(job: Job, signal: AbortSignal): Promise<Answer>;
+  carryOut(job: Job, signal: AbortSignal): Promise<JobAnswer>;
   log(message: string): void;
   signal: AbortSignal;
 };

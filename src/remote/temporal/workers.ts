@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseJson } from '../../core/text/json.ts';
 import { GitError } from '../../workspace/git/git.ts';
-import type { JobClient, Outcome, Whereabouts } from './client.ts';
+import type { JobClient, JobOutcome, Whereabouts } from './client.ts';
 import { type Job, Reply, replyRefOf, repositoryOf } from './protocol.ts';
 import type { TemporalTarget } from './target.ts';
 import { digestOf, type Transport, type Tree } from './transport.ts';
@@ -15,7 +15,7 @@ const MAX_ROUNDS = 1000;
 export type Work = Omit<Job, 'repository' | 'ref' | 'tree'>;
 
 /** A job that is ready to be sent. The same work on the same files at the same step has the same id, in any process. */
-export type Payload = { id: string; commit: string; job: Job };
+type Payload = { id: string; commit: string; job: Job };
 
 /** The workers, as a coordinator sees them. */
 export class Workers {
@@ -88,7 +88,7 @@ export class Workers {
     { commit, job }: Payload,
     report: (now: Whereabouts) => void,
     signal: AbortSignal,
-  ): Promise<Exclude<Outcome, { kind: 'answered' }> | { kind: 'replied'; reply: Reply }> {
+  ): Promise<Exclude<JobOutcome, { kind: 'answered' }> | { kind: 'replied'; reply: Reply }> {
     try {
       const [client] = await Promise.all([this.#connect(), this.#send(job, commit, report, signal)]);
       const outcome = await client.follow(workflowId, job, report, signal);

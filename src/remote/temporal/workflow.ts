@@ -1,6 +1,6 @@
 // Runs inside Temporal's own sandbox on a worker, and so imports nothing of the engine but types.
 import { proxyActivities } from '@temporalio/workflow';
-import type { Activities, Answer, Job } from './protocol.ts';
+import type { Activities, Job, JobAnswer } from './protocol.ts';
 
 /** A worker that has not been heard from for this long is lost, and the job goes to another. */
 const HEARTBEAT_TIMEOUT_MS = 10_000;
@@ -9,7 +9,7 @@ const MAX_TRIES = 10;
 const PREPARATION_MS = 2 * 3600_000;
 
 /** A command that fails is an answer like any other. Only a worker's own failure is tried again. */
-export function agenticFlowCommand(job: Job): Promise<Answer> {
+export function agenticFlowCommand(job: Job): Promise<JobAnswer> {
   return proxyActivities<Activities>({
     startToCloseTimeout: PREPARATION_MS + Math.ceil(job.settings.testTimeout * 1000),
     heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,

@@ -12,7 +12,7 @@ import { Runner } from '../../workspace/exec/runner.ts';
 import { STATE_HOME } from '../../workspace/files/places.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
 import { chooseBackend } from '../../workspace/sandbox/confinement.ts';
-import { type Answer, type Job, MAX_INLINE_BYTES, MAX_REPLY_BYTES, repositoryOf } from '../temporal/protocol.ts';
+import { type Job, type JobAnswer, MAX_INLINE_BYTES, MAX_REPLY_BYTES, repositoryOf } from '../temporal/protocol.ts';
 import { findTarget } from '../temporal/target.ts';
 import { digestOf, IN_TRANSIT, located } from '../temporal/transport.ts';
 import { runJob } from './job.ts';
@@ -68,7 +68,7 @@ export async function work(
   const name = oneLine(given ?? `${hostname()}/${basename(folder)}`, 100);
   const free = Array.from({ length: slots }, (_, index) => slots - index);
 
-  async function answer(job: Job, number: number, cancelled: AbortSignal): Promise<Answer> {
+  async function answer(job: Job, number: number, cancelled: AbortSignal): Promise<JobAnswer> {
     const url = urls.get(job.repository);
     if (!url) throw new Error(`it does not serve ${job.repository}.`);
     const slot = new Slot(join(folder, `${digestOf(job.repository)}-${number}`), url, secrets);
@@ -81,7 +81,7 @@ export async function work(
     return {};
   }
 
-  async function carryOut(job: Job, cancelled: AbortSignal): Promise<Answer> {
+  async function carryOut(job: Job, cancelled: AbortSignal): Promise<JobAnswer> {
     const number = free.pop();
     if (number === undefined) throw new Error('no slot is free.');
     try {

@@ -55,12 +55,12 @@ function labelOf(state: ChartState): string {
 }
 
 /** A chart's parts. The `id` of each in the drawing is its place here. `jumps` are the arrows that only name their target. */
-type Parts = { chart: ChartState; states: ChartState[]; arrows: Arrow[]; jumps: Arrow[] };
+type ChartParts = { chart: ChartState; states: ChartState[]; arrows: Arrow[]; jumps: Arrow[] };
 
-const stateAttributes = (state: ChartState, { states }: Parts): string =>
+const stateAttributes = (state: ChartState, { states }: ChartParts): string =>
   listOf({ id: `state${states.indexOf(state)}`, label: { html: labelOf(state) }, ...LOOKS[kindOf(state)] });
 
-function groupLines(group: ChartState, parts: Parts): string[] {
+function groupLines(group: ChartState, parts: ChartParts): string[] {
   const jump = {
     class: 'jump',
     shape: 'none',
@@ -97,7 +97,7 @@ function groupLines(group: ChartState, parts: Parts): string[] {
 }
 
 /** Graphviz joins only nodes. An arrow of a compound state is drawn to one inside it, and cut off at its border. */
-function edgeLines({ states, arrows, jumps }: Parts): string[] {
+function edgeLines({ states, arrows, jumps }: ChartParts): string[] {
   const groups = states.filter((state) => state.states.length > 0);
   const isGroup = (path: string): boolean => path !== '' && groups.some((group) => group.path === path);
   const nodeOf = (path: string): string => (isGroup(path) ? startNode(path) : stateNode(path));
@@ -116,7 +116,7 @@ function edgeLines({ states, arrows, jumps }: Parts): string[] {
   return [...starts, ...edges];
 }
 
-function dotOf(parts: Parts): string {
+function dotOf(parts: ChartParts): string {
   const { chart, arrows } = parts;
   const common = { fontname: FONTS[0], fontsize: 13, fontcolor: COLOURS.ink, color: COLOURS.line };
   return [
@@ -134,7 +134,7 @@ function dotOf(parts: Parts): string {
 const Layout = z.object({ edges: z.array(z.object({ id: z.string().optional(), pos: z.string() })) });
 
 /** The arrows that would clutter the chart, as a trial layout shows. */
-function jumpsIn(graphviz: Viz, parts: Parts): Arrow[] {
+function jumpsIn(graphviz: Viz, parts: ChartParts): Arrow[] {
   const { chart, states, arrows } = parts;
   const { edges } = Layout.parse(graphviz.renderJSON(dotOf(parts)));
   const isLong = ({ from, to }: Arrow, index: number): boolean => {

@@ -2,7 +2,7 @@ import type { AnyStateMachine } from 'xstate';
 import { type ChartTransition, chartOf, statesUnder, transitionsFrom } from '../../engine/queries/chart.ts';
 
 /** `barred` names the guard that stands in the way. `open` may still depend on what an effect gives. */
-type Verdict = { barred: string } | { open: string[] };
+type GuardResult = { barred: string } | { open: string[] };
 
 /** Undefined if the guard judges an effect's outcome, which is not there yet. */
 function holds(
@@ -19,10 +19,10 @@ function holds(
 }
 
 /** What a machine's guards say of each way from one state to another, for a context. The first that holds is taken. */
-export function verdictsOn(machine: AnyStateMachine, from: string, to: string, context: unknown): Verdict[] {
+export function verdictsOn(machine: AnyStateMachine, from: string, to: string, context: unknown): GuardResult[] {
   const chart = chartOf(machine);
   const ways = statesUnder(chart).flatMap((state) => (state.path === from ? transitionsFrom(chart, state) : []));
-  return ways.flatMap((way, index): Verdict[] => {
+  return ways.flatMap((way, index): GuardResult[] => {
     if (way.target !== to) return [];
     const earlier = ways.slice(0, index).filter(({ event }) => event === way.event);
     const winner = earlier.find((other) => holds(machine, other, context) === true);

@@ -4,7 +4,7 @@ import { type AnyActorRef, type InspectionEvent, isMachineSnapshot } from 'xstat
 import { badUsage } from '../../core/errors/error.ts';
 import { chartOf } from '../../engine/queries/chart.ts';
 import { pathOf } from '../../persistence/runtime/xstate.ts';
-import { configOf } from '../charts/config.ts';
+import { configOf } from '../charts/formats.ts';
 import { serveOnLoopback } from '../loopback/loopback.ts';
 import { serveAsset } from './assets.ts';
 

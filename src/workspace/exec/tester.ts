@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { scriptsOf } from '../../core/gate/definition.ts';
 import { namingEnvironment, namingEveryTest } from '../../core/results/commands.ts';
-import { readResults } from '../../core/results/read.ts';
 import type { Results } from '../../core/results/results.ts';
+import { readResults } from '../../core/results/runners.ts';
 import { quote } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';

@@ -3,8 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { situationOf } from '../../../src/core/intent/context.ts';
 import { assentIn, byRules, classifyOffline } from '../../../src/core/intent/offline/classify.ts';
 import { isQuestion } from '../../../src/core/intent/offline/clauses.ts';
-import { readReply } from '../../../src/core/intent/reply.ts';
-import { isMove } from '../../../src/core/intent/status.ts';
+import { isMove, readReply } from '../../../src/core/intent/status.ts';
 import { EXAMPLES } from './examples.ts';
 
 const TEA = {

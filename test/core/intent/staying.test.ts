@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { classifyOffline, isTentative } from '../../../src/core/intent/offline/classify.ts';
-import { skipIn } from '../../../src/core/intent/offline/skip.ts';
+import { skipIn } from '../../../src/core/intent/offline/moves.ts';
 import { isMove } from '../../../src/core/intent/status.ts';
 import { AT_WORK, PLAIN_MOVES, QUESTIONS } from './staying.ts';
 

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { AgenticFlowError } from '../../../src/core/errors/error.ts';
-import { runOrder } from '../../../src/core/plan/order.ts';
 import { readPlan } from '../../../src/core/plan/read.ts';
+import { runOrder } from '../../../src/core/plan/schedule.ts';
 import { withMarks } from '../../../src/core/plan/tick.ts';
 import { encode } from '../../../src/core/text/encoding.ts';
 

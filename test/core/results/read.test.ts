@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { namingEveryTest, narrowedTo } from '../../../src/core/results/commands.ts';
-import { readResults } from '../../../src/core/results/read.ts';
+import { readResults } from '../../../src/core/results/runners.ts';
 
 const withScript = (test) => (path) => (path === 'package.json' ? JSON.stringify({ scripts: { test } }) : undefined);
 const read = async (text, ...reports) => {

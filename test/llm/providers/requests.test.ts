@@ -10,7 +10,7 @@ import { describe, expect, test } from 'vitest';
 import { Secrets } from '../../../src/core/rules/secrets.ts';
 import { parseOverrides, withDefaults } from '../../../src/core/settings/settings.ts';
 import { connect } from '../../../src/llm/providers/connect.ts';
-import { credentialsOf } from '../../../src/llm/providers/environment.ts';
+import { credentialsOf } from '../../../src/llm/providers/endpoint.ts';
 import { KEY, Project, scratchFolder } from '../../support/project.ts';
 import { DONE, listen, provider, writes } from '../../support/provider.ts';
 import { call, create, replies } from '../../support/replies.ts';

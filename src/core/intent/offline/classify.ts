@@ -1,7 +1,6 @@
 import { type Situation, stageNamed } from '../context.ts';
-import { type Intent, isMove, type Move, type Rules, STATUSES } from '../status.ts';
+import { type CustomRules, type Intent, isMove, type Move, STATUSES } from '../status.ts';
 import { type Clause, clausesOf, isQuestion, mayBeQuestion, normalised } from './clauses.ts';
-import { gistOf } from './gist.ts';
 import {
   DONE_WITH,
   EXIT,
@@ -21,6 +20,7 @@ import {
   CARRIES_ON,
   COMPLAINT,
   CORRECTION,
+  gistOf,
   HELLO,
   HELP,
   HESITATION,
@@ -32,7 +32,7 @@ import {
 } from './remarks.ts';
 
 /** `finished` is a NEXT that gives way to anything else. `other` is talk that no rule knows. */
-type Reading =
+type Meaning =
   | Intent
   | 'finished'
   | 'working'
@@ -60,7 +60,7 @@ const wordsOf = (text: string): string =>
     .trim();
 
 /** The intent that the user's own rules give a text. The longest phrase wins, and one that is denied or asked about is none. */
-export function byRules(text: string, rules: Rules): Intent | undefined {
+export function byRules(text: string, rules: CustomRules): Intent | undefined {
   const said = ` ${wordsOf(text)} `;
   const matches = STATUSES.flatMap((intent) =>
     (rules[intent] ?? []).map((phrase) => ({ intent, phrase, words: wordsOf(phrase) })),
@@ -77,7 +77,7 @@ export function byRules(text: string, rules: Rules): Intent | undefined {
 }
 
 /** A move to a named stage. Only the neighbours can be reached, and where the person is may not be known. */
-function towards(words: string, { context, stage }: Situation): Reading | undefined {
+function towards(words: string, { context, stage }: Situation): Meaning | undefined {
   const [target, done] = [TOWARDS.exec(words)?.groups, DONE_WITH.exec(words)?.groups];
   const name = target?.stage ?? done?.stage ?? done?.subject;
   const named =
@@ -91,7 +91,7 @@ function towards(words: string, { context, stage }: Situation): Reading | undefi
   return target.back && (named || /^(step|stage|task) \w+$/.test(target.stage ?? '')) ? 'PREVIOUS' : undefined;
 }
 
-function moveIn(words: string, isQuestion: boolean, situation: Situation): Reading | undefined {
+function moveIn(words: string, isQuestion: boolean, situation: Situation): Meaning | undefined {
   // To skip the next stage is not to go to it.
   if (/\bskip (the )?next\b/.test(words)) return 'UNKNOWN';
   if (WHAT_NEXT.test(words)) return 'NEXT';
@@ -118,7 +118,7 @@ function isAboutTheTask(words: string, { context, stage }: Situation): boolean {
   return words.split(' ').some((word) => word.length > 3 && !ORDINARY.has(word) && vocabulary.has(word));
 }
 
-function read({ words, isQuestion }: Clause, situation: Situation): Reading {
+function read({ words, isQuestion }: Clause, situation: Situation): Meaning {
   if (words === '') return 'padding';
   if (CORRECTION.test(words)) return 'correction';
   const point = words.replace(OPENING, '');
@@ -146,15 +146,15 @@ function read({ words, isQuestion }: Clause, situation: Situation): Reading {
   return `${words} `.replace(OPENING, '') === '' ? 'padding' : 'other';
 }
 
-const readingsOf = (text: string, situation: Situation): (Clause & { reading: Reading })[] =>
+const readingsOf = (text: string, situation: Situation): (Clause & { reading: Meaning })[] =>
   clausesOf(text).map((clause) => ({ ...clause, reading: read(clause, situation) }));
 
 /** The one move that the clauses ask for, if nothing else in them puts it in doubt. */
-function settledMove(clauses: readonly (Clause & { reading: Reading })[]): Move | undefined {
+function settledMove(clauses: readonly (Clause & { reading: Meaning })[]): Move | undefined {
   const takesBack = ({ reading, link }: (typeof clauses)[number]): boolean =>
     reading === 'correction' || link.includes('actually');
   const standing = clauses.slice(Math.max(0, clauses.findLastIndex(takesBack)));
-  const has = (...readings: Reading[]): boolean => standing.some(({ reading }) => readings.includes(reading));
+  const has = (...readings: Meaning[]): boolean => standing.some(({ reading }) => readings.includes(reading));
   // "Never mind" before anything else only withdraws what was said earlier.
   const moves = standing.filter(
     ({ reading, words }, index) =>
@@ -201,7 +201,7 @@ export function classifyOffline(text: string, situation: Situation = {}): Intent
   const last = clauses.at(-1);
   if (last && ASKS_WHAT_TO_DO.test(last.words) && clauses.some(({ reading }) => reading === 'finished'))
     last.reading = 'NEXT';
-  const has = (wanted: Reading): boolean => clauses.some(({ reading }) => reading === wanted);
+  const has = (wanted: Meaning): boolean => clauses.some(({ reading }) => reading === wanted);
   return settledMove(clauses) ?? (['CARE', 'HELP', 'HELLO'] as const).find(has) ?? 'UNKNOWN';
 }
 
@@ -214,7 +214,7 @@ export function isStillAtWork(text: string, situation: Situation = {}): boolean 
 }
 
 /** Whether a move that any classifier finds in these words needs a yes first. A phrase of the user's own, said alone, does not. */
-export function isTentative(text: string, situation: Situation = {}, rules: Rules = {}): boolean {
+export function isTentative(text: string, situation: Situation = {}, rules: CustomRules = {}): boolean {
   const isOwnPhrase = Object.values(rules).some((phrases) => phrases.some((one) => wordsOf(one) === wordsOf(text)));
   if (isOwnPhrase) return isQuestion(text);
   return (

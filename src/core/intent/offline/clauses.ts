@@ -1,4 +1,9 @@
-import { any, somewhere, whole } from './grammar.ts';
+/** Alternatives for a regular expression, with commas between. Any space in one stands for a single space. */
+export const any = (alternatives: string): string =>
+  `(?:${alternatives.trim().split(/,\s+/).join('|').replace(/\s+/g, ' ')})`;
+
+export const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
+export const somewhere = (pattern: string): RegExp => new RegExp(`\\b(?:${pattern})\\b`);
 
 const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/👍|👌/gu, ' thumbs up '],

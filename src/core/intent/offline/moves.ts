@@ -1,5 +1,5 @@
 // A clause is a move only if all of it fits one of these. "Go back" in "my notes go back years" is therefore none.
-import { any, somewhere, whole } from './grammar.ts';
+import { any, clausesOf, mayBeQuestion, somewhere, whole } from './clauses.ts';
 
 const UNIT = any(
   'steps?, stages?, tasks?, ones?, parts?, things?, items?, phases?, instructions?, sections?, pages?, bits?',
@@ -38,7 +38,7 @@ export const NEXT = asked(
 );
 
 /** A task's number is left out, as it may be another's. */
-export const SKIP = asked(
+const SKIP = asked(
   `skip(?: over)?(?: (?:it|this|that|(?:(?:this|that|the) )?(?:current |failed )?(?:task|step|one)))?(?: for now)?`,
 );
 
@@ -108,3 +108,26 @@ export const MENTIONS_A_MOVE = somewhere(
     `go(ing)? (back|on|forward|ahead), mov(e|ing) on, continue, proceed, undo\\w*, revert\\w*, rewind\\w*, roll ?back, quit\\w*, exit\\w*, stop, pause, skip, cancel, (next|previous|last) ${UNIT}, say (next|back)`,
   ),
 );
+
+// In a guide, to skip a stage is to go on. In a run it is not: going on keeps a task's commit, or halts at its failure.
+
+const SKIPPING = somewhere(
+  any(`skip\\w*, skp, sikp, omit, bypass, ditch, (leave|left)( \\w+){0,3} out, pass (on|over), ^pass$, (jump|step) over,
+  (drop|ignore|forget|scrap|abandon|without|not (need|want)|bother with|give up on)( about)? (it|this|that|(the )?task)`),
+);
+const OF_THE_TASK = whole(
+  `(?:.* )?${any('skip (the |this )?task( \\w+)?, leave (it|this|that|(the|this|that) (task|one)) out, drop (the|this|that) task')}`,
+);
+const GOES_ON = /^(|no|go on|move on|continue|carry on|next)$/;
+
+/**
+ * A skip is `asked` for by words that say nothing else, and `suggested` in a question or beside other words. It is only
+ * `mentioned` if it may be about something other than a task, as in "skip blank lines".
+ */
+export function skipIn(text: string): 'asked' | 'suggested' | 'mentioned' | null {
+  const clauses = clausesOf(text).map(({ words }) => words);
+  const rest = clauses.filter((words) => !GOES_ON.test(words));
+  if (rest.length > 0 && rest.every((words) => SKIP.test(words)) && !mayBeQuestion(text)) return 'asked';
+  if (clauses.some((words) => SKIP.test(words) || OF_THE_TASK.test(words))) return 'suggested';
+  return clauses.some((words) => SKIPPING.test(words)) ? 'mentioned' : null;
+}

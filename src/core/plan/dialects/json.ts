@@ -7,9 +7,8 @@ import {
   printParseErrorCode,
 } from 'jsonc-parser';
 import { oneLine } from '../../text/printable.ts';
-import { draftOf, draftTask } from '../draft.ts';
+import { draftOf, draftTask, type Positions } from '../draft.ts';
 import { type Draft, type DraftTask, type Mark, planError } from '../plan.ts';
-import type { Positions } from '../positions.ts';
 
 const LISTS = ['userStories', 'user_stories', 'stories', 'tasks', 'features'];
 const DONE_FLAGS = ['passes', 'complete', 'completed', 'done'];

@@ -1,10 +1,11 @@
 // Tables whose rows are tasks: those with a status column, or else those whose columns are named for steps.
-import type { Finding, Found } from '../markdown/found.ts';
+
+import { parseStatus } from '../draft.ts';
 import { isWorkWord } from '../markdown/labels.ts';
 import type { Outline, Row, Table } from '../markdown/outline.ts';
 import { isAside, roleOf } from '../markdown/roles.ts';
+import type { Candidate, Found } from '../markdown/rules.ts';
 import { filesIn } from '../mentions.ts';
-import { standOf } from '../status.ts';
 
 const STATUS =
   /^\W*(status|state|done|completed?|progress|stand|statut|état|estado|stato|situação|durum|stav|trạng thái|статус|состояние|状態|ステータス|進捗|状态|狀態|进度|상태|✅|✓)\W*$/i;
@@ -29,7 +30,7 @@ function columnsOf(table: Table): Columns | undefined {
     all
       .slice(0, 2)
       .find((column) => shareOf(textsOf(table, column), (text) => ID.test(text) && !PATH.test(text)) > 0.7) ?? -1;
-  const isStatus = (text: string): unknown => text.length < 30 && !/^(yes|no|❌)$/i.test(text) && standOf(text);
+  const isStatus = (text: string): unknown => text.length < 30 && !/^(yes|no|❌)$/i.test(text) && parseStatus(text);
   const status = named(STATUS, all) ?? all.find((column) => shareOf(textsOf(table, column), isStatus) > 0.7) ?? -1;
   const rest = all.filter((column) => column !== id && column !== status);
   const lengthOf = (column: number): number => textsOf(table, column).join('').length;
@@ -48,7 +49,7 @@ function columnsOf(table: Table): Columns | undefined {
 function taskOf(table: Table, row: Row, { status, id, title }: Columns, words: { done: string; open: string }): Found {
   const { cells, line } = row;
   const [cell, text] = [cells[status], cells[title]?.text ?? ''];
-  const stand = standOf(cell?.text ?? '') ?? (status < 0 && text.includes('✅') ? 'done' : undefined);
+  const state = parseStatus(cell?.text ?? '') ?? (status < 0 && text.includes('✅') ? 'done' : undefined);
   const facts = table.header.flatMap((name, column) =>
     [id, title, status].includes(column) || !cells[column]?.text ? [] : `${name}: ${cells[column].source}`,
   );
@@ -66,8 +67,8 @@ function taskOf(table: Table, row: Row, { status, id, title }: Columns, words: {
     },
     facts: {
       body: facts.join('\n'),
-      done: stand === 'done',
-      isDropped: stand === 'dropped' || /^~~.*~~$/.test(cells[title]?.source ?? ''),
+      done: state === 'done',
+      isDropped: state === 'dropped' || /^~~.*~~$/.test(cells[title]?.source ?? ''),
       files: filesIn(cells.map(({ source }) => source).join(' ')),
       needs:
         cells[table.header.findIndex((name) => DEPENDS.test(name))]?.text
@@ -80,8 +81,8 @@ function taskOf(table: Table, row: Row, { status, id, title }: Columns, words: {
 /** A tick is written in the table's own words, if it has any. */
 function wordsIn(table: Table, { status }: Columns): { done: string; open: string } {
   const used = table.rows.flatMap(({ cells }) => cells[status]?.source ?? []).filter((text) => !/\d/.test(text));
-  const find = (stand: string): string | undefined =>
-    used.filter((text) => standOf(text) === stand).sort((a, b) => a.length - b.length)[0];
+  const find = (state: string): string | undefined =>
+    used.filter((text) => parseStatus(text) === state).sort((a, b) => a.length - b.length)[0];
   return { done: find('done') ?? '✅', open: find('open') ?? '' };
 }
 
@@ -114,7 +115,7 @@ function alike(usable: readonly Usable[], holds: (one: Usable) => boolean): read
   return kinds.size > 0 ? usable.filter((one) => kinds.has(kindOf(one))) : usable;
 }
 
-export function findTableRows({ tables }: Outline): Finding[] {
+export function findTableRows({ tables }: Outline): Candidate[] {
   const usable = tables.flatMap((table) => {
     const columns = table.rows[0] && !isAside(table.rows[0]) ? columnsOf(table) : undefined;
     return columns ? { table, columns } : [];
@@ -123,7 +124,7 @@ export function findTableRows({ tables }: Outline): Finding[] {
   const all = alike(usable, hasStatus);
   const ofWork = alike(all, ({ table }) => roleOf(table.rows[0]) === 'work');
   const weight = usable.some(hasStatus) ? 4.6 : 3;
-  const readings: Finding[] = [
+  const readings: Candidate[] = [
     { name: 'table', what: 'table rows', dialect: 'table', weight, found: rowsOf(ofWork) },
     // This always covers more of the document, which alone must not make it the likelier.
     {

@@ -3,14 +3,12 @@ import { oneLine } from '../../text/printable.ts';
 import { list } from '../../text/wording.ts';
 import { isCommand, spansIn } from '../mentions.ts';
 import type { Dialect, Draft, Omission } from '../plan.ts';
-import { doneElsewhere, isPlanDone } from './done.ts';
+import { doneElsewhere, isPlanDone, marksIn } from './done.ts';
 import { codeBlockAt, commandsOf, fieldsIn, hasFileVerbs, isFence } from './fields.ts';
-import type { Finding } from './found.ts';
 import type { FrontMatter } from './front-matter.ts';
-import { omissionsIn } from './left-out.ts';
-import { marksIn } from './marks.ts';
 import { ancestorsOf, hasUnknownMark, type Node, type Outline } from './outline.ts';
-import { isCheck, roleOf } from './roles.ts';
+import { isCheck, omissionsIn, roleOf } from './roles.ts';
+import type { Candidate } from './rules.ts';
 import { type Section, taskOf, textBetween } from './task.ts';
 
 const GROUP_NOTES_CHARS = 4000;
@@ -20,7 +18,7 @@ const NOTES_HEADING = /^\P{L}*(technical (details|notes)|notes|context|constrain
 const CLOSES_GROUP = /^([-*_]{3,}\s*$|\W*checkpoint\b)/i;
 
 /** A task runs to the next one. A heading's ends with its section, an item's at the next heading or box beside it. */
-function sectionsOf(outline: Outline, { found }: Finding): Section[] {
+function sectionsOf(outline: Outline, { found }: Candidate): Section[] {
   const { nodes, lines } = outline;
   let first = 0;
   return found.map((one, index) => {
@@ -47,7 +45,7 @@ function sectionsOf(outline: Outline, { found }: Finding): Section[] {
   });
 }
 
-function dialectOf({ lines, nodes }: Outline, { name, dialect }: Finding, sections: readonly Section[]): Dialect {
+function dialectOf({ lines, nodes }: Outline, { name, dialect }: Candidate, sections: readonly Section[]): Dialect {
   if (dialect) return dialect;
   const fields = sections.flatMap((section) => section.fields);
   const says = (words: RegExp): boolean => lines.some((line) => words.test(line));
@@ -115,12 +113,12 @@ function unreachedBoxes(
   };
 }
 
-/** The plan that a document holds, if its tasks are those of `finding`. */
-export function draftFrom(outline: Outline, matter: FrontMatter, finding: Finding): Draft {
+/** The plan that a document holds, if its tasks are those of `candidate`. */
+export function draftFrom(outline: Outline, matter: FrontMatter, candidate: Candidate): Draft {
   const { nodes, lines } = outline;
-  const sections = sectionsOf(outline, finding);
+  const sections = sectionsOf(outline, candidate);
   const leftOut: Omission[] = [];
-  const context = { outline, leftOut, dialect: dialectOf(outline, finding, sections) };
+  const context = { outline, leftOut, dialect: dialectOf(outline, candidate, sections) };
   const taskNodes = new Set(sections.map(({ node }) => node));
   const groupsOf = (node: Node): Node[] => ancestorsOf(node).filter((above) => !taskNodes.has(above));
 
@@ -171,11 +169,11 @@ export function draftFrom(outline: Outline, matter: FrontMatter, finding: Findin
       ),
   ];
   const closingNotes = outside.filter(
-    (node) => node.line >= lastLine && finding.name === 'task-headings' && NOTES_HEADING.test(node.text),
+    (node) => node.line >= lastLine && candidate.name === 'task-headings' && NOTES_HEADING.test(node.text),
   );
   const preamble = [
     textBetween(outline, 0, starts[0]?.line ?? 0),
-    ...(finding.notes ?? closingNotes).map(({ line, end }) => textBetween(outline, line, end)),
+    ...(candidate.notes ?? closingNotes).map(({ line, end }) => textBetween(outline, line, end)),
   ];
   const { buried, stray } = unreachedBoxes(outline, sections, members);
   for (const { line, text } of buried)
@@ -198,7 +196,7 @@ export function draftFrom(outline: Outline, matter: FrontMatter, finding: Findin
     preamble: preamble.join('\n\n').trim(),
     tests: [...new Set(tests)],
     tasks,
-    leftOut: [...leftOut, ...omissionsIn(outline, spans, finding.what, new Set(members.keys()))].sort(
+    leftOut: [...leftOut, ...omissionsIn(outline, spans, candidate.what, new Set(members.keys()))].sort(
       (a, b) => a.line - b.line,
     ),
     marks: marksIn(outline, sections, tasks, members),

@@ -73,7 +73,7 @@ export function fieldsIn(outline: Outline, start: number, end: number): Field[] 
   return fields;
 }
 
-export const valuesOf = ({ value, items }: Field): string[] =>
+const valuesOf = ({ value, items }: Field): string[] =>
   (value === '' ? items : [value]).filter((one) => !NOTHING.test(one));
 
 /** "Create:" and "Modify:" are how other tools list files. */

@@ -1,6 +1,6 @@
 import { type Document, isNode, isScalar, isSeq, parseDocument } from 'yaml';
+import { Positions } from '../draft.ts';
 import type { Mark } from '../plan.ts';
-import { Positions } from '../positions.ts';
 import type { Outline } from './outline.ts';
 
 const UNQUOTED = /^(\s*(?:- )?[\w-]+: +)([^\s"'[{|>].*)$/;

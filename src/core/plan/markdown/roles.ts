@@ -1,8 +1,11 @@
 // What a part of a document is for, by what its headings say: the work, checks on the work, or its description.
-import { isWorkWord, labelOf } from './labels.ts';
-import { ancestorsOf, type Node } from './outline.ts';
 
-export type Role = 'work' | 'check' | 'description';
+import { oneLine } from '../../text/printable.ts';
+import type { Omission } from '../plan.ts';
+import { isWorkWord, labelOf } from './labels.ts';
+import { ancestorsOf, type Node, type Outline } from './outline.ts';
+
+type SectionRole = 'work' | 'check' | 'description';
 
 const any = (words: string): string => `(?:${words.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
 
@@ -32,17 +35,17 @@ const DESCRIPTION = new RegExp(
 );
 
 /** What a heading's own words say of its section. */
-export function roleIn(heading: string): Role | undefined {
+export function roleIn(heading: string): SectionRole | undefined {
   const title = (labelOf(heading, 'number')?.title ?? heading).slice(0, 200);
   const words = title.replace(/\s*[(（].*|^\P{L}+|\P{L}+$/gu, '');
   if (CHECK_HEADING.test(words) || (words.length < 40 && CHECKS.test(words))) return 'check';
   return WORK.test(words) || isWorkWord(words) ? 'work' : DESCRIPTION.test(words) ? 'description' : undefined;
 }
 
-const roles = new WeakMap<Node, Role | undefined>();
+const roles = new WeakMap<Node, SectionRole | undefined>();
 
 /** The role of what lies under a heading. The document's own title says nothing of that. */
-export function roleUnder(heading: Node): Role | undefined {
+export function roleUnder(heading: Node): SectionRole | undefined {
   if (!roles.has(heading)) {
     const own = roleIn(heading.text);
     roles.set(heading, heading.isTitle ? undefined : (own ?? roleOf(heading)));
@@ -51,7 +54,7 @@ export function roleUnder(heading: Node): Role | undefined {
 }
 
 /** The nearest heading that says anything decides, unless a line just above the list does. */
-export function roleOf(node: Node | undefined): Role | undefined {
+export function roleOf(node: Node | undefined): SectionRole | undefined {
   const introduced =
     node?.leadIn === undefined ? undefined : /^tests?\W*$/i.test(node.leadIn) ? 'check' : roleIn(node.leadIn);
   const heading = node && ancestorsOf(node).findLast(({ type }) => type === 'heading');
@@ -76,3 +79,49 @@ const VERB = new RegExp(
 
 /** Lines that start with a verb are likelier to be a document's tasks. */
 export const startsWithVerb = (title: string): boolean => VERB.test(title);
+
+const LOOKS_LIKE_A_TASK = /^\s*(?:<!--\s*)?(?:(?:[-*+]|\d+[.)])\s+\[[ xX~-]\]\s|#+\s*task\s*\d)/i;
+const POSES_AS_A_HEADING = /^[*_]*task\s*\d+[*_]*\s*[:.]/i;
+
+/**
+ * What a reader of the document might take for a task although it is none, and why not. `tasks` are the lines that the
+ * tasks have, and `what` says what they are. A task's own steps are not listed.
+ */
+export function omissionsIn(
+  outline: Outline,
+  tasks: readonly { line: number; end: number }[],
+  what: string | undefined,
+  groups: ReadonlySet<Node> = new Set(),
+): Omission[] {
+  const { lines, hidden, nodes } = outline;
+  const isInTask = new Uint8Array(lines.length);
+  for (const { line, end } of tasks) isInTask.fill(1, line, end);
+  const omit = (line: number, why: string): Omission[] => [
+    { line: line + 1, text: oneLine(lines[line] ?? '', 100), why },
+  ];
+
+  const unread = lines.flatMap((text, line) => {
+    if (hidden[line]) return LOOKS_LIKE_A_TASK.test(text) ? omit(line, `it is in ${hidden[line]}`) : [];
+    return POSES_AS_A_HEADING.test(text) && what !== 'numbered bold lines'
+      ? omit(line, 'it is neither a heading nor a checkbox')
+      : [];
+  });
+  const passedOver = nodes.flatMap((node) => {
+    const isHeading = node.type === 'heading' && (labelOf(node.text, 'task') ?? labelOf(node.text, 'step'));
+    const isListed =
+      node.type === 'item' &&
+      node.depth === 1 &&
+      !isAside(node) &&
+      (startsWithVerb(node.text) || roleOf(node) === 'work');
+    const isNumbered = node.number && node.depth === 1 && (what ?? 'numbered items') === 'numbered items';
+    if (isInTask[node.line] || !(node.box || isHeading || isNumbered || (isListed && node.number))) return [];
+    if (groups.has(node)) return omit(node.line, 'it is a group, and the tasks are under it');
+    if (node.text === '') return omit(node.line, 'it has no text');
+    if (isCheck(node) || roleOf(node) === 'check') return omit(node.line, 'it is in a section about checking the work');
+    return omit(
+      node.line,
+      isAside(node) ? 'it is in a section that describes the work' : `the tasks of this plan are its ${what}`,
+    );
+  });
+  return [...unread, ...passedOver];
+}

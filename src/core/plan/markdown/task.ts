@@ -1,9 +1,9 @@
+import { parseStatus } from '../draft.ts';
 import { commandsNamedIn, filesIn, isCommand, ON_ANOTHER_MACHINE } from '../mentions.ts';
 import { type Dialect, type DraftTask, type Kind, type Omission, planError } from '../plan.ts';
-import { standOf } from '../status.ts';
 import { commandsOf, expectationOf, type Field, filesOf, namesIn, saysFail } from './fields.ts';
-import type { Found } from './found.ts';
 import type { Node, Outline } from './outline.ts';
+import type { Found } from './rules.ts';
 
 const KINDS: readonly Kind[] = ['edit', 'verify', 'commit', 'manual'];
 /** In the dialects that people write themselves, a plain "Files:" line means what it does in ours. */
@@ -30,12 +30,12 @@ const DONE_ELSEWHERE =
 
 /** A task's place in its document. `end` is the first line that is not its own. */
 export type Section = Found & { end: number; fields: Field[]; boxes: Node[] };
-export type Context = { outline: Outline; dialect: Dialect; leftOut: Omission[] };
+export type TaskContext = { outline: Outline; dialect: Dialect; leftOut: Omission[] };
 
 /** A `Run:` judges the task if that only verifies, if the last thing expected of it is that it passes, or if the task ends on its failing. */
 function commandsIn(
   { fields }: Section,
-  { dialect, leftOut }: Context,
+  { dialect, leftOut }: TaskContext,
   kind: Kind,
 ): Pick<DraftTask, 'tests' | 'commands' | 'expectsFailure'> {
   const isOwnFormat = dialect === 'agentic-flow' || HAND_WRITTEN.includes(dialect);
@@ -63,7 +63,7 @@ function commandsIn(
 }
 
 /** "Depends:" must name tasks. Under other labels, prose is as likely: "Dependencies: the yaml package". */
-function needsOf({ fields, title }: Section, { leftOut }: Context): string[] | null {
+function needsOf({ fields, title }: Section, { leftOut }: TaskContext): string[] | null {
   const lists = fields
     .filter(({ name }) => /^(depend|blocked)/.test(name))
     .flatMap(({ name, value, items, line, isPlain }) => {
@@ -80,7 +80,7 @@ function needsOf({ fields, title }: Section, { leftOut }: Context): string[] | n
   return lists.length > 0 || inline.length > 0 ? [...lists.flat(), ...inline] : null;
 }
 
-function kindOf({ fields, title }: Section, { dialect }: Context): Kind {
+function kindOf({ fields, title }: Section, { dialect }: TaskContext): Kind {
   const field = fields.find(({ name }) => name === 'kind');
   const kind = KINDS.find((known) => known === field?.value.replaceAll('`', '').toLowerCase());
   if (field?.isPlain && !kind && dialect === 'agentic-flow')
@@ -113,7 +113,7 @@ export const saysDone = (title: string): boolean =>
   !ENDS_ON_A_WORD_ABOUT_DONE.test(title) &&
   (DONE_SUFFIX.test(title.slice(-200)) || DONE_ELSEWHERE.test(title.replace(TICK_IN_PROSE, '')));
 
-export function taskOf(section: Section, context: Context): Omit<DraftTask, 'groups'> {
+export function taskOf(section: Section, context: TaskContext): Omit<DraftTask, 'groups'> {
   const { node, id, end, fields, boxes } = section;
   const { outline, dialect } = context;
   const isUnderlined = node.type === 'heading' && node.depth < 3 && !/^\s*#/.test(outline.lines[node.line] ?? '');
@@ -151,7 +151,7 @@ export function taskOf(section: Section, context: Context): Omit<DraftTask, 'gro
       (unmarked !== section.title ||
         node.text.startsWith('✅') ||
         saysDone(node.text) ||
-        fields.some(({ name, value }) => name === 'status' && standOf(value) === 'done') ||
+        fields.some(({ name, value }) => name === 'status' && parseStatus(value) === 'done') ||
         (boxes.length > 0 && boxes.every(({ box }) => box?.isTicked))),
     isDropped: /^[\s#*+-]*(\[.\] )?~~.*~~\s*$/.test(firstLine.slice(0, 2000)),
     isOptional: section.isOptional || node.box?.isOptional === true || /[([]optional[)\]]/i.test(title),

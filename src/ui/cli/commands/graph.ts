@@ -2,8 +2,7 @@ import { badUsage } from '../../../core/errors/error.ts';
 import { didYouMean } from '../../../core/text/similarity.ts';
 import { type ChartState, chartOf } from '../../../engine/queries/chart.ts';
 import { MACHINES } from '../../../engine/queries/machines.ts';
-import { configOf } from '../../charts/config.ts';
-import { mermaidOf } from '../../charts/mermaid.ts';
+import { configOf, mermaidOf } from '../../charts/formats.ts';
 import { print } from '../display/output.ts';
 
 const FORMATS = {

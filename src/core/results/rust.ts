@@ -1,16 +1,17 @@
+// The test runners of Rust: cargo test and nextest.
 import {
   blockAfter,
   nameOf,
   noResults,
   type Reader,
-  type Runner,
+  type TestRunner,
   testFailure,
   totalOf,
   withPassCount,
 } from './results.ts';
 
 const TARGET = /^ +Running (?:unittests )?(\S+) \(|^ +Doc-tests /;
-const TEST = /^test (.*?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|ignored)\b/;
+const CARGO_TEST = /^test (.*?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|ignored)\b/;
 const BROKEN = /^error: could not compile `([^`]+)`/;
 
 /** A documentation test is named after its line, which moves. */
@@ -25,7 +26,7 @@ const readCargo: Reader = (lines) => {
 
   for (const [index, line] of lines.entries()) {
     if (TARGET.test(line)) target = TARGET.exec(line)?.[1];
-    const [[, test, verdict], [, heading]] = [TEST.exec(line) ?? [], /^---- (.*) stdout ----$/.exec(line) ?? []];
+    const [[, test, verdict], [, heading]] = [CARGO_TEST.exec(line) ?? [], /^---- (.*) stdout ----$/.exec(line) ?? []];
     if (test) results[verdict === 'ok' ? 'passed' : 'skipped'].push(nameOf(target, steady(test)));
     if (heading)
       printed.set(
@@ -43,9 +44,43 @@ const readCargo: Reader = (lines) => {
   return withPassCount(results, totalOf(lines, /^test result: \w+\. (\d+) passed/));
 };
 
-export const cargo: Runner = {
+export const cargo: TestRunner = {
   read: readCargo,
   command: /^cargo test\b/,
+  naming: '--no-fail-fast',
+  isNamingFirst: true,
+};
+
+const NEXTEST_TEST =
+  /^ +(?:TRY \d+ )?(PASS|LEAK|FAIL|TIMEOUT|ABORT|SIG[A-Z]+|SKIP) \[[^\]]*\] (?:\([^)]*\) )?(\S+) (\S+)$/;
+const NEXTEST_SUMMARY = /^ +Summary \[.*? tests? run: (\d+) passed/;
+
+/** A test that is tried again has several verdicts, of which the last holds. The summary repeats the failures. */
+const readNextest: Reader = (lines) => {
+  const end = lines.findLastIndex((line) => NEXTEST_SUMMARY.test(line));
+  if (end < 0) return undefined;
+  const results = noResults();
+  const last = new Map<string, { verdict: string; index: number }>();
+  for (const [index, line] of lines.slice(0, end).entries()) {
+    const [, verdict, binary, test] = NEXTEST_TEST.exec(line) ?? [];
+    if (verdict) last.set(nameOf(binary, test), { verdict, index });
+  }
+  for (const [name, { verdict, index }] of last) {
+    if (/PASS|LEAK|SKIP/.test(verdict)) results[verdict === 'SKIP' ? 'skipped' : 'passed'].push(name);
+    else
+      results.failed.push(
+        testFailure(
+          name,
+          blockAfter(lines, index, (next) => NEXTEST_TEST.test(next) || /^─|stack backtrace/.test(next)),
+        ),
+      );
+  }
+  return withPassCount(results, totalOf(lines, NEXTEST_SUMMARY));
+};
+
+export const nextest: TestRunner = {
+  read: readNextest,
+  command: /^cargo nextest run\b/,
   naming: '--no-fail-fast',
   isNamingFirst: true,
 };

@@ -1,9 +1,10 @@
+// The test runners of Python: pytest, unittest and Django's.
 import {
   blockAfter,
   nameOf,
   noResults,
   type Reader,
-  type Runner,
+  type TestRunner,
   testFailure,
   totalOf,
   withFailureCount,
@@ -49,9 +50,46 @@ const readPytest: Reader = (lines) => {
   return withFailureCount({ ...counted, passed }, totalOf(totals, /(\d+) failed/));
 };
 
-export const pytest: Runner = {
+export const pytest: TestRunner = {
   read: readPytest,
   command: /^pytest\b/,
   environment: ({ PYTEST_ADDOPTS = '' }) => ({ PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} -rfEpX`.trim() }),
   files: /(^|\/)test_[^/]*\.py$|_test\.py$/,
 };
+
+const RAN = /^Ran (\d+) tests? in [\d.]+s$/;
+const STARTED = /^(\w+) \(([\w.]+)\)( \.\.\. .*)?$/;
+const FAILED = /^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)/;
+
+/** From Python 3.11 on, the place in brackets ends in the test's own name. */
+const testOf = (title: string, place: string): string =>
+  place.includes('_FailedTest') ? title : nameOf(place.replace(new RegExp(`\\.${title}$`), ''), title);
+
+/** Python's unittest, and Django's runner. A test's output may stand between its name and its verdict. */
+const readUnittest: Reader = (lines) => {
+  if (!lines.some((line) => RAN.test(line))) return undefined;
+  const results = noResults();
+  const started = new Map<string, 'passed' | 'skipped'>();
+  let current = '';
+  for (const [index, line] of lines.entries()) {
+    const [[, title, place = ''], [, failed, where = '']] = [STARTED.exec(line) ?? [], FAILED.exec(line) ?? []];
+    if (title) current = testOf(title, place);
+    if (title) started.set(current, 'passed');
+    if (current && /(^|\.\.\. )(skipped ['"]|expected failure$)/.test(line)) started.set(current, 'skipped');
+    if (!failed || results.failed.some(({ name }) => name === testOf(failed, where))) continue;
+    const details = blockAfter(lines, index + 1, (next) => /^(={70}|-{70})$/.test(next));
+    results.failed.push(
+      testFailure(testOf(failed, where), details, /_FailedTest/.test(where) || /^setUp(Class|Module)$/.test(failed)),
+    );
+  }
+  for (const { name } of results.failed) started.delete(name);
+  for (const [name, verdict] of started) results[verdict].push(name);
+  const others =
+    results.failed.length +
+    totalOf(lines, /^(?:OK|FAILED) \(.*skipped=(\d+)/) +
+    totalOf(lines, /^(?:OK|FAILED) \(.*\bexpected failures=(\d+)/);
+  return withPassCount(results, totalOf(lines, RAN) - others);
+};
+
+export const unittest: TestRunner = { read: readUnittest, command: /^unittest\b/, naming: '-v' };
+export const django: TestRunner = { read: () => undefined, command: /^manage\.py test\b/, naming: '-v 2' };

@@ -1,0 +1,160 @@
+// The test runners of JavaScript: node:test, Vitest, Jest and Mocha.
+import {
+  blockAfter,
+  isScriptName,
+  nameOf,
+  noResults,
+  type Reader,
+  SCRIPT_TESTS,
+  type TestRunner,
+  testFailure,
+  totalOf,
+  withFailureCount,
+  withPassCount,
+} from './results.ts';
+
+const NODE_ENTRY = /^( *)([▶✔✖﹣⚠]) (.*?)( \([\d.]+ms\))?( # .*)?$/;
+
+/** The `spec` reporter of node:test. A group opens with ▶ and closes with its own result. */
+const readNodeSpec: Reader = (lines) => {
+  if (!lines.some((line) => /^ℹ tests \d+$/.test(line))) return undefined;
+  const results = noResults();
+  const groups: { title: string; failedBefore: number }[] = [];
+  const recap = lines.indexOf('✖ failing tests:');
+  const detailsOf = (index: number): string[] =>
+    blockAfter(lines, index, (line) => /^\S/.test(line) || NODE_ENTRY.test(line));
+  let isRecap = false;
+  let lastEntry = -1;
+
+  for (const [index, line] of lines.entries()) {
+    if (line === '✖ failing tests:' || line.startsWith('> ')) isRecap = line.startsWith('✖');
+    const [, indent = '', mark, title = '', time, directive] = NODE_ENTRY.exec(line) ?? [];
+    if (isRecap || !mark) continue;
+    const [printed, depth] = [lines.slice(lastEntry + 1, index), indent.length / 2];
+    lastEntry = index;
+    const [closed] = groups.splice(depth);
+    const group = closed?.title === title ? closed : undefined;
+    const name = nameOf(...groups.map((one) => one.title), title);
+    const isFile = depth === 0 && isScriptName(title);
+    if (mark === '▶' && !time) groups.push({ title, failedBefore: results.failed.length });
+    else if (directive || mark === '﹣' || mark === '⚠') results.skipped.push(name);
+    else if (mark === '✔' && !group) results.passed.push(name);
+    else if (mark === '✖' && (!group || group.failedBefore === results.failed.length)) {
+      const again = recap < 0 ? -1 : lines.indexOf(line.trim(), recap);
+      results.failed.push(testFailure(name, isFile ? printed : detailsOf(again < 0 ? index : again), isFile));
+    }
+  }
+  return results;
+};
+
+export const nodeTest: TestRunner = {
+  read: readNodeSpec,
+  command: /^node( --\S+)* --test( --\S+)*$/,
+  files: SCRIPT_TESTS,
+};
+
+const VITEST_TEST = /^ ([✓↓□]) +(\S.* > .*?)(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*$/;
+const VITEST_FAILED = /^ FAIL +(.*?)( \[ .* \])?$/;
+
+const readVitest: Reader = (lines) => {
+  if (!lines.some((line) => /^ *Test Files +\d/.test(line))) return undefined;
+  const results = noResults();
+  for (const [index, line] of lines.entries()) {
+    const [, mark, test] = VITEST_TEST.exec(line) ?? [];
+    if (test)
+      results[mark === '✓' ? 'passed' : 'skipped'].push(nameOf(mark === '✓' ? test : test.replace(/ \[[^\]]*\]$/, '')));
+    const [, name, file] = VITEST_FAILED.exec(line) ?? [];
+    // A test with several errors is listed once for each.
+    if (name === undefined || results.failed.at(-1)?.name === nameOf(name)) continue;
+    const details = blockAfter(lines, index, (next) => next.startsWith('⎯')).filter(
+      (next) => !VITEST_FAILED.test(next),
+    );
+    results.failed.push(testFailure(nameOf(name), details, file !== undefined));
+  }
+  return withPassCount(
+    withFailureCount(results, totalOf(lines, /^ *Tests +(\d+) failed/)),
+    totalOf(lines, /^ *Tests +(?:.*\| )?(\d+) passed/),
+  );
+};
+
+export const vitest: TestRunner = {
+  read: readVitest,
+  command: /^vitest(\.m?js)?(?= |$)/,
+  naming: '--reporter=verbose',
+  files: SCRIPT_TESTS,
+};
+
+const JEST_FILE = /^ ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ m?s.*\))?$/;
+const JEST_TEST = /^( +)(✓|✕|○ skipped|✎ todo) (.*?)(?: \([\d.]+ m?s\))?$/;
+const JEST_DETAILS = /^ {2}● (.*)$/;
+
+const readJest: Reader = (lines) => {
+  if (!lines.some((line) => /^Test Suites: .*\d+ total/.test(line))) return undefined;
+  const results = noResults();
+  const groups: string[] = [];
+  let file: string | undefined;
+  let isListing = false;
+  let isRecap = false;
+
+  for (const [index, line] of lines.entries()) {
+    if (line === 'Summary of all failing tests' || line.startsWith('Test Suites:'))
+      isRecap = line.startsWith('Summary');
+    if (isRecap) continue;
+    const [[, opened], [, indent = '', mark, title], [, failed]] = [
+      JEST_FILE.exec(line) ?? [],
+      JEST_TEST.exec(line) ?? [],
+      JEST_DETAILS.exec(line) ?? [],
+    ];
+    if (opened) file = opened;
+    isListing = opened !== undefined || (isListing && line.startsWith('  ') && !failed);
+    if (failed && failed !== 'Console') {
+      const isLoadError = failed === 'Test suite failed to run';
+      const name = isLoadError ? nameOf(file) : nameOf(file, ...failed.split(' › '));
+      const details = blockAfter(lines, index, (next) => /^ {0,2}\S/.test(next));
+      if (results.failed.at(-1)?.name !== name) results.failed.push(testFailure(name, details, isLoadError));
+    } else if (isListing && mark) {
+      const name = nameOf(file, ...groups.slice(0, indent.length / 2 - 1), title);
+      if (mark !== '✕') results[mark === '✓' ? 'passed' : 'skipped'].push(name);
+    } else if (isListing && !opened) groups[line.search(/\S/) / 2 - 1] = line.trim();
+  }
+  return withPassCount(
+    withFailureCount(results, totalOf(lines, /^Tests: +(\d+) failed/)),
+    totalOf(lines, /^Tests: .*?(\d+) passed/),
+  );
+};
+
+export const jest: TestRunner = {
+  read: readJest,
+  command: /^(jest(\.js)?|react-scripts test)(?= |$)/,
+  naming: '--verbose',
+  // Jest 30 names no passes if it takes its reader for a model.
+  environment: () => ({ CLAUDECODE: undefined, AI_AGENT: undefined }),
+  files: SCRIPT_TESTS,
+};
+
+const MOCHA_PASSING = /^ {2}(\d+) passing \(\d+\w+\)$/;
+const MOCHA_ENTRY = /^( {2,})([✔✓] |- |\d+\) )?(.*?)(?: \(\d+ms\))?$/;
+
+/** Mocha's `spec` reporter, which is its default. The failures' details follow the totals. */
+const readMocha: Reader = (lines) => {
+  const end = lines.findLastIndex((line) => MOCHA_PASSING.test(line));
+  if (end < 0) return undefined;
+  const results = noResults();
+  const groups: string[] = [];
+  for (const line of lines.slice(0, end)) {
+    const [, indent, mark, title = ''] = MOCHA_ENTRY.exec(line) ?? [];
+    if (indent === undefined || indent.length % 2 === 1 || title === '') continue;
+    const depth = indent.length / 2 - 1;
+    const name = nameOf(...groups.slice(0, depth), title);
+    if (!mark) groups[depth] = title;
+    else if (!/^\d/.test(mark)) results[mark === '- ' ? 'skipped' : 'passed'].push(name);
+    else {
+      const start = lines.findIndex((one, index) => index > end && one.startsWith(`  ${mark}`));
+      const details = start < 0 ? [] : blockAfter(lines, start, (next) => /^ {2}\d+\) /.test(next));
+      results.failed.push(testFailure(name, details, /^"(before|after) (all|each)" hook/.test(title)));
+    }
+  }
+  return withPassCount(withFailureCount(results, totalOf(lines, /^ {2}(\d+) failing$/)), totalOf(lines, MOCHA_PASSING));
+};
+
+export const mocha: TestRunner = { read: readMocha, command: /^_?mocha(?= |$)/ };
