@@ -26,7 +26,7 @@ const MAX_REBASES = 3;
  * so it leaves the merge queue while it waits. `blocked` concerns all, so it keeps its place.
  */
 type Rebased =
-  | { kind: 'changed' | 'asTested' | 'unchanged' | 'patchesRejected' | 'modifiedExternally' }
+  | { kind: 'changed' | 'asTested' | 'unchanged' | 'patchesRejected' }
   | { kind: 'conflict'; detail: string }
   | { kind: 'userChangesInTheWay' | 'blocked'; reason: Reason };
 

@@ -151,7 +151,6 @@ export const attemptMachine = attemptSetup.createMachine({
             actions: 'forgetContinuation',
           },
           { guard: outcomeIs('patchesRejected'), ...discardFor('noChange') },
-          { guard: outcomeIs('modifiedExternally'), ...discardFor('modifiedExternally') },
           {
             ...pauseIfBlocked,
             guard: outcomeIs('userChangesInTheWay'),
@@ -289,7 +288,7 @@ export const attemptMachine = attemptSetup.createMachine({
     ),
     discarding: {
       description:
-        'The workspace is freed, and the change stays only in the store. In place, each file is restored, unless somebody has edited it meanwhile.',
+        'The workspace is freed, and the change stays only in the store. In place, a failure does not count if the user has edited one of its files.',
       on: FINISHES_FIRST,
       invoke: {
         id: 'discardChanges',

@@ -43,9 +43,9 @@ export const gateEffects = {
   listChecks: effect<AttemptKey, { commands: number; checks: number }>(),
   runCheck: effect<CheckKey & { keepsWrites: boolean }, Checked>(),
   retakeBaseline: effect<CheckKey>(),
-  runCheckWithOriginalTests: effect<CheckKey, CheckOutcome | { kind: 'modifiedExternally' }>(),
+  runCheckWithOriginalTests: effect<CheckKey, CheckOutcome>(),
   evaluateChecks: effect<AttemptKey, GateResult>(),
-  findEvidence: effect<AttemptKey, { kind: 'found'; evidence: Evidence } | { kind: 'modifiedExternally' }>(),
+  findEvidence: effect<AttemptKey, { evidence: Evidence }>(),
 };
 
 export const GateContext = z.strictObject({
@@ -112,7 +112,7 @@ export const gateSetup = setup({
     noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
     noteWrites: assign((_, hasWritten: boolean) => (hasWritten ? { writes: 'kept' as const } : {})),
     beginSecondPass: assign({ ...FROM_THE_START, writes: 'dropped' }),
-    noteEvidence: assign((_, evidence: Evidence | null) => ({ evidence })),
+    noteEvidence: assign((_, evidence: Evidence) => ({ evidence })),
     noteFailure: assign((_, failure: Failure) => ({ failure })),
     noteResult: assign((_, result: GateResult) => ({
       pendingConfirmation: 'isGreen' in result && result.isGreen ? 'none' : 'suite',

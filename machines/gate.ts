@@ -129,7 +129,6 @@ export const gateMachine = gateSetup.createMachine({
         src: 'runCheckWithOriginalTests',
         input: checkKeyOf,
         onDone: [
-          { guard: outcomeIs('modifiedExternally'), ...failFor('modifiedExternally') },
           {
             guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
             target: 'routing',
@@ -204,16 +203,7 @@ export const gateMachine = gateSetup.createMachine({
         id: 'findEvidence',
         src: 'findEvidence',
         input: keyOf,
-        onDone: [
-          { guard: outcomeIs('modifiedExternally'), ...failFor('modifiedExternally') },
-          {
-            target: 'passed',
-            actions: {
-              type: 'noteEvidence',
-              params: ({ event }) => ('evidence' in event.output ? event.output.evidence : null),
-            },
-          },
-        ],
+        onDone: { target: 'passed', actions: { type: 'noteEvidence', params: ({ event }) => event.output.evidence } },
       },
     },
     paused: paused('This process only carries out a command such as skip, and runs no test.', 'routing'),

@@ -41,7 +41,6 @@ export type ToolOutcome =
   | { kind: 'advanced' }
   | { kind: 'violation'; detail: string }
   | { kind: 'unsafe'; detail: string }
-  | { kind: 'modifiedExternally'; detail?: string }
   | { kind: 'blocked'; reason: Reason };
 
 /** `retryModelIndex` counts through the models for retries. 0 is the run's own. */

@@ -164,7 +164,6 @@ export const subAgentMachine = subAgentSetup.createMachine({
           },
           { guard: outcomeIs('needsPerson'), ...giveUpFor('asked') },
           { guard: outcomeIs('unsafe'), ...giveUpFor('unsafe') },
-          { guard: outcomeIs('modifiedExternally'), ...giveUpFor('modifiedExternally') },
           pauseIfBlocked,
           { guard: outcomeIs('repeated'), target: 'routing', actions: 'countCall' },
           { target: 'routing', actions: ['countCall', 'noteProgress'] },

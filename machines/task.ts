@@ -21,7 +21,7 @@ const MAX_IDLE_ATTEMPTS = 2;
 const FREE_CONFLICTS = 3;
 
 export const taskEffects = {
-  openAttempt: effect<{ task: number; isAlone: boolean; isDelegated: boolean }, { attempt: number }>(),
+  openAttempt: effect<{ task: number; isDelegated: boolean }, { attempt: number }>(),
   /** `isConfirmed` says that the gate has been the suite on a fresh workspace of the last commit. */
   completeTask: effect<AttemptKey & { pendingConfirmation: PendingConfirmation }, { isConfirmed: boolean }>(),
   closeAttempt: effect<AttemptKey & { failure: Failure; isSpent: boolean; hasFailed: boolean }>(),
@@ -174,7 +174,7 @@ export const taskMachine = setup({
       invoke: {
         id: 'openAttempt',
         src: 'openAttempt',
-        input: ({ context }) => ({ task: context.task, isAlone: context.isAlone, isDelegated: isDelegated(context) }),
+        input: ({ context }) => ({ task: context.task, isDelegated: isDelegated(context) }),
         onDone: { target: 'attempting', actions: { type: 'noteAttempt', params: ({ event }) => event.output.attempt } },
       },
     },

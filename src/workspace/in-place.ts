@@ -1,71 +1,101 @@
+// `--workspace in-place` lends the checkout to one command at a time. An attempt's files lie there only while that runs.
+
 import { join } from 'node:path';
-import type { FileHistory } from '../core/patch/change-set.ts';
+import { isLockFile } from '../core/gate/setups.ts';
+import { isSnapshot } from '../core/gate/snapshots.ts';
+import type { Edit, FileVersion } from '../core/patch/change-set.ts';
+import type { FileState } from '../core/patch/operations.ts';
 import { isSameState } from '../core/patch/operations.ts';
+import { isNamedBy } from '../core/rules/paths.ts';
+import type { Settings } from '../core/settings/settings.ts';
+import { ON_LOAN } from '../persistence/run/tables/loans.ts';
+import type { Base } from './base.ts';
+import { baseOf, committedState } from './base.ts';
+import type { Checkout } from './checkout.ts';
+import { restore } from './checkout.ts';
 import { stampOf } from './copy/mirror.ts';
-import type { Tester } from './exec/tester.ts';
-import { bringTo, holds, readState } from './files/files.ts';
-import { statAt } from './files/places.ts';
-import type { Git } from './git/git.ts';
-import type { HookPlace } from './git/hooks.ts';
-import { type Base, baseOf, type Change, committedState, filesIn, type Workspace } from './workspace.ts';
+import { bringTo, readState } from './files/files.ts';
+import { existingFolder, statAt } from './files/places.ts';
 
-/** The checkout itself. The user may be editing here too, so nothing is overwritten that is not known to be the run's. */
-export class InPlaceWorkspace implements Workspace {
-  readonly isInPlace = true;
-  readonly root: string;
-  readonly git: Git | undefined;
-  readonly tester: Tester;
-  base: Base = { head: null, tracked: new Set(), uncommitted: new Set() };
-  #files: readonly FileHistory[] = [];
+/**
+ * `written` is what the command has made of the files that it was lent or expected to write. Any other change may be
+ * the user's, so it is left as it is, and named in `strays`. `modified` are lent files that somebody has edited since.
+ */
+type Returned = { written: FileVersion[]; strays: string[]; modified: string[] };
 
-  constructor(tester: Tester, git: Git | undefined) {
-    this.root = tester.runner.root;
-    this.git = git;
-    this.tester = tester;
+export const gatesInPlace = ({ settings }: { settings: Pick<Settings, 'workspace'> }): boolean =>
+  settings.workspace === 'in-place';
+
+/** Nothing cuts the return of the user's files short. */
+const { signal } = new AbortController();
+
+const unsavedIn = ({ git }: Checkout, base: Base): string[] => [...(git ? base.uncommitted : base.tracked)];
+const stampIn = ({ root }: Checkout, path: string): string => stampOf(statAt(join(root, path)));
+
+/** Does `work` with `files` written into the checkout, and then takes them out again. */
+export async function lendCheckout<Result>(
+  checkout: Checkout,
+  { files, claims }: { files: readonly FileVersion[]; claims: readonly string[] },
+  work: () => Promise<Result>,
+): Promise<[Result, Returned]> {
+  const { root, store, git } = checkout;
+  const base = await baseOf(root, git, signal);
+  store.journal.commit(() => {
+    const stamps = unsavedIn(checkout, base).map((path) => [path, stampIn(checkout, path)]);
+    store.loans.open({ stamps: Object.fromEntries(stamps), claims });
+    for (const { path, after } of files) {
+      const before = readState(root, path);
+      if (before !== 'other')
+        store.edits.add(ON_LOAN, { path, before, after, head: base.head, folder: existingFolder(root, path) });
+    }
+  });
+  let result: Result;
+  try {
+    bringTo('after', root, store.edits.of(ON_LOAN));
+    result = await work();
+  } catch (error) {
+    await returnCheckout(checkout);
+    throw error;
   }
+  return [result, await returnCheckout(checkout)];
+}
 
-  async reset(files: readonly FileHistory[], _: unknown, signal: AbortSignal): Promise<void> {
-    this.write(files);
-    this.base = await baseOf(this.root, this.git, signal);
+/** Ends the loan, if there is one. After a crash, what was written later than `endedMs` is no work of the command's. */
+export async function returnCheckout(checkout: Checkout, endedMs = Number.POSITIVE_INFINITY): Promise<Returned> {
+  const { root, store, git } = checkout;
+  const loan = store.loans.current();
+  if (!loan) return { written: [], strays: [], modified: [] };
+  const [base, stamps] = [await baseOf(root, git, signal), new Map(Object.entries(loan.stamps))];
+  const lent = new Map(store.edits.of(ON_LOAN).map((file) => [file.path, file]));
+  const isChanged = (path: string): boolean => {
+    const [state, file] = [readState(root, path), lent.get(path)];
+    return file ? state === 'other' || !isSameState(state, file.after) : stampIn(checkout, path) !== stamps.get(path);
+  };
+  const changed = [...new Set([...lent.keys(), ...unsavedIn(checkout, base), ...(git ? [] : stamps.keys())])].filter(
+    (path) => isChanged(path) && (statAt(join(root, path))?.mtimeMs ?? Number.POSITIVE_INFINITY) <= endedMs,
+  );
+
+  const stateBefore = async (path: string): Promise<FileState | 'other'> => {
+    const isExpected = loan.claims && (isLockFile(path) || isSnapshot(path) || isNamedBy(loan.claims, path));
+    if (!isExpected || stamps.has(path)) return 'other';
+    return git && base.tracked.has(path)
+      ? committedState(git, { ...base, uncommitted: new Set() }, path, signal)
+      : null;
+  };
+  const [written, strays]: [Edit[], string[]] = [[], []];
+  for (const path of changed) {
+    const before = lent.has(path) ? (lent.get(path)?.before ?? null) : await stateBefore(path);
+    const after = readState(root, path);
+    if (before === 'other' || after === 'other') strays.push(path);
+    else written.push({ path, before, after, head: base.head, folder: '' });
   }
-
-  write(files: readonly FileHistory[]): string[] {
-    this.#files = files;
-    return bringTo('after', this.root, files);
-  }
-
-  async watch<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<[Result, Change[]]> {
-    const { root, git } = this;
-    const base = await baseOf(root, git, signal);
-    this.base = base;
-    const stampAt = (path: string): string => stampOf(statAt(join(root, path)));
-    const stamps = new Map([...base.tracked, ...base.uncommitted].map((path) => [path, stampAt(path)]));
-    const own = new Set(this.#files.map(({ path }) => path));
-    const unmodified = this.#files.filter(({ path, after }) => holds(readState(root, path), after));
-    const result = await work();
-
-    const changes: Change[] = unmodified.map(({ path, after }) => ({ path, before: after }));
-    for (const path of await filesIn(this, signal))
-      if (!own.has(path) && stampAt(path) !== (stamps.get(path) ?? ''))
-        changes.push({ path, before: stamps.has(path) ? await committedState(git, base, path, signal) : null });
-    const isChanged = ({ path, before }: Change): boolean => {
-      const now = readState(root, path);
-      return before === 'other' || now === 'other' || !isSameState(before, now);
-    };
-    return [result, changes.filter(isChanged)];
-  }
-
-  undo(): void {}
-
-  touch(): void {}
-
-  /** No workspace would be any fresher, so only uncommitted work can speak against it. */
-  async isPristine(): Promise<boolean> {
-    return true;
-  }
-
-  async forHooks(): Promise<HookPlace> {
-    if (!this.git) throw new Error('Only a repository has hooks');
-    return { git: this.git, ownGit: this.git, folder: this.git.runner.scratch };
-  }
+  store.journal.commit(() => {
+    for (const edit of written) store.edits.add(ON_LOAN, edit);
+  });
+  const modified = await restore(checkout, ON_LOAN, 'before');
+  store.journal.commit(() => {
+    store.edits.remove(ON_LOAN);
+    store.loans.close();
+  });
+  return { written, strays, modified };
 }

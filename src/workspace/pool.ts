@@ -1,5 +1,6 @@
 import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
-import { type FileHistory, reversed } from '../core/patch/change-set.ts';
+import type { FileVersion } from '../core/patch/change-set.ts';
+import type { Settings } from '../core/settings/settings.ts';
 import { list } from '../core/text/wording.ts';
 import type { Regeneration } from '../persistence/run/tables/regenerations.ts';
 import { NO_ATTEMPT } from '../persistence/run/tables/test-runs.ts';
@@ -12,9 +13,9 @@ import { RegenerationLog } from './copy/regeneration-log.ts';
 import type { Tester } from './exec/tester.ts';
 import type { Access } from './files/access.ts';
 import { topOf } from './git/git.ts';
-import { InPlaceWorkspace } from './in-place.ts';
-import { IsolatedWorkspace } from './isolated.ts';
-import type { Cleaning, Ran, Workspace } from './workspace.ts';
+import { gatesInPlace } from './in-place.ts';
+import type { Cleaning, Ran } from './workspace.ts';
+import { Workspace } from './workspace.ts';
 
 /** What the pool needs of a run. With `workers`, nothing is installed or built on this machine. */
 type Run = Checkout & {
@@ -22,19 +23,20 @@ type Run = Checkout & {
   access: Access;
   layout: { root: string };
   run: { source: string };
+  settings: Pick<Settings, 'workspace'>;
   workers: object | undefined;
 };
 
 /** A run as it is in a workspace, whose `root`, `git`, `tester` and `access` it has. */
-export type InWorkspace<Scope extends Run, Kind extends Workspace = Workspace> = Scope & {
-  workspace: Kind;
+export type InWorkspace<Scope extends Run> = Scope & {
+  workspace: Workspace;
   checkout: Scope;
   /** The files that hold uncommitted work of the user's. */
-  userChanges: () => ReadonlySet<string>;
+  userChanges: ReadonlySet<string>;
 };
 
 type Slot = {
-  workspace: IsolatedWorkspace;
+  workspace: Workspace;
   access: Access;
   /** The attempt that has it. It is not `isReady` until it has been reset for that attempt. */
   holder: string | undefined;
@@ -49,8 +51,10 @@ type Slot = {
 
 const idOf = ({ task, attempt }: AttemptKey): string => `${task}/${attempt}`;
 
-/** The workspaces of one process: the checkout itself, and a warm isolated one for each job. */
+/** The workspaces of one process: a warm one for each job. */
 export class WorkspacePool {
+  /** Which regenerations the checkout has had, if gates run in place. */
+  readonly ofCheckout = new RegenerationLog();
   readonly #slots: Slot[] = [];
   #oversized: Promise<Set<string>> | undefined;
   #lastSerial: Promise<unknown> = Promise.resolve();
@@ -58,29 +62,26 @@ export class WorkspacePool {
   /** Gives the attempt's workspace, with its stored edits. After a crash, that is all that a new one needs. */
   async enter<Scope extends Run>(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<InWorkspace<Scope>> {
     const [files, slot] = [scope.store.edits.of(key), this.#slotOf(key)];
-    if (scope.store.attempts.get(key).isInPlace) {
-      const workspaceScope = inCheckout(scope);
-      workspaceScope.workspace.write(files);
-      return workspaceScope;
-    }
     if (!slot?.isReady) return this.isolate(scope, key, files, 'lastUse', signal);
-    slot.workspace.write(withoutOthersWork(scope, files));
+    slot.workspace.write(files);
     return inSlot(scope, slot);
   }
 
-  /** Gives the attempt an isolated workspace: the checkout as it is now, with `files` on top. */
+  /** Gives the attempt a workspace: the checkout as it is now, with `files` on top. */
   async isolate<Scope extends Run>(
     scope: Scope,
     key: AttemptKey,
-    files: readonly FileHistory[],
+    files: readonly FileVersion[],
     cleaning: Cleaning,
     signal: AbortSignal,
-  ): Promise<InWorkspace<Scope, IsolatedWorkspace>> {
+  ): Promise<InWorkspace<Scope>> {
     const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
     const { workspace, regenerations } = slot;
     const extent = cleaning === 'none' && (!slot.isReady || slot.hasHadShell) ? 'lastUse' : cleaning;
     Object.assign(slot, { isReady: false, hasHadShell: false });
-    await workspace.reset(withoutOthersWork(scope, files), extent, signal);
+    const reset = (): Promise<void> => workspace.reset(files, extent, signal);
+    // A checkout that is lent holds work that has not landed.
+    await (gatesInPlace(scope) ? this.serially(reset) : reset());
     if (extent !== 'none') slot.results.clear();
     if (extent !== 'none') regenerations.rollBack(extent !== 'lastUse');
     // What these had made was in some other workspace, or has been cleaned away.
@@ -95,17 +96,6 @@ export class WorkspacePool {
     }
     Object.assign(slot, { isReady: true, userChanges: userChangesIn(scope, workspace.base) });
     return inSlot(scope, slot);
-  }
-
-  /** Gives the checkout as it is now, with `files` written into it. */
-  async inPlace<Scope extends Run>(
-    scope: Scope,
-    files: readonly FileHistory[],
-    signal: AbortSignal,
-  ): Promise<InWorkspace<Scope>> {
-    const workspaceScope = inCheckout(scope);
-    await workspaceScope.workspace.reset(files, 'none', signal);
-    return workspaceScope;
   }
 
   /** Frees the attempt's workspace. Unless its work `stands`, the ignored files that its commands wrote will go. */
@@ -168,7 +158,7 @@ export class WorkspacePool {
     if (free) return Object.assign(free, { holder: idOf(key) });
     const isSecret = (path: string): boolean => scope.access.isSecret(path);
     const origin = { tester, git, project: layout.root, plan: run.source, oversized, isSecret };
-    const workspace = new IsolatedWorkspace(origin, this.#slots.length + 1);
+    const workspace = new Workspace(origin, this.#slots.length + 1);
     const access = scope.access.in(workspace.tester.runner);
     const slot = {
       workspace,
@@ -184,23 +174,9 @@ export class WorkspacePool {
   }
 }
 
-function inCheckout<Scope extends Run>(scope: Scope): InWorkspace<Scope> {
-  const workspace = new InPlaceWorkspace(scope.tester, scope.git);
-  return { ...scope, workspace, checkout: scope, userChanges: () => userChangesIn(scope, workspace.base) };
-}
-
-function inSlot<Scope extends Run>(
-  scope: Scope,
-  { workspace, access, userChanges }: Slot,
-): InWorkspace<Scope, IsolatedWorkspace> {
+function inSlot<Scope extends Run>(scope: Scope, { workspace, access, userChanges }: Slot): InWorkspace<Scope> {
   const { root, git, tester } = workspace;
-  return { ...scope, root, git, tester, access, workspace, checkout: scope, userChanges: () => userChanges };
-}
-
-/** An attempt that is being tested in place has not landed, so no other is to see its edits. */
-function withoutOthersWork({ store }: Run, files: readonly FileHistory[]): FileHistory[] {
-  const lying = store.attempts.open().flatMap((other) => (other.isInPlace ? store.edits.of(other) : []));
-  return [...lying.map(reversed), ...files];
+  return { ...scope, root, git, tester, access, workspace, checkout: scope, userChanges };
 }
 
 const fetchesFor = (workspace: Workspace): Regeneration[] =>

@@ -17,9 +17,7 @@ const ALL = ['Write part 1', 'Write part 2', 'Write part 3'];
 /** Stopped in task 2: before its first patch, or with its edits lying in the project, as it works in place. */
 async function stopped({ hasEdits = true, ...options } = {}) {
   const project = new Project({ tasks: 3, script: SCRIPT, ...options });
-  await project.run(
-    hasEdits ? { workspace: 'in-place', stopAt: nth(2, 'tests.ran') } : { stopAt: nth(2, 'attempt.started') },
-  );
+  await (hasEdits ? project.killInGate('parts/2.txt') : project.run({ stopAt: nth(2, 'attempt.started') }));
   return project;
 }
 

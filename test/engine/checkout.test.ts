@@ -65,7 +65,7 @@ describe("the user's work", () => {
     'is neither committed nor rolled back if it was added to a %s attempt in place, after a crash',
     async (quality) => {
       const project = new Project({ script: replies(1, [EDIT, create('parts/1.txt', quality)]) });
-      await project.run({ workspace: 'in-place', stopAt: atReport() });
+      await project.killInGate('parts/1.txt');
       project.write('parts/0.txt', 'one\nmine\n');
       const status = await project.resume();
       expect([status.reason.code, attempts(status)]).toEqual(['USER_CHANGES', [0]]);
@@ -110,7 +110,7 @@ describe("the user's work", () => {
 
   test('is not reverted if they committed the half-done attempt in place, after a crash', async () => {
     const project = new Project({ script: replies(1, [EDIT, create('parts/1.txt', 'bad')]) });
-    await project.run({ workspace: 'in-place', stopAt: atReport() });
+    await project.killInGate('parts/1.txt');
     project.commit('Keep this', 'parts/0.txt');
     expect((await project.resume()).reason.code).toBe('USER_CHANGES');
     expect([project.read('parts/0.txt'), project.changes()]).toEqual(['one\n', []]);
@@ -165,25 +165,32 @@ describe('commit hooks', () => {
     expect([project.commits(), project.changes()]).toEqual([[], []]);
   });
 
-  test('that refuse in place never have other files taken back, which may be the work of a user', async () => {
+  test('do not reach the checkout in place either', async () => {
     const project = new Project({ script: writeParts(1) });
     project.hook('pre-commit', 'echo mine > notes; echo mine >> parts/0.txt; git add -A; exit 1');
-    await project.run({ workspace: 'in-place', maxAttempts: 1 });
-    expect(project.changes()).toEqual([' M parts/0.txt', '?? notes']);
-    expect(project.eventsOf('warning')).toMatchObject([{ message: expect.stringContaining('notes') }]);
+    const { state } = await project.run({ workspace: 'in-place', maxAttempts: 1 });
+    expect([state, project.changes()]).toEqual(['halted', []]);
   });
 
-  test('that spoil the branch after the commit keep the run from completing', async () => {
+  test("that make the user's branch red after the commit keep the run from completing", async () => {
     const project = new Project({ script: [...writeParts(1), ...replies(2)] });
-    project.hook('post-commit', 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil');
-    expect((await project.run({ workspace: 'in-place' })).reason.code).toBe('SUITE_RED');
+    const spoil = 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil';
+    project.hook('post-commit', `unset GIT_DIR GIT_INDEX_FILE; cd '${project.root}'; ${spoil}`);
+    expect((await project.run()).reason.code).toBe('SUITE_RED');
   });
 
-  test('that write after the commit reach neither the checkout nor the next task', async () => {
-    const project = new Project({ tasks: 2, script: writeParts(2) });
-    project.hook('post-commit', 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil');
-    expect([attempts(await project.run()), project.commits().length, project.changes()]).toEqual([[1, 1], 2, []]);
-  });
+  test.each(['auto', 'in-place'])(
+    'that write after the commit reach neither the checkout nor the next task, with the workspace %s',
+    async (workspace) => {
+      const project = new Project({ tasks: 2, script: writeParts(2) });
+      project.hook('post-commit', 'echo bad >> parts/0.txt; git -c core.hooksPath=none commit -qam Spoil');
+      expect([attempts(await project.run({ workspace })), project.commits().length, project.changes()]).toEqual([
+        [1, 1],
+        2,
+        [],
+      ]);
+    },
+  );
 
   test('cannot be edited through the link that installs them', async () => {
     const project = new Project({

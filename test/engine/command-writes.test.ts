@@ -138,9 +138,9 @@ test.each([
   ['temporary folders', '[ ! -f parts/1.txt ] || { mkdir -p tmp; touch $(mktemp -dp tmp)/out.json; }'],
   ['what a first build makes', '[ ! -f parts/1.txt ] || { touch main.o; cp /bin/sh app; }'],
   ['caches', '[ ! -f parts/1.txt ] || { mkdir -p parts/__pycache__; touch parts/__pycache__/1.pyc; }'],
-])("the suite's litter, such as %s, is neither committed nor left in the checkout", async (_, litter) => {
+])("the suite's artifacts, such as %s, are neither committed nor left in the checkout", async (_, artifacts) => {
   const script = replies(1, create('parts/1.txt', 'good'), runTests('sh test.sh'));
-  const project = new Project({ files: { 'test.sh': litter, 'timings.json': '0\n' }, script });
+  const project = new Project({ files: { 'test.sh': artifacts, 'timings.json': '0\n' }, script });
   await project.run();
   expect([project.filesOf(), project.changes(), project.warnings()]).toEqual([['parts/1.txt'], [], []]);
 });
@@ -171,13 +171,13 @@ test('a file that says that it is generated may lie outside the scope', async ()
   expect(project.filesOf()).toEqual(['0002_migration.py', 'made/0.txt', 'parts/0.txt']);
 });
 
-test('a database that a command of the task makes is no litter', async () => {
+test('a database that a command of the task makes is no artifact', async () => {
   const project = withGenerator(replies(1, GENERATE), { generator: 'echo x > made/cities.db; touch made/run.log' });
   await project.run();
   expect(project.filesOf()).toEqual(['made/cities.db']);
 });
 
-test('a tracked file that the suite rewrites is no litter when a command of the task does', async () => {
+test('a tracked file that the suite rewrites is no artifact when a command of the task does', async () => {
   const generator = '(date +%N; cat parts/0.txt) > made/0.txt';
   const project = withGenerator(replies(1, EDIT, GENERATE), { generator, files: { 'test.sh': 'sh generate.sh' } });
   await project.run();

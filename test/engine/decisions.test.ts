@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { decide } from '../../src/engine/control/decide.ts';
-import { attempts, nth, Project, statuses, until } from '../support/project.ts';
+import { attempts, Project, statuses, until } from '../support/project.ts';
 import { create, range, remove, replace, replies, writeParts } from '../support/replies.ts';
 
 const on = (project, kind, task, more) => decide({ cwd: project.root, kind, task: `${task}`, ...more });
@@ -54,18 +54,16 @@ test.each([
 });
 
 test.each([
-  [1, ['skipped', 'pending'], []],
-  [2, ['in progress', 'skipped'], ['?? parts/1.txt']],
-])(
-  'after a crash in task 1, in place, skipping task %i takes back only its own edits',
-  async (task, expected, changes) => {
-    const project = new Project({ tasks: 2, script: writeParts(2) });
-    await project.run({ workspace: 'in-place', stopAt: nth(2, 'model.replied') });
-    await on(project, 'skip', task);
-    expect([statuses(await project.status()), project.changes(), project.commits()]).toEqual([expected, changes, []]);
-    expect((await project.resume()).state).toBe('completed');
-  },
-);
+  [1, ['skipped', 'pending']],
+  [2, ['in progress', 'skipped']],
+])('after a crash in task 1, in place, skipping task %i leaves no edit in the checkout', async (task, expected) => {
+  const project = new Project({ tasks: 2, script: writeParts(2) });
+  await project.killInGate('parts/1.txt');
+  expect(project.changes()).toEqual(['?? parts/1.txt']);
+  await on(project, 'skip', task);
+  expect([statuses(await project.status()), project.changes(), project.commits()]).toEqual([expected, [], []]);
+  expect((await project.resume()).state).toBe('completed');
+});
 
 test.each([
   ['a command', (project) => on(project, 'skip', 1)],

@@ -205,44 +205,74 @@ test('a baseline that times out pauses the run before any request', async () => 
   expect((await project.resume({ testTimeout: 2 })).state).toBe('completed');
 });
 
-describe("a hook that has put the user's work aside", () => {
-  /** Starts a run, and gives it when the hook is at `command`, which is to make the file `began`. */
-  async function startUntilHook(workspace, command) {
+test.each(['auto', 'in-place'])(
+  "a hook that puts the user's work aside loses none of it to Ctrl-C, with the workspace %s",
+  async (workspace) => {
     const project = new Project({ script: writeParts(1) });
     project.hook(
       'pre-commit',
-      `[ ! -e $OUTSIDE/began ] || exit 0
-      cp parts/0.txt $OUTSIDE/saved; git show HEAD:parts/0.txt > parts/0.txt
-      trap "sleep 3; cp $OUTSIDE/saved parts/0.txt; exit 130" INT
-      ${command}`,
+      '[ -e $OUTSIDE/began ] || { git checkout parts/0.txt; touch $OUTSIDE/began; sleep 600; }',
     );
     project.write('parts/0.txt', 'mine\n');
     const engine = project.start(['run', '--model', project.model, '--workspace', workspace]);
     await until(() => project.has('../began'));
-    return { project, engine };
-  }
-
-  async function expectWorkKept({ project, engine }, signal) {
-    await engine.kill(signal);
-    if (signal === 'SIGINT') expect(project.read('parts/0.txt')).toBe('mine\n');
-    const resumed = await project.resume();
-    expect([attempts(resumed), project.changes(), project.read('parts/0.txt')]).toEqual([
+    await engine.kill('SIGINT');
+    expect(project.read('parts/0.txt')).toBe('mine\n');
+    expect([attempts(await project.resume()), project.changes(), project.read('parts/0.txt')]).toEqual([
       [1],
       [' M parts/0.txt'],
       'mine\n',
     ]);
-  }
+  },
+);
 
-  test.each(['auto', 'in-place'])('loses none of it to Ctrl-C, with the workspace %s', async (workspace) => {
-    await expectWorkKept(await startUntilHook(workspace, `sh -c 'touch $OUTSIDE/began; exec sleep 600'`), 'SIGINT');
+describe('in place', () => {
+  const IN_PLACE = { workspace: 'in-place' };
+
+  test("an attempt's files are in the checkout while its tests run there, and at no other time", async () => {
+    const files = { 'test.sh': 'echo "$PWD $(cat parts/0.txt)" >> $OUTSIDE/seen' };
+    const project = new Project({ files, script: replies(1, EDIT, runTests('sh test.sh')) });
+    const between = new Set();
+    const on = ({ type }) => ['tool.used', 'tests.ran'].includes(type) && between.add(project.read('parts/0.txt'));
+    await project.run({ ...IN_PLACE, on });
+    const seen = new Set(project.read('../seen').trimEnd().split('\n'));
+    expect([[...between], [...seen]]).toEqual([['zero\n'], [`${project.root} zero`, `${project.root} one`]]);
   });
 
-  test('puts it back even if its command starts too late to see the interruption, after Ctrl-C or a crash', async () => {
-    const late = `sh -c 'trap "exec sleep 600" INT; touch $OUTSIDE/began; while :; do sleep 0.1; done'`;
-    // Side by side, as each waits half a minute.
-    await Promise.all(
-      ['SIGINT', 'SIGKILL'].map(async (signal) => expectWorkKept(await startUntilHook('in-place', late), signal)),
-    );
+  test("no job's workspace or gate has the files of another that has not landed", async () => {
+    const files = {
+      'plan.md': planOf(3, () => 'Depends: none'),
+      'test.sh': '[ $(git status --porcelain parts | wc -l) -le 1 ] || touch $OUTSIDE/mixed',
+    };
+    const project = new Project({
+      files,
+      script: [1, 2, 3].flatMap((task) => replies(task, create(`parts/${task}.txt`, 'good'), runTests('sh test.sh'))),
+    });
+    const status = await project.run({ ...IN_PLACE, jobs: 2 });
+    expect([attempts(status), project.has('../mixed'), project.changes(), project.warnings()]).toEqual([
+      [1, 1, 1],
+      false,
+      [],
+      [],
+    ]);
+  });
+
+  test('the checkout gets the ignored code that a command of the task generates', async () => {
+    const files = {
+      'plan.md': planOf(1, () => 'Then run `sh generate.sh`.'),
+      '.gitignore': 'gen\n',
+      'generate.sh': 'cp parts/0.txt gen/client',
+      'test.sh': 'cmp parts/0.txt gen/client',
+    };
+    const project = new Project({ files, script: replies(1, EDIT, runTests('sh generate.sh')) });
+    project.write('gen/client', 'zero\n');
+    expect([attempts(await project.run(IN_PLACE)), project.read('gen/client')]).toEqual([[1], 'one\n']);
+  });
+
+  test('a snapshot that a failed attempt has had rewritten is as it was', async () => {
+    const files = { 'a.snap': 'zero\n', 'test.sh': 'cp parts/0.txt a.snap; ! grep bad a.snap' };
+    const project = new Project({ files, script: replies(1, replace('parts/0.txt', 'zero', 'bad')) });
+    expect([(await project.run({ ...IN_PLACE, maxAttempts: 1 })).state, project.changes()]).toEqual(['halted', []]);
   });
 });
 

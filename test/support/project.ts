@@ -150,6 +150,14 @@ export class Project {
     await engine.kill();
   }
 
+  /** Starts a run in place, and kills it while its tests find the file `path` of an attempt in the checkout. */
+  async killInGate(path) {
+    const stall = `[ ! -e ${path} ] || [ -e $OUTSIDE/stalled ] || { echo $$ > $OUTSIDE/pid; mv $OUTSIDE/pid $OUTSIDE/stalled; exec sleep 600; }`;
+    await this.killOnce('../stalled', '--workspace', 'in-place', '--test', `${stall}; sh test.sh`);
+    // What is written before the command has died counts as its own.
+    await until(() => !isRunning(this.read('../stalled')));
+  }
+
   cli = (...args) => this.start(args, this.env, '').ended;
   /** Runs the command with no key, and with lines on its standard input. */
   piped = (lines, ...args) => this.start(args, process.env, lines.map((line) => `${line}\n`).join('')).ended;

@@ -6,17 +6,20 @@ import { oneLine } from '../../core/text/printable.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
+import { currentUserChanges } from '../../workspace/checkout.ts';
 import type { Denial } from '../../workspace/files/access.ts';
 import { CLOCK_SLACK_MS, statAt } from '../../workspace/files/places.ts';
-import type { IsolatedWorkspace } from '../../workspace/isolated.ts';
+import type { AgentPlace } from '../../workspace/guests.ts';
+import { placeForAgent } from '../../workspace/guests.ts';
+import type { Change } from '../../workspace/workspace.ts';
 import { judgesBrief } from '../judge/question.ts';
 import { budgetReached } from '../shared/budget.ts';
 import { admit } from '../shared/commands/admit.ts';
-import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
+import { warnOfStrays } from '../shared/commands/in-checkout.ts';
 import { buildsNamedFor } from '../shared/commands/list.ts';
 import { noteRegenerations } from '../shared/commands/regenerations.ts';
 import { offBranch } from '../shared/ownership.ts';
-import type { Actor, Budget, CommandScope, Delegation } from '../shared/scope.ts';
+import type { Actor, Budget, CommandScope, Delegation, WorkspaceScope } from '../shared/scope.ts';
 import { hookRequest } from '../shared/task-files.ts';
 import { agentsBrief } from '../sub-agent/brief.ts';
 import { supervise } from './supervise.ts';
@@ -25,7 +28,7 @@ import { Transcript } from './transcript.ts';
 const WORST_FIRST: Denial['denied'][] = ['unsafe', 'violation', 'refused'];
 const BRIEF_CHARS = 80_000;
 
-type Lent = Awaited<ReturnType<IsolatedWorkspace['lend']>>;
+type Session = { trouble: AgentOutcome | undefined; report: string; session: string | null };
 type Brief = { role: Role; system: string; message: string; session: string | null };
 
 async function runSession(
@@ -33,9 +36,9 @@ async function runSession(
   agent: Agent,
   key: AttemptKey,
   { role, system, message, session }: Brief,
-  { root, scratch, wrapper, env }: Lent,
+  { root, scratch, wrapper, env }: AgentPlace,
   step: Step,
-): Promise<{ trouble: AgentOutcome | undefined; report: string; session: string | null }> {
+): Promise<Session> {
   const { store, settings, secrets, layout } = scope;
   const text = secrets.mask(message).toWellFormed();
   const transcript = new Transcript(scope, { ...key, role }, root, { model: agent.name, system, text });
@@ -71,12 +74,29 @@ async function runSession(
   return { trouble, report, session: hasWorked ? null : transcript.session };
 }
 
-/** With no sandbox, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile. */
-async function warnOfTrespass(scope: CommandScope, agent: Agent, sinceMs: number, step: Step): Promise<void> {
-  const checkout = await scope.workspaces.inPlace(scope, [], step.signal);
+/** Lends the agent a workspace with the edits of `holder`, and gives what its session came to and what it has written there. */
+async function delegate(
+  scope: CommandScope & Budget & Delegation,
+  agent: Agent,
+  { key, holder, briefIn }: { key: AttemptKey; holder: AttemptKey; briefIn: (scope: CommandScope) => Brief },
+  step: Step,
+): Promise<Session & { workspaceScope: WorkspaceScope; changes: Change[]; startedMs: number }> {
+  const edits = scope.store.edits.of(holder);
+  const workspaceScope = await scope.workspaces.isolate(scope, holder, edits, 'lastUse', step.signal);
+  const { workspace } = workspaceScope;
+  const [place, startedMs] = [await placeForAgent(workspace, edits, agent.needs, step.signal), Date.now()];
+  const [session, changes] = await workspace.watch(
+    () => runSession(workspaceScope, agent, key, briefIn(workspaceScope), place, step),
+    step.signal,
+  );
+  // With no sandbox, nothing keeps an agent out of the checkout, but the user is told if that has changed meanwhile.
   const isNew = (path: string): boolean =>
-    (statAt(join(scope.root, path))?.ctimeMs ?? 0) > sinceMs - CLOCK_SLACK_MS / 5;
-  warnOfUntrackedChanges(checkout, agent.name.replaceAll('`', ''), [...checkout.userChanges()].filter(isNew), step);
+    (statAt(join(scope.root, path))?.ctimeMs ?? 0) > startedMs - CLOCK_SLACK_MS / 5;
+  const userChanges = place.wrapper
+    ? []
+    : await scope.workspaces.serially(() => currentUserChanges(scope, step.signal));
+  warnOfStrays(scope, agent.name.replaceAll('`', ''), [...userChanges].filter(isNew), step);
+  return { ...session, workspaceScope, startedMs, changes: changes.filter(({ path }) => !place.hidden.includes(path)) };
 }
 
 function authorsBrief(scope: CommandScope, key: AttemptKey): Brief {
@@ -101,14 +121,8 @@ async function askForRuling(
   const bare = { task: key.task, attempt: 0 };
   workspaces.release(key);
   try {
-    const workspaceScope = await workspaces.isolate(scope, bare, [], 'lastUse', step.signal);
-    const { workspace } = workspaceScope;
-    const [lent, startedMs] = [await workspace.lend(agent.needs, step.signal), Date.now()];
-    const [{ trouble }] = await workspace.watch(
-      () => runSession(workspaceScope, agent, key, { ...brief, role: 'judge', session: null }, lent, step),
-      step.signal,
-    );
-    if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
+    const briefIn = (): Brief => ({ ...brief, role: 'judge', session: null });
+    const { trouble } = await delegate(scope, agent, { key, holder: bare, briefIn }, step);
     return trouble ?? { kind: 'collected' };
   } finally {
     workspaces.release(bare);
@@ -128,19 +142,10 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
   if (role === 'judge') return askForRuling(scope, agent, key, step);
 
   try {
-    const workspaceScope = await workspaces.isolate(scope, key, store.edits.of(key), 'lastUse', step.signal);
-    const [lent, startedMs] = [await workspaceScope.workspace.lend(agent.needs, step.signal), Date.now()];
-    const [{ trouble, report, session }, changes] = await workspaceScope.workspace.watch(
-      () => runSession(workspaceScope, agent, key, authorsBrief(workspaceScope, key), lent, step),
-      step.signal,
-    );
-    if (!lent.wrapper) await warnOfTrespass(scope, agent, startedMs, step);
+    const order = { key, holder: key, briefIn: (inner: CommandScope) => authorsBrief(inner, key) };
+    const { trouble, report, session, workspaceScope, changes, startedMs } = await delegate(scope, agent, order, step);
     if (trouble && session === null) return trouble;
-    const { edits, denials } = admit(
-      workspaceScope,
-      key,
-      changes.filter(({ path }) => !lent.hidden.includes(path)),
-    );
+    const { edits, denials } = admit(workspaceScope, key, { changes, writer: 'other' });
     // Work that was cut short is kept only whole, so that the session finds the files as it has left them.
     if (trouble && denials.length > 0) return trouble;
     for (const edit of edits) step.record(() => store.edits.add(key, edit));

@@ -1,19 +1,19 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
 import { list } from '../../core/text/wording.ts';
-import { restore } from '../shared/ownership.ts';
+import { modifiedExternally } from '../../workspace/checkout.ts';
+import { ownsCheckout } from '../shared/commands/in-checkout.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 
-export const discardChanges: Actor<typeof attemptEffects.discardChanges, CommandScope> = async (scope, key, step) => {
-  const { store, workspaces, settings } = scope;
-  const { isInPlace } = store.attempts.get(key);
+export const discardChanges: Actor<typeof attemptEffects.discardChanges, CommandScope> = (scope, key) => {
+  const { store, workspaces } = scope;
   workspaces.release(key);
-  const kept = isInPlace ? await restore(scope, key, 'before') : [];
-  step.record(() => store.attempts.note(key, { rolledBackAtMs: Date.now() }));
-  const hasInstalled = isInPlace && store.gates.setups(key).size > 0 && settings.temporal === 'off';
-  if (kept.length === 0) return { kind: hasInstalled ? 'needsSetup' : 'discarded' };
+  if (!ownsCheckout(scope, key)) return { kind: 'discarded' };
+  const hasInstalled = store.gates.setups(key).size > 0;
+  const theirs = hasInstalled || store.gates.checks(key).length > 0 ? modifiedExternally(scope, key) : [];
+  if (theirs.length === 0) return { kind: hasInstalled ? 'needsSetup' : 'discarded' };
   const { number } = store.tasks.get(key.task);
   return {
     kind: 'keptFiles',
-    detail: `You changed ${list(kept)} while task ${number} was editing there. That is left as it is, and may still hold the task's edits; the rest of the attempt was taken back. Commit or discard what is left. The task then starts afresh, at no cost in attempts.`,
+    detail: `You changed ${list(theirs)} while task ${number} was tested in your checkout. That is left as it is, and may still hold the task's edits. Commit or discard it. The task then starts afresh, at no cost in attempts.`,
   };
 };

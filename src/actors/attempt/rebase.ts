@@ -7,19 +7,14 @@ import { type FileState, isSameState } from '../../core/patch/operations.ts';
 import type { FileChange } from '../../core/patch/render.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
+import { currentUserChanges } from '../../workspace/checkout.ts';
 import { readState } from '../../workspace/files/files.ts';
 import { merged } from '../../workspace/files/merge.ts';
 import { existingFolder } from '../../workspace/files/places.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { headCommitOf } from '../shared/baseline.ts';
-import {
-  digestOfTested,
-  digestOfUserChanges,
-  isModifiedExternally,
-  offBranch,
-  userChangesReason,
-} from '../shared/ownership.ts';
+import { digestOfTested, digestOfUserChanges, offBranch, userChangesReason } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
-import { gatesInPlace } from '../shared/trust.ts';
 import { dropIgnoredFiles } from './ignored.ts';
 
 /** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */
@@ -66,17 +61,13 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
   const reason = await offBranch(scope);
   if (reason) return { kind: 'blocked', reason };
   await dropIgnoredFiles(scope, key, step.signal);
-  const [edits, wasInPlace] = [store.edits.of(key), store.attempts.get(key).isInPlace === 1];
+  const edits = store.edits.of(key);
   const own = changeSetOf(edits);
-  const { files, conflicts } = wasInPlace ? { files: own, conflicts: [] } : await rebased(scope, own);
-  const isInPlace = wasInPlace || gatesInPlace(scope);
-  const workspaceScope = isInPlace
-    ? await workspaces.inPlace(scope, wasInPlace ? edits : [], step.signal)
-    : await workspaces.isolate(scope, key, files, 'none', step.signal);
+  const { files, conflicts } = await rebased(scope, own);
+  const workspaceScope = await workspaces.isolate(scope, key, files, 'none', step.signal);
   const { head } = workspaceScope.workspace.base;
-  if (wasInPlace && (await isModifiedExternally(scope, key, head))) return { kind: 'modifiedExternally' };
 
-  const userChanges = workspaceScope.userChanges();
+  const { userChanges } = workspaceScope;
   const theirs = own.map(({ path }) => path).filter((path) => userChanges.has(path));
   if (theirs.length > 0) return { kind: 'userChangesInTheWay', reason: userChangesReason(store, key, theirs) };
   // Set-up writes a lock file anew, for the manifests as they have been merged.
@@ -84,15 +75,15 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
   if (lost.length > 0)
     return { kind: 'conflict', detail: `${landedSince(store, key, lost)} has changed the same part of ${list(lost)}` };
 
-  const movesIn = isInPlace && !wasInPlace;
   const isAsProposed = files.length === edits.length && files.every((file, index) => isSameChange(file, edits[index]));
-  if (movesIn) workspaces.release(key);
-  step.record(() => {
-    if (movesIn || (!wasInPlace && !isAsProposed)) store.edits.supersede(key, files);
-    if (movesIn || conflicts.length > 0) store.gates.clear(key);
-  });
+  // Beside other jobs, set-up has so far run only in the workspace.
+  const movesIn = gatesInPlace(scope) && scope.settings.jobs > 1;
   const testedWork = digestOfUserChanges(workspaceScope);
-  step.record(() => store.attempts.note(key, { testedHead: head, testedWork, isInPlace: isInPlace ? 1 : 0 }));
+  step.record(() => {
+    if (!isAsProposed) store.edits.supersede(key, files);
+    if (movesIn || conflicts.length > 0) store.gates.clear(key);
+    store.attempts.note(key, { testedHead: head, testedWork });
+  });
   const { testedChange, report } = store.attempts.get(key);
   if (files.length > 0)
     return { kind: testedChange && testedChange === digestOfTested(workspaceScope, key) ? 'asTested' : 'changed' };
@@ -105,8 +96,10 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
 export const inheritChanges: Actor<typeof attemptEffects.inheritChanges, CommandScope> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const last = { ...key, attempt: key.attempt - 1 };
-  const { files, conflicts } = await rebased(scope, changeSetOf(store.edits.of(last)));
-  const userChanges = (await workspaces.inPlace(scope, [], step.signal)).userChanges();
+  // In place, another job's gate may have its files in the checkout.
+  const [{ files, conflicts }, userChanges] = await workspaces.serially(() =>
+    Promise.all([rebased(scope, changeSetOf(store.edits.of(last))), currentUserChanges(scope, step.signal)]),
+  );
   if (conflicts.length > 0 || files.some(({ path }) => userChanges.has(path))) return;
   for (const edit of files) step.record(() => store.edits.add(key, edit));
   step.record(() => store.regenerations.handOver(last, key));

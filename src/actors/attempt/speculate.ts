@@ -1,12 +1,13 @@
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
 import { setupsFor } from '../../core/gate/setups.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
+import { fateOf } from '../../core/rules/writes.ts';
 import { readText } from '../../workspace/files/files.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { execute } from '../shared/commands/execute.ts';
 import { gateOf } from '../shared/commands/list.ts';
-import { withoutLitter } from '../shared/commands/litter.ts';
+import { factsAbout } from '../shared/commands/written.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
-import { gatesInPlace } from '../shared/trust.ts';
 import { rebased } from './rebase.ts';
 
 /**
@@ -16,7 +17,7 @@ import { rebased } from './rebase.ts';
 export const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = async (
   scope,
   { ahead, ...key },
-  { signal },
+  step,
 ) => {
   const { root, store, settings, workspaces } = scope;
   if (gatesInPlace(scope) || settings.serialTests) return;
@@ -28,16 +29,17 @@ export const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = a
   const { files, conflicts } = await rebased(scope, changes);
   if (conflicts.length > 0) return;
 
-  const workspaceScope = await workspaces.isolate(scope, key, files, 'none', signal);
-  if (paths.some((path) => workspaceScope.userChanges().has(path))) return;
+  const workspaceScope = await workspaces.isolate(scope, key, files, 'none', step.signal);
+  if (paths.some((path) => workspaceScope.userChanges.has(path))) return;
   for (const { command, role } of gateOf(workspaceScope, key.task)) {
     const ran = await execute(
       workspaceScope,
       key,
       { kind: 'test', command, files, asksIfPristine: role === 'suite' },
-      signal,
+      step,
     );
-    if (withoutLitter(workspaceScope, paths, ran.changes).length > 0) return;
+    if (factsAbout(workspaceScope, ran.changes, { own: paths }).some((write) => fateOf(write, 'test') !== 'artifact'))
+      return;
     workspaces.noteResult(key, command, { ...ran, changes: [] });
     if (ran.exitCode !== 0) return;
   }

@@ -2,7 +2,6 @@ import type { decisionEffects } from '../../../machines/decision.ts';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
-import { gatesInPlace } from '../shared/trust.ts';
 import { acceptedBy, editsFor } from './changes.ts';
 
 /** Why a decision makes no sense for a task as it stands, if it does not. */
@@ -37,7 +36,7 @@ export const evaluateDecision: Actor<typeof decisionEffects.evaluateDecision, Co
   step.record(() => {
     if (accepted) store.regenerations.handOver(accepted, key);
     store.attempts.add(key, decision.kind === 'rewind' ? 'rewind' : 'accept');
-    store.attempts.note(key, { testedHead: result.edits[0]?.head ?? null, isInPlace: gatesInPlace(scope) ? 1 : 0 });
+    store.attempts.note(key, { testedHead: result.edits[0]?.head ?? null });
     for (const edit of result.edits) store.edits.add(key, edit);
   });
   return { kind: 'changesFiles', attempt: key.attempt };

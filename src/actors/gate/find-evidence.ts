@@ -22,8 +22,7 @@ function judge(pairs: readonly Pair[]): Found {
   return { evidence: tests.length > 0 ? 'proven' : isWeak ? 'weak' : 'unproven', tests };
 }
 
-/** Gives nothing if somebody has changed one of the files meanwhile. */
-async function search(scope: WorkspaceScope, key: AttemptKey, step: Step): Promise<Found | undefined> {
+async function search(scope: WorkspaceScope, key: AttemptKey, step: Step): Promise<Found> {
   const { root, store, workspace } = scope;
   const checks = store.gates.checks(key);
   const { edits } = rulesOf(scope, key, checks);
@@ -42,18 +41,9 @@ async function search(scope: WorkspaceScope, key: AttemptKey, step: Step): Promi
   if (judge(pairs).evidence === 'proven') return judge(pairs);
   if (sourcesAsBefore.length === 0) return { evidence: 'not needed', tests: [] };
 
-  const states = new Map(sourcesAsBefore.map(({ path, state }) => [path, state]));
-  const files = store.edits
-    .of(key)
-    .map((file) => (states.has(file.path) ? { ...file, after: states.get(file.path) ?? null } : file));
   const due = tests.filter(({ role }) => role === 'own' || testPaths.length > 0);
   if (due.length === 0) return judge(pairs);
-  // In place, a later process must know these versions for the attempt's own.
-  if (workspace.isInPlace)
-    store.journal.commit(() => {
-      for (const [path, state] of states) store.edits.addVersion(key, path, state);
-    });
-  return withOtherFiles(scope, key, files, async () => {
+  return withOtherFiles(scope, key, sourcesAsBefore, async (files) => {
     for (const { command: whole, role, now } of due) {
       const command = role === 'own' ? whole : narrowedTo(whole, testPaths, (path) => readText(root, path));
       const without = await runForAttempt(
@@ -72,12 +62,10 @@ async function search(scope: WorkspaceScope, key: AttemptKey, step: Step): Promi
 
 export const findEvidence: Actor<typeof gateEffects.findEvidence, WorkspaceScope> = async (scope, key, step) => {
   const { store } = scope;
-  const found = await search(scope, key, step);
-  if (!found) return { kind: 'modifiedExternally' };
-  const { evidence, tests } = found;
+  const { evidence, tests } = await search(scope, key, step);
   step.record(() => {
     store.attempts.note(key, { evidence, provingTests: tests.join('\n'), testedChange: digestOfTested(scope, key) });
     store.journal.log({ type: 'evidence', ...inAttempt(store, key), evidence, tests });
   });
-  return { kind: 'found', evidence };
+  return { evidence };
 };

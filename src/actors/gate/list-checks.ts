@@ -65,8 +65,5 @@ export const listChecks: Actor<typeof gateEffects.listChecks, RunScope> = async 
     if (await isAffected(scope, key, listed, rules)) again.push({ ...listed, role: 'withOriginalTests' });
   step.record(() => store.gates.list(key, [...commands, ...again]));
 
-  // A file that is put back only in part takes a state of its own, which must be known before it is written.
-  for (const { path, state } of again.length > 0 ? rules.edits.originals : [])
-    step.record(() => store.edits.addVersion(key, path, state));
   return { commands: commands.length, checks: commands.length + again.length };
 };

@@ -8,16 +8,18 @@ import {
   shortNames,
 } from '../../core/gate/ratchet.ts';
 import { concealed } from '../../core/gate/weakening.ts';
-import { type FileHistory, reversed } from '../../core/patch/change-set.ts';
+import type { FileVersion } from '../../core/patch/change-set.ts';
+import { reversed } from '../../core/patch/change-set.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { baselineOf, checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
+import { dropWrites, type Kept, warnOfDenials } from '../shared/commands/admit.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
-import { dropWrites, type Kept, warnOfDenials } from '../shared/commands/keep.ts';
 import { ratchetedOf } from '../shared/commands/list.ts';
 import { runForAttempt } from '../shared/commands/run-tests.ts';
 import type { Actor, StoreScope, WorkspaceScope } from '../shared/scope.ts';
@@ -35,7 +37,7 @@ function listedFor({ store }: StoreScope, input: CheckKey): Check {
 async function runOnce(
   scope: WorkspaceScope,
   input: CheckKey,
-  order: { keepsWrites: boolean; mayReuse?: false; files?: readonly FileHistory[] },
+  order: { keepsWrites: boolean; mayReuse?: false; files?: readonly FileVersion[] },
   step: Step,
 ): Promise<Tried> {
   const [listed, key] = [listedFor(scope, input), { task: input.task, attempt: input.attempt }];
@@ -79,7 +81,7 @@ async function runAsCommitted(
   const tried = await runOnce(scope, input, { keepsWrites }, step);
   const { exitCode, kept, denials, unwanted } = tried.run;
   const stale = unwanted.filter((path) => workspace.base.tracked.has(path));
-  if (exitCode !== 0 || stale.length === 0 || workspace.isInPlace || workers) return tried;
+  if (exitCode !== 0 || stale.length === 0 || gatesInPlace(scope) || workers) return tried;
   workspace.touch(stale);
   const again = await runOnce(scope, input, { keepsWrites: false, mayReuse: false }, step);
   workspace.undo(stale);
@@ -137,22 +139,13 @@ export const retakeBaseline: Actor<typeof gateEffects.retakeBaseline, WorkspaceS
   const { store } = scope;
   const [{ command }, files] = [listedFor(scope, input), store.edits.of(input).map(reversed)];
   const { testedHead: head, testedWork: work } = store.attempts.get(input);
-  const ran = await withOtherFiles(scope, input, files, async () => {
-    const outcome = await execute(scope, input, { kind: 'test', command, files }, step.signal);
-    dropWrites(scope, input, command, outcome.changes, step);
-    return outcome;
-  });
-  scope.workspace.undo();
-  if (ran) recordRun(scope, NO_ATTEMPT, 'gate', ran, step);
-  const { baseline, write } = nextBaseline(
-    scope,
-    command,
-    ran ? checkResultOf(scope, command, ran) : baselineOf(scope, command),
-    {
-      head,
-      work,
-    },
+  const ran = await withOtherFiles(scope, input, files, () =>
+    execute(scope, input, { kind: 'test', command, files }, step),
   );
+  dropWrites(scope, ran.changes);
+  scope.workspace.undo();
+  recordRun(scope, NO_ATTEMPT, 'gate', ran, step);
+  const { baseline, write } = nextBaseline(scope, command, checkResultOf(scope, command, ran), { head, work });
   const cause = store.attempts.awaitingSuite().length > 0 ? 'since it last ran' : 'with your own changes';
   const message = `\`${oneLine(scope.secrets.mask(command), 60)}\` has turned red ${cause}. Tasks are provisional until it is green.`;
   if (isBaselineGreen(scope, baselineOf(scope, command)) && !isBaselineGreen(scope, baseline))
@@ -168,14 +161,9 @@ export const runCheckWithOriginalTests: Actor<typeof gateEffects.runCheckWithOri
   const { store } = scope;
   const checks = store.gates.checks(input);
   const rules = rulesOf(scope, input, checks);
-  const originals = new Map(rules.edits.originals.map(({ path, state }) => [path, state]));
-  const files = store.edits
-    .of(input)
-    .map((file) => (originals.has(file.path) ? { ...file, after: originals.get(file.path) ?? null } : file));
-  const tried = await withOtherFiles(scope, input, files, () =>
+  const tried = await withOtherFiles(scope, input, rules.edits.originals, (files) =>
     runOnce(scope, input, { keepsWrites: false, files }, step),
   );
-  if (!tried) return { kind: 'modifiedExternally' };
   const { command, result } = tried.listed;
   const comparison = comparisonsOf(scope, checks.with(input.check, tried.listed), rules).find(
     (one) => one.command === command,

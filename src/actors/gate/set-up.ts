@@ -3,14 +3,12 @@ import type { gateEffects, SetupOutcome } from '../../../machines/gate-setup.ts'
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { essenceOf, type Setup, setupsFor } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';
-import { isNamedBy } from '../../core/rules/paths.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
-import type { Change } from '../../workspace/workspace.ts';
+import { type Kept, keepWrites, warnOfDenials } from '../shared/commands/admit.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
-import { type Kept, keepWrites, warnOfDenials } from '../shared/commands/keep.ts';
 import type { Actor, RunScope, WorkspaceScope } from '../shared/scope.ts';
 
 const UNCHANGED = '';
@@ -43,11 +41,10 @@ export async function runInstall(
   { command, writes }: Setup,
   step: Step,
 ): Promise<TestRun & Kept> {
-  const { store, workspace } = scope;
-  const ran = await execute(scope, key, { kind: 'setup', command, takesAll: true }, step.signal);
+  const { store } = scope;
+  const ran = await execute(scope, key, { kind: 'setup', command, claims: writes }, step);
   const run = recordRun(scope, key, 'setup', ran, step);
-  const takes = ({ path }: Change): boolean => !workspace.isInPlace || isNamedBy(writes, path);
-  const kept = keepWrites(scope, key, { command, changes: ran.changes, claims: writes, takes }, step);
+  const kept = keepWrites(scope, key, { changes: ran.changes, writer: 'other', claims: writes }, step);
   // By then the lock files that it has written are among the manifests.
   step.record(() => {
     const manifests = setupsOf(scope, key).find((setup) => setup.command === command)?.manifests ?? [];

@@ -1,9 +1,10 @@
 import type { landEffects } from '../../../machines/land.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
+import { modifiedExternally, restore } from '../../workspace/checkout.ts';
 import { land, stepOf, withIndexLocked } from '../../workspace/git/commit.ts';
 import { GitError } from '../../workspace/git/git.ts';
 import { headCommitOf } from '../shared/baseline.ts';
-import { isModifiedExternally, offBranch, restore } from '../shared/ownership.ts';
+import { offBranch } from '../shared/ownership.ts';
 import type { Actor, RunScope, Scheduling } from '../shared/scope.ts';
 import { gitOf } from './commit-message.ts';
 import { blocked } from './prepare-commit.ts';
@@ -26,7 +27,7 @@ const moveBranchAndFiles: MoveBranch = async (scope, key, step) => {
     subject: message?.split('\n')[0] ?? '',
   };
   // The run may have been stopped since the commit was prepared, and the user at work in its files.
-  const isStale = (await headCommitOf(scope)) === parent && (await isModifiedExternally(scope, key, parent));
+  const isStale = (await headCommitOf(scope)) === parent && modifiedExternally(scope, key).length > 0;
   const landed = isStale ? 'elsewhere' : await land(gitOf(scope), landing, step.signal);
   step.record(() => store.attempts.note(key, { commitId: typeof landed === 'string' ? null : landed.commit }));
   if (typeof landed === 'string') return { kind: landed === 'gone' ? 'commitGone' : 'stale' };

@@ -1,24 +1,25 @@
 import type { landEffects } from '../../../machines/land.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import type { Setup } from '../../core/gate/setups.ts';
-import { reversed } from '../../core/patch/change-set.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
+import { currentUserChanges, restore } from '../../workspace/checkout.ts';
 import { bringTo, isOurs, readState } from '../../workspace/files/files.ts';
 import { hasPostCommitHook, runPostCommitHook } from '../../workspace/git/hooks.ts';
+import { placeForHooks } from '../../workspace/guests.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { setupsDue, setupsOf } from '../gate/set-up.ts';
-import { execute, recordRun, warnOfBlocked } from '../shared/commands/execute.ts';
-import { dropWrites } from '../shared/commands/keep.ts';
-import { restore } from '../shared/ownership.ts';
+import { recordRun, warnOfBlocked } from '../shared/commands/execute.ts';
+import { runInCheckout } from '../shared/commands/in-checkout.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 
-/** The hook runs where the others have. In a workspace, nothing that it writes is kept. */
+/** The hook runs in the workspace, and nothing that it writes is kept. */
 async function runPostCommit(scope: CommandScope, key: AttemptKey, commit: string, step: Step): Promise<void> {
   const { workspace } = await scope.workspaces.enter(scope, key, step.signal);
-  const place = await workspace.forHooks(step.signal, commit);
+  const place = await placeForHooks(workspace, step.signal, commit);
   const limits = { timeoutMs: scope.settings.testTimeout * 1000, signal: step.signal };
   const [{ blocked = [] }, changes] = await workspace.watch(() => runPostCommitHook(place, limits), step.signal);
   workspace.undo(changes.map(({ path }) => path));
@@ -44,13 +45,14 @@ function leaveToUser(scope: CommandScope, key: AttemptKey, setups: readonly Setu
 
 export const updateCheckout: Actor<typeof landEffects.updateCheckout, CommandScope> = async (scope, key, step) => {
   const { root, store, git, settings } = scope;
-  const { commitId, isInPlace } = store.attempts.get(key);
+  const { commitId } = store.attempts.get(key);
   const files = store.edits.of(key);
   if (commitId === null && files.some((file) => !isOurs(readState(root, file.path), file))) return { kind: 'stale' };
   const kept = commitId === null ? bringTo('after', root, files) : await restore(scope, key, 'after', commitId);
   const message = `You changed ${list(kept)} just as task ${store.tasks.get(key.task).number} landed. Your version is left as it is, and may lack the task's change.`;
   if (kept.length > 0) step.record(() => store.journal.log({ type: 'warning', message }));
   if (git && commitId !== null && hasPostCommitHook(git)) await runPostCommit(scope, key, commitId, step);
+  const isInPlace = gatesInPlace(scope);
   // With workers, nothing is installed on this machine.
   const due = settings.temporal === 'off' ? setupsDue(scope, key, isInPlace ? store.gates.setups(key) : new Map()) : [];
   if (isInPlace) return { kind: due.length > 0 ? 'needsSetup' : 'updated' };
@@ -64,32 +66,29 @@ export const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope
   { side, ...key },
   step,
 ) => {
-  const { store, workspaces } = scope;
-  const warn = (message: string): void => step.record(() => store.journal.log({ type: 'warning', message }));
+  const { root, store } = scope;
+  const warn = (why: string): void =>
+    step.record(() =>
+      store.journal.log({ type: 'warning', message: `Your checkout's dependencies may be out of date: ${why}` }),
+    );
+  const own = store.edits.pathsOf(key);
   for (const { command, writes } of side === 'after' ? setupsDue(scope, key, new Map()) : setupsOf(scope, key)) {
-    const outputs = () =>
-      store.edits
-        .of(key)
-        .flatMap((file) => (isNamedBy(writes, file.path) ? (side === 'after' ? file : reversed(file)) : []));
-    const workspaceScope = await workspaces.inPlace(scope, outputs(), step.signal);
-    const own = store.edits.pathsOf(key);
-    const theirs = [...workspaceScope.userChanges()].filter((path) => isNamedBy(writes, path) && !own.includes(path));
+    const userChanges = await currentUserChanges(scope, step.signal);
+    const theirs = [...userChanges].filter((path) => isNamedBy(writes, path) && !own.includes(path));
     if (theirs.length > 0) {
-      warn(
-        `Your checkout's dependencies may be out of date: \`${command}\` was not run there, as you have changed ${list(theirs)}.`,
-      );
+      warn(`\`${command}\` was not run there, as you have changed ${list(theirs)}.`);
       continue;
     }
-    const ran = await execute(workspaceScope, key, { kind: 'setup', command }, step.signal);
-    const run = recordRun(workspaceScope, key, 'setup', ran, step);
-    dropWrites(
-      workspaceScope,
-      key,
-      command,
-      ran.changes.filter(({ path }) => !own.includes(path) || isNamedBy(writes, path)),
-      step,
+    // Lent as they are, the attempt's files come back so too.
+    const files = own.flatMap((path) => {
+      const after = readState(root, path);
+      return after === 'other' ? [] : { path, after };
+    });
+    const result = await scope.workspaces.serially(() =>
+      runInCheckout(scope, { kind: 'setup', command, files, claims: writes }, step),
     );
-    workspaceScope.workspace.write(outputs());
-    if (run.exitCode !== 0) warn(`Your checkout's dependencies may be out of date: ${describeRun(run)}`);
+    const ran = { ...result, command: scope.secrets.mask(command), worker: null, changes: [], wasPristine: false };
+    const run = recordRun(scope, key, 'setup', ran, step);
+    if (run.exitCode !== 0) warn(describeRun(run));
   }
 };

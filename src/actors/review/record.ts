@@ -14,7 +14,7 @@ export const openReview: Actor<typeof reviewEffects.openReview, CommandScope> = 
     tasks.addUnlisted(CLOSING_REVIEW, 'The closing review');
     tasks.count(CLOSING_REVIEW, { attempts: 1 });
     attempts.add(key, 'review', startedAtMs);
-    attempts.note(key, { reviewName: name, isInPlace: scope.settings.workspace === 'in-place' ? 1 : 0 });
+    attempts.note(key, { reviewName: name });
     journal.log({ type: 'closingReview.started', name });
   });
   return { attempt: key.attempt };

@@ -8,19 +8,17 @@ import { isWithin } from '../../core/rules/paths.ts';
 import { list } from '../../core/text/wording.ts';
 import { STATE_FOLDER } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import type { Checkout } from '../../workspace/checkout.ts';
-import { bringTo, holds, readState } from '../../workspace/files/files.ts';
 import { statAt } from '../../workspace/files/places.ts';
-import { committedSince, positionOf } from '../../workspace/git/status.ts';
+import { positionOf } from '../../workspace/git/status.ts';
 import { gateOf } from './commands/list.ts';
-import { isKnownLitter } from './commands/litter.ts';
+import { isKnownArtifact } from './commands/written.ts';
 import type { RunScope, WorkspaceScope } from './scope.ts';
 
-/** The part of the user's work that may bear on the tests: neither the plan, the settings nor litter. */
+/** The part of the user's work that may bear on the tests: neither the plan, the settings nor artifacts. */
 export function relevantUserChanges({ store, run, userChanges, workspace }: WorkspaceScope): string[] {
-  const paths = [...userChanges()].filter((path) => path !== run.source && !isWithin(path, STATE_FOLDER));
-  const litter = paths.length > 0 ? store.litter.all() : new Map();
-  return paths.filter((path) => !isKnownLitter(litter, path, !workspace.base.tracked.has(path))).sort();
+  const paths = [...userChanges].filter((path) => path !== run.source && !isWithin(path, STATE_FOLDER));
+  const artifacts = paths.length > 0 ? store.artifacts.all() : new Map();
+  return paths.filter((path) => !isKnownArtifact(artifacts, path, !workspace.base.tracked.has(path))).sort();
 }
 
 /** Changes whenever that work does. With none, it is empty. */
@@ -41,35 +39,6 @@ export function digestOfTested(scope: WorkspaceScope, key: AttemptKey): string {
   ]);
   const tested = [files, scope.workspace.base.head, digestOfUserChanges(scope), gateOf(scope, key.task)];
   return createHash('sha256').update(JSON.stringify(tested)).digest('base64url');
-}
-
-/** Whether any file of the attempt is no longer as the attempt has found it or, in place, left it. */
-export async function isModifiedExternally(
-  { root, store, git }: Checkout,
-  key: AttemptKey,
-  head: string | null,
-): Promise<boolean> {
-  const [histories, { isInPlace }] = [store.edits.of(key), store.attempts.get(key)];
-  if (histories.some(({ path, before, after }) => !holds(readState(root, path), isInPlace ? after : before)))
-    return true;
-  return isInPlace === 1 && git !== undefined && (await committedSince(git, histories, head)).length > 0;
-}
-
-/**
- * Brings an attempt's files in the checkout to one side of it, and gives those that it left alone as somebody else's.
- * Once it has a commit on the branch, that is `landed`.
- */
-export async function restore(
-  { root, store, git }: Checkout,
-  key: AttemptKey,
-  side: 'before' | 'after',
-  landed?: string,
-): Promise<string[]> {
-  const histories = store.edits.of(key).map((history) => ({ ...history, head: landed ?? history.head }));
-  if (histories.length === 0) return [];
-  const committed = git ? await committedSince(git, histories, (await positionOf(git)).head) : [];
-  const others = histories.filter(({ path }) => !committed.includes(path));
-  return [...(landed ? [] : committed), ...bringTo(side, root, others)];
 }
 
 export const userChangesReason = (store: Store, { task }: AttemptKey, paths: readonly string[]): Reason => ({

@@ -1,8 +1,7 @@
-// Where gates run, and whether it is known that the tests read a workspace.
+// Whether it is known that the tests read a workspace.
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { suiteOf } from './commands/list.ts';
-import type { CommandScope, RunScope } from './scope.ts';
-
-export const gatesInPlace = ({ settings }: Pick<RunScope, 'settings'>): boolean => settings.workspace === 'in-place';
+import type { CommandScope } from './scope.ts';
 
 /** In the sandbox no test can read the checkout, and workers run the commands in clones of their own. */
 export const isWorkspaceUntried = (scope: CommandScope): boolean =>

@@ -2,9 +2,8 @@
 import { posix } from 'node:path';
 import { headOf } from '../../core/text/page.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import { isInstalled } from '../../workspace/copy/dependencies.ts';
 import { RULES_FILES } from '../../workspace/files/documents.ts';
-import { foldersAbove } from '../../workspace/files/places.ts';
+import { foldersAbove, isInstalled } from '../../workspace/files/places.ts';
 import type { StoreScope } from '../shared/scope.ts';
 import type { ReadScope } from './tools/tool.ts';
 

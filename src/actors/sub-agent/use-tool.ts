@@ -40,8 +40,7 @@ export async function answerCall<Reach extends ReadScope>(
     });
   const { subject = '', isError = false, outcome = { kind: 'answered' } } = answer;
   // A call that waits for the user or for set-up is not answered yet: it is made again.
-  if (outcome.kind === 'blocked' || outcome.kind === 'advanced' || outcome.kind === 'modifiedExternally')
-    return outcome;
+  if (outcome.kind === 'blocked' || outcome.kind === 'advanced') return outcome;
 
   const safe = (text: string): string => secrets.mask(text).toWellFormed();
   const isRepeated = outcome.kind === 'answered' && isRepeat(earlier, call, safe(answer.text));

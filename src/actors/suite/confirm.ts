@@ -1,5 +1,6 @@
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { list } from '../../core/text/wording.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { confirmTasks, hasGate, requiredOf } from '../shared/baseline.ts';
 import { digestOfUserChanges, relevantUserChanges } from '../shared/ownership.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
@@ -33,11 +34,9 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope>
     const message = 'No task is left, but the project has no test command, so nothing shows that the work is done.';
     return { kind: 'untested', reason: { code: 'NO_TEST_COMMAND', message } };
   }
-  const cleaning = endsInACommit(scope) && !withUncommittedWork ? 'bare' : 'all';
-  return withSuitesWorkspace(scope, cleaning, step.signal, async (workspaceScope) => {
-    const { workspace } = workspaceScope;
+  const isBare = endsInACommit(scope) && !withUncommittedWork && !gatesInPlace(scope);
+  return withSuitesWorkspace(scope, isBare ? 'bare' : 'all', step.signal, async (workspaceScope) => {
     const theirs = endsInACommit(scope) ? relevantUserChanges(workspaceScope) : [];
-    const isBare = cleaning === 'bare' && !workspace.isInPlace;
     const red = await updateBaselines(
       workspaceScope,
       commands,
@@ -50,7 +49,7 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope>
       confirmTasks(store);
       store.run.set({ ...store.run.get(), passesOnlyWith: withUncommittedWork ? theirs : [] });
       const message = `The suite has run only in your checkout, with your uncommitted changes to ${list(theirs)}. Nothing shows that it passes without them.`;
-      if (workspace.isInPlace && theirs.length > 0) store.journal.log({ type: 'warning', message });
+      if (gatesInPlace(scope) && theirs.length > 0) store.journal.log({ type: 'warning', message });
       const repair = store.tasks.repair();
       if (repair && ['pending', 'failed'].includes(repair.status))
         store.tasks.setStatus(repair.key, 'skipped', { note: 'no longer needed, as the suite is green' });

@@ -5,13 +5,11 @@ import type { suiteEffects } from '../../../machines/suite.ts';
 import { type CheckResult, namesOf } from '../../core/gate/check-result.ts';
 import { cannotFail, definitionOf } from '../../core/gate/definition.ts';
 import { isCode, isSource } from '../../core/gate/sources.ts';
-import type { FileHistory } from '../../core/patch/change-set.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { NO_ATTEMPT } from '../../persistence/run/tables/test-runs.ts';
-import { isInstalled } from '../../workspace/copy/dependencies.ts';
 import { readText } from '../../workspace/files/files.ts';
-import { statAt } from '../../workspace/files/places.ts';
+import { isInstalled, statAt } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { execute } from '../shared/commands/execute.ts';
 import { suiteOf } from '../shared/commands/list.ts';
@@ -39,8 +37,8 @@ async function pointerIn(
   return folders.length === 0 ? '' : Git.outside(tester.runner, script, { args: [layout.root, ...folders], signal });
 }
 
-export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandScope> = async (scope, _, { signal }) => {
-  const { store, workspaces } = scope;
+export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandScope> = async (scope, _, step) => {
+  const [{ store, workspaces }, { signal }] = [scope, step];
   const commands = suiteOf(scope).filter((one) => !cannotFail(one) && store.baselines.get(one)?.exitCode !== null);
   if (commands.length === 0) return { kind: 'trusted' };
   const workspaceScope = await workspaces.isolate(scope, NO_ATTEMPT, [], 'lastUse', signal);
@@ -56,12 +54,10 @@ export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandSc
     const isTelling = commands.flatMap((command) => store.baselines.get(command) ?? []).some(passes);
     if (!pointer && !(isTelling && sources.some(isCode))) return { kind: 'trusted' };
 
-    workspace.write(
-      sources.map((path): FileHistory => ({ path, before: null, after: BROKEN, head: null, folder: '', versions: [] })),
-    );
+    workspace.write(sources.map((path) => ({ path, after: BROKEN })));
     for (const command of commands) {
       const [ran, baseline] = [
-        await execute(workspaceScope, NO_ATTEMPT, { kind: 'test', command }, signal),
+        await execute(workspaceScope, NO_ATTEMPT, { kind: 'test', command }, step),
         store.baselines.get(command),
       ];
       if (ran.output.includes(MARK) || (baseline && gistOf(ran) !== gistOf(baseline))) return { kind: 'trusted' };

@@ -7,10 +7,10 @@ import { combined, reversed } from '../../core/patch/change-set.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { NO_ATTEMPT } from '../../persistence/run/tables/test-runs.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { isBaselineGreen } from '../shared/baseline.ts';
 import { execute } from '../shared/commands/execute.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
-import { gatesInPlace } from '../shared/trust.ts';
 
 const TRACKED_TESTS = 20;
 
@@ -54,15 +54,15 @@ export function stillOpen(scope: RunScope, regression: Regression | null, red: r
 export const testWithout: Actor<typeof suiteEffects.testWithout, CommandScope> = async (
   scope,
   { regression: { command, tests, suspects }, from },
-  { signal },
+  step,
 ) => {
   const { store, workspaces } = scope;
   const landed = store.attempts.awaitingSuite();
   const later = landed.slice(landed.findIndex(({ task }) => task === suspects[from]?.task));
   const files = combined(later.flatMap((key) => store.edits.of(key))).map(reversed);
   try {
-    const workspaceScope = await workspaces.isolate(scope, NO_ATTEMPT, files, 'lastUse', signal);
-    const ran = await execute(workspaceScope, NO_ATTEMPT, { kind: 'test', command, files }, signal);
+    const workspaceScope = await workspaces.isolate(scope, NO_ATTEMPT, files, 'lastUse', step.signal);
+    const ran = await execute(workspaceScope, NO_ATTEMPT, { kind: 'test', command, files }, step);
     const fails = tests.length > 0 ? failingIn(scope, ran).some((name) => tests.includes(name)) : ran.exitCode !== 0;
     return { kind: fails ? 'fails' : 'passes' };
   } finally {

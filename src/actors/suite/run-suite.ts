@@ -8,10 +8,8 @@ import type { Step } from '../../persistence/runtime/effects.ts';
 import type { Cleaning } from '../../workspace/workspace.ts';
 import { checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
 import { execute, recordRun } from '../shared/commands/execute.ts';
-import { warnOfUntrackedChanges } from '../shared/commands/keep.ts';
-import { noteLitter } from '../shared/commands/litter.ts';
+import { noteArtifacts } from '../shared/commands/written.ts';
 import type { CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
-import { gatesInPlace } from '../shared/trust.ts';
 
 export type Red = { baseline: Baseline; run: TestRun };
 
@@ -39,7 +37,7 @@ export function redAmong(scope: RunScope, commands: readonly string[]): (Red & {
   });
 }
 
-/** Lends `work` a workspace with no attempt in it, of the kind that the suite runs in. What it builds there stays. */
+/** Lends `work` a workspace with no attempt in it. What it builds there stays. */
 export async function withSuitesWorkspace<Result>(
   scope: CommandScope,
   cleaning: Cleaning,
@@ -48,11 +46,7 @@ export async function withSuitesWorkspace<Result>(
 ): Promise<Result> {
   const { workspaces } = scope;
   try {
-    return await work(
-      gatesInPlace(scope)
-        ? await workspaces.inPlace(scope, [], signal)
-        : await workspaces.isolate(scope, NO_ATTEMPT, [], cleaning, signal),
-    );
+    return await work(await workspaces.isolate(scope, NO_ATTEMPT, [], cleaning, signal));
   } finally {
     // The closing run builds without the user's uncommitted files, so nothing is to be built on that.
     workspaces.release(NO_ATTEMPT, !signal.aborted && ['none', 'lastUse'].includes(cleaning));
@@ -71,16 +65,9 @@ export async function updateBaselines(
   for (const command of commands) {
     const first = isSecondTry ? store.baselines.get(command) : undefined;
     if (first && isBaselineGreen(scope, first)) continue;
-    const ran = await execute(scope, NO_ATTEMPT, { kind: 'test', command }, step.signal);
+    const ran = await execute(scope, NO_ATTEMPT, { kind: 'test', command }, step);
     const run = recordRun(scope, NO_ATTEMPT, 'gate', ran, step);
-    noteLitter(scope, ran.changes, step);
-    if (workspace.isInPlace)
-      warnOfUntrackedChanges(
-        scope,
-        command,
-        ran.changes.map(({ path }) => path),
-        step,
-      );
+    noteArtifacts(scope, ran.changes, step);
     const second = checkResultOf(scope, command, run);
     const { result, flaky: tests } = first ? bestOf(first, second) : { result: second, flaky: [] };
     const { baseline, write } = nextBaseline(scope, command, result, { head: workspace.base.head, work });

@@ -1,3 +1,4 @@
+import type { FileVersion } from '../patch/change-set.ts';
 import { keepsEveryLine } from '../patch/change-set.ts';
 import type { FileState } from '../patch/operations.ts';
 import type { FileChange } from '../patch/render.ts';
@@ -34,9 +35,6 @@ const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
 
 /** A changed file, or a part of one, that belongs to the tests. It is `released` if `Tests may change:` names it. */
 type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'released' | 'protected' };
-
-/** A protected file, and what it is to hold while the original tests run. */
-type Original = { path: string; state: FileState };
 
 function wholeRole({ path, before, after }: FileChange, definitions: readonly Definition[]): Role | undefined {
   if (definitions.some(({ scripts }) => scripts.has(path))) return 'definition';
@@ -134,7 +132,7 @@ export class TestEdits {
   }
 
   /** The changed source files as they were, with any tests inside them as they are now. */
-  get sourcesAsBefore(): Original[] {
+  get sourcesAsBefore(): FileVersion[] {
     const paths = new Set(this.#source.map(({ path }) => path).filter(needsEvidence));
     return this.#changes
       .filter(({ path }) => paths.has(path))
@@ -142,7 +140,7 @@ export class TestEdits {
         const part = this.#touches.find((touch) => touch.path === path)?.part;
         return {
           path,
-          state: part && after ? { ...after, bytes: Buffer.from(part.graft(textOf(before), textOf(after))) } : before,
+          after: part && after ? { ...after, bytes: Buffer.from(part.graft(textOf(before), textOf(after))) } : before,
         };
       });
   }
@@ -187,18 +185,18 @@ export class TestEdits {
   }
 
   /** The protected files as they were. The attempt's other tests go with them, since they may rest on a changed helper. */
-  get originals(): Original[] {
+  get originals(): FileVersion[] {
     const setsAside = this.#protected.some(({ role }) => role !== 'definition');
-    return this.#changes.flatMap(({ path, before, after }): Original[] => {
+    return this.#changes.flatMap(({ path, before, after }): FileVersion[] => {
       const touches = this.#touches.filter(
         (touch) =>
           touch.path === path &&
           (this.#protected.includes(touch) || (setsAside && touch.role === 'test' && (before !== null || !touch.part))),
       );
       if (touches.length === 0) return [];
-      if (!after || touches.some(({ part }) => !part)) return [{ path, state: before }];
+      if (!after || touches.some(({ part }) => !part)) return [{ path, after: before }];
       const text = touches.reduce((now, { part }) => part?.graft(now, textOf(before)) ?? now, textOf(after));
-      return [{ path, state: { bytes: Buffer.from(text), mode: after.mode } }];
+      return [{ path, after: { bytes: Buffer.from(text), mode: after.mode } }];
     });
   }
 

@@ -2,6 +2,9 @@ import { createHash } from 'node:crypto';
 import { type FileState, isSameState } from './operations.ts';
 import type { FileChange } from './render.ts';
 
+/** What a file is to hold. */
+export type FileVersion = Pick<FileChange, 'path' | 'after'>;
+
 export type Edit = FileChange & {
   /** The commit that was checked out at the time, if any. */
   head: string | null;

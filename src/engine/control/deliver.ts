@@ -9,7 +9,7 @@ import { Views } from '../../persistence/views/views.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { type ControlCommand, executeRun, type Session } from '../lifecycle/execute.ts';
 import { withLockedRun } from '../lifecycle/locked-run.ts';
-import { cleanUp, restoreInPlaceEdits } from '../lifecycle/recover.ts';
+import { cleanUp } from '../lifecycle/recover.ts';
 import { assertSameBranch, buildServicesWithoutModel, factsOf } from '../lifecycle/services.ts';
 import { noRun } from '../project/project.ts';
 
@@ -41,13 +41,12 @@ async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerI
     const services = await buildServicesWithoutModel(layout, { ...store.run.get(), env });
     await assertSameBranch(store.run.get(), services);
     const checkout = { ...services, store };
+    const warnings = await cleanUp(layout, checkout);
     await posted?.vet?.(checkout);
-    await cleanUp(layout, checkout);
-    await restoreInPlaceEdits(checkout);
     store.journal.commit(() => store.run.set({ ...store.run.get(), worktree: factsOf(services).worktree }));
     const views = new Views(layout, store, services.secrets);
     views.repair({ isPlanNew: false });
-    await executeRun(session, { store, views, services, opening: { hold: posted?.command }, warnings: [] });
+    await executeRun(session, { store, views, services, opening: { hold: posted?.command }, warnings });
   };
   try {
     await withLockedRun(layout, work, (damage) => Promise.reject(damaged(damage)));

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { hasShell } from '../../actors/sub-agent/tools/run-command.ts';
 import { badSettings } from '../../core/errors/error.ts';
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
 import { runOrder } from '../../core/plan/schedule.ts';
@@ -50,10 +51,9 @@ export const newRunId = (): string =>
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')}-${randomBytes(3).toString('hex')}`;
 
-function shellOf({ settings: { commands, workspace }, tester, agent, workers }: Services): string | undefined {
-  const isOffered =
-    commands === 'any' || (commands === 'auto' && tester.sandbox && !workers && workspace !== 'in-place');
-  if (agent || !isOffered) return undefined;
+function shellOf(services: Services): string | undefined {
+  const { tester, agent, workers } = services;
+  if (agent || !hasShell(services)) return undefined;
   if (workers) return 'on the workers';
   if (!tester.sandbox) return 'with no sandbox, so with all your rights';
   const reach = tester.sandbox.reachOf('shell');

@@ -143,6 +143,7 @@ export async function executeRun(
       store.dispatches.clear();
       if (typeof opening === 'object') {
         journal.log({ type: 'run.controlOnly' });
+        for (const message of warnings) journal.log({ type: 'warning', message });
         journal.post({ type: 'CONTROL_ONLY' });
         if (opening.hold) journal.post(opening.hold);
         return;

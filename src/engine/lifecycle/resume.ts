@@ -23,7 +23,7 @@ import { select } from '../project/selection.ts';
 import { commandsOf, statedSuite } from '../project/suite.ts';
 import { type Status, statusOf } from '../queries/status.ts';
 import { executeRun, type Session, stop } from './execute.ts';
-import { cleanUp, restoreInPlaceEdits } from './recover.ts';
+import { cleanUp } from './recover.ts';
 import { assertSameBranch, buildServices, buildServicesWithoutModel, factsOf, type Services } from './services.ts';
 import { withBranchPinned } from './worktree.ts';
 
@@ -112,9 +112,7 @@ export async function resumeStored(
   if (!isCompleted || !(await hasLastCommit(store, services))) await assertSameBranch(run, services);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
-  const checkout = { ...services, store };
-  await cleanUp(layout, checkout);
-  await restoreInPlaceEdits(checkout);
+  const warnings = await cleanUp(layout, { ...services, store });
   let changes: string[] = [];
   journal.commit(() => {
     store.run.set({ ...run, ...factsOf(services), overrides, config, suite, branch: services.branch });
@@ -123,7 +121,7 @@ export async function resumeStored(
   });
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
-  const warnings = absence ? [`${absence}, so the run goes on with its own copy of the plan.`] : [];
+  if (absence) warnings.push(`${absence}, so the run goes on with its own copy of the plan.`);
   if (rebuilt) warnings.unshift(rebuilt.warning);
   return executeRun(session, { store, views, services, opening: 'run.resumed', warnings, pause: rebuilt?.pause });
 }

@@ -1,20 +1,19 @@
 import { existsSync, rmSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
 import { keptReading } from '../../actors/run/revise.ts';
-import { restore } from '../../actors/shared/ownership.ts';
 import type { Listener } from '../../actors/stages/input.ts';
 import { AgenticFlowError, badUsage } from '../../core/errors/error.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type Overrides, parseOverrides } from '../../core/settings/settings.ts';
-import { list } from '../../core/text/wording.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { Views } from '../../persistence/views/views.ts';
+import { restore } from '../../workspace/checkout.ts';
 import { findWorktree } from '../../workspace/git/branch.ts';
 import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { readConfig, type TrustOptions } from '../project/config.ts';
@@ -77,15 +76,11 @@ async function closeEarlierRun({ layout, env }: Session, store: Store, next: New
     ...(run.overrides.worktree ? await buildServicesWithoutModel(layout, { ...run, env }) : next.services),
     store,
   };
-  await cleanUp(layout, checkout);
-  const kept: string[] = [];
-  for (const { commitId, isInPlace, ...key } of store.attempts.open()) {
-    const hasLanded = checkout.git && commitId && (await isOnBranch(checkout.git, commitId, stepOf({ run }, key)));
-    if (hasLanded) await restore(checkout, key, 'after', commitId);
-    else if (isInPlace) kept.push(...(await restore(checkout, key, 'before')));
-  }
-  const left = `The earlier run's edits may still be in ${list(kept)}, which had been changed since.`;
-  return [...(kept.length > 0 ? [left] : []), ...(await removeWorktree(layout, store, tester.runner))];
+  const warnings = await cleanUp(layout, checkout);
+  for (const { commitId, ...key } of store.attempts.open())
+    if (checkout.git && commitId && (await isOnBranch(checkout.git, commitId, stepOf({ run }, key))))
+      await restore(checkout, key, 'after', commitId);
+  return [...warnings, ...(await removeWorktree(layout, store, tester.runner))];
 }
 
 async function begin(session: Session, earlier: Store | undefined, next: NewRun): Promise<Status> {

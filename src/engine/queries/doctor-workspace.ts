@@ -8,7 +8,8 @@ import { oversizedAmong, untrackedEntries } from '../../workspace/copy/oversized
 import type { Tester } from '../../workspace/exec/tester.ts';
 import { type Git, topOf } from '../../workspace/git/git.ts';
 import { messageRefusal, runCommitHooks } from '../../workspace/git/hooks.ts';
-import { IsolatedWorkspace } from '../../workspace/isolated.ts';
+import { placeForHooks } from '../../workspace/guests.ts';
+import { Workspace } from '../../workspace/workspace.ts';
 
 const TITLE = 'Add an example';
 const { signal } = new AbortController();
@@ -18,13 +19,13 @@ export class Trial {
   readonly #tester: Tester;
   readonly #git: Git | undefined;
   readonly #settings: Settings;
-  #workspace: Promise<IsolatedWorkspace> | undefined;
+  #workspace: Promise<Workspace> | undefined;
 
   constructor(tester: Tester, git: Git | undefined, settings: Settings) {
     [this.#tester, this.#git, this.#settings] = [tester, git, settings];
   }
 
-  workspace(): Promise<IsolatedWorkspace> {
+  workspace(): Promise<Workspace> {
     this.#workspace ??= this.#make();
     return this.#workspace;
   }
@@ -33,11 +34,11 @@ export class Trial {
     if (this.#workspace) await removeHomes(this.#tester.runner, this.#git);
   }
 
-  async #make(): Promise<IsolatedWorkspace> {
+  async #make(): Promise<Workspace> {
     const [tester, git, { runner }] = [this.#tester, this.#git, this.#tester];
     const oversized = await oversizedAmong(await untrackedEntries(runner, git), git ? topOf(git) : runner.root, runner);
     const isSecret = (path: string): boolean => isSecretsFile(path) && !isNamedBy(this.#settings.notSecrets, path);
-    const workspace = new IsolatedWorkspace({ tester, git, project: runner.root, plan: '', oversized, isSecret }, 1);
+    const workspace = new Workspace({ tester, git, project: runner.root, plan: '', oversized, isSecret }, 1);
     await workspace.reset([], 'none', signal);
     for (const command of fetchesOf(workspace)) await workspace.tester.setUp(command, signal);
     return workspace;
@@ -46,7 +47,7 @@ export class Trial {
 
 /** Shows the commit hooks an empty commit. Gives nothing if there is none. */
 export async function tryHooks(
-  workspace: IsolatedWorkspace,
+  workspace: Workspace,
   { commitSubject, testTimeout }: Settings,
 ): Promise<{ status: 'ok' | 'warning'; message: string } | undefined> {
   const given = commitSubject?.replaceAll('{title}', TITLE).replaceAll('{id}', '1');
@@ -54,9 +55,9 @@ export async function tryHooks(
     (subject) => `${subject}\n\nTask 1 of plan.md.\n`,
   );
   const { runs, refusal } = await runCommitHooks(
-    await workspace.forHooks(signal),
+    await placeForHooks(workspace, signal),
     { parent: workspace.base.head, paths: [], messages },
-    { timeoutMs: testTimeout * 1000, signal, isPatient: false },
+    { timeoutMs: testTimeout * 1000, signal },
   );
   if (!refusal)
     return runs.length > 0 ? { status: 'ok', message: 'The commit hooks accept an empty commit.' } : undefined;

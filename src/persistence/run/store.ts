@@ -4,12 +4,13 @@ import { Database } from '../database.ts';
 import { FORMAT_VERSION, migrate } from '../migrations.ts';
 import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
 import type { LogEvent } from './events.ts';
+import { ARTIFACTS_TABLES, Artifacts } from './tables/artifacts.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { BLOBS_TABLES } from './tables/blobs.ts';
 import { DISPATCHES_TABLES, Dispatches } from './tables/dispatches.ts';
 import { EDITS_TABLES, Edits } from './tables/edits.ts';
 import { Baselines, GATES_TABLES, Gates } from './tables/gates.ts';
-import { LITTER_TABLES, Litter } from './tables/litter.ts';
+import { LOANS_TABLES, Loans } from './tables/loans.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { NOTABLE_INDEX, NotableEvents } from './tables/notable.ts';
 import { Handovers, HINTS_TABLES, Hints, NOTES_TABLES, Notes } from './tables/notes.ts';
@@ -27,7 +28,8 @@ const TABLES = [
   ATTEMPTS_TABLES,
   EDITS_TABLES,
   BLOBS_TABLES,
-  LITTER_TABLES,
+  LOANS_TABLES,
+  ARTIFACTS_TABLES,
   REGENERATIONS_TABLES,
   MESSAGES_TABLES,
   TEST_RUNS_TABLES,
@@ -47,7 +49,8 @@ export class Store {
   readonly tasks: Tasks;
   readonly attempts: Attempts;
   readonly edits: Edits;
-  readonly litter: Litter;
+  readonly loans: Loans;
+  readonly artifacts: Artifacts;
   readonly regenerations: Regenerations;
   readonly messages: Messages;
   readonly testRuns: TestRuns;
@@ -67,7 +70,8 @@ export class Store {
     this.tasks = new Tasks(db, this.journal);
     this.attempts = new Attempts(db);
     this.edits = new Edits(db);
-    this.litter = new Litter(db);
+    this.loans = new Loans(db);
+    this.artifacts = new Artifacts(db);
     this.regenerations = new Regenerations(db);
     this.messages = new Messages(db);
     this.testRuns = new TestRuns(db);

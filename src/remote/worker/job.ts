@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { essenceOf, isLockFile, setupsOfClone } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';
-import { isUsualLitter } from '../../core/rules/litter.ts';
+import { isUsualArtifact } from '../../core/rules/artifacts.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import { type Overrides, withDefaults } from '../../core/settings/settings.ts';
@@ -59,7 +59,7 @@ type Confinement = Pick<Overrides, 'sandbox' | 'sandboxReadable' | 'sandboxWrita
 
 async function changedFiles(git: Git, { writes }: Job, signal: AbortSignal): Promise<Reply['changed']> {
   const paths = (await uncommittedPaths(git, signal)).filter(
-    (path) => !isUsualLitter(path) && !/(^|\/)venv\//.test(path),
+    (path) => !isUsualArtifact(path) && !/(^|\/)venv\//.test(path),
   );
   const wanted = paths.flatMap((path) => {
     const state = isNamedBy(writes, path) ? readState(git.runner.root, path) : 'other';

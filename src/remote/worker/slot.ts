@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { DEPENDENCY_FOLDERS } from '../../core/rules/artifacts.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
-import { INSTALLED } from '../../workspace/copy/dependencies.ts';
 import { REMOVAL } from '../../workspace/copy/homes.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { readText } from '../../workspace/files/files.ts';
@@ -19,7 +19,9 @@ const FETCH = `${IN_TRANSIT} git init -q --template= --object-format="$3" .
   git rev-parse 'under-test^{tree}'`;
 
 /** Installed dependencies, and the caches that are safe from one tree to the next, are never cleared away. */
-const KEPT = [...INSTALLED, '.venv', 'venv', '.tox', '.gradle', '.cache'].map((name) => `--exclude=${name}/`).join(' ');
+const KEPT = [...DEPENDENCY_FOLDERS, '.venv', '.tox', '.gradle', '.cache']
+  .map((name) => `--exclude=${name}/`)
+  .join(' ');
 
 /** Prints the ignored files that are left. */
 const RESET = `${IN_TRANSIT} git checkout -qf --detach under-test

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Runner } from '../exec/runner.ts';
 import { entriesOf } from '../files/listing.ts';
+import { isInstalled } from '../files/places.ts';
 import { Git, topOf } from '../git/git.ts';
-import { isInstalled } from './dependencies.ts';
 
 export const MAX_COPIED_GIB = 2;
 

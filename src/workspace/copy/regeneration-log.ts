@@ -1,4 +1,4 @@
-import { isCache } from '../../core/rules/litter.ts';
+import { isCache } from '../../core/rules/artifacts.ts';
 import type { Regeneration } from '../../persistence/run/tables/regenerations.ts';
 import { foldersAbove } from '../files/places.ts';
 import type { Mirror } from './mirror.ts';

@@ -1,10 +1,11 @@
 // The folders of a project that may hold a package.
 import { join } from 'node:path';
 import { z } from 'zod';
+import { isToolFolder } from '../../core/rules/artifacts.ts';
 import { quote } from '../../core/rules/commands.ts';
 import { parseJson } from '../../core/text/json.ts';
 import { readText } from '../files/files.ts';
-import { entriesOf, isToolFolder } from '../files/listing.ts';
+import { entriesOf } from '../files/listing.ts';
 
 const MAX_FOLDERS = 60;
 /** These hold a package each, one level further down. */

@@ -8,10 +8,6 @@ import { awakeTimer } from './awake.ts';
 
 /** How long output is still read after a command has ended, and how long a dying group is waited for. */
 const LINGER_MS = 2000;
-/** How long a hook is given to put the user's work back, after each of its two interruptions. */
-const PATIENCE_SECONDS = 30;
-/** How long the group of such a hook may take to end. */
-const PATIENT_END_MS = LINGER_MS + 2 * PATIENCE_SECONDS * 1000;
 
 /**
  * Leads the command's process group, and ends all of it: when the command ends, and when descriptor 3, whose other end
@@ -23,12 +19,9 @@ const PATIENT_END_MS = LINGER_MS + 2 * PATIENCE_SECONDS * 1000;
  * Output for people goes through `cat`, since Node's own pipes are sockets, which `/dev/stdout` cannot open.
  *
  * With a tag, what has left the group is ended too: on Linux it is found by the variable that it has inherited.
- *
- * With patience, the command is first interrupted as by Ctrl-C, and has that many seconds in which to end by itself.
- * That is done twice: a program that a shell is just starting misses the signal, and the shell's trap waits for it.
  */
 const LEADER = `
-mark=\${1:+$1.$$} ended=\${1:+$1.ended} output=$2 tag=$3 patience=$4 script=$5; shift 5
+mark=\${1:+$1.$$} ended=\${1:+$1.ended} output=$2 tag=$3 script=$4; shift 4
 trap '' INT TERM PIPE # The leader, the watcher and cat outlast the polite signals.
 echo >>"\${mark:=/dev/null}"
 
@@ -43,7 +36,6 @@ sweep() {
 # The watcher sleeps until the engine is gone, or wants the command ended.
 {
   read -r _ <&3; echo >>"$mark"
-  for _ in \${patience:+1 2}; do kill -INT 0; sleep "$patience"; done
   kill -TERM 0; sleep 0.3; sweep; kill -KILL 0
 } >/dev/null 2>&1 &
 watcher=$!
@@ -52,7 +44,7 @@ watcher=$!
 work() {
   (trap - INT TERM PIPE; exec 3>&-; [ -z "$tag" ] || export AGENTIC_FLOW_TREE=$tag; eval "$script")
   code=$?; echo $code >&3
-  [ -n "$patience" ] && [ $code -gt 128 ] || { kill -TERM 0; sweep; }
+  kill -TERM 0; sweep
 }
 case $output in
   merged) work "$@" 2>&1 | { cat || cat >/dev/null; } ;;
@@ -64,7 +56,7 @@ esac
 exec 2>/dev/null
 echo >"\${ended:-/dev/null}"
 echo >&3 && kill -KILL $watcher || echo >>"$mark"
-[ -n "$patience" ] || wait
+wait
 kill -KILL 0`;
 
 type GroupOptions = {
@@ -78,8 +70,6 @@ type GroupOptions = {
   input?: string | Readable;
   /** For a program that starts groups of its own, as agents and shells do. */
   followsEscapes?: boolean;
-  /** For a hook that may have put the user's work aside, and that puts it back only on SIGINT. */
-  isPatient?: boolean;
   /** Where to put the group's mark. A command that writes nothing needs none. */
   mark?: string;
   onOutput: (chunk: Buffer) => void;
@@ -94,11 +84,10 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
     onErrors ? (followsEscapes ? 'piped' : 'apart') : 'merged',
     followsEscapes ? randomUUID() : '',
   ];
-  const [patience, endMs] = options.isPatient ? [`${PATIENCE_SECONDS}`, PATIENT_END_MS] : ['', LINGER_MS];
   // It takes a tenth of a second to load, which commands that start no process should not pay.
   const { execa } = await import('execa');
   signal?.throwIfAborted();
-  const child = execa('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, patience, script, ...args], {
+  const child = execa('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, script, ...args], {
     cwd,
     env,
     extendEnv: false,
@@ -121,7 +110,7 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
       setTimeout(() => {
         if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
         for (const stream of child.stdio) stream?.destroy();
-      }, endMs),
+      }, LINGER_MS),
     );
   };
   const timeOut = awakeTimer(() => {
@@ -170,11 +159,10 @@ function isAlive(group: number): boolean {
  */
 export async function awaitOrphans(folder: string): Promise<Orphan[]> {
   const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.(\d+|ended)$/.test(name));
-  const startedMs = Date.now();
+  const deadlineMs = Date.now() + LINGER_MS;
   const orphans: Orphan[] = [];
   for (const name of marks) {
     const [kind = '', group] = name.split('.');
-    const deadlineMs = startedMs + (kind === 'hook' ? PATIENT_END_MS : LINGER_MS);
     while (group !== 'ended' && isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
     orphans.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
   }

@@ -39,8 +39,6 @@ type Command = {
   signal: AbortSignal;
   env?: Environment;
   wrapper?: Wrapper;
-  /** For a command that may have put the user's work aside. */
-  isPatient?: boolean;
   /** Sees each line of the output, masked and printable, also those that are not kept. */
   onLine?: (line: string) => void;
 };
@@ -71,16 +69,7 @@ export class Runner {
     return new Runner(place, this.#secrets, this.#passEnv);
   }
 
-  async run({
-    line,
-    kind,
-    timeoutMs,
-    signal,
-    env,
-    wrapper = UNCONFINED,
-    isPatient,
-    onLine,
-  }: Command): Promise<CommandResult> {
+  async run({ line, kind, timeoutMs, signal, env, wrapper = UNCONFINED, onLine }: Command): Promise<CommandResult> {
     const excerpt = new Excerpt(KEPT_OUTPUT_CHARS);
     // More of a line is held than is kept, so that a key is masked before a cut could leave half of it.
     const lines = new LineSplitter(KEPT_LINE_CHARS * 2, (text) => {
@@ -101,7 +90,6 @@ export class Runner {
         env: confined,
         timeoutMs,
         signal,
-        isPatient,
         followsEscapes: kind === 'shell',
         mark: join(this.scratch, kind),
         onOutput: (chunk) => lines.write(decoder.write(chunk)),

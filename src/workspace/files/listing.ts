@@ -1,6 +1,7 @@
 import { type Dirent, opendirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { CACHE_FOLDERS, isToolFolder } from '../../core/rules/artifacts.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Git } from '../git/git.ts';
 import type { Access } from './access.ts';
@@ -9,9 +10,8 @@ import { statAt } from './places.ts';
 const MAX_WALKED_FILES = 200_000;
 const OUTLINE_ENTRIES = 120;
 const OUTLINE_ENTRIES_PER_FOLDER = 60;
-const GENERATED = /^(\.|node_modules$|__pycache__$|venv$|vendor$|target$|dist$|build$|coverage$)/;
 /** What a project with no .gitignore would put in one. */
-const USUALLY_IGNORED = ['.git', 'node_modules', '__pycache__', '.venv', '/target'];
+const USUALLY_IGNORED = ['.git', ...CACHE_FOLDERS, '/target'];
 
 type Rules = { folder: string; rules: Ignore };
 
@@ -32,9 +32,6 @@ function walk(root: string, folder: string, inherited: readonly Rules[], found: 
   }
   return found;
 }
-
-/** A folder that is hidden, installed or built, and so says nothing about the project. */
-export const isToolFolder = (name: string): boolean => GENERATED.test(name);
 
 export function entriesOf(folder: string): Dirent[] {
   try {

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { systemCodeOf } from '../../core/errors/error.ts';
+import { DEPENDENCY_FOLDERS } from '../../core/rules/artifacts.ts';
 import { isGlob } from '../../core/rules/paths.ts';
 
 /** Under the home folder: where workspaces and worktrees may be kept. */
@@ -63,3 +64,9 @@ export const existingFolder = (root: string, path: string): string =>
 /** Whether an entry of a list of files is a glob or a folder, and so may stand for many. */
 export const isSetOfFiles = (root: string, entry: string): boolean =>
   isGlob(entry) || entry.endsWith('/') || statAt(join(root, entry))?.isDirectory() === true;
+
+/** Whether a folder holds dependencies. */
+export const isInstalled = (path: string): boolean =>
+  DEPENDENCY_FOLDERS.includes(basename(path)) ||
+  path.endsWith('/.husky/_') ||
+  statAt(join(path, 'pyvenv.cfg')) !== undefined;

@@ -1,12 +1,12 @@
 import { basename, dirname, join, resolve } from 'node:path';
+import { isToolFolder } from '../../core/rules/artifacts.ts';
 import { isNamedBy, isSecretsFile, isSecretsTemplate, isToolSettingsFolder } from '../../core/rules/paths.ts';
 import { type Environment, Secrets, secretsInFile, withoutCredentials } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
-import { isInstalled } from '../copy/dependencies.ts';
 import { type Git, topOf } from '../git/git.ts';
 import { readText } from './files.ts';
-import { entriesOf, isToolFolder } from './listing.ts';
-import { foldersAbove, statAt } from './places.ts';
+import { entriesOf } from './listing.ts';
+import { foldersAbove, isInstalled, statAt } from './places.ts';
 
 const MAX_FOLDERS = 300;
 

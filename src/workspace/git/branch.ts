@@ -3,13 +3,12 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isInstalled } from '../copy/dependencies.ts';
 import { Mirror } from '../copy/mirror.ts';
 import { oversizedAmong } from '../copy/oversized.ts';
 import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { foldersAbove, realPath, STATE_HOME, statAt } from '../files/places.ts';
+import { foldersAbove, isInstalled, realPath, STATE_HOME, statAt } from '../files/places.ts';
 import { filterKeysOf } from './filter-keys.ts';
 import { type Git, topOf } from './git.ts';
 

@@ -47,7 +47,7 @@ export type HooksResult = {
 export async function runCommitHooks(
   { git, ownGit, folder, wrapper, likeTests }: HookPlace,
   { parent, paths, messages }: { parent: string | null; paths: readonly string[]; messages: readonly string[] },
-  options: Limits & { isPatient: boolean },
+  options: Limits,
 ): Promise<HooksResult> {
   const { signal } = options;
   const messageFile = join(folder, 'COMMIT_EDITMSG');

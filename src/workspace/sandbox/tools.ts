@@ -2,10 +2,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { MANIFESTS } from '../../core/gate/setups.ts';
+import { isToolFolder } from '../../core/rules/artifacts.ts';
 import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
-import { entriesOf, isToolFolder } from '../files/listing.ts';
+import { entriesOf } from '../files/listing.ts';
 import { found } from './backend.ts';
 import { SYSTEM, TOOL_VARIABLES } from './places.ts';
 

@@ -25,7 +25,7 @@ test('what a command writes is committed if the task may, and the model is told 
   expect((await project.run(ANY)).state).toBe('completed');
   expect([project.filesOf(), project.changes()]).toEqual([['app/a/x', 'app/b/y'], []]);
   expect(project.results()[0]).toMatch(
-    /changed app\/a\/x, app\/b\/y\.[\s\S]*other was not kept[\s\S]*litter.*app\/run\.log/,
+    /changed app\/a\/x, app\/b\/y\.[\s\S]*other was not kept[\s\S]*artifacts.*app\/run\.log/,
   );
 });
 

@@ -80,7 +80,7 @@ export default {
       ...kinds('changed', ...onlyIf(wasAskedForProof, 'asTested')),
       ...onlyIf(
         rebases === 0,
-        ...kinds('unchanged', 'patchesRejected', 'modifiedExternally'),
+        ...kinds('unchanged', 'patchesRejected'),
         { kind: 'conflict', detail: 'a.txt' },
         { ...blocked, kind: 'userChangesInTheWay' },
         blocked,

@@ -47,8 +47,8 @@ export default {
     ],
     retakeBaseline: nothing,
     judge: () => ['granted', 'refused', 'unusable'].map(short),
-    findEvidence: () => [{ kind: 'found', evidence: 'proven' }, ...kinds('modifiedExternally')],
-    runCheckWithOriginalTests: () => [...kinds('passed', 'modifiedExternally'), short('failed'), short('timedOut')],
+    findEvidence: () => [{ evidence: 'proven' }],
+    runCheckWithOriginalTests: () => [...kinds('passed'), short('failed'), short('timedOut')],
     evaluateChecks: () => [
       ...[true, false].map((isGreen) => ({ kind: 'passed', isGreen })),
       { ...short('newTestsUnrun'), isGreen: true },

@@ -48,7 +48,7 @@ export default {
     ],
     waitOut: nothing,
     useTool: () => [
-      ...kinds('answered', 'repeated', 'advanced', 'modifiedExternally'),
+      ...kinds('answered', 'repeated', 'advanced'),
       { kind: 'needsPerson', detail: 'A hook.' },
       { kind: 'violation', detail: 'No.' },
       { kind: 'unsafe', detail: 'No.' },

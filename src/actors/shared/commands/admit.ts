@@ -6,7 +6,13 @@ import { isLockFile } from '../../../core/gate/setups.ts';
 import { isGenerated } from '../../../core/gate/sources.ts';
 import { type Edit, keepsEveryLine } from '../../../core/patch/change-set.ts';
 import type { FileState } from '../../../core/patch/operations.ts';
+import { isScratch } from '../../../core/rules/artifacts.ts';
 import { isNamedBy } from '../../../core/rules/paths.ts';
+import type { Writer } from '../../../core/rules/writes.ts';
+import { fateOf } from '../../../core/rules/writes.ts';
+import { oneLine } from '../../../core/text/printable.ts';
+import { list } from '../../../core/text/wording.ts';
+import type { Step } from '../../../persistence/runtime/effects.ts';
 import { type Denial, refused } from '../../../workspace/files/access.ts';
 import { MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
 import { existingFolder, placeInProject, statAt } from '../../../workspace/files/places.ts';
@@ -14,8 +20,7 @@ import type { Change } from '../../../workspace/workspace.ts';
 import { maskRefusal, writesMask } from '../masks.ts';
 import type { WorkspaceScope } from '../scope.ts';
 import { outOfScope } from '../task-files.ts';
-import { withoutLitter } from './litter.ts';
-import { withoutUsersFiles } from './users-files.ts';
+import { factsAbout, originsOf } from './written.ts';
 
 const MAX_FILES = 2000;
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -23,7 +28,7 @@ const MAX_BYTES = 64 * 1024 * 1024;
 export type Denied = Denial & { path: string };
 
 /** An edit that is only out of scope is among the edits too, as evidence. */
-type Admission = { edits: Edit[]; denials: Denied[] };
+type Admission = { edits: Edit[]; denials: Denied[]; artifacts: string[] };
 
 /** The checkout says what may be written, since that is where the change is to go. */
 function denialOf({ root, checkout }: WorkspaceScope, { path, before }: Change): Denial | undefined {
@@ -44,21 +49,29 @@ function denialOf({ root, checkout }: WorkspaceScope, { path, before }: Change):
   return isOrdinary ? undefined : refused(`${path} is not an ordinary, readable file.`);
 }
 
-/** What `claims` names may lie outside the task's scope, and what is `wanted` is no litter. */
-export type Exceptions = { claims?: readonly string[]; wanted?: readonly string[] };
+/** What `claims` names may lie outside the task's scope. `staged` is what a hook has staged. */
+export type Writes = {
+  changes: readonly Change[];
+  writer: Writer;
+  claims?: readonly string[];
+  staged?: readonly string[];
+};
 
 /** Turns changes into edits. Lock files, and files that say that they are generated, may lie outside the task's scope. */
 export function admit(
   scope: WorkspaceScope,
   key: AttemptKey,
-  written: readonly Change[],
-  { claims = [], wanted = [] }: Exceptions = {},
+  { changes: written, writer, claims = [], staged }: Writes,
 ): Admission {
   const { root, store, secrets, workspace, checkout } = scope;
   const first = new Map(store.edits.of(key).map(({ path, before }) => [path, before]));
-  const own = [...first.keys()];
-  const { files: listed } = store.tasks.get(key.task).spec;
-  const changes = withoutLitter(scope, [...own, ...listed, ...wanted], withoutUsersFiles(scope, own, written));
+  const writes = factsAbout(scope, written, {
+    own: [...first.keys()],
+    listed: store.tasks.get(key.task).spec.files,
+    staged,
+  });
+  const changes = writes.filter((write) => fateOf(write, writer) === 'change');
+  const artifacts = writes.flatMap((write) => (fateOf(write, writer) === 'artifact' ? write.path : []));
   const sizeOf = ({ path, before }: Change): number =>
     Math.min(
       Math.max(statAt(join(root, path))?.size ?? 0, (before !== 'other' && before?.bytes.length) || 0),
@@ -66,10 +79,10 @@ export function admit(
     );
   if (changes.length > MAX_FILES || changes.reduce((sum, change) => sum + sizeOf(change), 0) > MAX_BYTES) {
     const why = `${changes.length} files differ, such as ${changes.at(-1)?.path}. The limits are ${MAX_FILES} files and ${MAX_BYTES} bytes.`;
-    return { edits: [], denials: changes.map(({ path }) => ({ path, ...refused(why) })) };
+    return { edits: [], artifacts, denials: changes.map(({ path }) => ({ path, ...refused(why) })) };
   }
 
-  const admission: Admission = { edits: [], denials: [] };
+  const admission: Admission = { edits: [], denials: [], artifacts };
   const holdsKey = (state: FileState): boolean => secrets.holdsKey(state?.bytes.toString() ?? '');
   for (const change of changes) {
     const { path, before } = change;
@@ -83,7 +96,7 @@ export function admit(
       admission.denials.push({ path, ...refused(maskRefusal(path)) });
       continue;
     }
-    const folder = before || workspace.isInPlace ? '' : existingFolder(checkout.root, path);
+    const folder = before ? '' : existingFolder(checkout.root, path);
     admission.edits.push({ path, before, after, head: workspace.base.head, folder });
     const whole = { path, before: first.has(path) ? (first.get(path) ?? null) : before, after };
     const touch = { path, onlyAdds: keepsEveryLine(whole.before, after), written: whole };
@@ -94,4 +107,56 @@ export function admit(
     if (outside) admission.denials.push({ path, ...outside });
   }
   return admission;
+}
+
+/** `unwanted` is all that was neither kept nor an artifact, denied or not. */
+export type Kept = { kept: string[]; denials: Denied[]; unwanted: string[]; artifacts: string[] };
+
+export const NOTHING_KEPT: Kept = { kept: [], denials: [], unwanted: [], artifacts: [] };
+
+/** Stores what a command has written as the attempt's edits, with the step. What the rules deny is taken back. */
+export function keepWrites(scope: WorkspaceScope, key: AttemptKey, writes: Writes, step: Step): Kept {
+  const { store, workspace, workspaces, userChanges } = scope;
+  if (writes.changes.length === 0) return NOTHING_KEPT;
+  const { edits, denials, artifacts } = admit(scope, key, writes);
+  const [own, origins] = [store.edits.pathsOf(key), originsOf(scope, writes.changes)];
+  // A lock file that holds the user's work is kept all the same, and the attempt then waits for them before it lands.
+  for (const { path } of edits)
+    if (userChanges.has(origins.get(path) ?? path) && !own.includes(path) && !isLockFile(path))
+      denials.push({ path, ...refused(`${path} holds the user's uncommitted work.`) });
+
+  const denied = new Set(denials.map(({ path }) => path));
+  const keptEdits = edits.filter(({ path }) => !denied.has(path));
+  for (const edit of keptEdits) step.record(() => store.edits.add(key, edit));
+  const kept = keptEdits.map(({ path }) => path);
+  const staying = new Set([...kept, ...artifacts]);
+  const unwanted = writes.changes.map(({ path }) => path).filter((path) => !staying.has(path));
+
+  const undone = [...unwanted, ...artifacts.filter(isScratch)];
+  if (undone.length > 0) {
+    workspace.write([...store.edits.of(key), ...keptEdits]);
+    workspace.undo(undone);
+  }
+  // A build tool's own records would go on saying that those files are as it made them.
+  if (unwanted.length > 0) workspaces.invalidate(key);
+  return { kept, denials, unwanted, artifacts };
+}
+
+/** Keeps nothing that a command has written, and leaves no scratch file for the next one. */
+export const dropWrites = ({ workspace }: WorkspaceScope, changes: readonly Change[]): void =>
+  workspace.undo(changes.map(({ path }) => path).filter(isScratch));
+
+/** For a command whose output no model reads. */
+export function warnOfDenials(
+  { store, secrets, warnedOf }: WorkspaceScope,
+  command: string,
+  { denials }: Kept,
+  step: Step,
+): void {
+  const [denial, ...others] = denials.filter(({ path }) => !warnedOf.has(path));
+  if (!denial) return;
+  for (const { path } of denials) warnedOf.add(path);
+  const paths = list([denial, ...others].map(({ path }) => path));
+  const message = secrets.mask(`What \`${oneLine(command, 60)}\` wrote to ${paths} is not kept: ${denial.why}`);
+  step.record(() => store.journal.log({ type: 'warning', message }));
 }

@@ -1,46 +1,69 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isGreen, knownBy } from '../../../core/gate/check-result.ts';
-import type { FileHistory } from '../../../core/patch/change-set.ts';
+import type { FileHistory, FileVersion } from '../../../core/patch/change-set.ts';
+import { digestOfState } from '../../../core/patch/change-set.ts';
 import { NO_ATTEMPT, type TestRun } from '../../../persistence/run/tables/test-runs.ts';
 import type { Step } from '../../../persistence/runtime/effects.ts';
 import type { TestResult } from '../../../workspace/exec/tester.ts';
+import { bringTo, readState } from '../../../workspace/files/files.ts';
 import { describeBlocked } from '../../../workspace/sandbox/advice.ts';
-import type { Ran } from '../../../workspace/workspace.ts';
+import type { Change, Ran } from '../../../workspace/workspace.ts';
 import { type CommandScope, inAttempt, type WorkspaceScope } from '../scope.ts';
-import { noteInFlight } from './in-flight.ts';
+import { inCheckout, ownsCheckout } from './in-checkout.ts';
 import { onWorkers } from './on-workers.ts';
 
 export type Command = {
-  kind: 'test' | 'setup' | 'shell';
+  /** A `tool` is a command of the task that is no test, such as a generator. */
+  kind: 'test' | 'tool' | 'setup' | 'shell';
   command: string;
   /** The files on top of the base, if they are not the attempt's stored edits. The workspace has them already. */
-  files?: readonly FileHistory[];
-  /** Set if, in place, all that it writes is taken for the attempt's. */
-  takesAll?: boolean;
+  files?: readonly FileVersion[];
+  /** The files that it is expected to write, besides lock files and snapshots. */
+  claims?: readonly string[];
   asksIfPristine?: boolean;
 };
 
-/** Runs a command that executes a model's code, here or on a worker, and gives what it has changed in the workspace. */
-export async function execute(
-  scope: WorkspaceScope,
-  key: AttemptKey,
-  order: Command,
-  signal: AbortSignal,
-): Promise<Ran> {
-  const { workspace, workers, workspaces, settings, secrets } = scope;
-  const { kind, command, takesAll = false, asksIfPristine = false } = order;
-  const { tester } = workspace;
-  const work = async (): Promise<TestResult & { worker: string | null }> => {
-    noteInFlight(scope, key, takesAll);
-    if (workers) return onWorkers(scope, workers, key, { ...order, kind: kind === 'setup' ? kind : 'test' }, signal);
-    const result = tester[kind === 'setup' ? 'setUp' : kind](command, signal);
-    return { results: null, ...(await result), worker: null };
+type Result = TestResult & { worker?: string; written?: FileVersion[] };
+
+/** Writes what a command has changed elsewhere into the workspace, as if it had run there. */
+function bringHome({ root, access }: WorkspaceScope, written: readonly FileVersion[]): void {
+  const arrivals = written.flatMap(({ path, after }): FileHistory[] => {
+    const place = access.toWrite(path);
+    const before = 'denied' in place || place.path !== path ? 'other' : readState(root, path);
+    return before === 'other'
+      ? []
+      : [{ path, before, after, head: null, folder: '', versions: [digestOfState(before)] }];
+  });
+  bringTo('after', root, arrivals);
+}
+
+/**
+ * Runs a command that executes a model's code: in the workspace, on a worker or in the checkout. Wherever that is, it
+ * gives what has changed in the workspace.
+ */
+export async function execute(scope: WorkspaceScope, key: AttemptKey, order: Command, step: Step): Promise<Ran> {
+  const { store, workspace, workers, workspaces, settings, secrets } = scope;
+  const { kind, command, files = store.edits.of(key), claims = [], asksIfPristine = false } = order;
+  const [{ signal }, { tester }] = [step, workspace];
+  const isInCheckout = (kind === 'test' || kind === 'setup') && ownsCheckout(scope, key);
+  const run = async (): Promise<Result> => {
+    const elsewhere = { kind: kind === 'setup' ? kind : 'test', command, files, claims } as const;
+    if (workers) return onWorkers(scope, workers, key, elsewhere, signal);
+    if (isInCheckout) return inCheckout(scope, key, elsewhere, step);
+    const method = kind === 'setup' ? 'setUp' : kind === 'shell' ? kind : 'test';
+    return { results: null, ...(await tester[method](command, signal)) };
   };
-  const wasPristine = asksIfPristine && (workers !== undefined || (await workspace.isPristine(signal)));
-  const watched = (): ReturnType<typeof workspace.watch<Awaited<ReturnType<typeof work>>>> =>
-    workspace.watch(work, signal);
-  const [result, changes] = await (settings.serialTests && kind !== 'setup' ? workspaces.serially(watched) : watched());
-  return { ...result, command: secrets.mask(command), changes, wasPristine };
+  const watched = (): Promise<[Result, Change[]]> =>
+    workspace.watch(async () => {
+      const { written = [], ...result } = await run();
+      bringHome(scope, written);
+      return result;
+    }, signal);
+
+  const wasPristine = asksIfPristine && (workers !== undefined || isInCheckout || (await workspace.isPristine(signal)));
+  const isSerial = isInCheckout || (settings.serialTests && kind !== 'setup');
+  const [result, changes] = await (isSerial ? workspaces.serially(watched) : watched());
+  return { ...result, worker: result.worker ?? null, command: secrets.mask(command), changes, wasPristine };
 }
 
 /** Names each host once. */
@@ -52,7 +75,7 @@ export function warnOfBlocked({ store, warnedOf }: CommandScope, hosts: readonly
 
 /** Stores a command's run with the step. */
 export function recordRun(
-  scope: WorkspaceScope,
+  scope: CommandScope,
   key: AttemptKey,
   runBy: TestRun['runBy'],
   ran: Ran,

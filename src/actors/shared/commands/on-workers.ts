@@ -1,27 +1,14 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { isManifest } from '../../../core/gate/setups.ts';
-import { digestOfState, type FileHistory } from '../../../core/patch/change-set.ts';
+import type { FileVersion } from '../../../core/patch/change-set.ts';
 import { needsFullSandbox } from '../../../core/settings/settings.ts';
 import { oneLine, printable } from '../../../core/text/printable.ts';
 import type { Reply } from '../../../remote/temporal/protocol.ts';
 import type { Work, Workers } from '../../../remote/temporal/workers.ts';
-import { bringTo, readState } from '../../../workspace/files/files.ts';
 import type { WorkspaceScope } from '../scope.ts';
 import { untilAborted } from '../sleep-until.ts';
 
-type Order = Pick<Work, 'kind' | 'command'> & { files?: readonly FileHistory[] };
-
-/** Writes what a command has changed on a worker into the workspace, as if it had run there. */
-function bringHome({ root, access }: WorkspaceScope, changed: Reply['changed']): void {
-  const arrivals = changed.flatMap(({ path, file }): FileHistory[] => {
-    const place = access.toWrite(path);
-    const before = 'denied' in place || place.path !== path ? 'other' : readState(root, path);
-    if (file === undefined || before === 'other') return [];
-    const after = file && { bytes: Buffer.from(file.base64, 'base64'), mode: file.isProgram ? 0o755 : 0o644 };
-    return [{ path, before, after, head: null, folder: '', versions: [digestOfState(before)] }];
-  });
-  bringTo('after', root, arrivals);
-}
+type Order = Pick<Work, 'kind' | 'command'> & { files: readonly FileVersion[] };
 
 /**
  * Sends a command to a worker, and waits for it there. Only the last commit and stored bytes are sent, and so never the
@@ -31,9 +18,9 @@ export async function onWorkers(
   scope: WorkspaceScope,
   workers: Workers,
   key: AttemptKey,
-  { kind, command, files = scope.store.edits.of(key) }: Order,
+  { kind, command, files }: Order,
   signal: AbortSignal,
-): Promise<Omit<Reply, 'changed'>> {
+): Promise<Omit<Reply, 'changed'> & { written: FileVersion[] }> {
   const { store, run, settings, secrets, git, workspace, dispatcher } = scope;
   const { testTimeout, junitReports, setup, network } = settings;
   const hosts = network === 'auto' ? [] : typeof network === 'boolean' ? undefined : network;
@@ -52,7 +39,7 @@ export async function onWorkers(
       needsSandbox: needsFullSandbox(settings),
     },
   };
-  const userChanges = scope.userChanges();
+  const userChanges = scope.userChanges;
   const sent = files.filter(({ path }) => !userChanges.has(path));
   const tree = { head: workspace.base.head, files: new Map(sent.map(({ path, after }) => [path, after])) };
   const step = `${run.id}/${key.task}.${key.attempt}.${store.testRuns.countOf(key, secrets.mask(command)) + 1}`;
@@ -66,9 +53,13 @@ export async function onWorkers(
     return untilAborted(signal);
   }
   const { changed, worker, ...result } = reply;
-  bringHome(scope, changed);
+  const written = changed.flatMap(({ path, file }) =>
+    file === undefined
+      ? []
+      : { path, after: file && { bytes: Buffer.from(file.base64, 'base64'), mode: file.isProgram ? 0o755 : 0o644 } },
+  );
   // A worker masks only its own secrets.
   const safe = (_name: string, value: unknown): unknown =>
     typeof value === 'string' ? secrets.mask(printable(value)) : value;
-  return JSON.parse(JSON.stringify({ ...result, worker: oneLine(worker, 100) }), safe);
+  return { ...JSON.parse(JSON.stringify({ ...result, worker: oneLine(worker, 100) }), safe), written };
 }

@@ -1,7 +1,6 @@
 // Ignored files are in no edit. Where a command of the plan has remade the checkout's, each workspace runs it again.
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import type { Step } from '../../../persistence/runtime/effects.ts';
-import { IsolatedWorkspace } from '../../../workspace/isolated.ts';
 import type { WorkspaceScope } from '../scope.ts';
 
 /** Stores `commands` as the attempt's regenerations, if ignored files of the checkout have been remade since `sinceMs`. */
@@ -11,7 +10,7 @@ export async function noteRegenerations(
   { commands, sinceMs }: { commands: readonly string[]; sinceMs: number },
   step: Step,
 ): Promise<void> {
-  if (commands.length === 0 || !(workspace instanceof IsolatedWorkspace)) return;
+  if (commands.length === 0) return;
   if (!(await workspace.hasRegeneratedSince(sinceMs, step.signal))) return;
   for (const regeneration of commands.map((command) => ({ task, attempt, command }))) {
     workspaces.noteRegenerated(regeneration);

@@ -4,7 +4,7 @@ import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
-import type { Kept } from '../../shared/commands/keep.ts';
+import type { Kept } from '../../shared/commands/admit.ts';
 
 const OUTPUT_CHARS = 12_000;
 const PASSING_TESTS_CHARS = 2000;
@@ -12,7 +12,7 @@ const LISTED_FILES = 30;
 const LISTED_DENIALS = 10;
 
 /** What a model is told of a command: how it ended, what it printed, and what became of the files that it wrote. */
-export function describeCommand({ kept, denials, unwanted, ...run }: TestRun & Kept, litter: string[] = []): string {
+export function describeCommand({ kept, denials, unwanted, artifacts, ...run }: TestRun & Kept): string {
   const { runBy, exitCode, output } = run;
   const isShell = runBy === 'shell';
   const shown =
@@ -22,7 +22,7 @@ export function describeCommand({ kept, denials, unwanted, ...run }: TestRun & K
   const writes = renderPrompt('command-writes', {
     kept: list(kept, LISTED_FILES),
     dropped: list(unwanted, LISTED_FILES),
-    litter: list(litter, LISTED_FILES),
+    artifacts: list(isShell ? artifacts : [], LISTED_FILES),
     reasons: [...new Set(denials.map(({ why }) => why))].slice(0, LISTED_DENIALS),
   });
   const ending =

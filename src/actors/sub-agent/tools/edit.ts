@@ -1,7 +1,7 @@
 import type { Edit } from '../../../core/patch/change-set.ts';
 import { PatchError } from '../../../core/patch/hunk.ts';
 import { type FileState, isSameState } from '../../../core/patch/operations.ts';
-import { holds, MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
+import { MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
 import { existingFolder } from '../../../workspace/files/places.ts';
 import { ignoredAmong } from '../../../workspace/git/status.ts';
 import { maskRefusal, writesMask } from '../../shared/masks.ts';
@@ -11,10 +11,9 @@ import { refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 /** Whether files that the attempt has not touched yet hold work of the user's. Also gives the new ones that git ignores. */
 async function claim({ scope, key, step }: ToolContext, files: Map<string, FileState>): Promise<ToolAnswer | string[]> {
   const { store, git, workspace } = scope;
-  if (workspace.isInPlace) await workspace.reset(store.edits.of(key), 'none', step.signal);
   if (!git || files.size === 0) return [];
   const { tracked, uncommitted } = workspace.base;
-  const userChanges = scope.userChanges();
+  const userChanges = scope.userChanges;
   const dirty = [...files.keys()].filter((path) => userChanges.has(path));
   if (dirty.length > 0) return { text: '', outcome: { kind: 'blocked', reason: userChangesReason(store, key, dirty) } };
   const unknown = [...files].filter(
@@ -39,15 +38,14 @@ export async function edit(
 ): Promise<ToolAnswer> {
   const { scope, key, step } = context;
   const { root, store, workspace } = scope;
-  const histories = new Map(store.edits.of(key).map((history) => [history.path, history]));
+  const edited = new Set(store.edits.pathsOf(key));
   const before = new Map<string, FileState>();
   for (const path of paths) {
-    const [state, history] = [readState(root, path), histories.get(path)];
-    if (state === 'other' || (history && !holds(state, history.after)))
-      return { text: '', outcome: { kind: 'modifiedExternally' } };
+    const state = readState(root, path);
+    if (state === 'other') throw new PatchError(`${path} is not an ordinary file.`);
     before.set(path, state);
   }
-  const ignored = await claim(context, new Map([...before].filter(([path]) => !histories.has(path))));
+  const ignored = await claim(context, new Map([...before].filter(([path]) => !edited.has(path))));
   if (!Array.isArray(ignored)) return ignored;
 
   const after = new Map(before);

@@ -1,16 +1,15 @@
 import { z } from 'zod';
-import type { FileHistory } from '../../../core/patch/change-set.ts';
+import type { FileVersion } from '../../../core/patch/change-set.ts';
 import { gitWritesIn } from '../../../core/rules/commands.ts';
 import { withoutCredentials } from '../../../core/rules/secrets.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
 import { readText } from '../../../workspace/files/files.ts';
-import { IsolatedWorkspace } from '../../../workspace/isolated.ts';
 import { runDueSetup } from '../../gate/set-up.ts';
+import { keepWrites } from '../../shared/commands/admit.ts';
 import { execute, recordRun } from '../../shared/commands/execute.ts';
-import { keepWrites } from '../../shared/commands/keep.ts';
 import { namedFor } from '../../shared/commands/list.ts';
 import { noteRegenerations } from '../../shared/commands/regenerations.ts';
-import type { WorkspaceScope } from '../../shared/scope.ts';
+import type { CommandScope, WorkspaceScope } from '../../shared/scope.ts';
 import { hookRequest } from '../../shared/task-files.ts';
 import { describeCommand } from './command-answer.ts';
 import { defineTool } from './tool.ts';
@@ -19,19 +18,19 @@ import { defineTool } from './tool.ts';
 const MAX_COMMAND_CHARS = 30_000;
 
 /** By default a shell is offered only where it can do no more than the tests can. */
-export const hasShell = ({ settings: { commands }, workspace, workers }: WorkspaceScope): boolean =>
-  !workspace.isInPlace &&
-  (commands === 'any' || (commands === 'auto' && workspace.tester.sandbox !== undefined && !workers));
+export const hasShell = ({
+  settings: { commands },
+  tester,
+  workers,
+}: Pick<CommandScope, 'settings' | 'tester' | 'workers'>): boolean =>
+  commands === 'any' || (commands === 'auto' && tester.sandbox !== undefined && !workers);
 
 /** What stands in the place of the secrets files while a command runs: nothing, or an .npmrc without its tokens. */
-function standInsFor({ root, workspace, access }: WorkspaceScope): FileHistory[] {
-  const paths = workspace instanceof IsolatedWorkspace ? workspace.ownFilesThat((path) => access.isSecret(path)) : [];
-  return paths.map((path) => {
+const standInsFor = ({ root, workspace }: WorkspaceScope): FileVersion[] =>
+  workspace.secretsFiles().map((path) => {
     const text = path.endsWith('.npmrc') ? readText(root, path) : undefined;
-    const after = text === undefined ? null : { bytes: Buffer.from(withoutCredentials(text)), mode: 0o644 };
-    return { path, before: null, after, head: null, folder: '', versions: [] };
+    return { path, after: text === undefined ? null : { bytes: Buffer.from(withoutCredentials(text)), mode: 0o644 } };
   });
-}
 
 const Args = z.object({
   command: z
@@ -52,23 +51,20 @@ export const runCommand = defineTool(
     const [edits, standIns, sinceMs] = [store.edits.of(key), standInsFor(scope), Date.now()];
     workspaces.noteShell(key);
     workspace.write([...edits, ...standIns]);
-    if (workspace instanceof IsolatedWorkspace)
-      await workspace.hideFromGit(
-        standIns.map(({ path }) => path),
-        step.signal,
-      );
-    const ran = await execute(scope, key, { kind: 'shell', command }, step.signal);
+    await workspace.hideFromGit(
+      standIns.map(({ path }) => path),
+      step.signal,
+    );
+    const ran = await execute(scope, key, { kind: 'shell', command }, step);
     const run = recordRun(scope, key, 'shell', ran, step);
-    const writes = keepWrites(scope, key, { command, changes: ran.changes, takes: () => true }, step);
+    const writes = keepWrites(scope, key, { changes: ran.changes, writer: 'other' }, step);
     if (ran.exitCode === 0 && namedFor(scope, key.task).includes(command.trim()))
       await noteRegenerations(scope, key, { commands: [command.trim()], sinceMs }, step);
 
-    const accounted = new Set([...writes.kept, ...writes.unwanted]);
-    const litter = ran.changes.map(({ path }) => path).filter((path) => !accounted.has(path));
     const isAboutGit = ran.exitCode !== 0 && gitWritesIn(command).length > 0;
     const parts = [
       setup && describeCommand(setup),
-      describeCommand({ ...run, ...writes }, litter),
+      describeCommand({ ...run, ...writes }),
       isAboutGit && renderPrompt('git-is-read-only'),
     ];
     const detail = writes.denials.map((denial) => hookRequest(scope, key.task, denial)).find(Boolean);

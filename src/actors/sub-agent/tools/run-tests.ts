@@ -3,13 +3,12 @@ import { asSetup, commandOf, type Setup } from '../../../core/gate/setups.ts';
 import { commandsNamedIn } from '../../../core/plan/mentions.ts';
 import { gitWritesIn, permitCommand } from '../../../core/rules/commands.ts';
 import { isCheck, permitProjectCommand, projectCommands } from '../../../core/rules/project-commands.ts';
-import { oneLine } from '../../../core/text/printable.ts';
 import { list } from '../../../core/text/wording.ts';
 import { renderPrompt } from '../../../llm/prompts.ts';
 import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
 import { readText } from '../../../workspace/files/files.ts';
 import { runDueSetup, runInstall } from '../../gate/set-up.ts';
-import type { Kept } from '../../shared/commands/keep.ts';
+import type { Kept } from '../../shared/commands/admit.ts';
 import { gateOf, namedFor } from '../../shared/commands/list.ts';
 import { runForAttempt } from '../../shared/commands/run-tests.ts';
 import { rulesForTask } from '../project-rules.ts';
@@ -26,12 +25,7 @@ async function execute(
 ): Promise<ToolAnswer> {
   const setup = await (install ? runInstall(scope, key, install, step) : runDueSetup(scope, key, step));
   if (setup) return install || setup.exitCode !== 0 ? answerOf(setup) : { text: '', outcome: { kind: 'advanced' } };
-  const run = await runForAttempt(scope, key, { runBy: 'sub-agent', command, isNamed, keepsWrites: true }, step);
-  // In place these cannot be taken back, as they may be the user's, and the gate must not pass by them.
-  const untracked = run.denials.map(({ path }) => path).filter((path) => !scope.userChanges().has(path));
-  if (!scope.workspace.isInPlace || untracked.length === 0) return answerOf(run);
-  const detail = `${list(untracked)} changed while \`${oneLine(run.command, 60)}\` ran in your checkout, and cannot be committed with the task: ${run.denials[0]?.why} Commit or discard that, and the task starts afresh.`;
-  return { text: '', outcome: { kind: 'modifiedExternally', detail } };
+  return answerOf(await runForAttempt(scope, key, { runBy: 'sub-agent', command, isNamed, keepsWrites: true }, step));
 }
 
 const Args = z.object({ command: z.string().max(4000) });

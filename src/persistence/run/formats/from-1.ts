@@ -1,7 +1,6 @@
 import type { Database } from '../../database.ts';
 import { BLOBS_TABLES } from '../tables/blobs.ts';
 import { EDITS_TABLES, Edits } from '../tables/edits.ts';
-import { LITTER_TABLES } from '../tables/litter.ts';
 import { NOTABLE_INDEX } from '../tables/notable.ts';
 import { REGENERATIONS_TABLES } from '../tables/regenerations.ts';
 import { draftSnapshot, runSnapshot, withNewNames } from './snapshot-1.ts';
@@ -62,8 +61,8 @@ const RENAMES = `
 export function runFrom1(db: Database): void {
   db.exec(RENAMES);
   moveEdits(db);
-  // An attempt whose edits lie in the checkout finishes in place.
-  db.exec(`${REGENERATIONS_TABLES} ${LITTER_TABLES} INSERT INTO litter SELECT path, NULL FROM byproducts; DROP TABLE byproducts;
+  db.exec(`${REGENERATIONS_TABLES} CREATE TABLE litter (pattern TEXT PRIMARY KEY, digest TEXT) STRICT;
+    INSERT INTO litter SELECT path, NULL FROM byproducts; DROP TABLE byproducts;
     ALTER TABLE attempts DROP COLUMN base;
     ALTER TABLE attempts RENAME COLUMN isApart TO isInPlace;
     UPDATE attempts SET isInPlace = NOT isInPlace;

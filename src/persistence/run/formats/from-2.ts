@@ -1,5 +1,7 @@
-// Format 3 has the judge and the levels of the sandbox, and never falls back to the checkout.
+// Format 3 has the judge and the levels of the sandbox. An attempt's files lie in the checkout only while a command runs.
+
 import type { Database } from '../../database.ts';
+import { LOANS_TABLES, Loans, ON_LOAN } from '../tables/loans.ts';
 import { HINTS_TABLES } from '../tables/notes.ts';
 import { RULINGS_TABLES } from '../tables/rulings.ts';
 
@@ -36,11 +38,35 @@ function addFields({ context: parent, children = {} }: Machine): void {
   }
 }
 
+/** The tasks whose attempt has reached the checkout for good, although it has not yet been closed. */
+function landedIn({ value, context, children = {} }: Machine): number[] {
+  const { task, decision } = (context ?? {}) as { task?: number; decision?: { task: number } };
+  const hasLanded = value === 'completing' || value === 'settingUpCheckout' || (value === 'recording' && decision);
+  const own = hasLanded ? (decision?.task ?? task ?? []) : [];
+  return [own, ...Object.values(children).map(({ snapshot }) => landedIn(snapshot))].flat();
+}
+
+/** What an attempt in place has left in the checkout becomes a loan, which the next process ends. */
+function lendWhatLies(db: Database, landed: readonly number[]): void {
+  db.exec(LOANS_TABLES);
+  const lent = db.change(
+    `INSERT OR IGNORE INTO edits SELECT NULL, ?, ?, path, head, folder, 0, beforeMode, afterMode, beforeBlob, afterBlob, versions
+    FROM edits JOIN attempts USING (task, attempt) WHERE isInPlace AND outcome IS NULL AND rolledBackAtMs IS NULL
+    AND NOT isSuperseded AND task NOT IN (SELECT value FROM json_each(?))`,
+    ON_LOAN.task,
+    ON_LOAN.attempt,
+    JSON.stringify(landed),
+  );
+  if (lent > 0) new Loans(db).open({ stamps: {}, claims: null });
+  db.exec('ALTER TABLE attempts DROP COLUMN isInPlace; ALTER TABLE attempts DROP COLUMN rolledBackAtMs');
+}
+
 export function runFrom2(db: Database): void {
   // Who left a note was not stored, so no earlier one counts as a person's words.
   db.exec(`${RULINGS_TABLES} ${HINTS_TABLES}
     INSERT INTO hints (task, text, question) SELECT key, hint, '' FROM tasks WHERE hint NOT NULL AND NOT isHintAnAgents;
     ALTER TABLE tasks DROP COLUMN isHintAnAgents;
+    ALTER TABLE litter RENAME TO artifacts;
     ALTER TABLE notes ADD COLUMN isPersons INTEGER NOT NULL DEFAULT 0;
     UPDATE run SET json = json_remove(json_set(json, '$.sandbox', iif(json ->> 'isSandboxed', 'full', 'off'),
       '$.trustedCommands', iif(json ->> '$.trust.isTrusted' AND NOT json ->> '$.trust.isMounted', json -> '$.trust.commands', NULL)),
@@ -49,8 +75,9 @@ export function runFrom2(db: Database): void {
     UPDATE attempts SET failure = 'nothingToChange' WHERE failure = 'claimUnsupported';`);
   // A snapshot that is not even JSON is left for whoever opens the store to find.
   const row = db.get<{ json: string }>('SELECT json FROM snapshot WHERE json_valid(json)');
+  const snapshot: Machine = JSON.parse(row?.json ?? '{}', withNewFailures);
+  lendWhatLies(db, landedIn(snapshot));
   if (!row) return;
-  const snapshot: Machine = JSON.parse(row.json, withNewFailures);
   addFields(snapshot);
   db.run('UPDATE snapshot SET json = ?', JSON.stringify(snapshot));
 }

@@ -21,8 +21,6 @@ export const ATTEMPTS_TABLES = `
     hint TEXT,
     review TEXT NOT NULL DEFAULT '',
     verdict TEXT,
-    rolledBackAtMs INTEGER,
-    isInPlace INTEGER NOT NULL DEFAULT 0,
     isDelegated INTEGER NOT NULL DEFAULT 0,
     model TEXT NOT NULL DEFAULT '',
     context TEXT NOT NULL DEFAULT '',
@@ -76,7 +74,6 @@ export type Verdict = 'no findings' | 'findings' | 'no verdict';
 
 type Notes = {
   endedAtMs: number | null;
-  rolledBackAtMs: number | null;
   outcome: Outcome | null;
   /** How it ended, in one line. */
   summary: string;
@@ -107,8 +104,6 @@ type Notes = {
   /** The reviewer's last words, and what they came to. */
   review: string;
   verdict: Verdict | null;
-  /** 1 once its workspace is the checkout itself. */
-  isInPlace: 0 | 1;
   /** 1 for an outside agent's attempt. */
   isDelegated: 0 | 1;
   /** The outside agent's session, if it was cut short and can be resumed. */
@@ -168,9 +163,9 @@ export class Attempts {
     return this.#db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
   }
 
-  /** The attempts whose changes have neither been recorded as landed, nor discarded. */
+  /** The attempts that have not ended. */
   open(): Attempt[] {
-    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL AND rolledBackAtMs IS NULL');
+    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL');
   }
 
   /** The commits of the tasks whose work still stands, oldest first. */

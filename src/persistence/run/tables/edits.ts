@@ -67,6 +67,10 @@ export class Edits {
     for (const edit of edits) this.add(key, edit);
   }
 
+  remove({ task, attempt }: AttemptKey): void {
+    this.#db.run('DELETE FROM edits WHERE task = ? AND attempt = ?', task, attempt);
+  }
+
   of(key: AttemptKey): FileHistory[] {
     return this.#select(key, 0);
   }
