@@ -39,7 +39,10 @@ export const reviewMachine = setup({
     noteFailure: assign((_, failure: Failure | null) => ({ failure })),
     addFollowUps: enqueueActions(({ context: { attempt }, enqueue }, findings: string[]) => {
       for (const [index, text] of findings.slice(0, MAX_FOLLOW_UPS).entries())
-        enqueue.sendParent({ type: 'FOLLOW_UP', followUp: { id: `review-${attempt}-${index + 1}`, text } });
+        enqueue.sendParent({
+          type: 'FOLLOW_UP',
+          followUp: { id: `review-${attempt}-${index + 1}`, text, isFinding: true },
+        });
     }),
     tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
     pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason, task: CLOSING_REVIEW })),

@@ -34,8 +34,8 @@ export type ScheduleView = {
   waiting: Reason | null;
 };
 
-/** One more task, in a person's words. `id` lets the process that sent it find the answer. */
-export const FollowUp = z.strictObject({ id: z.string(), text: z.string() });
+/** One more task, in a person's words or a closing review's. `id` lets the process that sent it find the answer. */
+export const FollowUp = z.strictObject({ id: z.string(), text: z.string(), isFinding: z.boolean() });
 export type FollowUp = z.infer<typeof FollowUp>;
 
 /** What an edit to the plan has done to a task. One that is `reworded` has been worked on in its old words. */

@@ -18,6 +18,8 @@ const ALL = ['Write part 1', 'Write part 2', 'Write part 3'];
 async function stopped({ hasEdits = true, ...options } = {}) {
   const project = new Project({ tasks: 3, script: SCRIPT, ...options });
   await (hasEdits ? project.killInGate('parts/2.txt') : project.run({ stopAt: nth(2, 'attempt.started') }));
+  // After a kill the log would hold it all, and make up for any damage to the store's own file.
+  sql(project, 'PRAGMA wal_checkpoint(TRUNCATE)');
   return project;
 }
 

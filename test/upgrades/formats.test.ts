@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { isApproved } from '../../src/core/plan/plan.ts';
 import { createDurableActor, idempotencyKey } from '../../src/durable/index.ts';
 import { Database } from '../../src/persistence/database.ts';
 import { migrate } from '../../src/persistence/migrations.ts';
@@ -115,6 +116,48 @@ test.each(['filesMissing', 'claimUnsupported'])(
     expect(attempts(await project.resume())).toEqual([2, 1]);
   },
 );
+
+/** Changes a stored run of format 2 before anything has opened it. */
+function editedFormat2(name, sql) {
+  const project = unpacked(`run/2/${name}.tgz`);
+  const db = new Database(project.at('.agentic/state.db'), 'write');
+  db.exec(sql);
+  db.close();
+  return project;
+}
+
+test('what format 2 kept only in sentences is still told', async () => {
+  const summary = 'Success; it did not touch a.js; flaky: x';
+  const project = editedFormat2(
+    'completed',
+    `UPDATE attempts SET summary = '${summary}', suspectDiff = '--- a/a.test.js\n+++ b/a.test.js\n' WHERE task = 2;
+    UPDATE attempts SET summary = 'Success, and later rewound', outcome = 'rewound' WHERE task = 1 AND attempt = 2`,
+  );
+  expect((await project.status()).cautions.map(({ text }) => text)).toEqual(
+    expect.arrayContaining(['Edited a.test.js.', 'It did not touch a.js.']),
+  );
+  expect((await project.cli('show', '1')).stdout).toMatch(/Attempt 2: Success, and later rewound$/m);
+  const [{ text }] = (await unpacked('run/2/halted.tgz').status()).needs;
+  expect(text).toMatch(/^`! grep/);
+});
+
+test("a closing review's follow-up of format 2 is still no person's words", () => {
+  const project = editedFormat2(
+    'completed',
+    `UPDATE tasks SET spec = json_set(spec, '$.isFollowUp', json('true')), title = iif(key = 1, 'Mine', 'Review finding: A');
+    UPDATE run SET json = json_set(json, '$.followUps', json('["Mine", "Review finding: A"]'))`,
+  );
+  project.stored(({ tasks, run }) => {
+    expect(tasks.all().map(({ spec }) => isApproved(spec))).toEqual([true, false]);
+    expect(run.get().followUps.map(({ isFinding }) => isFinding)).toEqual([false, true]);
+  });
+});
+
+test('an edit that the user has made to a file of an attempt in place of format 2 is left alone', async () => {
+  const project = unpacked('run/2/inPlace-testing.tgz');
+  project.write('one.txt', 'bad\nmine\n');
+  expect([(await project.resume()).reason.code, project.read('one.txt')]).toEqual(['USER_CHANGES', 'bad\nmine\n']);
+});
 
 test('migrations run in order from the stored format, all or none, and also on a copy for a reader', () => {
   const db = new Database(join(scratchFolder(), 'old.db'), 'write');

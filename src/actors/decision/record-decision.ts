@@ -5,6 +5,7 @@ import { sizeOf } from '../../core/patch/render.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
+import { questionOf } from '../../persistence/run/tables/attempts.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { rewoundBy } from './changes.ts';
 
@@ -12,7 +13,7 @@ import { rewoundBy } from './changes.ts';
 export function startAfresh(store: Store, task: number, { hint, by }: Partial<Pick<Decision, 'hint' | 'by'>>): void {
   store.tasks.grantAttempts(task, hint);
   store.rulings.forgetPrecedents(task);
-  const question = store.attempts.of(task).at(-1)?.question ?? '';
+  const question = questionOf(store.attempts.of(task).at(-1));
   if (hint && by !== 'agent') store.hints.add(task, { text: hint, question });
 }
 
@@ -24,10 +25,7 @@ const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => s
     tasks.setStatus(task, 'pending');
     if (by === 'git') {
       for (const attempt of attempts.of(task).filter(({ outcome }) => outcome === 'passed'))
-        attempts.note(attempt, {
-          outcome: 'rewound',
-          summary: `${attempt.summary}, and later dropped from the branch`,
-        });
+        attempts.note(attempt, { outcome: 'rewound', cause: 'dropped from the branch' });
       baselines.forgive(task);
       return 'is to be done again, as its commit and its change are no longer on the branch';
     }
@@ -46,8 +44,7 @@ const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => s
   },
   rewind(store, { task, hint, by }) {
     const { tasks, attempts } = store;
-    for (const attempt of rewoundBy(store, task))
-      attempts.note(attempt, { outcome: 'rewound', summary: `${attempt.summary}, and later rewound` });
+    for (const attempt of rewoundBy(store, task)) attempts.note(attempt, { outcome: 'rewound', cause: 'rewound' });
     const later = tasks.workedOnAfter(task);
     for (const key of [task, ...later]) {
       store.baselines.forgive(key);

@@ -70,6 +70,7 @@ export const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandSco
     store.attempts.note(key, {
       suspicion,
       suspectDiff: secrets.mask(headOf(renderDiff(suspect), DIFF_CHARS)),
+      suspectPaths: suspect.flatMap(({ path, before }) => (before ? path : [])).join('\n'),
       failedTests: describeFailures(weakening?.failures ?? []),
     }),
   );

@@ -1,6 +1,5 @@
 import { CLOSING_REVIEW, type reviewEffects } from '../../../machines/review.ts';
 import { findingItemsIn } from '../../core/conversation/report.ts';
-import { FINDING } from '../../core/plan/plan.ts';
 import { verdictOf } from '../attempt/evaluate-review.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 import { BUILT_IN_REVIEW, dueReview, landedIn } from './reviews.ts';
@@ -36,5 +35,8 @@ export const closeReview: Actor<typeof reviewEffects.closeReview, CommandScope> 
     store.attempts.note(key, { verdict, review });
     store.journal.log({ type: 'closingReview.ended', name, verdict, text });
   });
-  return { findings: verdict === 'findings' ? findingItemsIn(review).map((item) => secrets.mask(FINDING + item)) : [] };
+  return {
+    findings:
+      verdict === 'findings' ? findingItemsIn(review).map((item) => secrets.mask(`Review finding: ${item}`)) : [],
+  };
 };

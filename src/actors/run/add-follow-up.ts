@@ -1,4 +1,4 @@
-import type { runEffects } from '../../../machines/run-context.ts';
+import type { FollowUp, runEffects } from '../../../machines/run-context.ts';
 import { filesIn } from '../../core/plan/mentions.ts';
 import { type PlanTask, unplanned } from '../../core/plan/plan.ts';
 import { oneLine } from '../../core/text/printable.ts';
@@ -8,7 +8,7 @@ import { placeAfter } from './revise.ts';
 const TITLE_CHARS = 100;
 
 /** The task for a run's follow-up number `nth`. */
-export function followUpTask(text: string, nth: number, planSize: number): PlanTask {
+export function followUpTask({ text, isFinding }: Omit<FollowUp, 'id'>, nth: number, planSize: number): PlanTask {
   const title = oneLine(text.split('\n')[0] ?? '', TITLE_CHARS);
   const body = title === text ? '' : text;
   return unplanned({
@@ -19,22 +19,23 @@ export function followUpTask(text: string, nth: number, planSize: number): PlanT
     kind: 'edit',
     files: filesIn(text),
     isFollowUp: true,
+    isFinding,
   });
 }
 
 export const addFollowUp: Actor<typeof runEffects.addFollowUp, StoreScope & Scheduling> = (
   { store, source },
-  { id, text },
+  { id, ...followUp },
   step,
 ) => {
   const run = store.run.get();
   const planSize = store.tasks.all().length - run.followUps.length;
-  const spec = followUpTask(text, run.followUps.length + 1, planSize);
+  const spec = followUpTask(followUp, run.followUps.length + 1, planSize);
   step.record(() => {
     store.tasks.add(spec, spec.number);
     placeAfter(store, planSize);
     store.journal.log({ type: 'task.added', id, task: spec.number, title: spec.title });
-    store.run.set({ ...run, followUps: [...run.followUps, text], revisedAt: store.journal.latest().seq });
+    store.run.set({ ...run, followUps: [...run.followUps, followUp], revisedAt: store.journal.latest().seq });
     source.forgetSchedule();
   });
 };

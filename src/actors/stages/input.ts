@@ -65,7 +65,7 @@ export async function understand(
     assent === null && question !== 'hint' ? await classifier.classify(text, context, step.signal) : offline;
   step.signal.throwIfAborted();
   const hasFailed = asked.status === 'ERROR' || asked.message === UNPARSEABLE;
-  const isTooLong = asked.message.startsWith('Input is too long');
+  const isTooLong = classifier.isTooLong(text);
   const chosen = hasFailed && !isTooLong ? offline : asked;
   const status = chosen.status === 'ERROR' ? 'UNKNOWN' : chosen.status;
   step.record(() => {

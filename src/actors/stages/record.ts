@@ -8,6 +8,7 @@ import { oneLine } from '../../core/text/printable.ts';
 import { count, duration, fenced, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
+import { endingOf } from '../../persistence/run/tables/attempts.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
 import { isSettled } from '../../persistence/run/task-status.ts';
 
@@ -81,11 +82,11 @@ export function whatIsKept(store: Store, task: Task): string {
 
 /** What a task has come to: its status, its diff and its tests. */
 export function describeTask(store: Store, task: Task): string {
-  const { commitId, summary = '' } = triesOf(store, task).at(-1) ?? {};
+  const last = triesOf(store, task).at(-1);
+  const commitId = last?.commitId;
+  const hasMoreToSay = last && (last.outcome !== 'passed' || task.note !== null);
   const ending = `It is ${task.status} after ${count(task.attempts, 'attempt')}${commitId ? `, in commit ${commitId.slice(0, 7)}` : ''}.`;
-  return [diffOf(store, task), testsOf(store, task), `${ending}${summary === 'Success' ? '' : ` ${summary}`}`].join(
-    '\n',
-  );
+  return [diffOf(store, task), testsOf(store, task), `${ending}${hasMoreToSay ? ` ${endingOf(last)}` : ''}`].join('\n');
 }
 
 const TOPICS: readonly (readonly [RegExp, (store: Store, task: Task) => string])[] = [

@@ -18,7 +18,7 @@ const inputScopeOf = ({ listener, classifier, secrets, store }: RunScope & Steer
   log: (event) => store.journal.log(event),
 });
 
-function questionOf(store: Store, key: number, question: Question): string {
+function promptFor(store: Store, key: number, question: Question): string {
   const task = store.tasks.get(key);
   const { number } = task;
   const later = store.tasks.workedOnAfter(key).length;
@@ -37,7 +37,7 @@ export type OpenQuestion = { kind: Question; text: string };
 /** What a run under `--step` waits to be told, if anything. */
 export function openQuestion(store: Store): OpenQuestion | null {
   const { steered, question } = progressOf(store.journal);
-  return steered === null ? null : { kind: question, text: questionOf(store, steered, question) };
+  return steered === null ? null : { kind: question, text: promptFor(store, steered, question) };
 }
 
 /** The classifier is told of no task but this one, as a sub-agent is. */
@@ -62,7 +62,7 @@ function aboutSkipping(store: Store, key: number): string {
 }
 
 function wordsFor(store: Store, { stage, question, text, remark }: StageInput & { remark: Remark }): string {
-  const asked = questionOf(store, stage, question);
+  const asked = promptFor(store, stage, question);
   const skipping = question !== 'hint' && skipIn(text) ? aboutSkipping(store, stage) : undefined;
   switch (remark) {
     case 'finished':
@@ -111,7 +111,7 @@ export const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
       text,
       deadlineMs: null,
     });
-    store.journal.log({ type: 'stage.said', message: questionOf(store, key, question) });
+    store.journal.log({ type: 'stage.said', message: promptFor(store, key, question) });
   });
 };
 

@@ -7,6 +7,7 @@ import { renderPrompt } from '../../llm/prompts.ts';
 import { type Completion, NO_TOKENS, type Request } from '../../llm/providers/model.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Charge } from '../../persistence/run/tables/attempts.ts';
+import { questionOf } from '../../persistence/run/tables/attempts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
@@ -135,7 +136,7 @@ export const askModel: Actor<typeof subAgentEffects.askModel, RunScope & Models 
   if (wait && wait.untilMs > Date.now()) return { kind: 'throttled', deadlineMs: wait.untilMs, message: wait.message };
   const task = tasks.get(key.task);
   // A question costs no attempt, but a script must be able to say something else the next time.
-  const attempt = task.attempts + attempts.of(key.task).filter(({ question }) => question).length;
+  const attempt = task.attempts + attempts.of(key.task).filter(questionOf).length;
   // A script counts the judge's replies through all of an attempt's rulings.
   const turn = key.role === 'judge' ? messages.repliesBy(key, 'judge') : key.turn;
   return takeTurn(

@@ -12,6 +12,7 @@ import { list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
+import { questionOf } from '../../persistence/run/tables/attempts.ts';
 import { MAX_NOTES_CHARS, readNotes } from '../../persistence/views/notes-file.ts';
 import { documentsBeside } from '../../workspace/files/documents.ts';
 import { readText } from '../../workspace/files/files.ts';
@@ -90,7 +91,8 @@ function gateParts(scope: RunScope, task: number): Record<string, unknown> {
 /** What the task has asked so far. The answer to each is the hint that the next attempt began with, if that was new. */
 function questionsOf(attempts: readonly Attempt[]): { question: string; answer: string }[] {
   return attempts
-    .flatMap(({ question, hint }, index) => {
+    .flatMap((attempt, index) => {
+      const [question, { hint }] = [questionOf(attempt), attempt];
       const next = attempts[index + 1]?.hint ?? hint;
       return question ? { question, answer: next === hint ? '' : (next ?? '') } : [];
     })

@@ -45,4 +45,6 @@ export const renderRules = (files: readonly RulesFile[], roomChars: number): str
 
 /** The rules for `path` that a conversation has not been shown yet. */
 export const unseenRulesFor = (scope: ReadScope, path: string, conversation: string): RulesFile[] =>
-  rulesFor(scope, [path]).filter((file) => !conversation.includes(`<project_conventions file="${file.path}">`));
+  rulesFor(scope, [path]).filter(
+    (file) => !conversation.includes(scope.secrets.mask(file.text).slice(0, MIN_CHARS / 3)),
+  );

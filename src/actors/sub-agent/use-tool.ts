@@ -1,11 +1,12 @@
+import { createHash } from 'node:crypto';
 import type { ConversationId, subAgentEffects, ToolOutcome } from '../../../machines/sub-agent-setup.ts';
+import type { ToolCall } from '../../core/conversation/conversation.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
 import type { Actor, Models, WorkspaceScope } from '../shared/scope.ts';
 import { type ConversationScope, conversationScopeIn } from './conversation.ts';
 import { renderRules, unseenRulesFor } from './project-rules.ts';
-import { isRepeat } from './repeats.ts';
 import { applyPatch } from './tools/apply-patch.ts';
 import { readFile } from './tools/read-file.ts';
 import { hasShell, runCommand } from './tools/run-command.ts';
@@ -21,6 +22,14 @@ export function toolsOf(scope: WorkspaceScope, key: ConversationId): Tool[] {
   if (key.role === 'author') return [...READING_TOOLS, applyPatch, runTests, ...(hasShell(scope) ? [runCommand] : [])];
   return key.role === 'judge' && scope.store.rulings.pending(key).exception !== 'noChange' ? [] : READING_TOOLS;
 }
+
+/** Durations and times of day differ from run to run. */
+const TIMES = /[\d.]+ ?(ms|s)\b|duration_ms.*|\d\d:\d\d:\d\d/g;
+
+const digestOf = (call: ToolCall, answer: string): string =>
+  createHash('sha256')
+    .update(JSON.stringify([call.name, call.arguments, answer.replace(TIMES, '')]))
+    .digest('base64url');
 
 /** Answers one call of a conversation's last reply. */
 export async function answerCall<Reach extends ReadScope>(
@@ -43,13 +52,21 @@ export async function answerCall<Reach extends ReadScope>(
   if (outcome.kind === 'blocked' || outcome.kind === 'advanced') return outcome;
 
   const safe = (text: string): string => secrets.mask(text).toWellFormed();
-  const isRepeated = outcome.kind === 'answered' && isRepeat(earlier, call, safe(answer.text));
+  const digest = digestOf(call, answer.text);
+  const isRepeated =
+    outcome.kind === 'answered' && earlier.some((one) => one.role === 'result' && one.digest === digest);
   const seen = [opening, ...earlier].map((message) => message.text).join('\n');
   const rules =
     ['read_file', 'apply_patch'].includes(call.name) && !isError ? unseenRulesFor(scope, subject, seen) : [];
   const parts = [answer.text, renderRules(rules, RULES_CHARS), isRepeated && renderPrompt('repeated-call')];
   step.record(() => {
-    messages.add(key, { role: 'result', callId: call.id, text: safe(parts.filter(Boolean).join('\n\n')), isError });
+    messages.add(key, {
+      role: 'result',
+      callId: call.id,
+      text: safe(parts.filter(Boolean).join('\n\n')),
+      isError,
+      digest,
+    });
     log({ type: 'tool.used', tool: oneLine(call.name, 40), subject: oneLine(subject), isRefused: isError });
   });
   if (isRepeated) return { kind: 'repeated' };

@@ -8,37 +8,37 @@ import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 
 const isOwn = (runBy: TestRun['runBy']): boolean => runBy === 'sub-agent' || runBy === 'shell';
 
-function summaryOf({ kind, detail }: Failure, run: TestRun | undefined): string {
+function causeOf({ kind, detail }: Failure, run: TestRun | undefined): string {
   const evidence = run && run.exitCode !== null && firstFailure(run.output);
   const because = evidence ? `: ${evidence}` : '';
-  const summaries: Record<Failure['kind'], string> = {
-    testsFailed: `Failed – ${detail}`,
-    testsWeakened: `Failed – protected tests were changed: ${detail}`,
-    setupFailed: `Failed – set-up: ${detail}`,
-    notDone: `Failed – ${detail}`,
-    unfinished: `Failed – its report says that it is unfinished: ${oneLine(detail)}`,
-    findings: `Failed – the review found: ${oneLine(detail.replace(/^\W+/, ''))}`,
-    asked: `Stopped to ask: ${oneLine(detail)}`,
-    hookRefused: `Failed – the ${detail} hook refused the commit${because}`,
-    conflict: `Failed – ${detail}`,
-    noChange: 'Failed – nothing was changed',
-    nothingToChange: 'Failed – found nothing to change',
-    goingInCircles: 'Failed – it kept making the same calls, with the same results',
-    callAsText: 'Failed – the model writes its tool calls as text; see that its server parses tool calls',
-    outOfTurns: 'Failed – no report within the limit of turns',
-    outOfContext: "Failed – the model's context kept filling up",
-    incompleteReplies: `Failed – its replies kept being ${detail}`,
-    modelRefused: `Failed – the model refused${detail && `: ${oneLine(detail)}`}`,
-    agentFailed: `Failed – ${detail}`,
-    changesRefused: `Failed – its changes were refused: ${detail}`,
-    outOfScope: `Failed – ${detail}`,
-    violation: `Failed – ${detail}`,
-    unsafe: `Failed – ${detail}`,
-    modifiedExternally: 'Abandoned – something else changed its files',
-    withdrawn: 'Abandoned – the task was changed or decided on',
-    reassigned: 'Abandoned – the run goes on with another agent',
+  const causes: Record<Failure['kind'], string> = {
+    testsFailed: detail,
+    testsWeakened: `protected tests were changed: ${detail}`,
+    setupFailed: `set-up: ${detail}`,
+    notDone: detail,
+    unfinished: `its report says that it is unfinished: ${oneLine(detail)}`,
+    findings: `the review found: ${oneLine(detail.replace(/^\W+/, ''))}`,
+    asked: detail,
+    hookRefused: `the ${detail} hook refused the commit${because}`,
+    conflict: detail,
+    noChange: 'nothing was changed',
+    nothingToChange: 'found nothing to change',
+    goingInCircles: 'it kept making the same calls, with the same results',
+    callAsText: 'the model writes its tool calls as text; see that its server parses tool calls',
+    outOfTurns: 'no report within the limit of turns',
+    outOfContext: "the model's context kept filling up",
+    incompleteReplies: `its replies kept being ${detail}`,
+    modelRefused: `the model refused${detail && `: ${oneLine(detail)}`}`,
+    agentFailed: detail,
+    changesRefused: `its changes were refused: ${detail}`,
+    outOfScope: detail,
+    violation: detail,
+    unsafe: detail,
+    modifiedExternally: 'something else changed its files',
+    withdrawn: 'the task was changed or decided on',
+    reassigned: 'the run goes on with another agent',
   };
-  return summaries[kind];
+  return causes[kind];
 }
 
 export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandScope, 'store' | 'workspaces'>> = (
@@ -49,7 +49,9 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandSc
   workspaces.release(key);
   const runs = store.testRuns.of(key);
   const run = runs.findLast(({ runBy, exitCode }) => !isOwn(runBy) && runBy !== 'withoutChange' && exitCode !== 0);
-  const summary = summaryOf(failure, run);
+  const cause = causeOf(failure, run);
+  const summary =
+    failure.kind === 'asked' ? `Stopped to ask: ${oneLine(cause)}` : `${hasFailed ? 'Failed' : 'Abandoned'} – ${cause}`;
   const analysis = renderPrompt('analysis', {
     ...Object.fromEntries(Failure.shape.kind.options.map((kind) => [kind, kind === failure.kind])),
     detail: failure.detail,
@@ -58,7 +60,9 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandSc
     timedOut: run?.exitCode === null,
     isUntested: !store.attempts.get(key).isDelegated && !runs.some(({ runBy }) => isOwn(runBy)),
     hadShell: runs.some(({ runBy }) => runBy === 'shell'),
-    isRepeated: store.attempts.of(key.task).some((earlier) => earlier.summary === summary),
+    isRepeated: store.attempts
+      .of(key.task)
+      .some((earlier) => earlier.failure === failure.kind && earlier.cause === cause),
   });
   // Conflicts and findings are not held against the task, but the next attempt has to hear of them.
   const outcome = hasFailed ? 'failed' : 'abandoned';
@@ -68,7 +72,7 @@ export const closeAttempt: Actor<typeof taskEffects.closeAttempt, Pick<CommandSc
       summary,
       analysis,
       failure: failure.kind,
-      question: failure.kind === 'asked' ? failure.detail : '',
+      cause,
       commitId: null,
       endedAtMs: Date.now(),
     });

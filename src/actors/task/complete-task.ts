@@ -8,6 +8,7 @@ import { sizeOf } from '../../core/patch/render.ts';
 import { isGlob } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
+import { UNTIL_ACCEPTED } from '../../persistence/run/task-status.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { mayEndRed, rulesOf } from '../gate/rules.ts';
@@ -68,19 +69,22 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
       : ratcheted.some(({ role }) => role === 'suite')
         ? 'until the suite is green'
         : 'until the project has a test command',
-    person: `until you accept it: ${suspicion || 'no test fails without its change'}`,
+    person: `${UNTIL_ACCEPTED}: ${suspicion || 'no test fails without its change'}`,
   };
   const neededNoChange = store.rulings.grants(key, 'noChange');
   const { evidence, suspectDiff } = store.attempts.get(key);
   const changes = changeSetOf(store.edits.of(key));
   const [changed, size] = [changes.map(({ path }) => path), sizeOf(changes)];
   const { missing, untouched } = leftAlone(scope, key.task, changed);
+  const remarks = [
+    missing.length > 0 && `it did not create ${list(missing, 5)}`,
+    untouched.length > 0 && `it did not touch ${list(untouched, 5)}`,
+  ].filter(Boolean);
   const note = [
     waits[pendingConfirmation],
     neededNoChange && 'needed no change',
     !suspicion && suspectDiff && 'it changed existing tests',
-    missing.length > 0 && `it did not create ${list(missing, 5)}`,
-    untouched.length > 0 && `it did not touch ${list(untouched, 5)}`,
+    ...remarks,
     flaky && `flaky: ${flaky}`,
     verdict !== 'no findings' && verdict && `its review has ${verdict}`,
   ]
@@ -103,6 +107,7 @@ export const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> 
       awaitsSuite: awaitsSuite ? 1 : 0,
       outcome: 'passed',
       summary,
+      remarks: remarks.join('\n'),
       size,
       endedAtMs: Date.now(),
     });

@@ -5,10 +5,7 @@ import type { Actor } from '../shared/scope.ts';
 
 export const failTask: Actor<typeof taskEffects.failTask> = ({ store }, { task, code }, step) => {
   const { number, title, attempts } = store.tasks.get(task);
-  const cause = store.attempts
-    .of(task)
-    .at(-1)
-    ?.summary.replace(/^Failed – /, '');
+  const cause = store.attempts.of(task).at(-1)?.cause;
   const verdict =
     code === 'ATTEMPTS_EXHAUSTED' || code === 'SUITE_RED'
       ? `failed ${count(attempts, 'attempt')}. The last`

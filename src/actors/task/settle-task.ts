@@ -1,10 +1,8 @@
 import type { Failure } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
+import { MAX_QUESTION_CHARS } from '../../core/conversation/report.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import { ASKS } from '../../persistence/run/tables/tasks.ts';
 import type { Actor } from '../shared/scope.ts';
-
-const QUESTION_CHARS = 2000;
 
 export const completeCommitTask: Actor<typeof taskEffects.completeCommitTask> = ({ store }, { task }, step) => {
   step.record(() =>
@@ -13,7 +11,7 @@ export const completeCommitTask: Actor<typeof taskEffects.completeCommitTask> = 
 };
 
 function noteOn({ kind, detail, refusal }: Failure, idle: string): string {
-  if (kind === 'asked') return `${ASKS}: ${oneLine(detail, QUESTION_CHARS)}`;
+  if (kind === 'asked') return `the sub-agent asks: ${oneLine(detail, MAX_QUESTION_CHARS)}`;
   if (refusal === undefined) return idle;
   return `${detail || 'the sub-agent changed nothing'}, and the judge did not allow that: "${refusal}"`;
 }

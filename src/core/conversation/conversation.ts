@@ -12,7 +12,8 @@ export type Opening = { role: 'opening'; model: string; system: string; tools: T
 
 /** `raw` is the reply in the provider's own form, with its reasoning, to be sent back unchanged. `tokens` is the conversation's size with it. */
 type Reply = { role: 'reply'; text: string; calls: ToolCall[]; raw: unknown; tokens?: number };
-type ToolResult = { role: 'result'; callId: string; text: string; isError: boolean };
+/** `digest` is the same for two results only if the same call has had the same answer. */
+type ToolResult = { role: 'result'; callId: string; text: string; isError: boolean; digest?: string };
 /** One that `joinsResult` is sent as a part of a result before it, as some models take no other message there. */
 type Note = { role: 'note'; text: string; joinsResult?: boolean };
 export type Message = Reply | ToolResult | Note;

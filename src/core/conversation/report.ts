@@ -3,7 +3,7 @@ import { clip, oneLine } from '../text/printable.ts';
 
 /** More than a model writes in one reply, so that a study's answer is whole. */
 export const MAX_REPORT_CHARS = 500_000;
-const MAX_QUESTION_CHARS = 2000;
+export const MAX_QUESTION_CHARS = 2000;
 const MAX_NOTES = 5;
 const MAX_FINDINGS = 12;
 const NOTE_CHARS = 300;

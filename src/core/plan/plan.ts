@@ -63,16 +63,14 @@ export type PlanTask = {
   expectsFailure: boolean;
   /** Set for a task that a person or a closing review has added to the run, and that its plan does not hold. */
   isFollowUp?: true;
+  /** Set for a follow-up that a closing review has written. */
+  isFinding?: boolean;
   /** The number of the issue that it stands for, which its commit names. */
   issue?: number;
 };
 
-/** How the text of a follow-up begins if a closing review has found it. */
-export const FINDING = 'Review finding: ';
-
 /** Whether a person has seen a task's text. That of a repair is test output, and that of a finding is a model's. */
-export const isApproved = ({ kind, isFollowUp, title }: PlanTask): boolean =>
-  kind !== 'repair' && !(isFollowUp && title.startsWith(FINDING));
+export const isApproved = ({ kind, isFinding }: PlanTask): boolean => kind !== 'repair' && !isFinding;
 
 /** What holds of a task unless its plan says otherwise. */
 export const blankTask = () => ({

@@ -9,6 +9,7 @@ import { list } from '../../core/text/wording.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
 import { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
+import { UNTIL_ACCEPTED } from '../../persistence/run/task-status.ts';
 import { switchTo } from '../../workspace/git/branch.ts';
 import type { RunCommit } from '../../workspace/git/commit.ts';
 import { statusOf } from '../../workspace/git/status.ts';
@@ -208,7 +209,7 @@ export async function createRun(
     empty.tasks.choose(chosen);
     for (const [number, { pendingConfirmation }] of recognised) {
       const needsPerson = pendingConfirmation === 'person';
-      const note = `${needsPerson ? 'until you accept it; ' : ''}recognised by its commit`;
+      const note = `${needsPerson ? `${UNTIL_ACCEPTED}; ` : ''}recognised by its commit`;
       empty.tasks.setStatus(keys.get(number) ?? 0, pendingConfirmation === 'none' ? 'completed' : 'provisional', {
         note,
         needsPerson,

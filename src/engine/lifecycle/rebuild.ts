@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { FollowUp } from '../../../machines/run-context.ts';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { fingerprintOf } from '../../actors/land/commit-message.ts';
 import { followUpTask } from '../../actors/run/add-follow-up.ts';
@@ -11,8 +12,9 @@ import { plainText } from '../../core/text/encoding.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, list } from '../../core/text/wording.ts';
 import { type Layout, VIEW } from '../../persistence/layout.ts';
+import { followUpFrom2 } from '../../persistence/run/formats/from-2.ts';
 import { Store } from '../../persistence/run/store.ts';
-import { isSettled, type TaskStatus } from '../../persistence/run/task-status.ts';
+import { isSettled, type TaskStatus, UNTIL_ACCEPTED } from '../../persistence/run/task-status.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
 import { unmarkNotes } from '../../persistence/views/notes-file.ts';
 import { readStatusLines } from '../../persistence/views/status-file.ts';
@@ -36,7 +38,7 @@ const Meta = z.object({
   source: z.string().optional().catch(undefined),
   branch: z.string().optional().catch(undefined),
   homeBranch: z.string().nullable().catch(null),
-  followUps: z.array(z.string()).catch([]),
+  followUps: z.array(z.union([z.string().transform(followUpFrom2), FollowUp.omit({ id: true })])).catch([]),
   settings: z.unknown().optional(),
 });
 
@@ -68,7 +70,7 @@ async function recoverTasks(
     const isConfirmed =
       line?.status === 'completed' || (line?.status !== 'provisional' && commit?.pendingConfirmation === 'none');
     const needsPerson =
-      !isConfirmed && (commit?.pendingConfirmation === 'person' || Boolean(line?.words.includes('until you accept')));
+      !isConfirmed && (commit?.pendingConfirmation === 'person' || Boolean(line?.words.includes(UNTIL_ACCEPTED)));
     return { status: !commit ? line?.status : isConfirmed ? 'completed' : 'provisional', attempts, needsPerson };
   });
 }
@@ -113,7 +115,10 @@ export async function rebuildStore(
   const { homeBranch, followUps } = meta;
   const plan = {
     ...written,
-    tasks: [...written.tasks, ...followUps.map((text, index) => followUpTask(text, index + 1, written.tasks.length))],
+    tasks: [
+      ...written.tasks,
+      ...followUps.map((followUp, index) => followUpTask(followUp, index + 1, written.tasks.length)),
+    ],
   };
   const overrides = override(settings ?? config, flags);
   const services = await buildServices(layout, { overrides, env, source });
@@ -145,7 +150,7 @@ export async function rebuildStore(
       if (status === undefined || status === 'pending' || status === 'in progress') continue;
       store.tasks.count(key, { attempts, spent: status === 'failed' ? attempts : 0 });
       const reason = { code: 'ATTEMPTS_EXHAUSTED', message: `Task ${number} had failed.` } as const;
-      const note = `${needsPerson ? 'until you accept it; ' : ''}recovered from status.md and the commits`;
+      const note = `${needsPerson ? `${UNTIL_ACCEPTED}; ` : ''}recovered from status.md and the commits`;
       store.tasks.setStatus(key, status, status === 'failed' ? { reason } : { note, needsPerson });
     }
     placeAfter(store, written.tasks.length);

@@ -7,6 +7,7 @@ import type { Layout } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
+import { endingOf } from '../../persistence/run/tables/attempts.ts';
 import type { StoredRuling } from '../../persistence/run/tables/rulings.ts';
 import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
 import { readRun } from '../project/project.ts';
@@ -83,9 +84,9 @@ export function stintOf({ tasks, journal }: Store, key: number, seq: number): Lo
 
 /** An attempt as it was when it had just ended. */
 const asItEnded = (attempt: Attempt): Attempt =>
-  attempt.outcome === 'rewound'
-    ? { ...attempt, outcome: 'passed', summary: attempt.summary.replace(/, and later [\w ]+$/, '') }
-    : attempt;
+  attempt.outcome === 'rewound' ? { ...attempt, outcome: 'passed' } : attempt;
+
+const asItIs = (attempt: Attempt): Attempt => ({ ...attempt, summary: endingOf(attempt) });
 
 /** What the store holds of a task, and of one attempt at it: now, or at the step `at`. */
 export function recordOf(layout: Layout, name: string, number?: number, at?: number): TaskRecord {
@@ -95,7 +96,9 @@ export function recordOf(layout: Layout, name: string, number?: number, at?: num
     if (number !== undefined && !all.some(({ attempt }) => attempt === number))
       throw badUsage(`Task ${name} has no attempt ${number}.`);
     const begun = all.filter(({ startedAtMs }) => !past || startedAtMs <= past.atMs);
-    const attempts = past ? begun.filter(({ endedAtMs }) => (endedAtMs ?? Infinity) <= past.atMs).map(asItEnded) : all;
+    const attempts = past
+      ? begun.filter(({ endedAtMs }) => (endedAtMs ?? Infinity) <= past.atMs).map(asItEnded)
+      : all.map(asItIs);
     const open = begun[attempts.length];
     const shown = attempts.find(({ attempt }) => attempt === number) ?? (open ? undefined : attempts.at(-1));
     const isOfOpen = (event: LoggedEvent): boolean =>

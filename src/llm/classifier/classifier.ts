@@ -56,8 +56,7 @@ export class Classifier {
       if (text === undefined || text === null) return error('Input cannot be None');
       if (typeof text !== 'string') return error('Input must be text');
       if (text.trim() === '') return error('Input cannot be empty or whitespace-only');
-      if (text.length > maxInputChars && [...text].length > maxInputChars)
-        return error(`Input is too long: the limit is ${maxInputChars} characters`);
+      if (this.isTooLong(text)) return error(`Input is too long: the limit is ${maxInputChars} characters`);
       const parsed = context === undefined || context === null ? { value: undefined } : parseContext(context);
       if ('problem' in parsed) return error(this.#secrets.mask(parsed.problem));
       const { status, message } = await this.#classify(text, situationOf(text, parsed.value), signal);
@@ -67,6 +66,11 @@ export class Classifier {
       if (isKeyMissing) this.#scope.warn(cause.message);
       return error(isKeyMissing ? 'LLM API key not configured' : this.#secrets.mask(messageOf(cause)));
     }
+  }
+
+  isTooLong(text: string): boolean {
+    const { maxInputChars } = this.#scope.settings;
+    return text.length > maxInputChars && [...text].length > maxInputChars;
   }
 
   withoutModel(text: string, situation: Situation): Classification {

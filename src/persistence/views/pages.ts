@@ -7,7 +7,7 @@ import { headOf } from '../../core/text/page.ts';
 import { describeRuling } from '../../core/text/ruling.ts';
 import { duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../run/store.ts';
-import { type Attempt, totalOf } from '../run/tables/attempts.ts';
+import { type Attempt, endingOf, totalOf } from '../run/tables/attempts.ts';
 import type { Task } from '../run/tables/tasks.ts';
 import type { TestRun } from '../run/tables/test-runs.ts';
 
@@ -29,7 +29,7 @@ const resultOf = (run: TestRun): string =>
   `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}${onWorker(run)}`;
 
 export function taskPage(task: Task, attempts: readonly Attempt[]): string {
-  const log = attempts.map(({ attempt, summary }) => `- Attempt ${attempt}: ${summary || 'In progress'}`);
+  const log = attempts.map((one) => `- Attempt ${one.attempt}: ${endingOf(one) || 'In progress'}`);
   return page(
     `# Task ${task.number}: ${task.title}`,
     `Status: ${task.status}${task.note ? ` (${task.note})` : ''}`,
@@ -62,7 +62,7 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     runs.at(-1);
   const said = partsOf(attempt.report);
   const facts = [
-    `- Result: ${attempt.summary || 'In progress'}`,
+    `- Result: ${endingOf(attempt) || 'In progress'}`,
     attempt.outcome !== null && attempt.commitId && `- Commit: ${attempt.commitId}`,
     attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
     attempt.evidence && `- Evidence: ${describeEvidence(attempt, 20)}`,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { mayChangeIn } from '../../../src/core/gate/permissions.ts';
 import { mayBeSnapshotUpdate } from '../../../src/core/gate/snapshots.ts';
-import { FINDING, unplanned } from '../../../src/core/plan/plan.ts';
+import { unplanned } from '../../../src/core/plan/plan.ts';
 
 const taskOf = (body, more) => unplanned({ number: 1, id: '1', title: 'A', kind: 'edit', body, ...more });
 const freesTest = (...args) => mayChangeIn(...args)('test/add.test.js', 'test');
@@ -32,7 +32,7 @@ test.each([
 test('"any" does not free what runs the tests', () =>
   expect(mayChangeIn(taskOf('Tests may change: any'))('package.json', 'definition')).toBe(false));
 
-test.each([{ kind: 'repair' }, { isFollowUp: true, title: `${FINDING}A` }])(
+test.each([{ kind: 'repair' }, { isFollowUp: true, isFinding: true }])(
   'the field frees nothing in a task that no person wrote: %j',
   (more) => expect(freesTest(taskOf('Tests may change: any', more))).toBe(false),
 );

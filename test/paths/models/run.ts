@@ -143,7 +143,10 @@ const RUNS = [
     policy: { ...policy, keepsGoing: true },
     events: (state) => [
       resume(state),
-      ...onlyIf(state.context.followUps.length === 0, { type: 'FOLLOW_UP', followUp: { id: 'a', text: 'More.' } }),
+      ...onlyIf(state.context.followUps.length === 0, {
+        type: 'FOLLOW_UP',
+        followUp: { id: 'a', text: 'More.', isFinding: false },
+      }),
     ],
     views: () => [
       finished,

@@ -134,7 +134,7 @@ export function accountOf(store: Store, isLive: boolean, past?: Moment): Account
     heading: headingOf(now) ?? null,
     notices: noticesOf(store, now, isPausing),
     isPausing,
-    next: nextCommandOf(now),
+    next: nextCommandOf(store, now),
   };
 }
 

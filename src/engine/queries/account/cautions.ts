@@ -26,8 +26,9 @@ type Said = [kind: Caution['kind'], text: string | false | undefined];
 function saidOfTask({ status, evidence, last }: Entry): Said[] {
   if (status !== 'completed' && status !== 'provisional') return [];
   if (!last) return [];
-  const tests = Array.from(last.suspectDiff.matchAll(/^--- a\/(.*)\n\+\+\+ /gm), ([, path = '']) => path);
-  const remarks = last.summary.match(/(?<=; )(needed no change: |it did not (touch|create) )[^;]*/g) ?? [];
+  const [tests = [], remarks = []] = [last.suspectPaths, last.remarks].map((lines) =>
+    lines.split('\n').filter(Boolean),
+  );
   return [
     ['unproven', evidence === 'unproven' && 'No test fails without the change.'],
     ...last.rulings.map((ruling): Said => ['ruling', ruling.kind === 'granted' && describeRuling(ruling)]),
@@ -38,7 +39,7 @@ function saidOfTask({ status, evidence, last }: Entry): Said[] {
     ['findings', last.verdict === 'findings' ? last.review : last.verdict === 'no verdict' && 'It gave no verdict.'],
     ['warning', last.purpose === 'accept' && `A person accepted a change that had not passed. ${last.summary}`],
     ...caveatsIn(last.report).map((caveat): Said => ['caveat', caveat]),
-    ...remarks.map((remark): Said => ['warning', `${capitalised(remark.replace(/, and later .*/, ''))}.`]),
+    ...remarks.map((remark): Said => ['warning', `${capitalised(remark)}.`]),
   ];
 }
 

@@ -13,7 +13,7 @@ export type Choice = Pick<Decision, 'kind' | 'withChanges'> & {
 
 /** `name` is how the task is called, such as "task 3". The likeliest choice comes first. */
 export function choicesFor(
-  { status, isAsking, hasChanges }: Pick<Entry, 'status' | 'isAsking' | 'hasChanges'>,
+  { status, question, hasChanges }: Pick<Entry, 'status' | 'question' | 'hasChanges'>,
   name: string,
 ): Choice[] {
   const loss =
@@ -36,7 +36,7 @@ export function choicesFor(
     pending: [skip, markDone],
     'in progress': [retry, skip, markDone],
     failed: [retry, ...(hasChanges ? [keep] : []), markDone, skip],
-    waiting: isAsking
+    waiting: question
       ? [{ kind: 'retry', label: `Answer ${name}`, takes: 'answer' }, skip]
       : hasChanges
         ? [keep, retry, markDone, skip]

@@ -1,7 +1,10 @@
+import { MAX_QUESTION_CHARS } from '../../../core/conversation/report.ts';
+import { oneLine } from '../../../core/text/printable.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import type { Attempt, AttemptResult } from '../../../persistence/run/tables/attempts.ts';
+import { questionOf } from '../../../persistence/run/tables/attempts.ts';
 import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
-import { ASKS, type TaskSummary } from '../../../persistence/run/tables/tasks.ts';
+import type { TaskSummary } from '../../../persistence/run/tables/tasks.ts';
 
 /** An earlier step of a run, and its time. */
 export type Moment = { seq: number; atMs: number };
@@ -9,7 +12,8 @@ export type Moment = { seq: number; atMs: number };
 /** A task, with the attempt that its status rests on. */
 export type Entry = TaskSummary & {
   last: (AttemptResult & { rulings: StoredRuling[] }) | undefined;
-  isAsking: boolean;
+  /** What its sub-agent has asked, if it waits for the answer. */
+  question: string;
   /** Set if that attempt failed, and left a change to accept. */
   hasChanges: boolean;
 };
@@ -17,8 +21,8 @@ export type Entry = TaskSummary & {
 /** A change that a person has accepted keeps all that was said of it when it failed. */
 function withWordsOfAccepted(attempts: readonly Attempt[], result: AttemptResult): AttemptResult {
   const failed = attempts.findLast(({ attempt, outcome }) => attempt < result.attempt && outcome === 'failed');
-  const { report, suspicion, suspectDiff, verdict, review } = failed ?? result;
-  return { ...result, report, suspicion, suspectDiff, verdict, review, summary: failed?.summary ?? '' };
+  const { report, suspicion, suspectDiff, suspectPaths, verdict, review } = failed ?? result;
+  return { ...result, report, suspicion, suspectDiff, suspectPaths, verdict, review, summary: failed?.summary ?? '' };
 }
 
 /** The run's tasks as they stand, or as they stood at `past`. */
@@ -29,15 +33,16 @@ export function entriesOf({ tasks, attempts, edits, rulings }: Store, past?: Mom
     const result = latest?.purpose === 'accept' ? withWordsOfAccepted(attempts.of(task.key), latest) : latest;
     const isKept = result?.outcome === 'passed' || (past !== undefined && result?.outcome === 'rewound');
     const isDone = task.status === 'completed' || task.status === 'provisional';
-    const isAsking = task.status === 'waiting' && task.note?.startsWith(ASKS) === true;
+    // In the past, a task has a note only if it has not changed since.
+    const question = task.status === 'waiting' && task.note !== null ? questionOf(attempts.of(task.key).at(-1)) : '';
     const hasFailed =
-      task.status === 'failed' || (task.status === 'waiting' && !isAsking && result?.outcome === 'failed');
+      task.status === 'failed' || (task.status === 'waiting' && !question && result?.outcome === 'failed');
     const last = result && ((isDone && isKept) || hasFailed) ? { ...result, rulings: rulings.of(result) } : undefined;
     return {
       ...task,
       evidence: task.evidence ?? (past && isDone ? (last?.evidence ?? null) : null),
       last,
-      isAsking,
+      question: oneLine(question, MAX_QUESTION_CHARS),
       hasChanges: last?.outcome === 'failed' && edits.pathsOf(last).length > 0,
     };
   });

@@ -1,11 +1,12 @@
 // What a run cannot do without a person.
+
 import type { Reason } from '../../../../machines/shared/vocabulary.ts';
+import { spentBudget } from '../../../core/rules/budget.ts';
 import { headOf } from '../../../core/text/page.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../../persistence/layout.ts';
 import type { RunState } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
-import { ASKS } from '../../../persistence/run/tables/tasks.ts';
 import { choicesFor, commandFor } from './choices.ts';
 import type { Entry } from './entries.ts';
 import { capitalised, grouped, namesOf } from './words.ts';
@@ -76,34 +77,37 @@ export function headingOf({ state, reason, asksAbout }: Standing): string | unde
 }
 
 /** The command with which a stopped run goes on. */
-export function nextCommandOf({ state, reason }: Standing): string | null {
+export function nextCommandOf(store: Store, { state, reason }: Standing): string | null {
   if (state === 'running' || state === 'completed') return null;
   if (reason?.code === 'NO_TEST_COMMAND') return `${RESUME} --test "COMMAND"`;
-  const flag = reason?.code === 'BUDGET_REACHED' && /--(budget-\w+|time-limit)/.exec(reason.message)?.[0];
-  return flag ? `${RESUME} ${flag} MORE` : RESUME;
+  if (reason?.code !== 'BUDGET_REACHED') return RESUME;
+  const workedMs = store.notable.workedMs(store.journal.latest().seq);
+  const spent = spentBudget(store.run.get().overrides, { ...store.attempts.usage(), workedMs });
+  return spent ? `${RESUME} ${spent.flag} MORE` : RESUME;
 }
 
 /** `what` follows the task's name. `{is}` in it is made to agree with the number of tasks. */
 type Trouble = { entry: Entry; what: string; text: string; diff?: string; reason?: Reason | null };
 
 function troubleOf(store: Store, entry: Entry, suspect: ReadonlySet<number>): Trouble | undefined {
-  const { key, status, isAsking, last } = entry;
+  const { key, status, question, last } = entry;
   const note = entry.note ?? '';
   if (status === 'failed') {
     const { reason } = store.tasks.get(key);
-    const cause = last?.summary.replace(/^Failed – /, '') ?? reason?.message ?? '';
-    const advice = cause.includes('protected tests')
-      ? '\nIf those files should change, say so in the task or in a hint: "Tests may change: FILE".'
-      : '';
+    const cause = last?.cause ?? reason?.message ?? '';
+    const advice =
+      last?.failure === 'testsWeakened'
+        ? '\nIf those files should change, say so in the task or in a hint: "Tests may change: FILE".'
+        : '';
     return { entry, reason, what: (reason && FAILURES[reason.code]) ?? 'failed every attempt', text: cause + advice };
   }
-  if (isAsking) return { entry, what: '{is} waiting for an answer', text: note.slice(`${ASKS}: `.length) };
+  if (question) return { entry, what: '{is} waiting for an answer', text: question };
   const diff = last?.suspicion && headOf(last.suspectDiff, DIFF_CHARS);
   // The note may begin with a test's name.
   if (status === 'waiting')
     return { entry, what: '{is} waiting for you', text: entry.hasChanges ? note : `${capitalised(note)}.`, diff };
   if (!suspect.has(key)) return undefined;
-  const text = last?.suspicion || capitalised(note.replace(/^until you accept it\W*/, ''));
+  const text = last?.suspicion || (last ? 'No test fails without its change' : capitalised(note));
   const what = last?.suspicion ? 'changed protected tests' : '{is} waiting to be accepted';
   return { entry, what, text: `${text}.`, diff };
 }
@@ -136,7 +140,7 @@ function interruptionIn({ journal }: Store): string {
 
 function needOfRun(store: Store, standing: Standing): Need[] {
   const { state, reason, asksAbout } = standing;
-  const [heading, next] = [headingOf(standing), nextCommandOf(standing)];
+  const [heading, next] = [headingOf(standing), nextCommandOf(store, standing)];
   const commands = [
     asksAbout !== null && { command: 'agentic-flow say TEXT', does: 'Answer, as in "go on" or "undo that"' },
     reason?.code === 'SUITE_RED' && { command: `less ${STATE_FOLDER}/${VIEW.suiteLog}`, does: 'Read the output' },

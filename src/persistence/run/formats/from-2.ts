@@ -27,6 +27,8 @@ function retakeBaseline(suite: Machine): void {
 }
 
 function addFields({ context: parent, children = {} }: Machine): void {
+  const followUps = [parent?.followUps ?? [], Reflect.get(children.addFollowUp?.snapshot ?? {}, 'input') ?? []].flat();
+  for (const followUp of followUps) Object.assign(followUp, followUpFrom2(followUp.text));
   for (const { src, snapshot } of Object.values(children)) {
     const lacksChange = !parent?.hasChanges && !parent?.mayPassUnchanged;
     if (src === 'gate')
@@ -61,6 +63,38 @@ function lendWhatLies(db: Database, landed: readonly number[]): void {
   db.exec('ALTER TABLE attempts DROP COLUMN isInPlace; ALTER TABLE attempts DROP COLUMN rolledBackAtMs');
 }
 
+/** Format 2 knew a closing review's follow-up by its first words. */
+export const followUpFrom2 = (text: string): { text: string; isFinding: boolean } => ({
+  text,
+  isFinding: text.startsWith('Review finding: '),
+});
+
+function markFindings(db: Database): void {
+  const texts = db.all<{ value: string }>(`SELECT value FROM run, json_each(run.json, '$.followUps')`);
+  const followUps = JSON.stringify(texts.map(({ value }) => followUpFrom2(value)));
+  db.run(`UPDATE run SET json = json_set(json, '$.followUps', json(?))`, followUps);
+  db.exec(`UPDATE tasks SET spec = json_set(spec, '$.isFinding', json('true'))
+      WHERE spec ->> 'isFollowUp' AND title GLOB 'Review finding: *';
+    UPDATE inbox SET json = json_set(json, '$.followUp.isFinding', json('false')) WHERE json ->> 'type' = 'FOLLOW_UP'`);
+}
+
+/** Format 2 kept these facts only in the sentences that told of them. */
+function takeSentencesApart(db: Database): void {
+  db.exec(`ALTER TABLE attempts RENAME COLUMN question TO cause;
+    ALTER TABLE attempts ADD COLUMN remarks TEXT NOT NULL DEFAULT '';
+    ALTER TABLE attempts ADD COLUMN suspectPaths TEXT NOT NULL DEFAULT ''`);
+  type Row = Record<'summary' | 'cause' | 'suspectDiff', string> & { rowid: number };
+  for (const row of db.all<Row>('SELECT rowid, summary, cause, suspectDiff FROM attempts')) {
+    const [, summary = '', later] =
+      /^(.*?)(?:, and later (rewound|dropped from the branch))?$/s.exec(row.summary) ?? [];
+    const cause = row.cause || (later ?? /^(?:Failed|Abandoned) – (.*)/s.exec(summary)?.[1] ?? '');
+    const remarks = summary.match(/(?<=; )(needed no change: |it did not (touch|create) )[^;]*/g) ?? [];
+    const paths = Array.from(row.suspectDiff.matchAll(/^--- a\/(.*)\n\+\+\+ /gm), ([, path]) => path);
+    const sql = 'UPDATE attempts SET summary = ?, cause = ?, remarks = ?, suspectPaths = ? WHERE rowid = ?';
+    db.run(sql, summary, cause, remarks.join('\n'), paths.join('\n'), row.rowid);
+  }
+}
+
 export function runFrom2(db: Database): void {
   // Who left a note was not stored, so no earlier one counts as a person's words.
   db.exec(`${RULINGS_TABLES} ${HINTS_TABLES}
@@ -73,6 +107,8 @@ export function runFrom2(db: Database): void {
       '$.isSandboxed', '$.trust');
     UPDATE attempts SET failure = 'notDone' WHERE failure = 'filesMissing';
     UPDATE attempts SET failure = 'nothingToChange' WHERE failure = 'claimUnsupported';`);
+  markFindings(db);
+  takeSentencesApart(db);
   // A snapshot that is not even JSON is left for whoever opens the store to find.
   const row = db.get<{ json: string }>('SELECT json FROM snapshot WHERE json_valid(json)');
   const snapshot: Machine = JSON.parse(row?.json ?? '{}', withNewFailures);

@@ -17,7 +17,7 @@ export const ATTEMPTS_TABLES = `
     suspectDiff TEXT NOT NULL DEFAULT '',
     report TEXT NOT NULL DEFAULT '',
     failure TEXT,
-    question TEXT NOT NULL DEFAULT '',
+    cause TEXT NOT NULL DEFAULT '',
     hint TEXT,
     review TEXT NOT NULL DEFAULT '',
     verdict TEXT,
@@ -42,6 +42,8 @@ export const ATTEMPTS_TABLES = `
     unreportedReplies INTEGER NOT NULL DEFAULT 0,
     session TEXT,
     size TEXT NOT NULL DEFAULT '',
+    remarks TEXT NOT NULL DEFAULT '',
+    suspectPaths TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -75,17 +77,22 @@ export type Verdict = 'no findings' | 'findings' | 'no verdict';
 type Notes = {
   endedAtMs: number | null;
   outcome: Outcome | null;
-  /** How it ended, in one line. */
+  /** How it ended, in one line. This is for people: code reads `outcome`, `failure` and `cause`. */
   summary: string;
+  /** Why it failed, what it asked, or how it was taken back after it had landed. */
+  cause: string;
+  /** What a person should know of a change that has landed, a sentence a line. */
+  remarks: string;
   /** The engine's account of a failure, for the next attempt. */
   analysis: string;
   /** The tests that the gate held against it, with their messages. */
   failedTests: string;
   /** What failed and then passed at its gate. */
   flaky: string;
-  /** How it has weakened the tests, if it has, and its changes to the protected files. */
+  /** How it has weakened the tests, if it has, and its changes to existing tests, with their paths a line each. */
   suspicion: string;
   suspectDiff: string;
+  suspectPaths: string;
   /** How well its tests show that it was done, and the names of those that fail without its change, a line each. */
   evidence: Evidence | null;
   provingTests: string;
@@ -98,8 +105,7 @@ type Notes = {
   /** The sub-agent's last words. */
   report: string;
   failure: Failure['kind'] | null;
-  /** What it asked instead of finishing, and the task's hint when it began. */
-  question: string;
+  /** The task's hint when it began. */
   hint: string | null;
   /** The reviewer's last words, and what they came to. */
   review: string;
@@ -125,16 +131,27 @@ type Notes = {
 
 export type Attempt = AttemptKey & Usage & Metering & Notes & { purpose: Purpose; startedAtMs: number };
 
+/** What an attempt asked instead of finishing, if anything. */
+export const questionOf = (attempt: Attempt | undefined): string => (attempt?.failure === 'asked' ? attempt.cause : '');
+
+/** How an attempt ended, and what has become of it since. */
+export const endingOf = ({ outcome, summary, cause }: Pick<Attempt, 'outcome' | 'summary' | 'cause'>): string =>
+  outcome === 'rewound' ? `${summary}, and later ${cause}` : summary;
+
 const RESULT = [
   'task',
   'purpose',
   'outcome',
   'summary',
+  'failure',
+  'cause',
+  'remarks',
   'report',
   'evidence',
   'provingTests',
   'suspicion',
   'suspectDiff',
+  'suspectPaths',
   'verdict',
   'review',
   'commitId',

@@ -32,8 +32,8 @@ export type RunRecord = {
   worktree: string | null;
   /** Beside a worktree, the branch that the user's checkout was on at the start. */
   homeBranch: string | null;
-  /** The words of each task that a person has added. */
-  followUps: string[];
+  /** Each task that a person or a closing review has added. */
+  followUps: { text: string; isFinding: boolean }[];
   /** The test commands that are trusted to read a workspace with no sandbox. Null until that has been tried. */
   trustedCommands: string[] | null;
   /** The user's uncommitted files, if the suite passes on the last commit only with them. */

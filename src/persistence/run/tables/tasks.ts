@@ -5,9 +5,6 @@ import type { Journal } from '../../runtime/journal.ts';
 import type { LogEvent } from '../events.ts';
 import type { TaskStatus } from '../task-status.ts';
 
-/** How the note of a task that waits for an answer begins. */
-export const ASKS = 'the sub-agent asks';
-
 export const TASKS_TABLES = `
   CREATE TABLE tasks (
     key INTEGER PRIMARY KEY,
