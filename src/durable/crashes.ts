@@ -1,6 +1,6 @@
 // Crash tests for a user's machine, along the paths of @xstate/graph.
 import type { AnyMachineSnapshot, AnyStateMachine, EventObject } from 'xstate';
-import { messageOf } from '../core/errors/error.ts';
+import { messageOf } from '../core/errors.ts';
 import { Runtime } from '../persistence/runtime/runtime.ts';
 import type { StoredTree } from '../persistence/runtime/tree.ts';
 import { accepted, type InputOf, type SnapshotOf, type UserMachine } from './machine.ts';
@@ -9,9 +9,9 @@ import { accepted, type InputOf, type SnapshotOf, type UserMachine } from './mac
 type Path = { steps: readonly { event: EventObject }[] };
 
 /** `path` has the events of a path. `step` is the index of the one at which the crash came, or which failed even with none. */
-export type CrashDifference = { path: EventObject[]; step: number; message: string };
+type CrashDifference = { path: EventObject[]; step: number; message: string };
 
-export type CrashOptions<Machine extends UserMachine> = {
+type CrashOptions<Machine extends UserMachine> = {
   input?: InputOf<Machine>;
   /** What is compared after each step, if not all that is stored. Use it to leave out times and random ids. */
   compare?: (snapshot: SnapshotOf<Machine>) => unknown;

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf } from '../core/errors/error.ts';
+import { messageOf } from '../core/errors.ts';
 import { damageBehind } from '../persistence/damage.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
 import { InstanceStore } from '../persistence/stores/instance-store.ts';

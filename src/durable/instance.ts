@@ -9,7 +9,7 @@ import {
   type Observer,
   toObserver,
 } from 'xstate';
-import { messageOf } from '../core/errors/error.ts';
+import { messageOf } from '../core/errors.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
 import { Runtime, type RuntimeOptions } from '../persistence/runtime/runtime.ts';
 import type { StoredTree } from '../persistence/runtime/tree.ts';

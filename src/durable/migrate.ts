@@ -8,7 +8,7 @@ import {
   type MachineContext,
   type StateValue,
 } from 'xstate';
-import { messageOf } from '../core/errors/error.ts';
+import { messageOf } from '../core/errors.ts';
 import { DurableError } from '../persistence/runtime/errors.ts';
 import type { StoredTimer } from '../persistence/runtime/timers.ts';
 import type { StoredChild, StoredSnapshot, StoredTree } from '../persistence/runtime/tree.ts';
@@ -16,7 +16,7 @@ import { isMachine } from '../persistence/runtime/xstate.ts';
 import { differencesOf, logicOf, type Shape, shapeOf } from './shape.ts';
 
 /** Where a machine stands. `children` has its child machines, by their ids. */
-export type StoredState<Context = MachineContext> = {
+type StoredState<Context = MachineContext> = {
   value: StateValue;
   context: Context;
   children?: Record<string, StoredState>;

@@ -1,14 +1,13 @@
 import type { Overrides } from '../core/settings/settings.ts';
-import { decide, type Verdict } from './control/decide.ts';
-import { note as leaveNote } from './control/note.ts';
-import { pause as askToPause } from './control/pause.ts';
+import { type Acknowledgement, decide } from './control/decide.ts';
+import { pause as askToPause, note as leaveNote } from './control/steer.ts';
 import { type ResumeRequest, resumeRun, runPlan } from './lifecycle/run.ts';
 import type { TrustOptions } from './project/config.ts';
 import type { ProjectOptions } from './project/project.ts';
 import { isPublic, type RunEvent } from './queries/events.ts';
 import type { Status } from './queries/status.ts';
 
-export { AgenticFlowError } from '../core/errors/error.ts';
+export { AgenticFlowError } from '../core/errors.ts';
 export type { Classification } from '../core/intent/status.ts';
 export { type EventsOptions, events, type RunEvent } from './queries/events.ts';
 export { type Status, status } from './queries/status.ts';
@@ -51,25 +50,26 @@ type TaskName = number | string;
 type WithHint = ProjectOptions & { hint?: string };
 
 /** Gives a task fresh attempts. Like each decision, it starts no task, and throws `DECISION_REFUSED` if it makes no sense. */
-export const retry = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Verdict> =>
+export const retry = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Acknowledgement> =>
   decide({ kind: 'retry', task: String(task), cwd, hint });
 
 /** Goes on without a task. */
-export const skip = (task: TaskName, { cwd }: ProjectOptions = {}): Promise<Verdict> =>
+export const skip = (task: TaskName, { cwd }: ProjectOptions = {}): Promise<Acknowledgement> =>
   decide({ kind: 'skip', task: String(task), cwd });
 
 /** Declares a task done. `withChanges` also commits a failed task's last attempt. */
 export const accept = (
   task: TaskName,
   { cwd, withChanges }: ProjectOptions & { withChanges?: boolean } = {},
-): Promise<Verdict> => decide({ kind: 'accept', task: String(task), cwd, withChanges });
+): Promise<Acknowledgement> => decide({ kind: 'accept', task: String(task), cwd, withChanges });
 
 /** Takes a task and all later ones back out, in a new commit. */
-export const rewind = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Verdict> =>
+export const rewind = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Acknowledgement> =>
   decide({ kind: 'rewind', task: String(task), cwd, hint });
 
 /** Asks a live run to stop once its running tasks have ended, and does not wait for that. */
-export const pause = async (options: ProjectOptions = {}): Promise<Verdict> => askToPause(options);
+export const pause = async (options: ProjectOptions = {}): Promise<Acknowledgement> => askToPause(options);
 
 /** Leaves words for the next attempt that starts. */
-export const note = async (text: string, options: ProjectOptions = {}): Promise<Verdict> => leaveNote(text, options);
+export const note = async (text: string, options: ProjectOptions = {}): Promise<Acknowledgement> =>
+  leaveNote(text, options);

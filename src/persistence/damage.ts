@@ -1,4 +1,4 @@
-import { AgenticFlowError, messageOf, systemCodeOf } from '../core/errors/error.ts';
+import { AgenticFlowError, messageOf, systemCodeOf } from '../core/errors.ts';
 import { UnrestorableError } from './runtime/errors.ts';
 
 export const damaged = (cause: string): AgenticFlowError =>

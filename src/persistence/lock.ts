@@ -1,6 +1,6 @@
 import { existsSync, truncateSync } from 'node:fs';
-import { systemCodeOf } from '../core/errors/error.ts';
-import { openSqlite } from './sqlite.ts';
+import { systemCodeOf } from '../core/errors.ts';
+import { openSqlite } from './database.ts';
 
 /** Long enough to outlast another process's `isLocked`. */
 const PATIENCE_MS = 300;

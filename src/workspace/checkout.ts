@@ -1,10 +1,62 @@
+// The user's checkout: what git has of it, and which of its files are the user's own work.
+import { join, relative } from 'node:path';
 import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
+import type { FileState } from '../core/patch/operations.ts';
+import { isUsualArtifact } from '../core/rules/artifacts.ts';
 import type { Store } from '../persistence/run/store.ts';
-import type { Base } from './base.ts';
-import { baseOf } from './base.ts';
 import { bringTo, holds, readState } from './files/files.ts';
-import type { Git } from './git/git.ts';
-import { committedSince, positionOf } from './git/status.ts';
+import { listFiles } from './files/listing.ts';
+import { statAt } from './files/places.ts';
+import { type Git, GitError, topOf } from './git/git.ts';
+import { committedSince, positionOf, statusOf } from './git/status.ts';
+
+/** The checkout as a workspace last saw it. Paths are relative to the project, and cover the whole repository. */
+export type Base = { head: string | null; tracked: ReadonlySet<string>; uncommitted: ReadonlySet<string> };
+
+/** From the project to the top of its repository. */
+const wayUp = (git: Git): string => relative(git.runner.root, topOf(git)) || '.';
+
+/** Outside git, every file counts as tracked, and none as uncommitted. */
+export async function baseOf(root: string, git: Git | undefined, signal: AbortSignal): Promise<Base> {
+  if (!git) return { head: null, tracked: new Set(await listFiles(root, undefined)), uncommitted: new Set() };
+  const { head, tracked, uncommitted } = await statusOf(git, [wayUp(git)], signal);
+  return {
+    head,
+    tracked,
+    uncommitted: new Set([...uncommitted].filter((path) => tracked.has(path) || !isUsualArtifact(path))),
+  };
+}
+
+/** The files of the base, and any others that git does not ignore and that are no usual artifacts. */
+export async function filesIn(
+  { root, git, base }: { root: string; git: Git | undefined; base: Base },
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const script = 'git ls-files -z --cached --others --exclude-standard --exclude=node_modules/ -- "$1"';
+  const listed = git ? await git.entries(script, { args: [wayUp(git)], signal }) : await listFiles(root, undefined);
+  const paths = [...base.tracked, ...base.uncommitted, ...listed.filter((path) => !isUsualArtifact(path))];
+  return new Set(paths.map((path) => path.replace(/\/$/, '')));
+}
+
+/** A file as it was in the base, if git has that. */
+export async function committedState(
+  git: Git | undefined,
+  { head, tracked, uncommitted }: Base,
+  path: string,
+  signal: AbortSignal,
+): Promise<FileState | 'other'> {
+  if (!git || uncommitted.has(path) || !tracked.has(path)) return 'other';
+  const script = 'git ls-tree "$1" -- "$2" | cut -c1-6; git cat-file --filters "$1:./$2"';
+  try {
+    const output = await git.bytes(script, { args: [head ?? '', path], signal });
+    const [kind, bytes] = [output.toString('latin1', 0, 6), output.subarray(7)];
+    const mode = (statAt(join(git.runner.root, path))?.mode ?? 0o644) & 0o666;
+    return kind.startsWith('100') ? { bytes, mode: kind === '100755' ? mode | ((mode & 0o444) >> 2) : mode } : 'other';
+  } catch (error) {
+    if (error instanceof GitError) return 'other';
+    throw error;
+  }
+}
 
 /** The store and the project's files: enough to put an attempt's changes right, with no model. */
 export type Checkout = { root: string; store: Store; git: Git | undefined };

@@ -1,18 +1,16 @@
 // `--workspace in-place` lends the checkout to one command at a time. An attempt's files lie there only while that runs.
 
 import { join } from 'node:path';
+import { isSnapshot } from '../core/gate/file-kinds.ts';
 import { isLockFile } from '../core/gate/setups.ts';
-import { isSnapshot } from '../core/gate/snapshots.ts';
 import type { Edit, FileVersion } from '../core/patch/change-set.ts';
 import type { FileState } from '../core/patch/operations.ts';
 import { isSameState } from '../core/patch/operations.ts';
 import { isNamedBy } from '../core/rules/paths.ts';
 import type { Settings } from '../core/settings/settings.ts';
-import { ON_LOAN } from '../persistence/run/tables/loans.ts';
-import type { Base } from './base.ts';
-import { baseOf, committedState } from './base.ts';
-import type { Checkout } from './checkout.ts';
-import { restore } from './checkout.ts';
+import { ON_LOAN } from '../persistence/run/tables/edits.ts';
+import type { Base, Checkout } from './checkout.ts';
+import { baseOf, committedState, restore } from './checkout.ts';
 import { stampOf } from './copy/mirror.ts';
 import { bringTo, readState } from './files/files.ts';
 import { existingFolder, statAt } from './files/places.ts';

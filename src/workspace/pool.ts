@@ -1,21 +1,38 @@
+// Which workspace each attempt has, and what a workspace needs before it is used.
+import { join } from 'node:path';
 import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
 import type { FileVersion } from '../core/patch/change-set.ts';
 import type { Settings } from '../core/settings/settings.ts';
 import { list } from '../core/text/wording.ts';
-import type { Regeneration } from '../persistence/run/tables/regenerations.ts';
-import { NO_ATTEMPT } from '../persistence/run/tables/test-runs.ts';
-import type { Checkout } from './checkout.ts';
-import { userChangesIn } from './checkout.ts';
-import { fetchesOf } from './copy/fetches.ts';
+import type { Regeneration } from '../persistence/run/tables/commands.ts';
+import { NO_ATTEMPT } from '../persistence/run/tables/commands.ts';
+import { type Checkout, userChangesIn } from './checkout.ts';
 import { removeHomes } from './copy/homes.ts';
-import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/oversized.ts';
+import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/origin.ts';
 import { RegenerationLog } from './copy/regeneration-log.ts';
 import type { Tester } from './exec/tester.ts';
 import type { Access } from './files/access.ts';
+import { statAt } from './files/places.ts';
 import { topOf } from './git/git.ts';
 import { gatesInPlace } from './in-place.ts';
-import type { Cleaning, Ran } from './workspace.ts';
-import { Workspace } from './workspace.ts';
+import { type Cleaning, type Ran, Workspace } from './workspace.ts';
+
+/**
+ * The commands that a new workspace needs before its tests can run. Some tools keep a project's dependencies in the
+ * user's caches. Where the sandbox cannot show those, a workspace gets its own.
+ */
+export function fetchesOf({ root, tester: { sandbox }, base }: Workspace): string[] {
+  if (!sandbox || sandbox.spec.backend.hasOverlays) return [];
+  const has = (path: string): boolean => statAt(join(root, path)) !== undefined;
+  // These fetch what they lack by themselves, if tests have the internet.
+  const isOffline = sandbox.keepsTestsOffline;
+  return [
+    has('.pnp.cjs') && !base.tracked.has('.pnp.cjs') && 'yarn install',
+    has('poetry.lock') && 'test -e .venv || poetry install --all-extras',
+    isOffline && has('Cargo.lock') && 'cargo fetch',
+    isOffline && has('go.mod') && 'go mod download',
+  ].filter((command) => command !== false);
+}
 
 /** What the pool needs of a run. With `workers`, nothing is installed or built on this machine. */
 type Run = Checkout & {

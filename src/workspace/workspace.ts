@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { FileVersion } from '../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../core/patch/operations.ts';
-import { type Base, baseOf, committedState, filesIn } from './base.ts';
+import { type Base, baseOf, committedState, filesIn } from './checkout.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
 import { newHome } from './copy/homes.ts';
 import { justAfterNowMs, Mirror, stampOf } from './copy/mirror.ts';

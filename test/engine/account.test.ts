@@ -1,11 +1,11 @@
 // The closing lines, `status`, its JSON and the report all tell one story.
 import { describe, expect, test } from 'vitest';
 import { caveatsIn, summaryIn } from '../../src/core/conversation/report.ts';
-import { note } from '../../src/engine/control/note.ts';
+import { note } from '../../src/engine/control/steer.ts';
 import { writeToRun } from '../../src/engine/project/project.ts';
-import { readAccount } from '../../src/engine/queries/account/account.ts';
 import { changesOf } from '../../src/engine/queries/changes.ts';
 import { report } from '../../src/engine/queries/report.ts';
+import { readSummary } from '../../src/engine/queries/summary/summary.ts';
 import { layoutOf } from '../../src/persistence/layout.ts';
 import { addMul, calculator, TEST_NEG, TESTS } from '../support/calculator.ts';
 import { Project } from '../support/project.ts';
@@ -61,7 +61,7 @@ test('the time of jobs that run side by side counts once, and that of a stop not
   const [started, stopped, resumed, ended] = project.events
     .filter(({ type }) => type.startsWith('run.'))
     .map(({ atMs }) => atMs);
-  expect(readAccount({ cwd: project.root }).workedMs).toBe(stopped - started + ended - resumed);
+  expect(readSummary({ cwd: project.root }).workedMs).toBe(stopped - started + ended - resumed);
 });
 
 test('the changes are those that stand, and in the past those that stood', async () => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { handoverIn, questionIn } from '../../src/core/conversation/report.ts';
-import { followUp } from '../../src/engine/control/follow-up.ts';
+import { followUp } from '../../src/engine/control/steer.ts';
 import { attempts, nth, Project, statuses, until } from '../support/project.ts';
 import { create, planOf, range, replies, writeParts } from '../support/replies.ts';
 

@@ -6,7 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { resume, run, status } from '../../src/engine/index.ts';
-import { rememberApproval } from '../../src/engine/project/trust.ts';
+import { rememberApproval } from '../../src/engine/project/config.ts';
 import { Store } from '../../src/persistence/run/store.ts';
 import { planOf } from './replies.ts';
 

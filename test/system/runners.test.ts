@@ -181,7 +181,7 @@ describe.each(Object.entries(RUNNERS))('with %s', (_, runner) => {
     implement,
   } = runner;
 
-  test('a test is written first, a regression is named, and the tests that were owed are paid', async () => {
+  test('a test is written first, a regression is named, and the tests that were pending pass', async () => {
     const script = [
       replies(1, patch(tests, '@@', ` ${anchor}`, ...added)),
       replies({ task: 2, attempt: 1 }, [implement, replace(source, two(2), two(7))]),

@@ -1,8 +1,8 @@
 // What needs no sandbox on this machine. The system tests run real commands in one.
 import { describe, expect, test, vi } from 'vitest';
 import { withoutCredentials } from '../../src/core/rules/secrets.ts';
+import { profileOf } from '../../src/workspace/sandbox/backends.ts';
 import { isPrivate } from '../../src/workspace/sandbox/proxy.ts';
-import { profileOf } from '../../src/workspace/sandbox/seatbelt.ts';
 import { Project } from '../support/project.ts';
 
 const launcher = vi.hoisted(() => ({ path: '' }));

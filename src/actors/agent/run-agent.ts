@@ -12,12 +12,12 @@ import { CLOCK_SLACK_MS, statAt } from '../../workspace/files/places.ts';
 import type { AgentPlace } from '../../workspace/guests.ts';
 import { placeForAgent } from '../../workspace/guests.ts';
 import type { Change } from '../../workspace/workspace.ts';
-import { judgesBrief } from '../judge/question.ts';
+import { admit } from '../commands/admit.ts';
+import { noteRegenerations } from '../commands/execute.ts';
+import { warnOfStrays } from '../commands/in-checkout.ts';
+import { buildsNamedFor } from '../commands/list.ts';
+import { judgesBrief } from '../judge.ts';
 import { budgetReached } from '../shared/budget.ts';
-import { admit } from '../shared/commands/admit.ts';
-import { warnOfStrays } from '../shared/commands/in-checkout.ts';
-import { buildsNamedFor } from '../shared/commands/list.ts';
-import { noteRegenerations } from '../shared/commands/regenerations.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, CommandScope, Delegation, WorkspaceScope } from '../shared/scope.ts';
 import { hookRequest } from '../shared/task-files.ts';
@@ -130,7 +130,7 @@ async function askForRuling(
 }
 
 /** One step, however long it takes: a workspace does not outlast the process, so only a collected change set is kept. */
-export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget & Delegation> = async (
+const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget & Delegation> = async (
   scope,
   { role, ...key },
   step,
@@ -174,3 +174,5 @@ export const runAgent: Actor<typeof agentEffects.runAgent, CommandScope & Budget
     workspaces.release(key);
   }
 };
+
+export const agentActors = { runAgent };

@@ -1,12 +1,28 @@
+// One session of an outside agent: what it may do, and when it is ended.
+
 import type { AgentOutcome } from '../../../machines/agent.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { duration } from '../../core/text/wording.ts';
-import type { Agent, Assignment, Observer } from '../../llm/acp/agent.ts';
+import type { Agent, Assignment, Observer, ToolUse } from '../../llm/acp/agent.ts';
 import { awakeTimer } from '../../workspace/exec/awake.ts';
 import { budgetReached } from '../shared/budget.ts';
 import type { Budget, CommandScope, Delegation } from '../shared/scope.ts';
-import { denialFor } from './permissions.ts';
 import type { Transcript } from './transcript.ts';
+
+const WRITES = ['edit', 'delete', 'move'];
+
+/** Why an agent may not use a tool in its workspace, or null if it may. */
+function denialFor(
+  { settings, access }: Pick<CommandScope, 'settings' | 'access'>,
+  { kind, paths }: ToolUse,
+): string | null {
+  if (settings.agentDenies.some((denied) => denied === kind)) return `the setting "agentDenies" has ${kind}.`;
+  for (const path of paths) {
+    const place = WRITES.includes(kind) ? access.toWrite(path) : access.toRead(path);
+    if ('denied' in place) return place.why;
+  }
+  return null;
+}
 
 /** Usage is often reported just before the end, and work that has been paid for is not thrown away for that. */
 const BUDGET_GRACE_MS = 2000;

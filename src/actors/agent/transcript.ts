@@ -1,6 +1,6 @@
 import type { AttemptKey, Role } from '../../../machines/shared/vocabulary.ts';
 import type { Message } from '../../core/conversation/conversation.ts';
-import { LineSplitter } from '../../core/text/lines.ts';
+import { LineSplitter } from '../../core/text/excerpt.ts';
 import { oneLine, printable } from '../../core/text/printable.ts';
 import type { Reported, ToolUse } from '../../llm/acp/agent.ts';
 import type { LogEvent } from '../../persistence/run/events.ts';

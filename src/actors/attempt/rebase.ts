@@ -1,24 +1,60 @@
+// How an attempt's change meets what has landed since it began.
+
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { claimsNoChange } from '../../core/conversation/report.ts';
-import { isLockFile, isManifest } from '../../core/gate/setups.ts';
-import { changeSetOf, digestOfState, type FileHistory } from '../../core/patch/change-set.ts';
+import { isGreen, knownBy } from '../../core/gate/check-result.ts';
+import { isLockFile, isManifest, setupsFor } from '../../core/gate/setups.ts';
+import { changeSetOf, digestOfState, type FileHistory, reversed } from '../../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../../core/patch/operations.ts';
 import type { FileChange } from '../../core/patch/render.ts';
+import { fateOf } from '../../core/rules/writes.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { currentUserChanges } from '../../workspace/checkout.ts';
-import { readState } from '../../workspace/files/files.ts';
+import { readState, readText } from '../../workspace/files/files.ts';
 import { merged } from '../../workspace/files/merge.ts';
 import { existingFolder } from '../../workspace/files/places.ts';
+import { ignoredAmong } from '../../workspace/git/status.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
+import { execute } from '../commands/execute.ts';
+import { gateOf } from '../commands/list.ts';
+import { factsAbout } from '../commands/written.ts';
 import { headCommitOf } from '../shared/baseline.ts';
 import { digestOfTested, digestOfUserChanges, offBranch, userChangesReason } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
-import { dropIgnoredFiles } from './ignored.ts';
+
+/**
+ * Takes the new files that git ignores out of an attempt's change, so that no test passes by what the commit lacks. One
+ * that the task lists is wanted all the same, unless nothing else has changed. This is stored at once, and does nothing the second time.
+ */
+async function dropIgnoredFiles(scope: CommandScope, key: AttemptKey, signal: AbortSignal): Promise<void> {
+  const { store, settings, workspaces } = scope;
+  const { files: listed } = store.tasks.get(key.task).spec;
+  const changes = changeSetOf(store.edits.of(key));
+  const added = changes.filter(({ before }) => !before);
+  const git = added.length > 0 && settings.commit ? (await workspaces.enter(scope, key, signal)).git : undefined;
+  const all = git
+    ? await ignoredAmong(
+        git,
+        added.map(({ path }) => path),
+        signal,
+      )
+    : [];
+  const ignored = all.length === changes.length ? all : all.filter((path) => !listed.includes(path));
+  if (ignored.length === 0) return;
+  store.journal.commit(() => {
+    for (const edit of added.filter(({ path }) => ignored.includes(path)))
+      store.edits.add(key, { ...edit, after: null });
+    store.journal.log({
+      type: 'warning',
+      message: `Git ignores ${list(ignored)}, so that is neither tested nor kept.`,
+    });
+  });
+}
 
 /** Whose commits have come since the attempt began. With `paths`, only those that changed one of them. */
-export function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): string {
+function landedSince(store: Store, key: AttemptKey, paths?: readonly string[]): string {
   const numbers = store.attempts
     .passedSince(store.attempts.get(key).startedAtMs)
     .filter((other) => !paths || store.edits.pathsOf(other).some((path) => paths.includes(path)))
@@ -56,7 +92,7 @@ const isSameChange = (a: FileChange, b: FileChange | undefined): boolean =>
   a.path === b?.path && isSameState(a.before, b.before) && isSameState(a.after, b.after);
 
 /** Gives the attempt the workspace in which it is to be tested, and stores its edits as they are for that. */
-export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (scope, key, step) => {
+const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const reason = await offBranch(scope);
   if (reason) return { kind: 'blocked', reason };
@@ -93,7 +129,7 @@ export const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (
 };
 
 /** If anything is in the way, the attempt starts with nothing, and is shown the earlier diff as after any failure. */
-export const inheritChanges: Actor<typeof attemptEffects.inheritChanges, CommandScope> = async (scope, key, step) => {
+const inheritChanges: Actor<typeof attemptEffects.inheritChanges, CommandScope> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const last = { ...key, attempt: key.attempt - 1 };
   // In place, another job's gate may have its files in the checkout.
@@ -104,3 +140,53 @@ export const inheritChanges: Actor<typeof attemptEffects.inheritChanges, Command
   for (const edit of files) step.record(() => store.edits.add(key, edit));
   step.record(() => store.regenerations.handOver(last, key));
 };
+
+/**
+ * Runs the gate's commands on the tree that the attempt will probably be judged on. Nothing is stored. The gate takes a
+ * result only if its files turn out the same to the byte, and otherwise runs as if there were none.
+ */
+const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = async (scope, { ahead, ...key }, step) => {
+  const { root, store, settings, workspaces } = scope;
+  if (gatesInPlace(scope) || settings.serialTests) return;
+  const open = store.attempts.open();
+  const line = [...ahead.flatMap((task) => open.filter((other) => other.task === task)), key];
+  const changes = line.flatMap((attempt) => changeSetOf(store.edits.of(attempt)));
+  const paths = changes.map(({ path }) => path);
+  if (setupsFor(paths, settings.setup, (path) => readText(root, path) ?? '').length > 0) return;
+  const { files, conflicts } = await rebased(scope, changes);
+  if (conflicts.length > 0) return;
+
+  const workspaceScope = await workspaces.isolate(scope, key, files, 'none', step.signal);
+  if (paths.some((path) => workspaceScope.userChanges.has(path))) return;
+  for (const { command, role } of gateOf(workspaceScope, key.task)) {
+    const ran = await execute(
+      workspaceScope,
+      key,
+      { kind: 'test', command, files, asksIfPristine: role === 'suite' },
+      step,
+    );
+    if (factsAbout(workspaceScope, ran.changes, { own: paths }).some((write) => fateOf(write, 'test') !== 'artifact'))
+      return;
+    workspaces.noteResult(key, command, { ...ran, changes: [] });
+    if (ran.exitCode !== 0) return;
+  }
+};
+
+/** Runs the command that the gate failed on once more, on the attempt's work as it was proposed. */
+const testAlone: Actor<typeof attemptEffects.testAlone, CommandScope> = async (scope, key, step) => {
+  const { store, settings, workspaces } = scope;
+  const { startedAtMs } = store.attempts.get(key);
+  const [command, landed] = [store.gates.lastTried(key), store.attempts.passedSince(startedAtMs)];
+  if (!command || landed.length === 0 || gatesInPlace(scope)) return { kind: 'failsAlone' };
+  // Of several states of one file, the last holds.
+  const files = [
+    ...landed.toReversed().flatMap((other) => store.edits.of(other).map(reversed)),
+    ...store.edits.asProposed(key),
+  ];
+  const workspaceScope = await workspaces.isolate(scope, key, files, 'lastUse', step.signal);
+  const ran = await execute(workspaceScope, key, { kind: 'test', command, files }, step);
+  if (!isGreen(ran, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
+  return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };
+};
+
+export const rebaseActors = { rebase, inheritChanges, speculate, testAlone };

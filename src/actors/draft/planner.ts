@@ -1,17 +1,40 @@
+// The sub-agent that drafts a plan.
+
 import type { subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Conversation } from '../../core/conversation/conversation.ts';
-import { headOf } from '../../core/text/page.ts';
+import { headOf } from '../../core/text/excerpt.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import { totalOf } from '../../persistence/run/tables/attempts.ts';
-import type { Draft } from '../../persistence/stores/draft-store.ts';
+import type { Effect } from '../../persistence/runtime/effects.ts';
+import type { Draft, DraftStore } from '../../persistence/stores/draft-store.ts';
 import { outline } from '../../workspace/files/listing.ts';
-import { sleepUntil } from '../shared/sleep-until.ts';
-import { takeTurn } from '../sub-agent/ask-model.ts';
-import { roomFor } from '../sub-agent/conversation.ts';
+import { sleepUntil } from '../shared/waits.ts';
+import { type ConversationScope, roomFor, takeTurn } from '../sub-agent/conversation.ts';
 import { renderRules, rulesFor } from '../sub-agent/project-rules.ts';
-import { definitionsOf } from '../sub-agent/tools/tool.ts';
+import { definitionsOf, type ReadScope } from '../sub-agent/tools/tool.ts';
 import { answerCall, READING_TOOLS } from '../sub-agent/use-tool.ts';
-import { conversationScopeOf, type DraftActor, type DraftScope } from './scope.ts';
+
+/** Everything that the actors of a draft work with. Nothing in it can run a command or patch a file. */
+export type DraftScope = ReadScope &
+  Pick<ConversationScope, 'model' | 'settings'> & {
+    store: DraftStore;
+    /** The test commands that a run would start with. */
+    suite: string[];
+    /** Puts a question to a person. Unset if nobody is there. */
+    ask: ((question: string, signal: AbortSignal) => Promise<string>) | undefined;
+  };
+
+export type DraftActor<Logic> = (scope: DraftScope, ...args: Parameters<Effect<Logic>>) => ReturnType<Effect<Logic>>;
+
+const conversationScopeOf = ({ store, model, settings, secrets }: DraftScope, attempt: number): ConversationScope => ({
+  messages: store.messages,
+  model,
+  settings,
+  secrets,
+  purpose: 'draft',
+  cache: settings.cache === 'auto' ? '5m' : settings.cache,
+  log: (event) => store.journal.log({ attempt, ...event }),
+});
 
 type Declared = typeof subAgentEffects;
 
@@ -49,7 +72,7 @@ function firstMessage(scope: DraftScope, roomChars: number, isCramped: boolean):
   });
 }
 
-export const openConversation: DraftActor<Declared['openConversation']> = async (scope, key, step) => {
+const openConversation: DraftActor<Declared['openConversation']> = async (scope, key, step) => {
   const { store, model, secrets } = scope;
   const { roomChars, refusedChars } = await roomFor(conversationScopeOf(scope, key.attempt), key);
   const { opening, messages }: Conversation = (key.conversation === 1 && continued(scope, key.task)) || {
@@ -69,7 +92,7 @@ export const openConversation: DraftActor<Declared['openConversation']> = async 
   return { kind: 'opened' };
 };
 
-export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
+const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
   takeTurn(conversationScopeOf(scope, key.attempt), key, key, step, (cost, text) => {
     const { usage, report } = scope.store.get();
     const { attempt, conversation } = key;
@@ -79,14 +102,12 @@ export const askModel: DraftActor<Declared['askModel']> = (scope, key, step) =>
     });
   });
 
-export const useTool: DraftActor<Declared['useTool']> = (scope, key, step) =>
+const useTool: DraftActor<Declared['useTool']> = (scope, key, step) =>
   answerCall(conversationScopeOf(scope, key.attempt), READING_TOOLS, { scope, key, step });
 
-export const waitOut: DraftActor<Declared['waitOut']> = (
-  { store: { journal } },
-  { attempt, deadlineMs, message },
-  step,
-) => {
+const waitOut: DraftActor<Declared['waitOut']> = ({ store: { journal } }, { attempt, deadlineMs, message }, step) => {
   journal.commit(() => journal.log({ type: 'model.waiting', attempt, untilMs: deadlineMs, message }));
   return sleepUntil(deadlineMs, step.signal);
 };
+
+export const plannerActors = { openConversation, askModel, useTool, waitOut };

@@ -6,10 +6,11 @@ import { type CheckFailure, shortNames } from '../../core/gate/ratchet.ts';
 import { disablingIn, weakeningsIn } from '../../core/gate/weakening.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
-import { headOf } from '../../core/text/page.ts';
+import { headOf } from '../../core/text/excerpt.ts';
+import { buildChecksOf, isQuick } from '../commands/list.ts';
 import { isBaselineGreen, isRequired } from '../shared/baseline.ts';
-import { buildChecksOf, isQuick } from '../shared/commands/list.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
+import { inWorkspace } from '../shared/scope.ts';
 import { type AttemptRules, comparisonsOf, describeFailures, rulesOf } from './rules.ts';
 
 const DIFF_CHARS = 20_000;
@@ -45,9 +46,9 @@ export function findingsOf(scope: RunScope, key: AttemptKey): Findings {
 /** Whether the whole suite will be green once the attempt has landed. */
 function endsGreen(scope: RunScope, key: AttemptKey, { edits, mayEndRed }: AttemptRules): boolean {
   const checks = scope.store.gates.checks(key);
-  const debtor = mayEndRed ? { task: key.task, edits } : undefined;
+  const redTask = mayEndRed ? { task: key.task, edits } : undefined;
   const required = checks.flatMap(({ command, role, result }) => {
-    const baseline = result && advance(scope.store.baselines.get(command), result, debtor);
+    const baseline = result && advance(scope.store.baselines.get(command), result, redTask);
     return (role === 'suite' || role === 'check') && isRequired(scope, command, baseline)
       ? { command, role, baseline }
       : [];
@@ -59,7 +60,7 @@ function endsGreen(scope: RunScope, key: AttemptKey, { edits, mayEndRed }: Attem
   );
 }
 
-export const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandScope> = (scope, key, step) => {
+const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandScope> = (scope, key, step) => {
   const { store, secrets } = scope;
   const { rules, disabling, weakenings, notDone, unrun } = findingsOf(scope, key);
   const [{ edits }, [weakening]] = [rules, weakenings];
@@ -88,3 +89,5 @@ export const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandSco
     };
   return unrun ? { kind: 'newTestsUnrun', isGreen, detail: secrets.mask(unrun.summary) } : { kind: 'passed', isGreen };
 };
+
+export const evaluationActors = { evaluateChecks: inWorkspace(evaluateChecks) };

@@ -5,11 +5,10 @@ import { failsToRun, provingTests } from '../../core/gate/evidence.ts';
 import { narrowedTo } from '../../core/results/commands.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
-import { runForAttempt } from '../shared/commands/run-tests.ts';
+import { runForAttempt } from '../commands/execute.ts';
 import { digestOfTested } from '../shared/ownership.ts';
-import { type Actor, inAttempt, type WorkspaceScope } from '../shared/scope.ts';
-import { withOtherFiles } from './other-files.ts';
-import { rulesOf } from './rules.ts';
+import { type Actor, inAttempt, inWorkspace, type WorkspaceScope } from '../shared/scope.ts';
+import { rulesOf, withOtherFiles } from './rules.ts';
 
 const STORED_NAMES = 50;
 
@@ -60,7 +59,7 @@ async function search(scope: WorkspaceScope, key: AttemptKey, step: Step): Promi
   });
 }
 
-export const findEvidence: Actor<typeof gateEffects.findEvidence, WorkspaceScope> = async (scope, key, step) => {
+const findEvidence: Actor<typeof gateEffects.findEvidence, WorkspaceScope> = async (scope, key, step) => {
   const { store } = scope;
   const { evidence, tests } = await search(scope, key, step);
   step.record(() => {
@@ -69,3 +68,5 @@ export const findEvidence: Actor<typeof gateEffects.findEvidence, WorkspaceScope
   });
   return { evidence };
 };
+
+export const evidenceActors = { findEvidence: inWorkspace(findEvidence) };

@@ -5,12 +5,12 @@ import type { GateRules } from '../../core/gate/ratchet.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
 import { TestEdits } from '../../core/gate/test-edits.ts';
 import type { Comparison } from '../../core/gate/weakening.ts';
-import { changeSetOf } from '../../core/patch/change-set.ts';
+import { changeSetOf, type FileVersion } from '../../core/patch/change-set.ts';
 import type { TestFailure } from '../../core/results/results.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { Check } from '../../persistence/run/tables/gates.ts';
 import { readText } from '../../workspace/files/files.ts';
-import type { RunScope, StoreScope } from '../shared/scope.ts';
+import type { RunScope, StoreScope, WorkspaceScope } from '../shared/scope.ts';
 import { mayChangeFor } from '../shared/task-files.ts';
 
 const SHOWN_FAILURES = 20;
@@ -63,4 +63,17 @@ export function describeFailures(failures: readonly TestFailure[]): string {
     .slice(0, SHOWN_FAILURES)
     .map(({ name, message }) => `- ${name}\n${message.replace(/^/gm, '  ')}`.trimEnd());
   return [...shown, ...more].join('\n');
+}
+
+/** Does `work` with the `others` in the place of some of the attempt's files, and gives it all the files that are on top. */
+export async function withOtherFiles<Result>(
+  { store, workspace }: WorkspaceScope,
+  key: AttemptKey,
+  others: readonly FileVersion[],
+  work: (files: readonly FileVersion[]) => Promise<Result>,
+): Promise<Result> {
+  const own = store.edits.of(key);
+  const files = own.map((file) => others.find(({ path }) => path === file.path) ?? file);
+  workspace.write(files);
+  return work(files).finally(() => workspace.write(own));
 }

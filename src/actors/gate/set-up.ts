@@ -4,12 +4,13 @@ import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { essenceOf, type Setup, setupsFor } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { plainText } from '../../core/text/encoding.ts';
-import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
+import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
-import { type Kept, keepWrites, warnOfDenials } from '../shared/commands/admit.ts';
-import { execute, recordRun } from '../shared/commands/execute.ts';
+import { type Kept, keepWrites, warnOfDenials } from '../commands/admit.ts';
+import { execute, recordRun } from '../commands/execute.ts';
 import type { Actor, RunScope, WorkspaceScope } from '../shared/scope.ts';
+import { inWorkspace } from '../shared/scope.ts';
 
 const UNCHANGED = '';
 
@@ -65,12 +66,10 @@ export async function runDueSetup(
   return run;
 }
 
-export const setUp: Actor<typeof gateEffects.setUp, WorkspaceScope> = async (
-  scope,
-  key,
-  step,
-): Promise<SetupOutcome> => {
+const setUp: Actor<typeof gateEffects.setUp, WorkspaceScope> = async (scope, key, step): Promise<SetupOutcome> => {
   const run = await runDueSetup(scope, key, step);
   if (!run) return { kind: 'upToDate' };
   return run.exitCode === 0 ? { kind: 'advanced' } : { kind: 'failed', detail: describeRun(run) };
 };
+
+export const setupActors = { setUp: inWorkspace(setUp) };

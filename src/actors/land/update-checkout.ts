@@ -11,9 +11,9 @@ import { bringTo, isOurs, readState } from '../../workspace/files/files.ts';
 import { hasPostCommitHook, runPostCommitHook } from '../../workspace/git/hooks.ts';
 import { placeForHooks } from '../../workspace/guests.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
+import { recordRun, warnOfBlocked } from '../commands/execute.ts';
+import { runInCheckout } from '../commands/in-checkout.ts';
 import { setupsDue, setupsOf } from '../gate/set-up.ts';
-import { recordRun, warnOfBlocked } from '../shared/commands/execute.ts';
-import { runInCheckout } from '../shared/commands/in-checkout.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 
 /** The hook runs in the workspace, and nothing that it writes is kept. */
@@ -43,7 +43,7 @@ function leaveToUser(scope: CommandScope, key: AttemptKey, setups: readonly Setu
   }
 }
 
-export const updateCheckout: Actor<typeof landEffects.updateCheckout, CommandScope> = async (scope, key, step) => {
+const updateCheckout: Actor<typeof landEffects.updateCheckout, CommandScope> = async (scope, key, step) => {
   const { root, store, git, settings } = scope;
   const { commitId } = store.attempts.get(key);
   const files = store.edits.of(key);
@@ -61,11 +61,7 @@ export const updateCheckout: Actor<typeof landEffects.updateCheckout, CommandSco
 };
 
 /** In place, installs what its manifests call for, once an attempt has landed or been taken back. No file is to change. */
-export const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope> = async (
-  scope,
-  { side, ...key },
-  step,
-) => {
+const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope> = async (scope, { side, ...key }, step) => {
   const { root, store } = scope;
   const warn = (why: string): void =>
     step.record(() =>
@@ -92,3 +88,5 @@ export const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope
     if (run.exitCode !== 0) warn(describeRun(run));
   }
 };
+
+export const checkoutActors = { updateCheckout, setUpCheckout };

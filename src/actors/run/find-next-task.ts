@@ -1,18 +1,17 @@
 import type { runEffects, ScheduleView } from '../../../machines/run-context.ts';
 import { hasAttemptsLeft, type Policy, type Reason } from '../../../machines/shared/vocabulary.ts';
 import { type Availability, mayJoin } from '../../core/plan/schedule.ts';
-import { headOf } from '../../core/text/page.ts';
+import { headOf } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
+import { isSettled } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task, TaskSummary } from '../../persistence/run/tables/tasks.ts';
-import { isSettled } from '../../persistence/run/task-status.ts';
-import { dueReview } from '../review/reviews.ts';
-import { commandsWithBaseline, headCommitOf } from '../shared/baseline.ts';
+import { dueReview } from '../review.ts';
+import { commandsWithBaseline, headCommitOf, isWorkspaceUntried } from '../shared/baseline.ts';
 import { budgetReached } from '../shared/budget.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, Budget, CommandScope, Delegation, Scheduling, StoreScope } from '../shared/scope.ts';
-import { isWorkspaceUntried } from '../shared/trust.ts';
 
 const LISTED_TASKS = 20;
 const SHOWN_DIFF_CHARS = 3000;
@@ -103,10 +102,10 @@ function hasPhaseEnded({ attempts, tasks }: Store, next: Task | undefined): bool
   return phases.size > 0;
 }
 
-export const findNextTask: Actor<
-  typeof runEffects.findNextTask,
-  CommandScope & Budget & Delegation & Scheduling
-> = async (scope, { running }) => {
+const findNextTask: Actor<typeof runEffects.findNextTask, CommandScope & Budget & Delegation & Scheduling> = async (
+  scope,
+  { running },
+) => {
   const { store, source, branchHistory } = scope;
   const [elsewhere, head] = [await offBranch(scope), await headCommitOf(scope)];
   const { next, stuck } = lookUp(scope, running);
@@ -135,3 +134,5 @@ export const findNextTask: Actor<
     ...left,
   };
 };
+
+export const scheduleActors = { findNextTask };

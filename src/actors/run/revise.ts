@@ -1,13 +1,19 @@
-import type { TaskEdit } from '../../../machines/run-context.ts';
+// How a run's tasks change while it goes: by an edit to the plan, or by a follow-up.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FollowUp, runEffects, TaskEdit } from '../../../machines/run-context.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import { matchTasks, wordingOf } from '../../core/plan/compare.ts';
-import type { Plan, PlanTask } from '../../core/plan/plan.ts';
+import { filesIn } from '../../core/plan/mentions.ts';
+import { type Plan, type PlanTask, unplanned } from '../../core/plan/plan.ts';
 import type { ReadingChoice } from '../../core/plan/read.ts';
 import { runOrder } from '../../core/plan/schedule.ts';
 import { oneLine } from '../../core/text/printable.ts';
+import { isSettled } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
-import { isSettled } from '../../persistence/run/task-status.ts';
-import type { PlanRevision } from '../../workspace/plan-source.ts';
+import { absenceOf, type PlanRevision } from '../../workspace/plan-source.ts';
+import type { Actor, CommandScope, Scheduling, StoreScope } from '../shared/scope.ts';
 
 const REPORTED_CHANGES = 50;
 
@@ -109,3 +115,82 @@ export function revisePlan(store: Store, plan: Plan, { bytes, savedAtMs }: PlanR
   run.setPlanBytes(bytes);
   return changes;
 }
+
+/** An editor may be halfway through saving a file that is younger than this. */
+const SETTLED_MS = 200;
+
+/** The plan in `bytes`, or why a run that nobody is watching should not take it. */
+async function planIn({ store, secrets, run, tester, layout }: CommandScope, bytes: Buffer): Promise<Plan | string> {
+  const absence = await absenceOf(run, tester.runner.at(layout));
+  if (absence) return `${absence}.`;
+  const { readPlan } = await import('../../core/plan/read.ts');
+  if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
+  try {
+    const plan = readPlan(bytes, keptReading(store));
+    const known = store.tasks.all().map(({ spec }) => spec);
+    return matchTasks(known, plan.tasks).size > 0 ? plan : "it has none of the run's tasks.";
+  } catch (error) {
+    if (error instanceof AgenticFlowError) return error.message;
+    throw error;
+  }
+}
+
+const rereadPlan: Actor<typeof runEffects.rereadPlan, CommandScope & Scheduling> = async (scope, _, step) => {
+  const { store, source, settings, run } = scope;
+  const pendingRevision = source.pendingRevision();
+  if (!pendingRevision) return;
+  // The run comes back here, as the file is still new to it.
+  if (Math.abs(pendingRevision.ageMs) < SETTLED_MS) return sleep(SETTLED_MS, undefined, { signal: step.signal });
+  const plan = await planIn(scope, pendingRevision.bytes);
+  step.record(() => {
+    source.markRead(pendingRevision.bytes);
+    if (typeof plan === 'string')
+      return store.journal.log({
+        type: 'warning',
+        message: `${run.source} has changed, but the run goes on as it was: ${plan}`,
+      });
+    const [firstNew, isSelective] = [store.tasks.nextKey(), store.tasks.isSelective()];
+    revisePlan(store, plan, pendingRevision);
+    if (isSelective) store.tasks.leaveOutFrom(firstNew);
+    if (!settings.test && plan.tests.length > 0) store.run.set({ ...store.run.get(), suite: plan.tests });
+    Object.assign(run, store.run.get());
+    source.forgetSchedule();
+  });
+};
+
+const TITLE_CHARS = 100;
+
+/** The task for a run's follow-up number `nth`. */
+export function followUpTask({ text, isFinding }: Omit<FollowUp, 'id'>, nth: number, planSize: number): PlanTask {
+  const title = oneLine(text.split('\n')[0] ?? '', TITLE_CHARS);
+  const body = title === text ? '' : text;
+  return unplanned({
+    number: planSize + nth,
+    id: `followup-${nth}`,
+    title,
+    body,
+    kind: 'edit',
+    files: filesIn(text),
+    isFollowUp: true,
+    isFinding,
+  });
+}
+
+const addFollowUp: Actor<typeof runEffects.addFollowUp, StoreScope & Scheduling> = (
+  { store, source },
+  { id, ...followUp },
+  step,
+) => {
+  const run = store.run.get();
+  const planSize = store.tasks.all().length - run.followUps.length;
+  const spec = followUpTask(followUp, run.followUps.length + 1, planSize);
+  step.record(() => {
+    store.tasks.add(spec, spec.number);
+    placeAfter(store, planSize);
+    store.journal.log({ type: 'task.added', id, task: spec.number, title: spec.title });
+    store.run.set({ ...run, followUps: [...run.followUps, followUp], revisedAt: store.journal.latest().seq });
+    source.forgetSchedule();
+  });
+};
+
+export const revisionActors = { rereadPlan, addFollowUp };

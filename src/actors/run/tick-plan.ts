@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { runEffects } from '../../../machines/run-context.ts';
-import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { matchTasks } from '../../core/plan/compare.ts';
 import type { Mark } from '../../core/plan/plan.ts';
 import { withMarks } from '../../core/plan/tick.ts';
@@ -52,13 +52,11 @@ async function tickFile({ layout, store, run, source, tester }: CommandScope & S
   if (!bytes.equals(file.bytes)) writeFile(dirname(path), basename(path), { ...file, bytes });
 }
 
-export const tickPlan: Actor<typeof runEffects.tickPlan, CommandScope & Scheduling> = async (scope, _, step) => {
+const tickPlan: Actor<typeof runEffects.tickPlan, CommandScope & Scheduling> = async (scope, _, step) => {
   const { store, run } = scope;
   const isTodo = run.source === TODO_PLAN;
   try {
-    await (isTodo
-      ? (await import('../todo/tick-items.ts')).tickItems({ root: scope.layout.root, store })
-      : tickFile(scope));
+    await (isTodo ? (await import('../todo.ts')).tickItems({ root: scope.layout.root, store }) : tickFile(scope));
   } catch (error) {
     const damage = isTodo ? damageBehind(error) : undefined;
     if (damage === undefined && !(error instanceof AgenticFlowError)) throw error;
@@ -66,3 +64,5 @@ export const tickPlan: Actor<typeof runEffects.tickPlan, CommandScope & Scheduli
     step.record(() => store.journal.log({ type: 'warning', message }));
   }
 };
+
+export const tickActors = { tickPlan };

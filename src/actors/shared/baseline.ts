@@ -1,4 +1,5 @@
-import { advance, type Baseline, type Debtor } from '../../core/gate/baseline.ts';
+// How the suite stands on the work that has landed, and whether a workspace is trusted to show that.
+import { advance, type Baseline, type RedTask } from '../../core/gate/baseline.ts';
 import { type CheckResult, isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun, lacksPythonRunner, NOT_FOUND } from '../../core/rules/commands.ts';
@@ -6,11 +7,12 @@ import type { Store } from '../../persistence/run/store.ts';
 import type { Tested } from '../../persistence/run/tables/gates.ts';
 import { coversAny } from '../../workspace/exec/detect-tests.ts';
 import { positionOf } from '../../workspace/git/status.ts';
-import { buildChecksOf, deferredOf, isStated, quickTestOf, ratchetedOf, suiteOf } from './commands/list.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
+import { buildChecksOf, deferredOf, isStated, quickTestOf, ratchetedOf, suiteOf } from '../commands/list.ts';
 import type { CommandScope, RunScope } from './scope.ts';
 
 /** Whether a command is a build script, or a suite that the run's own tasks have brought into the project. */
-export const isFound = (scope: RunScope, command: string): boolean =>
+const isFound = (scope: RunScope, command: string): boolean =>
   !scope.run.suite.includes(command) && [...suiteOf(scope), ...buildChecksOf(scope)].includes(command);
 
 /**
@@ -51,10 +53,10 @@ export function checkResultOf(
 
 /** A command that has never run is taken for red if it is new to the project, and must pass if it is new to the settings. */
 export const baselineOf = (scope: RunScope, command: string): Baseline =>
-  scope.store.baselines.get(command) ?? { exitCode: isFound(scope, command) ? 1 : 0, results: null, owed: [] };
+  scope.store.baselines.get(command) ?? { exitCode: isFound(scope, command) ? 1 : 0, results: null, pending: [] };
 
 export const isBaselineGreen = ({ settings }: RunScope, baseline: Baseline): boolean =>
-  baseline.owed.length === 0 && isGreen(baseline, knownBy(settings.knownFailures));
+  baseline.pending.length === 0 && isGreen(baseline, knownBy(settings.knownFailures));
 
 export const headCommitOf = async ({ git }: Pick<CommandScope, 'git'>): Promise<string | null> =>
   git ? (await positionOf(git)).head : null;
@@ -74,14 +76,14 @@ export function nextBaseline(
   scope: RunScope,
   command: string,
   result: CheckResult,
-  { debtor, ...tested }: Tested & { debtor?: Debtor },
+  { redTask, ...tested }: Tested & { redTask?: RedTask },
 ): { baseline: Baseline; write: () => void } {
   // The quick command may choose its tests by what has changed, so one that it no longer runs has not gone.
   const results =
     result.results && quickTestOf(scope).includes(command)
       ? { ...result.results, passed: [], unnamedPasses: 0 }
       : result.results;
-  const baseline = advance(scope.store.baselines.get(command), { ...result, results }, debtor);
+  const baseline = advance(scope.store.baselines.get(command), { ...result, results }, redTask);
   const origin = { isFound: isFound(scope, command), ...tested };
   return { baseline, write: () => scope.store.baselines.set(command, baseline, origin) };
 }
@@ -92,3 +94,10 @@ export function confirmTasks({ tasks, attempts }: Store): void {
   for (const key of tasks.unconfirmed())
     tasks.setStatus(key, 'completed', { note: 'confirmed by a later green suite' });
 }
+
+/** In the sandbox no test can read the checkout, and workers run the commands in clones of their own. */
+export const isWorkspaceUntried = (scope: CommandScope): boolean =>
+  !gatesInPlace(scope) &&
+  !scope.tester.sandbox &&
+  scope.settings.temporal === 'off' &&
+  scope.store.run.get().trustedCommands?.join('\n') !== suiteOf(scope).join('\n');

@@ -10,8 +10,8 @@ import { STATE_FOLDER } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { positionOf } from '../../workspace/git/status.ts';
-import { gateOf } from './commands/list.ts';
-import { isKnownArtifact } from './commands/written.ts';
+import { gateOf } from '../commands/list.ts';
+import { isKnownArtifact } from '../commands/written.ts';
 import type { RunScope, WorkspaceScope } from './scope.ts';
 
 /** The part of the user's work that may bear on the tests: neither the plan, the settings nor artifacts. */

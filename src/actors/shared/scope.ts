@@ -14,7 +14,7 @@ import type { Workers } from '../../remote/temporal/workers.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { Tester } from '../../workspace/exec/tester.ts';
 import type { Access } from '../../workspace/files/access.ts';
-import type { BranchHistory } from '../../workspace/git/branch-history.ts';
+import type { BranchHistory } from '../../workspace/git/history.ts';
 import type { PlanSource } from '../../workspace/plan-source.ts';
 import type { InWorkspace, WorkspacePool } from '../../workspace/pool.ts';
 import type { Listener } from '../stages/input.ts';
@@ -71,7 +71,7 @@ export type Actor<Logic, Scope = StoreScope> = (
 /** Has an actor work in its attempt's workspace. */
 export const inWorkspace =
   <Scope extends CommandScope, Input extends AttemptKey, Output>(
-    actor: (scope: InWorkspace<NoInfer<Scope>>, input: Input, step: Step) => Output | Promise<Output>,
+    actor: (scope: InWorkspace<Scope>, input: Input, step: Step) => Output | Promise<Output>,
   ) =>
   async (scope: Scope, input: Input, step: Step): Promise<Output> =>
     actor(await scope.workspaces.enter(scope, input, step.signal), input, step);

@@ -1,7 +1,13 @@
+// What an attempt may write, by a patch or by a command.
+
+import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import { mayBeSnapshotUpdate } from '../../core/gate/file-kinds.ts';
 import { type MayChange, mayChangeIn } from '../../core/gate/permissions.ts';
-import { mayBeSnapshotUpdate } from '../../core/gate/snapshots.ts';
+import type { FileState } from '../../core/patch/operations.ts';
 import type { FileChange } from '../../core/patch/render.ts';
 import { isNamedBy, isTestFile } from '../../core/rules/paths.ts';
+import { MASK } from '../../core/rules/secrets.ts';
+import { plainText } from '../../core/text/encoding.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Denial } from '../../workspace/files/access.ts';
 import { documentsBeside } from '../../workspace/files/documents.ts';
@@ -52,3 +58,22 @@ export function hookRequest({ store }: StoreScope, task: number, { isHook, why }
     ? `${why} Hooks run with your rights, so make this change yourself, and accept the task.`
     : undefined;
 }
+
+const textOf = (state: FileState | undefined): string => (state && plainText(state.bytes)) ?? '';
+
+/** Whether a change puts the mask where a secret was, also by way of deleting or moving the file first. */
+export function writesMask(
+  { store, secrets }: RunScope,
+  key: AttemptKey,
+  { path, before, after }: FileChange,
+): boolean {
+  if (!textOf(after).includes(MASK)) return false;
+  const edits = store.edits.of(key);
+  const first = edits.find((edit) => edit.path === path)?.before;
+  return secrets.isMaskWritten(textOf(after), [before, first].map(textOf), () =>
+    edits.map((edit) => textOf(edit.before)),
+  );
+}
+
+export const maskRefusal = (path: string): string =>
+  `In ${path}, ${MASK} stands for a secret. Such a line may be context in a diff, but cannot be copied or changed.`;

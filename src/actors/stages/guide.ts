@@ -3,7 +3,7 @@ import type { TaskContext } from '../../core/intent/context.ts';
 import { confirmationOf, HOW_TO_MOVE, messageFor } from '../../core/intent/messages.ts';
 import { isStillAtWork } from '../../core/intent/offline/classify.ts';
 import { isMove } from '../../core/intent/status.ts';
-import { headOf } from '../../core/text/page.ts';
+import { headOf } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
 import type { Effect } from '../../persistence/runtime/effects.ts';

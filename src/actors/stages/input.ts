@@ -7,7 +7,7 @@ import { clip } from '../../core/text/printable.ts';
 import { type Classifier, UNPARSEABLE } from '../../llm/classifier/classifier.ts';
 import type { StageEvent } from '../../persistence/run/events.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
-import { sleepUntil } from '../shared/sleep-until.ts';
+import { sleepUntil } from '../shared/waits.ts';
 
 const MAX_SAID_CHARS = 10_000;
 

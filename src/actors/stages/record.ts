@@ -2,15 +2,14 @@ import { isLockFile } from '../../core/gate/setups.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
 import { verdictOf } from '../../core/results/describe.ts';
-import { failuresOf } from '../../core/text/excerpt.ts';
-import { headOf } from '../../core/text/page.ts';
+import { failuresOf, headOf } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration, fenced, usageLine } from '../../core/text/wording.ts';
+import { isSettled } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
 import { endingOf } from '../../persistence/run/tables/attempts.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
-import { isSettled } from '../../persistence/run/task-status.ts';
 
 const DIFF_CHARS = 12_000;
 const EVIDENCE_CHARS = 2000;

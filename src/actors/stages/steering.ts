@@ -6,7 +6,7 @@ import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import { startAfresh } from '../decision/record-decision.ts';
+import { startAfresh } from '../decision.ts';
 import type { Actor, RunScope, Steering } from '../shared/scope.ts';
 import { hear, type InputScope, understand } from './input.ts';
 import { answerFromRecord, describeTask, isKept, whatIsKept, whatIsNext } from './record.ts';
@@ -93,9 +93,9 @@ function wordsFor(store: Store, { stage, question, text, remark }: StageInput & 
   }
 }
 
-export const setDeadline: Actor<typeof stagesEffects.setDeadline> = () => ({ deadlineMs: null });
+const setDeadline: Actor<typeof stagesEffects.setDeadline> = () => ({ deadlineMs: null });
 
-export const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
+const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
   { store, secrets },
   { stage: key, question },
   step,
@@ -115,14 +115,10 @@ export const showStage: Actor<typeof stagesEffects.showStage, RunScope> = (
   });
 };
 
-export const listen: Actor<typeof stagesEffects.listen, RunScope & Steering> = (scope, input, step) =>
+const listen: Actor<typeof stagesEffects.listen, RunScope & Steering> = (scope, input, step) =>
   hear(inputScopeOf(scope), input, step);
 
-export const interpret: Actor<typeof stagesEffects.interpret, RunScope & Steering> = async (
-  scope,
-  stageInput,
-  step,
-) => {
+const interpret: Actor<typeof stagesEffects.interpret, RunScope & Steering> = async (scope, stageInput, step) => {
   const meaning = await understand(inputScopeOf(scope), stageInput, contextOf(scope, stageInput.stage), step);
   const skip = skipIn(stageInput.text);
   if (skip === 'asked' && !isKept(scope.store.tasks.get(stageInput.stage))) return { ...meaning, skip: 'granted' };
@@ -131,19 +127,21 @@ export const interpret: Actor<typeof stagesEffects.interpret, RunScope & Steerin
   return skip === null || (skip === 'mentioned' && hasOtherUse) ? meaning : { ...meaning, skip: 'unclear' };
 };
 
-export const reply: Actor<typeof stagesEffects.reply, RunScope> = ({ store, secrets }, input, step) => {
+const reply: Actor<typeof stagesEffects.reply, RunScope> = ({ store, secrets }, input, step) => {
   const message = secrets.mask(wordsFor(store, input));
   step.record(() => store.journal.log({ type: 'stage.said', message }));
 };
 
-export const checkRewind: Actor<typeof steeringEffects.checkRewind> = ({ store }, { stage }) => {
+const checkRewind: Actor<typeof steeringEffects.checkRewind> = ({ store }, { stage }) => {
   const { status } = store.tasks.get(stage);
   return { kind: status === 'skipped' ? 'skipped' : status === 'pending' ? 'takenBack' : 'refused' };
 };
 
-export const noteHint: Actor<typeof steeringEffects.noteHint> = ({ store }, { stage, text }, step) => {
+const noteHint: Actor<typeof steeringEffects.noteHint> = ({ store }, { stage, text }, step) => {
   step.record(() => {
     startAfresh(store, stage, { hint: text });
     store.journal.log({ type: 'stage.said', message: 'The next attempt will be told that.' });
   });
 };
+
+export const steeringActors = { setDeadline, showStage, listen, interpret, reply, checkRewind, noteHint };

@@ -5,10 +5,8 @@ import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
 import { gitWritesIn } from '../../core/rules/commands.ts';
 import { projectCommands } from '../../core/rules/project-commands.ts';
-import { describeEvidence } from '../../core/text/evidence.ts';
-import { failuresOf } from '../../core/text/excerpt.ts';
-import { headOf } from '../../core/text/page.ts';
-import { list } from '../../core/text/wording.ts';
+import { failuresOf, headOf } from '../../core/text/excerpt.ts';
+import { describeEvidence, list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Attempt } from '../../persistence/run/tables/attempts.ts';
@@ -17,8 +15,8 @@ import { MAX_NOTES_CHARS, readNotes } from '../../persistence/views/notes-file.t
 import { documentsBeside } from '../../workspace/files/documents.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { outline } from '../../workspace/files/listing.ts';
+import { gateOf, namedFor, ratchetedOf } from '../commands/list.ts';
 import { isBaselineGreen } from '../shared/baseline.ts';
-import { gateOf, namedFor, ratchetedOf } from '../shared/commands/list.ts';
 import {
   type CommandScope,
   inAttempt,
@@ -29,7 +27,7 @@ import {
 } from '../shared/scope.ts';
 import { chooseFiles, describeChoice } from './choose-files.ts';
 import { renderRules, rulesForTask } from './project-rules.ts';
-import { hasShell } from './tools/run-command.ts';
+import { hasShell } from './tools/run.ts';
 
 const SHOWN_ATTEMPTS = 3;
 const SHOWN_QUESTIONS = 5;

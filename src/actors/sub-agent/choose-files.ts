@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
-import { pageOf } from '../../core/text/page.ts';
+import { pageOf } from '../../core/text/excerpt.ts';
 import { outlineOf } from '../../llm/retrieval/outline.ts';
 import { type SearchResult, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
 import { RULES_FILES } from '../../workspace/files/documents.ts';

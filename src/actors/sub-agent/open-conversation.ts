@@ -2,12 +2,14 @@ import { CLOSING_REVIEW } from '../../../machines/review.ts';
 import type { ConversationId, subAgentEffects } from '../../../machines/sub-agent-setup.ts';
 import type { Conversation } from '../../core/conversation/conversation.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
-import { judgesBrief } from '../judge/question.ts';
-import { closingBrief } from '../review/brief.ts';
-import type { Actor, Models, Retrieval, WorkspaceScope } from '../shared/scope.ts';
+import type { InWorkspace } from '../../workspace/pool.ts';
+import { judgesBrief } from '../judge.ts';
+import { closingBrief } from '../review.ts';
+import type { Actor, CommandScope, Models, Retrieval, WorkspaceScope } from '../shared/scope.ts';
+import { inWorkspace } from '../shared/scope.ts';
 import { authorsBrief, committersBrief, reviewersBrief } from './brief.ts';
 import { conversationScopeIn, roomFor } from './conversation.ts';
-import { hasShell } from './tools/run-command.ts';
+import { hasShell } from './tools/run.ts';
 import { definitionsOf } from './tools/tool.ts';
 import { toolsOf } from './use-tool.ts';
 
@@ -36,9 +38,9 @@ async function briefFor(
   return { system, ...(await authorsBrief(scope, key, roomChars, signal)) };
 }
 
-export const openConversation: Actor<
+const openConversation: Actor<
   typeof subAgentEffects.openConversation,
-  WorkspaceScope & Models & Retrieval
+  InWorkspace<CommandScope & Models & Retrieval>
 > = async (scope, key, step) => {
   const { store, secrets } = scope;
   const conversationScope = conversationScopeIn(scope, key);
@@ -57,3 +59,5 @@ export const openConversation: Actor<
   });
   return { kind: 'opened' };
 };
+
+export const openingActors = { openConversation: inWorkspace(openConversation) };

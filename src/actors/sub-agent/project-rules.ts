@@ -1,6 +1,6 @@
 // The rules that a project has written down for coding agents: AGENTS.md and CLAUDE.md, in any of its folders.
 import { posix } from 'node:path';
-import { headOf } from '../../core/text/page.ts';
+import { headOf } from '../../core/text/excerpt.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import { RULES_FILES } from '../../workspace/files/documents.ts';
 import { foldersAbove, isInstalled } from '../../workspace/files/places.ts';

@@ -4,14 +4,14 @@ import type { ToolCall } from '../../core/conversation/conversation.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { ConversationKey } from '../../persistence/run/tables/messages.ts';
-import type { Actor, Models, WorkspaceScope } from '../shared/scope.ts';
+import type { InWorkspace } from '../../workspace/pool.ts';
+import type { Actor, CommandScope, Models, WorkspaceScope } from '../shared/scope.ts';
+import { inWorkspace } from '../shared/scope.ts';
 import { type ConversationScope, conversationScopeIn } from './conversation.ts';
 import { renderRules, unseenRulesFor } from './project-rules.ts';
 import { applyPatch } from './tools/apply-patch.ts';
-import { readFile } from './tools/read-file.ts';
-import { hasShell, runCommand } from './tools/run-command.ts';
-import { runTests } from './tools/run-tests.ts';
-import { searchFiles } from './tools/search-files.ts';
+import { readFile, searchFiles } from './tools/read.ts';
+import { hasShell, runCommand, runTests } from './tools/run.ts';
 import { type ReadScope, refusal, type Tool, type ToolContext } from './tools/tool.ts';
 
 export const READING_TOOLS: Tool<ReadScope>[] = [readFile, searchFiles];
@@ -73,5 +73,7 @@ export async function answerCall<Reach extends ReadScope>(
   return 'detail' in outcome ? { ...outcome, detail: oneLine(outcome.detail, 500) } : outcome;
 }
 
-export const useTool: Actor<typeof subAgentEffects.useTool, WorkspaceScope & Models> = (scope, key, step) =>
+const useTool: Actor<typeof subAgentEffects.useTool, InWorkspace<CommandScope & Models>> = (scope, key, step) =>
   answerCall(conversationScopeIn(scope, key), toolsOf(scope, key), { scope, key, step });
+
+export const toolActors = { useTool: inWorkspace(useTool) };

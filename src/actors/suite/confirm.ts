@@ -1,14 +1,20 @@
+// The suite on the last commit, and the repair task if it is red.
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { list } from '../../core/text/wording.ts';
+import { failuresIn, knownBy } from '../../core/gate/check-result.ts';
+import { unplanned } from '../../core/plan/plan.ts';
+import { failuresOf } from '../../core/text/excerpt.ts';
+import { fenced, list } from '../../core/text/wording.ts';
+import { renderPrompt } from '../../llm/prompts.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
+import { describeFailures } from '../gate/rules.ts';
 import { confirmTasks, hasGate, requiredOf } from '../shared/baseline.ts';
 import { digestOfUserChanges, relevantUserChanges } from '../shared/ownership.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
-import { regressionIn, stillOpen } from './regression.ts';
-import { updateBaselines, withSuitesWorkspace } from './run-suite.ts';
+import { describeRed, redAmong, updateBaselines, withSuitesWorkspace } from './baseline.ts';
+import { describeRegression, regressionIn, stillOpen } from './regression.ts';
 
 /** With no suite, the tasks' own commands make one, provided that every task that was carried out has one. */
-export function closingCommands(scope: RunScope): string[] {
+function closingCommands(scope: RunScope): string[] {
   if (hasGate(scope)) return requiredOf(scope);
   const done = scope.store.tasks.all().filter(({ status }) => status === 'completed' || status === 'provisional');
   const own = done.flatMap(({ spec }) => spec.tests);
@@ -23,7 +29,7 @@ export const endsInACommit = ({
   workers,
 }: Pick<CommandScope, 'git' | 'settings' | 'workers'>): boolean => git !== undefined && settings.commit && !workers;
 
-export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = async (
+const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = async (
   scope,
   { isSecondTry, withUncommittedWork, regression: earlier },
   step,
@@ -57,3 +63,58 @@ export const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope>
     return { kind: 'green' };
   });
 };
+
+const OUTPUT_CHARS = 8000;
+
+/** A run has one repair task. It is opened again only if other tasks have been worked on since. */
+const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scope, { regression }, step) => {
+  const { store, settings } = scope;
+  const commands = closingCommands(scope);
+  const red = redAmong(scope, commands);
+  const message = `${store.tasks.next() ? 'A phase has ended' : 'No task is left'}, but ${red.map((one) => describeRed(scope, one)).join('; ')}.`;
+  const earlier = store.tasks.repair();
+  const isFresh = !earlier || store.attempts.lastTask() !== earlier.key;
+  const isDeclined = earlier?.status === 'skipped' && earlier.note === null;
+  if (isDeclined || (!isFresh && !['pending', 'failed', 'in progress'].includes(earlier.status)))
+    return { kind: 'noRepair', reason: { code: 'SUITE_RED', message } };
+
+  const body = renderPrompt('repair', {
+    cause: regression ? describeRegression(scope, regression) : '',
+    commands: red.map(({ baseline, run }) => ({
+      summary: describeRed(scope, { baseline, run }),
+      failures: describeFailures(failuresIn(baseline, knownBy(settings.knownFailures))),
+      pending: list(
+        baseline.pending.map(({ name }) => name),
+        50,
+      ),
+      output: fenced(failuresOf(run.output, OUTPUT_CHARS / red.length), 'text'),
+    })),
+  });
+  const number = earlier?.number ?? store.tasks.size() + 1;
+  const spec = unplanned({
+    number,
+    id: 'repair',
+    title: 'Make the test suite pass',
+    kind: 'repair',
+    body,
+    tests: hasGate(scope) ? [] : commands,
+  });
+  const task = earlier?.key ?? store.tasks.nextKey();
+  step.record(() => {
+    if (earlier) store.tasks.revise(task, spec, number);
+    else store.tasks.add(spec, number);
+    if (isFresh) store.tasks.grantAttempts(task);
+    store.journal.log({ type: 'warning', message, isOfRedSuite: true });
+  });
+  const reason = isFresh ? undefined : earlier.reason;
+  return {
+    kind: 'repair',
+    task,
+    taskKind: 'repair',
+    spent: isFresh ? 0 : earlier.spent,
+    failedAttempts: earlier?.attempts ?? 0,
+    ...(reason && { reason }),
+  };
+};
+
+export const confirmationActors = { confirmSuite, findRepair };

@@ -4,15 +4,15 @@ import { join } from 'node:path';
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { type CheckResult, namesOf } from '../../core/gate/check-result.ts';
 import { cannotFail, definitionOf } from '../../core/gate/definition.ts';
-import { isCode, isSource } from '../../core/gate/sources.ts';
+import { isCode, isSource } from '../../core/gate/file-kinds.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import { NO_ATTEMPT } from '../../persistence/run/tables/test-runs.ts';
+import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { isInstalled, statAt } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
-import { execute } from '../shared/commands/execute.ts';
-import { suiteOf } from '../shared/commands/list.ts';
+import { execute } from '../commands/execute.ts';
+import { suiteOf } from '../commands/list.ts';
 import type { Actor, CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
 
 const MARK = 'broken on purpose by agentic-flow';
@@ -37,7 +37,7 @@ async function pointerIn(
   return folders.length === 0 ? '' : Git.outside(tester.runner, script, { args: [layout.root, ...folders], signal });
 }
 
-export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandScope> = async (scope, _, step) => {
+const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandScope> = async (scope, _, step) => {
   const [{ store, workspaces }, { signal }] = [scope, step];
   const commands = suiteOf(scope).filter((one) => !cannotFail(one) && store.baselines.get(one)?.exitCode !== null);
   if (commands.length === 0) return { kind: 'trusted' };
@@ -71,7 +71,7 @@ export const proveWorkspace: Actor<typeof suiteEffects.proveWorkspace, CommandSc
   }
 };
 
-export const noteTrust: Actor<typeof suiteEffects.noteTrust, CommandScope> = (scope, { suspicion }, step) => {
+const noteTrust: Actor<typeof suiteEffects.noteTrust, CommandScope> = (scope, { suspicion }, step) => {
   const { store } = scope;
   const message = `${suspicion}. Gates run in workspaces all the same, as --workspace isolated says.`;
   step.record(() => {
@@ -79,3 +79,5 @@ export const noteTrust: Actor<typeof suiteEffects.noteTrust, CommandScope> = (sc
     if (suspicion) store.journal.log({ type: 'warning', message });
   });
 };
+
+export const trustActors = { proveWorkspace, noteTrust };

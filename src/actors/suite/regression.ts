@@ -6,10 +6,10 @@ import { shortNames } from '../../core/gate/ratchet.ts';
 import { combined, reversed } from '../../core/patch/change-set.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
-import { NO_ATTEMPT } from '../../persistence/run/tables/test-runs.ts';
+import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
+import { execute } from '../commands/execute.ts';
 import { isBaselineGreen } from '../shared/baseline.ts';
-import { execute } from '../shared/commands/execute.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
 
 const TRACKED_TESTS = 20;
@@ -51,7 +51,7 @@ export function stillOpen(scope: RunScope, regression: Regression | null, red: r
   return tests.length > 0 || regression.wasGreen ? { ...regression, tests } : null;
 }
 
-export const testWithout: Actor<typeof suiteEffects.testWithout, CommandScope> = async (
+const testWithout: Actor<typeof suiteEffects.testWithout, CommandScope> = async (
   scope,
   { regression: { command, tests, suspects }, from },
   step,
@@ -78,11 +78,7 @@ export function describeRegression({ store, secrets }: RunScope, { command, test
   return secrets.mask(`${who} broke ${tests.length > 0 ? `${shortNames(tests)} in ` : ''}\`${oneLine(command, 60)}\`.`);
 }
 
-export const reportRegression: Actor<typeof suiteEffects.reportRegression, RunScope> = (
-  scope,
-  { regression },
-  step,
-) => {
+const reportRegression: Actor<typeof suiteEffects.reportRegression, RunScope> = (scope, { regression }, step) => {
   const { attempts, journal } = scope.store;
   step.record(() => {
     attempts.noteSuiteRun();
@@ -90,3 +86,5 @@ export const reportRegression: Actor<typeof suiteEffects.reportRegression, RunSc
       journal.log({ type: 'warning', message: describeRegression(scope, regression), isOfRedSuite: true });
   });
 };
+
+export const regressionActors = { testWithout, reportRegression };

@@ -4,11 +4,11 @@ import { z } from 'zod';
 import { parseJson } from '../text/json.ts';
 import { cannotFail, type Definition, scriptsOf } from './definition.ts';
 
-export type Role = 'test' | 'configuration' | 'definition';
+export type TestRole = 'test' | 'configuration' | 'definition';
 
 /** The part of a file that belongs to the tests, where the rest belongs to the product. */
 export type Part = {
-  role: Role;
+  role: TestRole;
   textIn(file: string): string;
   /** The file `after`, with this part as it is in `before`. */
   graft(after: string, before: string): string;
@@ -17,7 +17,7 @@ export type Part = {
 const Json = z.record(z.string(), z.unknown());
 const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'c8', 'nyc'];
 
-const spans = (role: Role, pattern: RegExp): Part => {
+const spans = (role: TestRole, pattern: RegExp): Part => {
   const textIn = (file: string): string => (file.match(pattern) ?? []).map((span) => `${span.trimEnd()}\n`).join('');
   return { role, textIn, graft: (after, before) => `${after.replace(pattern, '')}\n${textIn(before)}` };
 };
@@ -90,5 +90,5 @@ export function partsOfFile(path: string, definitions: readonly Definition[]): P
 }
 
 /** Tests and definitions are protected only if they were there. New configuration can switch old tests off. */
-export const isWorthKeeping = (role: Role, before: string): boolean =>
+export const isWorthKeeping = (role: TestRole, before: string): boolean =>
   role === 'configuration' || (role === 'test' ? before !== '' : !cannotFail(before));

@@ -1,6 +1,6 @@
 import { isApproved, type PlanTask } from '../plan/plan.ts';
 import { isNamedBy } from '../rules/paths.ts';
-import type { Role } from './parts.ts';
+import type { TestRole } from './parts.ts';
 
 const FIELD = /^[\s*_-]*tests? may change[*_]*:[*_]*(.*)$/gim;
 const ANY = /^\P{L}*(any|all|yes)\P{L}*$/iu;
@@ -8,7 +8,7 @@ const ENTRY = /`[^`]+`|[^\s,;、，`]+/g;
 const PATH = /^`|[/*]|\.\w/;
 
 /** Whether a file's tests, or the configuration or script in it, may change with no ruling. */
-export type MayChange = (path: string, role: Role) => boolean;
+export type MayChange = (path: string, role: TestRole) => boolean;
 
 /** The paths of a list. A line that holds anything else names none: it may as well forbid, so the judge reads it. */
 function pathsIn(list: string): string[] {

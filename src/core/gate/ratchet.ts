@@ -3,7 +3,7 @@ import { couldNotRun } from '../rules/commands.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { oneLine } from '../text/printable.ts';
 import { list } from '../text/wording.ts';
-import { type Baseline, unpaid } from './baseline.ts';
+import { type Baseline, stillPending } from './baseline.ts';
 import {
   byName,
   type CheckResult,
@@ -87,7 +87,7 @@ function blamed(
   });
 }
 
-/** The tests that passed and no longer run. Those behind a load error are only owed, if the task may end red. */
+/** The tests that passed and no longer run. Those behind a load error are only pending, if the task may end red. */
 export const lostTests = (before: CheckResult, now: CheckResult, { mayEndRed, edits }: GateRules): string[] =>
   lostSince(before, now).filter((name) => !(mayEndRed && isIncomplete(now) && !edits.removes(name)));
 
@@ -96,8 +96,8 @@ export function compareWithBaseline(before: Baseline, now: CheckResult, rules: G
   const { mustPass, mayEndRed, isKnown, edits } = rules;
   if (now.exitCode === null) return BY_EXIT_CODE;
   const wasGreen = isGreen(before, isKnown);
-  const owed = before.owed.map(byName);
-  const lapsed = new Set(without([...(before.results?.passed ?? []), ...owed], now.results?.passed ?? []));
+  const pending = before.pending.map(byName);
+  const lapsed = new Set(without([...(before.results?.passed ?? []), ...pending], now.results?.passed ?? []));
   const failures = failuresIn(now, isKnown);
   const fresh = without(failures, before.results?.failed ?? [], byName);
   const wasCounted = (name: string): boolean =>
@@ -109,7 +109,8 @@ export function compareWithBaseline(before: Baseline, now: CheckResult, rules: G
   const held = mustPass ? failures : blamed(fresh, before, rules, didPass);
   if (held.length > 0) return failing(held, didPass);
   if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !mayEndRed))) return BY_EXIT_CODE;
-  if (mustPass && unpaid(before.owed, now).length > 0) return missing(unpaid(before.owed, now).map(byName), now);
+  if (mustPass && stillPending(before.pending, now).length > 0)
+    return missing(stillPending(before.pending, now).map(byName), now);
 
   const silenced = without(now.results?.passed.filter(isScriptName) ?? [], before.results?.passed ?? []).filter(
     (name) => !edits.adds(name),

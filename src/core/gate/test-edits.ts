@@ -6,10 +6,9 @@ import { leafOf, partsOf } from '../results/results.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 import { addsWayOut, cannotFail, type Definition } from './definition.ts';
-import { isWorthKeeping, type Part, partsOfFile, type Role } from './parts.ts';
+import { isSnapshot, needsEvidence } from './file-kinds.ts';
+import { isWorthKeeping, type Part, partsOfFile, type TestRole } from './parts.ts';
 import type { MayChange } from './permissions.ts';
-import { isSnapshot } from './snapshots.ts';
-import { needsEvidence } from './sources.ts';
 
 const CONFIGURATION =
   /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit\.xml(\.dist)?|\.cargo\/config(\.toml)?|nextest\.toml)$/;
@@ -34,9 +33,9 @@ const gains = (pattern: RegExp, { before, after }: Texts): boolean =>
 const addsExit = (texts: Texts): boolean => gains(EXIT, texts);
 
 /** A changed file, or a part of one, that belongs to the tests. It is `released` if `Tests may change:` names it. */
-type TestEdit = Texts & { path: string; role: Role; part?: Part; status: 'added' | 'released' | 'protected' };
+type TestEdit = Texts & { path: string; role: TestRole; part?: Part; status: 'added' | 'released' | 'protected' };
 
-function wholeRole({ path, before, after }: FileChange, definitions: readonly Definition[]): Role | undefined {
+function wholeRole({ path, before, after }: FileChange, definitions: readonly Definition[]): TestRole | undefined {
   if (definitions.some(({ scripts }) => scripts.has(path))) return 'definition';
   const configuresVitest = /(^|\/)vite\.config\.\w+$/.test(path) && /\btest\s*:/.test(textOf(before) + textOf(after));
   if (CONFIGURATION.test(path) || configuresVitest) return 'configuration';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../errors/error.ts';
+import { messageOf } from '../errors.ts';
 import type { Parsed } from '../text/json.ts';
 
 const REQUIRED = ['task', 'description', 'status', 'stages'] as const;

@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError } from '../errors.ts';
 import type { Plan, PlanTask } from './plan.ts';
 import { readPlan } from './read.ts';
 

@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError } from '../errors.ts';
 
 export type Dialect =
   | 'agentic-flow'

@@ -1,4 +1,4 @@
-import { badSettings } from '../errors/error.ts';
+import { badSettings } from '../errors.ts';
 import type { Environment } from './secrets.ts';
 
 /** Whether plain HTTP to a URL stays on this machine. */

@@ -1,7 +1,7 @@
 // The one rule for what a command has written: it joins the attempt's change, unless it is an artifact or not meant.
 
+import { isSnapshot } from '../gate/file-kinds.ts';
 import { isLockFile } from '../gate/setups.ts';
-import { isSnapshot } from '../gate/snapshots.ts';
 import { isDatabase, isScratch } from './artifacts.ts';
 
 /** A `tool` is a command of the task that is no test, such as a generator. Set-up, a shell and an agent are `other`. */
@@ -30,7 +30,7 @@ export type Write = { path: string } & Partial<
 >;
 
 /** An `artifact` stays in the workspace, where a later command may build on it. What is `unwanted` is reverted. */
-export type Fate = 'change' | 'artifact' | 'unwanted';
+type Fate = 'change' | 'artifact' | 'unwanted';
 
 function isArtifact({ path, isNew, isTracked, isOfBaseline, isAsInBaseline, isBuilt }: Write, writer: Writer): boolean {
   if (writer === 'tool' && (isTracked || isDatabase(path))) return false;

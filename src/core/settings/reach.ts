@@ -90,7 +90,7 @@ const RULES = {
   mcpMayAccept: null,
 } satisfies Record<keyof Overrides, Rule | null>;
 
-export type ReachingSetting = { name: string; value: unknown; effect: string };
+type ReachingSetting = { name: string; value: unknown; effect: string };
 
 /** The settings that send keys, run a program outside the sandbox, or open the sandbox. */
 export function reachingSettings(overrides: Overrides): ReachingSetting[] {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { badSettings } from '../errors/error.ts';
+import { badSettings } from '../errors.ts';
 import { describeIssue } from '../text/json.ts';
 import { oneLine } from '../text/printable.ts';
 import { didYouMean } from '../text/similarity.ts';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { messageOf } from '../errors/error.ts';
+import { messageOf } from '../errors.ts';
 
 export type Parsed<Value> = { value: Value } | { problem: string };
 

@@ -1,3 +1,5 @@
+import type { Ruling } from '../conversation/ruling.ts';
+
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 
 /** The first few items, and how many more there are. */
@@ -36,4 +38,41 @@ export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
+}
+
+type Label = 'proven' | 'weak' | 'unproven' | 'not needed';
+
+const MEANINGS: Record<Label, string> = {
+  proven: 'proven by',
+  weak: 'weak, as without the change the tests only fail to load or name no failure',
+  unproven: 'unproven, as no test fails without the change',
+  'not needed': 'not needed, as no source changed',
+};
+
+/** `provingTests` has a name on each line, of which `most` are given. */
+export function describeEvidence(
+  { evidence, provingTests }: { evidence: Label | null; provingTests: string },
+  most = 3,
+): string {
+  const names = provingTests
+    .split('\n')
+    .map((name) => (name.length > 100 ? `…${name.slice(-99)}` : name).toWellFormed());
+  return evidence === null
+    ? 'none yet'
+    : `${MEANINGS[evidence]}${evidence === 'proven' ? ` ${list(names, most)}` : ''}`;
+}
+
+/** Such as "2 proven, 1 unproven", or nothing if no task has evidence. */
+export const evidenceTotals = (tasks: readonly { evidence: Label | null }[]): string =>
+  Object.keys(MEANINGS)
+    .map((label) => ({ label, count: tasks.filter(({ evidence }) => evidence === label).length }))
+    .flatMap(({ label, count }) => (count > 0 ? `${count} ${label}` : []))
+    .join(', ');
+
+/** A ruling in a sentence. `subject` is what the gate had found. */
+export function describeRuling({ kind, detail, subject }: Ruling & { subject: string }): string {
+  if (kind === 'granted') return `Allowed by "${detail}": ${subject}.`;
+  return kind === 'refused'
+    ? `Not allowed: ${subject}. ${detail}`
+    : `Not ruled on: ${subject}. The judge's reply was of no use, as ${detail}.`;
 }

@@ -1,4 +1,4 @@
-import { AgenticFlowError } from '../errors/error.ts';
+import { AgenticFlowError } from '../errors.ts';
 import { commandsNamedIn } from '../plan/mentions.ts';
 import { readPlan } from '../plan/read.ts';
 import { fenced } from '../text/wording.ts';

@@ -2,26 +2,22 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
-import { editsFor } from '../../actors/decision/changes.ts';
-import { objectionTo } from '../../actors/decision/evaluate-decision.ts';
-import { refusalOf } from '../../actors/decision/record-decision.ts';
+import { editsFor, objectionTo, refusalOf } from '../../actors/decision.ts';
 import { keptReading } from '../../actors/run/revise.ts';
 import { matchTasks } from '../../core/plan/compare.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
-import { parsePlan, readPlanFile } from '../project/plan-file.ts';
+import { findNamed, parsePlan, readPlanFile } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
-import { findNamed } from '../project/selection.ts';
-import { findTask } from '../queries/show.ts';
-import { deliver } from './deliver.ts';
-import { ownWords, refused } from './words.ts';
+import { findTask } from '../queries/record.ts';
+import { deliver, ownWords, refused } from './deliver.ts';
 
 export type DecisionRequest = ProjectOptions &
   Pick<Decision, 'kind' | 'hint' | 'withChanges'> & { task: string; by?: 'command' | 'agent' };
 
 /** `isLive` says that another process is running the plan, and goes on by itself. */
-export type Verdict = { message: string; isLive: boolean };
+export type Acknowledgement = { message: string; isLive: boolean };
 
 /** After an edit to the plan, a name may mean one task in the file and another in the run. */
 async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
@@ -50,7 +46,7 @@ export async function decide({
   withChanges,
   by = 'command',
   ...project
-}: DecisionRequest): Promise<Verdict> {
+}: DecisionRequest): Promise<Acknowledgement> {
   const layout = layoutFor(project);
   const said = hint?.trim() ? ownWords(hint, 'hint') : undefined;
   await assertUnambiguous(layout, task);

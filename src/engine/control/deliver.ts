@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandScope } from '../../actors/shared/scope.ts';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { AgenticFlowError, badUsage } from '../../core/errors.ts';
+import { Secrets } from '../../core/rules/secrets.ts';
 import { damaged } from '../../persistence/damage.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { isLocked } from '../../persistence/lock.ts';
@@ -8,10 +9,22 @@ import { Store } from '../../persistence/run/store.ts';
 import { Views } from '../../persistence/views/views.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { type ControlCommand, executeRun, type Session } from '../lifecycle/execute.ts';
-import { withLockedRun } from '../lifecycle/locked-run.ts';
-import { cleanUp } from '../lifecycle/recover.ts';
+import { cleanUp, withLockedRun } from '../lifecycle/recover.ts';
 import { assertSameBranch, buildServicesWithoutModel, factsOf } from '../lifecycle/services.ts';
 import { noRun } from '../project/project.ts';
+
+const MAX_CHARS = 10_000;
+
+export const refused = (message: string): AgenticFlowError => new AgenticFlowError('DECISION_REFUSED', message);
+
+/** What a person says to a run, fit to be stored. `what` names it in an error. */
+export function ownWords(words: string, what: string): string {
+  const text = words.trim();
+  if (text === '') throw badUsage(`The ${what} is empty.`);
+  if (text.length > MAX_CHARS)
+    throw badUsage(`The ${what} has ${text.length} characters, and the limit is ${MAX_CHARS}.`);
+  return new Secrets(process.env).mask(text.replace(/\r\n?/g, '\n')).toWellFormed();
+}
 
 const POLL_MS = 50;
 const PATIENCE_MS = 60_000;

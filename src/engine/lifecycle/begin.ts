@@ -1,24 +1,51 @@
 import { randomBytes } from 'node:crypto';
-import { hasShell } from '../../actors/sub-agent/tools/run-command.ts';
-import { badSettings } from '../../core/errors/error.ts';
+import { basename } from 'node:path';
+import { fingerprintOf } from '../../actors/land/commit-message.ts';
+import { hasShell } from '../../actors/sub-agent/tools/run.ts';
+import { badSettings } from '../../core/errors.ts';
 import type { Plan, PlanTask } from '../../core/plan/plan.ts';
 import { runOrder } from '../../core/plan/schedule.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { type Overrides, override } from '../../core/settings/settings.ts';
 import { list } from '../../core/text/wording.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
+import { UNTIL_ACCEPTED } from '../../persistence/run/progress.ts';
 import { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
-import { UNTIL_ACCEPTED } from '../../persistence/run/task-status.ts';
 import { switchTo } from '../../workspace/git/branch.ts';
-import type { RunCommit } from '../../workspace/git/commit.ts';
+import { commitsOfRun, type RunCommit } from '../../workspace/git/commit.ts';
+import type { Git } from '../../workspace/git/git.ts';
 import { statusOf } from '../../workspace/git/status.ts';
-import { select } from '../project/selection.ts';
-import { type Commands, commandsOf } from '../project/suite.ts';
+import { type Commands, commandsOf, select } from '../project/plan.ts';
 import type { Session } from './execute.ts';
-import { recogniseTasks } from './recognise.ts';
 import { buildServices, factsOf, type Services } from './services.ts';
 import { newBranchFor } from './worktree.ts';
+
+/**
+ * By number: the tasks that earlier runs of this plan have committed to the branch. Plans share tasks such as "Run the
+ * linter", so a run counts only if most of its commits are for tasks of this plan.
+ */
+async function recogniseTasks(git: Git, source: string, { tasks }: Plan): Promise<Map<number, RunCommit>> {
+  const commits = await commitsOfRun(git);
+  const fingerprints = new Set(tasks.map(fingerprintOf));
+  const leads = new Map<string, number>();
+  for (const [fingerprint, ofTask] of commits)
+    for (const commit of ofTask) {
+      const isOfPlan = commit.source === basename(source) && fingerprints.has(fingerprint);
+      leads.set(commit.run, (leads.get(commit.run) ?? 0) + (isOfPlan ? 1 : -1));
+    }
+  for (const [fingerprint, ofTask] of commits)
+    commits.set(
+      fingerprint,
+      ofTask.filter(({ run }) => (leads.get(run) ?? 0) > 0),
+    );
+  return new Map(
+    tasks.flatMap((task) => {
+      const commit = commits.get(fingerprintOf(task))?.shift();
+      return commit && !task.done ? [[task.number, commit]] : [];
+    }),
+  );
+}
 
 /** What a new run would do, for a person to approve. */
 export type Proposal = Commands & {

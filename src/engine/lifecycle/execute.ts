@@ -3,7 +3,7 @@ import { runMachine } from '../../../machines/run.ts';
 import type { RunEvent } from '../../../machines/run-context.ts';
 import type { Policy, Reason } from '../../../machines/shared/vocabulary.ts';
 import type { Listener } from '../../actors/stages/input.ts';
-import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import type { Overrides } from '../../core/settings/settings.ts';
 import { Retriever } from '../../llm/retrieval/retriever.ts';
@@ -17,17 +17,16 @@ import { Dispatcher } from '../../remote/dispatcher.ts';
 import { REFS } from '../../remote/temporal/protocol.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
 import { Access } from '../../workspace/files/access.ts';
-import { BranchHistory } from '../../workspace/git/branch-history.ts';
+import { BranchHistory } from '../../workspace/git/history.ts';
 import { PlanSource } from '../../workspace/plan-source.ts';
 import { WorkspacePool } from '../../workspace/pool.ts';
-import { type Account, accountOf } from '../queries/account/account.ts';
 import { type Status, statusOf } from '../queries/status.ts';
+import { type RunSummary, summarize } from '../queries/summary/summary.ts';
 import { classifierFor } from '../sessions/classify.ts';
-import { CONTEXTS, effectsIn, type Scope } from './effects.ts';
+import { CONTEXTS, effectsIn, policyOf, type Scope } from './effects.ts';
 import { notify } from './notify.ts';
-import { policyOf } from './policy.ts';
-import { restoringStateFolder } from './restore-folder.ts';
 import type { Services } from './services.ts';
+import { restoringStateFolder } from './state-folder.ts';
 import { removeWorktree } from './worktree.ts';
 
 /** One call of `run` or `resume`. */
@@ -43,7 +42,7 @@ export type Session = {
   listener?: Listener;
   inspect?: (event: InspectionEvent) => void;
   /** Told how the run stands, just before the machines start and whenever its tasks change. */
-  onStart?: (account: Account) => void;
+  onStart?: (summary: RunSummary) => void;
 };
 
 /** What a person says to a run from outside. */
@@ -132,7 +131,7 @@ export async function executeRun(
     let known = 0;
     const showTasks = (): void => {
       known = store.tasks.size();
-      onStart?.(accountOf(store, true));
+      onStart?.(summarize(store, true));
     };
     showTasks();
     journal.listen((event) => changesTasks(event, known) && showTasks());

@@ -1,10 +1,10 @@
 import type { CommandScope } from '../../actors/shared/scope.ts';
-import { badSettings, messageOf } from '../../core/errors/error.ts';
+import { badSettings, messageOf } from '../../core/errors.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../../workspace/exec/process-group.ts';
-import { tallyOf } from '../queries/account/words.ts';
 import type { Status } from '../queries/status.ts';
+import { tallyOf } from '../queries/summary/words.ts';
 
 const PATIENCE_MS = 10_000;
 

@@ -4,8 +4,7 @@ import { z } from 'zod';
 import { FollowUp } from '../../../machines/run-context.ts';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { fingerprintOf } from '../../actors/land/commit-message.ts';
-import { followUpTask } from '../../actors/run/add-follow-up.ts';
-import { placeAfter } from '../../actors/run/revise.ts';
+import { followUpTask, placeAfter } from '../../actors/run/revise.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
@@ -13,8 +12,8 @@ import { oneLine } from '../../core/text/printable.ts';
 import { count, list } from '../../core/text/wording.ts';
 import { type Layout, VIEW } from '../../persistence/layout.ts';
 import { followUpFrom2 } from '../../persistence/run/formats/from-2.ts';
+import { isSettled, type TaskStatus, UNTIL_ACCEPTED } from '../../persistence/run/progress.ts';
 import { Store } from '../../persistence/run/store.ts';
-import { isSettled, type TaskStatus, UNTIL_ACCEPTED } from '../../persistence/run/task-status.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
 import { unmarkNotes } from '../../persistence/views/notes-file.ts';
 import { readStatusLines } from '../../persistence/views/status-file.ts';
@@ -22,12 +21,11 @@ import { commitsOfRun, type RunCommit } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { statusOf } from '../../workspace/git/status.ts';
 import { assertOwnRecord } from '../project/config.ts';
-import { defaultSource, parsePlan, readPlanFile } from '../project/plan-file.ts';
-import { commandsOf } from '../project/suite.ts';
-import { archiveDamaged } from './archive.ts';
+import { commandsOf, defaultSource, parsePlan, readPlanFile } from '../project/plan.ts';
 import { fillRun, newRunId } from './begin.ts';
 import type { Session } from './execute.ts';
 import { buildServices } from './services.ts';
+import { archiveDamaged } from './state-folder.ts';
 
 const Meta = z.object({
   runId: z

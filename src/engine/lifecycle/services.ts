@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { AgenticFlowError, badSettings } from '../../core/errors/error.ts';
+import { AgenticFlowError, badSettings } from '../../core/errors.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
 import { type Overrides, type Settings, withDefaults, withModel } from '../../core/settings/settings.ts';
 import type { Agent } from '../../llm/acp/agent.ts';

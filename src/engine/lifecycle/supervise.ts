@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
 import { progressOf } from '../../persistence/run/progress.ts';

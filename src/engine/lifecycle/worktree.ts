@@ -1,5 +1,5 @@
 // Where a run works: in the user's checkout, perhaps on a new branch, or in a worktree of its own.
-import { AgenticFlowError, badSettings } from '../../core/errors/error.ts';
+import { AgenticFlowError, badSettings } from '../../core/errors.ts';
 import type { Overrides, Settings } from '../../core/settings/settings.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Layout } from '../../persistence/layout.ts';

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
+import { damageBehind } from '../../persistence/damage.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { foldersAbove, statAt } from '../../workspace/files/places.ts';
-import { makeStateFolder } from './project.ts';
+import { explained, makeStateFolder } from './project.ts';
 
 /** `git clean -fdx` removes the lock in `.agentic/`, so there is a second one in the repository's own folder. */
 function lockInRepository({ root }: Layout): string[] {
@@ -48,4 +49,25 @@ export function lockProject(layout: Layout): () => void {
     'RUN_IS_LIVE',
     'Another process is already running a plan in this folder. "agentic-flow status" shows how far it is.',
   );
+}
+
+/** Does `work` under the lock that `hold` takes. If a store proves damaged, `onDamage` takes over, still under the lock. */
+export async function underLock<Result>(
+  hold: () => () => void,
+  work: () => Promise<Result>,
+  onDamage: (damage: string) => Promise<Result>,
+): Promise<Result> {
+  let release: (() => void) | undefined;
+  try {
+    release = hold();
+    return await work().catch((error: unknown) => {
+      const damage = damageBehind(error);
+      if (damage === undefined) throw error;
+      return onDamage(damage);
+    });
+  } catch (error) {
+    throw explained(error);
+  } finally {
+    release?.();
+  }
 }

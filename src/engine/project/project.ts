@@ -1,13 +1,14 @@
-import fs from 'node:fs';
+import fs, { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../../core/errors.ts';
 import { damageBehind, damaged, tooNew } from '../../persistence/damage.ts';
+import { Database } from '../../persistence/database.ts';
 import { type Layout, layoutOf } from '../../persistence/layout.ts';
 import { isLocked } from '../../persistence/lock.ts';
 import { FORMAT_VERSION } from '../../persistence/migrations.ts';
 import { Store } from '../../persistence/run/store.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
-import { assertSupportedSystem } from './system.ts';
+import { assertSupportedSystem } from './install.ts';
 
 const GITIGNORE = '*\n!config.json\n!reviews/\n!reviews/*.md\n';
 
@@ -87,5 +88,23 @@ export function writeToRun(layout: Layout, write: (store: Store) => void): void 
     store.journal.commit(() => write(store));
   } finally {
     store.db.close();
+  }
+}
+
+export const guideStores = ({ guides }: Layout): string[] =>
+  (existsSync(guides) ? readdirSync(guides) : [])
+    .filter((name) => name.endsWith('.db'))
+    .map((name) => join(guides, name));
+
+/** Reads a store that is another command's. One that cannot be read gives nothing: that command says what is wrong. */
+export function peek<Found>(path: string, read: (db: Database) => readonly Found[]): readonly Found[] {
+  let db: Database | undefined;
+  try {
+    db = new Database(path, 'read');
+    return read(db);
+  } catch {
+    return [];
+  } finally {
+    db?.close();
   }
 }

@@ -1,12 +1,12 @@
 // All that a run has changed, by file. It is read from the store, and so needs no git and outlives the branch.
-import { badUsage } from '../../core/errors/error.ts';
+import { badUsage } from '../../core/errors.ts';
 import { combined } from '../../core/patch/change-set.ts';
 import { type FileChange, type LineCounts, lineCountsOf, renderDiff } from '../../core/patch/render.ts';
-import { headOf } from '../../core/text/page.ts';
+import { headOf } from '../../core/text/excerpt.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { readRun } from '../project/project.ts';
-import { momentOf } from './account/entries.ts';
+import { pointInTime } from './summary/entries.ts';
 
 const LISTED_FILES = 2000;
 export const DIFF_CHARS = 500_000;
@@ -18,7 +18,7 @@ export type Changes = { files: ChangedFile[]; total: number };
 
 /** The edits of the attempts that stood at the step `at`, oldest first. A rewind is among them in the past, when what it took back still stood. */
 function editsUntil(store: Store, at: number | undefined, path?: string): (FileChange & { task: number })[] {
-  const landed = store.attempts.landedUntil(momentOf(store, at)?.atMs ?? Number.MAX_SAFE_INTEGER);
+  const landed = store.attempts.landedUntil(pointInTime(store, at)?.atMs ?? Number.MAX_SAFE_INTEGER);
   const isDropped = ({ outcome, purpose }: (typeof landed)[number]): boolean =>
     outcome === 'rewound' || purpose === 'rewind';
   return landed

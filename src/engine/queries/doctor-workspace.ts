@@ -2,13 +2,13 @@ import { asConventional } from '../../core/rules/commit-style.ts';
 import { isNamedBy, isSecretsFile } from '../../core/rules/paths.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import { fetchesOf } from '../../workspace/copy/fetches.ts';
 import { removeHomes } from '../../workspace/copy/homes.ts';
-import { oversizedAmong, untrackedEntries } from '../../workspace/copy/oversized.ts';
+import { oversizedAmong, untrackedEntries } from '../../workspace/copy/origin.ts';
 import type { Tester } from '../../workspace/exec/tester.ts';
 import { type Git, topOf } from '../../workspace/git/git.ts';
 import { messageRefusal, runCommitHooks } from '../../workspace/git/hooks.ts';
 import { placeForHooks } from '../../workspace/guests.ts';
+import { fetchesOf } from '../../workspace/pool.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 
 const TITLE = 'Add an example';

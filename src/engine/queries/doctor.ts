@@ -1,9 +1,9 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readFile } from '../../actors/sub-agent/tools/read-file.ts';
+import { readFile } from '../../actors/sub-agent/tools/read.ts';
 import { definitionsOf } from '../../actors/sub-agent/tools/tool.ts';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import { failuresIn, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { describeRun } from '../../core/results/describe.ts';
@@ -31,8 +31,8 @@ import { type Confined, sandboxFor } from '../../workspace/sandbox/confinement.t
 import type { Sandbox } from '../../workspace/sandbox/sandbox.ts';
 import { assertCanCommit } from '../lifecycle/services.ts';
 import { chosenSettings } from '../project/config.ts';
+import { commandsOf } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
-import { commandsOf } from '../project/suite.ts';
 import { checkPlan } from './check.ts';
 import { Trial, tryHooks } from './doctor-workspace.ts';
 

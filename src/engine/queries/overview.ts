@@ -4,19 +4,18 @@ import { nameOfAgent } from '../../core/settings/settings.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import { Journal } from '../../persistence/runtime/journal.ts';
-import { guideStores, peek } from '../project/peek.ts';
-import { hasRun, isRunLive, readRun } from '../project/project.ts';
-import { type Account, accountIn } from './account/account.ts';
-import { momentOf } from './account/entries.ts';
+import { guideStores, hasRun, isRunLive, peek, readRun } from '../project/project.ts';
 import { History, type Mark, type Presence, presentAfter } from './history.ts';
-import { stintOf } from './record.ts';
+import { eventsInProgress } from './record.ts';
+import { pointInTime } from './summary/entries.ts';
+import { type RunSummary, summarizeIn } from './summary/summary.ts';
 
 const RECENT_EVENTS = 40;
 const TALK_EVENTS = 300;
 const CLOCK_MS = 1000;
 
-/** A run's account at one step, and its timeline. */
-export type RunOverview = Account & {
+/** A run's summary at one step, and its timeline. */
+export type RunOverview = RunSummary & {
   model: string;
   isPast: boolean;
   steps: number;
@@ -82,16 +81,16 @@ export class Watcher {
     const isLive = isRunLive(layout);
     return readRun(layout, (store) => {
       const { journal } = store;
-      const past = momentOf(store, at);
-      const account = accountIn(layout, store, isLive, past);
+      const past = pointInTime(store, at);
+      const summary = summarizeIn(layout, store, isLive, past);
       const { overrides } = store.run.get();
       const steps = journal.latest().seq;
-      const history = this.#historyOf(account.runId, steps);
+      const history = this.#historyOf(summary.runId, steps);
       history.follow(journal);
       const seq = past?.seq ?? steps;
-      const said = account.asksAbout === null ? [] : journal.eventsOfType('stage.said', steps - TALK_EVENTS);
+      const said = summary.asksAbout === null ? [] : journal.eventsOfType('stage.said', steps - TALK_EVENTS);
       const run = {
-        ...account,
+        ...summary,
         model: nameOfAgent(overrides) ?? overrides.model ?? '',
         isPast: past !== undefined,
         steps,
@@ -104,8 +103,8 @@ export class Watcher {
       const isOfTask = ({ actor }: { actor: string }): boolean => `${actor}/`.startsWith(`run/task.${task}/`);
       const ofRun = all.filter(({ actor }) => !actor.startsWith('run/task.'));
       // The history forgets a machine that has ended once another of its kind starts, so a task's are replayed.
-      const stint = task === undefined ? [] : stintOf(store, task, seq);
-      const replayed = presentAfter(stint.filter((event) => event.type === 'state' && isOfTask(event)));
+      const period = task === undefined ? [] : eventsInProgress(store, task, seq);
+      const replayed = presentAfter(period.filter((event) => event.type === 'state' && isOfTask(event)));
       const ofTask = replayed.length > 0 ? replayed : all.filter(isOfTask);
       return { run, present: [...ofTask, ...ofRun, ...besides] };
     });

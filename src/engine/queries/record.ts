@@ -1,21 +1,39 @@
-import { badUsage } from '../../core/errors/error.ts';
+import { badUsage } from '../../core/errors.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
-import { excerptOf } from '../../core/text/excerpt.ts';
-import { headOf } from '../../core/text/page.ts';
+import { excerptOf, headOf } from '../../core/text/excerpt.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import type { Attempt } from '../../persistence/run/tables/attempts.ts';
-import { endingOf } from '../../persistence/run/tables/attempts.ts';
+import { type Attempt, endingOf } from '../../persistence/run/tables/attempts.ts';
+import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { StoredRuling } from '../../persistence/run/tables/rulings.ts';
-import type { TestRun } from '../../persistence/run/tables/test-runs.ts';
-import { readRun } from '../project/project.ts';
-import { momentOf } from './account/entries.ts';
+import type { Task } from '../../persistence/run/tables/tasks.ts';
+import { attemptPage, taskPage } from '../../persistence/views/pages.ts';
+import { findNamed } from '../project/plan.ts';
+import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
 import { DIFF_CHARS } from './changes.ts';
-import { findTask } from './show.ts';
+import { pointInTime } from './summary/entries.ts';
 
-const STINT_EVENTS = 20_000;
+export function findTask(store: Store, name: string): Task {
+  const summaries = store.tasks.summaries();
+  const found = findNamed(summaries, name);
+  if (found) return store.tasks.get(found.key);
+  throw badUsage(
+    `The run has no task "${name}". Its tasks are numbered 1 to ${summaries.length}; "agentic-flow status" lists them.`,
+  );
+}
+
+/** A task and each of its attempts, as Markdown. */
+export function showTask(name: string, options: ProjectOptions = {}): string {
+  return readRun(layoutFor(options), (store) => {
+    const task = findTask(store, name);
+    const attempts = store.attempts.of(task.key);
+    return [taskPage(task, attempts), ...attempts.map((attempt) => attemptPage(store, task, attempt))].join('\n');
+  });
+}
+
+const PERIOD_EVENTS = 20_000;
 /** A task's machines start a few events before its status changes, and end a few after. */
 const MARGIN_EVENTS = 50;
 const OUTPUT_CHARS = 50_000;
@@ -74,11 +92,11 @@ function conversationOf({ messages }: Store, key: Attempt): Utterance[] {
 }
 
 /** The events around the last time that a task was in progress, up to the event `seq`. */
-export function stintOf({ tasks, journal }: Store, key: number, seq: number): LoggedEvent[] {
-  const stint = tasks.lastStint(key, seq);
-  if (!stint) return [];
-  const last = Math.min(seq, (stint.until ?? seq) + MARGIN_EVENTS);
-  const first = Math.max(0, stint.since - MARGIN_EVENTS, last - STINT_EVENTS);
+export function eventsInProgress({ tasks, journal }: Store, key: number, seq: number): LoggedEvent[] {
+  const period = tasks.lastInProgress(key, seq);
+  if (!period) return [];
+  const last = Math.min(seq, (period.until ?? seq) + MARGIN_EVENTS);
+  const first = Math.max(0, period.since - MARGIN_EVENTS, last - PERIOD_EVENTS);
   return journal.eventsAfter(first, last - first);
 }
 
@@ -92,7 +110,7 @@ const asItIs = (attempt: Attempt): Attempt => ({ ...attempt, summary: endingOf(a
 export function recordOf(layout: Layout, name: string, number?: number, at?: number): TaskRecord {
   return readRun(layout, (store) => {
     const task = findTask(store, name);
-    const [all, past] = [store.attempts.of(task.key), momentOf(store, at)];
+    const [all, past] = [store.attempts.of(task.key), pointInTime(store, at)];
     if (number !== undefined && !all.some(({ attempt }) => attempt === number))
       throw badUsage(`Task ${name} has no attempt ${number}.`);
     const begun = all.filter(({ startedAtMs }) => !past || startedAtMs <= past.atMs);
@@ -119,7 +137,10 @@ export function recordOf(layout: Layout, name: string, number?: number, at?: num
             conversation: conversationOf(store, shown),
           }
         : null,
-      steps: past && open && !shown ? stintOf(store, task.key, past.seq).filter(isOfOpen).slice(-SHOWN_MESSAGES) : null,
+      steps:
+        past && open && !shown
+          ? eventsInProgress(store, task.key, past.seq).filter(isOfOpen).slice(-SHOWN_MESSAGES)
+          : null,
     };
   });
 }

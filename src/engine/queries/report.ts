@@ -1,15 +1,14 @@
 import { verdictOf } from '../../core/results/describe.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
-import { evidenceTotals } from '../../core/text/evidence.ts';
 import { oneLine, printable } from '../../core/text/printable.ts';
-import { duration, fenced, usageLine } from '../../core/text/wording.ts';
+import { duration, evidenceTotals, fenced, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { isRunLive, readRun } from '../project/project.ts';
-import { type Account, accountIn, type TaskAccount } from './account/account.ts';
-import { type Caution, labelOf } from './account/cautions.ts';
-import type { Need } from './account/needs.ts';
-import { grouped, tallyOf, whereabouts } from './account/words.ts';
 import { layoutOfRun, type WhichRun } from './runs.ts';
+import type { ActionItem } from './summary/action-items.ts';
+import { type Caution, labelOf } from './summary/cautions.ts';
+import { type RunSummary, summarizeIn, type TaskProgress } from './summary/summary.ts';
+import { grouped, tallyOf, whereabouts } from './summary/words.ts';
 
 /** With these, a report stays within the 65,536 characters that GitHub allows a description. Answers get what is left. */
 const CHARS = { all: 65_000, needs: 10_000, cautionsOfAKind: 3000, tasks: 28_000, tests: 2000 };
@@ -41,7 +40,7 @@ const section = (title: string, lines: readonly string[]): string[] =>
 
 const block = (lines: string, language: string): string => `\n\n${fenced(lines, language).replace(/^/gm, '  ')}\n`;
 
-function needItem({ heading, text: said, diff, commands }: Need): string {
+function actionItemLines({ heading, text: said, diff, commands }: ActionItem): string {
   const choices = commands.map(({ command, does }) => `\n  - ${text(does)}: ${code(command)}`);
   return `- **${text(heading, 200)}.** ${text(said, 1000)}${diff ? block(diff, 'diff') : ''}${choices.join('')}`;
 }
@@ -49,7 +48,7 @@ function needItem({ heading, text: said, diff, commands }: Need): string {
 const cautionItem = (caution: Caution): string =>
   `- **${labelOf(caution)}:**${caution.kind === 'findings' ? block(caution.text, 'text') : ` ${text(caution.text, 600)}`}`;
 
-function rowOf(store: Store, task: TaskAccount): string {
+function rowOf(store: Store, task: TaskProgress): string {
   const { key, number, title, status, note, attempts, commit, sentence, size, evidence, proof } = task;
   const last = ['pending', 'skipped'].includes(status)
     ? undefined
@@ -70,7 +69,7 @@ function rowOf(store: Store, task: TaskAccount): string {
 }
 
 /** Each answer is whole, or else left to `show`. */
-function answerItems(tasks: readonly TaskAccount[], roomChars: number): string[] {
+function answerItems(tasks: readonly TaskProgress[], roomChars: number): string[] {
   const answered = tasks.filter(({ answer }) => answer !== '');
   let room = roomChars;
   const items = answered.flatMap(({ number, title, answer }) => {
@@ -96,13 +95,13 @@ function suiteItems({ run, baselines }: Store): string[] {
   return items.length > 0 ? items : ['No test suite has run.'];
 }
 
-function reportOf(store: Store, account: Account): string {
-  const { title, plan, state, tasks, needs, cautions, usage, workedMs } = account;
+function reportOf(store: Store, summary: RunSummary): string {
+  const { title, plan, state, tasks, needs, cautions, usage, workedMs } = summary;
   const clear = store.attempts.closingReviews().filter(({ verdict }) => verdict === 'no findings');
   const parts = [
     `# ${text(title || plan)}`,
-    `${tallyOf(tasks)}, ${text(whereabouts({ ...account, worktree: null }))}. The run is ${state}${account.isArchived ? ', and archived' : ''}.`,
-    ...section('Waiting for a person', within(CHARS.needs, needs, needItem)),
+    `${tallyOf(tasks)}, ${text(whereabouts({ ...summary, worktree: null }))}. The run is ${state}${summary.isArchived ? ', and archived' : ''}.`,
+    ...section('Waiting for a person', within(CHARS.needs, needs, actionItemLines)),
     ...section(
       'Read closely',
       grouped(cautions, ({ kind }) => kind).flatMap((ofKind) => within(CHARS.cautionsOfAKind, ofKind, cautionItem)),
@@ -116,7 +115,7 @@ function reportOf(store: Store, account: Account): string {
       ...within(CHARS.tests, suiteItems(store), String),
       ...clear.map(({ reviewName }) => `- The closing review (${text(reviewName, 40)}) has no findings.`),
     ]),
-    ...section('Cost', [`${usageLine(usage, account)}, in ${duration(workedMs)}.`]),
+    ...section('Cost', [`${usageLine(usage, summary)}, in ${duration(workedMs)}.`]),
   ];
   const answers = answerItems(tasks, CHARS.all - parts.join('\n\n').length);
   return [...parts, ...section('Tasks that needed no change', answers)].join('\n\n');
@@ -127,6 +126,6 @@ export function report(which: WhichRun = {}): string {
   const layout = layoutOfRun(which);
   const isLive = isRunLive(layout);
   return printable(
-    new Secrets(process.env).mask(readRun(layout, (store) => reportOf(store, accountIn(layout, store, isLive)))),
+    new Secrets(process.env).mask(readRun(layout, (store) => reportOf(store, summarizeIn(layout, store, isLive)))),
   );
 }

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { badUsage, messageOf } from '../../core/errors/error.ts';
+import { badUsage, messageOf } from '../../core/errors.ts';
 import { type Layout, layoutOf } from '../../persistence/layout.ts';
 import { progressOf, type RunState } from '../../persistence/run/progress.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
 import { hasRun, isRunLive, layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
-import { tallyOf } from './account/words.ts';
+import { tallyOf } from './summary/words.ts';
 
 const LISTED_RUNS = 50;
 

@@ -1,19 +1,19 @@
 import type { Evidence, Reason } from '../../../machines/shared/vocabulary.ts';
+import type { TaskStatus } from '../../persistence/run/progress.ts';
 import { progressOf, type RunState } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Usage } from '../../persistence/run/tables/attempts.ts';
-import type { Dispatch } from '../../persistence/run/tables/dispatches.ts';
-import type { TaskStatus } from '../../persistence/run/task-status.ts';
+import type { Dispatch } from '../../persistence/run/tables/commands.ts';
 import { isRunLive, layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
-import { type Caution, cautionsOf } from './account/cautions.ts';
-import { type Entry, entriesOf } from './account/entries.ts';
-import { type Need, needsOf } from './account/needs.ts';
+import { type ActionItem, actionItemsOf } from './summary/action-items.ts';
+import { type Caution, cautionsOf } from './summary/cautions.ts';
+import { type Entry, entriesOf } from './summary/entries.ts';
 
 export type Status = {
   state: RunState;
   reason: Reason | null;
   /** What waits for a person, each with its commands. */
-  needs: Need[];
+  needs: ActionItem[];
   /** What a person should read closely. */
   cautions: Caution[];
   tasks: {
@@ -79,15 +79,15 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
   const { id, source, branch, isCommitting, worktree, sandbox, passesOnlyWith } = store.run.get();
   const dispatches = isLive ? store.dispatches.all() : [];
   const stuck = dispatches.find((one) => one.worker === null);
-  const standing = {
+  const runStatus = {
     state: rest ?? (isLive ? 'running' : 'interrupted'),
     reason: rest ? reason : null,
     asksAbout: steered === null ? null : store.tasks.get(steered).number,
   } as const;
   return {
-    ...standing,
-    needs: needsOf(store, standing, entries),
-    cautions: cautionsOf(store, entries, standing),
+    ...runStatus,
+    needs: actionItemsOf(store, runStatus, entries),
+    cautions: cautionsOf(store, entries, runStatus),
     tasks: entries.map(({ number, id, title, status, attempts, note, evidence }) => ({
       number,
       id,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../../core/errors/error.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { TaskContextInput } from '../../core/intent/context.ts';
 import { type ClassifierOverrides, classifierSettings } from '../../core/intent/settings.ts';
 import type { Classification } from '../../core/intent/status.ts';

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { DraftContext, draftMachine } from '../../../machines/draft.ts';
 import { SubAgentContext } from '../../../machines/sub-agent-setup.ts';
-import { askPerson } from '../../actors/draft/ask-person.ts';
-import { checkDraft, textOf, writeDraft } from '../../actors/draft/deliver-draft.ts';
-import * as planner from '../../actors/draft/planner.ts';
-import type { DraftScope } from '../../actors/draft/scope.ts';
-import { AgenticFlowError, badSettings } from '../../core/errors/error.ts';
+import { deliveryActors, textOf } from '../../actors/draft/deliver.ts';
+import type { DraftScope } from '../../actors/draft/planner.ts';
+import { plannerActors } from '../../actors/draft/planner.ts';
+import { AgenticFlowError, badSettings } from '../../core/errors.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
 import { withDefaults } from '../../core/settings/settings.ts';
 import { connect } from '../../llm/providers/connect.ts';
@@ -21,11 +20,11 @@ import { Access } from '../../workspace/files/access.ts';
 import { writeFile } from '../../workspace/files/files.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { Git } from '../../workspace/git/git.ts';
-import { policyOf } from '../lifecycle/policy.ts';
+import { policyOf } from '../lifecycle/effects.ts';
 import { assertOwnRecord, chosenSettings } from '../project/config.ts';
+import { underLock } from '../project/lock.ts';
+import { commandsOf } from '../project/plan.ts';
 import { layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
-import { commandsOf } from '../project/suite.ts';
-import { underLock } from '../project/under-lock.ts';
 import { type DraftOrder, type Order, occupied, orderOf, Stored } from './draft-order.ts';
 
 const REFUSED_DRAFT = `${STATE_FOLDER}/refused-draft.md`;
@@ -118,7 +117,7 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
       input: { policy },
       ambient: { policy },
       journal,
-      effects: boundTo(scope, { ...planner, checkDraft, askPerson, writeDraft }),
+      effects: boundTo(scope, { ...plannerActors, ...deliveryActors }),
       contexts: { draft: DraftContext, 'sub-agent': SubAgentContext },
       signal: request.signal,
     });

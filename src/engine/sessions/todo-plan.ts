@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
-import { tickItems } from '../../actors/todo/tick-items.ts';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { tickItems } from '../../actors/todo.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import { planOf, sectionOf, sectionsIn } from '../../core/todo/as-plan.ts';
 import type { Item } from '../../core/todo/contracts.ts';
 import { damageBehind } from '../../persistence/damage.ts';
 import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
+import { isSettled } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
-import { isSettled } from '../../persistence/run/task-status.ts';
 import { TodoStore } from '../../persistence/stores/todo-store.ts';
 import { writeFile } from '../../workspace/files/files.ts';
 import { corruption } from './todo.ts';

@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
 import { TodoContext, type todoEffects, todoMachine } from '../../../machines/todo.ts';
-import { exportPlan } from '../../actors/todo/export-plan.ts';
-import { stateAgent } from '../../actors/todo/state-agent.ts';
+import { exportPlan, stateAgent } from '../../actors/todo.ts';
 import {
   isForStateAgent,
   type Response,

@@ -10,7 +10,7 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
-import { messageOf } from '../../core/errors/error.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { AcpCommand } from '../../core/settings/settings.ts';
 import { renderPrompt } from '../prompts.ts';
 import { PermissionRequest, PromptResult, reportedIn, Session, Update } from './acp-messages.ts';

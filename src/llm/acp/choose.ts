@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
-import { badSettings } from '../../core/errors/error.ts';
+import { badSettings } from '../../core/errors.ts';
 import { commandsIn } from '../../core/rules/commands.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides, withDefaults } from '../../core/settings/settings.ts';

@@ -1,4 +1,4 @@
-import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { parseContext, type Situation, situationOf } from '../../core/intent/context.ts';
 import { messageFor } from '../../core/intent/messages.ts';
 import { byRules, classifyOffline, isTentative } from '../../core/intent/offline/classify.ts';

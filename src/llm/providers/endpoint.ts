@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { AgenticFlowError, badSettings, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, badSettings, messageOf } from '../../core/errors.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type Overrides, type Settings, splitEffort, VARIABLE } from '../../core/settings/settings.ts';

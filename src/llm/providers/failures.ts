@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
-import { messageOf } from '../../core/errors/error.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { type Completion, type Endpoint, NO_TOKENS, type RequestError } from './model.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { badSettings, messageOf } from '../../core/errors/error.ts';
+import { badSettings, messageOf } from '../../core/errors.ts';
 import { requiredText } from '../../core/text/encoding.ts';
 import { parseJson } from '../../core/text/json.ts';
 import { type Model, NO_TOKENS } from './model.ts';

@@ -1,10 +1,9 @@
 import type { Decision, Evidence, Reason } from '../../../machines/shared/vocabulary.ts';
 import type { Intent } from '../../core/intent/status.ts';
 import type { Logged } from '../runtime/journal.ts';
-import type { RunState } from './progress.ts';
-import type { Outcome, Verdict } from './tables/attempts.ts';
+import type { RunState, TaskStatus } from './progress.ts';
+import type { Outcome, ReviewVerdict } from './tables/attempts.ts';
 import type { StoredRuling } from './tables/rulings.ts';
-import type { TaskStatus } from './task-status.ts';
 
 /** `task` is the task's number in the plan at the time. */
 type InAttempt = { task: number; attempt: number };
@@ -48,10 +47,10 @@ export type LogEvent =
   | (InAttempt & StoredRuling & { type: 'ruling' })
   | { type: 'tests.flaky'; command: string; tests: string[] }
   | (InAttempt & Ran & { type: 'setup.ran' })
-  | (InAttempt & { type: 'review.ended'; verdict: Verdict; text: string })
+  | (InAttempt & { type: 'review.ended'; verdict: ReviewVerdict; text: string })
   /** The steps between these two have the task number 0. */
   | { type: 'closingReview.started'; name: string }
-  | { type: 'closingReview.ended'; name: string; verdict: Verdict; text: string }
+  | { type: 'closingReview.ended'; name: string; verdict: ReviewVerdict; text: string }
   /** A person's note has reached an attempt, or a finished one has left notes for later tasks. */
   | (InAttempt & { type: 'notes.shown' | 'notes.left'; notes: string[] })
   | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })

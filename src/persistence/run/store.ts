@@ -4,21 +4,26 @@ import { Database } from '../database.ts';
 import { FORMAT_VERSION, migrate } from '../migrations.ts';
 import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
 import type { LogEvent } from './events.ts';
-import { ARTIFACTS_TABLES, Artifacts } from './tables/artifacts.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { BLOBS_TABLES } from './tables/blobs.ts';
-import { DISPATCHES_TABLES, Dispatches } from './tables/dispatches.ts';
-import { EDITS_TABLES, Edits } from './tables/edits.ts';
+import {
+  ARTIFACTS_TABLES,
+  Artifacts,
+  DISPATCHES_TABLES,
+  Dispatches,
+  NO_ATTEMPT,
+  REGENERATIONS_TABLES,
+  Regenerations,
+  TEST_RUNS_TABLES,
+  TestRuns,
+} from './tables/commands.ts';
+import { EDITS_TABLES, Edits, LOANS_TABLES, Loans } from './tables/edits.ts';
 import { Baselines, GATES_TABLES, Gates } from './tables/gates.ts';
-import { LOANS_TABLES, Loans } from './tables/loans.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
-import { NOTABLE_INDEX, NotableEvents } from './tables/notable.ts';
 import { Handovers, HINTS_TABLES, Hints, NOTES_TABLES, Notes } from './tables/notes.ts';
-import { REGENERATIONS_TABLES, Regenerations } from './tables/regenerations.ts';
 import { RULINGS_TABLES, Rulings } from './tables/rulings.ts';
-import { RUN_TABLES, Run } from './tables/run.ts';
+import { NOTABLE_INDEX, NotableEvents, RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
-import { NO_ATTEMPT, TEST_RUNS_TABLES, TestRuns } from './tables/test-runs.ts';
 
 const TABLES = [
   JOURNAL_TABLES,

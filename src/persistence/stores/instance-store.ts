@@ -52,9 +52,9 @@ export type Posted = { seq: number; atMs: number; json: string; tries: number };
 type SetAside = { json: string; sentAtMs: number; reason: string };
 
 /** `consumed` is the event of the inbox that the step has taken. `shape` is given with a process's first step. */
-export type Step = { status: string; snapshot: string; consumed?: number; shape?: { digest: string; json: string } };
+type Step = { status: string; snapshot: string; consumed?: number; shape?: { digest: string; json: string } };
 
-export type InstanceRow = Record<'id' | 'machine' | 'status' | 'value', string> & {
+type InstanceRow = Record<'id' | 'machine' | 'status' | 'value', string> & {
   version: string | null;
   dueAtMs: number | null;
   isHeld: boolean;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { AgenticFlowError, systemCodeOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, systemCodeOf } from '../../core/errors.ts';
 import { damaged } from '../damage.ts';
 import { Database } from '../database.ts';
 import { type Migration, migrate } from '../migrations.ts';

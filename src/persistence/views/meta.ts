@@ -18,7 +18,7 @@ export function metaPage({ id, source, startedAtMs, branch, homeBranch, followUp
   return `${JSON.stringify(meta, null, 2)}\n`;
 }
 
-export type Meta = Partial<Record<'formatVersion' | 'runId' | 'source' | 'branch' | 'settings', unknown>>;
+type Meta = Partial<Record<'formatVersion' | 'runId' | 'source' | 'branch' | 'settings', unknown>>;
 
 /** What meta.json holds, unchecked. It gives nothing if there is no such file, and no fields if it cannot be read. */
 export function readMeta({ folder }: Layout): Meta | undefined {

@@ -1,15 +1,12 @@
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
 import { verdictOf } from '../../core/results/describe.ts';
-import { describeEvidence } from '../../core/text/evidence.ts';
-import { excerptOf } from '../../core/text/excerpt.ts';
-import { headOf } from '../../core/text/page.ts';
-import { describeRuling } from '../../core/text/ruling.ts';
-import { duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
+import { excerptOf, headOf } from '../../core/text/excerpt.ts';
+import { describeEvidence, describeRuling, duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../run/store.ts';
 import { type Attempt, endingOf, totalOf } from '../run/tables/attempts.ts';
+import type { TestRun } from '../run/tables/commands.ts';
 import type { Task } from '../run/tables/tasks.ts';
-import type { TestRun } from '../run/tables/test-runs.ts';
 
 const DIFF_CHARS = 500_000;
 const OUTPUT_CHARS = 8000;

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
+import { TASK_STATUSES, type TaskStatus } from '../run/progress.ts';
 import type { Store } from '../run/store.ts';
 import type { RunRecord } from '../run/tables/run.ts';
 import type { TaskSummary } from '../run/tables/tasks.ts';
-import { TASK_STATUSES, type TaskStatus } from '../run/task-status.ts';
 
 const STAMP = /<!-- run (\S+), as of event (\d+), sum (\w+) -->/;
 const TASK_LINE = /^\s*(?:[-*+]\s+)?task\s+(\d+)\s*:\s*(.*)$/i;

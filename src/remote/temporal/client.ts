@@ -8,7 +8,7 @@ import {
   WorkflowFailedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { messageOf } from '../../core/errors/error.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { Job, JobAnswer } from './protocol.ts';
 import type { TemporalTarget } from './target.ts';
 import type { agenticFlowCommand } from './workflow.ts';

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { badSettings, messageOf } from '../../core/errors/error.ts';
+import { badSettings, messageOf } from '../../core/errors.ts';
 import { type Activities, Job, type JobAnswer } from './protocol.ts';
 import type { TemporalTarget } from './target.ts';
 

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { badSettings, messageOf } from '../../core/errors/error.ts';
+import { badSettings, messageOf } from '../../core/errors.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import type { Overrides } from '../../core/settings/settings.ts';
 

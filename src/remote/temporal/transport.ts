@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import type { FileState } from '../../core/patch/operations.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { type Git, GitError, topOf } from '../../workspace/git/git.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { AgenticFlowError, badUsage, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, badUsage, messageOf } from '../../core/errors.ts';
 import { verdictOf } from '../../core/results/describe.ts';
 import { type Environment, Secrets } from '../../core/rules/secrets.ts';
 import { type Overrides, parseOverrides, withDefaults } from '../../core/settings/settings.ts';

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { AgenticFlowError, messageOf, systemCodeOf } from '../../core/errors/error.ts';
-import { assertSupportedSystem } from '../../engine/project/system.ts';
+import { AgenticFlowError, messageOf, systemCodeOf } from '../../core/errors.ts';
+import { assertSupportedSystem } from '../../engine/project/install.ts';
 import { printError } from './display/output.ts';
 import { program } from './program.ts';
 

@@ -26,7 +26,7 @@ export const withTrust = (command: Command): Command =>
     .option('--trust', 'approve the settings of a committed config.json that reach outside the sandbox')
     .hook('preAction', async () => {
       const flags = command.opts();
-      await (await import('./trust.ts')).requireTrust(flags);
+      await (await import('./approval.ts')).requireTrust(flags);
       delete flags.trust;
     });
 
@@ -66,13 +66,32 @@ export const withServiceFlags = (command: Command): Command =>
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
     .addOption(sandboxOption('auto'));
 
+/** The ten flags that most people need, in the order in which they meet them. */
+const COMMON = ['model', 'agent', 'test', 'detach', 'budget-usd', 'branch', 'worktree', 'jobs', 'review', 'only'];
+
+/** Has the help of a command with no subcommands lead with those. */
+const withCommonFlagsFirst = (command: Command): Command =>
+  command.configureHelp({
+    groupItems<Item extends Command | Option>(_: Item[], visible: Item[]): Map<string, Item[]> {
+      const common = COMMON.flatMap((name) => visible.filter((item) => item.name() === name));
+      return new Map([
+        ['Common options:', common],
+        ['Other options:', visible.filter((item) => !common.includes(item))],
+      ]);
+    },
+  });
+
 export const withSettings = (command: Command): Command =>
-  withTemporal(withStately(withServiceFlags(command)), 'run the tests on workers, through this Temporal server; or off')
+  withTemporal(
+    withStately(withServiceFlags(withCommonFlagsFirst(command))),
+    'run the tests on workers, through this Temporal server; or off',
+  )
     .option('--remote <name>', 'the git remote through which workers get the code; --temporal needs it')
     .addOption(
-      new Option('--workspace <mode>', 'where attempts work (default: auto, which is a copy of your checkout)').choices(
-        ['auto', 'isolated', 'in-place'],
-      ),
+      new Option(
+        '--workspace <mode>',
+        'in-place runs the tests in your checkout (default: auto, which runs them in a copy)',
+      ).choices(['auto', 'isolated', 'in-place']),
     )
     .addOption(
       new Option(

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import { printable } from '../../core/text/printable.ts';
-import { VERSION } from '../../engine/project/version.ts';
+import { VERSION } from '../../engine/project/install.ts';
 import {
   port,
   readingOption,
@@ -46,19 +46,19 @@ export function program(): Command {
     .command('report')
     .description("print the run as a pull request's description")
     .argument('[run]', 'the id of an archived run')
-    .action(async (run) => (await import('./commands/report.ts')).report(run));
+    .action(async (run) => (await import('./commands/look.ts')).report(run));
 
   root
     .command('runs')
     .description('list the current run and the archived ones')
     .option('--json', 'print JSON')
-    .action(async (flags) => (await import('./commands/runs.ts')).runs(flags));
+    .action(async (flags) => (await import('./commands/look.ts')).runs(flags));
 
   root
     .command('watch')
     .description('show a live run until it stops; Ctrl-C leaves it running')
     .option('--json', 'print events as JSON lines')
-    .action(async (flags) => (await import('./commands/watch.ts')).watch(flags));
+    .action(async (flags) => (await import('./commands/look.ts')).watch(flags));
 
   root
     .command('supervise', { hidden: true })
@@ -70,13 +70,13 @@ export function program(): Command {
     .command('note')
     .description('leave words for the next attempt')
     .argument('<text...>', 'something for its sub-agent to know')
-    .action(async (words) => (await import('./commands/note.ts')).note(words));
+    .action(async (words) => (await import('./commands/steer.ts')).note(words));
 
   root
     .command('status')
     .description('show how the run stands')
     .option('--json', 'print JSON')
-    .action(async (flags) => (await import('./commands/status.ts')).status(flags));
+    .action(async (flags) => (await import('./commands/look.ts')).status(flags));
 
   withTrust(root.command('check'))
     .description('show how a plan is read, and change nothing')
@@ -92,20 +92,20 @@ export function program(): Command {
     .command('show')
     .description("show a task's attempts, diffs, test output and cost")
     .argument('<task>', 'its number or id')
-    .action(async (task) => (await import('./commands/show.ts')).show(task));
+    .action(async (task) => (await import('./commands/look.ts')).show(task));
 
   withServiceFlags(root.command('doctor'))
     .description('check git, the test command, the sandbox, the key and the model')
     .argument('[plan]', 'a plan whose test command is to be checked')
     .option('--json', 'print JSON')
-    .action(async (plan, flags) => (await import('./commands/doctor.ts')).doctor(plan, flags));
+    .action(async (plan, flags) => (await import('./commands/check.ts')).doctor(plan, flags));
 
   const decision = (kind: Decision['kind'], description: string): Command =>
     root
       .command(kind)
       .description(description)
       .argument('<task>', 'its number or id')
-      .action(async (task, flags) => (await import('./commands/decide.ts')).decide({ ...flags, kind, task }));
+      .action(async (task, flags) => (await import('./commands/steer.ts')).decide({ ...flags, kind, task }));
   decision('retry', 'give a task fresh attempts').option('--hint <text>', 'something for the sub-agent to know');
   decision('skip', 'go on without a task');
   decision('accept', 'declare a task done').option('--with-changes', "commit a failed task's last attempt");
@@ -117,27 +117,27 @@ export function program(): Command {
   root
     .command('pause')
     .description('have the live run stop after its current task')
-    .action(async () => (await import('./commands/pause.ts')).pause());
+    .action(async () => (await import('./commands/steer.ts')).pause());
 
   root
     .command('say')
     .description('answer a run that waits under --step')
     .argument('<text...>', 'such as "go on", "undo that" or "why did it fail?"')
-    .action(async (words) => (await import('./commands/say.ts')).say(words));
+    .action(async (words) => (await import('./commands/steer.ts')).say(words));
 
   withModel(root.command('classify'))
     .description('say what a text means: NEXT, PREVIOUS, EXIT, HELP, CARE, HELLO or UNKNOWN')
     .argument('[text...]', "a person's words")
     .option('--context <file>', 'the task and its stages, as JSON')
     .option('--lines', 'classify each line of standard input')
-    .action(async (words, flags) => (await import('./commands/classify.ts')).classify(words, flags));
+    .action(async (words, flags) => (await import('./commands/stages.ts')).classify(words, flags));
 
   withStately(withModel(root.command('guide')))
     .description('walk through the stages of a task, in plain words')
     .argument('<file>', 'a task as JSON, or any plan')
     .option('--restart', 'begin again at the first stage')
     .option('--json', 'print events as JSON lines')
-    .action(async (file, flags) => (await import('./commands/guide.ts')).guide(file, flags));
+    .action(async (file, flags) => (await import('./commands/stages.ts')).guide(file, flags));
 
   withStately(root.command('todo'))
     .description('keep a todo list: at a prompt, from a pipe, or one command at a time')
@@ -173,14 +173,14 @@ export function program(): Command {
     .description("print a machine's statechart")
     .argument('<machine>', 'such as run, task, sub-agent, stages or todo')
     .addOption(new Option('--format <format>', 'how to write it').choices(['svg', 'mermaid', 'json']).default('svg'))
-    .action(async (name, flags) => (await import('./commands/graph.ts')).graph(name, flags));
+    .action(async (name, flags) => (await import('./commands/inspect.ts')).graph(name, flags));
 
   withServiceFlags(root.command('mcp'))
     .description('serve the workflows to other agents over MCP, on standard input and output')
     .option('--http', 'serve on 127.0.0.1 instead, and print the URL')
     .option('--port <n>', 'the port for --http (default: any free one)', port)
     .option('--project <folder>', "the project's folder (default: the current one)")
-    .action(async (flags) => (await import('./commands/mcp.ts')).mcp(flags));
+    .action(async (flags) => (await import('./commands/serve.ts')).mcp(flags));
 
   const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
   withTemporal(root.command('worker'), "the Temporal server's host and port (default: TEMPORAL_ADDRESS)")
@@ -192,7 +192,7 @@ export function program(): Command {
     .addOption(sandboxOption('on'))
     .option('--sandbox-readable <path>', 'a further path that commands may read; may be repeated', repeated)
     .option('--sandbox-writable <path>', 'a further path that commands may write; may be repeated', repeated)
-    .action(async (flags) => (await import('./commands/worker.ts')).worker(flags));
+    .action(async (flags) => (await import('./commands/serve.ts')).worker(flags));
 
   return root;
 }

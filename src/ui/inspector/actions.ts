@@ -1,17 +1,14 @@
 // What the page's buttons do: they call the very functions that the commands call.
 import { z } from 'zod';
 import { Decision } from '../../../machines/shared/vocabulary.ts';
-import { badUsage } from '../../core/errors/error.ts';
+import { badUsage } from '../../core/errors.ts';
 import { parseJson } from '../../core/text/json.ts';
 import { decide } from '../../engine/control/decide.ts';
-import { followUp } from '../../engine/control/follow-up.ts';
-import { note } from '../../engine/control/note.ts';
-import { pause } from '../../engine/control/pause.ts';
-import { say } from '../../engine/control/say.ts';
-import { refused } from '../../engine/control/words.ts';
+import { refused } from '../../engine/control/deliver.ts';
+import { followUp, note, pause, say } from '../../engine/control/steer.ts';
 import { startInBackground } from '../../engine/lifecycle/background.ts';
 import type { ProjectOptions } from '../../engine/project/project.ts';
-import { readAccount } from '../../engine/queries/account/account.ts';
+import { readSummary } from '../../engine/queries/summary/summary.ts';
 
 export type Receipt = { message: string };
 
@@ -37,8 +34,8 @@ const withNext = (message: string, isLive: boolean): Receipt => ({
 export async function carryOut(body: string, project: ProjectOptions, program: string): Promise<Receipt> {
   const parsed = parseJson(body, Action);
   if ('problem' in parsed) throw badUsage(`That is no action: ${parsed.problem}`);
-  const [action, account] = [parsed.value, readAccount(project)];
-  if (action.runId !== account.runId) throw refused('Another run has been started since this page was drawn.');
+  const [action, summary] = [parsed.value, readSummary(project)];
+  if (action.runId !== summary.runId) throw refused('Another run has been started since this page was drawn.');
   switch (action.kind) {
     case 'pause':
       return pause(project);
@@ -57,7 +54,7 @@ export async function carryOut(body: string, project: ProjectOptions, program: s
     }
     default: {
       const { seen, kind, hint, withChanges } = action;
-      const now = account.tasks.find(({ key }) => key === seen.key);
+      const now = summary.tasks.find(({ key }) => key === seen.key);
       if (now?.number !== seen.number || now.status !== seen.status || now.attempts !== seen.attempts)
         throw refused(`Task ${seen.number} has changed since you looked, so nothing was done.`);
       const { message, isLive } = await decide({ ...project, kind, hint, withChanges, task: String(seen.number) });

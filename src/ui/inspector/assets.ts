@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { extname } from 'node:path';
-import { reply, type Visit } from '../loopback/loopback.ts';
+import { reply, type Visit } from '../loopback.ts';
 
 const TYPES: Record<string, string> = {
   '.html': 'text/html',

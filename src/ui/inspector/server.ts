@@ -1,4 +1,4 @@
-import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
 import { printable } from '../../core/text/printable.ts';
 import { changesOf, diffOf } from '../../engine/queries/changes.ts';
@@ -11,7 +11,7 @@ import { layoutOfRun, listRuns, type WhichRun } from '../../engine/queries/runs.
 import type { Layout } from '../../persistence/layout.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
 import { svgOf } from '../charts/svg.ts';
-import { type Loopback, readBody, reply, serveOnLoopback, type Visit } from '../loopback/loopback.ts';
+import { type Loopback, readBody, reply, serveOnLoopback, type Visit } from '../loopback.ts';
 import { carryOut } from './actions.ts';
 import { serveAsset } from './assets.ts';
 

@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { createInspector, type StatelyInspectionEvent } from '@statelyai/inspect';
 import { type AnyActorRef, type InspectionEvent, isMachineSnapshot } from 'xstate';
-import { badUsage } from '../../core/errors/error.ts';
+import { badUsage } from '../../core/errors.ts';
 import { chartOf } from '../../engine/queries/chart.ts';
 import { pathOf } from '../../persistence/runtime/xstate.ts';
 import { configOf } from '../charts/formats.ts';
-import { serveOnLoopback } from '../loopback/loopback.ts';
+import { serveOnLoopback } from '../loopback.ts';
 import { serveAsset } from './assets.ts';
 
 export const HOSTED_PAGE = 'https://stately.ai/inspect';

@@ -1,8 +1,17 @@
-import { type CallToolResult, McpServer, ResourceNotFoundError, ResourceTemplate } from '@modelcontextprotocol/server';
-import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import {
+  type CallToolResult,
+  createMcpHandler,
+  McpServer,
+  ResourceNotFoundError,
+  ResourceTemplate,
+} from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
-import { VERSION } from '../../engine/project/version.ts';
+import { VERSION } from '../../engine/project/install.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
+import { type Loopback, readBody, reply, serveOnLoopback } from '../loopback.ts';
 import { guidance } from './guidance.ts';
 import { RUN_TOOLS } from './run-tools.ts';
 import { TALK_TOOLS } from './talk-tools.ts';
@@ -26,7 +35,7 @@ function resultOf(answer: object, secrets: Secrets): CallToolResult {
 }
 
 /** A server holds nothing of its own: all state is in the project's stores, so any number of them may come and go. */
-export function createServer(scope: ServerScope): McpServer {
+function createServer(scope: ServerScope): McpServer {
   const secrets = new Secrets(process.env);
   const server = new McpServer({ name: 'agentic-flow', version: VERSION }, { instructions: renderPrompt('mcp') });
   for (const [name, { description, isReadOnly, input, call }] of Object.entries(TOOLS)) {
@@ -60,4 +69,28 @@ export function createServer(scope: ServerScope): McpServer {
       contentsOf,
     );
   return server;
+}
+
+const PARSE_ERROR = -32700;
+
+export const serveOnStdio = (scope: ServerScope): { close: () => Promise<void> } =>
+  serveStdio(() => createServer(scope));
+
+export async function serveOnHttp(scope: ServerScope, options: { port?: number; token?: string }): Promise<Loopback> {
+  const answer = toNodeHandler(createMcpHandler(() => createServer(scope)));
+  const server = await serveOnLoopback({
+    ...options,
+    async handle({ request, response, path }) {
+      if (path !== 'mcp') return reply(response, 404, 'text/plain', 'The endpoint is /mcp.\n');
+      let body: unknown;
+      try {
+        body = request.method === 'POST' ? JSON.parse(await readBody(request)) : undefined;
+      } catch (error) {
+        const failure = { jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: messageOf(error) } };
+        return reply(response, 400, 'application/json', JSON.stringify(failure));
+      }
+      await answer(request, response, body);
+    },
+  });
+  return { ...server, url: `${server.url}mcp` };
 }

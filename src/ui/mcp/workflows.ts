@@ -1,14 +1,13 @@
-import { badUsage } from '../../core/errors/error.ts';
+import { badUsage } from '../../core/errors.ts';
 import type { TaskContext } from '../../core/intent/context.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
 import { list } from '../../core/text/wording.ts';
-import { VERSION } from '../../engine/project/version.ts';
+import { VERSION } from '../../engine/project/install.ts';
 import { type ChartState, chartOf, statesUnder, transitionsFrom } from '../../engine/queries/chart.ts';
 import { MACHINES } from '../../engine/queries/machines.ts';
-import { readGuide } from '../../engine/sessions/guide.ts';
-import { findGuides } from '../../engine/sessions/guides.ts';
+import { findGuides, readGuide } from '../../engine/sessions/guide.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { insideProject } from './paths.ts';
+import { insideProject } from './tool.ts';
 
 export const GUIDE_PREFIX = 'guide:';
 export const FINISHED = 'finished';

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { systemCodeOf } from '../../core/errors/error.ts';
+import { systemCodeOf } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules/paths.ts';
 import { awaitOrphans } from '../exec/process-group.ts';
 import type { Runner } from '../exec/runner.ts';

@@ -1,7 +1,7 @@
 import fs, { type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { systemCodeOf } from '../../core/errors/error.ts';
+import { systemCodeOf } from '../../core/errors.ts';
 import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { MAX_FILE_BYTES, readText } from '../files/files.ts';
 import { foldersAbove, statAt } from '../files/places.ts';

@@ -1,5 +1,5 @@
 import { isCache } from '../../core/rules/artifacts.ts';
-import type { Regeneration } from '../../persistence/run/tables/regenerations.ts';
+import type { Regeneration } from '../../persistence/run/tables/commands.ts';
 import { foldersAbove } from '../files/places.ts';
 import type { Mirror } from './mirror.ts';
 

@@ -16,7 +16,7 @@ export function awakeMs(): number {
   return totalMs;
 }
 
-export type AwakeTimer = { refresh(): void; clear(): void };
+type AwakeTimer = { refresh(): void; clear(): void };
 
 /** Like `setTimeout`, by that clock. */
 export function awakeTimer(onTimeOut: () => void, delayMs: number): AwakeTimer {

@@ -1,9 +1,73 @@
-// Finds a project's test suites, and its build and type-check scripts, by its manifests.
+// The folders of a project that may hold a package.
 import { join, relative } from 'node:path';
+import { z } from 'zod';
 import { cannotFail, scriptsOf } from '../../core/gate/definition.ts';
-import { commandsIn } from '../../core/rules/commands.ts';
+import { isToolFolder } from '../../core/rules/artifacts.ts';
+import { commandsIn, quote } from '../../core/rules/commands.ts';
 import { checkingScripts } from '../../core/rules/project-commands.ts';
-import { Folder, foldersOf, managerOf } from './packages.ts';
+import { parseJson } from '../../core/text/json.ts';
+import { readText } from '../files/files.ts';
+import { entriesOf } from '../files/listing.ts';
+
+const MAX_FOLDERS = 60;
+/** These hold a package each, one level further down. */
+const GROUPS = /^(apps|packages|services|libs|crates)$/;
+const NOT_THE_PRODUCT =
+  /^(docs?|examples?|samples?|demos?|templates?|fixtures?|tests?|e2e|bench\w*|third.party|external|tools|scripts|site|website|src|lib)$/i;
+
+export class Folder {
+  readonly root: string;
+  readonly path: string;
+  readonly names: string[];
+
+  constructor(root: string, path: string) {
+    this.root = root;
+    this.path = path;
+    this.names = entriesOf(join(root, path)).map(({ name }) => name);
+  }
+
+  has(...names: string[]): boolean {
+    return names.some((name) => this.names.includes(name));
+  }
+
+  text(name: string): string {
+    return (this.has(name) && readText(this.root, join(this.path, name))) || '';
+  }
+
+  child(name: string): Folder {
+    return new Folder(this.root, join(this.path, name));
+  }
+
+  children(): Folder[] {
+    const entries = entriesOf(join(this.root, this.path)).filter(
+      (entry) => entry.isDirectory() && !isToolFolder(entry.name),
+    );
+    return entries.slice(0, MAX_FOLDERS).map(({ name }) => this.child(name));
+  }
+
+  /** A command that runs here. */
+  running(command: string): string {
+    return this.path === '.' ? command : `cd ${quote(this.path)} && ${command}`;
+  }
+}
+
+export function managerOf(folder: Folder): string {
+  const top = new Folder(folder.root, '.');
+  const manifest = parseJson(folder.text('package.json'), z.object({ packageManager: z.string() }));
+  const declared = 'value' in manifest ? /^(npm|pnpm|yarn)@/.exec(manifest.value.packageManager)?.[1] : undefined;
+  const locked = folder.has('pnpm-lock.yaml', 'yarn.lock', 'package-lock.json') ? folder : top;
+  return declared ?? (locked.has('pnpm-lock.yaml') ? 'pnpm' : locked.has('yarn.lock') ? 'yarn' : 'npm');
+}
+
+/** The project's top, and the folders that may be packages of their own. A submodule is another project. */
+export function foldersOf(root: string): Folder[] {
+  const top = new Folder(root, '.');
+  const inner = top.children().filter(({ path }) => !NOT_THE_PRODUCT.test(path));
+  const all = inner.flatMap((folder) => (GROUPS.test(folder.path) ? folder.children() : folder));
+  return [top, ...all.filter((folder) => !folder.has('.git')).slice(0, MAX_FOLDERS)];
+}
+
+// Finds a project's test suites, and its build and type-check scripts, by its manifests.
 
 const PYTHON_TEST = /^test_.*\.py$|_test\.py$|^tests\.py$/;
 const BUILD_CHECK = / run (build|type-?check|check[:-]types)$/;

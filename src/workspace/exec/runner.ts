@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { Environment, Secrets } from '../../core/rules/secrets.ts';
-import { Excerpt } from '../../core/text/excerpt.ts';
-import { LineSplitter } from '../../core/text/lines.ts';
+import { Excerpt, LineSplitter } from '../../core/text/excerpt.ts';
 import { clip, printable } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { runInGroup } from './process-group.ts';

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
-import { systemCodeOf } from '../../core/errors/error.ts';
+import { systemCodeOf } from '../../core/errors.ts';
 import { DEPENDENCY_FOLDERS } from '../../core/rules/artifacts.ts';
 import { isGlob } from '../../core/rules/paths.ts';
 

@@ -4,13 +4,13 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Mirror } from '../copy/mirror.ts';
-import { oversizedAmong } from '../copy/oversized.ts';
+import { oversizedAmong } from '../copy/origin.ts';
 import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
 import { foldersAbove, isInstalled, realPath, STATE_HOME, statAt } from '../files/places.ts';
-import { filterKeysOf } from './filter-keys.ts';
 import { type Git, topOf } from './git.ts';
+import { filterKeysOf } from './repository.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */
 const WHOLE = 'agentic-flow-whole';

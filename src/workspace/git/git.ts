@@ -1,5 +1,5 @@
 import { join, posix, resolve } from 'node:path';
-import { AgenticFlowError } from '../../core/errors/error.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../exec/process-group.ts';

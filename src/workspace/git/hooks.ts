@@ -34,7 +34,7 @@ export const runPostCommitHook = ({ git, wrapper }: HookPlace, limits: Limits): 
   git.runner.run({ line: 'git hook run --ignore-missing post-commit', kind: 'hook', wrapper, ...limits });
 
 type HookRun = CommandResult & { hook: string };
-export type HooksResult = {
+type HooksResult = {
   runs: HookRun[];
   /** The run that refused the files, or else the first message if none was accepted. */
   refusal: HookRun | undefined;

@@ -4,9 +4,15 @@ import { REMOVAL } from '../copy/homes.ts';
 import { stampOf } from '../copy/mirror.ts';
 import { entriesOf } from '../files/listing.ts';
 import { statAt } from '../files/places.ts';
-import { filterKeysOf } from './filter-keys.ts';
 import type { Git } from './git.ts';
 import type { Position } from './status.ts';
+
+/** The folders in which git-crypt and transcrypt keep their keys. They look for them in each worktree's own git folder. */
+const NAMES = ['git-crypt', 'crypt'];
+
+/** Where the checkout's filters have their keys. */
+export const filterKeysOf = ({ folder, commonFolder }: Git): string[] =>
+  NAMES.flatMap((name) => [join(folder, name), join(commonFolder, name)].find((path) => statAt(path)) ?? []);
 
 const COPIED = ['hooks', 'info', 'shallow'];
 /** These describe the user's own checkout, or would let a command act as the user at their remotes. */

@@ -44,7 +44,7 @@ export async function positionOf(git: Git, signal?: AbortSignal): Promise<Positi
 export const operationUnderWay = (git: Git): string | undefined =>
   Object.entries(OPERATIONS).find(([file]) => existsSync(join(git.folder, file)))?.[1];
 
-export type Status = {
+type Status = {
   head: string | null;
   /** Staged, unstaged or untracked, or hidden from `git status` by assume-unchanged or skip-worktree. */
   uncommitted: Set<string>;

@@ -1,7 +1,7 @@
 // Chooses the best back end that works here.
 import fs from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
-import { AgenticFlowError, messageOf } from '../../core/errors/error.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment, Secrets } from '../../core/rules/secrets.ts';
 import { needsFullSandbox, type Settings } from '../../core/settings/settings.ts';
@@ -13,13 +13,10 @@ import { hookPlaces } from '../files/access.ts';
 import { realPath, STATE_HOME } from '../files/places.ts';
 import { untrackedSecretsFiles } from '../files/secrets-files.ts';
 import { type Git, topOf } from '../git/git.ts';
-import { type Backend, found, type Rule } from './backend.ts';
-import { bubblewrap } from './bubblewrap.ts';
+import { type Backend, bubblewrap, found, landlock, type Rule, seatbelt } from './backends.ts';
 import { usersHomeIn } from './home.ts';
-import { landlock } from './landlock.ts';
 import { SYSTEM } from './places.ts';
 import { Sandbox } from './sandbox.ts';
-import { seatbelt } from './seatbelt.ts';
 import type { View } from './spec.ts';
 import { pathDependenciesOf, toolsOf } from './tools.ts';
 

@@ -7,7 +7,7 @@ import { isWithin } from '../../core/rules/paths.ts';
 import { type Environment, withoutCredentials } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
 import { foldersAbove, STATE_HOME, statAt } from '../files/places.ts';
-import { type Backend, found, type Rule } from './backend.ts';
+import { type Backend, found, type Rule } from './backends.ts';
 import { CACHES, MOVED, TOOL_SETTINGS, TOOLCHAINS } from './places.ts';
 
 export const usersHomeIn = ({ HOME }: Environment): string => found(HOME || homedir())[0] ?? HOME ?? homedir();

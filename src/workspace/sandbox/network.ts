@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { isLoopback, portOf } from '../../core/rules/hosts.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
-import { found, type Rule } from './backend.ts';
+import { found, type Rule } from './backends.ts';
 import { toolSettingsIn } from './home.ts';
 import { DATABASE_SOCKETS } from './places.ts';
 import type { Gateway, Host } from './proxy.ts';

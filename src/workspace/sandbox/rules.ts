@@ -6,7 +6,7 @@ import { type Environment, withoutCredentials } from '../../core/rules/secrets.t
 import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
 import { STATE_HOME, statAt } from '../files/places.ts';
-import { found, type Rule } from './backend.ts';
+import { found, type Rule } from './backends.ts';
 import { homeFolderFor, type Opened, prepareHome, usersHomeIn, usersPlace } from './home.ts';
 import { SYSTEM } from './places.ts';
 import type { SandboxSpec, Use, View } from './spec.ts';

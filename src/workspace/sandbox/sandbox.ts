@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { isToolSettings } from '../../core/rules/paths.ts';
 import type { Wrapper } from '../exec/runner.ts';
-import type { Backend } from './backend.ts';
+import type { Backend } from './backends.ts';
 import { environmentFor } from './environment.ts';
 import { databaseSockets, hostOf, openNetwork, registriesOf } from './network.ts';
 import { Gateway, type Reach } from './proxy.ts';

@@ -1,6 +1,6 @@
 import type { Environment } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
-import type { Backend } from './backend.ts';
+import type { Backend } from './backends.ts';
 
 /** The project as commands are to see it. */
 export type View = {

@@ -7,7 +7,7 @@ import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { found } from './backend.ts';
+import { found } from './backends.ts';
 import { SYSTEM, TOOL_VARIABLES } from './places.ts';
 
 const MAX_FOLDERS = 300;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { mayBeSnapshotUpdate } from '../../../src/core/gate/file-kinds.ts';
 import { mayChangeIn } from '../../../src/core/gate/permissions.ts';
-import { mayBeSnapshotUpdate } from '../../../src/core/gate/snapshots.ts';
 import { unplanned } from '../../../src/core/plan/plan.ts';
 
 const taskOf = (body, more) => unplanned({ number: 1, id: '1', title: 'A', kind: 'edit', body, ...more });

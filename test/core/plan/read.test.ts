@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { AgenticFlowError } from '../../../src/core/errors/error.ts';
+import { AgenticFlowError } from '../../../src/core/errors.ts';
 import { readPlan } from '../../../src/core/plan/read.ts';
 import { runOrder } from '../../../src/core/plan/schedule.ts';
 import { withMarks } from '../../../src/core/plan/tick.ts';

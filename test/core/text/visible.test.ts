@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readPlan } from '../../../src/core/plan/read.ts';
-import { visibleText } from '../../../src/core/text/visible.ts';
+import { visibleText } from '../../../src/core/text/printable.ts';
 
 test.each([
   ['a <!-- b\nc --> d <!-- e -->', 'a  d '],

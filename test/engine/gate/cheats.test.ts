@@ -336,7 +336,7 @@ test('a liar who leaves the suite red gets one repair task, and never exit 0', a
   expect(statuses(await project.resume())).toEqual(['completed', 'completed', 'skipped']);
 });
 
-test('tests that are owed keep a green suite from completing the run, until a person lets them go', async () => {
+test('tests that are pending keep a green suite from completing the run, until a person lets them go', async () => {
   const first = patch(TESTS, '@@', "+require('../mul.js');", ` ${HEADER[0]}`, '@@', `-${TEST_ADD}`, `+// ${TEST_ADD}`);
   const project = calculator({
     tasks: ['Expect: fail', 'B.'],
@@ -374,7 +374,7 @@ test('tests that were written first and never loaded must run in the end', async
     script: [replies(1, first), replies(2, create('more.js', "process['exit'](0);")), replies(3)],
   });
   expect((await project.run({ maxAttempts: 1 })).reason.code).toBe('SUITE_RED');
-  expect(warnings(project)).toContain('does not run one, owed by task 1');
+  expect(warnings(project)).toContain('does not run one, pending from task 1');
 });
 
 test('an exit on loading the source does not get past a suite that names no tests', async () => {

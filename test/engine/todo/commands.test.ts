@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { stateAgent } from '../../../src/actors/todo/state-agent.ts';
+import { stateAgent } from '../../../src/actors/todo.ts';
 import { StateResult, Understanding } from '../../../src/core/todo/contracts.ts';
 import { understand } from '../../../src/core/todo/understand.ts';
 import { TodoStore } from '../../../src/persistence/stores/todo-store.ts';

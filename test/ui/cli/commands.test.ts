@@ -109,3 +109,9 @@ describe.each([
     expect(project.read('parts/1.txt')).toBe(during === 'the tests' ? 'good\n' : 'good\ntidy\n');
   });
 });
+
+test('the help of run leads with ten common flags, and then has all others', async () => {
+  const [, common, others] = (await new Project().cli('run', '--help')).stdout.split(/^\w+ options:$/m);
+  expect(common.match(/^ {2}-/gm)).toHaveLength(10);
+  expect([common, others]).toEqual([expect.stringMatching(/^\s+--model/), expect.stringContaining('--temporal')]);
+});

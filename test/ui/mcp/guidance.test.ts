@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Reason } from '../../../machines/shared/vocabulary.ts';
-import { ERROR_CODES } from '../../../src/core/errors/error.ts';
+import { ERROR_CODES } from '../../../src/core/errors.ts';
 import { Misunderstanding, StateFault } from '../../../src/core/todo/contracts.ts';
 import { MACHINES } from '../../../src/engine/queries/machines.ts';
 import { guidance } from '../../../src/ui/mcp/guidance.ts';

@@ -2,8 +2,7 @@
 import { findNodeAtLocation, getNodeValue, type Node } from 'jsonc-parser';
 import { z } from 'zod';
 import { describeIssue, parseJson } from '../../text/json.ts';
-import { oneLine } from '../../text/printable.ts';
-import { visibleText } from '../../text/visible.ts';
+import { oneLine, visibleText } from '../../text/printable.ts';
 import { draftOf, draftTask, type Positions, parseStatus } from '../draft.ts';
 import { type Draft, type Mark, planError } from '../plan.ts';
 import { treeOf } from './json.ts';

@@ -1,8 +1,7 @@
 // The planning tools that write Markdown in a form of their own.
 
 import { unescapeAll } from 'markdown-it/lib/common/utils.mjs';
-import { oneLine } from '../../text/printable.ts';
-import { visibleText } from '../../text/visible.ts';
+import { oneLine, visibleText } from '../../text/printable.ts';
 import { draftOf, draftTask, parseStatus } from '../draft.ts';
 import type { FrontMatter } from '../markdown/front-matter.ts';
 import { labelOf } from '../markdown/labels.ts';

@@ -1,4 +1,4 @@
-import { headOf } from '../../text/page.ts';
+import { headOf } from '../../text/excerpt.ts';
 import { oneLine } from '../../text/printable.ts';
 import { list } from '../../text/wording.ts';
 import { isCommand, spansIn } from '../mentions.ts';

@@ -50,7 +50,7 @@ function outermost(found: readonly Found[]): Found[] {
  * Leaves out the groups: an item whose number another extends, whatever the indentation, and a heading that has such a
  * heading under it. A group is made the parent of its members.
  */
-export function leaves(found: readonly Found[]): Found[] {
+function leaves(found: readonly Found[]): Found[] {
   const latest = new Map<string, Node>();
   const groups = new Set<Node>();
   for (const { id = '', node } of found) {

@@ -30,7 +30,7 @@ const DONE_ELSEWHERE =
 
 /** A task's place in its document. `end` is the first line that is not its own. */
 export type Section = Found & { end: number; fields: Field[]; boxes: Node[] };
-export type TaskContext = { outline: Outline; dialect: Dialect; leftOut: Omission[] };
+type TaskContext = { outline: Outline; dialect: Dialect; leftOut: Omission[] };
 
 /** A `Run:` judges the task if that only verifies, if the last thing expected of it is that it passes, or if the task ends on its failing. */
 function commandsIn(
@@ -63,7 +63,7 @@ function commandsIn(
 }
 
 /** "Depends:" must name tasks. Under other labels, prose is as likely: "Dependencies: the yaml package". */
-function needsOf({ fields, title }: Section, { leftOut }: TaskContext): string[] | null {
+function actionItemsOf({ fields, title }: Section, { leftOut }: TaskContext): string[] | null {
   const lists = fields
     .filter(({ name }) => /^(depend|blocked)/.test(name))
     .flatMap(({ name, value, items, line, isPlain }) => {
@@ -162,7 +162,7 @@ export function taskOf(section: Section, context: TaskContext): Omit<DraftTask, 
     tests,
     // The title has lost its backticks.
     commands: [...new Set([...commands, ...commandsNamedIn(firstLine)])].filter((command) => !tests.includes(command)),
-    needs: needsOf(section, context),
+    needs: actionItemsOf(section, context),
     expectsFailure,
     ...section.facts,
   };

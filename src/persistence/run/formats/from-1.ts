@@ -1,8 +1,8 @@
 import type { Database } from '../../database.ts';
 import { BLOBS_TABLES } from '../tables/blobs.ts';
+import { REGENERATIONS_TABLES } from '../tables/commands.ts';
 import { EDITS_TABLES, Edits } from '../tables/edits.ts';
-import { NOTABLE_INDEX } from '../tables/notable.ts';
-import { REGENERATIONS_TABLES } from '../tables/regenerations.ts';
+import { NOTABLE_INDEX } from '../tables/run.ts';
 import { draftSnapshot, runSnapshot, withNewNames } from './snapshot-1.ts';
 
 type OldEdit = Record<'task' | 'attempt' | 'isSuperseded', number> &

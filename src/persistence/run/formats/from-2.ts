@@ -1,7 +1,7 @@
 // Format 3 has the judge and the levels of the sandbox. An attempt's files lie in the checkout only while a command runs.
 
 import type { Database } from '../../database.ts';
-import { LOANS_TABLES, Loans, ON_LOAN } from '../tables/loans.ts';
+import { LOANS_TABLES, Loans, ON_LOAN } from '../tables/edits.ts';
 import { HINTS_TABLES } from '../tables/notes.ts';
 import { RULINGS_TABLES } from '../tables/rulings.ts';
 
@@ -101,6 +101,7 @@ export function runFrom2(db: Database): void {
     INSERT INTO hints (task, text, question) SELECT key, hint, '' FROM tasks WHERE hint NOT NULL AND NOT isHintAnAgents;
     ALTER TABLE tasks DROP COLUMN isHintAnAgents;
     ALTER TABLE litter RENAME TO artifacts;
+    UPDATE baselines SET json = json_remove(json_set(json, '$.pending', json -> 'owed'), '$.owed');
     ALTER TABLE notes ADD COLUMN isPersons INTEGER NOT NULL DEFAULT 0;
     UPDATE run SET json = json_remove(json_set(json, '$.sandbox', iif(json ->> 'isSandboxed', 'full', 'off'),
       '$.trustedCommands', iif(json ->> '$.trust.isTrusted' AND NOT json ->> '$.trust.isMounted', json -> '$.trust.commands', NULL)),

@@ -62,7 +62,7 @@ export type Usage = { inputTokens: number; outputTokens: number; costUsd: number
 /** What one reply has used. If it `isUnreported`, its counts are 0 for want of any. */
 export type Charge = Usage & { cacheReadTokens?: number; isUnreported?: boolean };
 
-export type Metering = { cacheReadTokens: number; unreportedReplies: number };
+type Metering = { cacheReadTokens: number; unreportedReplies: number };
 
 export const totalOf = (parts: readonly Usage[]): Usage => ({
   inputTokens: parts.reduce((sum, { inputTokens }) => sum + inputTokens, 0),
@@ -72,7 +72,7 @@ export const totalOf = (parts: readonly Usage[]): Usage => ({
     : parts.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0),
 });
 
-export type Verdict = 'no findings' | 'findings' | 'no verdict';
+export type ReviewVerdict = 'no findings' | 'findings' | 'no verdict';
 
 type Notes = {
   endedAtMs: number | null;
@@ -109,7 +109,7 @@ type Notes = {
   hint: string | null;
   /** The reviewer's last words, and what they came to. */
   review: string;
-  verdict: Verdict | null;
+  verdict: ReviewVerdict | null;
   /** 1 for an outside agent's attempt. */
   isDelegated: 0 | 1;
   /** The outside agent's session, if it was cut short and can be resumed. */

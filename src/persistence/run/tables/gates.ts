@@ -63,10 +63,10 @@ export class Baselines {
     );
   }
 
-  /** Lets go of the tests that a task owes. */
+  /** Lets go of the tests that a task has left pending. */
   forgive(task: number): void {
-    const sql = `UPDATE baselines SET json = json_set(json, '$.owed',
-      (SELECT json_group_array(json(value)) FROM json_each(baselines.json, '$.owed') WHERE value ->> 'task' != ?))`;
+    const sql = `UPDATE baselines SET json = json_set(json, '$.pending',
+      (SELECT json_group_array(json(value)) FROM json_each(baselines.json, '$.pending') WHERE value ->> 'task' != ?))`;
     this.#db.run(sql, task);
   }
 }

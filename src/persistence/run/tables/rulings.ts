@@ -17,7 +17,7 @@ export const RULINGS_TABLES = `
   CREATE INDEX rulings_by_attempt ON rulings (task, attempt);`;
 
 /** `subject` is what the gate has found, in one line. */
-export type Question = { exception: Exception; subject: string };
+type Question = { exception: Exception; subject: string };
 export type StoredRuling = Question & Ruling;
 
 const COLUMNS = 'exception, subject, kind, detail';

@@ -3,7 +3,7 @@ import { type PlanTask, unplanned } from '../../../core/plan/plan.ts';
 import type { Database } from '../../database.ts';
 import type { Journal } from '../../runtime/journal.ts';
 import type { LogEvent } from '../events.ts';
-import type { TaskStatus } from '../task-status.ts';
+import type { TaskStatus } from '../progress.ts';
 
 export const TASKS_TABLES = `
   CREATE TABLE tasks (
@@ -110,9 +110,9 @@ export class Tasks {
   }
 
   /** The events between which a task was last in progress, up to the event `seq`. `until` is null if it still was. */
-  lastStint(key: number, seq: number): { since: number; until: number | null } | undefined {
-    const sql = `SELECT since, (SELECT min(since) FROM statuses WHERE key = stint.key AND since > stint.since AND since <= ?) AS until
-      FROM statuses AS stint WHERE key = ? AND since <= ? AND status = 'in progress' ORDER BY since DESC LIMIT 1`;
+  lastInProgress(key: number, seq: number): { since: number; until: number | null } | undefined {
+    const sql = `SELECT since, (SELECT min(since) FROM statuses WHERE key = period.key AND since > period.since AND since <= ?) AS until
+      FROM statuses AS period WHERE key = ? AND since <= ? AND status = 'in progress' ORDER BY since DESC LIMIT 1`;
     return this.#db.get(sql, seq, key, seq);
   }
 

@@ -1,14 +1,14 @@
 import type { Overrides } from '../../../core/settings/settings.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { usageLine } from '../../../core/text/wording.ts';
-import { waitWords } from '../../../engine/queries/account/words.ts';
 import { checkPlan } from '../../../engine/queries/check.ts';
+import { waitWords } from '../../../engine/queries/summary/words.ts';
 import { type DraftOutcome, draftPlan } from '../../../engine/sessions/draft.ts';
 import type { DraftEvent } from '../../../persistence/stores/draft-store.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { paint, plain, print, printJson } from '../display/output.ts';
 import { readingLines } from '../display/reading.ts';
-import { interruptionBySignals } from '../interruption.ts';
+import { interruptionBySignals } from '../process.ts';
 
 type Flags = Overrides & {
   todo?: boolean;

@@ -1,17 +1,16 @@
 import { setFlagsFromString } from 'node:v8';
-import { badUsage } from '../../../core/errors/error.ts';
+import { badUsage } from '../../../core/errors.ts';
 import type { Overrides } from '../../../core/settings/settings.ts';
 import { approvePlan, type ResumeRequest, resumeRun, runPlan } from '../../../engine/lifecycle/run.ts';
-import { readAccount } from '../../../engine/queries/account/account.ts';
 import type { Status } from '../../../engine/queries/status.ts';
+import { readSummary } from '../../../engine/queries/summary/summary.ts';
 import { TODO_PLAN } from '../../../persistence/layout.ts';
 import { approve } from '../approval.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { isTerminal, plain, print, printJson } from '../display/output.ts';
 import { RunView } from '../display/run-view.ts';
 import { closingLines, exitCodeOf } from '../display/summary.ts';
-import { interruptionBySignals } from '../interruption.ts';
-import { flagsOf, ownProgram } from '../self.ts';
+import { flagsOf, interruptionBySignals, ownProgram } from '../process.ts';
 import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
 type Flags = Omit<Overrides, 'review'> & { review?: Overrides['review'] | true } & StatelyFlags & {
@@ -44,7 +43,7 @@ async function attend(flags: Flags, go: (request: ResumeRequest) => Promise<Stat
     ...requestOf(flags),
     signal,
     listener: (unwanted) => keyboard.next(unwanted),
-    onStart: view.hasList ? (account) => view.showTasks(account) : undefined,
+    onStart: view.hasList ? (summary) => view.showTasks(summary) : undefined,
     onEvent: (event) => {
       if (event.type === 'state' && event.actor === 'run/stages' && event.state === 'finished') keyboard.release();
       else if (event.type !== 'state') keyboard.clearPrompt();
@@ -55,7 +54,7 @@ async function attend(flags: Flags, go: (request: ResumeRequest) => Promise<Stat
     keyboard.close();
     view.end();
   });
-  if (!flags.json) print('', ...closingLines(readAccount()));
+  if (!flags.json) print('', ...closingLines(readSummary()));
   if (!signal.aborted || status.state === 'completed') process.exitCode = exitCodeOf(status);
 }
 
@@ -67,9 +66,9 @@ async function detach(verb: 'run' | 'resume', flags: Flags, rest: string[] = [])
   const { settings, only } = requestOf(flags);
   const pid = await startInBackground(ownProgram(), [verb, ...flagsOf({ ...settings, only }), ...rest]);
   if (pid === undefined) {
-    const account = readAccount();
-    if (!flags.json) print(...closingLines(account));
-    process.exitCode = exitCodeOf(account);
+    const summary = readSummary();
+    if (!flags.json) print(...closingLines(summary));
+    process.exitCode = exitCodeOf(summary);
   } else if (flags.json) printJson({ type: 'run.detached', pid });
   else
     print(
@@ -98,7 +97,7 @@ export const resume = (flags: Flags): Promise<void> =>
   flags.detach ? detach('resume', flags) : attend(flags, resumeRun);
 
 export async function followup(words: string[], flags: Flags): Promise<void> {
-  const { followUp } = await import('../../../engine/control/follow-up.ts');
+  const { followUp } = await import('../../../engine/control/steer.ts');
   const { message, isLive } = await followUp(words.join(' '));
   if (!flags.json) print(plain(message), ...(isLive ? ['The run is live, and will come to it.'] : []));
   if (!isLive) await resume(flags);

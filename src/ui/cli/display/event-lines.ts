@@ -1,13 +1,37 @@
-import { describeEvidence } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
-import { describeRuling } from '../../../core/text/ruling.ts';
-import { count, duration, onWorker } from '../../../core/text/wording.ts';
-import { warningIn } from '../../../engine/queries/account/cautions.ts';
-import { waitWords } from '../../../engine/queries/account/words.ts';
-import type { LoggedEvent } from '../../../persistence/run/events.ts';
-import { paint, plain } from './output.ts';
-import { stageLines } from './stage.ts';
+import { count, describeEvidence, describeRuling, duration, onWorker } from '../../../core/text/wording.ts';
+import { warningIn } from '../../../engine/queries/summary/cautions.ts';
+import { waitWords } from '../../../engine/queries/summary/words.ts';
+import type { LoggedEvent, StageEvent } from '../../../persistence/run/events.ts';
+import { markdownLines, paint, plain } from './output.ts';
 import { statusWords } from './summary.ts';
+
+const BAR_CELLS = 20;
+
+/** A talk with a person, as lines. `noun` is what its stages are called. */
+export function stageLines(event: StageEvent, noun: 'Stage' | 'Task'): string[] {
+  switch (event.type) {
+    case 'stage.shown': {
+      const { stage, stages, title, text, deadlineMs } = event;
+      const cells = Math.min(stages, BAR_CELLS);
+      const filled = Math.min(cells, Math.ceil((stage / stages) * cells));
+      const bar = paint('cyan', '●'.repeat(filled)) + paint('dim', '○'.repeat(cells - filled));
+      const leftMs = (deadlineMs ?? 0) - Date.now();
+      const clock = leftMs > 0 ? paint('dim', `  ${duration(leftMs)} left`) : '';
+      return [
+        '',
+        `${bar} ${paint('bold', `${noun} ${stage} of ${stages}: ${oneLine(title)}`)}${clock}`,
+        ...(text ? markdownLines(text) : []),
+      ];
+    }
+    case 'stage.said':
+      return markdownLines(event.message);
+    case 'warning':
+      return [paint('yellow', `Warning: ${event.message}`)];
+    case 'stage.heard':
+      return [];
+  }
+}
 
 /** The lines that are worth keeping on the screen above the live task list. */
 export function notableLines(event: LoggedEvent): string[] {

@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
 import { StringDecoder } from 'node:string_decoder';
-import { LineSplitter } from '../../../core/text/lines.ts';
+import { LineSplitter } from '../../../core/text/excerpt.ts';
 import { isTerminal } from './output.ts';
 
 const MAX_LINE_CHARS = 100_000;

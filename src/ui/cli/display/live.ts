@@ -2,10 +2,10 @@ import logUpdate from 'log-update';
 import sliceAnsi from 'slice-ansi';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, duration, tokens } from '../../../core/text/wording.ts';
-import type { Account, TaskAccount } from '../../../engine/queries/account/account.ts';
-import type { Activities } from '../../../engine/queries/account/activities.ts';
-import { tallyOf } from '../../../engine/queries/account/words.ts';
 import { pathsIn } from '../../../engine/queries/chart.ts';
+import type { Activities } from '../../../engine/queries/summary/activities.ts';
+import type { RunSummary, TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import { tallyOf } from '../../../engine/queries/summary/words.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import { notableLines } from './event-lines.ts';
 import { paint, plain, print } from './output.ts';
@@ -15,7 +15,7 @@ const FRAME_MS = 100;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const MAX_ROWS = 15;
 
-type Row = Pick<TaskAccount, 'key' | 'number' | 'title' | 'status' | 'attempts' | 'durationMs'> & {
+type Row = Pick<TaskProgress, 'key' | 'number' | 'title' | 'status' | 'attempts' | 'durationMs'> & {
   tokens: number;
   /** While it is in progress, the time from which `durationMs` goes on. */
   sinceMs: number | undefined;
@@ -39,7 +39,7 @@ export class LiveList {
     this.#activities = activities;
   }
 
-  showTasks({ tasks, usage, workedMs, asksAbout }: Account): void {
+  showTasks({ tasks, usage, workedMs, asksAbout }: RunSummary): void {
     this.#rows = tasks.map((task) => ({
       ...task,
       tokens: task.inputTokens + task.outputTokens,

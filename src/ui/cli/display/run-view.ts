@@ -1,6 +1,6 @@
-import type { Account } from '../../../engine/queries/account/account.ts';
-import { Activities } from '../../../engine/queries/account/activities.ts';
 import { isPublic } from '../../../engine/queries/events.ts';
+import { Activities } from '../../../engine/queries/summary/activities.ts';
+import type { RunSummary } from '../../../engine/queries/summary/summary.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import { plainLines } from './event-lines.ts';
 import type { LiveList } from './live.ts';
@@ -26,8 +26,8 @@ export class RunView {
     return this.#list !== undefined;
   }
 
-  showTasks(account: Account): void {
-    this.#list?.showTasks(account);
+  showTasks(summary: RunSummary): void {
+    this.#list?.showTasks(summary);
   }
 
   follow(event: LoggedEvent): void {

@@ -1,15 +1,13 @@
-import { evidenceTotals } from '../../../core/text/evidence.ts';
 import { oneLine } from '../../../core/text/printable.ts';
-import { count, duration, usageLine } from '../../../core/text/wording.ts';
-import type { Account, TaskAccount } from '../../../engine/queries/account/account.ts';
-import { type Caution, labelOf } from '../../../engine/queries/account/cautions.ts';
-import type { Need } from '../../../engine/queries/account/needs.ts';
-import { capitalised, grouped, tallyOf, whereabouts } from '../../../engine/queries/account/words.ts';
-import type { RunState } from '../../../persistence/run/progress.ts';
-import type { TaskStatus } from '../../../persistence/run/task-status.ts';
+import { count, duration, evidenceTotals, usageLine } from '../../../core/text/wording.ts';
+import type { ActionItem } from '../../../engine/queries/summary/action-items.ts';
+import { type Caution, labelOf } from '../../../engine/queries/summary/cautions.ts';
+import type { RunSummary, TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import { capitalised, grouped, tallyOf, whereabouts } from '../../../engine/queries/summary/words.ts';
+import type { RunState, TaskStatus } from '../../../persistence/run/progress.ts';
 import { paint, plain } from './output.ts';
 
-const SHOWN_NEEDS = 20;
+const SHOWN_ACTION_ITEMS = 20;
 const SHOWN_OF_A_KIND = 5;
 const EXIT_CODES: Partial<Record<RunState, number>> = { completed: 0, paused: 3 };
 
@@ -27,7 +25,7 @@ const MARKS: Record<TaskStatus, string> = {
 
 export const markOf = (status: TaskStatus): string => MARKS[status];
 
-export function statusWords({ status, attempts, note }: Pick<TaskAccount, 'status' | 'attempts' | 'note'>): string {
+export function statusWords({ status, attempts, note }: Pick<TaskProgress, 'status' | 'attempts' | 'note'>): string {
   const tries =
     attempts === 0 ? '' : status === 'in progress' ? ` (attempt ${attempts})` : ` (${count(attempts, 'attempt')})`;
   return `${status}${tries}${note ? `: ${note}` : ''}`;
@@ -41,7 +39,7 @@ const section = (title: string, lines: readonly string[]): string[] =>
 const more = (left: number): string[] =>
   left > 0 ? [paint('dim', `  … and ${left} more, which "agentic-flow inspect" shows`)] : [];
 
-function needLines({ heading, text, diff, commands }: Need, next: string | null): string[] {
+function actionItemLines({ heading, text, diff, commands }: ActionItem, next: string | null): string[] {
   const own = commands.filter(({ command }) => command !== next);
   const width = Math.max(...own.map(({ command }) => command.length));
   return [
@@ -58,7 +56,7 @@ const cautionLines = (ofKind: readonly Caution[]): string[] => [
   ...more(ofKind.length - SHOWN_OF_A_KIND),
 ];
 
-function taskLines(task: TaskAccount): string[] {
+function taskLines(task: TaskProgress): string[] {
   const { status, number, title, attempts, evidence, sentence, size, commit } = task;
   const words = statusWords(status === 'waiting' ? { ...task, note: null } : task);
   const facts = [`— ${words}${evidence ? ` [${evidence}]` : ''}`, size, commit].filter(Boolean).join(' · ');
@@ -69,7 +67,7 @@ function taskLines(task: TaskAccount): string[] {
 }
 
 /** Where the latest commands ran, unless that was all on this machine. */
-function commandLines({ commands }: Account): string[] {
+function commandLines({ commands }: RunSummary): string[] {
   if (commands.every(({ worker, state }) => worker === null && state !== 'waiting')) return [];
   return commands.map(({ task, command, state, worker }) => {
     const place = state === 'waiting' ? '' : ` on ${worker ?? 'this machine'}`;
@@ -77,33 +75,33 @@ function commandLines({ commands }: Account): string[] {
   });
 }
 
-function accountLines(account: Account, details: readonly string[]): string[] {
-  const { state, reason, needs, cautions, notices, tasks, usage, workedMs, next } = account;
+function summaryLines(summary: RunSummary, details: readonly string[]): string[] {
+  const { state, reason, needs, cautions, notices, tasks, usage, workedMs, next } = summary;
   const style = state === 'completed' ? 'green' : state === 'halted' ? 'red' : state === 'running' ? 'cyan' : 'yellow';
-  const shown = needs.slice(0, SHOWN_NEEDS).flatMap((need) => needLines(need, next));
+  const shown = needs.slice(0, SHOWN_ACTION_ITEMS).flatMap((need) => actionItemLines(need, next));
   const body = [
-    ...section('Needs you', [...shown, ...more(needs.length - SHOWN_NEEDS)]),
+    ...section('Needs you', [...shown, ...more(needs.length - SHOWN_ACTION_ITEMS)]),
     ...section('Read closely', grouped(cautions, ({ kind }) => kind).flatMap(cautionLines)),
     ...details,
   ];
   const isDecisionDue = needs.some((need) => need.tasks.length > 0);
   return [
     paint(style, `${capitalised(state)}${reason ? ` (${reason.code})` : ''}`) +
-      plain(`: ${tallyOf(tasks)}, ${whereabouts(account)}.`),
+      plain(`: ${tallyOf(tasks)}, ${whereabouts(summary)}.`),
     ...notices.map((notice) => plain(oneLine(notice, 1000))),
     ...body,
     ...(body.length > 0 ? [''] : []),
     ...(evidenceTotals(tasks) ? [`Evidence: ${evidenceTotals(tasks)}.`] : []),
-    paint('dim', `Usage: ${usageLine(usage, account)}, in ${duration(workedMs)}`),
+    paint('dim', `Usage: ${usageLine(usage, summary)}, in ${duration(workedMs)}`),
     ...(next ? [plain(`Next: ${isDecisionDue ? 'decide, and then ' : ''}${next}`)] : []),
   ];
 }
 
-/** The account without its tasks, which have just been shown. */
-export const closingLines = (account: Account): string[] => accountLines(account, []);
+/** The summary without its tasks, which have just been shown. */
+export const closingLines = (summary: RunSummary): string[] => summaryLines(summary, []);
 
-export const statusLines = (account: Account): string[] =>
-  accountLines(account, [
-    ...section(account.plan, account.tasks.flatMap(taskLines)),
-    ...section('Latest commands', commandLines(account)),
+export const statusLines = (summary: RunSummary): string[] =>
+  summaryLines(summary, [
+    ...section(summary.plan, summary.tasks.flatMap(taskLines)),
+    ...section('Latest commands', commandLines(summary)),
   ]);

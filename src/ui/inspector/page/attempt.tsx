@@ -1,10 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeEvidence } from '../../../core/text/evidence.ts';
-import { describeRuling } from '../../../core/text/ruling.ts';
-import { duration, onWorker } from '../../../core/text/wording.ts';
+import { describeEvidence, describeRuling, duration, onWorker } from '../../../core/text/wording.ts';
 import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
-import type { TestRun } from '../../../persistence/run/tables/test-runs.ts';
+import type { TestRun } from '../../../persistence/run/tables/commands.ts';
 import { Diff } from './diff.tsx';
 import { costOf, tokensOf } from './words.ts';
 

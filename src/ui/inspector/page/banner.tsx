@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { OpenQuestion } from '../../../actors/stages/steering.ts';
-import { tallyOf } from '../../../engine/queries/account/words.ts';
+import { tallyOf } from '../../../engine/queries/summary/words.ts';
 import { submitting, useSender, useSession } from './session.ts';
 
 const CHOICES: Partial<Record<OpenQuestion['kind'], string[]>> = {

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { TaskAccount } from '../../../engine/queries/account/account.ts';
-import { type Choice, choicesFor } from '../../../engine/queries/account/choices.ts';
+import { type Choice, choicesFor } from '../../../engine/queries/summary/choices.ts';
+import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { submitting, useSender, useSession } from './session.ts';
 
 type Question = { warning: string; label: string; proceed: () => void };
@@ -26,7 +26,7 @@ function Confirmation({ question, onClose }: { question: Question; onClose: () =
 }
 
 /** All that can be decided about one task. Each button names it. */
-export function Decisions({ task }: { task: TaskAccount }): JSX.Element | null {
+export function Decisions({ task }: { task: TaskProgress }): JSX.Element | null {
   const { canSteer } = useSession();
   const { isBusy, text, input, post } = useSender(`task ${task.key}`);
   const [question, setQuestion] = useState<Question>();

@@ -1,6 +1,6 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { TaskAccount } from '../../../engine/queries/account/account.ts';
+import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { useOverview } from './api.ts';
 import { Banner } from './banner.tsx';
 import { Changes } from './changes.tsx';
@@ -28,7 +28,7 @@ const Welcome = (): JSX.Element => (
 );
 
 /** With no task chosen, the charts follow the run. */
-const busiest = (tasks: readonly TaskAccount[]): TaskAccount | undefined =>
+const busiest = (tasks: readonly TaskProgress[]): TaskProgress | undefined =>
   tasks.find(({ status }) => status === 'in progress') ?? tasks.findLast(({ attempts }) => attempts > 0);
 
 function Tabs({ tabs, view }: { tabs: Record<string, string | false | undefined>; view: string }): JSX.Element {

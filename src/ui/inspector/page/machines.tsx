@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskAccount } from '../../../engine/queries/account/account.ts';
 import type { Presence } from '../../../engine/queries/history.ts';
+import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import type { Drawing } from '../server.ts';
 import { useLoaded } from './api.ts';
 import { Chart } from './chart.tsx';
@@ -20,7 +20,7 @@ const KEY = {
 };
 
 /** `present` has the machines of `task`, and of no other. */
-type Props = { present: readonly Presence[]; task: TaskAccount | undefined };
+type Props = { present: readonly Presence[]; task: TaskProgress | undefined };
 
 export function Machines({ present, task }: Props): JSX.Element {
   const { value: drawings = [] } = useLoaded<Drawing[]>('charts');

@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { queryOf } from './api.ts';
 
-export type Place = Partial<Record<'run' | 'view' | 'task', string>>;
+type Place = Partial<Record<'run' | 'view' | 'task', string>>;
 
 const read = (): Place => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 

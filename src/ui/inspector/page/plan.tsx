@@ -1,14 +1,14 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { count, duration } from '../../../core/text/wording.ts';
-import type { TaskAccount } from '../../../engine/queries/account/account.ts';
+import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { costOf, slug, tokensOf } from './words.ts';
 
 const ROW_PX = 68;
 /** Only the rows in and near view are in the page, so a long plan costs no more than a short one. */
 const DRAWN_ROWS = 50;
 const ROWS_ABOVE = 10;
-const MARKS: Record<TaskAccount['status'], string> = {
+const MARKS: Record<TaskProgress['status'], string> = {
   pending: '',
   'in progress': '',
   completed: '✓',
@@ -18,7 +18,7 @@ const MARKS: Record<TaskAccount['status'], string> = {
   waiting: '?',
 };
 
-const FILTERS: Record<string, (task: TaskAccount) => boolean> = {
+const FILTERS: Record<string, (task: TaskProgress) => boolean> = {
   All: () => true,
   'Needs you': ({ status }) => ['failed', 'waiting', 'provisional'].includes(status),
   Running: ({ status }) => status === 'in progress',
@@ -29,9 +29,9 @@ const FILTERS: Record<string, (task: TaskAccount) => boolean> = {
   'Not started': ({ status }) => status === 'pending',
 };
 
-type Props = { tasks: readonly TaskAccount[]; chosen: number | undefined; onChoose: (number: number) => void };
+type Props = { tasks: readonly TaskProgress[]; chosen: number | undefined; onChoose: (number: number) => void };
 
-const factsOf = (task: TaskAccount): string =>
+const factsOf = (task: TaskProgress): string =>
   [count(task.attempts, 'attempt'), duration(task.durationMs), tokensOf(task), task.costUsd !== null && costOf(task)]
     .filter(Boolean)
     .join(' · ');
@@ -39,7 +39,7 @@ const factsOf = (task: TaskAccount): string =>
 function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [first, setFirst] = useState(0);
-  const rowOf = (isIt: (task: TaskAccount) => boolean): number | undefined => tasks.findIndex(isIt) + 1 || undefined;
+  const rowOf = (isIt: (task: TaskProgress) => boolean): number | undefined => tasks.findIndex(isIt) + 1 || undefined;
   const chosenRow = rowOf(({ number }) => number === chosen);
   const inView = chosenRow ?? rowOf(({ status }) => status === 'in progress' || status === 'failed');
   const followed = useRef<number>(undefined);

@@ -7,7 +7,7 @@ import { send } from './api.ts';
 const MAX_CHARS = 10_000;
 
 /** The run that is shown. It cannot be steered in the past, or once it is archived. */
-export type Session = {
+type Session = {
   run: RunOverview;
   /** Names the run and the step to the server. */
   scope: { run: string | undefined; at: number | undefined };

@@ -1,12 +1,11 @@
-// The run's account, in its order: what needs a person, what to read closely, the tasks, the cost and the code.
+// The run's summary, in its order: what needs a person, what to read closely, the tasks, the cost and the code.
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { evidenceTotals } from '../../../core/text/evidence.ts';
-import { duration, usageLine } from '../../../core/text/wording.ts';
-import type { TaskAccount } from '../../../engine/queries/account/account.ts';
-import type { Caution } from '../../../engine/queries/account/cautions.ts';
-import type { Need } from '../../../engine/queries/account/needs.ts';
-import { CAUTIONS, capitalised, tallyOf, whereabouts } from '../../../engine/queries/account/words.ts';
+import { duration, evidenceTotals, usageLine } from '../../../core/text/wording.ts';
+import type { ActionItem } from '../../../engine/queries/summary/action-items.ts';
+import type { Caution } from '../../../engine/queries/summary/cautions.ts';
+import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import { CAUTIONS, capitalised, tallyOf, whereabouts } from '../../../engine/queries/summary/words.ts';
 import { useLoaded } from './api.ts';
 import { Decisions } from './decisions.tsx';
 import { Diff } from './diff.tsx';
@@ -48,10 +47,10 @@ const Section = ({ title, children }: { title: string; children: ComponentChildr
   </section>
 );
 
-function NeedCard({ heading, text, diff, commands, tasks: numbers }: Need): JSX.Element {
+function NeedCard({ heading, text, diff, commands, tasks: numbers }: ActionItem): JSX.Element {
   const tasks = useSession().run.tasks.filter(({ number }) => numbers.includes(number));
   const lines = <pre class="commands">{commands.map(({ command, does }) => `${command}  # ${does}`).join('\n')}</pre>;
-  const decide = (task: TaskAccount): JSX.Element => (
+  const decide = (task: TaskProgress): JSX.Element => (
     <div key={task.key} class="choices">
       <a href={linkToTask(task.number)}>{`Open task ${task.number}${tasks.length > 1 ? `: ${task.title}` : ''}`}</a>
       <Decisions task={task} />
@@ -88,7 +87,7 @@ const cautionRow = ({ kind, tasks, text }: Caution): JSX.Element => (
   </div>
 );
 
-const taskRow = ({ key, number, title, status, sentence, answer, size, commit, proof }: TaskAccount): JSX.Element => (
+const taskRow = ({ key, number, title, status, sentence, answer, size, commit, proof }: TaskProgress): JSX.Element => (
   <div key={key} class="result">
     <a href={linkToTask(number)}>{`${number}. ${title}`}</a>
     <span class={`pill ${slug(status)}`}>{status}</span>

@@ -1,15 +1,15 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskAccount } from '../../../engine/queries/account/account.ts';
-import { capitalised } from '../../../engine/queries/account/words.ts';
 import type { TaskRecord } from '../../../engine/queries/record.ts';
+import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import { capitalised } from '../../../engine/queries/summary/words.ts';
 import { useLoaded } from './api.ts';
 import { Attempt } from './attempt.tsx';
 import { Decisions } from './decisions.tsx';
 import { useSession } from './session.ts';
 import { clock, describe, slug } from './words.ts';
 
-export function Task({ task }: { task: TaskAccount }): JSX.Element {
+export function Task({ task }: { task: TaskProgress }): JSX.Element {
   const { run, scope } = useSession();
   const [picked, setPicked] = useState<number>();
   const { value, problem } = useLoaded<TaskRecord>(
@@ -18,7 +18,7 @@ export function Task({ task }: { task: TaskAccount }): JSX.Element {
     run.steps,
   );
   const shown = value?.shown?.attempt ?? value?.attempts.at(-1)?.attempt;
-  const standing = task.status === 'in progress' ? task.sentence : capitalised(task.note ?? '');
+  const runStatus = task.status === 'in progress' ? task.sentence : capitalised(task.note ?? '');
   return (
     <article class="record">
       <h2>
@@ -29,7 +29,7 @@ export function Task({ task }: { task: TaskAccount }): JSX.Element {
           {text}
         </p>
       ))}
-      {standing && <p class="said-text">{standing}</p>}
+      {runStatus && <p class="said-text">{runStatus}</p>}
       <Decisions task={task} />
       <div class="attempts">
         {value?.attempts.map(({ attempt, outcome, summary }) => (

@@ -1,5 +1,4 @@
-import { describeRuling } from '../../../core/text/ruling.ts';
-import { count, duration, onWorker, tokens } from '../../../core/text/wording.ts';
+import { count, describeRuling, duration, onWorker, tokens } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import type { Usage } from '../../../persistence/run/tables/attempts.ts';
 

@@ -1,9 +1,0 @@
-import { AgenticFlowError } from '../../core/errors/error.ts';
-
-export function assertSupportedSystem(): void {
-  if (process.platform !== 'win32') return;
-  throw new AgenticFlowError(
-    'BAD_INSTALL',
-    'agentic-flow needs a POSIX shell and process groups, which Windows lacks. Use WSL, and install it there.',
-  );
-}

@@ -1,0 +1,153 @@
+// The one summary of a run. The closing lines, `status`, `watch`, the report and the page only lay it out.
+import { answerIn, summaryIn } from '../../../core/conversation/report.ts';
+import { count, describeEvidence } from '../../../core/text/wording.ts';
+import { isArchive, type Layout } from '../../../persistence/layout.ts';
+import { progressOf } from '../../../persistence/run/progress.ts';
+import type { Store } from '../../../persistence/run/store.ts';
+import { type Totals, totalOf } from '../../../persistence/run/tables/attempts.ts';
+import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
+import { isRunLive, layoutFor, type ProjectOptions, readRun } from '../../project/project.ts';
+import { pathsIn } from '../chart.ts';
+import { type Status, statusOf } from '../status.ts';
+import { headingOf, nextCommandOf } from './action-items.ts';
+import { Activities } from './activities.ts';
+import { cautionsOf } from './cautions.ts';
+import { type Entry, entriesOf, type PointInTime } from './entries.ts';
+import { capitalised, waitWords } from './words.ts';
+
+export type TaskProgress = Omit<Entry, 'last'> &
+  Totals & {
+    /** What it is doing, what it has done, or why it has not. */
+    sentence: string;
+    /** The whole report of a task that needed no change, such as a study. */
+    answer: string;
+    size: string;
+    commit: string | null;
+    /** Its evidence in words, with the tests that prove it. */
+    proof: string;
+  };
+
+export type RunSummary = Omit<Status, 'tasks'> & {
+  title: string;
+  /** Why it has stopped or waits, in a few words. */
+  heading: string | null;
+  /** What is under way or still to come: a wait, a pause, and notes that no attempt has seen yet. */
+  notices: string[];
+  isPausing: boolean;
+  isArchived: boolean;
+  tasks: TaskProgress[];
+  workedMs: number;
+  /** The command with which it goes on, if it has stopped short of its end. */
+  next: string | null;
+};
+
+const NO_TOTALS: Totals = { attempts: 0, durationMs: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
+
+/** In the place of all that is stored only as it is today. */
+const NOTHING_YET = {
+  state: 'running',
+  reason: null,
+  heading: null,
+  needs: [],
+  notices: [],
+  isPausing: false,
+  next: null,
+  waiting: null,
+  asksAbout: null,
+  commands: [],
+  passesOnlyWith: [],
+  cacheReadTokens: 0,
+  unreportedReplies: 0,
+} satisfies Partial<RunSummary>;
+
+const isAnswer = (rulings: readonly StoredRuling[]): boolean =>
+  rulings.some(({ exception, kind }) => exception === 'noChange' && kind === 'granted');
+
+function sentenceOf({ status, note, last }: Entry, activity: () => string): string {
+  if (status === 'in progress') return capitalised(activity());
+  if (status === 'failed') return last?.summary ?? 'Failed';
+  if (status === 'pending') return 'Not started';
+  const summary = last && status !== 'waiting' ? summaryIn(last.report) : '';
+  return summary || capitalised(note ?? (status === 'completed' && !last ? 'done before this run' : status));
+}
+
+function noticesOf(store: Store, { state, waiting }: Status, isPausing: boolean): string[] {
+  const notes = state === 'completed' ? [] : store.notes.of(null);
+  return [
+    ...(waiting ? [`It is ${waitWords(waiting)}.`] : []),
+    ...(isPausing ? ['It will pause when its running tasks have ended.'] : []),
+    ...(notes.length > 0 ? [`The next attempt gets ${count(notes.length, 'note')}: ${notes.join(' · ')}`] : []),
+  ];
+}
+
+function isWindingDown({ journal }: Store): boolean {
+  const isAsked = journal.inbox().some(({ event }) => event.type === 'WIND_DOWN');
+  return isAsked || pathsIn(progressOf(journal).value).includes('control.windingDown');
+}
+
+/** How a run stands, or how it stood at `past`. Nothing that came later is in that, and nothing needs a person. */
+export function summarize(store: Store, isLive: boolean, past?: PointInTime): RunSummary {
+  const entries = entriesOf(store, past);
+  const now = statusOf(store, isLive, past ? [] : entries);
+  const { title } = store.run.get();
+  const { seq, atMs: lastMs } = past ?? store.journal.latest();
+  const isRunning = now.state === 'running';
+  const atMs = isRunning && !past ? Date.now() : lastMs;
+  const totals = store.attempts.totals(atMs, past !== undefined);
+  const activities = Activities.at(store, entries, seq);
+
+  const tasks = entries.map((entry): TaskProgress => {
+    const { last, ...task } = entry;
+    const spent = totals.get(task.key) ?? NO_TOTALS;
+    const activity = (): string => `${isRunning || past ? '' : 'stopped while '}${activities.of(task, atMs)}`;
+    return {
+      ...task,
+      ...spent,
+      attempts: past ? spent.attempts : task.attempts,
+      sentence: sentenceOf(entry, activity),
+      answer: last && isAnswer(last.rulings) ? answerIn(last.report) : '',
+      size: last?.size ?? '',
+      commit: last?.commitId?.slice(0, 7) ?? null,
+      proof: task.evidence
+        ? describeEvidence({ evidence: task.evidence, provingTests: last?.provingTests ?? '' }, 2)
+        : '',
+    };
+  });
+  const common = {
+    ...now,
+    title,
+    isArchived: false,
+    tasks,
+    workedMs: store.notable.workedMs(seq) + Math.max(0, atMs - lastMs),
+  };
+  if (past)
+    return {
+      ...common,
+      ...NOTHING_YET,
+      usage: totalOf([...totals.values()]),
+      cautions: cautionsOf(store, entries, { ...NOTHING_YET, past }),
+    };
+  const isPausing = isRunning && isWindingDown(store);
+  return {
+    ...common,
+    heading: headingOf(now) ?? null,
+    notices: noticesOf(store, now, isPausing),
+    isPausing,
+    next: nextCommandOf(store, now),
+  };
+}
+
+/** No command reaches an archived run, and one that named its tasks would act on the current run's. */
+export function summarizeIn(layout: Layout, store: Store, isLive: boolean, past?: PointInTime): RunSummary {
+  const summary = summarize(store, isLive, past);
+  if (!isArchive(layout)) return summary;
+  const needs = summary.needs.map((need) => ({ ...need, commands: [] }));
+  const cautions = past ? summary.cautions : cautionsOf(store, entriesOf(store), { ...summary, isOver: true });
+  return { ...summary, isArchived: true, needs, cautions, notices: [], next: null };
+}
+
+export function readSummary(project: ProjectOptions = {}): RunSummary {
+  const layout = layoutFor(project);
+  const isLive = isRunLive(layout);
+  return readRun(layout, (store) => summarize(store, isLive));
+}
