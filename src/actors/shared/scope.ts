@@ -17,7 +17,6 @@ import type { Access } from '../../workspace/files/access.ts';
 import type { BranchHistory } from '../../workspace/git/history.ts';
 import type { PlanSource } from '../../workspace/plan-source.ts';
 import type { InWorkspace, WorkspacePool } from '../../workspace/pool.ts';
-import type { Listener } from '../stages/input.ts';
 
 // What actors work with, in parts. Each actor names the parts that it needs, and the engine supplies them.
 
@@ -59,6 +58,9 @@ export type Budget = {
 export type Delegation = { agent: Agent | undefined };
 export type Retrieval = { retriever: Retriever };
 export type Scheduling = { policy: Policy; source: PlanSource; branchHistory: BranchHistory };
+/** Gives the next line that a person types, or null once there will be no more. */
+export type Listener = (signal: AbortSignal) => Promise<string | null>;
+
 /** `listener` is unset if nobody can type to this process. */
 export type Steering = { classifier: Classifier; listener: Listener | undefined };
 

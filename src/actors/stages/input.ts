@@ -7,12 +7,10 @@ import { clip } from '../../core/text/printable.ts';
 import { type Classifier, UNPARSEABLE } from '../../llm/classifier/classifier.ts';
 import type { StageEvent } from '../../persistence/run/events.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
+import type { Listener } from '../shared/scope.ts';
 import { sleepUntil } from '../shared/waits.ts';
 
 const MAX_SAID_CHARS = 10_000;
-
-/** Gives the next line that a person types, or null once there will be no more. */
-export type Listener = (signal: AbortSignal) => Promise<string | null>;
 
 /** What it takes to hear and understand a person, in a guide or in a run. */
 export type InputScope = {

@@ -2,7 +2,7 @@ import type { InspectionEvent } from 'xstate';
 import { runMachine } from '../../../machines/run.ts';
 import type { RunEvent } from '../../../machines/run-context.ts';
 import type { Policy, Reason } from '../../../machines/shared/vocabulary.ts';
-import type { Listener } from '../../actors/stages/input.ts';
+import type { Listener } from '../../actors/shared/scope.ts';
 import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import type { Overrides } from '../../core/settings/settings.ts';

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import type { InspectionEvent } from 'xstate';
 import { keptReading } from '../../actors/run/revise.ts';
-import type { Listener } from '../../actors/stages/input.ts';
+import type { Listener } from '../../actors/shared/scope.ts';
 import { AgenticFlowError, badUsage } from '../../core/errors.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { Plan } from '../../core/plan/plan.ts';
