@@ -1,8 +1,3 @@
-import { withFault } from './faults.ts';
 import { sweep } from './sweep.ts';
 
-sweep(
-  'a power cut at every write changes nothing',
-  (project, at, powerLoss) => withFault({ at, powerLoss }, () => project.run()),
-  { jobs: 'no isolation', every: 6 },
-);
+sweep('a power cut at every write changes nothing', { jobs: 'no isolation', every: 6 });

@@ -1,8 +1,3 @@
-import { withFault } from './faults.ts';
-import { sweep } from './sweep.ts';
+import { cutOff, sweep } from './sweep.ts';
 
-sweep(
-  'a power cut at every write changes nothing',
-  (project, at, powerLoss) => withFault({ at, powerLoss }, () => project.run()),
-  { jobs: 'two jobs', every: 6 },
-);
+sweep('a power cut at every write changes nothing', { strike: cutOff, jobs: 'two jobs', every: 6 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { decide } from '../../src/engine/control/decide.ts';
 import { Project } from '../support/project.ts';
-import { create, range, remove, replace, replies, writeParts } from '../support/replies.ts';
-import { withFault } from './faults.ts';
+import { create, remove, replace, replies, writeParts } from '../support/replies.ts';
+import { powerCutsDuring } from './faults.ts';
 
 const script = [
   ...writeParts(1),
@@ -11,25 +11,17 @@ const script = [
 ];
 const rewind = (project) => decide({ cwd: project.root, kind: 'rewind', task: '2' });
 
-async function finished() {
+test('a rewind is done once or not at all, whichever write the power fails at', async () => {
   const project = new Project({ tasks: 3, script });
   await project.run();
-  return project;
-}
-
-test('a rewind is done once or not at all, whichever write the power fails at', async () => {
-  const clean = await finished();
-  const { writes } = await withFault({}, () => rewind(clean));
-  const lengths = new Set();
-  const lasting = range(writes.length).filter((write) => writes[write - 1] !== 'writeFileSync');
-  for (const at of lasting.filter((_, index) => process.env.WHOLE_SWEEP || index % 3 === 0)) {
-    const project = await finished();
-    await withFault({ at, powerLoss: 'old' }, () => rewind(project));
+  let lasting = 0;
+  const isDue = (_, name) => name !== 'writeFileSync' && (lasting++ % 3 === 0 || process.env.WHOLE_SWEEP);
+  const { cuts } = await powerCutsDuring(project, isDue, () => rewind(project));
+  const [tree, lengths] = [project.git('rev-parse', 'HEAD~^{tree}'), new Set()];
+  for (const [at, cutPower] of cuts) {
+    cutPower('old');
     expect((await project.resume()).state, `write ${at}`).toBe('completed');
-    expect([project.git('rev-parse', 'HEAD^{tree}'), project.changes()]).toEqual([
-      clean.git('rev-parse', 'HEAD~^{tree}'),
-      [],
-    ]);
+    expect([project.git('rev-parse', 'HEAD^{tree}'), project.changes()]).toEqual([tree, []]);
     lengths.add(project.commits().length);
   }
   expect([...lengths]).toEqual([3, 6]);

@@ -122,7 +122,7 @@ const settled = (text) =>
       /\d{8}-\d{6}-[0-9a-f]{6}|[0-9a-f]{40}|\d{4}-\d\d-\d\dT[^"]*|agentic-flow-test-\w+|as of event \d+|127\.0\.0\.1:\d+/g,
       '*',
     )
-    .replace(/(Time:| in) \d+(\.\d)?s/g, '$1 *');
+    .replace(/(Time:| in) (\d+m )?\d+(\.\d)?s/g, '$1 *');
 
 /** All that a run leaves behind, apart from ids and times. */
 export async function outcomeOf(project) {
