@@ -127,3 +127,12 @@ export class Database {
     return statement;
   }
 }
+
+/** The queries of one table, or of a few that belong together. */
+export abstract class Table {
+  protected readonly db: Database;
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+}

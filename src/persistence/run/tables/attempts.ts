@@ -1,5 +1,5 @@
 import type { AttemptKey, Evidence, Failure } from '../../../../machines/shared/vocabulary.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 
 export const ATTEMPTS_TABLES = `
   CREATE TABLE attempts (
@@ -163,50 +163,44 @@ export type AttemptResult = Pick<Attempt, 'attempt' | (typeof RESULT)[number]>;
 
 export type Totals = Usage & { attempts: number; durationMs: number };
 
-export class Attempts {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Attempts extends Table {
   get({ task, attempt }: AttemptKey): Attempt {
-    const row = this.#db.get<Attempt>('SELECT * FROM attempts WHERE task = ? AND attempt = ?', task, attempt);
+    const row = this.db.get<Attempt>('SELECT * FROM attempts WHERE task = ? AND attempt = ?', task, attempt);
     if (!row) throw new Error(`The store has no attempt ${attempt} at task ${task}`);
     return row;
   }
 
   of(task: number): Attempt[] {
-    return this.#db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
+    return this.db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
   }
 
   /** The attempts that have not ended. */
   open(): Attempt[] {
-    return this.#db.all('SELECT * FROM attempts WHERE outcome IS NULL');
+    return this.db.all('SELECT * FROM attempts WHERE outcome IS NULL');
   }
 
   /** The commits of the tasks whose work still stands, oldest first. */
   committed(): (AttemptKey & { commitId: string })[] {
-    return this.#db.all(`SELECT task, attempt, commitId FROM attempts CROSS JOIN tasks ON key = task
+    return this.db.all(`SELECT task, attempt, commitId FROM attempts CROSS JOIN tasks ON key = task
       WHERE outcome = 'passed' AND purpose != 'rewind' AND commitId NOT NULL AND rank NOT NULL
       AND status IN ('completed', 'provisional') ORDER BY endedAtMs`);
   }
 
   /** The commits of tasks that have since been taken out of the plan. */
   committedOutsidePlan(): { title: string; commitId: string }[] {
-    return this.#db.all(`SELECT title, commitId FROM tasks CROSS JOIN attempts ON task = key
+    return this.db.all(`SELECT title, commitId FROM tasks CROSS JOIN attempts ON task = key
       WHERE rank IS NULL AND outcome = 'passed' AND purpose != 'rewind' AND commitId NOT NULL`);
   }
 
   /** The task that the run last worked on. */
   lastTask(): number | undefined {
-    return this.#db.get<{ task: number }>(
+    return this.db.get<{ task: number }>(
       `SELECT task FROM attempts WHERE purpose != 'review' ORDER BY rowid DESC LIMIT 1`,
     )?.task;
   }
 
   keys(): AttemptKey[] {
-    return this.#db.all('SELECT task, attempt FROM attempts');
+    return this.db.all('SELECT task, attempt FROM attempts');
   }
 
   /** The attempts whose work stands, at `task` and at every task after it, newest first. */
@@ -214,24 +208,24 @@ export class Attempts {
     const sql = `SELECT attempts.* FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
       AND rank >= (SELECT rank FROM tasks WHERE key = ?)
       ORDER BY (SELECT max(seq) FROM edits WHERE edits.task = key AND edits.attempt = attempts.attempt) DESC`;
-    return this.#db.all(sql, task);
+    return this.db.all(sql, task);
   }
 
   passedSince(atMs: number): (AttemptKey & { endedAtMs: number })[] {
     const sql = `SELECT task, attempt, endedAtMs FROM attempts WHERE outcome = 'passed' AND endedAtMs >= ? ORDER BY endedAtMs`;
-    return this.#db.all(sql, atMs);
+    return this.db.all(sql, atMs);
   }
 
   /** All that had landed by `untilMs`, oldest first, whatever has become of it since. */
   landedUntil(untilMs: number): Pick<Attempt, 'task' | 'attempt' | 'purpose' | 'outcome'>[] {
     const sql = `SELECT task, attempt, purpose, outcome FROM attempts
       WHERE outcome IN ('passed', 'rewound') AND endedAtMs <= ? ORDER BY endedAtMs`;
-    return this.#db.all(sql, untilMs);
+    return this.db.all(sql, untilMs);
   }
 
   /** The last of each closing review that has come to its end. */
   closingReviews(): Attempt[] {
-    const ended = this.#db.all<Attempt>(
+    const ended = this.db.all<Attempt>(
       `SELECT * FROM attempts WHERE purpose = 'review' AND verdict NOT NULL ORDER BY attempt`,
     );
     return [...new Map(ended.map((review) => [review.reviewName, review])).values()];
@@ -239,17 +233,17 @@ export class Attempts {
 
   /** The attempts that have landed on a quick gate since the whole suite last ran, oldest first. */
   awaitingSuite(): AttemptKey[] {
-    return this.#db.all(
+    return this.db.all(
       `SELECT task, attempt FROM attempts WHERE awaitsSuite AND outcome = 'passed' ORDER BY endedAtMs`,
     );
   }
 
   noteSuiteRun(): void {
-    this.#db.run('UPDATE attempts SET awaitsSuite = 0 WHERE awaitsSuite');
+    this.db.run('UPDATE attempts SET awaitsSuite = 0 WHERE awaitsSuite');
   }
 
   isRewound(task: number): boolean {
-    return this.#db.get(`SELECT 1 FROM attempts WHERE task = ? AND outcome = 'rewound'`, task) !== undefined;
+    return this.db.get(`SELECT 1 FROM attempts WHERE task = ? AND outcome = 'rewound'`, task) !== undefined;
   }
 
   nextKey(task: number): AttemptKey {
@@ -257,7 +251,7 @@ export class Attempts {
   }
 
   add({ task, attempt }: AttemptKey, purpose: Purpose, startedAtMs = Date.now()): void {
-    this.#db.run(
+    this.db.run(
       'INSERT INTO attempts (task, attempt, purpose, startedAtMs) VALUES (?, ?, ?, ?)',
       task,
       attempt,
@@ -268,7 +262,7 @@ export class Attempts {
 
   note({ task, attempt }: AttemptKey, notes: Partial<Notes>): void {
     const columns = Object.keys(notes).map((column) => `${column} = ?`);
-    this.#db.run(
+    this.db.run(
       `UPDATE attempts SET ${columns} WHERE task = ? AND attempt = ?`,
       ...Object.values(notes),
       task,
@@ -283,7 +277,7 @@ export class Attempts {
     const sql = `UPDATE attempts SET inputTokens = inputTokens + ?, outputTokens = outputTokens + ?, costUsd = costUsd + ?,
       knownUsd = knownUsd + ?, cacheReadTokens = cacheReadTokens + ?, unreportedReplies = unreportedReplies + ?
       WHERE task = ? AND attempt = ?`;
-    this.#db.run(
+    this.db.run(
       sql,
       inputTokens,
       outputTokens,
@@ -299,19 +293,19 @@ export class Attempts {
   metering(): Metering {
     const sql =
       'SELECT total(cacheReadTokens) AS cacheReadTokens, total(unreportedReplies) AS unreportedReplies FROM attempts';
-    return this.#db.get<Metering>(sql) ?? { cacheReadTokens: 0, unreportedReplies: 0 };
+    return this.db.get<Metering>(sql) ?? { cacheReadTokens: 0, unreportedReplies: 0 };
   }
 
   /** What the run has cost at the least. */
   knownUsd(): number {
-    return this.#db.get<{ usd: number }>('SELECT total(knownUsd) AS usd FROM attempts')?.usd ?? 0;
+    return this.db.get<{ usd: number }>('SELECT total(knownUsd) AS usd FROM attempts')?.usd ?? 0;
   }
 
   /** By task: its last attempt that had passed or failed by `untilMs`. */
   results(untilMs: number): Map<number, AttemptResult> {
     const sql = `SELECT max(attempt) AS attempt, ${RESULT} FROM attempts
       WHERE outcome != 'abandoned' AND purpose IN ('task', 'accept') AND endedAtMs <= ? GROUP BY task`;
-    return new Map(this.#db.all<AttemptResult>(sql, untilMs).map((result) => [result.task, result]));
+    return new Map(this.db.all<AttemptResult>(sql, untilMs).map((result) => [result.task, result]));
   }
 
   /**
@@ -324,13 +318,13 @@ export class Attempts {
       iif(total(counts AND costUsd IS NULL), NULL, total(costUsd * counts)) AS costUsd
       FROM (SELECT *, NOT isPast OR coalesce(endedAtMs <= atMs, 0) AS counts FROM attempts, (SELECT ? AS atMs, ? AS isPast))
       WHERE startedAtMs <= atMs OR NOT isPast GROUP BY task`;
-    const rows = this.#db.all<Totals & { task: number }>(sql, atMs, Number(isPast));
+    const rows = this.db.all<Totals & { task: number }>(sql, atMs, Number(isPast));
     return new Map(rows.map(({ task, ...totals }) => [task, totals]));
   }
 
   usage(): Usage {
     const sql = `SELECT total(inputTokens) AS inputTokens, total(outputTokens) AS outputTokens,
       iif(count(costUsd) = count(*), total(costUsd), NULL) AS costUsd FROM attempts`;
-    return this.#db.get<Usage>(sql) ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+    return this.db.get<Usage>(sql) ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
   }
 }

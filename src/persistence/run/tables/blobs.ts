@@ -1,7 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { digestOfState } from '../../../core/patch/change-set.ts';
 import { damaged } from '../../damage.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 
 export const BLOBS_TABLES = `
   CREATE TABLE blobs (
@@ -28,14 +28,9 @@ function sharedEnds(a: Buffer, b: Buffer): { head: number; tail: number } {
 }
 
 /** Each version of a file, once: compressed, and as its difference from an earlier version where that saves much. */
-export class Blobs {
-  readonly #db: Database;
+export class Blobs extends Table {
   readonly #cache = new Map<string, Buffer>();
   #cachedBytes = 0;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
 
   /** Gives the digest of `bytes`. `like` is that of a stored version which they may resemble. */
   put(bytes: Buffer, like: string | null): string {
@@ -46,7 +41,7 @@ export class Blobs {
     const isDifference = (ends.head + ends.tail) * 4 > bytes.length;
     const [base, links, head, tail] = isDifference ? [like, depth, ends.head, ends.tail] : [null, 0, 0, 0];
     const deflated = deflateRawSync(bytes.subarray(head, bytes.length - tail));
-    this.#db.run('INSERT INTO blobs VALUES (?, ?, ?, ?, ?, ?)', digest, base, links, head, tail, deflated);
+    this.db.run('INSERT INTO blobs VALUES (?, ?, ?, ?, ?, ?)', digest, base, links, head, tail, deflated);
     this.#remember(digest, bytes);
     return digest;
   }
@@ -54,7 +49,7 @@ export class Blobs {
   get(digest: string): Buffer {
     const cached = this.#cache.get(digest);
     if (cached) return cached;
-    const row = this.#db.get<Row>('SELECT * FROM blobs WHERE digest = ?', digest);
+    const row = this.db.get<Row>('SELECT * FROM blobs WHERE digest = ?', digest);
     if (!row) throw damaged('a version of a file is missing');
     const base = row.base === null ? Buffer.alloc(0) : this.get(row.base);
     const parts = [base.subarray(0, row.head), inflateRawSync(row.deflated), base.subarray(base.length - row.tail)];
@@ -62,7 +57,7 @@ export class Blobs {
   }
 
   #depthOf(digest: string | null): number | undefined {
-    return this.#db.get<Pick<Row, 'depth'>>('SELECT depth FROM blobs WHERE digest = ?', digest)?.depth;
+    return this.db.get<Pick<Row, 'depth'>>('SELECT depth FROM blobs WHERE digest = ?', digest)?.depth;
   }
 
   #remember(digest: string, bytes: Buffer): Buffer {

@@ -1,6 +1,7 @@
 // What is stored of commands: their runs, where they are just now, and what they leave behind.
+
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 
 export const TEST_RUNS_TABLES = `
   CREATE TABLE testRuns (
@@ -29,38 +30,32 @@ export type TestRun = {
 /** Stands for the run itself, whose suite belongs to no task. */
 export const NO_ATTEMPT: AttemptKey = { task: 0, attempt: 0 };
 
-export class TestRuns {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class TestRuns extends Table {
   add({ task, attempt }: AttemptKey, { runBy, command, exitCode, durationMs, worker = null, output }: TestRun): void {
     const sql = 'INSERT INTO testRuns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)';
-    this.#db.run(sql, task, attempt, runBy, command, exitCode, durationMs, worker, output);
+    this.db.run(sql, task, attempt, runBy, command, exitCode, durationMs, worker, output);
   }
 
   countOf({ task, attempt }: AttemptKey, command: string): number {
     const sql = 'SELECT count(*) AS runs FROM testRuns WHERE task = ? AND attempt = ? AND command = ?';
-    return this.#db.get<{ runs: number }>(sql, task, attempt, command)?.runs ?? 0;
+    return this.db.get<{ runs: number }>(sql, task, attempt, command)?.runs ?? 0;
   }
 
   longestOfSuiteMs(): number {
     const sql = 'SELECT max(durationMs) AS ms FROM testRuns WHERE task = ? AND attempt = ?';
-    return this.#db.get<{ ms: number | null }>(sql, NO_ATTEMPT.task, NO_ATTEMPT.attempt)?.ms ?? 0;
+    return this.db.get<{ ms: number | null }>(sql, NO_ATTEMPT.task, NO_ATTEMPT.attempt)?.ms ?? 0;
   }
 
   /** The newest of any attempt and of the suite, oldest first. */
   latest(limit: number): { task: number; command: string; exitCode: number | null; worker: string | null }[] {
     const sql = 'SELECT task, command, exitCode, worker FROM testRuns WHERE runBy != ? ORDER BY seq DESC LIMIT ?';
-    return this.#db.all<ReturnType<TestRuns['latest']>[number]>(sql, 'withoutChange', limit).reverse();
+    return this.db.all<ReturnType<TestRuns['latest']>[number]>(sql, 'withoutChange', limit).reverse();
   }
 
   of({ task, attempt }: AttemptKey): TestRun[] {
     const sql =
       'SELECT runBy, command, exitCode, durationMs, worker, output FROM testRuns WHERE task = ? AND attempt = ? ORDER BY seq';
-    return this.#db.all(sql, task, attempt);
+    return this.db.all(sql, task, attempt);
   }
 }
 
@@ -80,27 +75,21 @@ export type Dispatch = { task: number; command: string } & (
 );
 
 /** Where each task's command is just now, for other processes to see. Nothing is resumed from this. */
-export class Dispatches {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Dispatches extends Table {
   set({ task, command, worker, trouble, untilMs }: Dispatch): void {
-    this.#db.run('REPLACE INTO dispatches VALUES (?, ?, ?, ?, ?)', task, command, worker, trouble, untilMs);
+    this.db.run('REPLACE INTO dispatches VALUES (?, ?, ?, ?, ?)', task, command, worker, trouble, untilMs);
   }
 
   all(): Dispatch[] {
-    return this.#db.all('SELECT * FROM dispatches');
+    return this.db.all('SELECT * FROM dispatches');
   }
 
   remove(task: number): void {
-    this.#db.run('DELETE FROM dispatches WHERE task = ?', task);
+    this.db.run('DELETE FROM dispatches WHERE task = ?', task);
   }
 
   clear(): void {
-    this.#db.run('DELETE FROM dispatches');
+    this.db.run('DELETE FROM dispatches');
   }
 }
 
@@ -111,19 +100,13 @@ export const ARTIFACTS_TABLES = `
   ) STRICT;`;
 
 /** What the suite writes with no attempt's help, such as a coverage report. */
-export class Artifacts {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Artifacts extends Table {
   add(pattern: string, digest: string | null): void {
-    this.#db.run('INSERT OR REPLACE INTO artifacts VALUES (?, ?)', pattern, digest);
+    this.db.run('INSERT OR REPLACE INTO artifacts VALUES (?, ?)', pattern, digest);
   }
 
   all(): Map<string, string | null> {
-    const rows = this.#db.all<{ pattern: string; digest: string | null }>('SELECT * FROM artifacts');
+    const rows = this.db.all<{ pattern: string; digest: string | null }>('SELECT * FROM artifacts');
     return new Map(rows.map(({ pattern, digest }) => [pattern, digest]));
   }
 }
@@ -140,28 +123,22 @@ export const REGENERATIONS_TABLES = `
 export type Regeneration = AttemptKey & { command: string };
 
 /** The plan's commands that have remade ignored files of the checkout, such as a generated client. No edit holds those. */
-export class Regenerations {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Regenerations extends Table {
   add({ task, attempt, command }: Regeneration): void {
-    this.#db.run('INSERT OR REPLACE INTO regenerations VALUES (NULL, ?, ?, ?)', task, attempt, command);
+    this.db.run('INSERT OR REPLACE INTO regenerations VALUES (NULL, ?, ?, ?)', task, attempt, command);
   }
 
   /** They go along with a change that another attempt takes over. */
   handOver(from: AttemptKey, to: AttemptKey): void {
     const sql =
       'INSERT OR IGNORE INTO regenerations SELECT NULL, ?, ?, command FROM regenerations WHERE task = ? AND attempt = ? ORDER BY seq';
-    this.#db.run(sql, to.task, to.attempt, from.task, from.attempt);
+    this.db.run(sql, to.task, to.attempt, from.task, from.attempt);
   }
 
   /** Those of the attempts that have landed, and then the attempt's own. */
   upTo({ task, attempt }: AttemptKey): Regeneration[] {
     const sql = `SELECT task, attempt, command FROM regenerations CROSS JOIN attempts USING (task, attempt)
       WHERE outcome = 'passed' OR (task = ? AND attempt = ?) ORDER BY outcome IS NULL, regenerations.seq`;
-    return this.#db.all<Regeneration>(sql, task, attempt);
+    return this.db.all<Regeneration>(sql, task, attempt);
   }
 }

@@ -1,7 +1,7 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import { digestOfState, type Edit, type FileHistory } from '../../../core/patch/change-set.ts';
 import type { FileState } from '../../../core/patch/operations.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 import { Blobs } from './blobs.ts';
 
 export const EDITS_TABLES = `
@@ -29,14 +29,8 @@ type Row = Pick<Edit, 'path' | 'head' | 'folder'> &
 const OF_ATTEMPT = 'task = ? AND attempt = ? AND NOT isSuperseded';
 
 /** What each attempt has made of each file. This is the truth, of which a workspace is a cache. */
-export class Edits {
-  readonly #db: Database;
-  readonly #blobs: Blobs;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#blobs = new Blobs(db);
-  }
+export class Edits extends Table {
+  readonly #blobs = new Blobs(this.db);
 
   /** Of several edits to one file, the first gives the state before, and the last the state after. */
   add(key: AttemptKey, { path, head, folder, before, after }: Edit): void {
@@ -44,31 +38,31 @@ export class Edits {
       const blob = before && this.#blobs.put(before.bytes, null);
       const columns = [before?.mode ?? null, blob, blob, JSON.stringify([blob ?? ''])];
       const sql = 'INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, NULL, ?, ?, ?)';
-      this.#db.run(sql, key.task, key.attempt, path, head, folder, ...columns);
+      this.db.run(sql, key.task, key.attempt, path, head, folder, ...columns);
     }
     const sql = `UPDATE edits SET afterMode = ?, afterBlob = ? WHERE ${OF_ATTEMPT} AND path = ?`;
-    this.#db.run(sql, after?.mode ?? null, this.addVersion(key, path, after), key.task, key.attempt, path);
+    this.db.run(sql, after?.mode ?? null, this.#addVersion(key, path, after), key.task, key.attempt, path);
   }
 
   /** Notes a state that an edited file passes through, and that it may therefore be brought back from. */
-  addVersion(key: AttemptKey, path: string, state: FileState): string | null {
+  #addVersion(key: AttemptKey, path: string, state: FileState): string | null {
     const row = this.#find(key, path);
     if (!row) throw new Error(`The attempt has not edited ${path}`);
     const blob = state && this.#blobs.put(state.bytes, row.afterBlob);
     const versions = new Set([...JSON.parse(row.versions), blob ?? '']);
-    this.#db.run('UPDATE edits SET versions = ? WHERE seq = ?', JSON.stringify([...versions]), row.seq);
+    this.db.run('UPDATE edits SET versions = ? WHERE seq = ?', JSON.stringify([...versions]), row.seq);
     return blob;
   }
 
   /** Puts rebased edits in the place of the attempt's. Only the edits as they were first proposed are kept besides. */
   supersede(key: AttemptKey, edits: readonly Edit[]): void {
     const sql = this.#select(key, 1).length > 0 ? 'DELETE FROM edits' : 'UPDATE edits SET isSuperseded = 1';
-    this.#db.run(`${sql} WHERE ${OF_ATTEMPT}`, key.task, key.attempt);
+    this.db.run(`${sql} WHERE ${OF_ATTEMPT}`, key.task, key.attempt);
     for (const edit of edits) this.add(key, edit);
   }
 
   remove({ task, attempt }: AttemptKey): void {
-    this.#db.run('DELETE FROM edits WHERE task = ? AND attempt = ?', task, attempt);
+    this.db.run('DELETE FROM edits WHERE task = ? AND attempt = ?', task, attempt);
   }
 
   of(key: AttemptKey): FileHistory[] {
@@ -82,31 +76,31 @@ export class Edits {
 
   pathsOf({ task, attempt }: AttemptKey): string[] {
     const sql = `SELECT path FROM edits WHERE ${OF_ATTEMPT} ORDER BY seq`;
-    return this.#db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
+    return this.db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path);
   }
 
   allPaths(): string[] {
-    return this.#db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
+    return this.db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
   }
 
   /** Whether finished work last left at `path` what `read` finds there. Such a file is the run's own, even if it is not committed. */
   hasKept(path: string, read: () => FileState | 'other'): boolean {
     const sql = `SELECT afterBlob FROM edits CROSS JOIN attempts USING (task, attempt)
       WHERE path = ? AND outcome = 'passed' AND NOT isSuperseded ORDER BY seq DESC LIMIT 1`;
-    const row = this.#db.get<Pick<Row, 'afterBlob'>>(sql, path);
+    const row = this.db.get<Pick<Row, 'afterBlob'>>(sql, path);
     const state = row ? read() : 'other';
     return state !== 'other' && digestOfState(state) === (row?.afterBlob ?? '');
   }
 
   #find({ task, attempt }: AttemptKey, path: string): Row | undefined {
-    return this.#db.get<Row>(`SELECT * FROM edits WHERE ${OF_ATTEMPT} AND path = ?`, task, attempt, path);
+    return this.db.get<Row>(`SELECT * FROM edits WHERE ${OF_ATTEMPT} AND path = ?`, task, attempt, path);
   }
 
   #select({ task, attempt }: AttemptKey, isSuperseded: 0 | 1): FileHistory[] {
     const stateOf = (blob: string | null, mode: number | null): FileState =>
       blob === null || mode === null ? null : { bytes: this.#blobs.get(blob), mode };
     const sql = 'SELECT * FROM edits WHERE task = ? AND attempt = ? AND isSuperseded = ? ORDER BY seq';
-    return this.#db.all<Row>(sql, task, attempt, isSuperseded).map(({ path, head, folder, versions, ...row }) => ({
+    return this.db.all<Row>(sql, task, attempt, isSuperseded).map(({ path, head, folder, versions, ...row }) => ({
       path,
       head,
       folder,
@@ -129,23 +123,17 @@ export const ON_LOAN: AttemptKey = { task: 0, attempt: 1 };
 type Loan = { stamps: Record<string, string>; claims: readonly string[] | null };
 
 /** Holds a row while the checkout is lent to a command, so that a later process can put the files back. */
-export class Loans {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Loans extends Table {
   open(loan: Loan): void {
-    this.#db.run('INSERT INTO loan VALUES (1, ?)', JSON.stringify(loan));
+    this.db.run('INSERT INTO loan VALUES (1, ?)', JSON.stringify(loan));
   }
 
   current(): Loan | undefined {
-    const row = this.#db.get<{ json: string }>('SELECT json FROM loan');
+    const row = this.db.get<{ json: string }>('SELECT json FROM loan');
     return row && JSON.parse(row.json);
   }
 
   close(): void {
-    this.#db.run('DELETE FROM loan');
+    this.db.run('DELETE FROM loan');
   }
 }

@@ -1,7 +1,7 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
 import type { Baseline } from '../../../core/gate/baseline.ts';
 import type { CheckResult } from '../../../core/gate/check-result.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 
 export const GATES_TABLES = `
   CREATE TABLE baselines (command TEXT PRIMARY KEY, isFound INTEGER NOT NULL, head TEXT, json TEXT NOT NULL, work TEXT NOT NULL DEFAULT '') STRICT;
@@ -29,31 +29,25 @@ export type Check = {
 export type Tested = { head: string | null; work: string };
 
 /** How each command of the suite stands on the work that has been kept. */
-export class Baselines {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Baselines extends Table {
   get(command: string): Baseline | undefined {
-    const row = this.#db.get<{ json: string }>('SELECT json FROM baselines WHERE command = ?', command);
+    const row = this.db.get<{ json: string }>('SELECT json FROM baselines WHERE command = ?', command);
     return row && JSON.parse(row.json);
   }
 
   takenOn(command: string): Tested | undefined {
-    return this.#db.get('SELECT head, work FROM baselines WHERE command = ?', command);
+    return this.db.get('SELECT head, work FROM baselines WHERE command = ?', command);
   }
 
   /** The test commands that were found in the course of the run. */
   found(): string[] {
-    return this.#db
+    return this.db
       .all<{ command: string }>('SELECT command FROM baselines WHERE isFound')
       .map(({ command }) => command);
   }
 
   set(command: string, baseline: Baseline, { isFound, head, work }: Tested & { isFound: boolean }): void {
-    this.#db.run(
+    this.db.run(
       'INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)',
       command,
       Number(isFound),
@@ -67,20 +61,14 @@ export class Baselines {
   forgive(task: number): void {
     const sql = `UPDATE baselines SET json = json_set(json, '$.pending',
       (SELECT json_group_array(json(value)) FROM json_each(baselines.json, '$.pending') WHERE value ->> 'task' != ?))`;
-    this.#db.run(sql, task);
+    this.db.run(sql, task);
   }
 }
 
 /** What an open attempt has set up and tried. The names of all tests take room, so this goes when the attempt ends. */
-export class Gates {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Gates extends Table {
   list({ task, attempt }: AttemptKey, checks: readonly Check[]): void {
-    this.#db.run('DELETE FROM checks WHERE task = ? AND attempt = ?', task, attempt);
+    this.db.run('DELETE FROM checks WHERE task = ? AND attempt = ?', task, attempt);
     for (const [number, result] of checks.entries()) this.noteCheck({ task, attempt }, number, result);
   }
 
@@ -91,28 +79,26 @@ export class Gates {
 
   checks({ task, attempt }: AttemptKey): Check[] {
     const sql = 'SELECT json FROM checks WHERE task = ? AND attempt = ? ORDER BY number';
-    return this.#db.all<{ json: string }>(sql, task, attempt).map(({ json }) => JSON.parse(json));
+    return this.db.all<{ json: string }>(sql, task, attempt).map(({ json }) => JSON.parse(json));
   }
 
   noteCheck({ task, attempt }: AttemptKey, number: number, result: Check): void {
-    this.#db.run('INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?)', task, attempt, number, JSON.stringify(result));
+    this.db.run('INSERT OR REPLACE INTO checks VALUES (?, ?, ?, ?)', task, attempt, number, JSON.stringify(result));
   }
 
   setups({ task, attempt }: AttemptKey): Map<string, string | null> {
     const sql = 'SELECT command, stamp FROM setups WHERE task = ? AND attempt = ? ORDER BY rowid';
     return new Map(
-      this.#db
-        .all<{ command: string; stamp: string | null }>(sql, task, attempt)
-        .map((row) => [row.command, row.stamp]),
+      this.db.all<{ command: string; stamp: string | null }>(sql, task, attempt).map((row) => [row.command, row.stamp]),
     );
   }
 
   noteSetup({ task, attempt }: AttemptKey, command: string, stamp: string | null): void {
-    this.#db.run('INSERT OR REPLACE INTO setups VALUES (?, ?, ?, ?)', task, attempt, command, stamp);
+    this.db.run('INSERT OR REPLACE INTO setups VALUES (?, ?, ?, ?)', task, attempt, command, stamp);
   }
 
   clear({ task, attempt }: AttemptKey): void {
     for (const table of ['checks', 'setups'])
-      this.#db.run(`DELETE FROM ${table} WHERE task = ? AND attempt = ?`, task, attempt);
+      this.db.run(`DELETE FROM ${table} WHERE task = ? AND attempt = ?`, task, attempt);
   }
 }

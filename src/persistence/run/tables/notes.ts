@@ -1,5 +1,5 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 
 export const NOTES_TABLES = `
   CREATE TABLE notes (
@@ -21,33 +21,27 @@ export const HINTS_TABLES = `
   CREATE INDEX hints_by_task ON hints (task);`;
 
 /** What a person has said to the run while it went. Each note stays with the first task that is shown it. */
-export class Notes {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Notes extends Table {
   add(text: string, isPersons: boolean): void {
-    this.#db.run('INSERT INTO notes (text, isPersons) VALUES (?, ?)', text, Number(isPersons));
+    this.db.run('INSERT INTO notes (text, isPersons) VALUES (?, ?)', text, Number(isPersons));
   }
 
   /** Those of a task's notes that a person has left. */
   personsOf(task: number): string[] {
-    return this.#db
+    return this.db
       .all<{ text: string }>('SELECT text FROM notes WHERE task = ? AND isPersons ORDER BY seq', task)
       .map(({ text }) => text);
   }
 
   /** A task's notes, or with null those that are nobody's yet. */
   of(task: number | null): string[] {
-    return this.#db
+    return this.db
       .all<{ text: string }>('SELECT text FROM notes WHERE task IS ? ORDER BY seq', task)
       .map(({ text }) => text);
   }
 
   giveTo(task: number): void {
-    this.#db.run('UPDATE notes SET task = ? WHERE task IS NULL', task);
+    this.db.run('UPDATE notes SET task = ? WHERE task IS NULL', task);
   }
 }
 
@@ -55,44 +49,32 @@ export class Notes {
 export type Hint = { text: string; question: string };
 
 /** All the hints that a person has given each task. An MCP client's are not among them. */
-export class Hints {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Hints extends Table {
   add(task: number, { text, question }: Hint): void {
-    this.#db.run('INSERT INTO hints (task, text, question) VALUES (?, ?, ?)', task, text, question);
+    this.db.run('INSERT INTO hints (task, text, question) VALUES (?, ?, ?)', task, text, question);
   }
 
   of(task: number): Hint[] {
-    return this.#db.all('SELECT text, question FROM hints WHERE task = ? ORDER BY seq', task);
+    return this.db.all('SELECT text, question FROM hints WHERE task = ? ORDER BY seq', task);
   }
 }
 
 type Handover = { seq: number; number: number; text: string; isFiled: 0 | 1; isRewound: 0 | 1 };
 
 /** The lines that finished tasks have left for later ones. */
-export class Handovers {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Handovers extends Table {
   add({ task, attempt }: AttemptKey, text: string): void {
-    this.#db.run('INSERT INTO handovers (task, attempt, text) VALUES (?, ?, ?)', task, attempt, text);
+    this.db.run('INSERT INTO handovers (task, attempt, text) VALUES (?, ?, ?)', task, attempt, text);
   }
 
   /** Those that are not in the file yet or must leave it; or else all. */
   list(which: 'due' | 'all'): Handover[] {
-    return this.#db.all(`SELECT seq, number, text, isFiled, outcome = 'rewound' AS isRewound
+    return this.db.all(`SELECT seq, number, text, isFiled, outcome = 'rewound' AS isRewound
       FROM handovers CROSS JOIN attempts USING (task, attempt) CROSS JOIN tasks ON key = task
       ${which === 'due' ? `WHERE NOT isFiled OR outcome = 'rewound'` : ''} ORDER BY seq`);
   }
 
   markFiled(): void {
-    this.#db.run('UPDATE handovers SET isFiled = 1 WHERE NOT isFiled');
+    this.db.run('UPDATE handovers SET isFiled = 1 WHERE NOT isFiled');
   }
 }

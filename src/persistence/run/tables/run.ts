@@ -1,6 +1,6 @@
 import type { Overrides } from '../../../core/settings/settings.ts';
 import { damaged } from '../../damage.ts';
-import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 import type { LoggedEvent } from '../events.ts';
 
 export const RUN_TABLES = `
@@ -41,29 +41,23 @@ export type RunRecord = {
   passesOnlyWith: string[];
 };
 
-export class Run {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class Run extends Table {
   get(): RunRecord {
-    const row = this.#db.get<{ json: string }>('SELECT json FROM run');
+    const row = this.db.get<{ json: string }>('SELECT json FROM run');
     if (!row) throw damaged('it holds no run');
     return JSON.parse(row.json);
   }
 
   set(record: RunRecord): void {
-    this.#db.run('INSERT OR REPLACE INTO run VALUES (1, ?)', JSON.stringify(record));
+    this.db.run('INSERT OR REPLACE INTO run VALUES (1, ?)', JSON.stringify(record));
   }
 
   planBytes(): Buffer {
-    return this.#db.get<{ bytes: Buffer }>('SELECT bytes FROM plan')?.bytes ?? Buffer.alloc(0);
+    return this.db.get<{ bytes: Buffer }>('SELECT bytes FROM plan')?.bytes ?? Buffer.alloc(0);
   }
 
   setPlanBytes(bytes: Buffer): void {
-    this.#db.run('INSERT OR REPLACE INTO plan VALUES (1, ?)', bytes);
+    this.db.run('INSERT OR REPLACE INTO plan VALUES (1, ?)', bytes);
   }
 }
 
@@ -75,15 +69,9 @@ export const NOTABLE_INDEX = `CREATE INDEX notable_events ON events (seq) WHERE 
 const OPENINGS: readonly string[] = ['run.resumed', 'run.controlOnly', 'plan.revised'];
 
 /** The few events that say something of the run as a whole, found without reading its log. */
-export class NotableEvents {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
-
+export class NotableEvents extends Table {
   until(seq: number): LoggedEvent[] {
-    return this.#db
+    return this.db
       .all<{ json: string }>(`SELECT * FROM events INDEXED BY notable_events WHERE ${IS_NOTABLE} AND seq <= ?`, seq)
       .map(({ json, ...columns }) => ({ ...columns, ...JSON.parse(json) }));
   }
@@ -91,7 +79,7 @@ export class NotableEvents {
   /** How long processes had been at work on the run by the event `seq`. Jobs that run side by side count once. */
   workedMs(seq: number): number {
     const timeOf = (at: number): number =>
-      this.#db.get<{ atMs: number }>('SELECT atMs FROM events WHERE seq = ?', at)?.atMs ?? 0;
+      this.db.get<{ atMs: number }>('SELECT atMs FROM events WHERE seq = ?', at)?.atMs ?? 0;
     const breaks = this.until(seq).flatMap((event) =>
       event.type === 'run.stopped' ? event.seq + 1 : OPENINGS.includes(event.type) ? event.seq : [],
     );

@@ -1,6 +1,7 @@
 import type { Evidence, Reason } from '../../../../machines/shared/vocabulary.ts';
 import { type PlanTask, unplanned } from '../../../core/plan/plan.ts';
 import type { Database } from '../../database.ts';
+import { Table } from '../../database.ts';
 import type { Journal } from '../../runtime/journal.ts';
 import type { LogEvent } from '../events.ts';
 import type { TaskStatus } from '../progress.ts';
@@ -57,35 +58,34 @@ const SUMMARY = 'key, number, id, title, status, attempts, note, evidence';
 const SELECT = `SELECT ${SUMMARY}, spent, reason, hint, spec FROM tasks`;
 const taskOf = (row: Row): Task => ({ ...row, reason: JSON.parse(row.reason ?? 'null'), spec: JSON.parse(row.spec) });
 
-export class Tasks {
-  readonly #db: Database;
+export class Tasks extends Table {
   readonly #journal: Journal<LogEvent>;
 
   constructor(db: Database, journal: Journal<LogEvent>) {
-    this.#db = db;
+    super(db);
     this.#journal = journal;
   }
 
   get(key: number): Task {
-    const row = this.#db.get<Row>(`${SELECT} WHERE key = ?`, key);
+    const row = this.db.get<Row>(`${SELECT} WHERE key = ?`, key);
     if (!row) throw new Error(`The store has no task ${key}`);
     return taskOf(row);
   }
 
   /** The tasks that come from the plan. */
   all(): Task[] {
-    return this.#db.all<Row>(`${SELECT} WHERE rank NOT NULL AND NOT isRepair ORDER BY number`).map(taskOf);
+    return this.db.all<Row>(`${SELECT} WHERE rank NOT NULL AND NOT isRepair ORDER BY number`).map(taskOf);
   }
 
   /** The closing task, which stands after the plan's once the run has needed it. */
   repair(): Task | undefined {
-    const row = this.#db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isRepair`);
+    const row = this.db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isRepair`);
     return row && taskOf(row);
   }
 
   /** The keys of the provisional tasks that wait for a person to accept their changes to the tests. */
   suspect(): number[] {
-    return this.#db
+    return this.db
       .all<{ key: number }>('SELECT key FROM tasks WHERE needsPerson AND rank NOT NULL')
       .map(({ key }) => key);
   }
@@ -93,11 +93,11 @@ export class Tasks {
   /** The keys of the provisional tasks that only wait for a green suite. */
   unconfirmed(): number[] {
     const sql = `SELECT key FROM tasks WHERE status = 'provisional' AND NOT needsPerson AND rank NOT NULL ORDER BY number`;
-    return this.#db.all<{ key: number }>(sql).map(({ key }) => key);
+    return this.db.all<{ key: number }>(sql).map(({ key }) => key);
   }
 
   summaries(): TaskSummary[] {
-    return this.#db.all(`SELECT ${SUMMARY} FROM tasks WHERE rank NOT NULL ORDER BY number`);
+    return this.db.all(`SELECT ${SUMMARY} FROM tasks WHERE rank NOT NULL ORDER BY number`);
   }
 
   /** The tasks that the run had when the event `seq` was the newest. Of what has changed since, only the status is known. */
@@ -106,41 +106,39 @@ export class Tasks {
       iif(changedAt <= seq, evidence, NULL) AS evidence,
       iif(changedAt <= seq, status, (SELECT status FROM statuses WHERE key = tasks.key AND since <= seq ORDER BY since DESC LIMIT 1)) AS status
       FROM tasks, (SELECT ? AS seq) WHERE rank NOT NULL AND addedAt < seq ORDER BY number`;
-    return this.#db.all(sql, seq);
+    return this.db.all(sql, seq);
   }
 
   /** The events between which a task was last in progress, up to the event `seq`. `until` is null if it still was. */
   lastInProgress(key: number, seq: number): { since: number; until: number | null } | undefined {
     const sql = `SELECT since, (SELECT min(since) FROM statuses WHERE key = period.key AND since > period.since AND since <= ?) AS until
       FROM statuses AS period WHERE key = ? AND since <= ? AND status = 'in progress' ORDER BY since DESC LIMIT 1`;
-    return this.#db.get(sql, seq, key, seq);
+    return this.db.get(sql, seq, key, seq);
   }
 
   /** The tasks of the plan whose status has changed since the event `seq`. */
   changedSince(seq: number): TaskSummary[] {
-    return this.#db.all(`SELECT ${SUMMARY} FROM tasks WHERE changedAt > ? AND rank NOT NULL`, seq);
+    return this.db.all(`SELECT ${SUMMARY} FROM tasks WHERE changedAt > ? AND rank NOT NULL`, seq);
   }
 
   numbered(number: number): Task | undefined {
-    const row = this.#db.get<Row>(`${SELECT} WHERE number = ? AND rank NOT NULL`, number);
+    const row = this.db.get<Row>(`${SELECT} WHERE number = ? AND rank NOT NULL`, number);
     return row && taskOf(row);
   }
 
   /** The key that the next task to be added will get. */
   nextKey(): number {
-    return this.#db.get<{ key: number }>('SELECT coalesce(max(key), 0) + 1 AS key FROM tasks')?.key ?? 1;
+    return this.db.get<{ key: number }>('SELECT coalesce(max(key), 0) + 1 AS key FROM tasks')?.key ?? 1;
   }
 
   size(): number {
-    return (
-      this.#db.get<{ size: number | null }>('SELECT max(number) AS size FROM tasks WHERE rank NOT NULL')?.size ?? 0
-    );
+    return this.db.get<{ size: number | null }>('SELECT max(number) AS size FROM tasks WHERE rank NOT NULL')?.size ?? 0;
   }
 
   /** The first unfinished task in order whose written dependencies are met. */
   next(): Task | undefined {
     const row =
-      this.#db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed')
+      this.db.get<Row>(`${SELECT} WHERE rank NOT NULL AND isChosen AND status IN ('pending', 'in progress', 'failed')
       AND NOT isRepair AND NOT EXISTS (SELECT 1 FROM dependencies JOIN tasks AS needed ON needed.key = needs
         WHERE task = tasks.key AND needed.status NOT IN ('completed', 'skipped', 'provisional'))
       ORDER BY rank LIMIT 1`);
@@ -150,7 +148,7 @@ export class Tasks {
   /** Where each task of the plan stands, by its number. */
   availabilities(): Map<number, { key: number; status: TaskStatus; isChosen: number }> {
     const sql = 'SELECT number, key, status, isChosen FROM tasks WHERE rank NOT NULL AND NOT isRepair ORDER BY rank';
-    const rows = this.#db.all<{ number: number; key: number; status: TaskStatus; isChosen: number }>(sql);
+    const rows = this.db.all<{ number: number; key: number; status: TaskStatus; isChosen: number }>(sql);
     return new Map(rows.map((row) => [row.number, row]));
   }
 
@@ -158,30 +156,30 @@ export class Tasks {
   workedOnAfter(key: number): number[] {
     const sql = `SELECT key FROM tasks WHERE rank > (SELECT rank FROM tasks WHERE key = ?) AND changedAt > 0
       AND (status NOT IN ('pending', 'skipped') OR key IN (SELECT task FROM attempts WHERE outcome = 'rewound')) ORDER BY rank`;
-    return this.#db.all<{ key: number }>(sql, key).map((row) => row.key);
+    return this.db.all<{ key: number }>(sql, key).map((row) => row.key);
   }
 
   /** Limits the run to the tasks with these numbers, or lifts the limit. */
   choose(numbers: ReadonlySet<number> | undefined): void {
-    if (!numbers) this.#db.run('UPDATE tasks SET isChosen = 1 WHERE NOT isChosen');
+    if (!numbers) this.db.run('UPDATE tasks SET isChosen = 1 WHERE NOT isChosen');
     else
-      this.#db.run(
+      this.db.run(
         'UPDATE tasks SET isChosen = number IN (SELECT value FROM json_each(?))',
         JSON.stringify([...numbers]),
       );
   }
 
   isSelective(): boolean {
-    return this.#db.get('SELECT 1 FROM tasks WHERE NOT isChosen') !== undefined;
+    return this.db.get('SELECT 1 FROM tasks WHERE NOT isChosen') !== undefined;
   }
 
   leaveOutFrom(key: number): void {
-    this.#db.run('UPDATE tasks SET isChosen = 0 WHERE key >= ?', key);
+    this.db.run('UPDATE tasks SET isChosen = 0 WHERE key >= ?', key);
   }
 
   /** Notes what depends on what. It is called once the plan's tasks have their numbers. */
   link(): void {
-    this.#db.exec(`DELETE FROM dependencies;
+    this.db.exec(`DELETE FROM dependencies;
       INSERT OR IGNORE INTO dependencies SELECT task.key, needed.key
       FROM tasks AS task CROSS JOIN json_each(task.spec, '$.dependsOn') AS number
       CROSS JOIN tasks AS needed ON needed.number = number.value AND needed.rank NOT NULL WHERE task.rank NOT NULL`);
@@ -192,7 +190,7 @@ export class Tasks {
     const sql = `SELECT number, key, status AS "is",
       iif(changedAt <= ?, status, (SELECT status FROM statuses WHERE key = tasks.key AND since <= ? ORDER BY since DESC LIMIT 1)) AS was
       FROM tasks WHERE rank NOT NULL`;
-    const rows = this.#db.all<{ number: number; key: number; was: TaskStatus; is: TaskStatus }>(sql, seq, seq);
+    const rows = this.db.all<{ number: number; key: number; was: TaskStatus; is: TaskStatus }>(sql, seq, seq);
     return new Map(rows.map((row) => [row.number, row]));
   }
 
@@ -200,7 +198,7 @@ export class Tasks {
     const status: TaskStatus = spec.done ? 'completed' : spec.isDropped ? 'skipped' : 'pending';
     const sql =
       'INSERT INTO tasks (number, rank, id, title, status, isRepair, spec, addedAt) VALUES (?, ?, ?, ?, ?, ?, ?, ?)';
-    const key = this.#db.run(
+    const key = this.db.run(
       sql,
       spec.number,
       rank,
@@ -211,7 +209,7 @@ export class Tasks {
       JSON.stringify(spec),
       this.#journal.latest().seq,
     );
-    this.#db.run('INSERT INTO statuses VALUES (?, 0, ?)', key, status);
+    this.db.run('INSERT INTO statuses VALUES (?, 0, ?)', key, status);
     return key;
   }
 
@@ -219,16 +217,16 @@ export class Tasks {
   addUnlisted(key: number, title: string): void {
     const spec = unplanned({ number: 0, id: '', title, body: '', kind: 'manual' });
     const sql = `INSERT OR IGNORE INTO tasks (key, number, id, title, status, isRepair, spec) VALUES (?, 0, '', ?, 'skipped', 0, ?)`;
-    this.#db.run(sql, key, title, JSON.stringify(spec));
+    this.db.run(sql, key, title, JSON.stringify(spec));
   }
 
   revise(key: number, spec: PlanTask, rank: number): void {
     const sql = 'UPDATE tasks SET number = ?, rank = ?, id = ?, title = ?, spec = ? WHERE key = ?';
-    this.#db.run(sql, spec.number, rank, spec.id, spec.title, JSON.stringify(spec), key);
+    this.db.run(sql, spec.number, rank, spec.id, spec.title, JSON.stringify(spec), key);
   }
 
   remove(key: number): void {
-    this.#db.run('UPDATE tasks SET rank = NULL WHERE key = ?', key);
+    this.db.run('UPDATE tasks SET rank = NULL WHERE key = ?', key);
   }
 
   setStatus(
@@ -244,19 +242,19 @@ export class Tasks {
     const { number, title, attempts, ...before } = this.get(key);
     // A provisional task keeps its evidence when it is confirmed or accepted.
     const kept = evidence ?? (status === 'completed' && before.status === 'provisional' ? before.evidence : null);
-    this.#db.run('UPDATE tasks SET evidence = ? WHERE key = ?', kept, key);
+    this.db.run('UPDATE tasks SET evidence = ? WHERE key = ?', kept, key);
     this.#journal.log({ type: 'task.status', task: number, title, status, attempts, note: note ?? null });
     const { seq } = this.#journal.latest();
     const sql = 'UPDATE tasks SET status = ?, reason = ?, note = ?, needsPerson = ?, changedAt = ? WHERE key = ?';
-    this.#db.run(sql, status, reason ? JSON.stringify(reason) : null, note ?? null, Number(needsPerson), seq, key);
-    this.#db.run('INSERT INTO statuses VALUES (?, ?, ?)', key, seq, status);
+    this.db.run(sql, status, reason ? JSON.stringify(reason) : null, note ?? null, Number(needsPerson), seq, key);
+    this.db.run('INSERT INTO statuses VALUES (?, ?, ?)', key, seq, status);
   }
 
   count(key: number, { attempts = 0, spent = 0 }: { attempts?: number; spent?: number }): void {
-    this.#db.run('UPDATE tasks SET attempts = attempts + ?, spent = spent + ? WHERE key = ?', attempts, spent, key);
+    this.db.run('UPDATE tasks SET attempts = attempts + ?, spent = spent + ? WHERE key = ?', attempts, spent, key);
   }
 
   grantAttempts(key: number, hint?: string): void {
-    this.#db.run('UPDATE tasks SET spent = 0, hint = coalesce(?, hint) WHERE key = ?', hint ?? null, key);
+    this.db.run('UPDATE tasks SET spent = 0, hint = coalesce(?, hint) WHERE key = ?', hint ?? null, key);
   }
 }
