@@ -1,6 +1,7 @@
 import { and, assign, enqueueActions, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import type { Ruling } from '../src/core/conversation/ruling.ts';
+import type { GateResult } from '../src/core/gate/verdict.ts';
 import { judgeMachine } from './judge.ts';
 import { effect } from './shared/effect.ts';
 import { isControlOnly, type PauseEvent, type WakeEvent } from './shared/pause.ts';
@@ -29,13 +30,6 @@ export type Checked = CheckOutcome & {
   /** Set if the failure would be none in a task that is meant to end red. */
   failsOnlyInNewTests: boolean;
 };
-
-/** What no words can allow is `notDone`, or `disabled`: the suite runs no test any more, or cannot fail. */
-export type GateResult =
-  | { kind: 'notDone' | 'disabled'; detail: string }
-  | { kind: 'passed'; isGreen: boolean }
-  | { kind: 'newTestsUnrun'; isGreen: boolean; detail: string }
-  | { kind: 'weakened'; isGreen: boolean; detail: string; isSourceChanged: boolean; isCommandChanged: boolean };
 
 export const gateEffects = {
   setUp: effect<AttemptKey, SetupOutcome>(),

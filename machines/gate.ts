@@ -1,5 +1,6 @@
 import type { Ruling } from '../src/core/conversation/ruling.ts';
-import { type Checked, checkKeyOf, FROM_THE_START, type GateResult, gateSetup } from './gate-setup.ts';
+import type { GateResult } from '../src/core/gate/verdict.ts';
+import { type Checked, checkKeyOf, FROM_THE_START, gateSetup } from './gate-setup.ts';
 import { detailOf, outcomeIs } from './shared/effect.ts';
 import { paused, relayingTo } from './shared/pause.ts';
 import { Exception, type Failure, keyOf } from './shared/vocabulary.ts';

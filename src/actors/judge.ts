@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import type { judgeEffects } from '../../machines/judge.ts';
 import type { AttemptKey, Exception } from '../../machines/shared/vocabulary.ts';
 import { type Ruling, rulingIn } from '../core/conversation/ruling.ts';
+import { findingsOf } from '../core/gate/verdict.ts';
 import { renderDiff } from '../core/patch/render.ts';
 import { isApproved } from '../core/plan/plan.ts';
 import { verdictOf } from '../core/results/describe.ts';
@@ -13,7 +14,7 @@ import { oneLine } from '../core/text/printable.ts';
 import { renderPrompt } from '../llm/prompts.ts';
 import type { Store } from '../persistence/run/store.ts';
 import type { Hint } from '../persistence/run/tables/notes.ts';
-import { findingsOf } from './gate/evaluate-checks.ts';
+import { readGate } from './gate/checks.ts';
 import { type Actor, inAttempt, inWorkspace, type RunScope } from './shared/scope.ts';
 
 const SHOWN_COMMANDS = 30;
@@ -47,7 +48,8 @@ function wordsFor({ store }: RunScope, task: number): PersonsWords {
 
 const EXHIBITS: Record<Exception, (scope: RunScope, key: AttemptKey) => Exhibit> = {
   changedTests(scope, key) {
-    const { rules, weakenings, unrun } = findingsOf(scope, key);
+    const gate = readGate(scope, key);
+    const { weakenings, unrun } = findingsOf(gate);
     const all = [...weakenings, ...(unrun ? [unrun] : [])];
     const tests = all.flatMap(({ failures }) => failures).toReversed();
     return {
@@ -55,7 +57,7 @@ const EXHIBITS: Record<Exception, (scope: RunScope, key: AttemptKey) => Exhibit>
       subject: all[0]?.summary ?? '',
       findings: [...new Set(all.map(({ summary }) => summary))],
       tests: [...new Map(tests.map((test) => [test.name, test])).values()].toReversed(),
-      diffs: rules.edits.suspectChanges.map((change) => renderDiff([change])),
+      diffs: gate.edits.suspectChanges.map((change) => renderDiff([change])),
     };
   },
   endsRed: () => ({ ...NOTHING, subject: 'its new tests fail' }),

@@ -9,7 +9,7 @@ import { renderPrompt } from '../../llm/prompts.ts';
 import type { ReviewVerdict } from '../../persistence/run/tables/attempts.ts';
 import { modifiedExternally } from '../../workspace/checkout.ts';
 import { ownsCheckout } from '../commands/in-checkout.ts';
-import { mayEndRed } from '../gate/rules.ts';
+import { mayEndRed } from '../gate/checks.ts';
 import { type Actor, type CommandScope, inAttempt, type RunScope } from '../shared/scope.ts';
 
 /** With fewer replies left, the question could cost an attempt that has passed. */

@@ -1,6 +1,6 @@
+import type { Check } from '../../core/gate/checks.ts';
 import { commandsNamedIn } from '../../core/plan/mentions.ts';
 import { isApproved } from '../../core/plan/plan.ts';
-import type { Check } from '../../persistence/run/tables/gates.ts';
 import { buildsBefore } from '../../workspace/exec/built-output.ts';
 import { detectBuildChecks, detectSuites, isBuildCheck, isSameSuite } from '../../workspace/exec/detect-tests.ts';
 import type { RunScope } from '../shared/scope.ts';

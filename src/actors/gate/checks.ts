@@ -3,90 +3,72 @@
 import type { CheckKey, gateEffects } from '../../../machines/gate-setup.ts';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { bestOf, type CheckResult } from '../../core/gate/check-result.ts';
+import type { Check, Gate } from '../../core/gate/checks.ts';
 import {
-  type CheckFailure,
-  compareWithBaseline,
-  type GateRules,
-  judgeOwnCheck,
-  shortNames,
-} from '../../core/gate/ratchet.ts';
-import { concealed } from '../../core/gate/weakening.ts';
+  checksWithOriginalTests,
+  gateFrom,
+  judgeCheck,
+  judgeWithOriginalTests,
+  needsWholeSuite,
+} from '../../core/gate/checks.ts';
+import { describeFailures, shortNames } from '../../core/gate/ratchet.ts';
 import { type FileVersion, reversed } from '../../core/patch/change-set.ts';
 import { describeRun } from '../../core/results/describe.ts';
-import { passesOf } from '../../core/results/results.ts';
-import { isTestFile } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/commands.ts';
-import type { Check } from '../../persistence/run/tables/gates.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
+import { readText } from '../../workspace/files/files.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
 import { dropWrites, type Kept, warnOfDenials } from '../commands/admit.ts';
 import { execute, recordRun, runForAttempt } from '../commands/execute.ts';
-import { gateOf, quickTestOf, ratchetedOf } from '../commands/list.ts';
+import { gateOf, isQuick, quickTestOf, ratchetedOf } from '../commands/list.ts';
 import { baselineOf, checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
 import type { Actor, RunScope, StoreScope, WorkspaceScope } from '../shared/scope.ts';
 import { inWorkspace } from '../shared/scope.ts';
-import { type AttemptRules, comparisonsOf, describeFailures, rulesOf, withOtherFiles } from './rules.ts';
+import { mayChangeFor } from '../shared/task-files.ts';
 
-/** In a project that had no tests and was red for it, configuration has had nothing to guard. A script may hold checks itself. */
-async function hadNothingToGuard(
-  { root, store, git }: RunScope,
-  key: AttemptKey,
-  command: string,
-  { edits, definitions }: AttemptRules,
-): Promise<boolean> {
-  const before = store.baselines.get(command);
-  if (before && (before.exitCode === 0 || passesOf(before.results) > 0 || before.results?.failed.length)) return false;
-  if (edits.isOnlyNewConfiguration) return true;
-  if (
-    edits.protectedPaths.some(
-      (path) =>
-        isTestFile(path) ||
-        definitions.get(command)?.scripts.has(path) ||
-        definitions.get(command)?.makefiles.has(path),
-    )
-  )
-    return false;
-  const created = new Set(store.edits.pathsOf(key));
-  return (await listFiles(root, git)).every(
-    (path) => !isTestFile(path) || created.has(path) || /\.md$|__init__|\/\.\w+$/.test(path),
-  );
+export const mayEndRed = ({ tasks, rulings }: StoreScope['store'], key: AttemptKey): boolean =>
+  tasks.get(key.task).spec.expectsFailure || rulings.grants(key, 'endsRed');
+
+/** Gathers what the gate's decisions rest on. */
+export function readGate(scope: RunScope, key: AttemptKey, checks = scope.store.gates.checks(key)): Gate {
+  const { root, store, settings } = scope;
+  return gateFrom({
+    spec: store.tasks.get(key.task).spec,
+    files: store.edits.of(key),
+    read: (path) => readText(root, path),
+    checks,
+    isQuick: isQuick(scope, checks),
+    baselineOf: (command) => store.baselines.get(command),
+    mayChange: mayChangeFor(store, key.task),
+    mayEndRed: mayEndRed(store, key),
+    knownFailures: settings.knownFailures,
+  });
 }
 
-async function isAffected(
-  scope: RunScope,
+/** Does `work` with the `others` in the place of some of the attempt's files, and gives it all the files that are on top. */
+export async function withOtherFiles<Result>(
+  { store, workspace }: WorkspaceScope,
   key: AttemptKey,
-  { command, role }: Check,
-  rules: AttemptRules,
-): Promise<boolean> {
-  const { protectedPaths, definitionPaths } = rules.edits;
-  const definition = rules.definitions.get(command);
-  if (role === 'check')
-    return definitionPaths.some(
-      (path) =>
-        definition?.scripts.has(path) || definition?.packageScripts.has(path) || definition?.makefiles.has(path),
-    );
-  return protectedPaths.length > 0 && (role === 'own' || !(await hadNothingToGuard(scope, key, command, rules)));
-}
-
-/** Only the whole suite can show what an edit to existing tests or an early exit does, and whether tests alone end red. */
-function needsWholeSuite(scope: RunScope, key: AttemptKey): boolean {
-  const { edits } = rulesOf(scope, key, gateOf(scope, key.task, true));
-  const isOnlyTests = edits.touchesTests && !edits.isSourceChanged;
-  return isOnlyTests || edits.protectedPaths.length + edits.rewrittenPaths.length > 0 || edits.addsExitToSource;
+  others: readonly FileVersion[],
+  work: (files: readonly FileVersion[]) => Promise<Result>,
+): Promise<Result> {
+  const own = store.edits.of(key);
+  const files = own.map((file) => others.find(({ path }) => path === file.path) ?? file);
+  workspace.write(files);
+  return work(files).finally(() => workspace.write(own));
 }
 
 const listChecks: Actor<typeof gateEffects.listChecks, RunScope> = async (scope, key, step) => {
-  const { store } = scope;
-  const commands = gateOf(scope, key.task, quickTestOf(scope).length > 0 && needsWholeSuite(scope, key));
-  const rules = rulesOf(scope, key, commands);
-  const again: Check[] = [];
-  for (const listed of commands)
-    if (await isAffected(scope, key, listed, rules)) again.push({ ...listed, role: 'withOriginalTests' });
+  const { root, store, git } = scope;
+  const isWhole = quickTestOf(scope).length > 0 && needsWholeSuite(readGate(scope, key, gateOf(scope, key.task, true)));
+  const commands = gateOf(scope, key.task, isWhole);
+  const gate = readGate(scope, key, commands);
+  // Most changes touch no protected file, and are spared the listing.
+  const again = gate.edits.protectedPaths.length > 0 ? checksWithOriginalTests(gate, await listFiles(root, git)) : [];
   step.record(() => store.gates.list(key, [...commands, ...again]));
-
   return { commands: commands.length, checks: commands.length + again.length };
 };
 
@@ -161,27 +143,17 @@ function noteFlaky({ store }: StoreScope, key: CheckKey, { run: { command }, fla
 
 const runCheck: Actor<typeof gateEffects.runCheck, WorkspaceScope> = async (scope, { keepsWrites, ...input }, step) => {
   const { store } = scope;
-  const checks = store.gates.checks(input);
   const tried = await runAsCommitted(scope, input, keepsWrites, step);
-  const { command, role, isOwn, result } = tried.listed;
+  const { command, role, result } = tried.listed;
   warnOfDenials(scope, command, tried.run, step);
-  const rules = rulesOf(scope, input, checks);
-  const passed = (): Set<string> =>
-    new Set(ratchetedOf(scope).flatMap((one) => store.baselines.get(one)?.results?.passed ?? []));
-  const failureUnder = (held: GateRules): CheckFailure | undefined =>
-    (isOwn ? judgeOwnCheck(result, passed(), held) : undefined) ??
-    (role === 'own' ? undefined : compareWithBaseline(baselineOf(scope, command), result, held));
-  const checkFailure = failureUnder(rules);
+  const [gate, before] = [readGate(scope, input), baselineOf(scope, command)];
+  const { failure, failsOnlyInNewTests } = judgeCheck(gate, tried.listed, before, ratchetedOf(scope));
 
-  step.record(() => store.attempts.note(input, { failedTests: describeFailures(checkFailure?.failures ?? []) }));
+  step.record(() => store.attempts.note(input, { failedTests: describeFailures(failure?.failures ?? []) }));
   const [{ testedHead, testedWork }, taken] = [store.attempts.get(input), store.baselines.takenOn(command)];
   const facts = {
     hasWritten: tried.run.kept.length > 0,
-    failsOnlyInNewTests:
-      checkFailure !== undefined &&
-      !rules.mustPass &&
-      rules.edits.touchesTests &&
-      failureUnder({ ...rules, mayEndRed: true }) === undefined,
+    failsOnlyInNewTests,
     // Workers never see the user's uncommitted work.
     isBaselineStale:
       role !== 'own' &&
@@ -190,7 +162,7 @@ const runCheck: Actor<typeof gateEffects.runCheck, WorkspaceScope> = async (scop
   };
   const kind = result.exitCode === null ? 'timedOut' : 'failed';
   const lost = tried.run.unwanted.length > 0 ? ` (what it wrote to ${list(tried.run.unwanted, 3)} was not kept)` : '';
-  if (checkFailure) return { kind, detail: (checkFailure.summary || describeRun(tried.run)) + lost, ...facts };
+  if (failure) return { kind, detail: (failure.summary || describeRun(tried.run)) + lost, ...facts };
   if (input.isSecondTry) noteFlaky(scope, input, tried, step);
   return { kind: 'passed', ...facts };
 };
@@ -218,18 +190,13 @@ const runCheckWithOriginalTests: Actor<typeof gateEffects.runCheckWithOriginalTe
   input,
   step,
 ) => {
-  const { store } = scope;
-  const checks = store.gates.checks(input);
-  const rules = rulesOf(scope, input, checks);
-  const tried = await withOtherFiles(scope, input, rules.edits.originals, (files) =>
+  const gate = readGate(scope, input);
+  const tried = await withOtherFiles(scope, input, gate.edits.originals, (files) =>
     runOnce(scope, input, { keepsWrites: false, files }, step),
   );
   const { command, result } = tried.listed;
-  const comparison = comparisonsOf(scope, checks.with(input.check, tried.listed), rules).find(
-    (one) => one.command === command,
-  );
-  const checkFailure = comparison && concealed(comparison, rules);
-  if (checkFailure) return { kind: result.exitCode === null ? 'timedOut' : 'failed', detail: checkFailure.summary };
+  const failure = judgeWithOriginalTests({ ...gate, checks: gate.checks.with(input.check, tried.listed) }, command);
+  if (failure) return { kind: result.exitCode === null ? 'timedOut' : 'failed', detail: failure.summary };
   if (input.isSecondTry) noteFlaky(scope, input, tried, step);
   return { kind: 'passed' };
 };

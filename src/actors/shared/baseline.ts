@@ -1,6 +1,7 @@
 // How the suite stands on the work that has landed, and whether a workspace is trusted to show that.
-import { advance, type Baseline, type RedTask } from '../../core/gate/baseline.ts';
-import { type CheckResult, isGreen, knownBy } from '../../core/gate/check-result.ts';
+
+import { type CheckResult, knownBy } from '../../core/gate/check-result.ts';
+import { advance, type Baseline, isFullyGreen, type RedTask } from '../../core/gate/ratchet.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun, lacksPythonRunner, NOT_FOUND } from '../../core/rules/commands.ts';
 import type { Store } from '../../persistence/run/store.ts';
@@ -56,7 +57,7 @@ export const baselineOf = (scope: RunScope, command: string): Baseline =>
   scope.store.baselines.get(command) ?? { exitCode: isFound(scope, command) ? 1 : 0, results: null, pending: [] };
 
 export const isBaselineGreen = ({ settings }: RunScope, baseline: Baseline): boolean =>
-  baseline.pending.length === 0 && isGreen(baseline, knownBy(settings.knownFailures));
+  isFullyGreen(baseline, knownBy(settings.knownFailures));
 
 export const headCommitOf = async ({ git }: Pick<CommandScope, 'git'>): Promise<string | null> =>
   git ? (await positionOf(git)).head : null;

@@ -1,8 +1,8 @@
 // The suite runs with no attempt, and its results become the baselines.
 
 import type { suiteEffects } from '../../../machines/suite.ts';
-import type { Baseline } from '../../core/gate/baseline.ts';
 import { bestOf, failuresIn, knownBy, namesOf } from '../../core/gate/check-result.ts';
+import type { Baseline } from '../../core/gate/ratchet.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { oneLine } from '../../core/text/printable.ts';

@@ -1,12 +1,12 @@
 // The suite on the last commit, and the repair task if it is red.
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { failuresIn, knownBy } from '../../core/gate/check-result.ts';
+import { describeFailures } from '../../core/gate/ratchet.ts';
 import { unplanned } from '../../core/plan/plan.ts';
 import { failuresOf } from '../../core/text/excerpt.ts';
 import { fenced, list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
-import { describeFailures } from '../gate/rules.ts';
 import { confirmTasks, hasGate, requiredOf } from '../shared/baseline.ts';
 import { digestOfUserChanges, relevantUserChanges } from '../shared/ownership.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';

@@ -1,7 +1,7 @@
 // Which task has broken the suite, of those that have passed only a quick gate.
 import type { Regression, suiteEffects } from '../../../machines/suite.ts';
-import type { Baseline } from '../../core/gate/baseline.ts';
 import { failuresIn, knownBy, namesOf } from '../../core/gate/check-result.ts';
+import type { Baseline } from '../../core/gate/ratchet.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { combined, reversed } from '../../core/patch/change-set.ts';
 import { oneLine } from '../../core/text/printable.ts';

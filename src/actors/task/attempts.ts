@@ -22,7 +22,7 @@ const openAttempt: Actor<typeof taskEffects.openAttempt> = ({ store }, { task, i
 
 const isOwn = (runBy: TestRun['runBy']): boolean => runBy === 'sub-agent' || runBy === 'shell';
 
-function causeOf({ kind, detail }: Failure, run: TestRun | undefined): string {
+export function causeOf({ kind, detail }: Failure, run: TestRun | undefined): string {
   const evidence = run && run.exitCode !== null && firstFailure(run.output);
   const because = evidence ? `: ${evidence}` : '';
   const causes: Record<Failure['kind'], string> = {

@@ -1,4 +1,5 @@
 // The record of a task's end: completed, left to a person, or failed.
+
 import { join } from 'node:path';
 import type { AttemptKey, Failure, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
@@ -13,7 +14,7 @@ import { UNTIL_ACCEPTED } from '../../persistence/run/progress.ts';
 import { readNotes } from '../../persistence/views/notes-file.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { isQuick } from '../commands/list.ts';
-import { mayEndRed, rulesOf } from '../gate/rules.ts';
+import { mayEndRed, readGate } from '../gate/checks.ts';
 import { confirmTasks, nextBaseline } from '../shared/baseline.ts';
 import { type Actor, type CommandScope, inAttempt } from '../shared/scope.ts';
 import { endsInACommit } from '../suite/confirm.ts';
@@ -56,7 +57,7 @@ const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> = (
   const origin = {
     head: commit ?? testedHead,
     work: testedWork,
-    redTask: mayEndRed(store, key) ? { task: key.task, edits: rulesOf(scope, key, checks).edits } : undefined,
+    redTask: mayEndRed(store, key) ? { task: key.task, edits: readGate(scope, key).edits } : undefined,
   };
   const ratcheted = checks.filter(({ role }) => role === 'suite' || role === 'check');
   const kept = ratcheted.flatMap(({ command, result }) =>

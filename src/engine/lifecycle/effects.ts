@@ -20,8 +20,7 @@ import { conclusionActors } from '../../actors/attempt/conclude.ts';
 import { rebaseActors } from '../../actors/attempt/rebase.ts';
 import { decisionActors } from '../../actors/decision.ts';
 import { checkActors } from '../../actors/gate/checks.ts';
-import { evaluationActors } from '../../actors/gate/evaluate-checks.ts';
-import { evidenceActors } from '../../actors/gate/find-evidence.ts';
+import { evaluationActors } from '../../actors/gate/evaluate.ts';
 import { setupActors } from '../../actors/gate/set-up.ts';
 import { judgeActors } from '../../actors/judge.ts';
 import { commitActors } from '../../actors/land/commit.ts';
@@ -81,7 +80,6 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name], Scope> } = {
   ...setupActors,
   ...checkActors,
   ...evaluationActors,
-  ...evidenceActors,
   ...judgeActors,
   ...commitActors,
   ...checkoutActors,

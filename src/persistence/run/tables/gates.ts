@@ -1,6 +1,6 @@
 import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
-import type { Baseline } from '../../../core/gate/baseline.ts';
-import type { CheckResult } from '../../../core/gate/check-result.ts';
+import type { Check } from '../../../core/gate/checks.ts';
+import type { Baseline } from '../../../core/gate/ratchet.ts';
 import { Table } from '../../database.ts';
 
 export const GATES_TABLES = `
@@ -14,16 +14,6 @@ export const GATES_TABLES = `
     stamp TEXT, -- of its manifests when it last passed, or NULL if it has only failed
     PRIMARY KEY (task, attempt, command)
   ) STRICT;`;
-
-/** One run of one command at a gate. `isOwn` is set if the task names the command, also when it is the suite's too. */
-export type Check = {
-  command: string;
-  role: 'own' | 'suite' | 'check' | 'withOriginalTests';
-  isOwn: boolean;
-  result?: CheckResult;
-  /** Set if it ran on a workspace that was as good as made afresh. */
-  isFresh?: boolean;
-};
 
 /** What a command ran on: a commit, and a digest of the user's uncommitted work. */
 export type Tested = { head: string | null; work: string };
