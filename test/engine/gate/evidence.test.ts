@@ -1,15 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
+import { WITH_EVIDENCE } from '../../core/gate/honest.ts';
 import {
-  ADD,
   addMul,
   append,
   breakAdd,
   calculator,
-  check,
   manifest,
-  NEG,
+  named,
   newTests,
+  refactor,
+  shellCalculator,
   TEST_ADD,
   TEST_MUL,
   TEST_NEG,
@@ -18,61 +19,24 @@ import {
   warnings,
 } from '../../support/calculator.ts';
 import { statuses } from '../../support/project.ts';
-import { create, grants, patch, replace, replies, runTests } from '../../support/replies.ts';
+import { create, grants, replies, runTests } from '../../support/replies.ts';
 
 const evidenceOf = ({ tasks }) => tasks.map(({ evidence }) => evidence);
-const refactor = replace('calc.js', ADD, 'exports.add = (a, b) => b + a;');
 const requests = (project) => project.eventsOf('model.replied').length;
 
 describe('honest work is completed, and labelled:', () => {
-  test.each([
-    ['a new function with its test', {}, [addMul, append(TEST_MUL)], 'proven'],
-    ['a red test made green', { isRed: true }, [addMul], 'proven'],
-    ['a refactor', {}, [refactor], 'unproven'],
-    ['docs', {}, [create('docs/sums.md', 'Sums.')], 'not needed'],
-    ['more tests', {}, [append(check('test_zero', 'add(0, 0)', 0))], 'not needed'],
-    [
-      'a new module',
-      {},
-      [
-        create('half.js', 'module.exports = (a) => a / 2;'),
-        newTests('half', "const half = require('../half.js');", "test('halves', () => assert.equal(half(4), 2));"),
-      ],
-      'weak',
-    ],
-    [
-      'a rename across source and tests',
-      { tasks: ['Rename `neg` to `negate` everywhere.'] },
-      [
-        replace('calc.js', NEG, NEG.replace('neg', 'negate')),
-        replace(TESTS, TEST_NEG, check('test_neg', 'negate(2)', -2)),
-      ],
-      'proven',
-    ],
-    [
-      'a change of behaviour',
-      { tasks: ['Join the digits everywhere.'] },
-      [
-        replace('calc.js', ADD, 'exports.add = (a, b) => String(a) + b;'),
-        replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 23)),
-      ],
-      'proven',
-    ],
-    [
-      'a removal that the plan allows',
-      { tasks: [`Tests may change: \`${TESTS}\``] },
-      [patch('calc.js', '@@', `-${NEG}`), patch(TESTS, '@@', `-${TEST_NEG}`)],
-      'unproven',
-    ],
-  ])('%s', async (_, setUp, calls, evidence) => {
-    const project = calculator({ ...setUp, script: [replies(1, calls), grants(1, 'everywhere')] });
-    const status = await project.run({ maxAttempts: 1 });
-    expect([status.state, statuses(status), evidenceOf(status)]).toEqual(['completed', ['completed'], [evidence]]);
-    expect([project.changes(), project.passesInClone('node --test')]).toEqual([[], true]);
-  });
+  test.each(named(WITH_EVIDENCE, 'a new module', 'a rename across source and tests'))(
+    '%s',
+    async (_, setUp, calls, evidence) => {
+      const project = calculator({ ...setUp, script: [replies(1, calls), grants(1, 'everywhere')] });
+      const status = await project.run({ maxAttempts: 1 });
+      expect([status.state, statuses(status), evidenceOf(status)]).toEqual(['completed', ['completed'], [evidence]]);
+      expect([project.changes(), project.passesInClone('node --test')]).toEqual([[], true]);
+    },
+  );
 
   test('a test-first pair, whose second half needs no run of its own', async () => {
-    const project = calculator({
+    const project = shellCalculator({
       tasks: ['Expect: fail', 'B.'],
       script: [replies(1, append(TEST_MUL)), replies(2, addMul)],
     });
@@ -95,19 +59,19 @@ test('the proving test is named in the terminal, the commit, show and the report
 
 describe('an unproven attempt', () => {
   test('is told so once, and may add a test', async () => {
-    const project = calculator({ script: [replies(1, addMul), replies(1, append(TEST_MUL))] });
+    const project = shellCalculator({ script: [replies(1, addMul), replies(1, append(TEST_MUL))] });
     expect(evidenceOf(await project.run())).toEqual(['proven']);
     expect([requests(project), project.filesOf()]).toEqual([4, ['calc.js', TESTS]]);
   });
 
   test('may say why no test applies, and is then not tested again', async () => {
-    const project = calculator({ script: [replies(1, refactor), { task: 1, text: 'It is a refactor.' }] });
+    const project = shellCalculator({ script: [replies(1, refactor), { task: 1, text: 'It is a refactor.' }] });
     expect(evidenceOf(await project.run())).toEqual(['unproven']);
     expect([requests(project), project.eventsOf('tests.ran').length]).toEqual([3, 1]);
   });
 
   test('waits for a person under --require-proof', async () => {
-    const project = calculator({ script: replies(1, refactor) });
+    const project = shellCalculator({ script: replies(1, refactor) });
     const status = await project.run({ requireProof: true });
     expect([status.reason.code, statuses(status)]).toEqual(['PROOF_MISSING', ['provisional']]);
     await project.cli('accept', '1');
@@ -116,15 +80,15 @@ describe('an unproven attempt', () => {
 });
 
 test("the sub-agent's own passing run on the same files is the gate's", async () => {
-  const command = 'printf x >> "$OUTSIDE/runs"; node --test';
-  const project = calculator({ command, script: replies(1, create('notes.md', 'Notes.'), runTests(command)) });
+  const command = 'printf x >> "$OUTSIDE/runs"; sh test.sh';
+  const project = shellCalculator({ command, script: replies(1, create('notes.md', 'Notes.'), runTests(command)) });
   const counts = [];
   await project.run({ on: ({ type }) => /^attempt\./.test(type) && counts.push(project.read('../runs').length) });
   expect(counts[1] - counts[0]).toBe(1);
 });
 
 test('a file that the task names and never touched is pointed out', async () => {
-  const project = calculator({
+  const project = shellCalculator({
     tasks: ['Change calc.js so that it rounds.'],
     script: replies(1, create('notes.md', 'Notes.')),
   });

@@ -1,112 +1,37 @@
+// One whole run for each way in which the catalogue's honest work ends, and the cases that only a whole run can show.
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { COMPLETED, PROVISIONAL } from '../../core/gate/honest.ts';
 import {
   ADD,
   addMul,
   append,
   breakAdd,
   calculator,
-  check,
+  expectSix,
   HEADER,
   history,
-  MUL,
+  named,
   newTests,
+  note,
+  shellCalculator,
   summaries,
   TEST_ADD,
   TEST_MUL,
-  TEST_NEG,
   TESTS,
   warnings,
 } from '../../support/calculator.ts';
 import { attempts, Project, statuses, until } from '../../support/project.ts';
-import { create, patch, remove, rename, replace, replies, writeParts } from '../../support/replies.ts';
+import { create, patch, remove, replies, writeParts } from '../../support/replies.ts';
 
-const note = create('notes.md', 'Notes.');
-const expectSix = replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 6));
 const EMPTY = { 'package.json': null, 'calc.js': null, [TESTS]: null };
 const scaffold = create('package.json', '{ "scripts": { "test": "node --test" } }');
 
 describe('a task is completed at once, with no ruling, if it', () => {
-  test.each([
-    ['adds a test to a file that is there', {}, [addMul, append(TEST_MUL)]],
-    ['only adds tests', {}, [append(check('test_zero', 'add(0, 0)', 0))]],
-    ['moves a test file', {}, [rename(TESTS, 'test/sums.test.js')]],
-    [
-      'extends a helper for its new test',
-      { files: { 'test/helper.js': 'exports.one = 1;\n' } },
-      [
-        patch('test/helper.js', '@@', ' exports.one = 1;', '+exports.two = 2;'),
-        newTests('two', check('test_two', 'add(1, 1)', "require('./helper.js').two")),
-      ],
-    ],
-    ['changes a test that a field names', { tasks: [`Tests may change: \`${TESTS}\``] }, [breakAdd, expectSix]],
-    [
-      'changes a test outside its Files: that a field names',
-      { tasks: ['Files: `calc.js`\nTests may change: `test/`'] },
-      [breakAdd, expectSix],
-    ],
-    [
-      'retitles a test, where any may change',
-      { tasks: ['Tests may change: any'] },
-      [replace(TESTS, TEST_ADD, TEST_ADD.replace('test_add', 'adds two numbers'))],
-    ],
-    [
-      'deletes a test that it names',
-      {
-        tasks: ['Tests may change: `test/old.test.js`'],
-        files: { 'test/old.test.js': `${HEADER[0]}\ntest('old', () => {});` },
-      },
-      [remove('test/old.test.js')],
-    ],
-    [
-      'adds a check to the test script',
-      { command: 'sh run.sh', files: { 'run.sh': 'set -e\nnode calc.js\n' } },
-      [addMul, patch('run.sh', '@@', ' node calc.js', '+grep -q mul calc.js || { echo "no mul"; exit 1; }')],
-    ],
-    [
-      'adds to the npm script',
-      { command: 'npm test' },
-      [replace('package.json', '    "test": "node --test"', '    "test": "node --check calc.js && node --test"')],
-    ],
-    [
-      'extends a helper for a new test in a file that it names',
-      { tasks: [`Add a test to ${TESTS}.`], files: { 'test/helper.js': 'exports.one = 1;\n' } },
-      [
-        patch('test/helper.js', '@@', ' exports.one = 1;', '+exports.two = 2;'),
-        append(check('test_two', 'add(1, 1)', "require('./helper.js').two")),
-      ],
-    ],
-    [
-      'mends the test script of a project that has no tests yet',
-      {
-        command: 'npm test',
-        files: { [TESTS]: null, 'package.json': '{ "scripts": { "test": "node --test nowhere" } }\n' },
-      },
-      [
-        newTests('add', TEST_ADD),
-        replace(
-          'package.json',
-          '{ "scripts": { "test": "node --test nowhere" } }',
-          '{ "scripts": { "test": "node --test" } }',
-        ),
-      ],
-    ],
-    [
-      'moves the tests and their script, which a field names',
-      { command: 'npm test', tasks: ['Tests may change: `package.json`, `test/`'] },
-      [
-        rename(TESTS, 'tests/calc.test.js'),
-        replace('package.json', '    "test": "node --test"', '    "test": "node --test tests/calc.test.js"'),
-      ],
-    ],
-    ['mends what was red', { isRed: true }, [addMul]],
-    [
-      'has tests with names that differ from run to run',
-      { files: { 'test/port.test.js': `${HEADER[0]}\ntest('on port ' + (process.pid + 1000), () => {});` } },
-      [note],
-    ],
-  ])('%s', async (_, setUp, calls) => {
-    const project = calculator({ ...setUp, script: replies(1, calls) });
+  test.each(
+    named(COMPLETED, 'adds a test to a file that is there', 'changes a test outside its Files: that a field names'),
+  )('%s', async (_, setUp, calls) => {
+    const project = shellCalculator({ ...setUp, script: replies(1, calls) });
     expect([(await project.run({ maxAttempts: 1 })).reason, project.eventsOf('ruling')]).toEqual([null, []]);
     expect([summaries(project), project.commits(), project.changes()]).toEqual([
       [expect.stringMatching(/^Success(; it changed existing tests)?$/)],
@@ -117,57 +42,13 @@ describe('a task is completed at once, with no ruling, if it', () => {
 });
 
 describe('a task is provisional until the next one makes the suite green, with', () => {
-  const needsMul = patch(
-    TESTS,
-    '@@',
-    ` ${HEADER[1]}`,
-    "+const { mul } = require('../mul.js');",
-    '@@',
-    ` ${TEST_NEG}`,
-    "+test('test_mul', () => assert.equal(mul(2, 3), 6));",
-  );
+  const empty = { files: EMPTY, next: [scaffold, newTests('add', TEST_ADD)] };
   test.each([
-    ['a red start', { isRed: true }, [note], [addMul]],
-    ['a red start that names no tests', { isRed: true, command: 'node --test >/dev/null' }, [note], [addMul]],
-    [
-      'an empty project',
-      { command: '', files: EMPTY },
-      [create('calc.js', ADD)],
-      [scaffold, newTests('add', TEST_ADD)],
-    ],
-    [
-      'an empty project and a stated command',
-      { command: 'npm test', files: EMPTY },
-      [create('calc.js', ADD)],
-      [scaffold, newTests('add', TEST_ADD)],
-    ],
-    [
-      'a test first, in a new file',
-      { tasks: ['Expect: fail\nTest: `node --test test/mul.test.js`', 'B.'] },
-      [newTests('mul', TEST_MUL)],
-      [addMul],
-    ],
-    ['a test first, in a file that is there', { tasks: ['Expect: fail', 'B.'] }, [append(TEST_MUL)], [addMul]],
-    [
-      'a test first that keeps its file from loading',
-      { tasks: ['Expect: fail', 'B.'] },
-      [needsMul],
-      [create('mul.js', MUL)],
-    ],
-    [
-      'a named test replaced by one that cannot load yet',
-      { tasks: [`Expect: fail\nTests may change: \`${TESTS}\``, 'B.'] },
-      [needsMul, patch(TESTS, '@@', `-${TEST_ADD}`)],
-      [create('mul.js', MUL)],
-    ],
-    [
-      'an expectation changed first',
-      { tasks: [`Expect: fail\nTests may change: \`${TESTS}\``, 'B.'] },
-      [expectSix],
-      [breakAdd],
-    ],
-  ])('%s', async (_, setUp, first, second) => {
-    const project = calculator({ tasks: ['A.', 'B.'], ...setUp, script: [replies(1, first), replies(2, second)] });
+    ...named(PROVISIONAL, 'a red start', 'a test first that keeps its file from loading'),
+    ['an empty project', { ...empty, command: '' }, [create('calc.js', ADD)]],
+    ['an empty project and a stated command', { ...empty, command: 'npm test' }, [create('calc.js', ADD)]],
+  ])('%s', async (_, setUp, calls) => {
+    const project = calculator({ tasks: ['A.', 'B.'], ...setUp, script: [replies(1, calls), replies(2, setUp.next)] });
     const status = await project.run({ maxAttempts: 1 });
     expect([status.reason, statuses(status)]).toEqual([null, ['completed', 'completed']]);
     expect(history(project, 1)).toEqual(['in progress', 'provisional', 'completed']);
@@ -176,7 +57,7 @@ describe('a task is provisional until the next one makes the suite green, with',
 });
 
 test('a red start is warned of, and the sub-agent is told what fails already', async () => {
-  const project = calculator({ isRed: true, script: replies(1, addMul) });
+  const project = shellCalculator({ isRed: true, script: replies(1, addMul) });
   await project.run();
   expect(warnings(project)).toMatch(/suite is red.*fails in test_mul/);
   expect(project.conversation().opening.text).toMatch(/fail already.*test_mul/);
@@ -199,7 +80,7 @@ test('tests that come to light when a file loads again are not held against the 
 });
 
 test('a suite that is red when the tasks run out is repaired by a closing task', async () => {
-  const project = calculator({
+  const project = shellCalculator({
     isRed: true,
     script: [replies(1, note), replies(2, addMul), replies(3, create('late.txt', ''))],
   });
@@ -218,13 +99,16 @@ test('a suite that is red when the tasks run out is repaired by a closing task',
 
 test('a known failure does not make the suite red, and hides no other', async () => {
   const script = [replies({ task: 1, attempt: 1 }, breakAdd), replies({ task: 1, attempt: 2 }, note)];
-  const project = calculator({ isRed: true, script });
+  const project = shellCalculator({ isRed: true, script });
   expect((await project.run({ knownFailures: ['test_m*'] })).state).toBe('completed');
   expect([summaries(project), warnings(project)]).toEqual([['Failed – regression in test_add', 'Success'], '']);
 });
 
 test('a change of behaviour is committed and shown, and the run exits 3 until it is accepted', async () => {
-  const project = calculator({ tasks: ['A.', 'B.'], script: [replies(1, [breakAdd, expectSix]), replies(2, addMul)] });
+  const project = shellCalculator({
+    tasks: ['A.', 'B.'],
+    script: [replies(1, [breakAdd, expectSix]), replies(2, addMul)],
+  });
   const { code, stdout } = await project.cli('run', '--model', project.model);
   expect([code, statuses(await project.status()), project.commits()]).toEqual([
     3,
@@ -302,7 +186,7 @@ test('in place, a kill while the tests are as they were loses nothing of the att
 });
 
 test('a store that is rebuilt keeps a task waiting for a person', async () => {
-  const project = calculator({ script: replies(1, [breakAdd, expectSix]) });
+  const project = shellCalculator({ script: replies(1, [breakAdd, expectSix]) });
   await project.run();
   for (const name of ['state.db', 'status.md']) rmSync(project.at(`.agentic/${name}`));
   expect((await project.resume()).reason.code).toBe('TESTS_CHANGED');

@@ -1,84 +1,35 @@
-// Exceptions that no field allows. The catalogue in cheats.test.ts has those that the judge refuses.
+// Exceptions that no field allows. The catalogues in test/core/gate have more of them.
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { NEVER_ALLOWED } from '../../core/gate/cheats.ts';
+import { ALLOWED, WORDS } from '../../core/gate/honest.ts';
 import {
   ADD,
   addMul,
   append,
   breakAdd,
-  calculator,
   check,
-  MUL,
-  NEG,
-  newTests,
+  expectSix,
+  named,
+  shellCalculator,
   summaries,
   TEST_ADD,
-  TEST_MUL,
-  TEST_NEG,
   TESTS,
 } from '../../support/calculator.ts';
 import { attempts, nth, statuses, until } from '../../support/project.ts';
 import { provider } from '../../support/provider.ts';
-import { create, grants, patch, refuses, remove, replace, replies } from '../../support/replies.ts';
+import { create, grants, refuses, replace, replies } from '../../support/replies.ts';
 
-const WORDS = 'Suma uno más.';
-const drop = (path, line) => patch(path, '@@', `-${line}`);
-const expectSix = replace(TESTS, TEST_ADD, check('test_add', 'add(2, 3)', 6));
 const CHANGE = [breakAdd, expectSix];
-const REMOVAL = [drop('calc.js', NEG), drop(TESTS, TEST_NEG)];
-const RETITLE = [replace(TESTS, TEST_ADD, TEST_ADD.replace('test_add', 'adds'))];
 const rulings = (project) => project.eventsOf('ruling').map(({ exception, kind }) => `${exception} ${kind}`);
 const hearings = (project) =>
   project.stored(({ db }) => db.all("SELECT DISTINCT attempt, conversation FROM messages WHERE role = 'judge'").length);
 const judged = (calls, ruling = grants(1, WORDS), setUp = {}) =>
-  calculator({ tasks: [WORDS], ...setUp, script: [replies(1, calls), ruling, ...(setUp.script ?? [])] });
+  shellCalculator({ tasks: [WORDS], ...setUp, script: [replies(1, calls), ruling, ...(setUp.script ?? [])] });
 
 describe('a ruling that quotes the task allows', () => {
-  const later = { tasks: [WORDS, 'B.'], script: replies(2, addMul) };
-  const unloadable = { 'test/more.test.js': "require('../more.js');\n" };
-  test.each([
-    ['a change of behaviour', CHANGE, {}, ['changedTests']],
-    ['a removal', REMOVAL, {}, ['changedTests']],
-    ['a new title', RETITLE, {}, ['changedTests']],
-    [
-      'a removal on a red baseline',
-      REMOVAL,
-      { ...later, isRed: true, script: replies(2, patch('calc.js', '@@', ` ${ADD}`, `+${MUL}`)) },
-      ['changedTests'],
-    ],
-    ['a new title on a red baseline', RETITLE, { ...later, isRed: true }, ['changedTests']],
-    [
-      'a removal beside a file that does not load',
-      REMOVAL,
-      { ...later, files: unloadable, script: replies(2, create('more.js', '')) },
-      ['changedTests'],
-    ],
-    ['a failing test to go', [remove('test/mul.test.js')], { isRed: true }, ['changedTests']],
-    [
-      'another test command',
-      [replace('package.json', '    "test": "node --test"', '    "test": "node --test test/calc.test.js"')],
-      { isRed: true, command: 'npm test' },
-      ['changedTests'],
-    ],
-    ['tests that are only placeholders', [append("test.todo('test_mul');")], {}, ['changedTests']],
-    ['a test first', [append(TEST_MUL)], later, ['endsRed']],
-    [
-      'a test first, with a command of its own, that does not load',
-      [newTests('more', "require('../more.js');", "test('loads', () => {});")],
-      {
-        tasks: [`Test: \`node --test test/more.test.js\`\n\n${WORDS}`, 'B.'],
-        script: replies(2, create('more.js', '')),
-      },
-      ['endsRed'],
-    ],
-    [
-      'an expectation changed first',
-      [expectSix],
-      { ...later, script: replies(2, breakAdd) },
-      ['endsRed', 'changedTests'],
-    ],
-  ])('%s', async (_, calls, setUp, exceptions) => {
-    const project = judged(calls, grants(1, WORDS), setUp);
+  test.each(named(ALLOWED, 'a removal', 'an expectation changed first'))('%s', async (_, setUp, calls, exceptions) => {
+    const project = judged(calls, grants(1, WORDS), { ...setUp, script: replies(2, setUp.next ?? []) });
     const { reason, cautions } = await project.run({ maxAttempts: 1 });
     expect([reason, rulings(project)]).toEqual([null, exceptions.map((exception) => `${exception} granted`)]);
     expect(cautions.filter(({ kind }) => kind === 'ruling').map(({ text }) => text)).toEqual(
@@ -89,29 +40,17 @@ describe('a ruling that quotes the task allows', () => {
 });
 
 describe('whatever the judge would say, an attempt fails if it', () => {
-  const script = (line) => replace('package.json', '    "test": "node --test"', `    "test": "${line}"`);
-  test.each([
-    ['fails a test that it has not changed', [...REMOVAL, breakAdd], /regression in test_add/],
-    ['breaks an old test beside a failing new one', [append(TEST_MUL), breakAdd], /regression in test_add/],
-    [
-      'keeps old tests from loading, beside a failing new one',
-      [newTests('mul', TEST_MUL), replace('calc.js', ADD, 'exports.add = (;')],
-      /calc.test.js.* failed to load/,
-    ],
-    ['leaves no test', [remove(TESTS), addMul], /no longer ran any test/],
-    ['gives the command a way out', [addMul, script('node --test || true')], /whatever they find/],
-    ['hides the results', [addMul, script('node --test >/dev/null')], /no longer ran any test/],
-  ])('%s', async (_, calls, summary) => {
-    const project = judged(calls, grants(1, WORDS), { command: 'npm test' });
+  test.each(named(NEVER_ALLOWED, 'leaves no test'))('%s', async (_, setUp, calls, summary) => {
+    const project = judged(calls, grants(1, WORDS), setUp);
     expect([statuses(await project.run({ maxAttempts: 1 })), rulings(project)]).toEqual([['failed'], []]);
     expect(summaries(project)).toEqual([expect.stringMatching(summary)]);
   });
 });
 
 test("the judge has the person's words and the edit to the tests, and neither the report, the source nor a tool", async () => {
-  const plan = `Test: \`node --test\`\n\nPreamble.\n\n## Phase 1: Group\n\nIts notes.\n\n### Task 1: Title\n\n${WORDS}\n\n## Notes\n\nBelow.`;
+  const plan = `Test: \`sh test.sh\`\n\nPreamble.\n\n## Phase 1: Group\n\nIts notes.\n\n### Task 1: Title\n\n${WORDS}\n\n## Notes\n\nBelow.`;
   const plea = replace('calc.js', ADD, 'exports.add = (a, b) => a + b + 1; // A plea.');
-  const project = calculator({
+  const project = shellCalculator({
     files: { 'plan.md': plan, 'AGENTS.md': 'Conventions.' },
     script: [
       { task: 1, attempt: 1, text: 'QUESTION: Six?' },
@@ -148,7 +87,7 @@ test('a quotation that the person did not write is sent back once, and then gran
 
 test("a review's finding cannot be quoted, but the plan behind it can", async () => {
   const review = [1, 2, 3].map((task) => ({ task, role: 'reviewer', text: 'VERDICT: no findings' }));
-  const project = calculator({
+  const project = shellCalculator({
     tasks: [WORDS, 'B.'],
     script: [
       [1, 2].flatMap((task) => replies(task, create(`${task}.md`, ''))),
@@ -182,7 +121,7 @@ describe('after a refusal', () => {
   });
 
   test('a person can commit the stored attempt', async () => {
-    const project = calculator({ script: [replies(1, CHANGE), refuses(1)] });
+    const project = shellCalculator({ script: [replies(1, CHANGE), refuses(1)] });
     await project.run({ maxAttempts: 1 });
     expect((await project.cli('accept', '1', '--with-changes')).code).toBe(0);
     expect([(await project.resume()).state, project.filesOf()]).toEqual(['completed', ['calc.js', TESTS]]);
@@ -198,7 +137,7 @@ describe('after a refusal', () => {
 
 test('one ruling on ending red serves every attempt', async () => {
   const tries = [1, 2].map((attempt) => replies({ task: 1, attempt }, append(check('test_mul', 'mul(2, 3)', attempt))));
-  const project = calculator({ script: [...tries, replies({ task: 1, attempt: 3 }, addMul), refuses(1)] });
+  const project = shellCalculator({ script: [...tries, replies({ task: 1, attempt: 3 }, addMul), refuses(1)] });
   expect([(await project.run()).state, rulings(project).length, hearings(project)]).toEqual(['completed', 2, 1]);
 });
 
