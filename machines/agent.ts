@@ -1,7 +1,7 @@
 import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './shared/backoff.ts';
-import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
 import { isControlOnly, paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
 import { type AttemptKey, Failure, keyOf, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
 import type { ProposerInput, ProposerOutput } from './sub-agent-setup.ts';
@@ -110,9 +110,9 @@ export const agentMachine = setup({
           { guard: outcomeIs('violation'), ...giveUpFor('outOfScope') },
           { guard: outcomeIs('changesRefused'), ...giveUpFor('changesRefused') },
           {
-            guard: { type: 'isWorthWaiting', params: ({ event }) => event.output },
+            guard: withOutput('isWorthWaiting'),
             target: 'waiting',
-            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
+            actions: withOutput('prolongOutage'),
           },
           {
             guard: outcomeIs('limited'),

@@ -1,5 +1,5 @@
 import { attemptSetup } from './attempt-setup.ts';
-import { detailOf, outcomeIs, reasonOf, succeeded } from './shared/effect.ts';
+import { detailOf, outcomeIs, reasonOf, succeeded, withOutput } from './shared/effect.ts';
 import type { QueueMoved } from './shared/merge-queue.ts';
 import { paused, pauseIfBlocked, relayingTo } from './shared/pause.ts';
 import { type Failure, keyOf } from './shared/vocabulary.ts';
@@ -146,7 +146,7 @@ export const attemptMachine = attemptSetup.createMachine({
         onDone: [
           { guard: outcomeIs('conflict'), ...discardFor('conflict') },
           {
-            guard: { type: 'hasOnlyExplained', params: ({ event }) => event.output },
+            guard: withOutput('hasOnlyExplained'),
             target: 'tested',
             actions: 'forgetContinuation',
           },
@@ -184,7 +184,7 @@ export const attemptMachine = attemptSetup.createMachine({
           {
             guard: succeeded,
             target: 'tested',
-            actions: { type: 'notePassed', params: ({ event }) => event.output },
+            actions: withOutput('notePassed'),
           },
           { target: 'discarding', actions: noteFailure },
         ],
@@ -235,7 +235,7 @@ export const attemptMachine = attemptSetup.createMachine({
         src: 'evaluateReview',
         input: ({ context }) => ({ ...keyOf({ context }), failure: context.failure }),
         onDone: [
-          { guard: { type: 'mustBeFixed', params: ({ event }) => event.output }, ...discardFor('findings') },
+          { guard: withOutput('mustBeFixed'), ...discardFor('findings') },
           { target: 'landing', actions: 'noteReviewed' },
         ],
       },
@@ -260,7 +260,7 @@ export const attemptMachine = attemptSetup.createMachine({
           { guard: outcomeIs('refused'), ...discardFor('hookRefused') },
           { guard: outcomeIs('needsRetest'), target: 'testing', actions: { type: 'noteHooks', params: true } },
           {
-            guard: { type: 'keepsGoingStale', params: ({ event }) => event.output },
+            guard: withOutput('keepsGoingStale'),
             target: 'paused',
             actions: {
               type: 'pauseRun',

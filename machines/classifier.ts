@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { z } from 'zod';
 import { waitMsAfter } from './shared/backoff.ts';
-import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
 
 const LONGEST_WAIT_MS = 60_000;
 
@@ -68,9 +68,9 @@ export const classifierMachine = setup({
           {
             guard: outcomeIs('failed'),
             target: 'checkingRetries',
-            actions: { type: 'noteAnswer', params: ({ event }) => event.output },
+            actions: withOutput('noteAnswer'),
           },
-          { target: 'ended', actions: { type: 'noteAnswer', params: ({ event }) => event.output } },
+          { target: 'ended', actions: withOutput('noteAnswer') },
         ],
       },
     },

@@ -2,7 +2,7 @@ import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { attemptEffects } from './attempt-setup.ts';
 import { landMachine } from './land.ts';
-import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
 import { type PauseEvent, relayingTo, type WakeEvent } from './shared/pause.ts';
 import { type AttemptKey, Decision, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 
@@ -68,7 +68,7 @@ export const decisionMachine = setup({
             target: 'refusing',
             actions: { type: 'noteWhy', params: ({ event }) => detailOf(event.output) },
           },
-          { target: 'landing', actions: { type: 'noteAttempt', params: ({ event }) => event.output } },
+          { target: 'landing', actions: withOutput('noteAttempt') },
         ],
       },
     },

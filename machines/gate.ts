@@ -1,7 +1,5 @@
-import type { Ruling } from '../src/core/conversation/ruling.ts';
-import type { GateResult } from '../src/core/gate/verdict.ts';
 import { type Checked, checkKeyOf, FROM_THE_START, gateSetup } from './gate-setup.ts';
-import { detailOf, outcomeIs } from './shared/effect.ts';
+import { detailOf, outcomeIs, withOutput } from './shared/effect.ts';
 import { paused, relayingTo } from './shared/pause.ts';
 import { Exception, type Failure, keyOf } from './shared/vocabulary.ts';
 
@@ -21,14 +19,7 @@ const failFor = (kind: Failure['kind']) =>
 const noteException = (exception: Exception, kind: Failure['kind']) =>
   [{ type: 'noteException', params: exception }, failFor(kind).actions] as const;
 
-const noteResult = {
-  type: 'noteResult',
-  params: ({ event }: { event: { output: GateResult } }): GateResult => event.output,
-} as const;
-
-const ifResult = <Type extends string>(type: Type) => ({ ...noteResult, type }) as const;
-const ifRuling = <Type extends string>(type: Type) =>
-  ({ type, params: ({ event }: { event: { output: Ruling } }): Ruling => event.output }) as const;
+const noteResult = withOutput('noteResult');
 
 const noteWrites = {
   type: 'noteWrites',
@@ -84,7 +75,7 @@ export const gateMachine = gateSetup.createMachine({
         id: 'listChecks',
         src: 'listChecks',
         input: keyOf,
-        onDone: { target: 'routing', actions: { type: 'noteList', params: ({ event }) => event.output } },
+        onDone: { target: 'routing', actions: withOutput('noteList') },
       },
     },
     testing: {
@@ -96,17 +87,17 @@ export const gateMachine = gateSetup.createMachine({
         onDone: [
           { guard: outcomeIs('passed'), target: 'routing', actions: [noteWrites, 'countCheck'] },
           {
-            guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
+            guard: withOutput('mayBeFlaky'),
             target: 'routing',
             actions: [noteWrites, { type: 'noteTry', params: true }],
           },
           {
-            guard: { type: 'mayBeFromUserChanges', params: ({ event }) => event.output },
+            guard: withOutput('mayBeFromUserChanges'),
             target: 'retakingBaseline',
             actions: noteWrites,
           },
           {
-            guard: { type: 'mayBeMeantToFail', params: ({ event }) => event.output },
+            guard: withOutput('mayBeMeantToFail'),
             target: 'judging',
             actions: [noteWrites, ...noteException('endsRed', 'testsFailed')],
           },
@@ -131,7 +122,7 @@ export const gateMachine = gateSetup.createMachine({
         input: checkKeyOf,
         onDone: [
           {
-            guard: { type: 'mayBeFlaky', params: ({ event }) => event.output },
+            guard: withOutput('mayBeFlaky'),
             target: 'routing',
             actions: { type: 'noteTry', params: true },
           },
@@ -148,16 +139,16 @@ export const gateMachine = gateSetup.createMachine({
         onDone: [
           { guard: outcomeIs('passed'), target: 'tested', actions: noteResult },
           {
-            guard: ifResult('mayBeMeantToWeaken'),
+            guard: withOutput('mayBeMeantToWeaken'),
             target: 'judging',
             actions: [noteResult, ...noteException('changedTests', 'testsWeakened')],
           },
           {
-            guard: ifResult('mayBeMeantToSkip'),
+            guard: withOutput('mayBeMeantToSkip'),
             target: 'judging',
             actions: [noteResult, ...noteException('changedTests', 'notDone')],
           },
-          { guard: ifResult('isNotDone'), ...failFor('notDone') },
+          { guard: withOutput('isNotDone'), ...failFor('notDone') },
           failFor('testsWeakened'),
         ],
       },
@@ -175,10 +166,10 @@ export const gateMachine = gateSetup.createMachine({
           policy: context.policy,
         }),
         onDone: [
-          { guard: ifRuling('mayEndRed'), target: 'routing', actions: ['excuse', 'countCheck'] },
+          { guard: withOutput('mayEndRed'), target: 'routing', actions: ['excuse', 'countCheck'] },
           { guard: outcomeIs('granted'), target: 'tested', actions: 'excuse' },
-          { guard: outcomeIs('refused'), target: 'failed', actions: ifRuling('noteRefusal') },
-          { guard: ifRuling('isLeftToPerson'), target: 'tested', actions: ['excuse', 'leaveToPerson'] },
+          { guard: outcomeIs('refused'), target: 'failed', actions: withOutput('noteRefusal') },
+          { guard: withOutput('isLeftToPerson'), target: 'tested', actions: ['excuse', 'leaveToPerson'] },
           { target: 'failed' },
         ],
       },

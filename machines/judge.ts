@@ -2,7 +2,7 @@ import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import type { Ruling } from '../src/core/conversation/ruling.ts';
 import { agentMachine } from './agent.ts';
-import { effect } from './shared/effect.ts';
+import { effect, withOutput } from './shared/effect.ts';
 import { type PauseEvent, relayingTo, type WakeEvent } from './shared/pause.ts';
 import { type AttemptKey, Exception, keyOf, type Policy, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
@@ -63,8 +63,8 @@ export const judgeMachine = setup({
         src: 'openRuling',
         input: ({ context }) => ({ ...keyOf({ context }), exception: context.exception }),
         onDone: [
-          { guard: isNew, target: 'routing', actions: { type: 'noteOpened', params: ({ event }) => event.output } },
-          { target: 'ruled', actions: { type: 'noteOpened', params: ({ event }) => event.output } },
+          { guard: isNew, target: 'routing', actions: withOutput('noteOpened') },
+          { target: 'ruled', actions: withOutput('noteOpened') },
         ],
       },
     },
@@ -106,7 +106,7 @@ export const judgeMachine = setup({
         id: 'recordRuling',
         src: 'recordRuling',
         input: keyOf,
-        onDone: { target: 'ruled', actions: { type: 'noteRuling', params: ({ event }) => event.output } },
+        onDone: { target: 'ruled', actions: withOutput('noteRuling') },
       },
     },
     ruled: { description: 'The exception is granted or refused, or there is no usable ruling.', type: 'final' },

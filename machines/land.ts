@@ -1,6 +1,6 @@
 import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
-import { detailOf, effect, outcomeIs, reasonOf } from './shared/effect.ts';
+import { detailOf, effect, outcomeIs, reasonOf, withOutput } from './shared/effect.ts';
 import { type PauseEvent, paused, pauseIfBlocked, relayingTo, type WakeEvent } from './shared/pause.ts';
 import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
@@ -57,10 +57,7 @@ const returnBlocked = {
     }),
   },
 } as const;
-const countRound = {
-  type: 'countRound',
-  params: ({ event }: { event: { output: HooksOutcome } }): HooksOutcome => event.output,
-} as const;
+const countRound = withOutput('countRound');
 
 const PAUSED = paused('Git would not move the branch or update the index.', 'movingBranch');
 
@@ -116,7 +113,7 @@ export const landMachine = setup({
         input: keyOf,
         onDone: [
           {
-            guard: { type: 'shouldRerunHooks', params: ({ event }) => event.output },
+            guard: withOutput('shouldRerunHooks'),
             target: 'runningHooks',
             reenter: true,
             actions: countRound,
@@ -130,13 +127,13 @@ export const landMachine = setup({
             },
           },
           {
-            guard: { type: 'canReword', params: ({ event }) => event.output },
+            guard: withOutput('canReword'),
             target: 'rewording',
             actions: countRound,
           },
           { guard: outcomeIs('messageRefused'), ...returnBlocked },
           {
-            guard: { type: 'mustBeTestedAgain', params: ({ event }) => event.output },
+            guard: withOutput('mustBeTestedAgain'),
             target: 'returned',
             actions: [countRound, returnAs('needsRetest').actions],
           },

@@ -1,6 +1,6 @@
-import { FollowUp, type ScheduleView, type TaskEdit } from './run-context.ts';
+import { FollowUp, type TaskEdit } from './run-context.ts';
 import { runSetup } from './run-setup.ts';
-import { outcomeIs, reasonOf } from './shared/effect.ts';
+import { outcomeIs, reasonOf, withOutput } from './shared/effect.ts';
 import { Decision, Reason } from './shared/vocabulary.ts';
 
 const DECIDED: Reason = {
@@ -9,9 +9,6 @@ const DECIDED: Reason = {
 };
 const PAUSE_REQUESTED: Reason = { code: 'PAUSE_REQUESTED', message: 'A pause was asked for.' };
 
-type Found = { event: { output: ScheduleView } };
-
-const when = <Type extends string>(type: Type) => ({ type, params: ({ event }: Found) => event.output }) as const;
 const ifEdit = <Type extends string>(type: Type) =>
   ({ type, params: ({ event }: { event: TaskEdit }) => event }) as const;
 const decideTo = (kind: Decision['kind']) =>
@@ -85,7 +82,7 @@ const scheduler = runSetup.createStateConfig({
         input: ({ context: { running } }) => ({ running }),
         onDone: [
           {
-            guard: when('isOffBranch'),
+            guard: withOutput('isOffBranch'),
             target: 'idle',
             actions: {
               type: 'stall',
@@ -93,7 +90,7 @@ const scheduler = runSetup.createStateConfig({
             },
           },
           {
-            guard: when('hasDroppedTasks'),
+            guard: withOutput('hasDroppedTasks'),
             target: 'idle',
             actions: {
               type: 'decide',
@@ -102,27 +99,31 @@ const scheduler = runSetup.createStateConfig({
           },
           { guard: 'needsBaseline', target: 'idle', actions: { type: 'runSuite', params: 'beforeTask' } },
           {
-            guard: when('mayStart'),
+            guard: withOutput('mayStart'),
             target: 'idle',
             actions: [{ type: 'startTask', params: ({ event }) => event.output.next }, 'reschedule'],
           },
           { guard: 'isBusy', target: 'idle' },
-          { guard: when('isPlanChanged'), target: 'rereading' },
+          { guard: withOutput('isPlanChanged'), target: 'rereading' },
           {
-            guard: when('mustHalt'),
+            guard: withOutput('mustHalt'),
             target: 'idle',
             actions: { type: 'halt', params: ({ event }) => event.output.haltReason },
           },
           {
-            guard: when('isOverBudget'),
+            guard: withOutput('isOverBudget'),
             target: 'idle',
             actions: { type: 'noteReason', params: ({ event }) => event.output.spentBudget },
           },
-          { guard: when('isMidRunPhaseEnd'), target: 'idle', actions: { type: 'runSuite', params: 'afterPhase' } },
-          { guard: when('isReviewDue'), target: 'idle', actions: 'startReview' },
-          { guard: when('isUnconfirmed'), target: 'idle', actions: { type: 'runSuite', params: 'afterRun' } },
           {
-            guard: when('needsPerson'),
+            guard: withOutput('isMidRunPhaseEnd'),
+            target: 'idle',
+            actions: { type: 'runSuite', params: 'afterPhase' },
+          },
+          { guard: withOutput('isReviewDue'), target: 'idle', actions: 'startReview' },
+          { guard: withOutput('isUnconfirmed'), target: 'idle', actions: { type: 'runSuite', params: 'afterRun' } },
+          {
+            guard: withOutput('needsPerson'),
             target: 'idle',
             actions: { type: 'noteReason', params: ({ event }) => event.output.waiting },
           },
@@ -207,7 +208,7 @@ const baseline = runSetup.createStateConfig({
             actions: [{ type: 'noteConfirmed', params: true }, 'reschedule'],
           },
           {
-            guard: { type: 'mayRepair', params: ({ event }) => event.output },
+            guard: withOutput('mayRepair'),
             target: 'known',
             actions: { type: 'startTask', params: ({ event }) => ('task' in event.output ? event.output : null) },
           },
@@ -284,7 +285,7 @@ export const runMachine = runSetup.createMachine({
           type: 'leaveQueue',
           params: ({ event: { output } }) => ({ task: output.task, hasLanded: !output.hasFailed }),
         },
-        { type: 'releaseTask', params: ({ event }) => event.output },
+        withOutput('releaseTask'),
         'reschedule',
       ],
     },

@@ -1,4 +1,4 @@
-import { outcomeIs } from './shared/effect.ts';
+import { outcomeIs, withOutput } from './shared/effect.ts';
 import { meaningOf, say, stageInputOf, stagesSetup } from './stages-setup.ts';
 
 export const stagesMachine = stagesSetup.createMachine({
@@ -68,7 +68,7 @@ export const stagesMachine = stagesSetup.createMachine({
           {
             guard: outcomeIs('heard'),
             target: 'attending',
-            actions: { type: 'hear', params: ({ event }) => event.output },
+            actions: withOutput('hear'),
           },
           {
             guard: outcomeIs('timeUp'),

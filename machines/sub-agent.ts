@@ -1,5 +1,5 @@
 import { NO_OUTAGE, waiting } from './shared/backoff.ts';
-import { detailOf, outcomeIs } from './shared/effect.ts';
+import { detailOf, outcomeIs, withOutput } from './shared/effect.ts';
 import { paused, pauseIfBlocked } from './shared/pause.ts';
 import type { Failure } from './shared/vocabulary.ts';
 import { type Answer, conversationIdOf, subAgentSetup } from './sub-agent-setup.ts';
@@ -107,20 +107,20 @@ export const subAgentMachine = subAgentSetup.createMachine({
         input: ({ context }) => ({ ...conversationIdOf(context), turn: context.turn }),
         onDone: [
           { guard: outcomeIs('report'), target: 'reported' },
-          { guard: { type: 'mayCorrectCall', params: ({ event }) => event.output }, ...nextTurn },
+          { guard: withOutput('mayCorrectCall'), ...nextTurn },
           { guard: outcomeIs('callAsText'), ...giveUpFor('callAsText') },
-          { guard: { type: 'mayCorrectReport', params: ({ event }) => event.output }, ...nextTurn },
+          { guard: withOutput('mayCorrectReport'), ...nextTurn },
           { guard: outcomeIs('unusable'), target: 'reported' },
           { guard: outcomeIs('admitsUnfinished'), ...giveUpFor('unfinished') },
           { guard: outcomeIs('question'), ...giveUpFor('asked') },
           { guard: outcomeIs('refusal'), ...giveUpFor('modelRefused') },
           { guard: outcomeIs('contextFull'), target: 'routing', actions: ['countOverflow', 'leaveConversation'] },
           {
-            guard: { type: 'isIncompleteTooOften', params: ({ event }) => event.output },
+            guard: withOutput('isIncompleteTooOften'),
             ...giveUpFor('incompleteReplies'),
           },
           {
-            guard: { type: 'isFirstRejection', params: ({ event }) => event.output },
+            guard: withOutput('isFirstRejection'),
             target: 'routing',
             actions: [{ type: 'noteRejected', params: true }, 'leaveConversation'],
           },
@@ -128,12 +128,12 @@ export const subAgentMachine = subAgentSetup.createMachine({
           {
             guard: outcomeIs('throttled'),
             target: 'waiting',
-            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
+            actions: withOutput('prolongOutage'),
           },
           {
             guard: outcomeIs('unavailable'),
             target: 'checkingOutage',
-            actions: { type: 'prolongOutage', params: ({ event }) => event.output },
+            actions: withOutput('prolongOutage'),
           },
           { ...pauseIfBlocked, actions: ['forgetOutage', pauseIfBlocked.actions] },
           {

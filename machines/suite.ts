@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { z } from 'zod';
 import type { Kind } from '../src/core/plan/plan.ts';
-import { detailOf, effect, outcomeIs } from './shared/effect.ts';
+import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
 import { type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** A task that could be started. `reason` is why it has failed, if it has. */
@@ -145,8 +145,8 @@ export const suiteMachine = setup({
         src: 'takeBaseline',
         input: undefined,
         onDone: [
-          { guard: { type: 'isFirstTimeOut', params: ({ event }) => event.output }, ...endBlocked },
-          { guard: { type: 'isWorkspaceUntried', params: ({ event }) => event.output }, target: 'proving' },
+          { guard: withOutput('isFirstTimeOut'), ...endBlocked },
+          { guard: withOutput('isWorkspaceUntried'), target: 'proving' },
           { target: 'reporting' },
         ],
       },
@@ -160,7 +160,7 @@ export const suiteMachine = setup({
         onDone: [
           { guard: outcomeIs('trusted'), target: 'trusting' },
           {
-            guard: { type: 'isTrustedAnyway', params: ({ event }) => event.output },
+            guard: withOutput('isTrustedAnyway'),
             target: 'trusting',
             actions: noteSuspicion,
           },
@@ -192,7 +192,7 @@ export const suiteMachine = setup({
           { guard: outcomeIs('untested'), ...endBlocked },
           { guard: 'mayBeFlaky', target: 'confirming', reenter: true, actions: [noteRegression, 'tryAgain'] },
           {
-            guard: { type: 'hasUncommittedWork', params: ({ event }) => event.output },
+            guard: withOutput('hasUncommittedWork'),
             target: 'confirmingWithUncommittedWork',
             actions: noteRegression,
           },
@@ -244,7 +244,7 @@ export const suiteMachine = setup({
         id: 'findRepair',
         src: 'findRepair',
         input: ({ context: { regression } }) => ({ regression }),
-        onDone: { target: 'ended', actions: { type: 'noteResult', params: ({ event }) => event.output } },
+        onDone: { target: 'ended', actions: withOutput('noteResult') },
       },
     },
     ended: { description: 'The run is told the result.', type: 'final' },

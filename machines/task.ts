@@ -2,7 +2,7 @@ import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { attemptMachine } from './attempt.ts';
 import { type AttemptOutput, breaksTheRules } from './attempt-setup.ts';
-import { effect, succeeded } from './shared/effect.ts';
+import { effect, succeeded, withOutput } from './shared/effect.ts';
 import type { QueueMoved, QueueRequest } from './shared/merge-queue.ts';
 import { isControlOnly, type PauseEvent, paused, relayingTo, type WakeEvent } from './shared/pause.ts';
 import {
@@ -77,10 +77,8 @@ const reasonCodeOf = ({ failure, kind }: Context): Reason['code'] =>
 const mayPassAsItIs = ({ kind, spent }: Context): boolean => kind === 'verify' && spent === 0;
 const isDelegated = (context: Context): boolean => context.policy.hasAgent && !mayPassAsItIs(context);
 
-const noteResult = {
-  type: 'noteResult',
-  params: ({ event }: { event: { output: AttemptOutput } }) => event.output,
-} as const;
+const noteResult = withOutput('noteResult');
+
 const tellAttempt = { type: 'tellChild', params: 'attempt' } as const;
 
 const PAUSED = paused(

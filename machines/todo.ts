@@ -8,7 +8,7 @@ import {
   Understanding,
 } from '../src/core/todo/contracts.ts';
 import type { Exported, TodoResults } from '../src/core/todo/respond.ts';
-import { effect } from './shared/effect.ts';
+import { effect, withOutput } from './shared/effect.ts';
 
 export const todoEffects = {
   understandingAgent: effect<{ raw: string; session_id: string }, Understanding>(),
@@ -67,7 +67,7 @@ export const todoMachine = setup({
         id: 'understandingAgent',
         src: 'understandingAgent',
         input: ({ context: { raw, session_id } }) => ({ raw, session_id }),
-        onDone: { target: 'routing', actions: { type: 'noteUnderstanding', params: ({ event }) => event.output } },
+        onDone: { target: 'routing', actions: withOutput('noteUnderstanding') },
       },
     },
     routing: {

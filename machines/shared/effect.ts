@@ -17,6 +17,10 @@ export function outcomeIs(kind: string): (args: { event: { output: { kind: strin
   return Object.defineProperty(guard, 'name', { value: kind });
 }
 
+/** Names a guard or an action that is given what an effect or a child machine has returned. */
+export const withOutput = <Type extends string>(type: Type) =>
+  ({ type, params: <Output>({ event }: { event: { output: Output } }): Output => event.output }) as const;
+
 /** A guard on the ending of a child machine. */
 export const succeeded = ({ event }: { event: { output: { failure: Failure | null } } }): boolean =>
   event.output.failure === null;

@@ -150,7 +150,9 @@ export async function propose(
   const recognised = git && !isAfresh && source !== TODO_PLAN ? await recogniseTasks(git, source, plan) : new Map();
   const isDone = ({ done, number }: PlanTask): boolean => done || recognised.has(number);
   const chosen = session.only === undefined ? undefined : select(plan.tasks, session.only, isDone);
-  const commitsTo = git && settings.commit ? (overrides.branch ?? branch ?? 'HEAD') : null;
+  // A worktree's own branch is named after the run, which has another id if it is then started in the background.
+  const target = given.branch ?? (given.worktree ? 'a new branch' : (branch ?? 'HEAD'));
+  const commitsTo = git && settings.commit ? target : null;
   return {
     id,
     overrides,

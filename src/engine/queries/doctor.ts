@@ -269,6 +269,6 @@ export async function* examine(
   } catch (error) {
     return yield problemOf(error instanceof AgenticFlowError && error.code === 'NO_KEY' ? 'key' : 'model', error);
   }
-  yield ok('key', model.keyVariable ? `${model.keyVariable} is set.` : `${model.name} is given none.`);
+  yield ok('key', model.keyVariable ? `${model.keyVariable} is set.` : `${model.name} is used without a key.`);
   yield await examineModel(model);
 }
