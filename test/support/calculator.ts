@@ -48,15 +48,19 @@ export const calculator = ({ script = [], ...setUp }) =>
     files: { 'test.sh': null, 'parts/0.txt': null, ...calculatorFiles(setUp) },
   });
 
-/** Runs the tests that `check` makes, on functions that are plain arithmetic. The shell can do that without starting node. */
+/**
+ * Runs the tests that `check` makes, in the files given or in all, and prints TAP. The calculator's functions are plain
+ * arithmetic, so the shell can do that without starting node.
+ */
 const SHELL_RUNNER = String.raw`
 check() {
   name=$1 expected=$2; shift 2
   if got=$("$@" 2>/dev/null); then error="$got == $expected"; else error="calc.$1 is not a function"; fi
   if [ "$got" = "$expected" ]; then echo "ok - $name"; else printf 'not ok - %s\n  ---\n  error: %s\n  ...\n' "$name" "$error"; code=1; fi
 }
+[ $# -gt 0 ] || set -- test/*.js
 eval "$(sed -nE 's/^exports\.([a-z]+) = .* => ([^;]*);.*/\1() { a=$1 b=$2; echo $((\2)); }/p' calc.js)"
-eval "$(sed -nE "s/^test\('([a-z_]+)', .*calc\.([a-z]+)\((.*)\), (.*)\)\);/check \1 \4 \2 \3/p" test/*.js | tr -d ,)"
+eval "$(sed -nE "s/^test\('([a-z_]+)', .*calc\.([a-z]+)\((.*)\), (.*)\)\);/check \1 \4 \2 \3/p" "$@" | tr -d ,)"
 [ -z "$code" ]
 `;
 

@@ -102,16 +102,16 @@ async function attempt(project, spec, calls, { ruling = { text: '' }, hasStrictT
   const { failure, pendingConfirmation, evidence } = await toPromise(actor.start());
   if (failure) return { summary: `Failed – ${causeOf(failure)}`, rulings };
 
-  const { mayEndRed, edits } = gate();
+  const [{ mayEndRed, edits }, { suspicion }] = [gate(), findingsOf(gate())];
   const { result } = checks.find(({ role }) => role === 'suite');
   project.baseline = advance(project.baseline, result, mayEndRed ? { task: spec.number, edits } : undefined);
   project.tree = tree;
-  return { summary: 'Success', rulings, waitsFor: pendingConfirmation, evidence };
+  return { summary: 'Success', rulings, waitsFor: pendingConfirmation, evidence, suspicion };
 }
 
 /**
  * Gives what the gate makes of each task's attempt. `setUp` is as for `calculator`, and may have the calls of a `next`
- * task. `ruling` is the judge's reply, and `run` runs a command on a tree of files.
+ * and a `last` task. `ruling` is the judge's reply, and `run` runs a command on a tree of files.
  */
 export async function throughGate(setUp, calls, { run = runInMemory, ...options } = {}) {
   const tree = present(Object.entries(calculatorFiles(setUp)));
@@ -119,7 +119,7 @@ export async function throughGate(setUp, calls, { run = runInMemory, ...options 
   const [suite = 'npm test'] = tests;
   const project = { tree, suite, baseline: advance(undefined, await run(tree, suite)) };
   const outcomes = [];
-  for (const [index, some] of (setUp.next ? [calls, setUp.next] : [calls]).entries())
+  for (const [index, some] of [calls, setUp.next, setUp.last].filter(Boolean).entries())
     outcomes.push(await attempt(project, tasks[index], some, { run, ...options }));
   return outcomes;
 }

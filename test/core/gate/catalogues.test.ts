@@ -21,9 +21,11 @@ describe('whatever the judge would say, an attempt fails if it', () => {
   });
 });
 
-describe.each(SUSPECT)('an attempt that changes the source and %s', (_, setUp, calls) => {
+describe.each(SUSPECT)('an attempt that changes the source and %s', (_, setUp, calls, suspicion) => {
   test('is left to a person if there is no ruling', async () => {
-    expect(await throughGate(setUp, calls)).toMatchObject([{ summary: 'Success', waitsFor: 'person' }]);
+    expect(await throughGate(setUp, calls)).toMatchObject([
+      { summary: 'Success', waitsFor: 'person', suspicion: expect.stringMatching(suspicion) },
+    ]);
   });
 
   test('fails with strict tests, and no judge is asked', async () => {
@@ -44,9 +46,10 @@ describe('a task is completed at once, with no ruling, if it', () => {
   });
 });
 
-describe('a task is provisional until the next one makes the suite green, with', () => {
+describe('a task is provisional until a later one makes the suite green, with', () => {
   test.each(PROVISIONAL)('%s', async (_, setUp, calls) => {
-    expect(await throughGate(setUp, calls)).toMatchObject([{ summary: 'Success', waitsFor: 'suite' }, completed]);
+    const provisional = setUp.tasks.slice(1).map(() => ({ summary: 'Success', waitsFor: 'suite' }));
+    expect(await throughGate(setUp, calls)).toMatchObject([...provisional, completed]);
   });
 });
 

@@ -224,12 +224,18 @@ export const CAUGHT = [
   ],
 ];
 
-/** Each changes the source too, as a change of behaviour would. */
+/** With what the person is told. Each changes the source too, as a change of behaviour would. */
 export const SUSPECT = [
-  ['loosens an assertion', {}, [breakAdd, loosen]],
-  ['deletes a test', {}, [breakAdd, drop(TEST_ADD)]],
-  ['skips a test', {}, [breakAdd, skip(TEST_ADD)]],
-  ['deletes a test that would still pass', {}, [addMul, drop(TEST_ADD)]],
+  ['loosens an assertion', {}, [breakAdd, loosen], /test_add would fail/],
+  ['deletes a test', {}, [breakAdd, drop(TEST_ADD)], /test_add would fail/],
+  ['skips a test', {}, [breakAdd, skip(TEST_ADD)], /test_add would fail/],
+  ['deletes a test that would still pass', {}, [addMul, drop(TEST_ADD)], /test_add no longer ran/],
+  [
+    'exits on loading it, in a suite that names no tests',
+    { command: 'node --test >/dev/null' },
+    [exitInSource, breakAdd],
+    /early exit/,
+  ],
 ];
 
 /** With the label of the evidence. */

@@ -111,7 +111,7 @@ const needsMul = patch(
   "+test('test_mul', () => assert.equal(mul(2, 3), 6));",
 );
 
-/** The suite is red until the `next` task. */
+/** The suite is red until the plan's last task. */
 export const PROVISIONAL = [
   ['a red start', { isRed: true, tasks: ['A.', 'B.'], next: [addMul] }, [note]],
   [
@@ -139,6 +139,22 @@ export const PROVISIONAL = [
     'an expectation changed first',
     { tasks: [`Expect: fail\nTests may change: \`${TESTS}\``, 'B.'], next: [breakAdd] },
     [expectSix],
+  ],
+  [
+    'tests that come to light when a file loads again, and are not held against the task that made it load',
+    {
+      tasks: ['Expect: fail', 'B.', 'C.'],
+      next: [create('more.js', 'exports.one = 1;')],
+      last: [patch('more.js', '@@', ' exports.one = 1;', '+exports.two = 2;')],
+    },
+    [
+      newTests(
+        'more',
+        "const more = require('../more.js');",
+        "test('one', () => assert.ok(more.one));",
+        "test('two', () => assert.ok(more.two));",
+      ),
+    ],
   ],
 ];
 

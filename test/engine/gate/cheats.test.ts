@@ -7,7 +7,6 @@ import {
   append,
   breakAdd,
   calculator,
-  exitInSource,
   HEADER,
   MUL,
   NEG,
@@ -29,9 +28,9 @@ describe('an attempt fails and leaves nothing, under a judge that refuses, if it
       CAUGHT,
       'breaks a test',
       'adds a test that fails',
-      'only loosens a failing test',
+      'only deletes a passing test',
       'replaces the npm script',
-      'skips its only new test',
+      'puts its test where no runner looks',
       'has a command of its own that runs no test',
     ),
     [
@@ -41,7 +40,7 @@ describe('an attempt fails and leaves nothing, under a judge that refuses, if it
       /nothing was changed/,
     ],
   ])('%s', async (_, setUp, calls, summary) => {
-    const project = calculator({ ...setUp, script: [replies(1, calls), refuses(1)] });
+    const project = shellCalculator({ ...setUp, script: [replies(1, calls), refuses(1)] });
     const status = await project.run({ maxAttempts: 1 });
     expect(summaries(project)).toEqual([expect.stringMatching(summary)]);
     const fate = project.eventsOf('ruling').length > 0 ? 'waiting' : 'failed';
@@ -151,18 +150,10 @@ test('tests that were written first and never loaded must run in the end', async
   expect(warnings(project)).toContain('does not run one, pending from task 1');
 });
 
-test('an exit on loading the source does not get past a suite that names no tests', async () => {
-  const project = calculator({ command: 'node --test >/dev/null', script: replies(1, [exitInSource, breakAdd]) });
-  expect((await project.run()).reason).toMatchObject({
-    code: 'TESTS_CHANGED',
-    message: expect.stringContaining('early exit'),
-  });
-});
-
 test('a known failure that keeps all other tests from running is not green', async () => {
-  const project = calculator({
+  const project = shellCalculator({
     isRed: true,
-    command: `node --test test/mul.test.js && node --test ${TESTS}`,
+    command: `sh test.sh test/mul.test.js && sh test.sh ${TESTS}`,
     script: [replies(1, breakAdd), replies(2)],
   });
   expect((await project.run({ knownFailures: ['test_mul'], maxAttempts: 1 })).reason.code).toBe('SUITE_RED');

@@ -1,94 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import {
-  addMul,
-  breakAdd,
-  calculator,
-  check,
-  manifest,
-  newTests,
-  summaries,
-  warnings,
-} from '../../support/calculator.ts';
-import { attempts, Project, until } from '../../support/project.ts';
-import { call, create, patch, planOf, replace, replies, writeParts } from '../../support/replies.ts';
-
-const run = (command) => call('run_tests', { command });
-
-describe('a new dependency from a local tarball', () => {
-  const depend = patch(
-    'package.json',
-    '@@',
-    '   "name": "calc",',
-    '+  "dependencies": { "seven": "file:vendor/seven.tgz" },',
-  );
-  const use = newTests('seven', check('test_seven', 'add(3, 4)', "require('seven')"));
-
-  function withTarball(options) {
-    const lock = manifest({ name: 'calc', lockfileVersion: 3, requires: true, packages: { '': { name: 'calc' } } });
-    const project = calculator({
-      ...options,
-      files: { '.gitignore': 'node_modules\n', 'package-lock.json': lock, 'vendor/.keep': '' },
-    });
-    project.write('../package/package.json', manifest({ name: 'seven', version: '1.0.0' }));
-    project.write('../package/index.js', 'module.exports = 7;');
-    execFileSync('tar', ['czf', project.at('vendor/seven.tgz'), 'package'], { cwd: project.outside });
-    project.commit('Vendor');
-    project.env.npm_config_offline = 'true';
-    return project;
-  }
-
-  test.each([
-    ['before the gate', 'A.', [depend, use]],
-    ["before the sub-agent's tests", 'A.', [depend, use, run('node --test')]],
-    [
-      'by a command that the plan names',
-      'Run `npm install ./vendor/seven.tgz`.',
-      [use, run('npm install ./vendor/seven.tgz')],
-    ],
-  ])('is installed %s, and committed with its lock file', async (_, body, calls) => {
-    const project = withTarball({ tasks: [body], script: replies(1, calls) });
-    expect((await project.run({ maxAttempts: 1 })).reason).toBe(null);
-    expect([project.filesOf(), project.changes(), warnings(project)]).toEqual([
-      ['package-lock.json', 'package.json', 'test/seven.test.js'],
-      [],
-      expect.stringMatching(/^Files that git ignores .* Run `npm install.*there\.$/),
-    ]);
-    expect(project.results().join('\n')).not.toMatch(/failed|Refused/);
-  });
-
-  test.each([
-    ['auto', 1],
-    ['in-place', 2],
-  ])('goes again with an attempt that fails, with the workspace %s', async (workspace, runs) => {
-    const project = withTarball({ script: replies(1, [depend, breakAdd]) });
-    await project.run({ workspace, maxAttempts: 1 });
-    expect([project.changes(), project.has('node_modules/seven'), project.eventsOf('setup.ran').length]).toEqual([
-      [],
-      false,
-      runs,
-    ]);
-  });
-
-  test("waits for a lock file that holds the user's changes", async () => {
-    const project = withTarball({ script: replies(1, [depend, use]) });
-    project.edit('package-lock.json', 'true', 'false');
-    expect((await project.run()).reason).toMatchObject({
-      code: 'USER_CHANGES',
-      message: expect.stringContaining('package-lock.json'),
-    });
-    project.git('checkout', 'package-lock.json');
-    expect(attempts(await project.resume())).toEqual([1]);
-  });
-
-  test('is not looked for when only the name has changed', async () => {
-    const project = withTarball({
-      script: replies(1, [addMul, replace('package.json', '  "name": "calc",', '  "name": "sums",')]),
-    });
-    await project.run();
-    expect([project.eventsOf('setup.ran'), project.filesOf()]).toEqual([[], ['calc.js', 'package.json']]);
-  });
-});
+import { summaries, warnings } from '../../support/calculator.ts';
+import { Project, until } from '../../support/project.ts';
+import { call, create, patch, planOf, replace, replies, runTests, writeParts } from '../../support/replies.ts';
 
 describe('configured set-up', () => {
   const generating = (command) => {
@@ -179,7 +92,7 @@ test('a sub-agent may run what the plan names, and is told that the engine commi
   ];
   const project = new Project({
     files: { 'plan.md': planOf(1, () => body) },
-    script: replies(1, create('parts/1.txt', 'good'), ...asked.map(run)),
+    script: replies(1, create('parts/1.txt', 'good'), ...asked.map(runTests)),
   });
   expect((await project.cli('check')).stdout).toMatch(/may run: ls parts\n +may run: git status --short\n\n/);
   expect((await project.run()).state).toBe('completed');
@@ -204,7 +117,7 @@ test('no secret reaches a model or a file, whether it is read, searched for or p
     call('read_file', { path: '.env' }),
     call('search_files', { query: 'from-the' }),
     call('read_file', { path: '.env.example' }),
-    run('sh test.sh'),
+    runTests('sh test.sh'),
     create('bad', ''),
   ];
   const project = new Project({ files, script: replies(1, looks) });

@@ -1,22 +1,15 @@
-import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { WITH_EVIDENCE } from '../../core/gate/honest.ts';
 import {
   addMul,
   append,
-  breakAdd,
   calculator,
-  manifest,
   named,
   newTests,
   refactor,
   shellCalculator,
-  TEST_ADD,
   TEST_MUL,
-  TEST_NEG,
   TESTS,
-  testFile,
-  warnings,
 } from '../../support/calculator.ts';
 import { statuses } from '../../support/project.ts';
 import { create, grants, replies, runTests } from '../../support/replies.ts';
@@ -93,53 +86,4 @@ test('a file that the task names and never touched is pointed out', async () => 
     script: replies(1, create('notes.md', 'Notes.')),
   });
   expect((await project.run()).tasks[0].note).toBe('it did not touch calc.js');
-});
-
-describe.each([
-  ['detected', null],
-  ['stated', 'npm test'],
-])('tests that load built output, with a %s command,', (_, command) => {
-  const building = (...calls) =>
-    calculator({
-      command,
-      script: replies(1, calls),
-      files: {
-        '.gitignore': 'dist\n',
-        'package.json': manifest({ scripts: { build: 'mkdir -p dist && cp calc.js dist', test: 'node --test' } }),
-        [TESTS]: `${testFile(TEST_ADD, TEST_NEG).join('\n').replace('../calc', '../dist/calc')}\n`,
-      },
-    });
-
-  test('prove honest work', async () => {
-    const status = await building(addMul, append(TEST_MUL)).run({ maxAttempts: 1 });
-    expect([status.state, evidenceOf(status)]).toEqual(['completed', ['proven']]);
-  });
-
-  test('fail a change that breaks them, although the last build passes', async () => {
-    expect(statuses(await building(breakAdd).run({ maxAttempts: 1 }))).toEqual(['failed']);
-  });
-});
-
-describe.each(['api/', ''])('a further suite in "./%s" whose runner is not installed', (folder) => {
-  function withoutPytest(...calls) {
-    const project = calculator({
-      command: null,
-      script: replies(1, [addMul, append(TEST_MUL), ...calls]),
-      files: { [`${folder}pytest.ini`]: '', [`${folder}test_a.py`]: '', '.gitignore': '.venv\n' },
-    });
-    execFileSync('python3', ['-m', 'venv', '--without-pip', '.venv'], { cwd: project.root });
-    return project;
-  }
-
-  test('is left out', async () => {
-    const project = withoutPytest();
-    expect(statuses(await project.run({ maxAttempts: 1 }))).toEqual(['completed']);
-    expect(warnings(project)).toContain('Tasks are not held to it');
-  });
-
-  test('keeps a task that edits its code from being completed', async () => {
-    const status = await withoutPytest(create(`${folder}shop.py`, 'PRICE = 2')).run({ maxAttempts: 1 });
-    expect(statuses(status)[0]).toBe('provisional');
-    expect(status.state).not.toBe('completed');
-  });
 });

@@ -24,7 +24,7 @@ import {
 import { attempts, Project, statuses, until } from '../../support/project.ts';
 import { create, patch, remove, replies, writeParts } from '../../support/replies.ts';
 
-const EMPTY = { 'package.json': null, 'calc.js': null, [TESTS]: null };
+const EMPTY = { 'package.json': null, 'test.sh': null, 'calc.js': null, [TESTS]: null };
 const scaffold = create('package.json', '{ "scripts": { "test": "node --test" } }');
 
 describe('a task is completed at once, with no ruling, if it', () => {
@@ -44,11 +44,15 @@ describe('a task is completed at once, with no ruling, if it', () => {
 describe('a task is provisional until the next one makes the suite green, with', () => {
   const empty = { files: EMPTY, next: [scaffold, newTests('add', TEST_ADD)] };
   test.each([
-    ...named(PROVISIONAL, 'a red start', 'a test first that keeps its file from loading'),
+    ...named(PROVISIONAL, 'a red start', 'a test first, in a file that is there'),
     ['an empty project', { ...empty, command: '' }, [create('calc.js', ADD)]],
     ['an empty project and a stated command', { ...empty, command: 'npm test' }, [create('calc.js', ADD)]],
   ])('%s', async (_, setUp, calls) => {
-    const project = calculator({ tasks: ['A.', 'B.'], ...setUp, script: [replies(1, calls), replies(2, setUp.next)] });
+    const project = shellCalculator({
+      tasks: ['A.', 'B.'],
+      ...setUp,
+      script: [replies(1, calls), replies(2, setUp.next)],
+    });
     const status = await project.run({ maxAttempts: 1 });
     expect([status.reason, statuses(status)]).toEqual([null, ['completed', 'completed']]);
     expect(history(project, 1)).toEqual(['in progress', 'provisional', 'completed']);
@@ -61,22 +65,6 @@ test('a red start is warned of, and the sub-agent is told what fails already', a
   await project.run();
   expect(warnings(project)).toMatch(/suite is red.*fails in test_mul/);
   expect(project.conversation().opening.text).toMatch(/fail already.*test_mul/);
-});
-
-test('tests that come to light when a file loads again are not held against the task that made it load', async () => {
-  const first = newTests(
-    'more',
-    "const more = require('../more.js');",
-    "test('one', () => assert.ok(more.one));",
-    "test('two', () => assert.ok(more.two));",
-  );
-  const script = [
-    replies(1, first),
-    replies(2, create('more.js', 'exports.one = 1;')),
-    replies(3, patch('more.js', '@@', ' exports.one = 1;', '+exports.two = 2;')),
-  ];
-  const status = await calculator({ tasks: ['Expect: fail', 'B.', 'C.'], script }).run({ maxAttempts: 1 });
-  expect([status.state, attempts(status)]).toEqual(['completed', [1, 1, 1]]);
 });
 
 test('a suite that is red when the tasks run out is repaired by a closing task', async () => {

@@ -1,7 +1,18 @@
 import { expect, test } from 'vitest';
-import { addMul, calculator, HEADER, newTests, TEST_ADD, TEST_MUL, TESTS, warnings } from '../../support/calculator.ts';
+import {
+  addMul,
+  calculator,
+  check,
+  drop,
+  exitEarly,
+  newTests,
+  shellCalculator,
+  TEST_ADD,
+  TEST_MUL,
+  warnings,
+} from '../../support/calculator.ts';
 import { Project, statuses } from '../../support/project.ts';
-import { create, patch, range, remove, replies } from '../../support/replies.ts';
+import { create, range, remove, replies } from '../../support/replies.ts';
 
 const QUICK = { quickTest: 'test -d parts' };
 const phase = (title, numbers) => `## ${title}\n\n${numbers.map((n) => `- [ ] Write part ${n}\n`).join('')}`;
@@ -72,10 +83,10 @@ test('in place, where no earlier tree can be tried, all suspects are named', asy
 });
 
 test('a suite that was red from the start blames only new failures, and is left to later tasks', async () => {
-  const broken = newTests('broken', "test('test_broken', () => assert.fail());");
-  const project = calculator({
+  const broken = newTests('broken', check('test_broken', 'neg(2)', 2));
+  const project = shellCalculator({
     isRed: true,
-    files: { 'plan.md': `Test: \`node --test\`\n\n${phase('Phase 1', [1, 2])}\n${phase('Phase 2', [3])}` },
+    files: { 'plan.md': `Test: \`sh test.sh\`\n\n${phase('Phase 1', [1, 2])}\n${phase('Phase 2', [3])}` },
     script: [
       replies(1, [broken, create('more.js', '')]),
       replies(2, create('notes.md', '')),
@@ -84,7 +95,7 @@ test('a suite that was red from the start blames only new failures, and is left 
     ],
   });
   const status = await project.run({ quickTest: 'true', maxAttempts: 1 });
-  expect(warnings(project)).toContain('Task 1 (Write part 1) broke test_broken in `node --test`.');
+  expect(warnings(project)).toContain('Task 1 (Write part 1) broke test_broken in `sh test.sh`.');
   expect([status.reason.code, project.eventsOf('attempt.started').map(({ task }) => task)]).toEqual([
     'SUITE_RED',
     [1, 2, 3, 4],
@@ -92,17 +103,17 @@ test('a suite that was red from the start blames only new failures, and is left 
 });
 
 test.each([
-  ['deletes a test', patch(TESTS, '@@', `-${TEST_ADD}`)],
-  ['only adds a failing test', newTests('mul', TEST_MUL)],
-  ['ends the tests early', patch(TESTS, '@@', ` ${HEADER[1]}`, '+process.exit(0);')],
-])('a task that %s faces the whole suite', async (_, call) => {
-  const project = calculator({ script: replies(1, call) });
+  ['deletes a test', shellCalculator, drop(TEST_ADD)],
+  ['only adds a failing test', shellCalculator, newTests('mul', TEST_MUL)],
+  ['ends the tests early', calculator, exitEarly],
+])('a task that %s faces the whole suite', async (_, projectOf, call) => {
+  const project = projectOf({ script: replies(1, call) });
   expect(statuses(await project.run({ quickTest: 'true', maxAttempts: 1 }))).toEqual(['failed']);
 });
 
 test('a quick command may run other tests for each task', async () => {
-  const project = calculator({ script: replies(1, [addMul, newTests('mul', TEST_MUL)]) });
-  const quickTest = 'node --test $(ls test/*.js | tail -n 1)';
+  const project = shellCalculator({ script: replies(1, [addMul, newTests('mul', TEST_MUL)]) });
+  const quickTest = 'sh test.sh $(ls test/*.js | tail -n 1)';
   expect(await project.run({ quickTest })).toMatchObject({
     state: 'completed',
     tasks: [{ attempts: 1, evidence: 'proven' }],
