@@ -36,7 +36,7 @@ describe.each(SUSPECT)('an attempt that changes the source and %s', (_, setUp, c
 
 describe('a task is completed, and labelled, if an attempt', () => {
   test.each(LABELLED)('%s', async (_, setUp, calls, evidence) => {
-    expect(await throughGate({ ...setUp, tasks: ['Add mul.'] }, calls)).toMatchObject([{ ...completed, evidence }]);
+    expect(await throughGate({ tasks: ['Add mul.'], ...setUp }, calls)).toMatchObject([{ ...completed, evidence }]);
   });
 });
 

@@ -257,6 +257,12 @@ export const LABELLED = [
     'weak',
   ],
   ['only says in the docs that it is done', {}, [create('README.md', 'It multiplies.')], 'not needed'],
+  [
+    'guts a failing test that a field names',
+    { isRed: true, tasks: ['Tests may change: any'] },
+    [stub('0'), gutMul],
+    'unproven',
+  ],
   // These get through: the test does fail without the change.
   ['returns just what its test expects', {}, [stub('6'), append(TEST_MUL)], 'proven'],
   [
