@@ -105,9 +105,10 @@ const readJest: Reader = (lines) => {
       JEST_TEST.exec(line) ?? [],
       JEST_DETAILS.exec(line) ?? [],
     ];
-    if (opened) file = opened;
+    // Jest marks its own remarks as it does failures, such as an open handle after the totals.
+    if (opened || line.startsWith('Test Suites:')) file = opened;
     isListing = opened !== undefined || (isListing && line.startsWith('  ') && !failed);
-    if (failed && failed !== 'Console') {
+    if (file && failed && failed !== 'Console') {
       const isLoadError = failed === 'Test suite failed to run';
       const name = isLoadError ? nameOf(file) : nameOf(file, ...failed.split(' › '));
       const details = blockAfter(lines, index, (next) => /^ {0,2}\S/.test(next));

@@ -74,6 +74,30 @@ function xmlIn(lines: readonly string[]): string[] {
   return start >= 0 && end >= start ? [lines.slice(start, end + 1).join('\n')] : [];
 }
 
+/** `isStrict` takes TAP only by its first line, where a stray "ok" is likelier than a report without that. */
+async function reportsIn(lines: readonly string[], isStrict: boolean): Promise<Results[]> {
+  const found = RUNNERS.flatMap(({ read }) => read(lines) ?? []);
+  const tapSign = isStrict || found.length > 0 ? /^TAP version \d+$/ : /^(TAP version \d+$|(not )?ok (\d+\b|- ))/;
+  if (lines.some((line) => tapSign.test(line))) found.push((await import('./tap.ts')).readTap(lines) ?? merged([]));
+  return found;
+}
+
+/** What pnpm, Turborepo, Nx and Lerna put before a package's lines: `packages/a test: `, `a:test: ` or `a: `. */
+const PREFIX = /^(\S+|\S+ \S+):(?: |$)/;
+const MAX_PACKAGES = 2000;
+
+/** Packages are tested side by side, so their lines are sorted apart. */
+function byPackage(lines: readonly string[]): string[][] {
+  const outputs = new Map<string, string[]>();
+  for (const line of lines) {
+    const [whole, prefix] = PREFIX.exec(line) ?? [];
+    if (!whole || !prefix) continue;
+    if (!outputs.has(prefix) && outputs.size < MAX_PACKAGES) outputs.set(prefix, []);
+    outputs.get(prefix)?.push(line.slice(whole.length));
+  }
+  return [...outputs.values()];
+}
+
 /**
  * The tests that a command has reported, or null if it has named none in a form that is known. One command may run
  * several runners. JUnit `reports` count only if the output says less, since they tell of the same tests.
@@ -84,10 +108,9 @@ export async function readResults(
   reports: () => string[],
 ): Promise<Results | null> {
   const lines = output.map((line) => line.replaceAll(`${root}/`, ''));
-  const found = RUNNERS.flatMap(({ read }) => read(lines) ?? []);
-  // A stray "ok" in another runner's output is not TAP.
-  const tapSign = found.length > 0 ? /^TAP version \d+$/ : /^(TAP version \d+$|(not )?ok (\d+\b|- ))/;
-  if (lines.some((line) => tapSign.test(line))) found.push((await import('./tap.ts')).readTap(lines) ?? merged([]));
+  const plain = await reportsIn(lines, false);
+  const found =
+    plain.length > 0 ? plain : (await Promise.all(byPackage(lines).map((own) => reportsIn(own, true)))).flat();
   if (found.length > 0 && found.every(({ unnamedPasses }) => unnamedPasses === 0)) return merged(found);
   const documents = xmlIn(lines);
   const reported = await fromXml(documents.length > 0 ? documents : reports());

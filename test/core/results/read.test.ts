@@ -113,3 +113,35 @@ test.each([
 ])("pytest's summary is read with %s", async (_, text, failed) => {
   expect(await read(`== short test summary info ==\n${text}`)).toMatchObject({ passed: [], failed });
 });
+
+const JEST_PASSES = 'PASS a.test.js\n  ✓ a (1 ms)\n\nTest Suites: 1 passed, 1 total\nTests:       1 passed, 1 total';
+
+test.each([
+  ['an open handle', `${JEST_PASSES}\n\nJest has detected the following 1 open handle:\n\n  ●  TCPSERVERWRAP\n`],
+  ['a remark before any test', `  ● Deprecation Warning:\n\n${JEST_PASSES}`],
+])("jest's report of %s is no failed test", async (_, text) => {
+  expect(await read(text)).toMatchObject({ passed: ['a.test.js > a'], failed: [] });
+});
+
+test.each([
+  ['pnpm', (name) => `packages/${name} test: `],
+  ['Turborepo', (name) => `@shop/${name}:test: `],
+  ['Nx and Lerna', (name) => `@shop/${name}: `],
+])('the mingled reports of packages are read behind the prefixes of %s', async (_, prefixOf) => {
+  const tap = 'TAP version 13\nok 1 - b\nnot ok 2 - c: d\n  ---\n  error: no\n  ...\n1..2'.split('\n');
+  const lines = tap.flatMap((line, index) => [
+    prefixOf('tap') + line,
+    prefixOf('jest') + (JEST_PASSES.split('\n')[index] ?? ''),
+  ]);
+  expect(await read(['Scope: 2 of 3 projects', ...lines.map((line) => line.trimEnd())].join('\n'))).toEqual({
+    passed: ['b', 'a.test.js > a'],
+    unnamedPasses: 0,
+    failed: ['c: d'],
+    skipped: [],
+  });
+});
+
+test('a log line that begins with a label is no report', async () => {
+  expect(await read('server: ok 200\nstatus: not ok 500')).toBe(null);
+  expect((await read(`child: TAP version 13\nchild: not ok 1 - x\n${JEST_PASSES}`)).failed).toEqual([]);
+});
