@@ -16,6 +16,10 @@ const MODE = /^new (?:file )?mode (\d{6})\s*$/;
 const RENAME = /^(?:rename|move) (from|to) (.+)$/;
 const FILE_ORDER = /^\*{3} (Add File|Update File|Delete File|Move to): *(.+)$/;
 
+/** The first file that a patch in OpenAI's form names. */
+export const firstPathIn = (patch: string): string | undefined =>
+  new RegExp(FILE_ORDER.source, 'm').exec(patch)?.[2]?.trim();
+
 /** Git quotes a name that has unusual characters, and writes its bytes in octal. */
 function unquote(name: string): string {
   if (!/^".*"$/.test(name)) return name;

@@ -8,7 +8,7 @@ const MAX_EDIT_LENGTH = 2000;
 
 export type FileChange = { path: string; before: FileState; after: FileState };
 
-function hunksOf(before: string, after: string): string[] {
+export function hunksOf(before: string, after: string): string[] {
   const options = { context: 3, maxEditLength: MAX_EDIT_LENGTH };
   const patch = structuredPatch('', '', before, after, undefined, undefined, options);
   if (patch) {

@@ -11,7 +11,9 @@ import {
   type Operation,
   readOperations,
 } from '../../../core/patch/operations.ts';
+import { firstPathIn } from '../../../core/patch/parse.ts';
 import type { FileChange } from '../../../core/patch/render.ts';
+import { diffOfReplacement } from '../../../core/patch/replacement.ts';
 import { isNamedBy, isWithin } from '../../../core/rules/paths.ts';
 import { list } from '../../../core/text/wording.ts';
 import type { Denial } from '../../../workspace/files/access.ts';
@@ -20,6 +22,7 @@ import { existingFolder, statAt } from '../../../workspace/files/places.ts';
 import { ignoredAmong } from '../../../workspace/git/status.ts';
 import { rebased } from '../../attempt/rebase.ts';
 import { userChangesReason } from '../../shared/ownership.ts';
+import type { WorkspaceScope } from '../../shared/scope.ts';
 import { hookRequest, maskRefusal, outOfScope, type ScopedChange, writesMask } from '../../shared/task-files.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
@@ -86,7 +89,37 @@ async function edit(
   return { text: descriptions.join('\n') };
 }
 
-const Args = z.object({ path: z.string().min(1), diff: z.string(), attempt: z.coerce.number().int().nullish() });
+/** OpenAI's models send a patch as `input`, with its paths inside. */
+function withPath(args: unknown): unknown {
+  const input = z.object({ input: z.string() }).safeParse(args).data?.input;
+  return input === undefined ? args : { path: firstPathIn(input), diff: input, ...Object(args) };
+}
+
+const Args = z.preprocess(
+  withPath,
+  z.object({
+    path: z.string().min(1),
+    diff: z.string().nullish(),
+    old_string: z.string().nullish(),
+    new_string: z.string().nullish(),
+    attempt: z.coerce.number().int().nullish(),
+  }),
+);
+
+/** The old text is looked for in the file as the model is shown it, so that no secret can be guessed at. */
+function diffIn(
+  { path, diff, old_string: oldText, new_string: newText }: z.infer<typeof Args>,
+  { access, secrets }: WorkspaceScope,
+): string {
+  if (diff?.trim() && (oldText || newText))
+    throw new PatchError('Give a diff, or old_string and new_string, but not both.');
+  if (diff?.trim() || !(oldText || newText)) return diff ?? '';
+  if (typeof newText !== 'string') throw new PatchError('old_string needs a new_string, which may be empty.');
+  const file = access.read(path);
+  if ('denied' in file && oldText) throw new PatchError(file.why);
+  const text = 'denied' in file ? '' : secrets.mask(file.text);
+  return diffOfReplacement({ path, text, oldText: oldText ?? '', newText });
+}
 
 const pathsOf = ({ from, to }: Operation): string[] => [...new Set([from, to])].filter((path) => path !== null);
 
@@ -180,14 +213,14 @@ async function takeOver(path: string, attempt: number, context: ToolContext): Pr
 }
 
 /** Works out a diff's result and stores it. Whichever step next enters the workspace writes the files. */
-export const applyPatch = defineTool(
-  { name: 'apply_patch', schema: Args, subject: 'path' },
-  async ({ path, diff, attempt }, context) => {
-    try {
-      return await (attempt && diff.trim() === '' ? takeOver(path, attempt, context) : plan(path, diff, context));
-    } catch (error) {
-      if (!(error instanceof PatchError)) throw error;
-      return { text: `Refused, and nothing was written. ${error.message}`, isError: true };
-    }
-  },
-);
+export const applyPatch = defineTool({ name: 'apply_patch', schema: Args, subject: 'path' }, async (args, context) => {
+  const { path, attempt } = args;
+  const target = context.scope.access.toWrite(path);
+  try {
+    const diff = 'denied' in target ? (args.diff ?? '') : diffIn(args, context.scope);
+    return await (attempt && diff.trim() === '' ? takeOver(path, attempt, context) : plan(path, diff, context));
+  } catch (error) {
+    if (!(error instanceof PatchError)) throw error;
+    return { text: `Refused, and nothing was written. ${error.message}`, isError: true };
+  }
+});
