@@ -11,18 +11,30 @@ import { type Git, GitError, topOf } from './git/git.ts';
 import { committedSince, positionOf, statusOf } from './git/status.ts';
 
 /** The checkout as a workspace last saw it. Paths are relative to the project, and cover the whole repository. */
-export type Base = { head: string | null; tracked: ReadonlySet<string>; uncommitted: ReadonlySet<string> };
+export type Base = {
+  head: string | null;
+  tracked: ReadonlySet<string>;
+  uncommitted: ReadonlySet<string>;
+  leftOut: ReadonlySet<string>;
+};
 
 /** From the project to the top of its repository. */
 const wayUp = (git: Git): string => relative(git.runner.root, topOf(git)) || '.';
 
 /** Outside git, every file counts as tracked, and none as uncommitted. */
 export async function baseOf(root: string, git: Git | undefined, signal: AbortSignal): Promise<Base> {
-  if (!git) return { head: null, tracked: new Set(await listFiles(root, undefined)), uncommitted: new Set() };
-  const { head, tracked, uncommitted } = await statusOf(git, [wayUp(git)], signal);
+  if (!git)
+    return {
+      head: null,
+      tracked: new Set(await listFiles(root, undefined)),
+      uncommitted: new Set(),
+      leftOut: new Set(),
+    };
+  const { head, tracked, uncommitted, leftOut } = await statusOf(git, [wayUp(git)], signal);
   return {
     head,
     tracked,
+    leftOut,
     uncommitted: new Set([...uncommitted].filter((path) => tracked.has(path) || !isUsualArtifact(path))),
   };
 }

@@ -41,7 +41,7 @@ export class Workspace {
   /** The project's repository, with these files for its work tree. */
   readonly git: Git | undefined;
   tester: Tester;
-  base: Base = { head: null, tracked: new Set(), uncommitted: new Set() };
+  base: Base = { head: null, tracked: new Set(), uncommitted: new Set(), leftOut: new Set() };
   /** Grows whenever what it is meant to hold changes. */
   version = 0;
 

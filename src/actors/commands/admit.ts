@@ -1,4 +1,5 @@
 // What a command or an outside agent has written is held to the same rules as a patch.
+
 import { join } from 'node:path';
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { isGenerated } from '../../core/gate/file-kinds.ts';
@@ -16,7 +17,7 @@ import { MAX_FILE_BYTES, readState } from '../../workspace/files/files.ts';
 import { existingFolder, placeInProject, statAt } from '../../workspace/files/places.ts';
 import type { Change } from '../../workspace/workspace.ts';
 import type { WorkspaceScope } from '../shared/scope.ts';
-import { maskRefusal, outOfScope, writesMask } from '../shared/task-files.ts';
+import { maskRefusal, outOfScope, outsideCheckout, writesMask } from '../shared/task-files.ts';
 import { factsAbout, originsOf } from './written.ts';
 
 const MAX_FILES = 2000;
@@ -83,7 +84,7 @@ export function admit(
   const holdsKey = (state: FileState): boolean => secrets.holdsKey(state?.bytes.toString() ?? '');
   for (const change of changes) {
     const { path, before } = change;
-    const denial = denialOf(scope, change);
+    const denial = denialOf(scope, change) ?? outsideCheckout(scope, path);
     const after = denial ? 'other' : readState(root, path);
     if (before === 'other' || after === 'other' || (holdsKey(after) && !holdsKey(before))) {
       admission.denials.push({ path, ...(denial ?? refused(`${path} holds an API key.`)) });

@@ -9,9 +9,9 @@ import { isNamedBy, isTestFile } from '../../core/rules/paths.ts';
 import { MASK } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { list } from '../../core/text/wording.ts';
-import type { Denial } from '../../workspace/files/access.ts';
+import { type Denial, refused } from '../../workspace/files/access.ts';
 import { documentsBeside } from '../../workspace/files/documents.ts';
-import type { RunScope, StoreScope } from './scope.ts';
+import type { RunScope, StoreScope, WorkspaceScope } from './scope.ts';
 
 /** A change to one file. `onlyAdds` is set if the file is new, or keeps every line that it had. `written` is set if no patch has made it. */
 export type ScopedChange = { path: string; onlyAdds: boolean; written?: FileChange };
@@ -47,6 +47,10 @@ export function outOfScope(
     : 'If the task cannot be done without it, say so in your report.';
   return { denied: 'violation', why: `${outside} is not among the task's files (${list(files, 20)}). ${advice}` };
 }
+
+/** A file that the checkout leaves out looks new, and a change to it would replace what nobody has seen. */
+export const outsideCheckout = ({ workspace }: WorkspaceScope, path: string): Denial | undefined =>
+  workspace.base.leftOut.has(path) ? refused(`${path} exists, but outside the user's sparse checkout.`) : undefined;
 
 /** Why a person is needed, if the task itself asks for the change to a git hook that has been denied. */
 export function hookRequest({ store }: StoreScope, task: number, { isHook, why }: Denial): string | undefined {

@@ -49,6 +49,8 @@ type Status = {
   /** Staged, unstaged or untracked, or hidden from `git status` by assume-unchanged or skip-worktree. */
   uncommitted: Set<string>;
   tracked: Set<string>;
+  /** Tracked, but outside a sparse checkout. */
+  leftOut: Set<string>;
 };
 
 const STATUS = 'git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all';
@@ -71,11 +73,14 @@ export async function statusOf(git: Git, paths: readonly string[] = ['.'], signa
   const divide = entries.indexOf('tracked');
   const changed = pathsIn(git, entries.slice(0, divide));
   const listed = entries.slice(divide + 1);
-  const hidden = listed.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+  const marked = (mark: RegExp): string[] => listed.flatMap((entry) => (mark.test(entry) ? entry.slice(2) : []));
+  const leftOut = new Set(marked(/^[sS]/).filter((path) => !statAt(join(git.runner.root, path))));
+  const hidden = marked(/^[a-zS]/).filter((path) => !leftOut.has(path));
   return {
     head: /^# branch\.oid ([0-9a-f]+)$/.exec(entries[0] ?? '')?.[1] ?? null,
     uncommitted: new Set([...changed, ...hidden]),
     tracked: new Set(listed.map((entry) => entry.slice(2))),
+    leftOut,
   };
 }
 

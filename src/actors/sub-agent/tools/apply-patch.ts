@@ -23,13 +23,22 @@ import { ignoredAmong } from '../../../workspace/git/status.ts';
 import { rebased } from '../../attempt/rebase.ts';
 import { userChangesReason } from '../../shared/ownership.ts';
 import type { WorkspaceScope } from '../../shared/scope.ts';
-import { hookRequest, maskRefusal, outOfScope, type ScopedChange, writesMask } from '../../shared/task-files.ts';
+import {
+  hookRequest,
+  maskRefusal,
+  outOfScope,
+  outsideCheckout,
+  type ScopedChange,
+  writesMask,
+} from '../../shared/task-files.ts';
 import { defineTool, refusal, type ToolAnswer, type ToolContext } from './tool.ts';
 
 /** Whether files that the attempt has not touched yet hold work of the user's. Also gives the new ones that git ignores. */
 async function claim({ scope, key, step }: ToolContext, files: Map<string, FileState>): Promise<ToolAnswer | string[]> {
   const { store, git, workspace } = scope;
   if (!git || files.size === 0) return [];
+  const [absent] = [...files.keys()].flatMap((path) => outsideCheckout(scope, path) ?? []);
+  if (absent) return refusal(absent);
   const { tracked, uncommitted } = workspace.base;
   const userChanges = scope.userChanges;
   const dirty = [...files.keys()].filter((path) => userChanges.has(path));
