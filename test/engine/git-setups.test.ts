@@ -24,3 +24,28 @@ test("what a sparse checkout leaves out is no change of the user's, and no task 
   for (const answer of project.results().slice(0, 2)) expect(answer).toContain('sparse checkout');
   expect([project.has('assets'), project.changes()]).toEqual([false, []]);
 });
+
+describe('a completed run whose commits have moved to another branch', () => {
+  async function moved() {
+    const project = new Project({ script: writeParts(2) });
+    await project.run();
+    project.git('branch', 'pr');
+    project.git('reset', '--hard', 'HEAD~');
+    return project;
+  }
+
+  test('goes on there', async () => {
+    const project = await moved();
+    project.git('switch', 'pr');
+    await followUp('Write part 2', { cwd: project.root });
+    const { state, branch } = await project.resume();
+    expect([state, branch, project.commits()]).toEqual(['completed', 'pr', ['Write part 1', 'Write part 2']]);
+  });
+
+  test('is not done again on its old branch', async () => {
+    const project = await moved();
+    for (const goOn of [project.resume, () => followUp('More', { cwd: project.root })])
+      await expect(goOn()).rejects.toThrow('git switch pr');
+    expect(project.commits()).toEqual([]);
+  });
+});

@@ -10,7 +10,7 @@ import { Views } from '../../persistence/views/views.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { type ControlCommand, executeRun, type Session } from '../lifecycle/execute.ts';
 import { cleanUp, withLockedRun } from '../lifecycle/recover.ts';
-import { assertSameBranch, buildServicesWithoutModel, factsOf } from '../lifecycle/services.ts';
+import { assertOwnBranch, buildServicesWithoutModel, factsOf } from '../lifecycle/services.ts';
 import { noRun } from '../project/project.ts';
 
 const MAX_CHARS = 10_000;
@@ -52,11 +52,13 @@ async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerI
   const work = async (store: Store | undefined): Promise<void> => {
     if (!store) throw noRun();
     const services = await buildServicesWithoutModel(layout, { ...store.run.get(), env });
-    await assertSameBranch(store.run.get(), services);
+    await assertOwnBranch(store, services);
     const checkout = { ...services, store };
     const warnings = await cleanUp(layout, checkout);
     await posted?.vet?.(checkout);
-    store.journal.commit(() => store.run.set({ ...store.run.get(), worktree: factsOf(services).worktree }));
+    store.journal.commit(() =>
+      store.run.set({ ...store.run.get(), branch: services.branch, worktree: factsOf(services).worktree }),
+    );
     const views = new Views(layout, store, services.secrets);
     views.repair({ isPlanNew: false });
     await executeRun(session, { store, views, services, opening: { hold: posted?.command }, warnings });

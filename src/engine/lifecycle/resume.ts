@@ -12,7 +12,6 @@ import type { Store } from '../../persistence/run/store.ts';
 import { Views } from '../../persistence/views/views.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { statAt } from '../../workspace/files/places.ts';
-import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { BranchHistory } from '../../workspace/git/history.ts';
 import { positionOf } from '../../workspace/git/status.ts';
@@ -21,13 +20,8 @@ import { commandsOf, parsePlan, readPlanFile, select, statedSuite } from '../pro
 import { type Status, statusOf } from '../queries/status.ts';
 import { executeRun, type Session, stop } from './execute.ts';
 import { cleanUp } from './recover.ts';
-import { assertSameBranch, buildServices, buildServicesWithoutModel, factsOf, type Services } from './services.ts';
+import { assertOwnBranch, buildServices, buildServicesWithoutModel, factsOf } from './services.ts';
 import { withBranchPinned } from './worktree.ts';
-
-async function hasLastCommit(store: Store, { git }: Services): Promise<boolean> {
-  const last = store.attempts.committed().at(-1);
-  return !git || !last || isOnBranch(git, last.commitId, stepOf({ run: store.run.get() }, last));
-}
 
 /** A completed run has more to do if the user has dropped one of its commits from the branch that they are on. */
 async function hasDroppedTasks({ layout, env }: Session, store: Store): Promise<boolean> {
@@ -105,8 +99,7 @@ export async function resumeStored(
   const suite = found.length > 0 ? found : run.suite;
   if (services.settings.budgetUsd !== undefined && !services.agent && store.attempts.usage().costUsd === null)
     throw badSettings('What this run has cost so far is unknown, so --budget-usd cannot be kept. Use --budget-tokens.');
-  // A completed run may go on wherever its work has been merged.
-  if (!isCompleted || !(await hasLastCommit(store, services))) await assertSameBranch(run, services);
+  await assertOwnBranch(store, services);
 
   const chosen = session.only === undefined ? undefined : selectStored(store, plan, session.only);
   const warnings = await cleanUp(layout, { ...services, store });

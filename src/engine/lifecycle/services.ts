@@ -8,6 +8,8 @@ import { type Connection, connect } from '../../llm/providers/connect.ts';
 import { credentialsOf } from '../../llm/providers/endpoint.ts';
 import { NO_TOKENS } from '../../llm/providers/model.ts';
 import type { Layout } from '../../persistence/layout.ts';
+import { progressOf } from '../../persistence/run/progress.ts';
+import type { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
 import { findTarget } from '../../remote/temporal/target.ts';
 import { Transport } from '../../remote/temporal/transport.ts';
@@ -15,6 +17,7 @@ import { Workers } from '../../remote/temporal/workers.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { Tester } from '../../workspace/exec/tester.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
+import { branchWith, isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
 import { operationUnderWay, positionOf } from '../../workspace/git/status.ts';
 import { sandboxFor } from '../../workspace/sandbox/confinement.ts';
@@ -185,9 +188,20 @@ export async function buildServices(layout: Layout, order: Order): Promise<Servi
 export const buildServicesWithoutModel = (layout: Layout, order: Order): Promise<Services> =>
   buildServicesWith(layout, order, unconnected);
 
-/** A run goes on only on its own branch, unless that has been renamed. */
-export async function assertSameBranch(run: RunRecord, { git, branch }: Services): Promise<void> {
-  if (!git || branch === run.branch || run.branch === null) return;
+/** A run goes on only on its own branch, unless that has been renamed. A completed run's is wherever its commits are. */
+export async function assertOwnBranch(store: Store, { git, branch }: Services): Promise<void> {
+  const run = store.run.get();
+  if (!git) return;
+  if (progressOf(store.journal).rest === 'completed') {
+    const last = store.attempts.committed().at(-1);
+    if (!last || (await isOnBranch(git, last.commitId, stepOf({ run }, last)))) return;
+    const other = await branchWith(git, stepOf({ run }, last));
+    if (other !== '')
+      throw notReady(
+        `The run's commits are on the branch ${other}, and not here. Go on there after "git switch ${other}", or begin again here with "agentic-flow run --restart".`,
+      );
+  }
+  if (branch === run.branch || run.branch === null) return;
   if ((await git.text('git for-each-ref "refs/heads/$1"', { args: [run.branch] })) === '' && branch !== null) return;
   throw new AgenticFlowError(
     'GIT_NOT_READY',

@@ -106,6 +106,12 @@ export async function isOnBranch(git: Git, commit: string, step: string): Promis
   return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
 }
 
+/** A local branch that has a step's commit, or nothing. */
+export const branchWith = (git: Git, step: string): Promise<string> =>
+  git.text('git log -1 --no-show-signature --source --format=%S -E --grep="$1" --branches --', {
+    args: [patternOf(step)],
+  });
+
 /** A time in seconds before all of a run's commits, even if the clock has been set back. */
 export const sinceOf = (startedAtMs: number): string => String(Math.floor(startedAtMs / 1000) - DAY_SECONDS);
 
