@@ -4,11 +4,13 @@ import { resolve } from 'node:path';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
 import { editsFor, objectionTo, refusalOf } from '../../actors/decision.ts';
 import { keptReading } from '../../actors/run/revise.ts';
+import { AgenticFlowError } from '../../core/errors.ts';
 import { matchTasks } from '../../core/plan/compare.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
-import { findNamed, parsePlan, readPlanFile } from '../project/plan.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import { findNamed, parsePlan, readPlanFile, tasksMeantBy } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
 import { findTask } from '../queries/record.ts';
 import { deliver, ownWords, refused } from './deliver.ts';
@@ -38,8 +40,7 @@ async function assertUnambiguous(layout: Layout, name: string): Promise<void> {
   );
 }
 
-/** Carries out a person's decision, or has the live run do so, and waits until that is stored. */
-export async function decide({
+async function decideOne({
   task,
   kind,
   hint,
@@ -49,20 +50,11 @@ export async function decide({
 }: DecisionRequest): Promise<Acknowledgement> {
   const layout = layoutFor(project);
   const said = hint?.trim() ? ownWords(hint, 'hint') : undefined;
-  await assertUnambiguous(layout, task);
-  const { decision, since } = readRun(layout, (store) => {
-    const wanted: Decision = {
-      id: randomUUID(),
-      task: findTask(store, task).key,
-      kind,
-      by,
-      hint: said,
-      withChanges,
-    };
-    const objection = objectionTo(store, wanted);
-    if (objection) throw refused(refusalOf(store, wanted, objection));
-    return { decision: wanted, since: store.journal.latest().seq };
-  });
+  const { decision, since } = readRun(layout, (store) => ({
+    decision: { id: randomUUID(), task: findTask(store, task).key, kind, by, hint: said, withChanges },
+    since: store.journal.latest().seq,
+  }));
+
   const { answer, isLive } = await deliver(layout, {
     command: { type: 'DECIDE', decision },
     async vet(checkout) {
@@ -80,4 +72,42 @@ export async function decide({
       answer?.message ?? `The decision is stored, and will be carried out as soon as it can be. ${obstacle()}`.trim(),
     isLive,
   };
+}
+
+/** The name of each task that is meant. A rewind takes one, as it takes all later ones too. */
+function namesIn(store: Store, { task, kind }: DecisionRequest): string[] {
+  if (kind === 'rewind' || findNamed(store.tasks.summaries(), task)) return [task];
+  const specs = store.tasks.all().map(({ spec }) => spec);
+  const names = task.split(',').flatMap((part) => {
+    const several = findNamed(specs, part) ? [] : tasksMeantBy(specs, part.trim());
+    return several.length > 0 ? several.map(({ number }) => String(number)) : part.trim();
+  });
+  return [...new Map(names.map((name) => [findTask(store, name).key, name])).values()];
+}
+
+/**
+ * Carries out a person's decision on each of the tasks, or has the live run do so, and waits until that is stored. If it
+ * makes no sense for one of them, nothing is done.
+ */
+export async function decide(request: DecisionRequest): Promise<Acknowledgement> {
+  const [layout, { kind, withChanges, by = 'command' }] = [layoutFor(request), request];
+  const names = readRun(layout, (store) => namesIn(store, request));
+  for (const name of names) {
+    await assertUnambiguous(layout, name);
+    readRun(layout, (store) => {
+      const decision = { task: findTask(store, name).key, kind, by, withChanges };
+      const objection = objectionTo(store, decision);
+      if (objection) throw refused(refusalOf(store, decision, objection));
+    });
+  }
+  const answers: Acknowledgement[] = [];
+  for (const task of names) {
+    const answer = await decideOne({ ...request, task }).catch((error: unknown) => {
+      // Whether a change can land shows only when it is tried.
+      if (answers.length === 0 || !(error instanceof AgenticFlowError)) throw error;
+      throw new AgenticFlowError(error.code, [...answers, error].map(({ message }) => message).join('\n'));
+    });
+    answers.push(answer);
+  }
+  return { message: answers.map(({ message }) => message).join('\n'), isLive: answers.some(({ isLive }) => isLive) };
 }

@@ -65,7 +65,8 @@ export function findNamed<Task extends Named>(tasks: readonly Task[], name: stri
   );
 }
 
-function tasksMeantBy(tasks: readonly PlanTask[], name: string): PlanTask[] {
+/** One task, a range, or the tasks under a heading with these words. */
+export function tasksMeantBy(tasks: readonly PlanTask[], name: string): PlanTask[] {
   const task = findNamed(tasks, name);
   if (task) return [task];
   const [first, last] = name.split(/-|\.\./, 2).map((end) => findNamed(tasks, end));

@@ -104,7 +104,7 @@ export function program(): Command {
     root
       .command(kind)
       .description(description)
-      .argument('<task>', 'its number or id')
+      .argument('<task>', kind === 'rewind' ? 'its number or id' : 'its number or id, or several, as in "2,5-7"')
       .action(async (task, flags) => (await import('./commands/steer.ts')).decide({ ...flags, kind, task }));
   decision('retry', 'give a task fresh attempts').option('--hint <text>', 'something for the sub-agent to know');
   decision('skip', 'go on without a task');
