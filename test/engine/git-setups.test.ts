@@ -1,7 +1,9 @@
 // Repositories and branches as people really have them.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { followUp } from '../../src/engine/control/steer.ts';
+import { examine } from '../../src/engine/queries/doctor.ts';
 import { Project } from '../support/project.ts';
-import { create, planOf, replace, replies, runTests } from '../support/replies.ts';
+import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
 test("what a sparse checkout leaves out is no change of the user's, and no task can replace it", async () => {
   const files = {
@@ -48,4 +50,19 @@ describe('a completed run whose commits have moved to another branch', () => {
       await expect(goOn()).rejects.toThrow('git switch pr');
     expect(project.commits()).toEqual([]);
   });
+});
+
+test.each([
+  ['refuses', 'echo no passphrase >&2; exit 2', 'problem'],
+  ['signs', `cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signature`, 'ok'],
+])('doctor tries a commit signer that %s, and writes nothing', async (_, signer, expected) => {
+  const project = new Project();
+  project.write('../signer', `#!/bin/sh\n${signer}\n`, 0o755);
+  project.git('config', 'commit.gpgSign', 'true');
+  project.git('config', 'gpg.program', project.at('../signer'));
+  const objects = project.git('count-objects');
+  const findings = examine({ cwd: project.root, settings: {} });
+  const { value } = await findings.next();
+  await findings.return();
+  expect([value.name, value.status, project.git('count-objects')]).toEqual(['git', expected, objects]);
 });

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readFile } from '../../actors/sub-agent/tools/read.ts';
 import { definitionsOf } from '../../actors/sub-agent/tools/tool.ts';
-import { AgenticFlowError } from '../../core/errors.ts';
+import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { failuresIn, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { describeRun } from '../../core/results/describe.ts';
@@ -24,7 +24,7 @@ import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { Tester } from '../../workspace/exec/tester.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
-import { Git } from '../../workspace/git/git.ts';
+import { Git, GitError } from '../../workspace/git/git.ts';
 import { hasCommitHooks } from '../../workspace/git/hooks.ts';
 import { describeWithheld } from '../../workspace/sandbox/advice.ts';
 import { type Confined, sandboxFor } from '../../workspace/sandbox/confinement.ts';
@@ -37,6 +37,7 @@ import { checkPlan } from './check.ts';
 import { Trial, tryHooks } from './doctor-workspace.ts';
 
 const MODEL_PATIENCE_SECONDS = 60;
+const SIGNER_PATIENCE_SECONDS = 20;
 const NEVER = new AbortController().signal;
 
 /** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
@@ -64,6 +65,21 @@ function examineSqlite(): Finding {
   }
 }
 
+/** A signer that asks for a passphrase would get none at night, and gets none here. The commit is made outside the repository. */
+async function examineSigner(git: Git): Promise<Finding | undefined> {
+  const signal = AbortSignal.timeout(SIGNER_PATIENCE_SECONDS * 1000);
+  const script = 'git commit-tree -S -m "A trial" "$(tree_of "")"';
+  try {
+    await git.text(script, { env: { GIT_OBJECT_DIRECTORY: git.runner.scratch }, signal });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof GitError || signal.aborted)) throw error;
+    const cause = signal.aborted ? `the signer did not answer in ${SIGNER_PATIENCE_SECONDS} s` : messageOf(error);
+    const remedy = 'Unlock the key for as long as the run takes, or switch commit.gpgSign off here.';
+    return { name: 'git', status: 'problem', message: `Git cannot sign a commit: ${cause}`, remedy };
+  }
+}
+
 async function examineGit(runner: Runner, settings: Settings): Promise<{ finding: Finding; git?: Git }> {
   let git: Git | undefined;
   try {
@@ -72,6 +88,8 @@ async function examineGit(runner: Runner, settings: Settings): Promise<{ finding
   } catch (error) {
     return { git, finding: problemOf('git', error) };
   }
+  const ofSigner = git?.signsCommits && settings.commit && (await examineSigner(git));
+  if (ofSigner) return { git, finding: ofSigner };
   if (git)
     return {
       git,
