@@ -69,6 +69,10 @@ test('the durable runtime knows nothing of the product but its database', () => 
   expect(outwards.map(({ target }) => target)).toEqual(['src/persistence/database.ts']);
 });
 
+test("no script starts git through `command`, which under `set -e` ends the old bash that is macOS's `sh`", () => {
+  expect(sources.filter((file) => /[{(!|;'`] ?command git\b/.test(readFileSync(file, 'utf8')))).toEqual([]);
+});
+
 test('each SDK is imported by one folder', () => {
   expect(imports.filter(({ file, name }) => name in OWNERS && !isIn(OWNERS[name], file))).toEqual([]);
 });

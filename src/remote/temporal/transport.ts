@@ -11,7 +11,7 @@ import { REFS } from './protocol.ts';
 const SWEEP_MS = 10_000;
 
 /** A commit for the journey alone: nothing in it varies, it is on no branch, and no hook hears of it. */
-export const IN_TRANSIT = `git() { command git --literal-pathspecs -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
+export const IN_TRANSIT = `git() { env git --literal-pathspecs -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
   export GIT_AUTHOR_NAME=agentic-flow GIT_AUTHOR_EMAIL= GIT_AUTHOR_DATE='@0 +0000'
   export GIT_COMMITTER_NAME=agentic-flow GIT_COMMITTER_EMAIL= GIT_COMMITTER_DATE='@0 +0000'
   push() { git push -q --no-follow-tags --no-signed --recurse-submodules=no "$@"; }
@@ -19,7 +19,7 @@ export const IN_TRANSIT = `git() { command git --literal-pathspecs -c core.hooks
 `;
 
 const PACK = `${IN_TRANSIT} cd "$GIT_WORK_TREE"
-  git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.splitIndex=false -c core.sparseCheckout=false "$@"; }
+  git() { env git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.splitIndex=false -c core.sparseCheckout=false "$@"; }
   git read-tree "\${1:---empty}"
   git update-index -z --add --remove --replace --stdin
   tree=$(git write-tree); echo "$tree"

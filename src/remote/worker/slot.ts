@@ -26,7 +26,7 @@ const KEPT = [...DEPENDENCY_FOLDERS, '.venv', '.tox', '.gradle', '.cache']
 /** Prints the ignored files that are left. */
 const RESET = `${IN_TRANSIT} git checkout -qf --detach under-test
   git clean -qffd ${KEPT}
-  git ls-files -z -o ${KEPT} $(command git ls-files ':(glob)**/Cargo.toml' | sed -n '1s,.*,--exclude=target/,p')`;
+  git ls-files -z -o ${KEPT} $(env git ls-files ':(glob)**/Cargo.toml' | sed -n '1s,.*,--exclude=target/,p')`;
 
 const LEAVE_REPLY = `${IN_TRANSIT} blob=$(git hash-object -w --stdin)
   tree=$(printf '100644 blob %s\\treply.json\\n' "$blob" | git mktree)

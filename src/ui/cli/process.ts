@@ -1,4 +1,5 @@
-// The command's own process: how it is started again, and how it is interrupted.
+// The command's own process: how it is started again, how it is interrupted, and how it keeps the machine awake.
+import { spawn } from 'node:child_process';
 import { fstatSync, readSync, realpathSync } from 'node:fs';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
@@ -46,4 +47,21 @@ export function interruptionBySignals(): AbortSignal {
   const ignored = isAttended() ? undefined : 'SIGHUP';
   for (const signal of SIGNALS) process.on(signal, signal === ignored ? () => {} : interrupt);
   return interruption.signal;
+}
+
+const INHIBITOR =
+  process.platform === 'darwin'
+    ? ['caffeinate', '-i']
+    : ['systemd-inhibit', '--what=idle:sleep', '--who=agentic-flow', '--why=A plan is running'];
+
+/**
+ * Keeps the machine from going to sleep, where it has a program for that and allows it, and gives what ends this. The
+ * program lasts as long as its input, which the system also closes if this process is killed.
+ */
+export function keepAwake(): () => void {
+  const [program = '', ...flags] = INHIBITOR;
+  // With no terminal of its own, it cannot ask for a password.
+  const child = spawn(program, [...flags, 'cat'], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  child.on('error', () => {}).unref();
+  return () => child.stdin.destroy();
 }

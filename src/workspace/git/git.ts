@@ -12,8 +12,9 @@ const TIMEOUT_MS = 10 * 60_000;
  * Git syncs neither objects nor refs unless it is told to, and a path is only ever a path. `tree_of` lets the empty tree
  * stand in for the commit before the first.
  */
+/** Scripts reach the program through `env`: in macOS's `sh`, a `command` that fails ends them even before a `||`. */
 const PRELUDE = `set -e
-git() { command git --literal-pathspecs -c core.fsync=committed,reference -c core.fsyncMethod=fsync "$@"; }
+git() { env git --literal-pathspecs -c core.fsync=committed,reference -c core.fsyncMethod=fsync "$@"; }
 tree_of() { [ -n "$1" ] && echo "$1" || git hash-object -t tree /dev/null; }
 `;
 
@@ -88,7 +89,7 @@ export class Git {
       .map((_, index) => parts.slice(0, parts.length - index).join('/'))
       .find((folder) => statAt(`${folder}/.git`));
     if (top === undefined) return undefined;
-    const script = `[ "$1" = "$2" ] || ! command git check-ignore -q . || exit 0
+    const script = `[ "$1" = "$2" ] || ! env git check-ignore -q . || exit 0
       git version; git rev-parse --show-prefix --git-dir --git-common-dir --git-path hooks
       git config --type=bool commit.gpgSign || :`;
     try {

@@ -23,7 +23,7 @@ const LEFT_OUT =
 const OF_A_REMOTE = /^remote\..+\.(url|fetch)$/;
 const NO_PUSH = '/dev/null/a-workspace-does-not-push';
 
-const INSIDE = `cd "$1"; git() { command git -c core.hooksPath=/dev/null -c core.fsync=none -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
+const INSIDE = `cd "$1"; git() { env git -c core.hooksPath=/dev/null -c core.fsync=none -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
 `;
 
 const MAKE = `GIT_DEFAULT_REF_FORMAT=files git init -q --template= --object-format="$(git rev-parse --show-object-format)" "$1"

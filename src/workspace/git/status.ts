@@ -87,7 +87,7 @@ export async function statusOf(git: Git, paths: readonly string[] = ['.'], signa
 /** Those of these new files that a commit would leave out. */
 export async function ignoredAmong(git: Git, paths: readonly string[], signal: AbortSignal): Promise<string[]> {
   const input = paths.map((path) => `./${path}\0`).join('');
-  const ignored = input === '' ? [] : await git.entries('command git check-ignore -z --stdin || :', { input, signal });
+  const ignored = input === '' ? [] : await git.entries('env git check-ignore -z --stdin || :', { input, signal });
   return ignored.map((path) => path.slice(2));
 }
 

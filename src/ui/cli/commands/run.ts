@@ -10,7 +10,7 @@ import { Keyboard } from '../display/keyboard.ts';
 import { isTerminal, plain, print, printJson } from '../display/output.ts';
 import { RunView } from '../display/run-view.ts';
 import { closingLines, exitCodeOf } from '../display/summary.ts';
-import { flagsOf, interruptionBySignals, ownProgram } from '../process.ts';
+import { flagsOf, interruptionBySignals, keepAwake, ownProgram } from '../process.ts';
 import { type StatelyFlags, watchedByStately } from '../stately.ts';
 
 type Flags = Omit<Overrides, 'review'> & { review?: Overrides['review'] | true } & StatelyFlags & {
@@ -50,7 +50,9 @@ async function attend(flags: Flags, go: (request: ResumeRequest) => Promise<Stat
       view.follow(event);
     },
   };
+  const allowSleep = keepAwake();
   const status = await watchedByStately(flags, (inspect) => go({ ...request, inspect })).finally(() => {
+    allowSleep();
     keyboard.close();
     view.end();
   });
