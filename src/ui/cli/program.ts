@@ -1,7 +1,9 @@
-import { Command, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import type { Decision } from '../../../machines/shared/vocabulary.ts';
+import { AgenticFlowError, messageOf, systemCodeOf } from '../../core/errors.ts';
 import { printable } from '../../core/text/printable.ts';
-import { VERSION } from '../../engine/project/install.ts';
+import { assertSupportedSystem, VERSION } from '../../engine/project/install.ts';
+import { printError } from './display/output.ts';
 import {
   port,
   readingOption,
@@ -195,4 +197,26 @@ export function program(): Command {
     .action(async (flags) => (await import('./commands/serve.ts')).worker(flags));
 
   return root;
+}
+
+const STEP_FAILED = 1;
+const NOTHING_STARTED = 2;
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : NOTHING_STARTED;
+  const isExpected = error instanceof AgenticFlowError || systemCodeOf(error) !== undefined;
+  printError(
+    isExpected || !(error instanceof Error) ? messageOf(error) : `This is a fault in agentic-flow.\n${error.stack}`,
+  );
+  return error instanceof AgenticFlowError && error.code === 'STEP_FAILED' ? STEP_FAILED : NOTHING_STARTED;
+}
+
+/** Carries out a command line, and sets the exit code. */
+export async function main(args: string[]): Promise<void> {
+  try {
+    assertSupportedSystem();
+    await program().parseAsync(args, { from: 'user' });
+  } catch (error) {
+    process.exitCode = exitCodeOf(error);
+  }
 }
