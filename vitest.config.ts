@@ -1,12 +1,20 @@
 import { availableParallelism, homedir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 /** A crash at every write, and a stored run from every step. */
 const SWEEPS = 'test/{crashes,upgrades}/**/*.test.ts';
 /** A clean-up gets as long as a test: on a busy disk, deleting an installed package takes more than the default 10 s. */
 const TIMEOUT_MS = 120_000;
-const shared = { setupFiles: ['test/support/scrub-environment.ts'], testTimeout: TIMEOUT_MS, hookTimeout: TIMEOUT_MS };
+/** A process takes the longer to start, the larger its parent is: 250 MB more in a worker double the cost of a run. */
+const SMALL_HEAP = ['--max-semi-space-size=4', '--heap-growing-percent=30'];
+const shared = {
+  execArgv: SMALL_HEAP,
+  setupFiles: ['test/support/scrub-environment.ts'],
+  testTimeout: TIMEOUT_MS,
+  hookTimeout: TIMEOUT_MS,
+};
 
 // Tests have a home folder of their own. One that installs a package is told where this machine gets its packages from.
 const npmEnvironment = {
@@ -18,15 +26,28 @@ const npmEnvironment = {
   ),
 };
 
+const startsManyProcesses = ({ moduleId }) => /test\/(engine|llm\/acp)\/(?!.*(properties|model)\.test)/.test(moduleId);
+
+/** Has whole runs go first, before property tests, SDKs and Graphviz have made the workers large. */
+class RunsFirst extends BaseSequencer {
+  async sort(files) {
+    const sorted = await super.sort(files);
+    return [...sorted.filter(startsManyProcesses), ...sorted.filter((file) => !startsManyProcesses(file))];
+  }
+}
+
 export default defineConfig({
   test: {
     // Most tests spend a part of their time waiting for a process or the disk.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: RunsFirst },
     projects: [
       {
         test: {
           ...shared,
           name: 'main',
+          // A worker loads the engine once, and not for each file. So a test puts back whatever it changes in the process.
+          isolate: false,
           include: ['test/**/*.test.ts'],
           exclude: ['test/{system,agents}/**', SWEEPS],
         },

@@ -33,6 +33,7 @@ const table = [['machine', 'states', 'transitions', 'paths', 'crashed']];
 
 // The runtime's only timer is its look into the inbox.
 beforeAll(() => vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] }));
+afterAll(() => vi.useRealTimers());
 afterAll(() =>
   process.stdout.write(
     `\n${table

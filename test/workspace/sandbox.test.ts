@@ -1,15 +1,23 @@
 // What needs no sandbox on this machine. The system tests run real commands in one.
-import { describe, expect, test, vi } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { withoutCredentials } from '../../src/core/rules/secrets.ts';
 import { profileOf } from '../../src/workspace/sandbox/backends.ts';
 import { isPrivate } from '../../src/workspace/sandbox/proxy.ts';
 import { Project } from '../support/project.ts';
 
-const launcher = vi.hoisted(() => ({ path: '' }));
+// Files of tests share their modules, so this one loads its own, and leaves none behind.
+const launcher = vi.hoisted(() => {
+  vi.resetModules();
+  return { path: '' };
+});
 vi.mock('@deepseek-ai/node-addon-system/landlock-run', () => ({
   launcherPath: () => launcher.path,
   grantArgs: () => [],
 }));
+afterAll(() => {
+  vi.doUnmock('@deepseek-ai/node-addon-system/landlock-run');
+  vi.resetModules();
+});
 
 describe('a run starts nothing, and names the remedy,', () => {
   const FORBIDDEN = 'echo "bwrap: setting up uid map: Permission denied"; exit 1';
