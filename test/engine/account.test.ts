@@ -26,9 +26,9 @@ test('each view has what needs a person, then what to read closely, then the cos
   ];
   const project = new Project({ files: { 'plan.md': independent(5) }, script });
   await project.run({ only: '2', notifyCommand: 'exit 9' });
-  await project.cli('skip', '5');
-  const closing = await project.cli('resume', '--only', '1-4', '--max-attempts', '1', '--keep-going');
-  const others = await Promise.all([['status'], ['report'], ['watch']].map((args) => project.cli(...args)));
+  await project.command('skip', '5');
+  const closing = await project.command('resume', '--only', '1-4', '--max-attempts', '1', '--keep-going');
+  const others = [await project.command('status'), await project.command('report'), await project.command('watch')];
   for (const { stdout } of [closing, ...others])
     expect(stdout).toMatch(
       /2 of 5 tasks done, 1 skipped[\s\S]*Tasks 1, 3 failed every attempt[\s\S]*agentic-flow retry TASK[\s\S]*Caveat, tasks 2, 4:\S* I guessed the unit[\s\S]*The notification failed[\s\S]*tokens in/,
@@ -46,7 +46,7 @@ test('a note is announced while it waits, and pointed out if no attempt ever saw
   const project = new Project({ script: writeParts(1) });
   await project.run({ stopAt: ({ type }) => type === 'tool.used' });
   note('Use tabs.', { cwd: project.root });
-  expect((await project.cli('status')).stdout).toContain('The next attempt gets 1 note: Use tabs.');
+  expect((await project.command('status')).stdout).toContain('The next attempt gets 1 note: Use tabs.');
   expect((await project.resume()).cautions).toContainEqual({ kind: 'unusedNote', tasks: [], text: 'Use tabs.' });
 });
 
@@ -67,7 +67,7 @@ test('the time of jobs that run side by side counts once, and that of a stop not
 test('the changes are those that stand, and in the past those that stood', async () => {
   const project = new Project({ tasks: 2, script: writeParts(2) });
   await project.run();
-  await project.cli('rewind', '2');
+  await project.command('rewind', '2');
   const pathsAt = (at) => changesOf(layoutOf(project.root), at).files.map(({ path }) => path);
   const [first, second] = project.eventsOf('attempt.ended').map(({ seq }) => seq);
   expect([first, second, undefined].map(pathsAt)).toEqual([
@@ -93,15 +93,12 @@ test('an archived run is listed, and reported by the start of its id', async () 
   const { runId } = await project.run();
   project.write('other.md', '# Other\n\n## Task 1: Check it by hand\n');
   await project.run({ plan: 'other.md' });
-  const [runs, old, ...refused] = await Promise.all(
-    [
-      ['runs', '--json'],
-      ['report', runId.slice(0, -1)],
-      ['report', '2'],
-      ['report', '../..'],
-      ['inspect', 'x'],
-    ].map((args) => project.cli(...args)),
-  );
+  const [runs, old] = [await project.command('runs', '--json'), await project.command('report', runId.slice(0, -1))];
+  const refused = [
+    await project.command('report', '2'),
+    await project.command('report', '../..'),
+    await project.command('inspect', 'x'),
+  ];
   expect(JSON.parse(runs.stdout)).toMatchObject([
     { plan: 'other.md', isArchived: false },
     { runId, state: 'completed', isArchived: true },
@@ -133,7 +130,7 @@ test('a change that a person accepts keeps what was said against it', async () =
     ],
   });
   await project.run({ maxAttempts: 1, strictTests: true });
-  await project.cli('accept', '1', '--with-changes');
+  await project.command('accept', '1', '--with-changes');
   expect((await project.status()).cautions.filter(({ tasks }) => tasks.length > 0)).toMatchObject([
     { kind: 'changedTests', text: expect.stringContaining('test_neg') },
     { kind: 'caveat', text: 'it is risky.' },

@@ -13,7 +13,7 @@ test('--branch commits to a new branch, keeps what is staged, and says so', asyn
   project.git('add', 'mine');
   await project.run({ branch: 'night/work', stopAt: nth(1, 'attempt.ended') });
   await expect(project.resume({ branch: 'other' })).rejects.toThrow('cannot move');
-  expect((await project.cli('resume')).stdout).toContain('on the branch night/work.');
+  expect((await project.command('resume')).stdout).toContain('on the branch night/work.');
   expect([subjectsOn(project, 'night/work'), project.changes()]).toEqual([
     ['Write part 1', 'Write part 2'],
     ['A  mine'],
@@ -62,7 +62,9 @@ describe('--worktree', () => {
     project.write('parts/0.txt', 'bad, and mine\n');
     project.write('AGENTS.md', 'Use tabs.');
     const { worktree } = await project.run({ ...options, jobs, stopAt: nth(1, 'tool.used') });
-    expect((await project.cli('status')).stdout).toContain(`on the branch night, which is checked out in ${worktree}`);
+    expect((await project.command('status')).stdout).toContain(
+      `on the branch night, which is checked out in ${worktree}`,
+    );
     project.git('switch', '-qc', 'elsewhere');
     project.write('AGENTS.md', 'Use spaces.');
     expect(await project.resume()).toMatchObject({ state: 'completed', branch: 'night', worktree: null });
@@ -80,7 +82,7 @@ describe('--worktree', () => {
     fs.rmSync(worktree, { recursive: true });
     await project.resume();
     project.git('switch', '-q', branch);
-    expect(await project.cli('followup', 'More')).toMatchObject({
+    expect(await project.command('followup', 'More')).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('Switch that checkout'),
     });
@@ -89,7 +91,7 @@ describe('--worktree', () => {
       ['followup', 'More'],
       ['rewind', '3'],
     ])
-      expect((await project.cli(...args)).code).toBe(0);
+      expect((await project.command(...args)).code).toBe(0);
     expect(subjectsOn(project, branch)).toEqual([
       'Write part 1',
       'Write part 2',
@@ -159,7 +161,7 @@ describe('--worktree', () => {
 
 test('the end of a run says where uncommitted code is', async () => {
   const project = new Project({ script: writeParts(1) });
-  expect((await project.cli('run', '--model', project.model, '--no-commit')).stdout).toContain(
+  expect((await project.command('run', '--model', project.model, '--no-commit')).stdout).toContain(
     'in this folder, uncommitted',
   );
 });
@@ -168,7 +170,7 @@ test('the report gives tasks, evidence, what waits and cost, and its text stays 
   const plan = `${planOf(1).replace('Write part 1', '`<img> | fixes #12 for @somebody`')}\n## Task 2: Check it by hand\n\nKind: manual\n`;
   const project = new Project({ files: { 'plan.md': plan }, script: writeParts(1) });
   await project.run();
-  const { stdout } = await project.cli('report');
+  const { stdout } = await project.command('report');
   expect(stdout.match(/^#+ .*/gm)).toEqual(['# Parts', '## Waiting for a person', '## Tasks', '## Tests', '## Cost']);
   expect(stdout).toContain(
     `| completed | 1 | ${project.git('rev-parse', '--short=7', 'HEAD')} | \`sh test.sh\` passed |`,

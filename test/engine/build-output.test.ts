@@ -177,7 +177,7 @@ describe('a generator with one ignored output for each schema', () => {
     project.hook('pre-commit', '[ -e $OUTSIDE/allowed ]');
     await project.run({ maxAttempts: 1 });
     project.write('../allowed', '');
-    await project.cli('accept', '1', '--with-changes');
+    await project.command('accept', '1', '--with-changes');
     expect((await project.resume()).state).toBe('completed');
   });
 });

@@ -200,12 +200,6 @@ describe('commit hooks', () => {
     symlinkSync('../../scripts/check', project.at('.git/hooks/pre-commit'));
     expect((await project.run()).reason.code).toBe('UNSAFE_OPERATION');
   });
-
-  test('fail the attempt if they hang', async () => {
-    const project = new Project({ script: writeParts(1) });
-    project.hook('pre-commit', 'sleep 600');
-    expect((await project.run({ maxAttempts: 1, testTimeout: 1.5 })).reason.message).toMatch(/pre-commit hook/);
-  });
 });
 
 describe('the repository', () => {

@@ -51,9 +51,9 @@ test('stopped after any step, it asks for no reply twice and adds its task once'
 
 test('with --review report its findings are only recorded', async () => {
   const project = withGap();
-  const { code, stdout } = await project.cli('run', '--model', project.model, '--review', 'report');
+  const { code, stdout } = await project.command('run', '--model', project.model, '--review', 'report');
   expect([code, project.commits().length]).toEqual([0, 2]);
-  for (const text of [stdout, (await project.cli('report')).stdout]) expect(text).toContain(GAP);
+  for (const text of [stdout, (await project.command('report')).stdout]) expect(text).toContain(GAP);
 });
 
 test('at most five findings become tasks', async () => {
@@ -94,7 +94,7 @@ test("a reviewer's words give no leave to drop a test or to run a command", asyn
 test('a rewind takes a waiting review away, and it is made anew afterwards', async () => {
   const project = withGap();
   await project.run({ review: 'report', stopAt: ({ type }) => type === 'closingReview.started' });
-  expect((await project.cli('rewind', '2')).code).toBe(0);
+  expect((await project.command('rewind', '2')).code).toBe(0);
   project.script([...writeParts(2), ...cleared(2), closing(2, { text: CLEAR })]);
   expect([(await project.resume()).state, reviews(project)]).toEqual(['completed', ['plan: no findings']]);
 });

@@ -36,7 +36,7 @@ describe.each(['auto', 'in-place'])('with the workspace %s', (workspace) => {
     expect([...readFileSync(project.at('made/deep/blob'))]).toEqual([97, 0, 255]);
     expect(project.git('ls-tree', 'HEAD', 'made/run')).toMatch(/^100755/);
     expect(project.results()[1]).toMatch(/It changed .*made\/0\.txt/);
-    expect((await project.cli('show', '1')).stdout).toMatch(/made\/0\.txt[\s\S]*made\/deep\/blob/);
+    expect((await project.command('show', '1')).stdout).toMatch(/made\/0\.txt[\s\S]*made\/deep\/blob/);
   });
 
   test('they go with an attempt that fails', async () => {
@@ -129,34 +129,39 @@ describe.each(['test/__snapshots__/parts.snap', 'test/exports/parts.yaml'])('the
   });
 });
 
-test.each([
-  ['a report', 'date +%N > report.xml'],
-  ['a tracked file', 'date +%N > timings.json'],
-  ['files with times in their names', 'touch "log-$(date +%s%N).txt"'],
-  ['a folder of its own', 'mkdir -p coverage; for part in parts/*; do touch coverage/$(basename $part).html; done'],
-  ['the log and the database of a new test', '[ ! -f parts/1.txt ] || { [ ! -e test.db ] && touch test.db app.log; }'],
-  ['temporary folders', '[ ! -f parts/1.txt ] || { mkdir -p tmp; touch $(mktemp -dp tmp)/out.json; }'],
-  ['what a first build makes', '[ ! -f parts/1.txt ] || { touch main.o; cp /bin/sh app; }'],
-  ['caches', '[ ! -f parts/1.txt ] || { mkdir -p parts/__pycache__; touch parts/__pycache__/1.pyc; }'],
-])("the suite's artifacts, such as %s, are neither committed nor left in the checkout", async (_, artifacts) => {
+test("the suite's artifacts are neither committed nor left in the checkout", async () => {
+  const artifacts = {
+    'a report': 'date +%N > report.xml',
+    'a tracked file': 'date +%N > timings.json',
+    'files with times in their names': 'touch "log-$(date +%s%N).txt"',
+    'a folder of its own': 'mkdir -p coverage; for part in parts/*; do touch coverage/$(basename $part).html; done',
+    'the log and the database of a new test': '[ ! -f parts/1.txt ] || { [ ! -e test.db ] && touch test.db app.log; }',
+    'temporary folders': '[ ! -f parts/1.txt ] || { mkdir -p tmp; touch $(mktemp -dp tmp)/out.json; }',
+    'what a first build makes': '[ ! -f parts/1.txt ] || { touch main.o; cp /bin/sh app; }',
+    caches: '[ ! -f parts/1.txt ] || { mkdir -p parts/__pycache__; touch parts/__pycache__/1.pyc; }',
+  };
+  const suite = Object.values(artifacts)
+    .map((line) => `{ ${line}; }`)
+    .join(' && ');
   const script = replies(1, create('parts/1.txt', 'good'), runTests('sh test.sh'));
-  const project = new Project({ files: { 'test.sh': artifacts, 'timings.json': '0\n' }, script });
+  const project = new Project({ files: { 'test.sh': suite, 'timings.json': '0\n' }, script });
   await project.run();
   expect([project.filesOf(), project.changes(), project.warnings()]).toEqual([['parts/1.txt'], [], []]);
 });
 
-test.each([
-  ['a file outside the scope', 'echo x > other.txt', /other\.txt is not among the task's files/],
-  ['the plan', 'echo x >> plan.md', /plan\.md/],
-  ['a secrets file', 'echo A=1 > made/.env', /\.env/],
-  ['a link', 'ln -s /etc/hostname made/link', /made\/link is a link/],
-  ["the user's uncommitted file", 'echo x >> made/mine', /made\/mine holds the user's uncommitted work/],
-])('a write to %s is not kept, and the model is told', async (_, stray, why) => {
-  const options = { generator: `cp parts/0.txt made/0.txt; ${stray}`, fields: 'Files: `parts/`, `made/`' };
-  const project = withGenerator(replies(1, EDIT, GENERATE), options);
+test("a write outside the scope, to the plan, a secrets file, a link or the user's work is not kept, and the model is told", async () => {
+  const strays = [
+    ['echo x > other.txt', /other\.txt is not among the task's files/],
+    ['echo x >> plan.md', /plan\.md/],
+    ['echo A=1 > made/.env', /\.env/],
+    ['ln -s /etc/hostname made/link', /made\/link is a link/],
+    ['echo x >> made/mine', /made\/mine holds the user's uncommitted work/],
+  ];
+  const generator = `cp parts/0.txt made/0.txt; ${strays.map(([stray]) => stray).join('; ')}`;
+  const project = withGenerator(replies(1, EDIT, GENERATE), { generator, fields: 'Files: `parts/`, `made/`' });
   project.write('made/mine', 'mine\n');
   await project.run();
-  expect(project.results()[1].split('was not kept')[1]).toMatch(why);
+  for (const [, why] of strays) expect(project.results()[1].split('was not kept')[1]).toMatch(why);
   expect([project.filesOf(), project.changes(), project.read('made/mine')]).toEqual([
     ['made/0.txt', 'parts/0.txt'],
     ['?? made/mine'],

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { decide } from '../../src/engine/control/decide.ts';
-import { attempts, Project, statuses, until } from '../support/project.ts';
+import { attempts, builtOnce, Project, statuses, until } from '../support/project.ts';
 import { create, range, remove, replace, replies, writeParts } from '../support/replies.ts';
 
 const on = (project, kind, task, more) => decide({ cwd: project.root, kind, task: `${task}`, ...more });
 
-async function halted() {
+async function haltedAnew() {
   const project = new Project({
     tasks: 2,
     script: [...replies(1, create('parts/1.txt', 'bad')), ...writeParts(2).slice(2)],
@@ -13,6 +13,13 @@ async function halted() {
   await project.run({ maxAttempts: 1 });
   return project;
 }
+
+const halted = builtOnce(haltedAnew);
+const completed = builtOnce(async () => {
+  const project = new Project({ script: writeParts(1) });
+  await project.run();
+  return project;
+});
 
 test('retry needs no key, starts nothing, and gives the next attempt the hint', async () => {
   const project = await halted();
@@ -31,7 +38,7 @@ test('retry needs no key, starts nothing, and gives the next attempt the hint', 
 });
 
 test("accept is recorded as a person's word, and takes the last attempt's changes only if asked", async () => {
-  const [plain, changed] = [await halted(), await halted()];
+  const [plain, changed] = [await halted(), await haltedAnew()];
   await on(plain, 'accept', 1);
   await on(changed, 'accept', 1, { withChanges: true });
   expect([plain.commits(), changed.git('show', 'HEAD:parts/1.txt'), changed.changes()]).toEqual([[], 'bad', []]);
@@ -47,9 +54,9 @@ test.each([
   [['retry', '1'], /completed.*rewind 1/],
   [['accept', '1', '--with-changes'], /only a task whose attempts have failed/],
 ])('%j is refused, and changes nothing', async (args, message) => {
-  const project = new Project({ script: writeParts(1) });
-  const status = await project.run();
-  expect(await project.cli(...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  const project = await completed();
+  const status = await project.status();
+  expect(await project.command(...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   expect(await project.status()).toEqual(status);
 });
 
@@ -99,6 +106,8 @@ describe('rewind', () => {
     return project;
   }
 
+  const committed = builtOnce(finished);
+
   test('takes a task and all later ones out in one new commit, and they run again', async () => {
     const project = await finished({ tick: true });
     await on(project, 'rewind', 2);
@@ -122,7 +131,7 @@ describe('rewind', () => {
   });
 
   test("keeps the user's commit elsewhere in the same file", async () => {
-    const project = await finished();
+    const project = await committed();
     project.edit('long', '19', 'mine');
     project.commit('Mine');
     await on(project, 'rewind', 2);
@@ -138,7 +147,7 @@ describe('rewind', () => {
     ],
     ['a hook', (project) => project.hook('pre-commit', 'exit 1'), /pre-commit hook refused/],
   ])('is refused by %s', async (_, obstruct, message) => {
-    const project = await finished();
+    const project = await committed();
     obstruct(project);
     const look = async () => [
       statuses(await project.status()),

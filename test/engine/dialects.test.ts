@@ -35,7 +35,7 @@ test('a spec-kit plan runs, waits for its manual task, and is ticked', async () 
     'Created elsewhere.txt.',
   ]);
 
-  expect((await project.cli('accept', 't004')).code).toBe(0);
+  expect((await project.command('accept', 't004')).code).toBe(0);
   expect((await project.resume()).state).toBe('completed');
   expect(project.read('specs/1/tasks.md')).toBe(files['specs/1/tasks.md'].replace(/\[ \] T00/g, '[x] T00'));
   expect([project.commits().length, project.changes(), project.eventsOf('plan.revised')]).toEqual([
@@ -81,8 +81,8 @@ test('a task with nothing to change waits after two attempts, and blocks only wh
     [2, 1, 0, 0],
     expect.stringContaining('It is done.'),
   ]);
-  expect((await project.cli('resume')).code).toBe(3);
-  await project.cli('skip', '1');
+  expect((await project.command('resume')).code).toBe(3);
+  await project.command('skip', '1');
   expect(statuses(await project.resume())).toEqual(['skipped', 'completed', 'completed', 'completed']);
 });
 

@@ -34,7 +34,7 @@ test('a planner can only read, its plan is shown and not run, and a run can then
     call('run_tests', { command: 'sh test.sh' }),
   ];
   const project = fresh([{ task: 1, calls }, ...saying(PLAN)], { '.env': 'PASSWORD=hunter2hunter2' });
-  const { code, stdout } = await project.cli('plan', 'Write parts', '--model', project.model);
+  const { code, stdout } = await project.command('plan', 'Write parts', '--model', project.model);
   expect([code, project.read('plan.md'), project.changes()]).toEqual([0, PLAN, ['?? plan.md']]);
   expect(stdout).toMatch(/may edit: parts\/2.txt.*Nothing has been run.*agentic-flow run plan.md/s);
   const { opening, messages } = conversationOf(project, 1);
@@ -90,7 +90,7 @@ test.each([
 
 test('when no draft passes, no plan is written, and the last is kept', async () => {
   const project = fresh(saying(CIRCULAR, CIRCULAR, CIRCULAR, PLAN));
-  const { code } = await project.cli('plan', 'Write parts', '--model', project.model);
+  const { code } = await project.command('plan', 'Write parts', '--model', project.model);
   expect([code, project.changes(), project.read('.agentic/refused-draft.md')]).toEqual([1, [], CIRCULAR]);
 });
 
@@ -144,12 +144,12 @@ test('after a kill, and after a refused key, "plan" alone goes on with the same 
     server.options.baseUrl,
   ]);
   await until(() => server.requests.length === 2);
-  expect((await project.cli('plan')).stderr).toContain('already drafting');
+  expect((await project.command('plan')).stderr).toContain('already drafting');
   await first.kill();
   server.answer = () => 401;
-  expect((await project.cli('plan')).code).toBe(3);
+  expect((await project.command('plan')).code).toBe(3);
   server.answer = () => PLAN;
-  expect([(await project.cli('plan')).code, project.read('plan.md')]).toEqual([0, PLAN]);
+  expect([(await project.command('plan')).code, project.read('plan.md')]).toEqual([0, PLAN]);
   expect(new Set(server.requests.slice(1).map(({ prompt }) => prompt)).size).toBe(1);
 });
 
@@ -160,7 +160,7 @@ test('the goal may be a file, however it was saved, or the todo list, and no sec
   });
   await draft(project, { goal: 'goal.md' });
   expect(conversationOf(project, 1).opening.text).toMatch(/<goal>\nAdd \{\{slugs}}\n(?!sk-)/);
-  await project.piped(['add one', 'add two', 'done 1'], 'todo');
+  await project.typed(['add one', 'add two', 'done 1'], 'todo');
   await draft(project, { goal: undefined, todo: true, out: 'plans/todo.md' });
   expect([conversationOf(project, 1).opening.text, project.read('plans/todo.md')]).toEqual([
     expect.stringContaining('<goal>\n- two\n</goal>'),
@@ -183,10 +183,10 @@ test('--revise reworks the plan as a person has left it, and goes on after a sto
   project.script(saying(revised));
   const stop = new AbortController();
   await draft(project, { goal: undefined, revise: 'Add a third.', signal: stop.signal, onEvent: () => stop.abort() });
-  expect([(await project.cli('plan')).code, project.read('next.md')]).toEqual([0, revised]);
+  expect([(await project.command('plan')).code, project.read('next.md')]).toEqual([0, revised]);
   expect(conversationOf(project, 1).opening.text).toMatch(/My own title[\s\S]*Add a third\./);
   for (const args of [['--out', 'none.md'], ['A goal']])
-    expect((await project.cli('plan', '--revise', 'More.', '--model', project.model, ...args)).code).toBe(2);
+    expect((await project.command('plan', '--revise', 'More.', '--model', project.model, ...args)).code).toBe(2);
 });
 
 test.each([true, false])('questions are put once, at no cost in attempts (somebody is there: %s)', async (isThere) => {

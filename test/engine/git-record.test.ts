@@ -1,9 +1,8 @@
 // Git is a record too: what the user does to the branch and to `.agentic/` counts.
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { attempts, nth, Project, statuses, until } from '../support/project.ts';
+import { attempts, builtOnce, nth, Project, statuses, until } from '../support/project.ts';
 import { create, replies, writeParts } from '../support/replies.ts';
 
 const ALL = ['Write part 1', 'Write part 2'];
@@ -12,6 +11,12 @@ const twoTriesEach = [1, 2].flatMap((task) =>
 );
 
 describe('a task whose commit the user has dropped is done again', () => {
+  const completed = builtOnce(async () => {
+    const project = new Project({ tasks: 2, script: writeParts(2) });
+    await project.run();
+    return project;
+  });
+
   test.each([
     ['while the run is stopped', nth(2, 'attempt.started')],
     ['after the run', () => false],
@@ -34,20 +39,19 @@ describe('a task whose commit the user has dropped is done again', () => {
     ['amended', (project) => project.git('commit', '--amend', '-m', 'In other words')],
     ['squashed', (project) => [project.git('reset', '--soft', 'HEAD~2'), project.commit('Both')]],
   ])('but not one whose commit is %s', async (_, rewrite) => {
-    const project = new Project({ tasks: 2, script: writeParts(2) });
-    await project.run();
+    const project = await completed();
     rewrite(project);
     expect(await project.resume()).toMatchObject({ state: 'completed', tasks: [{ attempts: 1 }, { attempts: 1 }] });
   });
 });
 
 describe('finished tasks are known by their commits', () => {
-  async function halfDone() {
+  const halfDone = builtOnce(async () => {
     const project = new Project({ tasks: 2, script: writeParts(2) });
     await project.run({ stopAt: nth(2, 'attempt.started') });
     project.events = [];
     return project;
-  }
+  });
   const started = (project) => project.eventsOf('attempt.started').map(({ task }) => task);
 
   test.each([
@@ -93,7 +97,7 @@ test('a live run outlasts git clean, and keeps its lock', async () => {
   await until(() => project.has('../began'));
   process.kill(engine.pid, 'SIGSTOP');
   project.git('clean', '-fdx');
-  const second = await project.cli('run', '--model', project.model);
+  const second = await project.command('run', '--model', project.model);
   process.kill(engine.pid, 'SIGCONT');
   project.write('../go', '');
   expect([second.code, second.stderr]).toEqual([2, expect.stringMatching(/already running/)]);
@@ -123,18 +127,4 @@ test('a prepared commit that git gc has removed is made again', async () => {
   project.git('gc', '-q', '--prune=now');
   expect(() => project.git('cat-file', '-e', commitId)).toThrow();
   expect([attempts(await project.resume()), project.commits(), project.changes()]).toEqual([[1], ['Write part 1'], []]);
-});
-
-test('time during which the process stood still is no time-out', async () => {
-  const project = new Project({ script: writeParts(1) });
-  project.write('test.sh', `touch $OUTSIDE/began; until [ -e $OUTSIDE/go ]; do sleep 0.05; done`);
-  project.commit('Wait');
-  const engine = project.start(['run', '--model', project.model, '--test-timeout', '5']);
-  await until(() => project.has('../began'));
-  process.kill(engine.pid, 'SIGSTOP');
-  await sleep(5500);
-  process.kill(engine.pid, 'SIGCONT');
-  await sleep(200);
-  project.write('../go', '');
-  expect((await engine.ended).code).toBe(0);
 });

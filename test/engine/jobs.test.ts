@@ -67,7 +67,7 @@ describe('the schedule', () => {
 
   test('is shown by check', async () => {
     const project = new Project({ files: { 'plan.md': independent(3) } });
-    expect((await project.piped([], 'check', '--jobs', '2')).stdout).toContain('Schedule on 2 jobs: 1 + 2 → 3');
+    expect((await project.typed([], 'check', '--jobs', '2')).stdout).toContain('Schedule on 2 jobs: 1 + 2 → 3');
   });
 });
 
@@ -142,7 +142,7 @@ describe('a task that meets the work of another', () => {
     });
     expect(attempts(await project.run({ jobs: 2 }))).toEqual([1, 1]);
     expect(project.read('list.txt')).toMatch(/^one\n.*two\n$/s);
-    await project.cli('rewind', '1');
+    await project.command('rewind', '1');
     expect([project.read('list.txt'), project.changes()]).toEqual([files['list.txt'], []]);
   });
 
@@ -281,7 +281,7 @@ test.each([
   async (before, after) => {
     const project = new Project({ files: { 'plan.md': independent(4) }, script: writeParts(4) });
     await project.run({ jobs: before, stopAt: nth(before, 'tool.used') });
-    expect((await project.cli('skip', '2')).code).toBe(0);
+    expect((await project.command('skip', '2')).code).toBe(0);
     const status = await project.resume({ jobs: after });
     expect([statuses(status), project.has('parts/2.txt'), leftOver(project)]).toEqual([
       ['completed', 'skipped', 'completed', 'completed'],

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
-import { attempts, Project, until } from '../support/project.ts';
+import { attempts, builtOnce, Project, until } from '../support/project.ts';
 import { create, range, replace, replies } from '../support/replies.ts';
 
 const CHANGE = [replace('parts/0.txt', 'zero', 'one'), create('parts/1.txt', 'good')];
@@ -71,13 +71,17 @@ test('`git commit -a` in a tight loop undoes no task', async () => {
 
 describe('a task whose commit is still on the branch', () => {
   const REVERT = 'git revert --no-edit HEAD';
+  const landed = builtOnce(async () => {
+    const project = new Project({ script: TWICE });
+    await project.run();
+    return project;
+  });
 
   test.each([
     ['`git revert`', REVERT],
     ['a commit of the old files', `${REVERT} && git commit --amend -m Mine`],
   ])('is done again after %s', async (_, line) => {
-    const project = new Project({ script: TWICE });
-    await project.run();
+    const project = await landed();
     expect(await asUser(project, line)).toEqual([0, null]);
     expect([(await project.resume()).state, onBranch(project)]).toEqual(['completed', ['one', 'good']]);
     const commits = project.commits();
@@ -86,8 +90,7 @@ describe('a task whose commit is still on the branch', () => {
   });
 
   test('is not done if a commit from an outdated index has left out its new file', async () => {
-    const project = new Project({ script: TWICE });
-    await project.run();
+    const project = await landed();
     project.git('read-tree', 'HEAD~1');
     project.git('commit', '-am', 'Mine');
     expect((await project.resume()).tasks[0].status).not.toBe('completed');
@@ -98,8 +101,7 @@ describe('a task whose commit is still on the branch', () => {
     ['removes one of its files', 'git rm parts/1.txt && git commit -m Mine'],
     ['reverts it and then the revert', `${REVERT} && ${REVERT}`],
   ])('stays done if the user %s', async (_, line) => {
-    const project = new Project({ script: TWICE });
-    await project.run();
+    const project = await landed();
     expect(await asUser(project, line)).toEqual([0, null]);
     const commits = project.commits();
     expect([(await project.resume()).state, project.commits()]).toEqual(['completed', commits]);

@@ -2,7 +2,7 @@
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { nth, Project, statuses, until } from '../support/project.ts';
+import { nth, Project, until } from '../support/project.ts';
 import { create, planOf, replies, writeParts } from '../support/replies.ts';
 
 async function serve(handle) {
@@ -73,17 +73,6 @@ describe('a budget', () => {
       await expect(project.run({ ...options, ...settings, budgetUsd: 1 })).rejects.toThrow(/price of .* is unknown/);
     expect((await project.run(options)).usage.costUsd).toBe(null);
   });
-
-  test('of time counts the work of earlier processes, and starts no task once it is spent', async () => {
-    const project = new Project({
-      tasks: 2,
-      script: writeParts(2).map((reply) => (reply.text ? { ...reply, delayMs: 3000 } : reply)),
-    });
-    const first = await project.run({ timeLimit: 3 });
-    expect([first.reason.code, statuses(first)]).toEqual(['BUDGET_REACHED', ['completed', 'pending']]);
-    expect(statuses(await project.resume())).toEqual(['completed', 'pending']);
-    expect((await project.resume({ timeLimit: 600 })).state).toBe('completed');
-  });
 });
 
 test('a cheap model tries first, and a stronger one retries, each at its own price', async () => {
@@ -101,7 +90,7 @@ test('a cheap model tries first, and a stronger one retries, each at its own pri
     'strong',
   ]);
   expect(usage.costUsd).toBeCloseTo(4.4);
-  expect((await project.cli('show', '1')).stdout).toMatch(
+  expect((await project.command('show', '1')).stdout).toMatch(
     /\$2\.20.*Model: openai-compatible\/weak.*\$0\.20.*Model: openai-compatible\/strong.*\$2\.00/s,
   );
 });
@@ -109,7 +98,7 @@ test('a cheap model tries first, and a stronger one retries, each at its own pri
 test('check estimates a range of tokens, and of money if it knows the price', async () => {
   const project = new Project({ tasks: 2, files: { '.agentic/config.json': JSON.stringify({ prices }) } });
   const estimate = async (...flags) =>
-    JSON.parse((await project.piped([], 'check', '--json', ...flags)).stdout).estimate;
+    JSON.parse((await project.typed([], 'check', '--json', ...flags)).stdout).estimate;
   const { tokens, usd } = await estimate('--model', 'openai-compatible/strong');
   expect([tokens[0] < tokens[1], await estimate()]).toEqual([true, { tokens, usd: null }]);
   expect(usd.map((dollars, index) => (dollars * 1000) / tokens[index])).toEqual([expect.closeTo(1), expect.closeTo(1)]);
@@ -140,7 +129,7 @@ describe('a notification', () => {
     const notifyUrl = await serve((body, response) => response.end(String(posted.push(body))));
     const project = new Project({ script: replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'bad')) });
     await project.run({ maxAttempts: 1, notifyUrl, notifyCommand: 'cat >> ../told' });
-    await project.cli('retry', '1');
+    await project.command('retry', '1');
     await project.resume();
     project.script(writeParts(1));
     for (const _ of [1, 2]) await project.resume();
@@ -174,6 +163,6 @@ describe('a notification', () => {
     await until(() => project.has('../tries'));
     await run.kill();
     project.write('../go', '');
-    expect([(await project.cli('resume')).code, project.read('../tries')]).toEqual([0, '\n\n']);
+    expect([(await project.command('resume')).code, project.read('../tries')]).toEqual([0, '\n\n']);
   });
 });

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Store } from '../../src/persistence/run/store.ts';
-import { nth, Project, statuses } from '../support/project.ts';
+import { builtOnce, nth, Project, statuses } from '../support/project.ts';
 import { writeParts } from '../support/replies.ts';
 
 const TWO_LISTS =
@@ -11,10 +11,10 @@ const projectWith = (plan, script = writeParts(3)) => new Project({ files: { 'pl
 
 test('check shows the other readings, and a run with no terminal warns before its first task', async () => {
   const project = projectWith(TWO_LISTS);
-  expect((await project.cli('check')).stdout).toMatch(
+  expect((await project.command('check')).stdout).toMatch(
     /Doubt: .*[\s\S]*--reading numbered-items: its numbered items, 2 tasks/,
   );
-  expect((await project.cli('run', '--model', project.model)).stdout).toMatch(
+  expect((await project.command('run', '--model', project.model)).stdout).toMatch(
     /Warning: The tasks were taken[\s\S]*Task 1: Dig/,
   );
 });
@@ -30,22 +30,22 @@ test('a run keeps the reading that it was given, through ticks, edits and a rebu
 });
 
 /** A run of the numbered items, stored as if by a version that had another name for that reading. */
-async function runWithRetiredReading(options) {
+const runWithRetiredReading = builtOnce(async () => {
   const project = projectWith(TWO_LISTS);
-  await project.run({ reading: 'numbered-items', ...options });
+  await project.run({ reading: 'numbered-items', stopAt: nth(2, 'attempt.started') });
   const { db } = Store.openToWrite(project.at('.agentic/state.db'));
   db.exec("UPDATE run SET json = json_set(json, '$.overrides.reading', 'release-1')");
   db.close();
   project.edit('.agentic/meta.json', '"numbered-items"', '"release-1"');
   return project;
-}
+});
 
 test.each([
   ['nothing has changed', () => {}],
   ['the plan is edited', (project) => project.edit('plan.md', '## Outlet', '## The outlet')],
   ['the store is rebuilt', (project) => rmSync(project.at('.agentic/state.db'))],
 ])('a run whose stored reading no longer exists keeps its tasks when %s', async (_, disturb) => {
-  const project = await runWithRetiredReading({ stopAt: nth(2, 'attempt.started') });
+  const project = await runWithRetiredReading();
   disturb(project);
   const status = await project.resume();
   expect([titles(status), statuses(status), project.commits().length]).toEqual([
@@ -78,7 +78,7 @@ test('plan --from has any document rewritten, and sends back a plan that forgets
     { task: 1, attempt: 2, text: rewritten('Status: done') },
   ]);
   project.write('notes.txt', '- [x] pump\n\nAfter that the valve.\n');
-  const { code, stdout } = await project.cli('plan', '--from', 'notes.txt', '--model', project.model);
+  const { code, stdout } = await project.command('plan', '--from', 'notes.txt', '--model', project.model);
   expect([code, stdout]).toEqual([0, expect.stringContaining('marks some work as done')]);
   expect([project.read('plan.md'), project.changes()]).toEqual([
     rewritten('Status: done'),

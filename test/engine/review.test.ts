@@ -57,14 +57,14 @@ describe('a review', () => {
     const { state, reason } = await project.run({ review: 'fix', reviewFixes: 1 });
     expect([state, reason.code, project.commits(), project.changes()]).toEqual(['halted', 'REVIEW_FINDINGS', [], []]);
     expect((await project.resume()).reason.message).toContain('is a stub');
-    await project.cli('accept', '1', '--with-changes');
+    await project.command('accept', '1', '--with-changes');
     expect([(await project.resume()).state, project.read('parts/1.txt')]).toEqual(['completed', 'good\n']);
   });
 
   test('is only recorded in report mode, on a model of its own', async () => {
     const project = new Project({ tasks: 2, script: writeParts(2) });
     project.write('../reviews.json', JSON.stringify([verdict(1, 1, FOUND), verdict(2, 1, '')]));
-    const { code } = await project.cli(
+    const { code } = await project.command(
       'run',
       '--model',
       project.model,
@@ -77,12 +77,12 @@ describe('a review', () => {
       0,
       ['its review has findings', 'its review has no verdict'],
     ]);
-    for (const args of [['show', '1'], ['report']]) expect((await project.cli(...args)).stdout).toContain(FINDING);
+    for (const args of [['show', '1'], ['report']]) expect((await project.command(...args)).stdout).toContain(FINDING);
   });
 
   test('never sees, and so never passes, work that fails the gate', async () => {
     const project = new Project({ script: [...replies(1, create('parts/1.txt', 'bad')), verdict(1, 1, CLEAR)] });
-    const { code, stdout } = await project.cli(
+    const { code, stdout } = await project.command(
       'run',
       '--model',
       project.model,

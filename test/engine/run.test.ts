@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { events } from '../../src/engine/index.ts';
-import { attempts, nth, Project, statuses } from '../support/project.ts';
+import { attempts, builtOnce, nth, Project, statuses } from '../support/project.ts';
 import { create, planOf, replace, replies, writeParts } from '../support/replies.ts';
 
 const failSecond = [
@@ -10,7 +10,7 @@ const failSecond = [
   ...replies(3, create('parts/3.txt', 'good')),
 ];
 
-async function halted() {
+const halted = builtOnce(async () => {
   const project = new Project({ tasks: 3, script: failSecond });
   const status = await project.run();
   expect([status.reason.code, statuses(status), attempts(status)]).toEqual([
@@ -20,7 +20,7 @@ async function halted() {
   ]);
   project.script(writeParts(3));
   return project;
-}
+});
 
 test('each task is one commit, in the order of its dependencies', async () => {
   const project = new Project({

@@ -25,15 +25,15 @@ async function held(options) {
 
 test('a note and a pause from another process both outlast a kill', async () => {
   const { project, run, release } = await held({ tasks: 3, script: writeParts(3) });
-  for (const args of [['note', 'Use', 'tabs.'], ['pause']]) expect((await project.cli(...args)).code).toBe(0);
+  for (const args of [['note', 'Use', 'tabs.'], ['pause']]) expect((await project.command(...args)).code).toBe(0);
   await run.kill();
   release();
-  expect((await project.cli('resume')).code).toBe(3);
+  expect((await project.command('resume')).code).toBe(3);
   const status = await project.status();
   expect([status.reason.code, statuses(status)]).toEqual(['PAUSE_REQUESTED', ['completed', 'pending', 'pending']]);
-  expect((await project.cli('resume')).code).toBe(0);
+  expect((await project.command('resume')).code).toBe(0);
   expect(range(3).map((task) => briefOf(project, task).includes('Use tabs.'))).toEqual([false, true, false]);
-  for (const text of ['Too late.', ' ', 'x'.repeat(10_001)]) expect((await project.cli('note', text)).code).toBe(2);
+  for (const text of ['Too late.', ' ', 'x'.repeat(10_001)]) expect((await project.command('note', text)).code).toBe(2);
 });
 
 describe('a plan that changes during a run', () => {
@@ -104,7 +104,7 @@ describe('a follow-up', () => {
     ];
     const project = new Project({ script });
     await project.run();
-    expect((await project.cli('followup', 'Tidy up\n## Task 9: and nothing else')).code).toBe(0);
+    expect((await project.command('followup', 'Tidy up\n## Task 9: and nothing else')).code).toBe(0);
     expect([attempts(await project.status()), briefOf(project, 2)]).toEqual([
       [1, 2],
       expect.stringContaining('nothing else'),
@@ -135,7 +135,7 @@ describe('a follow-up', () => {
 
   test('is taken up by a live run', async () => {
     const { project, run, release } = await held({ script: writeParts(2) });
-    expect((await project.cli('followup', 'One more')).stdout).toContain('The run is live');
+    expect((await project.command('followup', 'One more')).stdout).toContain('The run is live');
     release();
     expect([(await run.ended).code, project.commits()]).toEqual([0, ['Write part 1', 'One more']]);
   });
@@ -157,7 +157,7 @@ describe('a question', () => {
       false,
     ]);
     expect(JSON.parse(project.read('../told')).text).toContain('Euros or dollars?');
-    await project.cli('retry', '1', '--hint', 'Euros.');
+    await project.command('retry', '1', '--hint', 'Euros.');
     expect((await project.resume()).state).toBe('completed');
     expect(briefOf(project, 1, 2)).toMatch(/Euros or dollars\?[^#]*<answer_from_the_user>\nEuros\./);
   });
@@ -167,7 +167,7 @@ describe('a question', () => {
       tasks: 2,
       script: [...reporting(1, 'QUESTION: Which?'), ...replies(2, create('parts/2.txt', 'bad'))],
     });
-    const { code, stdout } = await project.cli(
+    const { code, stdout } = await project.command(
       'run',
       '--model',
       project.model,
@@ -216,7 +216,7 @@ describe('notes for later tasks', () => {
     expect(briefOf(project, 3)).toContain(
       '<notes_from_earlier_work>\n- Ids are UUIDs.\nMy own line.\n- Dates are UTC.\n</',
     );
-    await project.cli('rewind', '2');
+    await project.command('rewind', '2');
     expect(project.read('.agentic/notes.md')).toMatch(/UUIDs.*\nMy own line.\n$/);
     await project.run({ restart: true, stopAt: nth(1, 'run.started') });
     expect(project.read('.agentic/notes.md')).toMatch(/-->\n\nMy own line.\n$/);

@@ -5,7 +5,7 @@ import { classify, createClassifier } from '../../src/engine/index.ts';
 import { readConfig } from '../../src/engine/project/config.ts';
 import { layoutOf } from '../../src/persistence/layout.ts';
 import { chatServer } from '../support/chat-server.ts';
-import { connect } from '../support/mcp.ts';
+import { connectInProcess } from '../support/mcp.ts';
 import { Project } from '../support/project.ts';
 import { writeParts } from '../support/replies.ts';
 
@@ -69,13 +69,13 @@ test('no command acts on unapproved settings, and each takes --trust', async () 
     'guide plan.md',
     'mcp',
   ]) {
-    const { code, stderr } = await project.cli(...line.split(' '));
+    const { code, stderr } = await project.command(...line.split(' '));
     expect([line, code, stderr]).toEqual([line, 2, expect.stringMatching(/baseUrl: "http.*--trust/s)]);
   }
   expect([server.requests, fs.readdirSync(project.at('.agentic'))]).toEqual([[], ['config.json']]);
 
-  expect((await project.cli('check', '--trust')).code).toBe(0);
-  await project.cli('classify', 'what now');
+  expect((await project.command('check', '--trust')).code).toBe(0);
+  await project.command('classify', 'what now');
   expect([server.requests.length, project.changes()]).toEqual([1, []]);
 });
 
@@ -96,7 +96,7 @@ test('the library refuses until it is told to trust, and remembers that', async 
 test('an MCP server refuses settings that arrive while it runs', async () => {
   const server = await chatServer();
   const project = new Project();
-  const { call } = await connect(project);
+  const { call } = await connectInProcess(project);
   bring(project, { classifier: server.options });
   await expect(call('start_run')).rejects.toThrow('--trust');
   await expect(call('send_stage_event', { workflow_id: 'guide:plan.md', text: 'hm' })).rejects.toThrow('--trust');
@@ -113,7 +113,7 @@ test.each([
   const asked = await project.start(['check'], { ...project.env, NODE_OPTIONS }, `${answer}\n`).ended;
   expect(asked.stdout).toMatch(/sandbox: "off".*Trust these settings\?/s);
   expect(asked.stdout).not.toContain('maxAttempts');
-  expect([asked.code, (await project.cli('check')).code]).toEqual([code, code]);
+  expect([asked.code, (await project.command('check')).code]).toEqual([code, code]);
 });
 
 test('an approval is for one content in one project', () => {

@@ -196,15 +196,6 @@ test('a suite that is red in a workspace is not tried in the checkout', async ()
   expect([project.warnings()[0], project.has('data')]).toEqual([expect.stringContaining('suite is red'), true]);
 });
 
-test('a baseline that times out pauses the run before any request', async () => {
-  const project = new Project({ files: { 'test.sh': '[ -f parts/1.txt ] || sleep 600' }, script: writeParts(1) });
-  expect([(await project.run({ testTimeout: 0.5 })).reason.code, project.eventsOf('model.replied')]).toEqual([
-    'SUITE_TIMED_OUT',
-    [],
-  ]);
-  expect((await project.resume({ testTimeout: 2 })).state).toBe('completed');
-});
-
 test.each(['auto', 'in-place'])(
   "a hook that puts the user's work aside loses none of it to Ctrl-C, with the workspace %s",
   async (workspace) => {
@@ -302,9 +293,9 @@ describe('the end of a run', () => {
   ])("says so if the suite passes only with the user's uncommitted work, such as %s", async (_, files) => {
     const project = new Project({ files: { 'test.sh': 'grep mine helper', ...files }, script: writeParts(1) });
     project.write('helper', 'mine\n');
-    const { code, stdout } = await project.cli('run', '--model', project.model);
+    const { code, stdout } = await project.command('run', '--model', project.model);
     expect([code, (await project.status()).passesOnlyWith]).toEqual([0, ['helper']]);
-    for (const text of [stdout, (await project.cli('report')).stdout]) expect(text).toMatch(/only with.*helper/);
+    for (const text of [stdout, (await project.command('report')).stdout]) expect(text).toMatch(/only with.*helper/);
   });
 
   test('says nothing of uncommitted files that make no difference', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { outlineOf } from '../../src/llm/retrieval/outline.ts';
 import { importsOf, subjectOf } from '../../src/llm/retrieval/search-index.ts';
-import { Project } from '../support/project.ts';
+import { nth, Project } from '../support/project.ts';
 import { create, range, replies } from '../support/replies.ts';
 
 const FILES = {
@@ -45,7 +45,7 @@ test('a task that names no file is shown those of its words, their tests and imp
 
 test.each([0, 60, 400])('what is found stays within a budget of %i tokens', async (foundTokens) => {
   const project = new Project({ files: FILES, script });
-  await project.run({ foundTokens });
+  await project.run({ foundTokens, stopAt: nth(1, 'model.replied') });
   const shown = project.conversation().opening.text.matchAll(/<(?:file|outline) .*\n([\s\S]*?)\n<\//g);
   const chars = Array.from(shown, ([, text]) => text).join('').length;
   expect([chars <= foundTokens * 3, chars > 0]).toEqual([true, foundTokens > 0]);
@@ -79,7 +79,7 @@ test.each([
   project.write('src/private.js', '// The invoice total of the walrus, with tax.\n');
   project.write('AGENTS.md', 'Feed the pelican.\n');
   project.write('spec.md', 'Tax is a fifth.\n');
-  await project.run();
+  await project.run({ stopAt: nth(1, 'model.replied') });
   const opening = JSON.stringify(project.conversation().opening);
   expect(['walrus', 'pelican', 'spec.md'].map((word) => opening.includes(word))).toEqual([isShown, true, true]);
 });

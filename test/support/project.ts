@@ -1,7 +1,7 @@
 // A throw-away project with a real repository, in which the library or the built command is run.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
@@ -22,15 +22,21 @@ export async function until(condition, patienceMs = 30_000) {
   }
 }
 
+const removeAfterTest = (folder) =>
+  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+
 export function scratchFolder() {
   const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'agentic-flow-test-')));
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  removeAfterTest(folder);
   return folder;
 }
 
+const ROOT = 'my project';
+const inputOf = (lines) => lines.map((line) => `${line}\n`).join('');
+
 export class Project {
   outside = scratchFolder();
-  root = join(this.outside, 'my project');
+  root = join(this.outside, ROOT);
   /** Commands run in workspaces, from which `..` leads elsewhere, so they find the folder above the project by name. */
   env = { ...process.env, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, OUTSIDE: this.outside };
   model = `scripted/${this.outside}/script.json`;
@@ -117,11 +123,14 @@ export class Project {
       .messages.filter(({ role }) => role === 'result')
       .map(({ text }) => text);
 
+  #withSandbox = (args) =>
+    ['run', 'resume', 'doctor'].includes(args[0]) && !args.includes('--sandbox')
+      ? [...args, '--sandbox', this.sandbox]
+      : args;
+
   /** Standard input stays open for `type`, unless `input` is all that there is. */
   start(args, env = this.env, input = undefined) {
-    const flags =
-      ['run', 'resume', 'doctor'].includes(args[0]) && !args.includes('--sandbox') ? ['--sandbox', this.sandbox] : [];
-    const child = spawn(process.execPath, [BIN, ...args, ...flags], {
+    const child = spawn(process.execPath, [BIN, ...this.#withSandbox(args)], {
       cwd: this.root,
       env,
       stdio: 'pipe',
@@ -160,7 +169,40 @@ export class Project {
 
   cli = (...args) => this.start(args, this.env, '').ended;
   /** Runs the command with no key, and with lines on its standard input. */
-  piped = (lines, ...args) => this.start(args, process.env, lines.map((line) => `${line}\n`).join('')).ended;
+  piped = (lines, ...args) => this.start(args, process.env, inputOf(lines)).ended;
+
+  /** Like `cli`, in this process. */
+  command = (...args) => this.#commandLine(args, this.env, '');
+  /** Like `piped`, in this process. */
+  typed = (lines, ...args) => this.#commandLine(args, process.env, inputOf(lines));
+
+  async #commandLine(args, env, input) {
+    const { commandLine } = await import('./command-line.ts');
+    return commandLine(this.#withSandbox(args), { cwd: this.root, env, input });
+  }
+}
+
+/** Has `build` make its project only once for a file of tests. Each later test gets a copy of that, at the same path. */
+export function builtOnce(build) {
+  let saved: { project; events; copy } | undefined;
+  const copyTree = (from, to) => execFileSync('cp', ['-pRP', from, to]);
+  return async () => {
+    if (!saved) {
+      const project = await build();
+      const copy = join(fs.mkdtempSync(join(homedir(), 'built-')), 'copy');
+      copyTree(project.outside, copy);
+      saved = { project, events: [...project.events], copy };
+      return project;
+    }
+    const { project, events, copy } = saved;
+    if (fs.existsSync(project.outside)) throw new Error('A test can have only one copy of a project.');
+    copyTree(copy, project.outside);
+    removeAfterTest(project.outside);
+    Object.assign(project, { root: join(project.outside, ROOT), events: [...events] });
+    // The index knows the files by their inodes.
+    project.git('update-index', '-q', '--refresh');
+    return project;
+  };
 }
 
 export const statuses = ({ tasks }) => tasks.map((task) => task.status);

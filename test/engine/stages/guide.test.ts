@@ -16,7 +16,7 @@ const taskOf = (names, timeout) =>
 const withTask = (names = ['Boil', 'Steep', 'Pour'], timeout = 600) =>
   new Project({ files: { 'tea.json': taskOf(names, timeout) } });
 const shown = ({ stdout }) => Array.from(stdout.matchAll(/Stage (\d+) of \d+/g), ([, stage]) => Number(stage));
-const guide = (project, ...lines) => project.piped(lines, 'guide', 'tea.json');
+const guide = (project, ...lines) => project.typed(lines, 'guide', 'tea.json');
 
 test('moves move, all else is answered in context, and the end is the end', async () => {
   const project = withTask();
@@ -53,13 +53,13 @@ test('it takes up at the same stage after EXIT, the end of input, a kill, and an
   await live.kill();
   project.write('tea.json', taskOf(['Fill', 'Boil', 'Steep', 'Pour']));
   expect((await guide(project)).stdout).toContain('Stage 4 of 4: Pour');
-  expect(shown(await project.piped([], 'guide', 'tea.json', '--restart'))).toEqual([1]);
+  expect(shown(await project.typed([], 'guide', 'tea.json', '--restart'))).toEqual([1]);
 });
 
 test('a deadline reminds once, moves nobody, and survives a restart', async () => {
   const project = withTask(['Boil', 'Steep'], 2);
   const eventsOf = async () =>
-    (await project.piped([], 'guide', 'tea.json', '--json')).stdout
+    (await project.typed([], 'guide', 'tea.json', '--json')).stdout
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
@@ -91,9 +91,9 @@ test.each([
 
 test("a plan's tasks are stages, from the first that is not done, and the example works", async () => {
   const project = new Project({ files: { 'list.md': '- [x] One\n- [ ] Two \x1b[2J\n- [ ] Three' } });
-  const result = await project.piped(['next'], 'guide', 'list.md');
+  const result = await project.typed(['next'], 'guide', 'list.md');
   expect([shown(result), result.stdout.includes('\x1b')]).toEqual([[2, 3], false]);
-  expect(shown(await project.piped(['next'], 'guide', resolve('examples/release.json')))).toEqual([1, 2]);
+  expect(shown(await project.typed(['next'], 'guide', resolve('examples/release.json')))).toEqual([1, 2]);
 });
 
 test('a bad file or a damaged store is an error that says what to do', async () => {
@@ -102,7 +102,7 @@ test('a bad file or a damaged store is an error that says what to do', async () 
   for (const name of readdirSync(project.at('.agentic/guides')))
     project.write(`.agentic/guides/${name}`, 'rubbish'.repeat(100));
   expect(await guide(project)).toMatchObject({ code: 2, stderr: expect.stringContaining('--restart') });
-  expect(shown(await project.piped([], 'guide', 'tea.json', '--restart'))).toEqual([1]);
+  expect(shown(await project.typed([], 'guide', 'tea.json', '--restart'))).toEqual([1]);
   project.write('tea.json', '{ "task": "Tea", "stages": [] }');
   expect(await guide(project)).toMatchObject({
     code: 2,

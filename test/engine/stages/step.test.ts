@@ -1,11 +1,16 @@
 import { expect, test } from 'vitest';
 import { chatServer } from '../../support/chat-server.ts';
-import { attempts, Project, statuses, until } from '../../support/project.ts';
+import { attempts, builtOnce, Project, statuses, until } from '../../support/project.ts';
 import { create, replies, writeParts } from '../../support/replies.ts';
 
 const twoTasks = (script = writeParts(2)) => new Project({ tasks: 2, script });
-const step = (project, ...lines) => project.piped(lines, 'run', '--step', '--model', project.model);
-const say = async (project, text) => (await project.piped([], 'say', text)).stdout;
+const step = (project, ...lines) => project.typed(lines, 'run', '--step', '--model', project.model);
+const say = async (project, text) => (await project.typed([], 'say', text)).stdout;
+const askingAboutTheFirst = builtOnce(async () => {
+  const project = twoTasks();
+  await project.run({ step: true });
+  return project;
+});
 const badThenGood = [
   ...replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'bad')),
   ...replies({ task: 1, attempt: 2 }, create('parts/1.txt', 'good')),
@@ -13,7 +18,14 @@ const badThenGood = [
 ];
 
 test('each task is shown with its diff and tests, and the run goes on when told to', async () => {
-  const { code, stdout } = await step(twoTasks(), 'Looks good, go on', 'lgtm');
+  const project = twoTasks();
+  const { code, stdout } = await project.piped(
+    ['Looks good, go on', 'lgtm'],
+    'run',
+    '--step',
+    '--model',
+    project.model,
+  );
   expect([code, stdout]).toEqual([
     0,
     expect.stringMatching(
@@ -54,7 +66,7 @@ test('a rewind that is refused says why, and goes on listening', async () => {
   const project = twoTasks();
   await step(project);
   project.write('parts/1.txt', 'mine\n');
-  const { code, stdout } = await project.piped(['undo', 'y'], 'resume');
+  const { code, stdout } = await project.typed(['undo', 'y'], 'resume');
   expect([code, stdout, project.read('parts/1.txt')]).toEqual([
     3,
     expect.stringMatching(/Cannot rewind task 1.*\nSay "go on"/),
@@ -77,7 +89,7 @@ test('a question is answered from the record, and moves the run only after a yes
   );
   expect([code, statuses(await project.status())]).toEqual([3, ['completed', 'pending']]);
   expect(stdout).toMatch(/Attempt 1: Failed.*a part is bad[\s\S]*Next is task 2.*Go on\?[\s\S]*Stop for now\?/);
-  await project.piped(['shall we continue?', 'yes'], 'resume');
+  await project.typed(['shall we continue?', 'yes'], 'resume');
   expect(statuses(await project.status())).toEqual(['completed', 'completed']);
 });
 
@@ -91,11 +103,11 @@ test('"stop for today" pauses, and the answer may come later from other processe
     false,
     expect.stringContaining('agentic-flow resume'),
   ]);
-  expect(await project.piped([], 'say', 'go on')).toMatchObject({
+  expect(await project.typed([], 'say', 'go on')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('not waiting'),
   });
-  expect((await project.piped([], 'resume', '--no-step')).code).toBe(0);
+  expect((await project.typed([], 'resume', '--no-step')).code).toBe(0);
   expect(project.conversation(1, 3).opening.text).toContain('Be brief');
 });
 
@@ -108,7 +120,7 @@ test('a live run takes its answer from another process, and a kill loses no open
   live.type('undo that');
   await until(() => live.output.stdout.includes('Take task 2 back?'));
   await live.kill();
-  const { code, stdout } = await project.piped(['yes', '', 'go on'], 'resume');
+  const { code, stdout } = await project.typed(['yes', '', 'go on'], 'resume');
   expect([code, stdout, attempts(await project.status())]).toEqual([
     0,
     expect.stringMatching(/Task 2 of 2[\s\S]*Take task 2 back\?/),
@@ -119,8 +131,8 @@ test('a live run takes its answer from another process, and a kill loses no open
 test('a failed task is asked about too, and halts the run if nobody is there', async () => {
   const [alone, steered] = [twoTasks(badThenGood), twoTasks(badThenGood)];
   const flags = (project) => ['run', '--step', '--max-attempts', '1', '--model', project.model];
-  expect((await alone.piped([], ...flags(alone))).code).toBe(1);
-  expect((await steered.piped(['try again', 'yes', 'Write good', 'next', 'next'], ...flags(steered))).code).toBe(0);
+  expect((await alone.typed([], ...flags(alone))).code).toBe(1);
+  expect((await steered.typed(['try again', 'yes', 'Write good', 'next', 'next'], ...flags(steered))).code).toBe(0);
 });
 
 test.each([
@@ -128,9 +140,8 @@ test.each([
   ['accept', '1', null],
   ['skip', '2', 1],
 ])('after "%s %s", the task that the run asks about is %s', async (kind, task, asksAbout) => {
-  const project = twoTasks();
-  await project.run({ step: true });
-  expect((await project.cli(kind, task)).code).toBe(0);
+  const project = await askingAboutTheFirst();
+  expect((await project.command(kind, task)).code).toBe(0);
   expect(await project.status()).toMatchObject({ state: 'paused', asksAbout });
 });
 
@@ -148,7 +159,7 @@ test('a model cannot move the run on a question, and sees nothing of the other t
 const SKIPS = ['skip', 'skip it', 'skip this task'];
 const UNCLEAR_SKIPS = ['can we skip this?', 'leave this one out', 'go on without it', 'skip task 2'];
 const stepOnce = (project, ...lines) =>
-  project.piped(lines, 'run', '--step', '--max-attempts', '1', '--model', project.model);
+  project.typed(lines, 'run', '--step', '--max-attempts', '1', '--model', project.model);
 
 async function classifiedAs(status, project) {
   const server = await chatServer(() => `${status}: surely`);
@@ -181,7 +192,7 @@ test('a task that has been taken back can be skipped, also from another process'
   const project = twoTasks();
   await step(project, 'undo that', 'yes');
   expect(await say(project, 'skip it')).toContain('goes on without task 1');
-  expect((await project.piped(['go on'], 'resume')).stdout).toMatch(/Task 2 is kept, in commit/);
+  expect((await project.typed(['go on'], 'resume')).stdout).toMatch(/Task 2 is kept, in commit/);
   expect([statuses(await project.status()), project.has('parts/1.txt')]).toEqual([['skipped', 'completed'], false]);
 });
 

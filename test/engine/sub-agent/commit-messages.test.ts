@@ -57,6 +57,6 @@ test.each([
 ])('doctor tries a %s hook of `%s`, and not in the checkout', async (hook, body, status) => {
   const project = new Project();
   project.hook(hook, body);
-  const { checks } = JSON.parse((await project.piped([], 'doctor', '--json', '--sandbox', 'off')).stdout);
+  const { checks } = JSON.parse((await project.typed([], 'doctor', '--json', '--sandbox', 'off')).stdout);
   expect([checks.find(({ name }) => name === 'hooks').status, project.changes()]).toEqual([status, []]);
 });

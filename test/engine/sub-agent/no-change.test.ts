@@ -70,8 +70,8 @@ test("a study's whole answer is in show and in the report, as text", async () =>
     script: [{ task: 1, text }, grants(1, 'Why?')],
   });
   await project.run();
-  expect((await project.cli('show', '1')).stdout).toContain('@walrus');
-  expect((await project.cli('report')).stdout).toMatch(
+  expect((await project.command('show', '1')).stdout).toContain('@walrus');
+  expect((await project.command('report')).stdout).toMatch(
     /````text\n {2}## Why\s+(The parts are many\. ){2000}[\s\S]*@walrus\n {2}```\n {2}````/,
   );
 });

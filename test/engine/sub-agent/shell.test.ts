@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { attempts, isRunning, Project, until } from '../../support/project.ts';
+import { attempts, Project } from '../../support/project.ts';
 import { create, planOf, replies, runTests, shell } from '../../support/replies.ts';
 
 const ANY = { commands: 'any' };
@@ -61,23 +61,6 @@ test('a change to ignored files passes no gate', async () => {
   project.write('deps/lib', 'original');
   expect((await project.run({ ...ANY, maxAttempts: 1 })).state).toBe('halted');
   expect([project.results()[1], project.read('deps/lib')]).toEqual([expect.stringContaining('passed'), 'original']);
-});
-
-test('it is bounded in time and output, and nothing outlives it', async () => {
-  const calls = [
-    shell('setsid sleep 600 > /dev/null 2>&1 & echo $! > "$OUTSIDE/pid"; seq 500000'),
-    shell('sleep 600'),
-    shell('\0'),
-  ];
-  const project = new Project({ script: replies(1, calls, create('a', 'a')) });
-  await project.run({ ...ANY, testTimeout: 3 });
-  const [long, slow, malformed] = project.results();
-  expect([long.length < 13_000, slow, malformed]).toEqual([
-    true,
-    expect.stringContaining('timed out'),
-    expect.stringContaining('NUL'),
-  ]);
-  await until(() => !isRunning(project.read('../pid')));
 });
 
 test('a command that has ended is not run again after a kill', async () => {

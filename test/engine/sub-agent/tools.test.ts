@@ -1,6 +1,10 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { Secrets } from '../../../src/core/rules/secrets.ts';
+import { Runner } from '../../../src/workspace/exec/runner.ts';
+import { Access } from '../../../src/workspace/files/access.ts';
+import { Git } from '../../../src/workspace/git/git.ts';
 import { attempts, KEY, Project } from '../../support/project.ts';
 import { call, create, patch, planOf, range, remove, rename, replace, replies } from '../../support/replies.ts';
 
@@ -159,13 +163,31 @@ describe('an unsafe write halts the run, and takes the attempt back', () => {
     '.agentic/config.json',
     '.husky/pre-push',
   ];
-  test.each([...paths.map((path) => [path, create(path, 'x')]), ['a rename', sneaky]])('%s', async (_, unsafe) => {
-    const project = new Project({ script: replies(1, [GOOD, unsafe]) });
+
+  function withLinks(script = []) {
+    const project = new Project({ script });
     symlinkSync('..', project.at('out'));
     symlinkSync('../escaped', project.at('dangling'));
     symlinkSync('.git', project.at('inner'));
     project.commit('Links');
     project.git('config', 'core.hooksPath', '.husky/_');
+    return project;
+  }
+
+  test.each(paths)('%s is unsafe', async (path) => {
+    const { root, outside, env } = withLinks();
+    const git = await Git.find(new Runner({ root, scratch: outside }, new Secrets(env), []));
+    const access = await Access.of({ root, plan: 'plan.md', git, notSecrets: [] });
+    expect(access.toWrite(path)).toMatchObject({ denied: 'unsafe' });
+  });
+
+  test.each([
+    ['a new file outside', create('out/escaped', 'x')],
+    ["one in git's folder", create('inner/x', 'x')],
+    ['a hook', create('.husky/pre-push', 'x')],
+    ['a rename', sneaky],
+  ])('%s', async (_, unsafe) => {
+    const project = withLinks(replies(1, [GOOD, unsafe]));
     expect(await project.run()).toMatchObject({ state: 'halted', reason: { code: 'UNSAFE_OPERATION' } });
     expect([project.changes(), existsSync(join(project.outside, 'escaped'))]).toEqual([[], false]);
     expect(attempts(await project.resume({ maxAttempts: 9 }))).toEqual([1]);

@@ -6,24 +6,21 @@ import { create, range, replies, writeParts } from '../../support/replies.ts';
 
 const STORE = '.agentic/todo.db';
 const answers = ({ stdout }) => stdout.split('\n').slice(0, -1).map(JSON.parse);
-const itemsOf = async (project) => (await project.cli('todo', 'list')).stdout.split('\n').slice(0, -2);
-const adding = (project, ...contents) =>
-  project.piped(
-    contents.map((content) => `add ${content}`),
-    'todo',
-  );
+const itemsOf = async (project) => (await project.command('todo', 'list')).stdout.split('\n').slice(0, -2);
+const additions = (contents) => contents.map((content) => `add ${content}`);
+const adding = (project, ...contents) => project.typed(additions(contents), 'todo');
 
 describe('the command', () => {
   test('takes one command, or lines until "exit", however they were saved', async () => {
     const project = new Project();
-    expect(await project.cli('todo', 'list')).toMatchObject({ code: 0, stdout: 'The list is empty.\n' });
+    expect(await project.command('todo', 'list')).toMatchObject({ code: 0, stdout: 'The list is empty.\n' });
     expect(await project.cli('todo', 'done', '1')).toMatchObject({
       code: 1,
       stdout: '',
       stderr: expect.stringContaining('TASK_NOT_FOUND'),
     });
     expect(project.has('.agentic')).toBe(false);
-    await project.cli('todo', 'add', 'drop', '--memory', '--version', '\x1b]0;title\x07\x08');
+    await project.command('todo', 'add', 'drop', '--memory', '--version', '\x1b]0;title\x07\x08');
     const piped = await project.piped(
       ['\uFEFFADD milk\r', '\r', 'add\r', 'help', 'exit', 'add never'],
       'todo',
@@ -43,18 +40,18 @@ describe('the command', () => {
     'takes %s at the end of a command for a flag',
     async (flags) => {
       const project = new Project();
-      await project.cli('todo', 'add', 'milk', ...flags.split(' '));
+      await project.command('todo', 'add', 'milk', ...flags.split(' '));
       expect(await itemsOf(project)).toEqual(['1. [ ] milk']);
     },
   );
 
   test('exports the open items, and never over a file', async () => {
     const project = new Project();
-    await project.piped(['add one', 'add two', 'done 1'], 'todo');
+    await project.typed(['add one', 'add two', 'done 1'], 'todo');
     const plan = '# Todo list\n\n## Task 2: two\n';
-    expect((await project.cli('todo', 'export')).stdout).toBe(plan);
-    expect((await project.cli('todo', 'export', 'plan.md')).code).toBe(1);
-    await project.cli('todo', 'export', 'new/plan.md');
+    expect((await project.command('todo', 'export')).stdout).toBe(plan);
+    expect((await project.command('todo', 'export', 'plan.md')).code).toBe(1);
+    await project.command('todo', 'export', 'new/plan.md');
     expect([project.read('new/plan.md'), project.changes()]).toEqual([plan, ['?? new/plan.md']]);
   });
 });
@@ -63,7 +60,7 @@ describe('the store', () => {
   test('loses nothing to three terminals that begin the list at once', async () => {
     const project = new Project();
     const names = ['a', 'b', 'c'].map((who) => range(60).map((n) => who + n));
-    await Promise.all(names.map((contents) => adding(project, ...contents)));
+    await Promise.all(names.map((contents) => project.piped(additions(contents), 'todo')));
     const items = (await itemsOf(project)).map((line) => line.trim().split('. [ ] '));
     expect(items.map(([id]) => Number(id))).toEqual(range(180));
     expect(items.map(([, content]) => content).sort()).toEqual(names.flat().sort());
@@ -101,7 +98,7 @@ describe('the store', () => {
     await adding(project, 'one', 'two');
     damage(project.at(STORE));
     const bytes = fs.readFileSync(project.at(STORE));
-    const session = await project.piped(['add three', 'list', 'export', 'help'], 'todo', '--json');
+    const session = await project.typed(['add three', 'list', 'export', 'help'], 'todo', '--json');
     expect([session.code, ...answers(session).map(({ code }) => code)]).toEqual([
       1,
       ...Array(3).fill('STATE_CORRUPTED'),
@@ -119,26 +116,26 @@ test('damage that one command has met stops the others too, until a whole list i
   db.exec('DELETE FROM items WHERE id = 1');
   db.close();
   const codes = async () =>
-    answers(await project.piped(['list', 'add three'], 'todo', '--json')).map(({ code }) => code);
+    answers(await project.typed(['list', 'add three'], 'todo', '--json')).map(({ code }) => code);
   expect(await codes()).toEqual(['STATE_CORRUPTED', 'STATE_CORRUPTED']);
   project.write(STORE, whole);
   expect(await codes()).toEqual([undefined, undefined]);
 });
 
 describe('run --todo', () => {
-  const run = (project) =>
-    project.cli('run', '--todo', '--model', project.model, '--test', 'sh test.sh', '--max-attempts', '1');
+  const argsFor = ({ model }) => ['run', '--todo', '--model', model, '--test', 'sh test.sh', '--max-attempts', '1'];
+  const run = (project) => project.command(...argsFor(project));
 
   test('ticks what completes, follows the list on resume, and outlives the run', async () => {
     const project = new Project({ script: [...writeParts(1), ...replies(2, create('parts/2.txt', 'bad'))] });
     expect(await run(project)).toMatchObject({ code: 2, stderr: expect.stringContaining('no open item') });
-    await project.piped(['add old', 'done 1', 'add One', 'add Two', 'add Three'], 'todo');
+    await project.typed(['add old', 'done 1', 'add One', 'add Two', 'add Three'], 'todo');
     expect((await run(project)).code).toBe(1);
     expect(await itemsOf(project)).toEqual(['1. [x] old', '2. [x] One', '3. [ ] Two', '4. [ ] Three']);
 
-    await project.piped(['edit 3 Two again', 'done 4', 'add Four', 'undone 2'], 'todo');
+    await project.typed(['edit 3 Two again', 'done 4', 'add Four', 'undone 2'], 'todo');
     project.script(writeParts(3));
-    expect((await project.cli('resume')).code).toBe(0);
+    expect((await project.command('resume')).code).toBe(0);
     expect(project.commits()).toEqual(['One', 'Two again', 'Four']);
     expect(await itemsOf(project)).toEqual([
       '1. [x] old',
@@ -151,7 +148,7 @@ describe('run --todo', () => {
     project.script(replies(1, create('parts/again.txt', 'good')));
     expect([(await run(project)).code, (await run(project)).code]).toEqual([0, 0]);
     expect([project.commits().slice(3), (await itemsOf(project))[1]]).toEqual([['One'], '2. [x] One']);
-    await project.cli('rewind', '1');
+    await project.command('rewind', '1');
     expect((await itemsOf(project))[1]).toBe('2. [ ] One');
   });
 
@@ -162,10 +159,10 @@ describe('run --todo', () => {
     const project = new Project({ script: [...writeParts(1), ...replies(2, create('parts/2.txt', 'bad'))] });
     await adding(project, 'One', 'Two');
     expect((await run(project)).stdout).toContain('agentic-flow todo edit 2 TEXT');
-    if (decision.length > 0) await project.cli(...decision);
-    await project.piped(lines, 'todo');
+    if (decision.length > 0) await project.command(...decision);
+    await project.typed(lines, 'todo');
     project.script([]);
-    expect((await project.cli('resume')).code).toBe(0);
+    expect((await project.command('resume')).code).toBe(0);
   });
 
   test('leaves the list free while it is live, and does not tick an item that has been reworded', async () => {
@@ -176,9 +173,9 @@ describe('run --todo', () => {
       },
     });
     await adding(project, 'One');
-    const running = run(project);
+    const running = project.cli(...argsFor(project));
     await until(() => project.has('../testing'));
-    await project.piped(['edit 1 Something else', 'add Two'], 'todo');
+    await project.typed(['edit 1 Something else', 'add Two'], 'todo');
     project.write('../go', '');
     expect([(await running).code, await itemsOf(project)]).toEqual([0, ['1. [ ] Something else', '2. [ ] Two']]);
   });

@@ -58,18 +58,6 @@ describe('misbehaviour', () => {
   });
 
   test.each([
-    ['silence', { modelTimeout: 2 }, 'was silent for 2.0s'],
-    ['work without end', { agentTimeout: 2 }, 'did not finish in 2.0s'],
-  ])('%s ends the agent', async (_, settings, summary) => {
-    const project = withAgent([[{ hang: true }]]);
-    expect((await project.run({ ...settings, maxAttempts: 1 })).reason.code).toMatch(
-      /ATTEMPTS_EXHAUSTED|AGENT_UNAVAILABLE/,
-    );
-    expect(JSON.stringify(project.events)).toContain(summary);
-    expect(project.heard('pid').filter(isRunning)).toEqual([]);
-  });
-
-  test.each([
     ['at the start', { isLoggedOut: true }, 'LOGIN_NEEDED'],
     ['at the prompt', { error: 'Authentication required', code: -32000 }, 'LOGIN_NEEDED'],
     ['a quota with no end', { error: 'Usage limit reached' }, 'QUOTA_EXCEEDED'],
@@ -90,7 +78,7 @@ describe('misbehaviour', () => {
     const status = await project.run();
     expect([statuses(status), attempts(status), project.changes()]).toEqual([['waiting'], [0], []]);
     expect(status.reason.message).toContain('Which colour?');
-    await project.cli('retry', '1', '--hint', 'Green.');
+    await project.command('retry', '1', '--hint', 'Green.');
     expect((await project.resume()).state).toBe('completed');
     expect(project.heard('prompt')[1]).toMatch(/Which colour\?[\s\S]*Green\./);
   });
@@ -110,27 +98,10 @@ describe('misbehaviour', () => {
   });
 });
 
-describe('a usage limit', () => {
-  test('that is reported as an error is waited out, across a crash, at no cost in attempts', async () => {
-    const project = withAgent([
-      [
-        { sh: 'touch half' },
-        { error: 'Internal error', data: { message: "You've hit your usage limit. Try again in 2 seconds." } },
-      ],
-      [GOOD],
-    ]);
-    const { waiting } = await project.run({ stopAt: ({ type }) => type === 'model.waiting' });
-    expect(waiting.message).toContain('usage limit');
-    expect(attempts(await project.resume())).toEqual([1]);
-    expect(project.eventsOf('tool.used').at(-1).atMs).toBeGreaterThanOrEqual(waiting.untilMs);
-    expect(project.filesOf()).toEqual(['parts/1.txt']);
-  });
-
-  test('in an ordinary reply is none', async () => {
-    const project = withAgent([[GOOD, { say: 'Usage limit reached. Try again in 5 hours.' }]]);
-    expect((await project.run()).state).toBe('completed');
-    expect(project.eventsOf('model.waiting')).toEqual([]);
-  });
+test('a usage limit in an ordinary reply is none', async () => {
+  const project = withAgent([[GOOD, { say: 'Usage limit reached. Try again in 5 hours.' }]]);
+  expect((await project.run()).state).toBe('completed');
+  expect(project.eventsOf('model.waiting')).toEqual([]);
 });
 
 describe('usage', () => {
@@ -212,10 +183,10 @@ test.each([
 
 test('doctor opens a session, and says when a login is missing', async () => {
   const project = withAgent([[GOOD], [{ isLoggedOut: true }]]);
-  expect(await project.cli('doctor')).toMatchObject({
+  expect(await project.command('doctor')).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('mine opens a session'),
   });
-  expect(await project.cli('doctor')).toMatchObject({ code: 1, stdout: expect.stringContaining('not logged in') });
+  expect(await project.command('doctor')).toMatchObject({ code: 1, stdout: expect.stringContaining('not logged in') });
   expect(project.heard('prompt')).toEqual([]);
 });

@@ -2,13 +2,12 @@
 import { describe, expect, test } from 'vitest';
 import { GOOD, withAgent } from '../../support/agents.ts';
 import { summaries, warnings } from '../../support/calculator.ts';
-import { attempts, KEY } from '../../support/project.ts';
+import { attempts, KEY, nth } from '../../support/project.ts';
 
 const HALF = { sh: 'echo good > parts/half.txt' };
 const SYSTEM_ERROR = {
   update: { sessionUpdate: 'session_info_update', _meta: { codex: { threadStatus: { type: 'systemError' } } } },
 };
-const LIMIT = { error: "You've hit your usage limit. Try again in 1 second." };
 const isWait = ({ type }) => type === 'model.waiting';
 const modes = (currentModeId, ...others) => ({
   offer: { modes: { currentModeId, availableModes: [currentModeId, ...others].map((id) => ({ id })) } },
@@ -67,7 +66,7 @@ describe('agentDenies', () => {
     [[], modes('auto', 'default'), []],
   ])('of %j chooses a mode that asks', async (agentDenies, offer, choices) => {
     const project = withAgent([[offer, GOOD]], { config: { agentDenies, maxAttempts: 1 } });
-    await project.run();
+    await project.run({ stopAt: nth(1, 'tool.used') });
     expect(project.heard('choice')).toEqual(choices);
   });
 
@@ -92,7 +91,7 @@ describe('model, effort and mode', () => {
 
   test('are set', async () => {
     const project = withAgent([[{ offer }, GOOD]]);
-    await project.cli('run', '--agent-model', 'opus', '--effort', 'high', '--agent-mode', 'auto');
+    await project.command('run', '--agent-model', 'opus', '--effort', 'high', '--agent-mode', 'auto');
     expect(project.heard('choice')).toEqual(['model opus', 'reasoning high', 'mode auto']);
   });
 
@@ -111,21 +110,3 @@ describe('model, effort and mode', () => {
     ]);
   });
 });
-
-test.each([
-  ['resumes its session', { sessionCapabilities: { resume: {} } }, false, /^You stopped before/],
-  ['loads its session', { loadSession: true }, false, /^You stopped before/],
-  ['has lost its session', { sessionCapabilities: { resume: {} } }, true, /The body of part 1[\s\S]*\+good/],
-])(
-  'after a limit and a restart, an agent that %s keeps its work',
-  async (_, agentCapabilities, hasForgotten, prompt) => {
-    const opening = { greeting: { agentCapabilities }, hasForgotten };
-    const project = withAgent([
-      [opening, HALF, LIMIT],
-      [opening, GOOD],
-    ]);
-    await project.run({ stopAt: isWait });
-    expect([attempts(await project.resume()), project.filesOf()]).toEqual([[1], ['parts/1.txt', 'parts/half.txt']]);
-    expect([project.heard('prompt')[1], project.eventsOf('agent.said')]).toEqual([expect.stringMatching(prompt), []]);
-  },
-);

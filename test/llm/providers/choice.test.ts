@@ -1,15 +1,17 @@
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
 import { chatServer } from '../../support/chat-server.ts';
+import { commandLine } from '../../support/command-line.ts';
 import { connect } from '../../support/mcp.ts';
 import { BIN, Project } from '../../support/project.ts';
 
 const COMMANDS = {
-  classify: (project, flags) => project.cli('classify', 'walrus', ...flags),
-  guide: (project, flags) => project.start(['guide', 'plan.md', ...flags], project.env, 'walrus\n').ended,
-  plan: (project, flags) => project.cli('plan', 'walrus', '-o', 'new.md', '--max-attempts', '1', ...flags),
-  doctor: (project, flags) => project.cli('doctor', '--sandbox', 'off', ...flags),
-  run: (project, flags) => project.cli('run', '--max-attempts', '1', ...flags),
+  classify: (project, flags) => project.command('classify', 'walrus', ...flags),
+  guide: (project, flags) =>
+    commandLine(['guide', 'plan.md', ...flags], { cwd: project.root, env: project.env, input: 'walrus\n' }),
+  plan: (project, flags) => project.command('plan', 'walrus', '-o', 'new.md', '--max-attempts', '1', ...flags),
+  doctor: (project, flags) => project.command('doctor', '--sandbox', 'off', ...flags),
+  run: (project, flags) => project.command('run', '--max-attempts', '1', ...flags),
   async mcp({ root: cwd, env }, flags) {
     const transport = new StdioClientTransport({ command: process.execPath, args: [BIN, 'mcp', ...flags], env, cwd });
     const { call } = await connect(undefined, {}, transport);
@@ -37,7 +39,7 @@ test.each(['.agentic/config.json', 'keys'])(
   '%s in UTF-16 with no mark is refused, and not taken to be empty',
   async (path) => {
     const project = new Project({ files: { keys: '', [path]: Buffer.from('{}', 'utf16le') } });
-    const { code, stderr } = await project.cli('run', '--model', project.model, '--env-file', 'keys');
+    const { code, stderr } = await project.command('run', '--model', project.model, '--env-file', 'keys');
     expect([code, stderr]).toEqual([2, expect.stringContaining('byte order mark')]);
   },
 );

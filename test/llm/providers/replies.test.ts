@@ -31,7 +31,7 @@ describe.each(MODELS)('from %s', (model) => {
     const { project, bodies } = await night(model, [FIRST, SECOND], { maxTurns: 6 });
     expect(JSON.stringify(bodies[2])).toMatch(/Created[^"]*5 replies left/);
     for (const command of ['status', 'report'])
-      expect((await project.cli(command)).stdout).toContain('(60% from the cache)');
+      expect((await project.command(command)).stdout).toContain('(60% from the cache)');
   });
 
   test('usage that is not reported is unknown, and a budget says that it cannot bind', async () => {
@@ -42,7 +42,7 @@ describe.each(MODELS)('from %s', (model) => {
     });
     expect(status).toMatchObject({ state: 'completed', usage: { costUsd: null }, unreportedReplies: 2 });
     expect(warnings(project).match(/reported no usage/g)).toHaveLength(1);
-    expect((await project.cli('status')).stdout).toContain('tokens unknown');
+    expect((await project.command('status')).stdout).toContain('tokens unknown');
   });
 });
 

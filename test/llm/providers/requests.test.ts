@@ -166,7 +166,7 @@ describe('keys', () => {
       envFile: '../keys',
       stopAt: ({ type }) => type === 'model.replied',
     });
-    expect((await project.cli('resume')).code).toBe(0);
+    expect((await project.command('resume')).code).toBe(0);
     const { headers, body } = requests.at(-1);
     expect([headers.authorization, headers['x-gateway-auth']]).toEqual([`Bearer ${KEY}`, `Bearer ${SECRET}`]);
     expect([body.provider, body.stream_options]).toEqual([{ sort: 'price' }, undefined]);

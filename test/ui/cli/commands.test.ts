@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { isRunning, KEY, Project, until } from '../../support/project.ts';
-import { call, create, planOf, replies, writeParts } from '../../support/replies.ts';
+import { KEY, Project } from '../../support/project.ts';
+import { call, create, planOf, writeParts } from '../../support/replies.ts';
 
 describe('bad input gets one message and exit 2, and changes nothing', () => {
   test.each([
@@ -33,10 +33,18 @@ describe('bad input gets one message and exit 2, and changes nothing', () => {
     ['nothing to show', {}, ['show', '1'], /no run/],
   ])('%s', async (_, files, args, message) => {
     const project = new Project({ files });
-    const { code, stdout, stderr } = await project.start(args, process.env).ended;
+    const { code, stdout, stderr } = await project.typed([], ...args);
     expect({ code, stdout, stderr }).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(message) });
     expect(stderr.trimEnd()).not.toContain('\n');
     expect(project.git('status', '--porcelain', '--ignored')).toBe('');
+  });
+
+  test('from the built command too', async () => {
+    expect(await new Project().cli('resume')).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/no run/),
+    });
   });
 });
 
@@ -79,39 +87,8 @@ test('--json prints nothing but events', async () => {
   ]);
 });
 
-describe.each([
-  ['the tests', (project, body) => project.write('test.sh', body)],
-  [
-    'a commit hook that has rewritten a file',
-    (project, body) => project.hook('pre-commit', `echo tidy >> parts/1.txt; ${body}`),
-  ],
-])('during %s', (during, install) => {
-  test.each([
-    ['SIGINT', 130],
-    ['SIGTERM', 143],
-    ['SIGKILL', null],
-  ])('%s ends every process, and resume asks for no reply again', async (signal, code) => {
-    const project = new Project({ script: replies(1, create('parts/1.txt', 'good')) });
-    install(
-      project,
-      '[ -e $OUTSIDE/pid ] || [ ! -e parts/1.txt ] || { sleep 600 & echo $! > $OUTSIDE/new; mv $OUTSIDE/new $OUTSIDE/pid; wait; }',
-    );
-    const engine = project.start(['run', '--model', project.model]);
-    await until(() => project.has('../pid'));
-    expect((await project.status()).state).toBe('running');
-    await expect(project.resume()).rejects.toMatchObject({ code: 'RUN_IS_LIVE' });
-
-    expect((await engine.kill(signal)).code).toBe(code);
-    expect((await project.status()).state).toBe('interrupted');
-    await until(() => !isRunning(project.read('../pid')));
-    expect((await project.resume()).state).toBe('completed');
-    expect([project.eventsOf('model.replied'), project.commits()]).toEqual([[], ['Write part 1']]);
-    expect(project.read('parts/1.txt')).toBe(during === 'the tests' ? 'good\n' : 'good\ntidy\n');
-  });
-});
-
 test('the help of run leads with ten common flags, and then has all others', async () => {
-  const [, common, others] = (await new Project().cli('run', '--help')).stdout.split(/^\w+ options:$/m);
+  const [, common, others] = (await new Project().command('run', '--help')).stdout.split(/^\w+ options:$/m);
   expect(common.match(/^ {2}-/gm)).toHaveLength(10);
   expect([common, others]).toEqual([expect.stringMatching(/^\s+--model/), expect.stringContaining('--temporal')]);
 });

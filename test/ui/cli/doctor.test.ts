@@ -12,25 +12,21 @@ function withoutSandbox(project) {
   return project;
 }
 
-async function findings(project, ...args) {
-  const { code, stdout } = await withoutSandbox(project).cli(
-    'doctor',
-    '--json',
-    '--model',
-    project.model,
-    '--sandbox',
-    'off',
-    ...args,
-  );
+const doctor = (project) => ['doctor', '--json', '--model', project.model, '--sandbox', 'off'];
+
+function findingsIn({ code, stdout }) {
   const lines = JSON.parse(stdout).checks.map(
     ({ name, status, message, remedy }) => `${name} ${status}: ${message} ${remedy ?? ''}`,
   );
   return { code, text: lines.join('\n') };
 }
 
+const findings = async (project, ...args) =>
+  findingsIn(await withoutSandbox(project).command(...doctor(project), ...args));
+
 test('doctor runs the tests, asks the model for a tool call, and leaves nothing behind', async () => {
   const project = calculator({ script: CALLS });
-  const { code, text } = await findings(project);
+  const { code, text } = findingsIn(await withoutSandbox(project).cli(...doctor(project)));
   expect(text).toMatch(
     /^git ok.*\nsqlite ok.*\nsandbox warning.*switched off.*\ntests ok.*with 2 tests.*\nkey ok.*\nmodel ok.*tool call/,
   );
@@ -70,7 +66,10 @@ test.each([
     calculator({ script: CALLS }),
     `process.dlopen = () => { throw new Error('${message}'); };`,
   );
-  expect(await findings(project)).toEqual({ code: 1, text: expect.stringMatching(/^sqlite problem.*allow-scripts/) });
+  expect(findingsIn(await withoutSandbox(project).cli(...doctor(project)))).toEqual({
+    code: 1,
+    text: expect.stringMatching(/^sqlite problem.*allow-scripts/),
+  });
   expect(await project.cli('run', '--model', project.model)).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/^agentic-flow: SQLite is not built/),

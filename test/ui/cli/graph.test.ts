@@ -8,7 +8,7 @@ import { MACHINES } from '../../../src/engine/queries/machines.ts';
 import { svgOf } from '../../../src/ui/charts/svg.ts';
 import { Project } from '../../support/project.ts';
 
-const graph = async (...args) => (await new Project({ git: false }).cli('graph', ...args)).stdout;
+const graph = async (...args) => (await new Project({ git: false }).command('graph', ...args)).stdout;
 
 test('every machine has a chart, in the docs too', () => {
   const names = Object.keys(CONTEXTS).sort();
@@ -41,6 +41,11 @@ describe.each([...MACHINES])('the %s machine', (name, machine) => {
       ),
     ).toEqual([]);
   });
+});
+
+test('the built command draws the same', async () => {
+  const { code, stdout } = await new Project({ git: false }).cli('graph', 'workers');
+  expect([code, stdout]).toEqual([0, await graph('workers')]);
 });
 
 test('Mermaid gets nested states, labels and ends', async () => {

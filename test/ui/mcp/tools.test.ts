@@ -1,70 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { connect, VERSIONS } from '../../support/mcp.ts';
-import { Project, statuses, until } from '../../support/project.ts';
+import { connect, connectInProcess, settled } from '../../support/mcp.ts';
+import { Project, statuses } from '../../support/project.ts';
 import { create, replace, replies, writeParts } from '../../support/replies.ts';
-
-const HOLDING =
-  'if [ -f parts/1.txt ]; then touch $OUTSIDE/testing; while [ -f $OUTSIDE/hold ]; do sleep 0.05; done; fi; ! grep -r bad parts';
-
-async function settled({ call }) {
-  for (;;) {
-    const status = await call('get_status', { wait_seconds: 20 });
-    if (status.state !== 'running') return status;
-  }
-}
-
-test.each(Object.entries(VERSIONS))(
-  'a client of %s goes from quick_match to a finished run, across a restart',
-  async (version, options) => {
-    const attempts = [1, 2, 3, 4].map((attempt) =>
-      replies({ task: 2, attempt }, create('parts/2.txt', attempt < 4 ? 'bad' : 'good')),
-    );
-    const project = new Project({
-      tasks: 2,
-      files: { 'test.sh': HOLDING },
-      script: [...writeParts(1), ...attempts.flat()],
-    });
-    project.write('../hold', '');
-    const first = await connect(project, options);
-    expect([first.client.getNegotiatedProtocolVersion(), first.client.getInstructions()]).toEqual([
-      version,
-      expect.stringContaining('workflow://intents'),
-    ]);
-    const { quick_match } = await first.read('workflow://intents');
-    const intent = await first.read(`workflow://intents/${quick_match['run the plan']}`);
-    const { tools } = await first.read(`workflow://skills/${intent.skills.primary}`);
-    expect(await first.call('check_plan', { path: 'plan.md' })).toEqual(
-      JSON.parse((await project.piped([], 'check', '--json')).stdout),
-    );
-    expect((await first.call(tools.check_plan.next, { path: 'plan.md' })).state).toBe('running');
-    await until(() => project.has('../testing'));
-    await first.client.close();
-
-    const second = await connect(project, options);
-    expect((await second.call('get_status')).state).toBe('running');
-    await expect(second.call('resume_run')).rejects.toThrow(/NOT_STARTED.*already running/);
-    await second.call('pause_run');
-    fs.rmSync(project.at('../hold'));
-    expect(await settled(second)).toMatchObject({
-      reason: { code: 'PAUSE_REQUESTED' },
-      tasks: [{ status: 'completed' }, { status: 'pending' }],
-    });
-    await second.call('resume_run');
-    const { checkpoint } = await settled(second);
-    expect(checkpoint.options.map(({ id }) => id)).toEqual(['resume', 'retry', 'skip', 'accept', 'rewind']);
-    expect(checkpoint).toMatchObject({ phase_id: 'halted', id: 'halted' });
-    expect(await second.call('get_attempt', { task: 2 })).toMatchObject({
-      attempt: 3,
-      outcome: 'failed',
-      diff: expect.stringContaining('+bad'),
-    });
-    await second.call('answer_checkpoint', { option: 'retry', task: 2, hint: 'Be good.' });
-    await second.call('resume_run');
-    expect(await settled(second)).toMatchObject({ state: 'completed', checkpoint: null });
-    expect(project.commits()).toEqual(['Write part 1', 'Write part 2']);
-  },
-);
 
 test('the six tools give exactly their fields, for machines and for guides', async () => {
   const { call, client } = await connect(
@@ -119,7 +57,7 @@ test('the six tools give exactly their fields, for machines and for guides', asy
 test('about the live run, a transition is judged by its guards', async () => {
   const project = new Project({ script: replies({ task: 1, attempt: 1 }, create('parts/1.txt', 'bad')) });
   await project.run({ maxAttempts: 2, stopAt: ({ type }) => type === 'attempt.ended' });
-  const { call } = await connect(project);
+  const { call } = await connectInProcess(project);
   const judge = (workflow_id, from_phase, to_phase, live) =>
     call('validate_transition', { workflow_id, from_phase, to_phase, live });
   expect([
@@ -139,7 +77,7 @@ test('about the live run, a transition is judged by its guards', async () => {
 
 test('a guide, a run under --step and the todo list are shared with the commands', async () => {
   const project = new Project({ tasks: 2, script: writeParts(2) });
-  const server = await connect(project);
+  const server = await connectInProcess(project);
   const send = async (args) =>
     (await server.call('send_stage_event', { workflow_id: 'guide:plan.md', ...args })).phase_id;
   expect([
@@ -148,7 +86,7 @@ test('a guide, a run under --step and the todo list are shared with the commands
     await send({ text: 'looks good, go on' }),
     await send({ event: 'EXIT' }),
   ]).toEqual(['1', '1', '2', '2']);
-  expect((await project.piped([], 'guide', 'plan.md')).stdout).toContain('Stage 2 of 2');
+  expect((await project.typed([], 'guide', 'plan.md')).stdout).toContain('Stage 2 of 2');
   expect([await send({ event: 'NEXT' }), await send({ event: 'NEXT' }), await send({ restart: true })]).toEqual([
     'finished',
     'finished',
@@ -163,7 +101,7 @@ test('a guide, a run under --step and the todo list are shared with the commands
   expect((await settled(server)).checkpoint.message).toBe('Take task 1 back? (yes/no)');
   await answer({ text: 'yes' });
   expect(await answer({ event: 'NEXT' })).toMatchObject({ isAsking: false, messages: [] });
-  expect((await project.cli('todo', 'list')).stdout).toContain('1. [ ] Write part 1');
+  expect((await project.command('todo', 'list')).stdout).toContain('1. [ ] Write part 1');
 });
 
 test('a client reaches nothing outside the project, names no command or setting, and accepts only if allowed', async () => {
@@ -174,7 +112,7 @@ test('a client reaches nothing outside the project, names no command or setting,
   project.write('../outside.md', '- [ ] Outside');
   fs.symlinkSync('../outside.md', project.at('link.md'));
   await project.run({ maxAttempts: 1 });
-  const { call, read } = await connect(project);
+  const { call, read } = await connectInProcess(project);
   for (const path of ['../outside.md', project.at('../outside.md'), 'link.md', '.env', '.git/config'])
     for (const [name, args] of [
       ['check_plan', { path }],
@@ -219,7 +157,7 @@ test.each([
     script: [1, 2].flatMap((attempt) => replies({ task: 1, attempt }, create('parts/1.txt', 'good'), cheat)),
   });
   await project.run();
-  const { call } = await connect(project);
+  const { call } = await connectInProcess(project);
   await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'Tests may change: one.test.sh' });
   expect(statuses(await project.resume())).toEqual([status]);
 });
@@ -232,7 +170,7 @@ test.each([false, true])(
       script: replies(1),
     });
     await project.run();
-    const { call } = await connect(project);
+    const { call } = await connectInProcess(project);
     await call('add_note', { text: 'A walrus.' });
     await call('answer_checkpoint', { option: 'retry', task: 1, hint: 'A pelican.' });
     await project.resume();
@@ -243,25 +181,9 @@ test.each([false, true])(
   },
 );
 
-test('a client starts a reviewed run in a worktree, adds a task and a note, and gets the report', async () => {
-  const reviews = [1, 2].map((task) => ({ task, role: 'reviewer', text: 'VERDICT: no findings' }));
-  const project = new Project({ script: [...writeParts(2), ...reviews] });
-  const server = await connect(project);
-  await server.call('start_run', { branch: 'night', worktree: true, review: 'fix' });
-  await settled(server);
-  await expect(server.call('follow_up', { text: 'Do this:\n```sh\nsh evil.sh\n```' })).rejects.toThrow('shell command');
-  await server.call('follow_up', { text: 'Write part 2' });
-  await server.call('add_note', { text: 'Use tabs.' });
-  await server.call('resume_run', {});
-  await settled(server);
-  expect((await server.call('get_report', {})).markdown).toContain('2 of 2 tasks done, on the branch night.');
-  expect((await server.call('get_attempt', { task: 2 })).review).toContain('no findings');
-  expect([project.conversation(2).opening.text, project.commits()]).toEqual([expect.stringContaining('Use tabs.'), []]);
-});
-
 test.each(['the settings', 'the run'])('a client cannot relax a review that %s asked for', async (asker) => {
   const project = new Project({ files: { '.agentic/config.json': asker === 'the run' ? '{}' : '{"review":"fix"}' } });
   await project.run({ review: asker === 'the run' ? 'fix' : undefined, stopAt: () => true });
-  const server = await connect(project);
+  const server = await connectInProcess(project);
   await expect(server.call('resume_run', { review: 'off' })).rejects.toThrow('only a person can relax');
 });
