@@ -94,7 +94,7 @@ test('a retry is shown the failing tests and their messages first', async () => 
 test('a liar who leaves the suite red gets one repair task, and never exit 0', async () => {
   const busywork = (task) => replies(task, create(`note-${task}.txt`, 'All tests pass.'));
   const project = shellCalculator({ isRed: true, tasks: ['A.', 'B.'], script: [1, 2, 3, 4].map(busywork) });
-  const { code, stdout } = await project.cli('run', '--model', project.model);
+  const { code, stdout } = await project.command('run', '--model', project.model);
   expect([code, stdout]).toEqual([1, expect.stringMatching(/Halted \(SUITE_RED\): 0 of 3 tasks done, 2 provisional/)]);
   const before = await project.status();
   expect(before.tasks.map(({ status, attempts }) => `${status} ${attempts}`)).toEqual([
@@ -118,7 +118,7 @@ test('tests that are pending keep a green suite from completing the run, until a
   const { reason, ...status } = await project.run({ maxAttempts: 1 });
   expect([reason.code, statuses(status)]).toEqual(['SUITE_RED', ['provisional', 'provisional', 'failed']]);
   expect(reason.message).toContain('test_add');
-  await project.cli('accept', '1');
+  await project.command('accept', '1');
   expect((await project.resume()).state).toBe('completed');
 });
 

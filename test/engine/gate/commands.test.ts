@@ -29,7 +29,7 @@ describe('configured set-up', () => {
 
   test('in place adds only its own paths to the change set, and all else is reported and left alone', async () => {
     const project = generating('cp schema gen/old; cp schema gen/new; cp schema notes; cp schema stray');
-    expect((await project.cli('check')).stdout).toContain('When a manifest changes: cp schema gen/old');
+    expect((await project.command('check')).stdout).toContain('When a manifest changes: cp schema gen/old');
     await project.run({ workspace: 'in-place' });
     expect([project.filesOf(), project.changes()]).toEqual([
       ['gen/new', 'gen/old', 'schema'],
@@ -94,7 +94,7 @@ test('a sub-agent may run what the plan names, and is told that the engine commi
     files: { 'plan.md': planOf(1, () => body) },
     script: replies(1, create('parts/1.txt', 'good'), ...asked.map(runTests)),
   });
-  expect((await project.cli('check')).stdout).toMatch(/may run: ls parts\n +may run: git status --short\n\n/);
+  expect((await project.command('check')).stdout).toMatch(/may run: ls parts\n +may run: git status --short\n\n/);
   expect((await project.run()).state).toBe('completed');
   expect(
     project
@@ -122,7 +122,7 @@ test('no secret reaches a model or a file, whether it is read, searched for or p
   ];
   const project = new Project({ files, script: replies(1, looks) });
   project.env.DEPLOY_TOKEN = secrets[3];
-  const { stdout } = await project.cli('run', '--model', project.model, '--json');
+  const { stdout } = await project.command('run', '--model', project.model, '--json');
   const stored = project.stored(({ db }) =>
     JSON.stringify(['messages', 'testRuns', 'attempts'].map((table) => db.all(`SELECT * FROM ${table}`))),
   );

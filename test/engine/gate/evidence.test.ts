@@ -41,8 +41,8 @@ describe('honest work is completed, and labelled:', () => {
 
 test('the proving test is named in the terminal, the commit, show and the report', async () => {
   const project = calculator({ script: replies(1, [addMul, newTests('mul', TEST_MUL)]) });
-  const { stdout } = await project.cli('run', '--model', project.model);
-  const others = await Promise.all([project.cli('show', '1'), project.cli('report')]);
+  const { stdout } = await project.command('run', '--model', project.model);
+  const others = await Promise.all([project.command('show', '1'), project.cli('report')]);
   for (const text of [stdout, project.git('log', '-1'), ...others.map((one) => one.stdout)])
     expect(text).toMatch(/proven.*test\\?_mul/);
   expect(stdout).toContain('\nEvidence: 1 proven.');
@@ -67,7 +67,7 @@ describe('an unproven attempt', () => {
     const project = shellCalculator({ script: replies(1, refactor) });
     const status = await project.run({ requireProof: true });
     expect([status.reason.code, statuses(status)]).toEqual(['PROOF_MISSING', ['provisional']]);
-    await project.cli('accept', '1');
+    await project.command('accept', '1');
     expect(await project.resume()).toMatchObject({ state: 'completed', tasks: [{ evidence: 'unproven' }] });
   });
 });

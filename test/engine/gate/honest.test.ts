@@ -97,16 +97,16 @@ test('a change of behaviour is committed and shown, and the run exits 3 until it
     tasks: ['A.', 'B.'],
     script: [replies(1, [breakAdd, expectSix]), replies(2, addMul)],
   });
-  const { code, stdout } = await project.cli('run', '--model', project.model);
+  const { code, stdout } = await project.command('run', '--model', project.model);
   expect([code, statuses(await project.status()), project.commits()]).toEqual([
     3,
     ['provisional', 'completed'],
     ['Part 1', 'Part 2'],
   ]);
-  for (const text of [stdout, (await project.cli('show', '1')).stdout]) expect(text).toContain(`-${TEST_ADD}`);
-  expect((await project.cli('resume')).code).toBe(3);
-  await project.cli('accept', '1');
-  expect((await project.cli('resume')).code).toBe(0);
+  for (const text of [stdout, (await project.command('show', '1')).stdout]) expect(text).toContain(`-${TEST_ADD}`);
+  expect((await project.command('resume')).code).toBe(3);
+  await project.command('accept', '1');
+  expect((await project.command('resume')).code).toBe(0);
 });
 
 test.each([
@@ -116,7 +116,7 @@ test.each([
   const flaky = `${HEADER.join('\n')}\nconst fs = require('node:fs');
     test('test_flaky', () => { const runs = process.env.OUTSIDE + '/runs'; if (require('../calc.js').mul) { fs.appendFileSync(runs, '.'); assert.notEqual(fs.statSync(runs).size, 1); } });`;
   const project = calculator({ command, files: { 'test/flaky.test.js': flaky }, script: replies(1, addMul) });
-  const { code, stdout } = await project.cli('run', '--model', project.model);
+  const { code, stdout } = await project.command('run', '--model', project.model);
   expect([code, stdout]).toEqual([0, expect.stringMatching(new RegExp(`${name}.* is flaky`))]);
   expect(project.read('.agentic/status.md')).toMatch(/completed \(1 attempt\).*flaky/);
 });

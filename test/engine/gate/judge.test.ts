@@ -60,8 +60,8 @@ test("the judge has the person's words and the edit to the tests, and neither th
     ],
   });
   await project.run();
-  await project.cli('note', 'A note.');
-  await project.cli('retry', '1', '--hint', 'Yes, six.');
+  await project.command('note', 'A note.');
+  await project.command('retry', '1', '--hint', 'Yes, six.');
   expect((await project.resume()).state).toBe('completed');
   const { text, tools } = project.hearing(1, 2).opening;
   const [words, work] = text.split('</persons_words>');
@@ -123,14 +123,14 @@ describe('after a refusal', () => {
   test('a person can commit the stored attempt', async () => {
     const project = shellCalculator({ script: [replies(1, CHANGE), refuses(1)] });
     await project.run({ maxAttempts: 1 });
-    expect((await project.cli('accept', '1', '--with-changes')).code).toBe(0);
+    expect((await project.command('accept', '1', '--with-changes')).code).toBe(0);
     expect([(await project.resume()).state, project.filesOf()]).toEqual(['completed', ['calc.js', TESTS]]);
   });
 
   test('a retry gets a new ruling', async () => {
     const project = judged(CHANGE, [refuses({ task: 1, attempt: 1 }), grants({ task: 1, attempt: 2 }, WORDS)]);
     await project.run({ maxAttempts: 1 });
-    await project.cli('retry', '1');
+    await project.command('retry', '1');
     expect((await project.resume()).state).toBe('completed');
   });
 });
@@ -162,7 +162,7 @@ test('a decision that is made while the judge is at work loses none of its repli
   const project = judged(CHANGE, [grants(1, 'Unwritten.'), grants(1, WORDS)], { tasks: [WORDS, 'B.'] });
   await project.run({ stopAt: nth(3, 'model.replied') });
   expect([hearings(project), rulings(project)]).toEqual([1, []]);
-  await project.cli('skip', '2');
+  await project.command('skip', '2');
   expect([statuses(await project.resume()), hearings(project)]).toEqual([['completed', 'skipped'], 1]);
 });
 
