@@ -25,7 +25,7 @@ test('a completed run goes on only where its work is', async () => {
   await project.run({ branch: 'night' });
   project.git('switch', '-q', 'main');
   project.write('plan.md', planOf(2));
-  await expect(project.run()).rejects.toThrow('works on the branch night');
+  await expect(project.run()).rejects.toThrow('commits are on the branch night');
   project.git('merge', '-q', 'night');
   expect([(await project.run()).branch, project.commits()]).toEqual(['main', ['Write part 1', 'Write part 2']]);
 });
