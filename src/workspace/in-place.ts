@@ -8,6 +8,7 @@ import type { FileState } from '../core/patch/operations.ts';
 import { isSameState } from '../core/patch/operations.ts';
 import { isNamedBy } from '../core/rules/paths.ts';
 import type { Settings } from '../core/settings/settings.ts';
+import type { Loan } from '../persistence/run/tables/edits.ts';
 import { ON_LOAN } from '../persistence/run/tables/edits.ts';
 import type { Base, Checkout } from './checkout.ts';
 import { baseOf, committedState, restore } from './checkout.ts';
@@ -33,7 +34,7 @@ const stampIn = ({ root }: Checkout, path: string): string => stampOf(statAt(joi
 /** Does `work` with `files` written into the checkout, and then takes them out again. */
 export async function lendCheckout<Result>(
   checkout: Checkout,
-  { files, claims }: { files: readonly FileVersion[]; claims: readonly string[] },
+  { files, claims }: { files: readonly FileVersion[]; claims: Loan['claims'] },
   work: () => Promise<Result>,
 ): Promise<[Result, Returned]> {
   const { root, store, git } = checkout;

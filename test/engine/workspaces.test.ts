@@ -1,7 +1,7 @@
 // What a workspace holds, what reaches the checkout, and when a workspace is trusted.
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { attempts, Project, until } from '../support/project.ts';
+import { attempts, nth, Project, until } from '../support/project.ts';
 import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
 const EDIT = replace('parts/0.txt', 'zero', 'one');
@@ -258,6 +258,52 @@ describe('in place', () => {
     const project = new Project({ files, script: replies(1, EDIT, runTests('sh generate.sh')) });
     project.write('gen/client', 'zero\n');
     expect([attempts(await project.run(IN_PLACE)), project.read('gen/client')]).toEqual([[1], 'one\n']);
+  });
+
+  test("beside other jobs, a sub-agent's test run does not stand in for the gate", async () => {
+    const project = new Project({ script: replies(1, replace('parts/0.txt', 'zero', 'bad'), runTests('sh test.sh')) });
+    project.write('test.sh', `! grep bad '${project.at('parts/0.txt')}'`);
+    project.commit('Read the checkout');
+    expect([(await project.run({ ...IN_PLACE, jobs: 2, maxAttempts: 1 })).state, project.commits()]).toEqual([
+      'halted',
+      ['Read the checkout'],
+    ]);
+  });
+
+  test('a command that the edit of a user keeps from running passes no gate, and is no baseline', async () => {
+    const project = new Project({ script: replies(1, replace('parts/0.txt', 'zero', 'bad')) });
+    const isProposed = nth(2, 'model.replied');
+    const on = (event) => isProposed(event) && project.write('notes', 'mine');
+    await project.run({ ...IN_PLACE, on, stopAt: nth(1, 'tests.ran') });
+    project.write('parts/0.txt', 'mine\n');
+    const status = await project.resume();
+    expect([status.reason.code, attempts(status), project.commits()]).toEqual(['USER_CHANGES', [0], []]);
+    expect(project.stored(({ baselines }) => baselines.get('sh test.sh').exitCode)).toBe(0);
+  });
+
+  test('a change that is stashed while its tests run does not pass them', async () => {
+    const files = { 'test.sh': 'git stash -q; ! grep bad parts/0.txt' };
+    const project = new Project({ files, script: replies(1, replace('parts/0.txt', 'zero', 'bad')) });
+    expect([(await project.run({ ...IN_PLACE, maxAttempts: 1 })).state, project.commits()]).toEqual(['halted', []]);
+  });
+
+  test('a lock file that changes while the suite runs for no attempt is left as it is', async () => {
+    const files = { 'yarn.lock': 'old\n', 'test.sh': 'echo mine > yarn.lock' };
+    const project = new Project({ files, script: replies(1, EDIT) });
+    await project.run(IN_PLACE);
+    expect([project.read('yarn.lock'), project.filesOf(), project.warnings()[0]]).toEqual([
+      'mine\n',
+      ['parts/0.txt'],
+      expect.stringContaining('yarn.lock changed'),
+    ]);
+  });
+
+  test("the user's edits after a kill are theirs", async () => {
+    const project = new Project({ files: { 'yarn.lock': 'old\n' }, script: writeParts(1) });
+    await project.killInGate('parts/1.txt');
+    project.write('yarn.lock', 'mine\n');
+    await project.resume();
+    expect([project.read('yarn.lock'), project.filesOf()]).toEqual(['mine\n', ['parts/1.txt']]);
   });
 
   test('a snapshot that a failed attempt has had rewritten is as it was', async () => {

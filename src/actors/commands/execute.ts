@@ -1,11 +1,14 @@
 // Runs a command for an attempt or for the suite, and stores how it went.
+
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import { isGreen, knownBy } from '../../core/gate/check-result.ts';
 import { digestOfState, type FileHistory, type FileVersion } from '../../core/patch/change-set.ts';
 import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/commands.ts';
+import type { Loan } from '../../persistence/run/tables/edits.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import type { TestResult } from '../../workspace/exec/tester.ts';
 import { bringTo, readState } from '../../workspace/files/files.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { describeBlocked } from '../../workspace/sandbox/advice.ts';
 import type { Change, Ran } from '../../workspace/workspace.ts';
 import { type CommandScope, inAttempt, type WorkspaceScope } from '../shared/scope.ts';
@@ -19,8 +22,8 @@ type Command = {
   command: string;
   /** The files on top of the base, if they are not the attempt's stored edits. The workspace has them already. */
   files?: readonly FileVersion[];
-  /** The files that it is expected to write, besides lock files and snapshots. */
-  claims?: readonly string[];
+  /** Set if its writes are kept: the files that it is expected to write, besides lock files and snapshots. */
+  claims?: Loan['claims'];
   asksIfPristine?: boolean;
 };
 
@@ -44,7 +47,7 @@ function bringHome({ root, access }: WorkspaceScope, written: readonly FileVersi
  */
 export async function execute(scope: WorkspaceScope, key: AttemptKey, order: Command, step: Step): Promise<Ran> {
   const { store, workspace, workers, workspaces, settings, secrets } = scope;
-  const { kind, command, files = store.edits.of(key), claims = [], asksIfPristine = false } = order;
+  const { kind, command, files = store.edits.of(key), claims = null, asksIfPristine = false } = order;
   const [{ signal }, { tester }] = [step, workspace];
   const isInCheckout = (kind === 'test' || kind === 'setup') && ownsCheckout(scope, key);
   const run = async (): Promise<Result> => {
@@ -137,7 +140,8 @@ export async function runForAttempt(
   step: Step,
 ): Promise<TestRun & Ran & Kept> {
   const { store, workspaces } = scope;
-  const [{ command }, claims, sinceMs] = [order, store.tasks.get(key.task).spec.files, Date.now()];
+  const [{ command }, sinceMs] = [order, Date.now()];
+  const claims = keepsWrites ? store.tasks.get(key.task).spec.files : null;
   const ran =
     (mayReuse ? workspaces.takeResult(key, command) : undefined) ??
     (await execute(scope, key, { kind: isNamed ? 'tool' : 'test', claims, ...order }, step));
@@ -150,6 +154,7 @@ export async function runForAttempt(
   const writer = isNamed ? 'tool' : ran.exitCode === 0 ? 'test' : 'failingTest';
   const writes = keepWrites(scope, key, { changes: ran.changes, writer }, step);
   const isReusable = runBy === 'sub-agent' && ran.exitCode === 0 && writes.kept.length + writes.unwanted.length === 0;
-  if (isReusable) workspaces.noteResult(key, command, { ...ran, changes: [] });
+  // In place, only a run in the checkout counts, and anything may change there.
+  if (isReusable && !gatesInPlace(scope)) workspaces.noteResult(key, command, { ...ran, changes: [] });
   return { ...run, ...writes };
 }

@@ -1,20 +1,29 @@
 // Under `--workspace in-place`, the gate's commands and set-up run in the user's checkout. All else uses the workspace.
+
 import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
 import type { FileVersion } from '../../core/patch/change-set.ts';
+import { isSameState } from '../../core/patch/operations.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
+import type { Loan } from '../../persistence/run/tables/edits.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { modifiedExternally } from '../../workspace/checkout.ts';
 import type { TestResult } from '../../workspace/exec/tester.ts';
 import { gatesInPlace, lendCheckout } from '../../workspace/in-place.ts';
 import type { CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
 
-type Order = { kind: 'test' | 'setup'; command: string; files: readonly FileVersion[]; claims: readonly string[] };
+type Order = { kind: 'test' | 'setup'; command: string; files: readonly FileVersion[]; claims: Loan['claims'] };
 
-/** The shell's code for a command that could not be started. */
-const NOT_RUN = 126;
+/** Like a command that has run out of time, one with no result fails at any gate, and is not tried again. */
+const noResult = (output: string): TestResult & { written: FileVersion[] } => ({
+  exitCode: null,
+  durationMs: 0,
+  output,
+  results: null,
+  written: [],
+});
 
 /** The checkout serves the suite, and the task that is next to land. */
 export const ownsCheckout = (scope: RunScope, { task }: AttemptKey): boolean =>
@@ -50,14 +59,19 @@ export async function inCheckout(
   step: Step,
 ): Promise<TestResult & { written: FileVersion[] }> {
   const theirs = modifiedExternally(checkout, key);
-  const output = `It was not run, as the user has changed ${list(theirs)}.`;
-  if (theirs.length > 0) return { exitCode: NOT_RUN, durationMs: 0, output, results: null, written: [] };
+  if (theirs.length > 0) return noResult(`It was not run, as the user has changed ${list(theirs)}.`);
 
   for (const command of workspaces.ofCheckout.takeDue(store.regenerations.upTo(key)))
-    await runInCheckout(checkout, { ...order, kind: 'setup', command }, step);
+    await runInCheckout(checkout, { ...order, kind: 'setup', command, claims: null }, step);
   const { strays, ...result } = await runInCheckout(checkout, order, step);
   if (key === NO_ATTEMPT) for (const path of strays) step.record(() => store.artifacts.add(path, null));
   // Hooks run in the workspace, and need what has been installed.
   if (order.kind === 'setup') workspaces.invalidate(key);
-  return result;
+  const isUndone = ({ path, after }: FileVersion): boolean =>
+    order.files.some((file) => file.path === path) &&
+    store.edits.of(key).some((edit) => edit.path === path && isSameState(edit.before, after));
+  const undone = order.kind === 'test' ? result.written.filter(isUndone).map(({ path }) => path) : [];
+  return undone.length > 0
+    ? noResult(`The change to ${list(undone)} was taken back meanwhile, as by \`git stash\`.`)
+    : result;
 }

@@ -81,7 +81,7 @@ const setUpCheckout: Actor<typeof landEffects.setUpCheckout, CommandScope> = asy
       return after === 'other' ? [] : { path, after };
     });
     const result = await scope.workspaces.serially(() =>
-      runInCheckout(scope, { kind: 'setup', command, files, claims: writes }, step),
+      runInCheckout(scope, { kind: 'setup', command, files, claims: null }, step),
     );
     const ran = { ...result, command: scope.secrets.mask(command), worker: null, changes: [], wasPristine: false };
     const run = recordRun(scope, key, 'setup', ran, step);

@@ -1,6 +1,5 @@
 // Taking a run over from the process that had it last, however that ended.
 import { mkdirSync, rmSync, statSync } from 'node:fs';
-import { uptime } from 'node:os';
 import { runMachine } from '../../../machines/run.ts';
 import type { CommandScope } from '../../actors/shared/scope.ts';
 import { list } from '../../core/text/wording.ts';
@@ -65,8 +64,8 @@ export async function cleanUp(layout: Layout, checkout: Checkout & Pick<CommandS
   if (git && store.journal.latest().type !== 'run.stopped' && progressOf(store.journal).holdsGitLocks)
     clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs(MOVING_THE_BRANCH));
 
-  // A power cut leaves no time of death, but it came before the machine was started again.
-  const endedMs = Math.max(Date.now() - uptime() * 1000, ...writers.map(({ lastAliveMs }) => lastAliveMs));
+  // A power cut leaves no time of death. What the command wrote is then left alone, as it may as well be the user's.
+  const endedMs = Math.max(0, ...writers.map(({ lastAliveMs }) => lastAliveMs));
   const { modified } = await returnCheckout(checkout, endedMs);
   rmSync(layout.scratch, { recursive: true, force: true });
   mkdirSync(layout.scratch);

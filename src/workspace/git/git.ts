@@ -10,9 +10,9 @@ const TIMEOUT_MS = 10 * 60_000;
 
 /**
  * Git syncs neither objects nor refs unless it is told to, and a path is only ever a path. `tree_of` lets the empty tree
- * stand in for the commit before the first.
+ * stand in for the commit before the first. Git is reached through `env`: in macOS's `sh`, a `command` that fails ends the
+ * script even before a `||`.
  */
-/** Scripts reach the program through `env`: in macOS's `sh`, a `command` that fails ends them even before a `||`. */
 const PRELUDE = `set -e
 git() { env git --literal-pathspecs -c core.fsync=committed,reference -c core.fsyncMethod=fsync "$@"; }
 tree_of() { [ -n "$1" ] && echo "$1" || git hash-object -t tree /dev/null; }

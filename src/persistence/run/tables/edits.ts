@@ -120,7 +120,7 @@ export const ON_LOAN: AttemptKey = { task: 0, attempt: 1 };
  * `stamps` has the files that git could not bring back, as they were before the command. `claims` names those that it
  * is expected to write, besides lock files and snapshots. With null, only the lent files can be its work.
  */
-type Loan = { stamps: Record<string, string>; claims: readonly string[] | null };
+export type Loan = { stamps: Record<string, string>; claims: readonly string[] | null };
 
 /** Holds a row while the checkout is lent to a command, so that a later process can put the files back. */
 export class Loans extends Table {
