@@ -16,6 +16,9 @@ type BaselineOutcome = { isWorkspaceUntried: boolean } & (
 /** With `unproven` nothing shows what the tests read. With `readsCheckout` something also points at the checkout. */
 type Proof = { kind: 'trusted' } | { kind: 'unproven' | 'readsCheckout'; detail: string };
 
+export const isTrustedAnyway = ({ trustsWorkspaces }: Policy, { kind }: Proof): boolean =>
+  kind === 'unproven' && trustsWorkspaces;
+
 export const Occasion = z.enum(['beforeTask', 'afterPhase', 'afterRun']);
 export type Occasion = z.infer<typeof Occasion>;
 
@@ -85,12 +88,14 @@ const noteRegression = {
 
 const middleOf = ({ suspects }: Regression): number => Math.floor(suspects.length / 2);
 
+export const untrustedFor = (suspicion: string): Reason => ({
+  code: 'WORKSPACE_UNTRUSTED',
+  message: `${suspicion}. Use the sandbox, in which tests cannot read your checkout, or run them there with --workspace in-place. If you know that the tests read the workspace, --workspace isolated may let the run go on.`,
+});
+
 const untrusted = ({ context }: { context: Context }): SuiteOutput => ({
   kind: 'blocked',
-  reason: {
-    code: 'WORKSPACE_UNTRUSTED',
-    message: `${context.suspicion}. Use the sandbox, in which tests cannot read your checkout, or run them there with --workspace in-place. If you know that the tests read the workspace, --workspace isolated may let the run go on.`,
-  },
+  reason: untrustedFor(context.suspicion),
 });
 
 export const suiteMachine = setup({
@@ -103,7 +108,7 @@ export const suiteMachine = setup({
     needsRepair: ({ context }) => context.occasion === 'afterRun' || context.regression?.wasGreen === true,
     isFirstTimeOut: (_, baseline: BaselineOutcome) => baseline.kind === 'timedOut' && baseline.isFirstTime,
     isWorkspaceUntried: (_, baseline: BaselineOutcome) => baseline.isWorkspaceUntried,
-    isTrustedAnyway: ({ context }, { kind }: Proof) => kind === 'unproven' && context.policy.trustsWorkspaces,
+    isTrustedAnyway: ({ context }, proof: Proof) => isTrustedAnyway(context.policy, proof),
     mayBeFlaky: ({ context }) => !context.isSecondTry,
     hasUncommittedWork: (_, final: Final) => final.kind === 'red' && final.hasUncommittedWork,
   },

@@ -169,6 +169,19 @@ describe('a suite that reads the sources of the checkout', () => {
     expect([attempts(status), project.read('main.py'), project.changes()]).toEqual([[2], 'good\n', []]);
   });
 
+  test('lands no attempt that began in place and has gone on in a workspace', async () => {
+    const project = misdirected();
+    await project.run({ workspace: 'in-place', stopAt: nth(2, 'model.replied') });
+    expect([(await project.resume({ workspace: 'auto' })).reason.code, project.commits()]).toEqual([
+      'WORKSPACE_UNTRUSTED',
+      [],
+    ]);
+    expect([attempts(await project.resume({ workspace: 'in-place' })), project.read('main.py')]).toEqual([
+      [2],
+      'good\n',
+    ]);
+  });
+
   test.each([{}, { worktree: true }, { workspace: 'isolated' }])(
     'pauses the run with %j, before any request',
     async (options) => {

@@ -1,4 +1,5 @@
 // A change's way to the branch: the hooks see it, its commit is made, and the branch moves.
+
 import type { landEffects } from '../../../machines/land.ts';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
@@ -14,6 +15,7 @@ import { warnOfBlocked } from '../commands/execute.ts';
 import { headCommitOf } from '../shared/baseline.ts';
 import { offBranch } from '../shared/ownership.ts';
 import type { Actor, CommandScope, RunScope, Scheduling } from '../shared/scope.ts';
+import { distrustOfWorkspace } from '../suite/prove.ts';
 import { commitMessages, gitOf, trailersOf } from './commit-message.ts';
 
 const blocked = (message: string): { kind: 'blocked'; reason: Reason } => ({
@@ -21,7 +23,7 @@ const blocked = (message: string): { kind: 'blocked'; reason: Reason } => ({
   reason: { code: 'GIT_BLOCKED', message },
 });
 
-const prepareCommit: Actor<typeof landEffects.prepareCommit, CommandScope> = async (scope, key, step) => {
+const prepareCommit: Actor<typeof landEffects.prepareCommit, CommandScope & Scheduling> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const attempt = store.attempts.get(key);
   const [operation, elsewhere, head] = [
@@ -31,6 +33,9 @@ const prepareCommit: Actor<typeof landEffects.prepareCommit, CommandScope> = asy
   ];
   if (operation) return blocked(`The repository is in the middle of ${operation}. Finish or abort it.`);
   if (elsewhere) return blocked(elsewhere.message);
+  const distrust = attempt.purpose === 'task' && (await distrustOfWorkspace(scope, step));
+  if (distrust) return { kind: 'blocked', reason: distrust };
+
   step.record(() => store.attempts.note(key, { commitId: null }));
   if (head !== attempt.testedHead) return { kind: 'stale' };
 

@@ -1,19 +1,23 @@
 // With no sandbox, a workspace is trusted only if it is what the tests read. An editable install or a configured build folder may read the checkout.
 
 import { join } from 'node:path';
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import type { suiteEffects } from '../../../machines/suite.ts';
+import { isTrustedAnyway, untrustedFor } from '../../../machines/suite.ts';
 import { type CheckResult, namesOf } from '../../core/gate/check-result.ts';
 import { cannotFail, definitionOf } from '../../core/gate/definition.ts';
 import { isCode, isSource } from '../../core/gate/file-kinds.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
+import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { isInstalled, statAt } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { execute } from '../commands/execute.ts';
 import { suiteOf } from '../commands/list.ts';
-import type { Actor, CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
+import { isWorkspaceUntried } from '../shared/baseline.ts';
+import type { Actor, CommandScope, RunScope, Scheduling, WorkspaceScope } from '../shared/scope.ts';
 
 const MARK = 'broken on purpose by agentic-flow';
 const BROKEN = { bytes: Buffer.from(`)]} ${MARK} ]})\n`), mode: 0o644 };
@@ -79,5 +83,15 @@ const noteTrust: Actor<typeof suiteEffects.noteTrust, CommandScope> = (scope, { 
     if (suspicion) store.journal.log({ type: 'warning', message });
   });
 };
+
+/**
+ * Why a gate's result cannot be believed, if it cannot. An attempt that was under way when the run came to use workspaces
+ * with no sandbox, by a flag or an upgrade, has had no baseline since.
+ */
+export async function distrustOfWorkspace(scope: CommandScope & Scheduling, step: Step): Promise<Reason | undefined> {
+  if (!isWorkspaceUntried(scope)) return undefined;
+  const proof = await proveWorkspace(scope, undefined, step);
+  return proof.kind === 'trusted' || isTrustedAnyway(scope.policy, proof) ? undefined : untrustedFor(proof.detail);
+}
 
 export const trustActors = { proveWorkspace, noteTrust };
