@@ -2,7 +2,7 @@
 
 import { type CheckResult, knownBy } from '../../core/gate/check-result.ts';
 import { advance, type Baseline, isFullyGreen, type RedTask } from '../../core/gate/ratchet.ts';
-import { passesOf } from '../../core/results/results.ts';
+import { passesOf, withSilentPackages } from '../../core/results/results.ts';
 import { couldNotRun, lacksPythonRunner, NOT_FOUND } from '../../core/rules/commands.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Tested } from '../../persistence/run/tables/gates.ts';
@@ -40,9 +40,10 @@ export const hasGate = (scope: RunScope): boolean =>
 export function checkResultOf(
   scope: RunScope,
   command: string,
-  { exitCode, results, output }: CheckResult & { output: string },
+  { exitCode, output, ...run }: CheckResult & { output: string },
 ): CheckResult {
   if (lacksPythonRunner(output)) return { exitCode: NOT_FOUND, results: null };
+  const results = withSilentPackages(scope.store.baselines.get(command)?.results, run.results, exitCode);
   const isEmpty =
     exitCode === 0 &&
     results !== null &&

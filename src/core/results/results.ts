@@ -10,7 +10,14 @@ export type TestFailure = { name: string; message: string; isLoadError: boolean 
  * What a test runner has reported. A name leads from the file or package through the groups to the test, and may occur
  * more than once. A runner that only counts its passes leaves `passed` empty.
  */
-export type Results = { passed: string[]; unnamedPasses: number; skipped: string[]; failed: TestFailure[] };
+export type Results = {
+  passed: string[];
+  unnamedPasses: number;
+  skipped: string[];
+  failed: TestFailure[];
+  /** The same for each package that has reported behind a monorepo runner's prefix. */
+  packages?: Record<string, Results>;
+};
 
 /** Reads one runner's report out of a command's output, and gives nothing if there is none. */
 export type Reader = (lines: readonly string[]) => Results | undefined;
@@ -88,3 +95,22 @@ export const passesOf = (results: Results | null): number =>
 
 /** node:test reports a file as a test of its own if it has no tests, or if it fails outside them. */
 export const isScriptName = (name: string): boolean => /^\S+\.[cm]?[jt]sx?$/.test(name);
+
+export const ofPackages = (packages: Record<string, Results>): Results => ({
+  ...merged(Object.values(packages)),
+  packages,
+});
+
+/**
+ * A monorepo runner prints nothing for a package that it has cached, finds unaffected, or has not got to. Such a package
+ * stands as it did `before`, unless the exit code says otherwise.
+ */
+export function withSilentPackages(
+  before: Results | null | undefined,
+  now: Results | null,
+  exitCode: number | null,
+): Results | null {
+  if (!before?.packages || !(now ? now.packages : exitCode === 0)) return now;
+  const standing = Object.entries(before.packages).filter(([, { failed }]) => exitCode !== 0 || failed.length === 0);
+  return ofPackages({ ...Object.fromEntries(standing), ...now?.packages });
+}

@@ -8,6 +8,7 @@ import {
   merged,
   nameOf,
   noResults,
+  ofPackages,
   type Reader,
   type Results,
   type TestRunner,
@@ -87,7 +88,7 @@ const PREFIX = /^(\S+|\S+ \S+):(?: |$)/;
 const MAX_PACKAGES = 2000;
 
 /** Packages are tested side by side, so their lines are sorted apart. */
-function byPackage(lines: readonly string[]): string[][] {
+async function reportOfPackages(lines: readonly string[]): Promise<Results | undefined> {
   const outputs = new Map<string, string[]>();
   for (const line of lines) {
     const [whole, prefix] = PREFIX.exec(line) ?? [];
@@ -95,7 +96,12 @@ function byPackage(lines: readonly string[]): string[][] {
     if (!outputs.has(prefix) && outputs.size < MAX_PACKAGES) outputs.set(prefix, []);
     outputs.get(prefix)?.push(line.slice(whole.length));
   }
-  return [...outputs.values()];
+  const packages: [string, Results][] = [];
+  for (const [prefix, own] of outputs) {
+    const found = await reportsIn(own, true);
+    if (found.length > 0) packages.push([prefix, merged(found)]);
+  }
+  return packages.length > 0 ? ofPackages(Object.fromEntries(packages)) : undefined;
 }
 
 /**
@@ -108,11 +114,11 @@ export async function readResults(
   reports: () => string[],
 ): Promise<Results | null> {
   const lines = output.map((line) => line.replaceAll(`${root}/`, ''));
-  const plain = await reportsIn(lines, false);
-  const found =
-    plain.length > 0 ? plain : (await Promise.all(byPackage(lines).map((own) => reportsIn(own, true)))).flat();
-  if (found.length > 0 && found.every(({ unnamedPasses }) => unnamedPasses === 0)) return merged(found);
+  const found = await reportsIn(lines, false);
+  const printed = found.length > 0 ? merged(found) : await reportOfPackages(lines);
+  if (printed?.unnamedPasses === 0) return printed;
+
   const documents = xmlIn(lines);
   const reported = await fromXml(documents.length > 0 ? documents : reports());
-  return reported.length + found.length > 0 ? merged(reported.length > 0 ? reported : found) : null;
+  return reported.length > 0 ? merged(reported) : (printed ?? null);
 }

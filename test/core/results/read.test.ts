@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { namingEveryTest, narrowedTo } from '../../../src/core/results/commands.ts';
+import { withSilentPackages } from '../../../src/core/results/results.ts';
 import { readResults } from '../../../src/core/results/runners.ts';
 
 const withScript = (test) => (path) => (path === 'package.json' ? JSON.stringify({ scripts: { test } }) : undefined);
@@ -133,7 +134,7 @@ test.each([
     prefixOf('tap') + line,
     prefixOf('jest') + (JEST_PASSES.split('\n')[index] ?? ''),
   ]);
-  expect(await read(['Scope: 2 of 3 projects', ...lines.map((line) => line.trimEnd())].join('\n'))).toEqual({
+  expect(await read(['Scope: 2 of 3 projects', ...lines.map((line) => line.trimEnd())].join('\n'))).toMatchObject({
     passed: ['b', 'a.test.js > a'],
     unnamedPasses: 0,
     failed: ['c: d'],
@@ -144,4 +145,24 @@ test.each([
 test('a log line that begins with a label is no report', async () => {
   expect(await read('server: ok 200\nstatus: not ok 500')).toBe(null);
   expect((await read(`child: TAP version 13\nchild: not ok 1 - x\n${JEST_PASSES}`)).failed).toEqual([]);
+});
+
+test.each([
+  ['is cached', { a: ['ok'] }, 0, [['a', 'b'], []]],
+  ['is cached, as all are', null, 0, [['a', 'b'], []]],
+  ['was not reached', { a: ['not ok'] }, 1, [['b'], ['a', 'c']]],
+  ['has reported, with no test', { a: ['ok'], b: [] }, 0, [['a'], []]],
+  ['is silent, as the runner has crashed', null, 1, null],
+])('a package that %s has the results that are known of it', async (_, packages, exitCode, expected) => {
+  const reportOf = (all) => {
+    const lines = Object.entries(all ?? {}).flatMap(([name, tests]) =>
+      ['TAP version 13', ...tests.map((verdict) => `${verdict} 1 - ${name}`), `1..${tests.length}`].map(
+        (line) => `${name}:test: ${line}`,
+      ),
+    );
+    return readResults(lines, '/project', () => []);
+  };
+  const before = await reportOf({ a: ['ok'], b: ['ok'], c: ['not ok'] });
+  const now = withSilentPackages(before, await reportOf(packages), exitCode);
+  expect(now && [now.passed, now.failed.map(({ name }) => name)]).toEqual(expected);
 });
