@@ -52,6 +52,15 @@ describe('a completed run whose commits have moved to another branch', () => {
   });
 });
 
+test('a completed run goes on where its commit was reworded, although a backup branch has the original', async () => {
+  const project = new Project({ script: writeParts(2) });
+  await project.run();
+  project.git('branch', 'backup');
+  project.git('commit', '--amend', '-m', 'My words');
+  await followUp('Write part 2', { cwd: project.root });
+  expect([(await project.resume()).state, project.commits()]).toEqual(['completed', ['My words', 'Write part 2']]);
+});
+
 test.each([
   ['refuses', 'echo no passphrase >&2; exit 2', 'problem'],
   ['signs', `cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signature`, 'ok'],

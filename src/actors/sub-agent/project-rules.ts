@@ -43,8 +43,9 @@ export const renderRules = (files: readonly RulesFile[], roomChars: number): str
     })),
   });
 
+/** The line that stands above a file's rules wherever they are shown. */
+const headingOf = ({ path }: RulesFile): string => renderRules([{ path, text: '' }], 0).split('\n')[0] ?? '';
+
 /** The rules for `path` that a conversation has not been shown yet. */
 export const unseenRulesFor = (scope: ReadScope, path: string, conversation: string): RulesFile[] =>
-  rulesFor(scope, [path]).filter(
-    (file) => !conversation.includes(scope.secrets.mask(file.text).slice(0, MIN_CHARS / 3)),
-  );
+  rulesFor(scope, [path]).filter((file) => !conversation.includes(headingOf(file)));

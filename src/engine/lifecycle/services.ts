@@ -19,6 +19,7 @@ import { Tester } from '../../workspace/exec/tester.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
 import { branchWith, isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
+import { BranchHistory } from '../../workspace/git/history.ts';
 import { operationUnderWay, positionOf } from '../../workspace/git/status.ts';
 import { sandboxFor } from '../../workspace/sandbox/confinement.ts';
 import { assertOwnRecord } from '../project/config.ts';
@@ -189,13 +190,15 @@ export const buildServicesWithoutModel = (layout: Layout, order: Order): Promise
   buildServicesWith(layout, order, unconnected);
 
 /** A run goes on only on its own branch, unless that has been renamed. A completed run's is wherever its commits are. */
-export async function assertOwnBranch(store: Store, { git, branch }: Services): Promise<void> {
+export async function assertOwnBranch(store: Store, { root, git, branch }: Services): Promise<void> {
   const run = store.run.get();
   if (!git) return;
   if (progressOf(store.journal).rest === 'completed') {
     const last = store.attempts.committed().at(-1);
     if (!last || (await isOnBranch(git, last.commitId, stepOf({ run }, last)))) return;
-    const other = await branchWith(git, stepOf({ run }, last));
+    // A commit that has only been reworded or squashed here may be on a backup branch too.
+    const isDropped = (await new BranchHistory().droppedTasks({ root, store, git })).length > 0;
+    const other = isDropped ? await branchWith(git, stepOf({ run }, last)) : '';
     if (other !== '')
       throw notReady(
         `The run's commits are on the branch ${other}, and not here. Go on there after "git switch ${other}", or begin again here with "agentic-flow run --restart".`,
