@@ -26,13 +26,14 @@ const npmEnvironment = {
   ),
 };
 
-const startsManyProcesses = ({ moduleId }) => /test\/(engine|llm\/acp)\/(?!.*(properties|model)\.test)/.test(moduleId);
+/** Whole runs, before property tests, SDKs and Graphviz have made the workers large; and the longest sweep, which would end alone. */
+const goesFirst = ({ moduleId }) =>
+  /test\/((engine|llm\/acp)\/(?!.*(properties|model)\.test)|crashes\/power-loss)/.test(moduleId);
 
-/** Has whole runs go first, before property tests, SDKs and Graphviz have made the workers large. */
 class RunsFirst extends BaseSequencer {
   async sort(files) {
     const sorted = await super.sort(files);
-    return [...sorted.filter(startsManyProcesses), ...sorted.filter((file) => !startsManyProcesses(file))];
+    return [...sorted.filter(goesFirst), ...sorted.filter((file) => !goesFirst(file))];
   }
 }
 
