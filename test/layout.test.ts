@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
 
 /** From the top down. */
@@ -71,6 +72,16 @@ test('the durable runtime knows nothing of the product but its database', () => 
 
 test("no script starts git through `command`, which under `set -e` ends the old bash that is macOS's `sh`", () => {
   expect(sources.filter((file) => /[{(!|;'`] ?command git\b/.test(readFileSync(file, 'utf8')))).toEqual([]);
+});
+
+test('status waits for no library to load, but for SQLite and the parser of its flags', () => {
+  const entryPoints = ['src/ui/cli/commands/look.ts'];
+  const options = { bundle: true, packages: 'external', platform: 'node', write: false, metafile: true };
+  const { inputs } = buildSync({ entryPoints, ...options }).metafile;
+  const loaded = new Set(entryPoints);
+  for (const file of loaded)
+    for (const { path, kind } of inputs[file]?.imports ?? []) if (kind === 'import-statement') loaded.add(path);
+  expect([...loaded].filter((path) => !/^(src\/|machines\/|node:)/.test(path))).toEqual([]);
 });
 
 test('each SDK is imported by one folder', () => {

@@ -2,7 +2,6 @@
 
 import { isRunLive, layoutFor, readRun } from '../../../engine/project/project.ts';
 import { loggedEvents } from '../../../engine/queries/events.ts';
-import { showTask } from '../../../engine/queries/record.ts';
 import { report as reportOf } from '../../../engine/queries/report.ts';
 import { listRuns } from '../../../engine/queries/runs.ts';
 import { status as readStatus } from '../../../engine/queries/status.ts';
@@ -18,7 +17,11 @@ export async function status({ json }: { json?: boolean }): Promise<void> {
   else print(statusLines(readSummary()).join('\n'));
 }
 
-export const show = (task: string): void => print(markdownLines(showTask(task)).join('\n'));
+/** Diffs take libraries that `status` should not wait for. */
+export async function show(task: string): Promise<void> {
+  const { showTask } = await import('../../../engine/queries/record.ts');
+  print(markdownLines(showTask(task)).join('\n'));
+}
 
 export const report = (run: string | undefined): void => print(reportOf({ run }));
 
