@@ -1,6 +1,8 @@
 // What a workspace holds, what reaches the checkout, and when a workspace is trusted.
 import fs from 'node:fs';
+import { uptime } from 'node:os';
 import { describe, expect, test } from 'vitest';
+import { layoutOf } from '../../src/persistence/layout.ts';
 import { attempts, nth, Project, until } from '../support/project.ts';
 import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
@@ -315,6 +317,20 @@ describe('in place', () => {
     const project = new Project({ files: { 'yarn.lock': 'old\n' }, script: writeParts(1) });
     await project.killInGate('parts/1.txt');
     project.write('yarn.lock', 'mine\n');
+    await project.resume();
+    expect([project.read('yarn.lock'), project.filesOf()]).toEqual(['mine\n', ['parts/1.txt']]);
+  });
+
+  test("the user's edits between a kill and a reboot are theirs", async () => {
+    const project = new Project({ files: { 'yarn.lock': 'old\n' }, script: writeParts(1) });
+    await project.killInGate('parts/1.txt');
+    project.write('yarn.lock', 'mine\n');
+    // The command died, the user wrote, and only then did this machine start.
+    const bootS = Date.now() / 1000 - uptime();
+    const backdate = (path, seconds) => fs.utimesSync(path, bootS - seconds, bootS - seconds);
+    const { scratch } = layoutOf(project.root);
+    for (const mark of fs.readdirSync(scratch)) backdate(`${scratch}/${mark}`, 120);
+    backdate(project.at('yarn.lock'), 60);
     await project.resume();
     expect([project.read('yarn.lock'), project.filesOf()]).toEqual(['mine\n', ['parts/1.txt']]);
   });

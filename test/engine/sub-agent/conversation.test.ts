@@ -30,6 +30,14 @@ describe("a project's rules", () => {
     ]);
   });
 
+  test('are each shown, however alike they begin', async () => {
+    const opening = 'All folders share this opening. '.repeat(30);
+    const files = { 'AGENTS.md': `${opening}Top rule.`, 'lib/AGENTS.md': `${opening}Lib rule.`, 'lib/x': 'x' };
+    const project = new Project({ files, script: replies(1, read('lib/x'), DONE) });
+    await project.run({ foundTokens: 0 });
+    expect(project.results()[0]).toContain('Lib rule.');
+  });
+
   test("in a monorepo come from its top, and siblings' tracked files can be read but not edited", async () => {
     const files = {
       'AGENTS.md': 'Top rule.',
