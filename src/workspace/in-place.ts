@@ -5,7 +5,6 @@ import { isSnapshot } from '../core/gate/file-kinds.ts';
 import { isLockFile } from '../core/gate/setups.ts';
 import type { Edit, FileVersion } from '../core/patch/change-set.ts';
 import type { FileState } from '../core/patch/operations.ts';
-import { isSameState } from '../core/patch/operations.ts';
 import { isNamedBy } from '../core/rules/paths.ts';
 import type { Settings } from '../core/settings/settings.ts';
 import type { Loan } from '../persistence/run/tables/edits.ts';
@@ -13,7 +12,7 @@ import { ON_LOAN } from '../persistence/run/tables/edits.ts';
 import type { Base, Checkout } from './checkout.ts';
 import { baseOf, committedState, restore } from './checkout.ts';
 import { stampOf } from './copy/mirror.ts';
-import { bringTo, readState } from './files/files.ts';
+import { bringTo, isSameFile, readState } from './files/files.ts';
 import { existingFolder, statAt } from './files/places.ts';
 
 /**
@@ -68,7 +67,7 @@ export async function returnCheckout(checkout: Checkout, endedMs = Number.POSITI
   const lent = new Map(store.edits.of(ON_LOAN).map((file) => [file.path, file]));
   const isChanged = (path: string): boolean => {
     const [state, file] = [readState(root, path), lent.get(path)];
-    return file ? state === 'other' || !isSameState(state, file.after) : stampIn(checkout, path) !== stamps.get(path);
+    return file ? !isSameFile(state, file.after) : stampIn(checkout, path) !== stamps.get(path);
   };
   const changed = [...new Set([...lent.keys(), ...unsavedIn(checkout, base), ...(git ? [] : stamps.keys())])].filter(
     (path) => isChanged(path) && (statAt(join(root, path))?.mtimeMs ?? Number.POSITIVE_INFINITY) <= endedMs,

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import type { FileVersion } from '../core/patch/change-set.ts';
-import { type FileState, isSameState } from '../core/patch/operations.ts';
+import type { FileState } from '../core/patch/operations.ts';
 import { type Base, baseOf, committedState, filesIn } from './checkout.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
 import { newHome } from './copy/homes.ts';
@@ -9,7 +9,7 @@ import { justAfterNowMs, Mirror, stampOf } from './copy/mirror.ts';
 import { type Copy, linkPathDependencies, type Origin, projectTopOf, testerFor, topAsSeen } from './copy/origin.ts';
 import { hasRegenerated } from './copy/regeneration-log.ts';
 import type { Tester, TestResult } from './exec/tester.ts';
-import { readState } from './files/files.ts';
+import { isSameFile, readState } from './files/files.ts';
 import { entriesOf } from './files/listing.ts';
 import { CLOCK_SLACK_MS, foldersAbove, isInstalled, statAt } from './files/places.ts';
 import { holdsSecrets } from './files/secrets-files.ts';
@@ -27,9 +27,6 @@ export type Ran = TestResult & { command: string; worker: string | null; changes
 export type Cleaning = 'none' | 'lastUse' | 'all' | 'bare';
 
 const NEVER_COPIED = /^\.git$|(^|\/)\.agentic\/(?!config\.json$)|\/\.git\/modules$/;
-
-const isSame = (a: FileState | 'other', b: FileState | 'other'): boolean =>
-  a !== 'other' && b !== 'other' && isSameState(a, b);
 
 /**
  * A copy of the checkout, outside the project, with an attempt's files on top. It holds nothing that the store and the
@@ -135,7 +132,7 @@ export class Workspace {
     const isChanged = ({ path, before }: Change): boolean =>
       isUnspellable(path) ||
       statAt(join(this.root, path, '.git')) !== undefined ||
-      !isSame(before, readState(this.root, path));
+      !isSameFile(before, readState(this.root, path));
     return [result, changes.filter(isChanged)];
   }
 
@@ -255,10 +252,10 @@ export class Workspace {
     const [earlier, next] = [this.#files, new Map(files.map(({ path, after }) => [path, after]))];
     const meant = (path: string): FileState | 'other' =>
       earlier.has(path) ? (earlier.get(path) ?? null) : this.#written.has(path) ? 'other' : readState(this.root, path);
-    let isChanged = [...next].some(([path, state]) => !isSame(meant(path), state));
+    let isChanged = [...next].some(([path, state]) => !isSameFile(meant(path), state));
     for (const [path, state] of [...earlier].filter(([one]) => !next.has(one))) {
       this.#mirror.restore(this.#inTop(path), true);
-      isChanged ||= !isSame(state, readState(this.root, path));
+      isChanged ||= !isSameFile(state, readState(this.root, path));
     }
     for (const path of next.keys()) this.#written.delete(path);
     this.#files = next;
@@ -271,7 +268,9 @@ export class Workspace {
       const file = join(this.root, path);
       const isFolderOfOthers = state === null && [...this.#files.keys()].some((one) => one.startsWith(`${path}/`));
       if (
-        state ? !isForced && isSame(readState(this.root, path), state) : isFolderOfOthers && statAt(file)?.isDirectory()
+        state
+          ? !isForced && isSameFile(readState(this.root, path), state)
+          : isFolderOfOthers && statAt(file)?.isDirectory()
       )
         continue;
       this.#mirror.remove(this.#inTop(path), (folder) => state !== null || `${folder}/` === this.#prefix);

@@ -164,8 +164,8 @@ export function compareWithBaseline(before: Baseline, now: CheckResult, rules: G
   const held = mustPass ? failures : blamed(fresh, before, rules, didPass);
   if (held.length > 0) return failing(held, didPass);
   if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !mayEndRed))) return BY_EXIT_CODE;
-  if (mustPass && stillPending(before.pending, now).length > 0)
-    return missing(stillPending(before.pending, now).map(byName), now);
+  const overdue = mustPass ? stillPending(before.pending, now) : [];
+  if (overdue.length > 0) return missing(overdue.map(byName), now);
 
   const silenced = without(now.results?.passed.filter(isScriptName) ?? [], before.results?.passed ?? []).filter(
     (name) => !edits.adds(name),

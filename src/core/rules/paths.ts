@@ -34,6 +34,10 @@ export function isToolSettings(path: string): boolean {
 export const isSecretsFile = (path: string): boolean =>
   (SECRETS.test(path) && !TEMPLATE.test(path)) || isToolSettings(path);
 
+/** A secrets file that the user has not freed with `notSecrets`. */
+export const isKeptSecret = (path: string, notSecrets: readonly string[]): boolean =>
+  isSecretsFile(path) && !isNamedBy(notSecrets, path);
+
 export const isSecretsTemplate = (path: string): boolean => SECRETS.test(path) && TEMPLATE.test(path);
 
 export const isTestFile = (path: string): boolean => TESTS.test(path);

@@ -1,5 +1,5 @@
 import { asConventional } from '../../core/rules/commit-style.ts';
-import { isNamedBy, isSecretsFile } from '../../core/rules/paths.ts';
+import { isKeptSecret } from '../../core/rules/paths.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { removeHomes } from '../../workspace/copy/homes.ts';
@@ -37,7 +37,7 @@ export class Trial {
   async #make(): Promise<Workspace> {
     const [tester, git, { runner }] = [this.#tester, this.#git, this.#tester];
     const oversized = await oversizedAmong(await untrackedEntries(runner, git), git ? topOf(git) : runner.root, runner);
-    const isSecret = (path: string): boolean => isSecretsFile(path) && !isNamedBy(this.#settings.notSecrets, path);
+    const isSecret = (path: string): boolean => isKeptSecret(path, this.#settings.notSecrets);
     const workspace = new Workspace({ tester, git, project: runner.root, plan: '', oversized, isSecret }, 1);
     await workspace.reset([], 'none', signal);
     for (const command of fetchesOf(workspace)) await workspace.tester.setUp(command, signal);

@@ -1,6 +1,6 @@
 import { accessSync, constants, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix, relative } from 'node:path';
-import { isNamedBy, isSecretsFile, isWithin } from '../../core/rules/paths.ts';
+import { isKeptSecret, isWithin } from '../../core/rules/paths.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { type Git, topOf } from '../git/git.ts';
 import { MAX_FILE_BYTES } from './files.ts';
@@ -104,7 +104,7 @@ export class Access {
   }
 
   isSecret(path: string): boolean {
-    return path === this.#envFile || (isSecretsFile(path) && !isNamedBy(this.#rules.notSecrets, path));
+    return path === this.#envFile || isKeptSecret(path, this.#rules.notSecrets);
   }
 
   /** For a path that is known to be real and inside the repository. */

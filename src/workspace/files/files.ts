@@ -31,6 +31,10 @@ export function readText(root: string, path: string): string | undefined {
 export const holds = (state: FileState | 'other', version: FileState): boolean =>
   state !== 'other' && (state && version ? state.bytes.equals(version.bytes) : state === version);
 
+/** Unlike `holds`, this minds whether the file is a program. */
+export const isSameFile = (a: FileState | 'other', b: FileState | 'other'): boolean =>
+  a !== 'other' && b !== 'other' && isSameState(a, b);
+
 export function syncFolder(path: string): void {
   const descriptor = fs.openSync(path, 'r');
   try {

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { isToolFolder } from '../../core/rules/artifacts.ts';
-import { isNamedBy, isSecretsFile, isSecretsTemplate, isToolSettingsFolder } from '../../core/rules/paths.ts';
+import { isKeptSecret, isSecretsFile, isSecretsTemplate, isToolSettingsFolder } from '../../core/rules/paths.ts';
 import { type Environment, Secrets, secretsInFile, withoutCredentials } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { type Git, topOf } from '../git/git.ts';
@@ -46,9 +46,7 @@ export async function untrackedSecretsFiles(
   git: Git | undefined,
   { notSecrets }: Pick<Settings, 'notSecrets'>,
 ): Promise<string[]> {
-  const paths = filesNear(root, git).filter(
-    (path) => isSecretsFile(path) && !isNamedBy(notSecrets, path) && holdsSecrets(root, path),
-  );
+  const paths = filesNear(root, git).filter((path) => isKeptSecret(path, notSecrets) && holdsSecrets(root, path));
   const tracked = git && paths.length > 0 ? await git.entries('git ls-files -z -- "$@"', { args: paths }) : [];
   return paths.filter((path) => !tracked.includes(path));
 }
@@ -62,9 +60,7 @@ function secretsOfProject(root: string, git: Git | undefined, notSecrets: readon
   const secretsIn = (accepts: (path: string) => boolean): string[] =>
     paths.filter(accepts).flatMap((path) => secretsInFile(readText(root, path) ?? ''));
   const published = new Set(secretsIn(isSecretsTemplate));
-  return secretsIn((path) => isSecretsFile(path) && !isNamedBy(notSecrets, path)).filter(
-    (value) => !published.has(value),
-  );
+  return secretsIn((path) => isKeptSecret(path, notSecrets)).filter((value) => !published.has(value));
 }
 
 /** All that is to be masked. A value made of plain words that the code uses too is left, or the code would be garbled. */

@@ -18,7 +18,7 @@ export function Task({ task }: { task: TaskProgress }): JSX.Element {
     run.steps,
   );
   const shown = value?.shown?.attempt ?? value?.attempts.at(-1)?.attempt;
-  const runStatus = task.status === 'in progress' ? task.sentence : capitalised(task.note ?? '');
+  const statusText = task.status === 'in progress' ? task.sentence : capitalised(task.note ?? '');
   return (
     <article class="record">
       <h2>
@@ -29,7 +29,7 @@ export function Task({ task }: { task: TaskProgress }): JSX.Element {
           {text}
         </p>
       ))}
-      {runStatus && <p class="said-text">{runStatus}</p>}
+      {statusText && <p class="said-text">{statusText}</p>}
       <Decisions task={task} />
       <div class="attempts">
         {value?.attempts.map(({ attempt, outcome, summary }) => (
