@@ -7,6 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { resume, run, status } from '../../src/engine/index.ts';
 import { rememberApproval } from '../../src/engine/project/config.ts';
+import { isRunLive } from '../../src/engine/project/project.ts';
+import { layoutOf } from '../../src/persistence/layout.ts';
 import { Store } from '../../src/persistence/run/store.ts';
 import { planOf } from './replies.ts';
 
@@ -22,8 +24,15 @@ export async function until(condition, patienceMs = 30_000) {
   }
 }
 
+const ROOT = 'my project';
+
+/** A run in the background still writes for a moment after it has come to rest, or has been told to end. */
 const removeAfterTest = (folder) =>
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(async () => {
+    const layout = layoutOf(join(folder, ROOT));
+    if (fs.existsSync(join(layout.folder, 'background.log'))) await until(() => !isRunLive(layout));
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
 
 export function scratchFolder() {
   const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'agentic-flow-test-')));
@@ -31,7 +40,6 @@ export function scratchFolder() {
   return folder;
 }
 
-const ROOT = 'my project';
 const inputOf = (lines) => lines.map((line) => `${line}\n`).join('');
 
 export class Project {
