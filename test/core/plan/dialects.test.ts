@@ -221,7 +221,7 @@ describe('there is a doubt about', () => {
   ];
 
   test.each([
-    ['two lists', TWO_LISTS, /--reading numbered-items.*plan --from/],
+    ['two lists', TWO_LISTS, /--reading numbered-items.*plan --from/s],
     ['an unknown mark', ['- [ ] A', '- [!] B'], /unknown mark .*line 2/],
     ['open boxes under a ticked one', ['- [x] A', '  - [ ] B'], /under a ticked one.*line 2/],
     ['an open box that no task has', ['- [ ] Dig', '', '## Task 1: A', '## Task 2: B'], /part of no task \(line 1/],
@@ -278,3 +278,86 @@ describe('of several tables,', () => {
 
 test('the plain bullets of a todo list are its tasks, whatever its headings', () =>
   expect(gist(read(['# My todo', '## Soon', '- Pump', '## Later', '- Valve']))).toEqual(['-Pump', '-Valve']));
+
+describe('plain headings', () => {
+  const TWO = ['## Pump', 'It hums.', '## Valve', 'It drips.'];
+
+  test.each([
+    ['under a title', ['# Pond', 'Mind the fish.', ...TWO]],
+    ['with no title, and with parts', ['## Pump', '### Motor', 'It hums.', '## Valve']],
+    ['of the first level', ['# Pump', 'It hums.', '# Valve', 'It drips.']],
+    ['between context and notes', ['# Pond', '## Context', 'Dry.', ...TWO, '## Notes', 'Be quick.']],
+    ['of which one has steps', ['# Pond', ...TWO, '1. Off with the cap', '2. On with the seal']],
+  ])('%s are the tasks, with a doubt', (_, lines) => {
+    expect(gist(read(lines))).toEqual(['-Pump', '-Valve']);
+    expect(read(lines).doubts.join()).toMatch(/plain headings.*little shows/);
+  });
+
+  test('lose none in their midst to its words, and one at the end is listed', () => {
+    const plan = read(['# Pond', '## Pump', '## Dependencies', '## Valve', '## Notes', 'Be quick.']);
+    expect(gist(plan)).toEqual(['-Pump', '-Dependencies', '-Valve']);
+    expect(plan).toMatchObject({ leftOut: [{ text: '## Notes' }], preamble: expect.stringContaining('Be quick.') });
+  });
+
+  test.each([
+    ['a list that has a section of its own', ['## Drain', '1. Dig', '2. Fill'], 'numbered-items'],
+    ['boxes in one section', ['## Drain', '- [ ] Dig', '- [ ] Fill'], 'boxes'],
+  ])('give way to %s, with a doubt', (_, more, reading) => {
+    const plan = read(['# Pond', ...TWO, ...more]);
+    expect([plan.reading, plan.doubts.join()]).toEqual([reading, expect.stringContaining('--reading headings')]);
+  });
+
+  test('give way to a list above them', () =>
+    expect(gist(read(['# Pond', 'In this order.', '1. Dig', '2. Fill', ...TWO]))).toEqual(['-Dig', '-Fill']));
+
+  test('stay the reading of a run whose plan gains boxes', () =>
+    expect(gist(read([...TWO, '- [ ] Dig'], { kept: 'headings' }))).toEqual(['-Pump', '-Valve']));
+
+  test.each([[['# Pond', 'It is dry.']], [['# Pond', '## Overview', 'Dry.', '## Risks', 'Few.']]])(
+    'make no plan of %j',
+    (lines) => expect(() => read(lines)).toThrow('no task was found'),
+  );
+});
+
+test.each([
+  [['### STATUS: COMPLETED', 'So.'], true],
+  [['So.', '#### Status - ✅ **Done** (May)'], true],
+  [['## Status: done'], true],
+  [['### Status', '', 'Complete'], true],
+  [['### Estado: Completado'], true],
+  [['### ✅ Completed', 'So.'], true],
+  [['### Status: done', '### Task 1: A'], true],
+  [['### Status: in progress'], false],
+  [['### Status', 'Finished pumps are green.'], false],
+  [['### Done when', 'It hums.'], false],
+  [['### Completed', 'The hole.', '### Remaining', 'The rest.'], false],
+  [['### Status: done', 'The hole.', '### Status: open', 'The rest.'], false],
+  [['### Motor', '#### Status: done', '### Hose'], false],
+])('with %j below it, a phase is done: %s', (below, isDone) => {
+  const next = below.includes('### Task 1: A') ? ['### Task 2: B'] : [];
+  const { tasks } = read(['# Pond', '## Phase 1: A', ...below, '## Phase 2: B', ...next]);
+  expect(tasks.map(({ done }) => done)).toEqual([isDone, false]);
+});
+
+test.each([
+  ['items', ['## Inlet', '1. A', '## Dependencies', '2. B', '## Outlet', '3. C'], 'ABC'],
+  ['items that begin under background', ['## Current state', '1. A', '2. B', '## Tasks', '3. C'], 'ABC'],
+  ['items that end under checks', ['## Steps', '1. A', '2. B', '## Verification', '3. C'], 'ABC'],
+  ['boxes', ['## Inlet', '1. [ ] A', '## Verification', '2. [ ] B'], 'AB'],
+  ['steps', ['## Inlet', '### Step 1: A', '## Dependencies', '### Step 2: B'], 'AB'],
+  ['bold lines', ['## Tasks', '**1. A**', '## Outlet', '**2. B**'], 'AB'],
+  ['but not a list that starts again', ['## Inlet', '1. A', '2. B', '## Risks', '1. C'], 'AB'],
+])('numbers that run on hold a list together: %s', (_, lines, titles) =>
+  expect(read(['# Pond', ...lines]).tasks.map(({ title }) => title)).toEqual([...titles]),
+);
+
+test.each([
+  [['1.', '2.', '3.'], table('Nro | Työ', '1 | Pumppu', '2 | Venttiili')],
+  [['1.', '2.', '3.'], table('Tiedosto | Muutos', 'a.js | Uusi pumppu', 'b.js | Uusi venttiili')],
+  [['Luku 1:', 'Luku 2:', 'Luku 3:'], table('Nro | Työ', 'A1 | Pumppu', 'A2 | Venttiili')],
+  [['一、', '二、', '三、'], table('序 | 事', '1 | 水泵', '2 | 阀门')],
+])('chapters %j beside a table in unknown words give a doubt that names it', (numbers, rows) => {
+  const lines = ['# Lampi', ...numbers.flatMap((number) => [`## ${number} Tausta`, 'Kuiva.', '']), ...rows];
+  expect(read(lines).doubts.join()).toContain('--reading other-tables');
+  expect(read(lines, { asked: 'other-tables' }).tasks).toHaveLength(2);
+});

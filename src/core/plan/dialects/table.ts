@@ -1,14 +1,13 @@
-// Tables whose rows are tasks: those with a status column, or else those whose columns are named for steps.
+// Tables whose rows are tasks: those with a status column, those whose columns are named for steps, or at a guess any.
 
 import { parseStatus } from '../draft.ts';
-import { isWorkWord } from '../markdown/labels.ts';
+import { isWorkWord, STATUS_WORDS } from '../markdown/labels.ts';
 import type { Outline, Row, Table } from '../markdown/outline.ts';
 import { isAside, roleOf } from '../markdown/roles.ts';
 import type { Candidate, Found } from '../markdown/rules.ts';
 import { filesIn } from '../mentions.ts';
 
-const STATUS =
-  /^\W*(status|state|done|completed?|progress|stand|statut|état|estado|stato|situação|durum|stav|trạng thái|статус|состояние|状態|ステータス|進捗|状态|狀態|进度|상태|✅|✓)\W*$/i;
+const STATUS = new RegExp(`^\\W*(${STATUS_WORDS}|done|completed?|✅|✓)\\W*$`, 'i');
 const TITLE = /title|name|item|feature|action|summary|what|titel|titre|título|название|タイトル|标题|名称|功能|제목/i;
 const DESCRIPTION = /descri|detail|beschreibung|açıklama|opis|описание|説明|内容|描述|说明|설명|내용/i;
 const DEPENDS = /depend|blocked by|requires|依赖|依存|의존|зависим/i;
@@ -16,13 +15,13 @@ const ID = /^#?(\d[\w.]*|[A-Za-z][\w.]*[-_.\d][\w.-]*)$/;
 const PATH = /[/]|\.[a-z]{1,4}$/;
 
 type Columns = { status: number; id: number; title: number };
-type Usable = { table: Table; columns: Columns };
+type Usable = { table: Table; columns: Columns; isTasks: boolean };
 
 const textsOf = ({ rows }: Table, column: number): string[] => rows.map(({ cells }) => cells[column]?.text ?? '');
 const shareOf = (texts: readonly string[], holds: (text: string) => unknown): number =>
   texts.filter(holds).length / texts.length;
 
-function columnsOf(table: Table): Columns | undefined {
+function usableOf(table: Table): Usable | undefined {
   const all = [...table.header.keys()];
   const named = (words: { test(text: string): boolean }, among: readonly number[]): number | undefined =>
     among.find((column) => words.test(table.header[column] ?? ''));
@@ -43,7 +42,7 @@ function columnsOf(table: Table): Columns | undefined {
   // A key to the statuses has them in its first column.
   const isTasks =
     status < 0 ? id >= 0 && (namesWork || roleOf(table.rows[0]) === 'work') : status > 0 || id >= 0 || namesWork;
-  return isTasks && title !== undefined ? { status, id, title } : undefined;
+  return title === undefined ? undefined : { table, columns: { status, id, title }, isTasks };
 }
 
 function taskOf(table: Table, row: Row, { status, id, title }: Columns, words: { done: string; open: string }): Found {
@@ -116,10 +115,12 @@ function alike(usable: readonly Usable[], holds: (one: Usable) => boolean): read
 }
 
 export function findTableRows({ tables }: Outline): Candidate[] {
-  const usable = tables.flatMap((table) => {
-    const columns = table.rows[0] && !isAside(table.rows[0]) ? columnsOf(table) : undefined;
-    return columns ? { table, columns } : [];
-  });
+  const every = tables.flatMap((table) => (table.rows[0] && !isAside(table.rows[0]) && usableOf(table)) || []);
+  const usable = every.filter(({ isTasks }) => isTasks);
+  const others = alike(
+    every.filter(({ isTasks, table }) => !isTasks && table.rows.length > 1),
+    ({ columns }) => columns.id >= 0,
+  );
   const hasStatus = ({ columns }: Usable): boolean => columns.status >= 0;
   const all = alike(usable, hasStatus);
   const ofWork = alike(all, ({ table }) => roleOf(table.rows[0]) === 'work');
@@ -133,6 +134,14 @@ export function findTableRows({ tables }: Outline): Candidate[] {
       dialect: 'table',
       weight: weight - 2,
       found: rowsOf(all),
+    },
+    {
+      name: 'other-tables',
+      what: 'rows in tables with no known column',
+      dialect: 'table',
+      weight: -2,
+      isGuess: true,
+      found: rowsOf(others),
     },
   ];
   return readings.filter(({ found }) => found.length > 0);

@@ -1,7 +1,7 @@
 // Done marks: those on a task's group, in a list or table of progress or on the whole plan, and where a task's own is written.
 import { parseStatus } from '../draft.ts';
 import type { DraftTask, Mark } from '../plan.ts';
-import { fieldsIn } from './fields.ts';
+import { fieldsIn, isOneWord, statusBelow } from './fields.ts';
 import type { FrontMatter } from './front-matter.ts';
 import { labelOf } from './labels.ts';
 import { ancestorsOf, type Node, type Outline } from './outline.ts';
@@ -41,7 +41,8 @@ export function doneElsewhere(outline: Outline, sections: readonly Section[]): (
   const isGroupDone = (group: Node): boolean => {
     const { text, line, box, isTitle } = group;
     const status = (): string =>
-      fieldsIn(outline, line + 1, line + 4).find(({ name }) => name === 'status')?.value ?? '';
+      [...fieldsIn(outline, line + 1, line + 4), ...statusBelow(outline, group)].find(({ name }) => name === 'status')
+        ?.value ?? '';
     const isCalledDone = /^\P{L}*(done|completed?)( (tasks|work|items))?\P{L}*$/iu.test(text);
     if (!groups.has(group))
       groups.set(
@@ -71,7 +72,7 @@ export function isPlanDone(outline: Outline, matter: FrontMatter, firstLine: num
     ),
     (section && outline.lines.slice(section.line + 1, section.end).find((line) => line.trim())) ?? '',
   ];
-  return statuses.some((status) => /^\P{L}*\p{L}+\P{L}*$/u.test(status) && parseStatus(status) === 'done');
+  return statuses.some((status) => isOneWord(status) && parseStatus(status) === 'done');
 }
 
 function boxMark({ lines }: Outline, node: Node, tasks: number[]): Mark[] {

@@ -4,7 +4,7 @@ import { list } from '../../text/wording.ts';
 import { isCommand, spansIn } from '../mentions.ts';
 import type { Dialect, Draft, Omission } from '../plan.ts';
 import { doneElsewhere, isPlanDone, marksIn } from './done.ts';
-import { codeBlockAt, commandsOf, fieldsIn, hasFileVerbs, isFence } from './fields.ts';
+import { codeBlockAt, commandsOf, fieldsIn, hasFileVerbs, isFence, statusBelow } from './fields.ts';
 import type { FrontMatter } from './front-matter.ts';
 import { ancestorsOf, hasUnknownMark, type Node, type Outline } from './outline.ts';
 import { isCheck, omissionsIn, roleOf } from './roles.ts';
@@ -41,7 +41,7 @@ function sectionsOf(outline: Outline, { found }: Candidate): Section[] {
     }
     for (let line = node.end; line < end; line++)
       if (!outline.hidden[line] && CLOSES_GROUP.test(lines[line] ?? '')) end = line;
-    return { ...one, end, boxes, fields: fieldsIn(outline, node.line + 1, end) };
+    return { ...one, end, boxes, fields: [...fieldsIn(outline, node.line + 1, end), ...statusBelow(outline, node)] };
   });
 }
 
@@ -169,7 +169,7 @@ export function draftFrom(outline: Outline, matter: FrontMatter, candidate: Cand
       ),
   ];
   const closingNotes = outside.filter(
-    (node) => node.line >= lastLine && candidate.name === 'task-headings' && NOTES_HEADING.test(node.text),
+    (node) => node.line >= lastLine && /^(task-)?headings$/.test(candidate.name) && NOTES_HEADING.test(node.text),
   );
   const preamble = [
     textBetween(outline, 0, starts[0]?.line ?? 0),

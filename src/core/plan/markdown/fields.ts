@@ -1,6 +1,8 @@
+import { parseStatus } from '../draft.ts';
 import { filesIn, inItsFolder, isCommand, spansIn, withoutLines } from '../mentions.ts';
 import type { Omission } from '../plan.ts';
-import type { Outline } from './outline.ts';
+import { STATUS_HEADING } from './labels.ts';
+import type { Node, Outline } from './outline.ts';
 
 const FIELD =
   /^\s*(?:>\s*)?([-*+•]\s+(?:\[.\]\s+)?)?([*_]{0,2})(files?|tests?|depends(?: on)?|dependencies|blocked by|expect|expected|run|kind|status)[*_]{0,2}\s?[:：][*_]{0,2}(.*)$/i;
@@ -49,6 +51,26 @@ function itemsBelow(outline: Outline, line: number, limit: number): Pick<Field, 
     items.push(item);
   }
   return { items, end: items.length > 0 ? end : line + 1 };
+}
+
+export const isOneWord = (text: string): boolean => /^\P{L}*\p{L}+\P{L}*$/u.test(text);
+
+/** The status that a heading states: "Status: done", "Status" above the word, or "Done" as all that is under its parent. */
+export function statusIn({ lines }: Outline, { text, line: start, parent }: Node): Field | undefined {
+  const textAfter = (line: number): number => (lines[line + 1]?.trim() ? line + 1 : line + 2);
+  const [, stated] = STATUS_HEADING.exec(text) ?? [];
+  const isAlone = parent?.subheadings?.length === 1 && !parent.isTitle && textAfter(parent.line) === start;
+  const line = stated === '' ? textAfter(start) : start;
+  const value = stated === '' ? (lines[line]?.trim() ?? '') : (stated ?? text);
+  const state = stated || isOneWord(value) ? parseStatus(value) : undefined;
+  const isStatus = stated === undefined ? isAlone && state === 'done' : state && !value.startsWith('#');
+  return isStatus ? { name: 'status', line, end: line + 1, value, items: [], isPlain: false } : undefined;
+}
+
+/** The status in a heading below this one. Several such headings are groups, as on a board. */
+export function statusBelow(outline: Outline, { subheadings = [] }: Node): Field[] {
+  const statuses = subheadings.flatMap((heading) => statusIn(outline, heading) ?? []);
+  return statuses.length === 1 ? statuses : [];
 }
 
 export function fieldsIn(outline: Outline, start: number, end: number): Field[] {

@@ -45,6 +45,12 @@ export function labelOf(text: string, form: Form): Label | undefined {
 export const isLabelled = (text: string): boolean =>
   (['task', 'step', 'phase', 'number'] as const).some((form) => labelOf(text, form));
 
+export const STATUS_WORDS =
+  'status|state|progress|stand|statut|état|estado|stato|situação|durum|stav|trạng thái|статус|состояние|状態|ステータス|進捗|状态|狀態|进度|상태';
+
+/** A heading that is a field: "Status: done", or the word alone with its value on the next line. */
+export const STATUS_HEADING = new RegExp(`^\\P{L}*(?:${STATUS_WORDS})\\s*(?:[:：–—]|- |$)\\s*(.*)`, 'iu');
+
 const WORK_WORD = new RegExp(`^(${`${WORDS.task} ${WORDS.step}`.replaceAll(' ', '|')})[sn]?( (name|id|#))?$`, 'iu');
 
 /** Whether a text is only the word for a task or a step. */

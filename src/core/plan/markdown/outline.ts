@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import MarkdownIt from 'markdown-it';
 import type StateBlock from 'markdown-it/lib/rules_block/state_block.mjs';
-import { isLabelled } from './labels.ts';
+import { isLabelled, STATUS_HEADING } from './labels.ts';
 
 const MAX_TITLE_CHARS = 2000;
 const BOX = /^\[([ xX✓✔~/-]?|[!?><+*.…=]|\p{Extended_Pictographic}\uFE0F?)\](?![(:[])(\\?\*(?=\s))?\s*/u;
@@ -27,6 +27,8 @@ export type Node = {
   leadIn?: string;
   /** Set for the document's title: its first heading, if that is of the first level. */
   isTitle?: boolean;
+  /** The headings straight under a heading. */
+  subheadings?: Node[];
   /** An item's number in an ordered list. */
   number?: string;
 };
@@ -224,17 +226,22 @@ export function outlineOf(text: string, margin = ''): Outline {
         end: lines.length,
         depth,
         parent: undefined,
+        subheadings: [],
         isTitle: headings.length === 0 && depth === 1,
       },
       tokens[index + 1]?.content ?? '',
     );
     // Three dashes straight under a paragraph were nearly always meant as a rule.
     if (markup === '-' && lines[end - 1]?.trim() === '---' && !isLabelled(heading.text)) continue;
-    for (let last = headings.at(-1); last && last.depth >= depth; last = headings.at(-1)) {
+    // A status that follows a heading at once is that heading's, even if it is of the same level.
+    const isAtOnce = tokens[index - 1]?.type === 'heading_close' && depth === headings.at(-1)?.depth;
+    if (isAtOnce && STATUS_HEADING.test(heading.text)) heading.depth++;
+    for (let last = headings.at(-1); last && last.depth >= heading.depth; last = headings.at(-1)) {
       last.end = line;
       headings.pop();
     }
     heading.parent = headings.at(-1);
+    heading.parent?.subheadings?.push(heading);
     headings.push(heading);
     nodes.push(heading);
   }

@@ -53,11 +53,11 @@ function coverageOf(outline: Outline, found: readonly Found[]): number {
 }
 
 /** A heading such as "2. Risks" or "3. Implementation" is a section of the document, whatever its number. */
-const isNoTask = ({ node, title, form }: Found): boolean =>
-  isAside(node) ||
+const isNoTask = ({ node, title, form, runsOn }: Found): boolean =>
+  (isAside(node) && !runsOn) ||
   title === '' ||
   /^\(.*\)$|\?$/.test(title) ||
-  (form === 'number' && node.type === 'heading' && roleIn(title) !== undefined);
+  ((form ?? 'number') === 'number' && node.type === 'heading' && roleIn(title) !== undefined);
 
 function scored(outline: Outline, candidate: Candidate): Scored {
   const { found, weight } = candidate;
@@ -72,7 +72,19 @@ function scored(outline: Outline, candidate: Candidate): Scored {
   return { ...candidate, score };
 }
 
-/** The likeliest first. What lies inside headings that call themselves tasks or steps is their steps, however much it looks like work. */
+/** Items with no label, of which no heading says that they are the work. */
+const isMereList = ({ found }: Candidate): boolean =>
+  found.every(({ node, form }) => node.type === 'item' && !form && roleOf(node) !== 'work');
+
+/** A list that follows the prose of its section may be no more than that section's steps. */
+const followsProse = ({ lines }: Outline, { found: [first] }: Candidate): boolean =>
+  first?.node.parent?.isTitle === false &&
+  lines.slice(first.node.parent.line + 1, first.node.line).some((line) => line.trim());
+
+/**
+ * The likeliest first. What lies inside headings that call themselves tasks or steps is their steps, however much it looks
+ * like work. A guess comes before no reading but a mere list of steps.
+ */
 function ranked(outline: Outline, candidates: readonly Candidate[]): Scored[] {
   const all = candidates.map((candidate) => scored(outline, candidate));
   for (const outer of all.filter(({ name, found }) => /^(task|step)-headings$/.test(name) && !found.some(isNoTask))) {
@@ -84,13 +96,25 @@ function ranked(outline: Outline, candidates: readonly Candidate[]): Scored[] {
       )
         inner.score = Math.min(inner.score, outer.score - 2 * CLOSE);
   }
+  const reasoned = all.filter((one) => !one.isGuess && !(isMereList(one) && followsProse(outline, one)));
+  if (reasoned.length > 0)
+    for (const guess of all.filter(({ isGuess }) => isGuess))
+      guess.score = Math.min(guess.score, Math.max(...reasoned.map(({ score }) => score)) - CLOSE / 2);
   return all.sort((a, b) => b.score - a.score || 0);
 }
 
 const describe = ({ found, what }: Candidate): string =>
   `its ${what} (${count(found.length, 'task')}, from "${oneLine(found[0]?.title || found[0]?.node.text || '', 50)}")`;
 
-/** Another reading is a rival if it is about as likely, or if it finds work that `taken` does not touch. */
+/** Bare numbers say so little of a heading that any table may be the work. Beside other chapters it takes one with ids. */
+const mayBeChapters = ({ name }: Candidate, table: Candidate): boolean =>
+  name === 'numbered-headings' ||
+  (/^(counted-)?headings$/.test(name) && (!table.isGuess || table.found.some(({ id }) => id)));
+
+/**
+ * Another reading is a rival if it is about as likely, or if it finds work that `taken` does not touch. So is a table
+ * beside what may be chapters, and so are plain headings if `taken` is a short list under few of them.
+ */
 function doubtsAbout(outline: Outline, taken: Scored, others: readonly Scored[]): string[] {
   if (taken.weight === undefined) return [];
   const inside = linesOf(outline, taken.found);
@@ -99,17 +123,24 @@ function doubtsAbout(outline: Outline, taken: Scored, others: readonly Scored[])
     !isAside(node) &&
     !node.box?.isTicked &&
     (node.box !== undefined || form === 'task' || form === 'step' || form === 'milestone' || startsWithVerb(title));
-  const isRival = ({ found, score, name }: Scored): boolean => {
+  const isRival = (other: Scored): boolean => {
+    const { found, score, name, dialect, isGuess } = other;
+    if (dialect === 'table' && mayBeChapters(taken, other)) return true;
+    const isShortList = isMereList(taken) && taken.found.length <= 3 * found.length;
+    if (name === 'headings' && isShortList && found.filter(isUntouched).length * 2 > found.length) return true;
     const missed = found.filter((one) => isUntouched(one) && looksLikeWork(one)).length;
-    return taken.score - score < CLOSE || (name !== 'bullets' && missed >= 2 && missed * 4 >= taken.found.length);
+    return (
+      taken.score - score < CLOSE || (name !== 'bullets' && !isGuess && missed >= 2 && missed * 4 >= taken.found.length)
+    );
   };
   const rivals = others.filter(isRival).slice(0, 2);
+  const isWeak = taken.score < WEAK && others.length + outline.nodes.length > taken.found.length + 2;
   return [
     ...rivals.map(
       (rival) =>
         `The tasks were taken to be ${describe(taken)}, but may be ${describe(rival)}. For those, pass --reading ${rival.name}.`,
     ),
-    ...(rivals.length === 0 && taken.score < WEAK && others.length + outline.nodes.length > taken.found.length + 2
+    ...(taken.isGuess || (rivals.length === 0 && isWeak)
       ? [`The tasks were taken to be ${describe(taken)}, but little shows that these are the work.`]
       : []),
   ];

@@ -114,6 +114,14 @@ export function omissionsIn(
       !isAside(node) &&
       (startsWithVerb(node.text) || roleOf(node) === 'work');
     const isNumbered = node.number && node.depth === 1 && (what ?? 'numbered items') === 'numbered items';
+    if (
+      what === 'plain headings' &&
+      node.type === 'heading' &&
+      !isInTask[node.line] &&
+      !node.isTitle &&
+      roleIn(node.text)
+    )
+      return omit(node.line, 'it seems to describe or check the work');
     if (isInTask[node.line] || !(node.box || isHeading || isNumbered || (isListed && node.number))) return [];
     if (groups.has(node)) return omit(node.line, 'it is a group, and the tasks are under it');
     if (node.text === '') return omit(node.line, 'it has no text');

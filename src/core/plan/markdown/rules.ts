@@ -1,20 +1,26 @@
 // The ways in which people write tasks in plain Markdown. Each rule proposes a reading.
 import type { Dialect, DraftTask, Mark } from '../plan.ts';
+import { statusIn } from './fields.ts';
 import { type Form, type Label, labelOf } from './labels.ts';
 import { ancestorsOf, type Node, type Outline, withoutMarkup } from './outline.ts';
 import { isAside, isCheck, roleIn, roleOf } from './roles.ts';
 
-/** A part of a document that a rule takes for a task. `facts` and `mark` are set by a rule that knows better than the text below the node does. */
+/**
+ * A part of a document that a rule takes for a task. `facts` and `mark` are set by a rule that knows better than the text below the node does.
+ * One that `runsOn` belongs with the others by its number, whatever the heading above it says.
+ */
 export type Found = Label & {
   node: Node;
   form?: Form;
+  runsOn?: boolean;
   facts?: Partial<DraftTask>;
   mark?: Omit<Mark, 'tasks' | 'isDone'>;
 };
 
 /**
  * The reading that one rule proposes. `weight` is how surely such parts are tasks, before any evidence; a tool's own
- * format has none, as it needs none. `notes` are further sections that every task is to be shown.
+ * format has none, as it needs none. `notes` are further sections that every task is to be shown. One that
+ * `isGuess` takes parts that any document has, and so is always in doubt.
  */
 export type Candidate = {
   name: string;
@@ -23,6 +29,7 @@ export type Candidate = {
   weight?: number;
   dialect?: Dialect;
   notes?: Node[];
+  isGuess?: boolean;
 };
 
 const unlabelled = (node: Node): Found => ({ node, id: node.number, title: node.text, isOptional: false });
@@ -61,6 +68,21 @@ function leaves(found: readonly Found[]): Found[] {
     if (!ancestorsOf(node).includes(group)) node.parent = group;
   }
   return outermost(found.filter(({ node }) => !groups.has(node)));
+}
+
+/** Those that are kept, and the rest of each list that has one of them and whose numbers run on. */
+function withWholeLists(found: readonly Found[], isKept: (node: Node) => boolean): Found[] {
+  const lists: Found[][] = [];
+  for (const one of found) {
+    const last = lists.at(-1)?.at(-1);
+    const isNext =
+      last?.node.depth === one.node.depth && /^\d+$/.test(one.id ?? '') && Number(one.id) === Number(last.id) + 1;
+    if (isNext) lists.at(-1)?.push(one);
+    else lists.push([one]);
+  }
+  return lists
+    .filter((list) => list.some(({ node }) => isKept(node)))
+    .flatMap((list) => list.map((one) => (isKept(one.node) ? one : { ...one, runsOn: true })));
 }
 
 export const asTask = (node: Node): Found =>
@@ -119,6 +141,17 @@ function boldLines({ outline: { lines, hidden }, headings }: Parts): Node[] {
   return nodes;
 }
 
+/** The outermost headings below the title. Those that describe or check the work may open and close the document. */
+function plainHeadings({ headings }: Parts): Found[] {
+  const [first] = headings;
+  const hasTitle =
+    (first?.isTitle || headings.length > 1) &&
+    headings.every((one) => one === first || one.depth > (first?.depth ?? 0));
+  const all = shallowest(headings.slice(hasTitle ? 1 : 0).map(unlabelled));
+  const isWork = ({ title }: Found): boolean => (roleIn(title) ?? 'work') === 'work';
+  return all.slice(all.findIndex(isWork), all.findLastIndex(isWork) + 1);
+}
+
 const belowTitle = ({ headings }: Parts): Node[] =>
   headings.filter((heading, index) => index > 0 || headings[1]?.depth === heading.depth);
 const topItems = ({ items }: Parts): Node[] => items.filter(({ depth, text }) => depth === 1 && text !== '');
@@ -131,6 +164,7 @@ const isInPhase = ({ parent }: Node): boolean =>
 
 /** `keeps` says which of a rule's finds stay if they lie in sections of several roles. */
 type Rule = Required<Pick<Candidate, 'name' | 'what' | 'weight'>> & {
+  isGuess?: boolean;
   find: (parts: Parts) => Found[];
   keeps: 'all' | 'notAside' | 'work';
 };
@@ -148,7 +182,7 @@ const RULES = [
   rule('numbered-boxes', 'numbered boxes', 5.8, 'all', boxesWithIds),
   rule('step-headings', 'step headings', 4.8, 'notAside', ({ headings }) => leaves(labelled(headings, 'step'))),
   rule('boxes', 'boxes', 4.2, 'notAside', ({ boxes }) =>
-    shallowest(boxes.filter((box) => !isCheck(box)).map(unlabelled)),
+    shallowest(withWholeLists(boxes.map(unlabelled), (box) => !isCheck(box))),
   ),
   rule('phase-headings', 'phase headings', 3, 'notAside', (parts) =>
     leaves(labelled(belowTitle(parts), 'milestone', 'phase')),
@@ -156,9 +190,12 @@ const RULES = [
   rule('numbered-headings', 'numbered headings', 2.8, 'work', ({ headings }) => leaves(labelled(headings, 'number'))),
   rule('counted-headings', 'headings that count up', 2.6, 'notAside', series),
   rule('numbered-items', 'numbered items', 1.6, 'work', (parts) =>
-    topItems(parts)
-      .filter((item) => item.number && !isCheck(item))
-      .map(unlabelled),
+    withWholeLists(
+      topItems(parts)
+        .filter(({ number }) => number)
+        .map(unlabelled),
+      (item) => !isCheck(item),
+    ),
   ),
   rule('inner-headings', 'numbered headings under a heading about the work', 2.7, 'all', ({ headings }) =>
     leaves(labelled(headings.filter(isUnderWork), 'number')),
@@ -182,17 +219,18 @@ const RULES = [
       .filter((item) => !item.box && !item.number && (isUnderWork(item) || isInPhase(item) || isInTodoList(item)))
       .map(unlabelled),
   ),
+  { ...rule('headings', 'plain headings', 0.5, 'all', plainHeadings), isGuess: true },
 ];
 
 function narrowed(found: Found[], keeps: Rule['keeps']): Found[] {
-  const inWork = keeps === 'work' ? found.filter(({ node }) => roleOf(node) === 'work') : [];
-  const notAside = keeps === 'all' ? found : found.filter(({ node }) => !isAside(node));
+  const inWork = keeps === 'work' ? withWholeLists(found, (node) => roleOf(node) === 'work') : [];
+  const notAside = keeps === 'all' ? found : withWholeLists(found, (node) => !isAside(node));
   return [inWork, notAside].find((some) => some.length > 0) ?? found;
 }
 
 export function* candidatesIn(outline: Outline): Generator<Candidate> {
   const items = outline.nodes.filter(({ type }) => type === 'item');
-  const headings = outline.nodes.filter(({ type }) => type === 'heading');
+  const headings = outline.nodes.filter((node) => node.type === 'heading' && !statusIn(outline, node));
   const parts = { outline, headings, items, boxes: items.filter(({ box, text }) => box && text !== '') };
   for (const { find, keeps, ...candidate } of RULES) {
     const found = find(parts);
