@@ -3,6 +3,7 @@ import { type Environment, Secrets } from '../../core/rules/secrets.ts';
 import { type Settings, splitEffort } from '../../core/settings/settings.ts';
 import { credentialsOf, defaultModel, resolveEndpoint, withEnvFile } from './endpoint.ts';
 import { type Model, NO_TOKENS, type Tokens } from './model.ts';
+import { NEW_MODELS } from './new-models.ts';
 import { providerNamed } from './providers.ts';
 import { scriptedModel } from './scripted.ts';
 
@@ -25,7 +26,9 @@ async function listed(model: string, baseUrl: string | undefined, tokens: Tokens
     ...(tokens.longCacheWriteTokens && { cache_write_1h_tokens: tokens.longCacheWriteTokens }),
   };
   try {
-    const price = calcPrice(usage, name, providerId ? { providerId } : { providerApiUrl: baseUrl });
+    const price =
+      calcPrice(usage, name, providerId ? { providerId } : { providerApiUrl: baseUrl }) ??
+      (providerId === NEW_MODELS.id && calcPrice(usage, name, { provider: NEW_MODELS }));
     return price ? { usd: price.total_price, contextTokens: price.model.context_window } : undefined;
   } catch {
     // It throws on counts that do not add up. A reply that has been paid for is not thrown away over that.
