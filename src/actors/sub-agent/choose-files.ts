@@ -1,10 +1,10 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';
 import { pageOf } from '../../core/text/excerpt.ts';
 import { outlineOf } from '../../llm/retrieval/outline.ts';
 import { type SearchResult, type Sign, WEIGHTS } from '../../llm/retrieval/search-index.ts';
-import { RULES_FILES } from '../../workspace/files/documents.ts';
+import { documentsBeside, RULES_FILES } from '../../workspace/files/documents.ts';
 import { listTrackedFiles } from '../../workspace/files/listing.ts';
 import { isSetOfFiles, statAt } from '../../workspace/files/places.ts';
 import type { CommandScope, Retrieval } from '../shared/scope.ts';
@@ -95,24 +95,33 @@ function place(chosen: ChosenFiles, file: Omit<Shown, 'note'>, roomChars: number
   return text.length + outline.length;
 }
 
-/** The files that a task names, and then those that it is likely to need, as far as they fit into `roomChars`. */
+/** The files that a task names, the plan's spec, and then those that it is likely to need, as far as they fit into `roomChars`. */
 export async function chooseFiles(
   scope: CommandScope & Retrieval,
   task: PlanTask,
   roomChars: number,
   signal: AbortSignal,
 ): Promise<ChosenFiles> {
-  const { access, settings, retriever } = scope;
+  const { root, run, access, settings, retriever } = scope;
   const { texts, missing } = await namedBy(scope, task, signal);
   const chosen: ChosenFiles = { files: [], outlines: [], missing, leftOut: [] };
   let room = roomChars;
   for (const [path, text] of texts) room -= place(chosen, { path, text, why: 'named by the task' }, room, true);
-
-  room = Math.min(room, settings.foundTokens * CHARS_PER_TOKEN);
   const read = (path: string): string => {
     const file = access.read(path);
     return 'denied' in file ? '' : file.text;
   };
+  for (const path of documentsBeside(root, run.source).filter(
+    (one) => basename(one) === 'spec.md' && !texts.has(one),
+  )) {
+    const text = read(path);
+    // The start of a spec would pass for the whole, and the code needs room too.
+    if (text === '' || text.length >= room / 2) continue;
+    texts.set(path, text);
+    room -= place(chosen, { path, text, why: "the plan's spec" }, room, false);
+  }
+
+  room = Math.min(room, settings.foundTokens * CHARS_PER_TOKEN);
   const found =
     room > 0
       ? await retriever.find(`${task.title}\n${task.body}`, [...texts.keys(), ...RULES_FILES], read, MAX_FOUND)
