@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { attempts, Project, statuses } from '../support/project.ts';
+import { attempts, nth, Project, statuses } from '../support/project.ts';
 import { call, create, grants, planOf, replace, replies, writeParts } from '../support/replies.ts';
 
 const fixture = (name) => readFileSync(`test/fixtures/plans/${name}`, 'utf8');
@@ -20,7 +20,7 @@ test('a spec-kit plan runs, waits for its manual task, and is ticked', async () 
       ...[5, 6].flatMap((task) => [...replies(task), grants(task, task === 5 ? 'all tests pass' : 'Commit')]),
     ],
   });
-  const status = await project.run({ plan: 'specs/1/tasks.md', test: 'sh test.sh', tick: true });
+  const status = await project.run({ plan: 'specs/1/', test: 'sh test.sh', tick: true });
   expect(status).toMatchObject({
     state: 'paused',
     reason: { code: 'TASKS_WAITING', message: expect.stringMatching(/Task 4 .*by hand/) },
@@ -127,4 +127,26 @@ test('a step that is added to a finished task is run before it is ticked', async
     ['A', 'A'],
     ['[x]', '[x]'],
   ]);
+});
+
+test.each([
+  [['plan.md', 'spec.md', 'tasks.md'], /"plan": ?"specs\/1\/tasks\.md"/],
+  [['PLAN.md', 'spec.md'], /"plan": ?"specs\/1\/PLAN\.md"/],
+  [['README.md'], /specs\/1 has none of tasks\.md/],
+])('a folder with %j is given as the plan', async (names, answer) => {
+  const files = Object.fromEntries(names.map((name) => [`specs/1/${name}`, '- [ ] Dig\n']));
+  const { stdout, stderr } = await new Project({ files }).command('check', 'specs/1', '--json');
+  expect(stdout + stderr).toMatch(answer);
+});
+
+test.each([
+  ['that fits', true, (project) => project.write('spec.md', 'Mind the walrus.\n')],
+  ['that is too long', false, (project) => project.write('spec.md', 'Mind the walrus.\n'.repeat(20_000))],
+  ['that is a link to secrets', false, (project) => symlinkSync('.env', `${project.root}/spec.md`)],
+])('a spec %s is shown to the sub-agent: %s', async (_, isShown, write) => {
+  const project = new Project({ script: writeParts(1) });
+  project.write('.env', 'Mind the walrus.\n');
+  write(project);
+  await project.run({ stopAt: nth(1, 'model.replied') });
+  expect(project.conversation().opening.text.includes('walrus')).toBe(isShown);
 });

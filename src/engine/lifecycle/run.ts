@@ -17,7 +17,7 @@ import { restore } from '../../workspace/checkout.ts';
 import { findWorktree } from '../../workspace/git/branch.ts';
 import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { readConfig, type TrustOptions } from '../project/config.ts';
-import { defaultSource, parsePlan, readPlanFile, sourceOf } from '../project/plan.ts';
+import { defaultSource, parsePlan, planSourceOf, readPlanFile } from '../project/plan.ts';
 import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from '../project/project.ts';
 import type { Status } from '../queries/status.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
@@ -146,7 +146,7 @@ type Ways<Result> = {
 async function route<Result>(request: RunRequest, { begin, resume, rebuild }: Ways<Result>): Promise<Result> {
   const session = sessionOf(request);
   const { layout } = session;
-  const sourceAfter = (last?: string): string => sourceOf(layout, request.plan ?? defaultSource(layout, last));
+  const sourceAfter = (last?: string): string => planSourceOf(layout, request.plan ?? defaultSource(layout, last));
   // A first run is checked before the lock is taken, since that makes `.agentic/`, and a refusal should leave nothing.
   const first = hasRun(layout)
     ? undefined

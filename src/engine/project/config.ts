@@ -15,7 +15,7 @@ import { STATE_HOME } from '../../workspace/files/places.ts';
 
 const GIT_TIMEOUT_MS = 60_000;
 
-const isInRepository = (folder: string): boolean =>
+export const isInRepository = (folder: string): boolean =>
   existsSync(join(folder, '.git')) || (folder !== dirname(folder) && isInRepository(dirname(folder)));
 
 /**

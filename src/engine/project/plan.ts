@@ -1,5 +1,5 @@
 // The plan's file, the tasks that a person names in it, and the commands that go with it.
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../../core/errors.ts';
 import { commandOf, MANIFESTS, setupsFor } from '../../core/gate/setups.ts';
@@ -10,7 +10,7 @@ import { list } from '../../core/text/wording.ts';
 import { type Layout, STATE_FOLDER, VIEW } from '../../persistence/layout.ts';
 import { detectBuildChecks, detectSuites } from '../../workspace/exec/detect-tests.ts';
 import { readText } from '../../workspace/files/files.ts';
-import { realPath } from '../../workspace/files/places.ts';
+import { realPath, statAt } from '../../workspace/files/places.ts';
 
 const MAX_PLAN_BYTES = 16 * 1024 * 1024;
 
@@ -18,6 +18,22 @@ const MAX_PLAN_BYTES = 16 * 1024 * 1024;
 export function sourceOf({ root }: Layout, path: string): string {
   const real = realPath(root, path) ?? resolve(root, path);
   return real.startsWith(`${root}/`) ? relative(root, real) : real;
+}
+
+/** A folder's plan is the first of these. Beside a `tasks.md`, `plan.md` is the design. */
+const IN_A_FOLDER = ['tasks.md', 'plan.md', 'tasks.json', 'prd.json'];
+
+/** The source of a plan that is named by its file or by its folder. */
+export function planSourceOf(layout: Layout, path: string): string {
+  const folder = resolve(layout.root, sourceOf(layout, path));
+  if (!statAt(folder)?.isDirectory()) return sourceOf(layout, path);
+  const names = readdirSync(folder).sort().reverse();
+  const [name] = IN_A_FOLDER.flatMap((wanted) => names.filter((one) => one.toLowerCase() === wanted));
+  if (name !== undefined) return sourceOf(layout, join(folder, name));
+  throw new AgenticFlowError(
+    'BAD_PLAN',
+    `The folder ${path || '.'} has none of ${IN_A_FOLDER.join(', ')}. Name the plan's file.`,
+  );
 }
 
 /** The plan to use when none is named. `.agentic/plan.md` is the user's own only if no run has put its copy there. */

@@ -6,7 +6,7 @@ import { defaultModel, hasDefaultModel } from '../../llm/providers/endpoint.ts';
 import { NO_TOKENS } from '../../llm/providers/model.ts';
 import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { chosenSettings } from '../project/config.ts';
-import { type Commands, commandsOf, defaultSource, parsePlan, readPlanFile, sourceOf } from '../project/plan.ts';
+import { type Commands, commandsOf, defaultSource, parsePlan, planSourceOf, readPlanFile } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 
 /** From the least to the most. `usd` is null if a price, or the model, is unknown. */
@@ -70,7 +70,7 @@ export async function checkPlan({
   ...flags
 }: ProjectOptions & Overrides & { plan?: string }): Promise<Forecast> {
   const layout = layoutFor({ cwd });
-  const source = sourceOf(layout, file ?? defaultSource(layout, lastSourceOf(layout)));
+  const source = planSourceOf(layout, file ?? defaultSource(layout, lastSourceOf(layout)));
   const settings = withDefaults(chosenSettings(layout, flags));
   const plan = await parsePlan(source, readPlanFile(layout, source), { asked: settings.reading });
   const { jobs } = settings;

@@ -11,7 +11,7 @@ import type { Layout } from '../../persistence/layout.ts';
 import type { Draft, DraftStore } from '../../persistence/stores/draft-store.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { foldersAbove, realPath, statAt } from '../../workspace/files/places.ts';
-import { readPlanFile, sourceOf } from '../project/plan.ts';
+import { planSourceOf, readPlanFile, sourceOf } from '../project/plan.ts';
 import { openItems } from './todo-plan.ts';
 
 const MAX_GOAL_CHARS = 100_000;
@@ -113,7 +113,7 @@ export function orderOf(layout: Layout, order: DraftOrder, store: DraftStore | u
     throw badUsage('--revise takes no goal. Name the plan with --out.');
   if (order.from !== undefined && (isRevision || order.goal !== undefined || order.todo))
     throw badUsage('--from takes no goal, and goes with neither --revise nor --todo.');
-  const from = order.from === undefined ? undefined : sourceOf(layout, order.from);
+  const from = order.from === undefined ? undefined : planSourceOf(layout, order.from);
   const document = from === undefined ? undefined : planToRevise(layout, from, order);
   const given =
     from === undefined

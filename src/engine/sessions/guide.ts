@@ -27,10 +27,10 @@ import { listFiles } from '../../workspace/files/listing.ts';
 import { placeInProject } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
 import { underLock } from '../project/lock.ts';
-import { parsePlan, readPlanFile, sourceOf } from '../project/plan.ts';
-import { guideStores, layoutFor, makeStateFolder, peek } from '../project/project.ts';
+import { parsePlan, planSourceOf, readPlanFile } from '../project/plan.ts';
+import { guideStores, layoutFor, makeStateFolder, type ProjectOptions, peek } from '../project/project.ts';
 
-export type GuideRequest = {
+export type GuideRequest = ProjectOptions & {
   file: string;
   restart?: boolean;
   classifier: Classifier;
@@ -109,8 +109,8 @@ async function walk(store: GuideStore, source: string, task: TaskContext, reques
 
 /** Walks a person through a task until it is finished or they leave, from the stage at which they last were. */
 export async function guide(request: GuideRequest): Promise<void> {
-  const layout = layoutFor({});
-  const source = sourceOf(layout, request.file);
+  const layout = layoutFor(request);
+  const source = planSourceOf(layout, request.file);
   const task = await readGuide(layout, source);
   const path = join(layout.guides, createHash('sha256').update(source).digest('hex').slice(0, 16));
   const attempt = async (): Promise<void> => {

@@ -28,7 +28,7 @@ export function program(): Command {
 
   withSettings(root.command('run'))
     .description('run a plan to its end')
-    .argument('[plan]', "the plan's file (default: the last run's, or plan.md)")
+    .argument('[plan]', "the plan's file or folder (default: the last run's, or plan.md)")
     .option('--todo', 'run the open items of the todo list, and tick each that completes')
     .option('--branch <name>', 'commit to a new branch')
     .option('--worktree', 'work on a new branch in a worktree, and leave this checkout alone')
@@ -82,7 +82,7 @@ export function program(): Command {
 
   withTrust(root.command('check'))
     .description('show how a plan is read, and change nothing')
-    .argument('[plan]', "the plan's file")
+    .argument('[plan]', "the plan's file or folder")
     .option('--test <command>', 'the test command for every task')
     .addOption(readingOption())
     .option('-j, --jobs <n>', 'show the schedule for this many jobs', wholeNumber)
@@ -181,7 +181,10 @@ export function program(): Command {
     .description('serve the workflows to other agents over MCP, on standard input and output')
     .option('--http', 'serve on 127.0.0.1 instead, and print the URL')
     .option('--port <n>', 'the port for --http (default: any free one)', port)
-    .option('--project <folder>', "the project's folder (default: the current one)")
+    .option(
+      '--project <folder>',
+      "the project's folder (default: the current one, or outside a project the client's root)",
+    )
     .action(async (flags) => (await import('./commands/serve.ts')).mcp(flags));
 
   const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];

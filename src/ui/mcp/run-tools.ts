@@ -21,7 +21,9 @@ const POLL_MS = 250;
 const DIFF_CHARS = 30_000;
 const OUTPUT_CHARS = 6000;
 
-const path = name("The plan's file, relative to the project. By default the last run's, or plan.md").optional();
+const path = name(
+  "The plan's file or folder, relative to the project. By default the last run's, or plan.md",
+).optional();
 const task = z.union([z.int().min(1), name('')]).describe("The task's number or id");
 const overrides = {
   only: name('Runs only these tasks, as in "2,5-7"').optional(),

@@ -1,18 +1,23 @@
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import {
   type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
   createMcpHandler,
+  inputRequired,
+  inputResponse,
   McpServer,
   ResourceNotFoundError,
   ResourceTemplate,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { AgenticFlowError, messageOf } from '../../core/errors.ts';
+import { AgenticFlowError, badUsage, messageOf } from '../../core/errors.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
 import { VERSION } from '../../engine/project/install.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import { type Loopback, readBody, reply, serveOnLoopback } from '../loopback.ts';
 import { guidance } from './guidance.ts';
+import { projectAmong } from './roots.ts';
 import { RUN_TOOLS } from './run-tools.ts';
 import { TALK_TOOLS } from './talk-tools.ts';
 import type { ServerScope, Tool } from './tool.ts';
@@ -34,6 +39,15 @@ function resultOf(answer: object, secrets: Secrets): CallToolResult {
   };
 }
 
+/** The tools that describe workflows need no project. */
+function scopeFor(scope: ServerScope, tool: string, roots: readonly { uri: string }[]): ServerScope {
+  const layout = scope.followsRoots ? projectAmong(roots) : scope.layout;
+  if (layout || tool in WORKFLOW_TOOLS) return { ...scope, layout: layout ?? scope.layout };
+  throw badUsage(
+    `The server was started in ${scope.layout.root}, which is no project, and the client names no project's folder as a root. Open one, or start the server with --project FOLDER.`,
+  );
+}
+
 /** A server holds nothing of its own: all state is in the project's stores, so any number of them may come and go. */
 function createServer(scope: ServerScope): McpServer {
   const secrets = new Secrets(process.env);
@@ -44,8 +58,16 @@ function createServer(scope: ServerScope): McpServer {
       destructiveHint: !isReadOnly,
       openWorldHint: name === 'start_run' || name === 'resume_run',
     };
-    server.registerTool(name, { description, inputSchema: input, annotations }, async (args, context) => {
-      const answer = await call(args, scope, context.mcpReq.signal).catch((error: unknown) => ({
+    server.registerTool(name, { description, inputSchema: input, annotations }, async (args, { mcpReq }) => {
+      const given = inputResponse(mcpReq.inputResponses, 'roots');
+      const client: ClientCapabilities | undefined =
+        Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) ?? server.server.getClientCapabilities();
+      // The SDK puts this question to a client of either version, and calls again with the answer.
+      if (scope.followsRoots && client?.roots && given.kind === 'missing')
+        return inputRequired({ inputRequests: { roots: inputRequired.listRoots() } });
+      const inProject = async (): Promise<object> =>
+        call(args, scopeFor(scope, name, given.kind === 'roots' ? given.roots : []), mcpReq.signal);
+      const answer = await inProject().catch((error: unknown) => ({
         code: error instanceof AgenticFlowError ? error.code : 'STEP_FAILED',
         message: messageOf(error),
       }));

@@ -32,6 +32,7 @@ async function inGuide(
   // In a terminal a finished guide begins again. A client's stray event must not do that.
   if (restart || !placeNow()?.isFinished)
     await guide({
+      cwd: layout.root,
       file: source,
       restart,
       classifier: projectClassifier(

@@ -2,14 +2,16 @@ import { z } from 'zod';
 import { badUsage } from '../../core/errors.ts';
 import { isSecretsFile } from '../../core/rules/paths.ts';
 import type { Overrides } from '../../core/settings/settings.ts';
-import { defaultSource } from '../../engine/project/plan.ts';
+import { defaultSource, planSourceOf } from '../../engine/project/plan.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { placeInProject } from '../../workspace/files/places.ts';
 
-/** What the person who started the server has fixed. No client can change it. */
+/** What the person who started the server has fixed. No client can change it, unless it `followsRoots`. */
 export type ServerScope = {
   layout: Layout;
+  /** Set if the server was started in no project and given none, so that each client's roots name it. */
+  followsRoots?: boolean;
   /** The server's flags, which hold for every request to a model. */
   settings: Overrides;
   /** What Node is given to start the command, and the flags that each run gets. */
@@ -52,5 +54,8 @@ export function insideProject({ root }: Layout, given: string): string {
 }
 
 /** The plan that a client names, or else the one that a command would take, held to the same rule. */
-export const planIn = (layout: Layout, given: string | undefined): string =>
-  insideProject(layout, given ?? defaultSource(layout, lastSourceOf(layout)));
+export function planIn(layout: Layout, given: string | undefined): string {
+  const named = insideProject(layout, given ?? defaultSource(layout, lastSourceOf(layout)));
+  // The plan in a folder may be a link.
+  return insideProject(layout, planSourceOf(layout, named));
+}

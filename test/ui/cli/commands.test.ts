@@ -6,7 +6,7 @@ describe('bad input gets one message and exit 2, and changes nothing', () => {
   test.each([
     ['no plan', { 'plan.md': null }, ['run'], /no plan\.md/],
     ['a missing plan', {}, ['run', 'nope.md'], /nope\.md.*no such file/],
-    ['a folder for a plan', {}, ['run', 'parts'], /not a file/],
+    ['a folder for a plan', {}, ['run', 'parts'], /parts has none of tasks\.md/],
     ['no tasks', { 'plan.md': '# Thoughts\n' }, ['run'], /no task/],
     ['a bad sandbox mode', {}, ['doctor', '--sandbox', 'maybe'], /auto, on, off/],
     ['a misspelt setting', { '.agentic/config.json': '{ "maxAtempts": 2 }' }, ['run'], /"maxAtempts".*"maxAttempts"/],

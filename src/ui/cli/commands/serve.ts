@@ -4,6 +4,7 @@ import { badSettings } from '../../../core/errors.ts';
 import type { Overrides } from '../../../core/settings/settings.ts';
 import { layoutFor } from '../../../engine/project/project.ts';
 import { type WorkerOptions, work } from '../../../remote/worker/worker.ts';
+import { isProject } from '../../mcp/roots.ts';
 import { serveOnHttp, serveOnStdio } from '../../mcp/server.ts';
 import { plain, print } from '../display/output.ts';
 import { flagsOf, interruptionBySignals, ownProgram } from '../process.ts';
@@ -21,14 +22,16 @@ function takeToken(): string | undefined {
 }
 
 export async function mcp({ http, port, project, ...settings }: Flags): Promise<void> {
+  const layout = layoutFor({ cwd: project });
   const scope = {
-    layout: layoutFor({ cwd: project }),
+    layout,
+    followsRoots: project === undefined && !isProject(layout.root),
     program: ownProgram(),
     settings,
     runFlags: flagsOf(settings),
   };
   const token = takeToken();
-  process.chdir(scope.layout.root);
+  process.chdir(layout.root);
   if (!http && port === undefined) return void serveOnStdio(scope);
   const signal = interruptionBySignals();
   const server = await serveOnHttp(scope, { port, token });
