@@ -89,7 +89,90 @@ mod tests {
   implement: patch('src/lib.rs', '@@', ' // calc', '+pub const THREE: u8 = 3;'),
 };
 
+const typescript = (files, header, test) => ({
+  source: 'calc.ts',
+  tests: 'calc.test.ts',
+  files: {
+    ...files,
+    'calc.ts': '// calc\nexport const two: number = 2;\n',
+    'other.test.ts': `${header}\n${test}('test_other', () => {});\n`,
+    'calc.test.ts': `${header}
+import { two } from './calc.ts';
+// tests
+${test}('test_two', () => { if (two !== 2) throw new Error(\`got \${two}\`); });
+`,
+  },
+  two: (value) => `export const two: number = ${value};`,
+  testFirst: ['// tests', "+import { three } from './calc.ts';", `+${test}('test_three', () => { void three; });`],
+  implement: patch('calc.ts', '@@', ' // calc', '+export const three = 3;'),
+});
+
+const ruby = (tests, files, ...added) => ({
+  source: 'lib/calc.rb',
+  tests,
+  files: { ...files, 'lib/calc.rb': '# calc\nTWO = 2\n' },
+  two: (value) => `TWO = ${value}`,
+  testFirst: ['# tests', ...added],
+  implement: patch('lib/calc.rb', '@@', ' # calc', '+THREE = 3'),
+});
+
 const RUNNERS = {
+  Bun: typescript(
+    { 'package.json': manifest({ packageManager: 'bun@1.2.0' }) },
+    "import { test } from 'bun:test';",
+    'test',
+  ),
+  Deno: typescript({ 'deno.json': manifest({ tasks: { test: 'deno test --no-check' } }) }, '', 'Deno.test'),
+  RSpec: ruby(
+    'spec/calc_spec.rb',
+    {
+      'spec/calc_spec.rb': `require 'calc'
+RSpec.describe 'calc' do
+# tests
+  it('test_other') {}
+  it('test_two') { expect(TWO).to eq 2 }
+  xit('test_later') {}
+end
+`,
+    },
+    "+it('test_three') { expect(THREE).to eq 3 }",
+  ),
+  minitest: ruby(
+    'test/test_calc.rb',
+    {
+      Rakefile: "require 'rake/testtask'\nRake::TestTask.new\n",
+      'test/test_calc.rb': `require 'calc'
+require 'minitest/autorun'
+class TestCalc < Minitest::Test
+# tests
+  def test_other; puts 'noise'; end
+  def test_two; assert_equal 2, TWO; end
+  def test_later; skip; end
+end
+`,
+    },
+    '+def test_three; assert_equal 3, THREE; end',
+  ),
+  PHPUnit: {
+    source: 'calc.php',
+    tests: 'tests/CalcTest.php',
+    files: {
+      'phpunit.xml':
+        '<phpunit bootstrap="calc.php"><testsuites><testsuite name="all"><directory>tests</directory></testsuite></testsuites></phpunit>',
+      'calc.php': '<?php\n// calc\nconst TWO = 2;\n',
+      'tests/CalcTest.php': `<?php
+class CalcTest extends PHPUnit\\Framework\\TestCase {
+// tests
+  public function test_other() { $this->assertTrue(true); }
+  public function test_two() { $this->assertSame(2, TWO); }
+  public function test_later() { $this->markTestSkipped(); }
+}
+`,
+    },
+    two: (value) => `const TWO = ${value};`,
+    testFirst: ['// tests', '+public function test_three() { $this->assertSame(3, THREE); }'],
+    implement: patch('calc.php', '@@', ' // calc', '+const THREE = 3;'),
+  },
   'node:test': javascript('node --test --test-reporter=tap', NODE),
   "node:test's spec reporter": javascript('node --test --test-reporter=spec', NODE),
   'JUnit XML on the output': javascript('node --test --test-reporter=junit', NODE),

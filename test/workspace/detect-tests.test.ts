@@ -10,6 +10,21 @@ test.each([
   ['pnpm test', { 'package.json': MANIFEST, 'pnpm-lock.yaml': '' }],
   ['yarn test', { 'package.json': MANIFEST, 'yarn.lock': '' }],
   ['yarn test', { 'package.json': '{ "packageManager": "yarn@4.1.0", "scripts": { "test": "jest" } }' }],
+  ['bun run test', { 'package.json': MANIFEST, 'bun.lock': '' }],
+  ['bun test', { 'package.json': '{}', 'bun.lockb': '', 'src/a/a.test.ts': '' }],
+  ['bun test', { 'package.json': '{ "packageManager": "bun@1.2.0" }', 'a.test.ts': '' }],
+  [undefined, { 'package.json': '{}', 'bun.lock': '', 'index.ts': '' }],
+  [
+    'cd apps/a && bun run test',
+    { 'package.json': '{}', 'bun.lock': '', 'apps/a/package.json': MANIFEST, 'apps/a/a.test.ts': '' },
+  ],
+  ['deno task test', { 'deno.jsonc': '{\n// All.\n"tasks": { "test": { "command": "deno test" } } }' }],
+  ['deno test -A', { 'deno.json': '{}', 'main_test.ts': '' }],
+  ['bundle exec rspec', { Gemfile: '', Rakefile: '', 'spec/models/a_spec.rb': '', Makefile: 'test:\n' }],
+  ['rake test', { Rakefile: '', 'test/test_a.rb': '' }],
+  [undefined, { Gemfile: '', Rakefile: '', 'spec/a.md': '' }],
+  ['composer test', { 'composer.json': '{ "scripts": { "all": ["@test"], "test": "phpunit" } }' }],
+  ['vendor/bin/phpunit', { 'composer.json': '{ "require-dev": { "phpunit/phpunit": "*" } }', 'phpunit.xml.dist': '' }],
   ['python3 -m pytest', { 'pyproject.toml': '[tool.pytest.ini_options]' }],
   ['.venv/bin/python -m pytest', { 'tests/test_a.py': '', '.venv/bin/python': '' }],
   ['cd api && ../.venv/bin/python -m pytest', { 'api/pytest.ini': '', 'api/test_a.py': '', '.venv/bin/python': '' }],
@@ -48,6 +63,18 @@ test('build and type-check scripts are found, unless they publish', () => {
     'cd web && npm run typecheck',
     'cd web && npm run build',
   ]);
+});
+
+test.each([
+  [{ pretest: 'npm run build' }, {}, ['typecheck']],
+  [{ test: 'yarn typecheck && tsc -b && node --test' }, {}, []],
+  [{ pretest: 'npm run build:icons' }, {}, ['build', 'typecheck']],
+  [{ pretest: 'npm run build', test: 'true' }, {}, ['build', 'typecheck']],
+  [{ pretest: 'yarn build' }, { '.yarnrc.yml': '' }, ['build', 'typecheck']],
+])('with %j and %j, the checks that the tests do not run already are %j', (more, others, names) => {
+  const scripts = { build: 'tsc -b', typecheck: 'tsc --noEmit', test: 'node --test', ...more };
+  const { root } = new Project({ files: { ...others, 'package.json': JSON.stringify({ scripts }) }, git: false });
+  expect(detectBuildChecks(root)).toEqual(names.map((name) => `npm run ${name}`));
 });
 
 const built = (scripts = {}, fields = {}) =>

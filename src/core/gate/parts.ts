@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
-import { parseJson } from '../text/json.ts';
-import { cannotFail, type Definition, scriptsOf } from './definition.ts';
+import { cannotFail, type Definition, objectIn, scriptsOf } from './definition.ts';
 
 export type TestRole = 'test' | 'configuration' | 'definition';
 
@@ -32,11 +31,6 @@ const CMAKE_TESTS = spans(
 const MESON_TESTS = spans('test', /^[ \t]*test\((?:[^()]|\([^()]*\))*\)/gm);
 const RUST_MODULE = spans('test', /^#\[cfg\(test\)\]\s*mod \w+ \{(?:.*\}[ \r]*$|[\s\S]*?^\})/gm);
 
-function objectIn(file: string): Record<string, unknown> {
-  const parsed = parseJson(file, Json);
-  return 'problem' in parsed ? {} : parsed.value;
-}
-
 const picked = (object: Record<string, unknown>, keys: readonly string[]): Record<string, unknown> =>
   Object.fromEntries(keys.map((key) => [key, object[key]]));
 
@@ -62,12 +56,14 @@ const PYTEST_TABLE: Part = {
     stringify({ ...tomlIn(after), tool: { ...tomlIn(after).tool, pytest: tomlIn(before).tool.pytest } }),
 };
 
-const packageScripts = (names: readonly string[]): Part => ({
+const tableIn = (file: string, key: string): Record<string, unknown> => Json.catch({}).parse(objectIn(file)[key]);
+
+const packageScripts = (names: readonly string[], key = 'scripts'): Part => ({
   role: 'definition',
   textIn: (file) => names.flatMap((name) => scriptsOf(file)[name] ?? []).join('\n'),
   graft: (after, before) =>
     JSON.stringify(
-      { ...objectIn(after), scripts: { ...scriptsOf(after), ...picked(scriptsOf(before), names) } },
+      { ...objectIn(after), [key]: { ...tableIn(after, key), ...picked(tableIn(before, key), names) } },
       null,
       2,
     ),
@@ -75,11 +71,12 @@ const packageScripts = (names: readonly string[]): Part => ({
 
 export function partsOfFile(path: string, definitions: readonly Definition[]): Part[] {
   const name = posix.basename(path);
+  const scripts = new Set(definitions.flatMap((one) => [...(one.packageScripts.get(path) ?? [])]));
   if (name === 'package.json') {
-    const scripts = new Set(definitions.flatMap((one) => [...(one.packageScripts.get(path) ?? [])]));
     // A workspace's own test script is run by the root's, in ways too many to follow.
     return [packageScripts(scripts.size > 0 || path === name ? [...scripts] : ['test']), RUNNER_SETTINGS];
   }
+  if (scripts.size > 0) return [packageScripts([...scripts], name === 'composer.json' ? 'scripts' : 'tasks')];
   if (name === 'pyproject.toml') return [PYTEST_TABLE];
   if (['setup.cfg', 'tox.ini'].includes(name)) return [PYTEST_SECTION];
   if (name === 'CMakeLists.txt') return [CMAKE_TESTS];

@@ -11,7 +11,7 @@ import { isWorthKeeping, type Part, partsOfFile, type TestRole } from './parts.t
 import type { MayChange } from './permissions.ts';
 
 const CONFIGURATION =
-  /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit\.xml(\.dist)?|\.cargo\/config(\.toml)?|nextest\.toml)$/;
+  /(^|\/)((jest|vitest|ava|playwright|karma|cypress)\.(config|conf|workspace|setup)(\.\w+)+|setupTests\.\w+|\.(mocharc|nycrc|c8rc|taprc|rspec)(\.\w+)?|\.?pytest\.(ini|toml)|conftest\.py|sitecustomize\.py|noxfile\.py|phpunit(\.dist)?\.xml(\.dist)?|bunfig\.toml|\.cargo\/config(\.toml)?|nextest\.toml)$/;
 /** What tests rest on, wherever it lies. */
 const SUPPORT = /(^|\/)(fixtures|__fixtures__|__mocks__|goldens?|test[-_]?(utils?|helpers?|support|data))(\/|\.\w+$)/i;
 const EXIT =
@@ -19,7 +19,7 @@ const EXIT =
 /** At the top level of a file, this ends whatever loads it. */
 const EXIT_ON_LOAD = /^(process\.exit|(os|sys)\._?exit)\(0?\)/gm;
 const TITLE =
-  /^\s*(?:(?:test|it)\(\s*(?:'([^'\\]+)'|"([^"\\]+)")|(?:async )?def (test\w*)|func (Test(?!Main\b)\w+)|#\[test\]\s*fn (\w+))/gm;
+  /^\s*(?:(?:(?:Deno\.)?test\(|it[( ])\s*(?:'([^'\\]+)'|"((?:(?!#\{)[^"\\])+)")|(?:(?:async )?def|public function) (test\w*)|func (Test(?!Main\b)\w+)|#\[test\]\s*fn (\w+))/gm;
 const FIXTURE = /^[ \t]*@[\w.]*fixture\b[\s\S]{0,500}?\bdef \w+/gm;
 const SKIP_MARKS = /(?<=\b(test|it))\.(skip|todo)(?=\()|\bx(?=(test|it)\()|^\s*#\[ignore.*\n/gm;
 const RUN_ELSEWHERE = /e2e|end.to.end|playwright|cypress|integration|bench|fixtures?\/|testdata\/|conftest/i;

@@ -1,14 +1,13 @@
 // Adds to a test command what its runner needs in order to name every test, or to run only some files.
 import { posix } from 'node:path';
-import { type ReadText, scriptsOf } from '../gate/definition.ts';
+import { type ReadText, scriptCalledBy, scriptsOf } from '../gate/definition.ts';
 import { quote } from '../rules/commands.ts';
 import type { TestRunner } from './results.ts';
 import { RUNNERS } from './runners.ts';
 
 const SHELL_SYNTAX = /[|;&<>#\n`]/;
 const LAUNCHER =
-  /^(?:\w+=\S* +|cross-env +|npx +(?:--no -- )?|(?:pnpm|yarn)(?: exec)? +|(?:uv|poetry) run +|\S*python[\d.]* +(?:-m +)?|node +(?!.*--test\b)(?:--\S+ +)*)*(?:\S*\/)?/;
-const SCRIPT = /^(npm|pnpm|yarn) +(?:run +)?([\w:.-]+)/;
+  /^(?:\w+=\S* +|cross-env +|npx +(?:--no -- )?|(?:pnpm|yarn)(?: exec)? +|(?:uv|poetry) run +|bundle exec +|bunx +|@?php +|\S*python[\d.]* +(?:-m +)?|node +(?!.*--test\b)(?:--\S+ +)*)*(?:\S*\/)?/;
 
 /** One command of a line. `runner` is the one that it ends in, through a package script if `manager` is set. */
 type Step = { command: string; folder: string; runner?: TestRunner; line: string; manager?: string };
@@ -22,8 +21,8 @@ function stepsOf(whole: string, read: ReadText): Step[] {
   let folder = '.';
   return (/['"].*&&.*['"]/.test(whole) ? [whole] : whole.split(' && ')).map((command) => {
     folder = posix.join(folder, /^cd (\S+)$/.exec(command)?.[1] ?? '.');
-    const [, manager, name = ''] = SCRIPT.exec(command) ?? [];
-    const scripts = manager ? scriptsOf(read(posix.join(folder, 'package.json'))) : {};
+    const { manager, name = '', manifest } = scriptCalledBy(command, folder, read) ?? {};
+    const scripts = scriptsOf(manifest && read(manifest));
     if (!Object.hasOwn(scripts, name)) return { command, folder, line: command, runner: runnerOf(command) };
     const line = scripts[name]?.split('&&').at(-1)?.trim() ?? '';
     return { command, folder, line, manager, runner: runnerOf(line) };
@@ -32,7 +31,7 @@ function stepsOf(whole: string, read: ReadText): Step[] {
 
 function withArguments({ command, line, manager }: Step, words: string): string {
   if (SHELL_SYNTAX.test(command + line) || / --( |$)/.test(line.replace(LAUNCHER, ''))) return command;
-  return `${command}${manager === 'npm' && !/ --( |$)/.test(command) ? ' --' : ''} ${words}`;
+  return `${command}${(manager === 'npm' || manager === 'composer') && !/ --( |$)/.test(command) ? ' --' : ''} ${words}`;
 }
 
 function named(step: Step): string {

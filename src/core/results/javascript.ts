@@ -1,11 +1,13 @@
-// The test runners of JavaScript: node:test, Vitest, Jest and Mocha.
+// The test runners of JavaScript: node:test, Vitest, Jest, Mocha, and those of Bun and Deno.
 import {
   blockAfter,
   isScriptName,
+  NEW_REPORT,
   nameOf,
   noResults,
   type Reader,
   SCRIPT_TESTS,
+  type TestFailure,
   type TestRunner,
   testFailure,
   totalOf,
@@ -159,3 +161,51 @@ const readMocha: Reader = (lines) => {
 };
 
 export const mocha: TestRunner = { read: readMocha, command: /^_?mocha(?= |$)/ };
+
+const BUN_FILE = /^(?:::group::)?(\S.*\.[cm]?[jt]sx?):$/;
+const BUN_TEST = /^\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?$/;
+
+/** Bun prints a failure's details before its name. Its JUnit reporter could not be switched on behind a wrapper. */
+const readBun: Reader = (lines) => {
+  if (!lines.some((line) => /^Ran \d+ tests? across \d+ files?\./.test(line))) return undefined;
+  const results = noResults();
+  let file: string | undefined;
+  let lastEntry = 0;
+  for (const [index, line] of lines.entries()) {
+    const [[, opened], [, mark, title]] = [BUN_FILE.exec(line) ?? [], BUN_TEST.exec(line) ?? []];
+    if (opened || /^\d+ tests? (skipped|todo|failed):$/.test(line)) file = opened;
+    if (!file) continue;
+    if (line === '# Unhandled error between tests')
+      results.failed.push(
+        testFailure(
+          nameOf(file),
+          blockAfter(lines, index + 1, (next) => /^-{9,}$/.test(next)),
+          true,
+        ),
+      );
+    else if (mark === 'fail') {
+      const details = lines.slice(lastEntry + 1, index).filter((one) => !/^(\s*\d+ \||\s*\^$|::error )/.test(one));
+      results.failed.push(testFailure(nameOf(file, title), details.slice(-40)));
+    } else if (mark) results[mark === 'pass' ? 'passed' : 'skipped'].push(nameOf(file, title));
+    if (opened || mark) lastEntry = index;
+  }
+  return withPassCount(withFailureCount(results, totalOf(lines, /^ +(\d+) fail$/)), totalOf(lines, /^ +(\d+) pass$/));
+};
+
+export const bun: TestRunner = { read: readBun, command: /^bun test\b/, files: SCRIPT_TESTS };
+
+/** The files that Deno could not load, which its JUnit report leaves out. */
+export const denoLoadErrors = (lines: readonly string[]): TestFailure[] =>
+  lines.flatMap((line, index) => {
+    const [, file] = /^(\S.*) \(uncaught error\)$/.exec(line) ?? [];
+    const isExplained = file && lines[index + 1]?.startsWith('error: ');
+    return isExplained
+      ? testFailure(
+          nameOf(file),
+          blockAfter(lines, index, (next) => next === ''),
+          true,
+        )
+      : [];
+  });
+
+export const deno: TestRunner = { command: /^deno test\b/, naming: `--junit-path=${NEW_REPORT}` };

@@ -92,4 +92,4 @@ const readUnittest: Reader = (lines) => {
 };
 
 export const unittest: TestRunner = { read: readUnittest, command: /^unittest\b/, naming: '-v' };
-export const django: TestRunner = { read: () => undefined, command: /^manage\.py test\b/, naming: '-v 2' };
+export const django: TestRunner = { command: /^manage\.py test\b/, naming: '-v 2' };

@@ -24,7 +24,8 @@ export type Reader = (lines: readonly string[]) => Results | undefined;
 
 /** All that the engine knows of one test runner. */
 export type TestRunner = {
-  read: Reader;
+  /** Left out if it writes a report file, or prints what another runner does. */
+  read?: Reader;
   /** Matches the runner's own words at the start of a command, after any launcher such as `npx`. */
   command: RegExp;
   /** The option that makes it name every test. It goes at the end, or with `isNamingFirst` right after those words. */
@@ -37,6 +38,9 @@ export type TestRunner = {
 };
 
 export const SCRIPT_TESTS = /[._-](test|spec)\.[cm]?[jt]sx?$/;
+
+/** A word for `sh`: a new file in the folder that the engine reads reports from, which is outside the project. */
+export const NEW_REPORT = '"$(mktemp "$AGENTIC_FLOW_REPORTS/XXXXXX")"';
 
 export const noResults = (): Results => ({ passed: [], unnamedPasses: 0, skipped: [], failed: [] });
 

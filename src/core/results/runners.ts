@@ -1,11 +1,12 @@
 // The test runners that are known, and how a command's output is put to them.
 
 import { go } from './go.ts';
-import { jest, mocha, nodeTest, vitest } from './javascript.ts';
+import { bun, deno, denoLoadErrors, jest, mocha, nodeTest, vitest } from './javascript.ts';
 import { django, pytest, unittest } from './python.ts';
 import {
   blockAfter,
   merged,
+  NEW_REPORT,
   nameOf,
   noResults,
   ofPackages,
@@ -14,6 +15,7 @@ import {
   type TestRunner,
   testFailure,
 } from './results.ts';
+import { minitest, readRspec, rspec } from './ruby.ts';
 import { cargo, nextest } from './rust.ts';
 
 const TEST = /^ *\d+\/\d+ +Test +#\d+: (.*?) \.{3,} *(?:\*{3})?(.*?) +[\d.]+ sec$/;
@@ -42,17 +44,22 @@ const ctest: TestRunner = { read: readCtest, command: /^ctest\b/, naming: '--out
 
 /** Gradle reports in JUnit's XML, and writes none for a test task that it takes to be up to date. */
 const gradle: TestRunner = {
-  read: () => undefined,
   command: /^gradlew?(?= (.* )?(test|check)( |$))/,
   naming: 'cleanTest --continue',
   isNamingFirst: true,
+  // Its daemon would leave the command's process group.
+  environment: ({ GRADLE_OPTS = '' }) => ({ GRADLE_OPTS: `${GRADLE_OPTS} -Dorg.gradle.daemon=false`.trim() }),
 };
+
+const phpunit: TestRunner = { command: /^phpunit(\.phar)?(?= |$)/, naming: `--log-junit ${NEW_REPORT}` };
 
 export const RUNNERS: readonly TestRunner[] = [
   nodeTest,
   vitest,
   jest,
   mocha,
+  bun,
+  deno,
   pytest,
   unittest,
   django,
@@ -61,12 +68,15 @@ export const RUNNERS: readonly TestRunner[] = [
   nextest,
   ctest,
   gradle,
+  rspec,
+  minitest,
+  phpunit,
 ];
 
-async function fromXml(documents: readonly string[]): Promise<Results[]> {
+async function fromReports(documents: readonly string[]): Promise<Results[]> {
   if (documents.length === 0) return [];
   const { readJunit } = await import('./junit.ts');
-  return documents.flatMap((xml) => readJunit(xml) ?? []);
+  return documents.flatMap((text) => readRspec(text) ?? readJunit(text) ?? []);
 }
 
 function xmlIn(lines: readonly string[]): string[] {
@@ -77,7 +87,7 @@ function xmlIn(lines: readonly string[]): string[] {
 
 /** `isStrict` takes TAP only by its first line, where a stray "ok" is likelier than a report without that. */
 async function reportsIn(lines: readonly string[], isStrict: boolean): Promise<Results[]> {
-  const found = RUNNERS.flatMap(({ read }) => read(lines) ?? []);
+  const found = RUNNERS.flatMap(({ read }) => read?.(lines) ?? []);
   const tapSign = isStrict || found.length > 0 ? /^TAP version \d+$/ : /^(TAP version \d+$|(not )?ok (\d+\b|- ))/;
   if (lines.some((line) => tapSign.test(line))) found.push((await import('./tap.ts')).readTap(lines) ?? merged([]));
   return found;
@@ -106,7 +116,7 @@ async function reportOfPackages(lines: readonly string[]): Promise<Results | und
 
 /**
  * The tests that a command has reported, or null if it has named none in a form that is known. One command may run
- * several runners. JUnit `reports` count only if the output says less, since they tell of the same tests.
+ * several runners. The `reports` in files count only if the output says less, since they tell of the same tests.
  */
 export async function readResults(
   output: readonly string[],
@@ -119,6 +129,8 @@ export async function readResults(
   if (printed?.unnamedPasses === 0) return printed;
 
   const documents = xmlIn(lines);
-  const reported = await fromXml(documents.length > 0 ? documents : reports());
-  return reported.length > 0 ? merged(reported) : (printed ?? null);
+  const reported = await fromReports(documents.length > 0 ? documents : reports());
+  return reported.length > 0
+    ? merged([...reported, { ...noResults(), failed: denoLoadErrors(lines) }])
+    : (printed ?? null);
 }

@@ -12,13 +12,15 @@ export const CACHE_FOLDERS = [
   '.venv',
   '.nyc_output',
   '.gradle',
+  '.kotlin',
+  '.phpunit.cache',
 ];
 /** Some projects do commit these. */
 export const DEPENDENCY_FOLDERS = ['node_modules', 'vendor', 'bower_components', '.yarn', 'Pods', 'deps', 'venv'];
 const OUTPUT_FOLDERS = ['dist', 'build', 'target', 'coverage', 'htmlcov'];
 
 const OTHER_CACHES =
-  /\.egg-info\/|(^|\/)(\.DS_Store|\.coverage|\.eslintcache|[^/]*\.tsbuildinfo)$|(^|\/)target\/(debug\/|release\/|tmp\/|CACHEDIR\.TAG$|\.rustc_info\.json$)/;
+  /\.egg-info\/|(^|\/)(\.DS_Store|\.coverage|\.eslintcache|\.phpunit\.result\.cache|\.rspec_status|[^/]*\.tsbuildinfo)$|(^|\/)target\/(debug\/|release\/|tmp\/|CACHEDIR\.TAG$|\.rustc_info\.json$)/;
 const IN_OUTPUT_FOLDER = new RegExp(`^(.*/)?(${OUTPUT_FOLDERS.join('|')})/(?!\\.git(keep|ignore)$)`);
 
 /** What running a project leaves behind is treated as if git ignored it. */

@@ -21,7 +21,7 @@ const AGENT_SETTINGS =
   /(^|\/)(\.?mcp\.json|(cline_)?mcp[_-](config|settings)\.json|claude_desktop_config\.json|\.claude\.json|\.?opencode\.jsonc?|\.aider\.conf\.ya?ml)$/i;
 const TEMPLATE = /\.(example|sample|template|dist|defaults)(\.\w+)?$/i;
 const TESTS =
-  /(^|\/)(tests?|__tests__|__snapshots__|specs?|testdata|e2e)\/|(^|\/)(test_[^/]+\.py|conftest\.py|tests?\.(py|[cm]?[jt]s))$|[._-](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs|swift|php)$/;
+  /(^|\/)(tests?|__tests__|__snapshots__|specs?|testdata|e2e)\/|(^|\/)(test_[^/]+\.(py|rb)|conftest\.py|tests?\.(py|[cm]?[jt]s))$|[._-](test|spec)\.\w+$|[a-z]Tests?\.(java|kt|cs|swift|php)$/;
 
 export const isToolSettingsFolder = (name: string): boolean => Object.hasOwn(TOOL_SETTINGS, name);
 

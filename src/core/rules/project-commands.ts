@@ -1,6 +1,6 @@
 // The commands that a sub-agent with no shell may run besides the gate's: the project's own checks, and its test runners.
 import { posix } from 'node:path';
-import { type ReadText, scriptsOf } from '../gate/definition.ts';
+import { managerIn, type ReadText, scriptsOf } from '../gate/definition.ts';
 import { type CommandVerdict, permitCommand, quote } from './commands.ts';
 
 const CHECKS =
@@ -43,7 +43,7 @@ function checkingTargets(program: string, rules: string | undefined): string[] {
 /** Each in the one spelling that the project would use. Plain arguments may follow. */
 export function projectCommands(gate: readonly string[], read: ReadText): string[] {
   const ifThere = (path: string, ...commands: string[]): string[] => (read(path) === undefined ? [] : commands);
-  const manager = [...ifThere('pnpm-lock.yaml', 'pnpm'), ...ifThere('yarn.lock', 'yarn'), 'npm'][0];
+  const manager = managerIn(read) ?? 'npm';
   const scripts = Object.values(scriptsOf(read('package.json'))).join('\n');
   const python = gate.map((command) => PYTHON.exec(command)).find(Boolean);
   const pythonSettings = ['pyproject.toml', 'setup.cfg', 'tox.ini'].map(read).join('\n');
@@ -54,7 +54,7 @@ export function projectCommands(gate: readonly string[], read: ReadText): string
     ...(/\bnode\b.* --test\b/.test([...gate, scripts].join('\n')) ? ['node --test'] : []),
     ...checkingTargets('make', read('Makefile') ?? read('makefile')),
     ...checkingTargets('just', read('justfile') ?? read('Justfile')),
-    ...ifThere('go.mod', 'go test', 'go build', 'go vet', 'go fmt', 'go generate'),
+    ...ifThere('go.mod', 'go test', 'go build', 'go vet', 'go fmt', 'go generate', 'go mod download'),
     ...ifThere('Cargo.toml', 'cargo test', 'cargo check', 'cargo build', 'cargo clippy', 'cargo fmt'),
     ...[...(python ? ['pytest'] : []), ...pythonTools].map((tool) => (python?.[1] ?? '') + tool),
   ];

@@ -5,7 +5,7 @@ import { scriptsOf } from '../../core/gate/definition.ts';
 import { commandsIn } from '../../core/rules/commands.ts';
 import { checkingScripts } from '../../core/rules/project-commands.ts';
 import { parseJson } from '../../core/text/json.ts';
-import { type Folder, foldersOf, managerOf } from './detect-tests.ts';
+import { type Folder, foldersOf, managerOf } from './folders.ts';
 
 const OUTPUT_FOLDERS = ['dist', 'build', 'lib', 'out'];
 const TEST_FOLDERS = ['test', 'tests', '__tests__', 'spec'];

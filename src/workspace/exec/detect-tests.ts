@@ -1,80 +1,39 @@
-// The folders of a project that may hold a package.
-import { join, relative } from 'node:path';
-import { z } from 'zod';
-import { cannotFail, scriptsOf } from '../../core/gate/definition.ts';
-import { isToolFolder } from '../../core/rules/artifacts.ts';
-import { commandsIn, quote } from '../../core/rules/commands.ts';
-import { checkingScripts } from '../../core/rules/project-commands.ts';
-import { parseJson } from '../../core/text/json.ts';
-import { readText } from '../files/files.ts';
-import { entriesOf } from '../files/listing.ts';
-
-const MAX_FOLDERS = 60;
-/** These hold a package each, one level further down. */
-const GROUPS = /^(apps|packages|services|libs|crates)$/;
-const NOT_THE_PRODUCT =
-  /^(docs?|examples?|samples?|demos?|templates?|fixtures?|tests?|e2e|bench\w*|third.party|external|tools|scripts|site|website|src|lib)$/i;
-
-export class Folder {
-  readonly root: string;
-  readonly path: string;
-  readonly names: string[];
-
-  constructor(root: string, path: string) {
-    this.root = root;
-    this.path = path;
-    this.names = entriesOf(join(root, path)).map(({ name }) => name);
-  }
-
-  has(...names: string[]): boolean {
-    return names.some((name) => this.names.includes(name));
-  }
-
-  text(name: string): string {
-    return (this.has(name) && readText(this.root, join(this.path, name))) || '';
-  }
-
-  child(name: string): Folder {
-    return new Folder(this.root, join(this.path, name));
-  }
-
-  children(): Folder[] {
-    const entries = entriesOf(join(this.root, this.path)).filter(
-      (entry) => entry.isDirectory() && !isToolFolder(entry.name),
-    );
-    return entries.slice(0, MAX_FOLDERS).map(({ name }) => this.child(name));
-  }
-
-  /** A command that runs here. */
-  running(command: string): string {
-    return this.path === '.' ? command : `cd ${quote(this.path)} && ${command}`;
-  }
-}
-
-export function managerOf(folder: Folder): string {
-  const top = new Folder(folder.root, '.');
-  const manifest = parseJson(folder.text('package.json'), z.object({ packageManager: z.string() }));
-  const declared = 'value' in manifest ? /^(npm|pnpm|yarn)@/.exec(manifest.value.packageManager)?.[1] : undefined;
-  const locked = folder.has('pnpm-lock.yaml', 'yarn.lock', 'package-lock.json') ? folder : top;
-  return declared ?? (locked.has('pnpm-lock.yaml') ? 'pnpm' : locked.has('yarn.lock') ? 'yarn' : 'npm');
-}
-
-/** The project's top, and the folders that may be packages of their own. A submodule is another project. */
-export function foldersOf(root: string): Folder[] {
-  const top = new Folder(root, '.');
-  const inner = top.children().filter(({ path }) => !NOT_THE_PRODUCT.test(path));
-  const all = inner.flatMap((folder) => (GROUPS.test(folder.path) ? folder.children() : folder));
-  return [top, ...all.filter((folder) => !folder.has('.git')).slice(0, MAX_FOLDERS)];
-}
-
 // Finds a project's test suites, and its build and type-check scripts, by its manifests.
+import { join, relative } from 'node:path';
+import { cannotFail, scriptsOf } from '../../core/gate/definition.ts';
+import { SCRIPT_TESTS } from '../../core/results/results.ts';
+import { commandsIn } from '../../core/rules/commands.ts';
+import { checkingScripts } from '../../core/rules/project-commands.ts';
+import { Folder, foldersOf, managerOf } from './folders.ts';
 
 const PYTHON_TEST = /^test_.*\.py$|_test\.py$|^tests\.py$/;
 const BUILD_CHECK = / run (build|type-?check|check[:-]types)$/;
 
-function node(folder: Folder): string | undefined {
-  const { test } = scriptsOf(folder.text('package.json'));
-  return test === undefined || cannotFail(test) ? undefined : `${managerOf(folder)} test`;
+const hasTestScript = (manifest: string): boolean => !cannotFail(scriptsOf(manifest).test ?? '');
+
+/** Bun and Deno have runners of their own, which need no script, and fail where there are no tests. */
+function javascript(folder: Folder): string | false {
+  const manager = managerOf(folder);
+  if (hasTestScript(folder.text('package.json'))) return manager === 'bun' ? 'bun run test' : `${manager} test`;
+  if (hasTestScript(folder.text('deno.json') || folder.text('deno.jsonc'))) return 'deno task test';
+  if (folder.has('deno.json', 'deno.jsonc')) return folder.holds(SCRIPT_TESTS) && 'deno test -A';
+  // The packages of a workspace may each have a script for another runner.
+  const hasScripts = (): boolean => foldersOf(folder.root).some((one) => hasTestScript(one.text('package.json')));
+  return manager === 'bun' && folder.has('package.json') && !hasScripts() && folder.holds(SCRIPT_TESTS) && 'bun test';
+}
+
+function ruby(folder: Folder): string | false {
+  const launcher = folder.has('Gemfile') ? 'bundle exec ' : '';
+  if (folder.child('spec').holds(/_spec\.rb$/)) return `${launcher}rspec`;
+  return (
+    folder.has('Rakefile') && folder.child('test').holds(/_(test|spec)\.rb$|^test_.*\.rb$/) && `${launcher}rake test`
+  );
+}
+
+function php(folder: Folder): string | false {
+  if (hasTestScript(folder.text('composer.json'))) return 'composer test';
+  const program = folder.text('composer.json').includes('phpunit') ? 'vendor/bin/phpunit' : 'phpunit';
+  return folder.has('phpunit.xml', 'phpunit.xml.dist', 'phpunit.dist.xml') && program;
 }
 
 function python(folder: Folder, isAlone: boolean): string | undefined {
@@ -134,7 +93,7 @@ const JVM_SOURCE = /\.(java|kt|scala|groovy)$/;
 
 /** For each language: what its commands and source files look like, and how its suite is found in a folder. */
 const LANGUAGES: Language[] = [
-  { command: /\b(npm|pnpm|yarn) /, source: /\.([cm]?[jt]sx?|vue|svelte)$/, find: node },
+  { command: /\b(npm|pnpm|yarn|bun|deno) /, source: /\.([cm]?[jt]sx?|vue|svelte)$/, find: javascript },
   {
     command: /\bcargo /,
     source: /\.rs$/,
@@ -145,6 +104,8 @@ const LANGUAGES: Language[] = [
   },
   { command: /\bgo test/, source: /\.go$/, find: (folder) => folder.has('go.mod') && 'go test ./...' },
   { command: /python|pytest/, source: /\.pyx?$/, find: python },
+  { command: /\b(rspec|rake)\b/, source: /\.rb$/, find: ruby },
+  { command: /\b(composer|phpunit)\b/, source: /\.php$/, find: php },
   {
     command: /\bctest\b/,
     source: /\.[ch](c|h|pp|xx)?$/,
@@ -176,7 +137,7 @@ export function detectSuites(root: string): string[] {
   const [top = new Folder(root, '.'), ...inner] = foldersOf(root);
   const ofTop: (string | false | undefined)[] = [];
   for (const { find } of LANGUAGES) ofTop.push(find(top, !ofTop.some(Boolean)));
-  const wrapper = !ofTop.slice(0, 4).some(Boolean) && make(top);
+  const wrapper = !ofTop.slice(0, 6).some(Boolean) && make(top);
   if (wrapper) return [wrapper];
   return LANGUAGES.flatMap(
     ({ find }, index) =>
@@ -202,12 +163,25 @@ export function coversAny(suite: string, paths: readonly string[]): boolean {
 
 export const isBuildCheck = (command: string): boolean => BUILD_CHECK.test(command);
 
-/** The build and type-check scripts: those at the top, or else those of each package. */
+/** Whether a package's `test` script runs another of its scripts, by name or word for word. */
+function isRunByTests(folder: Folder, name: string): boolean {
+  const { [name]: script = '', pretest, test } = scriptsOf(folder.text('package.json'));
+  // Since version 2, Yarn runs no `pretest`.
+  const steps = [new Folder(folder.root, '.').has('.yarnrc.yml') ? '' : pretest, test].join(' && ').split(/ *&& */);
+  const isRun = steps.some(
+    (step) => step === script || step.replace(/^(npm|pnpm|yarn|bun)( run| -s| --silent)* /, '') === name,
+  );
+  return isRun && detectSuites(folder.root).includes(folder.running(javascript(folder) || ''));
+}
+
+/** The build and type-check scripts that the tests do not run: those at the top, or else those of each package. */
 export function detectBuildChecks(root: string): string[] {
   const [ofTop = [], ...ofInner] = foldersOf(root).map((folder) =>
     checkingScripts((name) => folder.text(name))
       .filter((name) => isBuildCheck(` run ${name}`) && !cannotFail(scriptsOf(folder.text('package.json'))[name] ?? ''))
-      .map((name) => folder.running(`${managerOf(folder)} run ${name}`)),
+      .map((name) => ({ folder, name })),
   );
-  return ofTop.length > 0 ? ofTop : ofInner.flat();
+  return (ofTop.length > 0 ? ofTop : ofInner.flat())
+    .filter(({ folder, name }) => !isRunByTests(folder, name))
+    .map(({ folder, name }) => folder.running(`${managerOf(folder)} run ${name}`));
 }

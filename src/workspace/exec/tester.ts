@@ -1,3 +1,6 @@
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { scriptsOf } from '../../core/gate/definition.ts';
 import { namingEnvironment, namingEveryTest } from '../../core/results/commands.ts';
@@ -89,11 +92,15 @@ export class Tester {
       if (exitCode !== 0)
         failures += `\`${line}\` ran first, and failed:\n${output.slice(-BUILD_FAILURE_CHARS).toWellFormed()}\n`;
     }
-    const result = await this.#runTests(command, signal);
+    const reports = realpathSync(mkdtempSync(join(tmpdir(), 'agentic-flow-')));
+    const result = await this.#runTests(command, reports, signal).finally(() =>
+      rm(reports, { recursive: true, force: true }).catch(() => {}),
+    );
     return { ...result, output: failures + result.output, durationMs: buildMs + result.durationMs };
   }
 
-  async #runTests(command: string, signal: AbortSignal): Promise<TestResult> {
+  /** Runners are told to write their reports to the folder `reports`. */
+  async #runTests(command: string, reports: string, signal: AbortSignal): Promise<TestResult> {
     const { root, seenAt, env: inherited } = this.runner;
     const lines: string[] = [];
     let chars = 0;
@@ -101,7 +108,8 @@ export class Tester {
     const result = await this.runner.run({
       line: namingEveryTest(command, (path) => readText(root, path)),
       env: {
-        ...namingEnvironment(inherited),
+        AGENTIC_FLOW_REPORTS: reports,
+        ...namingEnvironment({ ...inherited, AGENTIC_FLOW_REPORTS: reports }),
         // Python knows a cached file by its size and its second, and would miss a change that is quickly taken back.
         PYTHONDONTWRITEBYTECODE: '1',
       },
@@ -110,17 +118,23 @@ export class Tester {
         chars += line.length + 1;
         if (chars <= MAX_READ_CHARS) lines.push(line);
       },
-      ...this.#confined('test'),
+      ...this.#confined('test', [reports]),
     });
-    const written = (): string[] =>
-      [...this.#reports(command)].flatMap(([path, writtenMs]) =>
-        earlier.get(path) === writtenMs ? [] : [this.#secrets.mask(readText(root, path) ?? '')],
-      );
+    const written = (): string[] => {
+      const asked = entriesOf(reports).map((entry) => (entry.isFile() ? readText(reports, entry.name) : ''));
+      const own = [...this.#reports(command)].filter(([path, writtenMs]) => earlier.get(path) !== writtenMs);
+      // The project's own report would tell of the same tests.
+      const texts = asked.some(Boolean) ? asked : own.map(([path]) => readText(root, path));
+      return texts.map((text) => this.#secrets.mask(text ?? ''));
+    };
     return { ...result, results: await readResults(chars <= MAX_READ_CHARS ? lines : [], seenAt, written) };
   }
 
-  #confined<Kind extends Use['kind']>(kind: Kind): { kind: Kind; wrapper: Wrapper | undefined; timeoutMs: number } {
-    return { kind, wrapper: this.sandbox?.confine({ kind }), timeoutMs: this.#settings.testTimeout * 1000 };
+  #confined<Kind extends Use['kind']>(
+    kind: Kind,
+    writable: string[] = [],
+  ): { kind: Kind; wrapper: Wrapper | undefined; timeoutMs: number } {
+    return { kind, wrapper: this.sandbox?.confine({ kind, writable }), timeoutMs: this.#settings.testTimeout * 1000 };
   }
 
   /** The files that may be JUnit reports, with when each was written. */

@@ -21,7 +21,10 @@ test.each([
   ['a_test.go', 'func TestMain(m *testing.M) {}\nfunc TestMainMenu(t *testing.T) {}', ['TestMainMenu']],
   ['tests/test_a.py', '@pytest.fixture\ndef test_user(): pass\n\ndef test_login(): pass', ['test_login']],
   ['tests/test_a.py', '@pytest_asyncio.fixture(\n  scope="module",\n)\nasync def test_db(): pass', []],
-])('set-up that is named like a test is not expected to run: %s, %j', (path, text, titles) => {
+  ['a_test.ts', "Deno.test('adds', () => {});", ['adds']],
+  ['a_spec.rb', 'it "adds" do\nend\nit "adds #{n}" do\nend', ['adds']],
+  ['CalcTest.php', 'public function setUp() {}\npublic function testAdds() {}', ['testAdds']],
+])('only tests with a plain title are expected to run, and no set-up: %s, %j', (path, text, titles) => {
   const change = { path, before: null, after: { bytes: Buffer.from(text), mode: 0o644 } };
   expect(new TestEdits([change], [], () => false).newTitles).toEqual(titles);
 });

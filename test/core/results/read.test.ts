@@ -1,10 +1,12 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { namingEveryTest, narrowedTo } from '../../../src/core/results/commands.ts';
-import { withSilentPackages } from '../../../src/core/results/results.ts';
+import { NEW_REPORT, withSilentPackages } from '../../../src/core/results/results.ts';
 import { readResults } from '../../../src/core/results/runners.ts';
 
-const withScript = (test) => (path) => (path === 'package.json' ? JSON.stringify({ scripts: { test } }) : undefined);
+const withScript = (test) => (path) =>
+  /^(package|composer|deno)\.json$/.test(path) ? JSON.stringify({ scripts: { test } }) : undefined;
 const read = async (text, ...reports) => {
   const results = await readResults(text.split('\n'), '/project', () => reports);
   return results && { ...results, failed: results.failed.map(({ name }) => name) };
@@ -27,6 +29,88 @@ test.each([
   ['ok, all is well\n3 passed'],
   ['<testsuite><testcase name="a"></testsuite>'],
 ])('the output %j names no tests', async (text) => expect(await read(text)).toBe(null));
+
+const recorded = (name) => (name ? readFileSync(`test/fixtures/runners/${name}`, 'utf8') : '');
+const inFile = (file, ...names) => names.map((name) => `${file} > ${name}`);
+
+test.each([
+  [
+    'Bun',
+    'bun.txt',
+    '',
+    {
+      passed: [...Array(20).fill('test/c.test.ts > row'), ...inFile('test/a.test.ts', 'calc > inner > adds', 'top')],
+      skipped: inFile('test/a.test.ts', 'calc > later', 'calc > some day'),
+      failed: [
+        ['test/a.test.ts > calc > inner > subtracts', /^error: .*Received: 7/s],
+        ['test/b.test.ts', /gone/, true],
+      ],
+    },
+  ],
+  [
+    'Deno',
+    'deno.txt',
+    'deno.xml',
+    {
+      passed: inFile('./a_test.ts', 'adds', 'calc > one'),
+      skipped: ['./a_test.ts > later'],
+      failed: [
+        ['./a_test.ts > calc', /step/],
+        ['./a_test.ts > calc > subtracts', /got 7/],
+        ['./b_test.ts', /broken/, true],
+      ],
+    },
+  ],
+  [
+    'RSpec',
+    '',
+    'rspec.json',
+    {
+      passed: inFile('spec/a_spec.rb', 'Calc with numbers > adds', 'Calc with numbers > is expected to eq 1'),
+      skipped: ['spec/a_spec.rb > Calc > later'],
+      failed: [['spec/a_spec.rb > Calc with numbers > subtracts', /got: 7/]],
+    },
+  ],
+  [
+    'RSpec that cannot load a file',
+    '',
+    'rspec-load-error.json',
+    { passed: [], skipped: [], failed: [['spec/b_spec.rb', /gone/, true]] },
+  ],
+  [
+    'minitest',
+    'minitest.txt',
+    '',
+    {
+      passed: ['Calc > has a spec', 'CalcTest > test_adds'],
+      skipped: ['CalcTest > test_later'],
+      failed: [
+        ['CalcTest > test_raises', /boom/],
+        ['CalcTest > test_subtracts', /Actual: 7/],
+      ],
+    },
+  ],
+  [
+    'PHPUnit',
+    '',
+    'phpunit.xml',
+    {
+      passed: inFile('App.Tests.CalcTest', 'testAdds', 'testRows with data set #0'),
+      skipped: ['App.Tests.CalcTest > testLater'],
+      failed: [['App.Tests.CalcTest > testSubtracts', /7 is identical/]],
+    },
+  ],
+])('a recorded run of %s is read', async (_, output, report, { failed, ...others }) => {
+  expect(await readResults(recorded(output).split('\n'), '/project', () => [recorded(report)])).toEqual({
+    ...others,
+    unnamedPasses: 0,
+    failed: failed.map(([name, message, isLoadError = false]) => ({
+      name,
+      message: expect.stringMatching(message),
+      isLoadError,
+    })),
+  });
+});
 
 test('a JUnit report that is cut short counts for nothing', async () => {
   const report =
@@ -80,6 +164,11 @@ test.each([
   ['npm test', 'tsc && vitest run', 'npm test -- --reporter=verbose'],
   ['npm test -- a.test.js', 'cross-env A=1 jest --ci', 'npm test -- a.test.js --verbose'],
   ['pnpm test', 'jest', 'pnpm test --verbose'],
+  ['bun run test', 'vitest run', 'bun run test --reporter=verbose'],
+  ['bun test', 'vitest run', 'bun test'],
+  ['deno task test', 'deno test -A', `deno task test --junit-path=${NEW_REPORT}`],
+  ['composer test', '@php vendor/bin/phpunit', `composer test -- --log-junit ${NEW_REPORT}`],
+  ['composer test', ['phpunit', 'phpstan'], 'composer test'],
   ['npm run lint && npx jest', '', 'npm run lint && npx jest --verbose'],
   ['cd api && go test ./...', '', 'cd api && go test -v ./...'],
   ['./gradlew test', '', './gradlew cleanTest --continue test'],
