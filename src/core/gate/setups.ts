@@ -4,7 +4,7 @@ import { quote } from '../rules/commands.ts';
 import { isNamedBy, isTestFile } from '../rules/paths.ts';
 import type { SetupChoice } from '../settings/settings.ts';
 import { parseJson } from '../text/json.ts';
-import type { ReadText } from './definition.ts';
+import { declaredManager, type ReadText } from './definition.ts';
 
 /** A command that brings dependencies up to date. `manifests` are the changed files that call for it. */
 export type Setup = { command: string; manifests: string[]; writes: string[] };
@@ -27,6 +27,10 @@ const pip = (venv: string): Tool => ({
   command: (manifest) => `${venv}/bin/python -m pip install -r ${quote(manifest)}`,
   writes: [],
 });
+
+const goList = (mode: string): string => `go list -mod=${mode} -deps -test ./... >/dev/null`;
+/** Only go.sum is tidied, as `go mod tidy` rewrites go.mod at will. That gains only what the build lacks. */
+const GO = `cp go.mod go.kept; go mod tidy; mv go.kept go.mod; ${goList('readonly')} || ${goList('mod')}`;
 
 const TOOLS: readonly Tool[] = [
   {
@@ -58,11 +62,11 @@ const TOOLS: readonly Tool[] = [
   },
   {
     manifest: /^go\.mod$/,
-    signs: ['go.mod'],
-    command: () => 'go mod tidy',
-    writes: ['go.mod', 'go.sum'],
-    isDefault: true,
+    signs: ['vendor/modules.txt'],
+    command: () => `${GO} && go mod vendor`,
+    writes: ['go.mod', 'go.sum', 'vendor/'],
   },
+  { manifest: /^go\.mod$/, signs: ['go.mod'], command: () => GO, writes: ['go.mod', 'go.sum'], isDefault: true },
   // Without the flag, uv uninstalls every extra and group that is not a default.
   { manifest: /^pyproject\.toml$/, signs: ['uv.lock'], command: () => 'uv sync --inexact', writes: ['uv.lock'] },
   {
@@ -71,11 +75,18 @@ const TOOLS: readonly Tool[] = [
     command: () => 'poetry lock && poetry install',
     writes: ['poetry.lock'],
   },
+  {
+    manifest: /^Gemfile$|\.gemspec$/,
+    signs: ['Gemfile'],
+    // Bundler would ask the registry even if it has every gem.
+    command: () => 'bundle install --local || bundle install',
+    writes: ['Gemfile.lock', 'vendor/cache/'],
+  },
   pip('.venv'),
   pip('venv'),
 ];
 
-const LOCK_FILES = [...new Set([...TOOLS.flatMap(({ writes }) => writes), 'Gemfile.lock', 'composer.lock'])];
+const LOCK_FILES = [...new Set([...TOOLS.flatMap(({ writes }) => writes), 'composer.lock'])];
 export const MANIFESTS = [
   'package.json',
   'Cargo.toml',
@@ -103,7 +114,8 @@ export function essenceOf(path: string, text: string | undefined): string {
   return JSON.stringify(fields.filter(([, value]) => JSON.stringify(value) !== '{}'));
 }
 
-const callsForSetup = (path: string): boolean => isManifest(path) || (isLockFile(path) && !isTestFile(path));
+const callsForSetup = (path: string): boolean =>
+  !/(^|\/)vendor\//.test(path) && (isManifest(path) || (isLockFile(path) && !isTestFile(path)));
 
 function detected(path: string, read: ReadText): Setup[] {
   if (isLockFile(path)) {
@@ -130,7 +142,10 @@ function detected(path: string, read: ReadText): Setup[] {
       read(posix.join(folder, 'pnpm-workspace.yaml')) === undefined;
     const tool = isApart
       ? undefined
-      : tools.find(({ signs }) => signs.some((sign) => read(posix.join(folder, sign)) !== undefined));
+      : (tools.find(({ signs }) => signs.some((sign) => read(posix.join(folder, sign)) !== undefined)) ??
+        tools.find(({ command }) =>
+          command('').startsWith(`${declaredManager(read(posix.join(folder, 'package.json')))} `),
+        ));
     if (tool) return at(tool, folder);
     if (folder === '.')
       return at(
@@ -184,14 +199,21 @@ export function setupsOfClone(
 }
 
 const INSTALLS =
-  /^(?:cd (\S+) && )?((npm|pnpm|yarn|bun) +(i|install|add|ci|remove|uninstall|update|init +(-y|--yes))|cargo +(add|remove|update)|go +(get|mod +(init|tidy))|(uv|poetry) +(add|remove|lock|sync|install))( |$)/;
+  /^(?:cd (\S+) && )?((npm|pnpm|yarn|bun) +(i|install|add|ci|remove|uninstall|update|init +(-y|--yes))|bundle +(add|remove|install|update)|cargo +(add|remove|update)|go +(get|mod +(init|tidy|download|vendor))|(uv|poetry) +(add|remove|lock|sync|install))( |$)/;
 
 /** A command such as `npm install left-pad` is set-up when the plan names it, and may write the manifest as well. */
 export function asSetup(command: string, chosen: readonly SetupChoice[] = []): Setup | undefined {
   const choice = chosen.find((one) => commandOf(one) === command);
   if (choice) return configured(choice, []);
   const [, folder = '.', program] = INSTALLS.exec(command) ?? [];
-  const tool = program && TOOLS.find((one) => one.command('').startsWith(program.split(' ')[0] ?? ''));
+  const tool =
+    program &&
+    TOOLS.find((one) =>
+      one
+        .command('')
+        .split(' ')
+        .includes(program.split(' ')[0] ?? ''),
+    );
   if (!tool) return undefined;
   const writes = [...MANIFESTS.filter((name) => tool.manifest.test(name)), ...tool.writes];
   return { command, manifests: [], writes: writes.map((name) => posix.join(folder, name)) };

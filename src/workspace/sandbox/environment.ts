@@ -30,6 +30,9 @@ export function environmentFor(
     ...(store && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
     // Poetry would make one more environment in the home folder for each workspace.
     ...(!backend.hasOverlays && { POETRY_VIRTUALENVS_IN_PROJECT: 'true' }),
+    // The user's gems are read-only, so Bundler installs beside them. An empty entry stands for the usual places.
+    GEM_HOME: join(home, '.cache/gems'),
+    ...(given.GEM_HOME && { GEM_PATH: `${given.GEM_HOME}:${given.GEM_PATH ?? ''}` }),
     JAVA_TOOL_OPTIONS: [given.JAVA_TOOL_OPTIONS ?? [], java].flat().join(' '),
     HOME: home,
     TMPDIR,

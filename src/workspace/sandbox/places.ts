@@ -11,7 +11,7 @@ export const DATABASE_SOCKETS: Readonly<Record<number, string>> = { 5432: '/run/
 
 /** Under the home folder: toolchains, and the files that choose among them. */
 export const TOOLCHAINS = paths(`.nvm .volta .asdf .pyenv .rbenv .rvm .nodenv .goenv .jenv .sdkman .jdks .rustup
-  .cargo/bin .bun/bin .deno/bin .dotnet .ghcup .opam .conda/envs .virtualenvs .gem/ruby .local/bin .local/lib .local/pipx
+  .cargo/bin .bun/bin .deno/bin .dotnet .ghcup .opam .conda/envs .virtualenvs .gem/ruby .rubies .local/bin .local/lib .local/pipx
   .local/share/pipx .local/share/mise .local/share/fnm .local/share/gem .local/share/pypoetry .local/share/virtualenvs
   .local/share/uv/python .local/share/uv/tools .tool-versions .nvmrc .node-version .python-version .editorconfig
   .gitignore .gitignore_global .config/git/ignore .config/git/attributes
@@ -20,14 +20,15 @@ export const TOOLCHAINS = paths(`.nvm .volta .asdf .pyenv .rbenv .rvm .nodenv .g
 /** The variables that name a toolchain, a library or certificates. */
 export const TOOL_VARIABLES =
   paths(`NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR PYENV_ROOT RBENV_ROOT SDKMAN_DIR RUSTUP_HOME
-  JAVA_HOME MAVEN_HOME GOROOT DOTNET_ROOT ANDROID_HOME GEM_HOME VIRTUAL_ENV CONDA_PREFIX PLAYWRIGHT_BROWSERS_PATH
+  JAVA_HOME MAVEN_HOME GOROOT DOTNET_ROOT ANDROID_HOME GEM_HOME GEM_PATH VIRTUAL_ENV CONDA_PREFIX PLAYWRIGHT_BROWSERS_PATH
   LD_LIBRARY_PATH NODE_PATH SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE PIP_CERT`);
 
 /** Under the home folder: the settings of tools. Commands get copies, without credentials. */
 export const TOOL_SETTINGS =
   paths(`.npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc .gitconfig .config/git/config
   .cargo/config.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/pypoetry/config.toml .config/go/env
-  .m2/settings.xml .m2/toolchains.xml .gradle/gradle.properties .config/mise/config.toml .config/husky/init.sh`);
+  .m2/settings.xml .m2/toolchains.xml .gradle/gradle.properties .config/mise/config.toml .config/husky/init.sh
+  .gemrc`);
 
 /** Under the home folder: downloads and builds that can be made again. */
 export const CACHES = paths(`.npm .local/share/pnpm .yarn/berry .bun/install/cache .cargo/registry .cargo/git go/pkg/mod
@@ -47,6 +48,9 @@ export const MOVED: Readonly<Record<string, string>> = {
   GOPATH: 'go',
   CARGO_HOME: '.cargo',
   GRADLE_USER_HOME: '.gradle',
+  DENO_DIR: '.cache/deno',
+  BUN_INSTALL_CACHE_DIR: '.bun/install/cache',
+  BUN_INSTALL: '.bun',
   UV_CACHE_DIR: '.cache/uv',
   PIP_CACHE_DIR: '.cache/pip',
   PRE_COMMIT_HOME: '.cache/pre-commit',

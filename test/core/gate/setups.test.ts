@@ -15,3 +15,12 @@ test.each([
 test("a plan's own uv command is set-up, and runs as it is written", () => {
   expect(asSetup('uv sync --extra dev')).toMatchObject({ command: 'uv sync --extra dev', writes: FILES });
 });
+
+test.each([
+  ['package.json', { 'package.json': '{ "packageManager": "bun@1.2.0" }' }, ['bun.lock', 'bun.lockb']],
+  ['calc.gemspec', { 'calc.gemspec': '', Gemfile: '' }, ['Gemfile.lock', 'vendor/cache/']],
+  ['api/go.sum', { 'api/go.sum': '', 'api/vendor/modules.txt': '' }, ['api/go.mod', 'api/go.sum', 'api/vendor/']],
+  ['vendor/a/go.mod', { 'vendor/a/go.mod': '' }, []],
+])('the set-up for %s among %j writes %j', (path, files, writes) => {
+  expect(setupsFor([path], undefined, (one) => files[one]).flatMap((setup) => setup.writes)).toEqual(writes);
+});
