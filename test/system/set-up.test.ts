@@ -52,6 +52,7 @@ describe('Go', () => {
   test('adds the requirement that the build lacks, drops none, and commits vendor/', async () => {
     const before = { ...files, 'six.go': use('six'), 'go.mod': [MODULE, 'go 1.19', ...need('six'), ''].join('\n') };
     const project = await afterTask(before, 'go mod vendor', [add(place('seven')), create('calc.go', use('seven'))]);
+    expect(project.warnings()).toEqual([]);
     expect(project.read('go.mod')).toMatch(/go 1\.19\n.*seven v0.*six v0/s);
     expect(project.filesOf()).toEqual([
       'calc.go',

@@ -23,7 +23,7 @@ test.each([
   ['bundle exec rspec', { Gemfile: '', Rakefile: '', 'spec/models/a_spec.rb': '', Makefile: 'test:\n' }],
   ['rake test', { Rakefile: '', 'test/test_a.rb': '' }],
   [undefined, { Gemfile: '', Rakefile: '', 'spec/a.md': '' }],
-  ['composer test', { 'composer.json': '{ "scripts": { "all": ["@test"], "test": "phpunit" } }' }],
+  ['composer run test', { 'composer.json': '{ "scripts": { "all": ["@test"], "test": "phpunit" } }' }],
   ['vendor/bin/phpunit', { 'composer.json': '{ "require-dev": { "phpunit/phpunit": "*" } }', 'phpunit.xml.dist': '' }],
   ['python3 -m pytest', { 'pyproject.toml': '[tool.pytest.ini_options]' }],
   ['.venv/bin/python -m pytest', { 'tests/test_a.py': '', '.venv/bin/python': '' }],

@@ -28,9 +28,28 @@ const pip = (venv: string): Tool => ({
   writes: [],
 });
 
-const goList = (mode: string): string => `go list -mod=${mode} -deps -test ./... >/dev/null`;
-/** Only go.sum is tidied, as `go mod tidy` rewrites go.mod at will. That gains only what the build lacks. */
-const GO = `cp go.mod go.kept; go mod tidy; mv go.kept go.mod; ${goList('readonly')} || ${goList('mod')}`;
+const KEEPING = '# keeping go.mod';
+/**
+ * `go mod tidy` rewrites go.mod at will, so only its go.sum is kept, with the sums of any requirement that it would
+ * drop. go.mod then gains only what the build lacks.
+ */
+const TIDY_SUMS = `(
+  cp go.mod go.kept
+  go mod tidy
+  if ! cmp -s go.kept go.mod; then
+    cp go.kept go.mod
+    go mod download $(go list -mod=mod -m -f '{{if not (or .Main .Indirect)}}{{.Path}}{{end}}' all)
+  fi
+  mv go.kept go.mod
+  go list -mod=readonly -deps -test ./... >/dev/null || go list -mod=mod -deps -test ./... >/dev/null
+)`;
+
+/** What `sh` is given for a set-up command. */
+export const scriptFor = (command: string): string =>
+  command.endsWith(KEEPING) ? command.replace('go mod tidy', () => TIDY_SUMS) : command;
+
+/** Go fetches modules as it builds, so the user has nothing to run in their checkout. */
+export const needsNoRepeat = (command: string): boolean => command.endsWith(KEEPING);
 
 const TOOLS: readonly Tool[] = [
   {
@@ -63,10 +82,16 @@ const TOOLS: readonly Tool[] = [
   {
     manifest: /^go\.mod$/,
     signs: ['vendor/modules.txt'],
-    command: () => `${GO} && go mod vendor`,
+    command: () => `go mod tidy && go mod vendor ${KEEPING}`,
     writes: ['go.mod', 'go.sum', 'vendor/'],
   },
-  { manifest: /^go\.mod$/, signs: ['go.mod'], command: () => GO, writes: ['go.mod', 'go.sum'], isDefault: true },
+  {
+    manifest: /^go\.mod$/,
+    signs: ['go.mod'],
+    command: () => `go mod tidy ${KEEPING}`,
+    writes: ['go.mod', 'go.sum'],
+    isDefault: true,
+  },
   // Without the flag, uv uninstalls every extra and group that is not a default.
   { manifest: /^pyproject\.toml$/, signs: ['uv.lock'], command: () => 'uv sync --inexact', writes: ['uv.lock'] },
   {
@@ -199,7 +224,7 @@ export function setupsOfClone(
 }
 
 const INSTALLS =
-  /^(?:cd (\S+) && )?((npm|pnpm|yarn|bun) +(i|install|add|ci|remove|uninstall|update|init +(-y|--yes))|bundle +(add|remove|install|update)|cargo +(add|remove|update)|go +(get|mod +(init|tidy|download|vendor))|(uv|poetry) +(add|remove|lock|sync|install))( |$)/;
+  /^(?:cd (\S+) && )?((npm|pnpm|yarn|bun) +(i|install|add|ci|remove|uninstall|update|init +(-y|--yes))|bundle +(add|remove|install|update)|cargo +(add|remove|update)|go +(get|mod +(init|tidy|vendor))|(uv|poetry) +(add|remove|lock|sync|install))( |$)/;
 
 /** A command such as `npm install left-pad` is set-up when the plan names it, and may write the manifest as well. */
 export function asSetup(command: string, chosen: readonly SetupChoice[] = []): Setup | undefined {

@@ -54,7 +54,7 @@ export function projectCommands(gate: readonly string[], read: ReadText): string
     ...(/\bnode\b.* --test\b/.test([...gate, scripts].join('\n')) ? ['node --test'] : []),
     ...checkingTargets('make', read('Makefile') ?? read('makefile')),
     ...checkingTargets('just', read('justfile') ?? read('Justfile')),
-    ...ifThere('go.mod', 'go test', 'go build', 'go vet', 'go fmt', 'go generate', 'go mod download'),
+    ...ifThere('go.mod', 'go test', 'go build', 'go vet', 'go fmt', 'go generate'),
     ...ifThere('Cargo.toml', 'cargo test', 'cargo check', 'cargo build', 'cargo clippy', 'cargo fmt'),
     ...[...(python ? ['pytest'] : []), ...pythonTools].map((tool) => (python?.[1] ?? '') + tool),
   ];

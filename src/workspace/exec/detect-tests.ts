@@ -31,7 +31,8 @@ function ruby(folder: Folder): string | false {
 }
 
 function php(folder: Folder): string | false {
-  if (hasTestScript(folder.text('composer.json'))) return 'composer test';
+  // Without `run`, Composer looks for the name among its plugins, and refuses to do that as root.
+  if (hasTestScript(folder.text('composer.json'))) return 'composer run test';
   const program = folder.text('composer.json').includes('phpunit') ? 'vendor/bin/phpunit' : 'phpunit';
   return folder.has('phpunit.xml', 'phpunit.xml.dist', 'phpunit.dist.xml') && program;
 }

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { scriptsOf } from '../../core/gate/definition.ts';
+import { scriptFor } from '../../core/gate/setups.ts';
 import { namingEnvironment, namingEveryTest } from '../../core/results/commands.ts';
 import type { Results } from '../../core/results/results.ts';
 import { readResults } from '../../core/results/runners.ts';
@@ -68,8 +69,8 @@ export class Tester {
     return new Tester(this.runner.at(place), sandbox, this.#settings, this.#secrets);
   }
 
-  setUp(line: string, signal: AbortSignal): Promise<CommandResult> {
-    return this.runner.run({ line, env: INSTALLING, signal, ...this.#confined('setup') });
+  setUp(command: string, signal: AbortSignal): Promise<CommandResult> {
+    return this.runner.run({ line: scriptFor(command), env: INSTALLING, signal, ...this.#confined('setup') });
   }
 
   /** Runs a model's own command, with no variable that looks like a secret. Models write for bash, so that is preferred. */

@@ -167,7 +167,7 @@ test.each([
   ['bun run test', 'vitest run', 'bun run test --reporter=verbose'],
   ['bun test', 'vitest run', 'bun test'],
   ['deno task test', 'deno test -A', `deno task test --junit-path=${NEW_REPORT}`],
-  ['composer test', '@php vendor/bin/phpunit', `composer test -- --log-junit ${NEW_REPORT}`],
+  ['composer run test', '@php vendor/bin/phpunit', `composer run test -- --log-junit ${NEW_REPORT}`],
   ['composer test', ['phpunit', 'phpstan'], 'composer test'],
   ['npm run lint && npx jest', '', 'npm run lint && npx jest --verbose'],
   ['cd api && go test ./...', '', 'cd api && go test -v ./...'],
