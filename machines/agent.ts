@@ -2,8 +2,9 @@ import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import { NO_OUTAGE, Outage, waiting, waitMsAfter, waitOut } from './shared/backoff.ts';
 import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
+import { type AttemptKey, keyOf } from './shared/keys.ts';
 import { isControlOnly, paused, pauseIfBlocked, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, Failure, keyOf, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
+import { Failure, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
 import type { ProposerInput, ProposerOutput } from './sub-agent-setup.ts';
 
 const PACE = { firstMs: 15_000, longestMs: 5 * 60_000, trustedTries: 2 };

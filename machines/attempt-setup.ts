@@ -4,10 +4,10 @@ import { agentMachine } from './agent.ts';
 import { gateMachine } from './gate.ts';
 import { landEffects, landMachine } from './land.ts';
 import { effect } from './shared/effect.ts';
+import type { AttemptKey } from './shared/keys.ts';
 import type { QueueMoved } from './shared/merge-queue.ts';
 import type { PauseEvent, WakeEvent } from './shared/pause.ts';
 import {
-  type AttemptKey,
   type Evidence,
   Failure,
   PendingConfirmation,

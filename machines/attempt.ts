@@ -1,8 +1,9 @@
 import { attemptSetup } from './attempt-setup.ts';
 import { detailOf, outcomeIs, reasonOf, succeeded, withOutput } from './shared/effect.ts';
+import { keyOf } from './shared/keys.ts';
 import type { QueueMoved } from './shared/merge-queue.ts';
 import { paused, pauseIfBlocked, relayingTo } from './shared/pause.ts';
-import { type Failure, keyOf } from './shared/vocabulary.ts';
+import type { Failure } from './shared/vocabulary.ts';
 
 type Ended = { event: { output: { failure: Failure | null } } };
 

@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { attemptEffects } from './attempt-setup.ts';
 import { landMachine } from './land.ts';
 import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
+import type { AttemptKey } from './shared/keys.ts';
 import { type PauseEvent, relayingTo, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, Decision, type Reason, type WithPolicy } from './shared/vocabulary.ts';
+import { Decision, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** Stands for the decision under way, among the tasks that are stalled. */
 export const DECIDING = 0;

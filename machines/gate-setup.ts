@@ -4,20 +4,21 @@ import type { Ruling } from '../src/core/conversation/ruling.ts';
 import type { GateResult } from '../src/core/gate/verdict.ts';
 import { judgeMachine } from './judge.ts';
 import { effect } from './shared/effect.ts';
+import { type AttemptKey, keyOf } from './shared/keys.ts';
 import { isControlOnly, type PauseEvent, type WakeEvent } from './shared/pause.ts';
 import {
-  type AttemptKey,
   Evidence,
   Exception,
   Failure,
-  keyOf,
   PendingConfirmation,
   type Policy,
   type Reason,
   type WithPolicy,
 } from './shared/vocabulary.ts';
 
-export type SetupOutcome = { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string };
+type Blocked = { kind: 'blocked'; reason: Reason };
+
+export type SetupOutcome = { kind: 'upToDate' | 'advanced' } | { kind: 'failed'; detail: string } | Blocked;
 
 /** `check` counts through the gate's list. A second try is judged together with the first. */
 export type CheckKey = AttemptKey & { check: number; isSecondTry: boolean };
@@ -29,6 +30,9 @@ export type Checked = CheckOutcome & {
   isBaselineStale: boolean;
   /** Set if the failure would be none in a task that is meant to end red. */
   failsOnlyInNewTests: boolean;
+  failsAsBefore: boolean;
+  /** Set if its output speaks of a full disk, a port in use or a missing dependency. */
+  blamesEnvironment: boolean;
 };
 
 export const gateEffects = {
@@ -36,6 +40,7 @@ export const gateEffects = {
   /** The first `commands` checks test the change as it is. Any others test it with the original tests. */
   listChecks: effect<AttemptKey, { commands: number; checks: number }>(),
   runCheck: effect<CheckKey & { keepsWrites: boolean }, Checked>(),
+  checkEnvironment: effect<CheckKey, { kind: 'sound' } | Blocked>(),
   retakeBaseline: effect<CheckKey>(),
   runCheckWithOriginalTests: effect<CheckKey, CheckOutcome>(),
   evaluateChecks: effect<AttemptKey, GateResult>(),
@@ -89,7 +94,10 @@ export const gateSetup = setup({
     needsNoEvidence: ({ context }) => !context.needsEvidence,
     hasKeptWrites: ({ context }) => context.writes === 'kept',
     hasChecksLeft: ({ context }) => context.check < (context.list?.checks ?? 0),
-    mayBeFlaky: ({ context }, outcome: { kind: string }) => outcome.kind === 'failed' && !context.isSecondTry,
+    mayBeFlaky: ({ context }, outcome: { kind: string; failsAsBefore?: boolean }) =>
+      outcome.kind === 'failed' && !outcome.failsAsBefore && !context.isSecondTry,
+    mayBeFromEnvironment: ({ context }, { kind, blamesEnvironment, failsAsBefore, isBaselineStale }: Checked) =>
+      kind === 'failed' && blamesEnvironment && !failsAsBefore && !isBaselineStale && !context.isSecondTry,
     mayBeFromUserChanges: (_, outcome: Checked) => outcome.kind === 'failed' && outcome.isBaselineStale,
     mayBeMeantToFail: (_, outcome: Checked) => outcome.kind === 'failed' && outcome.failsOnlyInNewTests,
     mayBeMeantToWeaken: ({ context }, { kind }: GateResult) => kind === 'weakened' && !context.policy.hasStrictTests,

@@ -1,7 +1,8 @@
 import { type Checked, checkKeyOf, FROM_THE_START, gateSetup } from './gate-setup.ts';
 import { detailOf, outcomeIs, withOutput } from './shared/effect.ts';
-import { paused, relayingTo } from './shared/pause.ts';
-import { Exception, type Failure, keyOf } from './shared/vocabulary.ts';
+import { keyOf } from './shared/keys.ts';
+import { paused, pauseIfBlocked, relayingTo } from './shared/pause.ts';
+import { Exception, type Failure } from './shared/vocabulary.ts';
 
 const failFor = (kind: Failure['kind']) =>
   ({
@@ -65,6 +66,7 @@ export const gateMachine = gateSetup.createMachine({
         onDone: [
           { guard: outcomeIs('advanced'), target: 'settingUp', reenter: true },
           { guard: outcomeIs('failed'), ...failFor('setupFailed') },
+          pauseIfBlocked,
           { target: 'listing' },
         ],
       },
@@ -79,13 +81,14 @@ export const gateMachine = gateSetup.createMachine({
       },
     },
     testing: {
-      description: 'One command runs, and must do no worse than before the task. A failure is tried once more.',
+      description: 'One command runs, and must do no worse than before the task. A new failure is tried once more.',
       invoke: {
         id: 'runCheck',
         src: 'runCheck',
         input: ({ context }) => ({ ...checkKeyOf({ context }), keepsWrites: context.writes !== 'dropped' }),
         onDone: [
           { guard: outcomeIs('passed'), target: 'routing', actions: [noteWrites, 'countCheck'] },
+          { guard: withOutput('mayBeFromEnvironment'), target: 'checkingEnvironment', actions: noteWrites },
           {
             guard: withOutput('mayBeFlaky'),
             target: 'routing',
@@ -103,6 +106,16 @@ export const gateMachine = gateSetup.createMachine({
           },
           failFor('testsFailed'),
         ],
+      },
+    },
+    checkingEnvironment: {
+      description:
+        'The machine may be at fault, so the suite runs without the change. If it fails so too, no attempt is spent.',
+      invoke: {
+        id: 'checkEnvironment',
+        src: 'checkEnvironment',
+        input: checkKeyOf,
+        onDone: [pauseIfBlocked, { target: 'routing', actions: { type: 'noteTry', params: true } }],
       },
     },
     retakingBaseline: {
@@ -198,7 +211,10 @@ export const gateMachine = gateSetup.createMachine({
         onDone: { target: 'passed', actions: { type: 'noteEvidence', params: ({ event }) => event.output.evidence } },
       },
     },
-    paused: paused('This process only carries out a command such as skip, and runs no test.', 'routing'),
+    paused: paused(
+      'The machine cannot run the tests, or this process only carries out a command such as skip.',
+      'routing',
+    ),
     passed: { description: 'The work may be committed.', type: 'final' },
     failed: { description: 'The work is to be discarded.', type: 'final' },
   },

@@ -3,8 +3,9 @@ import { z } from 'zod';
 import type { Ruling } from '../src/core/conversation/ruling.ts';
 import { agentMachine } from './agent.ts';
 import { effect, withOutput } from './shared/effect.ts';
+import { type AttemptKey, keyOf } from './shared/keys.ts';
 import { type PauseEvent, relayingTo, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, Exception, keyOf, type Policy, type Reason, type WithPolicy } from './shared/vocabulary.ts';
+import { Exception, type Policy, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
 
 const StoredRuling = z.strictObject({ kind: z.enum(['granted', 'refused', 'unusable']), detail: z.string() });

@@ -1,8 +1,9 @@
 import { assign, enqueueActions, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import { detailOf, effect, outcomeIs, reasonOf, withOutput } from './shared/effect.ts';
+import { type AttemptKey, keyOf } from './shared/keys.ts';
 import { type PauseEvent, paused, pauseIfBlocked, relayingTo, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, keyOf, type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
+import { type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 import { subAgentMachine } from './sub-agent.ts';
 
 /** A hook that fixes files and fails is run again, but one that never settles is not run for ever. */

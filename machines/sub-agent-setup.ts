@@ -2,8 +2,9 @@ import { and, assign, not, sendParent, setup, stateIn } from 'xstate';
 import { z } from 'zod';
 import { NO_OUTAGE, Outage, waitMsAfter, waitOut } from './shared/backoff.ts';
 import { effect } from './shared/effect.ts';
+import type { AttemptKey } from './shared/keys.ts';
 import { isControlOnly, type WakeEvent } from './shared/pause.ts';
-import { type AttemptKey, Failure, type Policy, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
+import { Failure, type Policy, type Reason, Role, type WithPolicy } from './shared/vocabulary.ts';
 
 const MAX_VIOLATIONS = 3;
 const MAX_OVERFLOWS = 3;

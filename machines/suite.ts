@@ -1,7 +1,10 @@
-import { assign, setup } from 'xstate';
+import { assign, sendParent, setup } from 'xstate';
 import { z } from 'zod';
 import type { Kind } from '../src/core/plan/plan.ts';
+import { judgeMachine } from './judge.ts';
 import { detailOf, effect, outcomeIs, withOutput } from './shared/effect.ts';
+import { NO_ATTEMPT } from './shared/keys.ts';
+import type { PauseEvent } from './shared/pause.ts';
 import { type Policy, Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** A task that could be started. `reason` is why it has failed, if it has. */
@@ -9,8 +12,8 @@ export type Candidate = { task: number; taskKind: Kind; spent: number; failedAtt
 
 /** `isWorkspaceUntried` is set until it is known whether these commands can be trusted in a workspace. */
 type BaselineOutcome = { isWorkspaceUntried: boolean } & (
-  | { kind: 'green' | 'red' }
-  | { kind: 'timedOut'; isFirstTime: boolean; reason: Reason }
+  | { kind: 'taken' }
+  | { kind: 'broken'; isFirstTime: boolean; reason: Reason }
 );
 
 /** With `unproven` nothing shows what the tests read. With `readsCheckout` something also points at the checkout. */
@@ -37,13 +40,17 @@ export type Regression = z.infer<typeof Regression>;
 
 type Final =
   | { kind: 'green' }
-  | { kind: 'red'; hasUncommittedWork: boolean; regression: Regression | null }
+  | { kind: 'red'; failsAsBefore: boolean; hasUncommittedWork: boolean; regression: Regression | null }
   | { kind: 'untested'; reason: Reason };
+
+/** With `excused`, a command that was red no longer is. `isFirstTime` holds until an attempt or a pause for this reason. */
+type Triage = { kind: 'unruled' | 'excused' | 'unchanged' } | { kind: 'tooRed'; isFirstTime: boolean; reason: Reason };
 
 export const suiteEffects = {
   takeBaseline: effect<undefined, BaselineOutcome>(),
   proveWorkspace: effect<undefined, Proof>(),
   noteTrust: effect<{ suspicion: string }>(),
+  triageOldFailures: effect<undefined, Triage>(),
   reportBaseline: effect<undefined>(),
   confirmSuite: effect<{ isSecondTry: boolean; withUncommittedWork: boolean; regression: Regression | null }, Final>(),
   /** Runs the command as it was before the suspect with the index `from` landed. */
@@ -99,22 +106,28 @@ const untrusted = ({ context }: { context: Context }): SuiteOutput => ({
 });
 
 export const suiteMachine = setup({
-  types: {} as { context: Context; input: { occasion: Occasion; policy: Policy }; output: SuiteOutput },
-  actors: suiteEffects,
+  types: {} as {
+    context: Context;
+    input: { occasion: Occasion; policy: Policy };
+    output: SuiteOutput;
+    events: PauseEvent;
+  },
+  actors: { ...suiteEffects, judge: judgeMachine },
   guards: {
     isBeforeTask: ({ context }) => context.occasion === 'beforeTask',
     hasSeveralSuspects: ({ context: { regression } }) =>
       regression?.mayBisect === true && regression.suspects.length > 1,
     needsRepair: ({ context }) => context.occasion === 'afterRun' || context.regression?.wasGreen === true,
-    isFirstTimeOut: (_, baseline: BaselineOutcome) => baseline.kind === 'timedOut' && baseline.isFirstTime,
+    isNewlyBroken: (_, baseline: BaselineOutcome) => baseline.kind === 'broken' && baseline.isFirstTime,
     isWorkspaceUntried: (_, baseline: BaselineOutcome) => baseline.isWorkspaceUntried,
     isTrustedAnyway: ({ context }, proof: Proof) => isTrustedAnyway(context.policy, proof),
-    mayBeFlaky: ({ context }) => !context.isSecondTry,
+    isFirstTooRed: (_, triage: Triage) => triage.kind === 'tooRed' && triage.isFirstTime,
+    mayBeFlaky: ({ context }, final: Final) => final.kind === 'red' && !final.failsAsBefore && !context.isSecondTry,
     hasUncommittedWork: (_, final: Final) => final.kind === 'red' && final.hasUncommittedWork,
   },
   actions: {
     noteSuspicion: assign((_, suspicion: string) => ({ suspicion })),
-    tryAgain: assign({ isSecondTry: true }),
+    noteTry: assign((_, isSecondTry: boolean) => ({ isSecondTry })),
     noteRegression: assign((_, regression: Regression | null) => ({ regression })),
     halveSuspects: assign(({ context }, isEarlier: boolean) => {
       const regression = Regression.parse(context.regression);
@@ -124,6 +137,7 @@ export const suiteMachine = setup({
       };
     }),
     noteResult: assign((_, result: SuiteOutput) => ({ result })),
+    pauseRun: sendParent((_, reason: Reason) => ({ type: 'PAUSE', reason })),
   },
 }).createMachine({
   id: 'suite',
@@ -144,15 +158,15 @@ export const suiteMachine = setup({
     },
     takingBaseline: {
       description:
-        'The suite runs where the gates will. If it times out, no request is paid for before a person knows.',
+        'The suite runs where the gates will. If it times out or the machine is at fault, no request is paid for before a person knows.',
       invoke: {
         id: 'takeBaseline',
         src: 'takeBaseline',
         input: undefined,
         onDone: [
-          { guard: withOutput('isFirstTimeOut'), ...endBlocked },
+          { guard: withOutput('isNewlyBroken'), ...endBlocked },
           { guard: withOutput('isWorkspaceUntried'), target: 'proving' },
-          { target: 'reporting' },
+          { target: 'triaging' },
         ],
       },
     },
@@ -179,7 +193,34 @@ export const suiteMachine = setup({
         id: 'trust',
         src: 'noteTrust',
         input: ({ context }) => ({ suspicion: context.suspicion }),
-        onDone: 'reporting',
+        onDone: 'triaging',
+      },
+    },
+    triaging: {
+      description:
+        'What has failed since before the run is excused if the plan does not ask to mend it. If that is too much, no attempt is paid for before a person knows.',
+      invoke: {
+        id: 'triageOldFailures',
+        src: 'triageOldFailures',
+        input: undefined,
+        onDone: [
+          { guard: outcomeIs('unruled'), target: 'judging' },
+          { guard: withOutput('isFirstTooRed'), ...endBlocked },
+          { guard: 'isBeforeTask', target: 'reporting' },
+          { guard: outcomeIs('excused'), target: 'confirming', actions: { type: 'noteTry', params: false } },
+          { target: 'narrowing' },
+        ],
+      },
+    },
+    judging: {
+      description: "The judge is asked whether one command's old failures are any of the plan's business.",
+      // The run stops this machine when it pauses, so there is nothing to wake.
+      on: { PAUSE: { actions: { type: 'pauseRun', params: ({ event }) => event.reason } } },
+      invoke: {
+        id: 'judge',
+        src: 'judge',
+        input: ({ context: { policy } }) => ({ ...NO_ATTEMPT, exception: 'oldFailures' as const, policy }),
+        onDone: 'triaging',
       },
     },
     reporting: {
@@ -187,7 +228,7 @@ export const suiteMachine = setup({
       invoke: { id: 'reportBaseline', src: 'reportBaseline', input: undefined, onDone: endAs('known') },
     },
     confirming: {
-      description: 'The suite runs on a workspace made afresh from the last commit. A failure is tried once more.',
+      description: 'The suite runs on a workspace made afresh from the last commit. A new failure is tried once more.',
       invoke: {
         id: 'confirmSuite',
         src: 'confirmSuite',
@@ -195,13 +236,18 @@ export const suiteMachine = setup({
         onDone: [
           { guard: outcomeIs('green'), ...endAs('confirmed') },
           { guard: outcomeIs('untested'), ...endBlocked },
-          { guard: 'mayBeFlaky', target: 'confirming', reenter: true, actions: [noteRegression, 'tryAgain'] },
+          {
+            guard: withOutput('mayBeFlaky'),
+            target: 'confirming',
+            reenter: true,
+            actions: [noteRegression, { type: 'noteTry', params: true }],
+          },
           {
             guard: withOutput('hasUncommittedWork'),
             target: 'confirmingWithUncommittedWork',
             actions: noteRegression,
           },
-          { target: 'narrowing', actions: noteRegression },
+          { target: 'triaging', actions: noteRegression },
         ],
       },
     },
@@ -211,7 +257,7 @@ export const suiteMachine = setup({
         id: 'confirmWithUncommittedWork',
         src: 'confirmSuite',
         input: { isSecondTry: false, regression: null, withUncommittedWork: true },
-        onDone: [{ guard: outcomeIs('green'), ...endAs('confirmed') }, { target: 'narrowing' }],
+        onDone: [{ guard: outcomeIs('green'), ...endAs('confirmed') }, { target: 'triaging' }],
       },
     },
     narrowing: {

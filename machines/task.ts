@@ -3,16 +3,10 @@ import { z } from 'zod';
 import { attemptMachine } from './attempt.ts';
 import { type AttemptOutput, breaksTheRules } from './attempt-setup.ts';
 import { effect, succeeded, withOutput } from './shared/effect.ts';
+import { type AttemptKey, keyOf } from './shared/keys.ts';
 import type { QueueMoved, QueueRequest } from './shared/merge-queue.ts';
 import { isControlOnly, type PauseEvent, paused, relayingTo, type WakeEvent } from './shared/pause.ts';
-import {
-  type AttemptKey,
-  Failure,
-  keyOf,
-  PendingConfirmation,
-  type Reason,
-  type WithPolicy,
-} from './shared/vocabulary.ts';
+import { Failure, PendingConfirmation, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 
 /** After this many attempts that changed nothing and got no ruling on that, the task is left to a person. */
 const MAX_IDLE_ATTEMPTS = 2;

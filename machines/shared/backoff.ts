@@ -1,7 +1,7 @@
 // The one way to back off: each wait is twice the last, unless the other side has said how long to wait.
 import { z } from 'zod';
 import { effect } from './effect.ts';
-import type { AttemptKey } from './vocabulary.ts';
+import type { AttemptKey } from './keys.ts';
 
 /** A side that keeps naming tiny waits is believed `trustedTries` times in a row, and then backed off from as well. */
 type Pace = { firstMs: number; longestMs: number; trustedTries: number };

@@ -7,6 +7,7 @@ export const Reason = z.strictObject({
     'PLAN_VIOLATION',
     'UNSAFE_OPERATION',
     'SUITE_RED',
+    'BASELINE_RED',
     'REVIEW_FINDINGS',
     'NO_TEST_COMMAND',
     'TESTS_CHANGED',
@@ -30,6 +31,7 @@ export const Reason = z.strictObject({
     'AGENT_UNAVAILABLE',
     'WORKERS_UNAVAILABLE',
     'SUITE_TIMED_OUT',
+    'ENVIRONMENT_BROKEN',
     'WORKSPACE_UNTRUSTED',
     'COMMIT_MESSAGE_REFUSED',
   ]),
@@ -109,16 +111,8 @@ export const Failure = z.strictObject({
 });
 export type Failure = z.infer<typeof Failure>;
 
-/**
- * Names one attempt for good. `task` is the task's row, which stays the same when the plan is reordered, and an
- * attempt's number is never used again.
- */
-export type AttemptKey = { task: number; attempt: number };
-
-export const keyOf = ({ context: { task, attempt } }: { context: AttemptKey }): AttemptKey => ({ task, attempt });
-
 /** The ways to depart from "something changed, the old tests still pass, and the suite is green". */
-export const Exception = z.enum(['changedTests', 'endsRed', 'noChange']);
+export const Exception = z.enum(['changedTests', 'endsRed', 'noChange', 'oldFailures']);
 export type Exception = z.infer<typeof Exception>;
 
 /** An author makes an attempt's change, and a committer its commit message. A reviewer and a judge can only read. */

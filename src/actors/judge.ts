@@ -2,20 +2,27 @@
 
 import { createHash } from 'node:crypto';
 import type { judgeEffects } from '../../machines/judge.ts';
-import type { AttemptKey, Exception } from '../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../machines/shared/keys.ts';
+import { NO_ATTEMPT } from '../../machines/shared/keys.ts';
+import type { Exception } from '../../machines/shared/vocabulary.ts';
 import { type Ruling, rulingIn } from '../core/conversation/ruling.ts';
+import type { OldFailures } from '../core/gate/old-failures.ts';
+import { outsideOf } from '../core/gate/old-failures.ts';
 import { findingsOf } from '../core/gate/verdict.ts';
 import { renderDiff } from '../core/patch/render.ts';
 import { isApproved } from '../core/plan/plan.ts';
 import { verdictOf } from '../core/results/describe.ts';
 import { plainText } from '../core/text/encoding.ts';
-import { headOf } from '../core/text/excerpt.ts';
+import { failuresOf, headOf } from '../core/text/excerpt.ts';
 import { oneLine } from '../core/text/printable.ts';
 import { renderPrompt } from '../llm/prompts.ts';
 import type { Store } from '../persistence/run/store.ts';
 import type { Hint } from '../persistence/run/tables/notes.ts';
+import { ratchetedOf } from './commands/list.ts';
 import { readGate } from './gate/checks.ts';
 import { type Actor, inAttempt, inWorkspace, type RunScope } from './shared/scope.ts';
+import type { Suite } from './suite/baseline.ts';
+import { lastRunsOf } from './suite/baseline.ts';
 
 const SHOWN_COMMANDS = 30;
 const MESSAGE_CHARS = 300;
@@ -31,11 +38,22 @@ type Exhibit = {
   diffs: string[];
   report: string;
   commands: string[];
+  /** The end of what a command that names no tests has printed. */
+  output: string;
 };
 
-const NOTHING = { findings: [], tests: [], diffs: [], report: '', commands: [] };
+const NOTHING = { findings: [], tests: [], diffs: [], report: '', commands: [], output: '' };
+
+/** Made from the tasks and not from the file, so that ticking one off asks no new question. */
+function wholePlan({ run, tasks }: Store): PersonsWords {
+  const specs = tasks.all().flatMap(({ spec }) => (spec.done || spec.isDropped ? [] : spec));
+  const groups = new Set(specs.flatMap((spec) => spec.groups.map(({ title, notes }) => `${title}\n\n${notes}`.trim())));
+  const texts = [run.get().preamble, ...groups, ...specs.map(({ title, body }) => `${title}\n\n${body}`.trim())];
+  return { plan: texts.filter(Boolean).join('\n\n'), groups: [], task: '', hints: [], notes: [] };
+}
 
 function wordsFor({ store }: RunScope, task: number): PersonsWords {
+  if (task === NO_ATTEMPT.task) return wholePlan(store);
   const { spec } = store.tasks.get(task);
   return {
     plan: isApproved(spec) ? store.run.get().preamble : (plainText(store.run.planBytes()) ?? ''),
@@ -44,6 +62,45 @@ function wordsFor({ store }: RunScope, task: number): PersonsWords {
     hints: store.hints.of(task),
     notes: store.notes.personsOf(task),
   };
+}
+
+/** The same whenever a question is asked again. A test's message and a command's output may hold a time or a temporary path. */
+function digestOf(
+  scope: RunScope,
+  key: AttemptKey,
+  exception: Exception,
+  { subject, tests, output, ...exhibit }: Exhibit,
+): string {
+  const asked = [exception, wordsFor(scope, key.task), exhibit, tests.map(({ name }) => name).sort()];
+  return createHash('sha256').update(JSON.stringify(asked)).digest('base64url');
+}
+
+type OldQuestion = Suite & { old: OldFailures; tests: OldFailures['tests']; exhibit: Exhibit };
+
+/** For each command that has been red since before the run: its failures outside the files that tasks name, and the ruling on those. */
+export function oldQuestions(scope: RunScope): (OldQuestion & { isAsked: boolean; ruling: Ruling | undefined })[] {
+  const { tasks, rulings } = scope.store;
+  return lastRunsOf(scope, ratchetedOf(scope)).flatMap((suite) => {
+    const { old, results } = suite.baseline;
+    if (!old) return [];
+    const tests = outsideOf(
+      tasks.all().flatMap(({ spec }) => (spec.done ? [] : spec)),
+      old,
+    );
+    const messages = new Map(results?.failed.map(({ name, message }) => [name, message]));
+    const exhibit = {
+      ...NOTHING,
+      subject: `\`${oneLine(suite.run.command, 60)}\` failed before the run`,
+      commands: [suite.run.command],
+      tests: tests.map(({ name }) => ({ name, message: messages.get(name) ?? '' })),
+      output: tests.length > 0 ? '' : suite.run.output,
+    };
+    const isAsked = tests.length > 0 || old.tests.length === 0;
+    const ruling = isAsked
+      ? rulings.precedent(NO_ATTEMPT, digestOf(scope, NO_ATTEMPT, 'oldFailures', exhibit))
+      : undefined;
+    return { ...suite, old, tests, exhibit, isAsked, ruling };
+  });
 }
 
 const EXHIBITS: Record<Exception, (scope: RunScope, key: AttemptKey) => Exhibit> = {
@@ -69,18 +126,9 @@ const EXHIBITS: Record<Exception, (scope: RunScope, key: AttemptKey) => Exhibit>
     const { report } = store.attempts.get(key);
     return { ...NOTHING, subject: 'it changed nothing', report, commands: commands.slice(-SHOWN_COMMANDS) };
   },
+  oldFailures: (scope) =>
+    oldQuestions(scope).find(({ isAsked, ruling }) => isAsked && !ruling)?.exhibit ?? { ...NOTHING, subject: '' },
 };
-
-/** The subject of a question, and a digest that is the same whenever it is asked again. */
-function questionOn(scope: RunScope, key: AttemptKey, exception: Exception): { subject: string; digest: string } {
-  const { subject, tests, ...exhibit } = EXHIBITS[exception](scope, key);
-  // A test's message may hold a time or a temporary path.
-  const asked = [exception, wordsFor(scope, key.task), exhibit, tests.map(({ name }) => name)];
-  return {
-    subject: scope.secrets.mask(subject),
-    digest: createHash('sha256').update(JSON.stringify(asked)).digest('base64url'),
-  };
-}
 
 /** Cuts the longest texts first, so that no large file can push a small one out of sight. */
 function sharing(texts: readonly string[], roomChars: number): string[] {
@@ -97,27 +145,29 @@ function sharing(texts: readonly string[], roomChars: number): string[] {
 /** The instructions and the first message for the attempt's open question. */
 export function judgesBrief(scope: RunScope, key: AttemptKey, roomChars: number): { system: string; message: string } {
   const { exception } = scope.store.rulings.pending(key);
-  const { findings, tests, diffs, report, commands } = EXHIBITS[exception](scope, key);
+  const { findings, tests, diffs, report, commands, output } = EXHIBITS[exception](scope, key);
   const [words, { spec }] = [wordsFor(scope, key.task), scope.store.tasks.get(key.task)];
   const share = (part: number): number => Math.floor(roomChars * part);
-  const is = { changedTests: false, endsRed: false, noChange: false, [exception]: true };
+  const is = { changedTests: false, endsRed: false, noChange: false, oldFailures: false, [exception]: true };
   const lines = tests.map(({ name, message }) => `- ${oneLine(name)}: ${oneLine(message, MESSAGE_CHARS)}`);
   const message = renderPrompt('judge', {
     ...is,
     ...words,
-    plan: headOf(words.plan, Math.max(share(0.25), 2000)),
+    plan: headOf(words.plan, Math.max(share(is.oldFailures ? 0.7 : 0.25), 2000)),
     addedTask: words.task === undefined ? headOf(`${spec.title}\n\n${spec.body}`, share(0.1)) : '',
     findings,
     tests: sharing(lines, share(0.15)).join('\n'),
     diff: sharing(diffs, share(0.6)).join('\n'),
     report: headOf(report, share(0.5)),
     commands,
+    output: failuresOf(output, share(0.15)),
   });
   return { system: renderPrompt('judge-system', is), message };
 }
 
 /** What the judge's last words come to. It has seen the person's with their secrets masked. */
 export function rulingOn(scope: RunScope, { task }: AttemptKey, reply: string): Ruling {
+  if (task === NO_ATTEMPT.task) return rulingIn(reply, undefined);
   const { plan, groups, hints, notes, ...words } = wordsFor(scope, task);
   const texts = [plan, ...groups, words.task ?? '', ...hints.map(({ text }) => text), ...notes];
   return rulingIn(
@@ -137,7 +187,8 @@ function close(store: Store, key: AttemptKey, ruling: Ruling): void {
 
 const openRuling: Actor<typeof judgeEffects.openRuling, RunScope> = (scope, { exception, ...key }, step) => {
   const { store } = scope;
-  const { subject, digest } = questionOn(scope, key, exception);
+  const exhibit = EXHIBITS[exception](scope, key);
+  const [subject, digest] = [scope.secrets.mask(exhibit.subject), digestOf(scope, key, exception, exhibit)];
   const precedent = store.rulings.precedent(key, digest);
   step.record(() => {
     store.rulings.open(key, { exception, subject }, digest);

@@ -1,7 +1,7 @@
 // The closing reviews: which is due, what its reviewer is shown, and what it has found.
 import { readdirSync } from 'node:fs';
 import { CLOSING_REVIEW, type reviewEffects } from '../../machines/review.ts';
-import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../machines/shared/keys.ts';
 import { findingItemsIn } from '../core/conversation/report.ts';
 import { isLockFile } from '../core/gate/setups.ts';
 import { combined } from '../core/patch/change-set.ts';

@@ -1,6 +1,6 @@
 // The user's checkout: what git has of it, and which of its files are the user's own work.
 import { join, relative } from 'node:path';
-import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../machines/shared/keys.ts';
 import type { FileState } from '../core/patch/operations.ts';
 import { isUsualArtifact } from '../core/rules/artifacts.ts';
 import type { Store } from '../persistence/run/store.ts';
@@ -44,7 +44,9 @@ export async function filesIn(
   { root, git, base }: { root: string; git: Git | undefined; base: Base },
   signal: AbortSignal,
 ): Promise<Set<string>> {
-  const script = 'git ls-files -z --cached --others --exclude-standard --exclude=node_modules/ -- "$1"';
+  // Git would overlook a file whose name has only changed its case.
+  const script =
+    'git -c core.ignoreCase=false ls-files -z --cached --others --exclude-standard --exclude=node_modules/ -- "$1"';
   const listed = git ? await git.entries(script, { args: [wayUp(git)], signal }) : await listFiles(root, undefined);
   const paths = [...base.tracked, ...base.uncommitted, ...listed.filter((path) => !isUsualArtifact(path))];
   return new Set(paths.map((path) => path.replace(/\/$/, '')));

@@ -1,11 +1,11 @@
 // Which workspace each attempt has, and what a workspace needs before it is used.
 import { join } from 'node:path';
-import type { AttemptKey } from '../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../machines/shared/keys.ts';
+import { NO_ATTEMPT } from '../../machines/shared/keys.ts';
 import type { FileVersion } from '../core/patch/change-set.ts';
 import type { Settings } from '../core/settings/settings.ts';
 import { list } from '../core/text/wording.ts';
 import type { Regeneration } from '../persistence/run/tables/commands.ts';
-import { NO_ATTEMPT } from '../persistence/run/tables/commands.ts';
 import { type Checkout, userChangesIn } from './checkout.ts';
 import { removeHomes } from './copy/homes.ts';
 import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/origin.ts';
@@ -75,6 +75,13 @@ export class WorkspacePool {
   readonly #slots: Slot[] = [];
   #oversized: Promise<Set<string>> | undefined;
   #lastSerial: Promise<unknown> = Promise.resolve();
+  readonly #sideBySide = new Set<Promise<unknown>>();
+  /** Set once two jobs' commands have wanted the same port. */
+  takesTurns = false;
+
+  get hasSeveralJobs(): boolean {
+    return this.#slots.length > 1;
+  }
 
   /** Gives the attempt's workspace, with its stored edits. After a crash, that is all that a new one needs. */
   async enter<Scope extends Run>(scope: Scope, key: AttemptKey, signal: AbortSignal): Promise<InWorkspace<Scope>> {
@@ -152,9 +159,17 @@ export class WorkspacePool {
     return found?.version === slot?.workspace.version ? found?.ran : undefined;
   }
 
+  /** Does `work` at once, unless jobs take turns. */
+  alongside<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.takesTurns) return this.serially(work);
+    const running = work();
+    this.#sideBySide.add(running);
+    return running.finally(() => this.#sideBySide.delete(running));
+  }
+
   /** Does `work` once all that were given before it have ended. */
   serially<Result>(work: () => Promise<Result>): Promise<Result> {
-    const turn = this.#lastSerial.then(work);
+    const turn = this.#lastSerial.then(() => Promise.allSettled(this.takesTurns ? this.#sideBySide : [])).then(work);
     this.#lastSerial = turn.catch(() => {});
     return turn;
   }

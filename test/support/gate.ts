@@ -55,7 +55,8 @@ async function attempt(project, spec, calls, { ruling = { text: '' }, hasStrictT
       baselineOf: (command) => (command === suite ? project.baseline : undefined),
       mayChange: mayChangeIn(spec),
       mayEndRed: spec.expectsFailure || rulings.includes('endsRed granted'),
-      knownFailures: [],
+      isKnown: () => false,
+      isKnownToSettings: () => false,
     });
   const tried = async (index, others) => {
     const result = await run(withVersions(tree, others), checks[index].command);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { AgentOutcome, agentEffects } from '../../../machines/agent.ts';
-import type { AttemptKey, Role } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { Role } from '../../../machines/shared/vocabulary.ts';
 import { claimsNoChange, closingQuestionIn, questionIn, unfinishedIn } from '../../core/conversation/report.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { Agent } from '../../llm/acp/agent.ts';

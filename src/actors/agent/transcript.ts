@@ -1,4 +1,5 @@
-import type { AttemptKey, Role } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { Role } from '../../../machines/shared/vocabulary.ts';
 import type { Message } from '../../core/conversation/conversation.ts';
 import { LineSplitter } from '../../core/text/excerpt.ts';
 import { oneLine, printable } from '../../core/text/printable.ts';

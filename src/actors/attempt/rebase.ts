@@ -1,9 +1,9 @@
 // How an attempt's change meets what has landed since it began.
 
 import type { attemptEffects } from '../../../machines/attempt-setup.ts';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { claimsNoChange } from '../../core/conversation/report.ts';
-import { isGreen, knownBy } from '../../core/gate/check-result.ts';
+import { isGreen } from '../../core/gate/check-result.ts';
 import { isLockFile, isManifest, setupsFor } from '../../core/gate/setups.ts';
 import { changeSetOf, digestOfState, type FileHistory, reversed } from '../../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../../core/patch/operations.ts';
@@ -20,7 +20,7 @@ import { gatesInPlace } from '../../workspace/in-place.ts';
 import { execute } from '../commands/execute.ts';
 import { gateOf } from '../commands/list.ts';
 import { factsAbout } from '../commands/written.ts';
-import { headCommitOf } from '../shared/baseline.ts';
+import { headCommitOf, knownIn } from '../shared/baseline.ts';
 import { digestOfTested, digestOfUserChanges, offBranch, userChangesReason } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
 
@@ -174,7 +174,7 @@ const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = async (s
 
 /** Runs the command that the gate failed on once more, on the attempt's work as it was proposed. */
 const testAlone: Actor<typeof attemptEffects.testAlone, CommandScope> = async (scope, key, step) => {
-  const { store, settings, workspaces } = scope;
+  const { store, workspaces } = scope;
   const { startedAtMs } = store.attempts.get(key);
   const [command, landed] = [store.gates.lastTried(key), store.attempts.passedSince(startedAtMs)];
   if (!command || landed.length === 0 || gatesInPlace(scope)) return { kind: 'failsAlone' };
@@ -185,7 +185,7 @@ const testAlone: Actor<typeof attemptEffects.testAlone, CommandScope> = async (s
   ];
   const workspaceScope = await workspaces.isolate(scope, key, files, 'lastUse', step.signal);
   const ran = await execute(workspaceScope, key, { kind: 'test', command, files }, step);
-  if (!isGreen(ran, knownBy(settings.knownFailures))) return { kind: 'failsAlone' };
+  if (!isGreen(ran, knownIn(scope, key))) return { kind: 'failsAlone' };
   return { kind: 'passesAlone', detail: `it passes alone, but not together with ${landedSince(store, key)}` };
 };
 

@@ -1,7 +1,7 @@
 // What a command or an outside agent has written is held to the same rules as a patch.
 
 import { join } from 'node:path';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { isGenerated } from '../../core/gate/file-kinds.ts';
 import { isLockFile } from '../../core/gate/setups.ts';
 import { type Edit, keepsEveryLine } from '../../core/patch/change-set.ts';

@@ -1,9 +1,11 @@
 // Runs a command for an attempt or for the suite, and stores how it went.
 
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
-import { isGreen, knownBy } from '../../core/gate/check-result.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
+import { isGreen } from '../../core/gate/check-result.ts';
 import { digestOfState, type FileHistory, type FileVersion } from '../../core/patch/change-set.ts';
-import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/commands.ts';
+import { environmentFaultIn } from '../../core/results/environment.ts';
+import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Loan } from '../../persistence/run/tables/edits.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import type { TestResult } from '../../workspace/exec/tester.ts';
@@ -11,6 +13,7 @@ import { bringTo, readState } from '../../workspace/files/files.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
 import { describeBlocked } from '../../workspace/sandbox/advice.ts';
 import type { Change, Ran } from '../../workspace/workspace.ts';
+import { knownIn } from '../shared/baseline.ts';
 import { type CommandScope, inAttempt, type WorkspaceScope } from '../shared/scope.ts';
 import { dropWrites, type Kept, keepWrites, NOTHING_KEPT } from './admit.ts';
 import { inCheckout, ownsCheckout } from './in-checkout.ts';
@@ -50,12 +53,19 @@ export async function execute(scope: WorkspaceScope, key: AttemptKey, order: Com
   const { kind, command, files = store.edits.of(key), claims = null, asksIfPristine = false } = order;
   const [{ signal }, { tester }] = [step, workspace];
   const isInCheckout = (kind === 'test' || kind === 'setup') && ownsCheckout(scope, key);
+  const isSerial = isInCheckout || (settings.serialTests && kind !== 'setup');
   const run = async (): Promise<Result> => {
     const elsewhere = { kind: kind === 'setup' ? kind : 'test', command, files, claims } as const;
     if (workers) return onWorkers(scope, workers, key, elsewhere, signal);
     if (isInCheckout) return inCheckout(scope, key, elsewhere, step);
     const method = kind === 'setup' ? 'setUp' : kind === 'shell' ? kind : 'test';
-    return { results: null, ...(await tester[method](command, signal)) };
+    const here = async (): Promise<Result> => ({ results: null, ...(await tester[method](command, signal)) });
+    if (isSerial || kind === 'setup') return here();
+    const [tookTurns, result] = [workspaces.takesTurns, await workspaces.alongside(here)];
+    const sharesPorts = workspaces.hasSeveralJobs && typeof tester.sandbox?.reachOf('test') !== 'object';
+    if (tookTurns || !sharesPorts || !environmentFaultIn(result, ['port'])) return result;
+    workspaces.takesTurns = true;
+    return workspaces.serially(here);
   };
   const watched = (): Promise<[Result, Change[]]> =>
     workspace.watch(async () => {
@@ -65,7 +75,6 @@ export async function execute(scope: WorkspaceScope, key: AttemptKey, order: Com
     }, signal);
 
   const wasPristine = asksIfPristine && (workers !== undefined || isInCheckout || (await workspace.isPristine(signal)));
-  const isSerial = isInCheckout || (settings.serialTests && kind !== 'setup');
   const [result, changes] = await (isSerial ? workspaces.serially(watched) : watched());
   return { ...result, worker: result.worker ?? null, command: secrets.mask(command), changes, wasPristine };
 }
@@ -85,10 +94,10 @@ export function recordRun(
   ran: Ran,
   step: Step,
 ): TestRun & Ran {
-  const { store, settings } = scope;
+  const { store } = scope;
   const run = { ...ran, runBy };
   const { command, durationMs, worker } = ran;
-  const facts = { command, passed: isGreen(ran, knownBy(settings.knownFailures)), durationMs, worker };
+  const facts = { command, passed: isGreen(ran, knownIn(scope, key)), durationMs, worker };
   step.record(() => {
     store.testRuns.add(key, run);
     if (key === NO_ATTEMPT) store.journal.log({ type: 'suite.ran', ...facts });

@@ -1,12 +1,12 @@
 // Under `--workspace in-place`, the gate's commands and set-up run in the user's checkout. All else uses the workspace.
 
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import type { FileVersion } from '../../core/patch/change-set.ts';
 import { isSameState } from '../../core/patch/operations.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
-import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
 import type { Loan } from '../../persistence/run/tables/edits.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { modifiedExternally } from '../../workspace/checkout.ts';

@@ -1,4 +1,4 @@
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { isManifest } from '../../core/gate/setups.ts';
 import type { FileVersion } from '../../core/patch/change-set.ts';
 import { needsFullSandbox } from '../../core/settings/settings.ts';

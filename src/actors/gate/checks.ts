@@ -1,8 +1,9 @@
 // Which commands an attempt's gate has, and one run of each.
 
 import type { CheckKey, gateEffects } from '../../../machines/gate-setup.ts';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
-import { bestOf, type CheckResult } from '../../core/gate/check-result.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
+import { bestOf, type CheckResult, knownBy } from '../../core/gate/check-result.ts';
 import type { Check, Gate } from '../../core/gate/checks.ts';
 import {
   checksWithOriginalTests,
@@ -11,21 +12,30 @@ import {
   judgeWithOriginalTests,
   needsWholeSuite,
 } from '../../core/gate/checks.ts';
+import { failsAsBefore } from '../../core/gate/old-failures.ts';
 import { describeFailures, shortNames } from '../../core/gate/ratchet.ts';
 import { type FileVersion, reversed } from '../../core/patch/change-set.ts';
 import { describeRun } from '../../core/results/describe.ts';
+import { environmentFaultIn } from '../../core/results/environment.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
-import { NO_ATTEMPT, type TestRun } from '../../persistence/run/tables/commands.ts';
+import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { listFiles } from '../../workspace/files/listing.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
 import { dropWrites, type Kept, warnOfDenials } from '../commands/admit.ts';
 import { execute, recordRun, runForAttempt } from '../commands/execute.ts';
-import { gateOf, isQuick, quickTestOf, ratchetedOf } from '../commands/list.ts';
-import { baselineOf, checkResultOf, isBaselineGreen, nextBaseline } from '../shared/baseline.ts';
-import type { Actor, RunScope, StoreScope, WorkspaceScope } from '../shared/scope.ts';
+import { gateOf, isQuick, quickTestOf, ratchetedOf, suiteOf } from '../commands/list.ts';
+import {
+  baselineOf,
+  brokenEnvironment,
+  checkResultOf,
+  isBaselineGreen,
+  knownIn,
+  nextBaseline,
+} from '../shared/baseline.ts';
+import type { Actor, CommandScope, RunScope, StoreScope, WorkspaceScope } from '../shared/scope.ts';
 import { inWorkspace } from '../shared/scope.ts';
 import { mayChangeFor } from '../shared/task-files.ts';
 
@@ -44,7 +54,8 @@ export function readGate(scope: RunScope, key: AttemptKey, checks = scope.store.
     baselineOf: (command) => store.baselines.get(command),
     mayChange: mayChangeFor(store, key.task),
     mayEndRed: mayEndRed(store, key),
-    knownFailures: settings.knownFailures,
+    isKnown: knownIn(scope, key),
+    isKnownToSettings: knownBy(settings.knownFailures),
   });
 }
 
@@ -154,6 +165,8 @@ const runCheck: Actor<typeof gateEffects.runCheck, WorkspaceScope> = async (scop
   const facts = {
     hasWritten: tried.run.kept.length > 0,
     failsOnlyInNewTests,
+    failsAsBefore: role !== 'own' && failsAsBefore(store.baselines.get(command), result),
+    blamesEnvironment: environmentFaultIn(tried.run) !== undefined,
     // Workers never see the user's uncommitted work.
     isBaselineStale:
       role !== 'own' &&
@@ -165,6 +178,24 @@ const runCheck: Actor<typeof gateEffects.runCheck, WorkspaceScope> = async (scop
   if (failure) return { kind, detail: (failure.summary || describeRun(tried.run)) + lost, ...facts };
   if (input.isSecondTry) noteFlaky(scope, input, tried, step);
   return { kind: 'passed', ...facts };
+};
+
+const checkEnvironment: Actor<typeof gateEffects.checkEnvironment, CommandScope> = async (scope, input, step) => {
+  const { store, workspaces } = scope;
+  const [listed, key] = [listedFor(scope, input), { task: input.task, attempt: input.attempt }];
+  // A task's own command may need the task's files, and so may the dependencies that its set-up has changed.
+  const [command] = listed.role === 'own' ? suiteOf(scope) : [listed.command];
+  const before = command === undefined ? undefined : store.baselines.get(command);
+  if (command === undefined || !before || store.gates.setups(key).size > 0) return { kind: 'sound' };
+  const files = store.edits.of(key).map(reversed);
+  try {
+    const workspaceScope = await workspaces.isolate(scope, key, files, 'lastUse', step.signal);
+    const ran = await execute(workspaceScope, key, { kind: 'test', command, files }, step);
+    const reason = brokenEnvironment(before, checkResultOf(scope, command, ran), ran);
+    return reason ? { kind: 'blocked', reason } : { kind: 'sound' };
+  } finally {
+    workspaces.invalidate(key);
+  }
 };
 
 const retakeBaseline: Actor<typeof gateEffects.retakeBaseline, WorkspaceScope> = async (scope, input, step) => {
@@ -204,6 +235,7 @@ const runCheckWithOriginalTests: Actor<typeof gateEffects.runCheckWithOriginalTe
 export const checkActors = {
   listChecks: inWorkspace(listChecks),
   runCheck: inWorkspace(runCheck),
+  checkEnvironment,
   retakeBaseline: inWorkspace(retakeBaseline),
   runCheckWithOriginalTests: inWorkspace(runCheckWithOriginalTests),
 };

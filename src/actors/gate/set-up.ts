@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { gateEffects, SetupOutcome } from '../../../machines/gate-setup.ts';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { essenceOf, type Setup, setupsFor } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';
+import { environmentFaultIn } from '../../core/results/environment.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
@@ -69,6 +70,9 @@ export async function runDueSetup(
 const setUp: Actor<typeof gateEffects.setUp, WorkspaceScope> = async (scope, key, step): Promise<SetupOutcome> => {
   const run = await runDueSetup(scope, key, step);
   if (!run) return { kind: 'upToDate' };
+  const fault = environmentFaultIn(run, ['disk']);
+  const message = `Set-up has run out of disk space: ${fault}. No attempt is spent. Make room, and resume.`;
+  if (fault) return { kind: 'blocked', reason: { code: 'ENVIRONMENT_BROKEN', message } };
   return run.exitCode === 0 ? { kind: 'advanced' } : { kind: 'failed', detail: describeRun(run) };
 };
 

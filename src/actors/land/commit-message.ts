@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { commitMessageIn } from '../../core/conversation/report.ts';
-import { isGreen, knownBy } from '../../core/gate/check-result.ts';
+import { isGreen } from '../../core/gate/check-result.ts';
 import { wordingOf } from '../../core/plan/compare.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
 import { asConventional, SUBJECT_CHARS, type Wording, wordingIn, wrapped } from '../../core/rules/commit-style.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import { describeEvidence, describeRuling } from '../../core/text/wording.ts';
+import { count, describeEvidence, describeRuling } from '../../core/text/wording.ts';
 import type { Purpose } from '../../persistence/run/tables/attempts.ts';
 import { NOT_GREEN, REWIND_TRAILER, STEP_TRAILER, SUSPECT, stepOf, TASK_TRAILER } from '../../workspace/git/commit.ts';
 import type { Git } from '../../workspace/git/git.ts';
+import { knownIn } from '../shared/baseline.ts';
 import type { RunScope } from '../shared/scope.ts';
 
 /** Recognises a task by its text, for when the store that knew it by its row is lost. */
@@ -50,8 +51,10 @@ export function commitMessages(scope: RunScope, key: AttemptKey): string[] {
   const facts: Partial<Record<Purpose, string[]>> = {
     task: [
       ...store.gates.checks(key).flatMap(({ command, role, result }) => {
-        const verdict = result && isGreen(result, knownBy(settings.knownFailures)) ? 'Passed' : NOT_GREEN;
-        return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 80)}`];
+        const verdict = result && isGreen(result, knownIn(scope, key)) ? 'Passed' : NOT_GREEN;
+        const known = verdict === 'Passed' ? (result?.results?.failed.length ?? 0) : 0;
+        const but = known > 0 ? `, but for ${count(known, 'known failure')}` : '';
+        return role === 'withOriginalTests' ? [] : [`${verdict}: ${oneLine(secrets.mask(command), 80)}${but}`];
       }),
       ...store.rulings.of(key).flatMap((ruling) => (ruling.kind === 'granted' ? wrapped(describeRuling(ruling)) : [])),
       ...(evidence ? [wrapped(`Evidence: ${describeEvidence(attempt)}`)] : []),

@@ -1,5 +1,5 @@
 import type { landEffects } from '../../../machines/land.ts';
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { needsNoRepeat, type Setup } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { isNamedBy } from '../../core/rules/paths.ts';

@@ -1,10 +1,16 @@
 // How the suite stands on the work that has landed, and whether a workspace is trusted to show that.
 
-import { type CheckResult, knownBy } from '../../core/gate/check-result.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
+import { type CheckResult, type IsKnown, knownBy } from '../../core/gate/check-result.ts';
+import { failsAsBefore } from '../../core/gate/old-failures.ts';
 import { advance, type Baseline, isFullyGreen, type RedTask } from '../../core/gate/ratchet.ts';
+import { environmentFaultIn } from '../../core/results/environment.ts';
 import { passesOf, withSilentPackages } from '../../core/results/results.ts';
 import { couldNotRun, lacksPythonRunner, NOT_FOUND } from '../../core/rules/commands.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import type { Store } from '../../persistence/run/store.ts';
+import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Tested } from '../../persistence/run/tables/gates.ts';
 import { coversAny } from '../../workspace/exec/detect-tests.ts';
 import { positionOf } from '../../workspace/git/status.ts';
@@ -19,11 +25,12 @@ const isFound = (scope: RunScope, command: string): boolean =>
 /**
  * Whether a command must be green for the project to be. One that was only detected need not if it has never worked
  * here: a build script that has never passed, or a further suite whose tools are not installed and whose code the run
- * has left alone. The quick command only stands in for the suite.
+ * has left alone. Nor need a check that a ruling has left out. The quick command only stands in for the suite.
  */
 export function isRequired(scope: RunScope, command: string, baseline = scope.store.baselines.get(command)): boolean {
   if (quickTestOf(scope).includes(command)) return false;
   if (baseline?.hasPassed) return true;
+  if (baseline?.old?.verdict === 'leftOut') return false;
   const isFurther = !isStated(scope) && suiteOf(scope).indexOf(command) > 0;
   if (isFurther && couldNotRun(baseline?.exitCode ?? 0)) return coversAny(command, scope.store.edits.allPaths());
   return !buildChecksOf(scope).includes(command);
@@ -57,8 +64,27 @@ export function checkResultOf(
 export const baselineOf = (scope: RunScope, command: string): Baseline =>
   scope.store.baselines.get(command) ?? { exitCode: isFound(scope, command) ? 1 : 0, results: null, pending: [] };
 
-export const isBaselineGreen = ({ settings }: RunScope, baseline: Baseline): boolean =>
-  isFullyGreen(baseline, knownBy(settings.knownFailures));
+/** The settings' known failures, and the old ones in files that neither landed work nor the attempt `key` has changed. */
+export function knownIn({ store, settings }: Pick<RunScope, 'store' | 'settings'>, key?: AttemptKey): IsKnown {
+  const [isListed, old] = [knownBy(settings.knownFailures), store.baselines.knownFailures()];
+  if (old.length === 0) return isListed;
+  const changed = new Set([...store.edits.landedPaths(), ...(key ? store.edits.pathsOf(key) : [])]);
+  const names = new Set(old.flatMap(({ name, files }) => (files.some((path) => changed.has(path)) ? [] : name)));
+  return (name) => names.has(name) || isListed(name);
+}
+
+export const isBaselineGreen = (scope: RunScope, baseline: Baseline): boolean => isFullyGreen(baseline, knownIn(scope));
+
+/** Why the run is to pause, if a command does worse than `before` with no change, and blames the machine for that. */
+export function brokenEnvironment(
+  before: CheckResult,
+  now: CheckResult,
+  run: Pick<TestRun, 'command' | 'exitCode' | 'output'>,
+): Reason | undefined {
+  const fault = failsAsBefore(before, now) ? undefined : environmentFaultIn(run);
+  const message = `\`${oneLine(run.command, 60)}\` has begun to fail with no change to the code: ${fault}. No attempt is spent. Mend that, and resume.`;
+  return fault === undefined ? undefined : { code: 'ENVIRONMENT_BROKEN', message };
+}
 
 export const headCommitOf = async ({ git }: Pick<CommandScope, 'git'>): Promise<string | null> =>
   git ? (await positionOf(git)).head : null;

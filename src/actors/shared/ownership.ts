@@ -2,7 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import type { AttemptKey, Reason } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { changeSetOf, digestOfState } from '../../core/patch/change-set.ts';
 import { isWithin } from '../../core/rules/paths.ts';
 import { list } from '../../core/text/wording.ts';

@@ -1,4 +1,5 @@
-import type { AttemptKey, Policy } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { Policy } from '../../../machines/shared/vocabulary.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import type { Agent } from '../../llm/acp/agent.ts';

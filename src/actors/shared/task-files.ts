@@ -1,6 +1,6 @@
 // What an attempt may write, by a patch or by a command.
 
-import type { AttemptKey } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { mayBeSnapshotUpdate } from '../../core/gate/file-kinds.ts';
 import { type MayChange, mayChangeIn } from '../../core/gate/permissions.ts';
 import type { FileState } from '../../core/patch/operations.ts';

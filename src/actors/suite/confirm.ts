@@ -1,13 +1,15 @@
 // The suite on the last commit, and the repair task if it is red.
+
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { failuresIn, knownBy } from '../../core/gate/check-result.ts';
+import { failuresIn } from '../../core/gate/check-result.ts';
+import { failsAsBefore, isOnlyOld } from '../../core/gate/old-failures.ts';
 import { describeFailures } from '../../core/gate/ratchet.ts';
 import { unplanned } from '../../core/plan/plan.ts';
 import { failuresOf } from '../../core/text/excerpt.ts';
 import { fenced, list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
-import { confirmTasks, hasGate, requiredOf } from '../shared/baseline.ts';
+import { confirmTasks, hasGate, isBaselineGreen, knownIn, requiredOf } from '../shared/baseline.ts';
 import { digestOfUserChanges, relevantUserChanges } from '../shared/ownership.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
 import { describeRed, redAmong, updateBaselines, withSuitesWorkspace } from './baseline.ts';
@@ -43,14 +45,19 @@ const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = asyn
   const isBare = endsInACommit(scope) && !withUncommittedWork && !gatesInPlace(scope);
   return withSuitesWorkspace(scope, isBare ? 'bare' : 'all', step.signal, async (workspaceScope) => {
     const theirs = endsInACommit(scope) ? relevantUserChanges(workspaceScope) : [];
-    const red = await updateBaselines(
+    const ran = await updateBaselines(
       workspaceScope,
       commands,
       { isSecondTry, work: isBare ? '' : digestOfUserChanges(workspaceScope) },
       step,
     );
+    const red = ran.filter(({ baseline }) => !isBaselineGreen(scope, baseline));
     const regression = isSecondTry ? stillOpen(scope, earlier, red) : regressionIn(scope, commands, red);
-    if (red.length > 0) return { kind: 'red', hasUncommittedWork: isBare && theirs.length > 0, regression };
+    const facts = {
+      failsAsBefore: red.every(({ command, baseline }) => failsAsBefore(store.baselines.get(command), baseline)),
+      hasUncommittedWork: isBare && theirs.length > 0,
+    };
+    if (red.length > 0) return { kind: 'red', regression, ...facts };
     step.record(() => {
       confirmTasks(store);
       store.run.set({ ...store.run.get(), passesOnlyWith: withUncommittedWork ? theirs : [] });
@@ -66,23 +73,24 @@ const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = asyn
 
 const OUTPUT_CHARS = 8000;
 
-/** A run has one repair task. It is opened again only if other tasks have been worked on since. */
+/** A run has one repair task, which is opened again only if other tasks have been worked on since. None mends what the plan leaves alone. */
 const findRepair: Actor<typeof suiteEffects.findRepair, RunScope> = (scope, { regression }, step) => {
-  const { store, settings } = scope;
+  const { store } = scope;
   const commands = closingCommands(scope);
   const red = redAmong(scope, commands);
   const message = `${store.tasks.next() ? 'A phase has ended' : 'No task is left'}, but ${red.map((one) => describeRed(scope, one)).join('; ')}.`;
   const earlier = store.tasks.repair();
   const isFresh = !earlier || store.attempts.lastTask() !== earlier.key;
   const isDeclined = earlier?.status === 'skipped' && earlier.note === null;
-  if (isDeclined || (!isFresh && !['pending', 'failed', 'in progress'].includes(earlier.status)))
+  const isUnplanned = red.every(({ baseline }) => isOnlyOld(baseline) && baseline.old?.verdict === 'tooRed');
+  if (isDeclined || isUnplanned || (!isFresh && !['pending', 'failed', 'in progress'].includes(earlier.status)))
     return { kind: 'noRepair', reason: { code: 'SUITE_RED', message } };
 
   const body = renderPrompt('repair', {
     cause: regression ? describeRegression(scope, regression) : '',
-    commands: red.map(({ baseline, run }) => ({
-      summary: describeRed(scope, { baseline, run }),
-      failures: describeFailures(failuresIn(baseline, knownBy(settings.knownFailures))),
+    commands: red.map(({ command, baseline, run }) => ({
+      summary: describeRed(scope, { command, baseline, run }),
+      failures: describeFailures(failuresIn(baseline, knownIn(scope))),
       pending: list(
         baseline.pending.map(({ name }) => name),
         50,

@@ -1,6 +1,7 @@
 // With no sandbox, a workspace is trusted only if it is what the tests read. An editable install or a configured build folder may read the checkout.
 
 import { join } from 'node:path';
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { isTrustedAnyway, untrustedFor } from '../../../machines/suite.ts';
@@ -9,7 +10,6 @@ import { cannotFail, definitionOf } from '../../core/gate/definition.ts';
 import { isCode, isSource } from '../../core/gate/file-kinds.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { isInstalled, statAt } from '../../workspace/files/places.ts';

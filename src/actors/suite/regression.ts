@@ -1,23 +1,24 @@
 // Which task has broken the suite, of those that have passed only a quick gate.
+
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import type { Regression, suiteEffects } from '../../../machines/suite.ts';
-import { failuresIn, knownBy, namesOf } from '../../core/gate/check-result.ts';
+import { failuresIn, namesOf } from '../../core/gate/check-result.ts';
 import type { Baseline } from '../../core/gate/ratchet.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { combined, reversed } from '../../core/patch/change-set.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
-import { NO_ATTEMPT } from '../../persistence/run/tables/commands.ts';
 import { gatesInPlace } from '../../workspace/in-place.ts';
 import { execute } from '../commands/execute.ts';
-import { isBaselineGreen } from '../shared/baseline.ts';
+import { isBaselineGreen, knownIn } from '../shared/baseline.ts';
 import type { Actor, CommandScope, RunScope } from '../shared/scope.ts';
 
 const TRACKED_TESTS = 20;
 
 type Result = { command: string; baseline: Baseline };
 
-const failingIn = ({ settings }: RunScope, result: Pick<Baseline, 'exitCode' | 'results'>): string[] =>
-  namesOf(failuresIn(result, knownBy(settings.knownFailures)));
+const failingIn = (scope: RunScope, result: Pick<Baseline, 'exitCode' | 'results'>): string[] =>
+  namesOf(failuresIn(result, knownIn(scope)));
 
 /** What is worse among `red` than the stored baselines say, which are still those from before the phase. */
 export function regressionIn(

@@ -1,7 +1,8 @@
 // The record of a task's end: completed, left to a person, or failed.
 
 import { join } from 'node:path';
-import type { AttemptKey, Failure, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { Failure, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import type { taskEffects } from '../../../machines/task.ts';
 import { discoveriesIn, handoverIn, MAX_QUESTION_CHARS } from '../../core/conversation/report.ts';
 import { isLockFile } from '../../core/gate/setups.ts';

@@ -13,8 +13,8 @@ export type Ruling = { kind: 'granted' | 'refused' | 'unusable'; detail: string 
 
 const bare = (text: string): string => text.normalize('NFKC').replace(LAYOUT, '');
 
-/** `words` are the texts that a person has written. A quotation must lie within one of them. */
-export function rulingIn(reply: string, words: readonly string[]): Ruling {
+/** `words` are the texts that a person has written. A quotation must lie within one of them. Without them, none is needed. */
+export function rulingIn(reply: string, words: readonly string[] | undefined): Ruling {
   const text = proseOf(reply);
   const lines = [...text.matchAll(RULING)];
   const answers = new Set(lines.map(([, answer]) => answer?.toLowerCase()));
@@ -26,6 +26,7 @@ export function rulingIn(reply: string, words: readonly string[]): Ruling {
       kind: 'refused',
       detail: oneLine(after.trim() || text.slice(0, last.index), DETAIL_CHARS) || 'It gave no reason.',
     };
+  if (!words) return { kind: 'granted', detail: '' };
 
   const paragraph = QUOTE.exec(after)?.[1] ?? '';
   const isWritten = (quote: string): boolean =>

@@ -4,7 +4,7 @@ import { count } from '../text/wording.ts';
 /** One run of one command. `exitCode` is null if it ran out of time, and `results` if it named no tests. */
 export type CheckResult = { exitCode: number | null; results: Results | null };
 
-/** Whether the settings name a test as known to fail. */
+/** Whether a test is known to fail, by the settings or by a ruling. */
 export type IsKnown = (name: string) => boolean;
 
 /** An entry is a test's whole name or its end, in which `*` stands for anything. */

@@ -5,7 +5,7 @@ import type { PlanTask } from '../plan/plan.ts';
 import { passesOf } from '../results/results.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
-import { type CheckResult, knownBy } from './check-result.ts';
+import type { CheckResult, IsKnown } from './check-result.ts';
 import { type Definition, definitionOf, type ReadText } from './definition.ts';
 import type { MayChange } from './permissions.ts';
 import { type Baseline, type CheckFailure, compareWithBaseline, type GateRules, judgeOwnCheck } from './ratchet.ts';
@@ -35,7 +35,9 @@ type GateFacts = {
   baselineOf: (command: string) => Baseline | undefined;
   mayChange: MayChange;
   mayEndRed: boolean;
-  knownFailures: readonly string[];
+  isKnown: IsKnown;
+  /** A command that only the task names is held to every test that the settings do not excuse. */
+  isKnownToSettings: IsKnown;
 };
 
 export type Gate = GateFacts & GateRules & { definitions: Map<string, Definition> };
@@ -49,7 +51,6 @@ export function gateFrom(facts: GateFacts): Gate {
   return {
     ...facts,
     mustPass: facts.spec.kind === 'repair',
-    isKnown: knownBy(facts.knownFailures),
     edits: new TestEdits(changes, [...definitions.values()], facts.mayChange),
     definitions,
   };
@@ -95,8 +96,9 @@ export function judgeCheck(
 ): { failure: CheckFailure | undefined; failsOnlyInNewTests: boolean } {
   const passed = (): Set<string> => new Set(suite.flatMap((one) => gate.baselineOf(one)?.results?.passed ?? []));
   const failureUnder = (rules: GateRules): CheckFailure | undefined =>
-    (isOwn ? judgeOwnCheck(result, passed(), rules) : undefined) ??
-    (role === 'own' ? undefined : compareWithBaseline(before, result, rules));
+    role === 'own'
+      ? judgeOwnCheck(result, passed(), { ...rules, isKnown: gate.isKnownToSettings })
+      : ((isOwn ? judgeOwnCheck(result, passed(), rules) : undefined) ?? compareWithBaseline(before, result, rules));
   const failure = failureUnder(gate);
   const mayBeMeant = failure !== undefined && !gate.mustPass && gate.edits.touchesTests;
   return { failure, failsOnlyInNewTests: mayBeMeant && failureUnder({ ...gate, mayEndRed: true }) === undefined };

@@ -16,6 +16,7 @@ import {
   namesOf,
   without,
 } from './check-result.ts';
+import { type OldFailures, stillOld } from './old-failures.ts';
 import type { TestEdits } from './test-edits.ts';
 
 const SHOWN_FAILURES = 20;
@@ -27,7 +28,7 @@ const SHOWN_FAILURES = 20;
 type PendingTest = { name: string; task: number; anyOf?: string[] };
 
 /** How a command of the suite last ended on work that was kept, and whether it has ever passed in this run. */
-export type Baseline = CheckResult & { pending: PendingTest[]; hasPassed?: boolean };
+export type Baseline = CheckResult & { pending: PendingTest[]; hasPassed?: boolean; old?: OldFailures };
 
 export type RedTask = { task: number; edits: TestEdits };
 
@@ -61,6 +62,7 @@ export const advance = (before: Baseline | undefined, now: CheckResult, redTask?
   exitCode: now.exitCode,
   results: now.results,
   hasPassed: before?.hasPassed === true || now.exitCode === 0,
+  old: stillOld(before?.old, now),
   pending: [...stillPending(before?.pending ?? [], now), ...(redTask ? newlyPending(before, now, redTask) : [])],
 });
 

@@ -150,6 +150,12 @@ export class Secrets {
     );
   }
 
+  /** The names of the variables that no command is given. */
+  keyVariables(kept: readonly string[]): string[] {
+    const given = this.environmentForCommands(kept);
+    return Object.keys(this.#env).filter((name) => !(name in given));
+  }
+
   /** The environment with no variable that is an API key, or that holds one under another name, except those in `kept`. */
   environmentForCommands(kept: readonly string[]): Environment {
     return Object.fromEntries(

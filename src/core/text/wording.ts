@@ -70,7 +70,14 @@ export const evidenceTotals = (tasks: readonly { evidence: Label | null }[]): st
     .join(', ');
 
 /** A ruling in a sentence. `subject` is what the gate had found. */
-export function describeRuling({ kind, detail, subject }: Ruling & { subject: string }): string {
+export function describeRuling({
+  kind,
+  detail,
+  subject,
+  exception,
+}: Ruling & { subject: string; exception: string }): string {
+  if (exception === 'oldFailures' && kind !== 'unusable')
+    return `${subject}, and the plan ${kind === 'granted' ? 'does not ask to mend that.' : `is to mend that. ${detail}`}`;
   if (kind === 'granted') return `Allowed by "${detail}": ${subject}.`;
   return kind === 'refused'
     ? `Not allowed: ${subject}. ${detail}`

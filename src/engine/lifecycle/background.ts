@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { AgenticFlowError } from '../../core/errors.ts';
+import { spentBudget } from '../../core/rules/budget.ts';
 import { headOf } from '../../core/text/excerpt.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { isRunLive, layoutFor, makeStateFolder, type ProjectOptions } from '../project/project.ts';
+import { progressOf } from '../../persistence/run/progress.ts';
+import type { Store } from '../../persistence/run/store.ts';
+import { hasRun, isRunLive, layoutFor, makeStateFolder, type ProjectOptions, readRun } from '../project/project.ts';
 import { status } from '../queries/status.ts';
 
 const NOTHING_STARTED = 2;
@@ -19,6 +22,26 @@ async function untilReleased(layout: Layout): Promise<void> {
     isRunLive(layout) && (await status({ cwd: layout.root }).catch(() => undefined))?.state !== 'running';
   for (const deadlineMs = Date.now() + LEAVING_MS; Date.now() < deadlineMs && (await isLeaving()); )
     await sleep(POLL_MS);
+}
+
+/** Whether a run has its baseline, and has begun work that no spent budget is about to stop. */
+function isUnderWay({ journal, run, attempts, notable }: Store): boolean {
+  const [{ running, rest }, { seq }] = [progressOf(journal), journal.latest()];
+  const opening = notable.until(seq).findLast(({ type }) => type === 'run.resumed')?.seq ?? 0;
+  const used = { ...attempts.usage(), costUsd: attempts.knownUsd(), workedMs: notable.workedMs(seq) };
+  const isAtWork = running.length > 0 && !rest && !journal.inbox().some(({ event }) => event.type === 'RESUME');
+  const hasWorked = journal.eventsOfType('attempt.started', opening).length > 0;
+  return (isAtWork || hasWorked) && !spentBudget(run.get().overrides, used);
+}
+
+/** Waits for a run in the background to get under way, and says whether it has. If not, it has stopped. */
+export async function untilUnderWay(options: ProjectOptions = {}): Promise<boolean> {
+  const layout = layoutFor(options);
+  for (; ; await sleep(2 * POLL_MS)) {
+    const isLive = isRunLive(layout);
+    if (hasRun(layout) && readRun(layout, isUnderWay)) return true;
+    if (!isLive) return false;
+  }
 }
 
 /**

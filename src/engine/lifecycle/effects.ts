@@ -46,6 +46,7 @@ import { openingActors } from '../../actors/sub-agent/open-conversation.ts';
 import { toolActors } from '../../actors/sub-agent/use-tool.ts';
 import { baselineActors } from '../../actors/suite/baseline.ts';
 import { confirmationActors } from '../../actors/suite/confirm.ts';
+import { oldFailureActors } from '../../actors/suite/old-failures.ts';
 import { trustActors } from '../../actors/suite/prove.ts';
 import { regressionActors } from '../../actors/suite/regression.ts';
 import { attemptActors } from '../../actors/task/attempts.ts';
@@ -94,6 +95,7 @@ const ACTORS: { [Name in keyof Declared]: Actor<Declared[Name], Scope> } = {
   ...toolActors,
   ...baselineActors,
   ...confirmationActors,
+  ...oldFailureActors,
   ...trustActors,
   ...regressionActors,
   ...attemptActors,

@@ -147,8 +147,8 @@ async function examineCommand(
       message,
       remedy: "Install what it needs, or give the project's test command with --test.",
     };
-  const inSandbox = sandbox ? ` ${describeWithheld(sandbox, run.output)}` : '';
-  const remedy = `Tasks would be provisional until it is green. Mend it, or name its failures in "knownFailures".${inSandbox}`;
+  const inSandbox = sandbox ? ` ${describeWithheld(sandbox, [], run.output)}` : '';
+  const remedy = `Unless the plan is to mend it, a run excuses a few named failures and pauses for more. Mend it, or name its failures in "knownFailures".${inSandbox}`;
   return { name: 'tests', status: 'warning', message, remedy };
 }
 

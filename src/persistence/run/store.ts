@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import { damaged, tooNew } from '../damage.ts';
 import { Database } from '../database.ts';
 import { FORMAT_VERSION, migrate } from '../migrations.ts';
@@ -11,7 +12,6 @@ import {
   Artifacts,
   DISPATCHES_TABLES,
   Dispatches,
-  NO_ATTEMPT,
   REGENERATIONS_TABLES,
   Regenerations,
   TEST_RUNS_TABLES,

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { printable } from '../../core/text/printable.ts';
 import { type Layout, VIEW, VIEW_FOLDERS } from '../layout.ts';
 import type { LoggedEvent } from '../run/events.ts';
 import type { Store } from '../run/store.ts';
-import { NO_ATTEMPT } from '../run/tables/commands.ts';
 import type { Task } from '../run/tables/tasks.ts';
 import { metaPage } from './meta.ts';
 import { fileNotes } from './notes-file.ts';

@@ -5,7 +5,9 @@ import type { Sandbox } from './sandbox.ts';
 
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1\]?)(?::|\b.{0,20}?\bport[ =]?|', )(\d{2,5})\b|\.s\.PGSQL\.(\d+)/gi;
 const DENIAL = /Read-only file system|EROFS|EACCES|Permission denied|Operation not permitted/i;
+const SOCKET = /(?:\/[\w.-]+)+\.sock\b/;
 const MAX_PORTS = 3;
+const MAX_VARIABLES = 10;
 
 const networkSetting = (hosts: readonly string[]): string =>
   `"network": ${JSON.stringify(hosts).replaceAll('","', '", "')}`;
@@ -19,9 +21,14 @@ function localPortsIn(output: string): string[] {
   return [...new Set([...named, ...bySocket])].slice(0, MAX_PORTS);
 }
 
-/** For tests that fail with `output` before any change. */
-export function describeWithheld(sandbox: Sandbox, output: string): string {
-  const [reach, variables] = [sandbox.reachOf('test'), Object.keys(sandbox.spec.withheld)];
+/** For tests that fail or are skipped with `output` before any change. `keys` are withheld with no sandbox too. */
+export function describeWithheld(sandbox: Sandbox | undefined, keys: readonly string[], output: string): string {
+  const variables = [...new Set([...keys, ...Object.keys(sandbox?.spec.withheld ?? {})])];
+  // Those that the output names are the likeliest.
+  variables.sort((a, b) => Number(output.includes(b)) - Number(output.includes(a)));
+  const lacking = variables.length > 0 && `Tests lack ${list(variables, MAX_VARIABLES)} ("passEnv").`;
+  if (!sandbox) return lacking || '';
+  const [reach, [socket]] = [sandbox.reachOf('test'), SOCKET.exec(output) ?? []];
   const files = sandbox.projectsSecrets;
   const listed = typeof reach === 'object' ? reach.hosts.map(({ port }) => String(port)) : [];
   const closed = typeof reach === 'object' ? localPortsIn(output).filter((port) => !listed.includes(port)) : [];
@@ -35,10 +42,11 @@ export function describeWithheld(sandbox: Sandbox, output: string): string {
     !sandbox.lendsSecrets &&
       files.length > 0 &&
       `Tests lack ${list(files, 3)}, as this sandbox leaves the network open: "network": true gives them that.`,
-    variables.length > 0 && `They lack ${list(variables, 5)} ("passEnv").`,
+    lacking,
+    socket && `Its output names the socket ${socket}, which "sandboxWritable" opens.`,
     DENIAL.test(output)
       ? 'Its output shows that access was denied: "sandboxWritable" and "sandboxReadable" open further paths.'
-      : 'They see none of your files outside the project ("sandboxReadable").',
+      : 'Tests see none of your files outside the project ("sandboxReadable").',
   ];
-  return ['If it passes for you, the sandbox may be why.', ...sentences.filter(Boolean)].join(' ');
+  return ['If it differs for you, the sandbox may be why.', ...sentences.filter(Boolean)].join(' ');
 }

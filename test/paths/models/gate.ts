@@ -1,4 +1,4 @@
-import { gave, key, kinds, nothing, onlyIf, policy, reason, resumeOrControlOnly, since } from './samples.ts';
+import { blocked, gave, key, kinds, nothing, onlyIf, policy, reason, resumeOrControlOnly, since } from './samples.ts';
 
 const short = (kind) => ({ kind, detail: 'A sample.' });
 const weakened = (isSourceChanged, isCommandChanged) => ({
@@ -32,7 +32,8 @@ export default {
   essence: (context) => context,
   events: (state) => [...resumeOrControlOnly(state), ...onlyIf(state.matches('judging'), { type: 'PAUSE', reason })],
   outputs: {
-    setUp: () => [...kinds('upToDate', 'advanced'), short('failed')],
+    setUp: () => [...kinds('upToDate', 'advanced'), short('failed'), blocked],
+    checkEnvironment: () => [...kinds('sound'), blocked],
     listChecks: () => [
       { commands: 0, checks: 0 },
       { commands: 2, checks: 3 },
@@ -42,6 +43,8 @@ export default {
       short('failed'),
       short('timedOut'),
       { ...short('failed'), isBaselineStale: true },
+      { ...short('failed'), blamesEnvironment: true },
+      { ...short('failed'), failsAsBefore: true },
       { ...short('failed'), failsOnlyInNewTests: true },
       ...onlyIf(keepsWrites, { kind: 'passed', hasWritten: true }, { ...short('failed'), hasWritten: true }),
     ],
@@ -82,10 +85,17 @@ export default {
       !hasPassed(step) || since(before, hasWritten).some(gave('listChecks')),
     'nothing is tested before the dependencies are up to date': (step, before) =>
       step.effect !== 'listChecks' || before.findLast(gave('setUp')).output.kind === 'upToDate',
-    'a failure is tried exactly once more against a baseline that holds': (step, before) =>
-      !gave('runCheck', 'failed')(step) ||
-      ['failed', 'judging'].includes(step.after.value) ===
-        (triesOf(since(before, gave('retakeBaseline')), step.input.check).length === 1 && !step.output.isBaselineStale),
+    'a new failure is tried exactly once more against a baseline that holds': (step, before) => {
+      if (!gave('runCheck', 'failed')(step)) return true;
+      const afresh = (one) => gave('retakeBaseline')(one) || gave('checkEnvironment', 'blocked')(one);
+      const isDone = step.input.isSecondTry || step.output.failsAsBefore;
+      return (
+        (!step.input.isSecondTry || triesOf(since(before, afresh), step.input.check).length > 0) &&
+        ['failed', 'judging'].includes(step.after.value) === Boolean(isDone && !step.output.isBaselineStale)
+      );
+    },
+    'a fault of the machine fails no attempt': ({ output, after }) =>
+      output?.kind !== 'blocked' || after.value === 'paused',
     'only a green suite lets work pass with no pending confirmation': (step, before) =>
       !hasPassed(step) || step.after.output.pendingConfirmation !== 'none' || verdictIn([...before, step]).isGreen,
     'a change passes only with its evidence': (step) =>

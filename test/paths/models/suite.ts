@@ -1,9 +1,16 @@
 import { gave, kinds, nothing, onlyIf, policy, reason } from './samples.ts';
 
 const suspicion = (kind) => ({ kind, detail: 'A sample.' });
-const timedOut = (isFirstTime) => ({ kind: 'timedOut', isFirstTime, reason });
+const broken = (isFirstTime) => ({ kind: 'broken', isFirstTime, reason });
 const suspects = [1, 2, 3].map((task) => ({ task, attempt: 1 }));
-const red = (regression, hasUncommittedWork = false) => ({ kind: 'red', hasUncommittedWork, regression });
+const red = (regression, facts) => ({
+  kind: 'red',
+  hasUncommittedWork: false,
+  failsAsBefore: false,
+  regression,
+  ...facts,
+});
+const tooRed = (isFirstTime) => ({ kind: 'tooRed', isFirstTime, reason });
 const REGRESSIONS = [
   [true, true],
   [false, false],
@@ -20,21 +27,24 @@ export default {
     { occasion: 'afterRun', policy },
   ],
   essence: (context) => context,
-  events: () => [],
+  events: (state) => onlyIf(state.matches('judging'), { type: 'PAUSE', reason }),
   outputs: {
     takeBaseline: () =>
       [false, true].flatMap((isWorkspaceUntried) =>
-        [...kinds('green', 'red'), timedOut(true), timedOut(false)].map((one) => ({ ...one, isWorkspaceUntried })),
+        [...kinds('taken'), broken(true), broken(false)].map((one) => ({ ...one, isWorkspaceUntried })),
       ),
     proveWorkspace: () => [...kinds('trusted'), suspicion('unproven'), suspicion('readsCheckout')],
     noteTrust: nothing,
+    triageOldFailures: () => [...kinds('unruled', 'excused', 'unchanged'), tooRed(true), tooRed(false)],
+    judge: () => [{ kind: 'granted', detail: '' }],
     reportBaseline: nothing,
     confirmSuite: ({ withUncommittedWork, isSecondTry, regression }) => [
       ...kinds('green'),
       red(null),
       ...onlyIf(
         !withUncommittedWork,
-        red(regression, true),
+        red(regression, { hasUncommittedWork: true }),
+        red(null, { failsAsBefore: true }),
         { kind: 'untested', reason },
         ...(isSecondTry ? [regression] : REGRESSIONS).map((one) => red(one)),
       ),
@@ -63,13 +73,25 @@ export default {
       step.effect !== 'noteTrust' ||
       gave('proveWorkspace', 'trusted', step.policy.trustsWorkspaces && 'unproven')(before.at(-1)),
     'no task starts in a workspace that has not been tried': ({ effect }, before) =>
-      effect !== 'reportBaseline' || before.at(-1).effect === 'noteTrust' || !before.at(-1).output.isWorkspaceUntried,
-    'a suite that times out stops the run the first time': ({ output, after }) =>
+      effect !== 'reportBaseline' ||
+      before.some(gave('noteTrust')) ||
+      !before.find(gave('takeBaseline')).output.isWorkspaceUntried,
+    'no task or repair follows while old failures await a ruling': ({ effect }, before) =>
+      !['reportBaseline', 'reportRegression'].includes(effect) ||
+      before.findLast(gave('triageOldFailures')).output.kind !== 'unruled',
+    'a suite that cannot run or is too red stops the run the first time': ({ output, after }) =>
       !output?.isFirstTime || after.output.kind === 'blocked',
     'only a green suite confirms the run': (step) =>
       (step.after.output?.kind === 'confirmed') === gave('confirmSuite', 'green')(step),
-    "the user's files are added, or a repair looked for, only after two red runs without them": (step, before) =>
-      !(step.effect === 'findRepair' || step.input?.withUncommittedWork) ||
-      before.filter((one) => isRed(one) && !one.input.withUncommittedWork).length === 2,
+    "the user's files are added, or a repair looked for, only after a failure without them has been seen twice": (
+      step,
+      before,
+    ) => {
+      const last = before.findLast((one) => isRed(one) && !one.input.withUncommittedWork);
+      const isDue = step.effect === 'findRepair' || step.input?.withUncommittedWork;
+      return !isDue || last.input.isSecondTry || last.output.failsAsBefore;
+    },
+    'a failure that the baseline had is not tried again': ({ effect, input }, before) =>
+      effect !== 'confirmSuite' || !input.isSecondTry || !before.findLast(isRed).output.failsAsBefore,
   },
 };

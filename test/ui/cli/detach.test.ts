@@ -3,7 +3,7 @@ import { supervise } from '../../../src/engine/lifecycle/supervise.ts';
 import { layoutOf } from '../../../src/persistence/layout.ts';
 import { detached, held, noteEngines } from '../../support/detached.ts';
 import { Project, until } from '../../support/project.ts';
-import { writeParts } from '../../support/replies.ts';
+import { grants, writeParts } from '../../support/replies.ts';
 
 test('a detached run keeps its flags, is resumed when its engine is killed, and is watched to its end', async () => {
   const project = held();
@@ -57,4 +57,21 @@ test.each([
     code: 2,
     stderr: expect.stringMatching(message),
   });
+});
+
+test('--detach returns only once the baseline is known, which status shows meanwhile, and gives its verdict', async () => {
+  const waiting = 'touch $OUTSIDE/testing; until [ -e $OUTSIDE/go ]; do sleep 0.05; done; echo No database; exit 1';
+  const project = new Project({ files: { 'test.sh': waiting }, script: [grants(0, '')] });
+  const command = project.start(['run', '--model', project.model, '--detach']);
+  await until(() => project.has('../testing'));
+  expect((await project.command('status')).stdout).toMatch(/running the suite for a baseline \(`sh test.sh`\), for/);
+  project.write('../go', '');
+  expect(await command.ended).toMatchObject({ code: 3, stdout: expect.stringMatching(/BASELINE_RED.*No database/s) });
+});
+
+test('resume --detach on a spent budget says so, and does not exit 0', async () => {
+  const project = new Project({ script: writeParts(1) });
+  await project.run({ stopAt: ({ type }) => type === 'tool.used' });
+  const ended = await project.cli('resume', '--detach', '--time-limit', '0.001');
+  expect(ended).toMatchObject({ code: 3, stdout: expect.stringContaining('BUDGET_REACHED') });
 });

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
 import type { ToolOutcome } from '../../../../machines/sub-agent-setup.ts';
 import type { ToolDefinition } from '../../../core/conversation/conversation.ts';
 import { parseJson } from '../../../core/text/json.ts';

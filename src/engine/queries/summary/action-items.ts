@@ -32,6 +32,7 @@ const HEADINGS: Record<Reason['code'], string> = {
   PLAN_VIOLATION: 'A task kept going beyond the plan',
   UNSAFE_OPERATION: 'A task tried something unsafe',
   SUITE_RED: 'The tests do not pass',
+  BASELINE_RED: 'The tests fail before any change',
   REVIEW_FINDINGS: 'A task did not pass its review',
   NO_TEST_COMMAND: 'The project has no test command',
   TESTS_CHANGED: 'Protected tests were changed',
@@ -55,6 +56,7 @@ const HEADINGS: Record<Reason['code'], string> = {
   AGENT_UNAVAILABLE: 'The agent does not start',
   WORKERS_UNAVAILABLE: 'The workers are away',
   SUITE_TIMED_OUT: 'The tests ran out of time',
+  ENVIRONMENT_BROKEN: 'The tests cannot run on this machine',
   WORKSPACE_UNTRUSTED: 'The tests cannot be trusted in a workspace',
   COMMIT_MESSAGE_REFUSED: 'A hook refuses the commit message',
 };
@@ -140,9 +142,10 @@ function interruptionIn({ journal }: Store): string {
 function itemOfRun(store: Store, runStatus: RunStatus): ActionItem[] {
   const { state, reason, asksAbout } = runStatus;
   const [heading, next] = [headingOf(runStatus), nextCommandOf(store, runStatus)];
+  const isOfSuite = reason?.code === 'SUITE_RED' || reason?.code === 'BASELINE_RED';
   const commands = [
     asksAbout !== null && { command: 'agentic-flow say TEXT', does: 'Answer, as in "go on" or "undo that"' },
-    reason?.code === 'SUITE_RED' && { command: `less ${STATE_FOLDER}/${VIEW.suiteLog}`, does: 'Read the output' },
+    isOfSuite && { command: `less ${STATE_FOLDER}/${VIEW.suiteLog}`, does: 'Read the output' },
     reason?.code === 'SUITE_RED' && { command: 'agentic-flow followup TEXT', does: 'Add a task that fixes them' },
     next !== null && { command: next, does: 'Go on' },
   ].filter((one) => one !== false);

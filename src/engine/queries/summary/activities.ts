@@ -24,6 +24,7 @@ const PHRASES: Partial<Record<string, Partial<Record<string, string>>>> = {
   gate: {
     settingUp: 'setting up',
     testing: 'running the tests',
+    checkingEnvironment: 'running the tests without the change',
     retakingBaseline: 'running the tests on your own changes',
     testingWithOriginalTests: 'running the original tests',
     judging: 'asking the judge',

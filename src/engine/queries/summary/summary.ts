@@ -1,8 +1,10 @@
 // The one summary of a run. The closing lines, `status`, `watch`, the report and the page only lay it out.
+
 import { answerIn, summaryIn } from '../../../core/conversation/report.ts';
-import { count, describeEvidence } from '../../../core/text/wording.ts';
+import { oneLine } from '../../../core/text/printable.ts';
+import { count, describeEvidence, duration, list } from '../../../core/text/wording.ts';
 import { isArchive, type Layout } from '../../../persistence/layout.ts';
-import { progressOf } from '../../../persistence/run/progress.ts';
+import { machinesIn, progressOf } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import { type Totals, totalOf } from '../../../persistence/run/tables/attempts.ts';
 import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
@@ -71,10 +73,26 @@ function sentenceOf({ status, note, last }: Entry, activity: () => string): stri
   return summary || capitalised(note ?? (status === 'completed' && !last ? 'done before this run' : status));
 }
 
+/** What the suite is at while it runs with no attempt, by its machine's state. */
+const SUITE_PHRASES: Partial<Record<string, string>> = {
+  takingBaseline: 'running the suite for a baseline',
+  proving: 'trying whether the tests read the workspace',
+  judging: 'asking the judge about the tests that fail already',
+  confirming: 'running the suite on the last commit',
+  bisecting: 'looking for the task that broke the suite',
+};
+
+function suiteNotice({ journal, run }: Store): string[] {
+  const phrase = SUITE_PHRASES[String(machinesIn(journal).find(({ machine }) => machine === 'suite')?.value)];
+  const commands = list(run.get().suite.map((command) => `\`${oneLine(command, 60)}\``));
+  const sinceMs = Date.now() - journal.latest().atMs;
+  return phrase ? [`It is ${phrase}${commands && ` (${commands})`}, for ${duration(sinceMs)} so far.`] : [];
+}
+
 function noticesOf(store: Store, { state, waiting }: Status, isPausing: boolean): string[] {
   const notes = state === 'completed' ? [] : store.notes.of(null);
   return [
-    ...(waiting ? [`It is ${waitWords(waiting)}.`] : []),
+    ...(waiting ? [`It is ${waitWords(waiting)}.`] : state === 'running' ? suiteNotice(store) : []),
     ...(isPausing ? ['It will pause when its running tasks have ended.'] : []),
     ...(notes.length > 0 ? [`The next attempt gets ${count(notes.length, 'note')}: ${notes.join(' · ')}`] : []),
   ];

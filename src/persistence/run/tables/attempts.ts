@@ -1,4 +1,5 @@
-import type { AttemptKey, Evidence, Failure } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
+import type { Evidence, Failure } from '../../../../machines/shared/vocabulary.ts';
 import { Table } from '../../database.ts';
 
 export const ATTEMPTS_TABLES = `

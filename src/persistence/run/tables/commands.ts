@@ -1,6 +1,7 @@
 // What is stored of commands: their runs, where they are just now, and what they leave behind.
 
-import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
+import { NO_ATTEMPT } from '../../../../machines/shared/keys.ts';
 import { Table } from '../../database.ts';
 
 export const TEST_RUNS_TABLES = `
@@ -26,9 +27,6 @@ export type TestRun = {
   worker?: string | null;
   output: string;
 };
-
-/** Stands for the run itself, whose suite belongs to no task. */
-export const NO_ATTEMPT: AttemptKey = { task: 0, attempt: 0 };
 
 export class TestRuns extends Table {
   add({ task, attempt }: AttemptKey, { runBy, command, exitCode, durationMs, worker = null, output }: TestRun): void {

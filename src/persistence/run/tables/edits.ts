@@ -1,4 +1,4 @@
-import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
 import { digestOfState, type Edit, type FileHistory } from '../../../core/patch/change-set.ts';
 import type { FileState } from '../../../core/patch/operations.ts';
 import { Table } from '../../database.ts';
@@ -81,6 +81,11 @@ export class Edits extends Table {
 
   allPaths(): string[] {
     return this.db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
+  }
+
+  landedPaths(): string[] {
+    const sql = `SELECT DISTINCT path FROM attempts CROSS JOIN edits USING (task, attempt) WHERE outcome = 'passed'`;
+    return this.db.all<{ path: string }>(sql).map(({ path }) => path);
   }
 
   /** Whether finished work last left at `path` what `read` finds there. Such a file is the run's own, even if it is not committed. */

@@ -1,5 +1,6 @@
-import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
 import type { Check } from '../../../core/gate/checks.ts';
+import type { OldFailures } from '../../../core/gate/old-failures.ts';
 import type { Baseline } from '../../../core/gate/ratchet.ts';
 import { Table } from '../../database.ts';
 
@@ -23,6 +24,17 @@ export class Baselines extends Table {
   get(command: string): Baseline | undefined {
     const row = this.db.get<{ json: string }>('SELECT json FROM baselines WHERE command = ?', command);
     return row && JSON.parse(row.json);
+  }
+
+  /** The tests that have failed since before the run, and that a ruling has made known. */
+  knownFailures(): OldFailures['tests'] {
+    const sql = `SELECT json -> '$.old.tests' AS tests FROM baselines WHERE json ->> '$.old.verdict' = 'known'`;
+    return this.db.all<{ tests: string }>(sql).flatMap(({ tests }) => JSON.parse(tests));
+  }
+
+  noteOld(command: string, old: OldFailures): void {
+    const sql = `UPDATE baselines SET json = json_set(json, '$.old', json(?)) WHERE command = ?`;
+    this.db.run(sql, JSON.stringify(old), command);
   }
 
   takenOn(command: string): Tested | undefined {

@@ -1,4 +1,5 @@
-import type { AttemptKey, Role } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
+import type { Role } from '../../../../machines/shared/vocabulary.ts';
 import type { Conversation, Message, Opening } from '../../../core/conversation/conversation.ts';
 import { Table } from '../../database.ts';
 

@@ -1,4 +1,4 @@
-import type { AttemptKey } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
 import { Table } from '../../database.ts';
 
 export const NOTES_TABLES = `

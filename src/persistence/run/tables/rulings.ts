@@ -1,4 +1,5 @@
-import type { AttemptKey, Exception } from '../../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../../machines/shared/keys.ts';
+import type { Exception } from '../../../../machines/shared/vocabulary.ts';
 import type { Ruling } from '../../../core/conversation/ruling.ts';
 import { Table } from '../../database.ts';
 

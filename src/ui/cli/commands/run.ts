@@ -60,21 +60,22 @@ async function attend(flags: Flags, go: (request: ResumeRequest) => Promise<Stat
   if (!signal.aborted || status.state === 'completed') process.exitCode = exitCodeOf(status);
 }
 
-/** Leaves the run to a supervisor, and returns once it is under way. */
+/** Leaves the run to a supervisor, and returns once its baseline is known. */
 async function detach(verb: 'run' | 'resume', flags: Flags, rest: string[] = []): Promise<void> {
   if (flags.stately || flags.statelyUrl)
     throw badUsage('--stately ends with its command, so it cannot go with --detach.');
-  const { startInBackground } = await import('../../../engine/lifecycle/background.ts');
+  const { startInBackground, untilUnderWay } = await import('../../../engine/lifecycle/background.ts');
   const { settings, only } = requestOf(flags);
   const pid = await startInBackground(ownProgram(), [verb, ...flagsOf({ ...settings, only }), ...rest]);
-  if (pid === undefined) {
-    const summary = readSummary();
-    if (!flags.json) print(...closingLines(summary));
-    process.exitCode = exitCodeOf(summary);
-  } else if (flags.json) printJson({ type: 'run.detached', pid });
-  else
+  if (pid !== undefined && flags.json) printJson({ type: 'run.detached', pid });
+  else if (pid !== undefined)
+    print(`The run is in the background, under process ${pid}. Waiting for its baseline; Ctrl-C ends only the wait.`);
+  const isGoing = pid !== undefined && (await untilUnderWay());
+  const summary = readSummary();
+  if (!flags.json) print('', ...closingLines(summary));
+  if (!isGoing) process.exitCode = exitCodeOf(summary);
+  else if (!flags.json)
     print(
-      `The run goes on in the background, under process ${pid}.`,
       `"agentic-flow watch" shows it. "agentic-flow pause" stops it after its current task, and "kill ${pid}" at once.`,
     );
 }

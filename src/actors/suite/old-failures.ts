@@ -1,0 +1,73 @@
+// What failed before the run: what the judge is asked about it, and what follows from the ruling.
+
+import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
+import type { suiteEffects } from '../../../machines/suite.ts';
+import { scriptsOf } from '../../core/gate/definition.ts';
+import { verdictOn } from '../../core/gate/old-failures.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { count, list } from '../../core/text/wording.ts';
+import { readText } from '../../workspace/files/files.ts';
+import { oldQuestions } from '../judge.ts';
+import type { Actor, CommandScope } from '../shared/scope.ts';
+import { describeRed, withheldFrom } from './baseline.ts';
+
+const SHOWN_TESTS = 20;
+
+/** Whether a command, or the test script behind it, stops at the first of several that fails. */
+const isChain = ({ root }: CommandScope, command: string): boolean =>
+  `${command.replace(/^cd \S+ && /, '')} ${command.endsWith(' test') && scriptsOf(readText(root, 'package.json')).test}`.includes(
+    '&&',
+  );
+
+const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandScope> = (scope, _, step) => {
+  const { store, settings, workspaces } = scope;
+  const { tasks, attempts, baselines, journal, notable } = store;
+  const questions = oldQuestions(scope);
+  if (questions.some(({ isAsked, ruling }) => isAsked && !ruling)) {
+    step.record(() => {
+      if (attempts.of(NO_ATTEMPT.task).length > 0) return;
+      // The judge's usage is kept with an attempt.
+      tasks.addUnlisted(NO_ATTEMPT.task, 'The suite');
+      attempts.add(NO_ATTEMPT, 'review');
+      attempts.note(NO_ATTEMPT, { outcome: 'abandoned', endedAtMs: Date.now() });
+    });
+    return { kind: 'unruled' };
+  }
+  workspaces.release(NO_ATTEMPT);
+
+  const all = questions.map((question) => {
+    const { command, baseline, tests, ruling } = question;
+    const isUnplanned = ruling?.kind === 'granted';
+    return {
+      ...question,
+      verdict: isUnplanned ? verdictOn(tests, baseline, settings.checks.includes(command)) : undefined,
+    };
+  });
+  const changed = all.filter(({ old, verdict }) => verdict !== old.verdict);
+  step.record(() => {
+    for (const { command, old, tests, verdict } of all)
+      baselines.noteOld(command, { tests: verdict === 'known' ? tests : old.tests, verdict });
+    for (const { run, tests } of changed.filter(({ verdict }) => verdict === 'known')) {
+      const names = list(
+        tests.map(({ name }) => `"${oneLine(name)}"`),
+        SHOWN_TESTS,
+      );
+      const message = `\`${oneLine(run.command, 60)}\` has ${count(tests.length, 'known failure')} from before the run, which the plan does not ask to mend: ${names}.${isChain(scope, run.command) ? ' What it runs after them with && is not tested: put that in "checks".' : ''}`;
+      journal.log({ type: 'warning', message });
+    }
+  });
+
+  const tooRed = all.find(({ verdict }) => verdict === 'tooRed');
+  if (!tooRed) return { kind: changed.some(({ verdict }) => verdict) ? 'excused' : 'unchanged' };
+  const hasPaused = notable
+    .until(journal.latest().seq)
+    .some((event) => event.type === 'run.stopped' && event.reason?.code === 'BASELINE_RED');
+  const message = `${describeRed(scope, tooRed)} before any change, and the plan does not ask to mend that. So the tests would show little of a task's work. ${withheldFrom(scope, tooRed.run)} Mend it or choose other tests with --test. If you resume as it is, tasks stay provisional.`;
+  return {
+    kind: 'tooRed',
+    isFirstTime: !hasPaused && attempts.lastTask() === undefined,
+    reason: { code: 'BASELINE_RED', message },
+  };
+};
+
+export const oldFailureActors = { triageOldFailures };
