@@ -169,10 +169,11 @@ export class Project {
 
   /** Starts a run in place, and kills it while its tests find the file `path` of an attempt in the checkout. */
   async killInGate(path) {
-    const stall = `[ ! -e ${path} ] || [ -e $OUTSIDE/stalled ] || { echo $$ > $OUTSIDE/pid; mv $OUTSIDE/pid $OUTSIDE/stalled; exec sleep 600; }`;
+    const stall = `[ ! -e ${path} ] || [ -e $OUTSIDE/stalled ] || { ps -o pgid= -p $$ > $OUTSIDE/pid; mv $OUTSIDE/pid $OUTSIDE/stalled; exec sleep 600; }`;
     await this.killOnce('../stalled', '--workspace', 'in-place', '--test', `${stall}; sh test.sh`);
-    // What is written before the command has died counts as its own.
-    await until(() => !isRunning(this.read('../stalled')));
+    // What is written before the last of the command's processes has died counts as its own.
+    const isOfGroup = new RegExp(`^ *${this.read('../stalled').trim()} +[^Z ]`, 'm');
+    await until(() => !isOfGroup.test(execFileSync('ps', ['-A', '-o', 'pgid=,stat='], { encoding: 'utf8' })));
   }
 
   cli = (...args) => this.start(args, this.env, '').ended;
