@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { nth, Project, until } from '../support/project.ts';
+import { framesOf } from '../support/protocols.ts';
 import { create, planOf, replies, writeParts } from '../support/replies.ts';
 
 async function serve(handle) {
@@ -59,6 +60,26 @@ describe('a budget', () => {
       usage: { inputTokens: 5400, outputTokens: 600, costUsd: 6 },
     });
   });
+
+  const BROKEN_OFF = {
+    'anthropic/m': [{ type: 'message_start', message: { usage: { input_tokens: 900, output_tokens: 100 } } }],
+    'openai/m': [{ type: 'response.failed', response: { usage: { input_tokens: 900, output_tokens: 100 } } }],
+    'openai-compatible/m': [{ choices: [], usage: { prompt_tokens: 900, completion_tokens: 100 } }],
+  };
+  test.each(Object.entries(BROKEN_OFF))(
+    'counts what %s has reported of a reply that breaks off',
+    async (name, events) => {
+      const baseUrl = await serve((_, response) =>
+        response.writeHead(200, { 'content-type': 'text/event-stream' }).end(framesOf(events)),
+      );
+      const { usage } = await new Project().run({
+        model: name,
+        baseUrl,
+        stopAt: ({ type }) => type === 'model.waiting',
+      });
+      expect(usage).toMatchObject({ inputTokens: 900, outputTokens: 100 });
+    },
+  );
 
   test('lets the requests of other jobs end, and counts them', async () => {
     const { requests, options } = await model(({ task }, _, answer) => task === 2 && setTimeout(answer, 1000));

@@ -9,7 +9,7 @@ import { headOf } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
 import type { Connection } from '../../llm/providers/connect.ts';
-import { type Completion, NO_TOKENS, type Request } from '../../llm/providers/model.ts';
+import { type Completion, NO_TOKENS, type Request, type Tokens } from '../../llm/providers/model.ts';
 import type { ConversationEvent } from '../../persistence/run/events.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import { type Charge, questionOf } from '../../persistence/run/tables/attempts.ts';
@@ -161,14 +161,25 @@ export async function takeTurn(
     ? [{ role: 'note', text: renderPrompt('last-turns', { left: LAST_TURNS, isDrafting }), joinsResult: true }]
     : [];
 
+  const chargeFor = async (tokens: Tokens | null): Promise<Charge> => {
+    const { inputTokens, outputTokens, cacheReadTokens } = tokens ?? NO_TOKENS;
+    const costUsd = tokens && (await model.costUsd(tokens));
+    return { inputTokens, outputTokens, cacheReadTokens, costUsd, isUnreported: tokens === null };
+  };
   const startedMs = awakeMs();
+  let usedSoFar: Tokens | null = null;
   const result = await model.ask({
     conversation: { opening, messages: [...messages, ...reminder] },
     cache,
     position: { task: position.task, attempt: position.attempt, turn: position.turn, role: key.role },
     signal: step.signal,
+    onUsage: (tokens) => {
+      usedSoFar = tokens ?? usedSoFar;
+    },
   });
   if ('failure' in result) {
+    const wasted = usedSoFar && (await chargeFor(usedSoFar));
+    if (wasted) step.record(() => settle(wasted, undefined));
     if (result.failure === 'contextFull') return { kind: 'contextFull' };
     if (result.failure === 'blocked')
       return { kind: result.mayBeTooLong && hasReplied ? 'rejected' : 'blocked', reason: result.reason };
@@ -183,17 +194,13 @@ export async function takeTurn(
 
   const completion: Completion = JSON.parse(secrets.mask(JSON.stringify(result)));
   const answer = answerOf(completion, opening, purpose === 'author', object);
-  const { inputTokens, outputTokens, cacheReadTokens } = result.tokens ?? NO_TOKENS;
-  const costUsd = result.tokens && (await model.costUsd(result.tokens));
+  const charge = await chargeFor(result.tokens);
   step.record(() => {
     for (const message of [...reminder, ...messagesOf(completion, answer, isDrafting, object)])
       stored.add(key, message);
     const isLast = ['report', 'unusable', 'admitsUnfinished', 'question', 'refusal'].includes(answer.kind);
-    settle(
-      { inputTokens, outputTokens, costUsd, cacheReadTokens, isUnreported: result.tokens === null },
-      isLast ? completion.text.trim() : undefined,
-    );
-    log({ type: 'model.replied', inputTokens, outputTokens });
+    settle(charge, isLast ? completion.text.trim() : undefined);
+    log({ type: 'model.replied', inputTokens: charge.inputTokens, outputTokens: charge.outputTokens });
   });
   return answer;
 }

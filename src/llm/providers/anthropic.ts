@@ -8,6 +8,7 @@ import {
   cacheMarkOf,
   type Endpoint,
   type Request,
+  type Tokens,
   withFields,
   withoutEnvironment,
 } from './model.ts';
@@ -112,6 +113,18 @@ export const ask: Adapter = (options, endpoint, request) => {
   );
 };
 
+function tokensOf(counts: Record<string, number>): Tokens | null {
+  const { input_tokens = 0, output_tokens = 0, cache_read_input_tokens = 0, cache_creation_input_tokens = 0 } = counts;
+  if (input_tokens + output_tokens === 0) return null;
+  return {
+    inputTokens: input_tokens + cache_read_input_tokens + cache_creation_input_tokens,
+    outputTokens: output_tokens,
+    cacheReadTokens: cache_read_input_tokens,
+    cacheWriteTokens: cache_creation_input_tokens,
+    ...(counts.ephemeral_1h_input_tokens && { longCacheWriteTokens: counts.ephemeral_1h_input_tokens }),
+  };
+}
+
 /** Anthropic's Messages API. The stream is put together here, since the SDK's helper throws on a call that was cut off. */
 export async function askThrough(client: Client, endpoint: Endpoint, request: Request): Promise<Completion> {
   const stream = await open(client, endpoint, request);
@@ -120,6 +133,7 @@ export async function askThrough(client: Client, endpoint: Endpoint, request: Re
   const counts: Record<string, number> = {};
   const count = (usage: object | undefined): void => {
     for (const [name, value] of Object.entries(usage ?? {})) if (typeof value === 'number') counts[name] = value;
+    request.onUsage?.(tokensOf(counts));
   };
   let stopReason: string | null = null;
   let refusal = '';
@@ -143,7 +157,6 @@ export async function askThrough(client: Client, endpoint: Endpoint, request: Re
 
   const content = [...blocks.values()].filter((block) => block.type !== 'text' || block.text.trim() !== '');
   const argumentsOf = (block: Anthropic.ToolUseBlock): string => inputs.get(block) || JSON.stringify(block.input);
-  const { input_tokens = 0, output_tokens = 0, cache_read_input_tokens = 0, cache_creation_input_tokens = 0 } = counts;
   return {
     stop: STOPS[stopReason] ?? 'malformed',
     text: refusal || content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n'),
@@ -153,15 +166,6 @@ export async function askThrough(client: Client, endpoint: Endpoint, request: Re
     raw: content.map((block) =>
       block.type === 'tool_use' ? { ...block, input: argumentsOrEmpty(argumentsOf(block)) } : block,
     ),
-    tokens:
-      input_tokens + output_tokens === 0
-        ? null
-        : {
-            inputTokens: input_tokens + cache_read_input_tokens + cache_creation_input_tokens,
-            outputTokens: output_tokens,
-            cacheReadTokens: cache_read_input_tokens,
-            cacheWriteTokens: cache_creation_input_tokens,
-            ...(counts.ephemeral_1h_input_tokens && { longCacheWriteTokens: counts.ephemeral_1h_input_tokens }),
-          },
+    tokens: tokensOf(counts),
   };
 }

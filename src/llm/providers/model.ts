@@ -40,6 +40,8 @@ export type Request = {
   /** The task's number, and how many attempts and replies came before. Only a scripted model looks at it. */
   position: { task: number; attempt: number; role?: Role; turn: number };
   signal: AbortSignal;
+  /** Told the usage so far whenever the provider reports it, since a reply that breaks off is paid for too. */
+  onUsage?: (tokens: Tokens | null) => void;
 };
 
 /** Makes one request, and never retries: waiting and trying again is the sub-agent machine's business. */

@@ -174,11 +174,12 @@ export const ask: Adapter = async (options, endpoint, request) => {
   let finish: string | undefined;
   let usage: Usage | undefined;
   for await (const chunk of stream) {
+    usage = chunk.usage ?? usage;
+    request.onUsage?.(tokensOf(usage));
     const choice = chunk.choices?.[0];
     if (choice && 'error' in choice && choice.error) throw new StreamError('the reply failed', choice.error);
     reply.add(choice?.delta ?? {});
     finish = choice?.finish_reason || finish;
-    usage = chunk.usage ?? usage;
   }
   if (finish === undefined || OUTAGE.test(finish))
     throw new StreamError(`the reply broke off${finish ? ` (${finish})` : ''}`);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import OpenAI from 'openai';
 import type { Message } from '../../core/conversation/conversation.ts';
 import { StreamError } from './failures.ts';
-import { type Adapter, type Completion, soundArguments, withFields, withoutEnvironment } from './model.ts';
+import { type Adapter, type Completion, soundArguments, type Tokens, withFields, withoutEnvironment } from './model.ts';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 
@@ -14,6 +14,16 @@ function itemsOf(message: Message): Item[] {
   if (message.role === 'note') return [{ role: 'user', content: message.text }];
   return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
 }
+
+const tokensOf = (usage: OpenAI.Responses.Response['usage']): Tokens | null =>
+  usage
+    ? {
+        inputTokens: usage.input_tokens ?? 0,
+        outputTokens: usage.output_tokens ?? 0,
+        cacheReadTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+        cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+      }
+    : null;
 
 function completionOf({ status, output, usage, incomplete_details }: OpenAI.Responses.Response): Completion {
   const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
@@ -32,19 +42,16 @@ function completionOf({ status, output, usage, incomplete_details }: OpenAI.Resp
     raw: whole.map((item) =>
       item.type === 'function_call' ? { ...item, arguments: soundArguments(item.arguments) } : item,
     ),
-    tokens: !usage
-      ? null
-      : {
-          inputTokens: usage.input_tokens ?? 0,
-          outputTokens: usage.output_tokens ?? 0,
-          cacheReadTokens: usage.input_tokens_details?.cached_tokens ?? 0,
-          cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
-        },
+    tokens: tokensOf(usage),
   };
 }
 
 /** OpenAI's Responses API, with nothing stored on their side. The raw stream has none of the fields that the SDK's parser adds. */
-export const ask: Adapter = async (options, endpoint, { conversation: { opening, messages }, cache, signal }) => {
+export const ask: Adapter = async (
+  options,
+  endpoint,
+  { conversation: { opening, messages }, cache, signal, onUsage },
+) => {
   const { name: model, effort, maxOutputTokens } = endpoint;
   const cacheKey = createHash('sha256')
     .update(opening.system + opening.text)
@@ -71,6 +78,7 @@ export const ask: Adapter = async (options, endpoint, { conversation: { opening,
   );
   const items: OpenAI.Responses.ResponseOutputItem[] = [];
   for await (const event of stream) {
+    if ('response' in event) onUsage?.(tokensOf(event.response?.usage));
     if (event.type === 'error') throw new StreamError(event.message, event);
     if (event.type === 'response.failed') throw new StreamError('the reply failed', event.response.error);
     if (event.type === 'response.output_item.done') items.push(event.item);
