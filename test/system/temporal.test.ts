@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { progressOf } from '../../src/persistence/run/progress.ts';
 import { warnings } from '../support/calculator.ts';
-import { attempts, KEY, Project, until } from '../support/project.ts';
+import { attempts, KEY, Project, scratchFolder, until } from '../support/project.ts';
 import { call, create, planOf, range, replace, replies, writeParts } from '../support/replies.ts';
 import { addRemote, startWorker, temporalServer } from '../support/temporal.ts';
 
@@ -145,6 +145,22 @@ test('gates that wait for their turn run side by side, each once, and are stoppe
   point.open();
   expect((await second).state).toBe('completed');
   expect(point.calls.map((parts) => parts.split(',').length).sort()).toEqual([2, 3, 4]);
+});
+
+test('each slot of the workers on a machine has its own number, and a red baseline says that variables do not travel', async () => {
+  const project = remoteProject({
+    script: writeParts(1),
+    files: { 'test.sh': 'echo "Error: job $AGENTIC_FLOW_JOB"; exit 1' },
+  });
+  const HOME = scratchFolder();
+  await startWorker(
+    'idle',
+    ['--temporal', server.address, '--task-queue', 'idle', '--repo', project.remote.url, '--slots', '2'],
+    { HOME },
+  ).ready();
+  project.worker('a', ['--slots', '1'], { HOME });
+  await project.run({ ...project.options, stopAt: ({ type }) => type === 'attempt.started' });
+  expect(project.warnings()).toEqual([expect.stringMatching(/job 3.*do not travel/)]);
 });
 
 test('a worker installs once, confines commands, times them out, and sends back lock files and long replies', async () => {

@@ -106,21 +106,37 @@ export class JobClient {
     return this.#client.withDeadline(Date.now() + CALL_MS, call);
   }
 
+  /** The server remembers for some minutes who has asked for work. One that will not say is taken to have a worker. */
+  async #hasListener(): Promise<boolean> {
+    const { namespace, taskQueue: name } = this.#target;
+    const described = this.#briefly(() =>
+      this.#client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } }),
+    );
+    return described.then(
+      ({ pollers }) => pollers.length > 0,
+      () => true,
+    );
+  }
+
   async #watch(workflowId: string, report: (now: Whereabouts) => void, signal: AbortSignal): Promise<never> {
-    for (let waitMs = FIRST_LOOK_MS; ; waitMs = Math.min(waitMs * 2, LOOK_MS)) {
+    const queue = `the task queue ${this.#target.taskQueue}`;
+    for (let [waitMs, seenEvents] = [FIRST_LOOK_MS, 0]; ; waitMs = Math.min(waitMs * 2, LOOK_MS)) {
       await sleep(waitMs, undefined, { signal });
-      const { raw, status } = await this.#briefly(() => this.#client.workflow.getHandle(workflowId).describe());
-      const [activity] = raw.pendingActivities ?? [];
+      const { raw, status, historyLength } = await this.#briefly(() =>
+        this.#client.workflow.getHandle(workflowId).describe(),
+      );
+      const [[activity], isStuck] = [raw.pendingActivities ?? [], historyLength === seenEvents];
+      const isListening = activity !== undefined || (await this.#hasListener());
+      seenEvents = historyLength;
       signal.throwIfAborted();
       if (status.name !== 'RUNNING') continue;
       const failure = activity?.lastFailure;
       if (activity?.state === STARTED) report({ worker: activity.lastWorkerIdentity ?? '' });
       else if (failure)
         report({ trouble: failure.timeoutFailureInfo ? 'its worker was lost' : (failure.message ?? '') });
-      else
-        report({
-          trouble: `no worker is ${activity ? 'free' : 'listening'} on the task queue ${this.#target.taskQueue}`,
-        });
+      else if (activity) report({ trouble: `no worker is free on ${queue}` });
+      else if (!isListening) report({ trouble: `no worker is listening on ${queue}` });
+      else if (isStuck) report({ trouble: `no worker has taken it from ${queue} yet` });
     }
   }
 

@@ -39,15 +39,17 @@ export class Slot {
   readonly #url: string;
   readonly #runner: Runner;
 
-  constructor(folder: string, url: string, secrets: Secrets) {
+  /** `job` is a number that no other slot on this machine has. */
+  constructor(folder: string, job: number, url: string, secrets: Secrets) {
     this.folder = folder;
     this.#url = url;
-    this.#runner = new Runner({ root: join(folder, 'clone'), scratch: join(folder, 'scratch') }, secrets, []);
+    const env = { AGENTIC_FLOW_JOB: String(job) };
+    this.#runner = new Runner({ root: join(folder, 'clone'), scratch: join(folder, 'scratch'), env }, secrets, []);
   }
 
   /** Brings the clone to the job's tree, and gives the repository as it is seen from the project's folder. */
   async checkOut({ ref, tree, prefix }: Job, signal: AbortSignal): Promise<Git> {
-    const { root: top, scratch } = this.#runner;
+    const { root: top, scratch, env } = this.#runner;
     fs.rmSync(scratch, REMOVAL);
     for (const folder of [top, scratch]) fs.mkdirSync(folder, { recursive: true });
     const args = [this.#url, ref, tree.length > 40 ? 'sha256' : 'sha1'];
@@ -58,7 +60,7 @@ export class Slot {
     for (const path of await this.#reset(signal)) if (!installed.has(path)) fs.rmSync(join(top, path), REMOVAL);
     if (placeInProject(top, prefix) === undefined) throw new Error(`${prefix} is outside the repository.`);
     fs.mkdirSync(join(top, prefix), { recursive: true });
-    const git = await Git.find(this.#runner.at({ root: fs.realpathSync(join(top, prefix)), scratch }));
+    const git = await Git.find(this.#runner.at({ root: fs.realpathSync(join(top, prefix)), scratch, env }));
     if (!git) throw new Error(`Git ignores ${prefix}.`);
     return git;
   }

@@ -35,6 +35,18 @@ function claimFolder(dir: string | undefined): { folder: string; release: () => 
   throw badUsage('Another worker is using that folder. Give each its own --dir.');
 }
 
+/** The lowest numbers that no other worker of the user's has, so that tests side by side can each choose a port or a database. */
+function claimJobNumbers(slots: number): { numbers: number[]; release: () => void } {
+  const folder = join(homedir(), STATE_HOME, 'worker-jobs');
+  mkdirSync(folder, { recursive: true });
+  const held = new Map<number, () => void>();
+  for (let number = 1; held.size < slots; number++) {
+    const release = takeLock(join(folder, `${number}.lock`));
+    if (release) held.set(number, release);
+  }
+  return { numbers: [...held.keys()], release: () => held.forEach((release) => void release()) };
+}
+
 /** Commands see neither the key nor the certificates by which the worker is known to Temporal, nor a password in a URL. */
 function secretsOf(env: Environment, urls: readonly string[]): Secrets {
   const isTemporal = ([name]: [string, unknown]): boolean => name.startsWith('TEMPORAL_');
@@ -65,13 +77,19 @@ export async function work(
   const urls = new Map(repo.map((url) => located(process.cwd(), url)).map((url) => [repositoryOf(url), url]));
   const [secrets, own] = [secretsOf(env, repo), { sandbox, sandboxReadable, sandboxWritable }];
   const { folder, release } = claimFolder(dir);
+  const jobs = claimJobNumbers(slots);
   const name = oneLine(given ?? `${hostname()}/${basename(folder)}`, 100);
   const free = Array.from({ length: slots }, (_, index) => slots - index);
 
   async function answer(job: Job, number: number, cancelled: AbortSignal): Promise<JobAnswer> {
     const url = urls.get(job.repository);
     if (!url) throw new Error(`it does not serve ${job.repository}.`);
-    const slot = new Slot(join(folder, `${digestOf(job.repository)}-${number}`), url, secrets);
+    const slot = new Slot(
+      join(folder, `${digestOf(job.repository)}-${number}`),
+      jobs.numbers[number - 1] ?? number,
+      url,
+      secrets,
+    );
     const reply = { ...(await runJob(slot, job, { own, secrets }, cancelled)), worker: name };
     log(`\`${oneLine(job.command)}\` ${verdictOf(reply)} in ${duration(reply.durationMs)}, for ${job.repository}`);
     const json = JSON.stringify(reply);
@@ -103,6 +121,7 @@ export async function work(
     const { serveJobs } = await import('../temporal/server.ts');
     await serveJobs(target, { name, slots, carryOut, log, signal });
   } finally {
+    jobs.release();
     release();
   }
 }
