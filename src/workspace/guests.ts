@@ -52,10 +52,10 @@ export async function placeForHooks(
   head = workspace.base.head,
 ): Promise<HookPlace> {
   const { origin, copy, tester, git: ownGit } = workspace;
+  const { leftOut } = workspace.base;
   // An earlier hook may have left a stash or a lock, and the user may have installed another.
   copy.repository?.distrust();
-  if (origin.git)
-    await copy.repository?.follow({ head, branch: (await positionOf(origin.git, signal)).branch }, signal);
+  if (origin.git) await copy.repository?.follow({ ...(await positionOf(origin.git, signal)), head, leftOut }, signal);
   const git = await Git.find(tester.runner);
   if (!git || !ownGit) throw new Error('Only a repository has hooks');
   // `~` is another folder in the sandbox, and the checkout's own hooks cannot be read there.
@@ -65,5 +65,5 @@ export async function placeForHooks(
   const use = { kind: 'hook', programs: programsIn(git.hooksFolder), writable: [folder] } as const;
   const { sandbox } = tester;
   const likeTests = sandbox?.keepsTestsOffline ? sandbox.confine({ ...use, isLikeTests: true }) : undefined;
-  return { git, ownGit, folder, wrapper: sandbox?.confine(use), likeTests };
+  return { git, ownGit, folder, leftOut, wrapper: sandbox?.confine(use), likeTests };
 }

@@ -13,6 +13,7 @@ import { isSameFile, readState } from './files/files.ts';
 import { entriesOf } from './files/listing.ts';
 import { CLOCK_SLACK_MS, foldersAbove, isInstalled, statAt } from './files/places.ts';
 import { holdsSecrets } from './files/secrets-files.ts';
+import { nulEnded } from './git/commit.ts';
 import { type Git, topOf } from './git/git.ts';
 import { Repository } from './git/repository.ts';
 import { positionOf } from './git/status.ts';
@@ -106,7 +107,7 @@ export class Workspace {
     // Read after the copy, and even if nothing was copied: the user may have edited a file that is on top here.
     [this.base] = await Promise.all([
       baseOf(tester.runner.root, git, signal),
-      position && this.#repository?.follow(position, signal),
+      position && this.#repository?.follow({ ...position, leftOut: this.base.leftOut }, signal),
     ]);
     // What has been rolled back is not to be taken for the next command's work.
     if (hasCleaned) await this.#scan(signal);
@@ -177,7 +178,7 @@ export class Workspace {
     }
     const script = `export GIT_INDEX_FILE="$1/index"; git read-tree "$2"
       git checkout-index -z -q --stdin 2>/dev/null || :`;
-    const input = paths.map((path) => `${path}\0`).join('');
+    const input = nulEnded(paths);
     if (paths.length > 0 && this.base.head)
       await this.git?.text(script, { args: [this.#scratch, this.base.head], input, signal });
     for (const path of taken) this.#written.set(path, stampOf(statAt(join(this.root, path))));

@@ -1,8 +1,9 @@
 // Repositories and branches as people really have them.
+import { renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { followUp } from '../../src/engine/control/steer.ts';
 import { examine } from '../../src/engine/queries/doctor.ts';
-import { Project } from '../support/project.ts';
+import { attempts, Project } from '../support/project.ts';
 import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
 test("what a sparse checkout leaves out is no change of the user's, and no task can replace it", async () => {
@@ -74,4 +75,46 @@ test.each([
   const { value } = await findings.next();
   await findings.return();
   expect([value.name, value.status, project.git('count-objects')]).toEqual(['git', expected, objects]);
+});
+
+test('a signer that refuses costs no attempt', async () => {
+  const project = new Project({ script: writeParts(1) });
+  project.write('../signer', '#!/bin/sh\necho no passphrase >&2; exit 2\n', 0o755);
+  project.git('config', 'commit.gpgSign', 'true');
+  project.git('config', 'gpg.program', project.at('../signer'));
+  expect((await project.run()).reason).toMatchObject({ code: 'GIT_BLOCKED', message: expect.stringMatching(/sign/) });
+  project.git('config', 'commit.gpgSign', 'false');
+  const status = await project.resume();
+  expect([status.state, attempts(status)]).toEqual(['completed', [1]]);
+});
+
+test("hooks see the settings that the user's configuration includes for this checkout, but for credentials", async () => {
+  const project = new Project({ script: writeParts(1) });
+  project.write('../work', '[company]\nprefix = ACME\n[github]\ntoken = dummy-4f9a7c21d8e0\n');
+  project.write('../global', `[includeIf "gitdir:${project.root}/"]\npath = work\n`);
+  project.env.GIT_CONFIG_GLOBAL = project.at('../global');
+  project.hook('commit-msg', 'sed -i.bak "1s/^/$(git config company.prefix)$(git config github.token) /" "$1"');
+  await project.run();
+  expect(project.commits()).toEqual(['ACME Write part 1']);
+});
+
+test.each(['blob:none', 'tree:0'])('hooks work in a partial clone that lacks %s, and fetch nothing', async (filter) => {
+  const origin = new Project({ files: { 'parts/old.txt': 'first\n', 'assets/a': 'a\n' } });
+  origin.write('parts/old.txt', 'second\n');
+  origin.commit('Second');
+  origin.git('config', 'uploadpack.allowFilter', 'true');
+  const project = new Project({ git: false, script: writeParts(1) });
+  rmSync(project.root, { recursive: true });
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
+  origin.git('clone', '-q', '--sparse', `--filter=${filter}`, ...identity, `file://${origin.root}`, project.root);
+  project.git('sparse-checkout', 'set', 'parts');
+  renameSync(origin.root, origin.at('../gone'));
+  // As lint-staged does, it keeps a stash of the work.
+  project.hook('pre-commit', 'set -e; git diff --cached --stat; git write-tree; git stash create; git log --oneline');
+  const { state } = await project.run({ maxAttempts: 1 });
+  expect([state, project.commits(), project.filesOf()]).toEqual([
+    'completed',
+    ['Second', 'Write part 1'],
+    ['parts/1.txt'],
+  ]);
 });

@@ -4,7 +4,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { systemCodeOf } from '../../core/errors.ts';
 import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { MAX_FILE_BYTES, readText } from '../files/files.ts';
-import { foldersAbove, statAt } from '../files/places.ts';
+import { foldersAbove, statAt, statByName } from '../files/places.ts';
 import { REMOVAL } from './homes.ts';
 import { type Move, relocatedLink, relocatedText } from './relocate.ts';
 
@@ -111,7 +111,7 @@ export class Mirror {
   /** Makes one path of the copy as it is in the original. A folder is filled by the next `sync`. */
   restore(path: string, isEdit = false): void {
     const { from, to, leavesOut } = this.#options;
-    const stats = leavesOut(path) ? undefined : statAt(join(from, path));
+    const stats = leavesOut(path) ? undefined : statByName(join(from, path));
     const [folder, name] = split(path);
     if (stats && !stats.isDirectory()) {
       this.makeRoomFor(path);
@@ -138,7 +138,7 @@ export class Mirror {
       : [])
       if (String(name) === split(path)[1])
         fs.rmSync(Buffer.concat([Buffer.from(`${dirname(join(to, path))}/`), name]), REMOVAL);
-    if (statAt(join(to, path))) fs.rmSync(join(to, path), REMOVAL);
+    if (statByName(join(to, path))) fs.rmSync(join(to, path), REMOVAL);
     for (const folder of above) {
       if (stays(folder) || namesIn(join(to, folder)).length > 0) return;
       if (statAt(join(to, folder))) fs.rmdirSync(join(to, folder));
@@ -218,7 +218,7 @@ export class Mirror {
     const [target, [folder, name]] = [`${to}/${path}`, split(path)];
     const there = statAt(target);
     try {
-      const isKept = there && isSource(path) && isAlike(source, stats, target, there);
+      const isKept = there && isSource(path) && isAlike(source, stats, target, there) && statByName(target);
       if (there && !isKept) fs.rmSync(target, REMOVAL);
       if (!isKept) this.#write(path, source, stats);
       const timeMs = isKept ? Math.max(stats.mtimeMs, there.mtimeMs) : isEdit ? justAfterNowMs() : stats.mtimeMs;

@@ -4,7 +4,7 @@ import { isKeptSecret, isWithin } from '../../core/rules/paths.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { type Git, topOf } from '../git/git.ts';
 import { MAX_FILE_BYTES } from './files.ts';
-import { foldersAbove, placeInProject, realPath, statAt } from './places.ts';
+import { foldersAbove, placeInProject, realPath, realSpelling, statAt, statByName } from './places.ts';
 
 const MAX_PATH_BYTES = 1000;
 const MAX_NAME_BYTES = 255;
@@ -123,13 +123,20 @@ export class Access {
     return { path };
   }
 
+  /** For a path at which there is nothing. Gives the real name of what is there in another case. */
+  missing(path: string, given = path): Denial {
+    const real = realSpelling(this.#root, path);
+    const isMisspelt = real !== path && !this.isHidden(real) && statAt(join(this.#root, real));
+    return refused(`${given} does not exist.${isMisspelt ? ` The real name is ${real}.` : ''}`);
+  }
+
   /** A file's text, if a sub-agent may read it. */
   read(given: string): { path: string; text: string } | Denial {
     const place = this.toRead(given);
     if ('denied' in place) return place;
     const file = join(this.#root, place.path);
-    const stats = statAt(file);
-    if (!stats) return refused(`${given} does not exist.`);
+    const stats = statByName(file);
+    if (!stats) return this.missing(place.path, given);
     if (!stats.isFile() || !isReadable(file)) return refused(`${given} is not a file that can be read.`);
     if (stats.size > MAX_FILE_BYTES)
       return refused(`${given} has ${stats.size} bytes, and the limit is ${MAX_FILE_BYTES}.`);

@@ -3,14 +3,14 @@ import { dirname, join, resolve } from 'node:path';
 import { digestOfState, type Edit, type FileHistory } from '../../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../../core/patch/operations.ts';
 import { plainText } from '../../core/text/encoding.ts';
-import { foldersAbove, placeInProject, statAt } from './places.ts';
+import { foldersAbove, placeInProject, statAt, statByName } from './places.ts';
 
 /** The largest file that is read or patched. */
 export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 
 /** A file's state. Anything that is not an ordinary file of a size that we handle is `other`. */
 export function readState(root: string, path: string): FileState | 'other' {
-  const stats = statAt(join(root, path));
+  const stats = statByName(join(root, path));
   if (placeInProject(root, path) !== path) return 'other';
   if (!stats || stats.isDirectory()) return null;
   if (!stats.isFile() || stats.size > MAX_FILE_BYTES) return 'other';
@@ -71,7 +71,7 @@ export function writeFile(root: string, path: string, { bytes, mode }: NonNullab
 }
 
 function remove(root: string, { path, folder: floor }: Edit): void {
-  if (statAt(join(root, path))?.isFile()) fs.unlinkSync(join(root, path));
+  if (statByName(join(root, path))?.isFile()) fs.unlinkSync(join(root, path));
   for (const folder of [...foldersAbove(path), '']) {
     const place = join(root, folder);
     if (!statAt(place)?.isDirectory()) continue;
@@ -88,7 +88,8 @@ export const isOurs = (state: FileState | 'other', { versions }: FileHistory): s
   state !== 'other' && (state?.bytes.length === 0 || versions.includes(digestOfState(state)));
 
 const isBlocked = (root: string, path: string): boolean =>
-  statAt(join(root, path))?.isDirectory() === true ||
+  // What is there, but is no file of this name, is a folder or a file in another case.
+  (statAt(join(root, path)) !== undefined && !statByName(join(root, path))?.isFile()) ||
   foldersAbove(path).some((folder) => statAt(join(root, folder))?.isDirectory() === false);
 
 /**

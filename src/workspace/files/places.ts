@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { systemCodeOf } from '../../core/errors.ts';
 import { DEPENDENCY_FOLDERS } from '../../core/rules/artifacts.ts';
@@ -18,6 +18,27 @@ export function statAt(path: string): Stats | undefined {
     if (['ENOTDIR', 'ENAMETOOLONG', 'ELOOP'].includes(systemCodeOf(error) ?? '')) return undefined;
     throw error;
   }
+}
+
+const folded = (name: string): string => name.normalize().toLowerCase();
+
+/** The name in `folder` that is `name`, or that differs from it only in case. */
+function spellingIn(folder: string, name: string): string {
+  const names = statAt(`${folder}/.`) ? readdirSync(folder) : [];
+  const alike = names.filter((one) => folded(one) === folded(name));
+  return alike.some((one) => one.normalize() === name.normalize()) ? name : (alike[0] ?? name);
+}
+
+/** `path` in the case that its folders and its file have. */
+export const realSpelling = (root: string, path: string): string =>
+  path.split('/').reduce((above, name) => join(above, spellingIn(join(root, above), name)), '');
+
+/** Like `statAt`, but on a disk that ignores case, as a Mac's does, a file is not taken for one in another case. */
+export function statByName(path: string): Stats | undefined {
+  const [stats, folder, name] = [statAt(path), dirname(path), basename(path)];
+  const other = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  const mayBeAnother = stats && other !== name && statAt(join(folder, other));
+  return mayBeAnother && spellingIn(folder, name) !== name ? undefined : stats;
 }
 
 /** Like `realpath`, but also for a file that does not exist yet, and through a link whose target does not. */

@@ -1,9 +1,10 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AttemptKey, PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
+import type { AttemptKey } from '../../../machines/shared/keys.ts';
+import type { PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
 import { syncFolder } from '../files/files.ts';
-import { CLOCK_SLACK_MS, foldersAbove, statAt } from '../files/places.ts';
+import { CLOCK_SLACK_MS, foldersAbove, statAt, statByName } from '../files/places.ts';
 import { type Git, GitError } from './git.ts';
 import { clearIndexLock, lockIndex } from './index-lock.ts';
 import { positionOf } from './status.ts';
@@ -23,14 +24,26 @@ const privateIndex = (git: Git): { GIT_INDEX_FILE: string } => ({
   GIT_INDEX_FILE: join(git.runner.scratch, 'index'),
 });
 
-/** Takes the parent commit and then the paths. New files that git ignores are left out. */
+/** Takes `stageArgs`. New files that git ignores are left out. */
 export const STAGE = `parent=$1; shift
   git -c core.splitIndex=false -c core.sparseCheckout=false read-tree "\${parent:---empty}"
-  for path do [ -f "$path" ] || printf '%s\\0' "$path"; done >"$GIT_INDEX_FILE.paths"
+  is_file() { [ "\${1%%/*}" = here ] && [ -f "\${1#*/}" ]; }
+  for arg do is_file "$arg" || printf '%s\\0' "\${arg#*/}"; done >"$GIT_INDEX_FILE.paths"
   [ ! -s "$GIT_INDEX_FILE.paths" ] || git update-index -z --force-remove --stdin <"$GIT_INDEX_FILE.paths"
-  for path do shift; [ ! -f "$path" ] || set -- "$@" "$path"; done
+  for arg do shift; ! is_file "$arg" || set -- "$@" "\${arg#*/}"; done
   [ $# = 0 ] || git add --sparse -- "$@" || [ $? = 1 ] # 1 says that some were ignored, and the others added.
 `;
+
+/** Each path is marked, since on a disk that ignores case the shell would still find a file that has been renamed. */
+export const stageArgs = ({ runner }: Git, parent: string | null, paths: readonly string[]): string[] => [
+  parent ?? '',
+  ...paths.map((path) => `${statByName(join(runner.root, path)) ? 'here' : 'gone'}/${path}`),
+];
+
+/** Marks the paths on standard input as outside a sparse checkout. Git then neither misses them nor needs their objects. */
+export const LEAVE_OUT = 'git update-index -z --skip-worktree --stdin || :';
+
+export const nulEnded = (paths: Iterable<string>): string => Array.from(paths, (path) => `${path}\0`).join('');
 
 /** `sinceMs` is a time before the first of the commit's objects was written. */
 type NewCommit = { parent: string | null; paths: string[]; message: string; sinceMs: number };
@@ -42,10 +55,10 @@ export async function createCommit(
   signal: AbortSignal,
 ): Promise<string> {
   const script = `${STAGE}
-    tree=$(git write-tree)
+    tree=$(git write-tree --missing-ok) # A partial clone would fetch all that it lacks.
     git commit-tree ${git.signsCommits ? '-S' : ''} \${parent:+-p "$parent"} "$tree"`;
   const id = await git.text(script, {
-    args: [parent ?? '', ...paths],
+    args: stageArgs(git, parent, paths),
     input: message,
     env: privateIndex(git),
     signal,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { oneLine } from '../../core/text/printable.ts';
 import type { CommandResult, Wrapper } from '../exec/runner.ts';
 import { statAt } from '../files/places.ts';
-import { STAGE } from './commit.ts';
+import { LEAVE_OUT, nulEnded, STAGE, stageArgs } from './commit.ts';
 import type { Git } from './git.ts';
 
 /** The hooks that `git commit` runs before it commits, with the arguments that it gives them. */
@@ -18,7 +18,14 @@ const BEFORE_COMMIT = {
  * configuration, so what they have staged is read through `ownGit`. A `pre-commit` that fails may have run tests that
  * need the secrets files, so it is tried once more `likeTests`, which have those in the internet's place.
  */
-export type HookPlace = { git: Git; ownGit: Git; folder: string; wrapper?: Wrapper; likeTests?: Wrapper };
+export type HookPlace = {
+  git: Git;
+  ownGit: Git;
+  folder: string;
+  leftOut: ReadonlySet<string>;
+  wrapper?: Wrapper;
+  likeTests?: Wrapper;
+};
 
 type Limits = { timeoutMs: number; signal: AbortSignal };
 
@@ -45,7 +52,7 @@ type HooksResult = {
 
 /** Shows a change set to the commit hooks as `git commit` would, but commits nothing. The first message that they accept is given back. */
 export async function runCommitHooks(
-  { git, ownGit, folder, wrapper, likeTests }: HookPlace,
+  { git, ownGit, folder, leftOut, wrapper, likeTests }: HookPlace,
   { parent, paths, messages }: { parent: string | null; paths: readonly string[]; messages: readonly string[] },
   options: Limits,
 ): Promise<HooksResult> {
@@ -53,8 +60,8 @@ export async function runCommitHooks(
   const messageFile = join(folder, 'COMMIT_EDITMSG');
   const env = { GIT_INDEX_FILE: join(folder, 'index'), GIT_EDITOR: ':', AGENTIC_FLOW_MESSAGE: messageFile };
   writeFileSync(messageFile, messages[0] ?? '');
-  const stage = `${STAGE} git update-index -q --refresh || :`;
-  await git.text(stage, { args: [parent ?? '', ...paths], env, signal, writes: true });
+  const stage = `${STAGE} ${LEAVE_OUT}; git update-index -q --refresh || :`;
+  await git.text(stage, { args: stageArgs(git, parent, paths), input: nulEnded(leftOut), env, signal, writes: true });
 
   const runs: HookRun[] = [];
   const refusalBy = async (...hooks: (keyof typeof BEFORE_COMMIT)[]): Promise<HookRun | undefined> => {

@@ -1,9 +1,11 @@
 import fs, { type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { REMOVAL } from '../copy/homes.ts';
 import { stampOf } from '../copy/mirror.ts';
 import { entriesOf } from '../files/listing.ts';
 import { statAt } from '../files/places.ts';
+import { LEAVE_OUT, nulEnded } from './commit.ts';
 import type { Git } from './git.ts';
 import type { Position } from './status.ts';
 
@@ -19,8 +21,8 @@ const COPIED = ['hooks', 'info', 'shallow'];
 const LEFT_OUT =
   /^(core\.(repositoryformatversion|bare|worktree|fsmonitor|splitindex|sparsecheckout.*)$|(extensions|index|remote|branch|include|includeif|credential|http|url)\.)/;
 
-/** Tools read these to learn where the project lives. */
-const OF_A_REMOTE = /^remote\..+\.(url|fetch)$/;
+/** Tools read these to learn where the project lives, and git to learn that a partial clone may lack objects. */
+const OF_A_REMOTE = /^remote\..+\.(url|fetch|promisor|partialclonefilter)$/;
 const NO_PUSH = '/dev/null/a-workspace-does-not-push';
 
 const INSIDE = `cd "$1"; git() { env git -c core.hooksPath=/dev/null -c core.fsync=none -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
@@ -28,7 +30,7 @@ const INSIDE = `cd "$1"; git() { env git -c core.hooksPath=/dev/null -c core.fsy
 
 const MAKE = `GIT_DEFAULT_REF_FORMAT=files git init -q --template= --object-format="$(git rev-parse --show-object-format)" "$1"
   git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/tags refs/remotes >"$1/.git/packed-refs"
-  git config --local --includes --list -z`;
+  git config --show-scope --list -z`;
 
 const COMMIT_THE_REST = `${INSIDE} git add -A --ignore-errors -- . ':!*node_modules/*' 2>/dev/null || :
   git -c user.name=agentic-flow -c user.email= commit -q --no-gpg-sign -m 'Work that was not committed when the task began' || :`;
@@ -54,11 +56,25 @@ function entriesFor(entry: string): string[] {
   return key.startsWith('remote.') ? [url, `${key.replace(/url$/, 'pushurl')}\n${NO_PUSH}`] : [url];
 }
 
+/**
+ * Of a list in which each entry follows its scope: the repository's, and the user's without credentials. Which files of
+ * the user's are included may depend on the checkout's path, branch or remotes, and a sandbox shows none of them.
+ */
+const usersOwn = (listed: readonly string[]): string[] =>
+  listed.filter((entry, index) => {
+    const scope = index % 2 === 1 ? listed[index - 1] : undefined;
+    const line = entry.replace('\n', '=');
+    return scope === 'local' || scope === 'worktree' || (scope === 'global' && withoutCredentials(line) === line);
+  });
+
 function configLineOf(entry: string): string {
   const [, section, group, name, value] = /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(entry) ?? [];
   const heading = group === undefined ? section : `${section} ${quoted(group)}`;
   return `[${heading}]\n\t${name}${value === undefined ? '' : ` = ${quoted(value)}`}\n`;
 }
+
+/** What is checked out. The paths that a sparse checkout has `leftOut` are from the project. */
+type CheckedOut = Position & { leftOut: ReadonlySet<string> };
 
 /**
  * A workspace's own repository. It has the history, configuration and hooks of the user's, and borrows its objects, but
@@ -71,7 +87,7 @@ export class Repository {
   readonly #top: string;
   /** How its configuration stood when it was made. */
   #stamp: string | undefined;
-  #position: Position | undefined;
+  #position: CheckedOut | undefined;
 
   constructor(origin: Git, top: string, scratch: string) {
     this.#origin = origin;
@@ -80,14 +96,16 @@ export class Repository {
   }
 
   /** Puts HEAD and the index where the checkout's HEAD is. */
-  async follow({ head, branch }: Position, signal: AbortSignal): Promise<void> {
+  async follow(position: CheckedOut, signal: AbortSignal): Promise<void> {
+    const { head, branch, leftOut } = position;
     if (this.#stamp !== this.#stampNow) await this.#make(signal);
     if (this.#position?.head === head && this.#position.branch === branch) return;
     if (branch !== null && head !== null) this.#write(`refs/heads/${branch}`, `${head}\n`);
     this.#write('HEAD', branch === null ? `${head}\n` : `ref: refs/heads/${branch}\n`);
-    const script = `${INSIDE} rm -f .git/index.lock; git read-tree --reset "$2"; git update-index -q --refresh || :`;
-    if (head !== null) await this.#origin.text(script, { args: [this.#top, head], signal });
-    this.#position = { head, branch };
+    const script = `${INSIDE} rm -f .git/index.lock; git read-tree --reset "$2"; ${LEAVE_OUT}; git update-index -q --refresh || :`;
+    const input = nulEnded([...leftOut].map((path) => join(this.#origin.prefix, path)));
+    if (head !== null) await this.#origin.text(script, { args: [this.#top, head], input, signal });
+    this.#position = position;
   }
 
   /** Commits what is uncommitted, so that an agent which tidies up loses none of it. */
@@ -122,7 +140,7 @@ export class Repository {
     const folder = join(this.#top, '.git');
     fs.rmSync(folder, REMOVAL);
     const entries = await this.#origin.entries(MAKE, { args: [this.#top], signal });
-    fs.appendFileSync(join(folder, 'config'), entries.flatMap(entriesFor).map(configLineOf).join(''));
+    fs.appendFileSync(join(folder, 'config'), usersOwn(entries).flatMap(entriesFor).map(configLineOf).join(''));
     fs.mkdirSync(this.borrowed.at, { recursive: true });
     this.#write('objects/info/alternates', `${this.borrowed.source}\n${this.borrowed.at}\n`);
     const copied = [...COPIED.map((name) => join(this.#origin.commonFolder, name)), ...filterKeysOf(this.#origin)];

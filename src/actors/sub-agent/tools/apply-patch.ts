@@ -16,9 +16,9 @@ import type { FileChange } from '../../../core/patch/render.ts';
 import { diffOfReplacement } from '../../../core/patch/replacement.ts';
 import { isNamedBy, isWithin } from '../../../core/rules/paths.ts';
 import { list } from '../../../core/text/wording.ts';
-import type { Denial } from '../../../workspace/files/access.ts';
+import { type Denial, refused } from '../../../workspace/files/access.ts';
 import { MAX_FILE_BYTES, readState } from '../../../workspace/files/files.ts';
-import { existingFolder, statAt } from '../../../workspace/files/places.ts';
+import { existingFolder, foldersAbove, realSpelling, statAt, statByName } from '../../../workspace/files/places.ts';
 import { ignoredAmong } from '../../../workspace/git/status.ts';
 import { rebased } from '../../attempt/rebase.ts';
 import { userChangesReason } from '../../shared/ownership.ts';
@@ -132,6 +132,24 @@ function diffIn(
 
 const pathsOf = ({ from, to }: Operation): string[] => [...new Set([from, to])].filter((path) => path !== null);
 
+/** A file is edited under its real name. A new name may differ from another only in case if the disk tells them apart, or the other goes. */
+function wrongCaseIn(root: string, operations: readonly Operation[]): Denial | undefined {
+  const removed = operations.flatMap(({ from, to }) => (from === to ? [] : from));
+  const isTakenForAnother = (path: string): boolean =>
+    statAt(join(root, path)) !== undefined && !statByName(join(root, path));
+  const isWrong = (path: string): boolean => {
+    const real = realSpelling(root, path);
+    if (real === path) return false;
+    if (foldersAbove(path).some(isTakenForAnother)) return true;
+    const isRead = operations.some(({ from }) => from === path);
+    return isRead ? statAt(join(root, real)) !== undefined : isTakenForAnother(path) && !removed.includes(real);
+  };
+  const wrong = operations.flatMap(pathsOf).find(isWrong);
+  return wrong === undefined
+    ? undefined
+    : refused(`${wrong} is in the wrong case. The real name is ${realSpelling(root, wrong)}.`);
+}
+
 /** Puts each path of the operations where it really leads. Of several denials, an unsafe one comes first. */
 function resolve({ scope: { root, access } }: ToolContext, operations: readonly Operation[]): Operation[] | Denial {
   const denials: Denial[] = [];
@@ -145,7 +163,7 @@ function resolve({ scope: { root, access } }: ToolContext, operations: readonly 
     from: real(operation.from),
     to: real(operation.to),
   }));
-  const denial = denials.find(({ denied }) => denied === 'unsafe') ?? denials[0];
+  const denial = denials.find(({ denied }) => denied === 'unsafe') ?? denials[0] ?? wrongCaseIn(root, resolved);
   if (denial) return denial;
   const link = operations.find(
     ({ from, to }) => from !== null && from !== to && statAt(join(root, from))?.isSymbolicLink(),

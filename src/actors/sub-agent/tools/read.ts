@@ -1,4 +1,5 @@
 // The tools that only look at the project.
+
 import { join } from 'node:path';
 import { setImmediate as yieldToSignals } from 'node:timers/promises';
 import { createContext, Script } from 'node:vm';
@@ -9,7 +10,7 @@ import { pageOf } from '../../../core/text/excerpt.ts';
 import { list } from '../../../core/text/wording.ts';
 import { type Denial, refused } from '../../../workspace/files/access.ts';
 import { filesBelow, listFiles, listFolder } from '../../../workspace/files/listing.ts';
-import { statAt } from '../../../workspace/files/places.ts';
+import { statAt, statByName } from '../../../workspace/files/places.ts';
 import { defineTool, type ReadScope, refusal, type Tool, type ToolAnswer } from './tool.ts';
 
 const PAGE_LINES = 600;
@@ -72,7 +73,7 @@ async function filesAt(
   const isPattern = isGlob(within) && !statAt(join(root, within));
   const place = access.toRead(isPattern ? within.replace(/[^/]*[*?{].*/, '') || '.' : within);
   if ('denied' in place) return place;
-  if (!statAt(join(root, place.path))) return refused(`${within} does not exist.`);
+  if (!statByName(join(root, place.path))) return access.missing(place.path, within);
   const isWanted = (path: string): boolean =>
     !access.isHidden(path) && isNamedBy(isPattern ? [within, `**/${within}`] : [place.path], path);
   if (place.path.split('/')[0] === '..')
