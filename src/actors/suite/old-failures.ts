@@ -4,6 +4,7 @@ import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { scriptsOf } from '../../core/gate/definition.ts';
 import { verdictOn } from '../../core/gate/old-failures.ts';
+import { firstFailure } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, list } from '../../core/text/wording.ts';
 import { readText } from '../../workspace/files/files.ts';
@@ -59,10 +60,18 @@ const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandSco
 
   const tooRed = all.find(({ verdict }) => verdict === 'tooRed');
   if (!tooRed) return { kind: changed.some(({ verdict }) => verdict) ? 'excused' : 'unchanged' };
+  const example = firstFailure(tooRed.baseline.results?.failed[0]?.message ?? '');
   const hasPaused = notable
     .until(journal.latest().seq)
     .some((event) => event.type === 'run.stopped' && event.reason?.code === 'BASELINE_RED');
-  const message = `${describeRed(scope, tooRed)} before any change, and the plan does not ask to mend that. So the tests would show little of a task's work. ${withheldFrom(scope, tooRed.run)} Mend it or choose other tests with --test. If you resume as it is, tasks stay provisional.`;
+  const message = [
+    "The plan does not ask to mend what fails already, so the tests would show little of a task's work.",
+    `${describeRed(scope, tooRed)}${example && `, as in: ${example}`}`,
+    withheldFrom(scope, tooRed.run),
+    'Mend it, or choose other tests with --test. If you resume as it is, tasks stay provisional.',
+  ]
+    .filter(Boolean)
+    .join('\n');
   return {
     kind: 'tooRed',
     isFirstTime: !hasPaused && attempts.lastTask() === undefined,

@@ -76,8 +76,11 @@ function python(folder: Folder, isAlone: boolean): string | undefined {
   return `${interpreter} -m unittest discover${home.has('__init__.py') || home === folder ? '' : ` -s ${home.path.slice(folder.path === '.' ? 0 : folder.path.length + 1)}`}`;
 }
 
+const makeRulesOf = (folder: Folder): string =>
+  ['GNUmakefile', 'makefile', 'Makefile'].map((file) => folder.text(file)).join('\n');
+
 function make(folder: Folder): string | undefined {
-  const rules = ['GNUmakefile', 'makefile', 'Makefile'].map((file) => folder.text(file)).join('\n');
+  const rules = makeRulesOf(folder);
   const target = ['test', 'check'].find((name) =>
     new RegExp(`^([\\w.-]+ +)*${name}( +[\\w.-]+)* *:(?!=)`, 'm').test(rules),
   );
@@ -122,7 +125,9 @@ const LANGUAGES: Language[] = [
   {
     command: /gradlew? /,
     source: JVM_SOURCE,
+    // Beside Maven, it would only run the same tests again.
     find: (folder) =>
+      !folder.has('pom.xml') &&
       folder.names.some((name) => /^(build|settings)\.gradle(\.kts)?$/.test(name)) &&
       `${folder.has('gradlew') ? './gradlew' : 'gradle'} test`,
   },
@@ -139,7 +144,12 @@ export function detectSuites(root: string): string[] {
   const ofTop: (string | false | undefined)[] = [];
   for (const { find } of LANGUAGES) ofTop.push(find(top, !ofTop.some(Boolean)));
   const wrapper = !ofTop.slice(0, 6).some(Boolean) && make(top);
-  if (wrapper) return [wrapper];
+  // A makefile stands for another build only if it calls that.
+  const isApart = (suite: string): boolean =>
+    !makeRulesOf(top)
+      .toLowerCase()
+      .includes(/[a-z]+?(?=w? )/.exec(suite)?.[0] ?? '');
+  if (wrapper) return [wrapper, ...ofTop.flatMap((suite) => (suite && isApart(suite) ? suite : []))];
   return LANGUAGES.flatMap(
     ({ find }, index) =>
       ofTop[index] ||

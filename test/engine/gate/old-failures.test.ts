@@ -74,7 +74,7 @@ test('a suite that is largely red pauses before any attempt, names what is withh
   const project = red({ files: { [OLD]: `${testFile(TEST_DIV).join('\n')}\n` } });
   const paused = await project.run();
   expect([paused.state, paused.reason.code, attempts(paused)]).toEqual(['paused', 'BASELINE_RED', [0]]);
-  expect(paused.reason.message).toMatch(/test_div.*OPENAI_API_KEY.*passEnv/);
+  expect(paused.reason.message).toMatch(/test_div.*not a function.*OPENAI_API_KEY.*passEnv/s);
   const ended = await project.resume();
   expect([ended.reason.code, statuses(ended), rulings(project)]).toEqual(['SUITE_RED', ['provisional'], ['granted']]);
 });
