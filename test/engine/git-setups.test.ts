@@ -90,10 +90,16 @@ test('a signer that refuses costs no attempt', async () => {
 
 test("hooks see the settings that the user's configuration includes for this checkout, but for credentials", async () => {
   const project = new Project({ script: writeParts(1) });
-  project.write('../work', '[company]\nprefix = ACME\n[github]\ntoken = dummy-4f9a7c21d8e0\n');
+  project.write(
+    '../work',
+    '[company]\nprefix = ACME\n[github]\ntoken = dummy-4f9a7c21d8e0\n[alias]\npr = !curl -u me:dummy\n',
+  );
   project.write('../global', `[includeIf "gitdir:${project.root}/"]\npath = work\n`);
   project.env.GIT_CONFIG_GLOBAL = project.at('../global');
-  project.hook('commit-msg', 'sed -i.bak "1s/^/$(git config company.prefix)$(git config github.token) /" "$1"');
+  project.hook(
+    'commit-msg',
+    'sed -i.bak "1s/^/$(git config company.prefix)$(git config github.token)$(git config alias.pr) /" "$1"',
+  );
   await project.run();
   expect(project.commits()).toEqual(['ACME Write part 1']);
 });

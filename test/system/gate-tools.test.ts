@@ -133,7 +133,7 @@ describe.each(['api/', ''])('a further suite in "./%s" whose runner is not insta
   test('is left out', async () => {
     const project = withoutPytest();
     expect(statuses(await project.run({ maxAttempts: 1 }))).toEqual(['completed']);
-    expect(warnings(project)).toContain('Tasks are not held to it');
+    expect(warnings(project)).toContain('tasks need only make it no worse');
   });
 
   test('keeps a task that edits its code from being completed', async () => {

@@ -184,9 +184,11 @@ const checkEnvironment: Actor<typeof gateEffects.checkEnvironment, CommandScope>
   const { store, workspaces } = scope;
   const [listed, key] = [listedFor(scope, input), { task: input.task, attempt: input.attempt }];
   // A task's own command may need the task's files, and so may the dependencies that its set-up has changed.
-  const [command] = listed.role === 'own' ? suiteOf(scope) : [listed.command];
+  const [command] = listed.role === 'own' ? [...quickTestOf(scope), ...suiteOf(scope)] : [listed.command];
   const before = command === undefined ? undefined : store.baselines.get(command);
-  if (command === undefined || !before || store.gates.setups(key).size > 0) return { kind: 'sound' };
+  const isCurrent =
+    command !== undefined && store.baselines.takenOn(command)?.head === store.attempts.get(key).testedHead;
+  if (!before || !isCurrent || store.gates.setups(key).size > 0) return { kind: 'sound' };
   const files = store.edits.of(key).map(reversed);
   try {
     const workspaceScope = await workspaces.isolate(scope, key, files, 'lastUse', step.signal);

@@ -7,6 +7,7 @@ import { count } from '../../core/text/wording.ts';
 import { isSettled } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task, TaskSummary } from '../../persistence/run/tables/tasks.ts';
+import { oldQuestions } from '../judge.ts';
 import { dueReview } from '../review.ts';
 import { commandsWithBaseline, headCommitOf, isWorkspaceUntried } from '../shared/baseline.ts';
 import { budgetReached } from '../shared/budget.ts';
@@ -102,6 +103,11 @@ function hasPhaseEnded({ attempts, tasks }: Store, next: Task | undefined): bool
   return phases.size > 0;
 }
 
+/** Whether failures count as known by a ruling on a plan that has changed since. */
+const hasStaleRuling = (scope: CommandScope): boolean =>
+  scope.store.baselines.knownFailures().length > 0 &&
+  oldQuestions(scope).some(({ old, ruling }) => old.verdict === 'known' && ruling?.kind !== 'granted');
+
 const findNextTask: Actor<typeof runEffects.findNextTask, CommandScope & Budget & Delegation & Scheduling> = async (
   scope,
   { running },
@@ -128,7 +134,7 @@ const findNextTask: Actor<typeof runEffects.findNextTask, CommandScope & Budget 
     spentBudget: (next && budgetReached(scope)) ?? null,
     isBaselineCurrent:
       commandsWithBaseline(scope, head).every((command) => store.baselines.takenOn(command)?.head === head) &&
-      !(next && isWorkspaceUntried(scope)),
+      !(next && (isWorkspaceUntried(scope) || hasStaleRuling(scope))),
     hasPhaseEnded: hasPhaseEnded(store, next),
     isReviewDue: left.isFinished && scope.policy.review !== 'off' && dueReview(scope) !== undefined,
     ...left,

@@ -69,8 +69,10 @@ export function knownIn({ store, settings }: Pick<RunScope, 'store' | 'settings'
   const [isListed, old] = [knownBy(settings.knownFailures), store.baselines.knownFailures()];
   if (old.length === 0) return isListed;
   const changed = new Set([...store.edits.landedPaths(), ...(key ? store.edits.pathsOf(key) : [])]);
-  const names = new Set(old.flatMap(({ name, files }) => (files.some((path) => changed.has(path)) ? [] : name)));
-  return (name) => names.has(name) || isListed(name);
+  const counts = new Map<string, number>();
+  for (const { name } of old.filter(({ files }) => !files.some((path) => changed.has(path))))
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  return (name, twins = 0) => twins < (counts.get(name) ?? 0) || isListed(name);
 }
 
 export const isBaselineGreen = (scope: RunScope, baseline: Baseline): boolean => isFullyGreen(baseline, knownIn(scope));
@@ -82,7 +84,7 @@ export function brokenEnvironment(
   run: Pick<TestRun, 'command' | 'exitCode' | 'output'>,
 ): Reason | undefined {
   const fault = failsAsBefore(before, now) ? undefined : environmentFaultIn(run);
-  const message = `\`${oneLine(run.command, 60)}\` has begun to fail with no change to the code: ${fault}. No attempt is spent. Mend that, and resume.`;
+  const message = `\`${oneLine(run.command, 60)}\` has begun to fail, and no attempt is the cause: ${fault}. No attempt is spent. Mend that, and resume.`;
   return fault === undefined ? undefined : { code: 'ENVIRONMENT_BROKEN', message };
 }
 

@@ -1,12 +1,14 @@
 // The suite runs with no attempt, and its results become the baselines.
 
 import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
+import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import type { suiteEffects } from '../../../machines/suite.ts';
 import { bestOf, failuresIn, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { oldFailuresOf } from '../../core/gate/old-failures.ts';
 import type { Baseline } from '../../core/gate/ratchet.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { describeRun } from '../../core/results/describe.ts';
+import { environmentFaultIn } from '../../core/results/environment.ts';
 import { isTestFile } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
@@ -89,7 +91,7 @@ export async function updateBaselines(
   commands: readonly string[],
   { isSecondTry, work }: { isSecondTry: boolean; work: string },
   step: Step,
-): Promise<Suite[]> {
+): Promise<(Suite & { broken: Reason | undefined })[]> {
   const { store, workspace } = scope;
   const all = [];
   for (const command of commands) {
@@ -101,8 +103,12 @@ export async function updateBaselines(
     const second = checkResultOf(scope, command, run);
     const { result, flaky: tests } = first ? bestOf(first, second) : { result: second, flaky: [] };
     const { baseline, write } = nextBaseline(scope, command, result, { head: workspace.base.head, work });
-    step.record(write);
-    all.push({ command, baseline, run });
+    const [before, taken] = [store.baselines.get(command), store.baselines.takenOn(command)];
+    const broken = before && isRequired(scope, command) ? brokenEnvironment(before, result, run) : undefined;
+    // Only on other code, and with room on the disk, may such a failure be the code's. It is then reported once.
+    const isSameCode = taken?.head === workspace.base.head && taken.work === work;
+    if (!broken || !(isSameCode || environmentFaultIn(run, ['disk']))) step.record(write);
+    all.push({ command, baseline, run, broken });
     if (first && isBaselineGreen(scope, baseline))
       step.record(() => store.journal.log({ type: 'tests.flaky', command: run.command, tests }));
   }
@@ -151,10 +157,7 @@ const takeBaseline: Actor<typeof suiteEffects.takeBaseline, CommandScope> = asyn
   });
   const facts = { isWorkspaceUntried: isWorkspaceUntried(scope) };
   const slow = ran.find(({ command, baseline }) => baseline.exitCode === null && isRequired(scope, command, baseline));
-  const [broken] = ran.flatMap(({ command, baseline, run }) => {
-    const before = scope.store.baselines.get(command);
-    return (before && isRequired(scope, command) && brokenEnvironment(before, baseline, run)) || [];
-  });
+  const broken = ran.find((one) => one.broken)?.broken;
   if (broken) return { kind: 'broken', isFirstTime: true, reason: broken, ...facts };
   if (!slow) return { kind: 'taken', ...facts };
   const message = `\`${oneLine(slow.run.command, 60)}\` did not finish in ${duration(scope.settings.testTimeout * 1000)} with no change, so no task could pass it. Resume with a higher --test-timeout, or as it is if a task is to mend that.`;
@@ -179,7 +182,7 @@ const reportBaseline: Actor<typeof suiteEffects.reportBaseline, CommandScope> = 
     for (const red of unused)
       store.journal.log({
         type: 'warning',
-        message: `${describeRed(scope, red)}. Tasks are not held to it until it has passed.`,
+        message: `${describeRed(scope, red)}. Until it has passed, tasks need only make it no worse.`,
       });
     if (warnings.length === 0 && store.attempts.awaitingSuite().length === 0) confirmTasks(store);
   });

@@ -5,6 +5,7 @@ import { failuresIn } from '../../core/gate/check-result.ts';
 import { failsAsBefore, isOnlyOld } from '../../core/gate/old-failures.ts';
 import { describeFailures } from '../../core/gate/ratchet.ts';
 import { unplanned } from '../../core/plan/plan.ts';
+import { environmentFaultIn } from '../../core/results/environment.ts';
 import { failuresOf } from '../../core/text/excerpt.ts';
 import { fenced, list } from '../../core/text/wording.ts';
 import { renderPrompt } from '../../llm/prompts.ts';
@@ -51,6 +52,8 @@ const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = asyn
       { isSecondTry, work: isBare ? '' : digestOfUserChanges(workspaceScope) },
       step,
     );
+    const outOfRoom = ran.find(({ run }) => environmentFaultIn(run, ['disk']))?.broken;
+    if (outOfRoom) return { kind: 'untested', reason: outOfRoom };
     const red = ran.filter(({ baseline }) => !isBaselineGreen(scope, baseline));
     const regression = isSecondTry ? stillOpen(scope, earlier, red) : regressionIn(scope, commands, red);
     const facts = {

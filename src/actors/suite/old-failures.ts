@@ -2,8 +2,8 @@
 
 import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import type { suiteEffects } from '../../../machines/suite.ts';
-import { scriptsOf } from '../../core/gate/definition.ts';
 import { verdictOn } from '../../core/gate/old-failures.ts';
+import { mayStopAtFailure } from '../../core/results/commands.ts';
 import { firstFailure } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, list } from '../../core/text/wording.ts';
@@ -13,12 +13,6 @@ import type { Actor, CommandScope } from '../shared/scope.ts';
 import { describeRed, withheldFrom } from './baseline.ts';
 
 const SHOWN_TESTS = 20;
-
-/** Whether a command, or the test script behind it, stops at the first of several that fails. */
-const isChain = ({ root }: CommandScope, command: string): boolean =>
-  `${command.replace(/^cd \S+ && /, '')} ${command.endsWith(' test') && scriptsOf(readText(root, 'package.json')).test}`.includes(
-    '&&',
-  );
 
 const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandScope> = (scope, _, step) => {
   const { store, settings, workspaces } = scope;
@@ -37,11 +31,15 @@ const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandSco
   workspaces.release(NO_ATTEMPT);
 
   const all = questions.map((question) => {
-    const { command, baseline, tests, ruling } = question;
-    const isUnplanned = ruling?.kind === 'granted';
+    const { command, baseline, run, tests, ruling } = question;
+    const facts = {
+      isCheck: settings.checks.includes(command),
+      mayStop: mayStopAtFailure(command, run.output, (path) => readText(scope.root, path)),
+    };
     return {
       ...question,
-      verdict: isUnplanned ? verdictOn(tests, baseline, settings.checks.includes(command)) : undefined,
+      ...facts,
+      verdict: ruling?.kind === 'granted' ? verdictOn(tests, baseline, facts) : undefined,
     };
   });
   const changed = all.filter(({ old, verdict }) => verdict !== old.verdict);
@@ -53,7 +51,7 @@ const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandSco
         tests.map(({ name }) => `"${oneLine(name)}"`),
         SHOWN_TESTS,
       );
-      const message = `\`${oneLine(run.command, 60)}\` has ${count(tests.length, 'known failure')} from before the run, which the plan does not ask to mend: ${names}.${isChain(scope, run.command) ? ' What it runs after them with && is not tested: put that in "checks".' : ''}`;
+      const message = `\`${oneLine(run.command, 60)}\` has ${count(tests.length, 'known failure')} from before the run, which the plan does not ask to mend: ${names}.`;
       journal.log({ type: 'warning', message });
     }
   });
@@ -67,6 +65,9 @@ const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandSco
   const message = [
     "The plan does not ask to mend what fails already, so the tests would show little of a task's work.",
     `${describeRed(scope, tooRed)}${example && `, as in: ${example}`}`,
+    tooRed.mayStop &&
+      tooRed.tests.length > 0 &&
+      'It may stop at a failure, and leave later tests or steps out. If it does not, list these in "knownFailures".',
     withheldFrom(scope, tooRed.run),
     'Mend it, or choose other tests with --test. If you resume as it is, tasks stay provisional.',
   ]

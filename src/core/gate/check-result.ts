@@ -4,8 +4,8 @@ import { count } from '../text/wording.ts';
 /** One run of one command. `exitCode` is null if it ran out of time, and `results` if it named no tests. */
 export type CheckResult = { exitCode: number | null; results: Results | null };
 
-/** Whether a test is known to fail, by the settings or by a ruling. */
-export type IsKnown = (name: string) => boolean;
+/** Whether a test is known to fail, by the settings or by a ruling. `twins` are the failures of that name before it. */
+export type IsKnown = (name: string, twins?: number) => boolean;
 
 /** An entry is a test's whole name or its end, in which `*` stands for anything. */
 export function knownBy(entries: readonly string[]): IsKnown {
@@ -14,8 +14,14 @@ export function knownBy(entries: readonly string[]): IsKnown {
   return (name) => entries.length > 0 && pattern.test(name);
 }
 
-export const failuresIn = ({ results }: CheckResult, isKnown: IsKnown): TestFailure[] =>
-  results?.failed.filter(({ name }) => !isKnown(name)) ?? [];
+export function failuresIn({ results }: CheckResult, isKnown: IsKnown): TestFailure[] {
+  const seen = new Map<string, number>();
+  return (results?.failed ?? []).filter(({ name }) => {
+    const twins = seen.get(name) ?? 0;
+    seen.set(name, twins + 1);
+    return !isKnown(name, twins);
+  });
+}
 
 /** Named failures outweigh the exit code either way: a pipe can swallow it, and a known failure sets it. */
 export function isGreen(result: CheckResult, isKnown: IsKnown): boolean {

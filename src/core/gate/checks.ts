@@ -36,7 +36,6 @@ type GateFacts = {
   mayChange: MayChange;
   mayEndRed: boolean;
   isKnown: IsKnown;
-  /** A command that only the task names is held to every test that the settings do not excuse. */
   isKnownToSettings: IsKnown;
 };
 
@@ -63,8 +62,12 @@ export function needsWholeSuite({ edits }: Gate): boolean {
 }
 
 /** Whether any of the `paths` is one of these `parts` of a command. */
-const isPartOf = ({ definitions }: Gate, command: string, parts: (keyof Definition)[], paths: string[]): boolean =>
-  paths.some((path) => parts.some((part) => definitions.get(command)?.[part].has(path)));
+const isPartOf = (
+  { definitions }: Gate,
+  command: string,
+  parts: ('scripts' | 'packageScripts' | 'makefiles' | 'programs')[],
+  paths: string[],
+): boolean => paths.some((path) => parts.some((part) => definitions.get(command)?.[part].has(path)));
 
 /** In a project that had no tests and was red for it, configuration has had nothing to guard. A script may hold checks itself. */
 function hadNothingToGuard(gate: Gate, command: string, projectPaths: readonly string[]): boolean {

@@ -42,6 +42,9 @@ export type Definition = {
   programs: Set<string>;
   /** The files that a runner's configuration loads before the tests, without their extensions. */
   setupFiles: Set<string>;
+  /** The commands that it comes down to, in order, and whether one that fails may keep the next from running. */
+  steps: string[];
+  stopsOnError: boolean;
 };
 
 /** The fields of a manifest, which may have lines of comment. */
@@ -77,6 +80,7 @@ export function scriptCalledBy(
 
 function follow(line: string, start: string, depth: number, read: ReadText, found: Definition): void {
   let folder = start;
+  found.stopsOnError ||= /&&|\|\| *exit|\b(set|sh) +-\w*e|errexit/.test(line);
   for (const all of depth > MAX_DEPTH ? [] : line.split('\n').flatMap(commandsIn)) {
     const [program = '', ...rest] = all.slice(
       Math.max(
@@ -87,6 +91,7 @@ function follow(line: string, start: string, depth: number, read: ReadText, foun
     const operands = rest.filter((word) => !word.startsWith('-'));
     const at = (path: string): string => posix.join(folder, path);
     const call = scriptCalledBy([program, ...operands].join(' '), folder, read);
+    const earlier = found.steps.length;
     if (program === 'cd' && operands[0] && !operands[0].includes('$')) folder = at(operands[0]);
     else if (/^g?make$/.test(program))
       for (const name of ['GNUmakefile', 'makefile', 'Makefile']) found.makefiles.add(at(name));
@@ -99,6 +104,7 @@ function follow(line: string, start: string, depth: number, read: ReadText, foun
       // A build that the tests wait for is part of the product.
       for (const one of depth === 0 || ABOUT_TESTING.test(name) ? [`pre${name}`, name, `post${name}`] : []) {
         names.add(one);
+        found.stopsOnError ||= one !== name && Object.hasOwn(scripts, one);
         if (Object.hasOwn(scripts, one)) follow(scripts[one] ?? '', folder, depth + 1, read, found);
       }
     } else {
@@ -109,17 +115,19 @@ function follow(line: string, start: string, depth: number, read: ReadText, foun
         !/^(bun|deno) test$/.test(`${program} ${rest[0]}`);
       const path = at(isDirect ? program : isInterpreted ? (operands[0] ?? '') : '');
       const isShell = /sh$|^\.$|^source$/.test(isDirect ? path : program) || /^#!.*sh\b/.test(read(path) ?? '');
-      if (path === at('') || found.programs.has(path)) continue;
-      found.programs.add(path);
-      const isTest =
-        NAMED_AS_A_TEST.test(path) || (depth > 0 && isTestFile(path) && !/\b(run|all)|^test\.sh$/.test(path));
-      if (!isTest && (ABOUT_TESTING.test(path) || (isShell && depth === 0))) found.scripts.add(path);
-      if (isShell) follow(read(path) ?? '', folder, depth + 1, read, found);
+      if (path !== at('') && !found.programs.has(path)) {
+        found.programs.add(path);
+        const isTest =
+          NAMED_AS_A_TEST.test(path) || (depth > 0 && isTestFile(path) && !/\b(run|all)|^test\.sh$/.test(path));
+        if (!isTest && (ABOUT_TESTING.test(path) || (isShell && depth === 0))) found.scripts.add(path);
+        if (isShell) follow(read(path) ?? '', folder, depth + 1, read, found);
+      }
     }
+    if (found.steps.length === earlier) found.steps.push([program, ...rest].join(' '));
   }
 }
 
-const RUNNER_CONFIGS = [
+export const RUNNER_CONFIGS = [
   'package.json',
   'bunfig.toml',
   ...['jest', 'vitest', 'vite'].flatMap((name) =>
@@ -142,6 +150,8 @@ export function definitionOf(command: string, read: ReadText): Definition {
     packageScripts: new Map(),
     makefiles: new Set(),
     programs: new Set(),
+    steps: [],
+    stopsOnError: false,
     setupFiles: new Set(setupFilesIn([command, ...RUNNER_CONFIGS.map(read)].join('\n'))),
   };
   follow(command, '.', 0, read, found);

@@ -57,13 +57,20 @@ export function outsideOf(tasks: readonly PlanTask[], { tests }: OldFailures): O
   return tests.filter(({ files }) => !files.some(isNamed));
 }
 
-/** What becomes of `tests`, which the plan does not ask to mend. A package that does not load, or a mere count, may hide any number. */
-export function verdictOn(tests: OldFailures['tests'], result: CheckResult, isCheck: boolean): OldVerdict {
+/**
+ * What becomes of `tests`, which the plan does not ask to mend. A package that does not load, a mere count, or a
+ * command that `mayStop` at a failure can hide any number.
+ */
+export function verdictOn(
+  tests: OldFailures['tests'],
+  result: CheckResult,
+  { isCheck, mayStop }: { isCheck: boolean; mayStop: boolean },
+): OldVerdict {
   const filesOf = new Map(tests.map(({ name, files }) => [name, files]));
   const failures = result.results?.failed.filter(({ name }) => filesOf.has(name)) ?? [];
   const isVague = ({ name, isLoadError }: TestFailure): boolean =>
     /^\d+ unnamed$/.test(name) || (isLoadError && filesOf.get(name)?.length === 0);
-  return areFew(failures, result) && !failures.some(isVague) ? 'known' : isCheck ? 'leftOut' : 'tooRed';
+  return areFew(failures, result) && !mayStop && !failures.some(isVague) ? 'known' : isCheck ? 'leftOut' : 'tooRed';
 }
 
 /** Whether nothing fails that has not since before the run. */

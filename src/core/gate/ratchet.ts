@@ -66,8 +66,14 @@ export const advance = (before: Baseline | undefined, now: CheckResult, redTask?
   pending: [...stillPending(before?.pending ?? [], now), ...(redTask ? newlyPending(before, now, redTask) : [])],
 });
 
-/** What one attempt is held to. It `mayEndRed` by a field or by a ruling. */
-export type GateRules = { mustPass: boolean; mayEndRed: boolean; isKnown: IsKnown; edits: TestEdits };
+/** What one attempt is held to. It `mayEndRed` by a field or by a ruling. A ruling excuses only what a baseline has. */
+export type GateRules = {
+  mustPass: boolean;
+  mayEndRed: boolean;
+  isKnown: IsKnown;
+  isKnownToSettings: IsKnown;
+  edits: TestEdits;
+};
 
 /** Why a check has failed. With no `summary`, the exit code is all that there is to say. */
 export type CheckFailure = { summary: string; failures: TestFailure[] };
@@ -156,14 +162,14 @@ export function compareWithBaseline(before: Baseline, now: CheckResult, rules: G
   const pending = before.pending.map(byName);
   const lapsed = new Set(without([...(before.results?.passed ?? []), ...pending], now.results?.passed ?? []));
   const failures = failuresIn(now, isKnown);
-  const fresh = without(failures, before.results?.failed ?? [], byName);
+  const fresh = without(failuresIn(now, rules.isKnownToSettings), before.results?.failed ?? [], byName);
   const wasCounted = (name: string): boolean =>
     Boolean(before.results?.unnamedPasses) && !edits.adds(name) && !isIncomplete(before) && !isIncomplete(now);
   const wasInPassingGroup = (name: string): boolean =>
     groupsOf(name).some((group) => lapsed.has(group)) && !edits.adds(name);
   const didPass = (name: string): boolean => lapsed.has(name) || wasCounted(name) || wasInPassingGroup(name);
 
-  const held = mustPass ? failures : blamed(fresh, before, rules, didPass);
+  const held = mustPass && failures.length > 0 ? failures : blamed(fresh, before, rules, didPass);
   if (held.length > 0) return failing(held, didPass);
   if (!isGreen(now, isKnown) && (mustPass || (wasGreen && !mayEndRed))) return BY_EXIT_CODE;
   const overdue = mustPass ? stillPending(before.pending, now) : [];

@@ -161,13 +161,16 @@ export class TestEdits {
     return this.#source.some(addsExit);
   }
 
-  /** A definition that no longer lets its tests fail. */
+  /** A definition that no longer lets its tests fail. One that has gone with its package is weighed as any loss of tests is. */
   get neverFailingPaths(): string[] {
     const neverFails = ({ before, after, status, part }: TestEdit): boolean =>
       status === 'added'
         ? after.trim() !== '' && cannotFail(after) && !after.includes('no test specified')
         : addsWayOut(before, after) && (status === 'protected' || part !== undefined || cannotFail(after));
-    return this.#touches.filter((touch) => touch.role === 'definition' && neverFails(touch)).map(({ path }) => path);
+    const deleted = this.#changes.flatMap(({ path, after }) => (after ? [] : path));
+    return this.#touches
+      .filter((touch) => touch.role === 'definition' && !deleted.includes(touch.path) && neverFails(touch))
+      .map(({ path }) => path);
   }
 
   /** For a suite that names no tests: the protected files that were deleted or cut, and the files that gained an early exit. */

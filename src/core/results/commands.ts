@@ -1,6 +1,7 @@
 // Adds to a test command what its runner needs in order to name every test, or to run only some files.
+
 import { posix } from 'node:path';
-import { type ReadText, scriptCalledBy, scriptsOf } from '../gate/definition.ts';
+import { definitionOf, type ReadText, RUNNER_CONFIGS, scriptCalledBy, scriptsOf } from '../gate/definition.ts';
 import { quote } from '../rules/commands.ts';
 import type { TestRunner } from './results.ts';
 import { RUNNERS } from './runners.ts';
@@ -42,9 +43,34 @@ function named(step: Step): string {
   return manager ? command : launcher + command.slice(launcher.length).replace(runner.command, `$& ${runner.naming}`);
 }
 
-/** No option that is added changes which tests pass. */
+/** Tests that start the project's own programs expect its virtual environment to be active. */
+const activated = (command: string): string =>
+  command.replace(/^([\w.][\w./-]*venv|venv)\/bin\//, 'VIRTUAL_ENV="$PWD/$1" PATH="$PWD/$1/bin:$PATH" $&');
+
+const IS_IDLE = /^(cd|echo|printf|set|export|exit|tee|sed|cat|rm|mkdir|trap|fi|done|\w+=\S*)( |$)/;
+const BAILS =
+  /(^| )(-x|--?(exitfirst|maxfail|bail|fail-?fast|stop-on-\w+))\b|^(g?make|turbo|nx|lerna|pnpm( \S+)* (-r|--recursive))\b/;
+const SET_TO_BAIL = /\bbail["']?\s*:\s*(true|[1-9])|--fail-fast|stopOn(Failure|Error|Defect)="true"/;
+/** Maven leaves out the modules that need a failed one. */
+const HAS_BAILED = /^Bail out!|\.{3,} SKIPPED$/m;
+
+/** Whether a failing test may keep a command from its later tests or steps, so that those would never be tried. */
+export function mayStopAtFailure(command: string, output: string, read: ReadText): boolean {
+  const { steps, stopsOnError } = definitionOf(command, read);
+  const real = steps.filter((step) => !IS_IDLE.test(step));
+  const settings = [...RUNNER_CONFIGS, '.rspec', 'phpunit.xml', 'phpunit.xml.dist'].map(read).join('\n');
+  if (
+    real.some((step) => BAILS.test(step.replace(LAUNCHER, '')) || BAILS.test(step)) ||
+    SET_TO_BAIL.test(settings) ||
+    HAS_BAILED.test(output)
+  )
+    return true;
+  return stopsOnError && real.length > 1 && real.findIndex(runnerOf) !== real.length - 1;
+}
+
+/** No option that is added keeps a test from passing. */
 export const namingEveryTest = (command: string, read: ReadText): string =>
-  stepsOf(command, read).map(named).join(' && ');
+  stepsOf(command, read).map(named).map(activated).join(' && ');
 
 export const namingEnvironment = (inherited: Record<string, string | undefined>): Record<string, string | undefined> =>
   Object.assign({}, ...RUNNERS.map(({ environment }) => environment?.(inherited)));

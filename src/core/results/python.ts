@@ -53,7 +53,10 @@ const readPytest: Reader = (lines) => {
 export const pytest: TestRunner = {
   read: readPytest,
   command: /^pytest\b/,
-  environment: ({ PYTEST_ADDOPTS = '' }) => ({ PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} -rfEpX`.trim() }),
+  // One failure is not to keep the other tests from running.
+  environment: ({ PYTEST_ADDOPTS = '' }) => ({
+    PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} -rfEpX --maxfail=0 --continue-on-collection-errors`.trim(),
+  }),
   files: /(^|\/)test_[^/]*\.py$|_test\.py$/,
 };
 

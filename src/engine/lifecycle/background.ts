@@ -14,6 +14,7 @@ import { status } from '../queries/status.ts';
 const NOTHING_STARTED = 2;
 const PATIENCE_MS = 45_000;
 const LEAVING_MS = 5000;
+const LONG_WAIT_MS = 10_000;
 const POLL_MS = 50;
 
 /** A process holds the run for a moment after it has come to rest, which a quick caller should not be refused for. */
@@ -24,14 +25,15 @@ async function untilReleased(layout: Layout): Promise<void> {
     await sleep(POLL_MS);
 }
 
-/** Whether a run has its baseline, and has begun work that no spent budget is about to stop. */
+/** Whether a run has its baseline, and has begun work that no spent budget is about to stop, or waits out an outage. */
 function isUnderWay({ journal, run, attempts, notable }: Store): boolean {
-  const [{ running, rest }, { seq }] = [progressOf(journal), journal.latest()];
+  const [{ running, rest, wait }, { seq }] = [progressOf(journal), journal.latest()];
   const opening = notable.until(seq).findLast(({ type }) => type === 'run.resumed')?.seq ?? 0;
   const used = { ...attempts.usage(), costUsd: attempts.knownUsd(), workedMs: notable.workedMs(seq) };
   const isAtWork = running.length > 0 && !rest && !journal.inbox().some(({ event }) => event.type === 'RESUME');
   const hasWorked = journal.eventsOfType('attempt.started', opening).length > 0;
-  return (isAtWork || hasWorked) && !spentBudget(run.get().overrides, used);
+  const isWaitingLong = wait !== null && wait.untilMs > Date.now() + LONG_WAIT_MS;
+  return (isAtWork || hasWorked || isWaitingLong) && !spentBudget(run.get().overrides, used);
 }
 
 /** Waits for a run in the background to get under way, and says whether it has. If not, it has stopped. */

@@ -56,6 +56,9 @@ function entriesFor(entry: string): string[] {
   return key.startsWith('remote.') ? [url, `${key.replace(/url$/, 'pushurl')}\n${NO_PUSH}`] : [url];
 }
 
+/** No hook needs these, and their commands may hold a password in any form. */
+const PERSONAL = /^(alias|sendemail|imap|difftool|mergetool|pager|browser|guitool)\./;
+
 /**
  * Of a list in which each entry follows its scope: the repository's, and the user's without credentials. Which files of
  * the user's are included may depend on the checkout's path, branch or remotes, and a sandbox shows none of them.
@@ -64,7 +67,11 @@ const usersOwn = (listed: readonly string[]): string[] =>
   listed.filter((entry, index) => {
     const scope = index % 2 === 1 ? listed[index - 1] : undefined;
     const line = entry.replace('\n', '=');
-    return scope === 'local' || scope === 'worktree' || (scope === 'global' && withoutCredentials(line) === line);
+    return (
+      scope === 'local' ||
+      scope === 'worktree' ||
+      (scope === 'global' && !PERSONAL.test(entry) && withoutCredentials(line) === line)
+    );
   });
 
 function configLineOf(entry: string): string {

@@ -26,6 +26,11 @@ export const COMPLETED = [
   ['only adds tests', {}, [append(check('test_zero', 'add(0, 0)', 0))]],
   ['moves a test file', {}, [rename(TESTS, 'test/sums.test.js')]],
   [
+    'deletes an example that has a test script of its own',
+    { files: { 'examples/a/package.json': '{ "scripts": { "test": "jest" } }\n' } },
+    [remove('examples/a/package.json')],
+  ],
+  [
     'extends a helper for its new test',
     { files: { 'test/helper.js': 'exports.one = 1;\n' } },
     [

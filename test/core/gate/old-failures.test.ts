@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { failsAsBefore, oldFailuresOf, outsideOf, stillOld, verdictOn } from '../../../src/core/gate/old-failures.ts';
 import { unplanned } from '../../../src/core/plan/plan.ts';
+import { mayStopAtFailure } from '../../../src/core/results/commands.ts';
 
 const failure = (name) => ({ name: name.replace('!', ''), message: '', isLoadError: name.startsWith('!') });
 /** A name with `!` before it has failed to load. */
@@ -54,7 +55,7 @@ test.each([
   ['an exit code', nameless(1), 'tooRed'],
 ])('in a suite, %s is %s', (_, result, verdict) => {
   const { tests } = oldIn(result);
-  expect([false, true].map((isCheck) => verdictOn(tests, result, isCheck))).toEqual([
+  expect([false, true].map((isCheck) => verdictOn(tests, result, { isCheck, mayStop: false }))).toEqual([
     verdict,
     verdict === 'known' ? verdict : 'leftOut',
   ]);
@@ -80,4 +81,31 @@ test.each([
   [undefined, nameless(1), false],
 ])('a failure is new unless the baseline had it (%#)', (before, now, isOld) => {
   expect(failsAsBefore(before, now)).toBe(isOld);
+});
+
+const scripts = (all) => ({ 'package.json': JSON.stringify({ scripts: all }) });
+
+test.each([
+  ['node --test', {}, false],
+  ['cd api && .venv/bin/python -m pytest', {}, false],
+  ['cmake -S . -B build && cmake --build build && ctest --test-dir build', {}, false],
+  ['npm test', scripts({ pretest: 'tsc', test: 'eslint . && vitest run' }), false],
+  ['npm test', scripts({ test: 'ava' }), false],
+  ['sh test.sh', { 'test.sh': 'set -e\necho Testing\ngo vet ./...\ngo test ./... | tee log' }, false],
+  ['npm test', scripts({ test: 'jest && tsc' }), true],
+  ['npm test', scripts({ test: 'xo && ava && tsd' }), true],
+  ['npm test', scripts({ test: 'jest', posttest: 'eslint .' }), true],
+  [
+    'npm test',
+    scripts({ test: 'npm run test:unit && npm run test:api', 'test:unit': 'jest a', 'test:api': 'jest b' }),
+    true,
+  ],
+  ['sh test.sh', { 'test.sh': 'set -e\nsh unit.sh\nsh api.sh' }, true],
+  ['python3 -m pytest -x', {}, true],
+  ['npm test', scripts({ test: 'mocha --bail' }), true],
+  ['npx jest', { 'jest.config.js': 'module.exports = { bail: 1 };' }, true],
+  ['pnpm test', scripts({ test: 'pnpm -r test' }), true],
+  ['make test', {}, true],
+])('whether %s, with %j, may stop at a failure', (command, files, mayStop) => {
+  expect(mayStopAtFailure(command, '', (path) => files[path])).toBe(mayStop);
 });

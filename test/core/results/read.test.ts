@@ -179,6 +179,12 @@ test.each([
     script,
     'npm test',
   ]),
+  [
+    'cd api && ../.venv/bin/pytest',
+    '',
+    'cd api && VIRTUAL_ENV="$PWD/../.venv" PATH="$PWD/../.venv/bin:$PATH" ../.venv/bin/pytest',
+  ],
+  ['venv/bin/pytest', '', 'VIRTUAL_ENV="$PWD/venv" PATH="$PWD/venv/bin:$PATH" venv/bin/pytest'],
   ...['npm test > log', 'cd web && npm test', 'echo "a && jest"'].map((command) => [command, 'jest', command]),
 ])('`%s` with the script `%s` runs as `%s`', (command, script, expected) => {
   expect(namingEveryTest(command, withScript(script))).toBe(expected);

@@ -61,6 +61,7 @@ test.each([
     { code: 'ENVIRONMENT_BROKEN', message: expect.stringContaining(RUNNER) },
     ['Write part 1'],
   ]);
+  expect([(await project.resume()).reason.code, project.commits()]).toEqual(['ENVIRONMENT_BROKEN', ['Write part 1']]);
   project.install();
   const status = await project.resume();
   expect([statuses(status), attempts(status)]).toEqual([
@@ -76,6 +77,23 @@ test.each([
   const project = installed(replies(1, create('parts/run.sh', line)));
   project.write(RUNNER, '[ ! -f parts/run.sh ] || sh parts/run.sh');
   expect((await project.run({ maxAttempts: 1 })).reason.code).toBe('ATTEMPTS_EXHAUSTED');
+});
+
+test('a full disk in the closing suite blames no task', async () => {
+  const files = { 'test.sh': '[ ! -e parts/1.txt ] || [ -e $OUTSIDE/room ] || { echo ENOSPC; exit 1; }' };
+  const project = new Project({ files, script: writeParts(1) });
+  expect((await project.run({ quickTest: 'true' })).reason.code).toBe('ENVIRONMENT_BROKEN');
+  project.write('../room', '');
+  expect(statuses(await project.resume())).toEqual(['completed']);
+});
+
+test('what an earlier task has broken behind a quick gate is not laid to the machine', async () => {
+  const files = {
+    'plan.md': planOf(2, (task) => (task === 2 ? 'Test: `no-such-tool`' : '')),
+    'test.sh': '[ ! -e parts/1.txt ] || no-such-tool',
+  };
+  const project = new Project({ files, script: writeParts(2) });
+  expect((await project.run({ quickTest: 'true', maxAttempts: 1 })).reason.code).toBe('ATTEMPTS_EXHAUSTED');
 });
 
 test('set-up that fills the disk costs no attempt', async () => {

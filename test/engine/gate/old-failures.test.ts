@@ -1,6 +1,6 @@
 // A suite that is red before the run. test/core/gate/old-failures.test.ts has the judgements.
 import { expect, test } from 'vitest';
-import { addMul, breakAdd, check, note, shellCalculator, testFile } from '../../support/calculator.ts';
+import { addMul, breakAdd, check, newTests, note, shellCalculator, testFile } from '../../support/calculator.ts';
 import { attempts, statuses } from '../../support/project.ts';
 import { create, grants, patch, refuses, replies } from '../../support/replies.ts';
 
@@ -79,13 +79,30 @@ test('a suite that is largely red pauses before any attempt, names what is withh
   expect([ended.reason.code, statuses(ended), rulings(project)]).toEqual(['SUITE_RED', ['provisional'], ['granted']]);
 });
 
+test.each([
+  ['that may stop at it', { command: 'sh test.sh && sh other.sh' }, 'BASELINE_RED'],
+  ['for a second test of its name', { script: [replies(1, newTests('twin', TEST_DIV))] }, 'ATTEMPTS_EXHAUSTED'],
+])('an old failure is no excuse in a command %s', async (_, setUp, code) => {
+  const project = red(setUp);
+  expect([(await project.run({ maxAttempts: 1 })).reason.code, project.commits()]).toEqual([code, []]);
+});
+
+test('an old failure is put to the judge again if the plan changes during the run', async () => {
+  const project = red({
+    tasks: ['One.', 'Two.'],
+    script: [replies(1, note), replies(2, create('more.md', 'More.')), UNPLANNED],
+    ruling: refuses(0),
+  });
+  const on = ({ type, task }) =>
+    type === 'attempt.started' && task === 1 && project.edit('plan.md', 'Two.', 'Make test_div pass.');
+  const { tasks } = await project.run({ on, maxAttempts: 1 });
+  expect([tasks[1].status, rulings(project)]).toEqual(['provisional', ['granted', 'refused']]);
+});
+
 test('a check that was red already is left out, with a caution', async () => {
   const project = shellCalculator({ script: [replies(1, note), UNPLANNED] });
   const status = await project.run({ checks: ['echo "3 problems"; exit 1'] });
-  expect([status.state, cautionsOf(status)]).toEqual([
-    'completed',
-    expect.stringMatching(/3 problems.*not held to it/),
-  ]);
+  expect([status.state, cautionsOf(status)]).toEqual(['completed', expect.stringMatching(/3 problems.*no worse/)]);
   expect(project.hearing(0, 0).opening.text).toContain('3 problems');
 });
 
