@@ -3,8 +3,9 @@ import type { gateEffects, SetupOutcome } from '../../../machines/gate-setup.ts'
 import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { essenceOf, type Setup, setupsFor } from '../../core/gate/setups.ts';
 import { describeRun } from '../../core/results/describe.ts';
-import { environmentFaultIn } from '../../core/results/environment.ts';
+import { environmentFaultIn, missingProgramOf } from '../../core/results/environment.ts';
 import { plainText } from '../../core/text/encoding.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
 import { readText } from '../../workspace/files/files.ts';
@@ -47,12 +48,17 @@ export async function runInstall(
   const ran = await execute(scope, key, { kind: 'setup', command, claims: writes }, step);
   const run = recordRun(scope, key, 'setup', ran, step);
   const kept = keepWrites(scope, key, { changes: ran.changes, writer: 'other', claims: writes }, step);
+  // A project may have the lock file of a tool that this user does without. The tests then show whether it was needed.
+  const missing = scope.settings.setup ? undefined : missingProgramOf(run);
+  const message = `${missing} is not installed, so \`${oneLine(run.command, 60)}\` is left out. Its lock file may be out of date.`;
+  if (missing) step.record(() => store.journal.log({ type: 'warning', message }));
+  const exitCode = missing ? 0 : run.exitCode;
   // By then the lock files that it has written are among the manifests.
   step.record(() => {
     const manifests = setupsOf(scope, key).find((setup) => setup.command === command)?.manifests ?? [];
-    store.gates.noteSetup(key, command, run.exitCode === 0 ? stampOf(scope, key, manifests) : null);
+    store.gates.noteSetup(key, command, exitCode === 0 ? stampOf(scope, key, manifests) : null);
   });
-  return { ...run, ...kept };
+  return { ...run, ...kept, exitCode };
 }
 
 /** Takes the next step towards dependencies that match the attempt's manifests. */
@@ -70,8 +76,8 @@ export async function runDueSetup(
 const setUp: Actor<typeof gateEffects.setUp, WorkspaceScope> = async (scope, key, step): Promise<SetupOutcome> => {
   const run = await runDueSetup(scope, key, step);
   if (!run) return { kind: 'upToDate' };
-  const fault = environmentFaultIn(run, ['disk']);
-  const message = `Set-up has run out of disk space: ${fault}. No attempt is spent. Make room, and resume.`;
+  const fault = environmentFaultIn(run, missingProgramOf(run) ? ['dependency'] : ['disk']);
+  const message = `Set-up cannot run: ${fault}. No attempt is spent. Mend that, and resume.`;
   if (fault) return { kind: 'blocked', reason: { code: 'ENVIRONMENT_BROKEN', message } };
   return run.exitCode === 0 ? { kind: 'advanced' } : { kind: 'failed', detail: describeRun(run) };
 };

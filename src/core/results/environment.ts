@@ -1,4 +1,5 @@
 // What a failing command prints when the fault may lie with the machine, and not with the change.
+import { commandsIn, NOT_FOUND } from '../rules/commands.ts';
 import { oneLine } from '../text/printable.ts';
 
 const SIGNS = {
@@ -10,6 +11,20 @@ const SIGNS = {
 };
 
 type Kind = keyof typeof SIGNS;
+
+/** The program that a command itself names, and that is not installed. */
+export function missingProgramOf({
+  command,
+  exitCode,
+  output,
+}: {
+  command: string;
+  exitCode: number | null;
+  output: string;
+}): string | undefined {
+  const [, program] = (exitCode === NOT_FOUND && /([\w.-]+): (?:command )?not found$/m.exec(output)) || [];
+  return commandsIn(command).some(([first]) => first === program) ? program : undefined;
+}
 
 /** The first line of a failed run that shows one of these `kinds` of fault. */
 export function environmentFaultIn(

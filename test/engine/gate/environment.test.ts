@@ -96,6 +96,25 @@ test('what an earlier task has broken behind a quick gate is not laid to the mac
   expect((await project.run({ quickTest: 'true', maxAttempts: 1 })).reason.code).toBe('ATTEMPTS_EXHAUSTED');
 });
 
+test('set-up whose tool is not installed is left out if it was only detected, and pauses the run if it is set', async () => {
+  const lacking = () => {
+    const project = new Project({
+      files: { 'uv.lock': '' },
+      script: replies(1, create('pyproject.toml', '[project]')),
+    });
+    // Whatever this machine has.
+    project.write('../bin/uv', 'echo "sh: 1: uv: not found"; exit 127', 0o755);
+    project.env.PATH = `${project.at('../bin')}:${project.env.PATH}`;
+    return project;
+  };
+  const detected = lacking();
+  expect([(await detected.run()).state, detected.warnings()[0]]).toEqual([
+    'completed',
+    expect.stringContaining('uv is not installed'),
+  ]);
+  expect((await lacking().run({ setup: ['uv sync'] })).reason.code).toBe('ENVIRONMENT_BROKEN');
+});
+
 test('set-up that fills the disk costs no attempt', async () => {
   const project = new Project({ script: writeParts(1) });
   const run = '[ -e $OUTSIDE/room ] || { echo "npm error code ENOSPC"; exit 1; }';
