@@ -243,3 +243,14 @@ test('many versions of a large file take little room in the store, and come back
     `${lines.map((line, index) => (index % 100 === 0 ? `changed ${index / 100}` : line)).join('\n')}\n`,
   );
 });
+
+test("set-up neither commits nor waits for a lock file of the user's that git does not track", async () => {
+  const project = new Project({ script: replies(1, create('parts/1.txt', 'good')) });
+  project.write('package-lock.json', 'mine\n');
+  const { state } = await project.run({ setup: [{ run: 'echo new > package-lock.json', when: ['parts/'] }] });
+  expect([state, project.filesOf(), project.read('package-lock.json')]).toEqual([
+    'completed',
+    ['parts/1.txt'],
+    'mine\n',
+  ]);
+});

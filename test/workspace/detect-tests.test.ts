@@ -46,6 +46,11 @@ test.each([
   ['make test', { Makefile: 'test:\n\t$(CMAKE) --build build\n', 'CMakeLists.txt': 'enable_testing()' }],
   ['make test', { Makefile: 'test:\n\t./gradlew test\n', 'build.gradle': '', gradlew: '' }],
   ['mvn -B --fail-at-end test', { 'pom.xml': '', 'build.gradle': '' }],
+  [
+    'python3 -m unittest discover',
+    { 'test.py': 'import unittest\nclass A(unittest.TestCase): pass', 'tox.ini': 'pytest' },
+  ],
+  [undefined, { 'test.py': 'print(1)' }],
   [['make test', 'mvn -B --fail-at-end test'], { Makefile: 'test:\n\t./demo\n', 'pom.xml': '' }],
   ['cargo test', { 'Cargo.toml': '' }],
   ['go test ./...', { 'go.mod': '' }],

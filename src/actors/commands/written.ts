@@ -1,6 +1,8 @@
 // The facts about the files that a command has written, from which `fateOf` tells what becomes of each.
+
 import { join } from 'node:path';
 import { isGenerated } from '../../core/gate/file-kinds.ts';
+import { isLockFile } from '../../core/gate/setups.ts';
 import { digestOfState } from '../../core/patch/change-set.ts';
 import { isObjectFile, outputFolderOf, patternOf } from '../../core/rules/artifacts.ts';
 import type { Write } from '../../core/rules/writes.ts';
@@ -97,7 +99,8 @@ export function factsAbout(
       isOfBaseline: isKnownArtifact(artifacts, path, isNew),
       isAsInBaseline: artifacts.has(path) && artifacts.get(path) === digestAt(root, path),
       isBuilt: isCompiled || (isNew && outputFolders.includes(outputFolderOf(path) ?? '')),
-      isUsers: moved.has(path) || (!isNew && !uncommitted.has(path) && isUntracked(path)),
+      // A clone would not have an untracked lock file, so it need not be brought up to date.
+      isUsers: moved.has(path) || (!isNew && isUntracked(path) && (!uncommitted.has(path) || isLockFile(path))),
       isIrreplaceable: !git && before !== null && (before === 'other' || !isGenerated(before)),
       isStaged: staged.includes(path),
     };

@@ -162,5 +162,11 @@ export function parseDiff(diff: string): FileDiff[] {
   const reader = new Reader();
   for (let index = 0; index < lines.length; ) index += reader.read(lines.slice(index, index + 3));
   const isEmpty = (hunk: Hunk): boolean => hunk.lines.every(({ sign, text }) => sign === '?' && text.trim() === '');
-  return reader.files.map((file) => ({ ...file, hunks: file.hunks.filter((hunk) => !isEmpty(hunk)) }));
+  // CRLF is meant only if the added lines have it, and the diff's own do not.
+  const ending =
+    /^@@[^\r\n]*\n\+[^\r\n]*\r\n/m.test(diff) && !/^\+(?!\+\+ )[^\r\n]*\n(?!\\)/m.test(diff) ? '\r\n' : undefined;
+  return reader.files.map((file) => ({
+    ...file,
+    hunks: file.hunks.flatMap((hunk) => (isEmpty(hunk) ? [] : { ...hunk, ending })),
+  }));
 }

@@ -19,7 +19,7 @@ export type Write = { path: string } & Partial<
     | 'isAsInBaseline'
     /** A compiled program, or a file in a build folder that holds no source. */
     | 'isBuilt'
-    /** The user's ignored file, or an untracked one that has only moved. */
+    /** The user's ignored file, or an untracked one that is a lock file or has only moved. */
     | 'isUsers'
     /** Neither git nor a generator could bring back what it held. */
     | 'isIrreplaceable'

@@ -55,7 +55,12 @@ function python(folder: Folder, isAlone: boolean): string | undefined {
     folder.has('pytest.ini') ||
     places.some((place) => place.has('conftest.py')) ||
     /\bpytest\b/.test(settings.join('\n'));
-  const home = places.find(({ names }) => names.some((name) => PYTHON_TEST.test(name)));
+  // Many a `test.py` is only somebody's scratch file.
+  const testsIn = (place: Folder): string[] =>
+    place.names.filter(
+      (name) => PYTHON_TEST.test(name) || (name === 'test.py' && /\bTestCase\b/.test(place.text(name))),
+    );
+  const home = places.find((place) => testsIn(place).length > 0);
   // A package with no lock file of its own may share the environment at the project's top.
   const homes = folder.has('uv.lock', 'poetry.lock') ? [folder.path] : [folder.path, '.'];
   const venv = homes
@@ -66,12 +71,15 @@ function python(folder: Folder, isAlone: boolean): string | undefined {
   if (folder.has('manage.py') && !usesPytest) return `${interpreter} manage.py test`;
   // Beside another language's suite, a mention of pytest is not enough.
   if (!home && !(usesPytest && (isAlone || folder.children().some((child) => child.has('tests'))))) return undefined;
-  const tests =
-    home?.names
-      .filter((name) => PYTHON_TEST.test(name))
-      .slice(0, 5)
-      .map((name) => home.text(name)) ?? [];
-  if (usesPytest || !home || !tests.every((text) => /\bunittest\b/.test(text) && !/^def test|\bpytest\b/m.test(text)))
+  const names = home ? testsIn(home) : [];
+  const tests = names.slice(0, 5).map((name) => home?.text(name) ?? '');
+  // pytest would not find these by itself.
+  const isOneFile = names.length === 1 && /^tests?\.py$/.test(names[0] ?? '') && !folder.has('pytest.ini');
+  if (
+    (usesPytest && !isOneFile) ||
+    !home ||
+    !tests.every((text) => /\bunittest\b/.test(text) && !/^def test|\bpytest\b/m.test(text))
+  )
     return launcher ? `${launcher}pytest` : `${interpreter} -m pytest`;
   return `${interpreter} -m unittest discover${home.has('__init__.py') || home === folder ? '' : ` -s ${home.path.slice(folder.path === '.' ? 0 : folder.path.length + 1)}`}`;
 }
