@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { attempts, nth, Project } from '../support/project.ts';
 import { create, planOf, replace, replies, runTests, writeParts } from '../support/replies.ts';
 
-/** Does what `make` would. */
-const MAKE = '[ -e built ] && [ ! source -nt built ] || cp source built';
+/** Does what `make` would. In macOS's `sh`, `-nt` knows only whole seconds. */
+const MAKE = '[ -e built ] && [ -z "$(find source -newer built)" ] || cp source built';
 const change = (line) => replace('source', 'old', line);
 
 describe('a stale build makes no test pass', () => {
