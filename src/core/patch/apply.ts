@@ -79,9 +79,9 @@ function collect(changes: Changes, hunk: Hunk, start: number, lineCount: number)
   }
 }
 
-function rebuild(old: readonly Line[], { removed, inserted, endsWithNewline }: Changes, usual = '\n'): string {
+function rebuild(old: readonly Line[], { removed, inserted, endsWithNewline }: Changes): string {
   const endingNear = (index: number): string =>
-    old[index - 1]?.ending || old[index]?.ending || old[index - 2]?.ending || usual;
+    old[index - 1]?.ending || old[index]?.ending || old[index - 2]?.ending || '\n';
   const lines: Line[] = [];
   for (let index = 0; index <= old.length; index++) {
     for (const text of inserted.get(index) ?? []) lines.push({ text, ending: endingNear(index) });
@@ -136,5 +136,5 @@ export function applyHunks(
         : error;
     }
   });
-  return { bytes: encode({ ...file, text: rebuild(old, changes, given[0]?.ending) }), starts };
+  return { bytes: encode({ ...file, text: rebuild(old, changes) }), starts };
 }

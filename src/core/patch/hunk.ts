@@ -14,8 +14,6 @@ export type Hunk = {
   lines: HunkLine[];
   oldLacksNewline: boolean;
   newLacksNewline: boolean;
-  /** How the lines of a new file end, if that is not with LF. */
-  ending?: string;
 };
 
 const END_MARKER = /^(EO[FT]|END\w*|PATCH|Done\W*|`{3,}|\*{3}.*|\\.*)$/;

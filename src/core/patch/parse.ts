@@ -64,7 +64,10 @@ class Reader {
   #hasNames = false;
 
   /** Reads the first of `lines`, and says how many it took. The two after it are there to look at. */
-  read([line = '', next = '', after = '']: readonly string[]): number {
+  read(lines: readonly string[]): number {
+    // Added lines take the line ends of the file. A new file has none, so it keeps theirs.
+    const isOfNewFile = this.#hunk !== undefined && this.#file().from === null && lines[0]?.startsWith('+');
+    const [line = '', next = '', after = ''] = isOfNewFile ? lines : lines.map((one) => one.replace(/\r$/, ''));
     if (this.#areNames(line, next, after)) {
       const file = this.#hunk || this.#hasNames ? this.#openFile() : this.#file();
       if (!file.isRename) Object.assign(file, { from: nameIn(line.slice(4)), to: nameIn(next.slice(4)) });
@@ -158,15 +161,10 @@ export function parseDiff(diff: string): FileDiff[] {
       `The diff has ${diff.length} characters, and the limit is ${MAX_DIFF_CHARS}. Send it in parts.`,
     );
   }
-  const lines = unwrap(diff.replace(/^\uFEFF|\r?\n$/g, '').split(/\r?\n/));
+  const hasOwnCrlf = /^(@@|---|\*{3}).*\r/m.test(diff);
+  const lines = unwrap((hasOwnCrlf ? diff.replaceAll('\r\n', '\n') : diff).replace(/^\uFEFF|\n$/g, '').split('\n'));
   const reader = new Reader();
   for (let index = 0; index < lines.length; ) index += reader.read(lines.slice(index, index + 3));
   const isEmpty = (hunk: Hunk): boolean => hunk.lines.every(({ sign, text }) => sign === '?' && text.trim() === '');
-  // CRLF is meant only if the added lines have it, and the diff's own do not.
-  const ending =
-    /^@@[^\r\n]*\n\+[^\r\n]*\r\n/m.test(diff) && !/^\+(?!\+\+ )[^\r\n]*\n(?!\\)/m.test(diff) ? '\r\n' : undefined;
-  return reader.files.map((file) => ({
-    ...file,
-    hunks: file.hunks.flatMap((hunk) => (isEmpty(hunk) ? [] : { ...hunk, ending })),
-  }));
+  return reader.files.map((file) => ({ ...file, hunks: file.hunks.filter((hunk) => !isEmpty(hunk)) }));
 }

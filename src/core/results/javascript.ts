@@ -86,8 +86,8 @@ export const vitest: TestRunner = {
   files: SCRIPT_TESTS,
 };
 
-const JEST_FILE = /^ ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ m?s.*\))?$/;
-const JEST_TEST = /^( +)(✓|✕|○ skipped|✎ todo) (.*?)(?: \([\d.]+ m?s\))?$/;
+const JEST_FILE = /^ ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ ?m?s.*\))?$/;
+const JEST_TEST = /^( +)(✓|✕|○ skipped|✎ todo) (.*?)(?: \([\d.]+ ?m?s\))?$/;
 const JEST_DETAILS = /^ {2}● (.*)$/;
 
 const readJest: Reader = (lines) => {

@@ -80,7 +80,7 @@ describe('a sound diff is applied', () => {
 describe('what the diff does not mean to change is kept', () => {
   test.each([
     ['CRLF', 'a\r\nb\r\n', '@@\n a\n-b\n+B\n+C\n', 'a\r\nB\r\nC\r\n'],
-    ['the CRLF of a new file', '', '--- /dev/null\n+++ b/f\n@@ -0,0 +1,2 @@\n+a\r\n+b\r\n', 'a\r\nb\r\n'],
+    ['the line ends of a new file', '', '--- /dev/null\n+++ b/f\n@@ -0,0 +1,2 @@\n+a\r\n+b\n', 'a\r\nb\n'],
     ["unless that is the diff's own", '', '--- /dev/null\r\n+++ b/f\r\n@@\r\n+a\r\n+b\r\n', 'a\nb\n'],
     ['mixed line ends', 'a\nb\r\nc\r\nd\n', '@@\n a\n b\n-c\n+C\n d\n', 'a\nb\r\nC\r\nd\n'],
     ['the line end of a line that is replaced', 'a\nb\r\nc\n', '@@\n a\n-b\n+B\n c\n', 'a\nB\r\nc\n'],

@@ -261,3 +261,7 @@ test.each([
   const now = withSilentPackages(before, await reportOf(packages), exitCode);
   expect(now && [now.passed, now.failed.map(({ name }) => name)]).toEqual(expected);
 });
+
+test.each(['(3 ms)', '(3ms)', '(1.2 s)'])("the time %s is no part of a name in jest's report", async (time) => {
+  expect(await read(JEST_PASSES.replace('(1 ms)', time))).toMatchObject({ passed: ['a.test.js > a'] });
+});
