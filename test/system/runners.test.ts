@@ -95,7 +95,7 @@ const typescript = (files, header, test) => ({
   files: {
     ...files,
     'calc.ts': '// calc\nexport const two: number = 2;\n',
-    'other.test.ts': `${header}\n${test}('test_other', () => {});\n`,
+    'other.test.ts': `${header}\n${test}('test_other', () => {});\n${test}.${test === 'test' ? 'skip' : 'ignore'}('test_later', () => {});\n`,
     'calc.test.ts': `${header}
 import { two } from './calc.ts';
 // tests
@@ -277,7 +277,7 @@ describe.each(Object.entries(RUNNERS))('with %s', (_, runner) => {
     expect(history(project, 1)).toEqual(['in progress', 'provisional', 'completed']);
     expect([passesOf(project), warnings(project), project.changes()]).toEqual([
       ['test_other', 'test_three', 'test_two'],
-      '',
+      expect.stringMatching(/^`.*` skips 1 test from the start.*$/),
       [],
     ]);
   });

@@ -9,6 +9,7 @@ import type { Baseline } from '../../core/gate/ratchet.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { environmentFaultIn } from '../../core/results/environment.ts';
+import { totalOf } from '../../core/results/results.ts';
 import { isTestFile } from '../../core/rules/paths.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count, duration } from '../../core/text/wording.ts';
@@ -139,9 +140,14 @@ async function noteStart(scope: WorkspaceScope, ran: readonly Suite[], step: Ste
     step.record(() => store.baselines.noteOld(command, old));
   }
   for (const { command, baseline, run } of ran) {
-    const skipped = baseline.results?.skipped ?? [];
-    if (skipped.length === 0 || store.baselines.get(command) || quickTestOf(scope).includes(command)) continue;
-    const message = `\`${oneLine(run.command, 60)}\` skips ${count(skipped.length, 'test')} from the start: ${shortNames(skipped)}. ${withheldFrom(scope, run)}`;
+    const names = baseline.results?.skipped ?? [];
+    // pytest and nextest only count them.
+    const skipped = Math.max(
+      names.length,
+      totalOf(run.output.split('\n'), /\b(\d+) skipped(?=.* in [\d.]+s|(?<= tests? run: .*))/),
+    );
+    if (skipped === 0 || store.baselines.get(command) || quickTestOf(scope).includes(command)) continue;
+    const message = `\`${oneLine(run.command, 60)}\` skips ${count(skipped, 'test')} from the start${names.length > 0 ? `: ${shortNames(names)}` : ''}. ${withheldFrom(scope, run)}`;
     step.record(() => store.journal.log({ type: 'warning', message: message.trim() }));
   }
 }
