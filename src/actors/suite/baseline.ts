@@ -90,7 +90,7 @@ export async function withSuitesWorkspace<Result>(
 export async function updateBaselines(
   scope: WorkspaceScope,
   commands: readonly string[],
-  { isSecondTry, work }: { isSecondTry: boolean; work: string },
+  { isSecondTry, work, isClosing = false }: { isSecondTry: boolean; work: string; isClosing?: boolean },
   step: Step,
 ): Promise<(Suite & { broken: Reason | undefined })[]> {
   const { store, workspace } = scope;
@@ -106,8 +106,8 @@ export async function updateBaselines(
     const { baseline, write } = nextBaseline(scope, command, result, { head: workspace.base.head, work });
     const [before, taken] = [store.baselines.get(command), store.baselines.takenOn(command)];
     const broken = before && isRequired(scope, command) ? brokenEnvironment(before, result, run) : undefined;
-    // Only on other code, and with room on the disk, may such a failure be the code's. It is then reported once.
-    const isSameCode = taken?.head === workspace.base.head && taken.work === work;
+    // The machine's fault is no baseline. With room on the disk, it may be the code's if that is other, or is built afresh.
+    const isSameCode = !isClosing && taken?.head === workspace.base.head && taken.work === work;
     if (!broken || !(isSameCode || environmentFaultIn(run, ['disk']))) step.record(write);
     all.push({ command, baseline, run, broken });
     if (first && isBaselineGreen(scope, baseline))

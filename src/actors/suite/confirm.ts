@@ -49,7 +49,7 @@ const confirmSuite: Actor<typeof suiteEffects.confirmSuite, CommandScope> = asyn
     const ran = await updateBaselines(
       workspaceScope,
       commands,
-      { isSecondTry, work: isBare ? '' : digestOfUserChanges(workspaceScope) },
+      { isSecondTry, isClosing: true, work: isBare ? '' : digestOfUserChanges(workspaceScope) },
       step,
     );
     const outOfRoom = ran.find(({ run }) => environmentFaultIn(run, ['disk']))?.broken;

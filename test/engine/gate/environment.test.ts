@@ -79,6 +79,17 @@ test.each([
   expect((await project.run({ maxAttempts: 1 })).reason.code).toBe('ATTEMPTS_EXHAUSTED');
 });
 
+test.each(['sh: 1: tool: not found', 'EADDRINUSE'])(
+  'a closing suite that fails with "%s" is not taken for green',
+  async (line) => {
+    // The gate leaves an ignored file behind, so the suite runs again. That third run fails, and so does any later one.
+    const suite = `touch built; echo >> $OUTSIDE/runs; [ $(wc -l < $OUTSIDE/runs) -lt 3 ] || { echo "${line}"; exit 1; }`;
+    const project = new Project({ files: { '.gitignore': 'built\n', 'test.sh': suite }, script: writeParts(1) });
+    const { state, tasks } = await project.run({ maxAttempts: 1 });
+    expect([state === 'completed', tasks.at(-1).id]).toEqual([false, 'repair']);
+  },
+);
+
 test('a full disk in the closing suite blames no task', async () => {
   const files = { 'test.sh': '[ ! -e parts/1.txt ] || [ -e $OUTSIDE/room ] || { echo ENOSPC; exit 1; }' };
   const project = new Project({ files, script: writeParts(1) });
