@@ -75,10 +75,16 @@ function digestOf(
   return createHash('sha256').update(JSON.stringify(asked)).digest('base64url');
 }
 
-type OldQuestion = Suite & { old: OldFailures; tests: OldFailures['tests']; exhibit: Exhibit };
+type OldQuestion = Suite & {
+  old: OldFailures;
+  tests: OldFailures['tests'];
+  exhibit: Exhibit;
+  ruling: Ruling | undefined;
+  isUnruled: boolean;
+};
 
 /** For each command that has been red since before the run: its failures outside the files that tasks name, and the ruling on those. */
-export function oldQuestions(scope: RunScope): (OldQuestion & { isAsked: boolean; ruling: Ruling | undefined })[] {
+export function oldQuestions(scope: RunScope): OldQuestion[] {
   const { tasks, rulings } = scope.store;
   return lastRunsOf(scope, ratchetedOf(scope)).flatMap((suite) => {
     const { old, results } = suite.baseline;
@@ -99,7 +105,7 @@ export function oldQuestions(scope: RunScope): (OldQuestion & { isAsked: boolean
     const ruling = isAsked
       ? rulings.precedent(NO_ATTEMPT, digestOf(scope, NO_ATTEMPT, 'oldFailures', exhibit))
       : undefined;
-    return { ...suite, old, tests, exhibit, isAsked, ruling };
+    return { ...suite, old, tests, exhibit, ruling, isUnruled: isAsked && !ruling };
   });
 }
 
@@ -127,7 +133,7 @@ const EXHIBITS: Record<Exception, (scope: RunScope, key: AttemptKey) => Exhibit>
     return { ...NOTHING, subject: 'it changed nothing', report, commands: commands.slice(-SHOWN_COMMANDS) };
   },
   oldFailures: (scope) =>
-    oldQuestions(scope).find(({ isAsked, ruling }) => isAsked && !ruling)?.exhibit ?? { ...NOTHING, subject: '' },
+    oldQuestions(scope).find(({ isUnruled }) => isUnruled)?.exhibit ?? { ...NOTHING, subject: '' },
 };
 
 /** Cuts the longest texts first, so that no large file can push a small one out of sight. */

@@ -13,8 +13,7 @@ import { isSameFile, readState } from './files/files.ts';
 import { entriesOf } from './files/listing.ts';
 import { CLOCK_SLACK_MS, foldersAbove, isInstalled, statAt } from './files/places.ts';
 import { holdsSecrets } from './files/secrets-files.ts';
-import { nulEnded } from './git/commit.ts';
-import { type Git, topOf } from './git/git.ts';
+import { type Git, nulEnded, topOf } from './git/git.ts';
 import { Repository } from './git/repository.ts';
 import { positionOf } from './git/status.ts';
 

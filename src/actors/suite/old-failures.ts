@@ -18,7 +18,7 @@ const triageOldFailures: Actor<typeof suiteEffects.triageOldFailures, CommandSco
   const { store, settings, workspaces } = scope;
   const { tasks, attempts, baselines, journal, notable } = store;
   const questions = oldQuestions(scope);
-  if (questions.some(({ isAsked, ruling }) => isAsked && !ruling)) {
+  if (questions.some(({ isUnruled }) => isUnruled)) {
     step.record(() => {
       if (attempts.of(NO_ATTEMPT.task).length > 0) return;
       // The judge's usage is kept with an attempt.

@@ -6,7 +6,7 @@ import { AgenticFlowError } from '../../core/errors.ts';
 import { spentBudget } from '../../core/rules/budget.ts';
 import { headOf } from '../../core/text/excerpt.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { progressOf } from '../../persistence/run/progress.ts';
+import { isBeingResumed, progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { hasRun, isRunLive, layoutFor, makeStateFolder, type ProjectOptions, readRun } from '../project/project.ts';
 import { status } from '../queries/status.ts';
@@ -30,7 +30,7 @@ function isUnderWay({ journal, run, attempts, notable }: Store): boolean {
   const [{ running, rest, wait }, { seq }] = [progressOf(journal), journal.latest()];
   const opening = notable.until(seq).findLast(({ type }) => type === 'run.resumed')?.seq ?? 0;
   const used = { ...attempts.usage(), costUsd: attempts.knownUsd(), workedMs: notable.workedMs(seq) };
-  const isAtWork = running.length > 0 && !rest && !journal.inbox().some(({ event }) => event.type === 'RESUME');
+  const isAtWork = running.length > 0 && !rest && !isBeingResumed(journal);
   const hasWorked = journal.eventsOfType('attempt.started', opening).length > 0;
   const isWaitingLong = wait !== null && wait.untilMs > Date.now() + LONG_WAIT_MS;
   return (isAtWork || hasWorked || isWaitingLong) && !spentBudget(run.get().overrides, used);

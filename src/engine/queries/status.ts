@@ -1,6 +1,6 @@
 import type { Evidence, Reason } from '../../../machines/shared/vocabulary.ts';
 import type { TaskStatus } from '../../persistence/run/progress.ts';
-import { progressOf, type RunState } from '../../persistence/run/progress.ts';
+import { isBeingResumed, progressOf, type RunState } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Usage } from '../../persistence/run/tables/attempts.ts';
 import type { Dispatch } from '../../persistence/run/tables/commands.ts';
@@ -75,7 +75,7 @@ function commandsOf(store: Store, dispatches: readonly Dispatch[]): Status['comm
 export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[] = entriesOf(store)): Status {
   const { rest: stored, reason, wait, steered } = progressOf(store.journal);
   // A run that has just been resumed is running, although its machine has yet to hear of it.
-  const rest = isLive && store.journal.inbox().some(({ event }) => event.type === 'RESUME') ? undefined : stored;
+  const rest = isLive && isBeingResumed(store.journal) ? undefined : stored;
   const { id, source, branch, isCommitting, worktree, sandbox, passesOnlyWith } = store.run.get();
   const dispatches = isLive ? store.dispatches.all() : [];
   const stuck = dispatches.find((one) => one.worker === null);

@@ -76,6 +76,10 @@ export function machinesIn(
   return under('run', (journal.snapshot() ?? {}) as Stored);
 }
 
+/** Whether a process has resumed the run, and its machine has yet to hear of that. */
+export const isBeingResumed = (journal: Pick<Journal, 'inbox'>): boolean =>
+  journal.inbox().some(({ event }) => event.type === 'RESUME');
+
 export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);

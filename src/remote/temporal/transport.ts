@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { AgenticFlowError } from '../../core/errors.ts';
 import type { FileState } from '../../core/patch/operations.ts';
 import { statAt } from '../../workspace/files/places.ts';
-import { type Git, GitError, topOf } from '../../workspace/git/git.ts';
+import { type Git, GitError, nulEnded, topOf } from '../../workspace/git/git.ts';
 import { REFS } from './protocol.ts';
 
 const SWEEP_MS = 10_000;
@@ -74,7 +74,7 @@ export class Transport {
         fs.writeFileSync(join(top, git.prefix, path), state.bytes, { mode: state.mode | 0o600 });
       }
       const env = { GIT_DIR: git.folder, GIT_WORK_TREE: top, GIT_INDEX_FILE: join(scratch, 'index') };
-      const input = [...files.keys()].map((path) => `${git.prefix}${path}\0`).join('');
+      const input = nulEnded([...files.keys()].map((path) => git.prefix + path));
       const [tree = '', commit = ''] = (
         await git.text(PACK, { args: [head ?? ''], input, env, signal, writes: true })
       ).split('\n');

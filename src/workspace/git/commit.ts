@@ -43,8 +43,6 @@ export const stageArgs = ({ runner }: Git, parent: string | null, paths: readonl
 /** Marks the paths on standard input as outside a sparse checkout. Git then neither misses them nor needs their objects. */
 export const LEAVE_OUT = 'git update-index -z --skip-worktree --stdin || :';
 
-export const nulEnded = (paths: Iterable<string>): string => Array.from(paths, (path) => `${path}\0`).join('');
-
 /** `sinceMs` is a time before the first of the commit's objects was written. */
 type NewCommit = { parent: string | null; paths: string[]; message: string; sinceMs: number };
 

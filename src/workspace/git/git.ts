@@ -146,3 +146,6 @@ export class Git {
 }
 
 export const topOf = ({ runner, prefix }: Git): string => resolve(runner.root, prefix.replace(/[^/]+/g, '..'));
+
+/** Paths as git takes them with `-z --stdin`. */
+export const nulEnded = (paths: Iterable<string>): string => Array.from(paths, (path) => `${path}\0`).join('');

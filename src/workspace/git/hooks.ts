@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { oneLine } from '../../core/text/printable.ts';
 import type { CommandResult, Wrapper } from '../exec/runner.ts';
 import { statAt } from '../files/places.ts';
-import { LEAVE_OUT, nulEnded, STAGE, stageArgs } from './commit.ts';
+import { LEAVE_OUT, STAGE, stageArgs } from './commit.ts';
 import type { Git } from './git.ts';
+import { nulEnded } from './git.ts';
 
 /** The hooks that `git commit` runs before it commits, with the arguments that it gives them. */
 const BEFORE_COMMIT = {

@@ -5,8 +5,9 @@ import { REMOVAL } from '../copy/homes.ts';
 import { stampOf } from '../copy/mirror.ts';
 import { entriesOf } from '../files/listing.ts';
 import { statAt } from '../files/places.ts';
-import { LEAVE_OUT, nulEnded } from './commit.ts';
+import { LEAVE_OUT } from './commit.ts';
 import type { Git } from './git.ts';
+import { nulEnded } from './git.ts';
 import type { Position } from './status.ts';
 
 /** The folders in which git-crypt and transcrypt keep their keys. They look for them in each worktree's own git folder. */

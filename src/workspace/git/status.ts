@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Edit } from '../../core/patch/change-set.ts';
 import { statAt } from '../files/places.ts';
 import type { Git } from './git.ts';
+import { nulEnded } from './git.ts';
 
 const OPERATIONS = {
   MERGE_HEAD: 'a merge',
@@ -86,7 +87,7 @@ export async function statusOf(git: Git, paths: readonly string[] = ['.'], signa
 
 /** Those of these new files that a commit would leave out. */
 export async function ignoredAmong(git: Git, paths: readonly string[], signal: AbortSignal): Promise<string[]> {
-  const input = paths.map((path) => `./${path}\0`).join('');
+  const input = nulEnded(paths.map((path) => `./${path}`));
   const ignored = input === '' ? [] : await git.entries('env git check-ignore -z --stdin || :', { input, signal });
   return ignored.map((path) => path.slice(2));
 }
