@@ -11,7 +11,7 @@ import type { Loan } from '../persistence/run/tables/edits.ts';
 import { ON_LOAN } from '../persistence/run/tables/edits.ts';
 import type { Base, Checkout } from './checkout.ts';
 import { baseOf, committedState, restore } from './checkout.ts';
-import { stampOf } from './copy/mirror.ts';
+import { stampOf } from './copy/tree.ts';
 import { bringTo, isSameFile, readState } from './files/files.ts';
 import { existingFolder, statAt } from './files/places.ts';
 

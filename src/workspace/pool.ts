@@ -1,19 +1,22 @@
 // Which workspace each attempt has, and what a workspace needs before it is used.
+
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import type { AttemptKey } from '../../machines/shared/keys.ts';
 import { NO_ATTEMPT } from '../../machines/shared/keys.ts';
 import type { FileVersion } from '../core/patch/change-set.ts';
 import type { Settings } from '../core/settings/settings.ts';
 import { list } from '../core/text/wording.ts';
+import type { LogEvent } from '../persistence/run/events.ts';
 import type { Regeneration } from '../persistence/run/tables/commands.ts';
 import { type Checkout, userChangesIn } from './checkout.ts';
-import { removeHomes } from './copy/homes.ts';
-import { MAX_COPIED_GIB, oversizedAmong, untrackedEntries } from './copy/origin.ts';
+import { openOrigin } from './copy/open-origin.ts';
+import type { Origin } from './copy/origin.ts';
+import { MAX_COPIED_GIB } from './copy/oversized.ts';
 import { RegenerationLog } from './copy/regeneration-log.ts';
 import type { Tester } from './exec/tester.ts';
 import type { Access } from './files/access.ts';
 import { statAt } from './files/places.ts';
-import { topOf } from './git/git.ts';
 import { gatesInPlace } from './in-place.ts';
 import { type Cleaning, type Ran, Workspace } from './workspace.ts';
 
@@ -40,7 +43,7 @@ type Run = Checkout & {
   access: Access;
   layout: { root: string };
   run: { source: string };
-  settings: Pick<Settings, 'workspace'>;
+  settings: Pick<Settings, 'workspace' | 'jobs'>;
   workers: object | undefined;
 };
 
@@ -60,6 +63,8 @@ type Slot = {
   isReady: boolean;
   /** Set once a shell has run in it. What that did to ignored files is undone before the gate. */
   hasHadShell?: boolean;
+  /** The version on which commands have run with other attempts' work. Unless that all lands, what they wrote is undone. */
+  speculatedOn?: number;
   userChanges: ReadonlySet<string>;
   regenerations: RegenerationLog;
   /** By command: how it has run before the gate, for the sub-agent or speculatively, and on which version of the workspace. */
@@ -73,11 +78,18 @@ export class WorkspacePool {
   /** Which regenerations the checkout has had, if gates run in place. */
   readonly ofCheckout = new RegenerationLog();
   readonly #slots: Slot[] = [];
-  #oversized: Promise<Set<string>> | undefined;
-  #lastSerial: Promise<unknown> = Promise.resolve();
+  readonly #closing = new AbortController();
+  readonly #signal: AbortSignal;
+  #origin: Promise<Origin> | undefined;
+  readonly #inTurn = pLimit(1);
   readonly #sideBySide = new Set<Promise<unknown>>();
   /** Set once two jobs' commands have wanted the same port. */
   takesTurns = false;
+
+  /** `signal` interrupts the process. */
+  constructor(signal: AbortSignal | undefined) {
+    this.#signal = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
+  }
 
   get hasSeveralJobs(): boolean {
     return this.#slots.length > 1;
@@ -102,10 +114,13 @@ export class WorkspacePool {
     const slot = this.#slotOf(key) ?? (await this.#lease(scope, key));
     const { workspace, regenerations } = slot;
     const extent = cleaning === 'none' && (!slot.isReady || slot.hasHadShell) ? 'lastUse' : cleaning;
-    Object.assign(slot, { isReady: false, hasHadShell: false });
+    const { speculatedOn } = slot;
+    Object.assign(slot, { isReady: false, hasHadShell: false, speculatedOn: undefined });
     const reset = (): Promise<void> => workspace.reset(files, extent, signal);
     // A checkout that is lent holds work that has not landed.
     await (gatesInPlace(scope) ? this.serially(reset) : reset());
+    if (extent === 'none' && (speculatedOn ?? workspace.version) !== workspace.version)
+      return this.isolate(scope, key, files, 'lastUse', signal);
     if (extent !== 'none') slot.results.clear();
     if (extent !== 'none') regenerations.rollBack(extent !== 'lastUse');
     // What these had made was in some other workspace, or has been cleaned away.
@@ -142,6 +157,11 @@ export class WorkspacePool {
     Object.assign(this.#slotOf(key) ?? {}, { hasHadShell: true });
   }
 
+  noteSpeculation(key: AttemptKey): void {
+    const slot = this.#slotOf(key);
+    if (slot) slot.speculatedOn = slot.workspace.version;
+  }
+
   noteRegenerated(regeneration: Regeneration): void {
     this.#slotOf(regeneration)?.regenerations.note(regeneration);
   }
@@ -169,13 +189,12 @@ export class WorkspacePool {
 
   /** Does `work` once all that were given before it have ended. */
   serially<Result>(work: () => Promise<Result>): Promise<Result> {
-    const turn = this.#lastSerial.then(() => Promise.allSettled(this.takesTurns ? this.#sideBySide : [])).then(work);
-    this.#lastSerial = turn.catch(() => {});
-    return turn;
+    return this.#inTurn(() => Promise.allSettled(this.takesTurns ? this.#sideBySide : []).then(work));
   }
 
-  async close({ tester, git }: Run): Promise<void> {
-    if (this.#slots.length > 0) await removeHomes(tester.runner, git);
+  close(): void {
+    this.#closing.abort();
+    for (const { workspace } of this.#slots) workspace.close();
   }
 
   #slotOf(key: AttemptKey): Slot | undefined {
@@ -183,13 +202,10 @@ export class WorkspacePool {
   }
 
   async #lease(scope: Run, key: AttemptKey): Promise<Slot> {
-    const { tester, git, layout, run } = scope;
-    this.#oversized ??= findOversized(scope);
-    const oversized = await this.#oversized;
+    this.#origin ??= originOf(scope, this.#signal);
+    const origin = await this.#origin;
     const free = this.#slots.find(({ holder }) => holder === undefined);
     if (free) return Object.assign(free, { holder: idOf(key) });
-    const isSecret = (path: string): boolean => scope.access.isSecret(path);
-    const origin = { tester, git, project: layout.root, plan: run.source, oversized, isSecret };
     const workspace = new Workspace(origin, this.#slots.length + 1);
     const access = scope.access.in(workspace.tester.runner);
     const slot = {
@@ -217,9 +233,25 @@ const fetchesFor = (workspace: Workspace): Regeneration[] =>
 const setupsDone = ({ store }: Run, key: AttemptKey): string[] =>
   key === NO_ATTEMPT ? [] : [...store.gates.setups(key)].flatMap(([command, stamp]) => (stamp === null ? [] : command));
 
-async function findOversized({ root, tester: { runner }, git, store }: Run): Promise<Set<string>> {
-  const oversized = await oversizedAmong(await untrackedEntries(runner, git), git ? topOf(git) : root, runner);
-  const message = `Workspaces lack ${list([...oversized])}, as git does not track that and it is over ${MAX_COPIED_GIB} GiB.`;
-  if (oversized.size > 0) store.journal.commit(() => store.journal.log({ type: 'warning', message }));
-  return oversized;
+async function originOf(
+  { tester, git, layout, run, access, settings, store }: Run,
+  signal: AbortSignal,
+): Promise<Origin> {
+  const log = (event: LogEvent): void => void store.journal.commit(() => store.journal.log(event));
+  const origin = await openOrigin(
+    {
+      tester,
+      git,
+      project: layout.root,
+      plan: run.source,
+      jobs: settings.jobs,
+      isKept: true,
+      isSecret: (path) => access.isSecret(path),
+      onProgress: (progress) => log({ type: 'workspace.copying', ...progress }),
+    },
+    signal,
+  );
+  const message = `Workspaces lack ${list([...origin.oversized])}, as git does not track that and it is over ${MAX_COPIED_GIB} GiB.`;
+  if (origin.oversized.size > 0) log({ type: 'warning', message });
+  return origin;
 }

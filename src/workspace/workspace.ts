@@ -1,19 +1,21 @@
 import fs from 'node:fs';
-import { basename, join, posix, resolve } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import type { FileVersion } from '../core/patch/change-set.ts';
 import type { FileState } from '../core/patch/operations.ts';
 import { type Base, baseOf, committedState, filesIn } from './checkout.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
-import { newHome } from './copy/homes.ts';
-import { justAfterNowMs, Mirror, stampOf } from './copy/mirror.ts';
-import { type Copy, linkPathDependencies, type Origin, projectTopOf, testerFor, topAsSeen } from './copy/origin.ts';
+import { JobFolder } from './copy/job-folder.ts';
+import { justAfterNowMs, type Mirror } from './copy/mirror.ts';
+import { type Copy, linkPathDependencies, type Origin, testerFor } from './copy/origin.ts';
+import { pace } from './copy/pace.ts';
 import { hasRegenerated } from './copy/regeneration-log.ts';
+import { NEVER_COPIED, stampOf } from './copy/tree.ts';
 import type { Tester, TestResult } from './exec/tester.ts';
 import { isSameFile, readState } from './files/files.ts';
 import { entriesOf } from './files/listing.ts';
 import { CLOCK_SLACK_MS, foldersAbove, isInstalled, statAt } from './files/places.ts';
 import { holdsSecrets } from './files/secrets-files.ts';
-import { type Git, nulEnded, topOf } from './git/git.ts';
+import { type Git, nulEnded } from './git/git.ts';
 import { Repository } from './git/repository.ts';
 import { positionOf } from './git/status.ts';
 
@@ -25,8 +27,6 @@ export type Ran = TestResult & { command: string; worker: string | null; changes
 
 /** What becomes of the ignored files that commands have written: all are kept, the last user's go, or all go. With `bare`, so does the user's uncommitted work. */
 export type Cleaning = 'none' | 'lastUse' | 'all' | 'bare';
-
-const NEVER_COPIED = /^\.git$|(^|\/)\.agentic\/(?!config\.json$)|\/\.git\/modules$/;
 
 /**
  * A copy of the checkout, outside the project, with an attempt's files on top. It holds nothing that the store and the
@@ -44,6 +44,7 @@ export class Workspace {
 
   readonly origin: Origin;
   readonly #job: number;
+  readonly #folder: JobFolder;
   readonly #scratch: string;
   readonly #top: string;
   readonly #prefix: string;
@@ -61,47 +62,47 @@ export class Workspace {
   #secretsFiles: string[] | undefined;
 
   constructor(origin: Origin, job: number) {
-    const { tester, git, oversized } = origin;
-    const from = git ? topOf(git) : tester.runner.root;
+    const { git } = origin;
     [this.origin, this.#job, this.#prefix] = [origin, job, git?.prefix ?? ''];
-    this.#scratch = newHome(tester.runner, git, tester.sandbox?.level === 'partial');
-    this.#top = join(this.#scratch, 'copy', basename(projectTopOf(origin)));
-    this.root = resolve(this.#top, this.#prefix);
-    const lacksSecrets = tester.sandbox?.lendsSecrets === false;
-    this.#mirror = new Mirror({
-      from,
-      to: this.#top,
-      seenAt: topAsSeen(origin, this.#top),
-      leavesOut: (path) => NEVER_COPIED.test(path) || oversized.has(path) || (lacksSecrets && this.#withholds(path)),
-      isSource: (path) => this.#isSource(git?.inProject(path) ?? path),
-    });
-    this.#checkpoint = new Checkpoint(this.#mirror, this.#top, join(this.#scratch, 'checkpoint'));
-    this.#repository = git && new Repository(git, this.#top, this.#scratch);
-    this.git = git?.over(this.#top, this.#scratch);
+    const isSource = (path: string): boolean => this.#isSource(this.#inProject(path));
+    this.#folder = new JobFolder(origin, job, { leavesOut: this.#leavesOut, isSource });
+    const { path: scratch, top, mirror, entry } = this.#folder;
+    [this.#scratch, this.#top, this.#mirror] = [scratch, top, mirror];
+    this.root = resolve(top, this.#prefix);
+    this.#checkpoint = new Checkpoint(mirror, top, join(scratch, 'checkpoint'));
+    this.#repository = git && new Repository(git, top, scratch, entry);
+    this.git = git?.over(top, scratch, entry);
     this.tester = testerFor(this.origin, this.copy, this.base.tracked);
   }
 
-  /** Makes it the checkout as that is now, with `files` on top. */
+  /** Makes it the checkout as that is now, with `files` on top. Without `cleaning`, its dependencies stay as they are. */
   async reset(files: readonly FileVersion[], cleaning: Cleaning, signal: AbortSignal): Promise<void> {
-    const { tester, git, plan } = this.origin;
+    const { tester, git, plan, top, dependencies } = this.origin;
     const isNew = this.#mirror.isNew;
+    const packages = isNew || cleaning !== 'none' ? dependencies.summarize(top) : undefined;
     // The first copy has to know the sources already.
     if (isNew) this.base = await baseOf(tester.runner.root, git, signal);
+    if (packages) await this.#folder.open(packages, signal);
+    // Both sides are checked at once.
+    if (packages && this.#since !== 'nothing') await this.#mirror.hasIntactPackages();
     if (isNew) linkPathDependencies(this.origin, this.copy);
     if (this.#isCutOff) await this.#scan(signal);
     this.undo();
     this.#hold(files);
     const hasCleaned = !isNew && (await this.#clean(cleaning, signal));
 
-    const synced = await this.#mirror.sync(this.#held, signal);
-    this.#checkpoint.forget(synced);
+    const synced = await this.#mirror.sync(this.#held, await packages, signal);
+    if (isNew) await this.#mirror.seal();
+    this.#folder.save();
+    await pace(this.#checkpoint.forget(synced), signal);
     if (synced.length > 0) this.#secretsFiles = undefined;
-    if (this.#since === 'save') this.#checkpoint.save(await this.#mirror.differences(this.#held, signal));
+    if (this.#since === 'save')
+      await pace(this.#checkpoint.save(await this.#mirror.differences(this.#held, signal)), signal);
     if (cleaning !== 'none') this.#since = 'nothing';
     const copied = synced.map((path) => this.#inProject(path));
     if (copied.some((path) => path !== plan)) this.version++;
     // What was built elsewhere must not pass for newer than the attempt's own sources.
-    this.#put(hasCleaned || copied.some((path) => !this.base.tracked.has(path) && path !== plan));
+    this.#put(isNew || hasCleaned || copied.some((path) => !this.base.tracked.has(path) && path !== plan));
     const position = git && (await positionOf(git, signal));
     // Read after the copy, and even if nothing was copied: the user may have edited a file that is on top here.
     [this.base] = await Promise.all([
@@ -115,6 +116,11 @@ export class Workspace {
       this.tester = testerFor(this.origin, this.copy, this.base.tracked);
   }
 
+  /** Its files stay on the disk, for the next process. */
+  close(): void {
+    this.#folder.close();
+  }
+
   /** Has `files` on top of the same base. */
   write(files: readonly FileVersion[]): void {
     this.#hold(files);
@@ -125,7 +131,7 @@ export class Workspace {
   async watch<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<[Result, Change[]]> {
     this.#since = 'rollBack';
     this.#isCutOff = true;
-    const result = await work();
+    const result = await work().finally(() => this.#mirror.distrust());
     const changes: Change[] = [...this.#files].map(([path, before]) => ({ path, before }));
     for (const path of await this.#scan(signal)) changes.push({ path, before: await this.#baseState(path, signal) });
     const isUnspellable = (path: string): boolean => path.includes('\uFFFD') && !statAt(join(this.root, path));
@@ -186,7 +192,7 @@ export class Workspace {
   /** The files copied from the checkout that are named like secrets files, other than those of dependencies. */
   secretsFiles(): string[] {
     const isDependency = (path: string): boolean => foldersAbove(path).some((one) => isInstalled(join(this.root, one)));
-    const paths = this.#mirror.paths().map((path) => this.#inProject(path));
+    const paths = this.#copiedFiles.map((path) => this.#inProject(path));
     return paths.filter((path) => this.origin.isSecret(path) && !isDependency(path));
   }
 
@@ -205,7 +211,7 @@ export class Workspace {
 
   get copy(): Copy {
     const secretsFiles = (): string[] => {
-      this.#secretsFiles ??= this.#mirror.paths().filter((path) => this.#withholds(path));
+      this.#secretsFiles ??= this.#copiedFiles.filter((path) => this.#withholds(path));
       return this.#secretsFiles;
     };
     return {
@@ -213,10 +219,20 @@ export class Workspace {
       root: this.root,
       scratch: this.#scratch,
       job: this.#job,
+      entry: this.#folder.entry,
       repository: this.#repository,
       secretsFiles,
     };
   }
+
+  get #copiedFiles(): string[] {
+    return this.#mirror.manifest.files(this.origin.dependencies.folders);
+  }
+
+  readonly #leavesOut = (inTop: string): boolean =>
+    NEVER_COPIED.test(inTop) ||
+    this.origin.oversized.has(inTop) ||
+    (this.origin.tester.sandbox?.lendsSecrets === false && this.#withholds(inTop));
 
   get #held(): Set<string> {
     return new Set([...this.#files.keys()].map((path) => this.#inTop(path)));
@@ -237,9 +253,10 @@ export class Workspace {
   /** Gives whether that has changed anything. */
   async #clean(cleaning: Cleaning, signal: AbortSignal): Promise<boolean> {
     if (cleaning === 'none' || (cleaning === 'lastUse' && this.#since !== 'rollBack')) return false;
-    if (cleaning !== 'lastUse') this.#checkpoint.forget();
+    if (cleaning !== 'lastUse') await pace(this.#checkpoint.forget(), signal);
     this.#since = 'rollBack';
-    return this.#checkpoint.rollBack(await this.#mirror.differences(this.#held, signal));
+    const differences = await this.#mirror.differences(this.#held, signal);
+    return (await pace(this.#checkpoint.rollBack(differences), signal)).length > 0;
   }
 
   #restore(path: string): void {

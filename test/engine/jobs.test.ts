@@ -302,3 +302,16 @@ test('jobs work in a project with no commit yet', async () => {
     project.git('ls-files', 'parts/[123].txt').split('\n').length,
   ]).toEqual(['completed', 3]);
 });
+
+test("what tests wrote while they ran on another task's failed work is gone before a task's own gate", async () => {
+  // Task 1's gate waits until task 2's workspace has been spoilt by a run on top of it.
+  const sh = `[ ! -e out ] || exit 1
+    [ -e parts/bad ] || exit 0
+    touch out "$OUTSIDE/begun"; [ ! -e parts/2.txt ] || touch "$OUTSIDE/spoilt"
+    until [ -e "$OUTSIDE/spoilt" ]; do sleep 0.05; done; exit 1`;
+  const agentCommand = `[ $AGENTIC_FLOW_TASK = 2 ] || exec touch parts/bad
+    until [ -e "$OUTSIDE/begun" ]; do sleep 0.05; done; touch parts/2.txt`;
+  const project = new Project({ files: { 'plan.md': independent(2), '.gitignore': 'out', 'test.sh': sh } });
+  const status = await project.run({ jobs: 2, maxAttempts: 1, keepGoing: true, model: undefined, agentCommand });
+  expect([project.has('../spoilt'), statuses(status)]).toEqual([true, ['failed', 'completed']]);
+});

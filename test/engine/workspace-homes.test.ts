@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Project } from '../support/project.ts';
+import { Project, until } from '../support/project.ts';
 import { replies, runTests, writeParts } from '../support/replies.ts';
 
 const WHERE = { 'test.sh': 'pwd -P > "$OUTSIDE/where"' };
@@ -13,7 +13,8 @@ test('a workspace lies under the home folder, and is removed from there', async 
   const project = new Project({ files: WHERE, script: writeParts(1) });
   await project.run({ env: { ...project.env, HOME: project.at('../home') } });
   const home = project.at('../home/.local/state/agentic-flow');
-  expect([project.read('../where').startsWith(home), fs.readdirSync(home)]).toEqual([true, []]);
+  expect(project.read('../where')).toContain(home);
+  await until(() => fs.readdirSync(home).length === 0);
 });
 
 test.each([

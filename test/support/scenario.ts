@@ -1,10 +1,7 @@
 // A short plan with a retry, a rename, a generator, a ruling, a formatting hook and two commits, in a checkout that
 // holds work of the user's.
-import { createHash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { entriesOf } from '../../src/workspace/files/listing.ts';
-import { STATE_HOME } from '../../src/workspace/files/places.ts';
+import { homesOf } from './packages.ts';
 import { Project, TEST_SH } from './project.ts';
 import { create, grants, patch, planOf, rename, replace, replies, runTests } from './replies.ts';
 
@@ -94,17 +91,10 @@ export async function parallelOutcomeOf(project) {
     commits: project.commits().sort(),
     merges: project.git('log', '--merges', '--oneline'),
     refs: project.git('for-each-ref', '--format=%(refname)'),
-    worktrees: [
-      project.has('.git/worktrees'),
-      entriesOf(join(project.env.HOME, STATE_HOME))
-        .map(({ name }) => name)
-        .filter((name) => name.startsWith(markOf(project))),
-    ],
+    worktrees: [project.has('.git/worktrees'), homesOf(project)],
     messages: project.stored(({ db }) => db.all('SELECT task, attempt, count(*) FROM messages GROUP BY 1, 2')),
   };
 }
-
-const markOf = ({ root }) => `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}`;
 
 const agentOutcomeOf = async (project) => ({ ...(await parallelOutcomeOf(project)), messages: 'begun again' });
 

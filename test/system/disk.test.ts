@@ -1,7 +1,8 @@
 // A disk that really is full or read-only: a small tmpfs, in a mount namespace of the test's own.
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { BIN, nth } from '../support/project.ts';
+import { BIN, nth, Project } from '../support/project.ts';
+import { range, writeParts } from '../support/replies.ts';
 import { scenario } from '../support/scenario.ts';
 
 test.each([
@@ -21,4 +22,17 @@ test.each([
   const { stdout, stderr } = spawnSync('unshare', args, { cwd: project.outside, encoding: 'utf8' });
   expect(stderr).toMatch(/^agentic-flow: .*(full|no space|read-?only|disk I\/O|unable to open).*Nothing is lost.*\n$/i);
   expect(stdout).toMatch(/^[12]\n0\nWrite part 2\nWrite part 1\nStart\nMM mine\nstart\nsecond try\n$/);
+});
+
+test('a copy that the disk has no room for is not begun, and the run goes on once there is', () => {
+  const project = new Project({ script: writeParts(1) });
+  for (const name of range(6)) project.write(`node_modules/p${name}/large`, Buffer.alloc(20e6, 1));
+  const script = `export HOME="$PWD/home"; mkdir home; mount -t tmpfs -o size=100m tmpfs home; cd "my project"
+    "$@" run --sandbox off --model "${project.model}" > /dev/null; echo "$?"
+    mount -o remount,size=200m "$HOME"
+    "$@" resume > /dev/null; echo "$?"`;
+  const args = ['--map-root-user', '--mount', 'sh', '-c', script, 'sh', process.execPath, BIN];
+  const { stdout, stderr } = spawnSync('unshare', args, { cwd: project.outside, encoding: 'utf8' });
+  expect(stderr).toMatch(/needs 121 MB in .*, where 105 MB is free\. Nothing is lost/);
+  expect(stdout).toMatch(/^[12]\n0\n$/);
 });

@@ -1,5 +1,8 @@
 // A signal reaches the command while a process of the run is at work.
-import { describe, expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { isAlive } from '../../src/workspace/exec/orphans.ts';
 import { isRunning, Project, until } from '../support/project.ts';
 import { create, replies } from '../support/replies.ts';
 
@@ -32,4 +35,14 @@ describe.each([
     expect([project.eventsOf('model.replied'), project.commits()]).toEqual([[], ['Write part 1']]);
     expect(project.read('parts/1.txt')).toBe(during === 'the tests' ? 'good\n' : 'good\ntidy\n');
   });
+});
+
+test('a resume does not wait for processes that have ended, but that nobody has reaped', async () => {
+  const parent = spawn('sh', ['-c', 'setsid sleep 600 & echo $!; exec sleep 600']);
+  onTestFinished(() => parent.kill());
+  const group = Number(await once(parent.stdout, 'data'));
+  await until(() => isAlive(group));
+  process.kill(group);
+  await until(() => !isAlive(group));
+  expect(process.kill(-group, 0)).toBe(true);
 });

@@ -1,9 +1,11 @@
 // Kills the built command for real, at seeded moments. `npm run test:storm` does it a thousand times.
 import { execFileSync } from 'node:child_process';
+import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LLMock } from '@copilotkit/aimock';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { install, shellIn } from '../support/packages.ts';
 import { until } from '../support/project.ts';
 import { RULING, SCENARIOS, SCRIPT } from '../support/scenario.ts';
 
@@ -76,17 +78,58 @@ async function strike(project, args, { where, chance }, { startUpMs, workMs }) {
   return engine.ended;
 }
 
+/**
+ * Gives a scenario packages, which each test spoils, and which the user installs again or cleans after each kill. Its
+ * tests fail unless they find the version that the user has last installed.
+ */
+function withPackages({ scenario, outcomeOf }, sandbox) {
+  const check = `[ "$(cat node_modules/p1/version)" = "$(cat version)" ] && [ -f "node_modules/v$(cat version)/lib/9.js" ] &&
+    [ $(ls -d node_modules/v* | wc -l) = 1 ] && [ ! -e node_modules/p2/left ] || { echo stale packages; exit 1; }`;
+  const meddle = (project, version) =>
+    shellIn(
+      project.at('node_modules'),
+      `rm -rf v* ${version % 2 ? `.cache p${2 + version}` : ''}; cp -R p1 v${version}; echo ${version} | tee ../version > p1/version`,
+    );
+  return {
+    meddle,
+    scenario() {
+      const project = install(Object.assign(scenario(), { sandbox }));
+      appendFileSync(project.at('.git/info/exclude'), 'version\n');
+      // Only the attempt that fails spoils them, as what a passing one writes is meant to stay.
+      project.write(
+        'test.sh',
+        `! grep -rq bad parts || { rm -rf node_modules/v*; touch node_modules/p2/left; echo bad; exit 1; }\n${check}\n${project.read('test.sh')}`,
+      );
+      project.commit('Test the packages', 'test.sh');
+      meddle(project, 0);
+      return project;
+    },
+    outcomeOf(project) {
+      shellIn(project.root, 'rm -r node_modules version');
+      return outcomeOf(project);
+    },
+  };
+}
+
+const STORMS = {
+  ...SCENARIOS,
+  'one job and packages that change': withPackages(SCENARIOS['one job'], 'off'),
+  'two jobs on overlays of packages that change': withPackages(SCENARIOS['two jobs'], 'auto'),
+};
+
 test.each([
   ['one job', 1],
   ['two jobs', 2],
   ['no isolation', 1],
+  ['one job and packages that change', 1],
+  ['two jobs on overlays of packages that change', 2],
 ])(
   `${KILLS} kills with %s, and seed ${SEED}, make no difference, and each repeats at most one request a job`,
   {
     timeout: KILLS * 20_000,
   },
   async (name, jobs) => {
-    const { scenario, outcomeOf } = SCENARIOS[name];
+    const { scenario, outcomeOf, meddle } = STORMS[name];
     const { requests, args } = await startModel();
     const clean = scenario();
     const startedMs = performance.now();
@@ -111,6 +154,7 @@ test.each([
         expect(signal, stdout + stderr).toBe('SIGKILL');
         tally[blow.where] = (tally[blow.where] ?? 0) + 1;
         kills++;
+        meddle?.(project, kills);
       }
       expect(await outcomeOf(project)).toEqual(expected);
       // Only ever the newest request is sent again, never one whose reply was stored and built on.

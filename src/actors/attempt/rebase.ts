@@ -158,6 +158,7 @@ const speculate: Actor<typeof attemptEffects.speculate, CommandScope> = async (s
 
   const workspaceScope = await workspaces.isolate(scope, key, files, 'none', step.signal);
   if (paths.some((path) => workspaceScope.userChanges.has(path))) return;
+  if (line.length > 1) workspaces.noteSpeculation(key);
   for (const { command, role } of gateOf(workspaceScope, key.task)) {
     const ran = await execute(
       workspaceScope,

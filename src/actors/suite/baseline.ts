@@ -37,7 +37,7 @@ import {
   requiredOf,
 } from '../shared/baseline.ts';
 import { digestOfUserChanges } from '../shared/ownership.ts';
-import type { Actor, CommandScope, RunScope, WorkspaceScope } from '../shared/scope.ts';
+import type { Actor, CommandScope, Delegation, Retrieval, RunScope, WorkspaceScope } from '../shared/scope.ts';
 
 const MAX_SEARCHED_FILES = 5000;
 
@@ -152,11 +152,16 @@ async function noteStart(scope: WorkspaceScope, ran: readonly Suite[], step: Ste
   }
 }
 
-const takeBaseline: Actor<typeof suiteEffects.takeBaseline, CommandScope> = async (scope, _, step) => {
+const takeBaseline: Actor<typeof suiteEffects.takeBaseline, CommandScope & Retrieval & Delegation> = async (
+  scope,
+  _,
+  step,
+) => {
   const commands = commandsWithBaseline(scope, await headCommitOf(scope));
   const hadTimedOut = commands.some((command) => scope.store.baselines.get(command)?.exitCode === null);
   const ran = await withSuitesWorkspace(scope, 'lastUse', step.signal, async (workspaceScope) => {
     const work = digestOfUserChanges(workspaceScope);
+    if (!scope.agent) scope.retriever.prepare();
     const all = await updateBaselines(workspaceScope, commands, { isSecondTry: false, work }, step);
     if (scope.store.attempts.passedSince(0).length === 0) await noteStart(workspaceScope, all, step);
     return all;

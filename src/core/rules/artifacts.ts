@@ -48,9 +48,12 @@ export const isObjectFile = (path: string): boolean => /\.(o|a|so|dylib|class|gc
 /** The folder of build output that a file lies in, by its name. */
 export const outputFolderOf = (path: string): string | undefined => IN_OUTPUT_FOLDER.exec(path)?.[0];
 
+export const isCacheFolder = (name: string): boolean => /^\.(\w*cache|vite[\w-]*|tmp|turbo)$/.test(name);
+
 /** A file that tools keep only to be quicker, or for the record. */
 export const isCache = (path: string): boolean =>
-  /(^|\/)\.(\w*cache|vite\w*|tmp|turbo|git)\/|\.pyc$/.test(path) ||
+  path.split('/').slice(0, -1).some(isCacheFolder) ||
+  /(^|\/)\.git\/|\.pyc$/.test(path) ||
   isScratch(path) ||
   isUsualArtifact(path.replaceAll('node_modules/', ''));
 

@@ -21,6 +21,12 @@ export function tokens(amount: number): string {
   return amount < 1e6 ? `${(amount / 1e3).toFixed(1)}k tokens` : `${(amount / 1e6).toFixed(2)}M tokens`;
 }
 
+export const diskSize = (bytes: number): string =>
+  bytes < 999.5e6 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+
+export const describeCopying = ({ percent, files, bytes }: Record<'percent' | 'files' | 'bytes', number>): string =>
+  `copying the project: ${percent}% of ${count(files, 'file')}, ${diskSize(bytes)}`;
+
 export const onWorker = ({ worker }: { worker?: string | null }): string => (worker ? ` on ${worker}` : '');
 
 export function usageLine(

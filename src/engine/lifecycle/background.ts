@@ -1,7 +1,7 @@
+import { spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { AgenticFlowError } from '../../core/errors.ts';
 import { spentBudget } from '../../core/rules/budget.ts';
 import { headOf } from '../../core/text/excerpt.ts';
@@ -62,22 +62,19 @@ export async function startInBackground(
   await untilReleased(layout);
   const errors = openSync(log, 'a');
   const loggedBytes = readFileSync(log).length;
-  const child = execa(process.execPath, [program, 'supervise', verb, '--json', ...flags], {
+  const child = spawn(process.execPath, [program, 'supervise', verb, '--json', ...flags], {
     cwd: layout.root,
     detached: true,
-    buffer: false,
-    reject: false,
-    // Execa's types know only the first few descriptors.
-    stdio: ['ignore', 'pipe', errors as 2],
+    stdio: ['ignore', 'pipe', errors],
   });
   closeSync(errors);
 
   const exitCode = await new Promise<number | null>((resolve, reject) => {
     child.on('error', reject).on('exit', resolve);
-    child.stdout.on('data', (lines) => /"run\.(started|resumed)"/.test(String(lines)) && resolve(null));
+    child.stdout?.on('data', (lines) => /"run\.(started|resumed)"/.test(String(lines)) && resolve(null));
     setTimeout(resolve, PATIENCE_MS, null).unref();
   });
-  child.stdout.destroy();
+  child.stdout?.destroy();
   child.unref();
   if (exitCode !== NOTHING_STARTED) return exitCode === null ? child.pid : undefined;
   const cause = readFileSync(log).subarray(loggedBytes).toString().replace('agentic-flow: ', '').trim();

@@ -213,13 +213,13 @@ export function fillRun(
 
 /** Goes to where the run is to work, and stores it. */
 export async function createRun(
-  { layout, config, env }: Session,
+  { layout, config, env, signal }: Session,
   next: NewRun,
 ): Promise<{ store: Store; services: Services }> {
   const { id, source, bytes, plan, overrides, chosen, recognised } = next;
   const { git } = next.services;
   if (git && overrides.branch && !overrides.worktree) await switchTo(git, overrides.branch);
-  const services = overrides.branch ? await buildServices(layout, { overrides, env, source }) : next.services;
+  const services = overrides.branch ? await buildServices(layout, { overrides, env, source, signal }) : next.services;
   const { suite } = overrides.worktree ? commandsOf(services, overrides, plan.tests) : next;
   const store = Store.create(layout.database, (empty) => {
     const keys = fillRun(empty, {

@@ -15,6 +15,7 @@ import { runDurably } from '../../persistence/runtime/effects.ts';
 import type { Views } from '../../persistence/views/views.ts';
 import { Dispatcher } from '../../remote/dispatcher.ts';
 import { REFS } from '../../remote/temporal/protocol.ts';
+import { Homes } from '../../workspace/copy/homes.ts';
 import { awakeMs } from '../../workspace/exec/awake.ts';
 import { Access } from '../../workspace/files/access.ts';
 import { BranchHistory } from '../../workspace/git/history.ts';
@@ -59,10 +60,12 @@ type Execution = {
   pause?: Reason;
 };
 
-/** No workspace, and no ref on the workers' remote, outlasts its process. Those of unfinished attempts are built again from the store. */
+/** No ref on the workers' remote outlasts its process. Workspaces do, until the run is completed. */
 async function releaseResources(scope: Scope): Promise<void> {
-  const { store, workspaces, workers, secrets } = scope;
-  await workspaces.close(scope);
+  const { store, workspaces, workers, secrets, layout, tester } = scope;
+  workspaces.close();
+  scope.retriever.close();
+  if (progressOf(store.journal).rest === 'completed') await new Homes(layout.root, tester.runner.env).remove();
   const trouble = await workers?.close();
   const message = secrets.mask(
     `Refs may be left under ${REFS}/ on the remote (${trouble}). The next run here deletes them.`,
@@ -115,7 +118,7 @@ export async function executeRun(
     run,
     listener,
     policy,
-    workspaces: new WorkspacePool(),
+    workspaces: new WorkspacePool(signal),
     branchHistory: new BranchHistory(),
     dispatcher: new Dispatcher(store, secrets, policy.maxOutageMs),
     workedMs: () => earlierMs + awakeMs() - startedMs,

@@ -1,4 +1,5 @@
 // Taking a run over from the process that had it last, however that ended.
+
 import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { runMachine } from '../../../machines/run.ts';
 import type { CommandScope } from '../../actors/shared/scope.ts';
@@ -11,8 +12,8 @@ import { assertRestorable } from '../../persistence/runtime/restorable.ts';
 import { isAheadOf } from '../../persistence/views/status-file.ts';
 import { readStatusText } from '../../persistence/views/views.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
-import { removeHomes } from '../../workspace/copy/homes.ts';
-import { awaitOrphans } from '../../workspace/exec/process-group.ts';
+import { Homes } from '../../workspace/copy/homes.ts';
+import { awaitOrphans } from '../../workspace/exec/orphans.ts';
 import { clearLandingLocks } from '../../workspace/git/commit.ts';
 import { returnCheckout } from '../../workspace/in-place.ts';
 import { lockProject, underLock } from '../project/lock.ts';
@@ -60,7 +61,9 @@ const MOVING_THE_BRANCH = ['movingBranch', 'landing'];
 export async function cleanUp(layout: Layout, checkout: Checkout & Pick<CommandScope, 'tester'>): Promise<string[]> {
   const { store, git, tester } = checkout;
   const writers = (await awaitOrphans(layout.scratch)).filter(({ kind }) => kind !== 'git' && kind !== 'agent');
-  await removeHomes(tester.runner, git);
+  const homes = new Homes(layout.root, tester.runner.env);
+  await homes.awaitOrphans();
+  if (git) homes.removeWorktreeRecords(git.commonFolder);
   if (git && store.journal.latest().type !== 'run.stopped' && progressOf(store.journal).holdsGitLocks)
     clearLandingLocks(git, store.run.get().branch, store.journal.enteredAtMs(MOVING_THE_BRANCH));
 

@@ -10,6 +10,7 @@ import { TODO_PLAN } from '../../persistence/layout.ts';
 import { isSettled, progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { Views } from '../../persistence/views/views.ts';
+import { Homes } from '../../workspace/copy/homes.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { statAt } from '../../workspace/files/places.ts';
 import { Git } from '../../workspace/git/git.ts';
@@ -78,6 +79,7 @@ export async function resumeStored(
       env,
     });
     await cleanUp(layout, { ...services, store });
+    await new Homes(layout.root, env).remove();
     return stop(store, services);
   }
 
@@ -91,6 +93,7 @@ export async function resumeStored(
     env,
     source: run.source,
     sandbox: flags.sandbox ? undefined : run.sandbox,
+    signal: session.signal,
   });
   const planTests = plan?.tests ?? run.planTests;
   // What a task has written is not looked at here: a half-done one may be taken back, and the gate finds the others.

@@ -14,6 +14,7 @@ import type { Store } from '../../persistence/run/store.ts';
 import { lastSourceOf } from '../../persistence/views/meta.ts';
 import { Views } from '../../persistence/views/views.ts';
 import { restore } from '../../workspace/checkout.ts';
+import { Homes } from '../../workspace/copy/homes.ts';
 import { findWorktree } from '../../workspace/git/branch.ts';
 import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { readConfig, type TrustOptions } from '../project/config.ts';
@@ -88,6 +89,7 @@ async function begin(session: Session, earlier: Store | undefined, next: NewRun)
     ...next.warnings,
     ...(earlier ? await closeEarlierRun(session, earlier, next) : []),
   ];
+  await new Homes(session.layout.root, session.env).remove();
   const archiveName = earlier?.run.get().id ?? newRunId();
   earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   earlier?.db.close();

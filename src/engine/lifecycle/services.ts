@@ -62,11 +62,17 @@ export async function assertCanCommit(git: Git): Promise<void> {
 }
 
 /** What services are built from: the settings, the environment, and the plan's file. `sandbox` is what a run has had, and is to keep. */
-type Order = { overrides: Overrides; env: Environment; source: string; sandbox?: RunRecord['sandbox'] };
+type Order = {
+  overrides: Overrides;
+  env: Environment;
+  source: string;
+  sandbox?: RunRecord['sandbox'];
+  signal?: AbortSignal;
+};
 
 async function buildServicesWith(
   layout: Layout,
-  { overrides, env, source, sandbox: earlier }: Order,
+  { overrides, env, source, sandbox: earlier, signal }: Order,
   connectTo: (settings: Settings) => Connection,
   credentials: Environment = {},
 ): Promise<Services> {
@@ -79,7 +85,7 @@ async function buildServicesWith(
   const reviewModel = settings.reviewModel ? another(settings.reviewModel) : model;
   const found = await Git.find(new Runner(layout, new Secrets(env), settings.passEnv));
   const secrets = await secretsOf(layout.root, env, found, settings, credentials);
-  const root = await workingFolderOf(layout, found, overrides, source);
+  const root = await workingFolderOf(layout, found, overrides, source, signal);
   const runner = new Runner({ ...layout, root }, secrets, settings.passEnv);
   const git = root === layout.root ? found?.through(runner) : await Git.find(runner);
   if (git && settings.commit) await assertCanCommit(git);

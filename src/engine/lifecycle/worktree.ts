@@ -5,6 +5,7 @@ import { list } from '../../core/text/wording.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
+import { NoRoom } from '../../workspace/copy/copier.ts';
 import type { Runner } from '../../workspace/exec/runner.ts';
 import { copyBriefingFiles } from '../../workspace/files/documents.ts';
 import { closeWorktree, isBranchName, openWorktree, tipOf } from '../../workspace/git/branch.ts';
@@ -54,6 +55,7 @@ export async function workingFolderOf(
   git: Git | undefined,
   { branch, worktree }: Overrides,
   source: string,
+  signal?: AbortSignal,
 ): Promise<string> {
   if (!worktree || !branch) return layout.root;
   if (!git)
@@ -61,7 +63,11 @@ export async function workingFolderOf(
       'GIT_NOT_READY',
       'The run works in a worktree, but the project is no longer in a git repository.',
     );
-  const root = await openWorktree(git, branch).catch((error: unknown) => {
+  const root = await openWorktree(git, branch, signal).catch((error: unknown) => {
+    if (signal?.aborted)
+      throw new AgenticFlowError('NOT_STARTED', 'It was interrupted while it made its worktree. Nothing was started.');
+    if (error instanceof NoRoom)
+      throw new AgenticFlowError('STATE_UNWRITABLE', `The run needs a worktree, but ${error.message}.`);
     if (!(error instanceof GitError)) throw error;
     const remedy = /already (checked out|used)/.test(error.message) ? ' Switch that checkout to another branch.' : '';
     throw new AgenticFlowError('GIT_NOT_READY', `The run needs a worktree on ${branch}: ${error.message}.${remedy}`);

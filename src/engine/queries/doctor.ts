@@ -34,7 +34,7 @@ import { chosenSettings } from '../project/config.ts';
 import { commandsOf } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
 import { checkPlan } from './check.ts';
-import { Trial, tryHooks } from './doctor-workspace.ts';
+import { describeKept, Trial, tryHooks } from './doctor-workspace.ts';
 
 const MODEL_PATIENCE_SECONDS = 60;
 const SIGNER_PATIENCE_SECONDS = 20;
@@ -42,7 +42,7 @@ const NEVER = new AbortController().signal;
 
 /** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
 export type Finding = {
-  name: 'sqlite' | 'git' | 'sandbox' | 'tests' | 'hooks' | 'key' | 'model' | 'agent';
+  name: 'sqlite' | 'git' | 'sandbox' | 'disk' | 'tests' | 'hooks' | 'key' | 'model' | 'agent';
   status: 'ok' | 'warning' | 'problem';
   message: string;
   remedy: string | null;
@@ -257,11 +257,13 @@ export async function* examine(
     yield ofSqlite;
     const { sandbox, finding: ofSandbox } = await examineSandbox({ runner, git, secrets }, settings);
     yield ofSandbox;
+    const kept = await describeKept(runner);
+    if (kept) yield ok('disk', kept);
     const tester = new Tester(runner, sandbox, settings, secrets);
     const trial = new Trial(tester, git, settings);
     try {
       if (ofSandbox.status !== 'problem') yield* examineTests(layout, options.plan, tester, trial, settings);
-      // A live run's workspaces would be cleared away along with this one.
+      // A live run would clear this workspace away, and may need the same ports.
       const mayTry =
         ofSandbox.status !== 'problem' && git && settings.commit && hasCommitHooks(git) && !isLocked(layout.lock);
       const ofHooks = mayTry && (await tryHooks(await trial.workspace(), settings));

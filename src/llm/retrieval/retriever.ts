@@ -11,7 +11,7 @@ import { recentChanges } from '../../workspace/git/history.ts';
 import { INDEXED_BYTES, SearchIndex, type SearchResult } from './search-index.ts';
 
 const MAX_INDEXED_FILES = 100_000;
-const FILES_BETWEEN_BREAKS = 500;
+const FILES_BETWEEN_BREAKS = 100;
 const SHOWN_SUBJECTS = 6;
 const GENERATED = /\.(min\.\w+|map|svg|snap)$|(^|\/)(node_modules|vendor)\//;
 
@@ -36,6 +36,7 @@ export class Retriever {
   /** By path: the number of the task that last changed it. */
   readonly #changedBy = new Map<string, number>();
   readonly #seen = new Set<string>();
+  readonly #closing = new AbortController();
   #sinceMs = 0;
   #indexed: Promise<void> | undefined;
   #history: ReturnType<typeof recentChanges> | undefined;
@@ -44,8 +45,20 @@ export class Retriever {
     this.#project = project;
   }
 
-  async find(...query: Parameters<SearchIndex['find']>): Promise<(SearchResult & { changedBy: number | undefined })[]> {
+  /** Begins to build the index, for a time when the engine would only wait. */
+  prepare(): void {
     this.#indexed ??= this.#indexAll();
+    // A failure is for `find` to report.
+    this.#indexed.catch(() => {});
+  }
+
+  /** Breaks off what `prepare` has begun. */
+  close(): void {
+    this.#closing.abort();
+  }
+
+  async find(...query: Parameters<SearchIndex['find']>): Promise<(SearchResult & { changedBy: number | undefined })[]> {
+    this.prepare();
     await this.#indexed;
     this.#indexChanged();
     return this.#searchIndex
@@ -74,11 +87,11 @@ export class Retriever {
   }
 
   async #indexAll(): Promise<void> {
-    const { root, git } = this.#project;
-    const [paths, changes] = await Promise.all([listTrackedFiles(root, git), this.#changes()]);
+    const [{ root, git }, { signal }] = [this.#project, this.#closing];
+    const [paths, changes] = await Promise.all([listTrackedFiles(root, git, signal), this.#changes()]);
     for (const change of changes) this.#searchIndex.noteChange(change);
     for (const [count, path] of paths.slice(0, MAX_INDEXED_FILES).entries()) {
-      if (count % FILES_BETWEEN_BREAKS === FILES_BETWEEN_BREAKS - 1) await yieldToOthers();
+      if (count % FILES_BETWEEN_BREAKS === FILES_BETWEEN_BREAKS - 1) await yieldToOthers(undefined, { signal });
       this.#index(path);
     }
   }

@@ -55,6 +55,8 @@ export type LogEvent =
   | (InAttempt & { type: 'notes.shown' | 'notes.left'; notes: string[] })
   | (InAttempt & { type: 'attempt.ended'; outcome: Outcome; summary: string; commit: string | null })
   | (Ran & { type: 'suite.ran' })
+  /** A copy that takes over a second has come this far. `files` and `bytes` are those of all of it. */
+  | { type: 'workspace.copying'; percent: number; files: number; bytes: number }
   /** These two are of a command that has gone to the workers. The suite's `task` is null. */
   | { type: 'command.started'; task: number | null; command: string; worker: string }
   | { type: 'command.waiting'; task: number | null; command: string; message: string; untilMs: number };

@@ -220,6 +220,8 @@ export async function main(args: string[]): Promise<void> {
     assertSupportedSystem();
     await program().parseAsync(args, { from: 'user' });
   } catch (error) {
-    process.exitCode = exitCodeOf(error);
+    const code = exitCodeOf(error);
+    // A signal may have set its own.
+    process.exitCode ??= code;
   }
 }

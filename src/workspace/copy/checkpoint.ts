@@ -3,7 +3,9 @@ import fs, { type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { statAt } from '../files/places.ts';
 import { REMOVAL } from './homes.ts';
-import { type Mirror, stampOf } from './mirror.ts';
+import type { Mirror } from './mirror.ts';
+import type { Walk } from './pace.ts';
+import { stampOf } from './tree.ts';
 
 const EMPTY_FOLDER = 'folder';
 
@@ -35,28 +37,28 @@ export class Checkpoint {
     this.#folder = folder;
   }
 
-  save(differences: readonly string[]): void {
+  *save(differences: readonly string[]): Walk {
     const paths = new Set(differences);
-    this.forget([...this.#marks.keys()].filter((path) => !paths.has(path)));
-    for (const path of paths) this.#update(path, () => copy(join(this.#top, path), this.#copyOf(path)));
+    yield* this.forget([...this.#marks.keys()].filter((path) => !paths.has(path)));
+    for (const path of paths) yield this.#update(path, () => copy(join(this.#top, path), this.#copyOf(path)));
   }
 
-  /** Gives whether that has changed anything. */
-  rollBack(differences: readonly string[]): boolean {
-    const newer = differences.filter((path) => !this.#marks.has(path));
-    for (const path of newer) this.#mirror.restore(path);
-    const older = [...this.#marks.keys()].filter((path) =>
-      this.#update(path, () => {
+  /** Reports the paths that it changes. */
+  *rollBack(differences: readonly string[]): Walk {
+    yield* this.#mirror.restoreEach(differences.filter((path) => !this.#marks.has(path)));
+    for (const path of this.#marks.keys())
+      yield this.#update(path, () => {
         this.#mirror.makeRoomFor(path);
         copy(this.#copyOf(path), join(this.#top, path));
-      }),
-    );
-    return newer.length + older.length > 0;
+      });
   }
 
   /** The original's own version of these is to count again. */
-  forget(paths: readonly string[] = [...this.#marks.keys()]): void {
-    for (const path of paths) if (this.#marks.delete(path)) fs.rmSync(this.#copyOf(path), REMOVAL);
+  *forget(paths: readonly string[] = [...this.#marks.keys()]): Walk {
+    for (const path of paths) {
+      if (this.#marks.delete(path)) fs.rmSync(this.#copyOf(path), REMOVAL);
+      yield;
+    }
   }
 
   /** The copies lie side by side, so that none is ever written through a link among them. */
@@ -64,11 +66,12 @@ export class Checkpoint {
     return join(this.#folder, createHash('sha256').update(path).digest('hex'));
   }
 
-  #update(path: string, reconcile: () => void): boolean {
+  /** Gives the path, unless it stands as it is marked already. */
+  #update(path: string, reconcile: () => void): string | undefined {
     const now = (): string => markOf(statAt(join(this.#top, path)));
-    if (this.#marks.get(path) === now()) return false;
+    if (this.#marks.get(path) === now()) return undefined;
     reconcile();
     this.#marks.set(path, now());
-    return true;
+    return path;
   }
 }

@@ -1,22 +1,35 @@
-// Where a project's workspaces are kept: outside it, and only for as long as one process runs its plan.
+// Where a project's workspaces are kept: in one folder outside it, until its run is over.
+
+import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { tmpdir, uptime } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCodeOf } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules/paths.ts';
-import { awaitOrphans } from '../exec/process-group.ts';
-import type { Runner } from '../exec/runner.ts';
+import type { Environment } from '../../core/rules/secrets.ts';
+import { awaitOrphans } from '../exec/orphans.ts';
+import { readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
-import { realPath, STATE_HOME } from '../files/places.ts';
-import { type Git, topOf } from '../git/git.ts';
+import { realPath, STATE_HOME, statAt } from '../files/places.ts';
+import { namesIn } from './tree.ts';
 
 export const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
 const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOTDIR', 'EEXIST'];
 
-/** All that is made for a project has a name that begins with this, by which a later process finds what was left. */
-const markOf = ({ root }: Runner): string =>
-  `agentic-flow-${createHash('sha256').update(root).digest('hex').slice(0, 12)}-`;
+/** Files in a home: whose it is, and when the machine started. Copies are not synced, so none is trusted after a reboot. */
+const [PROJECT, BOOT] = ['project', 'boot'];
+const BOOT_SLACK_MS = 10_000;
+const bootMs = (): number => Math.round(Date.now() - uptime() * 1000);
+
+const ANY_MARK = /^agentic-flow-[\da-f]{12}-/;
+const TRASH = 'trash-';
+/** A small deletion is over by then. */
+const DELETION_WAIT_MS = 1000;
+/** Some tools leave folders that cannot be written, and so not emptied. */
+const DELETE = 'rm -rf -- "$@" || { chmod -R u+rwx "$@"; rm -rf -- "$@"; }';
 
 /**
  * Tools read settings in every folder above a project, and stop at a file that the partial sandbox denies them. So its
@@ -25,51 +38,129 @@ const markOf = ({ root }: Runner): string =>
 const APART = '/var/tmp';
 
 /** The best first. Cleaners take files from the temporary folder, so that is only for when the home folder will not do. */
-function homesOf({ env }: Runner, isApart: boolean): string[] {
-  const own = env.HOME ? [join(env.HOME, STATE_HOME)] : [];
-  return [
-    ...new Set([...(isApart ? [APART] : []), ...own, tmpdir(), '/tmp'].map((path) => realPath('/', path) ?? path)),
-  ];
+function placesOf({ HOME }: Environment, isApart: boolean): string[] {
+  const places = [...(isApart ? [APART] : []), ...(HOME ? [join(HOME, STATE_HOME)] : []), tmpdir(), '/tmp'];
+  return [...new Set(places.map((path) => realPath('/', path) ?? path))];
 }
 
-/** A new folder for one workspace, in the first place that is outside the repository and can be written. */
-export function newHome(runner: Runner, git: Git | undefined, isApart = false): string {
-  const top = git ? topOf(git) : runner.root;
-  let refusal: unknown = new Error(`There is no place for a workspace outside ${top}`);
-  for (const home of homesOf(runner, isApart).filter((path) => !isWithin(path, top))) {
-    try {
-      fs.mkdirSync(home, { recursive: true });
-      return fs.mkdtempSync(join(home, markOf(runner)));
-    } catch (error) {
-      if (!UNWRITABLE.includes(systemCodeOf(error) ?? '')) throw error;
-      refusal = error;
-    }
+/** The homes of one project. A run has one, and `doctor` makes another for a moment. */
+export class Homes {
+  readonly #project: string;
+  readonly #env: Environment;
+  /** All that is made for the project has a name that begins with this, by which a later process finds it. */
+  readonly #mark: string;
+
+  constructor(project: string, env: Environment) {
+    [this.#project, this.#env] = [project, env];
+    this.#mark = `agentic-flow-${createHash('sha256').update(project).digest('hex').slice(0, 12)}-`;
   }
-  throw refusal;
-}
 
-/** Removes all that has been made for the project, whole or half made, once the processes in there have ended. */
-export async function removeHomes(runner: Runner, git: Git | undefined): Promise<void> {
-  // A run of format 1 may have left linked worktrees.
-  const records = git ? [join(git.commonFolder, 'worktrees')] : [];
-  for (const folder of [...homesOf(runner, true), ...records]) {
-    const left = entriesOf(folder).filter(({ name }) => name.startsWith(markOf(runner)));
-    for (const { name } of left) {
-      await awaitOrphans(join(folder, name));
-      await remove(join(folder, name));
+  /** Those that are in use or kept, of this project or of any. */
+  list(whose: 'own' | 'any' = 'own'): string[] {
+    const isListed = (name: string): boolean => (whose === 'any' || name.startsWith(this.#mark)) && !isTrash(name);
+    return this.#onDisk().filter((home) => isListed(basename(home)));
+  }
+
+  /** A new one, in the first place that is outside the repository at `top` and can be written. */
+  make(top: string, isApart: boolean): string {
+    let refusal: unknown = new Error(`There is no place for a workspace outside ${top}`);
+    for (const place of placesOf(this.#env, isApart).filter((path) => !isWithin(path, top))) {
+      try {
+        fs.mkdirSync(place, { recursive: true });
+        const home = fs.mkdtempSync(join(place, this.#mark));
+        fs.writeFileSync(join(home, PROJECT), this.#project);
+        return home;
+      } catch (error) {
+        if (!UNWRITABLE.includes(systemCodeOf(error) ?? '')) throw error;
+        refusal = error;
+      }
     }
-    if (left.length > 0 && records.includes(folder) && entriesOf(folder).length === 0) fs.rmdirSync(folder);
+    throw refusal;
+  }
+
+  /** The run's home: the one that was kept, if that will do. */
+  ofRun(top: string, isApart: boolean): string {
+    const isSound = (home: string): boolean =>
+      Math.abs(Number(readText(home, BOOT)) - bootMs()) < BOOT_SLACK_MS &&
+      readText(home, PROJECT) === this.#project &&
+      (dirname(home) === realPath('/', APART)) === isApart;
+    const own = this.list();
+    const kept = own.find(isSound);
+    this.#sweep(own.filter((home) => home !== kept));
+    if (kept) return kept;
+    const home = this.make(top, isApart);
+    fs.writeFileSync(join(home, BOOT), String(bootMs()));
+    return home;
+  }
+
+  /** Removes these, or all of the project's. */
+  async remove(homes = this.list()): Promise<void> {
+    const waiting = new AbortController();
+    await Promise.race([this.#sweep(homes), sleep(DELETION_WAIT_MS, undefined, waiting)]);
+    waiting.abort();
+  }
+
+  /** Waits for the commands of an engine that has died. */
+  async awaitOrphans(): Promise<void> {
+    for (const home of this.list())
+      for (const name of ['', ...namesIn(home).filter((one) => one.startsWith('job-'))])
+        await awaitOrphans(join(home, name));
+  }
+
+  /** A run of format 1 may have left its workspaces as linked worktrees of the repository. */
+  removeWorktreeRecords(commonFolder: string): void {
+    const folder = join(commonFolder, 'worktrees');
+    const left = entriesOf(folder).filter(({ name }) => name.startsWith(this.#mark));
+    for (const { name } of left) fs.rmSync(join(folder, name), REMOVAL);
+    if (left.length > 0 && entriesOf(folder).length === 0) fs.rmdirSync(folder);
+  }
+
+  /** Takes `paths` out of a home at once, and has them deleted with nobody waiting. */
+  discard(home: string, paths: readonly string[]): void {
+    if (paths.length === 0) return;
+    const gathered = fs.mkdtempSync(join(home, this.#mark + TRASH));
+    for (const [index, path] of paths.entries()) fs.renameSync(path, join(gathered, String(index)));
+    const trash = join(dirname(home), basename(gathered));
+    fs.renameSync(gathered, trash);
+    this.#delete([trash]);
+  }
+
+  #onDisk(): string[] {
+    return placesOf(this.#env, true).flatMap((place) =>
+      entriesOf(place)
+        .flatMap((entry) => (entry.isDirectory() && ANY_MARK.test(entry.name) ? join(place, entry.name) : []))
+        .filter((home) => statAt(home)?.uid === process.getuid?.()),
+    );
+  }
+
+  /** Along with `homes` go those of projects that are gone, and what a deletion that was cut off has left. */
+  #sweep(homes: readonly string[]): Promise<unknown> {
+    const isAbandoned = (home: string): boolean => {
+      const project = readText(home, PROJECT);
+      return isTrash(basename(home)) || (project ? !fs.existsSync(project) : false);
+    };
+    const trashed = [...new Set([...homes, ...this.#onDisk().filter(isAbandoned)])].flatMap((home) => {
+      const trash = isTrash(basename(home))
+        ? home
+        : join(dirname(home), basename(home).replace(ANY_MARK, `$&${TRASH}`));
+      try {
+        fs.renameSync(home, trash);
+        return trash;
+      } catch (error) {
+        // Another project's run has come first.
+        if (systemCodeOf(error) === 'ENOENT') return [];
+        throw error;
+      }
+    });
+    return trashed.length > 0 ? this.#delete(trashed) : Promise.resolve();
+  }
+
+  #delete(paths: readonly string[]): Promise<unknown> {
+    const options = { cwd: '/', env: { PATH: this.#env.PATH }, detached: true, stdio: 'ignore' } as const;
+    const child = spawn('/bin/sh', ['-c', DELETE, 'sh', ...paths], options);
+    child.unref();
+    return once(child, 'exit').catch(() => {});
   }
 }
 
-/** Some tools leave folders that cannot be written, and so not emptied. */
-async function remove(path: string): Promise<void> {
-  const open = (folder: string): void => {
-    fs.chmodSync(folder, 0o700);
-    for (const entry of entriesOf(folder)) if (entry.isDirectory()) open(join(folder, entry.name));
-  };
-  await fs.promises.rm(path, REMOVAL).catch(() => {
-    open(path);
-    return fs.promises.rm(path, REMOVAL);
-  });
-}
+const isTrash = (name: string): boolean => name.replace(ANY_MARK, '').startsWith(TRASH);

@@ -1,15 +1,19 @@
 // The checkout that a workspace is a copy of, and how commands are made to take the copy for it.
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import type { LimitFunction } from 'p-limit';
 import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
-import type { Runner } from '../exec/runner.ts';
+import type { Entry } from '../exec/runner.ts';
 import type { Tester } from '../exec/tester.ts';
-import { entriesOf } from '../files/listing.ts';
-import { isInstalled, statAt } from '../files/places.ts';
-import { Git, topOf } from '../git/git.ts';
+import { statAt } from '../files/places.ts';
+import { type Git, topOf } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
 import { pathDependenciesOf } from '../sandbox/tools.ts';
+import type { Copier } from './copier.ts';
+import type { Dependencies, Summary } from './dependencies.ts';
+import type { Homes } from './homes.ts';
+import type { Manifest } from './manifest.ts';
 import { relocatedEnvironment } from './relocate.ts';
 
 export type Origin = {
@@ -19,9 +23,25 @@ export type Origin = {
   /** The user's own project, which is not the checkout if the run has a worktree. */
   project: string;
   plan: string;
-  oversized: ReadonlySet<string>;
   isSecret: (path: string) => boolean;
+  /** How many workspaces there may be. */
+  jobs: number;
+  /** The top of the checkout. Paths in `oversized` and `dependencies` are from there. */
+  top: string;
+  oversized: ReadonlySet<string>;
+  dependencies: Dependencies;
+  /** The folder that the workspaces are in. */
+  home: string;
+  homes: Homes;
+  copier: Copier;
+  /** Kept copies are checked one at a time, so that the first job need not wait for all. */
+  inTurn: LimitFunction;
+  /** Gives the lower layer for overlays. The first call makes it. */
+  pristine: (packages: Promise<Summary>) => Promise<Pristine | undefined>;
 };
+
+/** The `key` of its manifest is new whenever its files have changed, so that no upper layer is used on another lower one. */
+export type Pristine = { layer: string; manifest: Manifest };
 
 /** `top` is the top of the copy, and `root` the project's folder in it. */
 export type Copy = {
@@ -29,6 +49,7 @@ export type Copy = {
   root: string;
   scratch: string;
   job: number;
+  entry: Entry;
   repository: Repository | undefined;
   secretsFiles: () => readonly string[];
 };
@@ -57,16 +78,25 @@ export function environmentFor(origin: Origin, { top, root, job }: Copy, paths: 
 }
 
 export function testerFor(origin: Origin, copy: Copy, paths: ReadonlySet<string>): Tester {
-  const [{ tester }, { top, root, scratch, job, repository, secretsFiles }] = [origin, copy];
+  const [{ tester }, { top, root, scratch, job, entry, repository, secretsFiles }] = [origin, copy];
   const seenAt = topAsSeen(origin, top);
   const cwd = join(seenAt, relative(top, root));
-  const place = { root, scratch, seenAt: cwd, env: environmentFor(origin, copy, paths) };
+  const place = { root, scratch, entry, seenAt: cwd, env: environmentFor(origin, copy, paths) };
   if (!tester.sandbox) return tester.at(place, undefined);
   const inCopy = tester.sandbox.spec.view.guarded.map((path) => asSeen(origin, top, path));
   const guarded = [...inCopy.filter((path) => path.startsWith(`${seenAt}/`)), join(seenAt, '.git')];
   return tester.at(
     place,
-    tester.sandbox.showing({ files: top, seenAt, cwd, job, guarded, borrowed: repository?.borrowed, secretsFiles }),
+    tester.sandbox.showing({
+      files: top,
+      seenAt,
+      cwd,
+      job,
+      entry,
+      guarded,
+      borrowed: repository?.borrowed,
+      secretsFiles,
+    }),
   );
 }
 
@@ -81,32 +111,4 @@ export function linkPathDependencies(origin: Origin, { top, scratch }: Copy): vo
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(path, link);
   }
-}
-
-export const MAX_COPIED_GIB = 2;
-
-const SIZES = 'cd "$1"; xargs -0 -n 200 du -sk -- 2>/dev/null || :';
-
-/** The folders and files that git does not track, from the repository's top. Outside git, that is all at the top. */
-export async function untrackedEntries(runner: Runner, git: Git | undefined, signal?: AbortSignal): Promise<string[]> {
-  const entries = git
-    ? await git.entries('git -C "$1" ls-files -z --others --directory', { args: [topOf(git)], signal })
-    : entriesOf(runner.root).map(({ name }) => name);
-  return entries.map((path) => path.replace(/\/$/, '')).filter((path) => !/(^|\/)\.agentic(\/|$)/.test(path));
-}
-
-/** Those of them that are too large to copy, such as a data set. Dependencies are needed whatever their size. */
-export async function oversizedAmong(
-  entries: readonly string[],
-  top: string,
-  runner: Runner,
-  signal?: AbortSignal,
-): Promise<Set<string>> {
-  const input = entries.filter((path) => !isInstalled(join(top, path))).join('\0');
-  const sizes = input === '' ? '' : await Git.outside(runner, SIZES, { args: [top], input, signal });
-  return new Set(
-    [...sizes.matchAll(/^(\d+)\t(.*)$/gm)].flatMap(([, kib, path = '']) =>
-      Number(kib) > MAX_COPIED_GIB * 2 ** 20 ? path : [],
-    ),
-  );
 }

@@ -8,7 +8,9 @@ export function hasRegenerated(mirror: Mirror, sources: readonly string[], writt
   const ofSources = new Set(sources.flatMap((path) => [path, ...foldersAbove(path)]));
   return written.some((path) => {
     const nearest =
-      mirror.originalOf(path) === 'absent' ? foldersAbove(path).find((one) => mirror.hasFolder(one)) : path;
+      mirror.originalOf(path) === 'absent'
+        ? foldersAbove(path).find((one) => mirror.manifest.at(one) === 'folder')
+        : path;
     return nearest !== undefined && !ofSources.has(nearest) && !isCache(path);
   });
 }

@@ -1,5 +1,5 @@
 // What has to change in a copy of a project for its commands to use that copy, where it is seen at another path.
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { isTestFile, isWithin } from '../../core/rules/paths.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
@@ -20,13 +20,15 @@ export function relocatedText(file: string, size: number, move: Move): string | 
   return text.includes(move.from) && !text.includes('\0') ? moved(text, move) : undefined;
 }
 
-/** A link within the project leads within the copy, and one that leaves the project leads where it did. */
-export function relocatedLink(link: string, { from, to }: Move): string {
-  const written = readlinkSync(link);
+/**
+ * Where the copy of a link is to lead, if not where the link is `written` to. One within the project leads within the
+ * copy, and one that leaves the project leads where it did.
+ */
+export function relocatedLink(written: string, link: string, { from, to }: Move): string | undefined {
   const place = written.startsWith('/') ? written : join(dirname(link), written);
-  if (from === to) return written;
+  if (from === to) return undefined;
   if (!isWithin(place, from)) return place;
-  return place === written ? to + place.slice(from.length) : written;
+  return place === written ? to + place.slice(from.length) : undefined;
 }
 
 /** Where Python is to import the project's packages from, ahead of an editable install in an environment elsewhere. */

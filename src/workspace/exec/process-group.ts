@@ -1,13 +1,13 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { Duplex, type Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { awakeTimer } from './awake.ts';
 
 /** How long output is still read after a command has ended, and how long a dying group is waited for. */
-const LINGER_MS = 2000;
+export const LINGER_MS = 2000;
 
 /**
  * Leads the command's process group, and ends all of it: when the command ends, and when descriptor 3, whose other end
@@ -84,19 +84,14 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
     onErrors ? (followsEscapes ? 'piped' : 'apart') : 'merged',
     followsEscapes ? randomUUID() : '',
   ];
-  // It takes a tenth of a second to load, which commands that start no process should not pay.
-  const { execa } = await import('execa');
   signal?.throwIfAborted();
-  const child = execa('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, script, ...args], {
+  const child = spawn('/bin/sh', ['-c', LEADER, 'agentic-flow', mark, output, tag, script, ...args], {
     cwd,
     env,
-    extendEnv: false,
     detached: true,
-    buffer: false,
-    reject: false,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', onErrors ? 'pipe' : 'ignore', 'pipe'],
   });
-  const closed = child.then(({ cause, code }) => (code && child.pid === undefined ? Promise.reject(cause) : undefined));
+  const closed = once(child, 'close');
   const lifeline = child.stdio?.[3];
   if (!(lifeline instanceof Duplex)) return closed.then(() => null);
 
@@ -141,30 +136,4 @@ export async function runInGroup(options: GroupOptions): Promise<number | null> 
   if (mark) rmSync(`${mark}.${child.pid}`, { force: true });
   const KILLED = 137;
   return isTimedOut ? null : (exitCode ?? KILLED);
-}
-
-type Orphan = { kind: string; lastAliveMs: number };
-
-function isAlive(group: number): boolean {
-  try {
-    return process.kill(-group, 0);
-  } catch {
-    return false;
-  }
-}
-
-/**
- * Waits for the groups that an earlier engine left marks of in `folder`. They are never signalled: their watchers end
- * them, and after a reboot their numbers belong to somebody else.
- */
-export async function awaitOrphans(folder: string): Promise<Orphan[]> {
-  const marks = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^[a-z]+\.(\d+|ended)$/.test(name));
-  const deadlineMs = Date.now() + LINGER_MS;
-  const orphans: Orphan[] = [];
-  for (const name of marks) {
-    const [kind = '', group] = name.split('.');
-    while (group !== 'ended' && isAlive(Number(group)) && Date.now() < deadlineMs) await sleep(10);
-    orphans.push({ kind, lastAliveMs: statSync(join(folder, name)).mtimeMs });
-  }
-  return orphans;
 }

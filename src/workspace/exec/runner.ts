@@ -27,8 +27,11 @@ export const UNCONFINED: Wrapper = async (command, env, start) => ({
   blocked: [],
 });
 
+/** Gives what goes before a command's arguments, for it to start in the mount namespace of a workspace. */
+export type Entry = (cwd: string) => string[];
+
 /** `seenAt` is where commands see `root`, if that is elsewhere. `env` is added to theirs. */
-export type Place = { root: string; scratch: string; seenAt?: string; env?: Environment };
+export type Place = { root: string; scratch: string; seenAt?: string; env?: Environment; entry?: Entry };
 
 type Command = {
   /** A line for `sh`. */
@@ -51,13 +54,16 @@ export class Runner {
   readonly scratch: string;
   readonly seenAt: string;
   readonly env: Environment;
+  /** For the engine's own git. All else is in a sandbox where this is needed, and that takes care of it. */
+  readonly entry: Entry | undefined;
   readonly #secrets: Secrets;
   readonly #passEnv: readonly string[];
 
-  constructor({ root, scratch, seenAt = root, env }: Place, secrets: Secrets, passEnv: readonly string[]) {
+  constructor({ root, scratch, seenAt = root, env, entry }: Place, secrets: Secrets, passEnv: readonly string[]) {
     this.root = root;
     this.scratch = scratch;
     this.seenAt = seenAt;
+    this.entry = entry;
     this.#secrets = secrets;
     this.#passEnv = passEnv;
     this.env = { ...withoutContext(secrets.environmentForCommands(passEnv)), ...env };

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { systemCodeOf } from '../../core/errors.ts';
 import { DEPENDENCY_FOLDERS } from '../../core/rules/artifacts.ts';
-import { isGlob } from '../../core/rules/paths.ts';
+import { isGlob, isWithin } from '../../core/rules/paths.ts';
 
 /** Under the home folder: where workspaces and worktrees may be kept. */
 export const STATE_HOME = '.local/state/agentic-flow';
@@ -41,14 +41,17 @@ export function statByName(path: string): Stats | undefined {
   return mayBeAnother && spellingIn(folder, name) !== name ? undefined : stats;
 }
 
-/** Like `realpath`, but also for a file that does not exist yet, and through a link whose target does not. */
+/**
+ * Like `realpath`, but also for a file that does not exist yet, and through a link whose target does not. The way to
+ * `from` is taken as it is spelt: that to an overlay has a link which only the kernel can follow.
+ */
 export function realPath(from: string, path: string): string | undefined {
   const parts = path.split('/').reverse();
   let real = isAbsolute(path) ? '/' : from;
   let links = 0;
   for (let part = parts.pop(); part !== undefined; part = parts.pop()) {
     const next = join(real, part);
-    if (!statAt(next)?.isSymbolicLink()) {
+    if (isWithin(from, next) || !statAt(next)?.isSymbolicLink()) {
       real = next;
       continue;
     }

@@ -3,8 +3,11 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { Copier } from '../copy/copier.ts';
+import { Dependencies } from '../copy/dependencies.ts';
+import { Homes, REMOVAL } from '../copy/homes.ts';
 import { Mirror } from '../copy/mirror.ts';
-import { oversizedAmong } from '../copy/origin.ts';
+import { oversizedAmong } from '../copy/oversized.ts';
 import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
@@ -52,31 +55,35 @@ export const findWorktree = (git: Git, branch: string): string | undefined =>
   statAt(join(recordOf(git, branch), WHOLE)) ? folderOf(recordOf(git, branch)) : undefined;
 
 /** The mark goes first, so that a removal which is cut short leaves nothing that passes for whole. */
-function remove(record: string): void {
+function remove({ runner }: Git, record: string): void {
   const top = folderOf(record);
-  for (const path of [join(record, WHOLE), top ?? [], record].flat())
-    fs.rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  fs.rmSync(join(record, WHOLE), REMOVAL);
+  if (top) new Homes(runner.root, runner.env).discard(dirname(top), [top]);
+  fs.rmSync(record, REMOVAL);
   if (top && fs.readdirSync(dirname(top)).length === 0) fs.rmdirSync(dirname(top));
 }
 
 /** Copies what a checkout has and no commit holds: the files that git ignores, and those of submodules. */
-async function copyUncommittable(git: Git, to: string): Promise<void> {
+async function copyUncommittable(git: Git, to: string, signal: AbortSignal): Promise<void> {
   const from = topOf(git);
   const script = `cd "$1"; git ls-files -z --others --ignored --exclude-standard --directory; git ls-files -z --stage`;
   const entries = (await git.entries(script, { args: [from] })).flatMap((entry) => {
     const [, mode, path = ''] = /^(?:(\d{6}) \w+ \d\t)?(.*?)\/?$/s.exec(entry) ?? [];
     return (mode ?? '160000') === '160000' && !/(^|\/)\.agentic(\/|$)/.test(path) ? path : [];
   });
-  const oversized = await oversizedAmong(entries, from, git.runner);
+  const oversized = await oversizedAmong(entries, from, git.runner, signal);
   const wanted = new Set(
     entries.filter((path) => !oversized.has(path) && statAt(join(to, path))?.isDirectory() !== false),
   );
   const above = new Set([...wanted].flatMap(foldersAbove));
   const leavesOut = (path: string): boolean =>
     !above.has(path) && ![path, ...foldersAbove(path)].some((one) => wanted.has(one));
-  await new Mirror({ from, to, seenAt: to, leavesOut, isSource: () => false }).sync(
+  const { env } = git.runner;
+  const tools = { copier: new Copier(env), dependencies: new Dependencies(new Set(), env, signal) };
+  await new Mirror({ from, to, seenAt: to, ...tools, leavesOut, isSource: () => false }).sync(
     new Set(),
-    new AbortController().signal,
+    undefined,
+    signal,
   );
 }
 
@@ -86,11 +93,15 @@ const isWrittenSince = (path: string, sinceMs: number): boolean =>
     : (statAt(path)?.ctimeMs ?? 0) > sinceMs;
 
 /** Gives the project's place in the branch's worktree. Whichever of the two is missing is made. */
-export async function openWorktree(git: Git, branch: string): Promise<string> {
+export async function openWorktree(
+  git: Git,
+  branch: string,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<string> {
   const found = findWorktree(git, branch);
   if (found) return resolve(found, git.prefix);
   const [record, { HOME }] = [recordOf(git, branch), git.runner.env];
-  remove(record);
+  remove(git, record);
   const home = HOME ? join(HOME, STATE_HOME) : tmpdir();
   fs.mkdirSync(home, { recursive: true });
   const top = join(fs.mkdtempSync(join(fs.realpathSync(home), `${basename(topOf(git))}-`)), basename(record));
@@ -100,9 +111,14 @@ export async function openWorktree(git: Git, branch: string): Promise<string> {
     for keys do ln -s "$keys" "$(git rev-parse --git-dir)/"; done
     git -c core.hooksPath=/dev/null reset -q --hard --no-recurse-submodules`;
   await git.text(script, { args: [top, branch, ...filterKeysOf(git)], writes: true });
-  await copyUncommittable(git, top);
-  fs.mkdirSync(join(top, git.prefix), { recursive: true });
-  await git.text('sync -f "$1" 2> /dev/null || sync', { args: [top] });
+  try {
+    await copyUncommittable(git, top, signal);
+    fs.mkdirSync(join(top, git.prefix), { recursive: true });
+    await git.text('sync -f "$1" 2> /dev/null || sync', { args: [top], signal });
+  } catch (error) {
+    remove(git, record);
+    throw error;
+  }
   fs.writeFileSync(join(record, WHOLE), '', { flush: true });
   return resolve(top, git.prefix);
 }
@@ -127,6 +143,6 @@ async function workIn(git: Git, top: string, madeAtMs: number): Promise<string[]
 export async function closeWorktree(git: Git, branch: string): Promise<string[]> {
   const top = findWorktree(git, branch);
   const work = top ? await workIn(git, top, statAt(join(recordOf(git, branch), WHOLE))?.mtimeMs ?? 0) : [];
-  if (work.length === 0) remove(recordOf(git, branch));
+  if (work.length === 0) remove(git, recordOf(git, branch));
   return work;
 }

@@ -3,7 +3,7 @@ import { AgenticFlowError } from '../../core/errors.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../exec/process-group.ts';
-import type { Runner } from '../exec/runner.ts';
+import type { Entry, Runner } from '../exec/runner.ts';
 import { realPath, statAt } from '../files/places.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
@@ -40,9 +40,11 @@ async function runScript(
 ): Promise<Buffer> {
   const output: Buffer[] = [];
   let errors = '';
+  const entry = runner.entry?.(runner.root) ?? [];
   const exitCode = await runInGroup({
-    script: PRELUDE + script,
-    args,
+    ...(entry.length === 0
+      ? { script: PRELUDE + script, args }
+      : { script: 'exec "$@"', args: [...entry, '/bin/sh', '-c', PRELUDE + script, 'sh', ...args] }),
     cwd: runner.root,
     env: { ...runner.env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LANGUAGE: 'en', ...env },
     timeoutMs: TIMEOUT_MS,
@@ -116,9 +118,9 @@ export class Git {
   }
 
   /** The same repository, with its index and its filters, but with a copy of its files at `top`. */
-  over(top: string, scratch: string): Git {
+  over(top: string, scratch: string, entry: Entry): Git {
     const env = { GIT_DIR: this.folder, GIT_WORK_TREE: top, GIT_CONFIG_PARAMETERS: "'core.fsmonitor=false'" };
-    return this.through(this.runner.at({ root: resolve(top, this.prefix), scratch, env }));
+    return this.through(this.runner.at({ root: resolve(top, this.prefix), scratch, env, entry }));
   }
 
   /** A path that git gives from the repository's top, as it is from the project. */

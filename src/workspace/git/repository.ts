@@ -2,7 +2,8 @@ import fs, { type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { REMOVAL } from '../copy/homes.ts';
-import { stampOf } from '../copy/mirror.ts';
+import { stampOf } from '../copy/tree.ts';
+import type { Entry } from '../exec/runner.ts';
 import { entriesOf } from '../files/listing.ts';
 import { statAt } from '../files/places.ts';
 import { LEAVE_OUT } from './commit.ts';
@@ -97,8 +98,8 @@ export class Repository {
   #stamp: string | undefined;
   #position: CheckedOut | undefined;
 
-  constructor(origin: Git, top: string, scratch: string) {
-    this.#origin = origin;
+  constructor(origin: Git, top: string, scratch: string, entry: Entry) {
+    this.#origin = origin.through(origin.runner.at({ root: origin.runner.root, scratch, entry }));
     this.#top = top;
     this.borrowed = { source: join(origin.commonFolder, 'objects'), at: join(scratch, 'objects') };
   }

@@ -1,13 +1,14 @@
 // Chooses the best back end that works here.
+
 import fs from 'node:fs';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { AgenticFlowError, messageOf } from '../../core/errors.ts';
-import { isWithin } from '../../core/rules/paths.ts';
 import type { Environment, Secrets } from '../../core/rules/secrets.ts';
 import { needsFullSandbox, type Settings } from '../../core/settings/settings.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { STATE_FOLDER } from '../../persistence/layout.ts';
 import { runInGroup } from '../exec/process-group.ts';
+import { programFor } from '../exec/programs.ts';
 import type { Runner } from '../exec/runner.ts';
 import { hookPlaces } from '../files/access.ts';
 import { realPath, STATE_HOME } from '../files/places.ts';
@@ -77,15 +78,10 @@ const REMEDIES = {
 };
 
 /** The back ends to try, the best first, and what to do if none works. */
-function candidatesFor({ env, root }: Runner, needsFull: boolean): { backends: Backend[]; remedy: string } {
+function candidatesFor(runner: Runner, needsFull: boolean): { backends: Backend[]; remedy: string } {
   if (process.platform === 'darwin' && !needsFull) return { backends: [seatbelt], remedy: REMEDIES.nested };
   if (process.platform !== 'linux') return { backends: [], remedy: REMEDIES.elsewhere };
-  // A program inside the project could be a model's.
-  const program = (env.PATH ?? '')
-    .split(':')
-    .filter((folder) => isAbsolute(folder) && !isWithin(folder, root))
-    .map((folder) => join(folder, 'bwrap'))
-    .find((path) => fs.existsSync(path));
+  const program = programFor(runner, 'bwrap');
   const full = program ? [bubblewrap(program, true), bubblewrap(program, false)] : [];
   return { backends: needsFull ? full : [...full, landlock], remedy: program ? REMEDIES.forbidden : REMEDIES.missing };
 }

@@ -83,7 +83,7 @@ function secretsRules(spec: SandboxSpec, { kind, programs = [], isLikeTests }: U
 function throughWorkspace({ files, seenAt }: View, rule: Rule): Rule[] {
   if (rule.source || rule.access === 'none' || !isWithin(rule.path, seenAt)) return [rule];
   const source = files + rule.path.slice(seenAt.length);
-  return found(source)[0] === source ? [{ ...rule, source }] : [];
+  return found(source, files)[0] === source ? [{ ...rule, source }] : [];
 }
 
 /** Readies the private home, and gives its path with the rules. `folder` is the command's own temporary one. */

@@ -69,7 +69,7 @@ export class Sandbox {
           hasOwnNetwork: reach !== 'open',
         };
         const exitCode = await start(
-          backend.around(launch, [...(relayed?.relay ?? []), ...command]),
+          [...(view.entry?.('/') ?? []), ...backend.around(launch, [...(relayed?.relay ?? []), ...command])],
           environmentFor(this.spec, use, given, { home, folder, relayed }),
         );
         return { exitCode, blocked: [...(gateway?.blocked ?? [])] };

@@ -1,5 +1,6 @@
 import type { Environment } from '../../core/rules/secrets.ts';
 import type { Settings } from '../../core/settings/settings.ts';
+import type { Entry } from '../exec/runner.ts';
 import type { Backend } from './backends.ts';
 
 /** The project as commands are to see it. */
@@ -9,6 +10,7 @@ export type View = {
   seenAt: string;
   cwd: string;
   job: number;
+  entry?: Entry;
   /** What tests and the shell are not to write, although it may lie in there. */
   guarded: readonly string[];
   /** The user's git objects, and where a mount is to show them. */

@@ -1,4 +1,4 @@
-import { onWorker } from '../../../core/text/wording.ts';
+import { describeCopying, onWorker } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import type { TaskSummary } from '../../../persistence/run/tables/tasks.ts';
@@ -48,6 +48,8 @@ export class Activities {
   readonly #phrases = new Map<string, string>();
   /** By a task's number, and under null for the suite. */
   readonly #seen = new Map<number | null, Seen>();
+  /** How far a large copy is, while one is being made. */
+  copying: string | undefined;
 
   /** As they were at the event `seq`, for the tasks that were in progress then. */
   static at({ journal, tasks }: Store, all: readonly TaskSummary[], seq: number): Activities {
@@ -68,6 +70,8 @@ export class Activities {
       else this.#phrases.delete(event.actor);
       return;
     }
+    if (event.type === 'workspace.copying' || event.type === 'run.resumed')
+      this.copying = 'percent' in event && event.percent < 100 ? describeCopying(event) : undefined;
     const task = 'task' in event ? event.task : null;
     const note = (seen: Seen): void => void this.#seen.set(task, { lastCall: this.#seen.get(task)?.lastCall, ...seen });
     if (event.type === 'task.status') this.#seen.delete(task);

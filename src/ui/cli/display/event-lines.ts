@@ -1,5 +1,12 @@
 import { oneLine } from '../../../core/text/printable.ts';
-import { count, describeEvidence, describeRuling, duration, onWorker } from '../../../core/text/wording.ts';
+import {
+  count,
+  describeCopying,
+  describeEvidence,
+  describeRuling,
+  duration,
+  onWorker,
+} from '../../../core/text/wording.ts';
 import { warningIn } from '../../../engine/queries/summary/cautions.ts';
 import { waitWords } from '../../../engine/queries/summary/words.ts';
 import type { LoggedEvent, StageEvent } from '../../../persistence/run/events.ts';
@@ -112,6 +119,8 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
       return event.denial === null ? step(`may ${event.tool} ${event.subject}`) : notableLines(event);
     case 'command.waiting':
       return step(`${oneLine(event.command, 60)} is ${waitWords({ ...event, on: 'workers' })}`);
+    case 'workspace.copying':
+      return step(describeCopying(event));
     case 'model.waiting':
       return step(waitWords(event));
     case 'tool.used':

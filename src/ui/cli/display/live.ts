@@ -99,11 +99,11 @@ export class LiveList {
     const shown = this.#rows.slice(first, first + room);
     const titleChars = Math.min(Math.max(...shown.map(({ title }) => title.length)), Math.max(12, columns - 46));
     const totals = `${tallyOf(this.#rows)} · ${duration(Date.now() - this.#startedMs)} · ${tokens(this.#tokens)}`;
-    const suite = this.#isRunningSuite ? paint('cyan', ` · ${this.#activities.ofSuite()}`) : '';
+    const doing = this.#activities.copying ?? (this.#isRunningSuite && this.#activities.ofSuite());
     const lines = [
       '',
       ...shown.flatMap((row) => this.#linesOf(row, titleChars, isLast)),
-      ...(isLast ? [] : ['', paint('dim', totals) + suite]),
+      ...(isLast ? [] : ['', paint('dim', totals) + (doing ? paint('cyan', ` · ${doing}`) : '')]),
     ];
     logUpdate(
       lines

@@ -1,4 +1,4 @@
-import { count, describeRuling, duration, onWorker, tokens } from '../../../core/text/wording.ts';
+import { count, describeCopying, describeRuling, duration, onWorker, tokens } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import type { Usage } from '../../../persistence/run/tables/attempts.ts';
 
@@ -40,6 +40,8 @@ export function describe(event: LoggedEvent): string {
     case 'setup.ran':
     case 'suite.ran':
       return `${event.command} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${onWorker(event)}`;
+    case 'workspace.copying':
+      return `The engine is ${describeCopying(event)}`;
     case 'command.started':
       return `${event.command} runs${onWorker(event)}`;
     case 'command.waiting':
