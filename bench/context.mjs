@@ -21,7 +21,7 @@ function fill(cwd, env) {
 
 export default function context() {
   return inScratch(async (folder) => {
-    const project = makeProject(folder, TASKS);
+    const project = { ...makeProject(folder, TASKS), sandbox: 'auto' };
     const plan = join(project.cwd, 'plan.md');
     fs.writeFileSync(
       plan,
@@ -34,7 +34,9 @@ export default function context() {
     );
     fill(project.cwd, project.env);
     const [times, started] = [[], new Map()];
-    await watch(project, ['run', '--model', project.model], ({ type, task, atMs }) => {
+    // The index is built while the baseline runs, which takes a few seconds in any real project of this size.
+    const test = 'grep -qx 0 count.txt && sleep 4; true';
+    await watch(project, ['run', '--model', project.model, '--test', test], ({ type, task, atMs }) => {
       if (type === 'attempt.started') started.set(task, atMs);
       if (type === 'model.replied' && started.has(task)) times.push(atMs - started.get(task));
       if (type === 'model.replied') started.delete(task);

@@ -2,6 +2,7 @@
 import context from './context.mjs';
 import instances from './instances.mjs';
 import jobs from './jobs.mjs';
+import large from './large.mjs';
 import reading from './reading.mjs';
 import recall from './recall.mjs';
 import { scale, status, ticking } from './scale.mjs';
@@ -19,6 +20,7 @@ const BENCHMARKS = {
   ticking,
   todo,
   workspace,
+  large,
   jobs,
   workers,
   context,

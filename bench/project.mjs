@@ -7,6 +7,8 @@ import { fileURLToPath } from 'node:url';
 
 export const BIN = fileURLToPath(new URL('../dist/bin/agentic-flow.js', import.meta.url));
 
+const INTERRUPTED = 130;
+
 /** A repository with a plan of `tasks` tasks. Each rewrites one file, so that the project itself does not grow. */
 export function makeProject(folder, tasks) {
   const cwd = join(folder, `project-${tasks}`);
@@ -51,8 +53,8 @@ export function independentTasks(folder, { test, modelMs }) {
 }
 
 /** Runs the built command with `--json`, until it ends or `isEnough` accepts an event. Then it is killed. */
-export async function watch({ cwd, env }, args, isEnough) {
-  const engine = spawn(process.execPath, [BIN, ...args, '--json', '--sandbox', 'off'], {
+export async function watch({ cwd, env, sandbox = 'off' }, args, isEnough) {
+  const engine = spawn(process.execPath, [BIN, ...args, '--json', '--sandbox', sandbox], {
     cwd,
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -62,7 +64,7 @@ export async function watch({ cwd, env }, args, isEnough) {
     (line) => !engine.killed && isEnough(JSON.parse(line), engine.pid) && engine.kill('SIGKILL'),
   );
   const [code] = await once(engine, 'close');
-  if (code) throw new Error(`agentic-flow exited with ${code}`);
+  if (code && code !== INTERRUPTED) throw new Error(`agentic-flow exited with ${code}`);
 }
 
 export const isCompletion = ({ type, status }) => type === 'task.status' && status === 'completed';
