@@ -10,6 +10,8 @@ import { Decision, type Reason, type WithPolicy } from './shared/vocabulary.ts';
 /** Stands for the decision under way, among the tasks that are stalled. */
 export const DECIDING = 0;
 
+const MAX_REBASES = 3;
+
 type Evaluation =
   { kind: 'statusOnly' } | { kind: 'changesFiles'; attempt: number } | { kind: 'refused'; detail: string };
 
@@ -24,9 +26,13 @@ export const DecisionContext = z.strictObject({
   decision: Decision,
   /** A decision's changes are stored and landed as an attempt's are, under a number of their own. */
   attempt: z.int().nullable(),
+  /** How often a task or a person has moved the branch under it. */
+  rebases: z.int(),
   why: z.string(),
 });
 type Context = WithPolicy<typeof DecisionContext>;
+
+export type DecisionOutput = { kind: 'carriedOut' | 'refused' };
 
 const keyOf = ({ context }: { context: Context }): AttemptKey => ({
   task: context.decision.task,
@@ -39,11 +45,20 @@ function whyNot({ kind, detail, reason }: { kind: string; detail?: string; reaso
 }
 
 export const decisionMachine = setup({
-  types: {} as { context: Context; input: Pick<Context, 'decision' | 'policy'>; events: WakeEvent | PauseEvent },
+  types: {} as {
+    context: Context;
+    input: Pick<Context, 'decision' | 'policy'>;
+    output: DecisionOutput;
+    events: WakeEvent | PauseEvent;
+  },
   actors: { ...decisionEffects, land: landMachine },
+  guards: {
+    mayRebase: ({ context }, { kind }: { kind: string }) => kind === 'stale' && context.rebases < MAX_REBASES,
+  },
   actions: {
-    noteAttempt: assign((_, evaluation: Evaluation) => ({
-      attempt: 'attempt' in evaluation ? evaluation.attempt : null,
+    countRebase: assign({ rebases: ({ context }) => context.rebases + 1 }),
+    noteAttempt: assign(({ context }, evaluation: Evaluation) => ({
+      attempt: 'attempt' in evaluation ? evaluation.attempt : context.attempt,
     })),
     noteWhy: assign((_, why: string) => ({ why })),
     tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),
@@ -53,11 +68,13 @@ export const decisionMachine = setup({
   id: 'decision',
   description:
     'A retry, skip, accept or rewind is carried out whole, or refused with nothing changed. It passes no gate.',
-  context: ({ input }) => ({ ...input, attempt: null, why: '' }),
+  context: ({ input }) => ({ ...input, attempt: null, rebases: 0, why: '' }),
+  output: ({ context }) => ({ kind: context.why === '' ? 'carriedOut' : 'refused' }),
   initial: 'evaluating',
   states: {
     evaluating: {
-      description: 'Can it be done, and which files does it change? Their bytes are stored.',
+      description:
+        'Can it be done, and which files does it change? They are merged with the branch as it is, and stored.',
       invoke: {
         id: 'evaluateDecision',
         src: 'evaluateDecision',
@@ -88,6 +105,7 @@ export const decisionMachine = setup({
         }),
         onDone: [
           { guard: outcomeIs('landed'), target: 'recording' },
+          { guard: withOutput('mayRebase'), target: 'evaluating', actions: 'countRebase' },
           { target: 'discarding', actions: { type: 'noteWhy', params: ({ event }) => whyNot(event.output) } },
         ],
       },

@@ -48,6 +48,9 @@ export const runEffects = {
   addFollowUp: effect<FollowUp>(),
 };
 
+const Rest = z.enum(['paused', 'halted', 'completed']);
+export type Rest = z.infer<typeof Rest>;
+
 export const RunContext = z.strictObject({
   ...MergeQueue.shape,
   /** Under `--step`, the task that a person is being asked about. */
@@ -58,6 +61,8 @@ export const RunContext = z.strictObject({
   /** Whether the last thing that happened was a green suite on a fresh workspace of the last commit. */
   isConfirmed: z.boolean(),
   reason: Reason.nullable(),
+  /** How the run stood when it was woken for a person's command, until that has changed anything. */
+  restBefore: z.strictObject({ state: Rest, reason: Reason.nullable() }).nullable(),
 });
 export type Context = WithPolicy<typeof RunContext>;
 
@@ -79,13 +84,14 @@ export type RunEvent =
   | { type: 'DECIDE'; decision: Decision }
   | { type: 'FOLLOW_UP'; followUp: FollowUp }
   | { type: 'WIND_DOWN' }
+  | { type: 'CANCEL_PAUSE' }
   | { type: 'SAY'; text: string }
   | { type: 'xstate.done.actor.findNextTask'; output: ScheduleView }
   | { type: `xstate.done.actor.task.${number}`; output: TaskOutput | ReviewOutput };
 
-/** A decision that changes files needs the whole project to itself. Any other needs only its own task to stop. */
-export const tasksInTheWayOf = ({ task, kind, withChanges }: Decision, running: readonly number[]): number[] =>
-  kind === 'rewind' || withChanges ? [...running] : running.filter((other) => other === task);
+/** A rewind of all later tasks needs the whole project to itself. Any other decision needs only its own task to stop. */
+export const tasksInTheWayOf = ({ task, kind, isAlone }: Decision, running: readonly number[]): number[] =>
+  kind === 'rewind' && !isAlone ? [...running] : running.filter((other) => other === task);
 
 export const canDecide = ({ decisions: [next], running }: Context): boolean =>
   next !== undefined && tasksInTheWayOf(next, running).length === 0;
@@ -95,6 +101,13 @@ export const isTickDue = ({ isTickDue, policy }: Context): boolean => isTickDue 
 /** Whether the scheduler has something to do that comes before any rest. */
 export const hasPendingWork = (context: Context): boolean =>
   !context.stalled.includes(DECIDING) && (canDecide(context) || context.followUps.length > 0 || isTickDue(context));
+
+/** Whether a process that is there only for a person's command has nothing left to do. */
+export const hasDecided = (context: Context): boolean =>
+  context.policy.isControlOnly &&
+  context.decisions.length === 0 &&
+  context.steered === null &&
+  !hasPendingWork(context);
 
 /** Whether a person's command, or a wait for one, comes before any new task and any run of the suite. */
 export const isInterrupted = ({ reason, decisions, followUps, steered, policy }: Context): boolean =>

@@ -1,16 +1,18 @@
 import { and, assign, enqueueActions, not, or, raise, setup, stateIn } from 'xstate';
-import { DECIDING, decisionMachine } from './decision.ts';
+import { DECIDING, type DecisionOutput, decisionMachine } from './decision.ts';
 import { CLOSING_REVIEW, type ReviewOutput, reviewMachine } from './review.ts';
 import {
   type Context,
   canDecide,
   type FollowUp,
+  hasDecided,
   hasPendingWork,
   isInterrupted,
   isOverBudget,
   isTickDue,
   mayStart,
   mustHalt,
+  type Rest,
   type RunEvent,
   runEffects,
   type ScheduleView,
@@ -60,11 +62,8 @@ export const runSetup = setup({
       context.reason !== null &&
       !hasPendingWork(context) &&
       (isAtStandstill(context) || context.stalled.includes(DECIDING)),
-    hasDecided: ({ context }) =>
-      context.policy.isControlOnly &&
-      context.decisions.length === 0 &&
-      context.steered === null &&
-      !hasPendingWork(context),
+    hasDecided: ({ context }) => hasDecided(context),
+    isAsItWas: ({ context }, state: Rest) => hasDecided(context) && context.restBefore?.state === state,
     hasWoundDown: ({ context }) => context.running.length === 0 && !hasPendingWork(context),
 
     canDecide: ({ context }) => canDecide(context),
@@ -113,6 +112,11 @@ export const runSetup = setup({
     })),
     complete: raise({ type: 'COMPLETE' }),
     noteReason: assign((_, reason: Reason | null) => ({ reason })),
+    noteRest: assign(({ context: { restBefore, reason, policy } }, state: Rest) => ({
+      restBefore: policy.isControlOnly ? (restBefore ?? { state, reason }) : null,
+    })),
+    restoreReason: assign({ reason: ({ context }) => context.restBefore?.reason ?? null }),
+    resume: raise({ type: 'RESUME' }),
     /** A person may well change the project while the run is not looking. */
     forgetBaseline: enqueueActions(({ enqueue }) => {
       enqueue.assign({ isConfirmed: false });
@@ -124,7 +128,13 @@ export const runSetup = setup({
       for (const child of children) enqueue.sendTo(child, event);
       if (event.type !== 'RESUME') return;
       if (steered !== null && policy.shouldStep) enqueue.sendTo('stages', event);
-      enqueue.assign({ reason: null, stalled: [], isTickDue: true, steered: policy.shouldStep ? steered : null });
+      enqueue.assign({
+        reason: null,
+        restBefore: null,
+        stalled: [],
+        isTickDue: true,
+        steered: policy.shouldStep ? steered : null,
+      });
     }),
     tellWorkers: enqueueActions(({ event, enqueue }) => enqueue.sendTo('workers', event)),
     stall: assign(({ context: { running, stalled, reason: earlier } }, { task, reason }: PauseEvent) => ({
@@ -195,22 +205,28 @@ export const runSetup = setup({
         });
       },
     ),
-    dropDecision: enqueueActions(({ context: { decisions, steered }, enqueue }) => {
-      if (decisions[0]?.by === 'step' && steered !== null) enqueue.sendTo('stages', { type: 'REWOUND' });
-      enqueue.assign({ decisions: decisions.slice(1), isTickDue: true });
-    }),
+    dropDecision: enqueueActions(
+      ({ context: { decisions, steered, restBefore }, enqueue }, { kind }: DecisionOutput) => {
+        if (decisions[0]?.by === 'step' && steered !== null) enqueue.sendTo('stages', { type: 'REWOUND' });
+        enqueue.assign({
+          decisions: decisions.slice(1),
+          isTickDue: true,
+          restBefore: kind === 'refused' ? restBefore : null,
+        });
+      },
+    ),
     // Unless a task or a person still waits for it, why the run had stopped has to be found out afresh.
     queueFollowUp: assign(({ context: { followUps, reason, stalled, steered } }, followUp: FollowUp) => ({
       followUps: [...followUps, followUp],
       reason: stalled.length > 0 || steered !== null ? reason : null,
     })),
-    dropFollowUp: assign({ followUps: ({ context }) => context.followUps.slice(1) }),
+    dropFollowUp: assign({ followUps: ({ context }) => context.followUps.slice(1), restBefore: null }),
 
     passOn: enqueueActions(({ event, enqueue }) => {
       enqueue.assign({ reason: null });
       enqueue.sendTo('stages', event);
     }),
-    endSteering: assign({ steered: null }),
+    endSteering: assign({ steered: null, restBefore: null }),
     noteTicked: assign({ isTickDue: false }),
     noteConfirmed: assign((_, isConfirmed: boolean) => ({ isConfirmed, isTickDue: true })),
   },

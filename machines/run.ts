@@ -1,13 +1,13 @@
-import { FollowUp, type TaskEdit } from './run-context.ts';
+import { FollowUp, type Rest, type TaskEdit } from './run-context.ts';
 import { runSetup } from './run-setup.ts';
 import { outcomeIs, reasonOf, withOutput } from './shared/effect.ts';
+import { PAUSE_REQUESTED } from './shared/pause.ts';
 import { Decision, Reason } from './shared/vocabulary.ts';
 
 const DECIDED: Reason = {
   code: 'DECIDED',
   message: 'A decision has been carried out, and no task has been started since.',
 };
-const PAUSE_REQUESTED: Reason = { code: 'PAUSE_REQUESTED', message: 'A pause was asked for.' };
 
 const ifEdit = <Type extends string>(type: Type) =>
   ({ type, params: ({ event }: { event: TaskEdit }) => event }) as const;
@@ -17,7 +17,12 @@ const decideTo = (kind: Decision['kind']) =>
     params: ({ event: { task } }: { event: TaskEdit }): Decision[] => [{ task, kind, by: 'file' }],
   }) as const;
 
-const AT_REST = { entry: 'forgetBaseline', on: { RESCHEDULE: 'running' } } as const;
+const atRest = (state: Rest) =>
+  ({ entry: 'forgetBaseline', exit: { type: 'noteRest', params: state }, on: { RESCHEDULE: 'running' } }) as const;
+
+/** A decision that is refused leaves the run as it was. */
+const backTo = (state: Rest) =>
+  ({ guard: { type: 'isAsItWas', params: state }, target: state, actions: 'restoreReason' }) as const;
 
 const control = runSetup.createStateConfig({
   description: 'Whether the run goes on at all.',
@@ -26,6 +31,9 @@ const control = runSetup.createStateConfig({
     running: {
       description: 'Tasks may start.',
       always: [
+        backTo('completed'),
+        backTo('halted'),
+        backTo('paused'),
         { guard: 'mustPauseRun', target: 'paused' },
         { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
       ],
@@ -36,27 +44,29 @@ const control = runSetup.createStateConfig({
       },
     },
     windingDown: {
-      description: 'A person has asked for a pause, which comes when the running tasks have ended.',
+      description:
+        'A person has asked for a pause, which comes when the running tasks have ended, or only wait out an outage.',
       always: [
         { guard: 'mustPauseRun', target: 'paused' },
         { guard: 'hasWoundDown', target: 'paused', actions: { type: 'noteReason', params: PAUSE_REQUESTED } },
         { guard: 'hasDecided', target: 'paused', actions: { type: 'noteReason', params: DECIDED } },
       ],
+      on: { CANCEL_PAUSE: { target: 'running', actions: 'resume' } },
     },
     paused: {
       description: 'Something waits for a person. Running tasks keep their place.',
       tags: ['resting', 'waitsForPerson', 'paused'],
-      ...AT_REST,
+      ...atRest('paused'),
     },
     halted: {
       description: 'A task has failed, or the suite is red.',
       tags: ['resting', 'waitsForPerson', 'halted'],
-      ...AT_REST,
+      ...atRest('halted'),
     },
     completed: {
       description: 'Every task is finished, and the tests pass.',
       tags: ['resting', 'completed'],
-      ...AT_REST,
+      ...atRest('completed'),
     },
   },
 });
@@ -142,7 +152,7 @@ const scheduler = runSetup.createStateConfig({
         id: 'decision',
         src: 'decision',
         input: ({ context }) => ({ decision: Decision.parse(context.decisions[0]), policy: context.policy }),
-        onDone: { target: 'idle', actions: ['dropDecision', 'forgetBaseline', 'reschedule'] },
+        onDone: { target: 'idle', actions: [withOutput('dropDecision'), 'forgetBaseline', 'reschedule'] },
       },
     },
     addingTask: {
@@ -262,6 +272,7 @@ export const runMachine = runSetup.createMachine({
     isTickDue: false,
     isConfirmed: false,
     reason: null,
+    restBefore: null,
   }),
   invoke: { id: 'workers', src: 'workers', input: ({ context: { policy } }) => ({ policy }) },
   on: {

@@ -2,6 +2,8 @@
 import { z } from 'zod';
 import { effect } from './effect.ts';
 import type { AttemptKey } from './keys.ts';
+import { pauseIfBlocked } from './pause.ts';
+import type { Reason } from './vocabulary.ts';
 
 /** A side that keeps naming tiny waits is believed `trustedTries` times in a row, and then backed off from as well. */
 type Pace = { firstMs: number; longestMs: number; trustedTries: number };
@@ -23,11 +25,15 @@ export const NO_OUTAGE: Outage = { tries: 0, lostMs: 0, wait: null };
 
 type Wait = AttemptKey & NonNullable<Outage['wait']>;
 
-export const waitOut = effect<Wait>();
+/** A wait is `blocked` when a person asks for a pause. */
+export type Waited = { kind: 'over' } | { kind: 'blocked'; reason: Reason };
+
+export const waitOut = effect<Wait, Waited>();
 
 export const waiting = <Target extends string>(target: Target) =>
   ({
-    description: 'Waits for a stored deadline, so that a restart neither skips the wait nor begins it again.',
+    description:
+      'Waits for a stored deadline, so that a restart or a pause neither skips the wait nor begins it again.',
     tags: 'waitsForProvider',
     invoke: {
       id: 'waitOut',
@@ -37,6 +43,6 @@ export const waiting = <Target extends string>(target: Target) =>
         attempt,
         ...(outage.wait ?? { deadlineMs: 0, message: '' }),
       }),
-      onDone: { target, actions: 'endWait' },
+      onDone: [pauseIfBlocked, { target, actions: 'endWait' }],
     },
   }) as const;

@@ -9,6 +9,8 @@ export type PauseEvent = { type: 'PAUSE'; reason: Reason; task?: number };
 /** A process that only carries out a command such as `skip` sends CONTROL_ONLY, and working machines pause. */
 export type WakeEvent = { type: 'RESUME' } | { type: 'CONTROL_ONLY' };
 
+export const PAUSE_REQUESTED: Reason = { code: 'PAUSE_REQUESTED', message: 'A pause was asked for.' };
+
 export const paused = <Target extends string>(description: string, target: Target) =>
   ({ description, tags: 'waitsForPerson', on: { RESUME: target } }) as const;
 

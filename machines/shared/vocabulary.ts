@@ -130,8 +130,13 @@ export const Decision = z.strictObject({
   by: z.enum(['command', 'file', 'git', 'step', 'agent']),
   /** Lets the process that sent it find the answer. */
   id: z.string().optional(),
+  /** An empty one withdraws the task's hint. */
   hint: z.string().optional(),
+  /** For an accept: commits the change of `attempt`, or else of the last attempt that has one. */
   withChanges: z.boolean().optional(),
+  attempt: z.int().optional(),
+  /** For a rewind: leaves the later tasks as they are. */
+  isAlone: z.boolean().optional(),
 });
 export type Decision = z.infer<typeof Decision>;
 

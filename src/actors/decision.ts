@@ -2,36 +2,31 @@
 
 import type { decisionEffects } from '../../machines/decision.ts';
 import type { Decision } from '../../machines/shared/vocabulary.ts';
-import { changeSetOf, type Edit, reversed } from '../core/patch/change-set.ts';
+import { changeSetOf, type FileHistory, reversed } from '../core/patch/change-set.ts';
 import { type FileChange, sizeOf } from '../core/patch/render.ts';
 import { oneLine } from '../core/text/printable.ts';
-import { count, list } from '../core/text/wording.ts';
+import { list } from '../core/text/wording.ts';
 import type { Store } from '../persistence/run/store.ts';
 import { type Attempt, questionOf } from '../persistence/run/tables/attempts.ts';
 import { type Checkout, userChangesIn } from '../workspace/checkout.ts';
 import { statusOf } from '../workspace/git/status.ts';
 import { rebased } from './attempt/rebase.ts';
+import { whileNotLent } from './commands/in-checkout.ts';
+import { ACCEPTED, acceptedBy, namesOf, rewoundBy } from './shared/decisions.ts';
 import { type Actor, type CommandScope, inAttempt } from './shared/scope.ts';
 
-/** The attempts whose work a rewind takes back, newest first. */
-const rewoundBy = (store: Store, task: number): Attempt[] => store.attempts.keptFrom(task);
-
-/** The attempt whose work an accept with changes commits. */
-const acceptedBy = (store: Store, task: number): Attempt | undefined =>
-  store.attempts.of(task).findLast(({ outcome, purpose }) => outcome === 'failed' && purpose === 'task');
-
-function changesOf(store: Store, { task, kind }: Decision): FileChange[] {
+function changesOf(store: Store, decision: Decision): FileChange[] {
   const changeSet = (attempt: Attempt): FileChange[] => changeSetOf(store.edits.of(attempt));
-  if (kind === 'rewind') return rewoundBy(store, task).flatMap(changeSet).map(reversed);
-  const last = acceptedBy(store, task);
-  return last ? changeSet(last) : [];
+  if (decision.kind === 'rewind') return rewoundBy(store, decision).flatMap(changeSet).map(reversed);
+  const accepted = acceptedBy(store, decision);
+  return accepted ? changeSet(accepted) : [];
 }
 
 /** The edits that a rewind, or an accept with changes, would make; or why they would clash with the user's own work. */
 export async function editsFor(
   checkout: Checkout & Pick<CommandScope, 'tester'>,
   decision: Decision,
-): Promise<{ edits: Edit[] } | { clash: string }> {
+): Promise<{ edits: FileHistory[] } | { clash: string }> {
   const { store, git } = checkout;
   const { files, conflicts } = await rebased(checkout, changesOf(store, decision));
   if (conflicts.length > 0) return { clash: `${conflicts[0]} has been changed since, in the same place.` };
@@ -43,12 +38,17 @@ export async function editsFor(
 }
 
 /** Why a decision makes no sense for a task as it stands, if it does not. */
-export function objectionTo(store: Store, { task, kind, withChanges, by }: Decision): string | undefined {
+export function objectionTo(store: Store, decision: Decision): string | undefined {
+  const { task, kind, withChanges, attempt, by } = decision;
   const { status, number } = store.tasks.get(task);
   // An edit to a file or to the branch states how things are, and is obeyed as it stands.
   if (by === 'file' || by === 'git') return undefined;
-  if (withChanges && status !== 'failed' && !(status === 'waiting' && acceptedBy(store, task)))
-    return `only a task whose attempts have failed has changes to accept, and this one is ${status}.`;
+  if (withChanges && rewoundBy(store, { task, isAlone: true }).length > 0)
+    return `its work has landed already. To commit another attempt's, first use "agentic-flow rewind ${number} --alone".`;
+  if (withChanges && !acceptedBy(store, decision))
+    return attempt === undefined
+      ? 'none of its attempts has left a change.'
+      : `it has no attempt ${attempt} that has left a change.`;
   if ((status !== 'completed' && status !== 'provisional') || kind === 'rewind' || kind === 'accept') return undefined;
   return `it is ${status}. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
 }
@@ -62,29 +62,42 @@ const evaluateDecision: Actor<typeof decisionEffects.evaluateDecision, CommandSc
   const objection = objectionTo(store, decision);
   if (objection) return { kind: 'refused', detail: objection };
   if (decision.kind !== 'rewind' && !decision.withChanges) return { kind: 'statusOnly' };
-  const result = await editsFor(scope, decision);
+  // It has an attempt already if the branch has moved under it.
+  const begun = store.attempts.open().find(({ task, purpose }) => task === decision.task && purpose !== 'task');
+  const key = begun ?? store.attempts.nextKey(decision.task);
+  scope.workspaces.release(key);
+  const result = await whileNotLent(scope, () => editsFor(scope, decision));
   if ('clash' in result) return { kind: 'refused', detail: result.clash };
-  if (result.edits.length === 0)
-    return decision.withChanges
-      ? { kind: 'refused', detail: 'its last attempt changed nothing.' }
-      : { kind: 'statusOnly' };
+  if (result.edits.length === 0 && (begun || decision.withChanges))
+    return { kind: 'refused', detail: 'the files are like that already.' };
+  if (result.edits.length === 0) return { kind: 'statusOnly' };
 
-  const key = store.attempts.nextKey(decision.task);
-  const accepted = decision.withChanges && acceptedBy(store, decision.task);
+  const accepted = decision.withChanges ? acceptedBy(store, decision) : undefined;
   step.record(() => {
-    if (accepted) store.regenerations.handOver(accepted, key);
-    store.attempts.add(key, decision.kind === 'rewind' ? 'rewind' : 'accept');
-    store.attempts.note(key, { testedHead: result.edits[0]?.head ?? null });
-    for (const edit of result.edits) store.edits.add(key, edit);
+    if (accepted && !begun) store.regenerations.handOver(accepted, key);
+    if (!begun) store.attempts.add(key, decision.kind === 'rewind' ? 'rewind' : 'accept');
+    store.attempts.note(key, {
+      testedHead: result.edits[0]?.head ?? null,
+      accepts: accepted?.attempt ?? null,
+      isAlone: decision.isAlone ? 1 : 0,
+    });
+    store.edits.supersede(key, result.edits);
   });
   return { kind: 'changesFiles', attempt: key.attempt };
 };
 
 /** Gives a task all of its attempts again, and a new hearing before the judge. */
 export function startAfresh(store: Store, task: number, { hint, by }: Partial<Pick<Decision, 'hint' | 'by'>>): void {
+  const [earlier, last] = [
+    store.tasks.get(task).hint,
+    store.attempts.of(task).findLast(({ purpose }) => purpose === 'task'),
+  ];
+  // A hint that no attempt has seen is corrected by the next, and the judge is not to go by it either.
+  if (hint !== undefined && earlier !== null && earlier !== last?.hint) store.hints.withdraw(task, earlier);
+  if (hint === '') store.hints.withdraw(task);
   store.tasks.grantAttempts(task, hint);
   store.rulings.forgetPrecedents(task);
-  const question = questionOf(store.attempts.of(task).at(-1));
+  const question = questionOf(last);
   if (hint && by !== 'agent') store.hints.add(task, { text: hint, question });
 }
 
@@ -100,29 +113,33 @@ const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => s
       baselines.forgive(task);
       return 'is to be done again, as its commit and its change are no longer on the branch';
     }
-    return `gets fresh attempts${hint ? ', with your hint' : ''}`;
+    return `gets fresh attempts${hint ? ', with your hint' : hint === '' ? ', with no hint' : ''}`;
   },
   skip({ tasks }, { task }) {
     tasks.setStatus(task, 'skipped');
     return 'is skipped';
   },
-  accept({ tasks, baselines }, { task, withChanges }) {
-    if (tasks.get(task).status === 'completed') return 'is completed already';
+  accept(store, decision) {
+    const [{ tasks, baselines }, { task, withChanges }] = [store, decision];
+    const [{ status, number }, accepted] = [tasks.get(task), acceptedBy(store, decision)];
+    if (status === 'completed' && !withChanges) return 'is completed already';
     baselines.forgive(task);
-    const note = `accepted by a person${withChanges ? ", with its last attempt's changes" : ''}`;
+    const note = `${ACCEPTED}${withChanges ? `, with the change of its attempt ${accepted?.attempt}` : ''}`;
     tasks.setStatus(task, 'completed', { note });
-    return `is ${note}`;
+    return accepted && !withChanges && status !== 'provisional'
+      ? `is ${note}, without the change of its attempt ${accepted.attempt}. "agentic-flow accept ${number} --with-changes" still commits that`
+      : `is ${note}`;
   },
-  rewind(store, { task, hint, by }) {
-    const { tasks, attempts } = store;
-    for (const attempt of rewoundBy(store, task)) attempts.note(attempt, { outcome: 'rewound', cause: 'rewound' });
-    const later = tasks.workedOnAfter(task);
+  rewind(store, decision) {
+    const [{ tasks, attempts }, { task, hint, by, isAlone }] = [store, decision];
+    for (const attempt of rewoundBy(store, decision)) attempts.note(attempt, { outcome: 'rewound', cause: 'rewound' });
+    const later = isAlone ? [] : tasks.workedOnAfter(task);
     for (const key of [task, ...later]) {
       store.baselines.forgive(key);
       startAfresh(store, key, key === task ? { hint, by } : {});
       tasks.setStatus(key, 'pending');
     }
-    return `is taken back${later.length > 0 ? `, with ${count(later.length, 'later task')}` : ''}`;
+    return `is taken back${isAlone ? ' alone' : later.length > 0 ? `, with ${namesOf(store, later)}` : ''}`;
   },
 };
 

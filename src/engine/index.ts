@@ -57,7 +57,7 @@ export const retry = (task: TaskName, { cwd, hint }: WithHint = {}): Promise<Ack
 export const skip = (task: TaskName, { cwd }: ProjectOptions = {}): Promise<Acknowledgement> =>
   decide({ kind: 'skip', task: String(task), cwd });
 
-/** Declares a task done. `withChanges` also commits a failed task's last attempt. */
+/** Declares a task done. `withChanges` also commits the last change that its attempts have made. */
 export const accept = (
   task: TaskName,
   { cwd, withChanges }: ProjectOptions & { withChanges?: boolean } = {},

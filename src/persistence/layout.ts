@@ -28,6 +28,7 @@ export type Layout = Record<
   | 'database'
   | 'lock'
   | 'supervisorLock'
+  | 'stopLock'
   | 'scratch'
   | 'archive'
   | 'reviews'
@@ -46,6 +47,7 @@ export function layoutOf(root: string, folder = join(root, STATE_FOLDER)): Layou
     database: join(folder, 'state.db'),
     lock: join(folder, 'lock.db'),
     supervisorLock: join(folder, 'supervisor.db'),
+    stopLock: join(folder, 'stop.db'),
     scratch: join(folder, 'tmp'),
     archive: join(folder, 'archive'),
     reviews: join(folder, 'reviews'),

@@ -52,7 +52,7 @@ test("accept is recorded as a person's word, and takes the last attempt's change
 test.each([
   [['skip', '9'], /no task "9"/],
   [['retry', '1'], /completed.*rewind 1/],
-  [['accept', '1', '--with-changes'], /only a task whose attempts have failed/],
+  [['accept', '1', '--with-changes'], /has landed already/],
 ])('%j is refused, and changes nothing', async (args, message) => {
   const project = await completed();
   const status = await project.status();
@@ -150,6 +150,7 @@ describe('rewind', () => {
     const project = await committed();
     obstruct(project);
     const look = async () => [
+      (await project.status()).state,
       statuses(await project.status()),
       project.git('rev-parse', 'HEAD'),
       project.git('diff'),

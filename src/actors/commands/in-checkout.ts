@@ -75,3 +75,7 @@ export async function inCheckout(
     ? noResult(`The change to ${list(undone)} was taken back meanwhile, as by \`git stash\`.`)
     : result;
 }
+
+/** Does `work` while the checkout holds no attempt's files. */
+export const whileNotLent = <Result>(scope: CommandScope, work: () => Promise<Result>): Promise<Result> =>
+  gatesInPlace(scope) ? scope.workspaces.serially(work) : work();

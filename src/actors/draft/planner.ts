@@ -107,7 +107,7 @@ const useTool: DraftActor<Declared['useTool']> = (scope, key, step) =>
 
 const waitOut: DraftActor<Declared['waitOut']> = ({ store: { journal } }, { attempt, deadlineMs, message }, step) => {
   journal.commit(() => journal.log({ type: 'model.waiting', attempt, untilMs: deadlineMs, message }));
-  return sleepUntil(deadlineMs, step.signal);
+  return sleepUntil(deadlineMs, step.signal).then(() => ({ kind: 'over' }));
 };
 
 export const plannerActors = { openConversation, askModel, useTool, waitOut };

@@ -20,8 +20,9 @@ export const fingerprintOf = (task: PlanTask): string =>
 /** A rewind names the tasks that it takes back, so that their earlier commits no longer count as their being done. */
 export function trailersOf(scope: RunScope, key: AttemptKey): string {
   const { tasks, attempts } = scope.store;
-  const isRewind = attempts.get(key).purpose === 'rewind';
-  const keys = isRewind ? new Set(attempts.keptFrom(key.task).map(({ task }) => task)) : [key.task];
+  const { purpose, isAlone } = attempts.get(key);
+  const isRewind = purpose === 'rewind';
+  const keys = isRewind ? new Set(attempts.keptFrom(key.task, isAlone === 1).map(({ task }) => task)) : [key.task];
   const fingerprints = [...keys].map((task) => fingerprintOf(tasks.get(task).spec));
   return `${isRewind ? REWIND_TRAILER : TASK_TRAILER}: ${fingerprints.join(' ')}\n${STEP_TRAILER}: ${stepOf(scope, key)}\n`;
 }
@@ -29,8 +30,8 @@ export function trailersOf(scope: RunScope, key: AttemptKey): string {
 /** Subjects and bodies, the best first. The later ones are for a hook that refuses the earlier. */
 function wordingsOf({ store, settings }: RunScope, key: AttemptKey): Wording[] {
   const { title: own, id } = store.tasks.get(key.task);
-  const { purpose, report, rewording } = store.attempts.get(key);
-  const title = purpose === 'rewind' ? `Rewind to before task ${id}: ${own}` : own;
+  const { purpose, report, rewording, isAlone } = store.attempts.get(key);
+  const title = purpose === 'rewind' ? `${isAlone ? 'Revert' : 'Rewind to before'} task ${id}: ${own}` : own;
   const { subject, body } = wordingIn(commitMessageIn(report)) ?? { subject: title, body: '' };
   const given = settings.commitSubject?.replace(/\{(title|id)\}/g, (_, name) => (name === 'id' ? id : title));
   const reworded = given === undefined && wordingIn(commitMessageIn(rewording) ?? rewording);
@@ -60,8 +61,8 @@ export function commitMessages(scope: RunScope, key: AttemptKey): string[] {
       ...(evidence ? [wrapped(`Evidence: ${describeEvidence(attempt)}`)] : []),
       ...(suspicion ? [wrapped(`${SUSPECT}: ${oneLine(suspicion)}`)] : []),
     ],
-    accept: ['Accepted by a person. It did not pass its tests.'],
-    rewind: ['It and all later tasks are taken back.'],
+    accept: ['Accepted by a person. It had not passed its tests or its review.'],
+    rewind: [attempt.isAlone ? 'It is taken back, and later tasks stay.' : 'It and all later tasks are taken back.'],
   };
   const { issue } = store.tasks.get(key.task).spec;
   const origin = oneLine(`Task ${id} of ${run.source.split('/').at(-1)}.`) + (issue ? `\nFor issue #${issue}.` : '');

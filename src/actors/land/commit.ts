@@ -12,9 +12,10 @@ import { operationUnderWay } from '../../workspace/git/status.ts';
 import { placeForHooks } from '../../workspace/guests.ts';
 import { keepWrites, warnOfDenials } from '../commands/admit.ts';
 import { warnOfBlocked } from '../commands/execute.ts';
+import { whileNotLent } from '../commands/in-checkout.ts';
 import { headCommitOf } from '../shared/baseline.ts';
 import { offBranch } from '../shared/ownership.ts';
-import type { Actor, CommandScope, RunScope, Scheduling } from '../shared/scope.ts';
+import type { Actor, CommandScope, Scheduling } from '../shared/scope.ts';
 import { distrustOfWorkspace } from '../suite/prove.ts';
 import { commitMessages, gitOf, trailersOf } from './commit-message.ts';
 
@@ -108,7 +109,7 @@ const runHooks: Actor<typeof landEffects.runHooks, CommandScope> = async (scope,
   };
 };
 
-type MoveBranch = Actor<typeof landEffects.moveBranch, RunScope & Scheduling>;
+type MoveBranch = Actor<typeof landEffects.moveBranch, CommandScope & Scheduling>;
 
 const moveBranchAndFiles: MoveBranch = async (scope, key, step) => {
   const { store, run, branchHistory } = scope;
@@ -137,8 +138,10 @@ const moveBranchAndFiles: MoveBranch = async (scope, key, step) => {
 
 /** The branch, the index and the files change under one lock: a commit made of some and not the others would undo the task. */
 const moveBranch: MoveBranch = async (scope, key, step) => {
+  const move = (): Promise<Awaited<ReturnType<MoveBranch>>> =>
+    withIndexLocked(gitOf(scope), async () => moveBranchAndFiles(scope, key, step), step.signal);
   try {
-    return await withIndexLocked(gitOf(scope), async () => moveBranchAndFiles(scope, key, step), step.signal);
+    return await scope.landInTurn(() => whileNotLent(scope, move));
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     return blocked(`Git could not finish the commit: ${error.message}`);

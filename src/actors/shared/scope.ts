@@ -1,3 +1,4 @@
+import type { LimitFunction } from 'p-limit';
 import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import type { Policy } from '../../../machines/shared/vocabulary.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
@@ -58,7 +59,13 @@ export type Budget = {
 /** `agent` makes the attempts in the model's place, if there is one. */
 export type Delegation = { agent: Agent | undefined };
 export type Retrieval = { retriever: Retriever };
-export type Scheduling = { policy: Policy; source: PlanSource; branchHistory: BranchHistory };
+export type Scheduling = {
+  policy: Policy;
+  source: PlanSource;
+  branchHistory: BranchHistory;
+  /** A person's decision does not wait in the merge queue, and so may land just when a task does. */
+  landInTurn: LimitFunction;
+};
 /** Gives the next line that a person types, or null once there will be no more. */
 export type Listener = (signal: AbortSignal) => Promise<string | null>;
 

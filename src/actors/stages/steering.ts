@@ -3,10 +3,10 @@ import type { TaskContext } from '../../core/intent/context.ts';
 import { isStillAtWork } from '../../core/intent/offline/classify.ts';
 import { skipIn } from '../../core/intent/offline/moves.ts';
 import { oneLine } from '../../core/text/printable.ts';
-import { count } from '../../core/text/wording.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { startAfresh } from '../decision.ts';
+import { namesOf } from '../shared/decisions.ts';
 import type { Actor, RunScope, Steering } from '../shared/scope.ts';
 import { hear, type InputScope, understand } from './input.ts';
 import { answerFromRecord, describeTask, isKept, whatIsKept, whatIsNext } from './record.ts';
@@ -21,11 +21,11 @@ const inputScopeOf = ({ listener, classifier, secrets, store }: RunScope & Steer
 function promptFor(store: Store, key: number, question: Question): string {
   const task = store.tasks.get(key);
   const { number } = task;
-  const later = store.tasks.workedOnAfter(key).length;
+  const later = store.tasks.workedOnAfter(key);
   const questions: Record<Question, string> = {
     move: `Say "go on", "${isKept(task) ? 'undo that' : 'try again", "skip'}" or "stop", or ask about it.`,
     NEXT: `${whatIsNext(store)} Go on? (yes/no)`,
-    PREVIOUS: `${isKept(task) ? `Take task ${number} back` : `Start task ${number} afresh`}${later > 0 ? `, with ${count(later, 'later task')}` : ''}? (yes/no)`,
+    PREVIOUS: `${isKept(task) ? `Take task ${number} back` : `Start task ${number} afresh`}${later.length > 0 ? `, with ${namesOf(store, later)}` : ''}? (yes/no)`,
     EXIT: 'Stop for now? (yes/no)',
     hint: `What should be different when task ${number} is done again? An empty line says nothing, and "skip" leaves the task out.`,
   };

@@ -75,7 +75,7 @@ const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> = (
     person: `${UNTIL_ACCEPTED}: ${suspicion || 'no test fails without its change'}`,
   };
   const neededNoChange = store.rulings.grants(key, 'noChange');
-  const { evidence, suspectDiff } = store.attempts.get(key);
+  const { evidence, suspectDiff, startedAtMs } = store.attempts.get(key);
   const changes = changeSetOf(store.edits.of(key));
   const [changed, size] = [changes.map(({ path }) => path), sizeOf(changes)];
   const { missing, untouched } = leftAlone(scope, key.task, changed);
@@ -126,7 +126,12 @@ const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> = (
     if (store.run.get().passesOnlyWith.length > 0) store.run.set({ ...store.run.get(), passesOnlyWith: [] });
   });
   const isFresh = checks.find(({ role }) => role === 'suite')?.isFresh === true;
-  return { isConfirmed: pendingConfirmation === 'none' && isFresh && (testedWork === '' || !endsInACommit(scope)) };
+  // Without commits, nothing else shows that a person's decision has changed the files under its gate.
+  const isOvertaken = commit === null && store.attempts.passedSince(startedAtMs + 1).length > 0;
+  return {
+    isConfirmed:
+      pendingConfirmation === 'none' && isFresh && !isOvertaken && (testedWork === '' || !endsInACommit(scope)),
+  };
 };
 
 const completeCommitTask: Actor<typeof taskEffects.completeCommitTask> = ({ store }, { task }, step) => {

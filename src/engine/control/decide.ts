@@ -16,7 +16,12 @@ import { findTask } from '../queries/record.ts';
 import { deliver, ownWords, refused } from './deliver.ts';
 
 export type DecisionRequest = ProjectOptions &
-  Pick<Decision, 'kind' | 'hint' | 'withChanges'> & { task: string; by?: 'command' | 'agent' };
+  Pick<Decision, 'kind' | 'withChanges' | 'attempt' | 'isAlone'> & {
+    /** With `false`, the task's hint is withdrawn. */
+    hint?: string | false;
+    task: string;
+    by?: 'command' | 'agent';
+  };
 
 /** `isLive` says that another process is running the plan, and goes on by itself. */
 export type Acknowledgement = { message: string; isLive: boolean };
@@ -45,22 +50,31 @@ async function decideOne({
   kind,
   hint,
   withChanges,
+  attempt,
+  isAlone,
   by = 'command',
   ...project
 }: DecisionRequest): Promise<Acknowledgement> {
   const layout = layoutFor(project);
-  const said = hint?.trim() ? ownWords(hint, 'hint') : undefined;
+  const said = hint === false ? '' : hint?.trim() ? ownWords(hint, 'hint') : undefined;
   const { decision, since } = readRun(layout, (store) => ({
-    decision: { id: randomUUID(), task: findTask(store, task).key, kind, by, hint: said, withChanges },
+    decision: {
+      id: randomUUID(),
+      task: findTask(store, task).key,
+      kind,
+      by,
+      hint: said,
+      withChanges,
+      attempt,
+      isAlone,
+    },
     since: store.journal.latest().seq,
   }));
 
   const { answer, isLive } = await deliver(layout, {
     command: { type: 'DECIDE', decision },
     async vet(checkout) {
-      const changesFiles =
-        (kind === 'rewind' || withChanges) && progressOf(checkout.store.journal).running.length === 0;
-      const result = changesFiles ? await editsFor(checkout, decision) : undefined;
+      const result = kind === 'rewind' || withChanges ? await editsFor(checkout, decision) : undefined;
       if (result && 'clash' in result) throw refused(refusalOf(checkout.store, decision, result.clash));
     },
     answerIn: ({ journal }) => journal.eventsOfType('decision', since).find(({ id }) => id === decision.id),
@@ -89,13 +103,14 @@ function namesIn(store: Store, { task, kind }: DecisionRequest): string[] {
  * Carries out a person's decision on each of the tasks, or has the live run do so, and waits until that is stored. If it
  * makes no sense for one of them, nothing is done.
  */
-export async function decide(request: DecisionRequest): Promise<Acknowledgement> {
-  const [layout, { kind, withChanges, by = 'command' }] = [layoutFor(request), request];
+export async function decide(asked: DecisionRequest): Promise<Acknowledgement> {
+  const request = asked.attempt === undefined ? asked : { ...asked, withChanges: true };
+  const [layout, { kind, withChanges, attempt, by = 'command' }] = [layoutFor(request), request];
   const names = readRun(layout, (store) => namesIn(store, request));
   for (const name of names) {
     await assertUnambiguous(layout, name);
     readRun(layout, (store) => {
-      const decision = { task: findTask(store, name).key, kind, by, withChanges };
+      const decision = { task: findTask(store, name).key, kind, by, withChanges, attempt };
       const objection = objectionTo(store, decision);
       if (objection) throw refused(refusalOf(store, decision, objection));
     });

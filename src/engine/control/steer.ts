@@ -1,7 +1,9 @@
 // A person's words for a run, other than decisions: a follow-up, a note, a pause and an answer.
 import { randomUUID } from 'node:crypto';
+import { oneLine } from '../../core/text/printable.ts';
+import { list } from '../../core/text/wording.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
-import { progressOf } from '../../persistence/run/progress.ts';
+import { isPauseAsked, progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { isRunLive, layoutFor, type ProjectOptions, readRun, writeToRun } from '../project/project.ts';
 import type { Acknowledgement } from './decide.ts';
@@ -44,6 +46,18 @@ export function leaveNote(words: string, options: ProjectOptions, isPersons: boo
   return { isLive: isRunLive(layout), message: 'The next attempt will be told that.' };
 }
 
+/** Takes back one note, or all that an attempt may still be shown. */
+export function withdrawNotes(words: string | undefined, options: ProjectOptions = {}): Left {
+  const layout = layoutFor(options);
+  const texts = readRun(layout, ({ notes }) => notes.open()).filter((text) => (words?.trim() ?? text) === text);
+  if (texts.length === 0)
+    throw refused(`There is no ${words === undefined ? '' : 'such '}note that an attempt would still be shown.`);
+  writeToRun(layout, ({ notes }) => {
+    for (const text of texts) notes.withdraw(text);
+  });
+  return { isLive: isRunLive(layout), message: `Withdrawn: ${list(texts.map((text) => `"${oneLine(text, 80)}"`))}` };
+}
+
 /** Asks a live run to stop once its running tasks have ended, and does not wait for that. */
 export function pause(options: ProjectOptions = {}): { isLive: boolean; message: string } {
   const layout = layoutFor(options);
@@ -52,6 +66,17 @@ export function pause(options: ProjectOptions = {}): { isLive: boolean; message:
     return { isLive: false, message: 'No process is running the plan, so there is nothing to pause.' };
   writeToRun(layout, ({ journal }) => journal.post({ type: 'WIND_DOWN' }));
   return { isLive: true, message: 'The run will pause after its current task.' };
+}
+
+export function cancelPause(options: ProjectOptions = {}): Left {
+  const layout = layoutFor(options);
+  const isAsked = readRun(layout, ({ journal }) => isPauseAsked(journal) && progressOf(journal).rest === undefined);
+  if (!isAsked) throw refused('No pause is coming. A run that has paused goes on with "agentic-flow resume".');
+  writeToRun(layout, ({ journal }) => {
+    for (const { seq, event } of journal.inbox()) if (event.type === 'WIND_DOWN') journal.consume(seq);
+    journal.post({ type: 'CANCEL_PAUSE' });
+  });
+  return { isLive: isRunLive(layout), message: 'The pause is cancelled.' };
 }
 
 const MAX_EVENTS = 10_000;

@@ -6,7 +6,7 @@ import { AgenticFlowError } from '../../core/errors.ts';
 import { spentBudget } from '../../core/rules/budget.ts';
 import { headOf } from '../../core/text/excerpt.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { isBeingResumed, progressOf } from '../../persistence/run/progress.ts';
+import { isBeingResumed, machinesIn, progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { hasRun, isRunLive, layoutFor, makeStateFolder, type ProjectOptions, readRun } from '../project/project.ts';
 import { status } from '../queries/status.ts';
@@ -36,12 +36,18 @@ function isUnderWay({ journal, run, attempts, notable }: Store): boolean {
   return (isAtWork || hasWorked || isWaitingLong) && !spentBudget(run.get().overrides, used);
 }
 
+const isRunningSuite = ({ journal }: Store): boolean =>
+  !isBeingResumed(journal) && machinesIn(journal).some(({ machine }) => machine === 'suite');
+
 /** Waits for a run in the background to get under way, and says whether it has. If not, it has stopped. */
-export async function untilUnderWay(options: ProjectOptions = {}): Promise<boolean> {
+export async function untilUnderWay(
+  options: ProjectOptions = {},
+  hasBegun: (store: Store) => boolean = isUnderWay,
+): Promise<boolean> {
   const layout = layoutFor(options);
   for (; ; await sleep(2 * POLL_MS)) {
     const isLive = isRunLive(layout);
-    if (hasRun(layout) && readRun(layout, isUnderWay)) return true;
+    if (hasRun(layout) && readRun(layout, hasBegun)) return true;
     if (!isLive) return false;
   }
 }
@@ -79,4 +85,17 @@ export async function startInBackground(
   if (exitCode !== NOTHING_STARTED) return exitCode === null ? child.pid : undefined;
   const cause = readFileSync(log).subarray(loggedBytes).toString().replace('agentic-flow: ', '').trim();
   throw new AgenticFlowError('NOT_STARTED', headOf(cause, 4000));
+}
+
+/** Resumes in the background, and says whether anything has begun. It does not wait for a run of the suite to end. */
+export async function resumeInBackground(
+  program: string,
+  flags: readonly string[],
+  options: ProjectOptions,
+): Promise<boolean> {
+  const since = readRun(layoutFor(options), ({ journal }) => journal.latest().seq);
+  await startInBackground(program, ['resume', ...flags], options);
+  const hasRunSuite = (store: Store): boolean =>
+    isRunningSuite(store) || store.journal.eventsOfType('suite.ran', since).length > 0;
+  return untilUnderWay(options, (store) => isUnderWay(store) || hasRunSuite(store));
 }

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { InspectionEvent } from 'xstate';
 import { runMachine } from '../../../machines/run.ts';
 import type { RunEvent } from '../../../machines/run-context.ts';
@@ -9,7 +10,7 @@ import type { Overrides } from '../../core/settings/settings.ts';
 import { Retriever } from '../../llm/retrieval/retriever.ts';
 import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
 import { changesTasks, type LoggedEvent } from '../../persistence/run/events.ts';
-import { progressOf } from '../../persistence/run/progress.ts';
+import { isPauseAsked, progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { runDurably } from '../../persistence/runtime/effects.ts';
 import type { Views } from '../../persistence/views/views.ts';
@@ -74,12 +75,12 @@ async function releaseResources(scope: Scope): Promise<void> {
 }
 
 /** The stop is logged last, so that a notification which a crash has cut off is known to be due. */
-export async function stop(store: Store, notifying: Services | undefined): Promise<Status> {
+export async function stop(store: Store, services: Services, notifies = true): Promise<Status> {
   const { journal } = store;
-  const isOver = notifying && progressOf(journal).rest === 'completed';
-  const kept = isOver ? await removeWorktree(notifying.layout, store, notifying.tester.runner) : [];
+  const isOver = progressOf(journal).rest === 'completed';
+  const kept = isOver ? await removeWorktree(services.layout, store, services.tester.runner) : [];
   const status = statusOf(store, false);
-  const warnings = notifying && status.state !== 'interrupted' ? await notify(status, notifying) : [];
+  const warnings = notifies && status.state !== 'interrupted' ? await notify(status, services) : [];
   journal.commit(() => {
     for (const message of [...kept, ...warnings]) journal.log({ type: 'warning', message });
     journal.log({ type: 'run.stopped', state: status.state, reason: progressOf(journal).reason });
@@ -120,6 +121,7 @@ export async function executeRun(
     policy,
     workspaces: new WorkspacePool(signal),
     branchHistory: new BranchHistory(),
+    landInTurn: pLimit(1),
     dispatcher: new Dispatcher(store, secrets, policy.maxOutageMs),
     workedMs: () => earlierMs + awakeMs() - startedMs,
     source: new PlanSource(layout.root, store),
@@ -161,8 +163,7 @@ export async function executeRun(
         journal.log({ type: 'warning', message });
       if (opening === 'run.resumed') journal.post({ type: 'RESUME' });
       // A pause that was asked for while the engine was down must not be undone by its resuming.
-      if (progressOf(journal).rest === undefined && journal.inbox().some(({ event }) => event.type === 'WIND_DOWN'))
-        journal.post({ type: 'WIND_DOWN' });
+      if (progressOf(journal).rest === undefined && isPauseAsked(journal)) journal.post({ type: 'WIND_DOWN' });
       if (pause) journal.post({ type: 'PAUSE', reason: pause });
     });
     await runDurably({
@@ -177,7 +178,7 @@ export async function executeRun(
     });
     views.flush();
     await releaseResources(scope);
-    return await stop(store, typeof opening === 'object' ? undefined : services);
+    return await stop(store, services, typeof opening !== 'object');
   } catch (error) {
     await releaseResources(scope).catch(() => {});
     const cause = secrets.mask(messageOf(error));

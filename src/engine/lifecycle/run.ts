@@ -20,6 +20,7 @@ import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { readConfig, type TrustOptions } from '../project/config.ts';
 import { defaultSource, parsePlan, planSourceOf, readPlanFile } from '../project/plan.ts';
 import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from '../project/project.ts';
+import { stoppable } from '../project/stop.ts';
 import type { Status } from '../queries/status.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
 import { executeRun, type Session } from './execute.ts';
@@ -190,8 +191,10 @@ async function route<Result>(request: RunRequest, { begin, resume, rebuild }: Wa
   });
 }
 
-export const runPlan = (request: RunRequest): Promise<Status> =>
-  route(request, { begin, resume: resumeStored, rebuild: rebuildAndResume });
+export const runPlan = async (request: RunRequest): Promise<Status> =>
+  stoppable(layoutFor(request), request.signal, (signal) =>
+    route({ ...request, signal }, { begin, resume: resumeStored, rebuild: rebuildAndResume }),
+  );
 
 /** Asks for approval wherever `runPlan` would, and starts nothing. It gives the reading of the plan that was approved. */
 export function approvePlan(request: RunRequest): Promise<string | undefined> {
@@ -199,8 +202,10 @@ export function approvePlan(request: RunRequest): Promise<string | undefined> {
   return route(request, { begin: async (_, __, { plan }) => plan.reading, resume: nothing, rebuild: nothing });
 }
 
-export async function resumeRun(request: ResumeRequest): Promise<Status> {
-  const session = sessionOf(request);
+export const resumeRun = async (request: ResumeRequest): Promise<Status> =>
+  stoppable(layoutFor(request), request.signal, (signal) => resumeIn(sessionOf({ ...request, signal })));
+
+async function resumeIn(session: Session): Promise<Status> {
   if (!hasRun(session.layout) && existsSync(session.layout.draft))
     throw new AgenticFlowError('NO_RUN', `${noRun().message} An unfinished draft goes on with "agentic-flow plan".`);
   if (!hasRun(session.layout)) throw noRun();

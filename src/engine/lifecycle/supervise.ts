@@ -7,6 +7,7 @@ import type { Layout } from '../../persistence/layout.ts';
 import { takeLock } from '../../persistence/lock.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import { hasRun, makeStateFolder, readRun, writeToRun } from '../project/project.ts';
+import { isStopAsked, stoppable } from '../project/stop.ts';
 
 /** The wait before each restart, and so their number. */
 const DELAYS_MS = [500, 1000, 2000, 4000, 8000];
@@ -75,7 +76,8 @@ async function keepGoing(
     const place = placeOf(layout);
     const hasBegun = place?.runId !== before?.runId || place?.seq !== before?.seq;
     const hasDied = killer !== null || code === STEP_FAILED;
-    if (!hasDied || signal.aborted || (hasBegun && place?.hasMoreToDo === false)) return code ?? STEP_FAILED;
+    if (!hasDied || signal.aborted || isStopAsked(layout) || (hasBegun && place?.hasMoreToDo === false))
+      return code ?? STEP_FAILED;
 
     const death = killer ? `The engine was killed by ${killer}` : 'The engine failed (see .agentic/background.log)';
     const delayMs = delaysMs[restarts];
@@ -102,5 +104,7 @@ export async function supervise(layout: Layout, supervision: Supervision): Promi
       'RUN_IS_LIVE',
       'Another process is already running a plan in this folder. "agentic-flow watch" shows it.',
     );
-  return keepGoing(layout, supervision).finally(release);
+  return stoppable(layout, supervision.signal, (signal) => keepGoing(layout, { ...supervision, signal })).finally(
+    release,
+  );
 }

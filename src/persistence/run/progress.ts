@@ -80,6 +80,13 @@ export function machinesIn(
 export const isBeingResumed = (journal: Pick<Journal, 'inbox'>): boolean =>
   journal.inbox().some(({ event }) => event.type === 'RESUME');
 
+/** Whether a person has asked for a pause that has not come yet, and has not cancelled it. */
+export function isPauseAsked(journal: Pick<Journal, 'inbox' | 'snapshot'>): boolean {
+  const word = journal.inbox().findLast(({ event }) => event.type === 'WIND_DOWN' || event.type === 'CANCEL_PAUSE');
+  const { value } = progressOf(journal);
+  return word ? word.event.type === 'WIND_DOWN' : typeof value === 'object' && value.control === 'windingDown';
+}
+
 export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);

@@ -71,8 +71,9 @@ export function program(): Command {
   root
     .command('note')
     .description('leave words for the next attempt')
-    .argument('<text...>', 'something for its sub-agent to know')
-    .action(async (words) => (await import('./commands/steer.ts')).note(words));
+    .argument('[text...]', 'something for its sub-agent to know')
+    .option('--withdraw', 'take that note back, or with no text all of them')
+    .action(async (words, flags) => (await import('./commands/steer.ts')).note(words, flags));
 
   root
     .command('status')
@@ -108,18 +109,27 @@ export function program(): Command {
       .description(description)
       .argument('<task>', kind === 'rewind' ? 'its number or id' : 'its number or id, or several, as in "2,5-7"')
       .action(async (task, flags) => (await import('./commands/steer.ts')).decide({ ...flags, kind, task }));
-  decision('retry', 'give a task fresh attempts').option('--hint <text>', 'something for the sub-agent to know');
+  decision('retry', 'give a task fresh attempts')
+    .option('--hint <text>', 'something for the sub-agent to know')
+    .option('--no-hint', 'withdraw its hint');
   decision('skip', 'go on without a task');
-  decision('accept', 'declare a task done').option('--with-changes', "commit a failed task's last attempt");
-  decision('rewind', 'take a task and all later ones back out, in a new commit').option(
-    '--hint <text>',
-    'what should be different next time',
-  );
+  decision('accept', 'declare a task done')
+    .option('--with-changes', 'commit the last change that its attempts have made')
+    .option('--attempt <n>', 'commit the change of this attempt', wholeNumber);
+  decision('rewind', 'take a task and all later ones back out, in a new commit')
+    .option('--hint <text>', 'what should be different next time')
+    .option('--alone', 'leave the later tasks as they are');
 
   root
     .command('pause')
     .description('have the live run stop after its current task')
-    .action(async () => (await import('./commands/steer.ts')).pause());
+    .option('--cancel', 'take back a pause that has not come yet')
+    .action(async (flags) => (await import('./commands/steer.ts')).pause(flags));
+
+  root
+    .command('stop')
+    .description('interrupt the live run at once, as Ctrl-C would')
+    .action(async () => (await import('./commands/steer.ts')).stop());
 
   root
     .command('say')

@@ -6,7 +6,7 @@ import { AgenticFlowError, badUsage } from '../../core/errors.ts';
 import { excerptOf, headOf } from '../../core/text/excerpt.ts';
 import { decide } from '../../engine/control/decide.ts';
 import { pause } from '../../engine/control/steer.ts';
-import { startInBackground } from '../../engine/lifecycle/background.ts';
+import { resumeInBackground, startInBackground } from '../../engine/lifecycle/background.ts';
 import { readConfig } from '../../engine/project/config.ts';
 import { hasRun, readRun } from '../../engine/project/project.ts';
 import { checkPlan, jsonOf } from '../../engine/queries/check.ts';
@@ -66,7 +66,9 @@ async function start(
     ...(only ? [`--only=${only}`] : []),
     ...(step === undefined ? [] : [step ? '--step' : '--no-step']),
   ];
-  await startInBackground(scope.program, [verb, ...scope.runFlags, ...flags, ...rest], { cwd: scope.layout.root });
+  const [all, project] = [[...scope.runFlags, ...flags, ...rest], { cwd: scope.layout.root }];
+  if (verb === 'resume') await resumeInBackground(scope.program, all, project);
+  else await startInBackground(scope.program, [verb, ...all], project);
   return report(scope);
 }
 
@@ -101,7 +103,7 @@ export const RUN_TOOLS: Record<string, Tool> = {
   ),
   resume_run: tool(
     'acts',
-    'Goes on with the run from the step at which it stopped. Returns at once.',
+    'Goes on with the run from the step at which it stopped. Returns as soon as it is under way, or with the reason why it is not.',
     overrides,
     (args, scope) => start(scope, 'resume', args, []),
   ),

@@ -3,12 +3,12 @@ import {
   gave,
   key,
   kinds,
-  nothing,
   policy,
   restsWhileControlOnly,
   resumeOrControlOnly,
   saysWhyItPauses,
   since,
+  waited,
 } from './samples.ts';
 
 const patient = { ...policy, maxOutageMs: 20_000 };
@@ -25,7 +25,7 @@ export default {
       ...(tries < 2 ? [limit(null), limit(YEAR_MS), blocked, ...kinds('collected', 'modelRefused')] : []),
       ...(tries === 0 ? kinds('question', 'admitsUnfinished', 'failed', 'unsafe', 'violation', 'changesRefused') : []),
     ],
-    waitOut: nothing,
+    waitOut: waited,
   },
   invariants: {
     ...saysWhyItPauses,

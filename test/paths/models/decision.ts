@@ -2,11 +2,11 @@ import { blocked, gave, kinds, nothing, onlyIf, policy, reason, resumeOrControlO
 
 export default {
   inputs: [{ decision: { task: 1, kind: 'rewind', by: 'command' }, policy }],
-  essence: ({ attempt }) => attempt,
+  essence: ({ attempt, rebases }) => [attempt, rebases],
   events: (state) => [...resumeOrControlOnly(state), ...onlyIf(state.matches('landing'), { type: 'PAUSE', reason })],
   outputs: {
-    evaluateDecision: () => [
-      ...kinds('statusOnly'),
+    evaluateDecision: (_, { attempt }) => [
+      ...onlyIf(attempt === null, { kind: 'statusOnly' }),
       { kind: 'changesFiles', attempt: 2 },
       { kind: 'refused', detail: 'No.' },
     ],
@@ -20,7 +20,9 @@ export default {
       effect !== 'recordDecision' || input.attempt === null || before.some(gave('land', 'landed')),
     'a refusal leaves nothing behind, and says why': ({ effect, input }, before) =>
       effect !== 'refuseDecision' ||
-      (input.why !== '' && before.some(gave('land')) === before.some(gave('discardChanges'))),
+      (input.why !== '' && (input.attempt !== null) === before.some(gave('land')) && !gave('land')(before.at(-1))),
+    'it says whether it was carried out': (step) =>
+      step.after.status !== 'done' || (step.after.output.kind === 'carriedOut') === (step.effect === 'recordDecision'),
     'what has landed is never discarded': ({ effect }, before) =>
       effect !== 'discardChanges' || !before.some(gave('land', 'landed')),
   },

@@ -75,12 +75,26 @@ const RUNS = [
     },
   },
   {
+    // A decision on a run at rest, which may be refused.
+    policy: { ...policy, maxTurns: 6 },
+    events: (state) =>
+      onlyIf(isResting(state), controlOnly(state), ...onlyIf(state.context.policy.isControlOnly, decide(1, 'rewind'))),
+    views: () => [
+      finished,
+      view('waiting', { waiting: reason }),
+      view('failed', { haltReason: haltReason('ATTEMPTS_EXHAUSTED') }),
+    ],
+  },
+  {
     // Ticks, and a pause that a person asks for.
     policy: { ...policy, shouldTick: true },
     events: (state) => [
       resume(state),
       controlOnly(state),
       { type: 'WIND_DOWN' },
+      ...onlyIf(state.matches({ control: 'windingDown' }) && !state.context.policy.isControlOnly, {
+        type: 'CANCEL_PAUSE',
+      }),
       ...onlyIf(state.context.running.length > 0, { type: 'PAUSE', reason }),
     ],
   },
@@ -167,8 +181,9 @@ const asksForDecision = ({ type, edit, output }) =>
 
 export default {
   inputs: RUNS.map(({ policy }) => ({ policy })),
-  essence: ({ isTickDue, reason, decisions, ...context }) => ({
+  essence: ({ isTickDue, reason, decisions, restBefore, ...context }) => ({
     ...context,
+    restBefore: restBefore?.state,
     decisions: decisions.map(({ task, kind, by }) => [task, kind === 'rewind', by === 'step']),
     hasReason: reason !== null,
     isTickDue: isTickDue && context.policy.shouldTick,
@@ -190,7 +205,7 @@ export default {
       })),
     workers: () => [],
     stages: nothing,
-    decision: nothing,
+    decision: (_, { policy }) => kinds('carriedOut', ...onlyIf(policy.isControlOnly, 'refused')),
     tickPlan: nothing,
     rereadPlan: nothing,
     addFollowUp: nothing,
@@ -252,6 +267,16 @@ export default {
     'no follow-up is lost or added twice': (step, before) =>
       count([...before, step], ({ type }) => type === 'FOLLOW_UP') ===
       count([...before, step], gave('addFollowUp')) + step.after.context.followUps.length,
+    'a run at rest stays as it was, unless a decision is carried out': (step, before) => {
+      const rested = before.findLast(({ after, policy }) => after.tags.includes('resting') && !policy.isControlOnly);
+      const later = [...before.slice(before.indexOf(rested) + 1), step];
+      const isUntouched =
+        rested &&
+        later.every((one) => one.policy.isControlOnly && one.type !== 'PAUSE' && !gave('decision', 'carriedOut')(one));
+      return (
+        !isUntouched || !step.after.tags.includes('resting') || step.after.value.control === rested.after.value.control
+      );
+    },
     'it always says why it has stopped': ({ after: { value, context } }) =>
       !['paused', 'halted'].includes(value.control) || context.reason !== null,
     'while it runs, something is under way': ({ after }) =>

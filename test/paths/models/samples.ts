@@ -35,6 +35,7 @@ export const onlyIf = (condition, ...samples) => (condition ? samples : []);
 export const failures = (...names) => names.map((kind) => ({ failure: kind && { kind, detail: '' } }));
 
 export const kinds = (...names) => names.map((kind) => ({ kind }));
+export const waited = () => [{ kind: 'over' }, blocked];
 export const nothing = () => [undefined];
 
 /** The steps after the last one that `accepts` accepts, or all of them. */

@@ -4,13 +4,13 @@ import {
   gave,
   key,
   kinds,
-  nothing,
   onlyIf,
   policy,
   restsWhileControlOnly,
   resume,
   saysWhyItPauses,
   since,
+  waited,
 } from './samples.ts';
 
 const unavailable = (retryAfterMs) => ({ kind: 'unavailable', message: 'Busy.', atMs: 5000, tookMs: 0, retryAfterMs });
@@ -46,7 +46,7 @@ export default {
         ? [unavailable(null), unavailable(700), { kind: 'throttled', deadlineMs: 5, message: 'Busy.' }]
         : []),
     ],
-    waitOut: nothing,
+    waitOut: waited,
     useTool: () => [
       ...kinds('answered', 'repeated', 'advanced'),
       { kind: 'needsPerson', detail: 'A hook.' },

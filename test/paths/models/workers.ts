@@ -1,4 +1,4 @@
-import { nothing, policy, resumeOrControlOnly, saysWhyItPauses } from './samples.ts';
+import { policy, resumeOrControlOnly, saysWhyItPauses, waited } from './samples.ts';
 
 export default {
   inputs: [{ policy }],
@@ -9,7 +9,7 @@ export default {
     { type: 'WORKERS.LOST', trouble: 'The remote refuses the push' },
     { type: 'WORKERS.BACK' },
   ],
-  outputs: { waitAwake: nothing },
+  outputs: { waitAwake: waited },
   invariants: {
     ...saysWhyItPauses,
     'it waits for as long as the settings allow an outage': ({ effect, input }) =>

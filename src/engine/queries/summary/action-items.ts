@@ -106,7 +106,12 @@ function troubleOf(store: Store, entry: Entry, suspect: ReadonlySet<number>): Tr
   const diff = last?.suspicion && headOf(last.suspectDiff, DIFF_CHARS);
   // The note may begin with a test's name.
   if (status === 'waiting')
-    return { entry, what: '{is} waiting for you', text: entry.hasChanges ? note : `${capitalised(note)}.`, diff };
+    return {
+      entry,
+      what: '{is} waiting for you',
+      text: last?.outcome === 'failed' ? note : `${capitalised(note)}.`,
+      diff,
+    };
   if (!suspect.has(key)) return undefined;
   const text = last?.suspicion || (last ? 'No test fails without its change' : capitalised(note));
   const what = last?.suspicion ? 'changed protected tests' : '{is} waiting to be accepted';
@@ -165,7 +170,7 @@ export function actionItemsOf(store: Store, runStatus: RunStatus, entries: reado
     troubles.some((trouble) => OF_TASKS.includes(reason.code) || trouble.reason?.message === reason.message);
   const isOfTodos = store.run.get().source === TODO_PLAN;
   const groups = grouped(troubles, ({ what, text, diff, entry }) =>
-    JSON.stringify([what, text, diff, entry.hasChanges]),
+    JSON.stringify([what, text, diff, entry.hasChanges, entry.earlierChange]),
   );
   return [
     ...(isTold ? [] : itemOfRun(store, runStatus)),

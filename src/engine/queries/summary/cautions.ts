@@ -1,5 +1,6 @@
 // What a person should read closely, although it does not stop the run.
 import type { Reason } from '../../../../machines/shared/vocabulary.ts';
+import { ACCEPTED } from '../../../actors/shared/decisions.ts';
 import { caveatsIn } from '../../../core/conversation/report.ts';
 import { clip, oneLine } from '../../../core/text/printable.ts';
 import { describeRuling, list } from '../../../core/text/wording.ts';
@@ -21,9 +22,10 @@ export const labelOf = ({ kind, tasks }: Caution): string =>
 
 type Message = [kind: Caution['kind'], text: string | false | undefined];
 
-function messagesOfTask({ status, evidence, last }: Entry): Message[] {
+function messagesOfTask({ tasks }: Store, { key, status, note, evidence, last }: Entry): Message[] {
   if (status !== 'completed' && status !== 'provisional') return [];
-  if (!last) return [];
+  const isBare = !last && note === ACCEPTED && tasks.get(key).spec.kind !== 'manual';
+  if (!last) return [['warning', isBare && 'A person marked it done, with none of its work and no test.']];
   const [tests = [], remarks = []] = [last.suspectPaths, last.remarks].map((lines) =>
     lines.split('\n').filter(Boolean),
   );
@@ -89,7 +91,7 @@ export function cautionsOf(store: Store, entries: readonly Entry[], runStatus: R
       text ? [{ kind, tasks, text: clip(text.trim(), TEXT_CHARS) }] : [];
   const all = [
     ...messagesOfRun(store, runStatus).flatMap(about()),
-    ...entries.flatMap((entry) => messagesOfTask(entry).flatMap(about(entry.number))),
+    ...entries.flatMap((entry) => messagesOfTask(store, entry).flatMap(about(entry.number))),
   ];
   return Object.keys(CAUTIONS).flatMap((kind) => {
     const ofKind = all.filter((caution) => caution.kind === kind);

@@ -2,53 +2,62 @@
 import type { Decision } from '../../../../machines/shared/vocabulary.ts';
 import type { Entry } from './entries.ts';
 
-export type Choice = Pick<Decision, 'kind' | 'withChanges'> & {
+export type Choice = Pick<Decision, 'kind' | 'withChanges' | 'isAlone'> & {
   /** In plain words, with the task's name. */
   label: string;
   /** What the words that go with it are. An answer cannot be left out. */
   takes?: 'hint' | 'answer';
-  /** The work that it discards, if any. */
-  loss?: string;
+  dropsHint?: boolean;
 };
 
 /** `name` is how the task is called, such as "task 3". The likeliest choice comes first. */
 export function choicesFor(
-  { status, question, hasChanges }: Pick<Entry, 'status' | 'question' | 'hasChanges'>,
+  {
+    status,
+    question,
+    hasChanges,
+    earlierChange,
+    hint,
+  }: Pick<Entry, 'status' | 'question' | 'hasChanges' | 'earlierChange' | 'hint'>,
   name: string,
 ): Choice[] {
-  const loss =
-    status === 'in progress'
-      ? `The attempt at ${name} that is under way is discarded.`
-      : hasChanges
-        ? `The change that ${name} last made is left out.`
-        : undefined;
-  const retry: Choice = { kind: 'retry', label: `Retry ${name}`, takes: 'hint', loss: hasChanges ? undefined : loss };
-  const skip: Choice = { kind: 'skip', label: `Skip ${name}`, loss };
-  const markDone: Choice = { kind: 'accept', label: `Mark ${name} done${loss ? ', without its change' : ''}`, loss };
-  const keep: Choice = { kind: 'accept', withChanges: true, label: `Commit ${name}'s change anyway` };
-  const rewind: Choice = {
-    kind: 'rewind',
-    label: `Take ${name} back`,
-    takes: 'hint',
-    loss: `The work of ${name} and of every later task is reverted.`,
-  };
+  const retry: Choice = { kind: 'retry', label: `Retry ${name}`, takes: 'hint' };
+  const skip: Choice = { kind: 'skip', label: `Skip ${name}` };
+  const markDone: Choice = { kind: 'accept', label: `Mark ${name} done${hasChanges ? ', without its change' : ''}` };
+  const change = earlierChange === null ? `${name}'s change` : `attempt ${earlierChange} of ${name}`;
+  const keep: Choice[] = hasChanges ? [{ kind: 'accept', withChanges: true, label: `Commit ${change} anyway` }] : [];
+  const rewinds: Choice[] = [
+    { kind: 'rewind', label: `Take ${name} back`, takes: 'hint' },
+    { kind: 'rewind', isAlone: true, label: `Take back ${name} alone` },
+  ];
+  const ofHint: Choice[] = [
+    { kind: 'retry', label: `Change ${name}'s hint`, takes: 'hint' },
+    { kind: 'retry', label: `Withdraw ${name}'s hint`, dropsHint: true },
+  ];
   const byStatus: Record<Entry['status'], Choice[]> = {
-    pending: [skip, markDone],
+    pending: [...(hint === null ? [] : ofHint), ...keep, skip, markDone],
     'in progress': [retry, skip, markDone],
-    failed: [retry, ...(hasChanges ? [keep] : []), markDone, skip],
+    failed: [retry, ...keep, markDone, skip],
     waiting: question
       ? [{ kind: 'retry', label: `Answer ${name}`, takes: 'answer' }, skip]
       : hasChanges
-        ? [keep, retry, markDone, skip]
+        ? [...keep, retry, markDone, skip]
         : [markDone, skip, retry],
-    provisional: [{ kind: 'accept', label: `Accept ${name}` }, rewind],
-    completed: [rewind],
-    skipped: [retry],
+    provisional: [{ kind: 'accept', label: `Accept ${name}` }, ...rewinds],
+    completed: [...rewinds, ...keep],
+    skipped: [retry, ...keep],
   };
   return byStatus[status];
 }
 
-export function commandFor({ kind, withChanges, takes }: Choice, task: string): string {
-  const words = takes ? ` --hint ${takes === 'answer' ? 'ANSWER' : 'TEXT'}` : '';
-  return `agentic-flow ${kind} ${task}${withChanges ? ' --with-changes' : ''}${words}`;
+/** The choice that takes a task's work as it is, if it has any that waits for that. */
+export const acceptanceOf = (task: Parameters<typeof choicesFor>[0]): Choice | undefined =>
+  choicesFor(task, '').find(
+    ({ kind, withChanges }) => kind === 'accept' && (withChanges || task.status === 'provisional'),
+  );
+
+export function commandFor({ kind, withChanges, isAlone, takes, dropsHint }: Choice, task: string): string {
+  const words = takes && `--hint ${takes === 'answer' ? 'ANSWER' : 'TEXT'}`;
+  const flags = [withChanges && '--with-changes', isAlone && '--alone', dropsHint && '--no-hint', words];
+  return ['agentic-flow', kind, task, ...flags].filter(Boolean).join(' ');
 }

@@ -1,3 +1,4 @@
+import { acceptedBy } from '../../../actors/shared/decisions.ts';
 import { MAX_QUESTION_CHARS } from '../../../core/conversation/report.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import type { Store } from '../../../persistence/run/store.ts';
@@ -13,19 +14,25 @@ export type Entry = TaskSummary & {
   last: (AttemptResult & { rulings: StoredRuling[] }) | undefined;
   /** What its sub-agent has asked, if it waits for the answer. */
   question: string;
-  /** Set if that attempt failed, and left a change to accept. */
+  /** Set if none of its work has landed, and an attempt has left a change to accept. */
   hasChanges: boolean;
+  /** The attempt that did, unless that is the last. */
+  earlierChange: number | null;
+  /** What its next attempt will be told. */
+  hint: string | null;
 };
 
 /** A change that a person has accepted keeps all that was said of it when it failed. */
 function withWordsOfAccepted(attempts: readonly Attempt[], result: AttemptResult): AttemptResult {
-  const failed = attempts.findLast(({ attempt, outcome }) => attempt < result.attempt && outcome === 'failed');
+  const failed = attempts.find(({ attempt }) => attempt === result.accepts);
   const { report, suspicion, suspectDiff, suspectPaths, verdict, review } = failed ?? result;
   return { ...result, report, suspicion, suspectDiff, suspectPaths, verdict, review, summary: failed?.summary ?? '' };
 }
 
 /** The run's tasks as they stand, or as they stood at `past`. */
-export function entriesOf({ tasks, attempts, edits, rulings }: Store, past?: PointInTime): Entry[] {
+export function entriesOf(store: Store, past?: PointInTime): Entry[] {
+  const { tasks, attempts, rulings } = store;
+  const [hints, tried] = [tasks.openHints(), attempts.triedTasks()];
   const results = attempts.results(past?.atMs ?? Number.MAX_SAFE_INTEGER);
   return (past ? tasks.summariesAt(past.seq) : tasks.summaries()).map((task) => {
     const latest = results.get(task.key);
@@ -37,12 +44,15 @@ export function entriesOf({ tasks, attempts, edits, rulings }: Store, past?: Poi
     const hasFailed =
       task.status === 'failed' || (task.status === 'waiting' && !question && result?.outcome === 'failed');
     const last = result && ((isDone && isKept) || hasFailed) ? { ...result, rulings: rulings.of(result) } : undefined;
+    const left = past || isKept || !tried.has(task.key) ? undefined : acceptedBy(store, { task: task.key });
     return {
       ...task,
       evidence: task.evidence ?? (past && isDone ? (last?.evidence ?? null) : null),
       last,
       question: oneLine(question, MAX_QUESTION_CHARS),
-      hasChanges: last?.outcome === 'failed' && edits.pathsOf(last).length > 0,
+      hasChanges: left !== undefined,
+      earlierChange: left && left.attempt < (result?.attempt ?? 0) ? left.attempt : null,
+      hint: hints.get(task.key) ?? null,
     };
   });
 }

@@ -4,12 +4,11 @@ import { answerIn, summaryIn } from '../../../core/conversation/report.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, describeEvidence, duration, list } from '../../../core/text/wording.ts';
 import { isArchive, type Layout } from '../../../persistence/layout.ts';
-import { machinesIn, progressOf } from '../../../persistence/run/progress.ts';
+import { isPauseAsked, machinesIn } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import { type Totals, totalOf } from '../../../persistence/run/tables/attempts.ts';
 import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
 import { isRunLive, layoutFor, type ProjectOptions, readRun } from '../../project/project.ts';
-import { pathsIn } from '../chart.ts';
 import { type Status, statusOf } from '../status.ts';
 import { headingOf, nextCommandOf } from './action-items.ts';
 import { Activities } from './activities.ts';
@@ -36,6 +35,8 @@ export type RunSummary = Omit<Status, 'tasks'> & {
   /** What is under way or still to come: a wait, a pause, and notes that no attempt has seen yet. */
   notices: string[];
   isPausing: boolean;
+  /** The notes that an attempt may still be shown. */
+  notes: string[];
   isArchived: boolean;
   tasks: TaskProgress[];
   workedMs: number;
@@ -52,6 +53,7 @@ const NOTHING_YET = {
   heading: null,
   needs: [],
   notices: [],
+  notes: [],
   isPausing: false,
   next: null,
   waiting: null,
@@ -98,11 +100,6 @@ function noticesOf(store: Store, { state, waiting }: Status, isPausing: boolean)
   ];
 }
 
-function isWindingDown({ journal }: Store): boolean {
-  const isAsked = journal.inbox().some(({ event }) => event.type === 'WIND_DOWN');
-  return isAsked || pathsIn(progressOf(journal).value).includes('control.windingDown');
-}
-
 /** How a run stands, or how it stood at `past`. Nothing that came later is in that, and nothing needs a person. */
 export function summarize(store: Store, isLive: boolean, past?: PointInTime): RunSummary {
   const entries = entriesOf(store, past);
@@ -145,12 +142,13 @@ export function summarize(store: Store, isLive: boolean, past?: PointInTime): Ru
       usage: totalOf([...totals.values()]),
       cautions: cautionsOf(store, entries, { ...NOTHING_YET, past }),
     };
-  const isPausing = isRunning && isWindingDown(store);
+  const isPausing = isRunning && isPauseAsked(store.journal);
   return {
     ...common,
     heading: headingOf(now) ?? null,
     notices: noticesOf(store, now, isPausing),
     isPausing,
+    notes: store.notes.open(),
     next: nextCommandOf(store, now),
   };
 }

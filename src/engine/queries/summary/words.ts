@@ -56,3 +56,6 @@ export const CAUTIONS = {
   warning: 'Warning',
   unusedNote: 'Note never used',
 };
+
+/** The flag of the budget that is spent, from the command with which a run goes on. */
+export const budgetFlagIn = (next: string | null): string | undefined => /(--[\w-]+) MORE$/.exec(next ?? '')?.[1];

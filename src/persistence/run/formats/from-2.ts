@@ -33,6 +33,7 @@ function addFields({ context: parent, children = {} }: Machine): void {
     const lacksChange = !parent?.hasChanges && !parent?.mayPassUnchanged;
     if (src === 'gate')
       Object.assign(snapshot.context ?? {}, { lacksChange, exception: null, mayBeBehaviourChange: false });
+    if (src === 'decision') Object.assign(snapshot.context ?? {}, { rebases: 0 });
     if (src === 'agent') Object.assign(snapshot.context ?? {}, { role: 'author' });
     if (src === 'runAgent') Object.assign(Reflect.get(snapshot, 'input') ?? {}, { role: 'author' });
     if (src === 'suite' && ['comparing', 'distrusting'].includes(String(snapshot.value))) retakeBaseline(snapshot);
@@ -110,12 +111,17 @@ export function runFrom2(db: Database): void {
     UPDATE attempts SET failure = 'nothingToChange' WHERE failure = 'claimUnsupported';`);
   markFindings(db);
   takeSentencesApart(db);
+  db.exec(`ALTER TABLE attempts ADD COLUMN accepts INTEGER;
+    ALTER TABLE attempts ADD COLUMN isAlone INTEGER NOT NULL DEFAULT 0;
+    UPDATE attempts AS own SET accepts = (SELECT max(attempt) FROM attempts
+      WHERE task = own.task AND attempt < own.attempt AND outcome = 'failed') WHERE purpose = 'accept'`);
   // A snapshot that is not even JSON is left for whoever opens the store to find.
   const row = db.get<{ json: string }>('SELECT json FROM snapshot WHERE json_valid(json)');
   const snapshot: Machine = JSON.parse(row?.json ?? '{}', withNewFailures);
   lendWhatLies(db, landedIn(snapshot));
   if (!row) return;
   addFields(snapshot);
+  Object.assign(snapshot.context ?? {}, { restBefore: null });
   db.run('UPDATE snapshot SET json = ?', JSON.stringify(snapshot));
 }
 

@@ -45,6 +45,8 @@ export const ATTEMPTS_TABLES = `
     size TEXT NOT NULL DEFAULT '',
     remarks TEXT NOT NULL DEFAULT '',
     suspectPaths TEXT NOT NULL DEFAULT '',
+    accepts INTEGER,
+    isAlone INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (task, attempt)
   ) STRICT;
   CREATE INDEX open_attempts ON attempts (task) WHERE outcome IS NULL;
@@ -128,6 +130,10 @@ type Notes = {
   commitId: string | null;
   /** How much it changed, once it has landed, as in "2 files, +10 −3". */
   size: string;
+  /** For an accept, the attempt whose change it commits. */
+  accepts: number | null;
+  /** 1 for a rewind that leaves the later tasks as they are. */
+  isAlone: 0 | 1;
 };
 
 export type Attempt = AttemptKey & Usage & Metering & Notes & { purpose: Purpose; startedAtMs: number };
@@ -157,6 +163,7 @@ const RESULT = [
   'review',
   'commitId',
   'size',
+  'accepts',
 ] as const;
 
 /** What came of an attempt. */
@@ -200,14 +207,20 @@ export class Attempts extends Table {
     )?.task;
   }
 
+  /** The tasks that have an attempt whose work does not stand. */
+  triedTasks(): Set<number> {
+    const sql = `SELECT DISTINCT task FROM attempts WHERE outcome != 'passed'`;
+    return new Set(this.db.all<{ task: number }>(sql).map(({ task }) => task));
+  }
+
   keys(): AttemptKey[] {
     return this.db.all('SELECT task, attempt FROM attempts');
   }
 
-  /** The attempts whose work stands, at `task` and at every task after it, newest first. */
-  keptFrom(task: number): Attempt[] {
+  /** The attempts whose work stands, at `task` and, unless it `isAlone`, at every task after it. Newest first. */
+  keptFrom(task: number, isAlone: boolean): Attempt[] {
     const sql = `SELECT attempts.* FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
-      AND rank >= (SELECT rank FROM tasks WHERE key = ?)
+      AND rank ${isAlone ? '=' : '>='} (SELECT rank FROM tasks WHERE key = ?)
       ORDER BY (SELECT max(seq) FROM edits WHERE edits.task = key AND edits.attempt = attempts.attempt) DESC`;
     return this.db.all(sql, task);
   }

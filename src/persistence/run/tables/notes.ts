@@ -20,6 +20,8 @@ export const HINTS_TABLES = `
   CREATE TABLE hints (seq INTEGER PRIMARY KEY, task INTEGER NOT NULL, text TEXT NOT NULL, question TEXT NOT NULL) STRICT;
   CREATE INDEX hints_by_task ON hints (task);`;
 
+const IS_OPEN = `(task IS NULL OR task IN (SELECT key FROM tasks WHERE status NOT IN ('completed', 'provisional', 'skipped')))`;
+
 /** What a person has said to the run while it went. Each note stays with the first task that is shown it. */
 export class Notes extends Table {
   add(text: string, isPersons: boolean): void {
@@ -40,6 +42,17 @@ export class Notes extends Table {
       .map(({ text }) => text);
   }
 
+  /** Those that an attempt may still be shown. */
+  open(): string[] {
+    return this.db
+      .all<{ text: string }>(`SELECT text FROM notes WHERE ${IS_OPEN} ORDER BY seq`)
+      .map(({ text }) => text);
+  }
+
+  withdraw(text: string): void {
+    this.db.run(`DELETE FROM notes WHERE text = ? AND ${IS_OPEN}`, text);
+  }
+
   giveTo(task: number): void {
     this.db.run('UPDATE notes SET task = ? WHERE task IS NULL', task);
   }
@@ -52,6 +65,16 @@ export type Hint = { text: string; question: string };
 export class Hints extends Table {
   add(task: number, { text, question }: Hint): void {
     this.db.run('INSERT INTO hints (task, text, question) VALUES (?, ?, ?)', task, text, question);
+  }
+
+  /** Forgets one, or all that answer no question. */
+  withdraw(task: number, text?: string): void {
+    this.db.run(
+      `DELETE FROM hints WHERE task = ? AND iif(? IS NULL, question = '', text = ?)`,
+      task,
+      text ?? null,
+      text ?? null,
+    );
   }
 
   of(task: number): Hint[] {

@@ -254,7 +254,14 @@ export class Tasks extends Table {
     this.db.run('UPDATE tasks SET attempts = attempts + ?, spent = spent + ? WHERE key = ?', attempts, spent, key);
   }
 
+  /** By key: the hints of the tasks that are still to be done. */
+  openHints(): Map<number, string> {
+    const sql = `SELECT key, hint FROM tasks WHERE hint NOT NULL AND status NOT IN ('completed', 'provisional')`;
+    return new Map(this.db.all<{ key: number; hint: string }>(sql).map(({ key, hint }) => [key, hint]));
+  }
+
+  /** The task keeps its hint if none is given, and loses it if that is empty. */
   grantAttempts(key: number, hint?: string): void {
-    this.db.run('UPDATE tasks SET spent = 0, hint = coalesce(?, hint) WHERE key = ?', hint ?? null, key);
+    this.db.run(`UPDATE tasks SET spent = 0, hint = nullif(coalesce(?, hint), '') WHERE key = ?`, hint ?? null, key);
   }
 }

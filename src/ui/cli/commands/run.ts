@@ -76,7 +76,7 @@ async function detach(verb: 'run' | 'resume', flags: Flags, rest: string[] = [])
   if (!isGoing) process.exitCode = exitCodeOf(summary);
   else if (!flags.json)
     print(
-      `"agentic-flow watch" shows it. "agentic-flow pause" stops it after its current task, and "kill ${pid}" at once.`,
+      `"agentic-flow watch" shows it. "agentic-flow pause" stops it after its current task, and "agentic-flow stop" at once.`,
     );
 }
 

@@ -1,17 +1,32 @@
 // The commands that steer a run.
 import { decide as carryOut, type DecisionRequest } from '../../../engine/control/decide.ts';
-import { pause as askToPause, note as leaveNote, say as sayToRun } from '../../../engine/control/steer.ts';
+import {
+  pause as askToPause,
+  cancelPause,
+  note as leaveNote,
+  say as sayToRun,
+  withdrawNotes,
+} from '../../../engine/control/steer.ts';
+import { stopRun } from '../../../engine/project/stop.ts';
 import { notableLines } from '../display/event-lines.ts';
 import { plain, print } from '../display/output.ts';
 
-export async function decide(request: DecisionRequest): Promise<void> {
-  const { message, isLive } = await carryOut(request);
+export async function decide({ alone, ...request }: DecisionRequest & { alone?: boolean }): Promise<void> {
+  const { message, isLive } = await carryOut({ ...request, isAlone: alone });
   print(plain(message), isLive ? 'The run is live, and goes on.' : 'Next: agentic-flow resume');
 }
 
-export const note = (words: string[]): void => print(leaveNote(words.join(' ')).message);
+export function note(words: string[], { withdraw }: { withdraw?: boolean }): void {
+  const text = words.join(' ');
+  print(plain((withdraw ? withdrawNotes(text || undefined) : leaveNote(text)).message));
+}
 
-export const pause = (): void => print(askToPause().message);
+export const pause = ({ cancel }: { cancel?: boolean }): void => print((cancel ? cancelPause() : askToPause()).message);
+
+export async function stop(): Promise<void> {
+  const { message, wasLive } = await stopRun();
+  print(message, ...(wasLive ? ['Next: agentic-flow resume'] : []));
+}
 
 export async function say(words: string[]): Promise<void> {
   const { events, isLive, isAsking } = await sayToRun(words.join(' '));

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { OpenQuestion } from '../../../actors/stages/steering.ts';
-import { tallyOf } from '../../../engine/queries/summary/words.ts';
+import { budgetFlagIn, tallyOf } from '../../../engine/queries/summary/words.ts';
 import { submitting, useSender, useSession } from './session.ts';
 
 const CHOICES: Partial<Record<OpenQuestion['kind'], string[]>> = {
@@ -11,7 +11,7 @@ const CHOICES: Partial<Record<OpenQuestion['kind'], string[]>> = {
 function Answers({ task }: { task: number }): JSX.Element {
   const { question } = useSession().run;
   const { isBusy, text, input, post } = useSender('answer');
-  const say = (words: string): void => post({ kind: 'say', task, words });
+  const say = (words: string): void => void post({ kind: 'say', task, words });
   return (
     <form class="controls" aria-label={`Answer about task ${task}`} onSubmit={submitting(() => text && say(text))}>
       {(CHOICES[question?.kind ?? 'move'] ?? ['Yes', 'No']).map((choice, index) => (
@@ -35,16 +35,52 @@ function Answers({ task }: { task: number }): JSX.Element {
   );
 }
 
-function RunButton(): JSX.Element | null {
+const BUDGETS: Partial<Record<string, string>> = {
+  '--budget-usd': 'A higher budget, in dollars',
+  '--budget-tokens': 'A higher budget, in tokens',
+  '--time-limit': 'A higher time limit, in seconds',
+};
+
+function RunButtons(): JSX.Element | null {
   const { state, isPausing, next, needs } = useSession().run;
-  const { isBusy, post } = useSender('run');
-  if (state === 'completed' || isPausing) return null;
-  const kind = next ? 'resume' : 'pause';
-  const isPrimary = next && needs.every(({ tasks }) => tasks.length === 0);
-  return (
-    <button type="button" class={isPrimary ? 'primary' : ''} aria-disabled={isBusy} onClick={() => post({ kind })}>
-      {next ? 'Resume' : 'Pause'}
+  const { isBusy, text, input, post } = useSender('run');
+  if (state === 'completed') return null;
+  const budget = BUDGETS[budgetFlagIn(next) ?? ''];
+  const button = (kind: 'pause' | 'cancelPause' | 'stop', label: string): JSX.Element => (
+    <button key={kind} type="button" aria-disabled={isBusy} onClick={() => post({ kind })}>
+      {label}
     </button>
+  );
+  if (!next)
+    return (
+      <div class="controls">
+        {isPausing ? [button('cancelPause', 'Cancel the pause'), button('stop', 'Stop now')] : button('pause', 'Pause')}
+      </div>
+    );
+  const resume = (
+    <button
+      type="submit"
+      class={needs.every(({ tasks }) => tasks.length === 0) ? 'primary' : ''}
+      aria-disabled={isBusy}
+    >
+      Resume
+    </button>
+  );
+  return (
+    <form
+      class="controls"
+      aria-label="Resume the run"
+      onSubmit={submitting(() => post({ kind: 'resume', budget: text }))}
+    >
+      {budget ? (
+        <span class="field">
+          <input {...input} required aria-label={budget} placeholder={budget} />
+          {resume}
+        </span>
+      ) : (
+        resume
+      )}
+    </form>
   );
 }
 
@@ -56,7 +92,11 @@ function wordsFor({ run, canSteer }: ReturnType<typeof useSession>): [heading: s
   if (state === 'completed') return undefined;
   const waiting = needs.flatMap((need) => need.tasks).length;
   const asks = waiting > 0 ? [`${waiting} ${waiting === 1 ? 'task needs' : 'tasks need'} you.`] : [];
-  const flagged = run.next?.includes(' --') ? [`It goes on with: ${run.next}`] : [];
+  const flagged = budgetFlagIn(run.next)
+    ? [run.reason?.message]
+    : run.next?.includes(' --')
+      ? [`It goes on with: ${run.next}`]
+      : [];
   return [heading ?? 'The run is at work', [...asks, ...flagged, ...notices].join(' ')];
 }
 
@@ -71,7 +111,7 @@ export function Banner(): JSX.Element | null {
       <p>
         <strong>{words[0]}.</strong> {words[1]}
       </p>
-      {canSteer && (run.asksAbout === null ? <RunButton /> : <Answers task={run.asksAbout} />)}
+      {canSteer && (run.asksAbout === null ? <RunButtons /> : <Answers task={run.asksAbout} />)}
       {run.said?.includes('\n') && <pre>{run.said.replace(/^`{3,}.*\n?/gm, '')}</pre>}
     </section>
   );

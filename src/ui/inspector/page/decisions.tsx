@@ -1,14 +1,27 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { type Choice, choicesFor } from '../../../engine/queries/summary/choices.ts';
+import { acceptanceOf, type Choice, choicesFor } from '../../../engine/queries/summary/choices.ts';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { submitting, useSender, useSession } from './session.ts';
 
 type Question = { warning: string; label: string; proceed: () => void };
 
-function Confirmation({ question, onClose }: { question: Question; onClose: () => void }): JSX.Element {
+function Confirmation({
+  question,
+  isBusy,
+  onClose,
+}: {
+  question: Question;
+  isBusy: boolean;
+  onClose: () => void;
+}): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
+  const proceed = (): void => {
+    if (isBusy) return;
+    onClose();
+    question.proceed();
+  };
   return (
     <dialog ref={dialog} onClose={onClose} aria-label={question.label}>
       <form method="dialog">
@@ -16,7 +29,7 @@ function Confirmation({ question, onClose }: { question: Question; onClose: () =
         <p>{question.warning}</p>
         <div class="controls">
           <button type="submit">Cancel</button>
-          <button type="submit" class="danger" onClick={question.proceed}>
+          <button type="button" class="danger" aria-disabled={isBusy} onClick={proceed}>
             {question.label}
           </button>
         </div>
@@ -25,25 +38,40 @@ function Confirmation({ question, onClose }: { question: Question; onClose: () =
   );
 }
 
-/** All that can be decided about one task. Each button names it. */
-export function Decisions({ task }: { task: TaskProgress }): JSX.Element | null {
+const seenOf = ({
+  key,
+  number,
+  status,
+  attempts,
+}: TaskProgress): Pick<TaskProgress, 'key' | 'number' | 'status' | 'attempts'> => ({
+  key,
+  number,
+  status,
+  attempts,
+});
+
+/** All that can be decided about one task. Each button names it. `attempt` is one that is being read, and has a change to commit. */
+export function Decisions({ task, attempt }: { task: TaskProgress; attempt?: number }): JSX.Element | null {
   const { canSteer } = useSession();
   const { isBusy, text, input, post } = useSender(`task ${task.key}`);
   const [question, setQuestion] = useState<Question>();
   if (!canSteer) return null;
-  const { key, number, status, attempts } = task;
-  const choices = choicesFor(task, `task ${number}`);
+  const { number, status } = task;
+  const choices = choicesFor({ ...task, earlierChange: attempt ?? task.earlierChange }, `task ${number}`);
   const withWords = choices.find(({ takes }) => takes);
   const isDue = ['failed', 'waiting', 'provisional'].includes(status);
 
-  const choose = ({ kind, withChanges, takes, label, loss }: Choice): void => {
-    const hint = (takes && text) || undefined;
-    const proceed = (): void => post({ kind, withChanges, hint, seen: { key, number, status, attempts } });
-    const warning = loss ?? (takes && !hint ? `Task ${number} starts afresh, with no new hint.` : undefined);
-    if (warning) setQuestion({ warning, label, proceed });
-    else proceed();
+  const choose = ({ kind, withChanges, isAlone, takes, dropsHint, label }: Choice): void => {
+    const hint = dropsHint ? '' : ((takes || isAlone) && text) || undefined;
+    const action = { kind, withChanges, isAlone, hint, attempt: withChanges ? attempt : undefined, seen: seenOf(task) };
+    const send = async (confirmed?: string): Promise<void> => {
+      const warning = (await post({ ...action, confirmed }))?.question;
+      if (warning) setQuestion({ warning, label, proceed: () => send(warning) });
+    };
+    send();
   };
   const words = withWords?.takes === 'answer' ? 'Your answer' : 'A hint';
+  const needsWords = withWords?.takes === 'answer' || status === 'pending';
   return (
     <div>
       <form
@@ -57,8 +85,8 @@ export function Decisions({ task }: { task: TaskProgress }): JSX.Element | null 
             <span key={choice.label} class="field">
               <input
                 {...input}
-                required={choice.takes === 'answer'}
-                pattern={choice.takes === 'answer' ? '.*\\S.*' : undefined}
+                required={needsWords}
+                pattern={needsWords ? '.*\\S.*' : undefined}
                 aria-label={`${words} for task ${number}`}
                 placeholder={`${words} for its next attempt`}
               />
@@ -73,7 +101,39 @@ export function Decisions({ task }: { task: TaskProgress }): JSX.Element | null 
           );
         })}
       </form>
-      {question && <Confirmation question={question} onClose={() => setQuestion(undefined)} />}
+      {question && <Confirmation question={question} isBusy={isBusy} onClose={() => setQuestion(undefined)} />}
     </div>
+  );
+}
+
+/** One step for the tasks whose work only waits to be accepted. */
+export function Acceptance(): JSX.Element | null {
+  const { run, canSteer } = useSession();
+  const { isBusy, post } = useSender('acceptance');
+  const [ticked, setTicked] = useState<readonly number[]>([]);
+  const due = new Set(run.needs.flatMap(({ tasks }) => tasks));
+  const tasks = run.tasks.filter((task) => due.has(task.number) && acceptanceOf(task));
+  if (!canSteer || tasks.length === 0) return null;
+  const chosen = tasks.filter(({ key }) => ticked.includes(key));
+  const accept = (): void => void (chosen.length > 0 && post({ kind: 'acceptAndResume', chosen: chosen.map(seenOf) }));
+  return (
+    <form class="acceptance" aria-label="Accept several tasks" onSubmit={submitting(accept)}>
+      {tasks.map(({ key, number, title, status }) => (
+        <label key={key}>
+          <input
+            type="checkbox"
+            checked={ticked.includes(key)}
+            onChange={() => setTicked(ticked.includes(key) ? ticked.filter((one) => one !== key) : [...ticked, key])}
+          />
+          {`${number}. ${title}`}
+          {status !== 'provisional' && <span class="facts">commits a change that did not pass</span>}
+        </label>
+      ))}
+      <div class="controls">
+        <button type="submit" aria-disabled={isBusy || chosen.length === 0}>
+          {run.next ? 'Accept the chosen tasks and resume' : 'Accept the chosen tasks'}
+        </button>
+      </div>
+    </form>
   );
 }

@@ -55,7 +55,7 @@ function Inspector(): JSX.Element {
   const place = usePlace();
   const [at, setAt] = useState<number>();
   const [charted, setCharted] = useState<number>();
-  const [receipt, setReceipt] = useState({ message: '' });
+  const [receipt, setReceipt] = useState<{ message: string; isRefusal?: boolean }>({ message: '' });
   const { value: overview, problem } = useOverview({
     run: place.run,
     at,
@@ -83,8 +83,8 @@ function Inspector(): JSX.Element {
     return () => clearTimeout(timer);
   }, [receipt]);
 
-  const tell = (message: string): void => {
-    setReceipt({ message });
+  const tell = (message: string, isRefusal = false): void => {
+    setReceipt({ message, isRefusal });
     // The button that was pressed may be about to go, and the keyboard would be left nowhere.
     if (message && document.activeElement?.tagName !== 'INPUT') document.querySelector<HTMLElement>('.view')?.focus();
   };
@@ -125,7 +125,8 @@ function Inspector(): JSX.Element {
         </div>
       </main>
       {run && <Timeline run={run} at={at} onScrub={setAt} />}
-      <p class="receipt" aria-live="polite">
+      <p class={`receipt ${receipt.isRefusal ? 'refused' : ''}`} aria-live={receipt.isRefusal ? 'assertive' : 'polite'}>
+        {receipt.isRefusal && <strong>Not done. </strong>}
         {receipt.message}
       </p>
     </SessionContext.Provider>

@@ -7,10 +7,11 @@ import type { Caution } from '../../../engine/queries/summary/cautions.ts';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { CAUTIONS, capitalised, tallyOf, whereabouts } from '../../../engine/queries/summary/words.ts';
 import { useLoaded } from './api.ts';
-import { Decisions } from './decisions.tsx';
+import { Acceptance, Decisions } from './decisions.tsx';
 import { Diff } from './diff.tsx';
 import { linkTo, linkToTask } from './place.ts';
-import { submitting, useSender, useSession } from './session.ts';
+import { useSession } from './session.ts';
+import { Steering } from './steering.tsx';
 import { slug } from './words.ts';
 
 /** The first few items, and a button for more. */
@@ -102,32 +103,6 @@ const taskRow = ({ key, number, title, status, sentence, answer, size, commit, p
   </div>
 );
 
-/** What can be said to the run as a whole. */
-function Steering(): JSX.Element {
-  const isOver = useSession().run.state === 'completed';
-  const { isBusy, text, input, post } = useSender('words');
-  const tell = (kind: 'note' | 'followUp'): void => post({ kind, words: text });
-  return (
-    <form class="controls" aria-label="Steer the run" onSubmit={submitting(() => tell(isOver ? 'followUp' : 'note'))}>
-      <span class="field">
-        <input
-          {...input}
-          aria-label="Words for the run"
-          placeholder={isOver ? 'One more task' : 'A note for the next attempt, or one more task'}
-        />
-        <button type="submit" aria-disabled={isBusy}>
-          {isOver ? 'Add task' : 'Leave note'}
-        </button>
-      </span>
-      {!isOver && (
-        <button type="button" aria-disabled={isBusy} onClick={() => tell('followUp')}>
-          Add task
-        </button>
-      )}
-    </form>
-  );
-}
-
 function Report(): JSX.Element {
   const { run, scope, tell } = useSession();
   const revision = `${run.state} ${run.marks.length} ${run.cautions.length} ${run.tasks.length}`;
@@ -170,6 +145,7 @@ export function Summary(): JSX.Element {
       {needs.length > 0 && (
         <Section title={run.isArchived ? 'Left open' : 'Needs you'}>
           <Some items={needs} step={10} show={(need) => <NeedCard key={need.heading + need.text} {...need} />} />
+          <Acceptance />
         </Section>
       )}
       {cautions.length > 0 && (

@@ -30,7 +30,7 @@ export function Task({ task }: { task: TaskProgress }): JSX.Element {
         </p>
       ))}
       {statusText && <p class="said-text">{statusText}</p>}
-      <Decisions task={task} />
+      <Decisions task={task} attempt={value?.shown?.diff && value.shown.purpose === 'task' ? picked : undefined} />
       <div class="attempts">
         {value?.attempts.map(({ attempt, outcome, summary }) => (
           <button

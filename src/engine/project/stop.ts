@@ -1,0 +1,42 @@
+// `stop` holds a lock until the run has let go of its own. Unlike a message, that cannot outlast it and stop a later run.
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AgenticFlowError } from '../../core/errors.ts';
+import type { Layout } from '../../persistence/layout.ts';
+import { isLocked, takeLock } from '../../persistence/lock.ts';
+import { hasRun, isRunLive, layoutFor, noRun, type ProjectOptions } from './project.ts';
+
+const POLL_MS = 100;
+const PATIENCE_MS = 30_000;
+
+export const isStopAsked = (layout: Layout): boolean => isLocked(layout.stopLock);
+
+/** Does `work` with a signal that also aborts when somebody asks the run to stop. */
+export async function stoppable<Result>(
+  layout: Layout,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const stop = new AbortController();
+  const timer = setInterval(() => isStopAsked(layout) && stop.abort(), POLL_MS).unref();
+  return work(AbortSignal.any([stop.signal, ...(signal ? [signal] : [])])).finally(() => clearInterval(timer));
+}
+
+/** Interrupts the live run, as Ctrl-C would, and waits until it has ended. */
+export async function stopRun(options: ProjectOptions = {}): Promise<{ wasLive: boolean; message: string }> {
+  const layout = layoutFor(options);
+  if (!isRunLive(layout) && !hasRun(layout)) throw noRun();
+  if (!isRunLive(layout))
+    return { wasLive: false, message: 'No process is running the plan, so there is nothing to stop.' };
+  const release = takeLock(layout.stopLock);
+  for (const deadlineMs = Date.now() + PATIENCE_MS; isRunLive(layout) && Date.now() < deadlineMs; )
+    await sleep(POLL_MS);
+  if (release) rmSync(layout.stopLock, { force: true });
+  release?.();
+  if (isRunLive(layout))
+    throw new AgenticFlowError(
+      'RUN_IS_LIVE',
+      `The run has not stopped in ${PATIENCE_MS / 1000} s. Killing its process is as safe.`,
+    );
+  return { wasLive: true, message: 'The run is stopped. It can go on from the same step.' };
+}
