@@ -21,7 +21,7 @@ test('each view has what needs a person, then what to read closely, then the cos
   const script = [
     ...[1, 3].flatMap((task) => reporting(task, 'Done.', 'bad')),
     ...[2, 4].flatMap((task) =>
-      reporting(task, `## Summary\n\nWrote part ${task}.\n\n## Analysis\n\nI guessed the unit.`),
+      reporting(task, `## Summary\n\nWrote part ${task}.\n\n## Analysis\n\nCAVEAT: I guessed the unit.`),
     ),
   ];
   const project = new Project({ files: { 'plan.md': independent(5) }, script });
@@ -164,11 +164,13 @@ test('a pause that is asked for while the engine is down holds when it is resume
 
 describe("a sub-agent's report", () => {
   test.each([
-    ['## Summary\nDid it.\n## Analysis\nIt is slow.\n## Commit message\nNote: no caveat', ['It is slow.']],
+    ['## Summary\nDid it.\n## Analysis\nCAVEAT: It is slow.\n## Commit message\nCaveat: no', ['It is slow.']],
     ['**Summary**\r\n\r\nDid it.\r\n\r\n**Caveats:**\r\n\r\n- One\r\n- Two', ['- One - Two']],
-    ['Did it.\n\nNote: the cache is\nnever cleared.', ['the cache is never cleared.']],
-    ['Summary: Did it.\n\n**Warning:** untested on Windows', ['untested on Windows']],
-    ['# Report\n## Summary\nDid it.\n## Analysis\nNone.\n## Notes for later tasks\n- Use tabs', []],
-    ['<think>Note: hm</think>Did it.\n```\nNote: code\n```', []],
+    ['Did it.\n\nCAVEAT: the cache is\nnever cleared.\nCAVEAT: Slow.', ['the cache is never cleared.', 'Slow.']],
+    ['Summary: Did it.\n\n## Analysis\n- **Caveat:** untested on Windows\n- I used a map.', ['untested on Windows']],
+    ['# Report\n## Summary\nDid it.\n## Analysis\nCAVEAT: None.\n## Notes for later tasks\n- Use tabs', []],
+    ['## Summary\nDid it.\n## Analysis\nA plain change, with nothing that needs attention.', []],
+    ['## Summary\nDid it.\n**Analysis**\nKeine Bedenken.', []],
+    ['<think>CAVEAT: hm</think>Did it.\n```\nCAVEAT: code\n```', []],
   ])('%j', (text, caveats) => expect([summaryIn(text), caveatsIn(text)]).toEqual(['Did it.', caveats]));
 });

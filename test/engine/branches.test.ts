@@ -171,10 +171,16 @@ test('the report gives tasks, evidence, what waits and cost, and its text stays 
   const project = new Project({ files: { 'plan.md': plan }, script: writeParts(1) });
   await project.run();
   const { stdout } = await project.command('report');
-  expect(stdout.match(/^#+ .*/gm)).toEqual(['# Parts', '## Waiting for a person', '## Tasks', '## Tests', '## Cost']);
+  expect(stdout.match(/^#+ .*/gm)).toEqual([
+    '# Parts (1 of 2 tasks done)',
+    '## Waiting for a person',
+    '## Tasks',
+    '## Tests',
+    '## Cost',
+  ]);
   expect(stdout).toContain(
     `| completed | 1 | ${project.git('rev-parse', '--short=7', 'HEAD')} | \`sh test.sh\` passed |`,
   );
   expect(stdout).toMatch(/Task 2 \(Check it by hand\) is waiting[\s\S]*`sh test.sh` passes/);
-  expect(stdout).not.toMatch(/<img>| \| fixes|#12|@somebody/);
+  expect(stdout).toContain('| \\<img> \\| fixes `#12` for `@somebody`<br>');
 });

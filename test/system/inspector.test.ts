@@ -295,7 +295,7 @@ test("an outside agent's attempt has its diff, its words and its cost", async ()
 });
 
 test('the whole diff is coloured by file, the report is copied, and an archived run can only be read', async () => {
-  const report = { task: 1, text: '## Summary\n\nAdded mul.\n\n## Analysis\n\nIt overflows past 2^53.' };
+  const report = { task: 1, text: '## Summary\n\nAdded mul.\n\n## Analysis\n\nCAVEAT: It overflows past 2^53.' };
   const project = calculator({ script: [{ task: 1, calls: [addMul, newTests('mul', TEST_MUL)] }, report] });
   await project.run();
   const page = await open(project.start(['inspect']));

@@ -19,10 +19,10 @@ const UNFINISHED = /^[#*_ ]*UNFINISHED[*_]*:[*_]*(.*(?:\n.+)*)/m;
 const COMMIT_HEADING = /^[#* ]*commit message[*: ]*$/im;
 const COMMIT_SECTION = /^[#* ]*commit message[*: ]*$(\n(?!#+ ).*)*/im;
 const REPORT_HEADING = /^#+ /m;
-const DOUBTS = 'analysis|caveats?|concerns?|(?:known )?(?:limitations?|issues?)|risks?|warnings?|assumptions?|notes?';
-const ANY_HEADING = new RegExp(`^(#+ .*|[* ]*(?:summary|${DOUBTS}|notes for later tasks|commit message)[*: ]*)$`, 'im');
-const DOUBTS_HEADING = new RegExp(`^[#* ]*(${DOUBTS})[*: ]*$`, 'i');
-const MARKED_DOUBT = new RegExp(`^[-*_> ]*(?:${DOUBTS})[*_]*:[*_]* *(\\S.*(?:\\n.+)*)`, 'gim');
+const ANY_HEADING = /^(#+ .*|[* ]*(?:summary|analysis|caveats?|notes for later tasks|commit message)[*: ]*)$/im;
+const CAVEATS_HEADING = /^[#* ]*caveats?[*: ]*$/i;
+/** It runs on to the end of its paragraph or item, or to the next. */
+const MARKED_CAVEAT = /^[-*_> ]*caveats?[*_]*:[*_]* *(\S.*(?:\n(?![-*] |[*_> ]*caveats?[*_]*:).+)*)/gim;
 const SUMMARY_CHARS = 300;
 const CAVEAT_CHARS = 600;
 const CALL_TAG = /<(tool_call|function_calls|invoke name=|function=)|\[TOOL_CALLS\]|^\*\*\* Begin Patch/m;
@@ -89,17 +89,17 @@ export function summaryIn(report: string): string {
   const written = sectionsIn(report).filter(({ text }) => text !== '');
   const section = written.find(({ heading }) => /summary/i.test(heading)) ?? written[0];
   return oneLine(
-    section?.text.replace(MARKED_DOUBT, '').replace(/^[*_ ]*summary[*_]*:[*_]*/i, '') ?? '',
+    section?.text.replace(MARKED_CAVEAT, '').replace(/^[*_ ]*summary[*_]*:[*_]*/i, '') ?? '',
     SUMMARY_CHARS,
   );
 }
 
-/** What a report wants a person to know: its analysis, and whatever else it marks as a caveat. */
+/** What a report marks as a caveat. Its analysis is none, as a model fills that in even when it has nothing to say. */
 export const caveatsIn = (report: string): string[] =>
   sectionsIn(report)
     .filter(({ heading }) => !COMMIT_HEADING.test(heading) && !NOTES_HEADING.test(heading))
     .flatMap(({ heading, text }) =>
-      DOUBTS_HEADING.test(heading) ? text : Array.from(text.matchAll(MARKED_DOUBT), ([, said = '']) => said),
+      CAVEATS_HEADING.test(heading) ? text : Array.from(text.matchAll(MARKED_CAVEAT), ([, said = '']) => said),
     )
     .filter((text) => !NOTHING.test(text))
     .map((text) => oneLine(text, CAVEAT_CHARS));

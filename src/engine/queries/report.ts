@@ -1,7 +1,8 @@
 import { verdictOf } from '../../core/results/describe.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
-import { oneLine, printable } from '../../core/text/printable.ts';
-import { duration, evidenceTotals, fenced, usageLine } from '../../core/text/wording.ts';
+import { blockInItem, codeSpan, inlineText, tableRow, titleText } from '../../core/text/markdown.ts';
+import { oneLine } from '../../core/text/printable.ts';
+import { duration, evidenceTotals, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { isRunLive, readRun } from '../project/project.ts';
 import { layoutOfRun, type WhichRun } from './runs.ts';
@@ -12,15 +13,11 @@ import { grouped, tallyOf, whereabouts } from './summary/words.ts';
 
 /** With these, a report stays within the 65,536 characters that GitHub allows a description. Answers get what is left. */
 const CHARS = { all: 65_000, needs: 10_000, cautionsOfAKind: 3000, tasks: 28_000, tests: 2000 };
+const TITLE_CHARS = 160;
 
-/** Stays plain text on a forge: no markup, no mention of a person, and no word that closes an issue. */
-const text = (words: string, maxChars = 120): string =>
-  oneLine(words, maxChars)
-    .replace(/[\\`*_~[\]<>|&]/g, '\\$&')
-    .replace(/[@#](?=\w)/g, '$&&#8203;');
+const text = (words: string, maxChars = 120): string => inlineText(words, maxChars);
 
-const code = (command: string): string =>
-  `\`\` ${oneLine(command, 100).replace(/`+/g, '`').replaceAll('|', '\\|')} \`\``.replace(/^`` ([^`]*) ``$/, '`$1`');
+const code = (command: string): string => codeSpan(oneLine(command, 100));
 
 /** As many items as there is room for, and how many more there are. The first always has room. */
 function within<Item>(maxChars: number, items: readonly Item[], write: (item: Item) => string): string[] {
@@ -38,15 +35,13 @@ function within<Item>(maxChars: number, items: readonly Item[], write: (item: It
 const section = (title: string, lines: readonly string[]): string[] =>
   lines.length === 0 ? [] : [`## ${title}`, lines.join('\n').trimEnd()];
 
-const block = (lines: string, language: string): string => `\n\n${fenced(lines, language).replace(/^/gm, '  ')}\n`;
-
 function actionItemLines({ heading, text: said, diff, commands }: ActionItem): string {
   const choices = commands.map(({ command, does }) => `\n  - ${text(does)}: ${code(command)}`);
-  return `- **${text(heading, 200)}.** ${text(said, 1000)}${diff ? block(diff, 'diff') : ''}${choices.join('')}`;
+  return `- **${text(heading, 200)}.** ${text(said, 1000)}${diff ? blockInItem(diff, 'diff') : ''}${choices.join('')}`;
 }
 
 const cautionItem = (caution: Caution): string =>
-  `- **${labelOf(caution)}:**${caution.kind === 'findings' ? block(caution.text, 'text') : ` ${text(caution.text, 600)}`}`;
+  `- **${labelOf(caution)}:**${caution.kind === 'findings' ? blockInItem(caution.text, 'text') : ` ${text(caution.text, 600)}`}`;
 
 function rowOf(store: Store, task: TaskProgress): string {
   const { key, number, title, status, note, attempts, commit, sentence, size, evidence, proof } = task;
@@ -55,7 +50,7 @@ function rowOf(store: Store, task: TaskProgress): string {
     : store.attempts.of(key).findLast(({ purpose }) => purpose !== 'rewind');
   const gate = last ? store.testRuns.of(last).filter(({ runBy }) => runBy === 'gate') : [];
   const latest = [...new Map(gate.map((run) => [run.command, run])).values()].slice(-2);
-  const cells = [
+  return tableRow([
     number,
     text(title) + (last ? `<br>${text(sentence, 200)}` : ''),
     `${status}${status === 'completed' && note ? ` (${text(note, 80)})` : ''}`,
@@ -64,8 +59,7 @@ function rowOf(store: Store, task: TaskProgress): string {
     latest.map((run) => `${code(run.command)} ${verdictOf(run)}`).join(', '),
     evidence === 'proven' ? text(proof, 150) : (evidence ?? ''),
     size,
-  ];
-  return `| ${cells.join(' | ')} |`;
+  ]);
 }
 
 /** Each answer is whole, or else left to `show`. */
@@ -73,7 +67,7 @@ function answerItems(tasks: readonly TaskProgress[], roomChars: number): string[
   const answered = tasks.filter(({ answer }) => answer !== '');
   let room = roomChars;
   const items = answered.flatMap(({ number, title, answer }) => {
-    const item = `- **Task ${number}, ${text(title)}:**${block(answer, 'text')}`;
+    const item = `- **Task ${number}, ${text(title)}:**${blockInItem(answer, 'text')}`;
     if (item.length >= room) return [];
     room -= item.length + 1;
     return item;
@@ -95,11 +89,10 @@ function suiteItems({ run, baselines }: Store): string[] {
   return items.length > 0 ? items : ['No test suite has run.'];
 }
 
-function reportOf(store: Store, summary: RunSummary): string {
-  const { title, plan, state, tasks, needs, cautions, usage, workedMs } = summary;
+function bodyOf(store: Store, summary: RunSummary): string {
+  const { state, tasks, needs, cautions, usage, workedMs } = summary;
   const clear = store.attempts.closingReviews().filter(({ verdict }) => verdict === 'no findings');
   const parts = [
-    `# ${text(title || plan)}`,
     `${tallyOf(tasks)}, ${text(whereabouts({ ...summary, worktree: null }))}. The run is ${state}${summary.isArchived ? ', and archived' : ''}.`,
     ...section('Waiting for a person', within(CHARS.needs, needs, actionItemLines)),
     ...section(
@@ -121,11 +114,25 @@ function reportOf(store: Store, summary: RunSummary): string {
   return [...parts, ...section('Tasks that needed no change', answers)].join('\n\n');
 }
 
-/** The run as a pull request's description, in Markdown. */
-export function report(which: WhichRun = {}): string {
+/** A plan's title stands for all of its tasks, so it is given with their tally while any is not done. */
+function titleOf({ title, tasks }: RunSummary): string {
+  const isWhole = tasks.every(({ status }) => status === 'completed');
+  return titleText(title, TITLE_CHARS) + (isWhole ? '' : ` (${tallyOf(tasks)})`);
+}
+
+/** The run as a pull request: a title in plain text, and a body in Markdown that does not repeat it. */
+export function reportParts(which: WhichRun = {}): { title: string; body: string } {
   const layout = layoutOfRun(which);
   const isLive = isRunLive(layout);
-  return printable(
-    new Secrets(process.env).mask(readRun(layout, (store) => reportOf(store, summarizeIn(layout, store, isLive)))),
-  );
+  const secrets = new Secrets(process.env);
+  return readRun(layout, (store) => {
+    const summary = summarizeIn(layout, store, isLive);
+    return { title: secrets.mask(titleOf(summary)), body: secrets.mask(bodyOf(store, summary)) };
+  });
+}
+
+/** Both as one Markdown text. */
+export function report(which: WhichRun = {}): string {
+  const { title, body } = reportParts(which);
+  return `# ${text(title, title.length)}\n\n${body}`;
 }

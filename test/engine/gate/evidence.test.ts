@@ -44,7 +44,7 @@ test('the proving test is named in the terminal, the commit, show and the report
   const { stdout } = await project.command('run', '--model', project.model);
   const others = await Promise.all([project.command('show', '1'), project.cli('report')]);
   for (const text of [stdout, project.git('log', '-1'), ...others.map((one) => one.stdout)])
-    expect(text).toMatch(/proven.*test\\?_mul/);
+    expect(text).toMatch(/proven.*test_mul/);
   expect(stdout).toContain('\nEvidence: 1 proven.');
   const [, without] = project.stored(({ testRuns }) => testRuns.of({ task: 1, attempt: 1 }));
   expect(without.command).toContain('test/mul.test.js');

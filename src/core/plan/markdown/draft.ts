@@ -11,6 +11,8 @@ import { isCheck, omissionsIn, roleOf } from './roles.ts';
 import type { Candidate } from './rules.ts';
 import { type Section, taskOf, textBetween } from './task.ts';
 
+/** Kiro gives every plan this heading. */
+const KIROS_HEADING = 'Implementation Plan';
 const GROUP_NOTES_CHARS = 4000;
 const VALIDATION_HEADING = /^\P{L}*validation commands\b/iu;
 const NOTES_HEADING = /^\P{L}*(technical (details|notes)|notes|context|constraints|conventions)\W*$/iu;
@@ -189,10 +191,11 @@ export function draftFrom(outline: Outline, matter: FrontMatter, candidate: Cand
       "The plan's own status is done, so all of its tasks are taken for done. Change that status to have them run.",
   ];
   const spans = sections.map(({ node, end }) => ({ line: node.line, end }));
+  const isNamed = title && (title.isTitle || members.has(title)) && !taskNodes.has(title) && !isGroup(title);
   return {
     dialect: context.dialect,
     doubts: doubts.flatMap((doubt) => doubt || []),
-    title: title && !taskNodes.has(title) && !isGroup(title) ? title.text : '',
+    title: isNamed && !(context.dialect === 'kiro' && title.text === KIROS_HEADING) ? title.text : '',
     preamble: preamble.join('\n\n').trim(),
     tests: [...new Set(tests)],
     tasks,

@@ -14,6 +14,7 @@ import { headingOf, nextCommandOf } from './action-items.ts';
 import { Activities } from './activities.ts';
 import { cautionsOf } from './cautions.ts';
 import { type Entry, entriesOf, type PointInTime } from './entries.ts';
+import { titleOfRun } from './title.ts';
 import { capitalised, waitWords } from './words.ts';
 
 export type TaskProgress = Omit<Entry, 'last'> &
@@ -104,7 +105,6 @@ function noticesOf(store: Store, { state, waiting }: Status, isPausing: boolean)
 export function summarize(store: Store, isLive: boolean, past?: PointInTime): RunSummary {
   const entries = entriesOf(store, past);
   const now = statusOf(store, isLive, past ? [] : entries);
-  const { title } = store.run.get();
   const { seq, atMs: lastMs } = past ?? store.journal.latest();
   const isRunning = now.state === 'running';
   const atMs = isRunning && !past ? Date.now() : lastMs;
@@ -130,7 +130,7 @@ export function summarize(store: Store, isLive: boolean, past?: PointInTime): Ru
   });
   const common = {
     ...now,
-    title,
+    title: titleOfRun(store.run.get(), entries),
     isArchived: false,
     tasks,
     workedMs: store.notable.workedMs(seq) + Math.max(0, atMs - lastMs),

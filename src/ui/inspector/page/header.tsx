@@ -58,7 +58,7 @@ export function Header({ run }: { run: RunOverview | null | undefined }): JSX.El
     <header>
       <img src="icon.svg" alt="" width="30" height="30" />
       <div class="title">
-        <h1>{run ? run.title || run.plan : 'agentic-flow'}</h1>
+        <h1>{run?.title ?? 'agentic-flow'}</h1>
         {run && <p>{[run.plan, run.branch, run.model].filter(Boolean).join(' · ')}</p>}
       </div>
       {run && (

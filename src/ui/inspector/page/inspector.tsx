@@ -74,7 +74,7 @@ function Inspector(): JSX.Element {
   const view = Object.entries(tabs).find(([name, label]) => label && name === place.view)?.[0] ?? 'summary';
 
   useEffect(() => {
-    if (!run?.isPast) document.title = run ? `${run.state} · ${run.title || run.plan}` : 'agentic-flow';
+    if (!run?.isPast) document.title = run ? `${run.state} · ${run.title}` : 'agentic-flow';
   }, [run?.state, run?.title, run?.isPast]);
   useEffect(() => setAt(undefined), [run?.runId]);
   useEffect(() => setCharted(followed?.key), [followed?.key]);
