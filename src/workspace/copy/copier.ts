@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { diskSize } from '../../core/text/wording.ts';
 import { runInGroup } from '../exec/process-group.ts';
+import type { Homes } from './homes.ts';
 import { childOf, type File, type Size, type Tree } from './tree.ts';
 
 /** A process is worth starting for this many files or bytes. It is given up to about twenty times as much. */
@@ -57,11 +58,12 @@ export class NoRoom extends Error {}
 /** Makes one large copy at a time, so that each knows how much room is left. */
 export class Copier {
   readonly #env: Environment;
+  readonly #homes: Homes;
   readonly #onProgress: (progress: Progress) => void;
   readonly #inTurn = pLimit(1);
 
-  constructor(env: Environment, onProgress: (progress: Progress) => void = () => {}) {
-    [this.#env, this.#onProgress] = [env, onProgress];
+  constructor(env: Environment, homes: Homes, onProgress: (progress: Progress) => void = () => {}) {
+    [this.#env, this.#homes, this.#onProgress] = [env, homes, onProgress];
   }
 
   /** What is small, or what `cp` fails at, is left to the caller. */
@@ -72,6 +74,8 @@ export class Copier {
   }
 
   async #copyAll(batches: readonly Batch[], total: Size, { to, onCopied, signal }: Order): Promise<void> {
+    // An earlier copy may still be giving up its room.
+    if (total.bytes > freeBytesIn(to)) await this.#homes.remove([], TIMEOUT_MS, signal);
     const [copied, weight, freeBytes]: [Batch[], number, number] = [[], weightOf(totalOf(batches)), freeBytesIn(to)];
     let shown = { percent: 0, atMs: performance.now() };
     const copy = async (batch: Batch): Promise<void> => {

@@ -17,7 +17,18 @@ import { realPath, STATE_HOME, statAt } from '../files/places.ts';
 import { namesIn } from './tree.ts';
 
 export const REMOVAL = { recursive: true, force: true, maxRetries: 5 };
-const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOTDIR', 'EEXIST'];
+const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOENT', 'ENOTDIR', 'EEXIST', 'EXDEV'];
+
+/** Gives whether the place has allowed it. */
+function tryTo(write: () => void): boolean {
+  try {
+    write();
+    return true;
+  } catch (error) {
+    if (UNWRITABLE.includes(systemCodeOf(error) ?? '')) return false;
+    throw error;
+  }
+}
 
 /** Files in a home: whose it is, and when the machine started. Copies are not synced, so none is trusted after a reboot. */
 const [PROJECT, BOOT] = ['project', 'boot'];
@@ -84,19 +95,21 @@ export class Homes {
       Math.abs(Number(readText(home, BOOT)) - bootMs()) < BOOT_SLACK_MS &&
       readText(home, PROJECT) === this.#project &&
       (dirname(home) === realPath('/', APART)) === isApart;
+    const noteBoot = (home: string): void => fs.writeFileSync(join(home, BOOT), String(bootMs()));
     const own = this.list();
-    const kept = own.find(isSound);
+    const kept = own.find((home) => isSound(home) && tryTo(() => noteBoot(home)));
     this.#sweep(own.filter((home) => home !== kept));
     if (kept) return kept;
     const home = this.make(top, isApart);
-    fs.writeFileSync(join(home, BOOT), String(bootMs()));
+    noteBoot(home);
     return home;
   }
 
-  /** Removes these, or all of the project's. */
-  async remove(homes = this.list()): Promise<void> {
+  /** Removes these, or all of the project's, and waits a while for them and all other trash to be deleted. */
+  async remove(homes = this.list(), waitMs = DELETION_WAIT_MS, interruption?: AbortSignal): Promise<void> {
     const waiting = new AbortController();
-    await Promise.race([this.#sweep(homes), sleep(DELETION_WAIT_MS, undefined, waiting)]);
+    const signal = AbortSignal.any([waiting.signal, ...(interruption ? [interruption] : [])]);
+    await Promise.race([this.#sweep(homes), sleep(waitMs, undefined, { signal })]);
     waiting.abort();
   }
 
@@ -121,8 +134,7 @@ export class Homes {
     const gathered = fs.mkdtempSync(join(home, this.#mark + TRASH));
     for (const [index, path] of paths.entries()) fs.renameSync(path, join(gathered, String(index)));
     const trash = join(dirname(home), basename(gathered));
-    fs.renameSync(gathered, trash);
-    this.#delete([trash]);
+    this.#delete([tryTo(() => fs.renameSync(gathered, trash)) ? trash : gathered]);
   }
 
   #onDisk(): string[] {
@@ -143,14 +155,8 @@ export class Homes {
       const trash = isTrash(basename(home))
         ? home
         : join(dirname(home), basename(home).replace(ANY_MARK, `$&${TRASH}`));
-      try {
-        fs.renameSync(home, trash);
-        return trash;
-      } catch (error) {
-        // Another project's run has come first.
-        if (systemCodeOf(error) === 'ENOENT') return [];
-        throw error;
-      }
+      // Another project's run may have come first, and the place may be read-only to this process.
+      return tryTo(() => fs.renameSync(home, trash)) ? trash : [];
     });
     return trashed.length > 0 ? this.#delete(trashed) : Promise.resolve();
   }

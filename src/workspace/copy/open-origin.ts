@@ -30,7 +30,7 @@ export async function openOrigin({ isKept, onProgress, ...order }: Order, signal
     homes,
     home: homes[isKept ? 'ofRun' : 'make'](top, sandbox?.level === 'partial'),
     dependencies: new Dependencies(folders, runner.env, signal),
-    copier: new Copier(runner.env, onProgress),
+    copier: new Copier(runner.env, homes, onProgress),
     inTurn: pLimit(1),
     pristine(packages) {
       pristine ??= openPristine(origin, packages, signal);

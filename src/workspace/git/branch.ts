@@ -78,8 +78,11 @@ async function copyUncommittable(git: Git, to: string, signal: AbortSignal): Pro
   const above = new Set([...wanted].flatMap(foldersAbove));
   const leavesOut = (path: string): boolean =>
     !above.has(path) && ![path, ...foldersAbove(path)].some((one) => wanted.has(one));
-  const { env } = git.runner;
-  const tools = { copier: new Copier(env), dependencies: new Dependencies(new Set(), env, signal) };
+  const { root, env } = git.runner;
+  const tools = {
+    copier: new Copier(env, new Homes(root, env)),
+    dependencies: new Dependencies(new Set(), env, signal),
+  };
   await new Mirror({ from, to, seenAt: to, ...tools, leavesOut, isSource: () => false }).sync(
     new Set(),
     undefined,
