@@ -4,6 +4,7 @@ import type { FileVersion } from '../core/patch/change-set.ts';
 import type { FileState } from '../core/patch/operations.ts';
 import { type Base, baseOf, committedState, filesIn } from './checkout.ts';
 import { Checkpoint } from './copy/checkpoint.ts';
+import { assertUndeleted } from './copy/homes.ts';
 import { JobFolder } from './copy/job-folder.ts';
 import { justAfterNowMs, type Mirror } from './copy/mirror.ts';
 import { type Copy, linkPathDependencies, type Origin, testerFor } from './copy/origin.ts';
@@ -75,23 +76,23 @@ export class Workspace {
     this.tester = testerFor(this.origin, this.copy, this.base.tracked);
   }
 
-  /** Makes it the checkout as that is now, with `files` on top. Without `cleaning`, its dependencies stay as they are. */
+  /** Makes it the checkout as that is now, with `files` on top. */
   async reset(files: readonly FileVersion[], cleaning: Cleaning, signal: AbortSignal): Promise<void> {
     const { tester, git, plan, top, dependencies } = this.origin;
-    const isNew = this.#mirror.isNew;
-    const packages = isNew || cleaning !== 'none' ? dependencies.summarize(top) : undefined;
+    assertUndeleted(this.origin.home);
+    const [isNew, packages] = [this.#mirror.isNew, dependencies.summarize(top)];
     // The first copy has to know the sources already.
     if (isNew) this.base = await baseOf(tester.runner.root, git, signal);
-    if (packages) await this.#folder.open(packages, signal);
+    await this.#folder.open(packages, signal);
     // Both sides are checked at once.
-    if (packages && this.#since !== 'nothing') await this.#mirror.hasIntactPackages();
+    if (cleaning !== 'none' && this.#since !== 'nothing') await this.#mirror.hasIntactPackages();
     if (isNew) linkPathDependencies(this.origin, this.copy);
     if (this.#isCutOff) await this.#scan(signal);
     this.undo();
     this.#hold(files);
     const hasCleaned = !isNew && (await this.#clean(cleaning, signal));
 
-    const synced = await this.#mirror.sync(this.#held, await packages, signal);
+    const synced = await this.#mirror.sync(this.#held, (await packages).digest, signal);
     if (isNew) await this.#mirror.seal();
     this.#folder.save();
     await pace(this.#checkpoint.forget(synced), signal);
@@ -123,6 +124,7 @@ export class Workspace {
 
   /** Has `files` on top of the same base. */
   write(files: readonly FileVersion[]): void {
+    assertUndeleted(this.origin.home);
     this.#hold(files);
     this.#put(false);
   }
@@ -132,6 +134,7 @@ export class Workspace {
     this.#since = 'rollBack';
     this.#isCutOff = true;
     const result = await work().finally(() => this.#mirror.distrust());
+    assertUndeleted(this.origin.home);
     const changes: Change[] = [...this.#files].map(([path, before]) => ({ path, before }));
     for (const path of await this.#scan(signal)) changes.push({ path, before: await this.#baseState(path, signal) });
     const isUnspellable = (path: string): boolean => path.includes('\uFFFD') && !statAt(join(this.root, path));
@@ -234,8 +237,10 @@ export class Workspace {
     this.origin.oversized.has(inTop) ||
     (this.origin.tester.sandbox?.lendsSecrets === false && this.#withholds(inTop));
 
+  /** What the mirror is to leave alone. */
   get #held(): Set<string> {
-    return new Set([...this.#files.keys()].map((path) => this.#inTop(path)));
+    const onTop = [...this.#files.keys()].map((path) => this.#inTop(path));
+    return new Set(this.#repository ? [...onTop, '.git'] : onTop);
   }
 
   #inTop(path: string): string {

@@ -58,10 +58,11 @@ describe('a resume', () => {
   });
 
   test('finds nothing that tests have left in or beside the workspace', async () => {
-    const leave = 'mkdir -p out/locked; touch out/locked/a ../beside; chmod 500 out/locked; echo left >> parts/0.txt';
+    const leave = `mkdir -p out/locked; touch out/locked/a ../beside .git/left
+      chmod 500 out/locked; echo left >> parts/0.txt`;
     const files = {
       '.gitignore': 'out',
-      'test.sh': `echo "found: $(ls -d out ../beside 2>/dev/null)$(cat parts/0.txt)"; ${leave}`,
+      'test.sh': `echo "found: $(ls -d out ../beside .git/left 2>/dev/null)$(cat parts/0.txt)"; ${leave}`,
     };
     const script = replies(1, runTests('sh test.sh'), runTests('sh test.sh'), create('a', 'a'));
     const project = withHome({ tasks: 1, files, script });
@@ -69,6 +70,53 @@ describe('a resume', () => {
     await project.resume({ stopAt: nth(1, 'tool.used') });
     expect(project.results()[1]).toContain('found: zero');
   });
+});
+
+describe.each([
+  ['.git, in a project that has none,', '.git', false],
+  ['a folder that is too large to copy', 'data', true],
+])('what a failed attempt has written to %s is gone', (_, folder, git) => {
+  test.each([
+    ['in the next attempt', false],
+    ['after a resume', true],
+  ])('%s', async (_, isInterrupted) => {
+    const leave = `mkdir -p ${folder}/a; echo left > ${folder}/a/file`;
+    const files = {
+      '.gitignore': 'data',
+      'test.sh': `if [ -e parts/bad ]; then ${leave}; exit 1; else [ ! -e ${folder} ]; fi`,
+    };
+    const script = [
+      ...replies({ task: 1, attempt: 1 }, create('parts/bad', 'bad')),
+      ...replies({ task: 1, attempt: 2 }, create('parts/1.txt', 'good')),
+    ];
+    const project = withHome({ tasks: 1, files, script, git });
+    project.write('data/a/file', 'mine');
+    before(project, 'du', 'case $* in *data*) printf "9000000\\tdata\\n"; exit; esac');
+    if (isInterrupted) await project.run({ stopAt: nth(1, 'attempt.ended') });
+    await (isInterrupted ? project.resume() : project.run());
+    expect(project.eventsOf('attempt.ended').map(({ outcome }) => outcome)).toEqual(['failed', 'passed']);
+  });
+});
+
+test.each(['suite.ran', 'model.replied', 'tool.used', 'tests.ran', 'attempt.ended', 'the start of a test'])(
+  'workspaces that are deleted at %s stop the run, and cost no attempt',
+  async (moment) => {
+    const during =
+      '[ ! -e parts/1.txt ] || ! mv "$OUTSIDE/doomed" "$OUTSIDE/done" || rm -r "$OUTSIDE"/home/.local/state/*/*';
+    const project = withHome({ files: { 'test.sh': `${during}; test -e parts/0.txt` } });
+    if (moment === 'the start of a test') project.write('../doomed', '');
+    const isThen = nth(1, moment);
+    const on = (event) => isThen(event) && fs.rmSync(homesOf(project)[0], { recursive: true });
+    await expect(project.run({ on, maxAttempts: 1 })).rejects.toThrow(/have been deleted\. Nothing is lost/);
+    expect([(await project.resume()).state, project.commits().length]).toEqual(['completed', 2]);
+  },
+);
+
+test('the gate has what the user has installed since the attempt began', async () => {
+  const files = { 'test.sh': '[ ! -e parts/1.txt ] || [ -e node_modules/new/index.js ]' };
+  const project = install(withHome({ tasks: 1, files }), 1);
+  const on = ({ type }) => type === 'tool.used' && project.write('node_modules/new/index.js', '');
+  expect((await project.run({ on, maxAttempts: 1 })).state).toBe('completed');
 });
 
 describe('kept workspaces go', () => {

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BIN, nth, Project } from '../support/project.ts';
+import { BIN, nth, Project, until } from '../support/project.ts';
 import { range, writeParts } from '../support/replies.ts';
 import { scenario } from '../support/scenario.ts';
 
@@ -74,4 +74,19 @@ test('a worktree that the user has moved to the top of a disk is removed when th
     git worktree repair ../disk/moved > /dev/null 2>&1
     "$@" resume > /dev/null; echo "$?"; git worktree list | wc -l; ls ../disk | grep -v trash`;
   expect(withOwnMounts(project, script)).toMatchObject({ stdout: '0\n1\nmine\n', stderr: '' });
+});
+
+test("deleting a workspace with a read-only folder changes no file of the user's that is linked in there", async () => {
+  const files = {
+    '.gitignore': 'out',
+    'test.sh': '[ -e out ] || { mkdir -p out/a/b; ln "$OUTSIDE/store" out/a/b; chmod 0 out/a/b out/a; }',
+  };
+  const project = new Project({ files, script: writeParts(1) });
+  project.write('../store', 'mine', 0o444);
+  const asUser = ['--map-user=1234', '--map-group=1234', process.execPath, BIN];
+  const args = [...asUser, 'run', '--model', project.model, '--sandbox', 'off'];
+  const env = { ...project.env, HOME: project.at('../home') };
+  expect(spawnSync('unshare', args, { cwd: project.root, env }).status).toBe(0);
+  await until(() => fs.readdirSync(project.at('../home/.local/state/agentic-flow')).length === 0);
+  expect(fs.statSync(project.at('../store')).mode & 0o777).toBe(0o444);
 });

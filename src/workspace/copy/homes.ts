@@ -39,8 +39,8 @@ const ANY_MARK = /^agentic-flow-[\da-f]{12}-/;
 const TRASH = 'trash-';
 /** A small deletion is over by then. */
 const DELETION_WAIT_MS = 1000;
-/** Some tools leave folders that cannot be written, and so not emptied. */
-const DELETE = 'rm -rf -- "$@" || { chmod -R u+rwx "$@"; rm -rf -- "$@"; }';
+/** Some tools leave folders that cannot be written, and so not emptied. Files keep their modes, as they may be hard links to the user's. */
+const DELETE = 'rm -rf -- "$@" || { find "$@" -type d ! -perm -700 -exec chmod u+rwx {} ";"; rm -rf -- "$@"; }';
 
 /**
  * Tools read settings in every folder above a project, and stop at a file that the partial sandbox denies them. So its
@@ -52,6 +52,11 @@ const APART = '/var/tmp';
 function placesOf({ HOME }: Environment, isApart: boolean): string[] {
   const places = [...(isApart ? [APART] : []), ...(HOME ? [join(HOME, STATE_HOME)] : []), tmpdir(), '/tmp'];
   return [...new Set(places.map((path) => realPath('/', path) ?? path))];
+}
+
+/** Otherwise the loss of every file would be taken for an attempt's work. The next process makes a new home. */
+export function assertUndeleted(home: string): void {
+  if (!statAt(join(home, PROJECT))) throw new Error(`the workspaces in ${home} have been deleted`);
 }
 
 /** The homes of one project. A run has one, and `doctor` makes another for a moment. */

@@ -5,7 +5,7 @@ import { withoutCredentials } from '../../core/rules/secrets.ts';
 import { MAX_FILE_BYTES } from '../files/files.ts';
 import { foldersAbove, statAt, statByName } from '../files/places.ts';
 import type { Copier, Missing } from './copier.ts';
-import type { Dependencies, Summary } from './dependencies.ts';
+import type { Dependencies } from './dependencies.ts';
 import { REMOVAL } from './homes.ts';
 import { Manifest, split } from './manifest.ts';
 import { pace, type Walk } from './pace.ts';
@@ -32,9 +32,6 @@ type Held = Pick<ReadonlySet<string>, 'has'>;
 
 const OWNERS_RIGHTS = 0o700;
 
-const isSame = (digest: string | undefined, other: string | undefined): boolean =>
-  digest !== undefined && digest === other;
-
 /** A copy of a folder that shares no file with it, and that is brought up to date by copying only what differs. */
 export class Mirror {
   manifest = new Manifest();
@@ -56,13 +53,14 @@ export class Mirror {
   }
 
   /**
-   * Copies what has changed in the original, and gives the paths that it wrote or removed. `packages` is how those of the
-   * original stood a moment ago. Without it, they are taken to be unchanged.
+   * Copies what has changed in the original, and gives the paths that it wrote or removed. `digest` is that of the
+   * original's packages a moment ago.
    */
-  async sync(held: ReadonlySet<string>, packages: Summary | undefined, signal: AbortSignal): Promise<string[]> {
+  async sync(held: ReadonlySet<string>, digest: string | undefined, signal: AbortSignal): Promise<string[]> {
     const [{ from, to, copier, dependencies, leavesOut }, { manifest }] = [this.#options, this];
     const skipsPackages =
-      (!packages || isSame(packages.digest, manifest.digests.source)) &&
+      digest !== undefined &&
+      digest === manifest.digests.source &&
       [...dependencies.folders].every((folder) => statAt(join(to, folder))?.isDirectory());
     const isSkipped = (path: string): boolean => skipsPackages && dependencies.isPackage(path);
     const left: Held = { has: (path) => held.has(path) || isSkipped(path) };
@@ -79,7 +77,7 @@ export class Mirror {
     changed.push(await pace(this.#sync('', tree, left, false), signal));
 
     const isWhole = ![...held].some((path) => dependencies.isInPackage(path));
-    if (!skipsPackages) manifest.digests = isWhole ? { source: packages?.digest } : {};
+    if (!skipsPackages) manifest.digests = isWhole ? { source: digest } : {};
     this.#isFirstSync = false;
     return changed.flat();
   }
@@ -136,14 +134,16 @@ export class Mirror {
   /** Makes one path of the copy as it is in the original. A folder is filled by the next `sync`. */
   restore(path: string, isEdit = false): void {
     const { from, to, dependencies, leavesOut } = this.#options;
-    const stats = leavesOut(path) ? undefined : statByName(join(from, path));
+    const original = (one: string): Stats | undefined =>
+      [one, ...foldersAbove(one)].some(leavesOut) ? undefined : statByName(join(from, one));
+    const stats = original(path);
     if (stats && !stats.isDirectory()) {
       this.makeRoomFor(path);
       this.#copy(path, join(from, path), stats, isEdit);
     } else if (!(stats && statAt(join(to, path))?.isDirectory())) {
       if (stats && dependencies.isInPackage(path)) this.manifest.digests = {};
       this.manifest.set(path, undefined);
-      this.remove(path, (above) => statAt(join(from, above)) !== undefined);
+      this.remove(path, (above) => original(above) !== undefined);
     }
   }
 
@@ -244,7 +244,7 @@ export class Mirror {
     const entries = this.manifest.in(folder);
     for (const name of new Set([...namesIn(join(to, folder)), ...entries.keys()])) {
       const [path, entry] = [childOf(folder, name), entries.get(name)];
-      if (path === '.git' || held.has(path)) continue;
+      if (held.has(path)) continue;
       const stats = statAt(`${to}/${path}`);
       if (stats?.isDirectory()) unlock(`${to}/${path}`, stats);
       const isFolder = entry === 'folder' ? !stats || stats.isDirectory() : !entry && stats?.isDirectory();

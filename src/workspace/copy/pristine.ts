@@ -66,7 +66,7 @@ export async function openPristine(
   const mirror = new Mirror({ from, to, seenAt, copier, dependencies, leavesOut, isSource: () => false });
   mirror.manifest = kept ?? mirror.manifest;
   const wasDamaged = await mirror.revert(signal);
-  const hasChanged = (await mirror.sync(new Set(), await packages, signal)).length > 0 || wasDamaged || !kept;
+  const hasChanged = (await mirror.sync(new Set(), (await packages).digest, signal)).length > 0 || wasDamaged || !kept;
   if (hasChanged) mirror.manifest.key = randomUUID();
   if (hasChanged) mirror.manifest.save(file);
   // Nothing writes in here, so no job has to wait for this. If it fails, the next process only takes longer.
