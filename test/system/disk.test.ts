@@ -90,3 +90,14 @@ test("deleting a workspace with a read-only folder changes no file of the user's
   await until(() => fs.readdirSync(project.at('../home/.local/state/agentic-flow')).length === 0);
   expect(fs.statSync(project.at('../store')).mode & 0o777).toBe(0o444);
 });
+
+test('two projects that containers show at one path, with one home folder, never have the same workspace', () => {
+  const files = { 'test.sh': 'pwd -P >> "$OUTSIDE/where"; test ! -e parts/1.txt' };
+  const project = new Project({ files, script: writeParts(1) });
+  const script = `export HOME="$PWD/home" OUTSIDE="$PWD"
+    (cd "my project"; "$@" run --sandbox off --model "${project.model}" --max-attempts 1) > /dev/null
+    cp -a "my project" other; mount --bind other "my project"
+    (cd "my project"; "$@" retry 1; "$@" resume) > /dev/null
+    sort -u where | wc -l`;
+  expect(withOwnMounts(project, script)).toMatchObject({ stdout: '2\n', stderr: '' });
+});

@@ -30,8 +30,11 @@ function tryTo(write: () => void): boolean {
   }
 }
 
-/** Files in a home: whose it is, and when the machine started. Copies are not synced, so none is trusted after a reboot. */
-const [PROJECT, BOOT] = ['project', 'boot'];
+/**
+ * Files in a home. Its project has a path and an inode, as containers may show several at one path. Copies are not synced,
+ * so none is trusted after a reboot.
+ */
+const [PROJECT, INODE, BOOT] = ['project', 'inode', 'boot'];
 const BOOT_SLACK_MS = 10_000;
 const bootMs = (): number => Math.round(Date.now() - uptime() * 1000);
 
@@ -85,6 +88,7 @@ export class Homes {
         fs.mkdirSync(place, { recursive: true });
         const home = fs.mkdtempSync(join(place, this.#mark));
         fs.writeFileSync(join(home, PROJECT), this.#project);
+        fs.writeFileSync(join(home, INODE), this.#inode);
         return home;
       } catch (error) {
         if (!UNWRITABLE.includes(systemCodeOf(error) ?? '')) throw error;
@@ -99,6 +103,7 @@ export class Homes {
     const isSound = (home: string): boolean =>
       Math.abs(Number(readText(home, BOOT)) - bootMs()) < BOOT_SLACK_MS &&
       readText(home, PROJECT) === this.#project &&
+      readText(home, INODE) === this.#inode &&
       (dirname(home) === realPath('/', APART)) === isApart;
     const noteBoot = (home: string): void => fs.writeFileSync(join(home, BOOT), String(bootMs()));
     const own = this.list();
@@ -140,6 +145,10 @@ export class Homes {
     for (const [index, path] of paths.entries()) fs.renameSync(path, join(gathered, String(index)));
     const trash = join(dirname(home), basename(gathered));
     this.#delete([tryTo(() => fs.renameSync(gathered, trash)) ? trash : gathered]);
+  }
+
+  get #inode(): string {
+    return String(statAt(this.#project)?.ino);
   }
 
   #onDisk(): string[] {
