@@ -75,6 +75,16 @@ export class Database {
     return Number(this.#prepare(sql).run(...parameters).lastInsertRowid);
   }
 
+  /** Runs a statement without waiting for the disk. A power cut may undo it, but harms nothing else. */
+  runUnsynced(sql: string, ...parameters: Parameter[]): void {
+    this.exec('PRAGMA synchronous = NORMAL');
+    try {
+      this.run(sql, ...parameters);
+    } finally {
+      this.exec('PRAGMA synchronous = FULL');
+    }
+  }
+
   /** Runs a statement, and gives the number of rows that it changed. */
   change(sql: string, ...parameters: Parameter[]): number {
     return this.#prepare(sql).run(...parameters).changes;

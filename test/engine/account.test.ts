@@ -5,7 +5,7 @@ import { note } from '../../src/engine/control/steer.ts';
 import { writeToRun } from '../../src/engine/project/project.ts';
 import { changesOf } from '../../src/engine/queries/changes.ts';
 import { report } from '../../src/engine/queries/report.ts';
-import { readSummary } from '../../src/engine/queries/summary/summary.ts';
+import { readSummary, summarize } from '../../src/engine/queries/summary/summary.ts';
 import { layoutOf } from '../../src/persistence/layout.ts';
 import { addMul, calculator, TEST_NEG, TESTS } from '../support/calculator.ts';
 import { Project } from '../support/project.ts';
@@ -62,6 +62,22 @@ test('the time of jobs that run side by side counts once, and that of a stop not
     .filter(({ type }) => type.startsWith('run.'))
     .map(({ atMs }) => atMs);
   expect(readSummary({ cwd: project.root }).workedMs).toBe(stopped - started + ended - resumed);
+});
+
+test("a task's time leaves out a stop, and its attempts leave out a rewind and one that was abandoned", async () => {
+  const project = new Project({ script: writeParts(1) });
+  await project.run({ stopAt: ({ type }) => type === 'tool.used' });
+  await project.resume();
+  const timeOf = (type) => project.eventsOf(type)[0].atMs;
+  const { startedAtMs, endedAtMs } = project.stored(({ attempts }) => attempts.get({ task: 1, attempt: 1 }));
+  const durationMs = timeOf('run.stopped') - startedAtMs + endedAtMs - timeOf('run.resumed');
+  await project.command('rewind', '1');
+  expect(readSummary({ cwd: project.root }).tasks).toMatchObject([{ attempts: 1, durationMs }]);
+
+  project.script([{ task: 1, text: 'QUESTION: Which unit?' }]);
+  await project.resume();
+  const attemptsAt = (past) => project.stored((store) => summarize(store, false, past).tasks[0].attempts);
+  expect([attemptsAt(), attemptsAt(project.events.at(-1))]).toEqual([1, 1]);
 });
 
 test('the changes are those that stand, and in the past those that stood', async () => {

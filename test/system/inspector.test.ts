@@ -171,7 +171,7 @@ test('three jobs can be told apart, and a note and a coming pause outlast a relo
   project.start(['run', '--model', project.model, '--jobs', '3']);
   const page = await open(project.start(['inspect']));
   await Promise.all([
-    sees(page, '#task-1', 'Running the tests, after apply_patch parts/1.txt'),
+    sees(page, '#task-1', 'Running the tests: sh test.sh'),
     sees(page, '#task-2', 'speculatively'),
     sees(page, '#task-3', 'Asking the model'),
   ]);

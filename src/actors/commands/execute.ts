@@ -5,6 +5,7 @@ import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import { isGreen } from '../../core/gate/check-result.ts';
 import { digestOfState, type FileHistory, type FileVersion } from '../../core/patch/change-set.ts';
 import { environmentFaultIn } from '../../core/results/environment.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import type { TestRun } from '../../persistence/run/tables/commands.ts';
 import type { Loan } from '../../persistence/run/tables/edits.ts';
 import type { Step } from '../../persistence/runtime/effects.ts';
@@ -18,6 +19,8 @@ import { type CommandScope, inAttempt, type WorkspaceScope } from '../shared/sco
 import { dropWrites, type Kept, keepWrites, NOTHING_KEPT } from './admit.ts';
 import { inCheckout, ownsCheckout } from './in-checkout.ts';
 import { onWorkers } from './on-workers.ts';
+
+const QUICK_MS = 2000;
 
 type Command = {
   /** A `tool` is a command of the task that is no test, such as a generator. */
@@ -42,6 +45,24 @@ function bringHome({ root, access }: WorkspaceScope, written: readonly FileVersi
       : [{ path, before, after, head: null, folder: '', versions: [digestOfState(before)] }];
   });
   bringTo('after', root, arrivals);
+}
+
+/** Logs a task's command once it has run for a while, which spares the quick ones a write. */
+async function announcing(
+  { store: { journal }, secrets }: WorkspaceScope,
+  { task: key }: AttemptKey,
+  command: string,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  if (key === NO_ATTEMPT.task) return run();
+  const event = { type: 'command.running', key, command: oneLine(secrets.mask(command)), sinceMs: Date.now() } as const;
+  const timer = setTimeout(() => {
+    // A timer has nobody to report to. If a fault lasts, the next step meets it too.
+    try {
+      journal.commit(() => journal.log(event));
+    } catch {}
+  }, QUICK_MS);
+  return run().finally(() => clearTimeout(timer));
 }
 
 /**
@@ -69,7 +90,7 @@ export async function execute(scope: WorkspaceScope, key: AttemptKey, order: Com
   };
   const watched = (): Promise<[Result, Change[]]> =>
     workspace.watch(async () => {
-      const { written = [], ...result } = await run();
+      const { written = [], ...result } = await announcing(scope, key, command, run);
       bringHome(scope, written);
       return result;
     }, signal);

@@ -1,28 +1,12 @@
 // Puts text from plans and models into Markdown in such a way that it stays text, also on GitHub and Gitea.
+import { codeSpan, type Span, spansIn } from './code-spans.ts';
 import { oneLine, printable } from './printable.ts';
 import { fenced } from './wording.ts';
 
-export type Span = { text: string; isCode: boolean };
-
-/** A span that was cut short has an ellipsis in the place of its closing backticks. */
-const CODE_SPAN = /(?<!`)(`+)(?!`)(.+?)(?:(?<!`)\1(?!`)|(?<=…)$)/g;
 const WORD = /\[\[+|(?:(?![()[\]"',;])[!-~])+/g;
 /** What a forge acts on even after a backslash: a mention, a reference to an issue, an address, a wiki link, an emoji or a formula. */
 const LIVE = /@[\w-]|[#!]\d|gh-\d|:\/\/|www\.|\[\[|:[a-z_]+:|[$`]/i;
 const MARKUP = /[\\*~[<]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
-
-/** A text, split at its code spans. */
-export const spansIn = (text: string): Span[] =>
-  text.split(CODE_SPAN).flatMap((part, index): Span | [] => {
-    if (index % 3 === 1 || part === '') return [];
-    return index % 3 === 0 ? { text: part, isCode: false } : { text: part.replace(/^ (.+) $/, '$1'), isCode: true };
-  });
-
-/** One line as a code span that nothing in it can close. */
-export function codeSpan(line: string): string {
-  const ticks = '`'.repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
-}
 
 function withLiveWordsAsCode(text: string): Span[] {
   const spans: Span[] = [];

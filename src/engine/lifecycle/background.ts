@@ -26,10 +26,10 @@ async function untilReleased(layout: Layout): Promise<void> {
 }
 
 /** Whether a run has its baseline, and has begun work that no spent budget is about to stop, or waits out an outage. */
-function isUnderWay({ journal, run, attempts, notable }: Store): boolean {
+function isUnderWay({ journal, run, attempts, notable, clock }: Store): boolean {
   const [{ running, rest, wait }, { seq }] = [progressOf(journal), journal.latest()];
   const opening = notable.until(seq).findLast(({ type }) => type === 'run.resumed')?.seq ?? 0;
-  const used = { ...attempts.usage(), costUsd: attempts.knownUsd(), workedMs: notable.workedMs(seq) };
+  const used = { ...attempts.usage(), costUsd: attempts.knownUsd(), workedMs: clock.workedMs() };
   const isAtWork = running.length > 0 && !rest && !isBeingResumed(journal);
   const hasWorked = journal.eventsOfType('attempt.started', opening).length > 0;
   const isWaitingLong = wait !== null && wait.untilMs > Date.now() + LONG_WAIT_MS;

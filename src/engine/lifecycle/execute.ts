@@ -97,7 +97,7 @@ export async function executeRun(
   const { root, settings, git, model, agent, secrets } = services;
   const run = store.run.get();
   const ofClassifier: string[] = [];
-  const earlierMs = settings.timeLimit === undefined ? 0 : store.notable.workedMs(journal.latest().seq);
+  const earlierMs = settings.timeLimit === undefined ? 0 : store.clock.workedMs();
   const startedMs = awakeMs();
   const access = await Access.of({
     root,
@@ -131,6 +131,7 @@ export async function executeRun(
     retriever: new Retriever({ root, store, git, access }),
   };
   const restoration = restoringStateFolder(layout, store, views, effectsIn(scope));
+  const stopClock = store.clock.start();
 
   try {
     let known = 0;
@@ -188,6 +189,7 @@ export async function executeRun(
       { cause: error },
     );
   } finally {
+    stopClock();
     restoration.stop();
     views.stop();
   }

@@ -7,11 +7,14 @@ const PAGE_EVENTS = 1000;
 const POLL_MS = 100;
 
 /** Something that happened in a run. `seq` grows with each event, and `atMs` is its time since the epoch. */
-export type RunEvent = Exclude<LogEvent, { type: 'run.controlOnly' }> & { seq: number; atMs: number };
+export type RunEvent = Exclude<LogEvent, { type: 'run.controlOnly' | 'command.running' }> & {
+  seq: number;
+  atMs: number;
+};
 
 /** The machines' own steps are left out of what programs are shown: their names change as the charts do. */
 export const isPublic = (event: LoggedEvent): event is RunEvent =>
-  event.type !== 'state' && event.type !== 'run.controlOnly';
+  !['state', 'run.controlOnly', 'command.running'].includes(event.type);
 
 export type EventsOptions = ProjectOptions & {
   /** Gives only the events with a higher `seq`. */

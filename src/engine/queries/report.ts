@@ -1,6 +1,7 @@
 import { verdictOf } from '../../core/results/describe.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
-import { blockInItem, codeSpan, inlineText, tableRow, titleText } from '../../core/text/markdown.ts';
+import { codeSpan } from '../../core/text/code-spans.ts';
+import { blockInItem, inlineText, tableRow, titleText } from '../../core/text/markdown.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { duration, evidenceTotals, usageLine } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
@@ -44,7 +45,7 @@ const cautionItem = (caution: Caution): string =>
   `- **${labelOf(caution)}:**${caution.kind === 'findings' ? blockInItem(caution.text, 'text') : ` ${text(caution.text, 600)}`}`;
 
 function rowOf(store: Store, task: TaskProgress): string {
-  const { key, number, title, status, note, attempts, commit, sentence, size, evidence, proof } = task;
+  const { key, number, title, status, shownStatus, note, attempts, commit, sentence, size, evidence, proof } = task;
   const last = ['pending', 'skipped'].includes(status)
     ? undefined
     : store.attempts.of(key).findLast(({ purpose }) => purpose !== 'rewind');
@@ -53,7 +54,7 @@ function rowOf(store: Store, task: TaskProgress): string {
   return tableRow([
     number,
     text(title) + (last ? `<br>${text(sentence, 200)}` : ''),
-    `${status}${status === 'completed' && note ? ` (${text(note, 80)})` : ''}`,
+    `${shownStatus}${status === 'completed' && note ? ` (${text(note, 80)})` : ''}`,
     attempts,
     commit ?? '',
     latest.map((run) => `${code(run.command)} ${verdictOf(run)}`).join(', '),

@@ -1,19 +1,28 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { badUsage, messageOf } from '../../core/errors.ts';
+import { oneLine } from '../../core/text/printable.ts';
 import { type Layout, layoutOf } from '../../persistence/layout.ts';
 import { progressOf, type RunState } from '../../persistence/run/progress.ts';
 import { readMeta } from '../../persistence/views/meta.ts';
 import { hasRun, isRunLive, layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
+import { titleOfRun } from './summary/title.ts';
 import { tallyOf } from './summary/words.ts';
 
 const LISTED_RUNS = 50;
 
-/** `run` is the id of one of the project's runs, or the start of it. The default is the current run. */
+/** `run` is the id of one of the project's runs, the start of it, or `current`, which is the default. */
 export type WhichRun = ProjectOptions & { run?: string };
 
 /** `state` is null for a run that cannot be read, and `summary` then says why. */
-export type RunListing = { runId: string; isArchived: boolean; plan: string; state: RunState | null; summary: string };
+export type RunListing = {
+  runId: string;
+  isArchived: boolean;
+  plan: string;
+  title: string;
+  state: RunState | null;
+  summary: string;
+};
 
 /** By id, newest first. */
 function runsIn(layout: Layout): Map<string, Layout> {
@@ -27,7 +36,7 @@ function runsIn(layout: Layout): Map<string, Layout> {
 
 export function layoutOfRun({ run, ...project }: WhichRun): Layout {
   const layout = layoutFor(project);
-  if (!run) return layout;
+  if (!run || run === 'current') return layout;
   const runs = runsIn(layout);
   const [only, another] = runs.has(run)
     ? [runs.get(run)]
@@ -45,14 +54,19 @@ export function listRuns(project: ProjectOptions = {}): RunListing[] {
     const known = { runId, isArchived: layout !== current };
     const isLive = isRunLive(layout);
     try {
-      return readRun(layout, ({ run, journal, tasks }) => ({
-        ...known,
-        plan: run.get().source,
-        state: progressOf(journal).rest ?? (isLive ? 'running' : 'interrupted'),
-        summary: tallyOf(tasks.summaries()),
-      }));
+      return readRun(layout, (store) => {
+        const [run, tasks] = [store.run.get(), store.tasks.summaries()];
+        const state = progressOf(store.journal).rest ?? (isLive ? 'running' : 'interrupted');
+        return {
+          ...known,
+          plan: run.source,
+          title: oneLine(titleOfRun(run, tasks), 80),
+          state,
+          summary: tallyOf(tasks),
+        };
+      });
     } catch (error) {
-      return { ...known, plan: '', state: null, summary: messageOf(error) };
+      return { ...known, plan: '', title: '', state: null, summary: messageOf(error) };
     }
   });
 }

@@ -57,6 +57,8 @@ export type LogEvent =
   | (Ran & { type: 'suite.ran' })
   /** A copy that takes over a second has come this far. `files` and `bytes` are those of all of it. */
   | { type: 'workspace.copying'; percent: number; files: number; bytes: number }
+  /** A task's command has not ended at once. Like a machine's step, this names the task by its key. */
+  | { type: 'command.running'; key: number; command: string; sinceMs: number }
   /** These two are of a command that has gone to the workers. The suite's `task` is null. */
   | { type: 'command.started'; task: number | null; command: string; worker: string }
   | { type: 'command.waiting'; task: number | null; command: string; message: string; untilMs: number };

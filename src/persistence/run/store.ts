@@ -7,6 +7,7 @@ import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
 import type { LogEvent } from './events.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { BLOBS_TABLES } from './tables/blobs.ts';
+import { Clock, HEARTBEATS_TABLES } from './tables/clock.ts';
 import {
   ARTIFACTS_TABLES,
   Artifacts,
@@ -28,6 +29,7 @@ import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 const TABLES = [
   JOURNAL_TABLES,
   NOTABLE_INDEX,
+  HEARTBEATS_TABLES,
   RUN_TABLES,
   TASKS_TABLES,
   ATTEMPTS_TABLES,
@@ -50,6 +52,7 @@ export class Store {
   readonly db: Database;
   readonly journal: Journal<LogEvent>;
   readonly notable: NotableEvents;
+  readonly clock: Clock;
   readonly run: Run;
   readonly tasks: Tasks;
   readonly attempts: Attempts;
@@ -71,6 +74,7 @@ export class Store {
     this.db = db;
     this.journal = new Journal(db);
     this.notable = new NotableEvents(db);
+    this.clock = new Clock(db);
     this.run = new Run(db);
     this.tasks = new Tasks(db, this.journal);
     this.attempts = new Attempts(db);

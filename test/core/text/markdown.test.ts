@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
-import { blockInItem, inlineText, spansIn, tableRow, titleText } from '../../../src/core/text/markdown.ts';
+import { spansIn } from '../../../src/core/text/code-spans.ts';
+import { blockInItem, inlineText, tableRow, titleText } from '../../../src/core/text/markdown.ts';
 import { oneLine } from '../../../src/core/text/printable.ts';
 
 const forge = new MarkdownIt({ html: true });

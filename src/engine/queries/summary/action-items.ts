@@ -82,7 +82,7 @@ export function nextCommandOf(store: Store, { state, reason }: RunStatus): strin
   if (state === 'running' || state === 'completed') return null;
   if (reason?.code === 'NO_TEST_COMMAND') return `${RESUME} --test "COMMAND"`;
   if (reason?.code !== 'BUDGET_REACHED') return RESUME;
-  const workedMs = store.notable.workedMs(store.journal.latest().seq);
+  const workedMs = store.clock.workedMs();
   const spent = spentBudget(store.run.get().overrides, { ...store.attempts.usage(), workedMs });
   return spent ? `${RESUME} ${spent.flag} MORE` : RESUME;
 }

@@ -1,4 +1,6 @@
-import { describeCopying, onWorker } from '../../../core/text/wording.ts';
+import { codeSpan } from '../../../core/text/code-spans.ts';
+import { clip } from '../../../core/text/printable.ts';
+import { describeCopying, duration, onWorker } from '../../../core/text/wording.ts';
 import type { LoggedEvent } from '../../../persistence/run/events.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import type { TaskSummary } from '../../../persistence/run/tables/tasks.ts';
@@ -40,6 +42,8 @@ const PHRASES: Partial<Record<string, Partial<Record<string, string>>>> = {
   },
 };
 
+type Running = { command: string; sinceMs: number };
+
 type Seen = { lastCall?: string; wait?: Wait; place?: string };
 
 /** Follows a run's events, and says in words what each of its running tasks is doing. */
@@ -48,6 +52,8 @@ export class Activities {
   readonly #phrases = new Map<string, string>();
   /** By a task's number, and under null for the suite. */
   readonly #seen = new Map<number | null, Seen>();
+  /** By a task's key, until its machines take their next step. */
+  readonly #commands = new Map<number, Running>();
   /** How far a large copy is, while one is being made. */
   copying: string | undefined;
 
@@ -68,8 +74,11 @@ export class Activities {
       const phrase = PHRASES[event.actor.slice(event.actor.lastIndexOf('/') + 1)]?.[state];
       if (phrase) this.#phrases.set(event.actor, phrase);
       else this.#phrases.delete(event.actor);
+      this.#commands.delete(Number(/^run\/task\.(\d+)/.exec(event.actor)?.[1]));
       return;
     }
+    if (event.type === 'command.running') this.#commands.set(event.key, event);
+    if (event.type === 'run.resumed' || event.type === 'run.controlOnly') this.#commands.clear();
     if (event.type === 'workspace.copying' || event.type === 'run.resumed')
       this.copying = 'percent' in event && event.percent < 100 ? describeCopying(event) : undefined;
     const task = 'task' in event ? event.task : null;
@@ -84,21 +93,22 @@ export class Activities {
     else if (event.type === 'model.replied' || 'worker' in event) note({});
   }
 
-  /** Such as "running the tests, after apply_patch src/a.js". */
+  /** Such as "asking the model, after apply_patch src/a.js", or "running the tests: `npm test`, for 12s". */
   of({ key, number }: Pick<TaskSummary, 'key' | 'number'>, nowMs = Date.now()): string {
     const own = [...this.#phrases].filter(([actor]) => actor.startsWith(`run/task.${key}/`));
     const [, phrase = 'at work'] = own.sort(([a], [b]) => b.length - a.length)[0] ?? [];
-    return this.#words(phrase, number, nowMs);
+    return this.#words(phrase, number, nowMs, this.#commands.get(key));
   }
 
   ofSuite(): string {
     return this.#words('running the suite', null, Date.now());
   }
 
-  #words(phrase: string, task: number | null, nowMs: number): string {
+  #words(phrase: string, task: number | null, nowMs: number, running?: Running): string {
     const { wait, place = '', lastCall } = this.#seen.get(task) ?? {};
-    return wait && wait.untilMs > nowMs
-      ? waitWords(wait, nowMs)
+    if (wait && wait.untilMs > nowMs) return waitWords(wait, nowMs);
+    return running
+      ? `${phrase}${place}: ${codeSpan(clip(running.command, 100))}, for ${duration(nowMs - running.sinceMs)}`
       : `${phrase}${place}${lastCall ? `, after ${lastCall}` : ''}`;
   }
 }

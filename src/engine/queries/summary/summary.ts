@@ -4,7 +4,7 @@ import { answerIn, summaryIn } from '../../../core/conversation/report.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { count, describeEvidence, duration, list } from '../../../core/text/wording.ts';
 import { isArchive, type Layout } from '../../../persistence/layout.ts';
-import { isPauseAsked, machinesIn } from '../../../persistence/run/progress.ts';
+import { isPauseAsked, machinesIn, type TaskStatus } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import { type Totals, totalOf } from '../../../persistence/run/tables/attempts.ts';
 import type { StoredRuling } from '../../../persistence/run/tables/rulings.ts';
@@ -19,6 +19,8 @@ import { capitalised, waitWords } from './words.ts';
 
 export type TaskProgress = Omit<Entry, 'last'> &
   Totals & {
+    /** A task stays in progress while its run is paused or dead, but is not shown so. */
+    shownStatus: TaskStatus | 'stopped';
     /** What it is doing, what it has done, or why it has not. */
     sentence: string;
     /** The whole report of a task that needed no change, such as a study. */
@@ -95,7 +97,7 @@ function suiteNotice({ journal, run }: Store): string[] {
 function noticesOf(store: Store, { state, waiting }: Status, isPausing: boolean): string[] {
   const notes = state === 'completed' ? [] : store.notes.of(null);
   return [
-    ...(waiting ? [`It is ${waitWords(waiting)}.`] : state === 'running' ? suiteNotice(store) : []),
+    ...(state !== 'running' ? [] : waiting ? [`It is ${waitWords(waiting)}.`] : suiteNotice(store)),
     ...(isPausing ? ['It will pause when its running tasks have ended.'] : []),
     ...(notes.length > 0 ? [`The next attempt gets ${count(notes.length, 'note')}: ${notes.join(' · ')}`] : []),
   ];
@@ -105,19 +107,22 @@ function noticesOf(store: Store, { state, waiting }: Status, isPausing: boolean)
 export function summarize(store: Store, isLive: boolean, past?: PointInTime): RunSummary {
   const entries = entriesOf(store, past);
   const now = statusOf(store, isLive, past ? [] : entries);
-  const { seq, atMs: lastMs } = past ?? store.journal.latest();
+  const { seq } = past ?? store.journal.latest();
   const isRunning = now.state === 'running';
-  const atMs = isRunning && !past ? Date.now() : lastMs;
-  const totals = store.attempts.totals(atMs, past !== undefined);
+  const periods = store.clock.periods(past?.seq);
+  const totals = store.attempts.totals(periods, past !== undefined);
   const activities = Activities.at(store, entries, seq);
 
   const tasks = entries.map((entry): TaskProgress => {
     const { last, ...task } = entry;
     const spent = totals.get(task.key) ?? NO_TOTALS;
-    const activity = (): string => `${isRunning || past ? '' : 'stopped while '}${activities.of(task, atMs)}`;
+    const isStopped = task.status === 'in progress' && !isRunning && !past;
+    const activity = (): string =>
+      isStopped ? `stopped while ${activities.of(task, periods.at(-1)?.toMs)}` : activities.of(task, past?.atMs);
     return {
       ...task,
       ...spent,
+      shownStatus: isStopped ? 'stopped' : task.status,
       attempts: past ? spent.attempts : task.attempts,
       sentence: sentenceOf(entry, activity),
       answer: last && isAnswer(last.rulings) ? answerIn(last.report) : '',
@@ -133,7 +138,7 @@ export function summarize(store: Store, isLive: boolean, past?: PointInTime): Ru
     title: titleOfRun(store.run.get(), entries),
     isArchived: false,
     tasks,
-    workedMs: store.notable.workedMs(seq) + Math.max(0, atMs - lastMs),
+    workedMs: store.clock.workedMs(past?.seq),
   };
   if (past)
     return {

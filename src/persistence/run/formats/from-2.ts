@@ -1,6 +1,7 @@
 // Format 3 has the judge and the levels of the sandbox. An attempt's files lie in the checkout only while a command runs.
 
 import type { Database } from '../../database.ts';
+import { HEARTBEATS_TABLES } from '../tables/clock.ts';
 import { LOANS_TABLES, Loans, ON_LOAN } from '../tables/edits.ts';
 import { HINTS_TABLES } from '../tables/notes.ts';
 import { RULINGS_TABLES } from '../tables/rulings.ts';
@@ -98,7 +99,7 @@ function takeSentencesApart(db: Database): void {
 
 export function runFrom2(db: Database): void {
   // Who left a note was not stored, so no earlier one counts as a person's words.
-  db.exec(`${RULINGS_TABLES} ${HINTS_TABLES}
+  db.exec(`${RULINGS_TABLES} ${HINTS_TABLES} ${HEARTBEATS_TABLES}
     INSERT INTO hints (task, text, question) SELECT key, hint, '' FROM tasks WHERE hint NOT NULL AND NOT isHintAnAgents;
     ALTER TABLE tasks DROP COLUMN isHintAnAgents;
     ALTER TABLE litter RENAME TO artifacts;

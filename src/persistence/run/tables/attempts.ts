@@ -1,6 +1,7 @@
 import type { AttemptKey } from '../../../../machines/shared/keys.ts';
 import type { Evidence, Failure } from '../../../../machines/shared/vocabulary.ts';
 import { Table } from '../../database.ts';
+import { type Period, timeWithin } from '../periods.ts';
 
 export const ATTEMPTS_TABLES = `
   CREATE TABLE attempts (
@@ -323,17 +324,23 @@ export class Attempts extends Table {
   }
 
   /**
-   * By task: what the attempts that had begun by `atMs` came to. An open one is timed up to then. Usage is stored by the
-   * attempt, so in the past it counts only from the attempt's end.
+   * By task: what the attempts came to in the run's `periods`. Usage is stored by the attempt, so in the past it counts
+   * only from the attempt's end.
    */
-  totals(atMs: number, isPast: boolean): Map<number, Totals> {
-    const sql = `SELECT task, total(purpose = 'task') AS attempts, total(min(coalesce(endedAtMs, atMs), atMs) - startedAtMs) AS durationMs,
+  totals(periods: readonly Period[], isPast: boolean): Map<number, Totals> {
+    const sql = `SELECT task, total(purpose = 'task' AND NOT (counts AND outcome IS 'abandoned')) AS attempts, 0 AS durationMs,
       total(inputTokens * counts) AS inputTokens, total(outputTokens * counts) AS outputTokens,
       iif(total(counts AND costUsd IS NULL), NULL, total(costUsd * counts)) AS costUsd
       FROM (SELECT *, NOT isPast OR coalesce(endedAtMs <= atMs, 0) AS counts FROM attempts, (SELECT ? AS atMs, ? AS isPast))
       WHERE startedAtMs <= atMs OR NOT isPast GROUP BY task`;
-    const rows = this.db.all<Totals & { task: number }>(sql, atMs, Number(isPast));
-    return new Map(rows.map(({ task, ...totals }) => [task, totals]));
+    const rows = this.db.all<Totals & { task: number }>(sql, periods.at(-1)?.toMs ?? 0, Number(isPast));
+    const byTask = new Map(rows.map(({ task, ...totals }) => [task, totals]));
+    const times = `SELECT task, startedAtMs, endedAtMs FROM attempts WHERE purpose != 'rewind'`;
+    for (const attempt of this.db.all<Pick<Attempt, 'task' | 'startedAtMs' | 'endedAtMs'>>(times)) {
+      const totals = byTask.get(attempt.task);
+      if (totals) totals.durationMs += timeWithin(periods, attempt);
+    }
+    return byTask;
   }
 
   usage(): Usage {

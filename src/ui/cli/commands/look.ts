@@ -27,8 +27,8 @@ export const report = (run: string | undefined): void => print(reportOf({ run })
 
 export function runs({ json }: { json?: boolean }): void {
   const all = listRuns();
-  const lines = all.map(({ runId, isArchived, plan, state, summary }) =>
-    plain(`${runId}  ${state ? `${plan}, ${state}: ` : ''}${summary}${isArchived ? '' : ' (current)'}`),
+  const lines = all.map(({ runId, isArchived, plan, title, state, summary }) =>
+    plain(`${runId}  ${state ? `${title} (${plan}), ${state}: ` : ''}${summary}${isArchived ? '' : ' (current)'}`),
   );
   if (json) printJson(all);
   else print(...(lines.length > 0 ? lines : ['No run has been started in this folder.']));

@@ -4,7 +4,7 @@ import type { ActionItem } from '../../../engine/queries/summary/action-items.ts
 import { type Caution, labelOf } from '../../../engine/queries/summary/cautions.ts';
 import type { RunSummary, TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { capitalised, grouped, tallyOf, whereabouts } from '../../../engine/queries/summary/words.ts';
-import type { RunState, TaskStatus } from '../../../persistence/run/progress.ts';
+import type { RunState } from '../../../persistence/run/progress.ts';
 import { paint, plain } from './output.ts';
 
 const SHOWN_ACTION_ITEMS = 20;
@@ -13,9 +13,12 @@ const EXIT_CODES: Partial<Record<RunState, number>> = { completed: 0, paused: 3 
 
 export const exitCodeOf = ({ state }: { state: RunState }): number => EXIT_CODES[state] ?? 1;
 
-const MARKS: Record<TaskStatus, string> = {
+type ShownStatus = TaskProgress['shownStatus'];
+
+const MARKS: Record<ShownStatus, string> = {
   pending: paint('dim', '·'),
   'in progress': paint('cyan', '▸'),
+  stopped: paint('yellow', '■'),
   completed: paint('green', '✔'),
   failed: paint('red', '✘'),
   skipped: paint('dim', '–'),
@@ -23,11 +26,15 @@ const MARKS: Record<TaskStatus, string> = {
   waiting: paint('yellow', '?'),
 };
 
-export const markOf = (status: TaskStatus): string => MARKS[status];
+export const markOf = (status: ShownStatus): string => MARKS[status];
 
-export function statusWords({ status, attempts, note }: Pick<TaskProgress, 'status' | 'attempts' | 'note'>): string {
-  const tries =
-    attempts === 0 ? '' : status === 'in progress' ? ` (attempt ${attempts})` : ` (${count(attempts, 'attempt')})`;
+export function statusWords({
+  status,
+  attempts,
+  note,
+}: Pick<TaskProgress, 'attempts' | 'note'> & { status: ShownStatus }): string {
+  const isOpen = status === 'in progress' || status === 'stopped';
+  const tries = attempts === 0 ? '' : isOpen ? ` (attempt ${attempts})` : ` (${count(attempts, 'attempt')})`;
   return `${status}${tries}${note ? `: ${note}` : ''}`;
 }
 
@@ -57,10 +64,10 @@ const cautionLines = (ofKind: readonly Caution[]): string[] => [
 ];
 
 function taskLines(task: TaskProgress): string[] {
-  const { status, number, title, attempts, evidence, sentence, size, commit } = task;
-  const words = statusWords(status === 'waiting' ? { ...task, note: null } : task);
+  const { status, shownStatus, note, number, title, attempts, evidence, sentence, size, commit } = task;
+  const words = statusWords({ status: shownStatus, attempts, note: status === 'waiting' ? null : note });
   const facts = [`— ${words}${evidence ? ` [${evidence}]` : ''}`, size, commit].filter(Boolean).join(' · ');
-  const line = `${markOf(status)} Task ${number}: ${plain(oneLine(title, 100))} ${paint('dim', facts)}`;
+  const line = `${markOf(shownStatus)} Task ${number}: ${plain(oneLine(title, 100))} ${paint('dim', facts)}`;
   const hasMoreToSay =
     status === 'in progress' || (attempts > 0 && (status === 'completed' || status === 'provisional'));
   return hasMoreToSay ? [line, plain(`    ${oneLine(sentence, 200)}`)] : [line];

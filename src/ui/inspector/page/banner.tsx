@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { OpenQuestion } from '../../../actors/stages/steering.ts';
 import { budgetFlagIn, tallyOf } from '../../../engine/queries/summary/words.ts';
+import { Prose } from './prose.tsx';
 import { submitting, useSender, useSession } from './session.ts';
 
 const CHOICES: Partial<Record<OpenQuestion['kind'], string[]>> = {
@@ -109,7 +110,7 @@ export function Banner(): JSX.Element | null {
   return (
     <section class={`banner ${canSteer ? run.state : ''}`} aria-label="How the run stands">
       <p>
-        <strong>{words[0]}.</strong> {words[1]}
+        <strong>{words[0]}.</strong> <Prose text={words[1]} />
       </p>
       {canSteer && (run.asksAbout === null ? <RunButtons /> : <Answers task={run.asksAbout} />)}
       {run.said?.includes('\n') && <pre>{run.said.replace(/^`{3,}.*\n?/gm, '')}</pre>}

@@ -62,6 +62,8 @@ function Inspector(): JSX.Element {
     task: place.view === 'charts' ? charted : undefined,
   });
   const run = overview?.run;
+  // With no word from the inspector, a run that was live may since have ended or died.
+  const state = problem && run?.state === 'running' ? 'unknown' : run?.state;
   const task = run?.tasks.find(({ number }) => String(number) === place.task);
   const followed = task ?? busiest(run?.tasks ?? []);
   const tabs = {
@@ -74,8 +76,8 @@ function Inspector(): JSX.Element {
   const view = Object.entries(tabs).find(([name, label]) => label && name === place.view)?.[0] ?? 'summary';
 
   useEffect(() => {
-    if (!run?.isPast) document.title = run ? `${run.state} · ${run.title}` : 'agentic-flow';
-  }, [run?.state, run?.title, run?.isPast]);
+    if (!run?.isPast) document.title = run ? `${state} · ${run.title}` : 'agentic-flow';
+  }, [state, run?.title, run?.isPast]);
   useEffect(() => setAt(undefined), [run?.runId]);
   useEffect(() => setCharted(followed?.key), [followed?.key]);
   useEffect(() => {
@@ -97,7 +99,15 @@ function Inspector(): JSX.Element {
       }
     : undefined;
   const content = (): JSX.Element | null => {
-    if (view === 'charts') return <Machines present={overview?.present ?? []} task={followed} />;
+    if (view === 'charts')
+      return (
+        <Machines
+          present={overview?.present ?? []}
+          task={followed}
+          chosen={task?.key}
+          isStopped={!!run && !run.isPast && state !== 'running'}
+        />
+      );
     if (!run) return overview ? <Welcome /> : null;
     if (view === 'changes') return <Changes key={run.runId} />;
     return view === 'task' && task ? (
@@ -110,7 +120,7 @@ function Inspector(): JSX.Element {
 
   return (
     <SessionContext.Provider value={session}>
-      <Header run={run} />
+      <Header run={run} state={state} />
       {problem && (
         <p class="banner halted" role="alert">
           {problem}
@@ -119,7 +129,7 @@ function Inspector(): JSX.Element {
       {run && <Banner />}
       <main data-view={view}>
         <Tabs tabs={tabs} view={view} />
-        {run && <Plan tasks={run.tasks} chosen={task?.number} onChoose={choose} />}
+        {run && <Plan tasks={run.tasks} chosen={task?.number} view={view} onChoose={choose} />}
         <div class="view" tabIndex={-1}>
           {content()}
         </div>

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Presence } from '../../../engine/queries/history.ts';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import type { Drawing } from '../server.ts';
@@ -19,19 +19,30 @@ const KEY = {
   final: 'an end',
 };
 
-/** `present` has the machines of `task`, and of no other. */
-type Props = { present: readonly Presence[]; task: TaskProgress | undefined };
+type Props = {
+  /** It has the machines of `task`, and of no other. */
+  present: readonly Presence[];
+  task: TaskProgress | undefined;
+  /** The key of `task`, if a person has chosen it. */
+  chosen: number | undefined;
+  /** Set if no process is running the run's machines. */
+  isStopped: boolean;
+};
 
-export function Machines({ present, task }: Props): JSX.Element {
+export function Machines({ present, task, chosen, isStopped }: Props): JSX.Element {
   const { value: drawings = [] } = useLoaded<Drawing[]>('charts');
   const [[picked, setPicked], [size, setSize]] = [useState<string>(), useState<'fit' | 'readable'>('readable')];
   const [showsAll, setShowsAll] = useState(false);
   const presenceOf = (machine: string): Presence | undefined => {
     const prefix = OF_A_TASK.includes(machine) && task ? `run/task.${task.key}/` : '';
     const all = present.filter((one) => one.machine === machine && `${one.actor}/`.startsWith(prefix));
-    return all.find(({ isOver }) => !isOver) ?? all.at(-1);
+    // What a pending task has done before a retry or a rewind is not where it stands.
+    return all.find(({ isOver }) => !isOver) ?? (prefix && task?.status === 'pending' ? undefined : all.at(-1));
   };
-  const name = picked ?? ['attempt', 'task'].find(presenceOf) ?? present[0]?.machine ?? 'run';
+  const isAlive = ({ actor, isOver }: Presence): boolean => !isOver && !(isStopped && /^run(\/|$)/.test(actor));
+  useEffect(() => setPicked((old) => (old && OF_A_TASK.includes(old) && presenceOf(old) ? old : undefined)), [chosen]);
+  const name =
+    picked ?? ['attempt', 'task'].find(presenceOf) ?? (chosen === undefined ? (present[0]?.machine ?? 'run') : 'task');
   const [main, presence] = [drawings.find(({ machine }) => machine === name), presenceOf(name)];
   const offered = drawings
     .map(({ machine }) => machine)
@@ -48,7 +59,7 @@ export function Machines({ present, task }: Props): JSX.Element {
             <button
               key={machine}
               type="button"
-              class={own && !own.isOver ? 'alive' : ''}
+              class={own && isAlive(own) ? 'alive' : ''}
               data-machine={machine}
               data-states={own?.states.join(' ')}
               aria-pressed={machine === name}
@@ -82,12 +93,12 @@ export function Machines({ present, task }: Props): JSX.Element {
       <p class="caption">
         {presence ? (
           <>
-            {`${owner} ${presence.isOver ? 'ended in' : 'is in'} `}
+            {`${owner} ${presence.isOver ? 'ended in' : isAlive(presence) ? 'is in' : 'stopped in'} `}
             <b>{presence.state}</b>
             {`. ${main?.states[presence.state] ?? ''}`}
           </>
         ) : (
-          `${owner} has not run. ${main?.description ?? ''}`
+          `${owner} has not started. ${main?.description ?? ''}`
         )}
       </p>
       {main && <Chart svg={main.svg} presence={presence} size={size} />}

@@ -1,5 +1,6 @@
 // What is on the screen is kept in the URL, so that a reload, a bookmark and the Back button all find it again.
-import { useEffect, useState } from 'preact/hooks';
+import type { RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { queryOf } from './api.ts';
 
 type Place = Partial<Record<'run' | 'view' | 'task', string>>;
@@ -18,4 +19,20 @@ export function usePlace(): Place {
   const [place, setPlace] = useState(read);
   useEffect(() => addEventListener('hashchange', () => setPlace(read())), []);
   return place;
+}
+
+const kept = new Map<string, number>();
+
+/** Like `useState`, but the number is still there when a view is come back to. */
+export function useKept(name: string, initial: number): [number, (value: number) => void] {
+  const [value, setValue] = useState(kept.get(name) ?? initial);
+  useLayoutEffect(() => void kept.set(name, value), [value]);
+  return [value, setValue];
+}
+
+/** The attributes with which an element is scrolled to where it was left. */
+export function useKeptScroll(name: string): { ref: RefObject<HTMLElement | null>; onScroll: () => void } {
+  const ref = useRef<HTMLElement>(null);
+  useLayoutEffect(() => void ref.current?.scrollTo({ top: kept.get(name) ?? 0 }), []);
+  return { ref, onScroll: () => kept.set(name, ref.current?.scrollTop ?? 0) };
 }

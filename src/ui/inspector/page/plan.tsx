@@ -2,15 +2,18 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { count, duration } from '../../../core/text/wording.ts';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import { Prose } from './prose.tsx';
+import { matcherOf } from './search.ts';
 import { costOf, slug, tokensOf } from './words.ts';
 
 const ROW_PX = 68;
 /** Only the rows in and near view are in the page, so a long plan costs no more than a short one. */
 const DRAWN_ROWS = 50;
 const ROWS_ABOVE = 10;
-const MARKS: Record<TaskProgress['status'], string> = {
+const MARKS: Record<TaskProgress['shownStatus'], string> = {
   pending: '',
   'in progress': '',
+  stopped: '■',
   completed: '✓',
   failed: '✕',
   skipped: '–',
@@ -21,7 +24,8 @@ const MARKS: Record<TaskProgress['status'], string> = {
 const FILTERS: Record<string, (task: TaskProgress) => boolean> = {
   All: () => true,
   'Needs you': ({ status }) => ['failed', 'waiting', 'provisional'].includes(status),
-  Running: ({ status }) => status === 'in progress',
+  Running: ({ shownStatus }) => shownStatus === 'in progress',
+  Stopped: ({ shownStatus }) => shownStatus === 'stopped',
   Done: ({ status }) => status === 'completed',
   Unproven: ({ evidence }) => evidence === 'unproven',
   Retried: ({ attempts }) => attempts > 1,
@@ -29,14 +33,20 @@ const FILTERS: Record<string, (task: TaskProgress) => boolean> = {
   'Not started': ({ status }) => status === 'pending',
 };
 
-type Props = { tasks: readonly TaskProgress[]; chosen: number | undefined; onChoose: (number: number) => void };
+/** On a phone, the list is hidden unless the `view` is the plan. */
+type Props = {
+  tasks: readonly TaskProgress[];
+  chosen: number | undefined;
+  view: string;
+  onChoose: (number: number) => void;
+};
 
 const factsOf = (task: TaskProgress): string =>
   [count(task.attempts, 'attempt'), duration(task.durationMs), tokensOf(task), task.costUsd !== null && costOf(task)]
     .filter(Boolean)
     .join(' · ');
 
-function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
+function Rows({ tasks, chosen, view, onChoose }: Props): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [first, setFirst] = useState(0);
   const rowOf = (isIt: (task: TaskProgress) => boolean): number | undefined => tasks.findIndex(isIt) + 1 || undefined;
@@ -45,14 +55,14 @@ function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
   const followed = useRef<number>(undefined);
   useEffect(() => {
     const box = list.current;
-    if (!box || !inView) return;
+    if (!box?.clientHeight || !inView) return;
     const topOf = (row: number): number => (row - 1) * ROW_PX - box.scrollTop;
     const isSeen = (row: number): boolean => topOf(row) >= 0 && topOf(row) + ROW_PX <= box.clientHeight;
     // A reader who has scrolled away from the task at work is left there.
     const isFollowing = chosenRow !== undefined || followed.current === undefined || isSeen(followed.current);
     if (isFollowing && !isSeen(inView)) box.scrollTop += topOf(inView) - box.clientHeight / 2;
-    followed.current = inView;
-  }, [inView]);
+    if (chosenRow === undefined) followed.current = inView;
+  }, [inView, view === 'plan']);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const here = chosenRow ?? (inView ?? 1) + (event.key.endsWith('Up') ? 1 : -1);
@@ -89,7 +99,7 @@ function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
           <div
             key={task.key}
             id={`task-${task.number}`}
-            class={`task ${slug(task.status)}`}
+            class={`task ${slug(task.shownStatus)}`}
             role="option"
             tabIndex={-1}
             aria-selected={task.number === chosen}
@@ -100,14 +110,14 @@ function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
               list.current?.focus();
             }}
           >
-            <span class="mark" role="img" aria-label={task.status}>
-              {MARKS[task.status]}
+            <span class="mark" role="img" aria-label={task.shownStatus}>
+              {MARKS[task.shownStatus]}
             </span>
             <span class="name" title={task.title}>
-              <span class="number">{task.number}</span> {task.title}
+              <span class="number">{task.number}</span> <Prose text={task.title} />
             </span>
             <span class="sentence" title={task.sentence}>
-              {task.sentence}
+              <Prose text={task.sentence} />
             </span>
             <span class="facts">{task.attempts > 0 && factsOf(task)}</span>
           </div>
@@ -120,11 +130,8 @@ function Rows({ tasks, chosen, onChoose }: Props): JSX.Element {
 /** The tasks, found by words of their number, id, title or sentence. */
 export function Plan({ tasks, ...rest }: Props): JSX.Element {
   const [[search, setSearch], [filter, setFilter]] = [useState(''), useState('All')];
-  const words = search.toLowerCase().split(/\s+/);
-  const found = tasks.filter((task) => {
-    const text = `${task.number} ${task.id} ${task.title} ${task.sentence}`.toLowerCase();
-    return FILTERS[filter]?.(task) && words.every((word) => text.includes(word));
-  });
+  const matches = matcherOf(search);
+  const found = tasks.filter((task) => FILTERS[filter]?.(task) && matches(task));
   return (
     <aside>
       <div class="finder">

@@ -6,25 +6,28 @@ import type { ActionItem } from '../../../engine/queries/summary/action-items.ts
 import type { Caution } from '../../../engine/queries/summary/cautions.ts';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
 import { CAUTIONS, capitalised, tallyOf, whereabouts } from '../../../engine/queries/summary/words.ts';
-import { useLoaded } from './api.ts';
+import { load, useLoaded } from './api.ts';
 import { Acceptance, Decisions } from './decisions.tsx';
 import { Diff } from './diff.tsx';
-import { linkTo, linkToTask } from './place.ts';
+import { linkTo, linkToTask, useKept, useKeptScroll } from './place.ts';
+import { Prose } from './prose.tsx';
 import { useSession } from './session.ts';
 import { Steering } from './steering.tsx';
 import { slug } from './words.ts';
 
 /** The first few items, and a button for more. */
 function Some<Item>({
+  name,
   items,
   step,
   show,
 }: {
+  name: string;
   items: readonly Item[];
   step: number;
   show: (item: Item) => JSX.Element;
 }): JSX.Element {
-  const [shown, setShown] = useState(step);
+  const [shown, setShown] = useKept(`${useSession().run.runId} ${name}`, step);
   return (
     <>
       {items.slice(0, shown).map(show)}
@@ -36,10 +39,6 @@ function Some<Item>({
     </>
   );
 }
-
-/** What stands between backticks is set as code. */
-const prose = (text: string): ComponentChildren =>
-  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 
 const Section = ({ title, children }: { title: string; children: ComponentChildren }): JSX.Element => (
   <section aria-label={title}>
@@ -53,16 +52,24 @@ function NeedCard({ heading, text, diff, commands, tasks: numbers }: ActionItem)
   const lines = <pre class="commands">{commands.map(({ command, does }) => `${command}  # ${does}`).join('\n')}</pre>;
   const decide = (task: TaskProgress): JSX.Element => (
     <div key={task.key} class="choices">
-      <a href={linkToTask(task.number)}>{`Open task ${task.number}${tasks.length > 1 ? `: ${task.title}` : ''}`}</a>
+      <a href={linkToTask(task.number)}>
+        <Prose text={`Open task ${task.number}${tasks.length > 1 ? `: ${task.title}` : ''}`} />
+      </a>
       <Decisions task={task} />
     </div>
   );
   return (
     <div class={`need ${tasks[0]?.status === 'failed' ? 'failed' : 'waiting'}`}>
-      <h4>{heading}</h4>
-      {text && <p class="said-text">{prose(text)}</p>}
+      <h4>
+        <Prose text={heading} />
+      </h4>
+      {text && (
+        <p class="said-text">
+          <Prose text={text} />
+        </p>
+      )}
       {diff && <Diff text={diff} />}
-      <Some items={tasks} step={5} show={decide} />
+      <Some name={heading} items={tasks} step={5} show={decide} />
       {commands.length === 0 ? null : tasks.length === 0 ? (
         lines
       ) : (
@@ -79,7 +86,7 @@ const cautionRow = ({ kind, tasks, text }: Caution): JSX.Element => (
   <div key={kind + text} class="caution">
     <span class={`pill ${kind === 'caveat' ? '' : 'waiting'}`}>{CAUTIONS[kind]}</span>
     <p class="said-text">
-      {prose(text)}{' '}
+      <Prose text={text} />{' '}
       {tasks.slice(0, 20).map((number) => (
         <a key={number} href={linkToTask(number)}>{`task ${number}`}</a>
       ))}
@@ -88,11 +95,23 @@ const cautionRow = ({ kind, tasks, text }: Caution): JSX.Element => (
   </div>
 );
 
-const taskRow = ({ key, number, title, status, sentence, answer, size, commit, proof }: TaskProgress): JSX.Element => (
+const taskRow = ({
+  key,
+  number,
+  title,
+  shownStatus: status,
+  sentence,
+  answer,
+  size,
+  commit,
+  proof,
+}: TaskProgress): JSX.Element => (
   <div key={key} class="result">
-    <a href={linkToTask(number)}>{`${number}. ${title}`}</a>
+    <a href={linkToTask(number)}>
+      <Prose text={`${number}. ${title}`} />
+    </a>
     <span class={`pill ${slug(status)}`}>{status}</span>
-    <p>{sentence.toLowerCase() === status ? '' : prose(sentence)}</p>
+    <p>{sentence.toLowerCase() === status ? '' : <Prose text={sentence} />}</p>
     {answer.length > sentence.length && (
       <details>
         <summary class="facts">The whole answer</summary>
@@ -103,21 +122,30 @@ const taskRow = ({ key, number, title, status, sentence, answer, size, commit, p
   </div>
 );
 
+type Texts = { markdown: string; notes: string };
+
+/** A report takes long to write for a large run, so it follows each step only while it is open. */
 function Report(): JSX.Element {
   const { run, scope, tell } = useSession();
-  const revision = `${run.state} ${run.marks.length} ${run.cautions.length} ${run.tasks.length}`;
-  const { value, problem } = useLoaded<{ markdown: string; notes: string }>('report', { run: scope.run }, revision);
-  const copy = (markdown: string): Promise<void> =>
-    navigator.clipboard.writeText(markdown).then(
-      () => tell('The report is copied.'),
-      () => tell('The browser would not copy it. Select the text below instead.'),
+  const [isOpen, setOpen] = useState(false);
+  const revision = `${run.state} ${isOpen ? run.steps : tallyOf(run.tasks)}`;
+  const { value, problem } = useLoaded<Texts>('report', { run: scope.run }, revision);
+  const copy = (): Promise<void> => {
+    // A browser may refuse a write that begins later than the click, so it is given a promise.
+    const text = load<Texts>('report', { run: scope.run }).then(
+      ({ markdown }) => new Blob([markdown], { type: 'text/plain' }),
     );
+    return navigator.clipboard.write([new ClipboardItem({ 'text/plain': text })]).then(
+      () => tell('The report is copied.'),
+      () => tell('The report could not be copied. Select the text below instead.', true),
+    );
+  };
   return (
     <>
-      <button type="button" disabled={!value} onClick={() => value && copy(value.markdown)}>
+      <button type="button" onClick={copy}>
         Copy the report
       </button>
-      <details>
+      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>The report, for a pull request</summary>
         <pre>{problem ?? value?.markdown}</pre>
       </details>
@@ -134,29 +162,43 @@ function Report(): JSX.Element {
 export function Summary(): JSX.Element {
   const { run, canSteer } = useSession();
   const { needs, cautions, tasks, usage, workedMs, isPast } = run;
-  const begun = tasks.filter(({ status }) => status !== 'pending');
+  const underWay = tasks.filter(({ status }) => status === 'in progress');
+  const ended = tasks.filter(({ status }) => status !== 'pending' && status !== 'in progress');
+  const pending = tasks.length - underWay.length - ended.length;
   const totals = [
     evidenceTotals(tasks) && `Evidence: ${evidenceTotals(tasks)}.`,
-    begun.length < tasks.length && `${tasks.length - begun.length} not started.`,
+    pending > 0 && `${pending} not started.`,
   ];
   return (
-    <article class="record summary">
+    <article class="record summary" {...useKeptScroll(`${run.runId} summary`)}>
       <h2>{tallyOf(tasks)}</h2>
       {needs.length > 0 && (
         <Section title={run.isArchived ? 'Left open' : 'Needs you'}>
-          <Some items={needs} step={10} show={(need) => <NeedCard key={need.heading + need.text} {...need} />} />
+          <Some
+            name="needs"
+            items={needs}
+            step={10}
+            show={(need) => <NeedCard key={need.heading + need.text} {...need} />}
+          />
           <Acceptance />
+        </Section>
+      )}
+      {underWay.length > 0 && (
+        <Section title={underWay[0]?.shownStatus === 'stopped' ? 'Stopped' : 'Running'}>
+          {underWay.map(taskRow)}
         </Section>
       )}
       {cautions.length > 0 && (
         <Section title="Read closely">
-          <Some items={cautions} step={12} show={cautionRow} />
+          <Some name="cautions" items={cautions} step={12} show={cautionRow} />
         </Section>
       )}
-      <Section title="Tasks">
-        <Some items={begun} step={25} show={taskRow} />
-        <p class="facts">{totals.filter(Boolean).join(' ')}</p>
-      </Section>
+      {underWay.length < tasks.length && (
+        <Section title="Tasks">
+          <Some name="tasks" items={ended} step={25} show={taskRow} />
+          <p class="facts">{totals.filter(Boolean).join(' ')}</p>
+        </Section>
+      )}
       <Section title="Cost and code">
         <p>{`${capitalised(usageLine(usage, run))}, in ${duration(workedMs)}.`}</p>
         <p>

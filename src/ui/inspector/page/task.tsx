@@ -6,6 +6,7 @@ import { capitalised } from '../../../engine/queries/summary/words.ts';
 import { useLoaded } from './api.ts';
 import { Attempt } from './attempt.tsx';
 import { Decisions } from './decisions.tsx';
+import { Prose } from './prose.tsx';
 import { useSession } from './session.ts';
 import { clock, describe, slug } from './words.ts';
 
@@ -22,21 +23,29 @@ export function Task({ task }: { task: TaskProgress }): JSX.Element {
   return (
     <article class="record">
       <h2>
-        {`Task ${task.number}: ${task.title}`} <span class={`pill ${slug(task.status)}`}>{task.status}</span>
+        <Prose text={`Task ${task.number}: ${task.title}`} />{' '}
+        <span class={`pill ${slug(task.shownStatus)}`}>{task.shownStatus}</span>
       </h2>
-      {[problem, value?.body, value?.hint && `Hint: ${value.hint}`].filter(Boolean).map((text) => (
-        <p key={text} class="body">
-          {text}
+      {[problem, value?.body, value?.hint && `Hint: ${value.hint}`].map(
+        (text) =>
+          text && (
+            <p key={text} class="body">
+              <Prose text={text} />
+            </p>
+          ),
+      )}
+      {statusText && (
+        <p class="said-text">
+          <Prose text={statusText} />
         </p>
-      ))}
-      {statusText && <p class="said-text">{statusText}</p>}
+      )}
       <Decisions task={task} attempt={value?.shown?.diff && value.shown.purpose === 'task' ? picked : undefined} />
       <div class="attempts">
         {value?.attempts.map(({ attempt, outcome, summary }) => (
           <button
             key={attempt}
             type="button"
-            class={outcome ?? 'running'}
+            class={outcome ?? slug(task.shownStatus)}
             title={summary}
             aria-pressed={attempt === shown}
             onClick={() => setPicked(attempt)}

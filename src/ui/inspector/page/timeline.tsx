@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { Mark } from '../../../engine/queries/history.ts';
 import type { RunOverview } from '../../../engine/queries/overview.ts';
+import { Prose } from './prose.tsx';
 import { clock, describe } from './words.ts';
 
 const FLAGS = 100;
@@ -35,7 +36,7 @@ export function Timeline({ run: { steps, marks, events }, at, onScrub }: Props):
           Now
         </button>
         <span class="facts">{`Step ${here} of ${steps}${latest ? ` · ${clock(latest.atMs)}` : ''}`}</span>
-        <output>{told && describe(told)}</output>
+        <output>{told && <Prose text={describe(told)} />}</output>
         <span class="legend">
           {ticks.map((kind) => (
             <span key={kind} class={kind}>

@@ -42,6 +42,8 @@ export function describe(event: LoggedEvent): string {
       return `${event.command} ${event.passed ? 'passed' : 'failed'} in ${duration(event.durationMs)}${onWorker(event)}`;
     case 'workspace.copying':
       return `The engine is ${describeCopying(event)}`;
+    case 'command.running':
+      return `${event.command} has started`;
     case 'command.started':
       return `${event.command} runs${onWorker(event)}`;
     case 'command.waiting':
