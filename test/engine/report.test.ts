@@ -12,7 +12,7 @@ test.each([
   ['a title', planOf(2), undefined, 'Parts'],
   ['a title, and work left', planOf(2), '2', 'Parts (1 of 2 tasks done)'],
   ['no title', headed(''), undefined, 'Write part 1, and 1 more task'],
-  ["its file's name for a title, and work left", headed('# PLAN\n'), '2', 'Write part 2 (1 of 2 tasks done)'],
+  ["its file's name for a title, and work left", headed('# PLAN\n'), '2', 'PLAN: Write part 2 (1 of 2 tasks done)'],
   ['a section at the top', headed('## Background\n'), undefined, 'Write part 1, and 1 more task'],
   ["its tool's fixed heading", KIRO, undefined, 'Write part 1, and 1 more task'],
   ['a reference in its title', headed('# Fix #12 in a*b\n'), undefined, 'Fix `#12` in a*b'],
