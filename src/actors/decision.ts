@@ -2,8 +2,8 @@
 
 import type { decisionEffects } from '../../machines/decision.ts';
 import type { Decision } from '../../machines/shared/vocabulary.ts';
-import { changeSetOf, type FileHistory, reversed } from '../core/patch/change-set.ts';
-import { type FileChange, sizeOf } from '../core/patch/render.ts';
+import { changeSetOf, type FileChange, type FileHistory, reversed } from '../core/patch/change-set.ts';
+import { sizeOf } from '../core/patch/render.ts';
 import { oneLine } from '../core/text/printable.ts';
 import { list } from '../core/text/wording.ts';
 import type { Store } from '../persistence/run/store.ts';
@@ -124,10 +124,10 @@ const HANDLERS: Record<Decision['kind'], (store: Store, decision: Decision) => s
     const [{ status, number }, accepted] = [tasks.get(task), acceptedBy(store, decision)];
     if (status === 'completed' && !withChanges) return 'is completed already';
     baselines.forgive(task);
-    const note = `${ACCEPTED}${withChanges ? `, with the change of its attempt ${accepted?.attempt}` : ''}`;
+    const note = `${ACCEPTED}${withChanges ? `, with the change of its attempt ${accepted?.number}` : ''}`;
     tasks.setStatus(task, 'completed', { note });
     return accepted && !withChanges && status !== 'provisional'
-      ? `is ${note}, without the change of its attempt ${accepted.attempt}. "agentic-flow accept ${number} --with-changes" still commits that`
+      ? `is ${note}, without the change of its attempt ${accepted.number}. "agentic-flow accept ${number} --with-changes" still commits that`
       : `is ${note}`;
   },
   rewind(store, decision) {

@@ -13,7 +13,7 @@ import { renderDiff } from '../core/patch/render.ts';
 import { isApproved } from '../core/plan/plan.ts';
 import { verdictOf } from '../core/results/describe.ts';
 import { plainText } from '../core/text/encoding.ts';
-import { failuresOf, headOf } from '../core/text/excerpt.ts';
+import { failuresOf, headOf, sharing } from '../core/text/excerpt.ts';
 import { oneLine } from '../core/text/printable.ts';
 import { renderPrompt } from '../llm/prompts.ts';
 import type { Store } from '../persistence/run/store.ts';
@@ -135,18 +135,6 @@ const EXHIBITS: Record<Exception, (scope: RunScope, key: AttemptKey) => Exhibit>
   oldFailures: (scope) =>
     oldQuestions(scope).find(({ isUnruled }) => isUnruled)?.exhibit ?? { ...NOTHING, subject: '' },
 };
-
-/** Cuts the longest texts first, so that no large file can push a small one out of sight. */
-function sharing(texts: readonly string[], roomChars: number): string[] {
-  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
-  let room = roomChars;
-  for (const [index, length] of lengths.entries()) {
-    const share = Math.floor(room / (lengths.length - index));
-    if (length > share) return texts.map((text) => headOf(text, share));
-    room -= length;
-  }
-  return [...texts];
-}
 
 /** The instructions and the first message for the attempt's open question. */
 export function judgesBrief(scope: RunScope, key: AttemptKey, roomChars: number): { system: string; message: string } {

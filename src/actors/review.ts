@@ -4,7 +4,6 @@ import { CLOSING_REVIEW, type reviewEffects } from '../../machines/review.ts';
 import type { AttemptKey } from '../../machines/shared/keys.ts';
 import { findingItemsIn } from '../core/conversation/report.ts';
 import { isLockFile } from '../core/gate/setups.ts';
-import { combined } from '../core/patch/change-set.ts';
 import { renderDiff } from '../core/patch/render.ts';
 import { isApproved } from '../core/plan/plan.ts';
 import { plainText } from '../core/text/encoding.ts';
@@ -62,7 +61,7 @@ export function closingBrief(
 ): string {
   const share = (part: number): number => Math.floor(roomChars * part);
   const { reviewName } = store.attempts.get(key);
-  const changes = combined(landedIn(store).flatMap((attempt) => store.edits.of(attempt)));
+  const changes = store.edits.landed();
   const documents = documentsBeside(root, run.source).filter((path) => !('denied' in access.toRead(path)));
   const tasks = store.tasks
     .summaries()
@@ -82,7 +81,10 @@ export function closingBrief(
       changes.map(({ path }) => path),
       200,
     ),
-    diff: headOf(renderDiff(changes.filter(({ path }) => !isLockFile(path))), share(0.4)),
+    diff: renderDiff(
+      changes.filter(({ path }) => !isLockFile(path)),
+      share(0.4),
+    ),
     maxTurns: settings.maxTurns,
   });
 }

@@ -14,7 +14,8 @@ export const VIEW = {
   meta: 'meta.json',
   notes: 'notes.md',
   task: (number: number): string => `tasks/${taskName(number)}.md`,
-  attempt: (number: number, attempt: number): string => `attempts/${taskName(number)}_attempt_${attempt}.md`,
+  attempt: (task: number, { purpose, number }: { purpose: string; number: number }): string =>
+    `attempts/${taskName(task)}_${purpose === 'task' ? 'attempt' : purpose}_${number}.md`,
   log: (number: number): string => `logs/${taskName(number)}_tests.log`,
   suiteLog: 'logs/suite_tests.log',
 };

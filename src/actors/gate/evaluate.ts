@@ -5,7 +5,6 @@ import { describeFailures } from '../../core/gate/ratchet.ts';
 import { findingsOf, resultOf } from '../../core/gate/verdict.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
-import { headOf } from '../../core/text/excerpt.ts';
 import { runForAttempt } from '../commands/execute.ts';
 import { buildChecksOf } from '../commands/list.ts';
 import { isRequired } from '../shared/baseline.ts';
@@ -24,7 +23,7 @@ const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandScope> = (
   step.record(() =>
     store.attempts.note(key, {
       suspicion: secrets.mask(findings.suspicion),
-      suspectDiff: secrets.mask(headOf(renderDiff(suspect), DIFF_CHARS)),
+      suspectDiff: secrets.mask(renderDiff(suspect, DIFF_CHARS)),
       suspectPaths: suspect.flatMap(({ path, before }) => (before ? path : [])).join('\n'),
       failedTests: describeFailures(findings.weakenings[0]?.failures ?? []),
     }),

@@ -1,7 +1,7 @@
 import type { runEffects, ScheduleView } from '../../../machines/run-context.ts';
 import { hasAttemptsLeft, type Policy, type Reason } from '../../../machines/shared/vocabulary.ts';
+import { shortenDiff } from '../../core/patch/shorten.ts';
 import { type Availability, mayJoin } from '../../core/plan/schedule.ts';
-import { headOf } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { count } from '../../core/text/wording.ts';
 import { isSettled } from '../../persistence/run/progress.ts';
@@ -21,7 +21,7 @@ function waitingFor(store: Store, tasks: readonly TaskSummary[], blocked: number
   const listed = tasks.slice(0, LISTED_TASKS);
   const linesOf = ({ key, number, title, note, status }: TaskSummary): string[] => {
     const diff = status === 'provisional' ? (store.attempts.of(key).at(-1)?.suspectDiff ?? '') : '';
-    const shown = diff && headOf(diff, Math.max(500, SHOWN_DIFF_CHARS / listed.length)).replace(/^/gm, '    ');
+    const shown = diff && shortenDiff(diff, Math.max(500, SHOWN_DIFF_CHARS / listed.length)).replace(/^/gm, '    ');
     return [`  Task ${number} (${oneLine(title, 80)}): ${note}`, ...(shown ? [shown] : [])];
   };
   const lacksOnlyProof = tasks.every(

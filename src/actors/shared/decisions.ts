@@ -17,7 +17,7 @@ export function acceptedBy(
 ): Attempt | undefined {
   return attempts
     .of(task)
-    .filter((one) => one.purpose === 'task' && (attempt ?? one.attempt) === one.attempt)
+    .filter((one) => one.purpose === 'task' && (attempt ?? one.number) === one.number)
     .findLast(
       ({ outcome, ...key }) => outcome !== null && outcome !== 'passed' && changeSetOf(edits.of(key)).length > 0,
     );
@@ -48,12 +48,12 @@ export function lossOf(store: Store, decision: Subject): string {
   return [
     reverted.length > 0 && `The work of ${namesOf(store, reverted)} is reverted.`,
     reopened.length > 0 && `To be done again: ${namesOf(store, reopened)}.`,
-    ...running.map((one) => `Attempt ${one.attempt} at ${namesOf(store, [one.task])} is under way, and is discarded.`),
+    ...running.map((one) => `Attempt ${one.number} at ${namesOf(store, [one.task])} is under way, and is discarded.`),
     isPassedOver &&
       kind === 'accept' &&
       spec.kind !== 'manual' &&
       `Task ${number} counts as done, with none of its work and no test.`,
-    left && `The change of its attempt ${left.attempt} is left out.`,
+    left && `The change of its attempt ${left.number} is left out.`,
   ]
     .filter(Boolean)
     .join(' ');

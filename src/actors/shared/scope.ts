@@ -8,6 +8,7 @@ import type { Classifier } from '../../llm/classifier/classifier.ts';
 import type { Connection } from '../../llm/providers/connect.ts';
 import type { Retriever } from '../../llm/retrieval/retriever.ts';
 import type { Layout } from '../../persistence/layout.ts';
+import { publicNumberOf } from '../../persistence/run/attempt-labels.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { RunRecord } from '../../persistence/run/tables/run.ts';
 import type { Effect, Step } from '../../persistence/runtime/effects.ts';
@@ -86,8 +87,8 @@ export const inWorkspace =
   async (scope: Scope, input: Input, step: Step): Promise<Output> =>
     actor(await scope.workspaces.enter(scope, input, step.signal), input, step);
 
-/** How events name an attempt: by the task's number in the plan, which is what people know it by. */
-export const inAttempt = (store: Store, { task, attempt }: AttemptKey): AttemptKey => ({
-  task: store.tasks.get(task).number,
-  attempt,
-});
+/** How events name an attempt: by the numbers that people know it and its task by. */
+export function inAttempt({ tasks, attempts }: Store, key: AttemptKey): AttemptKey {
+  const stored = attempts.find(key);
+  return { task: tasks.get(key.task).number, attempt: stored ? publicNumberOf(stored) : key.attempt };
+}

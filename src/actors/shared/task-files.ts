@@ -3,8 +3,8 @@
 import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import { mayBeSnapshotUpdate } from '../../core/gate/file-kinds.ts';
 import { type MayChange, mayChangeIn } from '../../core/gate/permissions.ts';
+import type { FileChange } from '../../core/patch/change-set.ts';
 import type { FileState } from '../../core/patch/operations.ts';
-import type { FileChange } from '../../core/patch/render.ts';
 import { isNamedBy, isTestFile } from '../../core/rules/paths.ts';
 import { MASK } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';

@@ -1,6 +1,7 @@
 import { isLockFile } from '../../core/gate/setups.ts';
 import { changeSetOf } from '../../core/patch/change-set.ts';
 import { renderDiff } from '../../core/patch/render.ts';
+import { shortenDiff } from '../../core/patch/shorten.ts';
 import { verdictOf } from '../../core/results/describe.ts';
 import { failuresOf, headOf } from '../../core/text/excerpt.ts';
 import { oneLine } from '../../core/text/printable.ts';
@@ -23,7 +24,7 @@ function diffOf(store: Store, task: Task): string {
   const diff = renderDiff(changes.toSorted((a, b) => Number(isLockFile(a.path)) - Number(isLockFile(b.path))));
   if (diff === '') return 'No file was changed.';
   const rest = diff.length > DIFF_CHARS ? `\n"agentic-flow show ${task.number}" has the rest.` : '';
-  return `${last?.outcome === 'passed' ? '' : 'Its last attempt, which was taken back:\n'}${fenced(headOf(diff, DIFF_CHARS), 'diff')}${rest}`;
+  return `${last?.outcome === 'passed' ? '' : 'Its last attempt, which was taken back:\n'}${fenced(shortenDiff(diff, DIFF_CHARS), 'diff')}${rest}`;
 }
 
 function testsOf(store: Store, task: Task): string {
@@ -47,7 +48,7 @@ function failuresIn(store: Store, task: Task): string {
     '';
   const evidence = last.failedTests ? headOf(last.failedTests, EVIDENCE_CHARS) : failuresOf(output, EVIDENCE_CHARS);
   return [
-    ...failed.slice(-10).map(({ attempt, summary }) => `Attempt ${attempt}: ${summary}`),
+    ...failed.slice(-10).map(({ number, summary }) => `Attempt ${number}: ${summary}`),
     ...(evidence ? [fenced(evidence, 'text')] : []),
   ].join('\n');
 }

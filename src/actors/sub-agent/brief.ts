@@ -33,7 +33,10 @@ const SHOWN_ATTEMPTS = 3;
 const SHOWN_QUESTIONS = 5;
 
 const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
-  headOf(renderDiff(changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path))), maxChars);
+  renderDiff(
+    changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path)),
+    maxChars,
+  );
 
 /** An abandoned attempt is shown too, since its change may be worth taking over. */
 function earlierAttempts(store: Store, task: number, roomChars: number): Record<string, string | number>[] {
@@ -47,7 +50,7 @@ function earlierAttempts(store: Store, task: number, roomChars: number): Record<
       .of(attempt)
       .findLast(({ exitCode, runBy }) => exitCode !== 0 && !['shell', 'withoutChange'].includes(runBy));
     return {
-      number: attempt.attempt,
+      number: attempt.number,
       failures: headOf(attempt.failedTests, Math.min(share(0.2), 8000)),
       analysis: attempt.analysis,
       command: run?.command ?? '',

@@ -1,6 +1,7 @@
 // An attempt's gate: what the attempt is held to, which checks it needs, and what the result of one comes to.
+
+import type { FileChange } from '../patch/change-set.ts';
 import { changeSetOf } from '../patch/change-set.ts';
-import type { FileChange } from '../patch/render.ts';
 import type { PlanTask } from '../plan/plan.ts';
 import { passesOf } from '../results/results.ts';
 import { isTestFile } from '../rules/paths.ts';

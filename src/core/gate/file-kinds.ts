@@ -1,8 +1,8 @@
 // What a file is to the gate, by its name or its first lines: source, generated, or a snapshot.
 
+import type { FileChange } from '../patch/change-set.ts';
 import { keepsEveryLine } from '../patch/change-set.ts';
 import type { FileState } from '../patch/operations.ts';
-import type { FileChange } from '../patch/render.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';
 import { isLockFile, isManifest } from './setups.ts';

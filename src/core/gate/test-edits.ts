@@ -1,7 +1,6 @@
-import type { FileVersion } from '../patch/change-set.ts';
+import type { FileChange, FileVersion } from '../patch/change-set.ts';
 import { keepsEveryLine } from '../patch/change-set.ts';
 import type { FileState } from '../patch/operations.ts';
-import type { FileChange } from '../patch/render.ts';
 import { leafOf, partsOf } from '../results/results.ts';
 import { isTestFile } from '../rules/paths.ts';
 import { plainText } from '../text/encoding.ts';

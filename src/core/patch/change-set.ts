@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type FileState, isSameState } from './operations.ts';
-import type { FileChange } from './render.ts';
+
+export type FileChange = { path: string; before: FileState; after: FileState };
 
 /** What a file is to hold. */
 export type FileVersion = Pick<FileChange, 'path' | 'after'>;

@@ -1,7 +1,7 @@
 // An edit that is given as old and new text becomes a diff, and so is held to all that a diff is.
 
 import { PatchError } from './hunk.ts';
-import { hunksOf } from './render.ts';
+import { lineDiff } from './line-diff.ts';
 
 type Replacement = { path: string; text: string; oldText: string; newText: string };
 
@@ -17,5 +17,5 @@ export function diffOfReplacement({ path, text, ...given }: Replacement): string
   if (oldText !== '' && text.includes(oldText, start + 1))
     throw new PatchError(`old_string occurs more than once in ${path}. Add some of the text around it.`);
   if (oldText === newText) throw new PatchError('old_string and new_string are the same.');
-  return hunksOf(text, text.slice(0, start) + newText + text.slice(start + oldText.length)).join('\n');
+  return lineDiff(text, text.slice(0, start) + newText + text.slice(start + oldText.length)).hunks;
 }

@@ -54,6 +54,18 @@ export function pageOf(text: string, limits: { first: number; lines: number; cha
 export const headOf = (text: string, maxChars: number): string =>
   text.length <= maxChars ? text : `${text.slice(0, maxChars)}\n[… ${text.length - maxChars} characters cut …]`;
 
+/** Cuts the longest texts first, so that no large file can push a small one out of sight. */
+export function sharing(texts: readonly string[], roomChars: number): string[] {
+  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
+  let room = roomChars;
+  for (const [index, length] of lengths.entries()) {
+    const share = Math.floor(room / (lengths.length - index));
+    if (length > share) return texts.map((text) => headOf(text, share));
+    room -= length;
+  }
+  return [...texts];
+}
+
 const STRONG_SIGN =
   /^\s*(not ok\b|FAIL|--- FAIL|E {2,}|[✖✗✘×●] )|\bFAILED\b|Assertion ?(Error|failed)|panic(ked at|:)|Traceback/;
 const WEAK_SIGN = /\b(fail(s|ed|ing|ures?)?|\w*errors?|\w*exception|expected)\b/i;

@@ -9,6 +9,13 @@ const spellOut = (character: string): string => `\\u${character.charCodeAt(0).to
 export const printable = (text: string): string =>
   stripVTControlCharacters(text).replaceAll('\r\n', '\n').replace(UNPRINTABLE, spellOut);
 
+/** What has no shape of its own, except a tab and the joiners that emoji and some scripts need. */
+const SHAPELESS = /[^\P{Cc}\t]|[^\P{Cf}\u200C\u200D]|[\p{Zl}\p{Zp}]/gu;
+
+/** One line with nothing dropped or hidden. The form is `<U+001B>`, as source code is full of `\u001b` itself. */
+export const spelledOut = (line: string): string =>
+  line.replace(SHAPELESS, (found) => `<U+${found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}>`);
+
 /** JSON escapes most control characters by itself. This escapes the rest, and keeps the value. */
 export const printableJson = (value: unknown): string => JSON.stringify(value).replace(UNPRINTABLE, spellOut);
 

@@ -1,8 +1,9 @@
 import { badUsage } from '../../core/errors.ts';
-import { changeSetOf } from '../../core/patch/change-set.ts';
-import { renderDiff } from '../../core/patch/render.ts';
+import type { FileDiff } from '../../core/patch/file-diff.ts';
 import { excerptOf, headOf } from '../../core/text/excerpt.ts';
+import { spelledOut } from '../../core/text/printable.ts';
 import type { Layout } from '../../persistence/layout.ts';
+import { labelOf, publicNumberOf } from '../../persistence/run/attempt-labels.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { type Attempt, endingOf } from '../../persistence/run/tables/attempts.ts';
@@ -12,7 +13,7 @@ import type { Task } from '../../persistence/run/tables/tasks.ts';
 import { attemptPage, taskPage } from '../../persistence/views/pages.ts';
 import { findNamed } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
-import { DIFF_CHARS } from './changes.ts';
+import { shownDiffsOf } from './changes.ts';
 import { pointInTime } from './summary/entries.ts';
 
 export function findTask(store: Store, name: string): Task {
@@ -49,9 +50,11 @@ export type Utterance = {
 export type TaskRecord = {
   body: string;
   hint: string | null;
-  attempts: Pick<Attempt, 'attempt' | 'outcome' | 'summary'>[];
+  attempts: (Pick<Attempt, 'attempt' | 'outcome' | 'summary'> & { label: string; number: number })[];
   /** The attempt that was asked for, or else the latest. */
-  shown: (Attempt & { diff: string; rulings: StoredRuling[]; testRuns: TestRun[]; conversation: Utterance[] }) | null;
+  shown:
+    | (Attempt & { files: FileDiff[]; rulings: StoredRuling[]; testRuns: TestRun[]; conversation: Utterance[] })
+    | null;
   /** In the past, what the attempt that was under way had done so far. The store has the rest of it only as it ended. */
   steps: LoggedEvent[] | null;
 };
@@ -60,7 +63,11 @@ export type TaskRecord = {
 function callOf(name: string, json: string): Utterance {
   try {
     const { diff = '', ...rest } = JSON.parse(json);
-    return { role: 'call', label: `${name} ${Object.values(rest).join(' ')}`, text: String(diff) };
+    return {
+      role: 'call',
+      label: `${name} ${Object.values(rest).join(' ')}`,
+      text: String(diff).split(/\r?\n/).map(spelledOut).join('\n'),
+    };
   } catch {
     return { role: 'call', label: name, text: json };
   }
@@ -106,32 +113,39 @@ const asItEnded = (attempt: Attempt): Attempt =>
 
 const asItIs = (attempt: Attempt): Attempt => ({ ...attempt, summary: endingOf(attempt) });
 
+/** An attempt by its number, or anything that is stored as one by its key. By default, the latest. */
+type Which = { number?: number; key?: number };
+
 /** What the store holds of a task, and of one attempt at it: now, or at the step `at`. */
-export function recordOf(layout: Layout, name: string, number?: number, at?: number): TaskRecord {
+export function recordOf(layout: Layout, name: string, { number, key }: Which = {}, at?: number): TaskRecord {
   return readRun(layout, (store) => {
     const task = findTask(store, name);
     const [all, past] = [store.attempts.of(task.key), pointInTime(store, at)];
-    if (number !== undefined && !all.some(({ attempt }) => attempt === number))
-      throw badUsage(`Task ${name} has no attempt ${number}.`);
+    const isWanted = (one: Attempt): boolean => one.attempt === key || publicNumberOf(one) === number;
+    if ((number ?? key) !== undefined && !all.some(isWanted))
+      throw badUsage(`Task ${name} has no attempt ${number ?? key}.`);
     const begun = all.filter(({ startedAtMs }) => !past || startedAtMs <= past.atMs);
     const attempts = past
       ? begun.filter(({ endedAtMs }) => (endedAtMs ?? Infinity) <= past.atMs).map(asItEnded)
       : all.map(asItIs);
     const open = begun[attempts.length];
-    const shown = attempts.find(({ attempt }) => attempt === number) ?? (open ? undefined : attempts.at(-1));
+    const shown = attempts.find(isWanted) ?? (open ? undefined : attempts.at(-1));
     const isOfOpen = (event: LoggedEvent): boolean =>
-      'attempt' in event && event.task === task.number && event.attempt === open?.attempt;
+      'attempt' in event && event.task === task.number && event.attempt === (open && publicNumberOf(open));
     return {
       body: headOf(task.spec.body, MESSAGE_CHARS),
       hint: past ? (begun.at(-1)?.hint ?? null) : task.hint,
-      attempts: [
-        ...attempts.map(({ attempt, outcome, summary }) => ({ attempt, outcome, summary })),
-        ...(open ? [{ attempt: open.attempt, outcome: null, summary: '' }] : []),
-      ],
+      attempts: [...attempts, ...(open ? [{ ...open, outcome: null, summary: '' }] : [])].map((one) => ({
+        attempt: one.attempt,
+        label: labelOf(one),
+        number: publicNumberOf(one),
+        outcome: one.outcome,
+        summary: one.summary,
+      })),
       shown: shown
         ? {
             ...shown,
-            diff: headOf(renderDiff(changeSetOf(store.edits.of(shown))), DIFF_CHARS),
+            files: shownDiffsOf(store.edits.of(shown)),
             rulings: store.rulings.of(shown),
             testRuns: store.testRuns.of(shown).map((run) => ({ ...run, output: excerptOf(run.output, OUTPUT_CHARS) })),
             conversation: conversationOf(store, shown),

@@ -1,14 +1,14 @@
 import { changeSetOf } from '../../core/patch/change-set.ts';
-import { renderDiff } from '../../core/patch/render.ts';
+import { DIFF_CHARS, renderDiff } from '../../core/patch/render.ts';
 import { verdictOf } from '../../core/results/describe.ts';
-import { excerptOf, headOf } from '../../core/text/excerpt.ts';
+import { excerptOf } from '../../core/text/excerpt.ts';
 import { describeEvidence, describeRuling, duration, fenced, onWorker, usageLine } from '../../core/text/wording.ts';
+import { labelOf } from '../run/attempt-labels.ts';
 import type { Store } from '../run/store.ts';
 import { type Attempt, endingOf, totalOf } from '../run/tables/attempts.ts';
 import type { TestRun } from '../run/tables/commands.ts';
 import type { Task } from '../run/tables/tasks.ts';
 
-const DIFF_CHARS = 500_000;
 const OUTPUT_CHARS = 8000;
 
 const page = (...blocks: (string | false | undefined)[]): string => `${blocks.filter(Boolean).join('\n\n')}\n`;
@@ -26,7 +26,7 @@ const resultOf = (run: TestRun): string =>
   `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}${onWorker(run)}`;
 
 export function taskPage(task: Task, attempts: readonly Attempt[]): string {
-  const log = attempts.map((one) => `- Attempt ${one.attempt}: ${endingOf(one) || 'In progress'}`);
+  const log = attempts.map((one) => `- ${labelOf(one)}: ${endingOf(one) || 'In progress'}`);
   return page(
     `# Task ${task.number}: ${task.title}`,
     `Status: ${task.status}${task.note ? ` (${task.note})` : ''}`,
@@ -52,29 +52,29 @@ function partsOf(report: string): { summary: string; analysis: string } {
 
 /** An attempt's report. The changes and the tests are the engine's own record; the sub-agent's words are quoted. */
 export function attemptPage(store: Store, task: Task, attempt: Attempt): string {
-  const diff = renderDiff(changeSetOf(store.edits.of(attempt)));
+  const diff = renderDiff(changeSetOf(store.edits.of(attempt)), DIFF_CHARS);
   const [runs, rulings] = [store.testRuns.of(attempt), store.rulings.of(attempt)];
   const last =
     runs.findLast(({ runBy, exitCode }) => runBy === 'gate' || (exitCode !== 0 && runBy !== 'withoutChange')) ??
     runs.at(-1);
-  const said = partsOf(attempt.report);
+  const [said, isTry] = [partsOf(attempt.report), attempt.purpose === 'task'];
   const facts = [
     `- Result: ${endingOf(attempt) || 'In progress'}`,
     attempt.outcome !== null && attempt.commitId && `- Commit: ${attempt.commitId}`,
     attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
     attempt.evidence && `- Evidence: ${describeEvidence(attempt, 20)}`,
     attempt.model && `- Model: ${attempt.model}`,
-    `- Usage: ${usageLine(attempt, attempt)}`,
+    isTry && `- Usage: ${usageLine(attempt, attempt)}`,
   ];
   return page(
-    `# Task ${task.number}, attempt ${attempt.attempt}: ${task.title}`,
+    `# Task ${task.number}, ${labelOf(attempt).toLowerCase()}: ${task.title}`,
     facts.filter(Boolean).join('\n'),
-    '## Summary',
-    said.summary || 'The sub-agent wrote no report.',
+    isTry && '## Summary',
+    isTry && (said.summary || 'The sub-agent wrote no report.'),
     attempt.context && '### Files shown',
     attempt.context,
     '## Changes',
-    diff ? fenced(headOf(diff, DIFF_CHARS), 'diff') : 'None.',
+    diff ? fenced(diff, 'diff') : 'None.',
     attempt.suspicion ? '## Protected tests' : attempt.suspectDiff && '## Changes to existing tests',
     attempt.suspicion && `${attempt.suspicion}.`,
     attempt.suspectDiff && fenced(attempt.suspectDiff, 'diff'),
@@ -87,8 +87,8 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     last?.output && fenced(excerptOf(last.output, OUTPUT_CHARS), 'text'),
     attempt.verdict ? '## Review' : undefined,
     attempt.verdict ? quote(attempt.review) : undefined,
-    '## Analysis',
-    attempt.analysis || (!said.analysis && 'Nothing to add.'),
+    isTry && '## Analysis',
+    isTry && (attempt.analysis || (!said.analysis && 'Nothing to add.')),
     said.analysis,
   );
 }

@@ -5,6 +5,7 @@ import type { Secrets } from '../../core/rules/secrets.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { printable } from '../../core/text/printable.ts';
 import { type Layout, VIEW, VIEW_FOLDERS } from '../layout.ts';
+import { labelOf, publicNumberOf } from '../run/attempt-labels.ts';
 import type { LoggedEvent } from '../run/events.ts';
 import type { Store } from '../run/store.ts';
 import type { Task } from '../run/tables/tasks.ts';
@@ -79,9 +80,10 @@ export class Views {
     const numbers = new Map(summaries.map(({ key, number }) => [key, number]));
     const stale = new Set(tasks.changedSince(Math.max(0, journal.latest().seq - RECENT_EVENTS)).map(({ key }) => key));
     for (const { key, number } of summaries) if (!present.has(VIEW.task(number))) stale.add(key);
-    for (const { task, attempt } of attempts.keys()) {
-      const number = numbers.get(task);
-      if (number && !(present.has(VIEW.attempt(number, attempt)) && present.has(VIEW.log(number)))) stale.add(task);
+    for (const attempt of attempts.keys()) {
+      const number = numbers.get(attempt.task);
+      if (number && !(present.has(VIEW.attempt(number, attempt)) && present.has(VIEW.log(number))))
+        stale.add(attempt.task);
     }
     for (const key of stale) this.#writeTask(tasks.get(key), 'all');
     this.#writeSuiteLog();
@@ -160,13 +162,10 @@ export class Views {
     const attempts = store.attempts.of(task.key);
     this.#write(VIEW.task(task.number), taskPage(task, attempts));
     if (which === 'none' || attempts.length === 0) return;
-    for (const attempt of attempts.filter((one) => which === 'all' || one.attempt === which)) {
-      this.#write(VIEW.attempt(task.number, attempt.attempt), attemptPage(store, task, attempt));
+    for (const attempt of attempts.filter((one) => which === 'all' || publicNumberOf(one) === which)) {
+      this.#write(VIEW.attempt(task.number, attempt), attemptPage(store, task, attempt));
     }
-    this.#write(
-      VIEW.log(task.number),
-      attempts.map((one) => testLog(`Attempt ${one.attempt}`, store.testRuns.of(one))).join(''),
-    );
+    this.#write(VIEW.log(task.number), attempts.map((one) => testLog(labelOf(one), store.testRuns.of(one))).join(''));
   }
 
   #writeSuiteLog(): void {

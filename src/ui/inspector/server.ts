@@ -55,9 +55,10 @@ export async function serveInspector({ port, run, program, ...project }: Inspect
     },
     'GET api/runs': () => listRuns(project),
     'GET api/task': ({ query }) =>
-      recordOf(layoutIn(query), query.get('number') ?? '', numberIn(query, 'attempt'), numberIn(query, 'at')),
+      recordOf(layoutIn(query), query.get('number') ?? '', { key: numberIn(query, 'attempt') }, numberIn(query, 'at')),
     'GET api/changes': ({ query }) => changesOf(layoutIn(query), numberIn(query, 'at')),
-    'GET api/diff': ({ query }) => ({ diff: diffOf(layoutIn(query), query.get('path') ?? '', numberIn(query, 'at')) }),
+    'GET api/diff': ({ query }) =>
+      diffOf(layoutIn(query), [...query.getAll('path'), ...query.getAll('from')], numberIn(query, 'at')),
     'GET api/report': ({ query }) => ({ markdown: report(whichIn(query)), notes: readNotes(layoutIn(query)) }),
     'GET api/charts': () => {
       drawings ??= drawAll();

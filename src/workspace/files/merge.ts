@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { FileChange } from '../../core/patch/change-set.ts';
 import type { FileState } from '../../core/patch/operations.ts';
-import type { FileChange } from '../../core/patch/render.ts';
 import { decode, encode } from '../../core/text/encoding.ts';
 import type { Runner } from '../exec/runner.ts';
 import { Git } from '../git/git.ts';

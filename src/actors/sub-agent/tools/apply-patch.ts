@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { isGenerated } from '../../../core/gate/file-kinds.ts';
 import { isLockFile } from '../../../core/gate/setups.ts';
+import type { FileChange } from '../../../core/patch/change-set.ts';
 import { changeSetOf, type Edit, type FileHistory, keepsEveryLine } from '../../../core/patch/change-set.ts';
 import { PatchError } from '../../../core/patch/hunk.ts';
 import {
@@ -12,7 +13,6 @@ import {
   readOperations,
 } from '../../../core/patch/operations.ts';
 import { firstPathIn } from '../../../core/patch/parse.ts';
-import type { FileChange } from '../../../core/patch/render.ts';
 import { diffOfReplacement } from '../../../core/patch/replacement.ts';
 import { isNamedBy, isWithin } from '../../../core/rules/paths.ts';
 import { list } from '../../../core/text/wording.ts';
@@ -215,10 +215,11 @@ async function plan(path: string, diff: string, context: ToolContext): Promise<T
 /** Makes an earlier attempt's change again, for the files at or below `path`, merged with what has changed since. */
 async function takeOver(path: string, attempt: number, context: ToolContext): Promise<ToolAnswer> {
   const { scope, key, step } = context;
-  const earlier = { ...key, attempt };
-  const changes = attempt < key.attempt ? changeSetOf(scope.store.edits.of(earlier)) : [];
+  const earlier = scope.store.attempts.numbered(key.task, attempt);
+  const changes = earlier && earlier.attempt < key.attempt ? changeSetOf(scope.store.edits.of(earlier)) : [];
   const wanted = changes.filter((change) => isNamedBy([path], change.path));
-  if (wanted.length === 0) throw new PatchError(`No earlier attempt ${attempt} has changed anything at ${path}.`);
+  if (!earlier || wanted.length === 0)
+    throw new PatchError(`No earlier attempt ${attempt} has changed anything at ${path}.`);
   const isAllowed = ({ path: one, before, after }: FileChange): boolean =>
     !('denied' in scope.access.toWrite(one)) &&
     (isLockFile(one) ||

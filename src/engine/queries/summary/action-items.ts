@@ -1,7 +1,7 @@
 // What a run cannot do without a person.
 import type { Reason } from '../../../../machines/shared/vocabulary.ts';
+import { shortenDiff } from '../../../core/patch/shorten.ts';
 import { spentBudget } from '../../../core/rules/budget.ts';
-import { headOf } from '../../../core/text/excerpt.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../../persistence/layout.ts';
 import type { RunState } from '../../../persistence/run/progress.ts';
@@ -103,7 +103,7 @@ function troubleOf(store: Store, entry: Entry, suspect: ReadonlySet<number>): Tr
     return { entry, reason, what: (reason && FAILURES[reason.code]) ?? 'failed every attempt', text: cause + advice };
   }
   if (question) return { entry, what: '{is} waiting for an answer', text: question };
-  const diff = last?.suspicion && headOf(last.suspectDiff, DIFF_CHARS);
+  const diff = last?.suspicion && shortenDiff(last.suspectDiff, DIFF_CHARS);
   // The note may begin with a test's name.
   if (status === 'waiting')
     return {

@@ -51,7 +51,7 @@ export function entriesOf(store: Store, past?: PointInTime): Entry[] {
       last,
       question: oneLine(question, MAX_QUESTION_CHARS),
       hasChanges: left !== undefined,
-      earlierChange: left && left.attempt < (result?.attempt ?? 0) ? left.attempt : null,
+      earlierChange: left && left.attempt < (result?.attempt ?? 0) ? left.number : null,
       hint: hints.get(task.key) ?? null,
     };
   });

@@ -137,7 +137,13 @@ type Notes = {
   isAlone: 0 | 1;
 };
 
-export type Attempt = AttemptKey & Usage & Metering & Notes & { purpose: Purpose; startedAtMs: number };
+/** `number` counts only those of its task with the same purpose. People and models know an attempt by that, and not by its key. */
+export type Numbered = AttemptKey & { purpose: Purpose; number: number };
+
+const NUMBER = `attempt - (SELECT count(*) FROM attempts AS other
+  WHERE other.task = attempts.task AND other.attempt < attempts.attempt AND other.purpose != attempts.purpose) AS number`;
+
+export type Attempt = Numbered & Usage & Metering & Notes & { startedAtMs: number };
 
 /** What an attempt asked instead of finishing, if anything. */
 export const questionOf = (attempt: Attempt | undefined): string => (attempt?.failure === 'asked' ? attempt.cause : '');
@@ -174,18 +180,30 @@ export type Totals = Usage & { attempts: number; durationMs: number };
 
 export class Attempts extends Table {
   get({ task, attempt }: AttemptKey): Attempt {
-    const row = this.db.get<Attempt>('SELECT * FROM attempts WHERE task = ? AND attempt = ?', task, attempt);
+    const row = this.db.get<Attempt>(`SELECT *, ${NUMBER} FROM attempts WHERE task = ? AND attempt = ?`, task, attempt);
     if (!row) throw new Error(`The store has no attempt ${attempt} at task ${task}`);
     return row;
   }
 
   of(task: number): Attempt[] {
-    return this.db.all('SELECT * FROM attempts WHERE task = ? ORDER BY attempt', task);
+    return this.db.all(`SELECT *, ${NUMBER} FROM attempts WHERE task = ? ORDER BY attempt`, task);
+  }
+
+  numbered(task: number, number: number): Attempt | undefined {
+    return this.of(task).find((one) => one.purpose === 'task' && one.number === number);
+  }
+
+  find({ task, attempt }: AttemptKey): Numbered | undefined {
+    return this.db.get(
+      `SELECT task, attempt, purpose, ${NUMBER} FROM attempts WHERE task = ? AND attempt = ?`,
+      task,
+      attempt,
+    );
   }
 
   /** The attempts that have not ended. */
   open(): Attempt[] {
-    return this.db.all('SELECT * FROM attempts WHERE outcome IS NULL');
+    return this.db.all(`SELECT *, ${NUMBER} FROM attempts WHERE outcome IS NULL`);
   }
 
   /** The commits of the tasks whose work still stands, oldest first. */
@@ -214,13 +232,13 @@ export class Attempts extends Table {
     return new Set(this.db.all<{ task: number }>(sql).map(({ task }) => task));
   }
 
-  keys(): AttemptKey[] {
-    return this.db.all('SELECT task, attempt FROM attempts');
+  keys(): Numbered[] {
+    return this.db.all(`SELECT task, attempt, purpose, ${NUMBER} FROM attempts`);
   }
 
   /** The attempts whose work stands, at `task` and, unless it `isAlone`, at every task after it. Newest first. */
   keptFrom(task: number, isAlone: boolean): Attempt[] {
-    const sql = `SELECT attempts.* FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
+    const sql = `SELECT attempts.*, ${NUMBER} FROM attempts JOIN tasks ON key = task WHERE outcome = 'passed' AND purpose != 'rewind'
       AND rank ${isAlone ? '=' : '>='} (SELECT rank FROM tasks WHERE key = ?)
       ORDER BY (SELECT max(seq) FROM edits WHERE edits.task = key AND edits.attempt = attempts.attempt) DESC`;
     return this.db.all(sql, task);
@@ -231,17 +249,10 @@ export class Attempts extends Table {
     return this.db.all(sql, atMs);
   }
 
-  /** All that had landed by `untilMs`, oldest first, whatever has become of it since. */
-  landedUntil(untilMs: number): Pick<Attempt, 'task' | 'attempt' | 'purpose' | 'outcome'>[] {
-    const sql = `SELECT task, attempt, purpose, outcome FROM attempts
-      WHERE outcome IN ('passed', 'rewound') AND endedAtMs <= ? ORDER BY endedAtMs`;
-    return this.db.all(sql, untilMs);
-  }
-
   /** The last of each closing review that has come to its end. */
   closingReviews(): Attempt[] {
     const ended = this.db.all<Attempt>(
-      `SELECT * FROM attempts WHERE purpose = 'review' AND verdict NOT NULL ORDER BY attempt`,
+      `SELECT *, ${NUMBER} FROM attempts WHERE purpose = 'review' AND verdict NOT NULL ORDER BY attempt`,
     );
     return [...new Map(ended.map((review) => [review.reviewName, review])).values()];
   }

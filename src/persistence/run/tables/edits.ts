@@ -1,7 +1,14 @@
 import type { AttemptKey } from '../../../../machines/shared/keys.ts';
-import { digestOfState, type Edit, type FileHistory } from '../../../core/patch/change-set.ts';
+import {
+  changeSetOf,
+  digestOfState,
+  type Edit,
+  type FileChange,
+  type FileHistory,
+} from '../../../core/patch/change-set.ts';
 import type { FileState } from '../../../core/patch/operations.ts';
 import { Table } from '../../database.ts';
+import type { Attempt } from './attempts.ts';
 import { Blobs } from './blobs.ts';
 
 export const EDITS_TABLES = `
@@ -83,6 +90,37 @@ export class Edits extends Table {
     return this.db.all<{ path: string }>('SELECT DISTINCT path FROM edits').map(({ path }) => path);
   }
 
+  /**
+   * All that has landed, or had by `untilMs`, as one change a file. A hook may have had its say in a rewind, so that counts
+   * as an edit like the one that it takes back. `tasks` are those whose work on the file stands.
+   */
+  landed(untilMs?: number, isWanted = (_path: string) => true): (FileChange & { tasks: number[] })[] {
+    const sql = `SELECT edits.*, purpose, outcome FROM attempts CROSS JOIN edits USING (task, attempt)
+      WHERE outcome IN ('passed', 'rewound') AND NOT isSuperseded AND endedAtMs <= ? ORDER BY endedAtMs, seq`;
+    const rows = this.db.all<Row & Pick<Attempt, 'task' | 'purpose' | 'outcome'>>(
+      sql,
+      untilMs ?? Number.MAX_SAFE_INTEGER,
+    );
+    const byPath = new Map<string, typeof rows>();
+    for (const row of rows) byPath.set(row.path, [...(byPath.get(row.path) ?? []), row]);
+    const changes = [...byPath].flatMap(([path, all]) => {
+      const lastRewind = all.findLastIndex(({ purpose }) => purpose === 'rewind');
+      const standing = all.filter(
+        ({ outcome }, index) => outcome === 'passed' || (untilMs !== undefined && index > lastRewind),
+      );
+      // Work that a person has taken back with git has no rewind to cancel it out.
+      const [first, last] = [lastRewind < 0 ? standing[0] : all[0], standing.at(-1)];
+      if (!first || !last || !isWanted(path)) return [];
+      return {
+        path,
+        before: this.#stateOf(first.beforeBlob, first.beforeMode),
+        after: this.#stateOf(last.afterBlob, last.afterMode),
+        tasks: standing.flatMap(({ purpose, task }) => (purpose === 'rewind' ? [] : task)),
+      };
+    });
+    return changeSetOf(changes);
+  }
+
   landedPaths(): string[] {
     const sql = `SELECT DISTINCT path FROM attempts CROSS JOIN edits USING (task, attempt) WHERE outcome = 'passed'`;
     return this.db.all<{ path: string }>(sql).map(({ path }) => path);
@@ -101,16 +139,18 @@ export class Edits extends Table {
     return this.db.get<Row>(`SELECT * FROM edits WHERE ${OF_ATTEMPT} AND path = ?`, task, attempt, path);
   }
 
+  #stateOf(blob: string | null, mode: number | null): FileState {
+    return blob === null || mode === null ? null : { bytes: this.#blobs.get(blob), mode };
+  }
+
   #select({ task, attempt }: AttemptKey, isSuperseded: 0 | 1): FileHistory[] {
-    const stateOf = (blob: string | null, mode: number | null): FileState =>
-      blob === null || mode === null ? null : { bytes: this.#blobs.get(blob), mode };
     const sql = 'SELECT * FROM edits WHERE task = ? AND attempt = ? AND isSuperseded = ? ORDER BY seq';
     return this.db.all<Row>(sql, task, attempt, isSuperseded).map(({ path, head, folder, versions, ...row }) => ({
       path,
       head,
       folder,
-      before: stateOf(row.beforeBlob, row.beforeMode),
-      after: stateOf(row.afterBlob, row.afterMode),
+      before: this.#stateOf(row.beforeBlob, row.beforeMode),
+      after: this.#stateOf(row.afterBlob, row.afterMode),
       versions: JSON.parse(versions),
     }));
   }

@@ -3,7 +3,8 @@ import { useState } from 'preact/hooks';
 import { describeEvidence, describeRuling, duration, onWorker } from '../../../core/text/wording.ts';
 import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
 import type { TestRun } from '../../../persistence/run/tables/commands.ts';
-import { Diff } from './diff.tsx';
+import { ChangedFiles } from './changed-files.tsx';
+import { Diff, DiffOfFile } from './diff.tsx';
 import { costOf, tokensOf } from './words.ts';
 
 type Shown = NonNullable<TaskRecord['shown']>;
@@ -35,7 +36,12 @@ function Said({ role, label, text }: Utterance): JSX.Element {
 }
 
 const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
-  Diff: ({ diff }) => (diff ? <Diff text={diff} /> : <p class="facts">No file was changed.</p>),
+  Diff: ({ attempt, files }) =>
+    files.length > 0 ? (
+      <ChangedFiles key={attempt} files={files} diffOf={(file) => <DiffOfFile {...file} />} />
+    ) : (
+      <p class="facts">No file was changed.</p>
+    ),
   Tests: ({ testRuns }) =>
     testRuns.length > 0 ? (
       testRuns.map((run, index) => <Run key={index} run={run} isLast={index === testRuns.length - 1} />)
@@ -52,14 +58,15 @@ const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
 };
 
 export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
-  const [part, setPart] = useState(attempt.diff || !attempt.report ? 'Diff' : 'Report');
+  const [part, setPart] = useState(attempt.files.length > 0 || !attempt.report ? 'Diff' : 'Report');
   const { summary, commitId, outcome, startedAtMs, endedAtMs, failedTests, suspicion } = attempt;
+  const isTry = attempt.purpose === 'task';
   const facts = [
     endedAtMs !== null && duration(endedAtMs - startedAtMs),
     attempt.isDelegated ? 'by an outside agent' : attempt.model,
     attempt.size,
-    attempt.unreportedReplies > 0 && attempt.inputTokens === 0 ? 'tokens unknown' : tokensOf(attempt),
-    costOf(attempt),
+    isTry && (attempt.unreportedReplies > 0 && attempt.inputTokens === 0 ? 'tokens unknown' : tokensOf(attempt)),
+    isTry && costOf(attempt),
     attempt.evidence && `evidence: ${describeEvidence(attempt)}`,
     outcome && commitId && `commit ${commitId.slice(0, 7)}`,
   ];

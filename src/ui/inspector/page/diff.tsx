@@ -1,6 +1,7 @@
 import { common, createLowlight } from 'lowlight';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import type { FileDiff } from '../../../core/patch/file-diff.ts';
 
 /** Colouring more than this at once would hold up the page. */
 const MAX_CHARS = 100_000;
@@ -29,8 +30,6 @@ function coloured(path: string, lines: readonly string[]): (JSX.Element | string
     }
   return result;
 }
-
-const FILE_HEADER = /^--- (?:a\/)?(.*)\n\+\+\+ (?:b\/)?(.*)\n?/m;
 
 /** Each side of a hunk is coloured as a whole, so that a comment or a string may span lines. */
 function rowsOf(path: string, hunk: string): JSX.Element[] {
@@ -66,20 +65,44 @@ function rowsOf(path: string, hunk: string): JSX.Element[] {
   return header ? [<div class="line hunk">{header}</div>, ...rows] : rows;
 }
 
-function filesOf(text: string, fallback: string): JSX.Element[] {
-  const [first = '', ...parts] = text.split(FILE_HEADER);
-  const files = [{ path: fallback, body: first, isNamed: false }];
-  for (let at = 0; at < parts.length; at += 3) {
-    const [before = '', after = '', body = ''] = parts.slice(at, at + 3);
-    files.push({ path: after === '/dev/null' ? before : after, body, isNamed: true });
-  }
-  return files.flatMap(({ path, body, isNamed }) => [
-    ...(isNamed ? [<div class="file">{path}</div>] : []),
-    ...body.split(/^(?=@@)/m).flatMap((hunk) => (hunk.trim() ? rowsOf(path, hunk) : [])),
-  ]);
+const hunkRows = (path: string, hunks: string): JSX.Element[] =>
+  hunks.split(/\n(?=@@)/).flatMap((hunk) => (hunk.trim() ? rowsOf(path, hunk) : []));
+
+/** The file's heading says this much already. */
+const OBVIOUS = /^(rename (from|to) |(new|deleted) file mode 100644$)/;
+
+export function DiffOfFile({ path, notes, hunks }: FileDiff): JSX.Element {
+  const rows = useMemo(() => hunkRows(path, hunks), [path, hunks]);
+  const shown = notes.filter((note) => !hunks || !OBVIOUS.test(note));
+  return (
+    <div class="diff">
+      {shown.map((note) => (
+        <div key={note} class="line hunk">
+          {note}
+        </div>
+      ))}
+      {rows}
+    </div>
+  );
 }
 
-/** A unified diff, with its syntax coloured. `path` is the file of any hunks that come before a file's header. */
+/** Two changed lines can look like the names of a file, but then no hunk begins right after them. */
+const FILE_HEADER =
+  /^(diff --git .*(?:\n(?!@@|diff --git ).*)*|--- .*\n\+\+\+ .*(?=\n@@)|(?<![\s\S])--- .*\n\+\+\+ .*)\n?/m;
+
+function filesOf(text: string, fallback: string): JSX.Element[] {
+  let path = fallback;
+  return text.split(FILE_HEADER).flatMap((part, index) => {
+    if (index % 2 === 0) return hunkRows(path, part);
+    path =
+      (/^\+\+\+ (?!\/dev\/null)(?:b\/)?(.*)/m.exec(part) ??
+        /^(?:diff --git .* b\/|--- (?:a\/)?)(.*)/.exec(part))?.[1] ?? '';
+    const notes = part.split('\n').filter((line) => !/^(diff --git|---|\+\+\+) /.test(line));
+    return [<div class="file">{path}</div>, ...notes.map((note) => <div class="line hunk">{note}</div>)];
+  });
+}
+
+/** A diff that there is only as text, such as a model's patch. `path` is the file of any hunks that come before a header. */
 export function Diff({ text, path = '' }: { text: string; path?: string }): JSX.Element {
   return <div class="diff">{useMemo(() => filesOf(text, path), [text, path])}</div>;
 }

@@ -39,9 +39,12 @@ export function Task({ task }: { task: TaskProgress }): JSX.Element {
           <Prose text={statusText} />
         </p>
       )}
-      <Decisions task={task} attempt={value?.shown?.diff && value.shown.purpose === 'task' ? picked : undefined} />
+      <Decisions
+        task={task}
+        attempt={picked && value?.shown?.purpose === 'task' && value.shown.files[0] ? value.shown.number : undefined}
+      />
       <div class="attempts">
-        {value?.attempts.map(({ attempt, outcome, summary }) => (
+        {value?.attempts.map(({ attempt, label, outcome, summary }) => (
           <button
             key={attempt}
             type="button"
@@ -50,7 +53,7 @@ export function Task({ task }: { task: TaskProgress }): JSX.Element {
             aria-pressed={attempt === shown}
             onClick={() => setPicked(attempt)}
           >
-            {`Attempt ${attempt}`}
+            {label}
           </button>
         ))}
       </div>

@@ -27,7 +27,7 @@ export function describe(event: LoggedEvent): string {
     case 'attempt.started':
       return `Task ${event.task}: attempt ${event.attempt} starts`;
     case 'attempt.ended':
-      return `Task ${event.task}, attempt ${event.attempt}: ${event.summary}`;
+      return `Task ${event.task}${event.attempt ? `, attempt ${event.attempt}` : ''}: ${event.summary}`;
     case 'model.replied':
       return `Task ${event.task}: the model replies`;
     case 'tool.used':
