@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { withAwkwardChange } from '../support/awkward-change.ts';
 import { look, open, press, sees, visit } from '../support/browser.ts';
 import { Project } from '../support/project.ts';
-import { patch, replies } from '../support/replies.ts';
+import { create, patch, replies } from '../support/replies.ts';
 
 const linesOf = async (page, path) => {
   const lines = page.locator('.changed', { has: page.locator('code', { hasText: path }) }).locator('.line');
@@ -44,11 +44,32 @@ test("a model's patch invents no file and hides no character, and a rewind is no
   await visit(page, 'Task 1');
   await sees(page, '.attempt', 'Rewound by a person');
   expect(await page.locator('.attempts button').allTextContents()).toEqual(['Attempt 1', 'Rewind']);
-  await page.getByRole('button', { name: 'Attempt 1' }).click();
+  await press(page, 'Attempt 1');
   await sees(page, '.attempt', 'and later rewound');
   await press(page, 'Conversation');
   await sees(page, '.said.call .added', '++ counter');
   expect(await page.locator('.said.call .file').allTextContents()).toEqual(['a.txt']);
   expect(await page.locator('.said.call .added').allTextContents()).toEqual(['<U+001B>[0m', '++ counter']);
   await look(page, 'diffs-patch');
+});
+
+test('after a rewind, the attempt that is open on the page is the one that is committed', async () => {
+  const script = ['good', 'bad 2', 'bad 3'].flatMap((text, index) =>
+    replies({ task: 1, attempt: index + 1 }, create('parts/1.txt', text)),
+  );
+  const project = new Project({ script });
+  await project.run();
+  await project.command('rewind', '1');
+  await project.resume({ maxAttempts: 2 });
+  const page = await open(project.start(['inspect']));
+  await page.click('#task-1');
+  await visit(page, 'Task 1');
+  await press(page, 'Attempt 2');
+  await sees(page, '.attempt .added', 'bad 2');
+  await press(page, 'Commit attempt 2 of task 1 anyway');
+  await sees(page, '.record h2 .pill', 'completed');
+  expect(project.git('show', 'HEAD:parts/1.txt')).toBe('bad 2');
+  await press(page, 'Accept');
+  await sees(page, '.attempt', 'Accepted by a person');
+  await look(page, 'diffs-accept');
 });
