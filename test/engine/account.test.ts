@@ -4,6 +4,7 @@ import { caveatsIn, summaryIn } from '../../src/core/conversation/report.ts';
 import { note } from '../../src/engine/control/steer.ts';
 import { writeToRun } from '../../src/engine/project/project.ts';
 import { changesOf } from '../../src/engine/queries/changes.ts';
+import { recordOf } from '../../src/engine/queries/record.ts';
 import { report } from '../../src/engine/queries/report.ts';
 import { readSummary, summarize } from '../../src/engine/queries/summary/summary.ts';
 import { layoutOf } from '../../src/persistence/layout.ts';
@@ -73,6 +74,7 @@ test("a task's time leaves out a stop, and its attempts leave out a rewind and o
   const durationMs = timeOf('run.stopped') - startedAtMs + endedAtMs - timeOf('run.resumed');
   await project.command('rewind', '1');
   expect(readSummary({ cwd: project.root }).tasks).toMatchObject([{ attempts: 1, durationMs }]);
+  expect(recordOf(layoutOf(project.root), '1', { number: 1 }).shown.durationMs).toBe(durationMs);
 
   project.script([{ task: 1, text: 'QUESTION: Which unit?' }]);
   await project.resume();

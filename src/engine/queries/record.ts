@@ -53,7 +53,13 @@ export type TaskRecord = {
   attempts: (Pick<Attempt, 'attempt' | 'outcome' | 'summary'> & { label: string; number: number })[];
   /** The attempt that was asked for, or else the latest. */
   shown:
-    | (Attempt & { files: FileDiff[]; rulings: StoredRuling[]; testRuns: TestRun[]; conversation: Utterance[] })
+    | (Attempt & {
+        durationMs: number;
+        files: FileDiff[];
+        rulings: StoredRuling[];
+        testRuns: TestRun[];
+        conversation: Utterance[];
+      })
     | null;
   /** In the past, what the attempt that was under way had done so far. The store has the rest of it only as it ended. */
   steps: LoggedEvent[] | null;
@@ -145,6 +151,7 @@ export function recordOf(layout: Layout, name: string, { number, key }: Which = 
       shown: shown
         ? {
             ...shown,
+            durationMs: store.clock.timeOf(shown),
             files: shownDiffsOf(store.edits.of(shown)),
             rulings: store.rulings.of(shown),
             testRuns: store.testRuns.of(shown).map((run) => ({ ...run, output: excerptOf(run.output, OUTPUT_CHARS) })),

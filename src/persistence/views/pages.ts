@@ -26,7 +26,7 @@ const resultOf = (run: TestRun): string =>
   `${verdictOf(run)} in ${duration(run.durationMs)}, run by ${RUN_BY[run.runBy]}${onWorker(run)}`;
 
 export function taskPage(task: Task, attempts: readonly Attempt[]): string {
-  const log = attempts.map((one) => `- ${labelOf(one)}: ${endingOf(one) || 'In progress'}`);
+  const log = attempts.map((one) => `- ${labelOf(one)}: ${endingOf(one) || 'Not finished'}`);
   return page(
     `# Task ${task.number}: ${task.title}`,
     `Status: ${task.status}${task.note ? ` (${task.note})` : ''}`,
@@ -59,9 +59,9 @@ export function attemptPage(store: Store, task: Task, attempt: Attempt): string 
     runs.at(-1);
   const [said, isTry] = [partsOf(attempt.report), attempt.purpose === 'task'];
   const facts = [
-    `- Result: ${endingOf(attempt) || 'In progress'}`,
+    `- Result: ${endingOf(attempt) || 'Not finished'}`,
     attempt.outcome !== null && attempt.commitId && `- Commit: ${attempt.commitId}`,
-    attempt.endedAtMs !== null && `- Time: ${duration(attempt.endedAtMs - attempt.startedAtMs)}`,
+    attempt.endedAtMs !== null && `- Time: ${duration(store.clock.timeOf(attempt))}`,
     attempt.evidence && `- Evidence: ${describeEvidence(attempt, 20)}`,
     attempt.model && `- Model: ${attempt.model}`,
     isTry && `- Usage: ${usageLine(attempt, attempt)}`,

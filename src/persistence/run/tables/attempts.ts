@@ -1,7 +1,7 @@
 import type { AttemptKey } from '../../../../machines/shared/keys.ts';
 import type { Evidence, Failure } from '../../../../machines/shared/vocabulary.ts';
 import { Table } from '../../database.ts';
-import { type Period, timeWithin } from '../periods.ts';
+import { type Period, type Timed, timeWithin } from '../periods.ts';
 
 export const ATTEMPTS_TABLES = `
   CREATE TABLE attempts (
@@ -347,7 +347,7 @@ export class Attempts extends Table {
     const rows = this.db.all<Totals & { task: number }>(sql, periods.at(-1)?.toMs ?? 0, Number(isPast));
     const byTask = new Map(rows.map(({ task, ...totals }) => [task, totals]));
     const times = `SELECT task, startedAtMs, endedAtMs FROM attempts WHERE purpose != 'rewind'`;
-    for (const attempt of this.db.all<Pick<Attempt, 'task' | 'startedAtMs' | 'endedAtMs'>>(times)) {
+    for (const attempt of this.db.all<Timed & { task: number }>(times)) {
       const totals = byTask.get(attempt.task);
       if (totals) totals.durationMs += timeWithin(periods, attempt);
     }

@@ -1,5 +1,5 @@
 import { Table } from '../../database.ts';
-import { type Period, timeWithin } from '../periods.ts';
+import { type Period, type Timed, timeWithin } from '../periods.ts';
 import { IS_NOTABLE } from './run.ts';
 
 /** A row says that the engine was still alive at `atMs`, when `seq` was the newest event. */
@@ -35,6 +35,10 @@ export class Clock extends Table {
       const toMs = Math.max(timeIn('events', end), end === seq ? 0 : timeIn('heartbeats', end));
       return { fromMs: timeIn('events', start), toMs };
     });
+  }
+
+  timeOf(attempt: Timed): number {
+    return timeWithin(this.periods(), attempt);
   }
 
   /** Jobs that run side by side count once. */

@@ -5,6 +5,7 @@ import type { TaskRecord, Utterance } from '../../../engine/queries/record.ts';
 import type { TestRun } from '../../../persistence/run/tables/commands.ts';
 import { ChangedFiles } from './changed-files.tsx';
 import { Diff, DiffOfFile } from './diff.tsx';
+import { Prose } from './prose.tsx';
 import { costOf, tokensOf } from './words.ts';
 
 type Shown = NonNullable<TaskRecord['shown']>;
@@ -59,10 +60,10 @@ const PARTS: Record<string, (attempt: Shown) => JSX.Element | JSX.Element[]> = {
 
 export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
   const [part, setPart] = useState(attempt.files.length > 0 || !attempt.report ? 'Diff' : 'Report');
-  const { summary, commitId, outcome, startedAtMs, endedAtMs, failedTests, suspicion } = attempt;
+  const { summary, commitId, outcome, durationMs, failedTests, suspicion } = attempt;
   const isTry = attempt.purpose === 'task';
   const facts = [
-    endedAtMs !== null && duration(endedAtMs - startedAtMs),
+    outcome && duration(durationMs),
     attempt.isDelegated ? 'by an outside agent' : attempt.model,
     attempt.size,
     isTry && (attempt.unreportedReplies > 0 && attempt.inputTokens === 0 ? 'tokens unknown' : tokensOf(attempt)),
@@ -73,13 +74,15 @@ export function Attempt({ attempt }: { attempt: Shown }): JSX.Element {
   return (
     <div class="attempt">
       <p>
-        <b>{summary || 'In progress'}</b>
+        <b>
+          <Prose text={summary || 'Not finished'} />
+        </b>
       </p>
       <p class="facts">{facts.filter(Boolean).join(' · ')}</p>
       {(failedTests || suspicion) && <pre class="failures">{failedTests || suspicion}</pre>}
       {attempt.rulings.map((ruling) => (
         <p key={ruling.exception} class="said-text">
-          {describeRuling(ruling)}
+          <Prose text={describeRuling(ruling)} />
         </p>
       ))}
       {attempt.verdict && (
