@@ -9,7 +9,7 @@ import { effect } from '../dist/machines/shared/effect.js';
 import { createDurableActor } from '../dist/src/durable/index.js';
 import { Database } from '../dist/src/persistence/database.js';
 import { runDurably } from '../dist/src/persistence/runtime/effects.js';
-import { JOURNAL_TABLES, Journal } from '../dist/src/persistence/runtime/journal.js';
+import { Journal, journalTables } from '../dist/src/persistence/runtime/journal.js';
 import { inScratch, medians, report, timeMs } from './measure.mjs';
 
 const Sqlite = createRequire(import.meta.url)('better-sqlite3');
@@ -74,7 +74,7 @@ async function ours(path, result) {
 /** As the product's own machines run: with a row in the log for each step, and a result kept as a row. */
 async function ownMachines(path, result) {
   const db = new Database(path, 'write');
-  db.exec(`${JOURNAL_TABLES} CREATE TABLE results (step INTEGER PRIMARY KEY, result TEXT)`);
+  db.exec(`${journalTables()} CREATE TABLE results (step INTEGER PRIMARY KEY, result TEXT)`);
   const work = (step, { record }) =>
     void (result && record(() => db.run('INSERT INTO results VALUES (?, ?)', step, result)));
   const ms = await timeMs(() => runDurably({ machine, journal: new Journal(db), effects: { work }, contexts: {} }));

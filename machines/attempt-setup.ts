@@ -31,7 +31,8 @@ type Rebased =
   | { kind: 'userChangesInTheWay' | 'blocked'; reason: Reason };
 
 export const attemptEffects = {
-  inheritChanges: effect<AttemptKey>(),
+  /** A change is `complete` if it is a merge with no conflict, which has not been tried yet. */
+  inheritChanges: effect<AttemptKey, { kind: 'incomplete' | 'complete' } | { kind: 'refused'; detail: string }>(),
   speculate: effect<AttemptKey & { ahead: number[] }>(),
   rebase: effect<AttemptKey, Rebased>(),
   /** `failure` is why the reviewer came to no report, if it did not. */
@@ -100,7 +101,7 @@ export const attemptSetup = setup({
   guards: {
     isControlOnly: ({ context }) => context.policy.isControlOnly,
     hasFailed: ({ context }) => context.failure !== null,
-    isFix: ({ context }) => context.next === 'inherit',
+    startsFromAChange: ({ context }) => context.next === 'inherit',
     isProposed: ({ context }) => context.next === 'rebase',
     isDelegated: ({ context }) => context.isDelegated,
     isReassigned: ({ context }) => context.isDelegated !== context.policy.hasAgent,

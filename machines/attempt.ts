@@ -58,19 +58,24 @@ export const attemptMachine = attemptSetup.createMachine({
       description: 'Picks who proposes the change, unless there is one already.',
       always: [
         { guard: 'hasFailed', target: 'discarding' },
-        { guard: 'isFix', target: 'inheriting' },
+        { guard: 'startsFromAChange', target: 'inheriting' },
         { guard: 'isProposed', target: 'queued' },
         { guard: 'isDelegated', target: 'delegating' },
         { target: 'proposing' },
       ],
     },
     inheriting: {
-      description: "The reviewer had findings, so this attempt starts from the last one's change.",
+      description:
+        "The attempt starts from a merge, or from the last one's change if the reviewer had findings. A clean merge needs no proposer.",
       invoke: {
         id: 'inheritChanges',
         src: 'inheritChanges',
         input: keyOf,
-        onDone: { target: 'routing', actions: { type: 'noteNext', params: 'propose' } },
+        onDone: [
+          { guard: outcomeIs('refused'), ...discardFor('changesRefused') },
+          { guard: outcomeIs('complete'), target: 'routing', actions: { type: 'noteNext', params: 'rebase' } },
+          { target: 'routing', actions: { type: 'noteNext', params: 'propose' } },
+        ],
       },
     },
     proposing: {

@@ -41,7 +41,7 @@ export const reviewMachine = setup({
       for (const [index, text] of findings.slice(0, MAX_FOLLOW_UPS).entries())
         enqueue.sendParent({
           type: 'FOLLOW_UP',
-          followUp: { id: `review-${attempt}-${index + 1}`, text, isFinding: true },
+          followUp: { id: `review-${attempt}-${index + 1}`, text, isUnapproved: true },
         });
     }),
     tellChild: enqueueActions(({ event, enqueue }, child: string) => enqueue.sendTo(child, event)),

@@ -34,8 +34,14 @@ export type ScheduleView = {
   waiting: Reason | null;
 };
 
-/** One more task, in a person's words or a closing review's. `id` lets the process that sent it find the answer. */
-export const FollowUp = z.strictObject({ id: z.string(), text: z.string(), isFinding: z.boolean() });
+/** One more task, from a person, a closing review or a pull request. `id` lets the process that sent it find the answer. */
+export const FollowUp = z.strictObject({
+  id: z.string(),
+  text: z.string(),
+  isUnapproved: z.boolean(),
+  feedback: z.string().optional(),
+  merges: z.string().optional(),
+});
 export type FollowUp = z.infer<typeof FollowUp>;
 
 /** What an edit to the plan has done to a task. One that is `reworded` has been worked on in its old words. */
@@ -114,7 +120,7 @@ export const isInterrupted = ({ reason, decisions, followUps, steered, policy }:
   reason !== null || decisions.length + followUps.length > 0 || steered !== null || policy.isControlOnly;
 
 export const worksAlone = ({ jobs }: Policy, { taskKind }: Candidate): boolean =>
-  jobs === 1 || taskKind === 'verify' || taskKind === 'repair';
+  jobs === 1 || ['verify', 'repair', 'merge'].includes(taskKind);
 
 /** A failed task stops the run at once; or, if that is to keep going, only after all that does not depend on it. */
 export const mustHalt = ({ keepsGoing }: Policy, { haltReason, next }: ScheduleView): boolean =>

@@ -156,7 +156,7 @@ const scheduler = runSetup.createStateConfig({
       },
     },
     addingTask: {
-      description: 'A follow-up, from a person or a closing review, becomes one more task, after all others.',
+      description: 'A follow-up becomes one more task, after all others.',
       invoke: {
         id: 'addFollowUp',
         src: 'addFollowUp',

@@ -26,7 +26,7 @@ export const taskEffects = {
 
 export const TaskContext = z.strictObject({
   task: z.int(),
-  kind: z.enum(['edit', 'verify', 'commit', 'manual', 'repair']),
+  kind: z.enum(['edit', 'verify', 'commit', 'manual', 'repair', 'merge']),
   isAlone: z.boolean(),
   attempt: z.int(),
   /** Failed attempts that count against the limit. */
@@ -69,6 +69,7 @@ const reasonCodeOf = ({ failure, kind }: Context): Reason['code'] =>
 
 /** Only if its commands fail does a verify task get a proposer, to fix what they found. */
 const mayPassAsItIs = ({ kind, spent }: Context): boolean => kind === 'verify' && spent === 0;
+const startsFromAChange = ({ kind, failure }: Context): boolean => kind === 'merge' || failure?.kind === 'findings';
 const isDelegated = (context: Context): boolean => context.policy.hasAgent && !mayPassAsItIs(context);
 
 const noteResult = withOutput('noteResult');
@@ -189,7 +190,7 @@ export const taskMachine = setup({
           isAlone: context.isAlone,
           isDelegated: isDelegated(context),
           mayPassUnchanged: context.kind === 'verify' || context.kind === 'repair',
-          next: context.failure?.kind === 'findings' ? 'inherit' : mayPassAsItIs(context) ? 'rebase' : 'propose',
+          next: startsFromAChange(context) ? 'inherit' : mayPassAsItIs(context) ? 'rebase' : 'propose',
         }),
         onDone: [
           { guard: succeeded, target: 'completing', actions: noteResult },

@@ -16,8 +16,10 @@ import { plainText } from '../core/text/encoding.ts';
 import { failuresOf, headOf, sharing } from '../core/text/excerpt.ts';
 import { oneLine } from '../core/text/printable.ts';
 import { renderPrompt } from '../llm/prompts.ts';
+import { isDrafted } from '../persistence/layout.ts';
 import type { Store } from '../persistence/run/store.ts';
 import type { Hint } from '../persistence/run/tables/notes.ts';
+import type { RunRecord } from '../persistence/run/tables/run.ts';
 import { ratchetedOf } from './commands/list.ts';
 import { readGate } from './gate/checks.ts';
 import { type Actor, inAttempt, inWorkspace, type RunScope } from './shared/scope.ts';
@@ -45,19 +47,24 @@ type Exhibit = {
 const NOTHING = { findings: [], tests: [], diffs: [], report: '', commands: [], output: '' };
 
 /** Made from the tasks and not from the file, so that ticking one off asks no new question. */
-function wholePlan({ run, tasks }: Store): PersonsWords {
+function wholePlan({ run, tasks }: Store): string {
   const specs = tasks.all().flatMap(({ spec }) => (spec.done || spec.isDropped ? [] : spec));
   const groups = new Set(specs.flatMap((spec) => spec.groups.map(({ title, notes }) => `${title}\n\n${notes}`.trim())));
   const texts = [run.get().preamble, ...groups, ...specs.map(({ title, body }) => `${title}\n\n${body}`.trim())];
-  return { plan: texts.filter(Boolean).join('\n\n'), groups: [], task: '', hints: [], notes: [] };
+  return texts.filter(Boolean).join('\n\n');
 }
 
+/** All that a person has said of a drafted plan is its goal. */
+const goalOf = ({ source, goal }: RunRecord): string | undefined =>
+  !isDrafted(source) ? undefined : goal?.isPersons ? goal.text : '';
+
 function wordsFor({ store }: RunScope, task: number): PersonsWords {
-  if (task === NO_ATTEMPT.task) return wholePlan(store);
+  const goal = goalOf(store.run.get());
+  if (task === NO_ATTEMPT.task) return { plan: goal ?? wholePlan(store), groups: [], task: '', hints: [], notes: [] };
   const { spec } = store.tasks.get(task);
   return {
-    plan: isApproved(spec) ? store.run.get().preamble : (plainText(store.run.planBytes()) ?? ''),
-    groups: spec.groups.map(({ title, notes }) => `${title}\n\n${notes}`.trim()),
+    plan: goal ?? (isApproved(spec) ? store.run.get().preamble : (plainText(store.run.planBytes()) ?? '')),
+    groups: isApproved(spec) ? spec.groups.map(({ title, notes }) => `${title}\n\n${notes}`.trim()) : [],
     task: isApproved(spec) ? `${spec.title}\n\n${spec.body}`.trim() : undefined,
     hints: store.hints.of(task),
     notes: store.notes.personsOf(task),

@@ -5,7 +5,7 @@ import type { AttemptKey } from '../../machines/shared/keys.ts';
 import { findingItemsIn } from '../core/conversation/report.ts';
 import { isLockFile } from '../core/gate/setups.ts';
 import { renderDiff } from '../core/patch/render.ts';
-import { isApproved } from '../core/plan/plan.ts';
+import { isApproved, type PlanTask } from '../core/plan/plan.ts';
 import { plainText } from '../core/text/encoding.ts';
 import { headOf } from '../core/text/excerpt.ts';
 import { oneLine } from '../core/text/printable.ts';
@@ -42,7 +42,8 @@ export function dueReview({
   layout,
   run,
 }: Pick<CommandScope, 'root' | 'store' | 'layout' | 'run'>): string | undefined {
-  const landed = landedIn(store).filter(({ task }) => isApproved(store.tasks.get(task).spec));
+  const isAskedFor = (spec: PlanTask): boolean => isApproved(spec) || (spec.kind === 'edit' && !spec.isFollowUp);
+  const landed = landedIn(store).filter(({ task }) => isAskedFor(store.tasks.get(task).spec));
   // A lone task's own reviewer has seen all that there is.
   const hasMoreToSee = landed.length > 1 || documentsBeside(root, run.source).length > 0;
   const seenAtMs = new Map(

@@ -1,7 +1,8 @@
 import type { Overrides } from '../core/settings/settings.ts';
 import { type Acknowledgement, decide } from './control/decide.ts';
 import { pause as askToPause, note as leaveNote } from './control/steer.ts';
-import { type ResumeRequest, resumeRun, runPlan } from './lifecycle/run.ts';
+import type { ResumeRequest } from './lifecycle/run.ts';
+import { goOn, start } from './lifecycle/start.ts';
 import type { TrustOptions } from './project/config.ts';
 import type { ProjectOptions } from './project/project.ts';
 import { isPublic, type RunEvent } from './queries/events.ts';
@@ -34,16 +35,24 @@ export type RunOptions = ResumeOptions & {
   restart?: boolean;
 };
 
-function requestOf({ cwd, trust, env, only, signal, onEvent, ...settings }: ResumeOptions): ResumeRequest {
+function requestOf({
+  cwd,
+  trust,
+  env,
+  only,
+  signal,
+  onEvent,
+  ...settings
+}: ResumeOptions): Omit<ResumeRequest, 'goal'> {
   return { cwd, trust, env, only, signal, settings, onEvent: (event) => isPublic(event) && onEvent?.(event) };
 }
 
 /** Runs a plan until it is completed, halted, paused or interrupted. Throws an AgenticFlowError if it cannot start. */
 export const run = ({ plan, restart, ...options }: RunOptions = {}): Promise<Status> =>
-  runPlan({ ...requestOf(options), plan, restart });
+  start({ ...requestOf(options), plan, restart });
 
 /** Goes on with the project's run from the step at which it stopped. */
-export const resume = (options: ResumeOptions = {}): Promise<Status> => resumeRun(requestOf(options));
+export const resume = (options: ResumeOptions = {}): Promise<Status> => goOn(requestOf(options));
 
 /** A task's number, or its id. */
 type TaskName = number | string;

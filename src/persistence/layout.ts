@@ -5,6 +5,11 @@ export const STATE_FOLDER = '.agentic';
 /** The source of a run of the todo list. It is written from the list each time that the run is resumed. */
 export const TODO_PLAN = `${STATE_FOLDER}/todo.md`;
 
+/** Holds the plans for goals and issues. A model has written them, and nobody has approved them. */
+export const DRAFTS = `${STATE_FOLDER}/drafts`;
+
+export const isDrafted = (source: string): boolean => source.startsWith(`${DRAFTS}/`);
+
 const taskName = (number: number): string => `task_${String(number).padStart(2, '0')}`;
 
 /** The readable files of a run, relative to the state folder. */
@@ -30,12 +35,15 @@ export type Layout = Record<
   | 'lock'
   | 'supervisorLock'
   | 'stopLock'
+  | 'pullRequestLock'
+  | 'watcherLock'
   | 'scratch'
   | 'archive'
   | 'reviews'
   | 'guides'
   | 'todo'
-  | 'draft',
+  | 'draft'
+  | 'goalDraft',
   string
 >;
 
@@ -49,12 +57,15 @@ export function layoutOf(root: string, folder = join(root, STATE_FOLDER)): Layou
     lock: join(folder, 'lock.db'),
     supervisorLock: join(folder, 'supervisor.db'),
     stopLock: join(folder, 'stop.db'),
+    pullRequestLock: join(folder, 'pull-request.db'),
+    watcherLock: join(folder, 'watcher.db'),
     scratch: join(folder, 'tmp'),
     archive: join(folder, 'archive'),
     reviews: join(folder, 'reviews'),
     guides: join(folder, 'guides'),
     todo: join(folder, 'todo.db'),
     draft: join(folder, 'draft.db'),
+    goalDraft: join(folder, 'goal.db'),
   };
 }
 

@@ -12,8 +12,11 @@ import { positionOf, statusOf } from './git/status.ts';
 export type PlanRevision = { bytes: Buffer; savedAtMs: number };
 
 /** Beside a worktree the user may switch branches, and the file in their checkout is then some other plan. Says so, if it is. */
-export async function absenceOf({ homeBranch, source }: RunRecord, atHome: Runner): Promise<string | undefined> {
-  const git = homeBranch === null ? undefined : await Git.find(atHome);
+export async function absenceOf(
+  { homeBranch, source, overrides }: RunRecord,
+  atHome: Runner,
+): Promise<string | undefined> {
+  const git = homeBranch === null || !overrides.worktree ? undefined : await Git.find(atHome);
   if (!git || (await positionOf(git)).branch === homeBranch) return undefined;
   const isTracked = !source.startsWith('/') && (await statusOf(git, [source])).tracked.has(source);
   return isTracked ? `Your checkout has left ${homeBranch}, which has the run's ${source}` : undefined;

@@ -6,7 +6,7 @@ import { initialTransition, transition } from 'xstate';
 import { CONTEXTS } from '../../src/engine/lifecycle/effects.ts';
 import { Database } from '../../src/persistence/database.ts';
 import { runDurably } from '../../src/persistence/runtime/effects.ts';
-import { JOURNAL_TABLES, Journal } from '../../src/persistence/runtime/journal.ts';
+import { Journal, journalTables } from '../../src/persistence/runtime/journal.ts';
 import { waitsOf } from './edges.ts';
 
 const RESULT = 'xstate.done.actor.';
@@ -31,7 +31,7 @@ class Rig {
   #process;
 
   constructor(machine, input, inspect) {
-    this.db.exec(JOURNAL_TABLES);
+    this.db.exec(journalTables());
     const effects = Object.fromEntries(
       Object.keys(machine.implementations.actors).map((name) => [name, (...args) => this.#perform(name, ...args)]),
     );

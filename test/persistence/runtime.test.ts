@@ -4,7 +4,7 @@ import { assign, fromPromise, setup } from 'xstate';
 import { z } from 'zod';
 import { Database } from '../../src/persistence/database.ts';
 import { runDurably } from '../../src/persistence/runtime/effects.ts';
-import { JOURNAL_TABLES, Journal } from '../../src/persistence/runtime/journal.ts';
+import { Journal, journalTables } from '../../src/persistence/runtime/journal.ts';
 
 const order = setup({ actors: { charge: fromPromise(() => {}), ship: fromPromise(() => {}) } }).createMachine({
   id: 'order',
@@ -27,7 +27,7 @@ const order = setup({ actors: { charge: fromPromise(() => {}), ship: fromPromise
 
 function stored() {
   const db = new Database(':memory:', 'write');
-  db.exec(JOURNAL_TABLES);
+  db.exec(journalTables());
   const journal = new Journal(db);
   const contexts = { order: z.strictObject({ receipt: z.string() }) };
   return {

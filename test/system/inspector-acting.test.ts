@@ -2,6 +2,8 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { look, open, press, sees } from '../support/browser.ts';
+import { withPullRequest } from '../support/forge.ts';
+import { startGitHub } from '../support/github.ts';
 import { Project, statuses } from '../support/project.ts';
 import { DONE, provider, writes } from '../support/provider.ts';
 import { create, planOf, replies, writeParts } from '../support/replies.ts';
@@ -100,7 +102,7 @@ test('an earlier attempt is committed from its own page, and then taken back alo
   await project.run({ maxAttempts: 2 });
   const page = await open(project.start(['inspect']));
   await page.click('#task-2');
-  await press(page, 'Attempt 1');
+  await page.locator('.attempts button', { hasText: 'Attempt 1' }).click();
   await press(page, 'Commit attempt 1 of task 2 anyway');
   await page.locator('#task-2.completed').waitFor();
   await page.click('#task-1');
@@ -166,4 +168,15 @@ test('a note is withdrawn to be corrected, a pause is cancelled, and the run is 
   await press(page, 'Resume');
   await sees(page, '[role=status]', 'paused');
   await project.cli('watch');
+});
+
+test('the page links to the pull request, and follows what becomes of it', async () => {
+  const { project, forge, ends } = await withPullRequest(startGitHub);
+  const page = await open(project.start(['inspect']), PHONE);
+  const link = page.getByRole('link', { name: 'Pull request #100, open' });
+  expect(await link.getAttribute('href')).toBe((await forge.pulls())[0].url);
+  await look(page, 'pull-request');
+  await forge.merge();
+  await ends(0, 'pr');
+  await sees(page, 'header', 'Pull request #100, merged');
 });

@@ -149,7 +149,7 @@ test("a closing review's follow-up of format 2 is still no person's words", () =
   );
   project.stored(({ tasks, run }) => {
     expect(tasks.all().map(({ spec }) => isApproved(spec))).toEqual([true, false]);
-    expect(run.get().followUps.map(({ isFinding }) => isFinding)).toEqual([false, true]);
+    expect(run.get().followUps.map(({ isUnapproved }) => isUnapproved)).toEqual([false, true]);
   });
 });
 

@@ -9,20 +9,23 @@ function machinesUnder(machine) {
   return [machine, ...children.flatMap(machinesUnder)];
 }
 
-function shapeOf({ db }, root, contexts) {
+function shapeOf({ db }, roots = [], contexts = {}) {
   const { version } = db;
   const tables = db
     .all('SELECT sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY name')
     .map(({ sql }) => sql.replace(/--.*/g, '').replace(/\s+/g, ' '));
   db.close();
-  const machines = (root ? machinesUnder(root) : []).map((machine) => ({
-    id: machine.id,
-    actors: Object.keys(machine.implementations.actors).sort(),
-    states: statesUnder(machine.root)
-      .map(({ id, invoke }) => [id, ...invoke.map((child) => `${child.id}=${child.src}`)].join(' '))
-      .sort(),
-    context: JSON.stringify(z.toJSONSchema(contexts[machine.id])),
-  }));
+  const machines = [roots]
+    .flat()
+    .flatMap(machinesUnder)
+    .map((machine) => ({
+      id: machine.id,
+      actors: Object.keys(machine.implementations.actors).sort(),
+      states: statesUnder(machine.root)
+        .map(({ id, invoke }) => [id, ...invoke.map((child) => `${child.id}=${child.src}`)].join(' '))
+        .sort(),
+      context: JSON.stringify(z.toJSONSchema(contexts[machine.id])),
+    }));
   return { version, tables, machines };
 }
 
@@ -35,7 +38,7 @@ export async function shapes(load) {
   return {
     run: shapeOf(
       Store.create(':memory:', () => {}),
-      await machine('run'),
+      [await machine('run'), (await load('machines/pull-request')).pullRequestMachine],
       CONTEXTS,
     ),
     guide: shapeOf(await store('guide-store', 'GuideStore'), await machine('stages'), CONTEXTS),

@@ -8,6 +8,7 @@ import { isLockFile, isManifest, setupsFor } from '../../core/gate/setups.ts';
 import type { FileChange } from '../../core/patch/change-set.ts';
 import { changeSetOf, digestOfState, type FileHistory, reversed } from '../../core/patch/change-set.ts';
 import { type FileState, isSameState } from '../../core/patch/operations.ts';
+import { isApproved } from '../../core/plan/plan.ts';
 import { fateOf } from '../../core/rules/writes.ts';
 import { list } from '../../core/text/wording.ts';
 import type { Store } from '../../persistence/run/store.ts';
@@ -23,6 +24,7 @@ import { factsAbout } from '../commands/written.ts';
 import { headCommitOf, knownIn } from '../shared/baseline.ts';
 import { digestOfTested, digestOfUserChanges, offBranch, userChangesReason } from '../shared/ownership.ts';
 import type { Actor, CommandScope } from '../shared/scope.ts';
+import { startMerge } from './merge.ts';
 
 /**
  * Takes the new files that git ignores out of an attempt's change, so that no test passes by what the commit lacks. One
@@ -30,8 +32,9 @@ import type { Actor, CommandScope } from '../shared/scope.ts';
  */
 async function dropIgnoredFiles(scope: CommandScope, key: AttemptKey, signal: AbortSignal): Promise<void> {
   const { store, settings, workspaces } = scope;
-  const { files: listed } = store.tasks.get(key.task).spec;
-  const changes = changeSetOf(store.edits.of(key));
+  const { spec } = store.tasks.get(key.task);
+  const listed = isApproved(spec) ? spec.files : [];
+  const changes = changeSetOf(store.edits.ownOf(key));
   const added = changes.filter(({ before }) => !before);
   const git = added.length > 0 && settings.commit ? (await workspaces.enter(scope, key, signal)).git : undefined;
   const all = git
@@ -121,7 +124,8 @@ const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (scope, 
     store.attempts.note(key, { testedHead: head, testedWork });
   });
   const { testedChange, report } = store.attempts.get(key);
-  if (files.length > 0)
+  // A merge needs its commit even if it keeps every file as it was.
+  if (files.length > 0 || store.tasks.get(key.task).spec.merges)
     return { kind: testedChange && testedChange === digestOfTested(workspaceScope, key) ? 'asTested' : 'changed' };
   // An attempt whose patches came to nothing has seen something to change, unless it says otherwise.
   const hasTried = store.messages.hasCalled(key, 'apply_patch') && !claimsNoChange(report);
@@ -132,13 +136,15 @@ const rebase: Actor<typeof attemptEffects.rebase, CommandScope> = async (scope, 
 const inheritChanges: Actor<typeof attemptEffects.inheritChanges, CommandScope> = async (scope, key, step) => {
   const { store, workspaces } = scope;
   const last = { ...key, attempt: key.attempt - 1 };
+  if (store.tasks.get(key.task).spec.merges) return startMerge(scope, key, step);
   // In place, another job's gate may have its files in the checkout.
   const [{ files, conflicts }, userChanges] = await workspaces.serially(() =>
     Promise.all([rebased(scope, changeSetOf(store.edits.of(last))), currentUserChanges(scope, step.signal)]),
   );
-  if (conflicts.length > 0 || files.some(({ path }) => userChanges.has(path))) return;
+  if (conflicts.length > 0 || files.some(({ path }) => userChanges.has(path))) return { kind: 'incomplete' };
   for (const edit of files) step.record(() => store.edits.add(key, edit));
   step.record(() => store.regenerations.handOver(last, key));
+  return { kind: 'incomplete' };
 };
 
 /**

@@ -1,6 +1,7 @@
 import type { Check } from '../../core/gate/checks.ts';
 import { commandsNamedIn } from '../../core/plan/mentions.ts';
 import { isApproved } from '../../core/plan/plan.ts';
+import { isDrafted } from '../../persistence/layout.ts';
 import { buildsBefore } from '../../workspace/exec/built-output.ts';
 import { detectBuildChecks, detectSuites, isBuildCheck, isSameSuite } from '../../workspace/exec/detect-tests.ts';
 import type { RunScope } from '../shared/scope.ts';
@@ -68,6 +69,7 @@ export function gateOf(scope: RunScope, task: number, needsWholeSuite = false): 
 /** What else a task's sub-agent may run: the commands that the parts of the plan which it is shown name. */
 export function namedFor({ store, run }: RunScope, task: number): string[] {
   const { spec } = store.tasks.get(task);
+  if (isDrafted(run.source)) return isApproved(spec) ? commandsNamedIn(`${spec.title}\n${spec.body}`) : [];
   const { title, body, groups, commands } = spec;
   const texts = [run.preamble, ...groups.map(({ notes }) => notes), ...(isApproved(spec) ? [title, body] : [])];
   return [...new Set([...commands, ...texts.flatMap(commandsNamedIn)])];

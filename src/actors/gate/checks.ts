@@ -45,6 +45,7 @@ export const mayEndRed = ({ tasks, rulings }: StoreScope['store'], key: AttemptK
 /** Gathers what the gate's decisions rest on. */
 export function readGate(scope: RunScope, key: AttemptKey, checks = scope.store.gates.checks(key)): Gate {
   const { root, store, settings } = scope;
+  const [byField, broughtIn] = [mayChangeFor(store, key.task), store.edits.broughtIn(key)];
   return gateFrom({
     spec: store.tasks.get(key.task).spec,
     files: store.edits.of(key),
@@ -52,7 +53,7 @@ export function readGate(scope: RunScope, key: AttemptKey, checks = scope.store.
     checks,
     isQuick: isQuick(scope, checks),
     baselineOf: (command) => store.baselines.get(command),
-    mayChange: mayChangeFor(store, key.task),
+    mayChange: (path, role) => broughtIn.has(path) || byField(path, role),
     mayEndRed: mayEndRed(store, key),
     isKnown: knownIn(scope, key),
     isKnownToSettings: knownBy(settings.knownFailures),

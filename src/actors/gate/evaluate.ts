@@ -19,7 +19,7 @@ const evaluateChecks: Actor<typeof gateEffects.evaluateChecks, CommandScope> = (
   const gate = readGate(scope, key);
   const findings = findingsOf(gate);
   const shown = [...(findings.suspicion ? gate.edits.protectedPaths : []), ...gate.edits.rewrittenPaths];
-  const suspect = changeSetOf(gate.files).filter(({ path }) => shown.includes(path));
+  const suspect = changeSetOf(store.edits.ownOf(key)).filter(({ path }) => shown.includes(path));
   step.record(() =>
     store.attempts.note(key, {
       suspicion: secrets.mask(findings.suspicion),

@@ -10,6 +10,7 @@ import { GitError } from '../../workspace/git/git.ts';
 import { hasCommitHooks, messageRefusal, runCommitHooks } from '../../workspace/git/hooks.ts';
 import { operationUnderWay } from '../../workspace/git/status.ts';
 import { placeForHooks } from '../../workspace/guests.ts';
+import { mergeCommitOf } from '../attempt/merge.ts';
 import { keepWrites, warnOfDenials } from '../commands/admit.ts';
 import { warnOfBlocked } from '../commands/execute.ts';
 import { whileNotLent } from '../commands/in-checkout.ts';
@@ -48,7 +49,8 @@ const prepareCommit: Actor<typeof landEffects.prepareCommit, CommandScope & Sche
   const userChanges = workspaceScope.userChanges;
   if (paths.some((path) => userChanges.has(path))) return { kind: 'stale' };
   try {
-    const commit = { parent: head, paths, message, sinceMs: attempt.startedAtMs };
+    const merge = await mergeCommitOf(scope, key, head, step.signal);
+    const commit = { parent: head, paths, message, sinceMs: attempt.startedAtMs, ...merge };
     const commitId = await createCommit(gitOf(workspaceScope), commit, step.signal);
     // Looked at afterwards, so that not even an edit made while git read the files gets into the commit.
     if (modifiedExternally(scope, key).length > 0) return { kind: 'stale' };

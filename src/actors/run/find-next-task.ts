@@ -125,7 +125,7 @@ const findNextTask: Actor<typeof runEffects.findNextTask, CommandScope & Budget 
       ? // A hint is for a sub-agent, so a task that has one gets one, whatever it was taken for.
         {
           task: next.key,
-          taskKind: next.hint === null ? next.spec.kind : 'edit',
+          taskKind: next.hint === null || next.spec.kind === 'merge' ? next.spec.kind : 'edit',
           spent: next.spent,
           failedAttempts: next.attempts,
         }

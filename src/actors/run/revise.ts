@@ -5,10 +5,11 @@ import type { FollowUp, runEffects, TaskEdit } from '../../../machines/run-conte
 import { AgenticFlowError } from '../../core/errors.ts';
 import { matchTasks, wordingOf } from '../../core/plan/compare.ts';
 import { filesIn } from '../../core/plan/mentions.ts';
-import { type Plan, type PlanTask, unplanned } from '../../core/plan/plan.ts';
+import { type Plan, type PlanTask, unplanned, withoutGrants } from '../../core/plan/plan.ts';
 import type { ReadingChoice } from '../../core/plan/read.ts';
 import { runOrder } from '../../core/plan/schedule.ts';
 import { oneLine } from '../../core/text/printable.ts';
+import { isDrafted } from '../../persistence/layout.ts';
 import { isSettled } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
@@ -55,13 +56,16 @@ function changeTo(
   return { words: 'is reworded', edit: status === 'pending' ? undefined : 'reworded' };
 }
 
-/** Numbers what stands after the plan's own tasks: the follow-ups in their order, and last any repair. */
+/**
+ * Numbers what stands after the plan's own tasks: the follow-ups in their order, and last any repair. A pull request's
+ * come only once the plan is done, and do not wait for one another.
+ */
 export function placeAfter({ tasks }: Store, planSize: number): void {
   const followUps = tasks.all().filter(({ spec }) => spec.isFollowUp);
   for (const [index, { key, spec }] of [...followUps, tasks.repair() ?? []].flat().entries()) {
     const number = planSize + index + 1;
     const follows = index === 0 ? Array.from({ length: planSize }, (_, earlier) => earlier + 1) : [number - 1];
-    tasks.revise(key, { ...spec, number, follows: spec.isFollowUp ? follows : [] }, number);
+    tasks.revise(key, { ...spec, number, follows: spec.isFollowUp && !spec.feedback ? follows : [] }, number);
   }
   tasks.link();
 }
@@ -126,7 +130,8 @@ async function planIn({ store, secrets, run, tester, layout }: CommandScope, byt
   const { readPlan } = await import('../../core/plan/read.ts');
   if (secrets.holdsKey(bytes.toString())) return 'it holds an API key.';
   try {
-    const plan = readPlan(bytes, keptReading(store));
+    const written = readPlan(bytes, keptReading(store));
+    const plan = isDrafted(run.source) ? withoutGrants(written) : written;
     const known = store.tasks.all().map(({ spec }) => spec);
     return matchTasks(known, plan.tasks).size > 0 ? plan : "it has none of the run's tasks.";
   } catch (error) {
@@ -161,7 +166,7 @@ const rereadPlan: Actor<typeof runEffects.rereadPlan, CommandScope & Scheduling>
 const TITLE_CHARS = 100;
 
 /** The task for a run's follow-up number `nth`. */
-export function followUpTask({ text, isFinding }: Omit<FollowUp, 'id'>, nth: number, planSize: number): PlanTask {
+export function followUpTask({ text, ...origin }: Omit<FollowUp, 'id'>, nth: number, planSize: number): PlanTask {
   const title = oneLine(text.split('\n')[0] ?? '', TITLE_CHARS);
   const body = title === text ? '' : text;
   return unplanned({
@@ -169,10 +174,10 @@ export function followUpTask({ text, isFinding }: Omit<FollowUp, 'id'>, nth: num
     id: `followup-${nth}`,
     title,
     body,
-    kind: 'edit',
+    kind: origin.merges ? 'merge' : 'edit',
     files: filesIn(text),
     isFollowUp: true,
-    isFinding,
+    ...origin,
   });
 }
 

@@ -34,7 +34,7 @@ const SHOWN_QUESTIONS = 5;
 
 const diffOf = (store: Store, key: AttemptKey, maxChars: number): string =>
   renderDiff(
-    changeSetOf(store.edits.of(key)).filter(({ path }) => !isLockFile(path)),
+    changeSetOf(store.edits.ownOf(key)).filter(({ path }) => !isLockFile(path)),
     maxChars,
   );
 

@@ -76,7 +76,7 @@ const completeTask: Actor<typeof taskEffects.completeTask, CommandScope> = (
   };
   const neededNoChange = store.rulings.grants(key, 'noChange');
   const { evidence, suspectDiff, startedAtMs } = store.attempts.get(key);
-  const changes = changeSetOf(store.edits.of(key));
+  const changes = changeSetOf(store.edits.ownOf(key));
   const [changed, size] = [changes.map(({ path }) => path), sizeOf(changes)];
   const { missing, untouched } = leftAlone(scope, key.task, changed);
   const remarks = [

@@ -44,6 +44,7 @@ function baselinePairs(gate: Gate): Pair[] {
 
 /** What the baselines show, together with the `runs` that have been made without the change. */
 export function evidenceOf(gate: Gate, runs: readonly Pair[]): Found {
+  if (gate.spec.kind === 'merge') return { evidence: 'not needed', tests: [] };
   const pairs = [...baselinePairs(gate), ...runs];
   const tests = [...new Set(pairs.flatMap(({ without, now }) => provingTests(without, now)))].slice(0, STORED_NAMES);
   if (tests.length > 0) return { evidence: 'proven', tests };

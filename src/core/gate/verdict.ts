@@ -6,6 +6,8 @@ import { comparisonsOf, type Gate } from './checks.ts';
 import { advance, type Baseline, type CheckFailure, isFullyGreen, shortNames } from './ratchet.ts';
 import { type Comparison, disablingIn, weakeningsIn } from './weakening.ts';
 
+/** Git labels each side with its commit. */
+const CONFLICT_MARKER = /^[<>]{7,} [0-9a-f]{40}/m;
 const NAME_FILTER = /\s(--test-name-pattern|--testNamePattern|-t|-k|-g|--grep|-run)\b/;
 
 /** What no words can allow is `notDone`, or `disabled`: the suite runs no test any more, or cannot fail. */
@@ -43,7 +45,9 @@ function unrunTitles(comparisons: readonly Comparison[], titles: readonly string
 }
 
 /** Why the task is not done, if that is plain. */
-function whyNotDone(comparisons: readonly Comparison[], { spec, checks }: Gate): string | undefined {
+function whyNotDone(comparisons: readonly Comparison[], { spec, checks, files }: Gate): string | undefined {
+  const marked = spec.merges && files.find(({ after }) => CONFLICT_MARKER.test(after?.bytes.toString() ?? ''));
+  if (marked) return `${marked.path} still has conflict markers`;
   if (spec.expectsFailure)
     return comparisons.length > 0 && !comparisons.some(hasNewFailure)
       ? 'the task is meant to end red, but no new test fails'

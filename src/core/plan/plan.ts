@@ -25,9 +25,9 @@ export type Dialect =
 /**
  * An `edit` task needs a sub-agent, and any task is one unless a field or its format's own mark says otherwise. The
  * engine's own tests and commits serve the next two, and a person the fourth. No plan holds a `repair`: the run adds it
- * if the suite is red at the end.
+ * if the suite is red at the end. Nor a `merge`, which a pull request adds.
  */
-export type Kind = 'edit' | 'verify' | 'commit' | 'manual' | 'repair';
+export type Kind = 'edit' | 'verify' | 'commit' | 'manual' | 'repair' | 'merge';
 
 export type PlanTask = {
   /** From 1, in plan order. */
@@ -63,14 +63,18 @@ export type PlanTask = {
   expectsFailure: boolean;
   /** Set for a task that a person or a closing review has added to the run, and that its plan does not hold. */
   isFollowUp?: true;
-  /** Set for a follow-up that a closing review has written. */
-  isFinding?: boolean;
+  /** Set if no person has written or approved it: it comes from a closing review, a draft or a CI log. */
+  isUnapproved?: boolean;
+  /** The id of the pull request's feedback that it deals with. */
+  feedback?: string;
+  /** The commit that a `merge` brings in. */
+  merges?: string;
   /** The number of the issue that it stands for, which its commit names. */
   issue?: number;
 };
 
-/** Whether a person has seen a task's text. That of a repair is test output, and that of a finding is a model's. */
-export const isApproved = ({ kind, isFinding }: PlanTask): boolean => kind !== 'repair' && !isFinding;
+/** Whether a person has seen a task's text. That of a repair is test output. */
+export const isApproved = ({ kind, isUnapproved }: PlanTask): boolean => kind !== 'repair' && !isUnapproved;
 
 /** What holds of a task unless its plan says otherwise. */
 export const blankTask = () => ({
@@ -130,6 +134,20 @@ export type Plan = {
   leftOut: Omission[];
   marks: Mark[];
 };
+
+/** A draft that nobody has approved says what is to be done, but names no command and makes no exception. */
+export const withoutGrants = (plan: Plan): Plan => ({
+  ...plan,
+  tests: [],
+  tasks: plan.tasks.map((task) => ({
+    ...task,
+    kind: 'edit',
+    tests: [],
+    commands: [],
+    expectsFailure: false,
+    isUnapproved: true,
+  })),
+});
 
 /** A task before its id is settled and its dependencies are looked up. */
 export type DraftTask = Omit<PlanTask, 'number' | 'id' | 'dependsOn' | 'follows'> & {

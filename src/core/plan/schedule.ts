@@ -115,4 +115,4 @@ export class Schedule {
 
 /** A task that only verifies works in the project itself, and so begins only when no other is running. */
 export const mayJoin = (task: PlanTask, running: readonly PlanTask[]): boolean =>
-  running.every((other) => task.kind !== 'verify' && !overlap(task, other));
+  running.every((other) => task.kind !== 'verify' && task.kind !== 'merge' && !overlap(task, other));

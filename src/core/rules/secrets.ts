@@ -24,6 +24,20 @@ const isWordy = (value: string): boolean => /^([a-z]+|v?\d{1,2}[a-z]?)([_.-]([a-
 
 export type Environment = Record<string, string | undefined>;
 
+const FORGE_TOKEN = /^(GITHUB|GH|GITEA)(_ENTERPRISE)?_TOKEN$/;
+
+/** What a command or an agent is given of an environment: no forge's token under any name, except in `kept`. */
+export function withoutForgeTokens(env: Environment, kept: readonly string[]): Environment {
+  const tokens = Object.entries(env).flatMap(([name, value = '']) =>
+    FORGE_TOKEN.test(name) && isRealKey(value.trim()) ? value.trim() : [],
+  );
+  const holdsOne = (name: string, value = ''): boolean =>
+    FORGE_TOKEN.test(name) || tokens.some((token) => value.includes(token));
+  return Object.fromEntries(
+    Object.entries(env).filter(([name, value]) => kept.includes(name) || !holdsOne(name, value)),
+  );
+}
+
 function secretsIn(name: string, value: string): string[] {
   const isSecret = SECRET_NAME.test(name) && !NAMES_SOMETHING_ELSE.test(name) && !KEY_VARIABLE.test(name);
   const passwords = Array.from(value.matchAll(PASSWORD_IN_URL), ([, password = '']) => password);
@@ -152,7 +166,7 @@ export class Secrets {
 
   /** The names of the variables that no command is given. */
   keyVariables(kept: readonly string[]): string[] {
-    const given = this.environmentForCommands(kept);
+    const given = withoutForgeTokens(this.environmentForCommands(kept), kept);
     return Object.keys(this.#env).filter((name) => !(name in given));
   }
 

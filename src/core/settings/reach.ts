@@ -22,6 +22,8 @@ const RULES = {
   namespace: { effect: 'chooses the workers that run commands' },
   taskQueue: { effect: 'chooses the workers that run commands' },
   remote: { effect: 'is pushed your unfinished work' },
+  pr: { effect: 'pushes your commits to origin' },
+  forge: { effect: "has origin's host sent your token for that forge" },
 
   agent: { effect: 'runs with your keys and an open network', when: (value) => value !== BUILT_IN },
   agentCommand: { effect: 'runs with your keys and an open network' },

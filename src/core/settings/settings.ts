@@ -134,6 +134,8 @@ const Overrides = z
     commitSubject: text,
     branch: text,
     worktree: z.boolean(),
+    pr: z.boolean(),
+    forge: z.enum(['github', 'gitea']),
     reading: text,
     tick: z.boolean(),
     step: z.boolean(),

@@ -12,7 +12,7 @@ import { deliver, ownWords, refused } from './deliver.ts';
 /** Adds one more task to the run, and waits until that is stored. It starts no task. */
 export async function followUp(words: string, options: ProjectOptions = {}): Promise<Acknowledgement> {
   const layout = layoutFor(options);
-  const sent = { id: randomUUID(), text: ownWords(words, 'follow-up'), isFinding: false };
+  const sent = { id: randomUUID(), text: ownWords(words, 'follow-up'), isUnapproved: false };
   const since = readRun(layout, ({ journal }) => journal.latest().seq);
   const { answer, isLive } = await deliver(layout, {
     command: { type: 'FOLLOW_UP', followUp: sent },

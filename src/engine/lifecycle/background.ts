@@ -53,13 +53,13 @@ export async function untilUnderWay(
 }
 
 /**
- * Starts `run` or `resume` under a supervisor, in a session of its own that outlives this process. `program` is the
+ * Starts `run`, `resume` or `pr` under a supervisor, in a session of its own that outlives this process. `program` is the
  * command's file. It waits only until the run has begun, so that a refusal can be reported, and gives the supervisor's
  * process id, unless that has ended already.
  */
 export async function startInBackground(
   program: string,
-  [verb, ...flags]: readonly ['run' | 'resume', ...string[]],
+  [verb, ...flags]: readonly ['run' | 'resume' | 'pr', ...string[]],
   options: ProjectOptions = {},
 ): Promise<number | undefined> {
   const layout = layoutFor(options);
@@ -77,7 +77,10 @@ export async function startInBackground(
 
   const exitCode = await new Promise<number | null>((resolve, reject) => {
     child.on('error', reject).on('exit', resolve);
-    child.stdout?.on('data', (lines) => /"run\.(started|resumed)"/.test(String(lines)) && resolve(null));
+    child.stdout?.on(
+      'data',
+      (lines) => /"type":"(run\.started|run\.resumed|pullRequest)"/.test(String(lines)) && resolve(null),
+    );
     setTimeout(resolve, PATIENCE_MS, null).unref();
   });
   child.stdout?.destroy();

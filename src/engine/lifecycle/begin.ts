@@ -56,6 +56,7 @@ export type Proposal = Commands & {
   baseUrl: string | undefined;
   commitsTo: string | null;
   isInWorktree: boolean;
+  opensPullRequest: boolean;
   /** What a sub-agent's shell can reach, if it is to have one. */
   shell: string | undefined;
   /** Where code is pushed to, if commands run on workers. */
@@ -134,7 +135,8 @@ export async function propose(
   { source, bytes, plan }: Pick<NewRun, 'source' | 'bytes' | 'plan'>,
   isAfresh: boolean,
 ): Promise<NewRun> {
-  const [id, given] = [newRunId(), override(session.config, session.flags)];
+  const [id, asked] = [newRunId(), override(session.config, session.flags)];
+  const given = asked.pr ? { ...asked, worktree: true } : asked;
   const services = await buildServices(session.layout, {
     overrides: { ...given, worktree: false },
     env: session.env,
@@ -169,6 +171,7 @@ export async function propose(
     testsThrough: workers && { address: workers.target.address, repository: workers.repository },
     shell: shellOf(services),
     isInWorktree: overrides.worktree === true,
+    opensPullRequest: overrides.pr === true,
     warnings: [
       ...(recognised.size > 0
         ? [
@@ -185,7 +188,7 @@ export async function propose(
 }
 
 type Origin = Pick<NewRun, 'source' | 'bytes' | 'plan' | 'suite' | 'services'> &
-  Pick<RunRecord, 'id' | 'overrides' | 'config' | 'branch' | 'homeBranch' | 'followUps'>;
+  Pick<RunRecord, 'id' | 'overrides' | 'config' | 'branch' | 'homeBranch' | 'followUps' | 'goal'>;
 
 /** Writes a run into a new store, and gives the keys of its tasks by their numbers. */
 export function fillRun(
@@ -213,7 +216,7 @@ export function fillRun(
 
 /** Goes to where the run is to work, and stores it. */
 export async function createRun(
-  { layout, config, env, signal }: Session,
+  { layout, config, env, signal, goal }: Session,
   next: NewRun,
 ): Promise<{ store: Store; services: Services }> {
   const { id, source, bytes, plan, overrides, chosen, recognised } = next;
@@ -232,8 +235,9 @@ export async function createRun(
       overrides,
       config,
       branch: services.branch,
-      homeBranch: overrides.worktree ? next.services.branch : null,
+      homeBranch: overrides.branch ? next.services.branch : null,
       followUps: [],
+      goal,
     });
     empty.tasks.choose(chosen);
     for (const [number, { pendingConfirmation }] of recognised) {

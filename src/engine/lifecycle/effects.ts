@@ -6,6 +6,7 @@ import { DraftContext } from '../../../machines/draft.ts';
 import { GateContext, type gateEffects } from '../../../machines/gate-setup.ts';
 import { JudgeContext, type judgeEffects } from '../../../machines/judge.ts';
 import { LandContext, type landEffects } from '../../../machines/land.ts';
+import { PullRequestContext } from '../../../machines/pull-request.ts';
 import { ReviewContext, type reviewEffects } from '../../../machines/review.ts';
 import { RunContext, type runEffects } from '../../../machines/run-context.ts';
 import type { Policy } from '../../../machines/shared/vocabulary.ts';
@@ -119,6 +120,7 @@ export const CONTEXTS: ContextSchemas = {
   classifier: ClassifierContext,
   draft: DraftContext,
   todo: TodoContext,
+  'pull-request': PullRequestContext,
 };
 
 /** Gives each effect that the machines declare its actor. */

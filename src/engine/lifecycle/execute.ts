@@ -12,6 +12,7 @@ import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
 import { changesTasks, type LoggedEvent } from '../../persistence/run/events.ts';
 import { isPauseAsked, progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
+import type { Goal } from '../../persistence/run/tables/run.ts';
 import { runDurably } from '../../persistence/runtime/effects.ts';
 import type { Views } from '../../persistence/views/views.ts';
 import { Dispatcher } from '../../remote/dispatcher.ts';
@@ -45,6 +46,10 @@ export type Session = {
   inspect?: (event: InspectionEvent) => void;
   /** Told how the run stands, just before the machines start and whenever its tasks change. */
   onStart?: (summary: RunSummary) => void;
+  /** What the plan of a new run was drafted for. */
+  goal?: Goal;
+  /** Set if the caller sends the notifications. */
+  isQuiet?: boolean;
 };
 
 /** What a person says to a run from outside. */
@@ -80,7 +85,10 @@ export async function stop(store: Store, services: Services, notifies = true): P
   const isOver = progressOf(journal).rest === 'completed';
   const kept = isOver ? await removeWorktree(services.layout, store, services.tester.runner) : [];
   const status = statusOf(store, false);
-  const warnings = notifies && status.state !== 'interrupted' ? await notify(status, services) : [];
+  const warnings =
+    notifies && status.state !== 'interrupted'
+      ? await notify(status, { ...services, runner: services.tester.runner })
+      : [];
   journal.commit(() => {
     for (const message of [...kept, ...warnings]) journal.log({ type: 'warning', message });
     journal.log({ type: 'run.stopped', state: status.state, reason: progressOf(journal).reason });
@@ -90,7 +98,7 @@ export async function stop(store: Store, services: Services, notifies = true): P
 
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
 export async function executeRun(
-  { layout, env, signal, listener, inspect, onEvent, onStart }: Session,
+  { layout, env, signal, listener, inspect, onEvent, onStart, isQuiet }: Session,
   { store, views, services, opening, warnings, pause }: Execution,
 ): Promise<Status> {
   const { journal } = store;
@@ -179,7 +187,7 @@ export async function executeRun(
     });
     views.flush();
     await releaseResources(scope);
-    return await stop(store, services, typeof opening !== 'object');
+    return await stop(store, services, typeof opening !== 'object' && !isQuiet);
   } catch (error) {
     await releaseResources(scope).catch(() => {});
     const cause = secrets.mask(messageOf(error));

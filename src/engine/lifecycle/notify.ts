@@ -3,14 +3,15 @@ import { badSettings, messageOf } from '../../core/errors.ts';
 import { isLoopback } from '../../core/rules/hosts.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import { runInGroup } from '../../workspace/exec/process-group.ts';
+import type { Runner } from '../../workspace/exec/runner.ts';
 import type { Status } from '../queries/status.ts';
 import { tallyOf } from '../queries/summary/words.ts';
 
 const PATIENCE_MS = 10_000;
 
-type Services = Pick<CommandScope, 'settings' | 'secrets' | 'tester' | 'layout'>;
+type Services = Pick<CommandScope, 'settings' | 'secrets' | 'layout'> & { runner: Runner };
 
-async function command(line: string, json: string, { tester: { runner }, layout }: Services): Promise<void> {
+async function command(line: string, json: string, { runner, layout }: Services): Promise<void> {
   let output = '';
   const exitCode = await runInGroup({
     script: 'exec /bin/sh -c "$1"',
@@ -30,8 +31,8 @@ async function command(line: string, json: string, { tester: { runner }, layout 
 /** A webhook's path is often its password, so no message holds it. */
 async function webhook(url: string, body: string): Promise<void> {
   const headers = { 'content-type': 'application/json' };
-  const { fetchThrough } = await import('../../llm/providers/proxy.ts');
-  const response = await fetchThrough(process.env, url, {
+  const { fetcherFor } = await import('../../llm/providers/proxy.ts');
+  const response = await fetcherFor(new URL(url), process.env)(url, {
     method: 'POST',
     headers,
     body,

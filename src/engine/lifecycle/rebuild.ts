@@ -37,6 +37,7 @@ const Meta = z.object({
   branch: z.string().optional().catch(undefined),
   homeBranch: z.string().nullable().catch(null),
   followUps: z.array(z.union([z.string().transform(followUpFrom2), FollowUp.omit({ id: true })])).catch([]),
+  goal: z.object({ text: z.string(), issue: z.int().nullable(), isPersons: z.boolean() }).optional().catch(undefined),
   settings: z.unknown().optional(),
 });
 
@@ -110,7 +111,7 @@ export async function rebuildStore(
     kept: settings ? settings.reading : flags.reading,
     titles: statusLinesOf(layout).flatMap(({ title }) => title ?? []),
   });
-  const { homeBranch, followUps } = meta;
+  const { homeBranch, followUps, goal } = meta;
   const plan = {
     ...written,
     tasks: [
@@ -143,6 +144,7 @@ export async function rebuildStore(
       branch,
       homeBranch,
       followUps,
+      goal,
     })) {
       const { status, attempts = 0, needsPerson } = recovered[number - 1] ?? {};
       if (status === undefined || status === 'pending' || status === 'in progress') continue;

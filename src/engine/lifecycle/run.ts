@@ -7,7 +7,7 @@ import { wordingOf } from '../../core/plan/compare.ts';
 import type { Plan } from '../../core/plan/plan.ts';
 import type { Environment } from '../../core/rules/secrets.ts';
 import { type Overrides, parseOverrides } from '../../core/settings/settings.ts';
-import { TODO_PLAN } from '../../persistence/layout.ts';
+import { type Layout, TODO_PLAN } from '../../persistence/layout.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
@@ -19,7 +19,7 @@ import { findWorktree } from '../../workspace/git/branch.ts';
 import { isOnBranch, stepOf } from '../../workspace/git/commit.ts';
 import { readConfig, type TrustOptions } from '../project/config.ts';
 import { defaultSource, parsePlan, planSourceOf, readPlanFile } from '../project/plan.ts';
-import { explained, hasRun, layoutFor, noRun, type ProjectOptions } from '../project/project.ts';
+import { explained, hasRun, isWatched, layoutFor, noRun, type ProjectOptions } from '../project/project.ts';
 import { stoppable } from '../project/stop.ts';
 import type { Status } from '../queries/status.ts';
 import { createRun, type NewRun, newRunId, type Proposal, propose } from './begin.ts';
@@ -32,27 +32,29 @@ import { archive } from './state-folder.ts';
 import { removeWorktree } from './worktree.ts';
 
 export type ResumeRequest = ProjectOptions &
-  TrustOptions & {
+  TrustOptions &
+  Pick<Session, 'onStart' | 'goal' | 'isQuiet'> & {
     settings?: Overrides;
     only?: string;
     env?: Environment;
     signal?: AbortSignal;
     onEvent?: (event: LoggedEvent) => void;
-    onStart?: Session['onStart'];
     listener?: Listener;
     inspect?: (event: InspectionEvent) => void;
   };
 
-type RunRequest = ResumeRequest & {
+export type RunRequest = ResumeRequest & {
   plan?: string;
   restart?: boolean;
+  /** What a new run is to warn of. */
+  warnings?: string[];
   /** It may ask to be shown the plan in another reading. */
   approve?: (proposal: Proposal) => Promise<boolean | { reading: string }>;
 };
 
 function sessionOf(request: ResumeRequest): Session {
   const layout = layoutFor(request);
-  const { env = process.env, signal, onEvent = () => {}, onStart } = request;
+  const { env = process.env, signal, onEvent = () => {}, onStart, goal, isQuiet } = request;
   return {
     layout,
     env,
@@ -60,6 +62,8 @@ function sessionOf(request: ResumeRequest): Session {
     only: request.only,
     onEvent,
     onStart,
+    goal,
+    isQuiet,
     listener: request.listener,
     inspect: request.inspect,
     flags: parseOverrides(request.settings ?? {}, 'Settings'),
@@ -91,11 +95,12 @@ async function begin(session: Session, earlier: Store | undefined, next: NewRun)
     ...(earlier ? await closeEarlierRun(session, earlier, next) : []),
   ];
   await new Homes(session.layout.root, session.env).remove();
-  const archiveName = earlier?.run.get().id ?? newRunId();
+  const { id: archiveName = newRunId(), source, goal: lastGoal } = earlier?.run.get() ?? {};
+  const goal = session.goal ?? (source === next.source ? lastGoal : undefined);
   earlier?.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   earlier?.db.close();
   archive(session.layout, archiveName, next.source);
-  const { store, services } = await createRun(session, next);
+  const { store, services } = await createRun({ ...session, goal }, next);
   try {
     const views = new Views(session.layout, store, services.secrets);
     views.repair({ isPlanNew: true });
@@ -111,12 +116,22 @@ function sharesTasks(store: Store, plan: Plan): boolean {
   return plan.tasks.filter((task) => known.has(wordingOf(task))).length * 2 > known.size;
 }
 
+export function assertReplaceable(layout: Layout): void {
+  if (isWatched(layout))
+    throw new AgenticFlowError(
+      'RUN_IS_LIVE',
+      'The pull request of this folder\'s run is being watched. End that with "agentic-flow stop", or start the new run in another git worktree.',
+    );
+}
+
 async function approved(session: Session, request: RunRequest, source: string): Promise<NewRun> {
+  assertReplaceable(session.layout);
   if (source === TODO_PLAN) (await import('../sessions/todo-plan.ts')).writeTodoPlan(session.layout);
   const bytes = readPlanFile(session.layout, source);
   for (let asked = session.flags.reading ?? session.config.reading; ; ) {
     const plan = await parsePlan(source, bytes, { asked });
     const next = await propose(session, { source, bytes, plan }, request.restart === true);
+    next.warnings.push(...(request.warnings ?? []));
     const answer = (await request.approve?.(next)) ?? true;
     if (answer === true) return next;
     if (answer === false) throw badUsage('Nothing was started.');
@@ -133,7 +148,7 @@ async function rebuildAndResume(session: Session, damage: string, source?: strin
   }
 }
 
-const unfinished = (last: string, source: string): AgenticFlowError =>
+export const unfinished = (last: string, source: string): AgenticFlowError =>
   new AgenticFlowError(
     'RUN_UNFINISHED',
     `The run of ${last} is not finished. Go on with "agentic-flow resume", or pass --restart to archive it and start ${source}.`,

@@ -23,16 +23,21 @@ type Supervision = {
   delaysMs?: readonly number[];
 };
 
-type Place = { runId: string; seq: number; hasMoreToDo: boolean };
+type Place = { runId: string; seq: number; hasMoreToDo: boolean; opensPullRequest: boolean };
 
 /** Gives nothing if there is no run, or none that can be read. */
 function placeOf(layout: Layout): Place | undefined {
   try {
     if (!hasRun(layout)) return undefined;
-    return readRun(layout, ({ run, journal }) => {
+    return readRun(layout, ({ run, journal, pullRequest }) => {
       const [{ rest, reason }, { seq, type }] = [progressOf(journal), journal.latest()];
       const isEnding = rest === 'completed' && type !== 'run.stopped';
-      return { runId: run.get().id, seq, hasMoreToDo: rest === undefined || isEnding || reason?.code === 'DECIDED' };
+      return {
+        runId: run.get().id,
+        seq: seq + pullRequest.journal.latest().seq,
+        hasMoreToDo: rest === undefined || isEnding || reason?.code === 'DECIDED' || pullRequest.isUnderWay(),
+        opensPullRequest: run.get().overrides.pr === true,
+      };
     });
   } catch {
     return undefined;
@@ -55,7 +60,7 @@ async function notifyOfDeath(layout: Layout): Promise<void> {
   ]);
   const [run, status] = readRun(layout, (store) => [store.run.get(), statusOf(store, false)] as const);
   const services = await buildServicesWithoutModel(layout, { ...run, env: process.env });
-  for (const message of await notify(status, services)) warn(layout, message);
+  for (const message of await notify(status, { ...services, runner: services.tester.runner })) warn(layout, message);
 }
 
 async function keepGoing(
@@ -76,8 +81,10 @@ async function keepGoing(
     const place = placeOf(layout);
     const hasBegun = place?.runId !== before?.runId || place?.seq !== before?.seq;
     const hasDied = killer !== null || code === STEP_FAILED;
-    if (!hasDied || signal.aborted || isStopAsked(layout) || (hasBegun && place?.hasMoreToDo === false))
-      return code ?? STEP_FAILED;
+    // A kill may have come between the run and its pull request.
+    const isOver = (now: Place | undefined): boolean =>
+      hasBegun && now?.hasMoreToDo === false && !(killer && now.opensPullRequest);
+    if (!hasDied || signal.aborted || isStopAsked(layout) || isOver(place)) return code ?? STEP_FAILED;
 
     const death = killer ? `The engine was killed by ${killer}` : 'The engine failed (see .agentic/background.log)';
     const delayMs = delaysMs[restarts];
@@ -90,15 +97,15 @@ async function keepGoing(
     await sleep(delayMs, undefined, { signal }).catch(() => {});
     // A person may have taken over meanwhile.
     const now = placeOf(layout);
-    if (signal.aborted || now?.runId !== place?.runId || (hasBegun && now?.hasMoreToDo === false)) return STEP_FAILED;
-    if (hasBegun) next = ['resume', '--json'];
+    if (signal.aborted || now?.runId !== place?.runId || isOver(now)) return STEP_FAILED;
+    if (hasBegun && args[0] !== 'pr') next = ['resume', '--json'];
   }
 }
 
-/** Runs the engine, resumes it if it dies, and gives its last exit code. The run counts as live all the while. */
+/** Runs the engine, resumes it if it dies, and gives its last exit code. The run counts as live all the while, or as watched. */
 export async function supervise(layout: Layout, supervision: Supervision): Promise<number> {
   makeStateFolder(layout);
-  const release = takeLock(layout.supervisorLock);
+  const release = takeLock(supervision.args[0] === 'pr' ? layout.watcherLock : layout.supervisorLock);
   if (!release)
     throw new AgenticFlowError(
       'RUN_IS_LIVE',

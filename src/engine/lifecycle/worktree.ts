@@ -19,7 +19,7 @@ export async function newBranchFor(
   runId: string,
 ): Promise<string | undefined> {
   if (!branch && !worktree) return undefined;
-  if (!git || !settings.commit) throw badSettings('--branch and --worktree need git commits.');
+  if (!git || !settings.commit) throw badSettings('--branch, --worktree and --pr need git commits.');
   if (worktree && settings.workspace === 'in-place')
     throw badSettings('--worktree leaves your checkout alone, so it cannot go with --workspace in-place.');
   const [name, now] = [branch ?? `agentic/${runId}`, await positionOf(git)];

@@ -3,11 +3,11 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { AgenticFlowError, badUsage, messageOf, systemCodeOf } from '../../core/errors.ts';
 import { commandOf, MANIFESTS, setupsFor } from '../../core/gate/setups.ts';
-import type { Plan, PlanTask } from '../../core/plan/plan.ts';
+import { type Plan, type PlanTask, withoutGrants } from '../../core/plan/plan.ts';
 import type { ReadingChoice } from '../../core/plan/read.ts';
 import type { Overrides } from '../../core/settings/settings.ts';
 import { list } from '../../core/text/wording.ts';
-import { type Layout, STATE_FOLDER, VIEW } from '../../persistence/layout.ts';
+import { isDrafted, type Layout, STATE_FOLDER, VIEW } from '../../persistence/layout.ts';
 import { detectBuildChecks, detectSuites } from '../../workspace/exec/detect-tests.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { realPath, statAt } from '../../workspace/files/places.ts';
@@ -64,7 +64,8 @@ export function readPlanFile({ root }: Layout, source: string): Buffer {
 export async function parsePlan(source: string, bytes: Buffer, choice?: ReadingChoice): Promise<Plan> {
   const { readPlan } = await import('../../core/plan/read.ts');
   try {
-    return readPlan(bytes, choice);
+    const plan = readPlan(bytes, choice);
+    return isDrafted(source) ? withoutGrants(plan) : plan;
   } catch (error) {
     throw error instanceof AgenticFlowError ? new AgenticFlowError('BAD_PLAN', `${source}: ${error.message}`) : error;
   }

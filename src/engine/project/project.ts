@@ -35,6 +35,10 @@ export const hasRun = (layout: Layout): boolean => fs.existsSync(layout.database
 /** Whether a process is running the plan, or a supervisor is about to resume it. */
 export const isRunLive = ({ lock, supervisorLock }: Layout): boolean => isLocked(lock) || isLocked(supervisorLock);
 
+/** Whether a process looks after the run's pull request. It holds the run itself only while there are tasks to do. */
+export const isWatched = ({ pullRequestLock, watcherLock }: Layout): boolean =>
+  isLocked(pullRequestLock) || isLocked(watcherLock);
+
 /** Opens the project's run, if it has one. meta.json is written after the store, so alone it shows that one was lost. */
 export function openRun(layout: Layout, access: 'read' | 'write'): Store | undefined {
   const meta = readMeta(layout);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AgenticFlowError } from '../../core/errors.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { isLocked, takeLock } from '../../persistence/lock.ts';
-import { hasRun, isRunLive, layoutFor, noRun, type ProjectOptions } from './project.ts';
+import { hasRun, isRunLive, isWatched, layoutFor, noRun, type ProjectOptions } from './project.ts';
 
 const POLL_MS = 100;
 const PATIENCE_MS = 30_000;
@@ -22,18 +22,19 @@ export async function stoppable<Result>(
   return work(AbortSignal.any([stop.signal, ...(signal ? [signal] : [])])).finally(() => clearInterval(timer));
 }
 
-/** Interrupts the live run, as Ctrl-C would, and waits until it has ended. */
+const isAtWork = (layout: Layout): boolean => isRunLive(layout) || isWatched(layout);
+
+/** Interrupts the live run and the watch on its pull request, as Ctrl-C would, and waits until it has ended. */
 export async function stopRun(options: ProjectOptions = {}): Promise<{ wasLive: boolean; message: string }> {
   const layout = layoutFor(options);
-  if (!isRunLive(layout) && !hasRun(layout)) throw noRun();
-  if (!isRunLive(layout))
+  if (!isAtWork(layout) && !hasRun(layout)) throw noRun();
+  if (!isAtWork(layout))
     return { wasLive: false, message: 'No process is running the plan, so there is nothing to stop.' };
   const release = takeLock(layout.stopLock);
-  for (const deadlineMs = Date.now() + PATIENCE_MS; isRunLive(layout) && Date.now() < deadlineMs; )
-    await sleep(POLL_MS);
+  for (const deadlineMs = Date.now() + PATIENCE_MS; isAtWork(layout) && Date.now() < deadlineMs; ) await sleep(POLL_MS);
   if (release) rmSync(layout.stopLock, { force: true });
   release?.();
-  if (isRunLive(layout))
+  if (isAtWork(layout))
     throw new AgenticFlowError(
       'RUN_IS_LIVE',
       `The run has not stopped in ${PATIENCE_MS / 1000} s. Killing its process is as safe.`,

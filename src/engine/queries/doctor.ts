@@ -6,12 +6,14 @@ import { definitionsOf } from '../../actors/sub-agent/tools/tool.ts';
 import { AgenticFlowError, messageOf } from '../../core/errors.ts';
 import { failuresIn, isGreen, knownBy, namesOf } from '../../core/gate/check-result.ts';
 import { shortNames } from '../../core/gate/ratchet.ts';
+import { plainKindOf } from '../../core/pull-request/origin.ts';
 import { describeRun } from '../../core/results/describe.ts';
 import { passesOf } from '../../core/results/results.ts';
 import { couldNotRun } from '../../core/rules/commands.ts';
 import type { Secrets } from '../../core/rules/secrets.ts';
 import { hasAgent, type Overrides, type Settings, withDefaults } from '../../core/settings/settings.ts';
 import { count, duration } from '../../core/text/wording.ts';
+import { repositoryOf } from '../../forge/connect.ts';
 import type { Agent } from '../../llm/acp/agent.ts';
 import { chooseAgent } from '../../llm/acp/choose.ts';
 import { troubleOf } from '../../llm/acp/trouble.ts';
@@ -33,6 +35,7 @@ import { assertCanCommit } from '../lifecycle/services.ts';
 import { chosenSettings } from '../project/config.ts';
 import { commandsOf } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions } from '../project/project.ts';
+import { accessFor, assertRights } from '../pull-request/access.ts';
 import { checkPlan } from './check.ts';
 import { describeKept, Trial, tryHooks } from './doctor-workspace.ts';
 
@@ -42,7 +45,7 @@ const NEVER = new AbortController().signal;
 
 /** A `problem` would keep a run from starting or from getting anywhere. With a `warning`, it would promise less. */
 export type Finding = {
-  name: 'sqlite' | 'git' | 'sandbox' | 'disk' | 'tests' | 'hooks' | 'key' | 'model' | 'agent';
+  name: 'sqlite' | 'git' | 'forge' | 'sandbox' | 'disk' | 'tests' | 'hooks' | 'key' | 'model' | 'agent';
   status: 'ok' | 'warning' | 'problem';
   message: string;
   remedy: string | null;
@@ -97,6 +100,20 @@ async function examineGit(runner: Runner, settings: Settings): Promise<{ finding
     };
   const message = 'This folder is not in a git repository, so nothing would be committed.';
   return { finding: { name: 'git', status: 'warning', message, remedy: 'Run "git init", and commit what is there.' } };
+}
+
+/** Whoever has not asked for pull requests is told only if origin is plainly a forge, and then with a warning. */
+async function* examineForge(layout: Layout, git: Git, settings: Settings): AsyncGenerator<Finding> {
+  const [isAsked, repository] = [settings.pr || settings.forge !== undefined, await repositoryOf(git)];
+  if (!isAsked && !(repository && plainKindOf(repository.site))) return;
+  try {
+    const access = await accessFor(layout, settings, process.env, NEVER);
+    await assertRights(access);
+    yield ok('forge', `The token may push to ${access.name}, and read its pull requests and checks.`);
+  } catch (error) {
+    const problem = problemOf('forge', error);
+    yield isAsked ? problem : { ...problem, status: 'warning', remedy: 'That matters only for pull requests.' };
+  }
 }
 
 const SANDBOXES = {
@@ -255,6 +272,7 @@ export async function* examine(
     const { git, finding: ofGit } = await examineGit(runner, settings);
     yield ofGit;
     yield ofSqlite;
+    if (git) yield* examineForge(layout, git, settings);
     const { sandbox, finding: ofSandbox } = await examineSandbox({ runner, git, secrets }, settings);
     yield ofSandbox;
     const kept = await describeKept(runner);

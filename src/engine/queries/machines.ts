@@ -7,6 +7,7 @@ import { draftMachine } from '../../../machines/draft.ts';
 import { gateMachine } from '../../../machines/gate.ts';
 import { judgeMachine } from '../../../machines/judge.ts';
 import { landMachine } from '../../../machines/land.ts';
+import { pullRequestMachine } from '../../../machines/pull-request.ts';
 import { reviewMachine } from '../../../machines/review.ts';
 import { runMachine } from '../../../machines/run.ts';
 import { stagesMachine } from '../../../machines/stages.ts';
@@ -33,6 +34,7 @@ const ALL: AnyStateMachine[] = [
   classifierMachine,
   todoMachine,
   draftMachine,
+  pullRequestMachine,
 ];
 
 export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(ALL.map((machine) => [machine.id, machine]));

@@ -37,11 +37,10 @@ function ownStores(layout: Layout): string[] {
   return [layout.todo, layout.draft, guide ?? []].flat().filter(existsSync);
 }
 
-const presentIn = (path: string): readonly Presence[] =>
-  peek(path, (db) => {
-    const journal = new Journal(db);
-    return presentAfter(journal.eventsAfter(journal.latest().seq - TALK_EVENTS, TALK_EVENTS));
-  });
+const presentNow = (journal: Pick<Journal, 'eventsAfter' | 'latest'>): readonly Presence[] =>
+  presentAfter(journal.eventsAfter(journal.latest().seq - TALK_EVENTS, TALK_EVENTS));
+
+const presentIn = (path: string): readonly Presence[] => peek(path, (db) => presentNow(new Journal(db)));
 
 /** Looks at a project again and again, from any process, and writes nothing. */
 export class Watcher {
@@ -58,9 +57,10 @@ export class Watcher {
     const run = hasRun(layout) && [
       // A live task's time goes on between its steps.
       isRunLive(layout) && Math.floor(Date.now() / CLOCK_MS),
-      readRun(layout, ({ run, journal, notes }) => [
+      readRun(layout, ({ run, journal, notes, pullRequest }) => [
         run.get().id,
         journal.latest().seq,
+        pullRequest.journal.latest().seq,
         journal.inbox().length,
         notes.of(null).length,
       ]),
@@ -106,7 +106,8 @@ export class Watcher {
       const period = task === undefined ? [] : eventsInProgress(store, task, seq);
       const replayed = presentAfter(period.filter((event) => event.type === 'state' && isOfTask(event)));
       const ofTask = replayed.length > 0 ? replayed : all.filter(isOfTask);
-      return { run, present: [...ofTask, ...ofRun, ...besides] };
+      const ofPullRequest = past ? [] : presentNow(store.pullRequest.journal);
+      return { run, present: [...ofTask, ...ofRun, ...ofPullRequest, ...besides] };
     });
   }
 

@@ -53,6 +53,8 @@ export type Status = {
   sandbox: 'full' | 'partial' | 'off';
   /** The user's uncommitted files, if the suite passes on the last commit only with them. */
   passesOnlyWith: string[];
+  /** As it was when `pr` last looked. */
+  pullRequest: { number: number; url: string; state: 'open' | 'closed' | 'merged' } | null;
 };
 
 const SHOWN_COMMANDS = 20;
@@ -77,6 +79,7 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
   // A run that has just been resumed is running, although its machine has yet to hear of it.
   const rest = isLive && isBeingResumed(store.journal) ? undefined : stored;
   const { id, source, branch, isCommitting, worktree, sandbox, passesOnlyWith } = store.run.get();
+  const opened = store.pullRequest.find()?.opened;
   const dispatches = isLive ? store.dispatches.all() : [];
   const stuck = dispatches.find((one) => one.worker === null);
   const runStatus = {
@@ -110,6 +113,7 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
     worktree,
     sandbox,
     passesOnlyWith,
+    pullRequest: opened ? { number: opened.number, url: opened.url, state: opened.state } : null,
   };
 }
 

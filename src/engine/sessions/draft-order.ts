@@ -30,21 +30,20 @@ function wordsOrFile({ root }: Layout, given: string): string {
   return text;
 }
 
-/** The goal in words: those given, those of the file that they name, or the open items of the todo list. */
-function readGoal(layout: Layout, { goal, todo }: { goal?: string; todo?: boolean }): string | undefined {
-  if (todo && goal !== undefined) throw badUsage('Give a goal, or --todo, but not both.');
-  if (!todo && goal === undefined) return undefined;
-  const text = (
-    goal === undefined
-      ? openItems(layout)
-          .map(({ content }) => `- ${content}`)
-          .join('\n')
-      : wordsOrFile(layout, goal)
-  ).trim();
+export function asGoal(words: string): string {
+  const text = words.trim();
   if (text === '') throw badUsage('The goal is empty. Say what is to be built.');
   if (text.length > MAX_GOAL_CHARS)
     throw badUsage(`The goal has ${text.length} characters, and the limit is ${MAX_GOAL_CHARS}.`);
   return text;
+}
+
+/** The goal in words: those given, those of the file that they name, or the open items of the todo list. */
+function readGoal(layout: Layout, { goal, todo }: { goal?: string; todo?: boolean }): string | undefined {
+  if (todo && goal !== undefined) throw badUsage('Give a goal, or --todo, but not both.');
+  if (!todo && goal === undefined) return undefined;
+  const items = (): string[] => openItems(layout).map(({ content }) => `- ${content}`);
+  return asGoal(goal === undefined ? items().join('\n') : wordsOrFile(layout, goal));
 }
 
 const MAX_REVISED_CHARS = 100_000;
@@ -63,7 +62,7 @@ export type DraftOrder = {
   env?: Environment;
 };
 
-export type Order = Pick<Draft, 'goal' | 'revises' | 'isConversion' | 'target' | 'replaces' | 'overrides'> & {
+export type Order = Pick<Draft, 'goal' | 'revises' | 'isConversion' | 'target' | 'replaces' | 'overrides' | 'run'> & {
   isResumed: boolean;
 };
 

@@ -35,7 +35,7 @@ const FAILURES: Record<string, string> = {
   modelRefused: 'The model declined to write this plan.',
 };
 
-type DraftRequest = ProjectOptions &
+export type DraftRequest = ProjectOptions &
   DraftOrder & {
     signal?: AbortSignal;
     ask?: DraftScope['ask'];
@@ -95,9 +95,16 @@ function outcomeOf({ root, store }: DraftScope): DraftOutcome {
   return ending('failed', `No draft passed the check. The last is in ${REFUSED_DRAFT}: ${draft.problems.join(' ')}`);
 }
 
-async function work(layout: Layout, store: DraftStore, request: DraftRequest): Promise<DraftOutcome> {
+type OrderFor = (store: DraftStore | undefined) => Order;
+
+async function work(
+  layout: Layout,
+  store: DraftStore,
+  request: DraftRequest,
+  orderFor: OrderFor,
+): Promise<DraftOutcome> {
   const { journal } = store;
-  const { isResumed, ...order } = orderOf(layout, request, store);
+  const { isResumed, ...order } = orderFor(store);
   const scope = {
     ...(await buildServices(layout, { ...order, isResumed }, request.env ?? process.env)),
     store,
@@ -124,15 +131,12 @@ async function work(layout: Layout, store: DraftStore, request: DraftRequest): P
   return outcomeOf(scope);
 }
 
-/** Drafts a plan for a goal, and runs nothing. After a crash, the same request goes on from the same step. */
-export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
-  const layout = layoutFor(request);
+export async function draftIn(layout: Layout, request: DraftRequest, orderFor: OrderFor): Promise<DraftOutcome> {
   // A refusal should leave nothing behind, not even `.agentic/`.
-  if (!existsSync(layout.draft))
-    await buildServices(layout, orderOf(layout, request, undefined), request.env ?? process.env);
+  if (!existsSync(layout.draft)) await buildServices(layout, orderFor(undefined), request.env ?? process.env);
   const attempt = async (): Promise<DraftOutcome> => {
     const store = new DraftStore(layout.draft);
-    return work(layout, store, request).finally(() => store.db.close());
+    return work(layout, store, request, orderFor).finally(() => store.db.close());
   };
   const hold = (): (() => void) => {
     makeStateFolder(layout, layout.scratch);
@@ -144,4 +148,10 @@ export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
     setAside(layout.draft);
     return attempt();
   });
+}
+
+/** Drafts a plan for a goal, and runs nothing. After a crash, the same request goes on from the same step. */
+export async function draftPlan(request: DraftRequest): Promise<DraftOutcome> {
+  const layout = layoutFor(request);
+  return draftIn(layout, request, (store) => orderOf(layout, request, store));
 }

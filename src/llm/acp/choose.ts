@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { badSettings } from '../../core/errors.ts';
 import { commandsIn } from '../../core/rules/commands.ts';
-import type { Environment } from '../../core/rules/secrets.ts';
+import { type Environment, withoutForgeTokens } from '../../core/rules/secrets.ts';
 import { type AcpCommand, BUILT_IN, nameOfAgent, type Overrides, withDefaults } from '../../core/settings/settings.ts';
 import { didYouMean } from '../../core/text/similarity.ts';
 import { withoutContext } from '../../workspace/exec/runner.ts';
@@ -77,7 +77,7 @@ export function chooseAgent(root: string, overrides: Overrides, own: Environment
   const name = nameOfAgent(overrides);
   if (agent && agentCommand) throw badSettings('Give --agent or --agent-command, but not both.');
   if (name === undefined) return undefined;
-  const env = withEnvFile(root, overrides, own);
+  const env = withoutForgeTokens(withEnvFile(root, overrides, own), overrides.passEnv ?? []);
   const agentThat = (
     { login = ANY_LOGIN, keeps = [] }: Partial<Preset>,
     words: string[],

@@ -13,5 +13,8 @@ export function dispatcherFor(url: URL, env: Environment): Dispatcher {
     : new Agent(PATIENT);
 }
 
-export const fetchThrough = (env: Environment, url: string, init: RequestInit): Promise<Response> =>
-  fetch(url, { ...init, dispatcher: dispatcherFor(new URL(url), env) });
+/** For requests to one server, whose connections they share. */
+export function fetcherFor(server: URL, env: Environment): (url: string, init: RequestInit) => Promise<Response> {
+  const dispatcher = dispatcherFor(server, env);
+  return (url, init) => fetch(url, { ...init, dispatcher });
+}

@@ -25,6 +25,13 @@ export type StageEvent =
   | { type: 'stage.heard'; text: string; status: Intent }
   | { type: 'stage.said'; message: string };
 
+/** A step of the pull request's machine, which has a log of its own. */
+export type PullRequestEvent = {
+  type: 'pullRequest';
+  step: 'pushed' | 'opened' | 'tookIn' | 'replied' | 'noted' | 'watching' | 'waiting';
+  message: string;
+};
+
 /** What has happened in a run, in the order in which it was stored. */
 export type LogEvent =
   | { type: 'run.started' | 'run.resumed'; runId: string; plan: string; model: string; tasks: number }
@@ -35,6 +42,7 @@ export type LogEvent =
   | { type: 'task.added'; id: string; task: number; title: string }
   | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
   | StageEvent
+  | PullRequestEvent
   | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
   | (InAttempt & { type: 'attempt.started' })
   | (InAttempt & ConversationEvent)

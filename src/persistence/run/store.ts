@@ -3,7 +3,7 @@ import { NO_ATTEMPT } from '../../../machines/shared/keys.ts';
 import { damaged, tooNew } from '../damage.ts';
 import { Database } from '../database.ts';
 import { FORMAT_VERSION, migrate } from '../migrations.ts';
-import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
+import { Journal, journalTables } from '../runtime/journal.ts';
 import type { LogEvent } from './events.ts';
 import { ATTEMPTS_TABLES, Attempts } from './tables/attempts.ts';
 import { BLOBS_TABLES } from './tables/blobs.ts';
@@ -22,12 +22,13 @@ import { EDITS_TABLES, Edits, LOANS_TABLES, Loans } from './tables/edits.ts';
 import { Baselines, GATES_TABLES, Gates } from './tables/gates.ts';
 import { MESSAGES_TABLES, Messages } from './tables/messages.ts';
 import { Handovers, HINTS_TABLES, Hints, NOTES_TABLES, Notes } from './tables/notes.ts';
+import { PULL_REQUEST_TABLES, PullRequestTables } from './tables/pull-request.ts';
 import { RULINGS_TABLES, Rulings } from './tables/rulings.ts';
 import { NOTABLE_INDEX, NotableEvents, RUN_TABLES, Run } from './tables/run.ts';
 import { TASKS_TABLES, Tasks } from './tables/tasks.ts';
 
 const TABLES = [
-  JOURNAL_TABLES,
+  journalTables(),
   NOTABLE_INDEX,
   HEARTBEATS_TABLES,
   RUN_TABLES,
@@ -45,6 +46,7 @@ const TABLES = [
   NOTES_TABLES,
   HINTS_TABLES,
   RULINGS_TABLES,
+  PULL_REQUEST_TABLES,
 ];
 
 /** Everything that is known about one run. */
@@ -69,6 +71,7 @@ export class Store {
   readonly notes: Notes;
   readonly hints: Hints;
   readonly handovers: Handovers;
+  readonly pullRequest: PullRequestTables;
 
   private constructor(db: Database) {
     this.db = db;
@@ -91,6 +94,7 @@ export class Store {
     this.notes = new Notes(db);
     this.hints = new Hints(db);
     this.handovers = new Handovers(db);
+    this.pullRequest = new PullRequestTables(db);
   }
 
   /** The number of the task that a command is for, or null if it is the suite's. */

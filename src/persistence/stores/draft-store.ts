@@ -5,12 +5,13 @@ import { draftFrom1 } from '../run/formats/from-1.ts';
 import { draftFrom2 } from '../run/formats/from-2.ts';
 import type { Usage } from '../run/tables/attempts.ts';
 import { MESSAGES_TABLES, Messages } from '../run/tables/messages.ts';
-import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
+import type { Goal } from '../run/tables/run.ts';
+import { Journal, journalTables } from '../runtime/journal.ts';
 import { type Format, openOwnStore } from './own-store.ts';
 
 const DRAFT_FORMAT: Format = {
   name: 'The draft',
-  tables: `${JOURNAL_TABLES} ${MESSAGES_TABLES}
+  tables: `${journalTables()} ${MESSAGES_TABLES}
     CREATE TABLE draft (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;`,
   migrations: [draftFrom1, draftFrom2],
 };
@@ -29,6 +30,8 @@ export type Draft = {
   /** The digest of what was there when a person allowed it to be replaced. */
   replaces: string | null;
   overrides: Overrides;
+  /** The run that is to begin with the plan, `after` the project's last one. */
+  run?: { goal: Goal; restart: boolean; after: string };
   /** The model's latest report, and the conversation that ends in it. */
   report: { attempt: number; conversation: number; text: string } | null;
   /** What is wrong with the latest report that was checked. */
@@ -65,7 +68,7 @@ export class DraftStore {
     this.db.run('UPDATE draft SET json = ?', JSON.stringify({ ...this.get(), ...changes }));
   }
 
-  begin(order: Pick<Draft, 'goal' | 'revises' | 'isConversion' | 'target' | 'replaces' | 'overrides'>): void {
+  begin(order: Pick<Draft, 'goal' | 'revises' | 'isConversion' | 'target' | 'replaces' | 'overrides' | 'run'>): void {
     const draft: Draft = {
       ...order,
       report: null,

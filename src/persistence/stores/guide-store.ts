@@ -1,11 +1,11 @@
 import type { Database } from '../database.ts';
 import type { StageEvent } from '../run/events.ts';
-import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
+import { Journal, journalTables } from '../runtime/journal.ts';
 import { type Format, openOwnStore } from './own-store.ts';
 
 const GUIDE_FORMAT: Format = {
   name: "The guide's progress",
-  tables: `${JOURNAL_TABLES} CREATE TABLE guide (id INTEGER PRIMARY KEY CHECK (id = 1), source TEXT NOT NULL, stages TEXT NOT NULL) STRICT;`,
+  tables: `${journalTables()} CREATE TABLE guide (id INTEGER PRIMARY KEY CHECK (id = 1), source TEXT NOT NULL, stages TEXT NOT NULL) STRICT;`,
   migrations: [],
 };
 

@@ -2,7 +2,7 @@ import { parseJson } from '../../core/text/json.ts';
 import { Change, Item } from '../../core/todo/contracts.ts';
 import { damaged } from '../damage.ts';
 import type { Database } from '../database.ts';
-import { JOURNAL_TABLES, Journal } from '../runtime/journal.ts';
+import { Journal, journalTables } from '../runtime/journal.ts';
 import { type Format, openOwnStore } from './own-store.ts';
 
 const KEPT_CHANGES = 1000;
@@ -10,7 +10,7 @@ const KEPT_EVENTS = 1000;
 
 const TODO_FORMAT: Format = {
   name: 'The todo list',
-  tables: `${JOURNAL_TABLES}
+  tables: `${journalTables()}
     CREATE TABLE items (
       id INTEGER PRIMARY KEY,
       content TEXT NOT NULL,

@@ -4,7 +4,16 @@ import { type Layout, VIEW } from '../layout.ts';
 import { FORMAT_VERSION } from '../migrations.ts';
 import type { RunRecord } from '../run/tables/run.ts';
 
-export function metaPage({ id, source, startedAtMs, branch, homeBranch, followUps, overrides }: RunRecord): string {
+export function metaPage({
+  id,
+  source,
+  startedAtMs,
+  branch,
+  homeBranch,
+  followUps,
+  goal,
+  overrides,
+}: RunRecord): string {
   const meta = {
     formatVersion: FORMAT_VERSION,
     runId: id,
@@ -13,6 +22,7 @@ export function metaPage({ id, source, startedAtMs, branch, homeBranch, followUp
     branch,
     homeBranch,
     followUps,
+    goal,
     settings: overrides,
   };
   return `${JSON.stringify(meta, null, 2)}\n`;

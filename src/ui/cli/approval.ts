@@ -28,6 +28,7 @@ export async function approve(proposal: Proposal): Promise<boolean | { reading: 
         ? `Each task is committed to ${commitsTo}${isInWorktree ? ', in a worktree' : ''}.`
         : 'Nothing is committed.',
     ),
+    ...(proposal.opensPullRequest ? ['That branch is then pushed to origin, and a pull request is opened.'] : []),
     ...(shell ? [plain(`Sub-agents have a shell, ${shell}. --commands listed takes it away.`)] : []),
     ...(testsThrough
       ? [

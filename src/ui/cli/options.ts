@@ -47,6 +47,12 @@ export const sandboxOption = (fallback: string): Option =>
     `auto takes the best sandbox here, and on demands bubblewrap (default: ${fallback})`,
   ).choices(['auto', 'on', 'off']);
 
+export const forgeOption = (): Option =>
+  new Option('--forge <kind>', 'what origin is, if its host does not say; Forgejo counts as gitea').choices([
+    'github',
+    'gitea',
+  ]);
+
 export const readingOption = (): Option =>
   new Option('--reading <name>', 'which parts of the plan are its tasks, as "check" lists them');
 
@@ -66,8 +72,8 @@ export const withServiceFlags = (command: Command): Command =>
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
     .addOption(sandboxOption('auto'));
 
-/** The ten flags that most people need, in the order in which they meet them. */
-const COMMON = ['model', 'agent', 'test', 'detach', 'budget-usd', 'branch', 'worktree', 'jobs', 'review', 'only'];
+/** The flags that most people need, in the order in which they meet them. */
+const COMMON = ['model', 'agent', 'test', 'detach', 'budget-usd', 'branch', 'worktree', 'pr', 'jobs', 'review', 'only'];
 
 /** Has the help of a command with no subcommands lead with those. */
 const withCommonFlagsFirst = (command: Command): Command =>

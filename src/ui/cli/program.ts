@@ -5,6 +5,7 @@ import { printable } from '../../core/text/printable.ts';
 import { assertSupportedSystem, VERSION } from '../../engine/project/install.ts';
 import { printError } from './display/output.ts';
 import {
+  forgeOption,
   port,
   readingOption,
   sandboxOption,
@@ -32,6 +33,11 @@ export function program(): Command {
     .option('--todo', 'run the open items of the todo list, and tick each that completes')
     .option('--branch <name>', 'commit to a new branch')
     .option('--worktree', 'work on a new branch in a worktree, and leave this checkout alone')
+    .option('--pr', 'the same, and then push the branch and open a pull request')
+    .addOption(forgeOption())
+    .option('--goal <text>', 'draft a plan for this, and run it')
+    .option('--issue <n>', 'the same for an issue of origin, with --pr; the pull request closes it', wholeNumber)
+    .option('--any-author', 'also take an issue whose author may not write to the repository')
     .option('--restart', 'archive an unfinished run and start afresh')
     .action(async (plan, flags) => (await import('./commands/run.ts')).run(plan, flags));
 
@@ -43,6 +49,12 @@ export function program(): Command {
     .description('add one more task to the run, and go on')
     .argument('<text...>', 'what is to be done')
     .action(async (words, flags) => (await import('./commands/run.ts')).followup(words, flags));
+
+  withSettings(root.command('pr'))
+    .description("push the run's commits, open or update its pull request, and deal with failed checks and reviews")
+    .option('--watch', 'go on until it is merged or closed')
+    .addOption(forgeOption())
+    .action(async (flags) => (await import('./commands/run.ts')).pr(flags));
 
   root
     .command('report')
@@ -100,6 +112,8 @@ export function program(): Command {
   withServiceFlags(root.command('doctor'))
     .description('check git, the test command, the sandbox, the key and the model')
     .argument('[plan]', 'a plan whose test command is to be checked')
+    .option('--pr', 'check the token for pull requests too')
+    .addOption(forgeOption())
     .option('--json', 'print JSON')
     .action(async (plan, flags) => (await import('./commands/check.ts')).doctor(plan, flags));
 
@@ -128,7 +142,7 @@ export function program(): Command {
 
   root
     .command('stop')
-    .description('interrupt the live run at once, as Ctrl-C would')
+    .description('interrupt the live run, or the watch on its pull request, as Ctrl-C would')
     .action(async () => (await import('./commands/steer.ts')).stop());
 
   root

@@ -115,7 +115,7 @@ export const RUN_TOOLS: Record<string, Tool> = {
   ),
   get_status: tool(
     'reads',
-    'Gives the state of the run, what needs a person, what to read closely, its tasks, its usage, and any checkpoint at which it waits.',
+    'Gives the state of the run, what needs a person, what to read closely, its tasks, its usage, its pull request, and any checkpoint at which it waits.',
     { wait_seconds: z.number().min(0).max(50).optional().describe('Waits up to this long for a running run to stop') },
     async ({ wait_seconds = 0 }, scope, signal) => {
       const deadlineMs = Date.now() + wait_seconds * 1000;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import type { Environment, Secrets } from '../../core/rules/secrets.ts';
+import { type Environment, type Secrets, withoutForgeTokens } from '../../core/rules/secrets.ts';
 import { Excerpt, LineSplitter } from '../../core/text/excerpt.ts';
 import { clip, printable } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
@@ -48,7 +48,7 @@ type Command = {
 /** `exitCode` is null if the command ran out of time. `output` is masked, printable and of bounded length. */
 export type CommandResult = { exitCode: number | null; durationMs: number; output: string; blocked?: string[] };
 
-/** Runs the project's commands on this machine, without API keys. */
+/** Runs the project's commands on this machine, without API keys or a forge's token. */
 export class Runner {
   readonly root: string;
   readonly scratch: string;
@@ -86,7 +86,7 @@ export class Runner {
     const decoder = new StringDecoder();
     const startedMs = performance.now();
     // Under CI, test runners neither watch for changes nor ask questions.
-    const variables = { CI: 'true', ...this.env, ...env };
+    const variables = withoutForgeTokens({ CI: 'true', ...this.env, ...env }, this.#passEnv);
     const { exitCode, blocked } = await wrapper(['/bin/sh', '-c', line], variables, (args, confined) =>
       runInGroup({
         script: 'exec "$@"',

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { AgenticFlowError } from '../../core/errors.ts';
 import { Copier } from '../copy/copier.ts';
 import { Dependencies } from '../copy/dependencies.ts';
 import { Homes, REMOVAL } from '../copy/homes.ts';
@@ -12,7 +13,7 @@ import { isUntouchedCopy } from '../files/documents.ts';
 import { holds, readState, readText } from '../files/files.ts';
 import { entriesOf } from '../files/listing.ts';
 import { foldersAbove, isInstalled, realPath, STATE_HOME, statAt } from '../files/places.ts';
-import { type Git, topOf } from './git.ts';
+import { type Git, GitError, NO_HOOKS, topOf } from './git.ts';
 import { filterKeysOf } from './repository.ts';
 
 /** Is put in a worktree's record once its files are all on disk. */
@@ -38,6 +39,16 @@ export async function switchTo(git: Git, branch: string): Promise<void> {
   const script = `if git rev-parse -q --verify HEAD > /dev/null; then git update-ref -m 'agentic-flow: start' "refs/heads/$1" HEAD; fi
     git symbolic-ref -m "checkout: moving from $(git symbolic-ref -q --short HEAD || git rev-parse HEAD) to $1" HEAD "refs/heads/$1"`;
   await git.text(script, { args: [branch], writes: true });
+}
+
+/** Moves a branch, or makes it. If the checkout is on it, its files follow, and it only goes forward. */
+export async function setBranch(git: Git, branch: string, commit: string): Promise<void> {
+  const script = `${NO_HOOKS} [ "$(git rev-parse -q --verify "refs/heads/$1")" != "$2" ] || exit 0
+    if [ "$(git symbolic-ref -q HEAD)" = "refs/heads/$1" ]; then git merge -q --ff-only --no-autostash --no-overwrite-ignore "$2"; else git branch -f "$1" "$2"; fi`;
+  await git.text(script, { args: [branch, commit] }).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    throw new AgenticFlowError('GIT_NOT_READY', `Git cannot move ${branch} to ${commit.slice(0, 7)}: ${error.message}`);
+  });
 }
 
 /** The top folder that a record names, unless that belongs to a repository of which this one is a copy. */

@@ -44,19 +44,26 @@ export const stageArgs = ({ runner }: Git, parent: string | null, paths: readonl
 export const LEAVE_OUT = 'git update-index -z --skip-worktree --stdin || :';
 
 /** `sinceMs` is a time before the first of the commit's objects was written. */
-type NewCommit = { parent: string | null; paths: string[]; message: string; sinceMs: number };
+type NewCommit = {
+  parent: string | null;
+  /** A second parent, and the tree that `paths` go into in the place of the first parent's. */
+  merge?: { commit: string; tree: string };
+  paths: string[];
+  message: string;
+  sinceMs: number;
+};
 
 /** Makes a commit of `paths` as they are in the project, and gives its id once it is on disk. No branch moves. */
 export async function createCommit(
   git: Git,
-  { parent, paths, message, sinceMs }: NewCommit,
+  { parent, merge, paths, message, sinceMs }: NewCommit,
   signal: AbortSignal,
 ): Promise<string> {
-  const script = `${STAGE}
+  const script = `first=$1 second=$2; shift 2; ${STAGE}
     tree=$(git write-tree --missing-ok) # A partial clone would fetch all that it lacks.
-    git commit-tree ${git.signsCommits ? '-S' : ''} \${parent:+-p "$parent"} "$tree"`;
+    git commit-tree ${git.signsCommits ? '-S' : ''} \${first:+-p "$first"} \${second:+-p "$second"} "$tree"`;
   const id = await git.text(script, {
-    args: stageArgs(git, parent, paths),
+    args: [parent ?? '', merge?.commit ?? '', ...stageArgs(git, merge?.tree ?? parent, paths)],
     input: message,
     env: privateIndex(git),
     signal,
@@ -116,6 +123,12 @@ export async function isOnBranch(git: Git, commit: string, step: string): Promis
   const script = `git merge-base --is-ancestor "$1" HEAD && echo "$1" || git log -1 --no-show-signature --format=%H -E --grep="$2" HEAD -- || :`;
   return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
 }
+
+/** The newest commit that a run has made on a branch, or on HEAD; or nothing. A rebuilt run's id begins as it did. */
+export const lastCommitOfRun = (git: Git, runId: string, branch: string | null): Promise<string> =>
+  git.text('git log -1 --no-show-signature --format=%H --fixed-strings --grep="$1" "$2" -- 2> /dev/null || :', {
+    args: [`${STEP_TRAILER}: ${runId.split('+')[0]}`, branch === null ? 'HEAD' : `refs/heads/${branch}`],
+  });
 
 /** A local branch that has a step's commit, or nothing. */
 export const branchWith = (git: Git, step: string): Promise<string> =>

@@ -18,6 +18,10 @@ git() { env git --literal-pathspecs -c core.fsync=committed,reference -c core.fs
 tree_of() { [ -n "$1" ] && echo "$1" || git hash-object -t tree /dev/null; }
 `;
 
+/** Goes before a script whose git is to start nothing else. */
+export const NO_HOOKS = `git() { env git -c core.hooksPath=/dev/null -c gc.auto=0 -c maintenance.auto=false "$@"; }
+`;
+
 /** Git has refused, and says why. */
 export class GitError extends Error {}
 

@@ -32,7 +32,7 @@ test.each([
 test('"any" does not free what runs the tests', () =>
   expect(mayChangeIn(taskOf('Tests may change: any'))('package.json', 'definition')).toBe(false));
 
-test.each([{ kind: 'repair' }, { isFollowUp: true, isFinding: true }])(
+test.each([{ kind: 'repair' }, { isFollowUp: true, isUnapproved: true }])(
   'the field frees nothing in a task that no person wrote: %j',
   (more) => expect(freesTest(taskOf('Tests may change: any', more))).toBe(false),
 );

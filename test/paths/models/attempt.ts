@@ -71,7 +71,7 @@ export default {
     ];
   },
   outputs: {
-    inheritChanges: nothing,
+    inheritChanges: () => [...kinds('incomplete', 'complete'), { kind: 'refused', detail: 'a link' }],
     proposer: () => failures(null, 'violation'),
     agent: () => failures(null, 'outOfScope'),
     speculate: nothing,

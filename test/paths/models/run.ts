@@ -159,7 +159,7 @@ const RUNS = [
       resume(state),
       ...onlyIf(state.context.followUps.length === 0, {
         type: 'FOLLOW_UP',
-        followUp: { id: 'a', text: 'More.', isFinding: false },
+        followUp: { id: 'a', text: 'More.', isUnapproved: false },
       }),
     ],
     views: () => [

@@ -17,7 +17,7 @@ const KINDS = ['testsFailed', 'violation', 'unsafe', 'outOfScope', 'modifiedExte
 
 export default {
   inputs: [
-    ...['edit', 'verify', 'commit', 'manual', 'repair'].map((kind) => ({ ...usual, kind })),
+    ...['edit', 'verify', 'commit', 'manual', 'repair', 'merge'].map((kind) => ({ ...usual, kind })),
     { ...usual, isAlone: false },
     { ...usual, kind: 'verify', policy: { ...policy, hasAgent: true, review: 'fix' } },
   ],
@@ -93,12 +93,15 @@ export default {
       ),
     'no attempt is opened by a process that is there only for a command': ({ effect, policy }) =>
       effect !== 'openAttempt' || !policy.isControlOnly,
-    'findings get a bounded number of fixes, each of which starts from the work': ({ effect, input }, before) => {
+    'findings get a bounded number of fixes, each of which starts from the work': (
+      { effect, input, after },
+      before,
+    ) => {
       const kinds = closed(before).map(({ failure }) => failure.kind);
       return (
         effect !== 'attempt' ||
         (kinds.filter((kind) => kind === 'findings').length <= policy.maxFixes &&
-          (input.next === 'inherit') === (kinds.at(-1) === 'findings'))
+          (input.next === 'inherit') === (kinds.at(-1) === 'findings' || after.context.kind === 'merge'))
       );
     },
     'a verify task gets a proposer only once its commands have failed': ({ effect, input, after }, before) =>

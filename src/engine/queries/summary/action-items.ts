@@ -158,6 +158,12 @@ function itemOfRun(store: Store, runStatus: RunStatus): ActionItem[] {
   return heading ? [{ heading, text, tasks: [], diff: null, commands }] : [];
 }
 
+function itemOfPullRequest({ pullRequest }: Store): ActionItem[] {
+  const text = pullRequest.find()?.problem;
+  const commands = [{ command: 'agentic-flow pr', does: 'Go on' }];
+  return text ? [{ heading: 'The pull request waits for you', text, tasks: [], diff: null, commands }] : [];
+}
+
 /** Tasks that are stuck for the same reason make one need. The run's own comes first, unless the tasks say it all. */
 export function actionItemsOf(store: Store, runStatus: RunStatus, entries: readonly Entry[]): ActionItem[] {
   const suspect = new Set(store.tasks.suspect());
@@ -174,6 +180,7 @@ export function actionItemsOf(store: Store, runStatus: RunStatus, entries: reado
   );
   return [
     ...(isTold ? [] : itemOfRun(store, runStatus)),
+    ...itemOfPullRequest(store),
     ...groups.slice(0, MAX_ACTION_ITEMS).map((group) => itemOfTasks(group, isOfTodos)),
   ];
 }

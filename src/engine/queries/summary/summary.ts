@@ -63,6 +63,7 @@ const NOTHING_YET = {
   asksAbout: null,
   commands: [],
   passesOnlyWith: [],
+  pullRequest: null,
   cacheReadTokens: 0,
   unreportedReplies: 0,
 } satisfies Partial<RunSummary>;

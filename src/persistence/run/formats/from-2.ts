@@ -1,9 +1,10 @@
-// Format 3 has the judge and the levels of the sandbox. An attempt's files lie in the checkout only while a command runs.
+// Format 3 has the judge, the levels of the sandbox and the pull request. An attempt's files lie in the checkout only while a command runs.
 
 import type { Database } from '../../database.ts';
 import { HEARTBEATS_TABLES } from '../tables/clock.ts';
 import { LOANS_TABLES, Loans, ON_LOAN } from '../tables/edits.ts';
 import { HINTS_TABLES } from '../tables/notes.ts';
+import { PULL_REQUEST_TABLES } from '../tables/pull-request.ts';
 import { RULINGS_TABLES } from '../tables/rulings.ts';
 
 type Machine = {
@@ -66,18 +67,18 @@ function lendWhatLies(db: Database, landed: readonly number[]): void {
 }
 
 /** Format 2 knew a closing review's follow-up by its first words. */
-export const followUpFrom2 = (text: string): { text: string; isFinding: boolean } => ({
+export const followUpFrom2 = (text: string): { text: string; isUnapproved: boolean } => ({
   text,
-  isFinding: text.startsWith('Review finding: '),
+  isUnapproved: text.startsWith('Review finding: '),
 });
 
 function markFindings(db: Database): void {
   const texts = db.all<{ value: string }>(`SELECT value FROM run, json_each(run.json, '$.followUps')`);
   const followUps = JSON.stringify(texts.map(({ value }) => followUpFrom2(value)));
   db.run(`UPDATE run SET json = json_set(json, '$.followUps', json(?))`, followUps);
-  db.exec(`UPDATE tasks SET spec = json_set(spec, '$.isFinding', json('true'))
+  db.exec(`UPDATE tasks SET spec = json_set(spec, '$.isUnapproved', json('true'))
       WHERE spec ->> 'isFollowUp' AND title GLOB 'Review finding: *';
-    UPDATE inbox SET json = json_set(json, '$.followUp.isFinding', json('false')) WHERE json ->> 'type' = 'FOLLOW_UP'`);
+    UPDATE inbox SET json = json_set(json, '$.followUp.isUnapproved', json('false')) WHERE json ->> 'type' = 'FOLLOW_UP'`);
 }
 
 /** Format 2 kept these facts only in the sentences that told of them. */
@@ -99,7 +100,7 @@ function takeSentencesApart(db: Database): void {
 
 export function runFrom2(db: Database): void {
   // Who left a note was not stored, so no earlier one counts as a person's words.
-  db.exec(`${RULINGS_TABLES} ${HINTS_TABLES} ${HEARTBEATS_TABLES}
+  db.exec(`${RULINGS_TABLES} ${HINTS_TABLES} ${HEARTBEATS_TABLES} ${PULL_REQUEST_TABLES}
     INSERT INTO hints (task, text, question) SELECT key, hint, '' FROM tasks WHERE hint NOT NULL AND NOT isHintAnAgents;
     ALTER TABLE tasks DROP COLUMN isHintAnAgents;
     ALTER TABLE litter RENAME TO artifacts;

@@ -33,6 +33,11 @@ type Row = Pick<Edit, 'path' | 'head' | 'folder'> &
   Record<'beforeMode' | 'afterMode', number | null> &
   Record<'beforeBlob' | 'afterBlob', string | null> & { seq: number; versions: string };
 
+/** Under this attempt, a merge task has the files that git has merged with no conflict. */
+export const AS_MERGED = 0;
+
+const IS_BROUGHT_IN = `EXISTS (SELECT 1 FROM edits AS merged WHERE merged.task = edits.task AND merged.attempt = ${AS_MERGED}
+  AND merged.isSuperseded = 0 AND merged.path = edits.path AND merged.afterBlob IS edits.afterBlob)`;
 const OF_ATTEMPT = 'task = ? AND attempt = ? AND NOT isSuperseded';
 
 /** What each attempt has made of each file. This is the truth, of which a workspace is a cache. */
@@ -76,6 +81,17 @@ export class Edits extends Table {
     return this.#select(key, 0);
   }
 
+  /** Without the files that are just as a merge has brought them in. */
+  ownOf(key: AttemptKey): FileHistory[] {
+    const brought = this.broughtIn(key);
+    return this.of(key).filter(({ path }) => !brought.has(path));
+  }
+
+  broughtIn({ task, attempt }: AttemptKey): Set<string> {
+    const sql = `SELECT path FROM edits WHERE ${OF_ATTEMPT} AND ${IS_BROUGHT_IN}`;
+    return new Set(this.db.all<{ path: string }>(sql, task, attempt).map(({ path }) => path));
+  }
+
   asProposed(key: AttemptKey): FileHistory[] {
     const superseded = this.#select(key, 1);
     return superseded.length > 0 ? superseded : this.of(key);
@@ -96,7 +112,8 @@ export class Edits extends Table {
    */
   landed(untilMs?: number, isWanted = (_path: string) => true): (FileChange & { tasks: number[] })[] {
     const sql = `SELECT edits.*, purpose, outcome FROM attempts CROSS JOIN edits USING (task, attempt)
-      WHERE outcome IN ('passed', 'rewound') AND NOT isSuperseded AND endedAtMs <= ? ORDER BY endedAtMs, seq`;
+      WHERE outcome IN ('passed', 'rewound') AND NOT isSuperseded AND NOT ${IS_BROUGHT_IN} AND endedAtMs <= ?
+      ORDER BY endedAtMs, seq`;
     const rows = this.db.all<Row & Pick<Attempt, 'task' | 'purpose' | 'outcome'>>(
       sql,
       untilMs ?? Number.MAX_SAFE_INTEGER,

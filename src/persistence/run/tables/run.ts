@@ -1,3 +1,4 @@
+import type { FollowUp } from '../../../../machines/run-context.ts';
 import type { Overrides } from '../../../core/settings/settings.ts';
 import { damaged } from '../../damage.ts';
 import { Table } from '../../database.ts';
@@ -6,6 +7,9 @@ import type { LoggedEvent } from '../events.ts';
 export const RUN_TABLES = `
   CREATE TABLE run (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
   CREATE TABLE plan (id INTEGER PRIMARY KEY CHECK (id = 1), bytes BLOB NOT NULL) STRICT;`;
+
+/** `isPersons` is unset for the issue of an author who may not write to the repository. Its words allow nothing. */
+export type Goal = { text: string; issue: number | null; isPersons: boolean };
 
 export type RunRecord = {
   id: string;
@@ -31,10 +35,12 @@ export type RunRecord = {
   isCommitting: boolean;
   /** The folder in which it works, while that is not the user's checkout. */
   worktree: string | null;
-  /** Beside a worktree, the branch that the user's checkout was on at the start. */
+  /** If the run has a branch of its own, the one that the user's checkout was on at the start. */
   homeBranch: string | null;
-  /** Each task that a person or a closing review has added. */
-  followUps: { text: string; isFinding: boolean }[];
+  /** Each task that has been added to those of the plan. */
+  followUps: Omit<FollowUp, 'id'>[];
+  /** What its plan was drafted for. */
+  goal?: Goal;
   /** The test commands that are trusted to read a workspace with no sandbox. Null until that has been tried. */
   trustedCommands: string[] | null;
   /** The user's uncommitted files, if the suite passes on the last commit only with them. */

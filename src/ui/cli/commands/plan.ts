@@ -1,10 +1,8 @@
 import type { Overrides } from '../../../core/settings/settings.ts';
-import { oneLine } from '../../../core/text/printable.ts';
 import { usageLine } from '../../../core/text/wording.ts';
 import { checkPlan } from '../../../engine/queries/check.ts';
-import { waitWords } from '../../../engine/queries/summary/words.ts';
 import { type DraftOutcome, draftPlan } from '../../../engine/sessions/draft.ts';
-import type { DraftEvent } from '../../../persistence/stores/draft-store.ts';
+import { showDraftEvent } from '../display/draft.ts';
 import { Keyboard } from '../display/keyboard.ts';
 import { paint, plain, print, printJson } from '../display/output.ts';
 import { readingLines } from '../display/reading.ts';
@@ -21,19 +19,6 @@ type Flags = Overrides & {
 };
 
 const EXIT_CODES: Partial<Record<DraftOutcome['state'], number>> = { written: 0, failed: 1, paused: 3 };
-
-function linesOf(event: DraftEvent): string[] {
-  switch (event.type) {
-    case 'tool.used':
-      return [plain(`  ${event.tool} ${event.subject}${event.isRefused ? ' (refused)' : ''}`)];
-    case 'model.waiting':
-      return [plain(`  ${waitWords(event)}`)];
-    case 'draft.refused':
-      return event.problems.map((problem) => paint('yellow', `Draft ${event.attempt}: ${oneLine(problem, 300)}`));
-    case 'model.replied':
-      return [];
-  }
-}
 
 async function endingOf({ state, plan, message, usage }: DraftOutcome, test: string | undefined): Promise<string[]> {
   const cost = paint('dim', `Usage: ${usageLine(usage)}`);
@@ -72,11 +57,7 @@ export async function plan(
           paint('bold', `${isResumed ? 'Going on with' : revise ? 'Revising' : 'Drafting'} ${plan}, with ${model}`),
         );
     },
-    onEvent(event) {
-      if (event.type === 'state') return;
-      if (json) printJson(event);
-      else print(...linesOf(event));
-    },
+    onEvent: (event) => showDraftEvent(event, json),
   });
   if (json) printJson({ type: 'draft.stopped', ...outcome });
   else print('', ...(await endingOf(outcome, settings.test)));

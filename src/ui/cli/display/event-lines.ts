@@ -54,6 +54,7 @@ export function notableLines(event: LoggedEvent): string[] {
     case 'plan.revised':
       return ['The plan has changed.', ...event.changes.map((change) => `  ${change}`)].map(plain);
     case 'decision':
+    case 'pullRequest':
       return [plain(event.message)];
     case 'task.added':
       return [plain(`Task ${event.task} is added: ${event.title}`)];

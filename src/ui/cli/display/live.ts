@@ -82,6 +82,7 @@ export class LiveList {
   end(): void {
     if (!this.#timer) return;
     clearInterval(this.#timer);
+    this.#timer = undefined;
     this.#draw(true);
     logUpdate.done();
   }

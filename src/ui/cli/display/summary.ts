@@ -11,7 +11,9 @@ const SHOWN_ACTION_ITEMS = 20;
 const SHOWN_OF_A_KIND = 5;
 const EXIT_CODES: Partial<Record<RunState, number>> = { completed: 0, paused: 3 };
 
-export const exitCodeOf = ({ state }: { state: RunState }): number => EXIT_CODES[state] ?? 1;
+/** A completed run has needs only if its pull request has. */
+export const exitCodeOf = ({ state, needs }: Pick<RunSummary, 'state' | 'needs'>): number =>
+  EXIT_CODES[state === 'completed' && needs.length > 0 ? 'paused' : state] ?? 1;
 
 type ShownStatus = TaskProgress['shownStatus'];
 
@@ -83,7 +85,7 @@ function commandLines({ commands }: RunSummary): string[] {
 }
 
 function summaryLines(summary: RunSummary, details: readonly string[]): string[] {
-  const { state, reason, needs, cautions, notices, tasks, usage, workedMs, next } = summary;
+  const { state, reason, needs, cautions, notices, tasks, usage, workedMs, next, pullRequest } = summary;
   const style = state === 'completed' ? 'green' : state === 'halted' ? 'red' : state === 'running' ? 'cyan' : 'yellow';
   const shown = needs.slice(0, SHOWN_ACTION_ITEMS).flatMap((need) => actionItemLines(need, next));
   const body = [
@@ -95,6 +97,7 @@ function summaryLines(summary: RunSummary, details: readonly string[]): string[]
   return [
     paint(style, `${capitalised(state)}${reason ? ` (${reason.code})` : ''}`) +
       plain(`: ${tallyOf(tasks)}, ${whereabouts(summary)}.`),
+    ...(pullRequest ? [plain(`Pull request #${pullRequest.number} is ${pullRequest.state}: ${pullRequest.url}`)] : []),
     ...notices.map((notice) => plain(oneLine(notice, 1000))),
     ...body,
     ...(body.length > 0 ? [''] : []),

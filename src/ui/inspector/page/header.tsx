@@ -75,7 +75,19 @@ export function Header({
         <h1>
           <Prose text={run?.title ?? 'agentic-flow'} />
         </h1>
-        {run && <p>{[run.plan, run.branch, run.model].filter(Boolean).join(' · ')}</p>}
+        {run && (
+          <p>
+            {run.pullRequest && (
+              <>
+                <a href={run.pullRequest.url} target="_blank" rel="noreferrer">
+                  {`Pull request #${run.pullRequest.number}, ${run.pullRequest.state}`}
+                </a>
+                {' · '}
+              </>
+            )}
+            {[run.plan, run.branch, run.model].filter(Boolean).join(' · ')}
+          </p>
+        )}
       </div>
       {run && (
         <span class={`pill ${run.isPast ? '' : state}`} role="status">
