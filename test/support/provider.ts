@@ -15,7 +15,7 @@ export async function listen(server) {
   return server.address().port;
 }
 
-/** The nth request gets the nth of `script`, or what that gives for it: a reply, or `{ status, body }`. Later ones get a report. */
+/** The nth request gets the nth of `script`, or what that gives for it: a reply, or `{ status, headers, body }`. Later ones get a report. */
 export async function provider(script = [writes('parts/1.txt')]) {
   const [requests, refusals] = [[], []];
   const server = createServer(async (request, response) => {
@@ -28,7 +28,9 @@ export async function provider(script = [writes('parts/1.txt')]) {
     const played = typeof script === 'function' ? script(body, nth) : script[nth];
     const reply = refusal ? { status: 400, body: { error: { message: refusal } } } : (played ?? DONE);
     if (reply.status)
-      return response.writeHead(reply.status, { 'content-type': 'application/json' }).end(JSON.stringify(reply.body));
+      return response
+        .writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers })
+        .end(JSON.stringify(reply.body));
     const calls = reply.calls?.map((call, index) => ({ id: `call_${nth}_${index}`, ...call }));
     const events = protocol.events(body, { ...reply, calls });
     const [type, frames] = url.includes('/invoke')

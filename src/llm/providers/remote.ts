@@ -57,10 +57,10 @@ export function remoteModel(endpoint: Endpoint, secrets: Secrets): Model {
   const dispatcher = dispatcherFor(url, endpoint.env);
   return async (request) => {
     const { ask } = await ADAPTERS[endpoint.protocol]();
+    request.signal.throwIfAborted();
     const watchdog = new AbortController();
     const giveUp = (why: string): void => watchdog.abort(new Error(why));
     const silence = awakeTimer(() => giveUp(`no answer for ${duration(endpoint.silenceMs)}`), endpoint.silenceMs);
-    request.signal.throwIfAborted();
     let receivedBytes = 0;
     const options: ClientOptions = {
       baseURL: endpoint.baseUrl.replace(/\?.*/, ''),

@@ -6,7 +6,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { connect as dial } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Secrets } from '../../../src/core/rules/secrets.ts';
 import { parseOverrides, withDefaults } from '../../../src/core/settings/settings.ts';
 import { connect } from '../../../src/llm/providers/connect.ts';
@@ -272,4 +272,16 @@ describe("a company's network", () => {
       '/v1/chat/completions',
     );
   });
+});
+
+test('a request that is interrupted while its library loads leaves no timer to keep the process alive', async () => {
+  const { baseUrl } = await provider([]);
+  const { ask } = connect('/', withDefaults({ model: 'anthropic/claude-sonnet-4-6', baseUrl }), ENV);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const interruption = new AbortController();
+  const asking = ask({ conversation, signal: interruption.signal });
+  interruption.abort();
+  await expect(asking).rejects.toThrow('aborted');
+  expect(vi.getTimerCount()).toBe(0);
 });
