@@ -6,7 +6,7 @@ import { Decision, Reason } from './shared/vocabulary.ts';
 
 const DECIDED: Reason = {
   code: 'DECIDED',
-  message: 'A decision has been carried out, and no task has been started since.',
+  message: 'No task has been started since the last decision.',
 };
 
 const ifEdit = <Type extends string>(type: Type) =>

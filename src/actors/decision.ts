@@ -39,7 +39,7 @@ export async function editsFor(
 
 /** Why a decision makes no sense for a task as it stands, if it does not. */
 export function objectionTo(store: Store, decision: Decision): string | undefined {
-  const { task, kind, withChanges, attempt, by } = decision;
+  const { task, kind, withChanges, attempt, isAlone, by } = decision;
   const { status, number } = store.tasks.get(task);
   // An edit to a file or to the branch states how things are, and is obeyed as it stands.
   if (by === 'file' || by === 'git') return undefined;
@@ -49,7 +49,9 @@ export function objectionTo(store: Store, decision: Decision): string | undefine
     return attempt === undefined
       ? 'none of its attempts has left a change.'
       : `it has no attempt ${attempt} that has left a change.`;
-  if ((status !== 'completed' && status !== 'provisional') || kind === 'rewind' || kind === 'accept') return undefined;
+  const isDone = status === 'completed' || status === 'provisional';
+  if (isAlone && !isDone && rewoundBy(store, decision).length === 0) return 'it has no work to take back.';
+  if (!isDone || kind === 'rewind' || kind === 'accept') return undefined;
   return `it is ${status}. To take its work back and have it done again, use "agentic-flow rewind ${number}".`;
 }
 

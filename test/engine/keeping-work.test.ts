@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { lossOf } from '../../src/actors/shared/decisions.ts';
 import { isRunLive } from '../../src/engine/project/project.ts';
 import { layoutOf } from '../../src/persistence/layout.ts';
+import { plainLines } from '../../src/ui/cli/display/event-lines.ts';
 import { attempts, builtOnce, nth, Project, statuses, until } from '../support/project.ts';
 import { DONE, provider, writes } from '../support/provider.ts';
 import { create, planOf, remove, replace, replies, writeParts } from '../support/replies.ts';
@@ -125,6 +126,32 @@ describe('while task 2 is in its gate', () => {
     expect((await project.command('rewind', '1', '--alone')).code).toBe(0);
     expect(attempts(await release())).toEqual([2, 1]);
   });
+
+  test('a rewind that clashes with your files is refused before the attempt is discarded', async () => {
+    const { project, release } = await atWork({}, 'good');
+    project.write('parts/1.txt', 'mine\n');
+    expect((await project.command('rewind', '1')).stderr).toContain('parts/1.txt has been changed since');
+    project.git('checkout', 'parts/1.txt');
+    await release();
+    expect(project.eventsOf('attempt.ended').map(({ outcome }) => outcome)).toEqual(['passed', 'passed']);
+  });
+
+  test('its own change can be committed', async () => {
+    const { project, release } = await atWork({}, 'good');
+    expect((await project.command('accept', '2', '--with-changes')).stdout).toContain('the change of its attempt 1');
+    expect([(await release()).state, project.filesOf()]).toEqual(['completed', ['parts/2.txt']]);
+  });
+
+  test('the attempt after a discarded one has the same number in the terminal as in the record', async () => {
+    const { project, release } = await atWork({}, 'good');
+    await project.command('retry', '2');
+    await until(() => project.eventsOf('attempt.started').length === 3);
+    expect((await project.command('status')).stdout).toContain('in progress (attempt 2)');
+    expect(project.eventsOf('task.status').flatMap((event) => plainLines(event))).toContain(
+      'Task 2: Write part 2 (attempt 2)',
+    );
+    await release();
+  });
 });
 
 test('a decision whose branch moves while its hooks run lands on top of that', async () => {
@@ -165,6 +192,12 @@ describe('a task that is taken back alone', () => {
     await project.command('rewind', '1', '--alone');
     rmSync(project.at('.agentic'), { recursive: true });
     expect(attempts(await project.run())).toEqual([1, 0, 0]);
+  });
+
+  test('cannot be taken back again', async () => {
+    const project = await finished();
+    await project.command('rewind', '1', '--alone');
+    expect((await project.command('rewind', '1', '--alone')).stderr).toContain('it has no work to take back');
   });
 
   test('is refused where a later task has changed the same lines', async () => {
@@ -232,6 +265,7 @@ describe('a pause', () => {
     expect([status.reason.code, statuses(status)]).toEqual(['PAUSE_REQUESTED', ['in progress']]);
     await project.resume({ stopAt: nth(1, 'model.waiting') });
     expect(new Set(project.eventsOf('model.waiting').map(({ untilMs }) => untilMs)).size).toBe(1);
+    expect(await project.status()).toMatchObject({ state: 'interrupted', waiting: null });
   });
 
   test.each([true, false])('can be cancelled, whether or not the run has heard of it: %s', async (isHeard) => {
@@ -259,5 +293,21 @@ test.each([[['--detach']], [[]]])(
     expect((await project.cli('stop')).stdout).toContain('nothing to stop');
     rmSync(project.at('../hold'));
     expect(attempts(await project.resume())).toEqual([1, 1]);
+  },
+);
+
+test.each([[[]], [[['skip', '4']]]])(
+  'stop takes the place of a pause, also before the decisions %j',
+  async (decisions) => {
+    const project = new Project({ tasks: 4, files: { 'test.sh': HOLDING }, script: writeParts(4) });
+    project.write('../hold', '');
+    const running = project.run();
+    await until(() => project.has('../testing'));
+    await project.command('pause');
+    await until(() => project.stored(({ journal }) => journal.inbox().length === 0));
+    for (const args of [['stop'], ...decisions]) expect((await project.command(...args)).code).toBe(0);
+    expect([(await running).state, project.commits()]).toEqual(['interrupted', ['Write part 1']]);
+    rmSync(project.at('../hold'));
+    expect((await project.resume()).state).toBe('completed');
   },
 );

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { look, open, press, sees } from '../support/browser.ts';
 import { withPullRequest } from '../support/forge.ts';
 import { startGitHub } from '../support/github.ts';
-import { Project, statuses } from '../support/project.ts';
+import { Project } from '../support/project.ts';
 import { DONE, provider, writes } from '../support/provider.ts';
 import { create, planOf, replies, writeParts } from '../support/replies.ts';
 
@@ -71,7 +71,7 @@ describe.each([
   });
 });
 
-test('on a phone, a second tap does nothing, and marking a task done asks first', async () => {
+test('on a phone, a second tap does nothing however slow the first, and marking a task done asks first', async () => {
   const project = new Project({ script: attempt(1, 1, 'bad') });
   await project.run({ maxAttempts: 1 });
   const page = await open(project.start(['inspect']), PHONE);
@@ -81,8 +81,16 @@ test('on a phone, a second tap does nothing, and marking a task done asks first'
   await page.getByLabel('A hint for task 1').fill('Again.');
   await page.clock.install();
   await page.clock.pauseAt(Date.now() + 60_000);
+  await page.route(
+    '**/api/action',
+    async (route) => {
+      await page.clock.runFor(5000);
+      await route.continue();
+    },
+    { times: 1 },
+  );
   await press(page, 'Retry task 1');
-  await expect.poll(async () => statuses(await project.status()), { timeout: 30_000 }).toEqual(['pending']);
+  await sees(page, '.receipt', 'gets fresh attempts');
   await page.clock.runFor(800);
   for (const button of await page.locator('.record form button').all()) await button.dispatchEvent('click');
   expect(sent).toEqual(['retry']);
@@ -131,6 +139,30 @@ test('the chosen tasks are accepted and the run is resumed, in one step', async 
   expect(project.commits()).toEqual(['Write part 1', 'Write part 3']);
 });
 
+test('the button names the attempt that it commits, when a refused one is on show', async () => {
+  const project = new Project({ script: [...attempt(1, 1, 'bad first'), ...attempt(1, 2, 'bad second')] });
+  await project.run({ maxAttempts: 2 });
+  project.hook('pre-commit', '! grep -q first parts/1.txt');
+  expect((await project.command('accept', '1', '--attempt', '1')).code).toBe(2);
+  const page = await open(project.start(['inspect']));
+  await page.click('#task-1');
+  await sees(page, '.record', 'bad first');
+  await press(page, 'Commit attempt 2 of task 1 anyway');
+  await page.locator('#task-1.completed').waitFor();
+  expect(project.read('parts/1.txt')).toBe('bad second\n');
+});
+
+test('a task that is accepted is said to be, although the run cannot go on', async () => {
+  const script = [...attempt(1, 1, 'bad'), ...attempt(2, 1, 'bad')];
+  const project = new Project({ files: { 'plan.md': independent(2) }, script });
+  await project.run({ maxAttempts: 1, keepGoing: true });
+  const page = await open(project.start(['inspect']), PHONE);
+  await page.getByRole('checkbox', { name: 'Write part 1' }).check();
+  await press(page, 'Accept the chosen tasks and resume');
+  await sees(page, '.receipt.refused', /^Task 1 .* is accepted .* The rest was not done\. Nothing could start/);
+  await look(page, 'partly-done');
+});
+
 test('a spent budget is raised on the page, but not to less than was used', async () => {
   const usage = { input: 1000, cached: 0, output: 0 };
   const { baseUrl } = await provider((_, count) => (count === 0 ? writes('parts/1.txt', { usage }) : DONE));
@@ -166,8 +198,7 @@ test('a note is withdrawn to be corrected, a pause is cancelled, and the run is 
   await sees(page, '[role=status]', 'interrupted');
   rmSync(project.at('../hold'));
   await press(page, 'Resume');
-  await sees(page, '[role=status]', 'paused');
-  await project.cli('watch');
+  await completes(page, project);
 });
 
 test('the page links to the pull request, and follows what becomes of it', async () => {

@@ -18,9 +18,7 @@ export function acceptedBy(
   return attempts
     .of(task)
     .filter((one) => one.purpose === 'task' && (attempt ?? one.number) === one.number)
-    .findLast(
-      ({ outcome, ...key }) => outcome !== null && outcome !== 'passed' && changeSetOf(edits.of(key)).length > 0,
-    );
+    .findLast(({ outcome, ...key }) => outcome !== 'passed' && changeSetOf(edits.of(key)).length > 0);
 }
 
 /** The attempts whose work a rewind takes back, newest first. */

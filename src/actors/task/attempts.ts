@@ -14,7 +14,7 @@ const openAttempt: Actor<typeof taskEffects.openAttempt> = ({ store }, { task, i
     store.attempts.add(key, 'task');
     store.attempts.note(key, { isDelegated: isDelegated ? 1 : 0, hint: store.tasks.get(task).hint });
     store.tasks.count(task, { attempts: 1 });
-    store.tasks.setStatus(task, 'in progress');
+    store.tasks.setStatus(task, 'in progress', { attempt: store.attempts.get(key).number });
     store.journal.log({ type: 'attempt.started', ...inAttempt(store, key) });
   });
   return { attempt: key.attempt };

@@ -13,7 +13,7 @@ import type { Store } from '../../persistence/run/store.ts';
 import { findNamed, parsePlan, readPlanFile, tasksMeantBy } from '../project/plan.ts';
 import { layoutFor, type ProjectOptions, readRun } from '../project/project.ts';
 import { findTask } from '../queries/record.ts';
-import { deliver, ownWords, refused } from './deliver.ts';
+import { deliver, ownWords, refused, type Vetting } from './deliver.ts';
 
 export type DecisionRequest = ProjectOptions &
   Pick<Decision, 'kind' | 'withChanges' | 'attempt' | 'isAlone'> & {
@@ -71,12 +71,13 @@ async function decideOne({
     since: store.journal.latest().seq,
   }));
 
+  const vet: Vetting = async (checkout) => {
+    const result = await editsFor(checkout, decision);
+    if ('clash' in result) throw refused(refusalOf(checkout.store, decision, result.clash));
+  };
   const { answer, isLive } = await deliver(layout, {
     command: { type: 'DECIDE', decision },
-    async vet(checkout) {
-      const result = kind === 'rewind' || withChanges ? await editsFor(checkout, decision) : undefined;
-      if (result && 'clash' in result) throw refused(refusalOf(checkout.store, decision, result.clash));
-    },
+    vet: kind === 'rewind' || withChanges ? vet : undefined,
     answerIn: ({ journal }) => journal.eventsOfType('decision', since).find(({ id }) => id === decision.id),
   });
   if (answer?.isRefused) throw refused(answer.message);
@@ -105,12 +106,12 @@ function namesIn(store: Store, { task, kind }: DecisionRequest): string[] {
  */
 export async function decide(asked: DecisionRequest): Promise<Acknowledgement> {
   const request = asked.attempt === undefined ? asked : { ...asked, withChanges: true };
-  const [layout, { kind, withChanges, attempt, by = 'command' }] = [layoutFor(request), request];
+  const [layout, { kind, withChanges, attempt, isAlone, by = 'command' }] = [layoutFor(request), request];
   const names = readRun(layout, (store) => namesIn(store, request));
   for (const name of names) {
     await assertUnambiguous(layout, name);
     readRun(layout, (store) => {
-      const decision = { task: findTask(store, name).key, kind, by, withChanges, attempt };
+      const decision = { task: findTask(store, name).key, kind, by, withChanges, attempt, isAlone };
       const objection = objectionTo(store, decision);
       if (objection) throw refused(refusalOf(store, decision, objection));
     });

@@ -8,6 +8,7 @@ import { isLocked } from '../../persistence/lock.ts';
 import { Store } from '../../persistence/run/store.ts';
 import { Views } from '../../persistence/views/views.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import { gatesInPlace } from '../../workspace/in-place.ts';
 import { type ControlCommand, executeRun, type Session } from '../lifecycle/execute.ts';
 import { cleanUp, withLockedRun } from '../lifecycle/recover.ts';
 import { assertOwnBranch, buildServicesWithoutModel, factsOf } from '../lifecycle/services.ts';
@@ -29,10 +30,12 @@ export function ownWords(words: string, what: string): string {
 const POLL_MS = 50;
 const PATIENCE_MS = 60_000;
 
+/** Throws if a command can be refused before the run is touched. */
+export type Vetting = (checkout: Checkout & Pick<CommandScope, 'tester'>) => Promise<void>;
+
 type Delivery<Answer> = {
   command: ControlCommand;
-  /** Throws if the command can be refused before the run is touched. It is called only if no process holds the run. */
-  vet?: (checkout: Checkout & Pick<CommandScope, 'tester'>) => Promise<void>;
+  vet?: Vetting;
   /** Gives the run's answer, once that is stored. */
   answerIn: (store: Store) => Answer | undefined;
 };
@@ -72,6 +75,13 @@ async function takeOver(layout: Layout, posted: Omit<Delivery<unknown>, 'answerI
   }
 }
 
+/** A live run stops the tasks in a decision's way before it looks at the decision, so that is vetted first here too. */
+async function vetBeside(layout: Layout, store: Store, vet: Vetting): Promise<void> {
+  const checkout = { ...(await buildServicesWithoutModel(layout, { ...store.run.get(), env: process.env })), store };
+  // In place, the checkout may hold an attempt's files, and only the run can tell when it is free.
+  if (!gatesInPlace(checkout)) await vet(checkout);
+}
+
 /** Gives a command to the run, through the process that has it locked or by locking it, and waits for the answer. */
 export async function deliver<Answer>(
   layout: Layout,
@@ -80,6 +90,7 @@ export async function deliver<Answer>(
   let isLive = !(await takeOver(layout, delivery));
   const store = Store.openToWrite(layout.database);
   try {
+    if (isLive && delivery.vet) await vetBeside(layout, store, delivery.vet);
     if (isLive) store.journal.commit(() => store.journal.post(delivery.command));
     for (const deadlineMs = Date.now() + PATIENCE_MS; ; await sleep(POLL_MS)) {
       const answer = delivery.answerIn(store);

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { oneLine } from '../../core/text/printable.ts';
 import { list } from '../../core/text/wording.ts';
 import type { LoggedEvent } from '../../persistence/run/events.ts';
-import { isPauseAsked, progressOf } from '../../persistence/run/progress.ts';
+import { isPauseAsked, progressOf, withdrawPause } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { isRunLive, layoutFor, type ProjectOptions, readRun, writeToRun } from '../project/project.ts';
 import type { Acknowledgement } from './decide.ts';
@@ -72,10 +72,7 @@ export function cancelPause(options: ProjectOptions = {}): Left {
   const layout = layoutFor(options);
   const isAsked = readRun(layout, ({ journal }) => isPauseAsked(journal) && progressOf(journal).rest === undefined);
   if (!isAsked) throw refused('No pause is coming. A run that has paused goes on with "agentic-flow resume".');
-  writeToRun(layout, ({ journal }) => {
-    for (const { seq, event } of journal.inbox()) if (event.type === 'WIND_DOWN') journal.consume(seq);
-    journal.post({ type: 'CANCEL_PAUSE' });
-  });
+  writeToRun(layout, ({ journal }) => withdrawPause(journal));
   return { isLive: isRunLive(layout), message: 'The pause is cancelled.' };
 }
 

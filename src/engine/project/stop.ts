@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AgenticFlowError } from '../../core/errors.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { isLocked, takeLock } from '../../persistence/lock.ts';
-import { hasRun, isRunLive, isWatched, layoutFor, noRun, type ProjectOptions } from './project.ts';
+import { isPauseAsked, withdrawPause } from '../../persistence/run/progress.ts';
+import { hasRun, isRunLive, isWatched, layoutFor, noRun, type ProjectOptions, writeToRun } from './project.ts';
 
 const POLL_MS = 100;
 const PATIENCE_MS = 30_000;
@@ -39,5 +40,7 @@ export async function stopRun(options: ProjectOptions = {}): Promise<{ wasLive: 
       'RUN_IS_LIVE',
       `The run has not stopped in ${PATIENCE_MS / 1000} s. Killing its process is as safe.`,
     );
+  // The stop takes the place of a pause that was still to come.
+  if (hasRun(layout)) writeToRun(layout, ({ journal }) => isPauseAsked(journal) && withdrawPause(journal));
   return { wasLive: true, message: 'The run is stopped. It can go on from the same step.' };
 }

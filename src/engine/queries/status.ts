@@ -104,7 +104,9 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
     ...store.attempts.metering(),
     waiting: stuck
       ? { on: 'workers', untilMs: stuck.untilMs, message: stuck.trouble }
-      : wait && { on: 'provider', ...wait },
+      : isLive && wait
+        ? { on: 'provider', ...wait }
+        : null,
     commands: commandsOf(store, dispatches),
     runId: id,
     plan: source,

@@ -43,7 +43,16 @@ export type LogEvent =
   | { type: 'decision'; id?: string; kind: Decision['kind']; task: number; isRefused: boolean; message: string }
   | StageEvent
   | PullRequestEvent
-  | { type: 'task.status'; task: number; title: string; status: TaskStatus; attempts: number; note: string | null }
+  /** `attempt` is the number of one that starts. Unlike `attempts`, it counts those that were abandoned. */
+  | {
+      type: 'task.status';
+      task: number;
+      title: string;
+      status: TaskStatus;
+      attempts: number;
+      attempt?: number;
+      note: string | null;
+    }
   | (InAttempt & { type: 'attempt.started' })
   | (InAttempt & ConversationEvent)
   | (InAttempt & { type: 'agent.said'; text: string })

@@ -87,6 +87,11 @@ export function isPauseAsked(journal: Pick<Journal, 'inbox' | 'snapshot'>): bool
   return word ? word.event.type === 'WIND_DOWN' : typeof value === 'object' && value.control === 'windingDown';
 }
 
+export function withdrawPause(journal: Pick<Journal, 'inbox' | 'consume' | 'post'>): void {
+  for (const { seq, event } of journal.inbox()) if (event.type === 'WIND_DOWN') journal.consume(seq);
+  journal.post({ type: 'CANCEL_PAUSE' });
+}
+
 export function progressOf(journal: Pick<Journal, 'snapshot'>): Progress {
   const root = (journal.snapshot() ?? { value: undefined }) as Stored;
   const tree = flatten(root);

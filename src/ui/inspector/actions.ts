@@ -14,8 +14,13 @@ import { acceptanceOf } from '../../engine/queries/summary/choices.ts';
 import { type RunSummary, readSummary, type TaskProgress } from '../../engine/queries/summary/summary.ts';
 import { budgetFlagIn } from '../../engine/queries/summary/words.ts';
 
-/** Nothing has been done if there is a `question`. The action is sent again with that as what the person has `confirmed`. */
-export type Receipt = { message: string; question?: string };
+export type Receipt = {
+  message: string;
+  /** Nothing has been done. The action is sent again with this as what the person has `confirmed`. */
+  question?: string;
+  /** Why the rest of an action was not done. */
+  refusal?: string;
+};
 
 const MAX_CHOSEN_TASKS = 1000;
 
@@ -95,10 +100,7 @@ async function acceptAndResume(setting: Setting, chosen: readonly z.infer<typeof
     return { message: [...done, isLive ? 'The run goes on.' : (await resume(setting)).message].join(' ') };
   } catch (error) {
     if (!(error instanceof AgenticFlowError)) throw error;
-    throw new AgenticFlowError(
-      error.code,
-      [error.message, ...(done.length > 0 ? ['Before that:', ...done] : [])].join(' '),
-    );
+    return { message: done.join(' '), refusal: error.message };
   }
 }
 

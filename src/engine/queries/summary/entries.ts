@@ -16,7 +16,7 @@ export type Entry = TaskSummary & {
   question: string;
   /** Set if none of its work has landed, and an attempt has left a change to accept. */
   hasChanges: boolean;
-  /** The attempt that did, unless that is the last. */
+  /** The attempt that did, unless that is the last in the task's record. */
   earlierChange: number | null;
   /** What its next attempt will be told. */
   hint: string | null;
@@ -51,7 +51,7 @@ export function entriesOf(store: Store, past?: PointInTime): Entry[] {
       last,
       question: oneLine(question, MAX_QUESTION_CHARS),
       hasChanges: left !== undefined,
-      earlierChange: left && left.attempt < (result?.attempt ?? 0) ? left.number : null,
+      earlierChange: left && left.attempt !== attempts.of(task.key).at(-1)?.attempt ? left.number : null,
       hint: hints.get(task.key) ?? null,
     };
   });

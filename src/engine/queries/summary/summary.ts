@@ -21,6 +21,8 @@ export type TaskProgress = Omit<Entry, 'last'> &
   Totals & {
     /** A task stays in progress while its run is paused or dead, but is not shown so. */
     shownStatus: TaskStatus | 'stopped';
+    /** The number of the attempt that is under way. */
+    attempt?: number;
     /** What it is doing, what it has done, or why it has not. */
     sentence: string;
     /** The whole report of a task that needed no change, such as a study. */
@@ -113,6 +115,7 @@ export function summarize(store: Store, isLive: boolean, past?: PointInTime): Ru
   const periods = store.clock.periods(past?.seq);
   const totals = store.attempts.totals(periods, past !== undefined);
   const activities = Activities.at(store, entries, seq);
+  const open = past ? [] : store.attempts.open().filter(({ purpose }) => purpose === 'task');
 
   const tasks = entries.map((entry): TaskProgress => {
     const { last, ...task } = entry;
@@ -125,6 +128,7 @@ export function summarize(store: Store, isLive: boolean, past?: PointInTime): Ru
       ...spent,
       shownStatus: isStopped ? 'stopped' : task.status,
       attempts: past ? spent.attempts : task.attempts,
+      attempt: open.find((one) => one.task === task.key)?.number,
       sentence: sentenceOf(entry, activity),
       answer: last && isAnswer(last.rulings) ? answerIn(last.report) : '',
       size: last?.size ?? '',

@@ -237,13 +237,14 @@ export class Tasks extends Table {
       note,
       needsPerson = false,
       evidence,
-    }: { reason?: Reason; note?: string; needsPerson?: boolean; evidence?: Evidence | null } = {},
+      attempt,
+    }: { reason?: Reason; note?: string; needsPerson?: boolean; evidence?: Evidence | null; attempt?: number } = {},
   ): void {
     const { number, title, attempts, ...before } = this.get(key);
     // A provisional task keeps its evidence when it is confirmed or accepted.
     const kept = evidence ?? (status === 'completed' && before.status === 'provisional' ? before.evidence : null);
     this.db.run('UPDATE tasks SET evidence = ? WHERE key = ?', kept, key);
-    this.#journal.log({ type: 'task.status', task: number, title, status, attempts, note: note ?? null });
+    this.#journal.log({ type: 'task.status', task: number, title, status, attempts, attempt, note: note ?? null });
     const { seq } = this.#journal.latest();
     const sql = 'UPDATE tasks SET status = ?, reason = ?, note = ?, needsPerson = ?, changedAt = ? WHERE key = ?';
     this.db.run(sql, status, reason ? JSON.stringify(reason) : null, note ?? null, Number(needsPerson), seq, key);

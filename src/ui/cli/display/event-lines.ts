@@ -102,7 +102,7 @@ export function plainLines(event: LoggedEvent, above?: number): string[] {
       if (event.status === 'in progress')
         return [
           plain(
-            `Task ${event.task}: ${oneLine(event.title)}${event.attempts > 1 ? ` (attempt ${event.attempts})` : ''}`,
+            `Task ${event.task}: ${oneLine(event.title)}${(event.attempt ?? 1) > 1 ? ` (attempt ${event.attempt})` : ''}`,
           ),
         ];
       return event.status === 'pending' ? [] : [plain(`Task ${event.task}: ${statusWords(event)}`)];

@@ -15,7 +15,7 @@ const FRAME_MS = 100;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const MAX_ROWS = 15;
 
-type Row = Pick<TaskProgress, 'key' | 'number' | 'title' | 'status' | 'attempts' | 'durationMs'> & {
+type Row = Pick<TaskProgress, 'key' | 'number' | 'title' | 'status' | 'attempts' | 'attempt' | 'durationMs'> & {
   tokens: number;
   /** While it is in progress, the time from which `durationMs` goes on. */
   sinceMs: number | undefined;
@@ -67,9 +67,15 @@ export class LiveList {
       if (row) row.tokens += event.inputTokens + event.outputTokens;
       this.#tokens += event.inputTokens + event.outputTokens;
     } else if (event.type === 'task.status' && row) {
-      const { status, attempts, atMs } = event;
+      const { status, attempts, attempt, atMs } = event;
       const isRunning = status === 'in progress';
-      Object.assign(row, { status, attempts, durationMs: timeOf(row, atMs), sinceMs: isRunning ? atMs : undefined });
+      Object.assign(row, {
+        status,
+        attempts,
+        attempt,
+        durationMs: timeOf(row, atMs),
+        sinceMs: isRunning ? atMs : undefined,
+      });
       this.#isTalking &&= !isRunning;
       this.#current = event.task - 1;
     }
@@ -120,7 +126,7 @@ export class LiveList {
       ? paint('cyan', SPINNER.charAt(Math.floor(Date.now() / FRAME_MS) % SPINNER.length))
       : markOf(row.status);
     const facts = [
-      row.attempts > 0 && (row.status === 'in progress' ? `attempt ${row.attempts}` : count(row.attempts, 'attempt')),
+      row.attempt ? `attempt ${row.attempt}` : row.attempts > 0 && count(row.attempts, 'attempt'),
       timeOf(row, Date.now()) > 0 && duration(timeOf(row, Date.now())),
       row.tokens > 0 && tokens(row.tokens),
     ];

@@ -33,10 +33,10 @@ export const markOf = (status: ShownStatus): string => MARKS[status];
 export function statusWords({
   status,
   attempts,
+  attempt,
   note,
-}: Pick<TaskProgress, 'attempts' | 'note'> & { status: ShownStatus }): string {
-  const isOpen = status === 'in progress' || status === 'stopped';
-  const tries = attempts === 0 ? '' : isOpen ? ` (attempt ${attempts})` : ` (${count(attempts, 'attempt')})`;
+}: Pick<TaskProgress, 'attempts' | 'attempt' | 'note'> & { status: ShownStatus }): string {
+  const tries = attempt ? ` (attempt ${attempt})` : attempts > 0 ? ` (${count(attempts, 'attempt')})` : '';
   return `${status}${tries}${note ? `: ${note}` : ''}`;
 }
 
@@ -66,8 +66,8 @@ const cautionLines = (ofKind: readonly Caution[]): string[] => [
 ];
 
 function taskLines(task: TaskProgress): string[] {
-  const { status, shownStatus, note, number, title, attempts, evidence, sentence, size, commit } = task;
-  const words = statusWords({ status: shownStatus, attempts, note: status === 'waiting' ? null : note });
+  const { status, shownStatus, note, number, title, attempts, attempt, evidence, sentence, size, commit } = task;
+  const words = statusWords({ status: shownStatus, attempts, attempt, note: status === 'waiting' ? null : note });
   const facts = [`— ${words}${evidence ? ` [${evidence}]` : ''}`, size, commit].filter(Boolean).join(' · ');
   const line = `${markOf(shownStatus)} Task ${number}: ${plain(oneLine(title, 100))} ${paint('dim', facts)}`;
   const hasMoreToSay =

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { acceptanceOf, type Choice, choicesFor } from '../../../engine/queries/summary/choices.ts';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import { Prose } from './prose.tsx';
 import { submitting, useSender, useSession } from './session.ts';
 
 type Question = { warning: string; label: string; proceed: () => void };
@@ -57,13 +58,21 @@ export function Decisions({ task, attempt }: { task: TaskProgress; attempt?: num
   const [question, setQuestion] = useState<Question>();
   if (!canSteer) return null;
   const { number, status } = task;
-  const choices = choicesFor({ ...task, earlierChange: attempt ?? task.earlierChange }, `task ${number}`);
+  const earlierChange = attempt ?? task.earlierChange;
+  const choices = choicesFor({ ...task, earlierChange }, `task ${number}`);
   const withWords = choices.find(({ takes }) => takes);
   const isDue = ['failed', 'waiting', 'provisional'].includes(status);
 
   const choose = ({ kind, withChanges, isAlone, takes, dropsHint, label }: Choice): void => {
     const hint = dropsHint ? '' : ((takes || isAlone) && text) || undefined;
-    const action = { kind, withChanges, isAlone, hint, attempt: withChanges ? attempt : undefined, seen: seenOf(task) };
+    const action = {
+      kind,
+      withChanges,
+      isAlone,
+      hint,
+      attempt: (withChanges && earlierChange) || undefined,
+      seen: seenOf(task),
+    };
     const send = async (confirmed?: string): Promise<void> => {
       const warning = (await post({ ...action, confirmed }))?.question;
       if (warning) setQuestion({ warning, label, proceed: () => send(warning) });
@@ -118,15 +127,19 @@ export function Acceptance(): JSX.Element | null {
   const accept = (): void => void (chosen.length > 0 && post({ kind: 'acceptAndResume', chosen: chosen.map(seenOf) }));
   return (
     <form class="acceptance" aria-label="Accept several tasks" onSubmit={submitting(accept)}>
-      {tasks.map(({ key, number, title, status }) => (
+      {tasks.map(({ key, number, title, status, earlierChange }) => (
         <label key={key}>
           <input
             type="checkbox"
             checked={ticked.includes(key)}
             onChange={() => setTicked(ticked.includes(key) ? ticked.filter((one) => one !== key) : [...ticked, key])}
           />
-          {`${number}. ${title}`}
-          {status !== 'provisional' && <span class="facts">commits a change that did not pass</span>}
+          <span>
+            <Prose text={`${number}. ${title}`} />
+          </span>
+          {status !== 'provisional' && (
+            <span class="facts">{`commits ${earlierChange ? `attempt ${earlierChange}, which` : 'a change that'} did not pass`}</span>
+          )}
         </label>
       ))}
       <div class="controls">

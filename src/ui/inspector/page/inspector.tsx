@@ -1,6 +1,7 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { TaskProgress } from '../../../engine/queries/summary/summary.ts';
+import type { Receipt } from '../actions.ts';
 import { useOverview } from './api.ts';
 import { Banner } from './banner.tsx';
 import { Changes } from './changes.tsx';
@@ -8,6 +9,7 @@ import { Header } from './header.tsx';
 import { Machines } from './machines.tsx';
 import { go, linkTo, usePlace } from './place.ts';
 import { Plan } from './plan.tsx';
+import { Prose } from './prose.tsx';
 import { SessionContext } from './session.ts';
 import { Summary } from './summary.tsx';
 import { Task } from './task.tsx';
@@ -55,7 +57,7 @@ function Inspector(): JSX.Element {
   const place = usePlace();
   const [at, setAt] = useState<number>();
   const [charted, setCharted] = useState<number>();
-  const [receipt, setReceipt] = useState<{ message: string; isRefusal?: boolean }>({ message: '' });
+  const [receipt, setReceipt] = useState<Receipt>({ message: '' });
   const { value: overview, problem } = useOverview({
     run: place.run,
     at,
@@ -81,14 +83,15 @@ function Inspector(): JSX.Element {
   useEffect(() => setAt(undefined), [run?.runId]);
   useEffect(() => setCharted(followed?.key), [followed?.key]);
   useEffect(() => {
-    const timer = setTimeout(() => receipt.message && setReceipt({ message: '' }), RECEIPT_MS);
+    const timer = setTimeout(() => (receipt.message || receipt.refusal) && setReceipt({ message: '' }), RECEIPT_MS);
     return () => clearTimeout(timer);
   }, [receipt]);
 
-  const tell = (message: string, isRefusal = false): void => {
-    setReceipt({ message, isRefusal });
+  const tell = (message: string, refusal?: string): void => {
+    setReceipt({ message, refusal });
     // The button that was pressed may be about to go, and the keyboard would be left nowhere.
-    if (message && document.activeElement?.tagName !== 'INPUT') document.querySelector<HTMLElement>('.view')?.focus();
+    if ((message || refusal) && document.activeElement?.tagName !== 'INPUT')
+      document.querySelector<HTMLElement>('.view')?.focus();
   };
   const session = run
     ? {
@@ -135,9 +138,14 @@ function Inspector(): JSX.Element {
         </div>
       </main>
       {run && <Timeline run={run} at={at} onScrub={setAt} />}
-      <p class={`receipt ${receipt.isRefusal ? 'refused' : ''}`} aria-live={receipt.isRefusal ? 'assertive' : 'polite'}>
-        {receipt.isRefusal && <strong>Not done. </strong>}
-        {receipt.message}
+      <p class={`receipt ${receipt.refusal ? 'refused' : ''}`} aria-live={receipt.refusal ? 'assertive' : 'polite'}>
+        {receipt.message && <Prose text={receipt.message} />}
+        {receipt.refusal && (
+          <>
+            <strong>{receipt.message ? ' The rest was not done. ' : 'Not done. '}</strong>
+            <Prose text={receipt.refusal} />
+          </>
+        )}
       </p>
     </SessionContext.Provider>
   );

@@ -5,8 +5,8 @@ import type { Action, Receipt } from '../actions.ts';
 import { send } from './api.ts';
 
 const MAX_CHARS = 10_000;
-/** A press moves the buttons, so a second one this soon was not meant for whichever is there by then. */
-const SETTLING_MS = 1200;
+/** An action's answer moves the buttons, so a press this soon after it was not meant for whichever is there by then. */
+const SETTLING_MS = 1000;
 
 /** The run that is shown. It cannot be steered in the past, or once it is archived. */
 type Session = {
@@ -14,7 +14,8 @@ type Session = {
   /** Names the run and the step to the server. */
   scope: { run: string | undefined; at: number | undefined };
   canSteer: boolean;
-  tell: (message: string, isRefusal?: boolean) => void;
+  /** Says what has been done, and why anything has not. */
+  tell: (message: string, refusal?: string) => void;
 };
 
 export const SessionContext = createContext<Session | undefined>(undefined);
@@ -72,13 +73,12 @@ export function useSender(name: string): Sender {
   const post: Sender['post'] = async (action) => {
     if (sending.isBusy) return undefined;
     setBusy(true);
-    const settledAtMs = Date.now() + SETTLING_MS;
-    const receipt = await send({ ...action, runId: run.runId }).catch(({ message }: Error) => void tell(message, true));
+    const receipt = await send({ ...action, runId: run.runId }).catch(({ message }: Error) => void tell('', message));
     setBusy(true, true);
-    settling = setTimeout(() => setBusy(false), settledAtMs - Date.now());
+    settling = setTimeout(() => setBusy(false), SETTLING_MS);
     if (!receipt || receipt.question) return receipt;
     type('');
-    tell(receipt.message);
+    tell(receipt.message, receipt.refusal);
     return receipt;
   };
   return {

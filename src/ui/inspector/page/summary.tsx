@@ -137,7 +137,7 @@ function Report(): JSX.Element {
     );
     return navigator.clipboard.write([new ClipboardItem({ 'text/plain': text })]).then(
       () => tell('The report is copied.'),
-      () => tell('The report could not be copied. Select the text below instead.', true),
+      () => tell('', 'The report could not be copied. Select the text below instead.'),
     );
   };
   return (

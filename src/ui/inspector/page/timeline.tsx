@@ -4,6 +4,8 @@ import type { RunOverview } from '../../../engine/queries/overview.ts';
 import { Prose } from './prose.tsx';
 import { clock, describe } from './words.ts';
 
+/** A crash's flag points left and a resume's right, unless that is this near to the edge. */
+const FLAG_PERCENT = 15;
 const FLAGS = 100;
 /** More commits than this would paint the whole rail. */
 const MAX_COMMIT_TICKS = 150;
@@ -64,7 +66,7 @@ export function Timeline({ run: { steps, marks, events }, at, onScrub }: Props):
               <button
                 key={seq + kind}
                 type="button"
-                class={`flag ${kind}`}
+                class={`flag ${kind} ${share(seq) > (kind === 'crash' ? FLAG_PERCENT : 100 - FLAG_PERCENT) ? 'leftward' : ''}`}
                 style={{ left: `${share(seq)}%` }}
                 aria-label={`${kind} at step ${seq}`}
                 onClick={() => go(seq)}
