@@ -7,6 +7,7 @@ import { isApproved } from '../../src/core/plan/plan.ts';
 import { createDurableActor, idempotencyKey } from '../../src/durable/index.ts';
 import { Database } from '../../src/persistence/database.ts';
 import { migrate } from '../../src/persistence/migrations.ts';
+import { startGitHub } from '../support/github.ts';
 import { attempts, Project, scratchFolder } from '../support/project.ts';
 import { range } from '../support/replies.ts';
 import { FORMATS, RELEASED } from './released.mjs';
@@ -97,6 +98,19 @@ test.each(fixturesOf('run'))('the stored run %s is read, and resumes to its end'
     messages: project.stored(({ db }) => db.all('SELECT * FROM messages').length),
   }).toEqual({ ...USUAL, ...ENDINGS[/(\w+)-[\w-]+\.tgz/.exec(name)?.[1]] });
 });
+
+test.each(fixturesOf('run').filter((name) => name.includes('pull-request')))(
+  'the stored run %s keeps to that one',
+  async (name) => {
+    const project = unpacked(name);
+    const [forge, { runId, pullRequest }] = [await startGitHub(project), await project.status()];
+    const where = { head: { ref: `agentic/${runId}` }, base: { ref: 'main' }, user: { login: 'bot' } };
+    forge.state.pulls.push({ number: pullRequest.number, html_url: pullRequest.url, state: 'open', ...where });
+    await forge.merge();
+    expect((await project.command('pr')).code).toBe(0);
+    expect((await project.status()).pullRequest).toEqual({ ...pullRequest, state: 'merged' });
+  },
+);
 
 test("a hint of format 2 is still a person's words, unless an MCP client gave it", () => {
   const project = unpacked('run/2/halted.tgz');

@@ -1,12 +1,15 @@
 // `npm run fixtures [-- KIND...]`: keeps stores of the current formats, stopped in several states, in
 // test/fixtures/formats/KIND/N/. Those of a format that released.json lists are never touched.
 import { execFileSync, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createDurableActor, idempotencyKey, sendEvent } from '../../dist/src/durable/index.js';
 import { runPlan } from '../../dist/src/engine/lifecycle/run.js';
 import { layoutFor, writeToRun } from '../../dist/src/engine/project/project.js';
+import { lookAfterPullRequest } from '../../dist/src/engine/pull-request/session.js';
 import { FORMATS, isReleased } from './released.mjs';
 import { shapes } from './shape.mjs';
 import { storedMachine } from './stored-machine.mjs';
@@ -52,6 +55,32 @@ const rewindingUntil = (state) => async (options) => {
   writeToRun(layoutFor(options), ({ journal }) => journal.post({ type: 'DECIDE', decision }));
   await runUntil({ state, actor: 'decision' })(options);
 };
+
+/** A completed run with an open pull request, from a forge that knows just enough for that. */
+async function withPullRequest(options) {
+  const { cwd, env } = options;
+  await runUntil({})(options);
+  const pull = {
+    number: 100,
+    html_url: 'https://github.example/owner/shop/pull/100',
+    state: 'open',
+    user: { login: 'bot' },
+  };
+  const server = createServer(({ method, url }, response) => {
+    const facts = { ...pull, base: { ref: 'main' }, default_branch: 'main', check_runs: [], statuses: [] };
+    const isList = method === 'GET' && /(pulls|comments|reviews)\?/.test(url);
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(isList ? [] : facts));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${server.address().port}/owner/shop`;
+  const origin =
+    'git init -q --bare --template= .git/forge; git push -q .git/forge main~2:refs/heads/main; git remote add origin "$0"; git config url..git/forge.insteadOf "$0"';
+  execFileSync('sh', ['-ec', origin, url], { cwd, env });
+  await lookAfterPullRequest({ cwd, env: { ...env, GITHUB_TOKEN: 'dummy' }, settings: { forge: 'github' } });
+  execFileSync('sh', ['-ec', 'git remote remove origin; git config --remove-section url..git/forge'], { cwd, env });
+  server.close().closeAllConnections();
+}
+
 const setup = [{ run: 'grep -c . one.txt > one.lock || :', when: ['one.txt'], writes: ['one.lock'] }];
 const agentCommand =
   'case $AGENTIC_FLOW_TASK.$AGENTIC_FLOW_ATTEMPT in 1.1) echo bad > one.txt ;; 1.2) echo good > one.txt ;; *) echo good > two.txt ;; esac';
@@ -88,6 +117,7 @@ const FIXTURES = {
     'paused-for-an-answer': runUntil({ settings: { step: true } }),
     halted: runUntil({ settings: { maxAttempts: 1 } }),
     completed: runUntil({}),
+    'completed-with-a-pull-request': withPullRequest,
   },
   instances: {
     async waiting({ cwd }) {

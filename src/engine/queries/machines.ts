@@ -30,11 +30,11 @@ const ALL: AnyStateMachine[] = [
   reviewMachine,
   decisionMachine,
   workersMachine,
+  pullRequestMachine,
   stagesMachine,
   classifierMachine,
   todoMachine,
   draftMachine,
-  pullRequestMachine,
 ];
 
 export const MACHINES: ReadonlyMap<string, AnyStateMachine> = new Map(ALL.map((machine) => [machine.id, machine]));

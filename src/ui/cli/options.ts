@@ -72,8 +72,8 @@ export const withServiceFlags = (command: Command): Command =>
     .option('--test-timeout <seconds>', 'time allowed for a command (default: 600)', aboveZero)
     .addOption(sandboxOption('auto'));
 
-/** The flags that most people need, in the order in which they meet them. */
-const COMMON = ['model', 'agent', 'test', 'detach', 'budget-usd', 'branch', 'worktree', 'pr', 'jobs', 'review', 'only'];
+/** The ten flags that most people need, in the order in which they meet them. */
+const COMMON = ['model', 'agent', 'test', 'detach', 'budget-usd', 'worktree', 'pr', 'jobs', 'review', 'only'];
 
 /** Has the help of a command with no subcommands lead with those. */
 const withCommonFlagsFirst = (command: Command): Command =>
