@@ -66,3 +66,14 @@ test('stop ends a watch, also in the middle of a fix, and pr goes on from there'
   await ends(0, 'pr');
   expect(await forge.replies()).toMatchObject([{ body: expect.stringContaining('Changed in') }]);
 });
+
+test('a run that halts in the background beside a watch is not taken for dead', async () => {
+  const more = writes(2, 'more.txt', 'bad');
+  const { project, ends } = await withPullRequest(startGitHub, { more, flags: ['--max-attempts', '1'] });
+  const watcher = project.start(['pr', '--watch']);
+  await until(() => project.stored(({ pullRequest }) => pullRequest.isUnderWay()), PATIENCE_MS);
+  await ends(1, 'followup', 'Add more.');
+  expect(await project.cli('supervise', 'resume', '--json')).toMatchObject({ code: 1, stderr: '' });
+  await ends(0, 'stop');
+  await watcher.ended;
+}, 300_000);

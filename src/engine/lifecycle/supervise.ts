@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgenticFlowError } from '../../core/errors.ts';
 import type { Layout } from '../../persistence/layout.ts';
-import { takeLock } from '../../persistence/lock.ts';
+import { isLocked, takeLock } from '../../persistence/lock.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import { hasRun, makeStateFolder, readRun, writeToRun } from '../project/project.ts';
 import { isStopAsked, stoppable } from '../project/stop.ts';
@@ -32,10 +32,11 @@ function placeOf(layout: Layout): Place | undefined {
     return readRun(layout, ({ run, journal, pullRequest }) => {
       const [{ rest, reason }, { seq, type }] = [progressOf(journal), journal.latest()];
       const isEnding = rest === 'completed' && type !== 'run.stopped';
+      const isCutOff = pullRequest.isUnderWay() && !isLocked(layout.pullRequestLock);
       return {
         runId: run.get().id,
         seq: seq + pullRequest.journal.latest().seq,
-        hasMoreToDo: rest === undefined || isEnding || reason?.code === 'DECIDED' || pullRequest.isUnderWay(),
+        hasMoreToDo: rest === undefined || isEnding || reason?.code === 'DECIDED' || isCutOff,
         opensPullRequest: run.get().overrides.pr === true,
       };
     });
