@@ -25,7 +25,8 @@ export const pullRequestEffects = {
   openPullRequest: effect<undefined, Done>(),
   reply: effect<undefined, Done>(),
   readFeedback: effect<undefined, Found<'feedback' | 'nothing'>>(),
-  takeIn: effect<undefined, Done>(),
+  /** It is an `outage` while the user has the branch checked out. */
+  takeIn: effect<undefined, Done | { kind: 'outage'; message: string }>(),
   addTasks: effect<undefined>(),
   work: effect<undefined, Worked>(),
   describe: effect<undefined, Done>(),
@@ -194,7 +195,17 @@ export const pullRequestMachine = setup({
     },
     takingIn: {
       description: "The run moves to the pull request's branch, and that takes in what others have pushed.",
-      invoke: { id: 'takeIn', src: 'takeIn', input: undefined, onDone: [...ON_TROUBLE, { target: 'addingTasks' }] },
+      invoke: {
+        id: 'takeIn',
+        src: 'takeIn',
+        input: undefined,
+        onDone: [
+          ...ON_TROUBLE,
+          { guard: withOutput('mayOutlastOutage'), target: 'waitingOutOutage', actions: withOutput('noteOutage') },
+          { guard: outcomeIs('outage'), target: 'notifying', actions: withOutput('noteProblem') },
+          { target: 'addingTasks' },
+        ],
+      },
     },
     addingTasks: {
       description: 'The feedback becomes follow-up tasks, in the same transaction as this step.',

@@ -26,6 +26,12 @@ export const commentOf = (kind: Comment['kind'], { id, user, body, html_url }: z
   url: html_url,
 });
 
+/** The text of a review that asks for no change counts as any other comment does. */
+export const remarkIn = (review: z.infer<typeof Remark>): Comment => ({
+  ...commentOf('review', review),
+  kind: 'plain',
+});
+
 export const Pull = z.object({
   number: z.int(),
   html_url: z.url({ protocol: /^https?$/ }),

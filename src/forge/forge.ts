@@ -37,7 +37,7 @@ export type Forge = {
   open(branch: string, base: string, description: Description): Promise<PullRequest>;
   update(pull: PullRequest, description: Description): Promise<void>;
   comments(number: number): Promise<Comment[]>;
-  resolvedThreads(number: number): Promise<Set<string>>;
+  resolvedAmong(number: number, comments: readonly Comment[]): Promise<Comment[]>;
   reply(number: number, to: Comment, text: string): Promise<void>;
   /** The latest result of each. */
   checks(commit: string): Promise<Check[]>;

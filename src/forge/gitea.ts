@@ -12,6 +12,7 @@ import {
   Pull,
   pullRequestOf,
   Remark,
+  remarkIn,
   stateOf,
   Text,
 } from './common.ts';
@@ -24,7 +25,7 @@ const DRAFT = /^(WIP:|\[WIP\])\s*/i;
 const Side = z.object({ repo_id: z.number(), label: z.string(), ref: z.string() });
 const ListedPull = Pull.extend({ head: Side, base: Side });
 
-const Review = Remark.extend({ state: z.string(), dismissed: z.boolean(), comments_count: z.int() });
+const Review = Remark.extend({ state: z.string(), dismissed: z.boolean(), commit_id: Text, comments_count: z.int() });
 
 const InlineComment = Remark.extend({
   path: z.string(),
@@ -57,29 +58,39 @@ const written = ({ title, body, isDraft }: Description): { title: string; body: 
   body,
 });
 
-/** All comments on one line are one conversation. */
-function inlineOf(one: z.infer<typeof InlineComment>): Comment & { isResolved: boolean } {
-  const { path, position, original_position, commit_id: commit } = one;
-  return {
-    ...commentOf('inline', one),
-    thread: `${path}:${position || -original_position}`,
-    place: { path, line: position || original_position || null, isRemoved: position === 0, commit },
-    isResolved: one.resolver !== '',
-  };
+type Inline = Comment & { order: number; isResolved: boolean };
+
+/** All comments on one line are one thread. Their own commit is the last to have changed the line, and not the one reviewed. */
+function inlineOf(review: z.infer<typeof Review>, all: readonly z.infer<typeof InlineComment>[]): Inline[] {
+  const threadOf = (one: (typeof all)[number]): string => `${one.path}:${one.position || -one.original_position}`;
+  return all.map((one) => {
+    const { path, position, original_position } = one;
+    const commit = review.commit_id || one.commit_id;
+    return {
+      ...commentOf('inline', one),
+      thread: threadOf(one),
+      place: { path, line: position || original_position || null, isRemoved: position === 0, commit },
+      order: one.id,
+      // A later review's comment on the same line is open again.
+      isResolved: all.some((other) => other.resolver !== '' && threadOf(other) === threadOf(one)),
+    };
+  });
 }
 
 export function gitea(api: Api): Forge {
-  async function reviewsOf(index: number): Promise<{ requests: Comment[]; inline: ReturnType<typeof inlineOf>[] }> {
+  async function reviewsOf(index: number): Promise<{ texts: Comment[]; inline: Inline[] }> {
     const all = await api.list(z.array(Review), '/pulls/{index}/reviews', { ...PAGE, index });
     const reviews = all.filter(({ state }) => state !== 'PENDING');
-    const inline = [];
-    for (const { id } of reviews.filter(({ comments_count }) => comments_count > 0))
-      inline.push(...(await api.get(z.array(InlineComment), '/pulls/{index}/reviews/{id}/comments', { index, id })));
+    const inline: Inline[] = [];
+    for (const review of reviews.filter(({ comments_count }) => comments_count > 0)) {
+      const path = '/pulls/{index}/reviews/{id}/comments';
+      inline.push(...inlineOf(review, await api.get(z.array(InlineComment), path, { index, id: review.id })));
+    }
     return {
-      requests: reviews.flatMap((one) =>
-        one.state === 'REQUEST_CHANGES' && !one.dismissed ? commentOf('review', one) : [],
+      texts: reviews.flatMap((one) =>
+        one.dismissed ? [] : one.state === 'REQUEST_CHANGES' ? commentOf('review', one) : remarkIn(one),
       ),
-      inline: inline.sort((a, b) => a.id - b.id).map(inlineOf),
+      inline: inline.sort((a, b) => a.order - b.order),
     };
   }
 
@@ -124,12 +135,11 @@ export function gitea(api: Api): Forge {
       await api.write(z.unknown(), 'PATCH', '/pulls/{index}', { index: number, ...written(description) });
     },
     async comments(index) {
-      const { requests, inline } = await reviewsOf(index);
+      const { texts, inline } = await reviewsOf(index);
       const plain = await api.get(z.array(Remark), '/issues/{index}/comments', { index });
-      return [...inline, ...requests, ...plain.map((one) => commentOf('plain', one))];
+      return [...inline, ...texts, ...plain.map((one) => commentOf('plain', one))];
     },
-    resolvedThreads: async (index) =>
-      new Set((await reviewsOf(index)).inline.flatMap(({ thread, isResolved }) => (isResolved ? thread : []))),
+    resolvedAmong: async (index) => (await reviewsOf(index)).inline.filter(({ isResolved }) => isResolved),
     async reply(index, { place }, body) {
       if (!place) return comment(api, index, body);
       const line = { [place.isRemoved ? 'old_position' : 'new_position']: place.line ?? 0 };

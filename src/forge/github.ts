@@ -1,7 +1,18 @@
 import { z } from 'zod';
 import type { Comment } from '../core/pull-request/comments.ts';
 import type { Api } from './api.ts';
-import { comment, commentOf, commonCalls, mayWrite, Pull, pullRequestOf, Remark, stateOf, Text } from './common.ts';
+import {
+  comment,
+  commentOf,
+  commonCalls,
+  mayWrite,
+  Pull,
+  pullRequestOf,
+  Remark,
+  remarkIn,
+  stateOf,
+  Text,
+} from './common.ts';
 import { type Check, type Forge, ForgeError, orIfMissing } from './forge.ts';
 
 const PAGE = { per_page: 100 };
@@ -14,6 +25,7 @@ const Review = Remark.extend({ state: z.string() });
 const InlineComment = Remark.extend({
   in_reply_to_id: z.number().nullish(),
   path: z.string(),
+  original_start_line: z.int().nullish(),
   original_line: z.int().nullish(),
   original_commit_id: z.string(),
   side: Text,
@@ -55,7 +67,7 @@ function inlineOf(one: z.infer<typeof InlineComment>): Comment {
   return {
     ...commentOf('inline', one),
     thread: `inline-${one.in_reply_to_id ?? one.id}`,
-    place: { ...place, isRemoved: one.side === 'LEFT' },
+    place: { ...place, firstLine: one.original_start_line ?? null, isRemoved: one.side === 'LEFT' },
   };
 }
 
@@ -118,10 +130,11 @@ export function github(api: Api): Forge {
       return [
         ...inline.map(inlineOf),
         ...standing(reviews).map((review) => commentOf('review', review)),
+        ...reviews.filter(({ state }) => ['COMMENTED', 'APPROVED'].includes(state)).map(remarkIn),
         ...plain.map((one) => commentOf('plain', one)),
       ];
     },
-    async resolvedThreads(number) {
+    async resolvedAmong(number, comments) {
       const resolved = new Set<string>();
       let after: string | null = null;
       for (let page = 0; page === 0 || (after !== null && page < MAX_THREAD_PAGES); page++) {
@@ -131,7 +144,7 @@ export function github(api: Api): Forge {
           if (isResolved) resolved.add(`inline-${comments.nodes[0]?.fullDatabaseId}`);
         after = pageInfo.hasNextPage ? pageInfo.endCursor : null;
       }
-      return resolved;
+      return comments.filter(({ thread }) => resolved.has(thread));
     },
     async reply(number, { kind, thread }, body) {
       if (kind !== 'inline') return comment(api, number, body);

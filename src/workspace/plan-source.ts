@@ -26,13 +26,15 @@ export async function absenceOf(
 export class PlanSource {
   readonly #store: Store;
   readonly #path: string;
+  readonly #takesEdits: boolean;
   /** The text that has last been dealt with, whether it was taken or refused. */
   #known: Buffer | undefined;
   #stamp = '';
   #savedAtMs: number | undefined;
   #schedule: Schedule | undefined;
 
-  constructor(root: string, store: Store) {
+  constructor(root: string, store: Store, takesEdits = true) {
+    this.#takesEdits = takesEdits;
     this.#store = store;
     this.#path = resolve(root, store.run.get().source);
   }
@@ -41,7 +43,7 @@ export class PlanSource {
   pendingRevision(): (PlanRevision & { ageMs: number }) | undefined {
     const stats = statAt(this.#path);
     const stamp = `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
-    if (!stats || stamp === this.#stamp) return undefined;
+    if (!this.#takesEdits || !stats || stamp === this.#stamp) return undefined;
     const file = readState(dirname(this.#path), basename(this.#path));
     if (file !== null && file !== 'other' && !file.bytes.equals(this.#known ?? this.#store.run.planBytes())) {
       this.#savedAtMs ??= stats.ctimeMs;

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { afterAll, beforeAll } from 'vitest';
 import { serve } from './forge.ts';
 import { until } from './project.ts';
@@ -50,7 +51,7 @@ async function startServer() {
     await once(child, 'exit');
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   };
-  return { address: `http://127.0.0.1:${port}`, stop };
+  return { address: `http://127.0.0.1:${port}`, database: `${folder}/gitea.db`, stop };
 }
 
 /** Starts a server for a file of tests, and gives the function that makes it a project's origin. */
@@ -117,6 +118,13 @@ export function useGitea() {
         })),
       comment: (user, body) => onPull(user, '/issues/N/comments', { body }),
       requestChanges: (user, body) => onPull(user, '/pulls/N/reviews', { event: 'REQUEST_CHANGES', body }),
+      review: (user, body) => onPull(user, '/pulls/N/reviews', { event: 'COMMENT', body }),
+      // For what its API cannot do.
+      sql(statement, ...values) {
+        const db = new Sqlite(server.database);
+        db.prepare(statement).run(...values);
+        db.close();
+      },
       commentOnLine: (user, path, new_position, body) =>
         onPull(user, '/pulls/N/reviews', { event: 'COMMENT', comments: [{ path, new_position, body }] }),
       replies: async () =>

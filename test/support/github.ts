@@ -54,10 +54,10 @@ function routesOf(github) {
     'GET /pulls/{pull_number}/reviews': () => [200, state.reviews],
     'GET /issues/{issue_number}/comments': () => [200, state.plain],
     'POST /issues/{issue_number}/comments': (_, { body }) => [201, add('plain', state.login, body)],
-    'POST /pulls/{pull_number}/comments/{comment_id}/replies': ({ comment_id }, { body }) => [
-      201,
-      github.answer(state.login, Number(comment_id), body),
-    ],
+    'POST /pulls/{pull_number}/comments/{comment_id}/replies': ({ comment_id }, { body }) =>
+      state.inline.some(({ id }) => id === Number(comment_id))
+        ? [201, github.answer(state.login, Number(comment_id), body)]
+        : [404],
     'GET /commits/{ref}/status': ({ ref }) => [
       200,
       {
@@ -130,6 +130,7 @@ export async function startGitHub(project) {
       })),
     comment: async (user, body) => add('plain', user, body),
     requestChanges: async (user, body) => add('reviews', user, body, { state: 'CHANGES_REQUESTED' }),
+    review: async (user, body) => add('reviews', user, body, { state: 'COMMENTED' }),
     commentOnLine: async (user, path, original_line, body) =>
       add('inline', user, body, {
         path,

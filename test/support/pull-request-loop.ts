@@ -56,6 +56,13 @@ export function testTheLoop(start) {
     );
   });
 
+  test('a review that requests no change is heard only if it begins with the command', async () => {
+    const { project, forge, ends } = await withPullRequest(start, { more: writes(2, 'fix.txt') });
+    for (const text of ['Nice work.', '/agentic-flow Fix it.']) await forge.review('owner', text);
+    await ends(0, 'pr');
+    expect((await project.status()).tasks.map(({ title }) => title)).toEqual(['Write part 1', 'Fix it.']);
+  });
+
   test('failed checks become one task, but one that fails on the base too is only reported', async () => {
     const { project, forge, ends, other } = await withPullRequest(start, { more: writes(2, 'fix.txt') });
     await forge.check('main', 'audit', 'failure');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { onForge, withPullRequest } from '../support/forge.ts';
+import { briefOf, onForge, withPullRequest } from '../support/forge.ts';
 import { useGitea } from '../support/gitea.ts';
 import { statuses } from '../support/project.ts';
 import { testTheLoop, writes } from '../support/pull-request-loop.ts';
@@ -79,4 +79,15 @@ test("a team that may only read an organisation's repository is never heard, tho
   await forge.api('owner', 'PUT', '/collaborators/bot', { permission: 'admin' });
   await ends(0, 'pr');
   expect((await project.status()).tasks.map(({ title }) => title)).toEqual(['Write part 1', 'Fix it.']);
+});
+
+test('a new comment on a resolved line is heard, and is placed in the commit that was reviewed', async () => {
+  const { project, forge, ends, other } = await withPullRequest(startGitea, { more: writes(2, 'fix.txt') });
+  const reviewed = other.tip('night');
+  await forge.commentOnLine('owner', 'parts/0.txt', 1, 'Settled.');
+  forge.sql('UPDATE comment SET resolve_doer_id = 1 WHERE content = ?', 'Settled.');
+  await forge.commentOnLine('owner', 'parts/0.txt', 1, 'One more thing.');
+  await ends(0, 'pr');
+  expect((await project.status()).tasks.map(({ title }) => title)).toEqual(['Write part 1', 'One more thing.']);
+  expect(briefOf(project, 2)).toContain(`line 1 as the file was in commit ${reviewed.slice(0, 12)}`);
 });

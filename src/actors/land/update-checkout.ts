@@ -36,7 +36,7 @@ function leaveToUser(scope: CommandScope, key: AttemptKey, setups: readonly Setu
   for (const command of commands) {
     if (done.get(command)) workspaces.noteRegenerated({ ...key, command });
     if (setups.length > 0) step.record(() => store.regenerations.add({ ...key, command }));
-    if (warnedOf.has(command) || needsNoRepeat(command)) continue;
+    if (scope.run.overrides.worktree || warnedOf.has(command) || needsNoRepeat(command)) continue;
     warnedOf.add(command);
     const message = `Files that git ignores may be out of date in your checkout. Run \`${oneLine(secrets.mask(command), 90)}\` there.`;
     step.record(() => store.journal.log({ type: 'warning', message }));

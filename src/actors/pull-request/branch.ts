@@ -1,11 +1,10 @@
 // The pull request's branch: which it is, what goes to origin, and what comes back.
-import { AgenticFlowError } from '../../core/errors.ts';
 import { setupsFor } from '../../core/gate/setups.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { PullRequestRecord } from '../../persistence/run/tables/pull-request.ts';
 import { readText } from '../../workspace/files/files.ts';
 import { closeWorktree, setBranch, tipOf } from '../../workspace/git/branch.ts';
-import { lastCommitOfRun } from '../../workspace/git/commit.ts';
+import { stepsUpTo } from '../../workspace/git/commit.ts';
 import { BranchHistory } from '../../workspace/git/history.ts';
 import { isContainedIn } from '../../workspace/git/merge.ts';
 import { positionOf } from '../../workspace/git/status.ts';
@@ -25,12 +24,27 @@ export async function branchesOf({
   return { branch: isOwn ? branch : `agentic/${id.split('+')[0]}`, base };
 }
 
-/** While the run is on the user's own branch, the pull request's is kept at its last commit. */
-async function localTipOf({ store, git }: PullRequestScope): Promise<string> {
-  const [run, { branch }] = [store.run.get(), store.pullRequest.get()];
-  const last = run.branch === branch ? '' : await lastCommitOfRun(git, run.id, run.branch);
-  if (last !== '') await setBranch(git, branch, last);
-  return tipOf(git, branch);
+/** Whether origin's branch of that name holds somebody else's work, and none of this run's. */
+export async function isTaken({ store, git, origin }: PullRequestScope, branch: string): Promise<boolean> {
+  const [remote = ''] = await origin.tipsOf(branch);
+  if (remote === '' || (await isContainedIn(git, remote, `refs/heads/${branch}`))) return false;
+  return (await stepsUpTo(git, store.run.get().id, remote)).length === 0;
+}
+
+/** After the first push, only a new step of the run calls for another. What the user commits or rebases is theirs to push. */
+async function commitToPush({ store, git }: PullRequestScope): Promise<string> {
+  const [run, { branch, pushed }] = [store.run.get(), store.pullRequest.get()];
+  if (pushed === '' && run.branch === branch) return tipOf(git, branch);
+  const [last] = await stepsUpTo(git, run.id, run.branch === null ? 'HEAD' : `refs/heads/${run.branch}`);
+  const isNew = last && !(await stepsUpTo(git, run.id, pushed)).some(({ step }) => step === last.step);
+  return isNew ? last.commit : pushed;
+}
+
+/** Whether the local branch can move to `commit` and lose nothing that origin has not had. */
+async function mayMoveTo({ store, git }: PullRequestScope, commit: string): Promise<boolean> {
+  const { branch, pushed } = store.pullRequest.get();
+  const tip = await tipOf(git, branch);
+  return tip === '' || tip === pushed || isContainedIn(git, tip, commit);
 }
 
 export const push: PullRequestActor<'push'> = async (scope, _, step) => {
@@ -41,22 +55,19 @@ export const push: PullRequestActor<'push'> = async (scope, _, step) => {
     return { kind: 'blocked', message: `Origin has no branch ${base} to merge into.` };
   // It has most likely just been merged, which the next pass finds.
   if (opened && remote === '') return { kind: 'unavailable', message: `Origin no longer has ${branch}.`, limit: null };
-  const local = store.attempts.committed().length > 0 || opened ? await localTipOf(scope) : '';
+  const local = store.attempts.committed().length > 0 || opened ? await commitToPush(scope) : '';
   if (!opened && (local === '' || (await isContainedIn(git, local, baseTip)))) {
     step.record(() => tell(scope, 'noted', `The run has no commit that ${base} lacks, so no pull request is opened.`));
     return { kind: 'empty' };
   }
+  const isElsewhere = store.run.get().branch !== branch;
+  if (isElsewhere && local !== '' && (await mayMoveTo(scope, local))) await setBranch(git, branch, local);
 
   const isKnown = local === '' || (local === pushed && remote !== '') || (await isContainedIn(git, local, remote));
   const result = isKnown ? 'known' : await origin.push(local, branch);
   if (typeof result === 'object')
     return { kind: 'blocked', message: `Origin refuses the push: ${oneLine(result.refusal, 600)}` };
   const isDiverged = result === 'ahead';
-  if (isDiverged && !opened && pushed === '')
-    return {
-      kind: 'blocked',
-      message: `Origin has a branch ${branch} already, with other work. Delete or rename that.`,
-    };
   const tips = { branch: result === 'pushed' ? local : remote, base: baseTip };
   // The branch may have moved since it was fetched.
   if (isDiverged) tips.branch = (await origin.tipsOf(branch))[0] ?? '';
@@ -64,20 +75,18 @@ export const push: PullRequestActor<'push'> = async (scope, _, step) => {
     store.pullRequest.note({ tips, isDiverged, pushed: isDiverged ? pushed : local });
     if (result === 'pushed') tell(scope, 'pushed', `Pushed ${local.slice(0, 7)} to ${branch}.`);
     if (isDiverged && !wasDiverged)
-      tell(scope, 'noted', `Others have pushed to ${branch}. Once the plan is done, a task merges that.`);
+      tell(
+        scope,
+        'noted',
+        `Origin's ${branch} has commits that the run lacks. Once the plan is done, a task merges them.`,
+      );
   });
   return { kind: result === 'pushed' ? result : 'upToDate' };
 };
 
 /** Fixes are made on the pull request's branch, in a worktree unless the user has that branch checked out for the run. */
-async function moveRun({ store, git }: PullRequestScope): Promise<void> {
+function moveRun({ store }: PullRequestScope, isInCheckout: boolean): void {
   const [run, { branch }] = [store.run.get(), store.pullRequest.get()];
-  const isInCheckout = (await positionOf(git)).branch === branch;
-  if (isInCheckout && run.overrides.worktree)
-    throw new AgenticFlowError(
-      'GIT_NOT_READY',
-      `The run needs ${branch} for its worktree. Switch your checkout to another branch.`,
-    );
   const overrides = { ...run.overrides, branch, worktree: !isInCheckout };
   const homeBranch = run.branch === branch ? run.homeBranch : run.branch;
   store.journal.commit(() => store.run.set({ ...run, branch, homeBranch, overrides }));
@@ -86,12 +95,19 @@ async function moveRun({ store, git }: PullRequestScope): Promise<void> {
 export const takeIn: PullRequestActor<'takeIn'> = async (scope, _, step) => {
   const { store, git, settings } = scope;
   const { branch, pushed, tips } = store.pullRequest.get();
+  const isInCheckout = (await positionOf(git)).branch === branch;
+  if (isInCheckout && store.run.get().overrides.worktree)
+    return {
+      kind: 'outage',
+      message: `The run needs ${branch} for its worktree. Switch your checkout to another branch.`,
+    };
   await scope.holdingRun(async (open) => {
-    await moveRun(scope);
+    moveRun(scope, isInCheckout);
     // What is not on origin yet needs a merge, which is a task.
-    if (pushed === tips.branch || !['', pushed, tips.branch].includes(await tipOf(git, branch))) return;
-    await closeWorktree(git, branch);
+    if (!(await mayMoveTo(scope, tips.branch))) return;
+    if ((await tipOf(git, branch)) !== tips.branch) await closeWorktree(git, branch);
     await setBranch(git, branch, tips.branch);
+    if (pushed === tips.branch) return;
 
     const checkout = await open();
     const script = 'git diff-tree -r -z --name-only --no-renames --relative "$(tree_of "$1")" "$2"';

@@ -37,7 +37,12 @@ function feedbackOf({ store, git }: PullRequestScope, thread: readonly (Comment 
   const { id, place, kind } = last;
   const text = renderPrompt('feedback-comments', {
     title: oneLine(thread[0]?.request ?? '', 100),
-    place: place && { ...place, path: oneLine(git.inProject(place.path), 500), commit: place.commit.slice(0, 12) },
+    place: place && {
+      path: oneLine(git.inProject(place.path), 500),
+      lines: place.line && (place.firstLine ? `lines ${place.firstLine} to ${place.line}` : `line ${place.line}`),
+      isRemoved: place.isRemoved,
+      commit: place.commit.slice(0, 12),
+    },
     isReview: kind === 'review',
     earlier: store.pullRequest.requestsIn(last.thread).slice(-EARLIER_REQUESTS),
     requests: thread.map(({ request }) => request),
@@ -56,9 +61,9 @@ export async function readComments(scope: PullRequestScope): Promise<{ feedback:
   const writers = await writersAmong(scope, asking);
   const ofWriters = asking.filter(({ author }) => writers.has(author));
   const answered = ofWriters.length > 0 ? await answeredAmong(scope, comments) : new Set();
-  const resolved = ofWriters.some(({ kind }) => kind === 'inline') ? await forge.resolvedThreads(number) : new Set();
+  const resolved = ofWriters.some(({ kind }) => kind === 'inline') ? await forge.resolvedAmong(number, ofWriters) : [];
   const heard = ofWriters
-    .filter(({ id, thread }) => !answered.has(id) && !resolved.has(thread))
+    .filter(({ id }) => !answered.has(id) && !resolved.some((one) => one.id === id))
     .map((comment) => ({
       ...comment,
       request: headOf(secrets.mask(requestIn(comment)), REQUEST_CHARS).toWellFormed(),
@@ -96,6 +101,7 @@ async function outcomeOf({ store, git }: PullRequestScope, task: Task): Promise<
 export const reply: PullRequestActor<'reply'> = async (scope) => {
   const { store, forge, secrets } = scope;
   const [{ number }, tasks] = [openedIn(store), tasksByFeedback(store)];
+  let comments: Comment[] | undefined;
   let answered: Set<string> | undefined;
   for (const feedback of store.pullRequest.feedback()) {
     const task = tasks.get(feedback.id);
@@ -103,12 +109,14 @@ export const reply: PullRequestActor<'reply'> = async (scope) => {
     const outcome = await outcomeOf(scope, task);
     if (outcome === undefined) continue;
     const { id, last, answers } = feedback;
-    answered ??= await answeredAmong(scope, await forge.comments(number));
+    comments ??= await forge.comments(number);
+    answered ??= await answeredAmong(scope, comments);
+    const isDeleted = last.kind === 'inline' && !comments.some(({ thread }) => thread === last.thread);
     const parts = [last.kind === 'inline' ? '' : `In reply to ${last.url}`, secrets.mask(outcome), markerFor(answers)];
-    if (!answered.has(id)) await forge.reply(number, last, parts.filter(Boolean).join('\n\n'));
+    if (!answered.has(id) && !isDeleted) await forge.reply(number, last, parts.filter(Boolean).join('\n\n'));
     store.pullRequest.journal.commit(() => {
       store.pullRequest.advance(feedback, 'answered');
-      tell(scope, 'replied', `Replied to ${oneLine(last.author, 60)} for task ${task.number}.`);
+      if (!isDeleted) tell(scope, 'replied', `Replied to ${oneLine(last.author, 60)} for task ${task.number}.`);
     });
   }
   return { kind: 'done' };

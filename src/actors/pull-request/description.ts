@@ -5,7 +5,7 @@ import { list } from '../../core/text/wording.ts';
 import type { PullRequest } from '../../forge/forge.ts';
 import { progressOf } from '../../persistence/run/progress.ts';
 import type { PullRequestRecord } from '../../persistence/run/tables/pull-request.ts';
-import { branchesOf } from './branch.ts';
+import { branchesOf, isTaken } from './branch.ts';
 import { openedIn, type PullRequestActor, type PullRequestScope, tell } from './scope.ts';
 import { hasWork } from './tasks.ts';
 
@@ -28,11 +28,15 @@ export const findPullRequest: PullRequestActor<'findPullRequest'> = async (scope
   const { store, forge, kind } = scope;
   const known = store.pullRequest.find();
   const record = known?.branch ? known : { ...NEW, ...(await branchesOf(scope)) };
-  const isOurs = ({ state, body }: PullRequest): boolean =>
-    state === 'open' || body.includes(sectionMarker(store.run.get().id));
+  const isMarked = ({ body }: PullRequest): boolean => body.includes(sectionMarker(store.run.get().id));
   const pull = record.opened
     ? await forge.pullRequest(record.opened.number)
-    : (await forge.pullRequestsFrom(record.branch)).find(isOurs);
+    : (await forge.pullRequestsFrom(record.branch)).find((one) => one.state === 'open' || isMarked(one));
+  if (!record.opened && !(pull && isMarked(pull)) && (await isTaken(scope, record.branch)))
+    return {
+      kind: 'blocked',
+      message: `Origin has a branch ${record.branch} already, with other work. Delete or rename that.`,
+    };
   step.record(() => {
     store.pullRequest.note({ ...record, ...(pull && factsOf(pull)), forge: kind, problem: null });
     if (pull && pull.state !== 'open')

@@ -106,6 +106,9 @@ export const readFeedback: PullRequestActor<'readFeedback'> = async (scope, _, s
   if (isReady && due.length > 0) return { kind: 'feedback', hasWork: false };
   const merge = isReady && isDiverged ? tasks.get(`merge-${tips.branch}`) : undefined;
   if (merge && !isStuck(merge))
-    return { kind: 'blocked', message: `Nothing can be pushed until origin's ${branch} is merged into yours.` };
+    return {
+      kind: 'blocked',
+      message: `Nothing more can be pushed until you merge origin's ${branch} into yours, and push that.`,
+    };
   return { kind: 'nothing', hasWork: moot.length > 0 };
 };

@@ -11,7 +11,7 @@ export type Comment = {
   text: string;
   url: string;
   /** `path` is from the top of the repository. A line that `isRemoved` is counted in the file as it was before the change. */
-  place?: { path: string; line: number | null; isRemoved: boolean; commit: string };
+  place?: { path: string; firstLine?: number | null; line: number | null; isRemoved: boolean; commit: string };
 };
 
 const COMMAND = /^\s*\/agentic-flow(?![\w-])[\s:,]*/i;

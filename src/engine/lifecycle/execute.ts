@@ -48,8 +48,8 @@ export type Session = {
   onStart?: (summary: RunSummary) => void;
   /** What the plan of a new run was drafted for. */
   goal?: Goal;
-  /** Set if the caller sends the notifications. */
-  isQuiet?: boolean;
+  /** Set if the pull request has resumed the run. It sends the notifications, and the plan's file may be some other plan by now. */
+  isForPullRequest?: boolean;
 };
 
 /** What a person says to a run from outside. */
@@ -98,7 +98,7 @@ export async function stop(store: Store, services: Services, notifies = true): P
 
 /** Gives the machines their actors, and runs them until they rest or are interrupted. */
 export async function executeRun(
-  { layout, env, signal, listener, inspect, onEvent, onStart, isQuiet }: Session,
+  { layout, env, signal, listener, inspect, onEvent, onStart, isForPullRequest }: Session,
   { store, views, services, opening, warnings, pause }: Execution,
 ): Promise<Status> {
   const { journal } = store;
@@ -132,7 +132,7 @@ export async function executeRun(
     landInTurn: pLimit(1),
     dispatcher: new Dispatcher(store, secrets, policy.maxOutageMs),
     workedMs: () => earlierMs + awakeMs() - startedMs,
-    source: new PlanSource(layout.root, store),
+    source: new PlanSource(layout.root, store, !isForPullRequest),
     classifier: classifierFor(layout.root, settings, { env, onWarning: (message) => ofClassifier.push(message) }),
     warnedOf: new Set(),
     access,
@@ -187,7 +187,7 @@ export async function executeRun(
     });
     views.flush();
     await releaseResources(scope);
-    return await stop(store, services, typeof opening !== 'object' && !isQuiet);
+    return await stop(store, services, typeof opening !== 'object' && !isForPullRequest);
   } catch (error) {
     await releaseResources(scope).catch(() => {});
     const cause = secrets.mask(messageOf(error));

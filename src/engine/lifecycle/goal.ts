@@ -12,8 +12,10 @@ import { chosenSettings } from '../project/config.ts';
 import { hasRun, layoutFor, readRun } from '../project/project.ts';
 import { type DraftRequest, draftIn } from '../sessions/draft.ts';
 import { asGoal } from '../sessions/draft-order.ts';
+import { newRunId } from './begin.ts';
 import { assertReplaceable, type RunRequest, unfinished } from './run.ts';
 import { buildServices } from './services.ts';
+import { newBranchFor } from './worktree.ts';
 
 export type GoalRequest = Omit<RunRequest, 'goal'> & {
   goal?: string;
@@ -78,20 +80,24 @@ export async function resumeDraft(request: GoalRequest): Promise<RunRequest | un
 async function vetted(layout: Layout, request: GoalRequest, flags: Overrides, env: Environment): Promise<Goal> {
   const { issue, anyAuthor, signal = new AbortController().signal } = request;
   const overrides = chosenSettings(layout, flags, request);
-  const { secrets } = await buildServices(layout, {
+  const services = await buildServices(layout, {
     overrides: { ...overrides, worktree: false },
     env,
     source: DRAFTS,
   });
   const goal = { text: request.goal ?? '', issue: null, isPersons: true };
-  if (!overrides.pr) return { ...goal, text: secrets.mask(asGoal(goal.text)) };
-  const [{ accessFor, assertRights }, { goalOf }] = await Promise.all([
+  const assertBranch = () =>
+    newBranchFor({ ...overrides, worktree: overrides.pr || overrides.worktree }, services, newRunId());
+  if (!overrides.pr) return assertBranch().then(() => ({ ...goal, text: services.secrets.mask(asGoal(goal.text)) }));
+  const [{ accessFor, assertFree, assertRights }, { goalOf }] = await Promise.all([
     import('../pull-request/access.ts'),
     import('../pull-request/issue.ts'),
   ]);
   const access = await accessFor(layout, withDefaults(overrides), env, signal);
   await assertRights(access);
   const found = issue === undefined ? goal : await goalOf(access, { issue, anyAuthor, branch: overrides.branch ?? '' });
+  await assertBranch();
+  await assertFree(access, overrides.branch);
   return { ...found, text: access.secrets.mask(asGoal(found.text)) };
 }
 

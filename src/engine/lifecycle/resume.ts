@@ -55,14 +55,15 @@ export async function resumeStored(
   store: Store,
   rebuilt?: { warning: string; pause?: Reason },
 ): Promise<Status> {
-  const { layout, config, flags, env } = session;
+  const { layout, config, flags, env, isForPullRequest } = session;
   const { journal } = store;
   const run = store.run.get();
   const isCompleted = progressOf(journal).rest === 'completed';
-  if (run.source === TODO_PLAN) (await import('../sessions/todo-plan.ts')).refreshTodoPlan(layout, store);
+  if (run.source === TODO_PLAN && !isForPullRequest)
+    (await import('../sessions/todo-plan.ts')).refreshTodoPlan(layout, store);
   const stats = statAt(resolve(layout.root, run.source));
   const absence = stats ? await absenceOf(run, new Runner(layout, new Secrets(env), [])) : `${run.source} is gone`;
-  const bytes = absence ? store.run.planBytes() : readPlanFile(layout, run.source);
+  const bytes = absence || isForPullRequest ? store.run.planBytes() : readPlanFile(layout, run.source);
   const choice = { asked: flags.reading, ...keptReading(store) };
   const isAsRead = bytes.equals(store.run.planBytes()) && (choice.asked ?? choice.kept) === choice.kept;
   const plan = isAsRead ? undefined : await parsePlan(run.source, bytes, choice);
@@ -114,7 +115,7 @@ export async function resumeStored(
   });
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });
-  if (absence) warnings.push(`${absence}, so the run goes on with its own copy of the plan.`);
+  if (absence && !isForPullRequest) warnings.push(`${absence}, so the run goes on with its own copy of the plan.`);
   if (rebuilt) warnings.unshift(rebuilt.warning);
   return executeRun(session, { store, views, services, opening: 'run.resumed', warnings, pause: rebuilt?.pause });
 }

@@ -33,7 +33,7 @@ import { removeWorktree } from './worktree.ts';
 
 export type ResumeRequest = ProjectOptions &
   TrustOptions &
-  Pick<Session, 'onStart' | 'goal' | 'isQuiet'> & {
+  Pick<Session, 'onStart' | 'goal' | 'isForPullRequest'> & {
     settings?: Overrides;
     only?: string;
     env?: Environment;
@@ -54,7 +54,7 @@ export type RunRequest = ResumeRequest & {
 
 function sessionOf(request: ResumeRequest): Session {
   const layout = layoutFor(request);
-  const { env = process.env, signal, onEvent = () => {}, onStart, goal, isQuiet } = request;
+  const { env = process.env, signal, onEvent = () => {}, onStart, goal, isForPullRequest } = request;
   return {
     layout,
     env,
@@ -63,7 +63,7 @@ function sessionOf(request: ResumeRequest): Session {
     onEvent,
     onStart,
     goal,
-    isQuiet,
+    isForPullRequest,
     listener: request.listener,
     inspect: request.inspect,
     flags: parseOverrides(request.settings ?? {}, 'Settings'),

@@ -30,9 +30,10 @@ async function vetPullRequest(request: RunRequest): Promise<string[]> {
   const [layout, { env = process.env, signal = new AbortController().signal }] = [layoutFor(request), request];
   const settings = withDefaults(chosenSettings(layout, request.settings ?? {}, request));
   if (!settings.pr) return [];
-  const { accessFor, assertRights } = await import('../pull-request/access.ts');
+  const { accessFor, assertFree, assertRights } = await import('../pull-request/access.ts');
   const access = await accessFor(layout, settings, env, signal);
   await assertRights(access);
+  await assertFree(access, settings.branch);
   const own = Number(await access.git.text('git rev-list --count HEAD --not --remotes=origin 2> /dev/null || :'));
   return own > 0 ? [`The pull request will also hold ${count(own, 'commit')} of yours that you have not pushed.`] : [];
 }

@@ -7,7 +7,9 @@ import { ForgeError } from '../../forge/forge.ts';
 import type { Layout } from '../../persistence/layout.ts';
 import { Runner } from '../../workspace/exec/runner.ts';
 import { secretsOf } from '../../workspace/files/secrets-files.ts';
+import { tipOf } from '../../workspace/git/branch.ts';
 import { Git, GitError } from '../../workspace/git/git.ts';
+import { isContainedIn } from '../../workspace/git/merge.ts';
 
 export type Access = Connection & { git: Git; secrets: Secrets };
 
@@ -52,4 +54,13 @@ export const assertRights = (access: Access): Promise<void> =>
     if (typeof result === 'object') throw new GitError(oneLine(result.refusal, 300));
     await forge.assertReadable();
     await forge.checks(tip);
+  });
+
+/** Refuses a new branch whose name has other work on origin. */
+export const assertFree = (access: Access, branch: string | undefined): Promise<void> =>
+  orRefuse(access, async () => {
+    const { git, origin } = access;
+    const [remote] = branch && !(await tipOf(git, branch)) ? await origin.tipsOf(branch) : [];
+    if (remote && !(await isContainedIn(git, remote, 'HEAD')))
+      throw notReady(`Origin has a branch ${branch} already, with other work. Name a new --branch.`);
   });

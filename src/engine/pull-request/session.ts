@@ -53,7 +53,7 @@ async function scopeOf(layout: Layout, store: Store, request: Request, signal: A
       resumeRun({
         ...request,
         signal: unwanted,
-        isQuiet: true,
+        isForPullRequest: true,
         settings: { ...flags, branch: undefined, keepGoing: true },
       }),
     notify: () => notify(statusOf(store, isRunLive(layout)), { settings, secrets, layout, runner: git.runner }),

@@ -124,11 +124,15 @@ export async function isOnBranch(git: Git, commit: string, step: string): Promis
   return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
 }
 
-/** The newest commit that a run has made on a branch, or on HEAD; or nothing. A rebuilt run's id begins as it did. */
-export const lastCommitOfRun = (git: Git, runId: string, branch: string | null): Promise<string> =>
-  git.text('git log -1 --no-show-signature --format=%H --fixed-strings --grep="$1" "$2" -- 2> /dev/null || :', {
-    args: [`${STEP_TRAILER}: ${runId.split('+')[0]}`, branch === null ? 'HEAD' : `refs/heads/${branch}`],
+/** A run's commits in the history of `tip`, newest first, each with its step. A rebuilt run's id begins as it did. */
+export async function stepsUpTo(git: Git, runId: string, tip: string): Promise<{ commit: string; step: string }[]> {
+  const mark = `${STEP_TRAILER}: ${runId.split('+')[0]}`;
+  const script = `git log -z --topo-order --no-show-signature --format='%H%n%B' --fixed-strings --grep="$1" "$2" -- 2> /dev/null || :`;
+  return (await git.entries(script, { args: [mark, tip] })).map((entry) => {
+    const [commit = '', ...lines] = entry.split('\n');
+    return { commit, step: lines.findLast((line) => line.includes(mark))?.trim() ?? '' };
   });
+}
 
 /** A local branch that has a step's commit, or nothing. */
 export const branchWith = (git: Git, step: string): Promise<string> =>

@@ -129,12 +129,35 @@ describe("a run on the user's own branch", () => {
   });
 });
 
-test("another's branch of the same name is left alone", async () => {
-  const { forge, ends, run, other } = await onForge(startGitHub);
-  other.git('push', '-q', 'origin', 'HEAD:refs/heads/night');
-  const theirs = other.push('night', { 'theirs.txt': '' });
-  expect(await ends(3, ...run, '--pr')).toContain('has a branch night already');
-  expect([other.tip('night'), await forge.pulls()]).toEqual([theirs, []]);
+describe("another's branch of the same name", () => {
+  test.each([[['--pr']], [['--pr', '--goal', 'Add a part.']]])(
+    'is found before %j pays for anything',
+    async (flags) => {
+      const { project, ends, run, other } = await onForge(startGitHub);
+      other.git('push', '-q', 'origin', 'HEAD:refs/heads/night');
+      other.push('night', { 'theirs.txt': '' });
+      expect(await ends(2, ...run, ...flags)).toContain('has a branch night already');
+      expect([project.has('.agentic/state.db'), project.has('.agentic/drafts')]).toEqual([false, false]);
+    },
+  );
+
+  test('is left alone if it comes later, and so is its pull request', async () => {
+    const { project, forge, ends, run, other } = await withPullRequest(startGitHub);
+    const [theirs, { body }] = [other.tip('night'), forge.state.pulls[0]];
+    project.git('branch', '-D', 'night');
+    await ends(0, ...run, '--restart', '--worktree');
+    expect(await ends(3, 'pr')).toContain('has a branch night already');
+    expect([other.tip('night'), await forge.pulls()]).toMatchObject([theirs, [{ body }]]);
+  });
+});
+
+test('a pull request that the user has opened from the branch of the run is taken over', async () => {
+  const { project, forge, ends, other } = await withPullRequest(startGitHub);
+  forge.state.pulls[0].body = 'Mine.';
+  other.push('night', { 'theirs.txt': '' });
+  project.write('.agentic/state.db', 'Damaged.');
+  await ends(0, 'resume');
+  expect(await forge.pulls()).toMatchObject([{ body: expect.stringMatching(/^Mine\..*Write part 1/s) }]);
 });
 
 test('a push that origin refuses needs a person, who is told, and resume then goes on', async () => {
@@ -161,6 +184,17 @@ test("a person's title, text and readiness stay when the report changes", async 
 });
 
 describe('a comment', () => {
+  test('on several lines names them all, and is not answered once it is deleted', async () => {
+    const more = [writes(2, 'a.txt'), writes(3, 'b.txt')].flat();
+    const { project, forge, ends } = await withPullRequest(startGitHub, { more });
+    Object.assign(await forge.commentOnLine('owner', 'parts/1.txt', 7, 'Join these.'), { original_start_line: 3 });
+    await forge.comment('owner', '/agentic-flow Add b.txt.');
+    forge.interfere = ({ url }) => void (url.includes('git-receive-pack') && forge.state.inline.pop());
+    await ends(0, 'pr');
+    expect(briefOf(project, 2)).toContain('`parts/1.txt`, lines 3 to 7 as');
+    expect(await forge.replies()).toMatchObject([{ place: undefined }]);
+  });
+
   test('counts as it stood when it was first read, and by who could write then', async () => {
     const script = [...writeParts(1), ...writes(2, '2.txt', 'bad')];
     const { project, forge, ends, run } = await onForge(startGitHub, { tasks: 2, script });

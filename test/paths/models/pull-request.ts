@@ -31,7 +31,7 @@ export default {
     openPullRequest: done,
     reply: done,
     readFeedback: orTrouble([...found(false, 'feedback', 'nothing'), ...found(true, 'nothing')]),
-    takeIn: done,
+    takeIn: orTrouble([...kinds('done'), { kind: 'outage', message: 'Checked out.' }]),
     addTasks: nothing,
     work: orTrouble([
       ...kinds('completed', 'stuck'),

@@ -14,6 +14,7 @@ import {
 } from '../../../core/patch/operations.ts';
 import { firstPathIn } from '../../../core/patch/parse.ts';
 import { diffOfReplacement } from '../../../core/patch/replacement.ts';
+import { isApproved } from '../../../core/plan/plan.ts';
 import { isNamedBy, isWithin } from '../../../core/rules/paths.ts';
 import { list } from '../../../core/text/wording.ts';
 import { type Denial, refused } from '../../../workspace/files/access.ts';
@@ -89,7 +90,8 @@ async function edit(
   for (const one of edits) step.record(() => store.edits.add(key, one));
   for (const path of ignored) {
     const message = `Git ignores ${path}, so it will not be in the task's commit.`;
-    const isKept = store.tasks.get(key.task).spec.files.includes(path);
+    const { spec } = store.tasks.get(key.task);
+    const isKept = isApproved(spec) && spec.files.includes(path);
     const advice =
       'The tests that judge your work will not see it. If they need it, change .gitignore or put it elsewhere.';
     descriptions.push(isKept ? message : `${message} ${advice}`);
