@@ -23,6 +23,8 @@ class Disk {
   #unsyncedContent = new Set();
   /** By path: what was there when its folder was last synced. */
   #unsyncedNames = new Map();
+  /** Each is a folder's old path and its new one, the latest first. */
+  #unsyncedMoves = [];
 
   opened(descriptor, path) {
     this.#paths.set(descriptor, resolve(path));
@@ -32,13 +34,16 @@ class Disk {
     const path = this.pathOf(first);
     if (name === 'writeFileSync') this.#unsyncedContent.add(path);
     if (name === 'unlinkSync') this.#remember(path);
-    if (name === 'renameSync') {
+    if (name === 'renameSync' && fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory())
+      this.#unsyncedMoves = [[path, second], ...this.#unsyncedMoves];
+    else if (name === 'renameSync') {
       this.#remember(second);
       if (this.#unsyncedContent.delete(path)) this.#unsyncedContent.add(second);
       else this.#unsyncedContent.delete(second);
     }
     if (name !== 'fsyncSync') return;
     this.#unsyncedContent.delete(path);
+    this.#unsyncedMoves = this.#unsyncedMoves.filter(([, to]) => dirname(to) !== path);
     // A folder that is gone for good takes its names with it.
     const standingAbove = (file) => (fs.existsSync(dirname(file)) ? dirname(file) : standingAbove(dirname(file)));
     for (const file of this.#unsyncedNames.keys()) if (standingAbove(file) === path) this.#unsyncedNames.delete(file);
@@ -54,11 +59,19 @@ class Disk {
   copy() {
     const disk = new Disk();
     [disk.#unsyncedContent, disk.#unsyncedNames] = [new Set(this.#unsyncedContent), new Map(this.#unsyncedNames)];
+    disk.#unsyncedMoves = this.#unsyncedMoves;
     return disk;
   }
 
   /** Files come back `empty` if their names got to the disk ahead of their content, and `old` if neither did. */
   losePower(how) {
+    // What has been deleted of a folder since it moved stays deleted. That goes on in the background, and may be all of it.
+    for (const [from, to] of how === 'old' ? this.#unsyncedMoves : [])
+      try {
+        if (!fs.existsSync(from)) fs.renameSync(to, from);
+      } catch (error) {
+        if (error.code !== 'ENOENT') throw error;
+      }
     for (const path of this.#unsyncedContent) if (fs.existsSync(path)) fs.truncateSync(path);
     for (const [path, content] of how === 'old' ? this.#unsyncedNames : []) {
       if (content === null) fs.rmSync(path, { force: true });
