@@ -57,7 +57,7 @@ test('stop ends a watch, also in the middle of a fix, and pr goes on from there'
   await forge.comment('owner', '/agentic-flow Fix it.');
   const watcher = project.start(['pr', '--watch']);
   await until(() => project.has('../testing'), PATIENCE_MS);
-  await ends(0, 'stop');
+  expect(await ends(0, 'stop')).toContain('Next: agentic-flow pr --watch');
   await watcher.ended;
   expect(await project.status()).toMatchObject({
     state: 'interrupted',

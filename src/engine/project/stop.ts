@@ -26,11 +26,11 @@ export async function stoppable<Result>(
 const isAtWork = (layout: Layout): boolean => isRunLive(layout) || isWatched(layout);
 
 /** Interrupts the live run and the watch on its pull request, as Ctrl-C would, and waits until it has ended. */
-export async function stopRun(options: ProjectOptions = {}): Promise<{ wasLive: boolean; message: string }> {
+export async function stopRun(options: ProjectOptions = {}): Promise<{ next: string | null; message: string }> {
   const layout = layoutFor(options);
   if (!isAtWork(layout) && !hasRun(layout)) throw noRun();
-  if (!isAtWork(layout))
-    return { wasLive: false, message: 'No process is running the plan, so there is nothing to stop.' };
+  if (!isAtWork(layout)) return { next: null, message: 'No process is running the plan, so there is nothing to stop.' };
+  const wasWatched = isWatched(layout);
   const release = takeLock(layout.stopLock);
   for (const deadlineMs = Date.now() + PATIENCE_MS; isAtWork(layout) && Date.now() < deadlineMs; ) await sleep(POLL_MS);
   if (release) rmSync(layout.stopLock, { force: true });
@@ -42,5 +42,8 @@ export async function stopRun(options: ProjectOptions = {}): Promise<{ wasLive: 
     );
   // The stop takes the place of a pause that was still to come.
   if (hasRun(layout)) writeToRun(layout, ({ journal }) => isPauseAsked(journal) && withdrawPause(journal));
-  return { wasLive: true, message: 'The run is stopped. It can go on from the same step.' };
+  return {
+    next: wasWatched ? 'agentic-flow pr --watch' : 'agentic-flow resume',
+    message: `The ${wasWatched ? 'work on the pull request' : 'run'} is stopped. It can go on from the same step.`,
+  };
 }

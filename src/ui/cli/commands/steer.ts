@@ -24,8 +24,8 @@ export function note(words: string[], { withdraw }: { withdraw?: boolean }): voi
 export const pause = ({ cancel }: { cancel?: boolean }): void => print((cancel ? cancelPause() : askToPause()).message);
 
 export async function stop(): Promise<void> {
-  const { message, wasLive } = await stopRun();
-  print(message, ...(wasLive ? ['Next: agentic-flow resume'] : []));
+  const { message, next } = await stopRun();
+  print(message, ...(next ? [`Next: ${next}`] : []));
 }
 
 export async function say(words: string[]): Promise<void> {
