@@ -265,7 +265,7 @@ describe('a pause', () => {
     expect([status.reason.code, statuses(status)]).toEqual(['PAUSE_REQUESTED', ['in progress']]);
     await project.resume({ stopAt: nth(1, 'model.waiting') });
     expect(new Set(project.eventsOf('model.waiting').map(({ untilMs }) => untilMs)).size).toBe(1);
-    expect(await project.status()).toMatchObject({ state: 'interrupted', waiting: null });
+    expect(await project.status()).toMatchObject({ state: 'interrupted', waiting: { on: 'provider' } });
   });
 
   test.each([true, false])('can be cancelled, whether or not the run has heard of it: %s', async (isHeard) => {

@@ -104,9 +104,7 @@ export function statusOf(store: Store, isLive: boolean, entries: readonly Entry[
     ...store.attempts.metering(),
     waiting: stuck
       ? { on: 'workers', untilMs: stuck.untilMs, message: stuck.trouble }
-      : isLive && wait
-        ? { on: 'provider', ...wait }
-        : null,
+      : wait && { on: 'provider', ...wait },
     commands: commandsOf(store, dispatches),
     runId: id,
     plan: source,
