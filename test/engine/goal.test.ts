@@ -102,3 +102,10 @@ test('an unfinished run is not replaced by a goal', async () => {
     'is not finished',
   );
 });
+
+test('the run of a goal is rebuilt if its store is damaged', async () => {
+  const { project, run } = drafting(PLAN, create('parts/1.txt', 'good'));
+  await run('Add a part.');
+  project.write('.agentic/state.db', 'Damaged.');
+  expect(await project.command('resume')).toMatchObject({ code: 0, stdout: expect.stringContaining('rebuilt') });
+});

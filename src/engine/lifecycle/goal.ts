@@ -25,8 +25,15 @@ export type GoalRequest = Omit<RunRequest, 'goal'> & {
 };
 
 /** Changes with each step of the project's run. A draft is out of date once that has moved on. */
-const stampOf = (layout: Layout): string =>
-  hasRun(layout) ? readRun(layout, ({ run, journal }) => `${run.get().id}/${journal.latest().seq}`) : '';
+function stampOf(layout: Layout): string {
+  try {
+    return hasRun(layout) ? readRun(layout, ({ run, journal }) => `${run.get().id}/${journal.latest().seq}`) : '';
+  } catch (error) {
+    // Whoever takes the run over rebuilds it.
+    if (error instanceof AgenticFlowError && error.code === 'STATE_DAMAGED') return 'damaged';
+    throw error;
+  }
+}
 
 function discardDraft({ goalDraft }: Layout): void {
   for (const suffix of ['', '-wal', '-shm']) rmSync(goalDraft + suffix, { force: true });
