@@ -17,15 +17,16 @@ const LOG_CHARS = 1_000_000;
 const UNNAMED_WAIT_MS = 60_000;
 const LONGEST_WAIT_MS = 3_600_000;
 
-type Headers = Record<string, string | number | undefined>;
+const Headers = z.record(z.string(), z.union([z.string(), z.number()]));
+type Headers = Partial<z.infer<typeof Headers>>;
 type Reply = { data: unknown; headers: Headers };
 type Parameters = Record<string, unknown>;
 
 const Failure = z.object({
   status: z.number().optional(),
-  response: z.object({ headers: z.record(z.string(), z.union([z.string(), z.number()])) }).optional(),
+  response: z.object({ headers: Headers }).optional(),
   /** GraphQL fails with the status 200. */
-  headers: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
+  headers: Headers.optional(),
 });
 
 /** How long a rate limit lasts. The forge's own clock is used, as this machine's may differ. */

@@ -1,5 +1,7 @@
 // The pull request's branch: which it is, what goes to origin, and what comes back.
+
 import { setupsFor } from '../../core/gate/setups.ts';
+import { firstIdOf } from '../../core/rules/run-id.ts';
 import { oneLine } from '../../core/text/printable.ts';
 import type { PullRequestRecord } from '../../persistence/run/tables/pull-request.ts';
 import { readText } from '../../workspace/files/files.ts';
@@ -9,6 +11,7 @@ import { BranchHistory } from '../../workspace/git/history.ts';
 import { isContainedIn } from '../../workspace/git/merge.ts';
 import { positionOf } from '../../workspace/git/status.ts';
 import { type PullRequestActor, type PullRequestScope, tell } from './scope.ts';
+import { skip } from './tasks.ts';
 
 /** It goes to the branch that the run began on, if origin has that, and comes from one that is the run's alone. */
 export async function branchesOf({
@@ -21,7 +24,7 @@ export async function branchesOf({
   const home = overrides.branch ? homeBranch : branch;
   const base = home !== null && (await origin.tipsOf(home))[0] ? home : defaultBranch;
   const isOwn = overrides.branch !== undefined && branch !== null && ![base, defaultBranch].includes(branch);
-  return { branch: isOwn ? branch : `agentic/${id.split('+')[0]}`, base };
+  return { branch: isOwn ? branch : `agentic/${firstIdOf(id)}`, base };
 }
 
 /** Whether origin's branch of that name holds somebody else's work, and none of this run's. */
@@ -118,7 +121,7 @@ export const takeIn: PullRequestActor<'takeIn'> = async (scope, _, step) => {
     step.record(() => {
       // Workspaces install what the new commits need, and work that a writer has taken out is not done again.
       for (const { command } of setups) if (last) store.regenerations.add({ ...last, command });
-      for (const task of dropped) store.journal.post({ type: 'DECIDE', decision: { task, kind: 'skip', by: 'git' } });
+      for (const task of dropped) skip(store, task);
       store.pullRequest.note({ pushed: tips.branch });
       tell(scope, 'tookIn', `Took in what others have pushed to ${branch}, up to ${tips.branch.slice(0, 7)}.`);
     });

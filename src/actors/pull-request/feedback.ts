@@ -8,7 +8,7 @@ import type { Feedback } from '../../persistence/run/tables/pull-request.ts';
 import { isContainedIn, mergeOf } from '../../workspace/git/merge.ts';
 import { readComments } from './conversation.ts';
 import { type PullRequestActor, type PullRequestScope, tell } from './scope.ts';
-import { hasWork, isPlanDone, isStuck, tasksByFeedback } from './tasks.ts';
+import { hasWork, isPlanDone, isStuck, skip, tasksByFeedback } from './tasks.ts';
 
 const SHOWN_CHECKS = 10;
 const LOGS_CHARS = 24_000;
@@ -99,7 +99,7 @@ export const readFeedback: PullRequestActor<'readFeedback'> = async (scope, _, s
     comments.store();
     store.pullRequest.addFeedback(due);
     store.pullRequest.note({ failingOnBase });
-    for (const task of moot) store.journal.post({ type: 'DECIDE', decision: { task, kind: 'skip', by: 'git' } });
+    for (const task of moot) skip(store, task);
     const news = failingOnBase.filter((name) => !reported.includes(name)).map((name) => oneLine(name, 60));
     if (news.length > 0) tell(scope, 'noted', `${list(news)} fails on ${base} too, and is left alone.`);
   });

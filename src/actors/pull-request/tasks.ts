@@ -1,7 +1,7 @@
 // The run's part: feedback becomes tasks, and the run does them.
 import type { RunEvent } from '../../../machines/run-context.ts';
 import type { Reason } from '../../../machines/shared/vocabulary.ts';
-import { isSettled, progressOf } from '../../persistence/run/progress.ts';
+import { isSettled, progressOf, waitsForTasks } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import type { Task } from '../../persistence/run/tables/tasks.ts';
 import { untilAborted } from '../shared/waits.ts';
@@ -9,14 +9,16 @@ import type { PullRequestActor } from './scope.ts';
 
 const TASKS_OF_A_ROUND = 50;
 
-/** The run can go on with other tasks, or a person has stopped it. Resuming it would mend neither. */
-const WAITS: (Reason['code'] | undefined)[] = ['TASKS_WAITING', 'TESTS_CHANGED', 'PROOF_MISSING'];
 const OUTAGES: (Reason['code'] | undefined)[] = ['PROVIDER_UNAVAILABLE', 'WORKERS_UNAVAILABLE', 'QUOTA_EXCEEDED'];
 
 export const tasksByFeedback = ({ tasks }: Store): Map<string, Task> =>
   new Map(tasks.all().flatMap((task) => (task.spec.feedback ? [[task.spec.feedback, task]] : [])));
 
 export const isStuck = ({ status }: Task): boolean => status === 'failed' || status === 'waiting';
+
+/** Has the run skip a task that nobody needs any more, whatever its status. */
+export const skip = ({ journal }: Store, task: number): void =>
+  journal.post<RunEvent>({ type: 'DECIDE', decision: { task, kind: 'skip', by: 'git' } });
 
 /** Feedback waits for the plan's own tasks, and for those that a person has added. A task for a person holds nothing up. */
 export const isPlanDone = ({ tasks }: Store): boolean =>
@@ -25,7 +27,7 @@ export const isPlanDone = ({ tasks }: Store): boolean =>
 export function hasWork(store: Store): boolean {
   const { rest, reason } = progressOf(store.journal);
   if (!isPlanDone(store) || store.pullRequest.feedback().every(({ stage }) => stage === 'read')) return false;
-  const mayGoOn = rest === 'paused' && !WAITS.includes(reason?.code) && reason?.code !== 'PAUSE_REQUESTED';
+  const mayGoOn = rest === 'paused' && !waitsForTasks(reason) && reason?.code !== 'PAUSE_REQUESTED';
   return store.journal.inbox().length > 0 || rest === undefined || mayGoOn;
 }
 
@@ -40,9 +42,8 @@ export const addTasks: PullRequestActor<'addTasks'> = ({ store }, _, step) => {
     .filter(({ subject }) => due.some((one) => one.subject === subject))
     .flatMap(({ id }) => tasks.get(id) ?? [])
     .filter(isStuck);
-  const post = (event: RunEvent): void => store.journal.post(event);
   step.record(() => {
-    for (const { key } of replaced) post({ type: 'DECIDE', decision: { task: key, kind: 'skip', by: 'git' } });
+    for (const { key } of replaced) skip(store, key);
     for (const feedback of due) {
       const { id, text, kind } = feedback;
       const origin = {
@@ -50,7 +51,7 @@ export const addTasks: PullRequestActor<'addTasks'> = ({ store }, _, step) => {
         isUnapproved: kind !== 'comments',
         ...(kind === 'merge' && { merges: feedback.commit }),
       };
-      if (!tasks.has(id)) post({ type: 'FOLLOW_UP', followUp: { id, text, ...origin } });
+      if (!tasks.has(id)) store.journal.post<RunEvent>({ type: 'FOLLOW_UP', followUp: { id, text, ...origin } });
       store.pullRequest.advance(feedback, 'added');
     }
   });
@@ -62,7 +63,7 @@ export const work: PullRequestActor<'work'> = async ({ store, resume }, _, { sig
   // Whatever has interrupted the run is about to interrupt this too.
   if (rest === undefined) return untilAborted(signal);
   if (rest === 'completed') return { kind: 'completed' };
-  if (rest === 'halted' || WAITS.includes(reason?.code)) return { kind: 'stuck' };
+  if (rest === 'halted' || waitsForTasks(reason)) return { kind: 'stuck' };
   return {
     kind: OUTAGES.includes(reason?.code) ? 'outage' : 'paused',
     message: `The run has paused. ${reason?.message ?? ''}`,

@@ -1,4 +1,5 @@
 // Which comments ask for work, and the hidden markers by which our own writes are known again.
+import { firstIdOf } from '../rules/run-id.ts';
 import { visibleText } from '../text/printable.ts';
 
 /** A `review` is the text of one that requests changes. Ids are unique across the kinds. */
@@ -31,8 +32,7 @@ export function requestIn(comment: Comment): string {
 
 const SECTION = /<!-- agentic-flow report \S+ -->[\s\S]*<!-- agentic-flow end -->/;
 
-/** A rebuilt run has a longer id, which begins as it did. */
-export const sectionMarker = (runId: string): string => `<!-- agentic-flow report ${runId.split('+')[0]} -->`;
+export const sectionMarker = (runId: string): string => `<!-- agentic-flow report ${firstIdOf(runId)} -->`;
 
 /** A description with the run's report in it. What a person has written around that stays. */
 export function withReport(description: string, runId: string, report: string): string {

@@ -24,6 +24,8 @@ export type GoalRequest = Omit<RunRequest, 'goal'> & {
   onDraft?: Pick<DraftRequest, 'onStart' | 'onEvent'> & { onEnd: (usage: Draft['usage']) => void };
 };
 
+type Order = Required<Pick<Draft, 'target' | 'overrides' | 'run'>>;
+
 /** Changes with each step of the project's run. A draft is out of date once that has moved on. */
 function stampOf(layout: Layout): string {
   try {
@@ -40,21 +42,18 @@ function discardDraft({ goalDraft }: Layout): void {
 }
 
 /** The draft whose run has not begun, if there is one. */
-function pendingDraft(layout: Layout): Draft | undefined {
+function pendingDraft(layout: Layout): Order | undefined {
   if (!existsSync(layout.goalDraft)) return undefined;
   const store = new DraftStore(layout.goalDraft);
   const draft = store.find();
   store.db.close();
-  if (draft?.run?.after === stampOf(layout)) return draft;
+  if (draft?.run?.after === stampOf(layout))
+    return { target: draft.target, overrides: draft.overrides, run: draft.run };
   discardDraft(layout);
   return undefined;
 }
 
-async function draft(
-  request: GoalRequest,
-  order: Pick<Draft, 'target' | 'overrides'> & Required<Pick<Draft, 'run'>>,
-  isResumed: boolean,
-): Promise<RunRequest> {
+async function draft(request: GoalRequest, order: Order, isResumed: boolean): Promise<RunRequest> {
   const [layout, { goal, restart }, { onDraft, approve }] = [layoutFor(request), order.run, request];
   const { state, message, usage } = await draftIn(
     { ...layout, draft: layout.goalDraft },
@@ -75,12 +74,15 @@ async function draft(
   return { ...request, plan: order.target, goal, restart, settings: order.overrides, approve: approveOnce };
 }
 
+function goOnWith(pending: Order, request: GoalRequest): Promise<RunRequest> {
+  const overrides = override(pending.overrides, parseOverrides(request.settings ?? {}, 'Settings'));
+  return draft(request, { ...pending, overrides }, true);
+}
+
 /** Goes on with the draft of a `run --goal` that was cut off, and gives the run that is then to begin. */
 export async function resumeDraft(request: GoalRequest): Promise<RunRequest | undefined> {
   const pending = pendingDraft(layoutFor(request));
-  if (!pending?.run) return undefined;
-  const overrides = override(pending.overrides, parseOverrides(request.settings ?? {}, 'Settings'));
-  return draft(request, { target: pending.target, run: pending.run, overrides }, true);
+  return pending && goOnWith(pending, request);
 }
 
 /** Checks all that the run will need, so that no draft is paid for in vain. */
@@ -113,7 +115,8 @@ export async function withPlanDrafted(request: GoalRequest): Promise<RunRequest>
   const [layout, { issue, restart = false, env = process.env }] = [layoutFor(request), request];
   const isSame = (goal: Goal | undefined): boolean =>
     issue === undefined ? goal?.text === new Secrets(env).mask(request.goal?.trim() ?? '') : goal?.issue === issue;
-  if (isSame(pendingDraft(layout)?.run?.goal)) return (await resumeDraft(request)) ?? { ...request, goal: undefined };
+  const pending = pendingDraft(layout);
+  if (pending && isSame(pending.run.goal)) return goOnWith(pending, request);
   if (hasRun(layout) && !restart) {
     const [run, { rest }] = readRun(layout, (store) => [store.run.get(), progressOf(store.journal)] as const);
     if (isSame(run.goal)) return { ...request, goal: undefined, plan: run.source };

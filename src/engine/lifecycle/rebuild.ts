@@ -6,6 +6,7 @@ import type { Reason } from '../../../machines/shared/vocabulary.ts';
 import { fingerprintOf } from '../../actors/land/commit-message.ts';
 import { followUpTask, placeAfter } from '../../actors/run/revise.ts';
 import type { PlanTask } from '../../core/plan/plan.ts';
+import { firstIdOf } from '../../core/rules/run-id.ts';
 import { override, parseOverrides } from '../../core/settings/settings.ts';
 import { plainText } from '../../core/text/encoding.ts';
 import { oneLine } from '../../core/text/printable.ts';
@@ -122,7 +123,7 @@ export async function rebuildStore(
   const overrides = override(settings ?? config, flags);
   const services = await buildServices(layout, { overrides, env, source });
   const { git } = services;
-  const [origin] = meta.runId?.split('+') ?? [];
+  const origin = meta.runId && firstIdOf(meta.runId);
   const recovered = await recoverTasks(layout, plan.tasks, git, origin);
   const pause = await pauseFor(recovered, git, source);
 

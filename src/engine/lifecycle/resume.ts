@@ -7,7 +7,7 @@ import type { Plan } from '../../core/plan/plan.ts';
 import { Secrets } from '../../core/rules/secrets.ts';
 import { editedSince, override } from '../../core/settings/settings.ts';
 import { TODO_PLAN } from '../../persistence/layout.ts';
-import { isSettled, progressOf } from '../../persistence/run/progress.ts';
+import { isSettled, progressOf, waitsForTasks } from '../../persistence/run/progress.ts';
 import type { Store } from '../../persistence/run/store.ts';
 import { Views } from '../../persistence/views/views.ts';
 import { Homes } from '../../workspace/copy/homes.ts';
@@ -32,12 +32,7 @@ async function hasDroppedTasks({ layout, env }: Session, store: Store): Promise<
 }
 
 /** A selection holds across crashes and halts, until its tasks have run out. */
-const SELECTION_ENDS: (Reason['code'] | undefined)[] = [
-  'SELECTION_DONE',
-  'TASKS_WAITING',
-  'TESTS_CHANGED',
-  'PROOF_MISSING',
-];
+const endsSelection = (reason: Reason | null): boolean => reason?.code === 'SELECTION_DONE' || waitsForTasks(reason);
 
 function selectStored(store: Store, plan: Plan | undefined, only: string): Set<number> {
   const stored = store.tasks.all();
@@ -111,7 +106,7 @@ export async function resumeStored(
   journal.commit(() => {
     store.run.set({ ...run, ...factsOf(services), overrides, config, suite, branch: services.branch });
     changes = plan ? revisePlan(store, plan, { bytes, savedAtMs: stats?.ctimeMs ?? Date.now() }) : [];
-    if (chosen || SELECTION_ENDS.includes(progressOf(journal).reason?.code)) store.tasks.choose(chosen);
+    if (chosen || endsSelection(progressOf(journal).reason)) store.tasks.choose(chosen);
   });
   if (changes.length > 0) session.onEvent({ ...journal.latest(), type: 'plan.revised', changes });
   views.repair({ isPlanNew: plan !== undefined || rebuilt !== undefined });

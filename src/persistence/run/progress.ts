@@ -19,6 +19,10 @@ export type TaskStatus = (typeof TASK_STATUSES)[number];
 /** Whether the run has nothing more to do about a task, though a provisional one is still to be confirmed. */
 export const isSettled = (status: TaskStatus): boolean => ['completed', 'skipped', 'provisional'].includes(status);
 
+/** Whether a run has paused only because some of its tasks wait for a person. */
+export const waitsForTasks = (reason: Reason | null): boolean =>
+  reason !== null && ['TASKS_WAITING', 'TESTS_CHANGED', 'PROOF_MISSING'].includes(reason.code);
+
 /** How status.md marks a task that waits to be accepted. A lost store is rebuilt from that file, so this is a part of its format. */
 export const UNTIL_ACCEPTED = 'until you accept it';
 

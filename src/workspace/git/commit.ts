@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AttemptKey } from '../../../machines/shared/keys.ts';
 import type { PendingConfirmation } from '../../../machines/shared/vocabulary.ts';
+import { firstIdOf } from '../../core/rules/run-id.ts';
 import { syncFolder } from '../files/files.ts';
 import { CLOCK_SLACK_MS, foldersAbove, statAt, statByName } from '../files/places.ts';
 import { type Git, GitError } from './git.ts';
@@ -124,9 +125,9 @@ export async function isOnBranch(git: Git, commit: string, step: string): Promis
   return (await git.text(script, { args: [commit, patternOf(step)] })) !== '';
 }
 
-/** A run's commits in the history of `tip`, newest first, each with its step. A rebuilt run's id begins as it did. */
+/** A run's commits in the history of `tip`, newest first, each with its step. */
 export async function stepsUpTo(git: Git, runId: string, tip: string): Promise<{ commit: string; step: string }[]> {
-  const mark = `${STEP_TRAILER}: ${runId.split('+')[0]}`;
+  const mark = `${STEP_TRAILER}: ${firstIdOf(runId)}`;
   const script = `git log -z --topo-order --no-show-signature --format='%H%n%B' --fixed-strings --grep="$1" "$2" -- 2> /dev/null || :`;
   return (await git.entries(script, { args: [mark, tip] })).map((entry) => {
     const [commit = '', ...lines] = entry.split('\n');

@@ -1,10 +1,12 @@
 // What a run cannot do without a person.
+
 import type { Reason } from '../../../../machines/shared/vocabulary.ts';
 import { shortenDiff } from '../../../core/patch/shorten.ts';
 import { spentBudget } from '../../../core/rules/budget.ts';
 import { oneLine } from '../../../core/text/printable.ts';
 import { STATE_FOLDER, TODO_PLAN, VIEW } from '../../../persistence/layout.ts';
 import type { RunState } from '../../../persistence/run/progress.ts';
+import { waitsForTasks } from '../../../persistence/run/progress.ts';
 import type { Store } from '../../../persistence/run/store.ts';
 import { choicesFor, commandFor } from './choices.ts';
 import type { Entry } from './entries.ts';
@@ -67,9 +69,6 @@ const FAILURES: Partial<Record<Reason['code'], string>> = {
   SUITE_RED: 'could not make the tests pass',
   REVIEW_FINDINGS: 'did not pass the review',
 };
-
-/** These reasons only list the tasks that wait. */
-const OF_TASKS: readonly Reason['code'][] = ['TASKS_WAITING', 'TESTS_CHANGED', 'PROOF_MISSING'];
 
 /** Why the run has stopped or waits, in a few words. */
 export function headingOf({ state, reason, asksAbout }: RunStatus): string | undefined {
@@ -173,7 +172,7 @@ export function actionItemsOf(store: Store, runStatus: RunStatus, entries: reado
     reason !== null &&
     asksAbout === null &&
     reason.code !== 'SUITE_RED' &&
-    troubles.some((trouble) => OF_TASKS.includes(reason.code) || trouble.reason?.message === reason.message);
+    troubles.some((trouble) => waitsForTasks(reason) || trouble.reason?.message === reason.message);
   const isOfTodos = store.run.get().source === TODO_PLAN;
   const groups = grouped(troubles, ({ what, text, diff, entry }) =>
     JSON.stringify([what, text, diff, entry.hasChanges, entry.earlierChange]),
